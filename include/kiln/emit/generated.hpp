@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace kiln::detail {
+
+/// Optional device features that a program uses.
+struct Features {
+  bool fp16 = false;
+  bool fp64 = false;
+  bool int64_atomics = false;
+  bool images = false;
+  bool subgroups = false;
+  bool ptx = false;
+};
+
+/// A line of the caller's C++. `file` is null where it is not known.
+struct Origin {
+  const char* file = nullptr;
+  unsigned line = 0;
+};
+
+/// A printed kernel, with what a host must know to build and launch it.
+struct Generated {
+  std::string text;
+  std::string entry;                        ///< The kernel's name in `text`, after any renaming.
+  std::array<std::size_t, 3> local_size{};  ///< From `require_local_size`; zeros where the launch chooses.
+  std::size_t local_bytes = 0;              ///< The local arrays that the kernel declares.
+  Features features;
+  std::vector<Origin> origins;  ///< One for each line of `text`.
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kiln {
+
+enum class DeviceKind : std::uint8_t { other, cpu, gpu, accelerator };
+
+enum class Vendor : std::uint8_t { other, amd, intel, nvidia };
+
+/// How much freedom the driver has with floating-point operations.
+enum class Math : std::uint8_t {
+  standard,  ///< It may contract `a * b + c` to one rounding.
+  strict,    ///< Every operation rounds, as written.
+  fast,      ///< It may reorder, approximate, and assume that no value is infinite or NaN.
+};
+
+/// What a device offers. A kernel body reads it with `k.target()`; the default is portable OpenCL C 1.2.
+struct Target {
+  DeviceKind kind = DeviceKind::other;
+  Vendor vendor = Vendor::other;
+
+  bool fp16 = false;           ///< Native `half` arithmetic. Without it, `half` computes through `float`.
+  bool fp64 = false;           ///< `double`.
+  bool int64_atomics = false;  ///< Atomic operations on 64-bit values.
+  bool images = false;         ///< Images and samplers.
+  bool subgroups = false;      ///< The standard subgroup functions.
+  int ptx = 0;                 ///< Compute capability (90 for 9.0) where inline PTX works, else 0.
+
+  int compute_units = 1;
+  int vector_bytes = 16;             ///< The width of the device's preferred vector of floats.
+  std::size_t max_group_size = 256;  ///< Work-items in one group.
+  std::size_t local_memory = 32768;  ///< Bytes for one group.
+
+  Math math = Math::standard;
+
+  friend constexpr bool operator==(const Target&, const Target&) = default;
+};
+
+}  // namespace kiln
