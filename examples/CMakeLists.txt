@@ -1,0 +1,11 @@
+# Each source is a program that checks its own result, and so is a test too.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE kiln::kiln)
+  if(KILN_BUILD_TESTS)
+    add_test(NAME "example: ${name}" COMMAND ${name})
+    set_tests_properties("example: ${name}" PROPERTIES TIMEOUT 600)
+  endif()
+endforeach()

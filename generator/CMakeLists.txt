@@ -1,0 +1,35 @@
+include(GNUInstallDirs)
+
+# kiln::headers is all that a program needs for `source_v`. It links nothing.
+add_library(kiln_headers INTERFACE)
+add_library(kiln::headers ALIAS kiln_headers)
+set_target_properties(kiln_headers PROPERTIES EXPORT_NAME headers)
+target_compile_features(kiln_headers INTERFACE cxx_std_20)
+target_include_directories(kiln_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(kiln_headers INTERFACE Boost::headers)
+# Recording and printing a kernel of some size in a constant expression passes the compilers' default limits.
+target_compile_options(kiln_headers INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fconstexpr-ops-limit=4294967296;-fconstexpr-loop-limit=16777216>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fconstexpr-steps=2147483647>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-fconstexpr-depth=2048>")
+
+# The OpenCL C API at the version that every driver offers; for the library, the tests and the benchmarks.
+add_library(kiln_opencl INTERFACE)
+target_link_libraries(kiln_opencl INTERFACE OpenCL::OpenCL)
+target_compile_definitions(kiln_opencl INTERFACE CL_TARGET_OPENCL_VERSION=120)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.hpp)
+list(FILTER sources EXCLUDE REGEX "^cli/")
+add_library(kiln ${sources} ${PROJECT_SOURCE_DIR}/include/kiln/kiln.hpp)
+add_library(kiln::kiln ALIAS kiln)
+set_target_properties(kiln PROPERTIES
+  LINKER_LANGUAGE CXX
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(kiln PRIVATE .)
+target_link_libraries(kiln
+  PUBLIC kiln_headers
+  PRIVATE $<BUILD_INTERFACE:kiln_opencl> OpenCL::OpenCL spdlog::spdlog Threads::Threads)

@@ -1,0 +1,6 @@
+#pragma once
+
+/// All of Kiln, but for the adapters in kiln/ext/.
+
+#include <kiln/ir/error.hpp>
+#include <kiln/ir/target.hpp>

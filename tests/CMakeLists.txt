@@ -1,0 +1,40 @@
+find_package(doctest REQUIRED)
+include(${doctest_DIR}/doctest.cmake)
+
+add_subdirectory(benchmarks)
+
+# Tests spend their time in the compiler and the driver, so optimizing them would only slow the suite.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(kiln_test_support STATIC ${support_sources})
+target_include_directories(kiln_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(kiln_test_support PUBLIC
+  KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(kiln_test_support PUBLIC
+  kiln::kiln kiln_opencl doctest::doctest spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+
+# Each folder of *.cpp files becomes the program test_FOLDER, unless it has its own CMakeLists.txt.
+function(kiln_add_test_program folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
+  if(sources)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE kiln_test_support)
+    # A name that doctest's filter cannot match would otherwise pass without running.
+    doctest_discover_tests(test_${folder} TEST_PREFIX "${folder}: " ADD_LABELS 0
+      PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endif()
+endfunction()
+
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */CMakeLists.txt)
+list(TRANSFORM entries REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders benchmarks support)
+foreach(folder IN LISTS folders)
+  if("${folder}/CMakeLists.txt" IN_LIST entries)
+    add_subdirectory(${folder})
+  else()
+    kiln_add_test_program(${folder})
+  endif()
+endforeach()
