@@ -1,0 +1,110 @@
+#pragma once
+
+#include <kiln/lang/types.hpp>
+#include <kiln/runtime/slice.hpp>
+
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+
+namespace kiln {
+
+/// Asks for an array whose elements are not set.
+inline constexpr struct Uninitialized {
+} uninitialized;
+
+/// Elements in a device's memory. All work on an array runs in the order of its queue.
+template <class T>
+class Array : public detail::Elements<T> {
+  static_assert(Storable<T> && !std::is_const_v<T>,
+                "kiln: an Array's elements must be a scalar type or a Vec, without const");
+
+ public:
+  /// `size` zeros.
+  Array(const Queue& queue, detail::Count size) : Array(queue, size, uninitialized) {
+    this->region().fill_with_zeros();
+  }
+  Array(const Queue& queue, detail::Count size, const T& value) : Array(queue, size, uninitialized) {
+    fill(value);
+  }
+  Array(const Queue& queue, detail::Count size, Uninitialized /*tag*/)
+      : Array(detail::Region(queue, size, sizeof(T))) {}
+
+  /// A copy of any contiguous host range.
+  template <detail::HostRange Range>
+  Array(const Queue& queue, const Range& host) : Array(queue, std::size(host), uninitialized) {
+    static_assert(
+        detail::HostRangeOf<Range, T>,
+        "kiln: the host range's element type differs from the Array's; convert it on the host first");
+    this->region().write(std::data(host), this->size());
+  }
+  Array(const Queue& queue, std::initializer_list<T> values) : Array(queue, values.size(), uninitialized) {
+    write(values);
+  }
+
+  /// The first `size` elements of the caller's buffer, with no copy. The caller keeps its own reference.
+  [[nodiscard]] static Array adopt(const Queue& queue, NativeBuffer buffer, detail::Count size) {
+    return Array(detail::Region(queue, buffer, size, sizeof(T)));
+  }
+
+  Array(const Array&) = delete;  // Use clone() for a copy, or pass the array by reference.
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+
+  /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
+  Array& operator=(const Array& source) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    write(source);
+    return *this;
+  }
+  /// Writes the elements too. Only an array that was moved from takes the buffer, which makes `std::swap`
+  /// work.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape)
+  Array& operator=(Array&& source) {
+    if (this->region().buffer() == nullptr) {
+      this->region() = std::move(source.region());
+    } else {
+      write(source);
+    }
+    return *this;
+  }
+  template <ElementSource<T> Source>
+  Array& operator=(const Source& source) {
+    write(source);
+    return *this;
+  }
+  Array& operator=(std::initializer_list<T> source) {
+    write(source);
+    return *this;
+  }
+
+  /// The same as `=`. Host memory may be reused as soon as this returns.
+  template <ElementSource<T> Source>
+  void write(const Source& source) {
+    Slice<T>(this->region()).write(source);
+  }
+
+  void fill(const T& value) { this->region().fill(&value); }
+  void set(detail::Count index, const T& value) { this->region().element(index).write(&value, 1); }
+
+  /// A new array with the same elements.
+  [[nodiscard]] Array clone() const { return Array(this->region().clone()); }
+
+  /// The elements [begin, end).
+  [[nodiscard]] Slice<T> slice(detail::Count begin, detail::Count end) {
+    return Slice<T>(this->region().slice(begin, end));
+  }
+  [[nodiscard]] Slice<const T> slice(detail::Count begin, detail::Count end) const {
+    return Slice<const T>(this->region().slice(begin, end));
+  }
+  /// The whole array as a slice.
+  operator Slice<T>() { return Slice<T>(this->region()); }  // NOLINT(google-explicit-constructor)
+
+ private:
+  explicit Array(detail::Region region) noexcept : detail::Elements<T>(std::move(region)) {}
+};
+
+template <detail::HostRange Range>
+Array(const Queue&, const Range&) -> Array<std::remove_const_t<detail::HostElement<Range>>>;
+
+}  // namespace kiln

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <kiln/lang/kernel.hpp>
+#include <kiln/runtime/array.hpp>
+#include <kiln/runtime/program.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+namespace kiln {
+
+/// The argument for a `Local<T>` parameter. Made by `local_memory`.
+template <class T>
+struct LocalMemory {
+  std::size_t size = 0;  ///< Elements for each group.
+};
+
+/// `size` elements of local memory for each group.
+template <class T>
+[[nodiscard]] constexpr LocalMemory<T> local_memory(detail::Count size) {
+  return {size.checked("a size of local memory")};
+}
+
+namespace detail {
+
+/// Why an argument does not fit its parameter.
+enum class Mismatch : std::uint8_t {
+  none,
+  value_type,
+  array_for_value,
+  host_memory,
+  not_an_array,
+  element_type,
+  read_only,
+  slice_for_pointer,
+  not_local_memory,
+};
+
+/// How a launch passes one kind of parameter. A specialization has two static members:
+/// `mismatch<Arg>()` judges an argument's type (with its const, without its reference), and
+/// `bind(argument, kernel, index)` returns an `Argument`, or a temporary that converts to one.
+/// `kernel` is anything with `name()` and `parameter_name(index)`.
+template <class Param>
+struct Binder;
+
+template <class Arg>
+concept DeviceElements = std::derived_from<Arg, Elements<typename Arg::value_type>>;
+
+/// Any integer's value.
+struct WideInteger {
+  bool negative;
+  unsigned long long bits;
+};
+
+template <std::integral I>
+constexpr WideInteger widen(I value) noexcept {
+  if constexpr (std::is_signed_v<I>) {
+    return {value < 0, static_cast<unsigned long long>(value)};
+  } else {
+    return {false, value};
+  }
+}
+
+template <std::integral T>
+constexpr bool fits(WideInteger value) noexcept {
+  return value.negative ? static_cast<long long>(value.bits) >= std::numeric_limits<T>::min() + 0LL
+                        : value.bits <= widen(std::numeric_limits<T>::max()).bits;
+}
+
+[[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, WideInteger value,
+                                     WideInteger lowest, WideInteger highest);
+
+template <class T>
+concept HostInteger = std::integral<T> && !std::same_as<T, bool>;
+
+template <class T>
+struct Binder<Val<T>> {
+  struct Converted {
+    T value;
+    operator Argument() const noexcept {  // NOLINT(google-explicit-constructor)
+      return {.kind = Argument::Kind::value, .value = &value, .bytes = sizeof(T)};
+    }
+  };
+
+  template <class Arg>
+  static constexpr Mismatch mismatch() {
+    using From = std::remove_const_t<Arg>;
+    constexpr bool rounds =
+        (std::floating_point<T> || std::same_as<T, half>) && (std::floating_point<From> || HostInteger<From>);
+    if (std::same_as<From, T> || Lossless<From, T> || rounds || (HostInteger<From> && HostInteger<T>)) {
+      return Mismatch::none;
+    }
+    return DeviceElements<From> ? Mismatch::array_for_value : Mismatch::value_type;
+  }
+
+  template <class Arg, class Named>
+  static Converted bind(const Arg& argument, [[maybe_unused]] const Named& kernel,
+                        [[maybe_unused]] std::size_t index) {
+    if constexpr (HostInteger<Arg> && HostInteger<T>) {
+      if (!fits<T>(widen(argument))) {
+        throw_out_of_range(kernel.name(), kernel.parameter_name(index), widen(argument),
+                           widen(std::numeric_limits<T>::min()), widen(std::numeric_limits<T>::max()));
+      }
+    }
+    return {static_cast<T>(argument)};
+  }
+};
+
+template <class T, Argument::Kind kind>
+struct BufferBinder {
+  using Value = std::remove_const_t<T>;
+  static constexpr bool writes = !std::is_const_v<T> && kind != Argument::Kind::constant;
+
+  template <class Arg>
+  static constexpr Mismatch mismatch() {
+    using Plain = std::remove_const_t<Arg>;
+    if (HostRange<Plain> || std::is_pointer_v<Plain>) return Mismatch::host_memory;
+    if (!DeviceElements<Plain>) return Mismatch::not_an_array;
+    if (!std::derived_from<Plain, Elements<Value>>) return Mismatch::element_type;
+    constexpr bool is_array = std::derived_from<Plain, Array<Value>>;
+    if (!is_array && kind != Argument::Kind::span) return Mismatch::slice_for_pointer;
+    constexpr bool read_only = is_array ? std::is_const_v<Arg> : !std::derived_from<Plain, Slice<Value>>;
+    return writes && read_only ? Mismatch::read_only : Mismatch::none;
+  }
+
+  template <class Named>
+  static Argument bind(const Elements<Value>& elements, const Named& /*kernel*/,
+                       std::size_t /*index*/) noexcept {
+    return {.kind = kind, .writable = writes, .region = &region_of(elements)};
+  }
+};
+
+template <class T>
+struct Binder<Global<T>> : BufferBinder<T, Argument::Kind::global> {};
+
+template <class T>
+struct Binder<Constant<T>> : BufferBinder<T, Argument::Kind::constant> {};
+
+template <class T>
+struct Binder<Span<T>> : BufferBinder<T, Argument::Kind::span> {};
+
+template <class T>
+struct Binder<Local<T>> {
+  using Memory = LocalMemory<std::remove_const_t<T>>;
+
+  template <class Arg>
+  static constexpr Mismatch mismatch() {
+    return std::same_as<std::remove_const_t<Arg>, Memory> ? Mismatch::none : Mismatch::not_local_memory;
+  }
+
+  template <class Named>
+  static Argument bind(Memory memory, const Named& /*kernel*/, std::size_t /*index*/) noexcept {
+    // Drivers refuse a size of 0. A product that would wrap saturates, and so fails the check of the limit.
+    constexpr std::size_t most = std::numeric_limits<std::size_t>::max();
+    const std::size_t size = memory.size == 0 ? 1 : memory.size;
+    return {.kind = Argument::Kind::local, .bytes = size > most / sizeof(T) ? most : size * sizeof(T)};
+  }
+};
+
+}  // namespace detail
+}  // namespace kiln

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <kiln/ir/target.hpp>
+#include <kiln/runtime/errors.hpp>
+#include <kiln/runtime/native.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+/// The limits that a device's driver reports. Memory is in bytes.
+struct DeviceLimits {
+  std::size_t group_size = 0;                  ///< Work-items in one group.
+  std::array<std::size_t, 3> group_extents{};  ///< Work-items along each dimension of a group.
+  std::size_t local_memory = 0;                ///< For one group.
+  std::size_t global_memory = 0;
+  std::size_t allocation = 0;          ///< One array.
+  std::size_t constant_memory = 0;     ///< One `Constant` argument.
+  std::size_t constant_arguments = 0;  ///< The number of `Constant` arguments.
+  std::size_t argument_bytes = 0;      ///< All arguments of one launch together.
+  std::size_t address_bits = 0;
+};
+
+/// An OpenCL device and what its driver says about it. Immutable, and cheap to copy.
+class Device {
+ public:
+  /// Describes the caller's device. A sub-device must stay alive until a `Queue` is made on it.
+  explicit Device(NativeDevice device);
+
+  [[nodiscard]] const std::string& name() const noexcept;
+  [[nodiscard]] const std::string& platform() const noexcept;
+  /// The driver's version.
+  [[nodiscard]] const std::string& driver() const noexcept;
+  [[nodiscard]] const DeviceLimits& limits() const noexcept;
+  /// What a kernel body sees in `k.target()` when it is built for this device.
+  [[nodiscard]] const Target& target() const noexcept;
+  [[nodiscard]] bool has_extension(std::string_view extension) const noexcept;
+  [[nodiscard]] NativeDevice native() const noexcept;
+
+  friend bool operator==(const Device& a, const Device& b) noexcept { return a.native() == b.native(); }
+
+ private:
+  struct Facts;
+  std::shared_ptr<const Facts> facts_;
+};
+
+/// The available devices of all platforms, best first: GPUs, accelerators, CPUs, then simulators and
+/// schedulers.
+[[nodiscard]] std::vector<Device> devices();
+
+/// The best device whose name, or whose platform's name, contains `text` in any letter case.
+/// Throws a `DeviceError` that lists the devices if there is none.
+[[nodiscard]] Device find_device(std::string_view text);
+
+/// The device that the environment variable `KILN_DEVICE` names, or else the best one.
+[[nodiscard]] Device default_device();
+
+}  // namespace kiln

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <kiln/runtime/native.hpp>
+
+#include <cstdint>
+
+namespace kiln {
+
+/// The moments in a launch's life, in nanoseconds on the device's clock.
+struct EventTimes {
+  std::uint64_t queued = 0;
+  std::uint64_t submitted = 0;
+  std::uint64_t started = 0;
+  std::uint64_t ended = 0;
+};
+
+/// The progress of one launch. Dropping an event neither waits nor cancels.
+class Event {
+ public:
+  /// An event that is done and took no time, as from a launch over an empty grid.
+  Event() noexcept = default;
+  /// Takes over one reference to `event`.
+  explicit Event(NativeEvent event) noexcept : event_(event) {}
+  Event(const Event& other);
+  Event(Event&& other) noexcept : event_(other.event_) { other.event_ = nullptr; }
+  Event& operator=(const Event& other);
+  Event& operator=(Event&& other) noexcept;
+  ~Event();
+
+  /// Blocks until the launch has ended. Throws a `DeviceError` if it failed.
+  void wait() const;
+  /// Whether the launch has ended. Does not block.
+  [[nodiscard]] bool done() const;
+  /// Waits, and returns the launch's times. The queue must have profiling on.
+  [[nodiscard]] EventTimes times() const;
+  /// Waits, and returns how long the launch ran on the device.
+  [[nodiscard]] double seconds() const;
+  /// Null if nothing was launched.
+  [[nodiscard]] NativeEvent native() const noexcept { return event_; }
+
+ private:
+  NativeEvent event_ = nullptr;
+};
+
+}  // namespace kiln

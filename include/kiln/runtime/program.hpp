@@ -1,0 +1,56 @@
+#pragma once
+
+#include <kiln/emit/generated.hpp>
+#include <kiln/runtime/event.hpp>
+#include <kiln/runtime/grid.hpp>
+#include <kiln/runtime/options.hpp>
+#include <kiln/runtime/region.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace kiln::detail {
+
+/// The untyped argument for one kernel parameter. It points at its data, and owns nothing.
+struct Argument {
+  enum class Kind : std::uint8_t { value, global, constant, span, local };
+
+  Kind kind = Kind::value;
+  bool writable = false;           ///< Whether the kernel may write to `region`.
+  const Region* region = nullptr;  ///< For `global`, `constant` and `span`.
+  const void* value = nullptr;     ///< For `value`.
+  std::size_t bytes = 0;           ///< For `value` and `local`.
+};
+
+/// A kernel built for one queue: the untyped core of every launch. Cheap to copy, and thread-safe.
+class Program {
+ public:
+  /// Builds `generated`, or finds it in the queue's cache. It must have been generated for
+  /// `queue.target(options)`. The names, one for each `Argument`, serve only in messages and may be left out.
+  Program(const Queue& queue, const Generated& generated, const BuildOptions& options,
+          std::span<const std::string_view> parameter_names = {});
+  Program(const Program& other) noexcept;
+  Program& operator=(const Program& other) noexcept;
+  ~Program();
+
+  /// Queues a launch. Allocates nothing.
+  void enqueue(const Grid& grid, std::span<const Argument> arguments) const;
+  /// Queues a launch and has the driver make an event for it.
+  Event launch(const Grid& grid,
+               std::span<const Argument> arguments) const;  // NOLINT(modernize-use-nodiscard)
+
+  [[nodiscard]] std::string_view name() const noexcept;
+  [[nodiscard]] std::string_view parameter_name(std::size_t index) const noexcept;
+  [[nodiscard]] const std::string& source() const noexcept;
+  [[nodiscard]] NativeKernel native() const noexcept;
+
+ private:
+  class Launcher;
+  std::shared_ptr<const Launcher> launcher_;
+};
+
+}  // namespace kiln::detail

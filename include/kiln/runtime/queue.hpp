@@ -1,0 +1,96 @@
+#pragma once
+
+#include <kiln/runtime/array.hpp>
+#include <kiln/runtime/compiled.hpp>
+#include <kiln/runtime/device.hpp>
+#include <kiln/runtime/options.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+namespace kiln {
+
+namespace detail {
+class QueueState;
+QueueState& state_of(const Queue& queue) noexcept;
+}  // namespace detail
+
+/// What a queue's program cache has done.
+struct CacheStatistics {
+  std::size_t builds = 0;    ///< Programs given to the driver's compiler.
+  std::size_t hits = 0;      ///< Requests that needed no build.
+  std::size_t programs = 0;  ///< Programs held now.
+};
+
+/// Runs work on one device, in order. Copies are handles to the same queue; all members are thread-safe.
+class Queue {
+ public:
+  /// A queue on `default_device()`, in a context of its own.
+  Queue();
+  explicit Queue(const QueueOptions& options);
+  explicit Queue(const Device& device, const QueueOptions& options = {});
+  Queue(const Queue& other) noexcept;
+  Queue& operator=(const Queue& other) noexcept;
+  /// The last owner of a queue that Kiln made waits for its work. Arrays and compiled kernels are owners too.
+  ~Queue();
+
+  /// Works on the caller's queue and context, in order even if the queue is out of order.
+  /// The caller keeps its own reference.
+  [[nodiscard]] static Queue adopt(NativeQueue queue, const QueueOptions& options = {});
+
+  /// A new queue, with profiling on, that shares this one's device, context, build options and program cache.
+  [[nodiscard]] Queue sibling() const;
+
+  /// Records `kernel`, builds it unless its source is in the cache, and queues a launch.
+  template <AnyKernel K, class... Args>
+  Event launch(const K& kernel, const Grid& grid,
+               Args&&... arguments) const {  // NOLINT(modernize-use-nodiscard)
+    if constexpr (detail::Signature<typename K::Parameters>::template accepts<Args...>()) {
+      return compile(kernel).launch(grid, std::forward<Args>(arguments)...);
+    } else {
+      return {};
+    }
+  }
+
+  /// Records and builds `kernel` once, and returns a `Compiled` handle that launches it.
+  template <AnyKernel K>
+  [[nodiscard]] auto compile(const K& kernel) const {
+    return compile(kernel, build_options());
+  }
+  /// The same, with `options` in place of the queue's.
+  template <AnyKernel K>
+  [[nodiscard]] auto compile(const K& kernel, const BuildOptions& options) const {
+    using Parameters = typename K::Parameters;
+    return typename detail::CompiledFor<Parameters>::Type(detail::Program(
+        *this, kernel.generate(target(options)), options, detail::Signature<Parameters>::names(kernel)));
+  }
+
+  /// Hands queued work to the device, without waiting.
+  void flush() const;
+  /// Waits for all queued work.
+  void finish() const;
+
+  [[nodiscard]] const Device& device() const noexcept;
+  [[nodiscard]] const BuildOptions& build_options() const noexcept;
+  /// The device's target with the math mode of the queue's options, or of `options`.
+  [[nodiscard]] Target target() const noexcept;
+  [[nodiscard]] Target target(const BuildOptions& options) const noexcept;
+  /// Whether events have times.
+  [[nodiscard]] bool profiling() const noexcept;
+  [[nodiscard]] CacheStatistics cache_statistics() const;
+
+  /// The raw handles, without a new reference.
+  [[nodiscard]] NativeQueue native() const noexcept;
+  [[nodiscard]] NativeContext native_context() const noexcept;
+
+  friend bool operator==(const Queue& a, const Queue& b) noexcept { return a.state_ == b.state_; }
+
+ private:
+  friend detail::QueueState& detail::state_of(const Queue& queue) noexcept;
+  explicit Queue(std::shared_ptr<detail::QueueState> state) noexcept;
+
+  std::shared_ptr<detail::QueueState> state_;
+};
+
+}  // namespace kiln

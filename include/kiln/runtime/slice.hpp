@@ -1,0 +1,161 @@
+#pragma once
+
+#include <kiln/runtime/region.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kiln {
+
+template <class T>
+class Slice;
+
+namespace detail {
+
+/// Contiguous host memory: a vector, an array, a span and the like.
+template <class Range>
+concept HostRange = requires(Range& range) {
+  requires std::is_pointer_v<decltype(std::data(range))>;
+  std::size(range);
+};
+
+template <HostRange Range>
+using HostElement = std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>;
+
+template <class Range, class T>
+concept HostRangeOf = HostRange<Range> && std::same_as<std::remove_const_t<HostElement<Range>>, T>;
+
+/// What arrays and slices share: everything that only reads.
+template <class T>
+class Elements {
+ public:
+  using value_type = T;
+
+  [[nodiscard]] std::size_t size() const noexcept { return region_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] const Queue& queue() const { return region_.queue(); }
+  /// The whole buffer, without a new reference. Null for an array of no elements.
+  [[nodiscard]] NativeBuffer native() const noexcept { return region_.native(); }
+
+  /// Waits for earlier work and copies the elements to `host`, which must have as many.
+  template <class Range>
+    requires HostRange<Range> && std::same_as<HostElement<Range>, T>
+  void read(Range&& host) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
+    region_.read(std::data(host), static_cast<std::size_t>(std::size(host)));
+  }
+
+  /// Waits for earlier work and returns the elements.
+  [[nodiscard]] std::vector<T> to_vector() const {
+    // std::vector<bool> has no contiguous storage to read into.
+    std::vector<std::conditional_t<std::same_as<T, bool>, unsigned char, T>> host(size());
+    region_.read(host.data(), host.size());
+    if constexpr (std::same_as<T, bool>) {
+      return std::vector<bool>(host.begin(), host.end());
+    } else {
+      return host;
+    }
+  }
+
+  /// Waits for earlier work and returns one element. It is const so that `a[i] = x` does not compile: use
+  /// `set`.
+  [[nodiscard]] const T operator[](Count index) const {  // NOLINT(readability-const-return-type)
+    T value{};
+    region_.element(index).read(&value, 1);
+    return value;
+  }
+
+ protected:
+  explicit Elements(Region region) noexcept : region_(std::move(region)) {}
+  [[nodiscard]] const Region& region() const noexcept { return region_; }
+  [[nodiscard]] Region& region() noexcept { return region_; }
+
+ private:
+  template <class U>
+  friend const Region& region_of(const Elements<U>& elements) noexcept;
+
+  Region region_;
+};
+
+/// The untyped core of an array or a slice.
+template <class T>
+const Region& region_of(const Elements<T>& elements) noexcept {
+  return elements.region_;
+}
+
+}  // namespace detail
+
+/// The assignment hook: `target = source` calls `source.assign_to(slice)`, which must write every element.
+template <class Source, class T>
+concept AssignsTo = requires(const Source& source, const Slice<T>& target) { source.assign_to(target); };
+
+/// What may stand to the right of `=` on an array or a slice of `T`.
+template <class Source, class T>
+concept ElementSource = std::derived_from<Source, detail::Elements<T>> ||
+                        detail::HostRangeOf<const Source, T> || AssignsTo<Source, T>;
+
+/// Consecutive elements of an `Array`, whose buffer it keeps alive. A `Slice<const T>` only reads.
+/// Copy construction refers to the same elements, and `=` writes them.
+template <class T>
+class Slice : public detail::Elements<std::remove_const_t<T>> {
+  using Value = std::remove_const_t<T>;
+  static constexpr bool writable = !std::is_const_v<T>;
+
+ public:
+  explicit Slice(detail::Region region) noexcept : detail::Elements<Value>(std::move(region)) {}
+  /// A read-only slice of a whole array or of another slice.
+  Slice(const detail::Elements<Value>& elements) noexcept  // NOLINT(google-explicit-constructor)
+    requires(!writable)
+      : Slice(detail::region_of(elements)) {}
+  Slice(const Slice&) noexcept = default;
+  ~Slice() = default;
+
+  /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
+  Slice& operator=(const Slice& source) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    write(source);
+    return *this;
+  }
+  template <ElementSource<Value> Source>
+  Slice& operator=(const Source& source) {
+    write(source);
+    return *this;
+  }
+  Slice& operator=(std::initializer_list<Value> source) {
+    write(source);
+    return *this;
+  }
+
+  /// The same as `=`. Host memory may be reused as soon as this returns.
+  template <ElementSource<Value> Source>
+  void write(const Source& source) const {
+    const detail::Region& target = written();
+    if constexpr (std::derived_from<Source, detail::Elements<Value>>) {
+      target.copy_from(detail::region_of(source));
+    } else if constexpr (AssignsTo<Source, Value>) {
+      source.assign_to(Slice<Value>(target));
+    } else {
+      target.write(std::data(source), static_cast<std::size_t>(std::size(source)));
+    }
+  }
+
+  void fill(const Value& value) const { written().fill(&value); }
+  void set(detail::Count index, const Value& value) const { written().element(index).write(&value, 1); }
+
+  /// The elements [begin, end) of this slice.
+  [[nodiscard]] Slice slice(detail::Count begin, detail::Count end) const {
+    return Slice(this->region().slice(begin, end));
+  }
+  /// The index of the first element in the buffer.
+  [[nodiscard]] std::size_t offset() const noexcept { return this->region().offset(); }
+
+ private:
+  [[nodiscard]] const detail::Region& written() const noexcept {
+    static_assert(writable, "kiln: this slice is read-only; take it from an array that is not const");
+    return this->region();
+  }
+};
+
+}  // namespace kiln
