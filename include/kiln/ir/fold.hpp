@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/ir/graph.hpp>
+
+namespace kiln::detail {
+
+/// Adds nodes to a graph, and computes on the way what is known of integers and booleans.
+class Folder {
+ public:
+  constexpr explicit Folder(Graph& graph) : graph_(graph) {}
+
+  /// The node that stands for `node` applied to `ids`: a new one, or one that the graph already has.
+  constexpr Id add(const Node& node, const Id* ids, Id count) {
+    const Id folded = count == 0 ? 0 : fold(node, ids);
+    return folded != 0 ? folded : graph_.add(node, ids, count);
+  }
+
+ private:
+  using Bits = std::uint64_t;
+
+  static constexpr Bits wrap(Bits bits, Scalar scalar) {
+    if (scalar == Scalar::boolean) return bits != 0 ? 1 : 0;
+    const unsigned unused = 64 - 8 * bytes_of(scalar);
+    if (is_signed_integer(scalar))
+      return static_cast<Bits>(static_cast<std::int64_t>(bits << unused) >> unused);
+    return bits << unused >> unused;
+  }
+
+  static constexpr bool is_exact(const Type& type) {
+    return type.scalar <= Scalar::u64 && type.lanes == 1 && !type.pointer;
+  }
+
+  [[nodiscard]] constexpr bool is_known(Id id) const {
+    return graph_.nodes.data[id].op == Op::constant && is_exact(graph_.nodes.data[id].type);
+  }
+
+  [[nodiscard]] constexpr bool is(Id id, Bits bits) const { return is_known(id) && graph_[id].bits == bits; }
+
+  constexpr Id constant(const Type& type, Bits bits) {
+    return graph_.add({.op = Op::constant, .type = type, .bits = wrap(bits, type.scalar)});
+  }
+
+  constexpr Id fold(const Node& node, const Id* ids) {
+    const Id a = ids[0];
+    switch (node.op) {
+      case Op::cast:
+      case Op::bit_cast:
+        if (graph_[a].type == node.type) return a;
+        return is_known(a) && is_exact(node.type) ? constant(node.type, graph_[a].bits) : 0;
+      case Op::negate:
+        return is_known(a) ? constant(node.type, 0 - graph_[a].bits) : 0;
+      case Op::bit_not:
+        return is_known(a) ? constant(node.type, ~graph_[a].bits) : 0;
+      case Op::logical_not:
+        if (graph_[a].op == Op::logical_not) return graph_.operand(a, 0);
+        return is_known(a) ? constant(node.type, graph_[a].bits ^ 1U) : 0;
+      case Op::logical_and:
+        return fold_logic(a, ids[1], 1);
+      case Op::logical_or:
+        return fold_logic(a, ids[1], 0);
+      case Op::select:
+        return is_known(a) ? ids[2 - graph_[a].bits] : 0;
+      case Op::advance:
+        return is(ids[1], 0) ? a : 0;
+      case Op::lanes:
+        return node.type.lanes == 1 ? fold_lane(a, static_cast<Id>(node.bits)) : 0;
+      default:
+        if (!is_binary(node.op) || !is_exact(graph_.nodes.data[a].type)) return 0;
+        return is_known(a) && is_known(ids[1]) ? evaluate(node, a, ids[1])
+                                               : fold_identity(node.op, a, ids[1]);
+    }
+  }
+
+  [[nodiscard]] constexpr Id fold_logic(Id a, Id b, Bits neutral) const {
+    if (is_known(a)) return is(a, neutral) ? b : a;
+    if (is_known(b)) return is(b, neutral) ? a : b;
+    return 0;
+  }
+
+  [[nodiscard]] constexpr Id fold_lane(Id vector, Id lane) const {
+    const Node& node = graph_[vector];
+    if (node.op != Op::construct) return 0;
+    if (node.count == 1) return graph_.operand(vector, 0);
+    return node.count == node.type.lanes ? graph_.operand(vector, lane) : 0;
+  }
+
+  [[nodiscard]] constexpr Id fold_identity(Op op, Id a, Id b) const {
+    switch (op) {
+      case Op::add:
+      case Op::bit_or:
+      case Op::bit_xor:
+        if (is(a, 0)) return b;
+        [[fallthrough]];
+      case Op::subtract:
+      case Op::shift_left:
+      case Op::shift_right:
+        return is(b, 0) ? a : 0;
+      case Op::multiply:
+        if (is(a, 1) || is(b, 0)) return b;
+        return is(b, 1) || is(a, 0) ? a : 0;
+      case Op::divide:
+        return is(b, 1) ? a : 0;
+      default:
+        return 0;
+    }
+  }
+
+  constexpr Id evaluate(const Node& node, Id left, Id right) {
+    const Scalar scalar = graph_[left].type.scalar;
+    const Bits a = graph_[left].bits;
+    const Bits b = graph_[right].bits;
+    if (is_signed_integer(scalar)) {
+      return evaluate(node, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b), scalar);
+    }
+    return evaluate(node, a, b, scalar);
+  }
+
+  template <class Integer>
+  constexpr Id evaluate(const Node& node, Integer a, Integer b, Scalar scalar) {
+    const auto x = static_cast<Bits>(a);
+    const auto y = static_cast<Bits>(b);
+    const Bits shift = y & (8 * bytes_of(scalar) - 1);
+    const bool divides = b != 0 && (x != Bits{1} << 63 || y != ~Bits{0});
+    const Type type = node.type;
+    switch (node.op) {
+      case Op::add:
+        return constant(type, x + y);
+      case Op::subtract:
+        return constant(type, x - y);
+      case Op::multiply:
+        return constant(type, x * y);
+      case Op::divide:
+        return divides ? constant(type, static_cast<Bits>(a / b)) : 0;
+      case Op::remainder:
+        return divides ? constant(type, static_cast<Bits>(a % b)) : 0;
+      case Op::shift_left:
+        return constant(type, x << shift);
+      case Op::shift_right:
+        return constant(type, static_cast<Bits>(a >> shift));
+      case Op::bit_and:
+        return constant(type, x & y);
+      case Op::bit_or:
+        return constant(type, x | y);
+      case Op::bit_xor:
+        return constant(type, x ^ y);
+      case Op::less:
+        return constant(type, a < b);
+      case Op::less_equal:
+        return constant(type, a <= b);
+      case Op::greater:
+        return constant(type, a > b);
+      case Op::greater_equal:
+        return constant(type, a >= b);
+      case Op::equal:
+        return constant(type, a == b);
+      default:
+        return constant(type, a != b);
+    }
+  }
+
+  Graph& graph_;
+};
+
+}  // namespace kiln::detail

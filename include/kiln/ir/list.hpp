@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::detail {
+
+/// An index into a List. In a graph, 0 is the root block, and so also stands for "no node".
+using Id = std::uint32_t;
+
+/// A growable array that is cheap in constant evaluation, where each of std::vector's layers is interpreted.
+template <class T>
+struct List {
+  T* data = nullptr;
+  Id size = 0;
+  Id capacity = 0;
+
+  constexpr List() = default;
+  constexpr explicit List(Id count) : data(new T[count + 1]()), size(count), capacity(count + 1) {}
+  constexpr List(List&& other) noexcept { swap(other); }
+  constexpr List& operator=(List&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  List(const List&) = delete;
+  List& operator=(const List&) = delete;
+  constexpr ~List() { delete[] data; }
+
+  constexpr T& operator[](Id index) { return data[index]; }
+  constexpr const T& operator[](Id index) const { return data[index]; }
+  [[nodiscard]] constexpr const T* begin() const { return data; }
+  [[nodiscard]] constexpr const T* end() const { return data + size; }
+
+  constexpr Id push(T item) {
+    if (size == capacity) reserve(4 * capacity + 16);
+    data[size] = item;
+    return size++;
+  }
+
+  constexpr T pop() { return data[--size]; }
+
+  [[gnu::noinline]] constexpr void reserve(Id count) {
+    if (count <= capacity) return;
+    T* const larger = new T[count];
+    for (Id i = 0; i < size; ++i) larger[i] = data[i];
+    delete[] data;
+    data = larger;
+    capacity = count;
+  }
+
+ private:
+  constexpr void swap(List& other) {
+    T* const old_data = data;
+    const Id old_size = size;
+    const Id old_capacity = capacity;
+    data = other.data;
+    size = other.size;
+    capacity = other.capacity;
+    other.data = old_data;
+    other.size = old_size;
+    other.capacity = old_capacity;
+  }
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/ir/list.hpp>
+#include <kiln/ir/type.hpp>
+
+namespace kiln::detail {
+
+/// What a node does. The comments give its operands, then what its `bits` or `text` hold.
+enum class Op : std::uint8_t {
+  // Leaves.
+  constant,   // bits: the value, sign-extended; all zero for a type that is not a scalar
+  parameter,  // name: as given
+  work_item,  // bits: a WorkItem times 4, plus the dimension
+  array,      // bits: the length. Its type is a pointer to the first element.
+
+  // Arithmetic on operands of one type (but for shift counts).
+  negate,
+  bit_not,
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  shift_left,
+  shift_right,
+  bit_and,
+  bit_or,
+  bit_xor,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  builtin,  // text: its name
+
+  // Logic. The first operand guards the others.
+  logical_not,
+  logical_and,
+  logical_or,
+  select,
+
+  // Other values.
+  cast,
+  saturate,
+  bit_cast,
+  construct,  // the lanes of a vector, or one scalar for all of them
+  advance,    // pointer, count
+  rebase,     // a pointer parameter and its offset, applied once at the top
+  address,    // place
+  load,       // place
+
+  // Places, when `Node::place` is set; else parts of a value.
+  element,  // pointer, index
+  packed,   // pointer to scalars, read or written as one vector
+  lanes,    // vector; bits: four for each lane's index
+  lane_at,  // vector, index
+
+  // Only as recorded, where every node also is a register that `assign` can overwrite.
+  copy,
+  move,
+
+  variable,  // initial value; only once resolved
+
+  // Statements.
+  assign,   // register or place, value; bits: the Op of a compound assignment, or 0
+  anchor,   // a value that must be computed by here
+  atomic,   // pointer, values; text: the operation
+  call,     // results (see `Node::targets`), arguments; text: the function
+  barrier,  // bits: 1 if it only orders this work-item's memory accesses
+  break_,
+  continue_,
+  return_,
+  loop_test,  // condition; leaves the loop unless it holds
+  if_,        // condition
+  else_,      // bits: its `if_`
+  for_,       // begin, end, step; bits: the unroll hint. The node's value is the counter.
+  loop,
+  end,  // closes its block
+};
+
+enum class WorkItem : std::uint8_t {
+  global_id,
+  local_id,
+  group_id,
+  global_size,
+  local_size,
+  num_groups,
+  global_offset,
+  dimensions,
+};
+
+/// The unroll hint that asks for the whole loop.
+inline constexpr std::uint64_t unroll_fully = ~std::uint64_t{0};
+
+/// One operation. A block is the nodes between an `if_`, `else_`, `for_` or `loop` and its `end`.
+struct Node {
+  Op op = Op::constant;
+  Type type{};
+  std::uint64_t bits = 0;
+  const char* text = nullptr;
+  const char* name = nullptr;  ///< What the user called the value.
+  bool place = false;
+  Id targets = 0;  ///< How many leading operands the statement writes.
+  Id first = 0;    ///< Where the operands start in `Graph::operands`.
+  Id count = 0;
+  Id block = 0;   ///< The node that opened the enclosing block.
+  Id end = 0;     ///< The `end` of the block that this node opens, once it is closed.
+  Id origin = 0;  ///< An index into `Module::origins`.
+};
+
+constexpr bool is_statement(Op op) { return op >= Op::assign; }
+
+constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::not_equal; }
+
+constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+
+constexpr bool is_guard(Op op) { return op >= Op::logical_and && op <= Op::select; }
+
+constexpr bool is_exit(Op op) { return op >= Op::break_ && op <= Op::loop_test; }
+
+constexpr bool opens_block(Op op) { return op >= Op::if_ && op <= Op::loop; }
+
+constexpr bool is_loop(Op op) { return op == Op::for_ || op == Op::loop; }
+
+}  // namespace kiln::detail

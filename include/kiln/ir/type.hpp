@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln {
+
+/// Where the memory behind a pointer is.
+enum class Space : std::uint8_t { private_, global, constant, local };
+
+namespace detail {
+
+enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+
+/// The type of a value. Booleans with several lanes are a mask. The other fields describe a pointer's
+/// pointee.
+struct Type {
+  Scalar scalar = Scalar::none;
+  std::uint8_t lanes = 1;
+  bool pointer = false;
+  bool read_only = false;
+  Space space = Space::private_;
+
+  friend constexpr bool operator==(const Type&, const Type&) = default;
+};
+
+constexpr bool is_integer(Scalar scalar) { return scalar >= Scalar::i8 && scalar <= Scalar::u64; }
+
+constexpr bool is_floating(Scalar scalar) { return scalar >= Scalar::f16 && scalar <= Scalar::f64; }
+
+constexpr bool is_signed_integer(Scalar scalar) {
+  return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
+}
+
+constexpr unsigned bytes_of(Scalar scalar) {
+  switch (scalar) {
+    case Scalar::i16:
+    case Scalar::u16:
+    case Scalar::f16:
+      return 2;
+    case Scalar::i32:
+    case Scalar::u32:
+    case Scalar::f32:
+      return 4;
+    case Scalar::i64:
+    case Scalar::u64:
+    case Scalar::f64:
+      return 8;
+    default:
+      return 1;
+  }
+}
+
+constexpr Scalar integer_scalar(unsigned bytes, bool is_signed) {
+  const unsigned rank = bytes == 8 ? 3 : bytes / 2;
+  return static_cast<Scalar>(static_cast<unsigned>(Scalar::i8) + 2 * rank + (is_signed ? 0 : 1));
+}
+
+constexpr bool is_mask(const Type& type) { return type.scalar == Scalar::boolean && type.lanes > 1; }
+
+}  // namespace detail
+}  // namespace kiln
