@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <kiln/ir/origin.hpp>
+
 namespace kiln::detail {
 
 /// Optional device features that a program uses.
@@ -15,12 +17,6 @@ struct Features {
   bool images = false;
   bool subgroups = false;
   bool ptx = false;
-};
-
-/// A line of the caller's C++. `file` is null where it is not known.
-struct Origin {
-  const char* file = nullptr;
-  unsigned line = 0;
 };
 
 /// A printed kernel, with what a host must know to build and launch it.

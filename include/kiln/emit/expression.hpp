@@ -1,0 +1,327 @@
+#pragma once
+
+#include <kiln/emit/literal.hpp>
+#include <kiln/emit/names.hpp>
+#include <kiln/emit/prelude.hpp>
+#include <kiln/emit/spelling.hpp>
+#include <kiln/ir/passes.hpp>
+
+namespace kiln::detail {
+
+/// Writes values as OpenCL C expressions whose types are exactly those in the graph.
+class ExpressionWriter {
+ public:
+  constexpr ExpressionWriter(const Graph& graph, const Target& target, Prelude& prelude, Names& names,
+                             Text& out)
+      : graph_(graph),
+        target_(target),
+        prelude_(prelude),
+        names_(names),
+        out_(out),
+        name_of_(graph.nodes.size) {}
+
+  /// From now on `id` is written as this name.
+  constexpr void set_name(Id id, Id name) { name_of_[id] = name; }
+  [[nodiscard]] constexpr Id name_of(Id id) const { return name_of_[id]; }
+
+  constexpr void type(const Type& type) { write_type(out_, type, target_); }
+
+  /// Writes `id`, in brackets if it binds less tightly than `context`. `is_converted` says that the context
+  /// converts it to the right type anyway.
+  constexpr void value(Id id, Level context = Level::any, bool is_converted = false) {
+    if (name_of_.data[id] != 0) {
+      names_.write(out_, name_of_.data[id]);
+    } else if (graph_.nodes.data[id].type.scalar == Scalar::boolean && graph_[id].type.lanes > 1) {
+      mask(id, 4, context);
+    } else {
+      definition(id, context, is_converted);
+    }
+  }
+
+  /// Writes a value that is about to be converted, as in an assignment.
+  constexpr void converted(Id id) { value(id, Level::any, true); }
+
+  /// Writes the operands of `id` from `first` on, with commas.
+  constexpr void arguments(Id id, Id first = 0, bool are_converted = false) {
+    for (Id i = first; i < graph_[id].count; ++i) {
+      if (i != first) out_ << ", ";
+      value(graph_.operand(id, i), Level::any, are_converted);
+    }
+  }
+
+  /// Writes the right side of an operator whose left side has the type of `id`.
+  constexpr void right_side(Id id, Level context = Level::any) {
+    if (is_splat(id)) {
+      value(graph_.operand(id, 0), context);
+    } else {
+      value(id, context, true);
+    }
+  }
+
+ private:
+  // Brackets that close when the writer of an expression is done.
+  class Brackets {
+   public:
+    constexpr Brackets(Text& out, bool needed) : out_(needed ? &out : nullptr) {
+      if (needed) out << '(';
+    }
+    Brackets(const Brackets&) = delete;
+    Brackets& operator=(const Brackets&) = delete;
+    constexpr ~Brackets() {
+      if (out_ != nullptr) *out_ << ')';
+    }
+
+   private:
+    Text* out_;
+  };
+
+  [[nodiscard]] constexpr bool is_inline(Id id, Op op) const {
+    return graph_.nodes.data[id].op == op && name_of_.data[id] == 0;
+  }
+
+  [[nodiscard]] constexpr bool is_splat(Id id) const {
+    return is_inline(id, Op::construct) && graph_[id].count == 1;
+  }
+
+  constexpr void cast_to(const Type& to) {
+    out_ << '(';
+    type(to);
+    out_ << ')';
+  }
+
+  // Writes `prefix`, a type and `suffix` as the name of a function, and calls it.
+  constexpr void typed_call(const char* prefix, const Type& to, const char* suffix, Id argument) {
+    out_ << prefix;
+    type(to);
+    out_ << suffix << '(';
+    value(argument);
+    out_ << ')';
+  }
+
+  // A comparison's lanes are as wide as its operands', and a selection wants them as wide as its own.
+  constexpr void mask(Id id, unsigned lane_bytes, Level context) {
+    const Node& node = graph_[id];
+    const bool compares = name_of_[id] == 0 && (is_comparison(node.op) || node.op == Op::builtin);
+    const Type source = representation(graph_[compares ? graph_.operand(id, 0) : id].type, target_);
+    const bool converts = bytes_of(source.scalar) != lane_bytes;
+    if (converts) {
+      out_ << "convert_";
+      type({integer_scalar(lane_bytes, true), node.type.lanes});
+    }
+    const Brackets brackets(out_, converts);
+    if (name_of_[id] != 0) {
+      value(id);
+    } else {
+      definition(id, converts ? Level::any : context, false);
+    }
+  }
+
+  constexpr void definition(Id id, Level context, bool is_converted) {
+    const Node& node = graph_.nodes.data[id];
+    const Id first = node.count == 0 ? 0 : graph_.operands.data[node.first];
+    switch (node.op) {
+      case Op::constant:
+        return constant(node, context, is_converted);
+      case Op::work_item:
+        return work_item(node, context);
+      case Op::negate:
+        return prefix('-', first, context);
+      case Op::bit_not:
+        return prefix('~', first, context);
+      case Op::logical_not:
+        return prefix('!', first, context);
+      case Op::address:
+        return prefix('&', first, context);
+      case Op::builtin:
+        out_ << node.text << '(';
+        arguments(id);
+        out_ << ')';
+        return;
+      case Op::select:
+        return select(id, context, is_converted);
+      case Op::cast:
+        return cast(first, node.type, context);
+      case Op::saturate:
+        return typed_call("convert_", node.type, "_sat", first);
+      case Op::bit_cast:
+        return bit_cast(first, node.type, context);
+      case Op::construct:
+        return construct(id, context);
+      case Op::load:
+        return value(first, context);
+      case Op::element:
+        value(first, Level::postfix);
+        return subscript(id);
+      case Op::packed:
+        (out_ << "vload").number(node.type.lanes) << "(0, ";
+        value(first);
+        out_ << ')';
+        return;
+      case Op::lanes:
+        return lanes(node, first);
+      case Op::lane_at:
+        return lane_at(id);
+      default:
+        return infix(id, context);
+    }
+  }
+
+  constexpr void constant(const Node& node, Level context, bool is_converted) {
+    const Brackets brackets(out_, context > Level::unary);
+    const bool is_scalar = node.type.lanes == 1 && !node.type.pointer;
+    if (!is_scalar) cast_to(node.type);
+    const Brackets lane(out_, !is_scalar && !node.type.pointer);
+    const Scalar scalar = node.type.pointer || is_mask(node.type) ? Scalar::i32 : node.type.scalar;
+    write_literal(out_, node.bits, scalar, target_, is_converted || !is_scalar);
+  }
+
+  constexpr void work_item(const Node& node, Level context) {
+    const bool casts = node.type.scalar != Scalar::u64;
+    const Brackets brackets(out_, casts && context > Level::unary);
+    if (casts) cast_to(node.type);
+    out_ << work_item_functions[node.bits / 4] << '(';
+    if (static_cast<WorkItem>(node.bits / 4) != WorkItem::dimensions) out_.number(node.bits % 4);
+    out_ << ')';
+  }
+
+  constexpr void prefix(char symbol, Id operand, Level context) {
+    const Brackets brackets(out_, context > Level::unary);
+    out_ << symbol;
+    const bool may_merge =
+        symbol == '-' && (is_inline(operand, Op::negate) || is_inline(operand, Op::constant));
+    value(operand, may_merge ? Level::postfix : Level::unary);
+  }
+
+  constexpr void infix(Id id, Level context) {
+    const Node& node = graph_.nodes.data[id];
+    const Id left = graph_.operands.data[node.first];
+    const Id right = graph_.operands.data[node.first + 1];
+    const Infix infix = infix_of(node.op == Op::advance ? Op::add : node.op);
+    auto left_level = infix.level;
+    auto right_level = static_cast<Level>(static_cast<unsigned>(infix.level) + 1);
+    // Few readers, and no compiler's warnings, trust C's precedence among these.
+    if (infix.level == Level::shift || (infix.level >= Level::bit_or && infix.level <= Level::bit_and)) {
+      right_level = Level::unary;
+    }
+    if (infix.level == Level::logical_or) right_level = Level::bit_or;
+    if (infix.level < Level::sum && (graph_[left].op != node.op || infix.level == Level::comparison)) {
+      left_level = right_level;
+    }
+    const Brackets brackets(out_, context > infix.level);
+    // One side may lean on the other for its type, but the count of a shift gives it none.
+    const bool right_leans =
+        is_inline(right, Op::constant) || (graph_.nodes.data[right].op == Op::construct && is_splat(right));
+    if (right_leans || infix.level == Level::shift) {
+      value(left, left_level);
+    } else {
+      right_side(left, left_level);
+    }
+    out_ << ' ' << infix.symbol << ' ';
+    if (right_leans) {
+      right_side(right, right_level);
+    } else {
+      value(right, right_level);
+    }
+  }
+
+  constexpr void select(Id id, Level context, bool is_converted) {
+    const Id condition = graph_.operand(id, 0);
+    const Type result = representation(graph_[id].type, target_);
+    if (is_mask(graph_[condition].type)) {
+      out_ << "select(";
+      value(graph_.operand(id, 2));
+      out_ << ", ";
+      value(graph_.operand(id, 1));
+      out_ << ", ";
+      mask(condition, bytes_of(result.scalar), Level::any);
+      out_ << ')';
+      return;
+    }
+    // C promotes a narrow result to `int`, which would pick the wrong overload of a built-in.
+    const bool narrows = !is_converted && is_integer(result.scalar) && bytes_of(result.scalar) < 4 &&
+                         result.lanes == 1 && !result.pointer;
+    const Brackets outer(out_, narrows && context > Level::unary);
+    if (narrows) cast_to(result);
+    const Brackets inner(out_, narrows || context > Level::conditional);
+    value(condition, Level::logical_or);
+    out_ << " ? ";
+    value(graph_.operand(id, 1), Level::logical_or, is_converted || narrows);
+    out_ << " : ";
+    value(graph_.operand(id, 2), Level::conditional, is_converted || narrows);
+  }
+
+  constexpr void cast(Id operand, const Type& to, Level context) {
+    const Type& from = graph_[operand].type;
+    if (!target_.fp16 && (from.scalar == Scalar::f16 || to.scalar == Scalar::f16)) {
+      prelude_.use_conversion(out_, from, to);
+      const Brackets call(out_, true);
+      value(operand);
+    } else if (to.lanes > 1) {
+      typed_call("convert_", to, "", operand);
+    } else {
+      const Brackets brackets(out_, context > Level::unary);
+      cast_to(to);
+      value(operand, Level::unary, true);
+    }
+  }
+
+  constexpr void bit_cast(Id operand, const Type& to, Level context) {
+    if (representation(graph_[operand].type, target_) == representation(to, target_)) {
+      value(operand, context);
+    } else if (to.pointer || graph_[operand].type.pointer) {
+      const Brackets brackets(out_, context > Level::unary);
+      cast_to(to);
+      value(operand, Level::unary);
+    } else {
+      typed_call("as_", to, "", operand);
+    }
+  }
+
+  constexpr void construct(Id id, Level context) {
+    const Brackets brackets(out_, context > Level::unary);
+    cast_to(graph_[id].type);
+    const Brackets list(out_, true);
+    arguments(id, 0, true);
+  }
+
+  constexpr void subscript(Id id) {
+    out_ << '[';
+    converted(graph_.operand(id, 1));
+    out_ << ']';
+  }
+
+  constexpr void lanes(const Node& node, Id vector) {
+    value(vector, Level::postfix);
+    const bool by_letter = graph_[vector].type.lanes <= 4 && node.type.lanes <= 4;
+    out_ << (by_letter ? "." : ".s");
+    for (unsigned i = 0; i < node.type.lanes; ++i) {
+      out_ << (by_letter ? "xyzw" : "0123456789abcdef")[node.bits >> (4 * i) & 15U];
+    }
+  }
+
+  // OpenCL C has no subscript on vectors, so the lane is reached through the vector's address.
+  constexpr void lane_at(Id id) {
+    const Id root = graph_.root(id);
+    Type lane = graph_[id].type;
+    lane.pointer = true;
+    lane.read_only = !graph_[id].place;
+    if (graph_.in_memory(root)) {
+      lane.space = graph_[graph_.operand(root, 0)].type.space;
+      lane.read_only = graph_[graph_.operand(root, 0)].type.read_only;
+    }
+    out_ << '(';
+    cast_to(lane);
+    prefix('&', graph_.operand(id, 0), Level::unary);
+    out_ << ')';
+    subscript(id);
+  }
+
+  const Graph& graph_;
+  const Target& target_;
+  Prelude& prelude_;
+  Names& names_;
+  Text& out_;
+  List<Id> name_of_;
+};
+
+}  // namespace kiln::detail

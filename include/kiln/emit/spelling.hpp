@@ -1,0 +1,102 @@
+#pragma once
+
+#include <kiln/emit/text.hpp>
+#include <kiln/ir/node.hpp>
+#include <kiln/ir/target.hpp>
+
+namespace kiln::detail {
+
+/// How tightly an expression binds, as in C.
+enum class Level : std::uint8_t {
+  any,
+  conditional,
+  logical_or,
+  logical_and,
+  bit_or,
+  bit_xor,
+  bit_and,
+  comparison,
+  shift,
+  sum,
+  product,
+  unary,
+  postfix,
+};
+
+struct Infix {
+  const char* symbol;
+  Level level;
+};
+
+constexpr Infix infix_of(Op op) {
+  switch (op) {
+    case Op::add:
+      return {"+", Level::sum};
+    case Op::subtract:
+      return {"-", Level::sum};
+    case Op::multiply:
+      return {"*", Level::product};
+    case Op::divide:
+      return {"/", Level::product};
+    case Op::remainder:
+      return {"%", Level::product};
+    case Op::shift_left:
+      return {"<<", Level::shift};
+    case Op::shift_right:
+      return {">>", Level::shift};
+    case Op::bit_and:
+      return {"&", Level::bit_and};
+    case Op::bit_or:
+      return {"|", Level::bit_or};
+    case Op::bit_xor:
+      return {"^", Level::bit_xor};
+    case Op::less:
+      return {"<", Level::comparison};
+    case Op::less_equal:
+      return {"<=", Level::comparison};
+    case Op::greater:
+      return {">", Level::comparison};
+    case Op::greater_equal:
+      return {">=", Level::comparison};
+    case Op::equal:
+      return {"==", Level::comparison};
+    case Op::not_equal:
+      return {"!=", Level::comparison};
+    case Op::logical_and:
+      return {"&&", Level::logical_and};
+    default:
+      return {"||", Level::logical_or};
+  }
+}
+
+inline constexpr const char* scalar_names[] = {"void", "bool", "char",  "uchar", "short", "ushort", "int",
+                                               "uint", "long", "ulong", "half",  "float", "double"};
+
+inline constexpr const char* space_names[] = {"private", "global", "constant", "local"};
+
+inline constexpr const char* work_item_functions[] = {"get_global_id",     "get_local_id",   "get_group_id",
+                                                      "get_global_size",   "get_local_size", "get_num_groups",
+                                                      "get_global_offset", "get_work_dim"};
+
+/// The type that holds a value of `type`. A mask is a vector of `int`, and a `half` without support its bits.
+constexpr Type representation(Type type, const Target& target) {
+  if (type.scalar == Scalar::f16 && !target.fp16) type.scalar = Scalar::u16;
+  if (is_mask(type)) type.scalar = Scalar::i32;
+  if (type.scalar == Scalar::boolean && type.pointer) type.scalar = Scalar::u8;
+  return type;
+}
+
+/// Writes a value's type, or for a pointer the type that it points to.
+constexpr void write_element_type(Text& out, const Type& type, const Target& target) {
+  out << scalar_names[static_cast<unsigned>(representation(type, target).scalar)];
+  if (type.lanes > 1) out.number(type.lanes);
+}
+
+constexpr void write_type(Text& out, const Type& type, const Target& target) {
+  if (type.pointer) out << space_names[static_cast<unsigned>(type.space)] << ' ';
+  if (type.read_only && type.space != Space::constant) out << "const ";
+  write_element_type(out, type, target);
+  if (type.pointer) out << '*';
+}
+
+}  // namespace kiln::detail
