@@ -4,3 +4,4 @@
 
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>
+#include <kiln/lang/lang.hpp>

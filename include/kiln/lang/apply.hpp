@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+
+#include <kiln/lang/val.hpp>
+
+namespace kiln::detail {
+
+/// A string literal as a template argument.
+template <std::size_t Size>
+struct Word {
+  char text[Size] = {};
+
+  constexpr Word(const char (&literal)[Size]) {  // NOLINT(google-explicit-constructor)
+    for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
+  }
+};
+
+/// Every operator and built-in goes through here, with its typing rule as `Rule::record`.
+template <class Rule, class... X>
+constexpr auto apply(const X&... operands) {
+  return Rule::record(operands...);
+}
+
+/// An operand of an operation on `T`. Only a host integer that is wider than a vector's lanes can be refused.
+template <class T, class X>
+constexpr decltype(auto) operand(const X& x) {
+  if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) fitting<Lane<T>>(x);
+  return as<T>(x);
+}
+
+/// Records a call of the built-in `name`, which has no effect but its result.
+template <class Result, class... X>
+constexpr Val<Result> builtin(const char* name, const X&... arguments) {
+  return {Raw{}, Node{.op = Op::builtin, .type = type_of<Result>, .text = name},
+          Values{Access::of(arguments)...}};
+}
+
+/// A boolean for each lane of `T`.
+template <class T>
+using MaskOf = WithLanes<bool, lanes_of<T>>;
+
+/// What a floating-point function computes in. As in <cmath>, integers are taken as `double`.
+template <class... X>
+using RealOf =
+    std::conditional_t<Floating<Common<X...>>, Common<X...>, WithLanes<double, lanes_of<Common<X...>>>>;
+
+}  // namespace kiln::detail

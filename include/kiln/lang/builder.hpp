@@ -1,0 +1,260 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <source_location>
+#include <string_view>
+
+#include <kiln/ir/target.hpp>
+#include <kiln/lang/integer.hpp>
+#include <kiln/lang/logic.hpp>
+#include <kiln/lang/pointer.hpp>
+#include <kiln/lang/range.hpp>
+
+namespace kiln {
+namespace detail {
+
+using Where = std::source_location;
+
+template <class C>
+constexpr Id read_condition(Recorder& recorder, const C& condition) {
+  static_assert(Number<Plain<C>>,
+                "kiln: a condition is one boolean; reduce a mask with any(mask) or all(mask)");
+  return Access::of(as<bool>(condition))->read(recorder);
+}
+
+template <class Body>
+constexpr void check_block_body() {
+  static_assert(std::is_void_v<std::invoke_result_t<Body&>>,
+                "kiln: the body of a device branch or loop returns nothing; assign its result to a k.var, or "
+                "use select");
+}
+
+/// A counter has the type of the traced bounds if there are any, else of the host's.
+template <class... X>
+constexpr auto counter_type() {
+  if constexpr ((Traced<X> || ...)) {
+    return Promoted<IntegerOf<X...>>{};
+  } else {
+    return Promoted<Common<X...>>{};
+  }
+}
+
+}  // namespace detail
+
+/// What `k.if_` returns, for `.else_` to follow at once.
+class Branch {
+ public:
+  constexpr Branch(detail::Recorder& recorder, detail::Id block) : recorder_(recorder), block_(block) {}
+
+  template <std::invocable Body>
+  constexpr void else_(Body&& body) && {
+    detail::check_block_body<Body>();
+    if (recorder_.last_statement() != recorder_.graph()[block_].end) {
+      detail::refuse("else_ must follow its if_ at once: write k.if_(...).else_(...)");
+    }
+    detail::record_block(recorder_, {.op = detail::Op::else_, .bits = block_}, {}, body);
+  }
+
+ private:
+  detail::Recorder& recorder_;
+  detail::Id block_;
+};
+
+/// A kernel body's handle on the device: ids, variables, memory and control flow. It is not thread-safe.
+class Builder {
+  using Op = detail::Op;
+  using Where = detail::Where;
+  using WorkItem = detail::WorkItem;
+
+ public:
+  constexpr explicit Builder(detail::Recorder& recorder) : recorder_(recorder) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  constexpr ~Builder() = default;
+
+  /// What the device offers, for the body to branch on in C++.
+  [[nodiscard]] constexpr const Target& target() const { return recorder_.module().target; }
+
+  /// Fixes the size of a work-group. Launches use it, and the driver can rely on it.
+  constexpr void require_local_size(std::integral auto x) { require_local_size(x, 1, 1); }
+  constexpr void require_local_size(std::integral auto x, std::integral auto y) {
+    require_local_size(x, y, 1);
+  }
+  constexpr void require_local_size(std::integral auto x, std::integral auto y, std::integral auto z) {
+    if (x < 1 || y < 1 || z < 1) detail::refuse("a required local size must be at least 1 in each dimension");
+    const std::array size{static_cast<std::size_t>(x), static_cast<std::size_t>(y),
+                          static_cast<std::size_t>(z)};
+    auto& required = recorder_.module().local_size;
+    if (required[0] != 0 && required != size) {
+      detail::refuse("the kernel requires two different local sizes: make every require_local_size agree");
+    }
+    required = size;
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> global_id(int dimension) {
+    return query<T>(WorkItem::global_id, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> local_id(int dimension) {
+    return query<T>(WorkItem::local_id, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> group_id(int dimension) {
+    return query<T>(WorkItem::group_id, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> global_size(int dimension) {
+    return query<T>(WorkItem::global_size, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> local_size(int dimension) {
+    return query<T>(WorkItem::local_size, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> num_groups(int dimension) {
+    return query<T>(WorkItem::num_groups, dimension);
+  }
+
+  template <std::integral T = std::size_t>
+  constexpr Val<T> global_offset(int dimension) {
+    return query<T>(WorkItem::global_offset, dimension);
+  }
+
+  constexpr Val<unsigned> work_dim() { return query<unsigned>(WorkItem::dimensions, 0); }
+
+  /// A value that can be assigned to at either moment. It is computed here, and not just before its first
+  /// use.
+  template <class T = void, class X>
+  constexpr auto var(const X& initial, std::string_view name = {}, Where where = Where::current()) {
+    using Held = std::conditional_t<std::is_void_v<T>, detail::Plain<X>, T>;
+    recorder_.locate(where);
+    const Val<Held>& converted = initial;
+    const detail::Node node{.op = Op::copy, .type = detail::type_of<Held>, .name = recorder_.keep_name(name)};
+    const detail::Id id = detail::Value::record(recorder_, node, {detail::Access::of(converted)});
+    recorder_.add({Op::anchor}, {id});
+    return Val<Held>(detail::Raw{}, recorder_, id);
+  }
+
+  /// `N` uninitialized elements that the work-group shares.
+  template <Storable T, std::size_t N>
+  constexpr Local<T> local(std::string_view name = {}) {
+    return local<T>(N, name);
+  }
+
+  template <Storable T>
+  constexpr Local<T> local(std::size_t count, std::string_view name = {}) {
+    return allocate<T, Space::local>(count, name);
+  }
+
+  /// `N` uninitialized elements of this work-item's own, which a traced index can reach.
+  template <Storable T, std::size_t N>
+  constexpr Private<T> array(std::string_view name = {}) {
+    return array<T>(N, name);
+  }
+
+  template <Storable T>
+  constexpr Private<T> array(std::size_t count, std::string_view name = {}) {
+    return allocate<T, Space::private_>(count, name);
+  }
+
+  /// Waits for the whole work-group, and fences local and global memory.
+  constexpr void barrier(Where where = Where::current()) { add({Op::barrier}, where); }
+
+  /// Orders this work-item's own loads and stores, without waiting.
+  constexpr void mem_fence(Where where = Where::current()) { add({.op = Op::barrier, .bits = 1}, where); }
+
+  template <detail::Operand Condition, std::invocable Body>
+  constexpr Branch if_(const Condition& condition, Body&& body, Where where = Where::current()) {
+    detail::check_block_body<Body>();
+    recorder_.locate(where);
+    return {recorder_,
+            detail::record_block(recorder_, {Op::if_}, {detail::read_condition(recorder_, condition)}, body)};
+  }
+
+  /// `condition` is a lambda, since it is evaluated anew for each iteration.
+  template <class Condition, std::invocable Body>
+  constexpr void while_(Condition&& condition, Body&& body, Where where = Where::current()) {
+    static_assert(std::invocable<Condition&>,
+                  "kiln: while_ takes its condition in a lambda: k.while_([&] { return c; }, [&] {...})");
+    detail::check_block_body<Body>();
+    recorder_.locate(where);
+    if constexpr (std::invocable<Condition&>) {
+      detail::record_block(recorder_, {Op::loop}, {}, [&] {
+        recorder_.add({Op::loop_test}, {detail::read_condition(recorder_, condition())});
+        body();
+      });
+    }
+  }
+
+  /// A device loop over [begin, end). The bounds are read once.
+  template <detail::Offset Begin, detail::Offset End>
+  constexpr auto range(const Begin& begin, const End& end, Where where = Where::current()) {
+    return range(begin, end, 1, where);
+  }
+
+  /// With a negative step it counts down, while the counter is greater than `end`.
+  template <detail::Offset Begin, detail::Offset End, detail::Offset Step>
+  constexpr auto range(const Begin& begin, const End& end, const Step& step, Where where = Where::current()) {
+    using T = decltype(detail::counter_type<Begin, End, Step>());
+    recorder_.locate(where);
+    if constexpr (detail::Host<Step>) {
+      const auto stride = static_cast<std::int64_t>(static_cast<detail::Plain<Step>>(step));
+      if (stride == 0) detail::refuse("a range with step 0 never ends: give it a step, or use k.while_");
+      if (stride < -1 && std::is_unsigned_v<T>)
+        detail::refuse("an unsigned counter would wrap below zero: cast the bounds to a signed type");
+    }
+    using Stride =
+        std::conditional_t<detail::Host<Step>, std::int64_t, detail::Promoted<detail::Plain<Step>>>;
+    return Range<T>(recorder_, detail::as<T>(detail::fitting<T>(begin)),
+                    detail::as<T>(detail::fitting<T>(end)), detail::as<Stride>(step));
+  }
+
+  constexpr void break_(Where where = Where::current()) { leave(Op::break_, where); }
+  constexpr void continue_(Where where = Where::current()) { leave(Op::continue_, where); }
+  constexpr void return_(Where where = Where::current()) { add({Op::return_}, where); }
+
+ private:
+  friend detail::Access;
+
+  constexpr void add(const detail::Node& node, const Where& where) {
+    recorder_.locate(where);
+    recorder_.add(node);
+  }
+
+  constexpr void leave(Op op, const Where& where) {
+    add({op}, where);
+    if (recorder_.graph().loop_of(recorder_.block()) == 0) {
+      detail::refuse(
+          "k.break_ and k.continue_ need a device loop: a plain for unrolls, so use k.range or k.while_");
+    }
+  }
+
+  template <class T>
+  constexpr Val<T> query(WorkItem item, int dimension) {
+    if (dimension < 0 || dimension > 2) detail::refuse("a dimension is 0, 1 or 2");
+    const std::uint64_t bits = 4 * static_cast<unsigned>(item) + static_cast<unsigned>(dimension);
+    return {detail::Raw{}, recorder_, recorder_.add({Op::work_item, detail::type_of<T>, bits})};
+  }
+
+  template <class T, Space In>
+  constexpr Pointer<T, In> allocate(std::size_t count, std::string_view name) {
+    if (count == 0 || count > 0x7fffffff)
+      detail::refuse("an array in a kernel needs from 1 to 2^31 - 1 elements");
+    const detail::Node node{.op = Op::array,
+                            .type = detail::pointer_type<T, In>,
+                            .bits = count,
+                            .name = recorder_.keep_name(name)};
+    return {detail::Raw{}, recorder_, recorder_.add(node)};
+  }
+
+  detail::Recorder& recorder_;
+};
+
+}  // namespace kiln

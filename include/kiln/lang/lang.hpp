@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole kernel language, with nothing that needs a device.
+
+#include <kiln/ir/error.hpp>
+#include <kiln/lang/approximate.hpp>
+#include <kiln/lang/cast.hpp>
+#include <kiln/lang/common.hpp>
+#include <kiln/lang/geometric.hpp>
+#include <kiln/lang/kernel.hpp>
+#include <kiln/lang/math.hpp>
+#include <kiln/lang/relational.hpp>
+#include <kiln/lang/source.hpp>
+#include <kiln/lang/unroll.hpp>

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <kiln/lang/apply.hpp>
+
+namespace kiln {
+namespace detail {
+
+/// An operand in a lambda, so that the statements which compute it run only where it is needed.
+template <class F>
+concept Deferred = Operand<std::remove_cvref_t<std::invoke_result_t<const F&>>>;
+
+template <class X>
+concept Alternative = Operand<X> || Deferred<X>;
+
+template <Alternative X>
+constexpr auto evaluate(const X& x) {
+  if constexpr (Deferred<X>) {
+    return x();
+  } else {
+    return x;
+  }
+}
+
+/// Records `body` as the block that `node` opens.
+template <class Body>
+constexpr Id record_block(Recorder& recorder, const Node& node, std::initializer_list<Id> operands,
+                          Body&& body) {
+  const Id block = recorder.open(node, operands);
+  body();
+  recorder.close(block);
+  return block;
+}
+
+template <class A, class B>
+constexpr auto branch(const Val<bool>& condition, const A& if_true, const B& if_false) {
+  using T = Common<decltype(evaluate(if_true)), decltype(evaluate(if_false))>;
+  Recorder& recorder = Value::need_recorder({Access::of(condition)});
+  const Id test = Access::of(condition)->read(recorder);
+  Val<T> result(Raw{}, recorder, recorder.add({Op::constant, type_of<T>}));
+  const Id then = record_block(recorder, {Op::if_}, {test}, [&] { result = as<T>(evaluate(if_true)); });
+  record_block(recorder, {.op = Op::else_, .bits = then}, {}, [&] { result = as<T>(evaluate(if_false)); });
+  return result;
+}
+
+struct NotRule {
+  template <class X>
+  static constexpr auto record(const X& x) {
+    return compute<MaskOf<Plain<X>>>(Op::logical_not, as<MaskOf<Plain<X>>>(x));
+  }
+};
+
+template <Op Operation>
+struct LogicRule {
+  template <class A, class B>
+  static constexpr auto record(const A& a, const B& b) {
+    using T = Common<MaskOf<Plain<A>>, MaskOf<Plain<B>>>;
+    return compute<T>(Operation, as<T>(a), as<T>(b));
+  }
+};
+
+struct SelectRule {
+  template <class C, class A, class B>
+  static constexpr auto record(const C& condition, const A& if_true, const B& if_false) {
+    using Condition = Plain<C>;
+    static_assert(
+        Boolean<Condition>,
+        "kiln: select takes its condition first, as a boolean or a mask: select(x != 0, if_true, if_false)");
+    using Sides = Common<A, B>;
+    static_assert(!Vector<Sides> || !Vector<Condition> || lanes_of<Sides> == lanes_of<Condition>,
+                  "kiln: the mask and the vectors of a select differ in length; swizzle them to match");
+    using T = std::conditional_t<Vector<Sides>, Sides, WithLanes<Lane<Sides>, lanes_of<Condition>>>;
+    return compute<T>(Op::select, as<Condition>(condition), operand<T>(if_true), operand<T>(if_false));
+  }
+};
+
+}  // namespace detail
+
+template <detail::Operands X>
+constexpr auto operator!(const X& x) {
+  return detail::apply<detail::NotRule>(x);
+}
+
+/// Loads and divisions that only `b` uses happen only where `a` holds. Statements always run.
+template <class A, detail::Operands<A> B>
+constexpr auto operator&&(const A& a, const B& b) {
+  return detail::apply<detail::LogicRule<detail::Op::logical_and>>(a, b);
+}
+
+/// Loads and divisions that only `b` uses happen only where `a` fails. Statements always run.
+template <class A, detail::Operands<A> B>
+constexpr auto operator||(const A& a, const B& b) {
+  return detail::apply<detail::LogicRule<detail::Op::logical_or>>(a, b);
+}
+
+/// `condition ? if_true : if_false`, lane by lane for a mask. Each side's own loads and divisions are
+/// guarded.
+template <class C, class A, detail::Operands<C, A> B>
+constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
+  return detail::apply<detail::SelectRule>(condition, if_true, if_false);
+}
+
+/// The same on the host, for generic code.
+template <std::same_as<bool> C, detail::Host A, detail::Host B>
+constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
+  using T = detail::Common<A, B>;
+  return condition ? static_cast<T>(if_true) : static_cast<T>(if_false);
+}
+
+/// With a lambda for a side, its statements too run only where it is chosen.
+template <detail::Alternative A, detail::Alternative B>
+  requires(detail::Deferred<A> || detail::Deferred<B>)
+constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false) {
+  return detail::branch(condition, if_true, if_false);
+}
+
+template <detail::Number T, detail::Deferred B>
+constexpr Val<bool> operator&&(const Val<T>& a, const B& b) {
+  return detail::branch(detail::as<bool>(a), [&] { return Val<bool>(detail::Cast{}, b()); }, false);
+}
+
+template <detail::Number T, detail::Deferred B>
+constexpr Val<bool> operator||(const Val<T>& a, const B& b) {
+  return detail::branch(detail::as<bool>(a), true, [&] { return Val<bool>(detail::Cast{}, b()); });
+}
+
+}  // namespace kiln

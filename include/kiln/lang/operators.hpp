@@ -1,0 +1,251 @@
+#pragma once
+
+#include <kiln/lang/apply.hpp>
+
+namespace kiln {
+namespace detail {
+
+constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
+
+constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
+
+template <Op Operation>
+struct UnaryRule {
+  template <class X>
+  static constexpr auto record(const X& x) {
+    using T = Promoted<Plain<X>>;
+    static_assert(Operation != Op::bit_not || Integral<T>,
+                  "kiln: ~ needs an integer; use bit_cast to reach a float's bits");
+    static_assert(Operation != Op::negate || !Boolean<T>,
+                  "kiln: a mask is not a number; convert it with cast<int>(mask)");
+    return compute<T>(Operation, as<T>(x));
+  }
+};
+
+template <Op Operation>
+struct BinaryRule {
+  // A scalar shift has the type of its left side. Everything else brings both sides to one type.
+  template <class A, class B>
+  static constexpr auto working_type() {
+    if constexpr (is_shift(Operation) && !Vector<Plain<B>>) {
+      return Promoted<Plain<A>>{};
+    } else if constexpr (is_shift(Operation)) {
+      return WithLanes<Promoted<Lane<Plain<A>>>, lanes_of<Plain<B>>>{};
+    } else {
+      return Promoted<Common<A, B>>{};
+    }
+  }
+
+  template <class A, class B>
+  using Working =
+      std::conditional_t<is_shift(Operation) && Vector<Plain<A>>, Plain<A>, decltype(working_type<A, B>())>;
+
+  template <class A, class B>
+  static constexpr decltype(auto) right_side(const B& b) {
+    using T = Working<A, B>;
+    static_assert(
+        Operation < Op::remainder || is_comparison(Operation) || (Integral<Plain<A>> && Integral<Plain<B>>),
+        "kiln: %, shifts and bitwise operators need integers; use fmod, or bit_cast to reach a float's bits");
+    static_assert(!Boolean<T> || is_bitwise(Operation) || Operation >= Op::equal,
+                  "kiln: a mask is not a number; convert it with cast<int>(mask)");
+    if constexpr (is_shift(Operation)) {
+      return as<std::conditional_t<Vector<T>, T, Promoted<Plain<B>>>>(b);
+    } else {
+      return operand<T>(b);
+    }
+  }
+
+  template <class A, class B>
+  static constexpr auto record(const A& a, const B& b) {
+    using T = Working<A, B>;
+    using Result = std::conditional_t<is_comparison(Operation), MaskOf<T>, T>;
+    return compute<Result>(Operation, operand<T>(a), right_side<A>(b));
+  }
+};
+
+template <Op Operation, class T, class B>
+constexpr Val<T>& update(Val<T>& target, const B& b) {
+  using Rule = BinaryRule<Operation>;
+  using Working = typename Rule::template Working<Val<T>, B>;
+  static_assert(std::same_as<Working, T> || Converts<B, T> || (is_shift(Operation) && !Vector<Working>),
+                "kiln: this compound assignment narrows its right side; say so with cast<T>(x)");
+  if constexpr (std::same_as<Working, T> && !std::same_as<Lane<T>, half>) {
+    Access::of(target)->assign(*Access::of(Rule::template right_side<Val<T>>(b)), Operation);
+  } else {
+    target = as<T>(Rule::record(target, b));
+  }
+  return target;
+}
+
+}  // namespace detail
+
+template <detail::Operands X>
+constexpr auto operator-(const X& x) {
+  return detail::apply<detail::UnaryRule<detail::Op::negate>>(x);
+}
+
+template <detail::Operands X>
+constexpr auto operator~(const X& x) {
+  return detail::apply<detail::UnaryRule<detail::Op::bit_not>>(x);
+}
+
+template <detail::Numeric T>
+constexpr Val<detail::Promoted<T>> operator+(const Val<T>& x) {
+  return x;
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator+(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::add>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator-(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::subtract>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator*(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::multiply>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator/(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::divide>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator%(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::remainder>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator&(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::bit_and>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator|(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::bit_or>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator^(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::bit_xor>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator<<(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::shift_left>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator>>(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::shift_right>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator<(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::less>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator<=(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::less_equal>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator>(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::greater>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator>=(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::greater_equal>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator==(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::equal>>(a, b);
+}
+
+template <class A, detail::Operands<A> B>
+constexpr auto operator!=(const A& a, const B& b) {
+  return detail::apply<detail::BinaryRule<detail::Op::not_equal>>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator+=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::add>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator-=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::subtract>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator*=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::multiply>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator/=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::divide>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator%=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::remainder>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator&=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::bit_and>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator|=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::bit_or>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator^=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::bit_xor>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator<<=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::shift_left>(a, b);
+}
+
+template <detail::Numeric T, detail::Operand B>
+constexpr Val<T>& operator>>=(Val<T>& a, const B& b) {
+  return detail::update<detail::Op::shift_right>(a, b);
+}
+
+template <detail::Numeric T>
+constexpr Val<T>& operator++(Val<T>& x) {
+  return x += 1;
+}
+
+template <detail::Numeric T>
+constexpr Val<T> operator++(Val<T>& x, int) {
+  Val<T> old = x;
+  x += 1;
+  return old;
+}
+
+template <detail::Numeric T>
+constexpr Val<T>& operator--(Val<T>& x) {
+  return x -= 1;
+}
+
+template <detail::Numeric T>
+constexpr Val<T> operator--(Val<T>& x, int) {
+  Val<T> old = x;
+  x -= 1;
+  return old;
+}
+
+}  // namespace kiln

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/lang/recorder.hpp>
+#include <kiln/lang/types.hpp>
+
+namespace kiln::detail {
+
+/// C++'s integer promotion. Vectors, as in OpenCL, and `half` keep their type.
+template <class T>
+using Promoted = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int), int, T>;
+
+/// The type of `condition ? a : b`, but for a host floating number, which takes a traced floating operand's
+/// type.
+template <class A, class B>
+constexpr auto unify() {
+  using X = Plain<A>;
+  using Y = Plain<B>;
+  if constexpr (std::same_as<X, Y>) {
+    return X{};
+  } else if constexpr (Vector<X> && Vector<Y>) {
+    static_assert(lanes_of<X> == lanes_of<Y>,
+                  "kiln: these vectors differ in length; swizzle one to match the other");
+    static_assert(Lossless<Lane<X>, Lane<Y>> || Lossless<Lane<Y>, Lane<X>>,
+                  "kiln: these vectors differ in lane type; convert one with cast<T>(v)");
+    return std::conditional_t<Lossless<Lane<X>, Lane<Y>>, Y, X>{};
+  } else if constexpr (Vector<Y>) {
+    return unify<B, A>();
+  } else if constexpr (Vector<X>) {
+    using Wider = decltype(unify<Val<Lane<X>>, B>());
+    static_assert(std::same_as<Wider, Lane<X>> || Lossless<Y, Lane<X>> || (Host<B> && Integral<Y>),
+                  "kiln: this scalar is wider than the vector's lanes; convert one of them with cast<T>(x)");
+    return X{};
+  } else if constexpr (Floating<X> && (Integral<Y> || (Traced<A> && !Traced<B>))) {
+    return X{};
+  } else if constexpr (Floating<Y> && (Integral<X> || (Traced<B> && !Traced<A>))) {
+    return Y{};
+  } else {
+    return X{} + Y{};
+  }
+}
+
+template <class A, class... Rest>
+struct CommonType {
+  using type = Plain<A>;
+};
+
+template <class A, class B, class... Rest>
+struct CommonType<A, B, Rest...> {
+  using Both = decltype(unify<A, B>());
+  using type =
+      typename CommonType<std::conditional_t<Traced<A> || Traced<B>, Val<Both>, Both>, Rest...>::type;
+};
+
+template <class... A>
+using Common = typename CommonType<A...>::type;
+
+/// Whether an `X` becomes a `Val<T>` without a `cast`. A host integer's value is checked while recording.
+template <class X, class T>
+concept Converts =
+    Operand<X> && Numeric<T> && (!Vector<Plain<X>> || lanes_of<Plain<X>> == lanes_of<T>) &&
+    (Lossless<Lane<Plain<X>>, Lane<T>> || (Host<X> && !Vector<X> && (Floating<T> || Integral<Plain<X>>)));
+
+template <class X, class T>
+concept Casts = Operand<X> && Numeric<T> && (!Vector<Plain<X>> || lanes_of<Plain<X>> == lanes_of<T>);
+
+/// A constant as a node holds it.
+template <Number T>
+constexpr std::uint64_t bits_of(T value) {
+  if constexpr (std::same_as<T, half>) {
+    return std::bit_cast<std::uint16_t>(value);
+  } else if constexpr (std::same_as<T, float>) {
+    return std::bit_cast<std::uint32_t>(value);
+  } else if constexpr (std::same_as<T, double>) {
+    return std::bit_cast<std::uint64_t>(value);
+  } else {
+    return static_cast<std::uint64_t>(+value);
+  }
+}
+
+/// Converts a host number as `static_cast` does.
+template <Number T, Host X>
+constexpr T host_cast(const X& x) {
+  if constexpr (std::same_as<T, half> && !std::same_as<X, half>) {
+    return half(static_cast<double>(static_cast<Plain<X>>(x)));
+  } else {
+    return static_cast<T>(static_cast<Plain<X>>(x));
+  }
+}
+
+/// Refuses a host integer that `T` cannot hold.
+template <Number T, Operand X>
+constexpr const X& fitting(const X& x) {
+  if constexpr (Host<X> && std::integral<Plain<X>> && std::integral<T> && !Lossless<Plain<X>, T>) {
+    const auto wanted = static_cast<Plain<X>>(x);
+    const auto held = static_cast<T>(wanted);
+    if (bits_of(held) != bits_of(wanted) || (held > T{}) != (wanted > Plain<X>{})) {
+      refuse(
+          "a host integer does not fit the type that it is converted to: use a wider type, or cast<T>(x) to "
+          "wrap it");
+    }
+  }
+  return x;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include <kiln/ir/inlining.hpp>
+#include <kiln/lang/recorder.hpp>
+
+namespace kiln::detail {
+
+class Value;
+
+using Values = std::initializer_list<const Value*>;
+
+/// The untyped core of `Val` and of pointers: the name of one register or place in a recording.
+///
+/// A value that is made with no recorder in reach, as `Val<float> x = 1` is in constant evaluation, is
+/// detached: it carries its own small formula of constants, which is recorded wherever it is used.
+class Value {
+ public:
+  constexpr Value() = default;
+
+  constexpr Value(Recorder& recorder, Id id) : recorder_(&recorder), serial_(recorder.serial()), id_(id) {}
+
+  /// A constant.
+  [[gnu::noinline]] constexpr Value(const Type& type, std::uint64_t bits) : type_(type), bits_(bits) {
+    if (Recorder* const recorder = find_recorder({})) bind(*recorder, read(*recorder));
+  }
+
+  /// The result of an operation.
+  [[gnu::noinline]] constexpr Value(const Node& node, Values operands) {
+    if (Recorder* const recorder = find_recorder(operands)) {
+      bind(*recorder, record(*recorder, node, operands));
+    } else {
+      if (node.op > Op::construct) refuse(detached_message);
+      extend_formula(operands);
+      (*formula_)[formula_->push(node)].count = static_cast<Id>(operands.size());
+    }
+  }
+
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+
+  /// A snapshot of `other`, by `Op::copy` or `Op::move`.
+  [[gnu::noinline]] constexpr Value(const Value& other, Op how, const char* name = nullptr) {
+    if (Recorder* const recorder = find_recorder({&other})) {
+      bind(*recorder,
+           recorder->add({.op = how, .type = other.type(), .name = name}, {other.read(*recorder)}));
+    } else {
+      become(other);
+    }
+  }
+
+  [[gnu::noinline]] constexpr ~Value() {
+    if (recorder_ == nullptr) {
+      delete formula_;
+    } else if (std::is_constant_evaluated() || is_current()) {
+      recorder_->note_destroyed(id_);
+    }
+  }
+
+  /// Records `*this = other`, or `*this op= other`.
+  [[gnu::noinline]] constexpr void assign(const Value& other, Op op = Op::constant) {
+    if (recorder_ != nullptr) {
+      Recorder& recorder = *find_recorder({this});
+      const Node node{.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1};
+      recorder.add(node, {recorder.in_scope(id_), other.read(recorder)});
+    } else if (std::is_constant_evaluated() || find_recorder({&other}) != nullptr || op != Op::constant) {
+      refuse(
+          "this value is a constant, since it was made without the builder: make it with k.var(...) to "
+          "assign to it");
+    } else if (this != &other) {
+      become(other);
+    }
+  }
+
+  /// The recorder that the first attached operand belongs to, else the current one, else null.
+  static constexpr Recorder* find_recorder(Values operands) {
+    for (const Value* const operand : operands) {
+      if (operand->recorder_ == nullptr) continue;
+      if (!std::is_constant_evaluated() && !operand->is_current()) refuse(stale_message);
+      return operand->recorder_;
+    }
+    return std::is_constant_evaluated() ? nullptr : current_recorder();
+  }
+
+  static constexpr Recorder& need_recorder(Values operands) {
+    Recorder* const recorder = find_recorder(operands);
+    if (recorder == nullptr) refuse(detached_message);
+    return *recorder;
+  }
+
+  /// Adds `node` over what `operands` hold now, or over the operands themselves where it writes or refers to
+  /// them.
+  [[gnu::noinline]] static constexpr Id record(Recorder& recorder, const Node& node, Values operands) {
+    const bool refers = node.op == Op::address || (node.place && node.op >= Op::lanes);
+    const Id referred = refers ? 1 : node.targets;
+    Id few[4] = {};
+    List<Id> many;
+    if (operands.size() > 4) many.reserve(static_cast<Id>(operands.size()));
+    Id* const ids = operands.size() > 4 ? many.data : few;
+    Id count = 0;
+    for (const Value* const operand : operands) {
+      ids[count] = count < referred ? operand->refer(recorder) : operand->read(recorder);
+      ++count;
+    }
+    return recorder.add(node, ids, count);
+  }
+
+  /// The node that holds this value now.
+  constexpr Id read(Recorder& recorder) const {
+    if (recorder_ == nullptr) return record_formula(recorder);
+    if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
+    return recorder.read(id_);
+  }
+
+  /// The register or place itself.
+  constexpr Id refer(Recorder& recorder) const {
+    if (recorder_ == nullptr) return record_formula(recorder);
+    if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
+    return recorder.in_scope(id_);
+  }
+
+  [[nodiscard]] constexpr bool is_detached() const { return recorder_ == nullptr; }
+
+ private:
+  static constexpr const char* stale_message =
+      "a value is used outside the recording that made it: pass it as a parameter, or compute it again";
+  static constexpr const char* detached_message =
+      "this value is a constant, since it was made without the builder: make it with k.var(...) to compute "
+      "with it";
+
+  [[nodiscard]] bool is_current() const {
+    const Recorder* const current = current_recorder();
+    return current != nullptr && current->serial() == serial_;
+  }
+
+  [[nodiscard]] constexpr Type type() const {
+    if (recorder_ != nullptr) return recorder_->graph().nodes.data[id_].type;
+    return formula_ != nullptr ? (*formula_)[formula_->size - 1].type : type_;
+  }
+
+  constexpr void bind(Recorder& recorder, Id id) {
+    recorder_ = &recorder;
+    serial_ = recorder.serial();
+    id_ = id;
+  }
+
+  constexpr void become(const Value& other) {
+    delete formula_;
+    formula_ = nullptr;
+    type_ = other.type_;
+    bits_ = other.bits_;
+    if (other.formula_ != nullptr) extend_formula({&other});
+  }
+
+  constexpr void extend_formula(Values operands) {
+    List<Node> nodes;
+    Id operations = 0;
+    for (const Value* const operand : operands) {
+      if (operand->formula_ == nullptr) {
+        nodes.push({.op = Op::constant, .type = operand->type_, .bits = operand->bits_});
+        continue;
+      }
+      for (const Node& node : *operand->formula_) {
+        nodes.push(node);
+        if (node.count != 0) ++operations;
+      }
+    }
+    // Up to here the printer repeats a formula at each use, so the text is the same as with a recorder.
+    if (operations >= expression_limit) refuse(detached_message);
+    formula_ = new List<Node>(static_cast<List<Node>&&>(nodes));
+  }
+
+  [[gnu::noinline]] constexpr Id record_formula(Recorder& recorder) const {
+    if (formula_ == nullptr)
+      return recorder.add({.op = Op::constant, .type = type_, .bits = bits_}, nullptr, 0);
+    List<Id> stack(formula_->size);
+    stack.size = 0;
+    for (const Node& node : *formula_) {
+      stack.size -= node.count;
+      stack.push(recorder.add(node, stack.data + stack.size, node.count));
+    }
+    return stack[0];
+  }
+
+  Recorder* recorder_ = nullptr;
+  std::uint64_t serial_ = 0;
+  Id id_ = 0;
+  Type type_{};
+  std::uint64_t bits_ = 0;
+  List<Node>* formula_ = nullptr;  // In postfix order; null for a lone constant.
+};
+
+/// Marks the constructors that build a typed value from the arguments of a `Value`.
+struct Raw {};
+
+/// Opens typed values to Kiln's own functions.
+struct Access {
+  template <class T>
+  static constexpr auto* of(T&& typed) {
+    return &typed.value_;
+  }
+
+  static constexpr Recorder& recorder(auto& builder) { return builder.recorder_; }
+};
+
+}  // namespace kiln::detail

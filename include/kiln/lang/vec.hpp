@@ -1,0 +1,57 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include <kiln/lang/half.hpp>
+
+namespace kiln {
+namespace detail {
+
+template <class T>
+concept Number = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::same_as<T, half>;
+
+constexpr std::size_t padded_lanes(int lanes) { return lanes == 3 ? 4 : static_cast<std::size_t>(lanes); }
+
+}  // namespace detail
+
+/// An OpenCL vector as the host holds it: three lanes take the room of four. Kernels compute on `Val<Vec<T,
+/// N>>`.
+template <detail::Number T, int N>
+  requires(N == 2 || N == 3 || N == 4 || N == 8 || N == 16)
+class alignas(sizeof(T) * detail::padded_lanes(N)) Vec {
+ public:
+  using value_type = T;
+
+  Vec() = default;
+
+  /// Every lane the same.
+  constexpr explicit Vec(T value) : lanes_{} {
+    for (int i = 0; i < N; ++i) lanes_[i] = value;
+  }
+
+  template <detail::Number... Lanes>
+    requires(sizeof...(Lanes) == N)
+  constexpr Vec(Lanes... lanes) : lanes_{static_cast<T>(lanes)...} {}  // NOLINT(google-explicit-constructor)
+
+  static constexpr int size() { return N; }
+  constexpr T& operator[](std::integral auto lane) { return lanes_[lane]; }
+  constexpr const T& operator[](std::integral auto lane) const { return lanes_[lane]; }
+
+  friend constexpr bool operator==(const Vec& a, const Vec& b) {
+    for (int i = 0; i < N; ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return true;
+  }
+
+ private:
+  T lanes_[detail::padded_lanes(N)];
+};
+
+/// What comparing vectors gives: one boolean a lane, whatever the width of the lanes that were compared.
+template <int N>
+using Mask = Vec<bool, N>;
+
+}  // namespace kiln
