@@ -94,19 +94,19 @@ template <class Body, class... Params>
 inline constexpr bool is_kernel<Kernel<Body, Params...>> = true;
 
 template <class Result, class... Params>
-struct Signature {};
+struct BodySignature {};
 
 template <class Result, class... Params>
-Signature<Result, Params...> signature_of(Result (*)(Params...));
+BodySignature<Result, Params...> signature_of(Result (*)(Params...));
 
 template <class Result, class Owner, class... Params>
-Signature<Result, Params...> signature_of(Result (Owner::*)(Params...) const);
+BodySignature<Result, Params...> signature_of(Result (Owner::*)(Params...) const);
 
 template <class Body>
 auto signature_of(const Body&) -> decltype(signature_of(&Body::operator()));
 
 template <class Body, class Result, class First, class... Params>
-constexpr auto kernel_type(Signature<Result, First, Params...> /*signature*/) {
+constexpr auto kernel_type(BodySignature<Result, First, Params...> /*signature*/) {
   static_assert(std::same_as<First, Builder&>, "kiln: a kernel body takes Builder& k as its first parameter");
   static_assert(std::is_void_v<Result>,
                 "kiln: a kernel body returns nothing; store results through a Span or Global parameter");
