@@ -5,3 +5,4 @@
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>
 #include <kiln/lang/lang.hpp>
+#include <kiln/runtime/queue.hpp>

@@ -41,13 +41,13 @@ struct CheckArgument {
 
 /// Matches arguments to a kernel's `Parameters`.
 template <class Parameters, class Indices = void>
-struct Signature;
+struct Binding;
 
 template <class... Params>
-struct Signature<TypeList<Params...>> : Signature<TypeList<Params...>, std::index_sequence_for<Params...>> {};
+struct Binding<TypeList<Params...>> : Binding<TypeList<Params...>, std::index_sequence_for<Params...>> {};
 
 template <class... Params, std::size_t... index>
-struct Signature<TypeList<Params...>, std::index_sequence<index...>> {
+struct Binding<TypeList<Params...>, std::index_sequence<index...>> {
   static constexpr std::size_t size = sizeof...(Params);
 
   /// Whether arguments of these types (with const, with or without references) fit. If they do not, one

@@ -53,13 +53,13 @@ class Array : public detail::Elements<T> {
   ~Array() = default;
 
   /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
-  Array& operator=(const Array& source) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+  Array& operator=(const Array& source) {  // NOLINT(bugprone-unhandled-self-assignment)
     write(source);
     return *this;
   }
   /// Writes the elements too. Only an array that was moved from takes the buffer, which makes `std::swap`
   /// work.
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
   Array& operator=(Array&& source) {
     if (this->region().buffer() == nullptr) {
       this->region() = std::move(source.region());
@@ -98,7 +98,7 @@ class Array : public detail::Elements<T> {
     return Slice<const T>(this->region().slice(begin, end));
   }
   /// The whole array as a slice.
-  operator Slice<T>() { return Slice<T>(this->region()); }  // NOLINT(google-explicit-constructor)
+  operator Slice<T>() { return Slice<T>(this->region()); }
 
  private:
   explicit Array(detail::Region region) noexcept : detail::Elements<T>(std::move(region)) {}

@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <string_view>
 #include <type_traits>
 
 namespace kiln {
@@ -50,38 +49,11 @@ struct Binder;
 template <class Arg>
 concept DeviceElements = std::derived_from<Arg, Elements<typename Arg::value_type>>;
 
-/// Any integer's value.
-struct WideInteger {
-  bool negative;
-  unsigned long long bits;
-};
-
-template <std::integral I>
-constexpr WideInteger widen(I value) noexcept {
-  if constexpr (std::is_signed_v<I>) {
-    return {value < 0, static_cast<unsigned long long>(value)};
-  } else {
-    return {false, value};
-  }
-}
-
-template <std::integral T>
-constexpr bool fits(WideInteger value) noexcept {
-  return value.negative ? static_cast<long long>(value.bits) >= std::numeric_limits<T>::min() + 0LL
-                        : value.bits <= widen(std::numeric_limits<T>::max()).bits;
-}
-
-[[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, WideInteger value,
-                                     WideInteger lowest, WideInteger highest);
-
-template <class T>
-concept HostInteger = std::integral<T> && !std::same_as<T, bool>;
-
 template <class T>
 struct Binder<Val<T>> {
   struct Converted {
     T value;
-    operator Argument() const noexcept {  // NOLINT(google-explicit-constructor)
+    operator Argument() const noexcept {
       return {.kind = Argument::Kind::value, .value = &value, .bytes = sizeof(T)};
     }
   };

@@ -12,7 +12,7 @@ namespace kiln {
 /// Kernels with the same parameters have the same handle type.
 template <class... Params>
 class Compiled {
-  using Signature = detail::Signature<detail::TypeList<Params...>>;
+  using Binding = detail::Binding<detail::TypeList<Params...>>;
 
  public:
   explicit Compiled(const detail::Program& program) noexcept : program_(program) {}
@@ -20,8 +20,8 @@ class Compiled {
   /// Queues a launch. It allocates nothing, and spares the driver the cost of an event.
   template <class... Args>
   void operator()(const Grid& grid, Args&&... arguments) const {
-    if constexpr (Signature::template accepts<Args...>()) {
-      Signature::bind(
+    if constexpr (Binding::template accepts<Args...>()) {
+      Binding::bind(
           program_, [&](std::span<const detail::Argument> bound) { program_.enqueue(grid, bound); },
           arguments...);
     }
@@ -29,9 +29,9 @@ class Compiled {
 
   /// Queues a launch and returns its event.
   template <class... Args>
-  Event launch(const Grid& grid, Args&&... arguments) const {  // NOLINT(modernize-use-nodiscard)
-    if constexpr (Signature::template accepts<Args...>()) {
-      return Signature::bind(
+  Event launch(const Grid& grid, Args&&... arguments) const {
+    if constexpr (Binding::template accepts<Args...>()) {
+      return Binding::bind(
           program_, [&](std::span<const detail::Argument> bound) { return program_.launch(grid, bound); },
           arguments...);
     } else {

@@ -39,7 +39,7 @@ class Device {
   [[nodiscard]] const DeviceLimits& limits() const noexcept;
   /// What a kernel body sees in `k.target()` when it is built for this device.
   [[nodiscard]] const Target& target() const noexcept;
-  [[nodiscard]] bool has_extension(std::string_view extension) const noexcept;
+  [[nodiscard]] bool has_extension(std::string_view extension) const;
   [[nodiscard]] NativeDevice native() const noexcept;
 
   friend bool operator==(const Device& a, const Device& b) noexcept { return a.native() == b.native(); }

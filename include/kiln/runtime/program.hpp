@@ -40,8 +40,7 @@ class Program {
   /// Queues a launch. Allocates nothing.
   void enqueue(const Grid& grid, std::span<const Argument> arguments) const;
   /// Queues a launch and has the driver make an event for it.
-  Event launch(const Grid& grid,
-               std::span<const Argument> arguments) const;  // NOLINT(modernize-use-nodiscard)
+  Event launch(const Grid& grid, std::span<const Argument> arguments) const;
 
   [[nodiscard]] std::string_view name() const noexcept;
   [[nodiscard]] std::string_view parameter_name(std::size_t index) const noexcept;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/runtime/array.hpp>
+#include <kiln/runtime/cache_statistics.hpp>
 #include <kiln/runtime/compiled.hpp>
 #include <kiln/runtime/device.hpp>
 #include <kiln/runtime/options.hpp>
@@ -15,13 +16,6 @@ namespace detail {
 class QueueState;
 QueueState& state_of(const Queue& queue) noexcept;
 }  // namespace detail
-
-/// What a queue's program cache has done.
-struct CacheStatistics {
-  std::size_t builds = 0;    ///< Programs given to the driver's compiler.
-  std::size_t hits = 0;      ///< Requests that needed no build.
-  std::size_t programs = 0;  ///< Programs held now.
-};
 
 /// Runs work on one device, in order. Copies are handles to the same queue; all members are thread-safe.
 class Queue {
@@ -44,9 +38,8 @@ class Queue {
 
   /// Records `kernel`, builds it unless its source is in the cache, and queues a launch.
   template <AnyKernel K, class... Args>
-  Event launch(const K& kernel, const Grid& grid,
-               Args&&... arguments) const {  // NOLINT(modernize-use-nodiscard)
-    if constexpr (detail::Signature<typename K::Parameters>::template accepts<Args...>()) {
+  Event launch(const K& kernel, const Grid& grid, Args&&... arguments) const {
+    if constexpr (detail::Binding<typename K::Parameters>::template accepts<Args...>()) {
       return compile(kernel).launch(grid, std::forward<Args>(arguments)...);
     } else {
       return {};
@@ -63,7 +56,7 @@ class Queue {
   [[nodiscard]] auto compile(const K& kernel, const BuildOptions& options) const {
     using Parameters = typename K::Parameters;
     return typename detail::CompiledFor<Parameters>::Type(detail::Program(
-        *this, kernel.generate(target(options)), options, detail::Signature<Parameters>::names(kernel)));
+        *this, kernel.generate(target(options)), options, detail::Binding<Parameters>::names(kernel)));
   }
 
   /// Hands queued work to the device, without waiting.

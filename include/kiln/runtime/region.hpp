@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/runtime/count.hpp>
+#include <kiln/runtime/integers.hpp>
 #include <kiln/runtime/native.hpp>
 
 #include <cstddef>

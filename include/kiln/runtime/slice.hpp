@@ -44,7 +44,7 @@ class Elements {
   /// Waits for earlier work and copies the elements to `host`, which must have as many.
   template <class Range>
     requires HostRange<Range> && std::same_as<HostElement<Range>, T>
-  void read(Range&& host) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
+  void read(Range&& host) const {
     region_.read(std::data(host), static_cast<std::size_t>(std::size(host)));
   }
 
@@ -107,14 +107,14 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
  public:
   explicit Slice(detail::Region region) noexcept : detail::Elements<Value>(std::move(region)) {}
   /// A read-only slice of a whole array or of another slice.
-  Slice(const detail::Elements<Value>& elements) noexcept  // NOLINT(google-explicit-constructor)
+  Slice(const detail::Elements<Value>& elements) noexcept
     requires(!writable)
       : Slice(detail::region_of(elements)) {}
   Slice(const Slice&) noexcept = default;
   ~Slice() = default;
 
   /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
-  Slice& operator=(const Slice& source) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+  Slice& operator=(const Slice& source) {  // NOLINT(bugprone-unhandled-self-assignment)
     write(source);
     return *this;
   }

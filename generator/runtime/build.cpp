@@ -1,0 +1,105 @@
+#include "runtime/build.hpp"
+
+#include <chrono>
+
+#include "runtime/build_log.hpp"
+#include "runtime/log.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln {
+
+struct BuildError::Texts {
+  std::string log;
+  std::string source;
+};
+
+BuildError::BuildError(const std::string& message, int code, std::string log, std::string source)
+    : DeviceError(message, code), texts_(std::make_shared<Texts>(Texts{std::move(log), std::move(source)})) {}
+
+const std::string& BuildError::log() const noexcept { return texts_->log; }
+const std::string& BuildError::source() const noexcept { return texts_->source; }
+
+namespace detail {
+namespace {
+
+/// Empty if the driver gives none: a missing log must not hide the outcome of the build.
+std::string build_log_of(cl_program program, const Device& device) {
+  try {
+    return query_text("clGetProgramBuildInfo", clGetProgramBuildInfo, program, device.native(),
+                      CL_PROGRAM_BUILD_LOG);
+  } catch (const DeviceError&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+void require_features(const Generated& generated, const Device& device) {
+  const auto require = [&](bool used, bool offered, const char* feature, const char* field) {
+    if (used && !offered) {
+      throw FeatureError(join("kernel '", generated.entry, "' uses ", feature, ", which ",
+                              device_text(device), " lacks; branch on k.target().", field,
+                              ", or choose another device"));
+    }
+  };
+  const Features& uses = generated.features;
+  const Target& offers = device.target();
+  require(uses.fp64, offers.fp64, "double (cl_khr_fp64)", "fp64");
+  require(uses.fp16, offers.fp16, "half arithmetic (cl_khr_fp16)", "fp16");
+  require(uses.int64_atomics, offers.int64_atomics, "64-bit atomics (cl_khr_int64_*_atomics)",
+          "int64_atomics");
+  require(uses.images, offers.images, "images", "images");
+  require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
+  require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
+}
+
+std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver) {
+  std::string flags;
+  const auto add = [&](std::string_view flag) { flags += join(flags.empty() ? "" : " ", flag); };
+  if (generated.features.subgroups) add(driver.device_major_version >= 3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0");
+  if (options.math == Math::fast) add("-cl-fast-relaxed-math");
+  if (options.math == Math::strict && driver.correctly_rounded_divide)
+    add("-cl-fp32-correctly-rounded-divide-sqrt");
+  if (!options.flags.empty()) add(options.flags);
+  return flags;
+}
+
+std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
+                                          const Generated& generated, const std::string& flags) {
+  const std::string subject = join("kernel '", generated.entry, "' for ", device_text(device),
+                                   flags.empty() ? "" : join(" with flags '", flags, "'"));
+  write_log(LogLevel::trace, join("building ", subject, ":\n", generated.text));
+  const auto start = std::chrono::steady_clock::now();
+
+  auto built = std::make_shared<BuiltKernel>();
+  built->source = generated.text;
+  built->entry = generated.entry;
+  const char* text = generated.text.c_str();
+  const std::size_t length = generated.text.size();
+  built->program =
+      create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
+
+  cl_device_id id = device.native();
+  const cl_int code = clBuildProgram(built->program.get(), 1, &id, flags.c_str(), nullptr, nullptr);
+  const std::string log = build_log_of(built->program.get(), device);
+  if (code != CL_SUCCESS) {
+    const std::string message = join("building ", subject, " failed with ", code_name(code),
+                                     log.empty() ? "" : ":\n", log, lines_named_in(log, generated));
+    // Lack of memory, for one, says nothing about the program.
+    if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS)
+      throw DeviceError(message, code);
+    throw BuildError(message, code, log, generated.text);
+  }
+  built->kernel = create(join("creating ", subject).c_str(), clCreateKernel, built->program.get(),
+                         generated.entry.c_str());
+  built->slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built->kernel.get(), CL_KERNEL_NUM_ARGS);
+
+  const auto elapsed =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  write_log(LogLevel::debug,
+            join("built ", subject, " in ", elapsed.count(), " ms", log.empty() ? "" : ":\n", log));
+  return built;
+}
+
+}  // namespace detail
+}  // namespace kiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <kiln/emit/generated.hpp>
+#include <kiln/runtime/device.hpp>
+#include <kiln/runtime/options.hpp>
+
+#include <mutex>
+#include <string>
+
+#include "runtime/driver_traits.hpp"
+#include "runtime/opencl.hpp"
+
+namespace kiln::detail {
+
+/// A program that the driver has built, with its kernel.
+struct BuiltKernel {
+  std::string source;
+  std::string entry;
+  Reference<cl_program> program;
+  Reference<cl_kernel> kernel;
+  cl_uint slots = 0;  ///< Parameters in the OpenCL signature.
+  /// OpenCL keeps arguments in the kernel object, so setting them and launching must be one step.
+  std::mutex launching;
+};
+
+/// Throws a `FeatureError` if `generated` uses something that `device` lacks.
+void require_features(const Generated& generated, const Device& device);
+
+/// The options for the driver's compiler.
+std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver);
+
+std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
+                                          const Generated& generated, const std::string& flags);
+
+}  // namespace kiln::detail

@@ -1,0 +1,64 @@
+#include "runtime/build_log.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <vector>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail {
+namespace {
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+/// Takes a leading ":123" from `text`, and returns the number or 0.
+std::size_t take_position(std::string_view& text) {
+  std::size_t number = 0;
+  if (!text.starts_with(':')) return 0;
+  const auto parsed = std::from_chars(text.data() + 1, text.data() + text.size(), number);
+  text.remove_prefix(static_cast<std::size_t>(parsed.ptr - text.data()));
+  return number;
+}
+
+/// The line in a "FILE:LINE:COLUMN" of `message`, or 0. Each driver makes up its own name for the file.
+std::size_t line_number_in(std::string_view message) {
+  for (auto colon = message.find(':'); colon != std::string_view::npos;
+       colon = message.find(':', colon + 1)) {
+    std::string_view rest = message.substr(colon);
+    const std::size_t line = take_position(rest);
+    const bool in_driver_header = message.substr(0, colon).ends_with(".h");
+    if (line != 0 && take_position(rest) != 0) return in_driver_header ? 0 : line;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::string lines_named_in(std::string_view log, const Generated& generated) {
+  const std::vector<std::string_view> source = split_lines(generated.text);
+  std::set<std::size_t> numbers;
+  for (const std::string_view message : split_lines(log)) {
+    const std::size_t number = line_number_in(message);
+    if (number != 0 && number <= source.size()) numbers.insert(number);
+  }
+
+  std::string text = numbers.empty() ? "" : "\nThe log points at these lines:";
+  for (const std::size_t number : numbers) {
+    text += join("\n  ", number, " | ", source[number - 1]);
+    if (number <= generated.origins.size() && generated.origins[number - 1].file != nullptr) {
+      const Origin& origin = generated.origins[number - 1];
+      text += join("\n      from ", origin.file, ":", origin.line);
+    }
+  }
+  return text;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <kiln/emit/generated.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace kiln::detail {
+
+/// The lines of source that a driver's log points at, each with the C++ line that made it. Empty if there are
+/// none.
+std::string lines_named_in(std::string_view log, const Generated& generated);
+
+}  // namespace kiln::detail

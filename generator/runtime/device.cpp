@@ -1,0 +1,155 @@
+#include <kiln/runtime/device.hpp>
+
+#include <CL/cl_ext.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/driver_traits.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln {
+namespace detail {
+namespace {
+
+template <class T>
+T device_value(cl_device_id device, cl_device_info key) {
+  return query<T>("clGetDeviceInfo", clGetDeviceInfo, device, key);
+}
+
+std::string device_string(cl_device_id device, cl_device_info key) {
+  return query_text("clGetDeviceInfo", clGetDeviceInfo, device, key);
+}
+
+std::string platform_string(cl_device_id device, cl_platform_info key) {
+  return query_text("clGetPlatformInfo", clGetPlatformInfo,
+                    device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM), key);
+}
+
+/// 12 for "OpenCL 1.2 ...", the form that the specification prescribes.
+int version_number(std::string_view text) {
+  constexpr std::size_t major = std::string_view("OpenCL ").size();
+  return text.size() < major + 3 ? 10 : (text[major] - '0') * 10 + (text[major + 2] - '0');
+}
+
+DeviceKind kind_of(cl_device_id device) {
+  // A simulator claims every type at once, and so is none of them.
+  switch (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) {
+    case CL_DEVICE_TYPE_CPU:
+      return DeviceKind::cpu;
+    case CL_DEVICE_TYPE_GPU:
+      return DeviceKind::gpu;
+    case CL_DEVICE_TYPE_ACCELERATOR:
+      return DeviceKind::accelerator;
+    default:
+      return DeviceKind::other;
+  }
+}
+
+Vendor vendor_of(cl_device_id device) {
+  const std::string name = device_string(device, CL_DEVICE_VENDOR);
+  if (contains_in_any_case(name, "nvidia")) return Vendor::nvidia;
+  if (contains_in_any_case(name, "intel")) return Vendor::intel;
+  if (contains_in_any_case(name, "amd") || contains_in_any_case(name, "advanced micro")) return Vendor::amd;
+  return Vendor::other;
+}
+
+DeviceLimits limits_of(cl_device_id device) {
+  std::vector<std::size_t> extents(
+      std::max<cl_uint>(3, device_value<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)), 1);
+  check(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, extents.size() * sizeof(std::size_t),
+                        extents.data(), nullptr),
+        "clGetDeviceInfo");
+  return {.group_size = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+          .group_extents = {extents[0], extents[1], extents[2]},
+          .local_memory = device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+          .global_memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .allocation = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .constant_memory = device_value<cl_ulong>(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+          .constant_arguments = device_value<cl_uint>(device, CL_DEVICE_MAX_CONSTANT_ARGS),
+          .argument_bytes = device_value<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
+          .address_bits = device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS)};
+}
+
+/// Only NVIDIA's own compiler takes inline PTX, whichever other drivers run on its hardware.
+int compute_capability(const Device& device) {
+  if (!device.has_extension("cl_nv_device_attribute_query") ||
+      !contains_in_any_case(device.platform(), "nvidia")) {
+    return 0;
+  }
+  return static_cast<int>(10 * device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                          device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+}
+
+Target target_of(const Device& device) {
+  cl_device_id id = device.native();
+  const cl_uint floats =
+      std::max<cl_uint>(1, device_value<cl_uint>(id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));
+  Target target;
+  target.kind = kind_of(id);
+  target.vendor = vendor_of(id);
+  target.fp16 = device.has_extension("cl_khr_fp16");
+  target.fp64 = device.has_extension("cl_khr_fp64");
+  target.int64_atomics = device.has_extension("cl_khr_int64_base_atomics") &&
+                         device.has_extension("cl_khr_int64_extended_atomics");
+  target.images = device_value<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE;
+  target.subgroups = device.has_extension("cl_khr_subgroups") && driver_traits(id).device_major_version >= 2;
+  target.ptx = compute_capability(device);
+  target.compute_units = static_cast<int>(device_value<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
+  target.vector_bytes = static_cast<int>(floats * sizeof(float));
+  target.max_group_size = std::min(device.limits().group_size, device.limits().group_extents[0]);
+  target.local_memory = device.limits().local_memory;
+  return target;
+}
+
+}  // namespace
+
+DriverTraits driver_traits(NativeDevice device) {
+  const auto floats = device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  return {.has_1_2_calls = version_number(platform_string(device, CL_PLATFORM_VERSION)) >= 12,
+          .device_major_version = version_number(device_string(device, CL_DEVICE_VERSION)) / 10,
+          .correctly_rounded_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+}
+
+}  // namespace detail
+
+// The handle is not retained: that means nothing for a whole device, and crashes some drivers.
+struct Device::Facts {
+  cl_device_id id = nullptr;
+  std::string name;
+  std::string platform;
+  std::string driver;
+  std::string extensions;  // With a space before and after each.
+  DeviceLimits limits;
+  Target target;
+};
+
+Device::Device(NativeDevice device) {
+  detail::refuse_in_forked_child();
+  if (device == nullptr) throw UsageError("a Device cannot be made from a null cl_device_id");
+  detail::watch_for_forks();
+  const auto facts = std::make_shared<Facts>();
+  facts->id = device;
+  facts->name = detail::device_string(device, CL_DEVICE_NAME);
+  facts->platform = detail::platform_string(device, CL_PLATFORM_NAME);
+  facts->driver = detail::device_string(device, CL_DRIVER_VERSION);
+  facts->extensions = " " + detail::device_string(device, CL_DEVICE_EXTENSIONS) + " ";
+  facts->limits = detail::limits_of(device);
+  facts_ = facts;
+  facts->target = detail::target_of(*this);
+}
+
+const std::string& Device::name() const noexcept { return facts_->name; }
+const std::string& Device::platform() const noexcept { return facts_->platform; }
+const std::string& Device::driver() const noexcept { return facts_->driver; }
+const DeviceLimits& Device::limits() const noexcept { return facts_->limits; }
+const Target& Device::target() const noexcept { return facts_->target; }
+NativeDevice Device::native() const noexcept { return facts_->id; }
+
+bool Device::has_extension(std::string_view extension) const {
+  return !extension.empty() &&
+         facts_->extensions.find(detail::join(" ", extension, " ")) != std::string::npos;
+}
+
+}  // namespace kiln

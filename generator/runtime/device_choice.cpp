@@ -1,0 +1,156 @@
+#include <kiln/runtime/device.hpp>
+
+#include <CL/cl_ext.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <tuple>
+
+#include "runtime/log.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln {
+namespace detail {
+namespace {
+
+struct FoundDevice {
+  Device device;
+  std::string platform_vendor;
+};
+
+struct Survey {
+  std::vector<FoundDevice> devices;  ///< Best first.
+  std::vector<std::string> gaps;     ///< Why a platform gave nothing, or less than it has.
+};
+
+/// Lower is better.
+int rank_of(const Device& device) {
+  if (contains_in_any_case(device.platform(), "oclgrind")) return 5;
+  if (contains_in_any_case(device.platform(), "socl")) return 4;
+  switch (device.target().kind) {
+    case DeviceKind::gpu:
+      return 0;
+    case DeviceKind::accelerator:
+      return 1;
+    case DeviceKind::cpu:
+      return 2;
+    default:
+      return 3;
+  }
+}
+
+/// The loader's order of platforms means nothing, so ties are broken by what the devices offer, then by name.
+bool goes_before(const FoundDevice& a, const FoundDevice& b) {
+  const auto key = [](const Device& device) {
+    return std::tuple(rank_of(device), !device.target().fp64, -device.target().compute_units,
+                      device.platform());
+  };
+  return key(a.device) < key(b.device);
+}
+
+std::vector<cl_platform_id> platform_ids() {
+  cl_uint count = 0;
+  const cl_int code = clGetPlatformIDs(0, nullptr, &count);
+  if (code != CL_PLATFORM_NOT_FOUND_KHR) check(code, "clGetPlatformIDs");
+  std::vector<cl_platform_id> ids(count);
+  if (count != 0) check(clGetPlatformIDs(count, ids.data(), nullptr), "clGetPlatformIDs");
+  return ids;
+}
+
+std::vector<cl_device_id> device_ids(cl_platform_id platform) {
+  cl_uint count = 0;
+  const cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  if (code == CL_DEVICE_NOT_FOUND) return {};
+  check(code, "clGetDeviceIDs");
+  std::vector<cl_device_id> ids(count);
+  if (count != 0)
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
+  return ids;
+}
+
+/// A broken platform is noted, and does not hide the others.
+void survey_platform(cl_platform_id platform, Survey& survey) {
+  std::string name = "unnamed";
+  try {
+    name = query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+    const std::string vendor =
+        query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VENDOR);
+    const std::vector<cl_device_id> ids = device_ids(platform);
+    if (ids.empty()) survey.gaps.push_back(join("platform '", name, "' has no devices"));
+    for (cl_device_id id : ids) {
+      const Device device(id);
+      if (query<cl_bool>("clGetDeviceInfo", clGetDeviceInfo, id, CL_DEVICE_AVAILABLE) == CL_TRUE) {
+        survey.devices.push_back({device, vendor});
+      } else {
+        survey.gaps.push_back(device_text(device) + " is not available");
+      }
+    }
+  } catch (const DeviceError& error) {
+    survey.gaps.push_back(join("platform '", name, "' does not answer: ", error.what()));
+    write_log(LogLevel::warn, survey.gaps.back());
+  }
+}
+
+Survey survey_devices() {
+  refuse_in_forked_child();
+  watch_for_forks();
+  // Drivers start up in their first call, and some report no devices to a second thread meanwhile.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  Survey survey;
+  for (cl_platform_id platform : platform_ids()) survey_platform(platform, survey);
+  std::stable_sort(survey.devices.begin(), survey.devices.end(), goes_before);
+  return survey;
+}
+
+[[noreturn]] void throw_no_device(const Survey& survey, std::string_view wish) {
+  std::string message;
+  if (!survey.devices.empty()) {
+    message = join("no OpenCL device matches ", wish, "; give part of one of these names:");
+  } else {
+    message = survey.gaps.empty() ? "no OpenCL platform is installed" : "no OpenCL platform has a device";
+    message += "; install your GPU's OpenCL driver, or PoCL for the CPU (package pocl-opencl-icd)";
+  }
+  for (const FoundDevice& found : survey.devices) message += "\n  " + device_text(found.device);
+  for (const std::string& gap : survey.gaps) message += "\n  " + gap;
+  throw DeviceError(message, CL_DEVICE_NOT_FOUND);
+}
+
+/// `wish` says in the error where `text` came from.
+Device choose_device(std::string_view text, std::string_view wish) {
+  const Survey survey = survey_devices();
+  for (const FoundDevice& found : survey.devices) {
+    if (contains_in_any_case(found.device.name(), text) ||
+        contains_in_any_case(found.device.platform(), text)) {
+      return found.device;
+    }
+  }
+  // Some platforms are known by a name that only their vendor has, as PoCL is.
+  for (const FoundDevice& found : survey.devices) {
+    if (contains_in_any_case(found.platform_vendor, text)) return found.device;
+  }
+  throw_no_device(survey, wish);
+}
+
+}  // namespace
+}  // namespace detail
+
+std::vector<Device> devices() {
+  std::vector<Device> result;
+  for (const detail::FoundDevice& found : detail::survey_devices().devices) result.push_back(found.device);
+  return result;
+}
+
+Device find_device(std::string_view text) {
+  return detail::choose_device(text, detail::join("'", text, "'"));
+}
+
+Device default_device() {
+  const char* variable = std::getenv("KILN_DEVICE");
+  const std::string_view text = variable != nullptr ? variable : "";
+  return detail::choose_device(text, detail::join("KILN_DEVICE='", text, "'"));
+}
+
+}  // namespace kiln

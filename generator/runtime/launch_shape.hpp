@@ -1,0 +1,45 @@
+#pragma once
+
+#include <kiln/emit/generated.hpp>
+#include <kiln/runtime/device.hpp>
+#include <kiln/runtime/grid.hpp>
+
+#include <cstddef>
+#include <string>
+
+namespace kiln::detail {
+
+/// The sizes that the driver is given.
+struct LaunchShape {
+  int dimensions = 1;
+  Extents global{};
+  Extents local{};  ///< Zeros where the driver chooses.
+
+  [[nodiscard]] bool grouped() const noexcept { return local[0] != 0; }
+  [[nodiscard]] bool empty() const noexcept { return global[0] == 0 || global[1] == 0 || global[2] == 0; }
+};
+
+/// What a kernel and its device ask of every launch's grid.
+class ShapeRules {
+ public:
+  /// Throws a `LimitError` if the device cannot give the kernel's required local size.
+  ShapeRules(const Generated& generated, const Device& device);
+
+  /// Rounds `grid` up to whole groups, and checks it.
+  [[nodiscard]] LaunchShape shape_of(const Grid& grid) const;
+
+ private:
+  void check_group(const Extents& local) const;
+  [[noreturn]] void refuse_group(const Extents& local) const;
+  [[noreturn]] void refuse_conflict(const Grid& grid) const;
+  [[noreturn]] void refuse_grid(const Grid& grid, std::size_t limit, const char* unit) const;
+
+  std::string kernel_;
+  Device device_;
+  DeviceLimits limits_;
+  Extents required_{};
+  int required_dimensions_ = 1;
+  std::size_t max_items_;
+};
+
+}  // namespace kiln::detail

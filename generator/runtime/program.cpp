@@ -1,0 +1,223 @@
+#include <kiln/runtime/program.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "runtime/buffer.hpp"
+#include "runtime/launch_shape.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln::detail {
+
+/// Checks launches and hands them to the driver. Text is put together only on the way to an error.
+class Program::Launcher {
+ public:
+  Launcher(const Queue& queue, const Generated& generated, const BuildOptions& options,
+           std::span<const std::string_view> parameter_names)
+      : queue_(queue),
+        state_(state_of(queue)),
+        limits_(queue.device().limits()),
+        rules_(generated, queue.device()),
+        name_(generated.entry),
+        parameter_names_(parameter_names.begin(), parameter_names.end()),
+        declared_local_bytes_(generated.local_bytes) {
+    refuse_in_forked_child();
+    require_features(generated, queue.device());
+    check_local_memory(declared_local_bytes_);
+    Context& context = *state_.context();
+    built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver));
+  }
+
+  void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
+    refuse_in_forked_child();
+    const LaunchShape shape = rules_.shape_of(grid);
+    const bool other_queues = check_arguments(arguments);
+    if (shape.empty()) return;
+
+    if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { state_.follow(other); });
+    const cl_int code = state_.submit([&](cl_command_queue queue) {
+      const std::scoped_lock lock(built_->launching);
+      set_arguments(arguments);
+      cl_event made = nullptr;
+      const cl_int result = clEnqueueNDRangeKernel(
+          queue, built_->kernel.get(), static_cast<cl_uint>(shape.dimensions), nullptr, shape.global.data(),
+          shape.grouped() ? shape.local.data() : nullptr, 0, nullptr, event != nullptr ? &made : nullptr);
+      if (event != nullptr && result == CL_SUCCESS) *event = Event(made);
+      return result;
+    });
+    if (code != CL_SUCCESS) explain_refusal(code, shape);
+    if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { other.follow(state_); });
+  }
+
+  [[nodiscard]] const BuiltKernel& built() const noexcept { return *built_; }
+
+  [[nodiscard]] std::string_view parameter_name(std::size_t index) const noexcept {
+    return index < parameter_names_.size() ? std::string_view(parameter_names_[index]) : "unnamed";
+  }
+
+ private:
+  using Kind = Argument::Kind;
+
+  template <class Action>
+  static void for_each_queue(std::span<const Argument> arguments, const Action& action) {
+    for (const Argument& argument : arguments) {
+      if (argument.region != nullptr) action(*argument.region->buffer()->state);
+    }
+  }
+
+  /// Returns whether an array belongs to another queue of this context.
+  [[nodiscard]] bool check_arguments(std::span<const Argument> arguments) const {
+    std::size_t slots = arguments.size();
+    std::size_t signature_bytes = 0;
+    std::size_t local_bytes = declared_local_bytes_;
+    std::size_t constants = 0;
+    bool other_queues = false;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const Argument& argument = arguments[index];
+      signature_bytes += argument.kind == Kind::value ? argument.bytes : limits_.address_bits / 8;
+      if (argument.kind == Kind::value) continue;
+      if (argument.kind == Kind::local) {
+        local_bytes += std::min(argument.bytes, std::numeric_limits<std::size_t>::max() - local_bytes);
+        continue;
+      }
+      check_array(argument, index);
+      other_queues = other_queues || argument.region->buffer()->state != &state_;
+      if (argument.kind == Kind::constant) ++constants;
+      if (argument.kind == Kind::span) {
+        slots += 2;
+        signature_bytes += 2 * sizeof(cl_ulong);
+      }
+    }
+    if (slots != built_->slots) {
+      refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
+    }
+    check_local_memory(local_bytes);
+    check_limit(signature_bytes, limits_.argument_bytes, "bytes of arguments",
+                "pass large values in an array");
+    check_limit(constants, limits_.constant_arguments, "Constant arguments", "make some Global<const T>");
+    return other_queues;
+  }
+
+  void check_array(const Argument& argument, std::size_t index) const {
+    const Buffer* buffer = argument.region->buffer();
+    if (buffer == nullptr) refuse("the array for '", parameter_name(index), "' was moved from");
+    if (buffer->state != &state_ && buffer->state->native_context() != state_.native_context()) {
+      refuse("the array for '", parameter_name(index), "' belongs to another context, on ",
+             device_text(buffer->state->device()), ", than the queue, on ", device_text(state_.device()),
+             context_remedy);
+    }
+    if (argument.writable && buffer->read_only) {
+      refuse("the buffer for '", parameter_name(index),
+             "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
+             "elements");
+    }
+    if (argument.kind != Kind::span && argument.region->offset() != 0) {
+      refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
+    }
+    if (argument.kind == Kind::constant && argument.region->bytes() > limits_.constant_memory) {
+      refuse_limit(argument.region->bytes(), limits_.constant_memory,
+                   join("bytes of constant memory for '", parameter_name(index), "'"),
+                   "make it Global<const T>");
+    }
+  }
+
+  void check_local_memory(std::size_t bytes) const {
+    check_limit(bytes, limits_.local_memory, "bytes of local memory", "use smaller local arrays");
+  }
+
+  void check_limit(std::size_t value, std::size_t limit, const char* unit, const char* remedy) const {
+    if (value > limit) refuse_limit(value, limit, unit, remedy);
+  }
+
+  void set_arguments(std::span<const Argument> arguments) const {
+    cl_uint slot = 0;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const auto set = [&](std::size_t bytes, const void* value) {
+        const cl_int code = clSetKernelArg(built_->kernel.get(), slot++, bytes, value);
+        if (code != CL_SUCCESS) explain_refusal(code, index);
+      };
+      const Argument& argument = arguments[index];
+      if (argument.kind == Kind::value || argument.kind == Kind::local) {
+        set(argument.bytes, argument.value);
+        continue;
+      }
+      cl_mem memory = argument.region->buffer()->memory.get();
+      set(sizeof(cl_mem), static_cast<const void*>(&memory));
+      if (argument.kind == Kind::span) {
+        const cl_ulong offset = argument.region->offset();
+        const cl_ulong size = argument.region->size();
+        set(sizeof(offset), &offset);
+        set(sizeof(size), &size);
+      }
+    }
+  }
+
+  [[noreturn]] void explain_refusal(cl_int code, std::size_t index) const {
+    throw_device_error(code, join("passing '", parameter_name(index), "' to kernel '", name_, "'"));
+  }
+
+  /// The kernel's own group limit only explains a refusal, as some drivers report less than they can run.
+  [[noreturn]] void explain_refusal(cl_int code, const LaunchShape& shape) const {
+    if (shape.grouped() && (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES)) {
+      const auto limit =
+          query<std::size_t>("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, built_->kernel.get(),
+                             state_.device().native(), CL_KERNEL_WORK_GROUP_SIZE);
+      check_limit(shape.local[0] * shape.local[1] * shape.local[2], limit,
+                  "work-items in a group of this kernel",
+                  "use a smaller local size, or fewer private values");
+    }
+    throw_device_error(
+        code, join("launching kernel '", name_, "' over ", extents_text(shape.global, shape.dimensions),
+                   " work-items",
+                   shape.grouped() ? " in groups of " + extents_text(shape.local, shape.dimensions) : "",
+                   " on ", device_text(state_.device())));
+  }
+
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    throw UsageError(join("kernel '", name_, "': ", parts...));
+  }
+
+  [[noreturn]] void refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
+                                 const char* remedy) const {
+    throw LimitError(join("kernel '", name_, "': ", value, " ", unit, " are beyond the limit of ", limit,
+                          " on ", device_text(state_.device()), "; ", remedy));
+  }
+
+  Queue queue_;  // Keeps `state_` alive.
+  const QueueState& state_;
+  DeviceLimits limits_;
+  ShapeRules rules_;
+  std::string name_;
+  std::vector<std::string> parameter_names_;
+  std::size_t declared_local_bytes_;
+  std::shared_ptr<BuiltKernel> built_;
+};
+
+Program::Program(const Queue& queue, const Generated& generated, const BuildOptions& options,
+                 std::span<const std::string_view> parameter_names)
+    : launcher_(std::make_shared<Launcher>(queue, generated, options, parameter_names)) {}
+
+Program::Program(const Program& other) noexcept = default;
+Program& Program::operator=(const Program& other) noexcept = default;
+Program::~Program() = default;
+
+void Program::enqueue(const Grid& grid, std::span<const Argument> arguments) const {
+  launcher_->launch(grid, arguments, nullptr);
+}
+
+Event Program::launch(const Grid& grid, std::span<const Argument> arguments) const {
+  Event event;
+  launcher_->launch(grid, arguments, &event);
+  return event;
+}
+
+std::string_view Program::name() const noexcept { return launcher_->built().entry; }
+std::string_view Program::parameter_name(std::size_t index) const noexcept {
+  return launcher_->parameter_name(index);
+}
+const std::string& Program::source() const noexcept { return launcher_->built().source; }
+NativeKernel Program::native() const noexcept { return launcher_->built().kernel.get(); }
+
+}  // namespace kiln::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <kiln/runtime/cache_statistics.hpp>
+
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/build.hpp"
+
+namespace kiln::detail {
+
+/// The programs most recently built for one context and device, keyed on their text and flags. Thread-safe.
+class ProgramCache {
+ public:
+  ProgramCache(cl_context context, Device device, std::size_t capacity);
+
+  /// Threads that ask for one program share one build; different programs build side by side.
+  /// A failure is not remembered.
+  std::shared_ptr<BuiltKernel> find_or_build(const Generated& generated, const std::string& flags);
+
+  [[nodiscard]] CacheStatistics statistics() const;
+
+ private:
+  struct Entry {
+    std::string key;
+    std::mutex building;
+    std::shared_ptr<BuiltKernel> built;
+  };
+  using Entries = std::list<std::shared_ptr<Entry>>;
+
+  std::shared_ptr<Entry> entry_for(std::string key);
+  void count(std::size_t CacheStatistics::* counter);
+  void forget(const std::shared_ptr<Entry>& entry);
+
+  cl_context context_;
+  Device device_;
+  std::size_t capacity_;
+
+  mutable std::mutex mutex_;
+  Entries entries_;  // Most recently used first.
+  std::unordered_map<std::string_view, Entries::iterator> index_;
+  CacheStatistics counts_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <kiln/runtime/device.hpp>
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace kiln::detail {
+
+/// Joins texts and integers, the same in any locale.
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string text;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::is_integral_v<Part>) {
+      text += std::to_string(part);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+/// For example "16 x 8".
+inline std::string extents_text(const std::array<std::size_t, 3>& extents, int dimensions) {
+  std::string text = std::to_string(extents[0]);
+  for (std::size_t d = 1; d < extents.size(); ++d) {
+    if (static_cast<int>(d) < dimensions || extents[2] > 1 || extents[d] > 1) text += join(" x ", extents[d]);
+  }
+  return text;
+}
+
+inline std::string device_text(const Device& device) {
+  return join("device '", device.name(), "' (", device.platform(), ")");
+}
+
+/// Whether `text` contains `part`, whatever the case of their ASCII letters.
+inline bool contains_in_any_case(std::string_view text, std::string_view part) {
+  const auto lowered = [](std::string_view original) {
+    std::string result(original);
+    for (char& c : result) {
+      if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return result;
+  };
+  return lowered(text).find(lowered(part)) != std::string::npos;
+}
+
+}  // namespace kiln::detail
