@@ -1,0 +1,100 @@
+// What the runtime asks of a driver, and makes of answers that no installed driver gives.
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "helpers.hpp"
+#include "support/null_driver.hpp"
+
+namespace kiln::test {
+
+TEST_CASE("NVIDIA's platform gets inline PTX and no subgroups") {
+  NullDriver driver;
+  driver.texts[CL_DEVICE_VENDOR] = "NVIDIA Corporation";
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 3.0 CUDA";
+  driver.texts[CL_DEVICE_EXTENSIONS] = "cl_khr_fp64 cl_nv_device_attribute_query";
+  driver.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
+  driver.set(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, cl_uint{8});
+  driver.set(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, cl_uint{6});
+  CHECK(driver.queue().target().ptx == 0);
+
+  driver.texts[CL_PLATFORM_NAME] = "NVIDIA CUDA";
+  const Target target = driver.queue().target();
+  CHECK(target.ptx == 86);
+  CHECK(target.kind == DeviceKind::gpu);
+  CHECK(target.vendor == Vendor::nvidia);
+  CHECK(target.fp64);
+  CHECK_FALSE(target.subgroups);
+}
+
+TEST_CASE("the driver's flags follow the math mode and the features") {
+  NullDriver driver;
+  std::string flags = "never built";
+  driver.on_build = [&](const char* given) { flags = given; };
+  detail::Generated generated = written("");
+  const auto flags_for = [&](const BuildOptions& options) {
+    const detail::Program program(driver.queue(), generated, options);
+    return flags;
+  };
+  CHECK(flags_for({.math = Math::strict}).empty());
+  driver.set(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT});
+  CHECK(flags_for({.math = Math::strict}) == "-cl-fp32-correctly-rounded-divide-sqrt");
+  CHECK(flags_for({.math = Math::fast, .flags = "-w"}) == "-cl-fast-relaxed-math -w");
+
+  generated.features.subgroups = true;
+  check_error<FeatureError>([&] { return flags_for({}); }, {"subgroups", "device 'null'"});
+  driver.texts[CL_DEVICE_EXTENSIONS] = "cl_khr_subgroups";
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 2.1 null";
+  CHECK(flags_for({}) == "-cl-std=CL2.0");
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 3.0 null";
+  CHECK(flags_for({}) == "-cl-std=CL3.0");
+}
+
+TEST_CASE("different programs are inside the driver's compiler at the same time") {
+  NullDriver driver;
+  std::atomic<int> inside = 0;
+  driver.on_build = [&](const char*) {
+    ++inside;
+    for (int wait = 0; wait < 20000 && inside < 2; ++wait)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    CHECK(inside == 2);
+  };
+  const Queue queue = driver.queue();
+  const std::jthread other([&] { build<>(queue, written("one")); });
+  build<>(queue, written("two"));
+}
+
+TEST_CASE("a launch that the driver refuses is explained") {
+  NullDriver driver;
+  driver.set(CL_KERNEL_WORK_GROUP_SIZE, std::size_t{256});
+  const auto launch = build<>(driver.queue(), written(""));
+  launch(grid(512).local(512));
+  check_error<LimitError>([&] { launch(grid(1, 1, 128).local(1, 1, 128)); },
+                          {"1 x 1 x 128", "1024 x 1024 x 64"});
+  launch(grid(0));
+  CHECK(driver.launches == 1);
+
+  driver.launch_result = CL_OUT_OF_RESOURCES;
+  check_error<LimitError>([&] { launch(grid(512).local(512)); }, {"512 work-items", "limit of 256"});
+  check_error<DeviceError>([&] { launch(grid(100).local(64)); },
+                           {"kernel 'k'", "128 work-items in groups of 64", "CL_OUT_OF_RESOURCES (-5)"});
+}
+
+TEST_CASE("too many bytes of arguments and too many constants are named") {
+  NullDriver driver;
+  const Queue queue = driver.queue();
+  const detail::Region region(queue, 1, 4);
+  const auto launch_with = [&](cl_uint count, detail::Argument::Kind kind) {
+    driver.set(CL_KERNEL_NUM_ARGS, count);
+    const std::vector arguments(count, detail::Argument{.kind = kind, .region = &region});
+    detail::Program(queue, written(std::to_string(count)), {}).enqueue(grid(1), arguments);
+  };
+  launch_with(128, detail::Argument::Kind::global);
+  check_error<LimitError>([&] { launch_with(129, detail::Argument::Kind::global); },
+                          {"1032 bytes", "limit of 1024"});
+  check_error<LimitError>([&] { launch_with(4, detail::Argument::Kind::constant); },
+                          {"4 Constant", "limit of 3"});
+}
+
+}  // namespace kiln::test
