@@ -6,3 +6,4 @@
 #include <kiln/ir/target.hpp>
 #include <kiln/lang/lang.hpp>
 #include <kiln/runtime/queue.hpp>
+#include <kiln/tune/tune.hpp>

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <kiln/lang/types.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace kiln::detail::tuning {
+
+/// How to read an array's elements as numbers. A 3-vector's padding is not among its lanes.
+struct ElementLayout {
+  enum class Number : std::uint8_t { unsigned_integer, signed_integer, floating };
+
+  Number number = Number::unsigned_integer;
+  std::size_t lane_bytes = 1;
+  std::size_t lanes = 1;
+};
+
+template <class T>
+inline constexpr ElementLayout element_layout{
+    std::floating_point<T> || std::same_as<T, half>
+        ? ElementLayout::Number::floating
+        : (std::is_signed_v<T> ? ElementLayout::Number::signed_integer
+                               : ElementLayout::Number::unsigned_integer),
+    sizeof(T)};
+
+template <class T, int N>
+inline constexpr ElementLayout element_layout<Vec<T, N>>{element_layout<T>.number, sizeof(T), N};
+
+}  // namespace kiln::detail::tuning

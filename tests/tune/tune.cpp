@@ -1,0 +1,270 @@
+#include <kiln/kiln.hpp>
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <limits>
+#include <string>
+#include <vector>
+
+using namespace kiln;
+
+namespace {
+
+using enum TrialStatus;
+using Statuses = std::vector<TrialStatus>;
+
+constexpr int size = 64;
+
+/// Sets the first `count` elements of `y` to `a * x + b`. Its arguments make it right, wrong, idle or slow.
+template <class T>
+constexpr auto affine =
+    kernel("affine", {"y", "x", "a", "b", "count", "repeats"},
+           [](Builder& k, Span<T> y, Span<const T> x, Val<T> a, Val<T> b, Val<int> count, Val<int> repeats) {
+             auto i = k.global_id<int>(0);
+             k.if_(i < count, [&] {
+               for ([[maybe_unused]] auto repeat : k.range(0, repeats)) y[i] = a * x[i] + b;
+             });
+           });
+
+constexpr auto greedy = kernel("greedy", [](Builder& k, Global<float> y) {
+  auto tile = k.local<float, 1 << 26>();
+  tile[k.local_id(0)] = 1.0f;
+  k.barrier();
+  y[k.global_id(0)] = tile[0];
+});
+
+constexpr auto triples =
+    kernel("triples", {"out", "z"}, [](Builder& k, Global<Vec<float, 3>> out, Val<float> z) {
+      out[k.global_id(0)] = Val<Vec<float, 3>>(1.0f, 2.0f, z);
+    });
+
+Statuses statuses(const std::vector<Trial>& trials) {
+  Statuses result;
+  for (const Trial& trial : trials) result.push_back(trial.status);
+  return result;
+}
+
+Statuses statuses(const TuneResult& result) { return statuses(result.trials()); }
+
+doctest::String cause(const TuneResult& result, std::size_t trial) {
+  return result.trials().at(trial).cause.c_str();
+}
+
+/// Tunes among candidates that are made beforehand.
+template <class... Rest>
+TuneResult race(const Queue& queue, const TuneOptions& options, const Rest&... entries) {
+  const std::vector<Candidate> all{entries...};
+  constexpr auto space = search_space(param<"entry", 0, 1, 2, 3>()).where([](int entry) {
+    return entry < int{sizeof...(Rest)};
+  });
+  return tune(queue, space, [&](auto entry) { return all[entry()]; }, options);
+}
+
+/// What `work` writes to standard error.
+template <class Work>
+std::string standard_error_of(const Work& work) {
+  std::FILE* file = std::tmpfile();
+  const int saved = dup(STDERR_FILENO);
+  dup2(fileno(file), STDERR_FILENO);
+  work();
+  dup2(saved, STDERR_FILENO);
+  close(saved);
+  std::string text(1024, '\0');
+  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
+  std::fclose(file);
+  return text;
+}
+
+/// `x` is all ones and `y` all zeros.
+struct Arrays {
+  Queue queue;
+  Array<float> x{queue, size, 1.0f};
+  Array<float> y{queue, size};
+
+  Candidate scale(float a, int count = size, int repeats = 1) {
+    return candidate(affine<float>, grid(size), y, x, a, 0.0f, count, repeats);
+  }
+  Candidate idle() { return scale(2, 0); }
+  static std::vector<float> all(float value) { return std::vector<float>(size, value); }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Arrays, "the fastest candidate wins, and only its launch touches the caller's data") {
+  constexpr int slow = 200'000;
+  const auto best = race(queue, {}, scale(2, size, slow), scale(2), scale(2, size, slow));
+  CHECK(statuses(best) == Statuses{ok, ok, ok});
+  CHECK(best["entry"] == 1);
+  CHECK(best.winner().seconds > 0);
+  for (const Trial& trial : best.trials()) CHECK(best.winner().seconds <= trial.seconds);
+  CHECK(best.source() == source(affine<float>, queue.target()));
+  CHECK(y.to_vector() == all(0));
+  best.launch();
+  CHECK(y.to_vector() == all(2));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a candidate that is wrong, writes nothing or stops early never wins") {
+  const auto best = race(queue, {}, scale(2, size, 1000), scale(3), idle(), scale(2, size - 1));
+  CHECK(statuses(best) == Statuses{ok, wrong_result, wrong_result, wrong_result});
+  CHECK(best["entry"] == 0);
+  CHECK(cause(best, 1) == doctest::Contains("y[0] is 3 but should be 2; 64 of 64 numbers differ"));
+  CHECK(cause(best, 2) == doctest::Contains("writes nothing"));
+  CHECK(cause(best, 3) == doctest::Contains("y[63] is 0 but should be 2; 1 of 64"));
+  CHECK(best.trials()[1].seconds == std::numeric_limits<double>::infinity());
+}
+
+TEST_CASE_FIXTURE(Arrays, "an output that already holds the result hides no idle candidate") {
+  y.fill(2);
+  const Statuses right{ok, wrong_result, wrong_result, ok};
+  CHECK(statuses(race(queue, {}, scale(2), idle(), scale(2, size - 1), scale(2))) == right);
+  CHECK(statuses(race(queue, {.expected = {Expected(y, all(2))}}, scale(2), idle(), scale(2, size - 1),
+                      scale(2))) == right);
+  CHECK(y.to_vector() == all(2));
+}
+
+TEST_CASE_FIXTURE(Arrays, "an update smaller than the tolerance hides no idle candidate") {
+  const auto nudge = [&](int count) {
+    return candidate(affine<float>, grid(size), x, x, 1.0f, 1e-6f, count, 1);
+  };
+  CHECK(statuses(race(queue, {}, nudge(size), nudge(0), nudge(size))) == Statuses{ok, wrong_result, ok});
+}
+
+TEST_CASE_FIXTURE(Arrays, "a first configuration that writes nothing is not the reference") {
+  CHECK(statuses(race(queue, {}, idle(), scale(2), scale(3))) == Statuses{wrong_result, ok, wrong_result});
+}
+
+TEST_CASE_FIXTURE(Arrays, "the caller's reference or expected values overrule the first configuration") {
+  const Statuses right{wrong_result, ok};
+  CHECK(statuses(race(queue, {.reference = scale(3)}, scale(2), scale(3))) == right);
+  CHECK(statuses(race(queue, {.expected = {Expected(y, all(3))}}, scale(2), scale(3))) == right);
+  CHECK(y.to_vector() == all(0));
+}
+
+TEST_CASE_FIXTURE(Arrays, "arguments that share an array share its copy") {
+  // In place, two repeats of doubling quadruple; on separate copies they would only double.
+  const auto twice = candidate(affine<float>, grid(size), x, x, 2.0f, 0.0f, size, 2);
+  const auto best = race(queue, {.expected = {Expected(x, all(4))}}, twice, twice);
+  CHECK(statuses(best) == Statuses{ok, ok});
+  CHECK(x.to_vector() == all(1));
+  best.launch();
+  CHECK(x.to_vector() == all(4));
+}
+
+TEST_CASE("slices keep their offsets, and integers must match exactly") {
+  const Queue queue;
+  Array<int> data(queue, {1, -2'000'000, 3, 4, 5, 6});
+  const auto add = [&](int b) {
+    return candidate(affine<int>, grid(2), data.slice(3, 5), data.slice(1, 3), 1, b, 2, 1);
+  };
+  const std::vector<int> right{1, -2'000'000, 3, -2'000'000, 3, 6};
+  const auto best = race(queue, {.expected = {Expected(data, right)}}, add(1), add(0));
+  CHECK(statuses(best) == Statuses{wrong_result, ok});
+  CHECK(cause(best, 0) == doctest::Contains("[3] is -1999999 but should be -2000000"));
+  best.launch();
+  CHECK(data.to_vector() == right);
+}
+
+TEST_CASE_FIXTURE(Arrays, "the tolerance fits the type, unless the caller sets one") {
+  CHECK(statuses(race(queue, {}, scale(1), scale(1.00001f), scale(1.01f))) == Statuses{ok, ok, wrong_result});
+  CHECK(statuses(race(queue, {.tolerance = 0.1}, scale(1), scale(1.01f))) == Statuses{ok, ok});
+  CHECK(statuses(race(queue, {.tolerance = 0.0}, scale(1), scale(1.00001f))) == Statuses{ok, wrong_result});
+
+  Array<double> ones(queue, size, 1.0), out(queue, size);
+  const auto times = [&](double a) {
+    return candidate(affine<double>, grid(size), out, ones, a, 0.0, size, 1);
+  };
+  CHECK(statuses(race(queue, {}, times(1), times(1 + 1e-12), times(1.00001))) ==
+        Statuses{ok, ok, wrong_result});
+}
+
+TEST_CASE_FIXTURE(Arrays, "cancellation is forgiven, and a huge element excuses no other") {
+  const auto shift = [&](float b) { return candidate(affine<float>, grid(size), y, x, 1.0f, b, size, 1); };
+  x.set(0, 0.0f);
+  x.set(1, 1e30f);
+  CHECK(statuses(race(queue, {}, shift(0), shift(1e-6f), shift(0.1f))) == Statuses{ok, ok, wrong_result});
+}
+
+TEST_CASE_FIXTURE(Arrays, "NaN and infinity match only themselves") {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN(),
+                  infinity = std::numeric_limits<float>::infinity();
+  const Statuses right{ok, ok, wrong_result, wrong_result};
+  CHECK(statuses(race(queue, {}, scale(1), scale(1), scale(nan), scale(infinity))) == right);
+  CHECK(statuses(race(queue, {}, scale(nan), scale(-nan), scale(1), scale(infinity))) == right);
+  CHECK(statuses(race(queue, {}, scale(infinity), scale(infinity), scale(-infinity), scale(1e38f))) == right);
+}
+
+TEST_CASE("vectors are compared lane by lane, without their padding") {
+  const Queue queue;
+  Array<Vec<float, 3>> out(queue, 2);
+  const auto with = [&](float z) { return candidate(triples, grid(2), out, z); };
+  const auto best = race(queue, {}, with(3), with(3), with(4));
+  CHECK(statuses(best) == Statuses{ok, ok, wrong_result});
+  CHECK(cause(best, 2) == doctest::Contains("out[0][2] is 4 but should be 3; 2 of 6 numbers"));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a candidate beyond a limit, or one that cannot be recorded, costs only itself") {
+  const auto best = tune(queue, search_space(param<"case", 0, 1, 2, 3>()), [&](auto which) {
+    if (which() == 0) return candidate(affine<float>, grid(size).local(1 << 20), y, x, 2.0f, 0.0f, size, 1);
+    if (which() == 1) return candidate(greedy, grid(size), y);
+    if (which() == 2)
+      return candidate(kernel("stray", [](Builder& k, Global<float>) { k.break_(); }), grid(1), y);
+    return scale(2);
+  });
+  CHECK(statuses(best) == Statuses{unsupported, unsupported, build_failed, ok});
+  CHECK(cause(best, 0) == doctest::Contains("1048576"));
+  CHECK(cause(best, 1) == doctest::Contains("local memory"));
+  CHECK(cause(best, 2) == doctest::Contains("break_"));
+  CHECK(best["case"] == 3);
+}
+
+TEST_CASE("when nothing passes, the error gives the causes") {
+  const Queue queue(QueueOptions{.build = {.flags = "-Dget_global_id=no_such_function"}});
+  Array<Vec<float, 3>> out(queue, 2);
+  try {
+    static_cast<void>(race(queue, {}, candidate(triples, grid(2), out, 1.0f)));
+    FAIL("tune did not throw");
+  } catch (const TuneError& error) {
+    CHECK(statuses(error.trials()) == Statuses{build_failed});
+    CHECK(error.what() ==
+          doctest::Contains("none of the 1 configurations passed\n  entry=0: build failed: "));
+    CHECK(error.what() == doctest::Contains("no_such_function"));
+  }
+}
+
+TEST_CASE_FIXTURE(Arrays, "a candidate that writes to another array is told so") {
+  Array<float> other(queue, size);
+  const auto best =
+      race(queue, {}, scale(2), candidate(affine<float>, grid(size), other, x, 2.0f, 0.0f, size, 1));
+  CHECK(cause(best, 1) == doctest::Contains("pass the same arrays to all candidates"));
+}
+
+TEST_CASE("tuning works without profiling and on empty arrays, and the result outlives its arrays") {
+  const Queue queue(QueueOptions{.profiling = false});
+  const auto on_new_arrays = [&](int count) {
+    Array<float> data(queue, count, 1.0f);
+    return race(queue, {}, candidate(affine<float>, grid(count), data, data, 2.0f, 0.0f, count, 1));
+  };
+  CHECK(on_new_arrays(0).winner().ok());
+  const auto best = on_new_arrays(size);
+  CHECK(best.winner().seconds > 0);
+  CHECK_NOTHROW(best.launch().wait());
+}
+
+TEST_CASE_FIXTURE(Arrays, "bad options are refused") {
+  using doctest::Contains;
+  CHECK_THROWS_WITH_AS(race(queue, {.repetitions = 0}, scale(2)), Contains("at least 1"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.tolerance = -1.0}, scale(2)), Contains("0 or more"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.reference = scale(2), .expected = {Expected(y, all(2))}}, scale(2)),
+                       Contains("keep one"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.reference = idle()}, scale(2)), Contains("writes nothing"), UsageError);
+  CHECK_THROWS_WITH_AS(Expected(y.slice(0, 3), all(2)), Contains("64 values for an array of 3"), UsageError);
+}
+
+TEST_CASE_FIXTURE(Arrays, "progress is reported only when asked for") {
+  CHECK(standard_error_of([&] { race(queue, {}, scale(2), scale(3)); }).empty());
+  const std::string text = standard_error_of([&] { race(queue, {.progress = true}, scale(2), scale(3)); });
+  CHECK(text.starts_with("tuning 1/2: best entry=0: "));
+  CHECK(text.ends_with(" ms\ntuning 2/2: entry=1: wrong result\n"));
+}
