@@ -135,6 +135,14 @@ class BodyWriter {
       name = new_name(node);
       names_.write(out_ << ' ', name);
       (out_ << '[').number(node.bits) << ']';
+    } else if (node.op == Op::pure_assembly) {
+      write_.type(node.type);
+      name = new_name(node);
+      names_.write(out_ << ' ', name);
+      write_.set_name(id, name);
+      end_line(id);
+      begin_line();
+      assembly(id);
     } else if (node.op == Op::rebase) {
       name = write_.name_of(graph_.operand(id, 0));
       names_.write(out_, name);
@@ -157,6 +165,10 @@ class BodyWriter {
       case Op::atomic:
       case Op::call:
         return call(id);
+      case Op::assembly:
+        begin_line();
+        assembly(id);
+        return end_line(id);
       case Op::barrier:
         begin_line() << (graph_[id].bits == 0 ? "barrier" : "mem_fence");
         return end_line(id, "(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
@@ -224,6 +236,25 @@ class BodyWriter {
     }
     write_.set_name(id, name);
     end_line(id, ");");
+  }
+
+  constexpr void assembly(Id id) {
+    const Node& node = graph_[id];
+    const auto operand = [&](bool is_first, const char* access, Id value) {
+      out_ << (is_first ? " \"" : ", \"") << access << ptx_constraint(graph_[value].type.scalar) << "\"(";
+      write_.value(value);
+      out_ << ')';
+    };
+    prelude_.features.ptx = true;
+    const bool is_pure = node.op == Op::pure_assembly;
+    write_string(out_ << (is_pure ? "__asm__(" : "__asm__ volatile("), node.text);
+    out_ << " :";
+    if (is_pure) operand(true, "=", id);
+    for (Id i = 0; i < node.targets; ++i)
+      operand(i == 0, i < node.bits / 2 ? "=" : "+", graph_.operand(id, i));
+    out_ << " :";
+    for (Id i = node.targets; i < node.count; ++i) operand(i == node.targets, "", graph_.operand(id, i));
+    out_ << ((node.bits & 1U) != 0 ? " : \"memory\")" : ")");
   }
 
   // The statement `ahead` after the current one, if nothing is declared before it.

@@ -115,6 +115,24 @@ constexpr void write_integer(Text& out, std::uint64_t bits, Scalar scalar, bool 
   if (bytes == 8) out << 'L';
 }
 
+/// Writes any bytes as a string literal that holds just them.
+constexpr void write_string(Text& out, const char* text) {
+  out << '"';
+  for (char previous = 0; *text != '\0'; previous = *text++) {
+    const auto byte = static_cast<unsigned char>(*text);
+    if (*text == '"' || *text == '\\' || (*text == '?' && previous == '?')) {
+      out << '\\' << *text;
+    } else if (*text == '\n') {
+      out << "\\n";
+    } else if (byte < ' ' || byte > '~') {
+      (out << '\\').number(byte / 64U).number(byte / 8U % 8U).number(byte % 8U);
+    } else {
+      out << *text;
+    }
+  }
+  out << '"';
+}
+
 constexpr void write_literal(Text& out, std::uint64_t bits, Scalar scalar, const Target& target,
                              bool is_converted) {
   if (scalar == Scalar::boolean) {

@@ -78,6 +78,11 @@ inline constexpr const char* work_item_functions[] = {"get_global_id",     "get_
                                                       "get_global_size",   "get_local_size", "get_num_groups",
                                                       "get_global_offset", "get_work_dim"};
 
+constexpr char ptx_constraint(Scalar scalar) {
+  if (is_floating(scalar)) return scalar == Scalar::f32 ? 'f' : 'd';
+  return "hrl"[bytes_of(scalar) / 4];
+}
+
 /// The type that holds a value of `type`. A mask is a vector of `int`, and a `half` without support its bits.
 constexpr Type representation(Type type, const Target& target) {
   if (type.scalar == Scalar::f16 && !target.fp16) type.scalar = Scalar::u16;

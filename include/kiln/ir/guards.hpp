@@ -149,7 +149,7 @@ class Guarder {
   constexpr void guard(Id id) {
     if (!states_[id].faults) return;
     states_[id].faults = false;
-    if (graph_[id].place) {
+    if (graph_[id].place || graph_[id].op == Op::pure_assembly) {  // Neither can stand in a `?:`.
       for (Id i = 0; i < graph_[id].count; ++i) guard(graph_.operand(id, i));
       plan_.facts[id].deadline = 0;
       return;

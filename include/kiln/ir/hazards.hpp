@@ -31,7 +31,7 @@ class Writes {
     const Node& node = graph_[statement];
     for (Id i = 0; i < node.targets; ++i) to(graph_.operand(statement, i)) = statement;
     if (node.op == Op::atomic) through(graph_.operand(statement, 0)) = statement;
-    const bool calls_out = node.op == Op::call && node.bits != 0;
+    const bool calls_out = (node.op == Op::call || node.op == Op::assembly) && (node.bits & 1U) != 0;
     if (calls_out) in(Space::private_) = statement;
     if (calls_out || node.op == Op::barrier) in(Space::global) = in(Space::local) = statement;
   }

@@ -52,7 +52,8 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
     }
     own.literal = literal && size <= expression_limit;
     const bool is_variable_read = node.op == Op::load && nodes[operands[node.first]].op == Op::variable;
-    const bool is_declaration = node.op == Op::variable || node.op == Op::array || node.op == Op::rebase;
+    const bool is_declaration = node.op == Op::variable || node.op == Op::array || node.op == Op::rebase ||
+                                node.op == Op::pure_assembly;
     const bool is_worth_a_name =
         node.name != nullptr || size > expression_limit || (own.uses > 1 && !is_variable_read);
     facts[id].kept = !node.place && (is_declaration || own.needs_name || (is_worth_a_name && !own.literal));

@@ -46,11 +46,12 @@ enum class Op : std::uint8_t {
   cast,
   saturate,
   bit_cast,
-  construct,  // the lanes of a vector, or one scalar for all of them
-  advance,    // pointer, count
-  rebase,     // a pointer parameter and its offset, applied once at the top
-  address,    // place
-  load,       // place
+  construct,      // the lanes of a vector, or one scalar for all of them
+  advance,        // pointer, count
+  rebase,         // a pointer parameter and its offset, applied once at the top
+  address,        // place
+  load,           // place
+  pure_assembly,  // inputs; text: PTX
 
   // Places, when `Node::place` is set; else parts of a value.
   element,  // pointer, index
@@ -65,11 +66,13 @@ enum class Op : std::uint8_t {
   variable,  // initial value; only once resolved
 
   // Statements.
-  assign,   // register or place, value; bits: the Op of a compound assignment, or 0
-  anchor,   // a value that must be computed by here
-  atomic,   // pointer, values; text: the operation
-  call,     // results (see `Node::targets`), arguments; text: the function
-  barrier,  // bits: 1 if it only orders this work-item's memory accesses
+  assign,    // register or place, value; bits: the Op of a compound assignment, or 0
+  anchor,    // a value that must be computed by here
+  atomic,    // pointer, values; text: the operation
+  call,      // results (see `Node::targets`), arguments; text: the function
+  assembly,  // results, inputs; text: PTX; bits: 1 if it touches memory, plus twice the results that it only
+             // writes
+  barrier,   // bits: 1 if it only orders this work-item's memory accesses
   break_,
   continue_,
   return_,

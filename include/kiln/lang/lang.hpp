@@ -9,6 +9,7 @@
 #include <kiln/lang/geometric.hpp>
 #include <kiln/lang/kernel.hpp>
 #include <kiln/lang/math.hpp>
+#include <kiln/lang/ptx.hpp>
 #include <kiln/lang/relational.hpp>
 #include <kiln/lang/source.hpp>
 #include <kiln/lang/unroll.hpp>
