@@ -1,0 +1,52 @@
+#include "bench.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+namespace bench {
+
+Result Result::at_least(double least) const {
+  Result result = *this;
+  std::ostringstream words;
+  words << "ratio >= " << least;
+  result.target = words.str();
+  result.met = peer_seconds >= least * seconds;
+  return result;
+}
+
+Add::Add(const std::string& name, Function measure, Devices devices) {
+  require(benchmarks().emplace(name, Benchmark{std::move(measure), devices}).second,
+          "two benchmarks are named " + name);
+}
+
+std::map<std::string, Benchmark>& benchmarks() {
+  static std::map<std::string, Benchmark> all;
+  return all;
+}
+
+bool is_gpu(const kiln::Queue& queue) { return queue.target().kind == kiln::DeviceKind::gpu; }
+
+std::vector<double> best_times(int rounds, const std::vector<std::function<double()>>& contenders) {
+  for (const auto& run : contenders) run();
+  std::vector<double> best(contenders.size(), std::numeric_limits<double>::infinity());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < contenders.size(); ++i) best[i] = std::min(best[i], contenders[i]());
+  }
+  return best;
+}
+
+double host_seconds(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void require(bool condition, const std::string& failure) {
+  if (!condition) throw std::runtime_error(failure);
+}
+
+}  // namespace bench

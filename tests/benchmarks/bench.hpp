@@ -1,0 +1,62 @@
+#pragma once
+
+#include <kiln/runtime/queue.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+// NOLINTBEGIN(readability-redundant-member-init): callers name only some fields.
+
+/// One row of the table. Its ratio is `peer_seconds / seconds`.
+struct Result {
+  std::string peer;  ///< What Kiln is compared with; "limit" where `peer_seconds` is only an allowance.
+  double seconds = 0;
+  double peer_seconds = 0;
+  std::string target{};                     ///< In words; empty if this device has none.
+  bool met = true;                          ///< Whether the target was reached.
+  std::map<std::string, double> figures{};  ///< Other measurements, with the unit in the key.
+  std::string note{};
+  std::string device{};  ///< Left empty, it is the queue's device.
+
+  /// This result, with the target that its ratio be `least` or more.
+  [[nodiscard]] Result at_least(double least) const;
+};
+
+// NOLINTEND(readability-redundant-member-init)
+
+/// A benchmark checks its results and throws if they are wrong.
+using Function = std::function<Result(const kiln::Queue&)>;
+
+enum class Devices : std::uint8_t { all, gpu_only };
+
+struct Benchmark {
+  Function measure;
+  Devices devices = Devices::all;
+};
+
+/// Adds a row: `const bench::Add row("saxpy", measure);` at namespace scope.
+struct Add {
+  Add(const std::string& name, Function measure, Devices devices = Devices::all);
+};
+
+/// All rows, by name.
+std::map<std::string, Benchmark>& benchmarks();
+
+bool is_gpu(const kiln::Queue& queue);
+
+/// The least time of each contender, which returns the seconds of one run. After a warm-up they take turns,
+/// so that a change in the machine's load or clock falls on all alike.
+std::vector<double> best_times(int rounds, const std::vector<std::function<double()>>& contenders);
+
+/// The seconds that `work` takes on the host's clock.
+double host_seconds(const std::function<void()>& work);
+
+/// Throws `failure` unless `condition` holds.
+void require(bool condition, const std::string& failure);
+
+}  // namespace bench
