@@ -8,13 +8,15 @@
 
 namespace kiln::detail {
 
+template <class T>
+concept HostInteger = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(long long);
+
 [[noreturn]] void throw_negative(const char* what, long long value);
 
 /// A size or an index of any integer type. It remembers a negative sign, which `std::size_t` would wrap.
 class Count {
  public:
-  template <std::integral I>
-    requires(!std::same_as<I, bool>)
+  template <HostInteger I>
   constexpr Count(I value) noexcept : value_(static_cast<std::size_t>(value)) {
     if constexpr (std::is_signed_v<I>) negative_ = value < 0;
   }
@@ -47,14 +49,12 @@ constexpr WideInteger widen(I value) noexcept {
 
 template <std::integral T>
 constexpr bool fits(WideInteger value) noexcept {
-  return value.negative ? static_cast<long long>(value.bits) >= std::numeric_limits<T>::min() + 0LL
-                        : value.bits <= widen(std::numeric_limits<T>::max()).bits;
+  if (!value.negative) return value.bits <= widen(std::numeric_limits<T>::max()).bits;
+  // Negative numbers keep their order when their bits are read as unsigned.
+  return std::is_signed_v<T> && value.bits >= widen(std::numeric_limits<T>::min()).bits;
 }
 
 [[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, WideInteger value,
                                      WideInteger lowest, WideInteger highest);
-
-template <class T>
-concept HostInteger = std::integral<T> && !std::same_as<T, bool>;
 
 }  // namespace kiln::detail
