@@ -85,9 +85,8 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   if (code != CL_SUCCESS) {
     const std::string message = join("building ", subject, " failed with ", code_name(code),
                                      log.empty() ? "" : ":\n", log, lines_named_in(log, generated));
-    // Lack of memory, for one, says nothing about the program.
-    if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS)
-      throw DeviceError(message, code);
+    // These say nothing about the program. Drivers refuse one with several other codes.
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_COMPILER_NOT_AVAILABLE) throw DeviceError(message, code);
     throw BuildError(message, code, log, generated.text);
   }
   built->kernel = create(join("creating ", subject).c_str(), clCreateKernel, built->program.get(),
