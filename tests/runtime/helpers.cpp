@@ -27,7 +27,7 @@ bool in_own_process(const std::vector<std::string>& libraries, std::vector<std::
   for (std::size_t i = 0; i < libraries.size(); ++i) {
     std::ofstream(folder + "/" + std::to_string(i) + ".icd") << libraries[i] << '\n';
   }
-  settings.insert(settings.end(), {"KILN_TEST_PROOF=" + folder + "/proof", "OCL_ICD_VENDORS=" + folder,
+  settings.insert(settings.end(), {"KILN_TEST_PROOF=" + folder + "/proof", "OCL_ICD_VENDORS=" + folder + "/",
                                    "STARPU_HOME=" + folder});
   std::vector<char*> environment;
   environment.reserve(settings.size());
