@@ -1,0 +1,87 @@
+// The host's cost of a launch through a compiled handle. A real driver takes microseconds, and varies by more
+// than the difference that is sought, so both sides call through the real loader into a driver that does
+// nothing.
+#include <kiln/kiln.hpp>
+
+#include <cstdlib>
+#include <new>
+
+#include "../support/null_driver.hpp"
+#include "bench.hpp"
+
+namespace {
+thread_local std::size_t allocations = 0;
+}
+
+// Not inlined, or GCC would see malloc paired with delete and warn.
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size != 0 ? size : 1)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+namespace {
+
+using namespace kiln;
+
+constexpr auto launched_saxpy =
+    kernel("saxpy", {"y", "x", "a"}, [](Builder& k, Span<float> y, Span<const float> x, Val<float> a) {
+      auto i = k.global_id(0);
+      k.if_(i < y.size(), [&] { y[i] = a * x[i] + y[i]; });
+    });
+
+bench::Result measure_launch_overhead(const Queue& /*real*/) {
+  constexpr int launches = 200000;
+  constexpr double allowance = 0.2e-6;
+  test::NullDriver driver;
+  driver.set(CL_KERNEL_NUM_ARGS, cl_uint{7});
+  const Queue queue = driver.queue();
+  Array<float> x(queue, 1000, uninitialized), y(queue, 1000, uninitialized);
+  const auto fast = queue.compile(launched_saxpy);
+
+  const auto through_handle = [&] {
+    for (int i = 0; i < launches; ++i) fast(grid(y.size()).local(64), y, x, static_cast<float>(i));
+  };
+  const auto raw = [&, handle = fast.native(), commands = queue.native(), raw_x = x.native(),
+                    raw_y = y.native()] {
+    const cl_ulong offset = 0, size = y.size();
+    const std::size_t global = 1024, local = 64;
+    for (int i = 0; i < launches; ++i) {
+      const auto a = static_cast<float>(i);
+      clSetKernelArg(handle, 0, sizeof(cl_mem), static_cast<const void*>(&raw_y));
+      clSetKernelArg(handle, 1, sizeof(offset), &offset);
+      clSetKernelArg(handle, 2, sizeof(size), &size);
+      clSetKernelArg(handle, 3, sizeof(cl_mem), static_cast<const void*>(&raw_x));
+      clSetKernelArg(handle, 4, sizeof(offset), &offset);
+      clSetKernelArg(handle, 5, sizeof(size), &size);
+      clSetKernelArg(handle, 6, sizeof(a), &a);
+      clEnqueueNDRangeKernel(commands, handle, 1, nullptr, &global, &local, 0, nullptr, nullptr);
+    }
+  };
+
+  const std::size_t before = allocations;
+  through_handle();
+  const std::size_t allocated = allocations - before;
+  const std::size_t checksum = driver.checksum;
+  raw();
+  bench::require(driver.launches == 2 * std::size_t{launches} && driver.checksum == 2 * checksum,
+                 "the handle and the raw calls asked different things of the driver");
+
+  const std::vector<double> times =
+      bench::best_times(10, {[&] { return bench::host_seconds(through_handle) / launches; },
+                             [&] { return bench::host_seconds(raw) / launches; }});
+  return {.peer = "raw OpenCL calls",
+          .seconds = times[0],
+          .peer_seconds = times[1],
+          .target = "at most 0.2 us more, no allocation",
+          .met = times[0] - times[1] <= allowance && allocated == 0,
+          .figures = {{"overhead us", (times[0] - times[1]) * 1e6},
+                      {"allocations", static_cast<double>(allocated)}},
+          .device = "host, null driver"};
+}
+
+const bench::Add launch_overhead_row("launch overhead", measure_launch_overhead);
+
+}  // namespace
