@@ -33,3 +33,17 @@ target_include_directories(kiln PRIVATE .)
 target_link_libraries(kiln
   PUBLIC kiln_headers
   PRIVATE $<BUILD_INTERFACE:kiln_opencl> OpenCL::OpenCL spdlog::spdlog Threads::Threads)
+
+file(GLOB llvm_folders /usr/lib/llvm-*/bin)
+list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
+find_program(KILN_CLANG clang HINTS ${llvm_folders} DOC "The Clang that validate() runs by default")
+target_compile_definitions(kiln PRIVATE KILN_DEFAULT_CLANG="$<IF:$<BOOL:${KILN_CLANG}>,${KILN_CLANG},clang>")
+
+# With CMAKE_UNITY_BUILD, each folder is one translation unit.
+set_target_properties(kiln PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
+include(cmake/install.cmake)

@@ -7,3 +7,4 @@
 #include <kiln/lang/lang.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>
+#include <kiln/validate/validate.hpp>

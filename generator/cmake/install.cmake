@@ -1,0 +1,16 @@
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
+get_target_property(library_type kiln TYPE)
+
+install(TARGETS kiln kiln_headers EXPORT kiln-targets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kiln TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_folder})
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/kiln-config.cmake.in kiln-config.cmake @ONLY)
+write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES
+  ${CMAKE_CURRENT_BINARY_DIR}/kiln-config.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/kiln-config-version.cmake
+  DESTINATION ${package_folder})

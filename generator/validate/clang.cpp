@@ -1,0 +1,76 @@
+#include "validate/clang.hpp"
+
+#include <cstdlib>
+#include <system_error>
+#include <vector>
+
+#include <kiln/validate/validate.hpp>
+
+#include "validate/process.hpp"
+
+namespace kiln::detail {
+namespace {
+
+std::string clang_program() {
+  const char* chosen = std::getenv("KILN_CLANG");
+  return chosen && *chosen != '\0' ? chosen : KILN_DEFAULT_CLANG;
+}
+
+/// Features that the program does not declare are switched off, as on a device that lacks them.
+std::string extension_option(const Features& features) {
+  std::string option = "-cl-ext=+cl_khr_byte_addressable_store";
+  const auto add = [&](bool enabled, const char* name) { option.append(enabled ? ",+" : ",-").append(name); };
+  add(features.fp16, "cl_khr_fp16");
+  add(features.fp64, "cl_khr_fp64");
+  add(features.int64_atomics, "cl_khr_int64_base_atomics");
+  add(features.int64_atomics, "cl_khr_int64_extended_atomics");
+  add(features.subgroups, "cl_khr_subgroups");
+  // Clang's generic target would otherwise declare the subgroup functions under Intel's name.
+  add(false, "cl_intel_subgroups");
+  return option;
+}
+
+std::vector<std::string> syntax_command(const std::string& program, const Features& features) {
+  return {program,
+          "-xcl",
+          features.subgroups ? "-cl-std=CL2.0" : "-cl-std=CL1.2",
+          features.ptx ? "--target=nvptx64-nvidia-nvcl" : "--target=spir64",
+          "-Xclang",
+          extension_option(features),
+          "-fsyntax-only",
+          "-ferror-limit=0",
+          "-fno-caret-diagnostics",
+          "-fno-color-diagnostics",
+          "-fno-crash-diagnostics",
+          "-Xclang",
+          "-fno-diagnostics-use-presumed-location",  // `#line` must not move a diagnostic off its text.
+          "-"};
+}
+
+[[noreturn]] void throw_tool_error(const std::string& program, const std::string& cause) {
+  throw ToolError("validate: cannot run Clang as '" + program + "': " + cause +
+                  "\nInstall Clang 15 or later, and set KILN_CLANG to its path.");
+}
+
+}  // namespace
+
+std::string clang_syntax_log(std::string_view text, const Features& features) {
+  const std::string program = clang_program();
+  ProcessResult result;
+  try {
+    result = run_process(syntax_command(program, features), text);
+  } catch (const std::system_error& error) {
+    throw_tool_error(program, error.what());
+  }
+  if (result.signal != 0) {
+    throw_tool_error(program, "killed by signal " + std::to_string(result.signal) + "\n" + result.errors);
+  }
+  const bool blames_source = result.errors.find(clang_source_name) != std::string::npos &&
+                             result.errors.find("error: ") != std::string::npos;
+  if (result.exit_code != 0 && !(result.exit_code == 1 && blames_source)) {
+    throw_tool_error(program, "exit code " + std::to_string(result.exit_code) + "\n" + result.errors);
+  }
+  return result.errors;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,125 @@
+#include <kiln/validate/validate.hpp>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "validate/clang.hpp"
+
+namespace kiln {
+namespace {
+
+/// Splits as Clang counts lines: at "\n", "\r\n" or "\r".
+std::vector<std::string_view> clang_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(lines.back().size());
+    if (text.starts_with('\r')) text.remove_prefix(1);
+    if (text.starts_with('\n')) text.remove_prefix(1);
+  }
+  return lines;
+}
+
+struct SeverityLabel {
+  std::string_view text;
+  Severity severity;
+};
+
+constexpr std::array<SeverityLabel, 4> severity_labels{{{": note: ", Severity::note},
+                                                        {": warning: ", Severity::warning},
+                                                        {": error: ", Severity::error},
+                                                        {": fatal error: ", Severity::error}}};
+
+/// Takes ":NUMBER" from the front of `place`; 0 if it is not there.
+unsigned take_coordinate(std::string_view& place) {
+  unsigned number = 0;
+  if (place.starts_with(':')) {
+    const char* end = std::from_chars(place.data() + 1, place.data() + place.size(), number).ptr;
+    place.remove_prefix(end - place.data());
+  }
+  return number;
+}
+
+/// Reads "PLACE: SEVERITY: MESSAGE". The first label counts, since a message may quote another.
+std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
+  const auto position = [&](const SeverityLabel& label) { return entry.find(label.text); };
+  const SeverityLabel label = std::ranges::min(severity_labels, {}, position);
+  if (position(label) == std::string_view::npos) return std::nullopt;
+
+  Diagnostic diagnostic;
+  diagnostic.severity = label.severity;
+  diagnostic.message = entry.substr(position(label) + label.text.size());
+  std::string_view place = entry.substr(0, position(label));
+  if (place.starts_with(detail::clang_source_name)) {
+    place.remove_prefix(detail::clang_source_name.size());
+    diagnostic.line = take_coordinate(place);
+    diagnostic.column = take_coordinate(place);
+  } else {
+    diagnostic.message = std::string(place) + ": " + diagnostic.message;
+  }
+  return diagnostic;
+}
+
+Validation validate_text(std::string_view text, const detail::Features& features,
+                         const std::vector<detail::Origin>& origins = {}) {
+  const std::string log = detail::clang_syntax_log(text, features);
+  const std::vector<std::string_view> source_lines = clang_lines(text);
+  Validation validation;
+  for (const std::string_view entry : clang_lines(log)) {
+    std::optional<Diagnostic> diagnostic = parse_diagnostic(entry);
+    if (!diagnostic) continue;
+    const std::size_t index = std::size_t{diagnostic->line} - 1;  // Past any end when there is no line.
+    if (index < source_lines.size()) diagnostic->source_line = source_lines[index];
+    if (index < origins.size() && origins[index].file) {
+      diagnostic->cpp_file = origins[index].file;
+      diagnostic->cpp_line = origins[index].line;
+    }
+    validation.diagnostics.push_back(std::move(*diagnostic));
+  }
+  return validation;
+}
+
+std::string describe_diagnostic(const Diagnostic& diagnostic) {
+  const auto label = std::ranges::find(severity_labels, diagnostic.severity, &SeverityLabel::severity)->text;
+  if (diagnostic.line == 0) return std::string(label.substr(2)) + diagnostic.message + '\n';
+
+  std::string text = std::to_string(diagnostic.line) + ':' + std::to_string(diagnostic.column);
+  text.append(label).append(diagnostic.message).append("\n  | ").append(diagnostic.source_line) += '\n';
+  if (!diagnostic.cpp_file.empty()) {
+    text += "  recorded at " + diagnostic.cpp_file + ':' + std::to_string(diagnostic.cpp_line) + '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+bool Validation::ok() const {
+  return std::ranges::count(diagnostics, Severity::error, &Diagnostic::severity) == 0;
+}
+
+std::string Validation::to_string() const {
+  std::string text;
+  for (const Diagnostic& diagnostic : diagnostics) text += describe_diagnostic(diagnostic);
+  return text;
+}
+
+Validation detail::validate_generated(const Generated& generated) {
+  return validate_text(generated.text, generated.features, generated.origins);
+}
+
+Validation validate(std::string_view text) {
+  return validate_text(text, {.fp16 = true, .fp64 = true, .int64_atomics = true, .images = true});
+}
+
+Validation validate(std::string_view text, const Target& target) {
+  return validate_text(text, {.fp16 = target.fp16,
+                              .fp64 = target.fp64,
+                              .int64_atomics = target.int64_atomics,
+                              .images = target.images,
+                              .subgroups = target.subgroups,
+                              .ptx = target.ptx != 0});
+}
+
+}  // namespace kiln
