@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Installs whatever a job lacks on Debian 12 or Ubuntu 24.04, then does the job.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage() {
+  cat <<'USAGE'
+usage: ./setup.sh nbody [ARGUMENT...]    build the tuned n-body example, and run it with the arguments
+       ./setup.sh test [CMAKE_OPTION...] build everything, and run the tests
+       ./setup.sh tools                  only install: the linters, and all that any test can use
+USAGE
+}
+
+# Probes ask for the thing itself, not its package, so that a copy installed some other way will do.
+has_program() { command -v "$1"; }
+has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-g++}" -E -x c++ -; }
+has_library() { /sbin/ldconfig -p | grep "$1"; }
+has_pocl() { grep -r pocl /etc/OpenCL/vendors || has_library libpocl; }
+has_clang() { has_program "${KILN_CLANG:-}" || compgen -G '/usr/lib/llvm-@(1[5-9]|[2-9][0-9])/bin/clang'; }
+shopt -s extglob
+
+missing=()
+need() {
+  local package=$1
+  shift
+  "$@" &>/dev/null || missing+=("$package")
+}
+
+need_library_packages() {
+  need g++ has_program "${CXX:-g++}"
+  need make has_program make
+  need cmake has_program cmake
+  need libboost-dev has_header boost/hana.hpp
+  need libspdlog-dev has_header spdlog/spdlog.h
+  need ocl-icd-opencl-dev has_header CL/cl.h
+  need pocl-opencl-icd has_pocl
+  need clang-19 has_clang
+}
+
+need_test_packages() {
+  need_library_packages
+  need doctest-dev has_header doctest/doctest.h
+  need libcli11-dev has_header CLI/CLI.hpp
+  need nlohmann-json3-dev has_header nlohmann/json.hpp
+}
+
+install_missing() {
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  if ! { "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"; }; then
+    echo "setup.sh: install these packages, or your system's equivalents, and run again: ${missing[*]}" >&2
+    exit 1
+  fi
+}
+
+job=${1:-}
+case $job in
+  nbody)
+    need_library_packages
+    install_missing
+    cmake --preset release -DKILN_BUILD_TESTS=OFF
+    cmake --build --preset release --parallel "$(nproc)" --target nbody
+    build/release/examples/nbody "${@:2}"
+    ;;
+  test)
+    need_test_packages
+    install_missing
+    cmake --preset release "${@:2}"
+    cmake --build --preset release --parallel "$(nproc)"
+    ctest --preset release --parallel "$(nproc)"
+    ;;
+  tools)
+    need_test_packages
+    need ninja-build has_program ninja
+    need oclgrind has_program oclgrind
+    need mesa-opencl-icd has_library libRusticlOpenCL
+    # The package's name holds StarPU's version: 1.3 on Debian 12, 1.4 on Ubuntu 24.04.
+    need '^libsocl-1\.[0-9]' has_library libsocl
+    for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
+    install_missing
+    ;;
+  -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+enable_testing()
+
+find_package(kiln REQUIRED)
+
+add_executable(plus_one ../../../examples/plus_one.cpp)
+target_link_libraries(plus_one PRIVATE kiln::kiln)
+add_test(NAME plus_one COMMAND plus_one)
+
+add_executable(baked baked.cpp)
+target_link_libraries(baked PRIVATE kiln::headers)
+add_test(NAME baked COMMAND baked)
+set_tests_properties(baked PROPERTIES PASS_REGULAR_EXPRESSION "kernel void twice\\(")
