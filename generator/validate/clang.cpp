@@ -65,9 +65,10 @@ std::string clang_syntax_log(std::string_view text, const Features& features) {
   if (result.signal != 0) {
     throw_tool_error(program, "killed by signal " + std::to_string(result.signal) + "\n" + result.errors);
   }
-  const bool blames_source = result.errors.find(clang_source_name) != std::string::npos &&
+  const bool blames_source = result.exit_code == 1 &&
+                             result.errors.find(clang_source_name) != std::string::npos &&
                              result.errors.find("error: ") != std::string::npos;
-  if (result.exit_code != 0 && !(result.exit_code == 1 && blames_source)) {
+  if (result.exit_code != 0 && !blames_source) {
     throw_tool_error(program, "exit code " + std::to_string(result.exit_code) + "\n" + result.errors);
   }
   return result.errors;
