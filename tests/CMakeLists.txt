@@ -22,7 +22,7 @@ function(kiln_add_test_program folder)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE kiln_test_support)
     # A name that doctest's filter cannot match would otherwise pass without running.
-    doctest_discover_tests(test_${folder} TEST_PREFIX "${folder}: " ADD_LABELS 0
+    doctest_discover_tests(test_${folder} TEST_PREFIX ${folder}: ADD_LABELS 0
       PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endif()
 endfunction()
