@@ -18,6 +18,7 @@ namespace {
 struct FoundDevice {
   Device device;
   std::string platform_vendor;
+  std::size_t position;  ///< Keeps the driver's order among equal devices.
 };
 
 struct Survey {
@@ -43,11 +44,12 @@ int rank_of(const Device& device) {
 
 /// The loader's order of platforms means nothing, so ties are broken by what the devices offer, then by name.
 bool goes_before(const FoundDevice& a, const FoundDevice& b) {
-  const auto key = [](const Device& device) {
+  const auto key = [](const FoundDevice& found) {
+    const Device& device = found.device;
     return std::tuple(rank_of(device), !device.target().fp64, -device.target().compute_units,
-                      device.platform());
+                      device.platform(), found.position);
   };
-  return key(a.device) < key(b.device);
+  return key(a) < key(b);
 }
 
 std::vector<cl_platform_id> platform_ids() {
@@ -82,7 +84,7 @@ void survey_platform(cl_platform_id platform, Survey& survey) {
     for (cl_device_id id : ids) {
       const Device device(id);
       if (query<cl_bool>("clGetDeviceInfo", clGetDeviceInfo, id, CL_DEVICE_AVAILABLE) == CL_TRUE) {
-        survey.devices.push_back({device, vendor});
+        survey.devices.push_back({device, vendor, survey.devices.size()});
       } else {
         survey.gaps.push_back(device_text(device) + " is not available");
       }
@@ -101,7 +103,7 @@ Survey survey_devices() {
   const std::scoped_lock lock(mutex);
   Survey survey;
   for (cl_platform_id platform : platform_ids()) survey_platform(platform, survey);
-  std::stable_sort(survey.devices.begin(), survey.devices.end(), goes_before);
+  std::sort(survey.devices.begin(), survey.devices.end(), goes_before);
   return survey;
 }
 
