@@ -1,0 +1,140 @@
+// A program in Kiln's language.
+#include "interpreter.hpp"
+#include "sides.hpp"
+
+namespace fuzz {
+namespace {
+
+using kiln::Val;
+using Bytes = kiln::Global<std::uint8_t>;
+
+template <class T>
+struct OnDevice : Tag<Val<T>> {};
+
+template <class T, Space Where>
+struct OnDevice<Ptr<T, Where>> : Tag<kiln::Pointer<T, Where>> {};
+
+// Outside the class, whose own `select` would hide the one for pointers.
+auto select_either(const Val<bool>& condition, const auto& a, const auto& b) {
+  return select(condition, a, b);
+}
+
+class Device {
+ public:
+  template <class T>
+  using Value = typename OnDevice<T>::type;
+
+  Device(kiln::Builder& k, const Bytes& memory, const Bytes& alias) : k_(k), parameters_{&memory, &alias} {}
+
+  template <class T>
+  auto memory(std::uint64_t parameter, std::size_t region) {
+    return (*parameters_[parameter] + region * region_bytes).reinterpret<T>();
+  }
+
+  template <class P>
+  Value<P> array() {
+    if constexpr (P::space == Space::local) {
+      return k_.local<typename P::Element, array_size>();
+    } else {
+      return k_.array<typename P::Element, array_size>();
+    }
+  }
+
+  auto var(const auto& x) { return k_.var(x); }
+  static auto named(const auto& x) { return kiln::named("x", x); }
+
+  template <class Result>
+  static auto map(const auto& function, const auto&... operands) {
+    return function(operands...);
+  }
+
+  static constexpr auto min = [](const auto& a, const auto& b) { return kiln::min(a, b); };
+  static constexpr auto abs = [](const auto& x) { return kiln::abs(x); };
+
+  static const auto& divisor(const auto& x) { return x; }
+
+  template <class Shifted>
+  static const auto& shift_count(const auto& x) {
+    return x;
+  }
+
+  template <class T>
+  static auto bit_cast(const auto& x) {
+    return kiln::bit_cast<T>(x);
+  }
+
+  static auto any(const Val<Four<bool>>& mask) { return kiln::any(mask); }
+
+  template <int... Index>
+  static auto swizzle(const auto& vector) {
+    return vector.template swizzle<Index...>();
+  }
+
+  static void assign_swizzle(auto& target, const auto& value) {
+    target.template swizzle<2, 0>() = value.template swizzle<1, 2>();
+  }
+
+  static auto vload(const auto& first) { return kiln::vload<lanes>(first); }
+  static void vstore(const auto& value, const auto& first) { kiln::vstore(value, first); }
+
+  template <class T>
+  static Box select(const Val<bool>& condition, const Thunk& if_true, const Thunk& if_false) {
+    const Box a = if_true(), b = if_false();
+    return Box(new auto(select_either(condition, a.get<Value<T>>(), b.get<Value<T>>())));
+  }
+
+  template <class T>
+  static Box lazy_select(const Val<bool>& condition, const Thunk& if_true, const Thunk& if_false) {
+    return Box(new auto(kiln::select(condition, defer<T>(if_true), defer<T>(if_false))));
+  }
+
+  static Box logic(Op op, const Val<bool>& a, const Thunk& b) {
+    return Box(new auto(op == Op::logical_and ? a && b().get<Val<bool>>() : a || b().get<Val<bool>>()));
+  }
+
+  void branch(const Val<bool>& condition, const Action& then, const Action& otherwise) {
+    if (otherwise) {
+      k_.if_(condition, then).else_(otherwise);
+    } else {
+      k_.if_(condition, then);
+    }
+  }
+
+  void repeat(const Thunk& condition, const Action& body) { k_.while_(defer<bool>(condition), body); }
+
+  void range(const auto& begin, const auto& end, const auto& step, const std::function<void(Box)>& body) {
+    for (auto counter : k_.range(begin, end, step)) body(Box::borrow(counter));
+  }
+
+  void leave(Op how) {
+    if (how == Op::break_) k_.break_();
+    if (how == Op::continue_) k_.continue_();
+    if (how == Op::return_) k_.return_();
+  }
+
+  static bool is_leaving() { return false; }
+
+ private:
+  template <class T>
+  struct Deferred {
+    const Thunk* thunk;
+    Val<T> operator()() const { return (*thunk)().template get<Val<T>>(); }
+  };
+
+  template <class T>
+  static Deferred<T> defer(const Thunk& thunk) {
+    return {&thunk};
+  }
+
+  kiln::Builder& k_;
+  const Bytes* parameters_[2];
+};
+
+}  // namespace
+
+void record(const Node& program, kiln::Builder& k, const Bytes& memory, const Bytes& alias) {
+  Device device(k, memory, alias);
+  Interpreter(device).run(program);
+}
+
+}  // namespace fuzz
