@@ -56,7 +56,7 @@ constexpr const char* thousand_operations = R"(
 #include <kiln/kiln.hpp>
 using namespace kiln;
 
-constexpr auto large = kernel("large", [](Builder&, Global<float> data, Val<float> a) {
+constexpr auto large = kernel("large", {"data", "a"}, [](Builder&, Global<float> data, Val<float> a) {
   for (int i = 0; i < 250; ++i) data[i] = a * data[i + 1] + 0.5f;
 });
 )";

@@ -31,7 +31,7 @@ Tree binary(Op op, std::vector<Tree> operands) {
 }
 
 Expressions::Expressions(Random& random, bool has_double, std::function<Tree()> effects)
-    : random_(random), effects_(std::move(effects)), types_(Values::list()) {
+    : random_(random), effects_(std::move(effects)), types_(Values::list()), favourite_(random.below(kinds)) {
   if (!has_double) std::erase(types_, Type{Scalar::f64});
   palette_ = {random.pick(types_), random.pick(types_), random.pick({boolean, int32, uint32})};
 }
@@ -63,7 +63,7 @@ Tree Expressions::find(const Type& type, std::initializer_list<Role> roles) {
 Tree Expressions::value(const Type& type, int size) {
   if (type.pointer) return pointer(type, size);
   if (size-- <= 0) return leaf(type);
-  switch (random_.below(12)) {
+  switch (random_.one_in(3) ? favourite_ : random_.below(kinds)) {
     case 0:
       return load(type, size);
     case 1:
@@ -232,8 +232,16 @@ Guard Expressions::guard(int size) {
   return {make(Op::declare, {}, {initial}, checked->bits), condition, safe, holds};
 }
 
+Guard Expressions::old_or_new_guard(int size) {
+  std::vector<Guard> known;
+  for (const Name& name : names) {
+    if (name.role == Role::guard) known.push_back(*name.guard);
+  }
+  return known.empty() || random_.one_in(3) ? guard(size) : random_.pick(known);
+}
+
 Tree Expressions::guarded(const Type& type, int size) {
-  const Guard check = guard(split(size) / 2);
+  const Guard check = old_or_new_guard(split(size) / 2);
   names.push_back(check.safe);
   const Tree risky = arm(type, split(size));
   names.pop_back();
@@ -245,7 +253,7 @@ Tree Expressions::guarded(const Type& type, int size) {
     result =
         make(Op::select, type, {check.condition, check.holds ? risky : other, check.holds ? other : risky});
   }
-  return make(Op::sequence, type, {check.declaration, result});
+  return check.declaration ? make(Op::sequence, type, {check.declaration, result}) : result;
 }
 
 // Gives `x` a name for `use`, which may use it many times.

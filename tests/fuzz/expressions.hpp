@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace fuzz {
@@ -28,16 +29,20 @@ enum class Role : std::uint8_t {
   array,     // reach `array_size` elements; other pointers reach half as many
   index,     // use it as it is to subscript an array, since a guard has checked it
   divisor,   // divide by it, likewise
+  guard,     // use it as the condition of its `Guard`
 };
+
+struct Guard;
 
 struct Name {
   Tree node;
   Role role;
+  std::shared_ptr<const Guard> guard = nullptr;
 };
 
 /// A condition, and a name that is safe to use only where the condition is `holds`.
 struct Guard {
-  Tree declaration;
+  Tree declaration;  ///< Null if the name is already declared.
   Tree condition;
   Name safe;
   bool holds;
@@ -69,6 +74,8 @@ class Expressions {
   Tree fresh(const Type& type) { return make(Op::variable, type, {}, ++slots_); }
 
  private:
+  static constexpr int kinds = 12;
+
   int split(int& size);
   Type related(const Type& type);
   Tree find(const Type& type, std::initializer_list<Role> roles);
@@ -79,6 +86,7 @@ class Expressions {
   Tree division(const Type& type, int size);
   Tree logic(const Type& type, int size);
   Tree choice(const Type& type, int size);
+  Guard old_or_new_guard(int size);
   Tree guarded(const Type& type, int size);
   Tree arm(const Type& type, int size);
   Tree conversion(const Type& type, int size);
@@ -90,6 +98,7 @@ class Expressions {
   std::function<Tree()> effects_;
   std::vector<Type> types_;
   std::vector<Type> palette_;
+  int favourite_;  // A kind of expression that this program nests more often than chance would.
   std::uint64_t slots_ = 0;
   int arms_ = 0;  // Inside a later operand of `&&`, `||` or `select`, where a statement would always run.
 };

@@ -83,7 +83,8 @@ class Host {
   }
 
   template <class T>
-  static void assign_swizzle(T& target, T value) {
+  static void assign_swizzle(T& target, const T& source) {
+    const T value = source;  // They may be one vector.
     target[2] = value[1];
     target[0] = value[2];
   }

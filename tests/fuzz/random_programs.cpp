@@ -10,7 +10,6 @@
 
 #include <doctest/doctest.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
@@ -24,7 +23,7 @@ namespace {
 
 // A build costs far more than a program, so each kernel holds many.
 constexpr std::uint64_t programs_per_kernel = 20;
-constexpr std::uint64_t default_programs = 200;
+constexpr std::uint64_t default_programs = 240;
 constexpr std::size_t inputs_per_program = 8;
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
@@ -105,6 +104,13 @@ bool is_valid(const kiln::Queue& queue, std::span<const Case> cases) {
   return false;
 }
 
+// An optimizer shows up undefined behaviour in the source, but hides an unguarded load by moving or dropping
+// it. So one kernel in three is optimized.
+kiln::BuildOptions build_options(std::uint64_t seed) {
+  const bool optimizes = seed / programs_per_kernel % 3 == 2;
+  return {.math = kiln::Math::strict, .flags = optimizes ? "-w" : "-w -cl-opt-disable"};
+}
+
 void compare(const kiln::Queue& queue, std::span<const Case> cases) {
   std::vector<ItemMemory> host;
   for (const Case& each : cases) {
@@ -114,7 +120,8 @@ void compare(const kiln::Queue& queue, std::span<const Case> cases) {
   kiln::Array<std::uint8_t> memory(
       queue, std::span(reinterpret_cast<const std::uint8_t*>(host.data()), host.size() * item_bytes));
   // In groups of one, no work-item shares its local arrays.
-  queue.launch(kernel_of(cases), kiln::grid(host.size()).local(1), memory, memory);
+  auto programs = queue.compile(kernel_of(cases), build_options(cases[0].seed));
+  programs(kiln::grid(host.size()).local(1), memory, memory);
   const std::vector<std::uint8_t> device = memory.to_vector();
 
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -129,18 +136,18 @@ void compare(const kiln::Queue& queue, std::span<const Case> cases) {
 }
 
 TEST_CASE("random programs compute on the device what they compute on the host") {
-  // PoCL would step over a division by zero, and an optimizer would move or drop an unguarded load.
+  // PoCL would step over a division by zero.
   setenv("POCL_SIGFPE_HANDLER", "0", 1);
-  const kiln::Queue queue({.build = {.math = kiln::Math::strict, .flags = "-w -cl-opt-disable"}});
-  const std::uint64_t first = setting("KILN_FUZZ_SEED", 1);
+  const kiln::Queue queue({.build = {.math = kiln::Math::strict}});
+  const std::uint64_t first = setting("KILN_FUZZ_SEED", 0);
   const std::uint64_t end = first + setting("KILN_FUZZ_PROGRAMS", default_programs);
   REQUIRE(first < end);
 
   for (std::uint64_t seed = first; seed < end;) {
     std::vector<Case> cases;
-    for (; seed < end && cases.size() < programs_per_kernel; ++seed) {
+    do {
       cases.push_back({seed, generate_program(seed, queue.target().fp64)});
-    }
+    } while (++seed < end && seed % programs_per_kernel != 0);
     // A fault on a CPU device ends the process, so say first what runs.
     std::cout << "KILN_FUZZ_SEED=" << cases[0].seed << " KILN_FUZZ_PROGRAMS=" << cases.size() << '\n';
     if (end - first == 1) {

@@ -107,6 +107,7 @@ class Statements {
     Type type = any_type();
     const int kind = random_.below(10);
     if (kind == 0 && !kiln::detail::is_mask(type)) return array(list, type);
+    if (kind == 3) return shared_guard(list);
     if (kind == 1 && !kiln::detail::is_mask(type)) type = pointer_to(type, Space::global);
     if (const Tree place = kind == 2 ? make_.place(type) : nullptr) {
       declare(list, Op::declare_reference, place, Role::variable);
@@ -116,6 +117,14 @@ class Statements {
     if (!type.pointer && random_.one_in(3)) how = random_.pick({Op::declare_named, Op::declare_var});
     const Tree initial = expression(type);
     declare(list, how, initial, random_.pick({Role::value, Role::variable}));
+  }
+
+  // A condition that is computed once, and guards expressions in later statements and deeper blocks.
+  void shared_guard(List& list) {
+    Guard guard = make_.guard(random_.below(3));
+    list.push_back(std::exchange(guard.declaration, nullptr));
+    guard.condition = declare(list, Op::declare, guard.condition, Role::value);
+    make_.names.push_back({guard.condition, Role::guard, std::make_shared<const Guard>(guard)});
   }
 
   void array(List& list, const Type& wanted) {
