@@ -1,14 +1,18 @@
-// What Kiln costs in the C++ compiler that built this program. GNU time does the measuring.
+// What Kiln costs in the C++ compiler that built this program.
 #include "bench.hpp"
 
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -72,16 +76,27 @@ struct CompilerCost {
   double megabytes = 0;
 };
 
-bool runs_successfully(std::vector<std::string> command) {
+/// What a command cost, with its children, or nothing if it failed.
+std::optional<CompilerCost> cost_of(std::vector<std::string> command) {
+  // A child's peak memory starts at its parent's. So a small shell starts the command and leaves it to us.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  command.insert(command.begin(), {"sh", "-c", "\"$@\" &", "sh"});
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ);
-  bench::require(error == 0, "cannot start " + command[0] + ": install the package of that name");
+  pid_t shell = 0;
   int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
+  rusage usage{};
+  if (posix_spawnp(&shell, words[0], nullptr, nullptr, words.data(), environ) != 0 ||
+      waitpid(shell, &status, 0) < 0 || wait4(-1, &status, 0, &usage) < 0 || status != 0) {
+    return std::nullopt;
+  }
+  const auto seconds = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return CompilerCost{seconds(usage.ru_utime) + seconds(usage.ru_stime),
+                      static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
 }
 
 /// Compiles with -O2 and the options that the CMake target gives its users.
@@ -89,22 +104,19 @@ CompilerCost compile_once(const std::string& program) {
   namespace fs = std::filesystem;
   std::string folder = fs::temp_directory_path() / "kiln_bench_XXXXXX";
   bench::require(mkdtemp(folder.data()) != nullptr, "cannot make the folder " + folder);
-  const std::string input = folder + "/program.cpp", costs = folder + "/costs";
+  const std::string input = folder + "/program.cpp";
   std::ofstream(input) << program;
 
-  // The peak memory of a direct child would include this process's own.
-  std::vector<std::string> command = {"time", "-f", "%U %S %M", "-o", costs, KILN_CXX_COMPILER};
-  command.insert(command.end(), {"-std=c++20", "-O2", "-I", std::string(KILN_SOURCE_DIR) + "/include", "-c",
-                                 input, "-o", folder + "/program.o"});
+  std::vector<std::string> command = {KILN_CXX_COMPILER, "-std=c++20", "-O2", "-c", input, "-o",
+                                      input + ".o"};
+  command.emplace_back("-I" KILN_SOURCE_DIR "/include");
   std::istringstream options(KILN_USER_OPTIONS);
   for (std::string option; options >> option;) command.push_back(option);
 
-  const bool compiled = runs_successfully(command);
-  double user = 0, system = 0, kibibytes = 0;
-  std::ifstream(costs) >> user >> system >> kibibytes;
+  const std::optional<CompilerCost> cost = cost_of(command);
   fs::remove_all(folder);
-  bench::require(compiled && kibibytes > 0, "the program does not compile");
-  return {user + system, kibibytes * 1024 / 1e6};
+  if (!cost) throw std::runtime_error(KILN_CXX_COMPILER " did not compile the program");
+  return *cost;
 }
 
 CompilerCost compiler_cost(const std::string& program) {

@@ -11,7 +11,7 @@ class Box {
  public:
   Box() = default;
   template <class T>
-  explicit Box(T* owned) : object_(owned), destroy_(destroy<T>), is_owned_(true) {}
+  explicit Box(T* owned) : object_(static_cast<void*>(owned)), destroy_(destroy<T>), is_owned_(true) {}
   Box(Box&& other) noexcept { *this = std::move(other); }
   Box& operator=(Box&& other) noexcept {
     std::swap(object_, other.object_);
@@ -25,7 +25,7 @@ class Box {
 
   template <class T>
   static Box borrow(T& object) {
-    return {&object, destroy<T>};
+    return {static_cast<void*>(&object), destroy<T>};
   }
 
   [[nodiscard]] Box borrow() const { return {object_, destroy_}; }

@@ -6,7 +6,6 @@ namespace fuzz {
 namespace {
 
 using kiln::Val;
-using Bytes = kiln::Global<std::uint8_t>;
 
 template <class T>
 struct OnDevice : Tag<Val<T>> {};
@@ -24,11 +23,11 @@ class Device {
   template <class T>
   using Value = typename OnDevice<T>::type;
 
-  Device(kiln::Builder& k, const Bytes& memory, const Bytes& alias) : k_(k), parameters_{&memory, &alias} {}
+  Device(kiln::Builder& k, const Bytes& memory, const Bytes& alias) : k_(k), memory_(memory), alias_(alias) {}
 
   template <class T>
   auto memory(std::uint64_t parameter, std::size_t region) {
-    return (*parameters_[parameter] + region * region_bytes).reinterpret<T>();
+    return ((parameter == 0 ? memory_ : alias_) + region * region_bytes).reinterpret<T>();
   }
 
   template <class P>
@@ -127,7 +126,8 @@ class Device {
   }
 
   kiln::Builder& k_;
-  const Bytes* parameters_[2];
+  const Bytes& memory_;
+  const Bytes& alias_;
 };
 
 }  // namespace

@@ -49,7 +49,7 @@ class Random {
       const std::uint64_t top = std::uint64_t{1} << (8 * kiln::detail::bytes_of(scalar) - 1);
       return kind == 4 ? pick({top, top - 1, ~std::uint64_t{0}}) : bits_of(below(12) - 3, scalar);
     }
-    if (kind == 4 && one_in(2)) return bits_of(pick<double>({-0.0, INFINITY, -INFINITY, NAN}), scalar);
+    if (kind == 4 && one_in(2)) return bits_of(pick({-0.0, HUGE_VAL, -HUGE_VAL, std::nan("")}), scalar);
     const double digits = below(20001) - 10000;
     return bits_of(digits * std::pow(10.0, kind == 5 ? below(60) - 30 : -below(5)), scalar);
   }

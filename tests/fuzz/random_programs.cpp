@@ -76,7 +76,6 @@ std::string difference(const std::uint8_t* host, const std::uint8_t* device) {
 }
 
 auto kernel_of(std::span<const Case> cases) {
-  using Bytes = kiln::Global<std::uint8_t>;
   return kiln::kernel("programs", {"a", "b"}, [cases](kiln::Builder& k, Bytes a, Bytes b) {
     const auto item = k.global_id(0);
     const auto memory = kiln::named("offset", item * item_bytes);
@@ -147,7 +146,8 @@ TEST_CASE("random programs compute on the device what they compute on the host")
     std::vector<Case> cases;
     do {
       cases.push_back({seed, generate_program(seed, queue.target().fp64)});
-    } while (++seed < end && seed % programs_per_kernel != 0);
+      ++seed;
+    } while (seed < end && seed % programs_per_kernel != 0);
     // A fault on a CPU device ends the process, so say first what runs.
     std::cout << "KILN_FUZZ_SEED=" << cases[0].seed << " KILN_FUZZ_PROGRAMS=" << cases.size() << '\n';
     if (end - first == 1) {

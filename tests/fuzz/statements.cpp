@@ -93,26 +93,36 @@ class Statements {
 
   void statement(List& list) {
     const int kind = random_.below(--budget_ > 0 && depth_ < 4 ? 20 : 13);
-    if (kind < 7) return list.push_back(write());
-    if (kind < 8) return list.push_back(observe(expression(any_type())));
-    if (kind < 13) return declaration(list);
-    if (kind < 17) return branch(list);
-    if (kind < 19) return range(list);
-    repeat(list);
+    if (kind < 8) {
+      list.push_back(kind == 0 ? observe(expression(any_type())) : write());
+    } else if (kind < 13) {
+      declaration(list);
+    } else if (kind < 17) {
+      branch(list);
+    } else if (kind < 19) {
+      range(list);
+    } else {
+      repeat(list);
+    }
   }
 
   Tree expression(const Type& type) { return make_.value(type, size()); }
 
   void declaration(List& list) {
-    Type type = any_type();
-    const int kind = random_.below(10);
-    if (kind == 0 && !kiln::detail::is_mask(type)) return array(list, type);
-    if (kind == 3) return shared_guard(list);
-    if (kind == 1 && !kiln::detail::is_mask(type)) type = pointer_to(type, Space::global);
-    if (const Tree place = kind == 2 ? make_.place(type) : nullptr) {
+    const Type type = any_type();
+    const int kind = kiln::detail::is_mask(type) ? 2 + random_.below(8) : random_.below(10);
+    if (kind == 0) {
+      array(list, type);
+    } else if (kind == 3) {
+      shared_guard(list);
+    } else if (const Tree place = kind == 2 ? make_.place(type) : nullptr) {
       declare(list, Op::declare_reference, place, Role::variable);
-      return;
+    } else {
+      variable(list, kind == 1 ? pointer_to(type, Space::global) : type);
     }
+  }
+
+  void variable(List& list, const Type& type) {
     Op how = random_.pick({Op::declare, Op::declare, Op::declare_move});
     if (!type.pointer && random_.one_in(3)) how = random_.pick({Op::declare_named, Op::declare_var});
     const Tree initial = expression(type);
