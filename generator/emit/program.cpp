@@ -6,15 +6,28 @@ namespace kiln::detail {
 
 Generated print(const Module& module) {
   const Printed printed(module);
+  const Function& kernel = *module.functions[module.entry];
   Generated generated;
   generated.text = printed.head.view();
   generated.origins.resize(static_cast<std::size_t>(std::ranges::count(generated.text, '\n')));
   generated.text += printed.code.text.view();
   for (const Id origin : printed.code.origins) generated.origins.push_back(module.origins[origin]);
   generated.entry = printed.entry.view();
-  generated.local_size = module.local_size;
+  generated.local_size = kernel.local_size;
   generated.local_bytes = printed.local_bytes;
-  generated.features = printed.features;
+  generated.features = printed.prelude.features;
+  for (Id i = kernel.declared; i < kernel.graph.parameters.size; ++i) {
+    const Node& hidden = kernel.graph[kernel.graph.parameters[i]];
+    if (hidden.type.pointer) {
+      generated.reports = true;
+    } else {
+      generated.measured.push_back(static_cast<unsigned>(hidden.bits));
+    }
+  }
+  for (const Node& site : printed.prelude.sites) {
+    generated.sites.push_back(
+        {static_cast<Fault>(site.bits), site.text != nullptr ? site.text : "", module.origins[site.origin]});
+  }
   return generated;
 }
 

@@ -3,13 +3,19 @@
 #include <atomic>
 #include <string>
 
-#include <kiln/ir/error.hpp>
+#include <kiln/ir/misuse.hpp>
 
 namespace kiln::detail {
 namespace {
 
 thread_local Recorder* current = nullptr;
 std::atomic<std::uint64_t> last_serial = 0;
+
+[[noreturn]] void throw_runaway(std::size_t limit, const char* unit_and_remedy) {
+  const std::string message = "the recording passed its limit of " + std::to_string(limit) + unit_and_remedy +
+                              ", or raise the limit with k.limit_recording";
+  throw_misuse_here(message.c_str(), {});
+}
 
 }  // namespace
 
@@ -20,18 +26,22 @@ std::uint64_t activate(Recorder* recorder) noexcept {
   return ++last_serial;
 }
 
-void throw_misuse(const char* message, std::string_view subject) {
-  std::string text;
-  if (current != nullptr) {
-    text = std::string("kernel '") + current->module().name + "'";
-    if (const Origin origin = current->origin(); origin.file != nullptr) {
-      text += std::string(", at or after ") + origin.file + ":" + std::to_string(origin.line);
-    }
-    text += ": ";
+void enforce(Allowance& allowance) {
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (here > allowance.stack_start) allowance.stack_start = here;
+  if (allowance.stack_start - here > allowance.stack_limit) {
+    throw_runaway(
+        allowance.stack_limit,
+        " bytes of stack: a recursion that only traced values end needs kiln::recursive, so use that");
   }
-  text += message;
-  if (!subject.empty()) text += " (got '" + std::string(subject) + "')";
-  throw UsageError(text);
+  if (allowance.nodes > allowance.node_limit) {
+    throw_runaway(allowance.node_limit, " nodes: a plain loop unrolls, so use k.range or k.while_");
+  }
+}
+
+void throw_misuse_here(const char* message, std::string_view subject) {
+  if (current == nullptr) throw_misuse(message, subject, nullptr, {});
+  throw_misuse(message, subject, current->function().name, current->origin());
 }
 
 }  // namespace kiln::detail

@@ -3,72 +3,34 @@
 #include <cstddef>
 
 #include <kiln/emit/expression.hpp>
-#include <kiln/ir/module.hpp>
+#include <kiln/emit/listing.hpp>
 #include <kiln/ir/passes.hpp>
 
 namespace kiln::detail {
 
-/// Source text with the origin of each line, as an index into `Module::origins`.
-struct Listing {
-  Text text;
-  List<Id> origins;
-
-  constexpr void end_line(Id origin = 0) {
-    text << '\n';
-    origins.push(origin);
-  }
-};
-
-/// Writes a function's parameters, declarations and statements.
+/// Writes a function's declarations and statements.
 class BodyWriter {
  public:
-  constexpr BodyWriter(const Lowered& body, const Target& target, Prelude& prelude, Names& names,
+  constexpr BodyWriter(const Lowered& body, Prelude& prelude, Names& names, ExpressionWriter& write,
                        Listing& listing)
       : graph_(body.graph),
         plan_(body.plan),
-        target_(target),
         prelude_(prelude),
         names_(names),
         listing_(listing),
         out_(listing.text),
-        write_(graph_, target, prelude, names, out_) {}
-
-  /// Writes the parameter list, wrapped to continue a line that began at `line_start`.
-  constexpr void parameters(Id line_start) {
-    constexpr Id line_limit = 100;
-    out_ << '(';
-    const Id indent = out_.chars.size - line_start;
-    for (const Id id : graph_.parameters) {
-      prelude_.use(graph_[id].type);
-      write_.set_name(id, names_.add_given(graph_[id].name));
-      Text parameter;
-      write_type(parameter, graph_[id].type, target_);
-      names_.write(parameter << ' ', write_.name_of(id));
-      if (id != graph_.parameters[0]) {
-        out_ << ',';
-        if (out_.chars.size - line_start + parameter.chars.size + 4 > line_limit) {
-          listing_.end_line();
-          line_start = out_.chars.size;
-          for (Id i = 1; i < indent; ++i) out_ << ' ';
-        }
-        out_ << ' ';
-      }
-      out_ << parameter;
-    }
-    out_ << (graph_.parameters.size == 0 ? "void) {" : ") {");
-    listing_.end_line();
-  }
+        write_(write) {}
 
   /// Writes the statements and the closing brace, and returns the bytes of local memory that they declare.
   constexpr std::size_t statements() {
     std::size_t local_bytes = 0;
     for (const Id id : plan_.order) {
       const Node& node = graph_.nodes.data[id];
-      if (node.type.scalar >= Scalar::f16) prelude_.use(node.type);
+
       if (node.op >= Op::assign) statements_.push(id);
       if (node.op == Op::array && node.type.space == Space::local) {
         declare(id);  // OpenCL C allows them only at the top.
-        local_bytes += node.bits * bytes_of(node.type.scalar) * (node.type.lanes == 3 ? 4U : node.type.lanes);
+        local_bytes += node.bits * size_of(node.type);
       }
     }
     for (position_ = 0; position_ < statements_.size; ++position_) {
@@ -131,7 +93,7 @@ class BodyWriter {
     Id name = 0;
     if (node.op == Op::array) {
       if (node.type.space == Space::local) out_ << "local ";
-      write_element_type(out_, node.type, target_);
+      prelude_.types.write_element(out_, node.type);
       name = new_name(node);
       names_.write(out_ << ' ', name);
       (out_ << '[').number(node.bits) << ']';
@@ -164,7 +126,17 @@ class BodyWriter {
         return assign(id);
       case Op::atomic:
       case Op::call:
+      case Op::invoke:
         return call(id);
+      case Op::print:
+        write_string(begin_line() << "printf(", graph_[id].text);
+        if (graph_[id].count != 0) out_ << ", ";
+        write_.arguments(id);
+        return end_line(id, ");");
+      case Op::discard:
+        begin_line() << "(void)";
+        write_.value(graph_.operand(id, 0), Level::unary);
+        return end_line(id);
       case Op::assembly:
         begin_line();
         assembly(id);
@@ -179,8 +151,9 @@ class BodyWriter {
         begin_line();
         return end_line(id, "continue;");
       case Op::return_:
-        begin_line();
-        return end_line(id, "return;");
+        begin_line() << (graph_[id].count == 0 ? "return" : "return ");
+        write_.arguments(id, 0, true);
+        return end_line(id);
       case Op::loop_test:
         begin_line() << "if (!";
         write_.value(graph_.operand(id, 0), Level::unary);
@@ -223,6 +196,11 @@ class BodyWriter {
     const Node& node = graph_[id];
     begin_line();
     const Id name = plan_.facts[id].kept ? declarator(node) : 0;
+    write_.set_name(id, name);
+    if (node.op == Op::invoke) {
+      write_.invocation(id);
+      return end_line(id);
+    }
     if (node.op == Op::atomic) {
       const bool is_wide = bytes_of(node.type.scalar) == 8;
       if (is_wide) prelude_.features.int64_atomics = true;
@@ -234,7 +212,6 @@ class BodyWriter {
       out_ << ", &";
       write_.value(graph_.operand(id, i));
     }
-    write_.set_name(id, name);
     end_line(id, ");");
   }
 
@@ -295,9 +272,14 @@ class BodyWriter {
 
   [[nodiscard]] constexpr bool is_never_negative(Id id, int effort = 4) const {
     const Node& node = graph_[id];
+    if (is_floating(node.type.scalar)) return false;
     if (node.op == Op::work_item || !is_signed_integer(node.type.scalar)) return true;
     if (node.op == Op::constant) return node.bits >> 63 == 0;
     if (effort == 0 || (node.op != Op::add && node.op != Op::multiply && node.op != Op::cast)) return false;
+    // A cast that does not widen can wrap, but for that of a size or an id.
+    const Node& first = graph_[graph_.operand(id, 0)];
+    const bool widens = bytes_of(first.type.scalar) < bytes_of(node.type.scalar);
+    if (node.op == Op::cast && first.op != Op::work_item && !widens) return false;
     return is_never_negative(graph_.operand(id, 0), effort - 1) &&
            is_never_negative(graph_.operand(id, node.count - 1), effort - 1);
   }
@@ -386,12 +368,12 @@ class BodyWriter {
 
   const Graph& graph_;
   const Plan& plan_;
-  const Target& target_;
+
   Prelude& prelude_;
   Names& names_;
   Listing& listing_;
   Text& out_;
-  ExpressionWriter write_;
+  ExpressionWriter& write_;
   List<Id> statements_;
   List<Id> counters_;
   List<Id> chained_;  // The `end`s of blocks that are written as `else if`, and so have no brace.

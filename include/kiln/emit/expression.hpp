@@ -11,12 +11,13 @@ namespace kiln::detail {
 /// Writes values as OpenCL C expressions whose types are exactly those in the graph.
 class ExpressionWriter {
  public:
-  constexpr ExpressionWriter(const Graph& graph, const Target& target, Prelude& prelude, Names& names,
-                             Text& out)
+  constexpr ExpressionWriter(const Graph& graph, Prelude& prelude, const Names& names,
+                             const List<Id>& function_names, Text& out)
       : graph_(graph),
-        target_(target),
+        target_(prelude.target()),
         prelude_(prelude),
         names_(names),
+        function_names_(function_names),
         out_(out),
         name_of_(graph.nodes.size) {}
 
@@ -24,7 +25,7 @@ class ExpressionWriter {
   constexpr void set_name(Id id, Id name) { name_of_[id] = name; }
   [[nodiscard]] constexpr Id name_of(Id id) const { return name_of_[id]; }
 
-  constexpr void type(const Type& type) { write_type(out_, type, target_); }
+  constexpr void type(const Type& type) { prelude_.types.write(out_, type); }
 
   /// Writes `id`, in brackets if it binds less tightly than `context`. `is_converted` says that the context
   /// converts it to the right type anyway.
@@ -47,6 +48,13 @@ class ExpressionWriter {
       if (i != first) out_ << ", ";
       value(graph_.operand(id, i), Level::any, are_converted);
     }
+  }
+
+  /// Writes a call of a device function or an external one.
+  constexpr void invocation(Id id) {
+    names_.write(out_, function_names_[callee_index(graph_[id])]);
+    const Brackets list(out_, true);
+    arguments(id);
   }
 
   /// Writes the right side of an operator whose left side has the type of `id`.
@@ -147,8 +155,23 @@ class ExpressionWriter {
         return bit_cast(first, node.type, context);
       case Op::construct:
         return construct(id, context);
+      case Op::uniform:
       case Op::load:
         return value(first, context);
+      case Op::pure_invoke:
+        return invocation(id);
+      case Op::subject:
+        out_.number(prelude_.add_site(node));
+        return;
+      case Op::check:
+      case Op::nonzero:
+        return check(id);
+      case Op::field:
+      case Op::item:
+        value(first, Level::postfix);
+        prelude_.types.write_field(out_ << '.', *graph_[first].type.record, static_cast<Id>(node.bits));
+        if (node.op == Op::item) subscript(id);
+        return;
       case Op::element:
         value(first, Level::postfix);
         return subscript(id);
@@ -166,8 +189,24 @@ class ExpressionWriter {
     }
   }
 
+  constexpr void check(Id id) {
+    if (graph_[id].op == Op::check) {
+      out_ << "kiln_check";
+    } else {
+      prelude_.use_nonzero(out_, graph_[id].type);
+    }
+    const Brackets list(out_, true);
+    arguments(id, 0, true);
+    (out_ << ", ").number(prelude_.add_site(graph_[id]));
+  }
+
   constexpr void constant(const Node& node, Level context, bool is_converted) {
     const Brackets brackets(out_, context > Level::unary);
+    if (node.type.scalar == Scalar::record && !node.type.pointer) {
+      cast_to(node.type);
+      out_ << "{0}";
+      return;
+    }
     const bool is_scalar = node.type.lanes == 1 && !node.type.pointer;
     if (!is_scalar) cast_to(node.type);
     const Brackets lane(out_, !is_scalar && !node.type.pointer);
@@ -280,8 +319,24 @@ class ExpressionWriter {
   constexpr void construct(Id id, Level context) {
     const Brackets brackets(out_, context > Level::unary);
     cast_to(graph_[id].type);
+    if (graph_[id].type.scalar == Scalar::record) return fields(id, *graph_[id].type.record);
     const Brackets list(out_, true);
     arguments(id, 0, true);
+  }
+
+  constexpr void fields(Id id, const Record& record) {
+    if (record.length != 0) {
+      out_ << "{{";
+      arguments(id, 0, true);
+      out_ << "}}";
+      return;
+    }
+    for (Id i = 0; i < record.count; ++i) {
+      prelude_.types.write_field(out_ << (i == 0 ? "{." : ", ."), record, i);
+      out_ << " = ";
+      converted(graph_.operand(id, i));
+    }
+    out_ << '}';
   }
 
   constexpr void subscript(Id id) {
@@ -319,7 +374,8 @@ class ExpressionWriter {
   const Graph& graph_;
   const Target& target_;
   Prelude& prelude_;
-  Names& names_;
+  const Names& names_;
+  const List<Id>& function_names_;
   Text& out_;
   List<Id> name_of_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kiln/ir/fault.hpp>
 #include <kiln/ir/origin.hpp>
 
 namespace kiln::detail {
@@ -19,6 +20,13 @@ struct Features {
   bool ptx = false;
 };
 
+/// What a number in a `FaultReport` stands for: a check, or with only `text` the subject of one.
+struct Site {
+  Fault fault = Fault::out_of_bounds;
+  std::string text;
+  Origin origin;
+};
+
 /// A printed kernel, with what a host must know to build and launch it.
 struct Generated {
   std::string text;
@@ -27,6 +35,12 @@ struct Generated {
   std::size_t local_bytes = 0;              ///< The local arrays that the kernel declares.
   Features features;
   std::vector<Origin> origins;  ///< One for each line of `text`.
+
+  /// Positions in the emitted signature whose size in bytes follows the declared arguments, each as a
+  /// `ulong`.
+  std::vector<unsigned> measured;
+  bool reports = false;     ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
+  std::vector<Site> sites;  ///< Counted from 1.
 };
 
 }  // namespace kiln::detail

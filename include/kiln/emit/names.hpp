@@ -22,8 +22,25 @@ class Names {
     const Id start = pool_.chars.size;
     if (*wanted == '_') pool_ << 'u';
     pool_ << wanted;
-    if (*find(start) == 0 && is_reserved(pool_.view(start))) pool_ << '_';
+    if (is_reserved(pool_.view(start))) pool_ << '_';
     return add_last(start);
+  }
+
+  /// Takes a name that is defined elsewhere, and so may be taken twice.
+  constexpr Id add_exactly(const char* name) {
+    const Id start = pool_.chars.size;
+    pool_ << name;
+    const Id known = *find(start);
+    return known != 0 ? known : add_last(start);
+  }
+
+  /// Starts this scope with the names of the one around it, under the same handles.
+  constexpr void inherit(const Names& outer) {
+    for (const Entry& entry : outer.entries_) {
+      const Id start = pool_.chars.size;
+      pool_.append(outer.pool_.chars.data + entry.start, entry.size);
+      add_last(start);
+    }
   }
 
   constexpr void write(Text& out, Id name) const {

@@ -1,32 +1,53 @@
 #pragma once
 
 #include <kiln/emit/generated.hpp>
-#include <kiln/emit/spelling.hpp>
-#include <kiln/emit/text.hpp>
+#include <kiln/emit/type_names.hpp>
+#include <kiln/ir/function.hpp>
 
 namespace kiln::detail {
 
-/// What a program needs ahead of its code: pragmas, and conversions for a target that only stores `half`.
+/// What a program needs ahead of its functions: pragmas, types, the users' own OpenCL C and Kiln's helpers.
 class Prelude {
  public:
+  Names globals;
+  TypeNames types;
   Features features;
+  List<Node> sites;  ///< The checks and subjects that were written, counted from 1.
 
-  constexpr explicit Prelude(const Target& target) : target_(target) {}
+  constexpr explicit Prelude(const Target& target) : types(target, globals), target_(target) {}
+
+  [[nodiscard]] constexpr const Target& target() const { return target_; }
 
   constexpr void use(const Type& type) {
     if (type.scalar == Scalar::f64) features.fp64 = true;
     if (type.scalar == Scalar::f16 && target_.fp16) features.fp16 = true;
+    if (type.scalar == Scalar::image) features.images = true;
+    if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) writes_volumes_ = true;
+    if (type.scalar != Scalar::record) return;
+    for (Id i = 0; i < type.record->count; ++i) use(type.record->fields[i].type);
+    types.define(*type.record);
+  }
+
+  constexpr void use_external(const Function& function) {
+    if (std::string_view(function.name).find("sub_group") != std::string_view::npos)
+      features.subgroups = true;
+    for (const char* known : sources_) {
+      if (same_text(known, function.source)) return;
+    }
+    if (*function.source != '\0') sources_.push(function.source);
   }
 
   /// Writes the name of the function that converts between the bits of a `half` and a wider float.
   constexpr void use_conversion(Text& out, const Type& from, const Type& to) {
-    const Conversion wanted{from.scalar == Scalar::f16 ? to : from, from.scalar == Scalar::f16};
-    write_name(out, wanted);
-    for (const Conversion& known : conversions_) {
-      if (known.wide == wanted.wide && known.widens == wanted.widens) return;
-    }
-    conversions_.push(wanted);
+    const bool widens = from.scalar == Scalar::f16;
+    use_helper(out, {widens ? Job::widen : Job::narrow, widens ? to : from});
   }
+
+  /// Writes the name of the function that reports a zero divisor, and replaces it.
+  constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {Job::nonzero, type}); }
+
+  /// The number by which a report refers to a check or a subject.
+  constexpr Id add_site(const Node& node) { return sites.push(node) + 1; }
 
   constexpr void write(Text& out) const {
     const auto enable = [&](bool is_used, const char* extension) {
@@ -37,40 +58,75 @@ class Prelude {
     enable(features.int64_atomics, "cl_khr_int64_base_atomics");
     enable(features.int64_atomics, "cl_khr_int64_extended_atomics");
     enable(features.subgroups, "cl_khr_subgroups");
+    enable(writes_volumes_, "cl_khr_3d_image_writes");
     if (target_.math == Math::strict) out << "#pragma OPENCL FP_CONTRACT OFF\n";
     if (out.chars.size != 0) out << '\n';
-    for (const Conversion& conversion : conversions_) write_definition(out, conversion);
+    out << types.definitions;
+    for (const char* source : sources_) out << source << "\n\n";
+    if (sites.size != 0) out << check_function;
+    for (const Helper& helper : helpers_) write_definition(out, helper);
   }
 
  private:
-  struct Conversion {
-    Type wide;
-    bool widens = false;
+  enum class Job : std::uint8_t { widen, narrow, nonzero };
+
+  struct Helper {
+    Job job = Job::widen;
+    Type type;
   };
 
-  constexpr void write_name(Text& out, const Conversion& conversion) const {
-    out << (conversion.widens ? "kiln_half_to_" : "kiln_half_from_");
-    write_type(out, conversion.wide, target_);
+  // Fills in a FaultReport, if it is the first to try.
+  static constexpr const char* check_function =
+      "bool kiln_check(bool ok, global long* report, uint subject, long index, long count, uint site) {\n"
+      "  if (!ok && atomic_cmpxchg((global uint*)report, 0U, site) == 0) {\n"
+      "    ((global uint*)report)[1] = subject;\n"
+      "    report[1] = index;\n"
+      "    report[2] = count;\n"
+      "    report[3] = get_global_id(0);\n"
+      "    report[4] = get_global_id(1);\n"
+      "    report[5] = get_global_id(2);\n"
+      "  }\n"
+      "  return ok;\n"
+      "}\n\n";
+
+  constexpr void use_helper(Text& out, const Helper& wanted) {
+    write_name(out, wanted);
+    for (const Helper& known : helpers_) {
+      if (known.job == wanted.job && known.type == wanted.type) return;
+    }
+    helpers_.push(wanted);
   }
 
-  constexpr void write_definition(Text& out, const Conversion& conversion) const {
-    const Type bits{Scalar::u16, conversion.wide.lanes};
-    write_type(out, conversion.widens ? conversion.wide : bits, target_);
-    write_name(out << ' ', conversion);
-    write_type(out << '(', conversion.widens ? bits : conversion.wide, target_);
-    if (conversion.widens) {
-      out << " bits) {\n  return vload_half";
+  constexpr void write_name(Text& out, const Helper& helper) const {
+    constexpr const char* prefixes[] = {"kiln_half_to_", "kiln_half_from_", "kiln_nonzero_"};
+    types.write(out << prefixes[static_cast<unsigned>(helper.job)], helper.type);
+  }
+
+  constexpr void write_definition(Text& out, const Helper& helper) const {
+    const Type bits{Scalar::u16, helper.type.lanes};
+    Text lanes;
+    if (bits.lanes > 1) lanes.number(bits.lanes);
+    types.write(out, helper.job == Job::narrow ? bits : helper.type);
+    write_name(out << ' ', helper);
+    types.write(out << '(', helper.job == Job::widen ? bits : helper.type);
+    if (helper.job == Job::widen) {
+      out << " bits) {\n  return vload_half" << lanes << "(0, (private const half*)&bits);\n";
+    } else if (helper.job == Job::narrow) {
+      out << " value) {\n  ushort" << lanes << " bits;\n  vstore_half" << lanes;
+      out << "_rte(value, 0, (private half*)&bits);\n  return bits;\n";
     } else {
-      write_type(out << " value) {\n  ", bits, target_);
-      out << " bits;\n  vstore_half";
+      types.write(out << " divisor, global long* report, uint site) {\n  const ", helper.type);
+      out << " zero = 0, one = 1;\n  return kiln_check("
+          << (bits.lanes > 1 ? "all(divisor != zero)" : "divisor != zero");
+      out << ", report, 0, 0, 0, site) ? divisor : one;\n";
     }
-    if (bits.lanes > 1) out.number(bits.lanes);
-    out << (conversion.widens ? "(0, (private const half*)&bits);\n}\n\n"
-                              : "_rte(value, 0, (private half*)&bits);\n  return bits;\n}\n\n");
+    out << "}\n\n";
   }
 
   const Target& target_;
-  List<Conversion> conversions_;
+  List<Helper> helpers_;
+  List<const char*> sources_;
+  bool writes_volumes_ = false;
 };
 
 }  // namespace kiln::detail

@@ -4,41 +4,74 @@
 
 #include <kiln/emit/body.hpp>
 #include <kiln/emit/generated.hpp>
+#include <kiln/emit/heading.hpp>
 #include <kiln/emit/prelude.hpp>
 #include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
 
-/// A module as OpenCL C: `head` followed by `code`.
-struct Printed {
+/// A module as OpenCL C: `head` followed by `code`. Functions that no kernel reaches are left out.
+class Printed {
+ public:
+  Prelude prelude;
   Text head;
   Listing code;
   Text entry;
-  std::size_t local_bytes = 0;
-  Features features;
+  std::size_t local_bytes = 0;  ///< Of the entry.
 
-  constexpr explicit Printed(const Module& module) {
-    const Lowered body(module.graph, module.target);
-    Prelude prelude(module.target);
-    Names names;
-    names.write(entry, names.add_given(module.name));
-
-    Text& out = code.text;
-    out.chars.reserve(8 * body.graph.nodes.size + 512);
-    if (module.local_size[0] != 0) {
-      (out << "__attribute__((reqd_work_group_size(").number(module.local_size[0]);
-      (out << ", ").number(module.local_size[1]);
-      (out << ", ").number(module.local_size[2]) << ")))";
-      code.end_line();
+  constexpr explicit Printed(const Module& module)
+      : prelude(module.target),
+        module_(module),
+        names_(module.functions.size),
+        is_written_(module.functions.size) {
+    // These names are fixed outside the program, so they get first pick.
+    for (Id index = 0; index < names_.size; ++index) {
+      const Function& function = *module.functions[index];
+      if (function.kind == Function::Kind::external)
+        names_[index] = prelude.globals.add_exactly(function.name);
     }
-    const Id line_start = out.chars.size;
-    out << "kernel void " << entry;
-    BodyWriter writer(body, module.target, prelude, names, code);
-    writer.parameters(line_start);
-    local_bytes = writer.statements();
+    for (Id index = 0; index < names_.size; ++index) {
+      if (is_kernel(index)) names_[index] = prelude.globals.add_given(module.functions[index]->name);
+    }
+    prelude.globals.write(entry, names_[module.entry]);
+    for (Id index = 0; index < names_.size; ++index) {
+      if (is_kernel(index)) write(index);
+    }
     prelude.write(head);
-    features = prelude.features;
   }
+
+ private:
+  [[nodiscard]] constexpr bool is_kernel(Id index) const {
+    return module_.functions[index]->kind == Function::Kind::kernel;
+  }
+
+  constexpr void write(Id index) {
+    const Function& function = *module_.functions[index];
+    is_written_[index] = true;
+    if (function.kind == Function::Kind::external) return prelude.use_external(function);
+    const Lowered body(module_, function);
+    for (Id i = 0; names_.size > 1 && i < body.plan.order.size; ++i) {
+      const Node& node = body.graph[body.plan.order[i]];
+      const bool calls = node.op == Op::invoke || node.op == Op::pure_invoke;
+      if (calls && !is_written_[callee_index(node)]) write(callee_index(node));
+    }
+
+    if (code.text.chars.size != 0) code.end_line();
+    code.text.chars.reserve(code.text.chars.size + 8 * body.graph.nodes.size + 512);
+    if (names_[index] == 0) names_[index] = prelude.globals.add_given(function.name);
+    Names names;
+    ExpressionWriter expressions(body.graph, prelude, names, names_, code.text);
+    HeadingWriter heading(function, body, prelude, expressions, code);
+    heading.name_globals();
+    names.inherit(prelude.globals);
+    heading.write(names_[index], names);
+    const std::size_t declared = BodyWriter(body, prelude, names, expressions, code).statements();
+    if (index == module_.entry) local_bytes = declared;
+  }
+
+  const Module& module_;
+  List<Id> names_;
+  List<bool> is_written_;
 };
 
 /// Prints a module at run time. It is compiled into the library, so that callers do not compile the passes.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/emit/text.hpp>
+#include <cstdint>
 #include <kiln/ir/node.hpp>
 #include <kiln/ir/target.hpp>
 
@@ -74,6 +74,8 @@ inline constexpr const char* scalar_names[] = {"void", "bool", "char",  "uchar",
 
 inline constexpr const char* space_names[] = {"private", "global", "constant", "local"};
 
+inline constexpr const char* edge_names[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
+
 inline constexpr const char* work_item_functions[] = {"get_global_id",     "get_local_id",   "get_group_id",
                                                       "get_global_size",   "get_local_size", "get_num_groups",
                                                       "get_global_offset", "get_work_dim"};
@@ -89,19 +91,6 @@ constexpr Type representation(Type type, const Target& target) {
   if (is_mask(type)) type.scalar = Scalar::i32;
   if (type.scalar == Scalar::boolean && type.pointer) type.scalar = Scalar::u8;
   return type;
-}
-
-/// Writes a value's type, or for a pointer the type that it points to.
-constexpr void write_element_type(Text& out, const Type& type, const Target& target) {
-  out << scalar_names[static_cast<unsigned>(representation(type, target).scalar)];
-  if (type.lanes > 1) out.number(type.lanes);
-}
-
-constexpr void write_type(Text& out, const Type& type, const Target& target) {
-  if (type.pointer) out << space_names[static_cast<unsigned>(type.space)] << ' ';
-  if (type.read_only && type.space != Space::constant) out << "const ";
-  write_element_type(out, type, target);
-  if (type.pointer) out << '*';
 }
 
 }  // namespace kiln::detail

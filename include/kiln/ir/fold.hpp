@@ -29,7 +29,7 @@ class Folder {
   }
 
   static constexpr bool is_exact(const Type& type) {
-    return type.scalar <= Scalar::u64 && type.lanes == 1 && !type.pointer;
+    return type.scalar != Scalar::none && type.scalar <= Scalar::u64 && type.lanes == 1 && !type.pointer;
   }
 
   [[nodiscard]] constexpr bool is_known(Id id) const {
@@ -66,6 +66,14 @@ class Folder {
         return is(ids[1], 0) ? a : 0;
       case Op::lanes:
         return node.type.lanes == 1 ? fold_lane(a, static_cast<Id>(node.bits)) : 0;
+      case Op::field:
+        return fold_part(node, a, node.bits);
+      case Op::item:
+        return is_known(ids[1]) ? fold_part(node, a, graph_[ids[1]].bits) : 0;
+      case Op::check:
+        return is(a, 1) ? a : 0;
+      case Op::nonzero:
+        return is_known(a) && !is(a, 0) ? a : 0;
       default:
         if (!is_binary(node.op) || !is_exact(graph_.nodes.data[a].type)) return 0;
         return is_known(a) && is_known(ids[1]) ? evaluate(node, a, ids[1])
@@ -84,6 +92,12 @@ class Folder {
     if (node.op != Op::construct) return 0;
     if (node.count == 1) return graph_.operand(vector, 0);
     return node.count == node.type.lanes ? graph_.operand(vector, lane) : 0;
+  }
+
+  constexpr Id fold_part(const Node& node, Id whole, Bits index) {
+    if (graph_[whole].op == Op::constant) return graph_.add({Op::constant, node.type});
+    const bool is_listed = graph_[whole].op == Op::construct && index < graph_[whole].count;
+    return is_listed ? graph_.operand(whole, static_cast<Id>(index)) : 0;
   }
 
   [[nodiscard]] constexpr Id fold_identity(Op op, Id a, Id b) const {

@@ -74,7 +74,9 @@ class Guarder {
   constexpr void visit(Id id) {
     const Node node = graph_[id];
     states_[id].faults = can_fault(graph_, id);
-    if (states_[id].faults && node.op != Op::load && node.type.lanes > 1) guard_lanes(id);
+    const bool divides = node.op == Op::divide || node.op == Op::remainder;
+    if (states_[id].faults && node.type.lanes > 1 && (divides || node.op == Op::nonzero))
+      guard_lanes(id, divides ? 1 : 0);
     // A mask chooses lane by lane, so C evaluates both of its sides.
     const bool is_eager = is_guard(node.op) && is_mask(graph_[graph_.operand(id, 0)].type);
     for (Id i = 0; i < node.count; ++i) {
@@ -173,7 +175,7 @@ class Guarder {
   }
 
   // The lanes that a mask leaves out divide by one.
-  constexpr void guard_lanes(Id division) {
+  constexpr void guard_lanes(Id division, Id position) {
     const Type type = graph_[division].type;
     for (Id arm = states_[division].arm; arm != 0; arm = arms_[arm].parent) {
       const Id condition = arms_[arm].condition;
@@ -181,10 +183,10 @@ class Guarder {
       const Id one = add(Op::constant, {type.scalar}, {});
       graph_.nodes[one].bits = 1;
       const Id ones = add(Op::construct, type, {one});
-      const Id divisor = graph_.operand(division, 1);
+      const Id divisor = graph_.operand(division, position);
       guard(divisor);
       const Id safe = add(Op::select, type, {share_condition(arm), divisor, ones});
-      graph_.operands[graph_[division].first + 1] = safe;
+      graph_.operands[graph_[division].first + position] = safe;
     }
   }
 

@@ -5,13 +5,16 @@
 
 namespace kiln::detail {
 
-/// Whether evaluating the node can fault: a load from memory, or an integer division.
+/// Whether evaluating the node can fault: a load from memory, an integer division, a call or a check.
 constexpr bool can_fault(const Graph& graph, Id id) {
   const Node& node = graph.nodes.data[id];
   if (node.op == Op::load) {
-    const Id place = graph.operand(id, 0);
-    return graph.in_memory(graph.root(place)) || graph[place].op == Op::lane_at;
+    Id place = graph.operand(id, 0);
+    while (graph[place].op == Op::lanes || graph[place].op == Op::field) place = graph.operand(place, 0);
+    return graph[place].place;
   }
+  if (node.op >= Op::pure_invoke && node.op <= Op::nonzero) return true;
+  if (node.op == Op::lane_at || node.op == Op::item) return !node.place;
   if (node.op != Op::divide && node.op != Op::remainder) return false;
   const Node& divisor = graph[graph.operand(id, 1)];
   return is_integer(node.type.scalar) && (divisor.op != Op::constant || divisor.bits + 1 <= 1);
@@ -31,7 +34,7 @@ class Writes {
     const Node& node = graph_[statement];
     for (Id i = 0; i < node.targets; ++i) to(graph_.operand(statement, i)) = statement;
     if (node.op == Op::atomic) through(graph_.operand(statement, 0)) = statement;
-    const bool calls_out = (node.op == Op::call || node.op == Op::assembly) && (node.bits & 1U) != 0;
+    const bool calls_out = (node.op == Op::invoke || node.op == Op::assembly) && (node.bits & 1U) != 0;
     if (calls_out) in(Space::private_) = statement;
     if (calls_out || node.op == Op::barrier) in(Space::global) = in(Space::local) = statement;
   }

@@ -43,8 +43,10 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
     const Node& node = nodes[id];
     Usage& own = usage[id];
     if (node.op >= Op::assign) facts[id].kept = own.uses != 0;
-    if (node.op >= Op::assign || node.op == Op::parameter) continue;
-    bool literal = node.op == Op::constant || (node.op >= Op::negate && node.op <= Op::construct);
+    if (node.op >= Op::assign || node.op == Op::parameter || node.op == Op::table || node.op == Op::sampler)
+      continue;
+    bool literal = node.op == Op::constant || node.op == Op::subject ||
+                   (node.op >= Op::negate && node.op <= Op::construct);
     Id size = node.count == 0 || node.op == Op::load ? 0 : 1;
     for (Id i = node.first, end = i + node.count; i < end; ++i) {
       literal = literal && usage[operands[i]].literal;

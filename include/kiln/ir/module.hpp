@@ -1,29 +1,52 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <type_traits>
 
-#include <kiln/ir/graph.hpp>
+#include <kiln/ir/function.hpp>
 #include <kiln/ir/origin.hpp>
 #include <kiln/ir/target.hpp>
 
 namespace kiln::detail {
 
-/// Everything that recording a kernel produces.
+/// What a recording may still spend.
+struct Allowance {
+  std::size_t nodes = 0;
+  std::size_t node_limit = std::is_constant_evaluated() ? 100'000 : 8'000'000;
+  std::uintptr_t stack_start = 0;
+  std::size_t stack_limit = std::size_t{4} << 20;
+};
+
+/// Everything that recording a program produces.
 class Module {
  public:
   Target target;
-  const char* name = nullptr;
-  std::array<std::size_t, 3> local_size{};
-  Graph graph;
+  List<Function*> functions;  ///< Each after those that it calls.
+  Id entry = 0;               ///< The kernel to launch.
   List<Origin> origins;
+  Allowance allowance;
 
   constexpr explicit Module(const Target& device) : target(device) { origins.push({}); }
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   constexpr ~Module() {
     for (const char* text : texts_) delete[] text;
+    for (const Function* function : functions) delete function;
+  }
+
+  /// Takes a finished function, unless it has the same one already, and returns its index.
+  [[gnu::noinline]] constexpr Id add(Function&& function) {
+    for (Id index = 0; index < functions.size; ++index) {
+      if (same_function(*functions[index], function)) return index;
+    }
+    return functions.push(new Function(static_cast<Function&&>(function)));
+  }
+
+  /// The function that an `invoke` or a `pure_invoke` calls.
+  [[nodiscard]] constexpr const Function& callee(const Node& node) const {
+    return *functions[callee_index(node)];
   }
 
   /// A NUL-terminated copy of `text` and `suffix` that lives as long as the module.

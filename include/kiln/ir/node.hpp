@@ -15,6 +15,10 @@ enum class Op : std::uint8_t {
   work_item,  // bits: a WorkItem times 4, plus the dimension
   array,      // bits: the length. Its type is a pointer to the first element.
 
+  table,    // its elements, all constant. Its type is a pointer to the first.
+  sampler,  // bits: 1 if coordinates are normalized, 2 if it interpolates, and 4 times the rule for edges
+  subject,  // text: what a fault report should name
+
   // Arithmetic on operands of one type (but for shift counts).
   negate,
   bit_not,
@@ -46,18 +50,27 @@ enum class Op : std::uint8_t {
   cast,
   saturate,
   bit_cast,
-  construct,      // the lanes of a vector, or one scalar for all of them
+  construct,      // the parts of a vector or a record, or one scalar for all lanes
+  uniform,        // a value that the user says is the same in the whole work-group
   advance,        // pointer, count
   rebase,         // a pointer parameter and its offset, applied once at the top
   address,        // place
   load,           // place
   pure_assembly,  // inputs; text: PTX
+  pure_invoke,    // arguments; bits: as for `invoke`
+  check,    // condition, report, subject, index, length; bits: the Fault. Reports it unless the condition
+            // holds.
+  nonzero,  // divisor, report. Reports a zero, and replaces it.
+  permit,   // place. Whether its indices pass their checks; only as recorded.
 
-  // Places, when `Node::place` is set; else parts of a value.
+  // Places, when `Node::place` is set; else parts of a value. As recorded, one with an index has its `check`
+  // in bits.
   element,  // pointer, index
   packed,   // pointer to scalars, read or written as one vector
   lanes,    // vector; bits: four for each lane's index
+  field,    // record; bits: which
   lane_at,  // vector, index
+  item,     // array, index
 
   // Only as recorded, where every node also is a register that `assign` can overwrite.
   copy,
@@ -70,12 +83,15 @@ enum class Op : std::uint8_t {
   anchor,    // a value that must be computed by here
   atomic,    // pointer, values; text: the operation
   call,      // results (see `Node::targets`), arguments; text: the function
+  invoke,    // arguments; bits: 1 if it touches memory, plus twice the function's index
+  print,     // arguments; text: the format
+  discard,   // a value to compute for its check
   assembly,  // results, inputs; text: PTX; bits: 1 if it touches memory, plus twice the results that it only
              // writes
   barrier,   // bits: 1 if it only orders this work-item's memory accesses
   break_,
   continue_,
-  return_,
+  return_,    // the result, if any
   loop_test,  // condition; leaves the loop unless it holds
   if_,        // condition
   else_,      // bits: its `if_`
@@ -113,6 +129,8 @@ struct Node {
   Id end = 0;     ///< The `end` of the block that this node opens, once it is closed.
   Id origin = 0;  ///< An index into `Module::origins`.
 };
+
+constexpr Id callee_index(const Node& node) { return static_cast<Id>(node.bits / 2); }
 
 constexpr bool is_statement(Op op) { return op >= Op::assign; }
 

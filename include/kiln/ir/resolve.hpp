@@ -73,6 +73,26 @@ class Resolver {
     return out_[id].place || out_[id].op == Op::variable;
   }
 
+  [[nodiscard]] static constexpr bool is_indexed(const Node& place) {
+    return place.op != Op::lanes && place.op != Op::field;
+  }
+
+  // Each access makes its own copy of the checks, so that it is guarded as the access is.
+  constexpr Id permit(Id place) {
+    constexpr Type boolean{Scalar::boolean};
+    const bool is_part = in_[place].place && !in_.in_memory(place);
+    const Id outer = is_part ? permit(in_.operand(place, 0)) : out_.add({Op::constant, boolean, 1});
+    if (!in_[place].place || !is_indexed(in_[place]) || in_[place].bits == 0) return outer;
+    const Id check = states_[static_cast<Id>(in_[place].bits)].value;
+    Node node = out_[check];
+    if (node.op != Op::check) return outer;
+    node.block = block_;
+    ids_.size = 0;
+    for (Id i = 0; i < node.count; ++i) ids_.push(out_.operand(check, i));
+    const Id both[] = {outer, out_.add(node, ids_.data, ids_.size)};
+    return folder_.add({.op = Op::logical_and, .type = boolean, .block = block_}, both, 2);
+  }
+
   // A fresh copy of a place, or the part of a value if what it is taken from never changes.
   constexpr Id locate(Id place) {
     const State state = states_[registers_[place].alias];
@@ -81,6 +101,7 @@ class Resolver {
     const Id ids[] = {in_memory ? state.value : locate(in_.operand(place, 0)), state.index};
     Node node = here(place);
     node.place = in_memory || is_storage(ids[0]);
+    if (is_indexed(node)) node.bits = 0;
     return folder_.add(node, ids, node.count);
   }
 
@@ -121,11 +142,15 @@ class Resolver {
         const Id place = locate(in_.operand(id, 0));
         return is_storage(place) ? out_.add(here(id), {place}) : place;
       }
-      case Op::array: {
+      case Op::permit:
+        return permit(in_.operand(id, 0));
+      case Op::array:
+      case Op::table: {
         Node node = here(id);
         node.name = in_[id].name;
         if (node.type.space == Space::local) node.block = 0;
-        return out_.add(node);
+        gather(id);
+        return out_.add(node, ids_.data, ids_.size);
       }
       default:
         gather(id);

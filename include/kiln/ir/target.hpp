@@ -34,6 +34,7 @@ struct Target {
   std::size_t local_memory = 32768;  ///< Bytes for one group.
 
   Math math = Math::standard;
+  bool checked = false;  ///< Whether the code checks its indices, divisors and assertions.
 
   friend constexpr bool operator==(const Target&, const Target&) = default;
 };

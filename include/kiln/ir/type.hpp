@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace kiln {
@@ -9,18 +10,53 @@ enum class Space : std::uint8_t { private_, global, constant, local };
 
 namespace detail {
 
-enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+enum class Scalar : std::uint8_t {
+  none,
+  boolean,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64,
+  f16,
+  f32,
+  f64,
+  record,
+  image
+};
 
-/// The type of a value. Booleans with several lanes are a mask. The other fields describe a pointer's
-/// pointee.
+struct Record;
+
+/// The type of a value. Booleans with several lanes are a mask, and an image has its dimensions for lanes.
+/// For a pointer, the other fields describe what it points to.
 struct Type {
   Scalar scalar = Scalar::none;
   std::uint8_t lanes = 1;
   bool pointer = false;
   bool read_only = false;
   Space space = Space::private_;
+  const Record* record = nullptr;
 
   friend constexpr bool operator==(const Type&, const Type&) = default;
+};
+
+struct Field {
+  const char* name = "";
+  Type type;
+  std::size_t offset = 0;
+};
+
+/// A host struct, or a fixed-size array as a struct of one repeated field.
+struct Record {
+  const char* name = "";
+  const Field* fields = nullptr;
+  unsigned count = 0;
+  std::size_t length = 0;  ///< Of an array, else 0.
+  std::size_t size = 0;
+  std::size_t alignment = 1;
 };
 
 constexpr bool is_integer(Scalar scalar) { return scalar >= Scalar::i8 && scalar <= Scalar::u64; }
@@ -48,6 +84,12 @@ constexpr unsigned bytes_of(Scalar scalar) {
     default:
       return 1;
   }
+}
+
+/// The bytes that a value, or what a pointer points to, takes in memory.
+constexpr std::size_t size_of(const Type& type) {
+  if (type.scalar == Scalar::record) return type.record->size;
+  return std::size_t{bytes_of(type.scalar)} * (type.lanes == 3 ? 4U : type.lanes);
 }
 
 constexpr Scalar integer_scalar(unsigned bytes, bool is_signed) {

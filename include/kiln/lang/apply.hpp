@@ -11,7 +11,7 @@ template <std::size_t Size>
 struct Word {
   char text[Size] = {};
 
-  constexpr Word(const char (&literal)[Size]) {  // NOLINT(google-explicit-constructor)
+  constexpr Word(const char (&literal)[Size]) {
     for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
   }
 };

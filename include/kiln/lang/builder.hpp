@@ -2,10 +2,10 @@
 
 #include <concepts>
 #include <cstddef>
-#include <source_location>
 #include <string_view>
 
 #include <kiln/ir/target.hpp>
+#include <kiln/lang/format.hpp>
 #include <kiln/lang/integer.hpp>
 #include <kiln/lang/logic.hpp>
 #include <kiln/lang/pointer.hpp>
@@ -13,8 +13,6 @@
 
 namespace kiln {
 namespace detail {
-
-using Where = std::source_location;
 
 template <class C>
 constexpr Id read_condition(Recorder& recorder, const C& condition) {
@@ -85,7 +83,10 @@ class Builder {
     if (x < 1 || y < 1 || z < 1) detail::refuse("a required local size must be at least 1 in each dimension");
     const std::array size{static_cast<std::size_t>(x), static_cast<std::size_t>(y),
                           static_cast<std::size_t>(z)};
-    auto& required = recorder_.module().local_size;
+    if (recorder_.function().kind != detail::Function::Kind::kernel) {
+      detail::refuse("only a kernel has a local size: require it in the kernel's body");
+    }
+    auto& required = recorder_.function().local_size;
     if (required[0] != 0 && required != size) {
       detail::refuse("the kernel requires two different local sizes: make every require_local_size agree");
     }
@@ -164,8 +165,31 @@ class Builder {
     return allocate<T, Space::private_>(count, name);
   }
 
+  /// A table in constant memory, with the values of a host range.
+  template <class Table>
+  constexpr auto constants(const Table& values, std::string_view name = {}) {
+    using T = std::remove_cvref_t<decltype(*std::begin(values))>;
+    detail::List<detail::Id> ids;
+    for (const T& value : values) ids.push(detail::Access::of(Val<T>(value))->read(recorder_));
+    if (ids.size == 0) detail::refuse("a table of constants needs at least one value");
+    const detail::Node node{
+        .op = Op::table, .type = detail::pointer_type<T, Space::constant>, .name = recorder_.keep_name(name)};
+    return bounded<T, Space::constant>(recorder_.add(node, ids.data, ids.size), ids.size,
+                                       "a table of constants");
+  }
+
   /// Waits for the whole work-group, and fences local and global memory.
-  constexpr void barrier(Where where = Where::current()) { add({Op::barrier}, where); }
+  constexpr void barrier(Where where = Where::current()) {
+    add({Op::barrier}, where);
+    recorder_.function().has_barrier = true;
+  }
+
+  /// Promises that `x` is the same in the whole work-group, so that a barrier may depend on it.
+  template <class T>
+  constexpr Val<T> uniform(const Val<T>& x) {
+    return {detail::Raw{}, recorder_,
+            detail::Value::record(recorder_, {Op::uniform, detail::type_of<T>}, {detail::Access::of(x)})};
+  }
 
   /// Orders this work-item's own loads and stores, without waiting.
   constexpr void mem_fence(Where where = Where::current()) { add({.op = Op::barrier, .bits = 1}, where); }
@@ -218,7 +242,50 @@ class Builder {
 
   constexpr void break_(Where where = Where::current()) { leave(Op::break_, where); }
   constexpr void continue_(Where where = Where::current()) { leave(Op::continue_, where); }
-  constexpr void return_(Where where = Where::current()) { add({Op::return_}, where); }
+  constexpr void return_(Where where = Where::current()) {
+    recorder_.locate(where);
+    recorder_.add_return(0);
+  }
+
+  /// Leaves a device function early, with a value of the type that its body returns.
+  template <class X>
+    requires Storable<detail::Plain<X>> || detail::Traced<X>
+  constexpr void return_(const X& result, Where where = Where::current()) {
+    recorder_.locate(where);
+    const Val<detail::Plain<X>>& value = result;
+    recorder_.add_return(detail::Access::of(value)->read(recorder_));
+  }
+
+  /// In checked mode, makes the launch throw if `condition` fails. Otherwise it costs nothing.
+  template <detail::Operand Condition>
+  constexpr void assert_(const Condition& condition, std::string_view message = {},
+                         Where where = Where::current()) {
+    recorder_.locate(where);
+    const detail::Id holds = detail::read_condition(recorder_, condition);
+    if (!recorder_.is_checked()) return;
+    const detail::Checker checker(recorder_);
+    const detail::Id subject = checker.subject(recorder_.module().keep(message));
+    recorder_.add({Op::discard}, {checker.check(detail::Fault::assertion, holds, subject, checker.number(0),
+                                                checker.number(0))});
+  }
+
+  /// Prints from the device. The C++ compiler checks the format, and conversions need no size: `%d` suits any
+  /// integer, and `%f` any floating number or vector.
+  template <detail::Operand... X>
+  constexpr void printf(const detail::Format<std::type_identity_t<X>...>& format, const X&... arguments) {
+    recorder_.locate(format.where);
+    const detail::Node node{.op = Op::print, .text = recorder_.module().keep(format.completed().view())};
+    detail::Value::record(recorder_, node,
+                          {detail::Access::of(detail::as<detail::Printable<X>>(arguments))...});
+  }
+
+  /// Sets how many nodes, and how much of the host's stack, the recording may use before it is taken to have
+  /// run away. An operation takes about three nodes.
+  constexpr void limit_recording(std::size_t nodes,
+                                 std::size_t stack_bytes = detail::Allowance().stack_limit) {
+    recorder_.module().allowance.node_limit = nodes;
+    recorder_.module().allowance.stack_limit = stack_bytes;
+  }
 
  private:
   friend detail::Access;
@@ -247,11 +314,23 @@ class Builder {
   constexpr Pointer<T, In> allocate(std::size_t count, std::string_view name) {
     if (count == 0 || count > 0x7fffffff)
       detail::refuse("an array in a kernel needs from 1 to 2^31 - 1 elements");
-    const detail::Node node{.op = Op::array,
-                            .type = detail::pointer_type<T, In>,
-                            .bits = count,
-                            .name = recorder_.keep_name(name)};
-    return {detail::Raw{}, recorder_, recorder_.add(node)};
+    constexpr detail::Type type = detail::pointer_type<T, In>;
+    const char* const kept = recorder_.keep_name(name);
+    if constexpr (In == Space::local) {
+      return bounded<T, In>(recorder_.add_local_array(type, count, kept), count, "a local array");
+    } else {
+      return bounded<T, In>(recorder_.add({.op = Op::array, .type = type, .bits = count, .name = kept}),
+                            count, "a private array");
+    }
+  }
+
+  template <class T, Space In>
+  constexpr Pointer<T, In> bounded(detail::Id memory, std::size_t count, const char* description) {
+    const char* const name = recorder_.graph()[memory].name;
+    return {recorder_, recorder_.add({Op::copy, detail::pointer_type<T, In>}, {memory}), [&] {
+              return detail::whole_bounds(recorder_, detail::Checker(recorder_).number(count),
+                                          name != nullptr ? name : description);
+            }};
   }
 
   detail::Recorder& recorder_;

@@ -11,7 +11,7 @@ class half {
   half() = default;
   constexpr explicit half(double value) : bits_(round(std::bit_cast<std::uint64_t>(value))) {}
 
-  constexpr operator float() const {  // NOLINT(google-explicit-constructor): widening is exact
+  constexpr operator float() const {
     const std::uint32_t sign = (bits_ & 0x8000U) << 16;
     const std::uint32_t magnitude = bits_ & 0x7fffU;
     if (magnitude < 0x400U) {

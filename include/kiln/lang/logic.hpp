@@ -37,8 +37,19 @@ constexpr auto branch(const Val<bool>& condition, const A& if_true, const B& if_
   Recorder& recorder = Value::need_recorder({Access::of(condition)});
   const Id test = Access::of(condition)->read(recorder);
   Val<T> result(Raw{}, recorder, recorder.add({Op::constant, type_of<T>}));
-  const Id then = record_block(recorder, {Op::if_}, {test}, [&] { result = as<T>(evaluate(if_true)); });
-  record_block(recorder, {.op = Op::else_, .bits = then}, {}, [&] { result = as<T>(evaluate(if_false)); });
+  const auto store = [&](const auto& side) { return [&] { result = as<T>(evaluate(side)); }; };
+  // A host value is the same wherever it is stored, so it needs no block.
+  if constexpr (Host<A>) {
+    store(if_true)();
+    record_block(recorder, {Op::if_}, {recorder.add({Op::logical_not, type_of<bool>}, {test})},
+                 store(if_false));
+  } else if constexpr (Host<B>) {
+    store(if_false)();
+    record_block(recorder, {Op::if_}, {test}, store(if_true));
+  } else {
+    const Id then = record_block(recorder, {Op::if_}, {test}, store(if_true));
+    record_block(recorder, {.op = Op::else_, .bits = then}, {}, store(if_false));
+  }
   return result;
 }
 
@@ -97,6 +108,16 @@ constexpr auto operator||(const A& a, const B& b) {
 template <class C, class A, detail::Operands<C, A> B>
 constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
   return detail::apply<detail::SelectRule>(condition, if_true, if_false);
+}
+
+/// The same for enums, structs, arrays and complex numbers. One side may be a host value.
+template <class A, class B>
+  requires((detail::Traced<A> && !detail::Operand<A>) || (detail::Traced<B> && !detail::Operand<B>))
+constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false) {
+  using Side = std::conditional_t<detail::Traced<A> && !detail::Operand<A>, A, B>;
+  const Side& a = if_true;
+  const Side& b = if_false;
+  return detail::compute<typename Side::value_type>(detail::Op::select, condition, a, b);
 }
 
 /// The same on the host, for generic code.

@@ -9,6 +9,17 @@ constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_
 
 constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
 
+constexpr bool is_division(Op op) { return op == Op::divide || op == Op::remainder; }
+
+/// An integer divisor, which checked mode tests.
+template <class T>
+constexpr Val<T> divisor(const Val<T>& x) {
+  Recorder* const recorder = Value::find_recorder({Access::of(x)});
+  if (recorder == nullptr || !recorder->is_checked()) return x;
+  const Node node{Op::nonzero, type_of<T>, static_cast<std::uint64_t>(Fault::division_by_zero)};
+  return {Raw{}, *recorder, recorder->add(node, {Access::of(x)->read(*recorder), recorder->report()})};
+}
+
 template <Op Operation>
 struct UnaryRule {
   template <class X>
@@ -50,6 +61,8 @@ struct BinaryRule {
                   "kiln: a mask is not a number; convert it with cast<int>(mask)");
     if constexpr (is_shift(Operation)) {
       return as<std::conditional_t<Vector<T>, T, Promoted<Plain<B>>>>(b);
+    } else if constexpr (is_division(Operation) && Integral<T>) {
+      return divisor(operand<T>(b));
     } else {
       return operand<T>(b);
     }
@@ -110,11 +123,13 @@ constexpr auto operator*(const A& a, const B& b) {
 }
 
 template <class A, detail::Operands<A> B>
+  requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
 constexpr auto operator/(const A& a, const B& b) {
   return detail::apply<detail::BinaryRule<detail::Op::divide>>(a, b);
 }
 
 template <class A, detail::Operands<A> B>
+  requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
 constexpr auto operator%(const A& a, const B& b) {
   return detail::apply<detail::BinaryRule<detail::Op::remainder>>(a, b);
 }
@@ -190,11 +205,13 @@ constexpr Val<T>& operator*=(Val<T>& a, const B& b) {
 }
 
 template <detail::Numeric T, detail::Operand B>
+  requires(!detail::Integral<T> || !detail::IntegerOperand<B>)
 constexpr Val<T>& operator/=(Val<T>& a, const B& b) {
   return detail::update<detail::Op::divide>(a, b);
 }
 
 template <detail::Numeric T, detail::Operand B>
+  requires(!detail::Integral<T> || !detail::IntegerOperand<B>)
 constexpr Val<T>& operator%=(Val<T>& a, const B& b) {
   return detail::update<detail::Op::remainder>(a, b);
 }

@@ -35,20 +35,32 @@ struct Parameter<Val<T>> {
   }
 };
 
-template <class T, Space Where>
-  requires(Where != Space::private_)
-struct Parameter<Pointer<T, Where>> {
+template <class T, Space In>
+  requires(In != Space::private_)
+struct Parameter<Pointer<T, In>> {
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
-    return recorder.add_parameter(pointer_type<T, Where>, recorder.keep_name(name));
+    const Id pointer = recorder.add_parameter(pointer_type<T, In>, recorder.keep_name(name));
+    if (recorder.is_checked()) {
+      recorder.add_hidden(type_of<std::size_t>, recorder.module().keep(name, "_bytes"),
+                          recorder.function().declared - 1);
+    }
+    return pointer;
   }
 
-  static constexpr Pointer<T, Where> bind(Recorder& recorder, Id id) { return {Raw{}, recorder, id}; }
+  static constexpr Pointer<T, In> bind(Recorder& recorder, Id pointer) {
+    return {recorder, pointer, [&] {
+              const Checker checker(recorder);
+              const Id count =
+                  checker.compute(Op::divide, checker.widen(pointer + 1), checker.number(sizeof(T)));
+              return whole_bounds(recorder, count, recorder.graph()[pointer].name);
+            }};
+  }
 };
 
 template <class T>
 struct Parameter<Span<T>> {
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
-    const Id pointer = Parameter<Global<T>>::declare(recorder, name);
+    const Id pointer = recorder.add_parameter(pointer_type<T, Space::global>, recorder.keep_name(name));
     const Id offset = recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_offset"));
     recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_size"));
     const Id first = recorder.add({Op::rebase, pointer_type<T, Space::global>}, {pointer, offset});
@@ -57,7 +69,9 @@ struct Parameter<Span<T>> {
   }
 
   static constexpr Span<T> bind(Recorder& recorder, Id first) {
-    return {{Raw{}, recorder, first}, {Raw{}, recorder, first - 1}};
+    const Id size = first - 1;
+    const char* const name = recorder.graph()[recorder.graph().operand(first, 0)].name;
+    return {{recorder, first, [&] { return whole_bounds(recorder, size, name); }}, {Raw{}, recorder, size}};
   }
 };
 

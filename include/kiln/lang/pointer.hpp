@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <source_location>
 #include <type_traits>
+#include <utility>
 
 #include <kiln/lang/operators.hpp>
 #include <kiln/lang/val.hpp>
@@ -13,61 +13,54 @@ namespace detail {
 template <class X>
 concept Offset = Operand<X> && std::integral<Plain<X>>;
 
-template <class T, Space Where>
+template <class T, Space In>
 inline constexpr Type pointer_type = [] {
   Type type = type_of<std::remove_const_t<T>>;
   type.pointer = true;
-  type.read_only = std::is_const_v<T> || Where == Space::constant;
-  type.space = Where;
+  type.read_only = std::is_const_v<T> || In == Space::constant;
+  type.space = In;
   return type;
 }();
 
 }  // namespace detail
 
 /// A pointer on the device. It behaves as a `T*`: it can be copied, advanced and assigned.
-template <class T, Space Where>
+template <class T, Space In>
 class Pointer {
  public:
   using value_type = std::remove_const_t<T>;
   using reference =
-      std::conditional_t<detail::pointer_type<T, Where>.read_only, const Val<value_type>&, Val<value_type>&>;
+      std::conditional_t<detail::pointer_type<T, In>.read_only, const Val<value_type>&, Val<value_type>&>;
   static_assert(Storable<value_type>,
-                "kiln: memory holds numbers, halves and Vecs of them; store a mask with cast<int>(mask)");
-
-  // NOLINTBEGIN(google-explicit-constructor, performance-noexcept-move-constructor): it converts as a T* does
-  constexpr Pointer(const Pointer& other) : value_(other.value_, detail::Op::copy) {}
-  constexpr Pointer(Pointer&& other) : value_(other.value_, detail::Op::move) {}
+                "kiln: memory cannot hold this type; reflect a struct with KILN_STRUCT(Type, field, ...), "
+                "and store a mask with cast<int>(mask)");
 
   template <std::same_as<value_type> U>
     requires std::is_const_v<T>
-  constexpr Pointer(const Pointer<U, Where>& other)
-      : value_(node(detail::Op::bit_cast), {detail::Access::of(other)}) {}
-  // NOLINTEND(google-explicit-constructor, performance-noexcept-move-constructor)
+  constexpr Pointer(const Pointer<U, In>& other)
+      : value_(node(detail::Op::bit_cast), {&other.value_}), bounds_(other.bounds_) {}
 
-  template <class... Arguments>
-  constexpr Pointer(detail::Raw /*tag*/, Arguments&&... arguments)
-      : value_(static_cast<Arguments&&>(arguments)...) {}
-
-  constexpr ~Pointer() = default;
-
-  constexpr Pointer& operator=(
-      const Pointer& other) & {  // NOLINT(cert-oop54-cpp): Value records it like any other
-    value_.assign(other.value_);
-    return *this;
+  /// For Kiln's own layers: the pointer in register `id`. `bounds` is called only in checked mode.
+  template <std::invocable MakeBounds>
+  constexpr Pointer(detail::Recorder& recorder, detail::Id id, const MakeBounds& bounds)
+      : value_(recorder, id) {
+    if (recorder.is_checked()) bounds_.reset(bounds());
   }
 
   /// The element itself: reading it loads, and assigning to it stores.
   constexpr reference operator[](const detail::Index& index) const {
-    return index.into<value_type>(detail::Op::element, &value_);
+    return index.element<value_type>(value_, bounds_);
   }
 
   constexpr reference operator*() const { return (*this)[0]; }
 
   template <detail::Offset X>
   constexpr Pointer operator+(const X& count) const {
-    using Count = detail::Promoted<detail::Plain<X>>;
-    return {detail::Raw{}, node(detail::Op::advance),
-            detail::Values{&value_, detail::Access::of(detail::as<Count>(count))}};
+    detail::Recorder& recorder = this->recorder();
+    const detail::Id distance =
+        detail::Access::of(detail::as<detail::Promoted<detail::Plain<X>>>(count))->read(recorder);
+    return {recorder, recorder.add(node(detail::Op::advance), {value_.read(recorder), distance}),
+            [&] { return bounds_->advanced(recorder, distance); }};
   }
 
   template <detail::Offset X>
@@ -79,6 +72,11 @@ class Pointer {
   constexpr Pointer& operator-=(const detail::Offset auto& count) & { return *this = *this - count; }
   constexpr Pointer& operator++() & { return *this += 1; }
   constexpr Pointer& operator--() & { return *this -= 1; }
+  constexpr Pointer operator++(int) & { return std::exchange(*this, *this + 1); }
+  constexpr Pointer operator--(int) & { return std::exchange(*this, *this - 1); }
+  friend constexpr Pointer operator+(const detail::Offset auto& count, const Pointer& pointer) {
+    return pointer + count;
+  }
 
   constexpr Val<std::ptrdiff_t> operator-(const Pointer& other) const {
     return detail::compute<std::ptrdiff_t>(detail::Op::subtract, *this, other);
@@ -93,17 +91,35 @@ class Pointer {
     return detail::compute<bool>(detail::Op::less, *this, other);
   }
 
+  constexpr Val<bool> operator>(const Pointer& other) const { return other < *this; }
+  constexpr Val<bool> operator<=(const Pointer& other) const {
+    return detail::compute<bool>(detail::Op::less_equal, *this, other);
+  }
+  constexpr Val<bool> operator>=(const Pointer& other) const { return other <= *this; }
+
   /// The same address as a pointer to `U`. It must be aligned for a `U`.
   template <class U>
   [[nodiscard]] constexpr auto reinterpret() const {
-    using Result = Pointer<std::conditional_t<std::is_const_v<T>, const U, U>, Where>;
-    return Result(detail::Raw{}, Result::node(detail::Op::bit_cast), detail::Values{&value_});
+    using Result = Pointer<std::conditional_t<std::is_const_v<T>, const U, U>, In>;
+    detail::Recorder& recorder = this->recorder();
+    return Result(recorder, recorder.add(Result::node(detail::Op::bit_cast), {value_.read(recorder)}),
+                  [&] { return bounds_->rescaled(recorder, sizeof(T), sizeof(U)); });
   }
 
   friend constexpr Pointer select(const Val<bool>& condition, const Pointer& if_true,
                                   const Pointer& if_false) {
-    return {detail::Raw{}, node(detail::Op::select),
-            detail::Values{detail::Access::of(condition), &if_true.value_, &if_false.value_}};
+    detail::Recorder& recorder = if_true.recorder();
+    const auto choose = [&](const detail::Value& a, const detail::Value& b) {
+      const detail::Id first = a.read(recorder);
+      return recorder.add({detail::Op::select, recorder.graph()[first].type},
+                          {detail::Access::of(condition)->read(recorder), first, b.read(recorder)});
+    };
+    const detail::OptionalBounds& a = if_true.bounds_;
+    const detail::OptionalBounds& b = if_false.bounds_;
+    return {recorder, choose(if_true.value_, if_false.value_), [&] {
+              return detail::Bounds(recorder, choose(a->begin, b->begin), choose(a->end, b->end),
+                                    choose(a->subject, b->subject));
+            }};
   }
 
  private:
@@ -111,9 +127,14 @@ class Pointer {
   template <class, Space>
   friend class Pointer;
 
-  static constexpr detail::Node node(detail::Op op) { return {op, detail::pointer_type<T, Where>}; }
+  static constexpr detail::Node node(detail::Op op) { return {op, detail::pointer_type<T, In>}; }
+
+  [[nodiscard]] constexpr detail::Recorder& recorder() const {
+    return detail::Value::need_recorder({&value_});
+  }
 
   detail::Value value_;
+  detail::OptionalBounds bounds_;
 };
 
 template <class T>
@@ -128,23 +149,32 @@ using Local = Pointer<T, Space::local>;
 template <class T>
 using Private = Pointer<T, Space::private_>;
 
+namespace detail {
+
+template <int N, class T, Space In>
+constexpr Val<Vec<std::remove_const_t<T>, N>>& packed(const Pointer<T, In>& first, const Where& where) {
+  Recorder& recorder = Value::need_recorder({Access::of(first)});
+  recorder.locate(where);
+  const Id check = recorder.is_checked() ? Access::bounds(first)->check_run(recorder, N) : 0;
+  return make_place<Vec<std::remove_const_t<T>, N>>({.op = Op::packed, .bits = check}, {Access::of(first)});
+}
+
+}  // namespace detail
+
 /// `N` consecutive scalars as a vector. They need no more than a scalar's alignment, and three are not
 /// padded.
-template <int N, class T, Space Where>
-constexpr Val<Vec<std::remove_const_t<T>, N>> vload(
-    const Pointer<T, Where>& first, std::source_location where = std::source_location::current()) {
-  detail::Value::need_recorder({detail::Access::of(first)}).locate(where);
-  return detail::make_place<Vec<std::remove_const_t<T>, N>>({detail::Op::packed},
-                                                            {detail::Access::of(first)});
+template <int N, class T, Space In>
+constexpr Val<Vec<std::remove_const_t<T>, N>> vload(const Pointer<T, In>& first,
+                                                    detail::Where where = detail::Where::current()) {
+  return detail::packed<N>(first, where);
 }
 
 /// Stores a vector's lanes as consecutive scalars.
-template <class T, int N, Space Where>
-  requires(Where != Space::constant && Storable<Vec<T, N>>)
-constexpr void vstore(const Val<Vec<T, N>>& value, const Pointer<T, Where>& first,
-                      std::source_location where = std::source_location::current()) {
-  detail::Value::need_recorder({detail::Access::of(first)}).locate(where);
-  detail::make_place<Vec<T, N>>({detail::Op::packed}, {detail::Access::of(first)}) = value;
+template <class T, int N, Space In>
+  requires(In != Space::constant && Storable<Vec<T, N>>)
+constexpr void vstore(const Val<Vec<T, N>>& value, const Pointer<T, In>& first,
+                      detail::Where where = detail::Where::current()) {
+  detail::packed<N>(first, where) = value;
 }
 
 }  // namespace kiln

@@ -36,9 +36,9 @@ constexpr Id ptx_operand(Recorder& recorder, const X& x) {
 }
 
 // An address in local memory is an offset of 32 bits.
-template <class T, Space Where>
-constexpr Id ptx_operand(Recorder& recorder, const Pointer<T, Where>& pointer) {
-  using Address = std::conditional_t<Where == Space::local, std::uint32_t, std::uint64_t>;
+template <class T, Space In>
+constexpr Id ptx_operand(Recorder& recorder, const Pointer<T, In>& pointer) {
+  using Address = std::conditional_t<In == Space::local, std::uint32_t, std::uint64_t>;
   return ptx_operand(recorder, as<Address>(compute<std::uint64_t>(Op::bit_cast, pointer)));
 }
 

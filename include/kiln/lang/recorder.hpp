@@ -9,30 +9,33 @@
 
 namespace kiln::detail {
 
-/// Throws a UsageError that adds the kernel, and the last line known to be recorded, to `message`.
-[[noreturn]] void throw_misuse(const char* message, std::string_view subject);
+using Where = std::source_location;
+
+/// Throws a UsageError that adds the function, and the last line known to be recorded, to `message`.
+[[noreturn]] void throw_misuse_here(const char* message, std::string_view subject);
 
 /// Rejects what a body did. In constant evaluation the compiler's trace shows this call, and so the message.
 constexpr void refuse(const char* message, std::string_view subject = {}) {
-  if (message != nullptr) throw_misuse(message, subject);
+  if (*message != '\0') throw_misuse_here(message, subject);
 }
 
 inline constexpr std::size_t name_limit = 63;
 
+constexpr bool is_name_character(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
 constexpr void check_name(std::string_view name) {
   bool is_valid = !name.empty() && name.size() <= name_limit && (name[0] < '0' || name[0] > '9');
-  for (const char c : name) {
-    is_valid =
-        is_valid && (c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'));
-  }
+  for (const char c : name) is_valid = is_valid && is_name_character(c);
   if (!is_valid)
     refuse("a name must be 1 to 63 letters, digits and underscores, and not start with a digit", name);
 }
 
 /// Something that a recorder deletes when it ends.
-struct Owned {
-  Owned* next = nullptr;
-  void (*destroy)(Owned*) = nullptr;
+struct Attachment {
+  Attachment* next = nullptr;
+  void (*destroy)(Attachment*) = nullptr;
 };
 
 class Recorder;
@@ -43,10 +46,21 @@ Recorder* current_recorder() noexcept;
 /// Makes `recorder` current, and returns a serial number that no other recording has had.
 std::uint64_t activate(Recorder* recorder) noexcept;
 
-/// Builds a graph while a body runs, and enforces the rules of scope.
+/// Throws if the recording has used more nodes or more stack than it may.
+void enforce(Allowance& allowance);
+
+/// Builds one function while its body runs, and enforces the rules of scope.
 class Recorder {
  public:
-  constexpr Recorder(Module& module, Graph& graph) : module_(module), graph_(graph) {
+  static constexpr const char* report_name = "fault_report";
+
+  /// `caller` is the recorder of the function that calls this one. It rests until this one ends.
+  constexpr Recorder(Module& module, Function::Kind kind, std::string_view name, Recorder* caller = nullptr)
+      : module_(module), function_{kind, module.keep(name)}, graph_(function_.graph), caller_(caller) {
+    if (caller != nullptr) {
+      caller->is_resting_ = true;
+      origin_ = caller->origin_;
+    }
     if (!std::is_constant_evaluated()) {
       outer_ = current_recorder();
       serial_ = activate(this);
@@ -56,23 +70,26 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   constexpr ~Recorder() {
     block_ = 0;
+    if (caller_ != nullptr) caller_->is_resting_ = false;
     if (!std::is_constant_evaluated()) activate(outer_);
-    while (owned_ != nullptr) {
-      Owned* const item = owned_;
-      owned_ = item->next;
+    while (attachments_ != nullptr) {
+      Attachment* const item = attachments_;
+      attachments_ = item->next;
       item->destroy(item);
     }
   }
 
   [[nodiscard]] constexpr Module& module() const { return module_; }
+  [[nodiscard]] constexpr Function& function() { return function_; }
   [[nodiscard]] constexpr const Graph& graph() const { return graph_; }
+  [[nodiscard]] constexpr bool is_checked() const { return module_.target.checked; }
   [[nodiscard]] constexpr std::uint64_t serial() const { return serial_; }
   [[nodiscard]] constexpr Id block() const { return block_; }
   [[nodiscard]] constexpr Id last_statement() const { return last_statement_; }
   [[nodiscard]] constexpr Origin origin() const { return module_.origins[origin_]; }
 
   /// What is recorded from now on comes from `where`.
-  constexpr void locate(const std::source_location& where) {
+  constexpr void locate(const Where& where) {
     if (std::is_constant_evaluated()) return;
     const Origin last = origin();
     if (last.line == where.line() && last.file == where.file_name()) return;
@@ -87,6 +104,18 @@ class Recorder {
   }
 
   [[gnu::noinline]] constexpr Id add(Node node, const Id* operands, Id count) {
+    if (is_resting_)
+      refuse(
+          "a function uses a value or the Builder of its caller: pass the value as an argument, and use the "
+          "function's own Builder");
+    ++module_.allowance.nodes;
+    if (!std::is_constant_evaluated()) {
+      enforce(module_.allowance);
+    } else if (module_.allowance.nodes > module_.allowance.node_limit) {
+      refuse(
+          "the recording passed its limit, which is 100000 nodes at compile time: use k.range for a long "
+          "loop, call source at run time, or raise it with k.limit_recording");
+    }
     node.block = block_;
     node.origin = origin_;
     const Id id = graph_.add(node, operands, count);
@@ -99,8 +128,37 @@ class Recorder {
   }
 
   constexpr Id add_parameter(const Type& type, const char* name) {
+    ++function_.declared;
     return graph_
         .parameters[graph_.parameters.push(graph_.add({.op = Op::parameter, .type = type, .name = name}))];
+  }
+
+  /// Adds a parameter that follows the declared ones; see `Function`.
+  constexpr Id add_hidden(const Type& type, const char* name, std::uint64_t bits) {
+    return hidden_[hidden_.push(graph_.add({.op = Op::parameter, .type = type, .bits = bits, .name = name}))];
+  }
+
+  /// The hidden parameter to which faults are reported.
+  constexpr Id report() {
+    constexpr Type type{.scalar = Scalar::i64, .pointer = true, .space = Space::global};
+    if (report_ == 0) report_ = graph_.add({.op = Op::parameter, .type = type, .name = report_name});
+    return report_;
+  }
+
+  /// A local array. Only a kernel may declare one, so another function gets it from its caller.
+  constexpr Id add_local_array(const Type& type, std::uint64_t count, const char* name) {
+    if (function_.kind != Function::Kind::kernel)
+      return add_hidden(type, name != nullptr ? name : "tile", count);
+    return graph_.add({.op = Op::array, .type = type, .bits = count, .name = name, .origin = origin_});
+  }
+
+  /// The array to pass for a hidden parameter of another function. All calls share it.
+  constexpr Id local_array_for(const Node& parameter) {
+    for (const Loan& loan : loans_) {
+      if (loan.parameter == &parameter) return loan.array;
+    }
+    return loans_[loans_.push({&parameter, add_local_array(parameter.type, parameter.bits, parameter.name)})]
+        .array;
   }
 
   /// Returns `id` if the block that made it is still open.
@@ -114,10 +172,24 @@ class Recorder {
   }
 
   /// The node that holds what `id` is now: a place is loaded.
-  constexpr Id read(Id id) {
-    const Node& node = graph_.nodes.data[in_scope(id)];
-    return node.place ? add({.op = Op::load, .type = node.type}, {id}) : id;
+  [[gnu::noinline]] constexpr Id read(Id id) {
+    if (!graph_.nodes.data[in_scope(id)].place) return id;
+    const Type type = graph_.nodes.data[id].type;
+    const Id load = add({Op::load, type}, &id, 1);
+    if (!module_.target.checked) return load;
+    return add({Op::select, type}, {permit(id), load, add({Op::constant, type})});
   }
+
+  /// Records `target = value`, or `target op= value`.
+  [[gnu::noinline]] constexpr void write(Id target, Id value, Op op) {
+    const bool is_guarded = module_.target.checked && graph_[target].place;
+    const Id guard = is_guarded ? open({Op::if_}, {permit(target)}) : 0;
+    add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
+    if (is_guarded) close(guard);
+  }
+
+  /// A condition that checks the indices of a place, and holds if it may be touched.
+  constexpr Id permit(Id place) { return add({Op::permit, {Scalar::boolean}}, {place}); }
 
   constexpr Id open(const Node& node, std::initializer_list<Id> operands = {}) {
     return block_ = add(node, operands);
@@ -126,20 +198,37 @@ class Recorder {
   constexpr void close(Id block) {
     refuse(fault_);
     if (block != block_) refuse(unclosed_message);
-    const Id end = add({.op = Op::end});
+    const Id end = add({Op::end});
     graph_.nodes[block].end = end;
     block_ = graph_[block].block;
   }
 
-  constexpr void finish() const {
+  /// Ends the recording, and returns the function's index in the module.
+  [[gnu::noinline]] constexpr Id finish() {
     refuse(fault_);
     if (block_ != 0) refuse(unclosed_message);
+    for (const Id id : returns_) {
+      if (graph_[id].type != function_.result) {
+        origin_ = graph_[id].origin;
+        refuse(
+            "k.return_ must give what the body returns: nothing in a kernel, else a value of exactly that "
+            "type");
+      }
+    }
+    for (const Id id : hidden_) graph_.parameters.push(id);
+    if (report_ != 0) graph_.parameters.push(report_);
+    return module_.add(static_cast<Function&&>(function_));
+  }
+
+  /// Records a return of `value`, or with 0 of nothing.
+  constexpr void add_return(Id value) {
+    returns_.push(add({Op::return_, graph_[value].type}, &value, value != 0 ? 1 : 0));
   }
 
   /// Refuses from a destructor, which cannot throw: the error is raised when the block or the body ends.
   constexpr void refuse_later(const char* message) {
     if (std::is_constant_evaluated()) refuse(message);
-    if (fault_ == nullptr) fault_ = message;
+    if (*fault_ == '\0') fault_ = message;
   }
 
   constexpr void note_destroyed(Id id) {
@@ -152,9 +241,9 @@ class Recorder {
     }
   }
 
-  constexpr void own(Owned* item) {
-    item->next = owned_;
-    owned_ = item;
+  constexpr void attach(Attachment* item) {
+    item->next = attachments_;
+    attachments_ = item;
   }
 
  private:
@@ -162,15 +251,27 @@ class Recorder {
       "a device loop or branch was left before its end: let no exception leave it, and use k.range only in a "
       "range-based for";
 
+  struct Loan {
+    const Node* parameter = nullptr;
+    Id array = 0;
+  };
+
   Module& module_;
+  Function function_;
   Graph& graph_;
+  Recorder* caller_;
   Recorder* outer_ = nullptr;
   std::uint64_t serial_ = 0;
-  Owned* owned_ = nullptr;
-  const char* fault_ = nullptr;
+  Attachment* attachments_ = nullptr;
+  const char* fault_ = "";
+  List<Id> hidden_;
+  List<Id> returns_;
+  List<Loan> loans_;
+  Id report_ = 0;
   Id block_ = 0;
   Id last_statement_ = 0;
   Id origin_ = 0;
+  bool is_resting_ = false;
 };
 
 }  // namespace kiln::detail

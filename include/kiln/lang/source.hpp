@@ -24,7 +24,7 @@ struct Baked {
 };
 
 template <std::size_t Capacity>
-constexpr Baked<Capacity> bake(const AnyKernel auto& kernel, const Target& target) {
+constexpr Baked<Capacity> bake(const Recordable auto& kernel, const Target& target) {
   Module module(target);
   kernel.record(module);
   const Printed printed(module);
@@ -61,11 +61,11 @@ inline constexpr auto baked = bake_exactly<K, For>();
 
 /// A kernel's OpenCL C, written by the C++ compiler. It is NUL-terminated, and needs no library to be linked.
 template <const auto& K, Target For = Target{}>
-  requires AnyKernel<decltype(K)>
+  requires detail::Recordable<std::remove_cvref_t<decltype(K)>>
 inline constexpr std::string_view source_v{detail::baked<K, For>.text, detail::baked<K, For>.size};
 
 /// The same bytes, at run time.
-std::string source(const AnyKernel auto& kernel, const Target& target = {}) {
+std::string source(const detail::Recordable auto& kernel, const Target& target = {}) {
   return kernel.generate(target).text;
 }
 

@@ -13,12 +13,16 @@ class Span {
   using value_type = std::remove_const_t<T>;
   using reference = typename Global<T>::reference;
 
-  constexpr Span(const Global<T>& data, const Val<std::size_t>& size) : data_(data), size_(size) {}
+  constexpr Span(const Global<T>& data, const Val<std::size_t>& size) : data_(data), size_(size) {
+    if (detail::OptionalBounds& bounds = detail::Access::bounds(data_)) {
+      detail::Recorder& recorder = detail::Value::need_recorder({detail::Access::of(data_)});
+      bounds.reset(bounds->narrowed(recorder, detail::Access::of(size_)->read(recorder)));
+    }
+  }
 
   template <std::same_as<value_type> U>
     requires std::is_const_v<T>
-  constexpr Span(const Span<U>& other)
-      : Span(other.data(), other.size()) {}  // NOLINT(google-explicit-constructor)
+  constexpr Span(const Span<U>& other) : Span(other.data(), other.size()) {}
 
   constexpr reference operator[](const detail::Index& index) const { return data_[index]; }
 

@@ -1,154 +1,131 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
+#include <array>
+#include <boost/hana/accessors.hpp>
+#include <boost/hana/at.hpp>
+#include <boost/hana/concept/struct.hpp>
+#include <boost/hana/first.hpp>
+#include <boost/hana/length.hpp>
+#include <boost/hana/second.hpp>
+#include <cstddef>
 #include <type_traits>
+#include <utility>
 
-#include <kiln/ir/type.hpp>
-#include <kiln/lang/vec.hpp>
+#include <kiln/lang/traits.hpp>
 
 namespace kiln {
-
-template <class T>
-class Val;
-
 namespace detail {
 
-template <class... T>
-struct TypeList {};
-
-template <class...>
-inline constexpr bool never = false;
+/// The device's view of a host type, as the member `type`. It is empty for a type that no kernel can hold.
+template <class T>
+struct Layout {};
 
 template <class T>
-struct Shape {
-  using Lane = T;
-  static constexpr int lanes = 1;
-};
-
-template <class T, int N>
-struct Shape<Vec<T, N>> {
-  using Lane = T;
-  static constexpr int lanes = N;
-};
-
-template <class T>
-using Lane = typename Shape<T>::Lane;
-
-template <class T>
-inline constexpr int lanes_of = Shape<T>::lanes;
-
-template <class T, int N>
-struct Widened {
-  using type = Vec<T, N>;
-};
-
-template <class T>
-struct Widened<T, 1> {
-  using type = T;
-};
-
-/// `N` lanes of `T`, where one lane is a scalar.
-template <class T, int N>
-using WithLanes = typename Widened<T, N>::type;
-
-template <class T>
-concept Vector = lanes_of<T> > 1;
-
-/// A number, or a vector of numbers.
-template <class T>
-concept Numeric = Number<Lane<T>>;
-
-template <class T>
-concept Boolean = std::same_as<Lane<T>, bool>;
-
-template <class T>
-concept Integral = std::integral<Lane<T>>;
-
-template <class T>
-concept Floating = Numeric<T> && !Integral<T>;
-
-template <Number T>
-constexpr Scalar scalar_of() {
-  if constexpr (Boolean<T>) {
-    return Scalar::boolean;
-  } else if constexpr (Integral<T>) {
-    return integer_scalar(sizeof(T), std::is_signed_v<T>);
-  } else {
-    return sizeof(T) == 2 ? Scalar::f16 : sizeof(T) == 4 ? Scalar::f32 : Scalar::f64;
-  }
-}
-
-template <class T>
-inline constexpr Type type_of{scalar_of<Lane<T>>(), lanes_of<T>};
-
-/// C++'s rule for what is not a narrowing conversion.
-template <class From, class To>
-concept Lossless = Number<From> && Number<To> &&
-                   (std::same_as<From, To> || (Floating<From> && Floating<To> && sizeof(From) < sizeof(To)) ||
-                    (Integral<From> && Integral<To> && requires(From from) { To{from}; }));
-
-template <class T>
-inline constexpr bool is_traced = false;
-
-template <class T>
-inline constexpr bool is_traced<Val<T>> = true;
-
-/// A value that is known only on the device.
-template <class T>
-concept Traced = is_traced<T>;
-
-/// `std::integral_constant`, Hana's constants and the like.
-template <class T>
-concept IntegralConstant = std::is_empty_v<T> && std::integral<std::remove_cv_t<decltype(T::value)>>;
-
-template <class T>
-concept PlainEnum = std::is_enum_v<T> && std::is_convertible_v<T, int>;
-
-/// The type in the kernel of an operand of type `T`.
-template <class T>
-struct PlainType {
-  using type = T;
-};
-
-template <class T>
-struct PlainType<Val<T>> {
-  using type = T;
-};
-
-template <IntegralConstant T>
-struct PlainType<T> {
-  using type = std::remove_cv_t<decltype(T::value)>;
-};
-
-template <PlainEnum T>
-struct PlainType<T> {
-  using type = decltype(+T{});
-};
-
-template <>
-struct PlainType<long double> {
-  using type = double;
-};
-
-template <class T>
-using Plain = typename PlainType<T>::type;
-
-/// A number or vector that is known while recording.
-template <class T>
-concept Host = !Traced<T> && Numeric<Plain<T>>;
-
-template <class T>
-concept Operand = Numeric<Plain<T>>;
-
-/// Operands of which at least one is traced, so that an operation on them is Kiln's to record.
-template <class... T>
-concept Operands = (Traced<T> || ...) && (Operand<T> && ...);
+inline constexpr Type type_of = Layout<T>::type;
 
 }  // namespace detail
 
-/// What arrays and kernel parameters can hold.
+/// What arrays and kernel parameters can hold: numbers, `Vec`s, enums, `std::complex`, `std::array` and
+/// reflected structs.
 template <class T>
-concept Storable = detail::Numeric<T> && !(detail::Boolean<T> && detail::Vector<T>);
+concept Storable = requires { detail::Layout<T>::type; } && !(detail::Boolean<T> && detail::Vector<T>);
 
+namespace detail {
+
+template <Numeric T>
+struct Layout<T> {
+  static constexpr Type type{scalar_of<Lane<T>>(), lanes_of<T>};
+};
+
+template <class T>
+concept Enumeration = std::is_enum_v<T>;
+
+template <Enumeration T>
+struct Layout<T> : Layout<std::underlying_type_t<T>> {};
+
+/// `std::complex`, told by its shape since its header is slow to compile.
+template <class T>
+concept Complex =
+    std::floating_point<typename T::value_type> && sizeof(T) == 2 * sizeof(typename T::value_type) &&
+    std::is_trivially_copyable_v<T> && !boost::hana::Struct<T>::value && requires(T z) {
+      z.real(z.imag());
+      T(z.real(), z.imag());
+    };
+
+template <Complex T>
+struct Layout<T> : Layout<Vec<typename T::value_type, 2>> {};
+
+template <Storable T, std::size_t N>
+  requires(N > 0)
+struct Layout<std::array<T, N>> {
+  static constexpr Field element{"at", type_of<T>};
+  static constexpr Record record{"", &element, 1, N, N * sizeof(T), alignof(T)};
+  static constexpr Type type{.scalar = Scalar::record, .record = &record};
+};
+
+template <class T>
+struct FieldType {
+  using type = T;
+};
+
+template <class T, std::size_t N>
+struct FieldType<T[N]> {
+  using type = std::array<typename FieldType<T>::type, N>;
+};
+
+/// A field's type in a kernel, where a built-in array is a `std::array`.
+template <class T>
+using FieldOf = typename FieldType<std::remove_cvref_t<T>>::type;
+
+template <class T>
+concept Reflected = std::is_class_v<T> && !std::is_const_v<T> && boost::hana::Struct<T>::value;
+
+/// Set by `KILN_STRUCT`.
+template <class T>
+inline constexpr const char* struct_name = "record";
+
+/// The offset of the field that `get` returns. `offsetof` would need the field's spelling.
+template <class T, class Get>
+constexpr std::size_t offset_of(Get get) {
+  union Storage {
+    unsigned char bytes[sizeof(T)];
+    T object;
+    constexpr Storage() : bytes{} {}
+  } storage;
+  const void* const field = &get(storage.object);
+  std::size_t offset = 0;
+  while (field != &storage.bytes[offset]) ++offset;
+  return offset;
+}
+
+template <Reflected T, std::size_t Index>
+struct Member {
+  static constexpr auto accessor = boost::hana::at_c<Index>(boost::hana::accessors<T>());
+  static constexpr auto get = boost::hana::second(accessor);
+  using Type = FieldOf<decltype(get(std::declval<T&>()))>;
+  static_assert(Storable<Type>,
+                "kiln: a field of this struct is no number, Vec, enum, complex, array or reflected struct; "
+                "reflect it with KILN_STRUCT, or leave it out");
+
+  static constexpr Field field() {
+    return {boost::hana::first(accessor).c_str(), type_of<Type>, offset_of<T>(get)};
+  }
+};
+
+template <Reflected T>
+using MemberIndices =
+    std::make_index_sequence<decltype(boost::hana::length(boost::hana::accessors<T>()))::value>;
+
+template <Reflected T>
+struct Layout<T> {
+  static_assert(std::is_trivially_copyable_v<T>,
+                "kiln: a struct is copied to the device as bytes; make it trivially copyable");
+  static constexpr auto fields = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array<Field, sizeof...(I)>{Member<T, I>::field()...};
+  }(MemberIndices<T>());
+  static constexpr Record record{struct_name<T>, fields.data(), fields.size(), 0, sizeof(T), alignof(T)};
+  static constexpr Type type{.scalar = Scalar::record, .record = &record};
+};
+
+}  // namespace detail
 }  // namespace kiln

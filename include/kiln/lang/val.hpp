@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <source_location>
 #include <string_view>
 #include <utility>
 
+#include <kiln/lang/held.hpp>
+#include <kiln/lang/place.hpp>
 #include <kiln/lang/promotion.hpp>
-#include <kiln/lang/types.hpp>
-#include <kiln/lang/value.hpp>
 
 namespace kiln {
 namespace detail {
@@ -31,56 +30,81 @@ constexpr Val<T> compute(Op op, const X&... operands) {
   return Val<T>(Raw{}, Node{op, type_of<T>}, Values{Access::of(operands)...});
 }
 
-/// A reference to a place that the recorder owns. Reading it loads, and assigning to it stores.
-template <class T>
-constexpr Val<T>& make_place(Node node, Values operands) {
-  struct Place : Owned {
-    Val<T> value;
-  };
-  Recorder& recorder = Value::need_recorder(operands);
-  node.type = type_of<T>;
-  node.place = true;
-  const Id id = Value::record(recorder, node, operands);
-  auto* const place =
-      new Place{{nullptr, [](Owned* self) { delete static_cast<Place*>(self); }}, {Raw{}, recorder, id}};
-  recorder.own(place);
-  return place->value;
+template <class To, class X>
+constexpr To implicitly(const X& x) {
+  return x;
 }
 
-/// A subscript of any integer type, and the line that it stands on.
-class Index {
- public:
-  // NOLINTBEGIN(google-explicit-constructor): an operator cannot take its caller's line as a default argument
-  template <Host X>
-    requires std::integral<Plain<X>>
-  constexpr Index(const X& index, std::source_location where = std::source_location::current())
-      : constant_(type_of<Promoted<Plain<X>>>, bits_of(static_cast<Plain<X>>(index))),
-        value_(&constant_),
-        where_(where) {}
+/// An operand, and the line of the operator that it stands beside.
+template <class V>
+struct Located {
+  V& value;
+  Where where;
 
-  template <std::integral T>
-  constexpr Index(const Val<T>& index, std::source_location where = std::source_location::current())
-      : value_(Access::of(index)), where_(where) {}
+  template <class X>
+    requires(std::same_as<std::remove_cvref_t<X>, std::remove_const_t<V>> && std::convertible_to<X, V&>)
+  constexpr Located(X&& operand, Where here = Where::current())
+      : value(operand), where(here) {}  // NOLINT(bugprone-forwarding-reference-overload)
 
-  template <Operand X>
-    requires(!std::integral<Plain<X>>)
-  constexpr Index(const X& /*index*/) {
-    static_assert(never<X>, "kiln: an index must be one integer; convert it with cast<int>(x)");
+  [[nodiscard]] constexpr V& here() const {
+    if (Recorder* const recorder = Value::find_recorder({Access::of(value)})) recorder->locate(where);
+    return value;
   }
-  // NOLINTEND(google-explicit-constructor)
+};
 
-  /// The place that `op` makes of `base` and this index.
-  template <class T>
-  [[nodiscard]] constexpr Val<T>& into(Op op, const Value* base) const {
-    Value::need_recorder({base}).locate(where_);
-    return make_place<T>({op}, {base, value_});
+template <class X>
+concept IntegerOperand = Operand<X> && Integral<Plain<X>>;
+
+template <Op Operation>
+struct BinaryRule;
+
+template <Op Operation, class T, class B>
+constexpr Val<T>& update(Val<T>& target, const B& b);
+
+namespace bases {
+
+template <class T>
+struct Divisible {};
+
+/// Integer division can fault, so its operators take their line. That needs one side whose type is not
+/// deduced.
+template <Integral T>
+struct Divisible<T> {
+  template <IntegerOperand B>
+  friend constexpr auto operator/(Located<const Val<T>> a, const B& b) {
+    return divide<Op::divide>(a.here(), b);
+  }
+  template <IntegerOperand B>
+  friend constexpr auto operator%(Located<const Val<T>> a, const B& b) {
+    return divide<Op::remainder>(a.here(), b);
+  }
+  template <IntegerOperand A>
+    requires Host<A>
+  friend constexpr auto operator/(const A& a, Located<const Val<T>> b) {
+    return divide<Op::divide>(a, b.here());
+  }
+  template <IntegerOperand A>
+    requires Host<A>
+  friend constexpr auto operator%(const A& a, Located<const Val<T>> b) {
+    return divide<Op::remainder>(a, b.here());
+  }
+  template <IntegerOperand B>
+  friend constexpr Val<T>& operator/=(Located<Val<T>> a, const B& b) {
+    return update<Op::divide>(a.here(), b);
+  }
+  template <IntegerOperand B>
+  friend constexpr Val<T>& operator%=(Located<Val<T>> a, const B& b) {
+    return update<Op::remainder>(a.here(), b);
   }
 
  private:
-  Value constant_;
-  const Value* value_ = nullptr;
-  std::source_location where_;
+  template <Op Operation>
+  static constexpr auto divide(const auto& a, const auto& b) {
+    return BinaryRule<Operation>::record(a, b);
+  }
 };
+
+}  // namespace bases
 
 template <int... Lanes>
 constexpr std::uint64_t pack_lanes() {
@@ -96,29 +120,35 @@ constexpr std::uint64_t pack_lanes() {
 /// loops.
 template <class T>
 class Val {
-  static_assert(detail::Numeric<T>, "kiln: a Val holds a number, a half or a Vec");
+  static_assert(detail::never<T>,
+                "kiln: a kernel cannot hold this type; if it is a struct, reflect it first with "
+                "KILN_STRUCT(Type, field, ...)");
+};
+
+/// A number, a vector or a mask.
+template <detail::Numeric T>
+class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T> {
+  using Held = detail::bases::Held<T>;
+  using Held::value_;
   using Lane = detail::Lane<T>;
   static constexpr int lanes = detail::lanes_of<T>;
 
  public:
-  using value_type = T;
+  using Held::Held;
 
-  /// Zero.
-  constexpr Val() : value_(detail::type_of<T>, 0) {}
-
-  // NOLINTBEGIN(google-explicit-constructor, performance-noexcept-move-constructor): it converts as a T does
-  constexpr Val(const Val& other) : value_(other.value_, detail::Op::copy) {}
-  constexpr Val(Val&& other) : value_(other.value_, detail::Op::move) {}
+  constexpr Val() = default;
+  constexpr Val(const Val&) = default;
+  constexpr Val(Val&&) = default;  // NOLINT(performance-noexcept-move-constructor): it records
 
   /// From a host number, or from a value that converts without narrowing. A scalar fills every lane.
   template <detail::Converts<T> X>
     requires(!std::same_as<X, Val>)
-  constexpr Val(const X& x) : value_(convert(detail::fitting<Lane>(x))) {}
+  constexpr Val(const X& x) : Held([&] { return convert(detail::fitting<Lane>(x)); }) {}
 
   /// `Val<T>(x)` narrows, as `T(x)` does.
   template <detail::Casts<T> X>
     requires(!detail::Converts<X, T>)
-  constexpr explicit Val(const X& x) : value_(convert(x)) {}
+  constexpr explicit Val(const X& x) : Held([&] { return convert(x); }) {}
 
   template <detail::Casts<T> X, class... None>
     requires(!detail::Converts<X, T>)
@@ -132,58 +162,44 @@ class Val {
   template <detail::Operand... X>
     requires(sizeof...(X) > 1 && (detail::lanes_of<detail::Plain<X>> + ...) == lanes)
   constexpr Val(const X&... parts)
-      : value_(join(Val<detail::WithLanes<Lane, detail::lanes_of<detail::Plain<X>>>>::implicitly(parts)...)) {
-  }
-  // NOLINTEND(google-explicit-constructor, performance-noexcept-move-constructor)
-
-  template <class... Arguments>
-  constexpr Val(detail::Raw /*tag*/, Arguments&&... arguments)
-      : value_(static_cast<Arguments&&>(arguments)...) {}
+      : Held([&] {
+          return join(
+              detail::implicitly<Val<detail::WithLanes<Lane, detail::lanes_of<detail::Plain<X>>>>>(parts)...);
+        }) {}
 
   template <class X>
-  constexpr Val(detail::Cast /*tag*/, const X& x) : value_(convert(x)) {}
+  constexpr Val(detail::Cast /*tag*/, const X& x) : Held([&] { return convert(x); }) {}
 
   constexpr ~Val() = default;
 
-  constexpr Val& operator=(const Val& other) & {  // NOLINT(cert-oop54-cpp): Value records it like any other
-    value_.assign(other.value_);
-    return *this;
-  }
+  constexpr Val& operator=(const Val&) & = default;
 
   template <class X = void>
-  constexpr void operator=(const Val& /*other*/) const& {  // NOLINT(misc-unconventional-assign-operator)
+  constexpr void operator=(const Val& /*other*/) const& {
     static_assert(
         detail::never<X>,
         "kiln: this is read-only; drop the const from the parameter or the variable to write to it");
   }
 
-  template <class X = void>
-  constexpr explicit operator bool() const {
-    static_assert(detail::never<X>,
-                  "kiln: a traced value is not known while recording; use k.if_, k.while_ or select instead "
-                  "of if, while or ?:");
-    return false;
-  }
-
   /// A lane, by a host or a traced index.
-  template <detail::Operand I>
-    requires detail::Vector<T>
-  constexpr decltype(auto) operator[](const I& index) {
-    if constexpr (detail::Boolean<T>) {
-      return Val<bool>(detail::Cast{}, detail::compute<Vec<int, lanes>>(detail::Op::bit_cast, *this)[index]);
-    } else {
-      return lane(index);
-    }
+  constexpr Val<Lane>& operator[](const detail::Index& index)
+    requires(detail::Vector<T> && !detail::Boolean<T>)
+  {
+    return index.part<Lane>(detail::Op::lane_at, value_, lanes);
   }
 
-  template <detail::Operand I>
-    requires detail::Vector<T>
-  constexpr decltype(auto) operator[](const I& index) const {
-    if constexpr (detail::Boolean<T>) {
-      return Val(*this)[index];
-    } else {
-      return std::as_const(lane(index));
-    }
+  constexpr const Val<Lane>& operator[](const detail::Index& index) const
+    requires(detail::Vector<T> && !detail::Boolean<T>)
+  {
+    return index.part<Lane>(detail::Op::lane_at, value_, lanes);
+  }
+
+  /// A mask's lanes can only be read.
+  constexpr Val<bool> operator[](const detail::Index& index) const
+    requires(detail::Vector<T> && detail::Boolean<T>)
+  {
+    return {detail::Cast{},
+            detail::compute<detail::WithLanes<int, lanes>>(detail::Op::bit_cast, *this)[index]};
   }
 
   /// The given lanes, in that order: `v.swizzle<2, 1, 0>()`. It can be assigned to if no lane repeats.
@@ -216,11 +232,6 @@ class Val {
   friend detail::Access;
   template <class>
   friend class Val;
-
-  template <class X>
-  static constexpr Val implicitly(const X& x) {
-    return x;
-  }
 
   template <class... Parts>
   static constexpr detail::Value join(const Parts&... parts) {
@@ -273,23 +284,6 @@ class Val {
     return detail::make_place<Part>({.op = detail::Op::lanes, .bits = detail::pack_lanes<Lanes...>()},
                                     {&value_});
   }
-
-  template <class I>
-  constexpr Val<Lane>& lane(const I& index) const {
-    using detail::Op;
-    if constexpr (detail::Host<I> && std::integral<detail::Plain<I>>) {
-      const std::uint64_t bits = detail::bits_of(static_cast<detail::Plain<I>>(index));
-      if (bits >= lanes) detail::refuse("the vector has no such lane: lanes count from 0");
-      return detail::make_place<Lane>({.op = Op::lanes, .bits = bits}, {&value_});
-    } else {
-      detail::Recorder& recorder = detail::Value::need_recorder({&value_});
-      const Op whole = recorder.graph()[value_.refer(recorder)].op;
-      if (whole == Op::lanes) detail::refuse("a swizzle takes no traced subscript: copy it to a value first");
-      return detail::Index(index).into<Lane>(Op::lane_at, &value_);
-    }
-  }
-
-  detail::Value value_;
 };
 
 /// `x` under a name of its own in the emitted source.

@@ -28,19 +28,26 @@ class Value {
     if (Recorder* const recorder = find_recorder({})) bind(*recorder, read(*recorder));
   }
 
-  /// The result of an operation.
-  [[gnu::noinline]] constexpr Value(const Node& node, Values operands) {
+  /// The result of an operation, or a place.
+  [[gnu::noinline]] constexpr Value(Node node, Values operands) {
     if (Recorder* const recorder = find_recorder(operands)) {
       bind(*recorder, record(*recorder, node, operands));
     } else {
-      if (node.op > Op::construct) refuse(detached_message);
+      if (node.op > Op::construct && node.op != Op::field) refuse(detached_message);
+      node.place = false;
       extend_formula(operands);
       (*formula_)[formula_->push(node)].count = static_cast<Id>(operands.size());
     }
   }
 
-  Value(const Value&) = delete;
-  Value& operator=(const Value&) = delete;
+  constexpr Value(const Value& other) : Value(other, Op::copy) {}
+  constexpr Value(Value&& other)
+      : Value(other, Op::move) {}  // NOLINT(performance-noexcept-move-constructor): it records
+
+  constexpr Value& operator=(const Value& other) {
+    assign(other);
+    return *this;
+  }
 
   /// A snapshot of `other`, by `Op::copy` or `Op::move`.
   [[gnu::noinline]] constexpr Value(const Value& other, Op how, const char* name = nullptr) {
@@ -64,8 +71,7 @@ class Value {
   [[gnu::noinline]] constexpr void assign(const Value& other, Op op = Op::constant) {
     if (recorder_ != nullptr) {
       Recorder& recorder = *find_recorder({this});
-      const Node node{.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1};
-      recorder.add(node, {recorder.in_scope(id_), other.read(recorder)});
+      recorder.write(id_, other.read(recorder), op);
     } else if (std::is_constant_evaluated() || find_recorder({&other}) != nullptr || op != Op::constant) {
       refuse(
           "this value is a constant, since it was made without the builder: make it with k.var(...) to "
@@ -94,7 +100,7 @@ class Value {
   /// Adds `node` over what `operands` hold now, or over the operands themselves where it writes or refers to
   /// them.
   [[gnu::noinline]] static constexpr Id record(Recorder& recorder, const Node& node, Values operands) {
-    const bool refers = node.op == Op::address || (node.place && node.op >= Op::lanes);
+    const bool refers = node.place && node.op >= Op::lanes;
     const Id referred = refers ? 1 : node.targets;
     Id few[4] = {};
     List<Id> many;
@@ -121,8 +127,6 @@ class Value {
     if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
     return recorder.in_scope(id_);
   }
-
-  [[nodiscard]] constexpr bool is_detached() const { return recorder_ == nullptr; }
 
  private:
   static constexpr const char* stale_message =
@@ -203,6 +207,7 @@ struct Access {
     return &typed.value_;
   }
 
+  static constexpr auto& bounds(auto& pointer) { return pointer.bounds_; }
   static constexpr Recorder& recorder(auto& builder) { return builder.recorder_; }
 };
 

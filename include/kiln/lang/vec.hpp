@@ -33,7 +33,7 @@ class alignas(sizeof(T) * detail::padded_lanes(N)) Vec {
 
   template <detail::Number... Lanes>
     requires(sizeof...(Lanes) == N)
-  constexpr Vec(Lanes... lanes) : lanes_{static_cast<T>(lanes)...} {}  // NOLINT(google-explicit-constructor)
+  constexpr Vec(Lanes... lanes) : lanes_{static_cast<T>(lanes)...} {}
 
   static constexpr int size() { return N; }
   constexpr T& operator[](std::integral auto lane) { return lanes_[lane]; }

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <kiln/emit/expression.hpp>
+#include <kiln/emit/listing.hpp>
+
+namespace kiln::detail {
+
+/// Writes what precedes a function's statements: the tables and samplers that it uses, and its signature.
+class HeadingWriter {
+ public:
+  constexpr HeadingWriter(const Function& function, const Lowered& body, Prelude& prelude,
+                          ExpressionWriter& write, Listing& listing)
+      : function_(function),
+        graph_(body.graph),
+        plan_(body.plan),
+        prelude_(prelude),
+        write_(write),
+        listing_(listing),
+        out_(listing.text) {}
+
+  /// Takes the global names that the function needs, so that its own names can avoid them.
+  constexpr void name_globals() {
+    prelude_.use(function_.result);
+    for (const Id id : graph_.parameters) prelude_.use(graph_[id].type);
+    for (const Id id : plan_.order) {
+      const Node& node = graph_.nodes.data[id];
+      if (node.type.scalar >= Scalar::f16) prelude_.use(node.type);
+      if (node.op != Op::table && node.op != Op::sampler) continue;
+      const char* const fallback = node.op == Op::table ? "table" : "sampler";
+      write_.set_name(id, prelude_.globals.add_given(node.name != nullptr ? node.name : fallback));
+      constants_.push(id);
+    }
+  }
+
+  constexpr void write(Id name, Names& names) {
+    for (const Id id : constants_) constant(id);
+    if (constants_.size != 0) listing_.end_line();
+    if (const auto& size = function_.local_size; function_.kind == Function::Kind::kernel && size[0] != 0) {
+      (((out_ << "__attribute__((reqd_work_group_size(").number(size[0]) << ", ").number(size[1]) << ", ")
+              .number(size[2])
+          << ")))";
+      listing_.end_line();
+    }
+    // Inlining each level of a recursion into the last could take exponential room.
+    if (function_.kind == Function::Kind::recursive) {
+      out_ << "__attribute__((noinline))";
+      listing_.end_line();
+    }
+    line_start_ = out_.chars.size;
+    if (function_.kind == Function::Kind::kernel) out_ << "kernel ";
+    write_.type(function_.result);
+    names.write(out_ << ' ', name);
+    parameters(names);
+  }
+
+ private:
+  static constexpr Id line_limit = 100;
+
+  // Ends an item of a list, and starts a new line if `room` more characters would not fit.
+  constexpr void separate(Id room, Id indent) {
+    out_ << ',';
+    if (out_.chars.size - line_start_ + room > line_limit) {
+      listing_.end_line();
+      line_start_ = out_.chars.size;
+      for (Id i = 1; i < indent; ++i) out_ << ' ';
+    }
+    out_ << ' ';
+  }
+
+  constexpr void constant(Id id) {
+    const Node& node = graph_[id];
+    line_start_ = out_.chars.size;
+    if (node.op == Op::sampler) {
+      out_ << "constant sampler_t ";
+      write_.value(id);
+      out_ << " = CLK_NORMALIZED_COORDS_" << ((node.bits & 1U) != 0 ? "TRUE" : "FALSE");
+      out_ << " | CLK_FILTER_" << ((node.bits & 2U) != 0 ? "LINEAR" : "NEAREST");
+      out_ << " | CLK_ADDRESS_" << edge_names[node.bits / 4] << ';';
+    } else {
+      prelude_.types.write_element(out_ << "constant ", node.type);
+      out_ << ' ';
+      write_.value(id);
+      (out_ << '[').number(node.count) << "] = {";
+      for (Id i = 0; i < node.count; ++i) {
+        if (i != 0) separate(16, 4);
+        write_.converted(graph_.operand(id, i));
+      }
+      out_ << "};";
+    }
+    listing_.end_line(node.origin);
+  }
+
+  constexpr void parameters(Names& names) {
+    out_ << '(';
+    const Id indent = out_.chars.size - line_start_;
+    for (const Id id : graph_.parameters) {
+      write_.set_name(id, names.add_given(graph_[id].name));
+      Text parameter;
+      prelude_.types.write(parameter, graph_[id].type);
+      names.write(parameter << ' ', write_.name_of(id));
+      if (id != graph_.parameters[0]) separate(parameter.chars.size + 4, indent);
+      out_ << parameter;
+    }
+    out_ << (graph_.parameters.size == 0 ? "void) {" : ") {");
+    listing_.end_line();
+  }
+
+  const Function& function_;
+  const Graph& graph_;
+  const Plan& plan_;
+  Prelude& prelude_;
+  ExpressionWriter& write_;
+  Listing& listing_;
+  Text& out_;
+  List<Id> constants_;
+  Id line_start_ = 0;
+};
+
+}  // namespace kiln::detail

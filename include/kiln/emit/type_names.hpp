@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstddef>
+
+#include <kiln/emit/names.hpp>
+#include <kiln/emit/spelling.hpp>
+
+namespace kiln::detail {
+
+/// Spells types, and defines the structs among them with the host's layout.
+class TypeNames {
+ public:
+  Text definitions;
+
+  constexpr TypeNames(const Target& target, Names& globals) : target_(target), globals_(globals) {}
+
+  /// Defines a record, whose fields' types are defined already.
+  constexpr void define(const Record& record) {
+    if (find(record) != records_.size) return;
+    Text body;
+    const Id first_field = field_starts_.size;
+    const bool is_natural = write_fields(body, record);
+    Text wanted;
+    if (record.length == 0) {
+      wanted << record.name;
+    } else {
+      write_element(wanted, record.fields[0].type);
+      (wanted << "_array").number(record.length);
+    }
+    records_.push({&record, globals_.add_given((wanted << '\0').chars.data), first_field});
+    Text name;
+    globals_.write(name, records_[records_.size - 1].name);
+    definitions << "typedef struct ";
+    if (!is_natural) (definitions << "__attribute__((packed, aligned(").number(record.alignment) << "))) ";
+    definitions << "{\n" << body << "} " << name << ";\n";
+    definitions << "typedef char kiln_size_of_" << name << "[sizeof(" << name << ") == ";
+    definitions.number(record.size) << " ? 1 : -1];\n\n";
+  }
+
+  /// Writes a value's type, or for a pointer the type that it points to.
+  constexpr void write_element(Text& out, const Type& type) const {
+    if (type.scalar == Scalar::record) return globals_.write(out, records_[find(*type.record)].name);
+    out << scalar_names[static_cast<unsigned>(representation(type, target_).scalar)];
+    if (type.lanes > 1) out.number(type.lanes);
+  }
+
+  constexpr void write(Text& out, const Type& type) const {
+    if (type.scalar == Scalar::image) {
+      (out << (type.read_only ? "read_only image" : "write_only image")).number(type.lanes) << "d_t";
+      return;
+    }
+    if (type.pointer) out << space_names[static_cast<unsigned>(type.space)] << ' ';
+    if (type.read_only && type.space != Space::constant) out << "const ";
+    write_element(out, type);
+    if (type.pointer) out << '*';
+  }
+
+  constexpr void write_field(Text& out, const Record& record, Id index) const {
+    out << field_names_.chars.data + field_starts_[records_[find(record)].first_field + index];
+  }
+
+ private:
+  struct Defined {
+    const Record* record = nullptr;
+    Id name = 0;
+    Id first_field = 0;
+  };
+
+  [[nodiscard]] constexpr Id find(const Record& record) const {
+    Id index = 0;
+    while (index < records_.size && records_[index].record != &record) ++index;
+    return index;
+  }
+
+  // Returns whether the device would place the fields there by itself, and align the whole as the host does.
+  constexpr bool write_fields(Text& out, const Record& record) {
+    Names names;
+    std::size_t end = 0;
+    std::size_t alignment = 1;
+    bool is_aligned = true;
+    const auto pad = [&](std::size_t offset) {
+      if (offset > end) ((out << "  uchar kiln_pad").number(end) << '[').number(offset - end) << "];\n";
+    };
+    // Fields may have been listed in any order.
+    List<Id> by_offset;
+    for (Id i = 0; i < record.count; ++i) {
+      field_starts_.push(field_names_.chars.size);
+      names.write(field_names_, names.add_given(record.fields[i].name));
+      field_names_ << '\0';
+      Id at = by_offset.push(i);
+      for (; at != 0 && record.fields[by_offset[at - 1]].offset > record.fields[i].offset; --at) {
+        by_offset[at] = by_offset[at - 1];
+      }
+      by_offset[at] = i;
+    }
+    for (const Id i : by_offset) {
+      const Field& field = record.fields[i];
+      Type stored = field.type;
+      stored.pointer = true;
+      pad(field.offset);
+      write_element(out << "  ", stored);
+      out << ' ' << field_names_.chars.data + field_starts_[field_starts_.size - record.count + i];
+      if (record.length != 0) (out << '[').number(record.length) << ']';
+      out << ";\n";
+      end = field.offset + size_of(stored) * (record.length == 0 ? 1 : record.length);
+      const std::size_t wanted = stored.scalar == Scalar::record ? stored.record->alignment : size_of(stored);
+      is_aligned = is_aligned && field.offset % wanted == 0;
+      if (wanted > alignment) alignment = wanted;
+    }
+    pad(record.size);
+    return is_aligned && alignment == record.alignment;
+  }
+
+  const Target& target_;
+  Names& globals_;
+  List<Defined> records_;
+  Text field_names_;
+  List<Id> field_starts_;
+};
+
+}  // namespace kiln::detail

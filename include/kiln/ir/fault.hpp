@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::detail {
+
+/// What a running kernel can report.
+enum class Fault : std::uint8_t {
+  out_of_bounds,     ///< The subject names the memory.
+  division_by_zero,  ///< Has no subject.
+  assertion,         ///< The subject is the user's message.
+  too_deep,          ///< The subject is the recursive function, and the length its stated depth.
+};
+
+/// The first fault of a launch, as the kernel writes it.
+struct FaultReport {
+  std::uint32_t site = 0;  ///< 0 if there was none.
+  std::uint32_t subject = 0;
+  std::int64_t index = 0;
+  std::int64_t length = 0;
+  std::uint64_t work_item[3] = {};
+};
+
+}  // namespace kiln::detail

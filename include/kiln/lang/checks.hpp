@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/ir/fault.hpp>
+#include <kiln/lang/value.hpp>
+
+namespace kiln::detail {
+
+/// Records the arithmetic of checks, on 64-bit integers.
+class Checker {
+ public:
+  constexpr explicit Checker(Recorder& recorder) : recorder_(recorder) {}
+
+  [[nodiscard]] constexpr Id number(std::uint64_t value) const {
+    return recorder_.add({Op::constant, integer, value});
+  }
+  [[nodiscard]] constexpr Id widen(Id value) const { return recorder_.add({Op::cast, integer}, {value}); }
+
+  [[nodiscard]] constexpr Id compute(Op op, Id a, Id b) const {
+    return recorder_.add({op, is_comparison(op) || is_guard(op) ? boolean : integer}, {a, b});
+  }
+
+  [[nodiscard]] constexpr Id choose(Id condition, Id a, Id b) const {
+    return recorder_.add({Op::select, integer}, {condition, a, b});
+  }
+
+  [[nodiscard]] constexpr Id subject(const char* text) const {
+    return recorder_.add({.op = Op::subject, .type = {Scalar::u32}, .text = text});
+  }
+
+  /// `condition`, which reports `fault` where it is evaluated and fails.
+  [[nodiscard]] constexpr Id check(Fault fault, Id condition, Id subject, Id index, Id length) const {
+    return recorder_.add({Op::check, boolean, static_cast<std::uint64_t>(fault)},
+                         {condition, recorder_.report(), subject, index, length});
+  }
+
+  /// Checks that `begin <= index < end`.
+  [[nodiscard]] constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
+    const Id inside =
+        compute(Op::logical_and, compute(Op::greater_equal, index, begin), compute(Op::less, index, end));
+    return check(Fault::out_of_bounds, inside, subject, compute(Op::subtract, index, begin),
+                 compute(Op::subtract, end, begin));
+  }
+
+ private:
+  static constexpr Type integer{Scalar::i64};
+  static constexpr Type boolean{Scalar::boolean};
+
+  Recorder& recorder_;
+};
+
+/// In checked mode, what a pointer may touch: the indices from `begin` up to `end`, and a name for them.
+struct Bounds {
+  Value begin;
+  Value end;
+  Value subject;
+
+  constexpr Bounds(Recorder& recorder, Id first, Id last, Id name)
+      : begin(recorder, own(recorder, first)),
+        end(recorder, own(recorder, last)),
+        subject(recorder, own(recorder, name)) {}
+
+  /// The bounds of a pointer that is `count` further on.
+  [[nodiscard]] constexpr Bounds advanced(Recorder& recorder, Id count) const {
+    const Checker checker(recorder);
+    const Id distance = checker.widen(count);
+    return {recorder, checker.compute(Op::subtract, begin.read(recorder), distance),
+            checker.compute(Op::subtract, end.read(recorder), distance), subject.read(recorder)};
+  }
+
+  /// The same memory, counted in elements of another size.
+  [[nodiscard]] constexpr Bounds rescaled(Recorder& recorder, std::size_t from, std::size_t to) const {
+    const Checker checker(recorder);
+    const auto scale = [&](const Value& bound, bool rounds_up) {
+      const Id bytes = checker.compute(Op::multiply, bound.read(recorder), checker.number(from));
+      // Division rounds toward zero, and a bound must round toward the other.
+      const Id is_outside = checker.compute(rounds_up ? Op::greater : Op::less, bytes, checker.number(0));
+      const Id nudged = checker.compute(rounds_up ? Op::add : Op::subtract, bytes, checker.number(to - 1));
+      return checker.compute(Op::divide, checker.choose(is_outside, nudged, bytes), checker.number(to));
+    };
+    return {recorder, scale(begin, true), scale(end, false), subject.read(recorder)};
+  }
+
+  /// No more than the first `count` elements.
+  [[nodiscard]] constexpr Bounds narrowed(Recorder& recorder, Id count) const {
+    const Checker checker(recorder);
+    const auto limit = [&](Op beyond, Id bound, Id by) {
+      return checker.choose(checker.compute(beyond, bound, by), by, bound);
+    };
+    return {recorder, limit(Op::less, begin.read(recorder), checker.number(0)),
+            limit(Op::greater, end.read(recorder), checker.widen(count)), subject.read(recorder)};
+  }
+
+  /// Checks the element at `index`.
+  [[nodiscard]] constexpr Id check(Recorder& recorder, Id index) const {
+    const Checker checker(recorder);
+    return checker.check_index(checker.widen(index), begin.read(recorder), end.read(recorder),
+                               subject.read(recorder));
+  }
+
+  /// Checks the first `count` elements.
+  [[nodiscard]] constexpr Id check_run(Recorder& recorder, std::uint64_t count) const {
+    const Checker checker(recorder);
+    const Id zero = checker.number(0);
+    return check(recorder, checker.choose(checker.compute(Op::greater, begin.read(recorder), zero), zero,
+                                          checker.number(count - 1)));
+  }
+
+ private:
+  // A register that no other value names, so that it can be assigned to.
+  static constexpr Id own(Recorder& recorder, Id id) {
+    return recorder.add({Op::copy, recorder.graph()[id].type}, {id});
+  }
+};
+
+/// The bounds of all `count` elements of the memory called `name`.
+constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
+  const Checker checker(recorder);
+  return {recorder, checker.number(0), checker.widen(count), checker.subject(name)};
+}
+
+/// A pointer's bounds, or none where the mode is not checked.
+class OptionalBounds {
+ public:
+  constexpr OptionalBounds() = default;
+  constexpr OptionalBounds(const OptionalBounds& other)
+      : bounds_(other.bounds_ != nullptr ? new Bounds(*other.bounds_) : nullptr) {}
+  constexpr ~OptionalBounds() { delete bounds_; }
+
+  constexpr OptionalBounds& operator=(const OptionalBounds& other) {  // NOLINT(bugprone-unhandled-self-assignment):
+                                                                      // it is recorded like any other
+    if (bounds_ != nullptr) *bounds_ = *other.bounds_;
+    return *this;
+  }
+
+  /// Sets the bounds of a pointer that is being made.
+  constexpr void reset(const Bounds& bounds) {
+    Bounds* const old = bounds_;
+    bounds_ = new Bounds(bounds);
+    delete old;
+  }
+
+  constexpr explicit operator bool() const { return bounds_ != nullptr; }
+  constexpr const Bounds* operator->() const { return bounds_; }
+
+ private:
+  Bounds* bounds_ = nullptr;
+};
+
+}  // namespace kiln::detail

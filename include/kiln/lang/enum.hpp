@@ -1,0 +1,43 @@
+#pragma once
+
+#include <type_traits>
+
+#include <kiln/lang/operators.hpp>
+
+namespace kiln {
+
+/// An enum on the device. It compares with its own kind, and `cast` converts it to and from integers.
+template <detail::Enumeration E>
+class Val<E> : public detail::bases::Held<E> {
+  using Held = detail::bases::Held<E>;
+  using Integer = std::underlying_type_t<E>;
+
+ public:
+  using Held::Held;
+  constexpr Val(E value)
+      : Held(detail::Raw{}, detail::type_of<E>, detail::bits_of(static_cast<Integer>(value))) {}
+
+  friend constexpr Val<bool> operator==(const Val& a, const Val& b) { return a.integer() == b.integer(); }
+  friend constexpr Val<bool> operator!=(const Val& a, const Val& b) { return a.integer() != b.integer(); }
+  friend constexpr Val<bool> operator<(const Val& a, const Val& b) { return a.integer() < b.integer(); }
+  friend constexpr Val<bool> operator<=(const Val& a, const Val& b) { return a.integer() <= b.integer(); }
+  friend constexpr Val<bool> operator>(const Val& a, const Val& b) { return a.integer() > b.integer(); }
+  friend constexpr Val<bool> operator>=(const Val& a, const Val& b) { return a.integer() >= b.integer(); }
+
+ private:
+  [[nodiscard]] constexpr Val<Integer> integer() const {
+    return detail::compute<Integer>(detail::Op::bit_cast, *this);
+  }
+};
+
+template <detail::Number T, detail::Enumeration E>
+constexpr Val<T> cast(const Val<E>& x) {
+  return {detail::Cast{}, detail::compute<std::underlying_type_t<E>>(detail::Op::bit_cast, x)};
+}
+
+template <detail::Enumeration E, std::integral T>
+constexpr Val<E> cast(const Val<T>& x) {
+  return detail::compute<E>(detail::Op::bit_cast, detail::as<std::underlying_type_t<E>>(x));
+}
+
+}  // namespace kiln

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+#include <kiln/lang/builder.hpp>
+#include <kiln/lang/labels.hpp>
+
+namespace kiln {
+
+template <class Signature>
+class External;
+
+/// A typed declaration of an OpenCL C function: `External<Val<float>(Global<const float>, Val<int>)>`.
+/// A call is a statement that may touch any memory.
+template <class Result, class... Params>
+  requires(std::is_void_v<Result> || detail::Traced<Result>)
+class External<Result(Params...)> {
+ public:
+  /// `source` defines the function, unless the driver has it. It must outlive this object, and is emitted
+  /// once, after the structs that the program uses.
+  constexpr explicit External(std::string_view name, std::string_view source = {})
+      : name_(name), source_(source) {}
+
+  constexpr Result operator()(Builder& k, const Params&... arguments,
+                              detail::Where where = detail::Where::current()) const {
+    detail::Recorder& recorder = detail::Access::recorder(k);
+    detail::Module& module = recorder.module();
+    const detail::Id index =
+        module.add({detail::Function::Kind::external, module.keep(name_.view()), module.keep(source_)});
+    recorder.locate(where);
+    detail::Node node{.op = detail::Op::invoke, .bits = 2U * index + 1U};
+    if constexpr (!std::is_void_v<Result>) node.type = detail::type_of<typename Result::value_type>;
+    const detail::Id id = detail::Value::record(recorder, node, {detail::Access::of(arguments)...});
+    if constexpr (!std::is_void_v<Result>) return {detail::Raw{}, recorder, id};
+  }
+
+ private:
+  detail::Name name_;
+  std::string_view source_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include <kiln/lang/invocation.hpp>
+
+namespace kiln {
+
+/// A real function on the device, from `function`. It is emitted once for each distinct specialization.
+template <class Body, std::size_t Named>
+class DeviceFunction {
+ public:
+  constexpr DeviceFunction(const detail::Labels<Named>& labels, Body body)
+      : labels_(labels), body_(std::move(body)) {}
+
+  /// Records a call. A generic body is specialized for the arguments' types; otherwise they convert to its
+  /// own.
+  template <class... X>
+  constexpr auto operator()(Builder& k, const X&... arguments) const {
+    if constexpr (requires { detail::signature_of(body_); }) {
+      return convert_and_call(decltype(detail::signature_of(body_))(), k, arguments...);
+    } else {
+      return call<detail::Lifted<X>...>(k, arguments...);
+    }
+  }
+
+ private:
+  template <class Result, class First, class... Params, class... X>
+  constexpr auto convert_and_call(detail::BodySignature<Result, First, Params...> /*signature*/, Builder& k,
+                                  const X&... arguments) const {
+    static_assert(std::same_as<First, Builder&>,
+                  "kiln: a function's body takes Builder& k as its first parameter");
+    static_assert(sizeof...(X) == sizeof...(Params),
+                  "kiln: wrong number of arguments; pass the Builder, and one for each parameter after it");
+    return call<std::conditional_t<std::is_const_v<std::remove_reference_t<Params>>,
+                                   std::remove_cvref_t<Params>, Params>...>(k, arguments...);
+  }
+
+  template <class... Params>
+  constexpr auto call(Builder& k, const std::type_identity_t<Params>&... arguments) const {
+    detail::Invocation<Params...> invocation(detail::Access::recorder(k), arguments...);
+    using Result = std::remove_cvref_t<std::invoke_result_t<const Body&, Builder&, Params...>>;
+    return invocation.template call<Result>(
+        invocation.define(detail::Function::Kind::device, labels_, body_));
+  }
+
+  detail::Labels<Named> labels_;
+  Body body_;
+};
+
+/// Makes a device function of a lambda that takes a `Builder&` and then traced parameters.
+/// A plain C++ helper is inlined at each call instead.
+template <class Body, std::size_t Named>
+constexpr auto function(std::string_view name, const std::string_view (&parameter_names)[Named], Body body) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return DeviceFunction<Body, Named>({name, {parameter_names[I]...}}, std::move(body));
+  }(std::make_index_sequence<Named>());
+}
+
+template <class Body>
+constexpr auto function(std::string_view name, Body body) {
+  return DeviceFunction<Body, 0>({name, {}}, std::move(body));
+}
+
+}  // namespace kiln

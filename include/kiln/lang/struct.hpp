@@ -1,0 +1,165 @@
+#pragma once
+
+#include <array>
+#include <boost/hana/adapt_struct.hpp>
+#include <boost/hana/define_struct.hpp>
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+#include <cstddef>
+#include <utility>
+
+#include <kiln/lang/val.hpp>
+
+/// Reflects a struct with Hana, and gives its `Val` members of the same names. Use it at global scope:
+/// `KILN_STRUCT(Particle, position, mass);`
+#define KILN_STRUCT(Struct, ...)                                                                       \
+  BOOST_HANA_ADAPT_STRUCT(Struct, __VA_ARGS__);                                                        \
+  template <>                                                                                          \
+  inline constexpr const char* kiln::detail::struct_name<Struct> = ::kiln::detail::last_word(#Struct); \
+  template <>                                                                                          \
+  struct kiln::detail::bases::Fields<Struct> {                                                         \
+    BOOST_PP_SEQ_FOR_EACH(KILN_DETAIL_FIELD, Struct, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))            \
+  }
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared
+#define KILN_DETAIL_FIELD(unused, Struct, name) \
+  ::kiln::Val<::kiln::detail::FieldOf<decltype(Struct::name)>> name;
+
+namespace kiln {
+namespace detail {
+
+/// The identifier that ends a type's spelling, if one does.
+constexpr const char* last_word(const char* spelling) {
+  const char* word = spelling;
+  for (; *spelling != '\0'; ++spelling) {
+    if (!is_name_character(*spelling)) word = spelling + 1;
+  }
+  return *word != '\0' ? word : "record";
+}
+
+namespace bases {
+
+/// The named members of a struct's `Val`. Each is the place of that field within the whole.
+template <class T>
+struct Fields {};
+
+}  // namespace bases
+
+/// The whole that is made of `parts`, in order.
+template <class T, class... Parts>
+constexpr Value assemble(const Parts&... parts) {
+  return {{Op::construct, type_of<T>}, {Access::of(parts)...}};
+}
+
+}  // namespace detail
+
+/// A fixed-size array as a value: it is copied whole, and a traced index can reach into it.
+template <Storable T, std::size_t N>
+class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
+  using Held = detail::bases::Held<std::array<T, N>>;
+
+ public:
+  using Held::Held;
+
+  template <std::convertible_to<Val<T>> X>
+  constexpr Val(const std::array<X, N>& items)
+      : Held([&] { return from(items, std::make_index_sequence<N>()); }) {}
+
+  template <std::convertible_to<Val<T>> X>
+  constexpr Val(const X (&items)[N]) : Held([&] { return from(items, std::make_index_sequence<N>()); }) {}
+
+  static constexpr std::size_t size() { return N; }
+  constexpr Val<T>& operator[](const detail::Index& index) {
+    return index.part<T>(detail::Op::item, this->value_, N);
+  }
+  constexpr const Val<T>& operator[](const detail::Index& index) const {
+    return index.part<T>(detail::Op::item, this->value_, N);
+  }
+
+ private:
+  template <std::size_t... I>
+  static constexpr detail::Value from(const auto& items, std::index_sequence<I...> /*indices*/) {
+    return detail::assemble<std::array<T, N>>(detail::implicitly<Val<T>>(items[I])...);
+  }
+};
+
+/// A reflected struct on the device. Its fields are `s.field` after `KILN_STRUCT`, and always `s[&T::field]`.
+template <detail::Reflected T>
+class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
+  using Held = detail::bases::Held<T>;
+  using Fields = detail::bases::Fields<T>;
+  using Indices = detail::MemberIndices<T>;
+  using Named = std::conditional_t<std::is_empty_v<Fields>, std::index_sequence<>, Indices>;
+
+  template <std::size_t I>
+  using FieldVal = Val<typename detail::Member<T, I>::Type>;
+
+ public:
+  constexpr Val() : Val(Named()) {}
+  constexpr Val(const Val& other) : Val(Named(), static_cast<const Held&>(other)) {}
+  constexpr Val(Val&& other)
+      : Val(Named(), static_cast<Held&&>(other)) {
+  }  // NOLINT(performance-noexcept-move-constructor): it records
+  constexpr Val(const T& host) : Val(Named(), [&] { return from_host(host, Indices()); }) {}
+
+  /// From a value for each field, in the order in which they were reflected.
+  template <class... X>
+    requires(sizeof...(X) == Indices::size() && sizeof...(X) > 1 && !(std::same_as<X, detail::Raw> || ...) &&
+             !(std::same_as<X, Named> || ...))
+  constexpr Val(const X&... values) : Val(Named(), [&] { return from(Indices(), values...); }) {}
+
+  template <class... Arguments>
+  constexpr Val(detail::Raw tag, Arguments&&... arguments)
+      : Val(Named(), tag, static_cast<Arguments&&>(arguments)...) {}
+
+  constexpr ~Val() = default;
+
+  constexpr Val& operator=(
+      const Val& other) & {  // NOLINT(bugprone-unhandled-self-assignment): it is recorded like any other
+    this->value_ = other.value_;
+    return *this;
+  }
+
+  template <class F>
+  constexpr Val<detail::FieldOf<F>>& operator[](F T::* field) {
+    return place(field);
+  }
+
+  template <class F>
+  constexpr const Val<detail::FieldOf<F>>& operator[](F T::* field) const {
+    return place(field);
+  }
+
+ private:
+  template <std::size_t... I, class... Arguments>
+  constexpr explicit Val(std::index_sequence<I...> /*named*/, Arguments&&... arguments)
+      : Held(static_cast<Arguments&&>(arguments)...),
+        Fields{FieldVal<I>(detail::Raw{}, field_node(I), detail::Values{&this->value_})...} {}
+
+  static constexpr detail::Node field_node(std::size_t index) {
+    return {
+        .op = detail::Op::field, .type = detail::Layout<T>::fields[index].type, .bits = index, .place = true};
+  }
+
+  template <std::size_t... I, class... X>
+  static constexpr detail::Value from(std::index_sequence<I...> /*indices*/, const X&... values) {
+    return detail::assemble<T>(detail::implicitly<FieldVal<I>>(values)...);
+  }
+
+  template <std::size_t... I>
+  static constexpr detail::Value from_host(const T& host, std::index_sequence<I...> indices) {
+    return from(indices, detail::Member<T, I>::get(host)...);
+  }
+
+  template <class F>
+  constexpr Val<detail::FieldOf<F>>& place(F T::* field) const {
+    const std::size_t offset = detail::offset_of<T>([&](T& object) -> F& { return object.*field; });
+    std::size_t index = 0;
+    while (index < Indices::size() && detail::Layout<T>::fields[index].offset != offset) ++index;
+    if (index == Indices::size())
+      detail::refuse("this field is not reflected: list it where the struct is reflected");
+    return detail::make_place<detail::FieldOf<F>>(field_node(index), {&this->value_});
+  }
+};
+
+}  // namespace kiln

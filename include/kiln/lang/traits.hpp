@@ -1,0 +1,150 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/ir/type.hpp>
+#include <kiln/lang/vec.hpp>
+
+namespace kiln {
+
+template <class T>
+class Val;
+
+namespace detail {
+
+template <class... T>
+struct TypeList {};
+
+template <class...>
+inline constexpr bool never = false;
+
+template <class T>
+struct Shape {
+  using Lane = T;
+  static constexpr int lanes = 1;
+};
+
+template <class T, int N>
+struct Shape<Vec<T, N>> {
+  using Lane = T;
+  static constexpr int lanes = N;
+};
+
+template <class T>
+using Lane = typename Shape<T>::Lane;
+
+template <class T>
+inline constexpr int lanes_of = Shape<T>::lanes;
+
+template <class T, int N>
+struct Widened {
+  using type = Vec<T, N>;
+};
+
+template <class T>
+struct Widened<T, 1> {
+  using type = T;
+};
+
+/// `N` lanes of `T`, where one lane is a scalar.
+template <class T, int N>
+using WithLanes = typename Widened<T, N>::type;
+
+template <class T>
+concept Vector = lanes_of<T> > 1;
+
+/// A number, or a vector of numbers.
+template <class T>
+concept Numeric = Number<Lane<T>>;
+
+template <class T>
+concept Boolean = std::same_as<Lane<T>, bool>;
+
+template <class T>
+concept Integral = std::integral<Lane<T>>;
+
+template <class T>
+concept Floating = Numeric<T> && !Integral<T>;
+
+template <Number T>
+constexpr Scalar scalar_of() {
+  if constexpr (Boolean<T>) {
+    return Scalar::boolean;
+  } else if constexpr (Integral<T>) {
+    return integer_scalar(sizeof(T), std::is_signed_v<T>);
+  } else {
+    return sizeof(T) == 2 ? Scalar::f16 : sizeof(T) == 4 ? Scalar::f32 : Scalar::f64;
+  }
+}
+
+/// C++'s rule for what is not a narrowing conversion.
+template <class From, class To>
+concept Lossless = Number<From> && Number<To> &&
+                   (std::same_as<From, To> || (Floating<From> && Floating<To> && sizeof(From) < sizeof(To)) ||
+                    (Integral<From> && Integral<To> && requires(From from) { To{from}; }));
+
+template <class T>
+inline constexpr bool is_traced = false;
+
+template <class T>
+inline constexpr bool is_traced<Val<T>> = true;
+
+/// A value that is known only on the device.
+template <class T>
+concept Traced = is_traced<T>;
+
+/// `std::integral_constant`, Hana's constants and the like.
+template <class T>
+concept IntegralConstant = std::is_empty_v<T> && std::integral<std::remove_cv_t<decltype(T::value)>>;
+
+template <class T>
+concept PlainEnum = std::is_enum_v<T> && std::is_convertible_v<T, int>;
+
+/// The type in the kernel of an operand of type `T`.
+template <class T>
+struct PlainType {
+  using type = T;
+};
+
+template <class T>
+struct PlainType<Val<T>> {
+  using type = T;
+};
+
+template <IntegralConstant T>
+struct PlainType<T> {
+  using type = std::remove_cv_t<decltype(T::value)>;
+};
+
+template <PlainEnum T>
+struct PlainType<T> {
+  using type = decltype(+T{});
+};
+
+template <>
+struct PlainType<long double> {
+  using type = double;
+};
+
+template <class T>
+using Plain = typename PlainType<T>::type;
+
+/// What an argument of type `X` is in a kernel: a host number becomes a `Val`.
+template <class X>
+using Lifted = std::conditional_t<Numeric<Plain<X>> && !IntegralConstant<X>, Val<Plain<X>>, X>;
+
+/// A number or vector that is known while recording.
+template <class T>
+concept Host = !Traced<T> && Numeric<Plain<T>>;
+
+template <class T>
+concept Operand = Numeric<Plain<T>>;
+
+/// Operands of which at least one is traced, so that an operation on them is Kiln's to record.
+template <class... T>
+concept Operands = (Traced<T> || ...) && (Operand<T> && ...);
+
+}  // namespace detail
+}  // namespace kiln
