@@ -28,7 +28,14 @@ struct SaturateRule {
     static_assert(
         Integral<T> && !Boolean<T> && !Boolean<Plain<X>> && lanes_of<CastResult<T, X>> == lanes_of<Plain<X>>,
         "kiln: saturate_cast converts numbers to integers, lane by lane; use cast for anything else");
-    return compute<CastResult<T, X>>(Op::saturate, x);
+    if constexpr (Floating<Plain<X>>) {  // OpenCL promises 0 for a NaN, but not every driver keeps the
+                                         // promise.
+      const X value = x;
+      const auto is_nan = builtin<MaskOf<Plain<X>>>("isnan", value);
+      return compute<CastResult<T, X>>(Op::saturate, compute<Plain<X>>(Op::select, is_nan, X(), value));
+    } else {
+      return compute<CastResult<T, X>>(Op::saturate, x);
+    }
   }
 };
 

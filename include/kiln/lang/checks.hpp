@@ -128,8 +128,9 @@ class OptionalBounds {
       : bounds_(other.bounds_ != nullptr ? new Bounds(*other.bounds_) : nullptr) {}
   constexpr ~OptionalBounds() { delete bounds_; }
 
-  constexpr OptionalBounds& operator=(const OptionalBounds& other) {  // NOLINT(bugprone-unhandled-self-assignment):
-                                                                      // it is recorded like any other
+  constexpr OptionalBounds& operator=(
+      const OptionalBounds& other) {  // NOLINT(bugprone-unhandled-self-assignment):
+                                      // it is recorded like any other
     if (bounds_ != nullptr) *bounds_ = *other.bounds_;
     return *this;
   }
