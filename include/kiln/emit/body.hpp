@@ -225,9 +225,7 @@ class BodyWriter {
     prelude_.features.ptx = true;
     const bool is_pure = node.op == Op::pure_assembly;
     write_string(out_ << (is_pure ? "__asm__(" : "__asm__ volatile("), node.text);
-    out_ << " : ";
-    write_.value(step, Level::shift);
-    out_ << " < 0 && ";
+    out_ << " :";
     if (is_pure) operand(true, "=", id);
     for (Id i = 0; i < node.targets; ++i)
       operand(i == 0, i < node.bits / 2 ? "=" : "+", graph_.operand(id, i));
@@ -320,6 +318,8 @@ class BodyWriter {
       out_ << " > 0 ? ";
       test(" < ");
       out_ << " : ";
+      write_.value(step, Level::shift);
+      out_ << " < 0 && ";
       test(" > ");
     }
     out_ << "; ";
