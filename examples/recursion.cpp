@@ -12,6 +12,8 @@
 
 using namespace kiln;
 
+namespace {
+
 constexpr int n = 8;  // Each work-item sorts or transforms one row of this length.
 constexpr int rows = 4;
 
@@ -108,6 +110,8 @@ bool transforms(const Queue& queue) {
   }
   return is_right;
 }
+
+}  // namespace
 
 int main() {
   std::printf("%s\n%s\n", source(sort_rows).c_str(), source(fft_rows).c_str());

@@ -8,6 +8,8 @@
 
 using namespace kiln;
 
+namespace {
+
 // An ordinary template serves every lane type and width. `element` is a place in device memory.
 template <class T, int N>
 constexpr void add_uniform(Val<Vec<T, N>>& element, const Val<T>& uniform) {
@@ -24,8 +26,10 @@ constexpr void update(Builder& k, Global<Quad> data, Constant<std::uint32_t> per
 
 constexpr auto uniform_update = kernel("uniform_update", {"data", "per_group"}, update);
 
+}  // namespace
+
 int main() {
-  std::puts(source_v<uniform_update>.data());
+  std::puts(source(uniform_update).c_str());
   if (const Validation verdict = validate(uniform_update); !verdict.ok()) throw Error(verdict.to_string());
 
   const std::vector<std::uint32_t> per_group{1000, 2000, 3000};

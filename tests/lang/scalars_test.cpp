@@ -247,7 +247,7 @@ TEST_CASE("double computes in double, or is refused by the device's name") {
         p.equal(p.input(0.1f) + p.input(0.1), 0.1f + 0.1);
         p.equal(cast<float>(p.input(0.1)), 0.1f);
         p.equal(cast<half>(p.input(0.1)), half(0.1));
-        p.equal(sqrt(p.input(2)), std::sqrt(2));
+        p.equal(sqrt(p.input(5)), std::sqrt(5));
         p.near(sin(p.input(0.7)), std::sin(0.7), 1e-14);
         p.equal(isnan(nan(p.input(std::uint64_t{1}))), true);
         const auto v = p.input(Vec<double, 2>{1, -2});

@@ -18,7 +18,7 @@ void check_width(Builder& k, Probe& p) {
   auto memory = k.array<T, N + 1>();
   Vec<T, N> doubled;
   for (int i = 0; i <= N; ++i) memory[i] = p.input(static_cast<T>(i));
-  for (int i = 0; i < N; ++i) doubled[i] = static_cast<T>(2 * (i + 1));
+  for (int i = 0; i < N; ++i) doubled[i] = static_cast<T>(i + 1) * 2;
   vstore(vload<N>(memory + 1) * 2, memory);
   p.equal(vload<N>(memory), doubled);
   p.equal(memory[N], static_cast<T>(N));

@@ -2,9 +2,11 @@
 
 using namespace kiln;
 
-void misuse_values([[maybe_unused]] Span<float> y, [[maybe_unused]] Span<const float> x,
-                   [[maybe_unused]] Constant<int> table, [[maybe_unused]] Val<int> n,
-                   [[maybe_unused]] Val<Vec<float, 4>> v) {
+namespace {
+
+[[maybe_unused]] void misuse_values([[maybe_unused]] Span<float> y, [[maybe_unused]] Span<const float> x,
+                                    [[maybe_unused]] Constant<int> table, [[maybe_unused]] Val<int> n,
+                                    [[maybe_unused]] Val<Vec<float, 4>> v) {
 #ifdef FLOAT_STORED_AS_INTEGER
   // first error: this conversion narrows; say so with cast<T>(x)
   n = x[0];
@@ -74,3 +76,5 @@ void misuse_values([[maybe_unused]] Span<float> y, [[maybe_unused]] Span<const f
   native_sin(cast<double>(n));
 #endif
 }
+
+}  // namespace
