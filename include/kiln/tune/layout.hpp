@@ -2,7 +2,6 @@
 
 #include <kiln/lang/types.hpp>
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -19,14 +18,13 @@ struct ElementLayout {
 };
 
 template <class T>
-inline constexpr ElementLayout element_layout{
-    std::floating_point<T> || std::same_as<T, half>
-        ? ElementLayout::Number::floating
-        : (std::is_signed_v<T> ? ElementLayout::Number::signed_integer
-                               : ElementLayout::Number::unsigned_integer),
-    sizeof(T)};
+constexpr ElementLayout::Number number_of() {
+  if (Floating<T>) return ElementLayout::Number::floating;
+  return std::is_signed_v<T> ? ElementLayout::Number::signed_integer
+                             : ElementLayout::Number::unsigned_integer;
+}
 
-template <class T, int N>
-inline constexpr ElementLayout element_layout<Vec<T, N>>{element_layout<T>.number, sizeof(T), N};
+template <class T>
+inline constexpr ElementLayout element_layout{number_of<Lane<T>>(), sizeof(Lane<T>), lanes_of<T>};
 
 }  // namespace kiln::detail::tuning

@@ -148,7 +148,7 @@ class SearchSpace {
   }
 
   /// The number of valid configurations.
-  [[nodiscard]] static constexpr std::size_t size() {
+  [[nodiscard]] constexpr std::size_t size() const {
     return detail::tuning::Enumeration<Constraints, std::index_sequence_for<Params...>, Params...>::size;
   }
 };
