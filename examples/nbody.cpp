@@ -10,7 +10,7 @@ using namespace kiln;
 
 int main(int argc, char** argv) {
   const Queue queue;
-  long count = queue.target().kind == DeviceKind::gpu ? 100'000 : 3'000;
+  long count = queue.target().kind == DeviceKind::gpu ? 100'000 : 2'000;
   char* rest = nullptr;
   if (argc > 1) count = std::strtol(argv[1], &rest, 10);
   if (argc > 2 || (rest && *rest != '\0') || count < 2 || count > 10'000'000) {

@@ -82,11 +82,12 @@ template <class T>
 kiln::TuneResult tune_nbody(kiln::Array<Body<T>>& accel, const kiln::Array<Body<T>>& bodies,
                             const kiln::TuneOptions& options = {}) {
   using namespace kiln;
-  const auto space = search_space(param<"group", 256, 512>(), param<"bodies", 2, 4, 8>(),
-                                  param<"unroll", 4, 16>(), param<"split", 1, 4, 16>())
-                         .where([](int group, int per_item, int unroll, int /*split*/) {
-                           return group * per_item <= 2048 && per_item * unroll <= 64;
-                         });
+  const auto space =
+      search_space(param<"group", 256, 512>(), param<"bodies", 2, 4, 8>(), param<"unroll", 8, 16, 32>(),
+                   param<"split", 1, 2, 16>())
+          .where([](int group, int per_item, int unroll, int split) {
+            return group * per_item <= 2048 && per_item * unroll <= 128 && unroll <= group / split;
+          });
   const auto make = [&](auto group, auto per_item, auto unroll, auto split) {
     const auto items = grid((bodies.size() + per_item() - 1) / per_item(), split());
     return candidate(nbody<T, group(), per_item(), unroll(), split()>, items, accel, bodies);
