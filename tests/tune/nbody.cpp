@@ -12,6 +12,7 @@ namespace {
 template <class T, int Group, int Bodies, int Unroll, int Split>
 void check_nbody(double error_limit) {
   const kiln::Queue queue;
+  CHECK(kiln::validate(nbody<T, Group, Bodies, Unroll, Split>, queue.target()).to_string().empty());
   const auto launch = queue.compile(nbody<T, Group, Bodies, Unroll, Split>);
   for (const std::size_t count : {0, 1, 2, Group - 1, Group, Group * Bodies + 1}) {
     CAPTURE(count);

@@ -18,6 +18,15 @@ constexpr auto count_up = kernel("count_up", [](Builder& k, Global<int> out) {
   out[i] = i + 1;
 });
 
+template <int Group, int Chunk>
+constexpr auto squares = kernel("squares", [](Builder& k, Span<float> data) {
+  k.require_local_size(Group);
+  for (int c = 0; c < Chunk; ++c) {
+    auto i = k.global_id(0) * Chunk + c;
+    k.if_(i < data.size(), [&] { data[i] *= data[i]; });
+  }
+});
+
 std::vector<std::string> configurations_of(const TuneResult& result) {
   std::vector<std::string> names;
   for (const Trial& trial : result.trials()) names.push_back(trial.configuration.to_string());
@@ -44,6 +53,7 @@ TEST_CASE("only the configurations that satisfy every constraint are instantiate
 }
 
 TEST_CASE("parameters keep their types, and are read back by name") {
+  REQUIRE(validate(count_up).ok());
   const Queue queue;
   Array<int> out(queue, 8);
   const auto best = tune(queue, search_space(param<"order", Order::backward>(), param<"tiled", true>()),
@@ -57,4 +67,23 @@ TEST_CASE("parameters keep their types, and are read back by name") {
   CHECK_THROWS_WITH_AS(static_cast<void>(best["tile"]),
                        "no tuning parameter is named \"tile\"; the configuration is order=1 tiled=1",
                        UsageError);
+}
+
+TEST_CASE("the manual's example squares each element once") {
+  Queue queue;
+  Array<float> data(queue, 1 << 16, 3.0f);
+
+  auto space = search_space(param<"group", 64, 256>(), param<"chunk", 1, 4>());
+  auto small = space.where([](auto group, auto chunk) { return group() * chunk() <= 256; });
+  auto best = tune(queue, small, [&](auto group, auto chunk) {
+    return candidate(squares<group(), chunk()>, grid(data.size() / chunk()), data);
+  });
+
+  int best_group = best["group"];
+  best.launch();  // Only now does `data` change.
+
+  CHECK(best.trials().size() == 3);
+  CHECK((best_group == 64 || best_group == 256));
+  CHECK(data.to_vector() == std::vector<float>(data.size(), 9.0f));
+  CHECK(validate(squares<64, 4>).ok());
 }

@@ -92,6 +92,14 @@ struct Arrays {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Arrays, "the kernels that are tuned here are valid") {
+  CHECK(validate(affine<int>).ok());
+  CHECK(validate(affine<float>).ok());
+  CHECK(validate(affine<double>, queue.target()).ok());
+  CHECK(validate(greedy).ok());
+  CHECK(validate(triples).ok());
+}
+
 TEST_CASE_FIXTURE(Arrays, "the fastest candidate wins, and only its launch touches the caller's data") {
   constexpr int slow = 200'000;
   const auto best = race(queue, {}, scale(2, size, slow), scale(2), scale(2, size, slow));
