@@ -3,6 +3,8 @@
 
 #include "bench.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <ctime>
 #include <string>
@@ -41,6 +43,8 @@ double recording_seconds(const KernelShape& shape, int operations) {
   const auto large =
       kernel("large", [&](Builder&, Global<float> data, Val<int> size) { shape.body(data, size, steps); });
   return bench::best_times(2, {[&] {
+                             // Else only a small kernel would find its memory already mapped.
+                             malloc_trim(0);
                              const std::clock_t start = std::clock();
                              const std::string text = source(large);
                              const std::clock_t ticks = std::clock() - start;

@@ -23,23 +23,23 @@ class Device {
   template <class T>
   using Value = typename OnDevice<T>::type;
 
-  Device(kiln::Builder& k, const Bytes& memory, const Bytes& alias) : k_(k), memory_(memory), alias_(alias) {}
+  Device(kiln::Builder& k, const Bytes& memory, const Bytes& alias) : frame_{&k, &memory, &alias} {}
 
   template <class T>
   auto memory(std::uint64_t parameter, std::size_t region) {
-    return ((parameter == 0 ? memory_ : alias_) + region * region_bytes).reinterpret<T>();
+    return (*(parameter == 0 ? frame_.memory : frame_.alias) + region * region_bytes).reinterpret<T>();
   }
 
   template <class P>
   Value<P> array() {
     if constexpr (P::space == Space::local) {
-      return k_.local<typename P::Element, array_size>();
+      return frame_.k->local<typename P::Element, array_size>();
     } else {
-      return k_.array<typename P::Element, array_size>();
+      return frame_.k->array<typename P::Element, array_size>();
     }
   }
 
-  auto var(const auto& x) { return k_.var(x); }
+  auto var(const auto& x) { return frame_.k->var(x); }
   static auto named(const auto& x) { return kiln::named("x", x); }
 
   template <class Result>
@@ -91,24 +91,35 @@ class Device {
     return Box(new auto(op == Op::logical_and ? a && b().get<Val<bool>>() : a || b().get<Val<bool>>()));
   }
 
+  template <class T>
+  Box call(const Val<T>& argument, const Function& body) {
+    const auto function = kiln::function("f", [&](kiln::Builder& k, Bytes a, Bytes b, Val<T> x) -> Val<T> {
+      const Frame caller = std::exchange(frame_, {&k, &a, &b});
+      const Box result = body(Box::borrow(x));
+      frame_ = caller;
+      return result.get<Val<T>>();
+    });
+    return Box(new auto(function(*frame_.k, *frame_.memory, *frame_.alias, argument)));
+  }
+
   void branch(const Val<bool>& condition, const Action& then, const Action& otherwise) {
     if (otherwise) {
-      k_.if_(condition, then).else_(otherwise);
+      frame_.k->if_(condition, then).else_(otherwise);
     } else {
-      k_.if_(condition, then);
+      frame_.k->if_(condition, then);
     }
   }
 
-  void repeat(const Thunk& condition, const Action& body) { k_.while_(defer<bool>(condition), body); }
+  void repeat(const Thunk& condition, const Action& body) { frame_.k->while_(defer<bool>(condition), body); }
 
   void range(const auto& begin, const auto& end, const auto& step, const std::function<void(Box)>& body) {
-    for (auto counter : k_.range(begin, end, step)) body(Box::borrow(counter));
+    for (auto counter : frame_.k->range(begin, end, step)) body(Box::borrow(counter));
   }
 
   void leave(Op how) {
-    if (how == Op::break_) k_.break_();
-    if (how == Op::continue_) k_.continue_();
-    if (how == Op::return_) k_.return_();
+    if (how == Op::break_) frame_.k->break_();
+    if (how == Op::continue_) frame_.k->continue_();
+    if (how == Op::return_) frame_.k->return_();
   }
 
   static bool is_leaving() { return false; }
@@ -125,9 +136,14 @@ class Device {
     return {&thunk};
   }
 
-  kiln::Builder& k_;
-  const Bytes& memory_;
-  const Bytes& alias_;
+  // The kernel or the function that is being recorded.
+  struct Frame {
+    kiln::Builder* k;
+    const Bytes* memory;
+    const Bytes* alias;
+  };
+
+  Frame frame_;
 };
 
 }  // namespace

@@ -266,7 +266,19 @@ Tree Expressions::with(const Tree& x, const std::function<Tree(const Tree&)>& us
   return make(Op::sequence, result->type, {make(how, {}, {x}, name->bits), result});
 }
 
+// A function sees its parameter and memory, and may write to both.
+Tree Expressions::call(const Type& type, int size) {
+  const Tree argument = value(type, split(size)), parameter = fresh(type);
+  std::vector<Name> outer = std::exchange(names, {{parameter, Role::variable}});
+  std::vector<Tree> body;
+  while (random_.one_in(2)) body.push_back(effects_());
+  body.push_back(value(type, size));
+  names = std::move(outer);
+  return make(Op::call, type, {argument, make(Op::sequence, type, std::move(body))}, parameter->bits);
+}
+
 Tree Expressions::sequence(const Type& type, int size) {
+  if (arms_ == 0 && !is_mask(type) && random_.one_in(4)) return call(type, size);
   if (arms_ == 0 && random_.one_in(3)) return make(Op::sequence, type, {effects_(), value(type, size)});
   const Type shared = random_.one_in(3) ? random_.pick(palette_) : type;
   return with(value(shared, split(size)), [&](const Tree& name) {

@@ -92,6 +92,7 @@ class Expressions {
   Tree conversion(const Type& type, int size);
   Tree rearrangement(const Type& type, int size);
   Tree sequence(const Type& type, int size);
+  Tree call(const Type& type, int size);
   Tree with(const Tree& x, const std::function<Tree(const Tree&)>& use);
 
   Random& random_;

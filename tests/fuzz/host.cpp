@@ -112,6 +112,11 @@ class Host {
     return Box(new bool(op == Op::logical_and ? a && b().get<bool>() : a || b().get<bool>()));
   }
 
+  static Box call(const auto& argument, const Function& body) {
+    auto parameter = argument;
+    return body(Box::borrow(parameter));
+  }
+
   static void branch(bool condition, const Action& then, const Action& otherwise) {
     if (condition) {
       then();

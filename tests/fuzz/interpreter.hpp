@@ -18,6 +18,7 @@ namespace fuzz {
 
 using Action = std::function<void()>;
 using Thunk = std::function<Box()>;
+using Function = std::function<Box(Box)>;
 
 inline constexpr auto shift_left = [](const auto& a, const auto& b) { return a << b; };
 inline constexpr auto shift_right = [](const auto& a, const auto& b) { return a >> b; };
@@ -159,8 +160,8 @@ class Interpreter {
     }
   }
 
-  template <class Result, class Function, class... X>
-  static Box map(const Function& function, const X&... operands) {
+  template <class Result, class Operation, class... X>
+  static Box map(const Operation& function, const X&... operands) {
     return Box(new auto(Side::template map<Result>(function, operands...)));
   }
 
@@ -256,9 +257,21 @@ class Interpreter {
     return result;
   }
 
+  Box call(const Node& node) {
+    const Box argument = evaluate(node[0]);
+    const Function body = [&](Box parameter) {
+      slots_[node.bits] = std::move(parameter);
+      return run(node[1]);
+    };
+    Box result;
+    Storables::visit(node.type, [&]<class T>(Tag<T>) { result = side_.call(as<T>(argument), body); });
+    return result;
+  }
+
   Box evaluate(const Node& node) {
     if (node.op == Op::variable) return slots_.at(node.bits).borrow();
     if (node.op == Op::sequence) return run(node);
+    if (node.op == Op::call) return call(node);
     if (node.op >= Op::logical_and && node.op <= Op::lazy_select) return choose(node);
     std::vector<Box> x;
     x.reserve(node.operands.size());

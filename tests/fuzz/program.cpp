@@ -12,8 +12,8 @@ std::string to_string(const Node& node, int depth) {
   static constexpr const char* names[] = {
       "constant", "variable", "memory", "array", "-", "~", "!", "abs", "+", "-", "*", "/", "%", "<<", ">>", "&",
       "|", "^", "min", "<", "<=", "==", "!=", "&&", "||", "select", "lazy_select", "cast", "bit_cast", "any",
-      "construct", "swizzle", "lane", "element", "advance", "vload", "sequence", "block", "declare",
-      "declare_move", "declare_named", "declare_var", "declare_reference", "assign", "update", "swap",
+      "construct", "swizzle", "lane", "element", "advance", "vload", "sequence", "call", "block",
+      "declare", "declare_move", "declare_named", "declare_var", "declare_reference", "assign", "update", "swap",
       "assign_swizzle", "vstore", "if", "range", "while", "break", "continue", "return"};
   // clang-format on
   static_assert(std::size(names) == static_cast<std::size_t>(Op::return_) + 1);

@@ -53,6 +53,7 @@ enum class Op : std::uint8_t {
   advance,    // pointer, count
   vload,      // pointer
   sequence,   // statements, then the value
+  call,       // argument, the function's body; bits: its parameter's slot
 
   block,
   declare,  // value; bits: the slot. So for the next four.
