@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/buffer.hpp"
+#include "runtime/faults.hpp"
 #include "runtime/launch_shape.hpp"
 #include "runtime/text.hpp"
 
@@ -21,7 +22,10 @@ class Program::Launcher {
         rules_(generated, queue.device()),
         name_(generated.entry),
         parameter_names_(parameter_names.begin(), parameter_names.end()),
-        declared_local_bytes_(generated.local_bytes) {
+        declared_local_bytes_(generated.local_bytes),
+        measured_(generated.measured),
+        reports_(generated.reports),
+        sites_(generated.sites) {
     refuse_in_forked_child();
     require_features(generated, queue.device());
     check_local_memory(declared_local_bytes_);
@@ -35,10 +39,13 @@ class Program::Launcher {
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
 
+    // Each launch has a report of its own, so that threads never see each other's faults.
+    const Reference<cl_mem> report = reports_ ? make_report(state_) : nullptr;
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { state_.follow(other); });
     const cl_int code = state_.submit([&](cl_command_queue queue) {
       const std::scoped_lock lock(built_->launching);
       set_arguments(arguments);
+      if (hidden_slots() != 0) set_hidden_arguments(arguments, report.get());
       cl_event made = nullptr;
       const cl_int result = clEnqueueNDRangeKernel(
           queue, built_->kernel.get(), static_cast<cl_uint>(shape.dimensions), nullptr, shape.global.data(),
@@ -48,6 +55,7 @@ class Program::Launcher {
     });
     if (code != CL_SUCCESS) explain_refusal(code, shape);
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { other.follow(state_); });
+    if (reports_) throw_if_reported(state_, report.get(), name_, sites_, shape.dimensions);
   }
 
   [[nodiscard]] const BuiltKernel& built() const noexcept { return *built_; }
@@ -66,10 +74,13 @@ class Program::Launcher {
     }
   }
 
+  static std::size_t slots_of(const Argument& argument) { return argument.kind == Kind::span ? 3 : 1; }
+  [[nodiscard]] std::size_t hidden_slots() const { return measured_.size() + (reports_ ? 1 : 0); }
+
   /// Returns whether an array belongs to another queue of this context.
   [[nodiscard]] bool check_arguments(std::span<const Argument> arguments) const {
-    std::size_t slots = arguments.size();
-    std::size_t signature_bytes = 0;
+    std::size_t slots = arguments.size() + hidden_slots();
+    std::size_t signature_bytes = hidden_slots() * sizeof(cl_ulong);
     std::size_t local_bytes = declared_local_bytes_;
     std::size_t constants = 0;
     bool other_queues = false;
@@ -85,8 +96,8 @@ class Program::Launcher {
       other_queues = other_queues || argument.region->buffer()->state != &state_;
       if (argument.kind == Kind::constant) ++constants;
       if (argument.kind == Kind::span) {
-        slots += 2;
-        signature_bytes += 2 * sizeof(cl_ulong);
+        slots += slots_of(argument) - 1;
+        signature_bytes += (slots_of(argument) - 1) * sizeof(cl_ulong);
       }
     }
     if (slots != built_->slots) {
@@ -139,7 +150,7 @@ class Program::Launcher {
       };
       const Argument& argument = arguments[index];
       if (argument.kind == Kind::value || argument.kind == Kind::local) {
-        set(argument.bytes, argument.value);
+        set(std::max<std::size_t>(argument.bytes, 1), argument.value);  // Drivers refuse no local memory.
         continue;
       }
       cl_mem memory = argument.region->buffer()->memory.get();
@@ -151,6 +162,21 @@ class Program::Launcher {
         set(sizeof(size), &size);
       }
     }
+  }
+
+  /// The sizes that checks compare with, and the report.
+  void set_hidden_arguments(std::span<const Argument> arguments, cl_mem report) const {
+    auto slot = static_cast<cl_uint>(built_->slots - hidden_slots());
+    const auto set = [&](std::size_t bytes, const void* value) {
+      check(clSetKernelArg(built_->kernel.get(), slot++, bytes, value), "passing a checked kernel's sizes");
+    };
+    for (const unsigned wanted : measured_) {
+      const Argument* argument = arguments.data();
+      for (std::size_t position = 0; position < wanted; ++argument) position += slots_of(*argument);
+      const cl_ulong bytes = argument->region != nullptr ? argument->region->bytes() : argument->bytes;
+      set(sizeof(bytes), &bytes);
+    }
+    if (reports_) set(sizeof(cl_mem), static_cast<const void*>(&report));
   }
 
   [[noreturn]] void explain_refusal(cl_int code, std::size_t index) const {
@@ -192,6 +218,9 @@ class Program::Launcher {
   std::string name_;
   std::vector<std::string> parameter_names_;
   std::size_t declared_local_bytes_;
+  std::vector<unsigned> measured_;
+  bool reports_;
+  std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   std::shared_ptr<BuiltKernel> built_;
 };
 

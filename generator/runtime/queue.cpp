@@ -1,6 +1,7 @@
 #include <kiln/runtime/queue.hpp>
 
 #include <array>
+#include <cstdlib>
 
 #include "runtime/log.hpp"
 #include "runtime/queue_state.hpp"
@@ -9,6 +10,15 @@
 namespace kiln {
 namespace detail {
 namespace {
+
+BuildOptions with_environment(BuildOptions options) {
+  const char* const variable = std::getenv("KILN_CHECK");
+  const std::string_view setting = variable != nullptr ? variable : "";
+  if (!setting.empty() && setting != "0" && setting != "1")
+    throw UsageError(join("KILN_CHECK is '", setting, "'; set it to 1 for checked mode, or to 0"));
+  options.checked = options.checked || setting == "1";
+  return options;
+}
 
 std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions& options) {
   refuse_in_forked_child();
@@ -20,8 +30,8 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
                                          clCreateContext, properties.data(), 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
   return std::make_shared<QueueState>(
-      std::make_shared<Context>(std::move(context), device, options.cache_capacity), options.build,
-      options.profiling);
+      std::make_shared<Context>(std::move(context), device, options.cache_capacity),
+      with_environment(options.build), options.profiling);
 }
 
 }  // namespace
@@ -48,7 +58,8 @@ Queue Queue::adopt(NativeQueue queue, const QueueOptions& options) {
   detail::check(clRetainContext(handle), "clRetainContext");
   auto context = std::make_shared<detail::Context>(detail::Reference<cl_context>(handle), device,
                                                    options.cache_capacity);
-  return Queue(std::make_shared<detail::QueueState>(std::move(context), options.build, queue));
+  return Queue(std::make_shared<detail::QueueState>(std::move(context),
+                                                    detail::with_environment(options.build), queue));
 }
 
 Queue Queue::sibling() const {
@@ -65,6 +76,7 @@ Target Queue::target() const noexcept { return target(build_options()); }
 Target Queue::target(const BuildOptions& options) const noexcept {
   Target result = device().target();
   result.math = options.math;
+  result.checked = options.checked || build_options().checked;
   return result;
 }
 

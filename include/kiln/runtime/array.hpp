@@ -18,7 +18,8 @@ inline constexpr struct Uninitialized {
 template <class T>
 class Array : public detail::Elements<T> {
   static_assert(Storable<T> && !std::is_const_v<T>,
-                "kiln: an Array's elements must be a scalar type or a Vec, without const");
+                "kiln: an Array holds numbers, Vecs, enums, std::complex, std::array or reflected structs, "
+                "without const; reflect a struct with KILN_STRUCT(Type, field, ...)");
 
  public:
   /// `size` zeros.

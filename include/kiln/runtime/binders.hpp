@@ -61,8 +61,9 @@ struct Binder<Val<T>> {
   template <class Arg>
   static constexpr Mismatch mismatch() {
     using From = std::remove_const_t<Arg>;
+    constexpr bool is_real = std::floating_point<From> || HostInteger<From>;
     constexpr bool rounds =
-        (std::floating_point<T> || std::same_as<T, half>) && (std::floating_point<From> || HostInteger<From>);
+        Complex<T> ? is_real || Complex<From> : is_real && (std::floating_point<T> || std::same_as<T, half>);
     if (std::same_as<From, T> || Lossless<From, T> || rounds || (HostInteger<From> && HostInteger<T>)) {
       return Mismatch::none;
     }
@@ -78,7 +79,11 @@ struct Binder<Val<T>> {
                            widen(std::numeric_limits<T>::min()), widen(std::numeric_limits<T>::max()));
       }
     }
-    return {static_cast<T>(argument)};
+    if constexpr (Complex<T> && !Complex<Arg>) {
+      return {T(static_cast<typename T::value_type>(argument))};
+    } else {
+      return {static_cast<T>(argument)};
+    }
   }
 };
 
@@ -126,9 +131,9 @@ struct Binder<Local<T>> {
 
   template <class Named>
   static Argument bind(Memory memory, const Named& /*kernel*/, std::size_t /*index*/) noexcept {
-    // Drivers refuse a size of 0. A product that would wrap saturates, and so fails the check of the limit.
+    // A product that would wrap saturates, and so fails the check of the limit.
     constexpr std::size_t most = std::numeric_limits<std::size_t>::max();
-    const std::size_t size = memory.size == 0 ? 1 : memory.size;
+    const std::size_t size = memory.size;
     return {.kind = Argument::Kind::local, .bytes = size > most / sizeof(T) ? most : size * sizeof(T)};
   }
 };

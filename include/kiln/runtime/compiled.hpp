@@ -18,6 +18,7 @@ class Compiled {
   explicit Compiled(const detail::Program& program) noexcept : program_(program) {}
 
   /// Queues a launch. It allocates nothing, and spares the driver the cost of an event.
+  /// A checked or recursive kernel is waited for, and throws a `KernelError` if it reports a fault.
   template <class... Args>
   void operator()(const Grid& grid, Args&&... arguments) const {
     if constexpr (Binding::template accepts<Args...>()) {

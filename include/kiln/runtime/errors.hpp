@@ -1,7 +1,11 @@
 #pragma once
 
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/fault.hpp>
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -32,6 +36,32 @@ class BuildError : public DeviceError {
  private:
   struct Texts;
   std::shared_ptr<const Texts> texts_;  // Shared, so that copying the exception cannot throw.
+};
+
+/// What a running kernel can report.
+using Fault = detail::Fault;
+
+/// The first fault of a launch.
+struct KernelFault {
+  Fault kind = Fault::out_of_bounds;
+  std::string kernel;
+  std::string subject;  ///< The memory, the assertion's message or the recursive function.
+  std::int64_t index = 0;
+  std::int64_t length = 0;                 ///< Of the memory, or the stated depth of the function.
+  std::array<std::size_t, 3> work_item{};  ///< Its global id.
+  std::string file;                        ///< Of the C++. Empty if it is not known.
+  unsigned line = 0;
+};
+
+/// A kernel reported a fault. The launch has ended, and its queue and arrays remain usable.
+class KernelError : public Error {
+ public:
+  KernelError(const std::string& message, KernelFault fault);
+
+  [[nodiscard]] const KernelFault& fault() const noexcept { return *fault_; }
+
+ private:
+  std::shared_ptr<const KernelFault> fault_;
 };
 
 /// A kernel uses a feature that the device lacks.

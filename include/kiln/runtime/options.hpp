@@ -14,6 +14,8 @@ namespace kiln {
 struct BuildOptions {
   Math math = Math::standard;
   std::string flags{};  ///< Passed to the driver's compiler, after Kiln's own.
+  /// Makes a bad index, a zero divisor or a failed `k.assert_` throw. A checked queue checks every kernel.
+  bool checked = false;
 };
 
 /// How a queue is made.

@@ -66,7 +66,7 @@ class Queue {
 
   [[nodiscard]] const Device& device() const noexcept;
   [[nodiscard]] const BuildOptions& build_options() const noexcept;
-  /// The device's target with the math mode of the queue's options, or of `options`.
+  /// The device's target with the math and checked modes of the queue's options, or of `options`.
   [[nodiscard]] Target target() const noexcept;
   [[nodiscard]] Target target(const BuildOptions& options) const noexcept;
   /// Whether events have times.
