@@ -276,8 +276,6 @@ kernel void guards(global int* out, global const int* a, int n, int d) {
   if (i < n) {
     out[i] += 1;
     v = out[i] > 0;
-  } else {
-    v = false;
   }
   out[4] = (int)v;
 }

@@ -110,8 +110,7 @@ TEST_CASE("host arguments that make no sense are refused with a remedy") {
 }
 
 TEST_CASE("a refusal names the kernel and the line") {
-  const std::string place =
-      "kernel 'faulty', at or after " __FILE__ ":" + std::to_string(__LINE__ + 1) + ": ";
+  const std::string place = "in 'faulty', at or after " __FILE__ ":" + std::to_string(__LINE__ + 1) + ": ";
   check_refused(place.c_str(), [](Builder& k, Global<int>, Val<int>) { k.continue_(); });
 }
 

@@ -129,6 +129,7 @@ TEST_CASE("device loops") {
 
 TEST_CASE("the sign of a traced step gives a loop its direction") {
   on_device([](Builder& k, Probe& p) {
+    p.equal(digits_of(k, k.range(6, 1, p.input(0))), 0);
     p.equal(digits_of(k, k.range(1, 6, p.input(2))), 135);
     p.equal(digits_of(k, k.range(6, 1, p.input(-2))), 642);
     p.equal(digits_of(k, k.range(6, 1, cast<std::int64_t>(p.input(-2.0f)))), 642);

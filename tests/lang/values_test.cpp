@@ -110,6 +110,9 @@ TEST_CASE("a subscript is a reference to a place") {
     p.equal(first < cursor && first != cursor && first == cursor - 1, true);
     p.equal(*select(j > 5, first, cursor), 50);
     p.equal(a.reinterpret<unsigned>()[2], 50U);
+    p.equal(*cursor--, 50);
+    p.equal(cursor++ <= first, true);
+    p.equal(cursor > first && cursor >= 1 + first, true);
   });
 }
 
