@@ -1,0 +1,10 @@
+#pragma once
+
+#include <kiln/tune/strategy.hpp>
+
+namespace kiln::detail::search {
+
+std::shared_ptr<SearchStrategy> exhaustive_strategy();
+std::shared_ptr<SearchStrategy> random_strategy();
+
+}  // namespace kiln::detail::search
