@@ -32,6 +32,8 @@ need_library_packages() {
   need cmake has_program cmake
   need libboost-dev has_header boost/hana.hpp
   need libspdlog-dev has_header spdlog/spdlog.h
+  need libcli11-dev has_header CLI/CLI.hpp
+  need nlohmann-json3-dev has_header nlohmann/json.hpp
   need ocl-icd-opencl-dev has_header CL/cl.h
   need pocl-opencl-icd has_pocl
   need clang-19 has_clang
@@ -40,8 +42,6 @@ need_library_packages() {
 need_test_packages() {
   need_library_packages
   need doctest-dev has_header doctest/doctest.h
-  need libcli11-dev has_header CLI/CLI.hpp
-  need nlohmann-json3-dev has_header nlohmann/json.hpp
 }
 
 install_missing() {

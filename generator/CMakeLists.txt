@@ -46,4 +46,8 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
+if(KILN_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()
+
 include(cmake/install.cmake)

@@ -12,3 +12,7 @@ add_executable(baked baked.cpp)
 target_link_libraries(baked PRIVATE kiln::headers)
 add_test(NAME baked COMMAND baked)
 set_tests_properties(baked PROPERTIES PASS_REGULAR_EXPRESSION "kernel void twice\\(")
+
+if(TARGET kiln::cli)
+  add_test(NAME command COMMAND kiln::cli --version)
+endif()

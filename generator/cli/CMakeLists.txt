@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kiln_cli ${sources})
+add_executable(kiln::cli ALIAS kiln_cli)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(kiln_cli PROPERTIES
+  OUTPUT_NAME kiln
+  EXPORT_NAME cli
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  INSTALL_RPATH "$ORIGIN/${to_libraries}")
+target_include_directories(kiln_cli PRIVATE ..)
+target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+# The work is done in the library; optimizing the two parsers' headers would only triple the build time.
+target_compile_options(kiln_cli PRIVATE -O0)
+target_link_libraries(kiln_cli PRIVATE kiln::kiln CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+install(TARGETS kiln_cli EXPORT kiln-targets)

@@ -1,0 +1,117 @@
+#include <kiln/runtime/device.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+#include "cli/command.hpp"
+
+namespace kiln::cli {
+namespace {
+
+const char* kind_name(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::cpu:
+      return "cpu";
+    case DeviceKind::gpu:
+      return "gpu";
+    case DeviceKind::accelerator:
+      return "accelerator";
+    default:
+      return "other";
+  }
+}
+
+std::vector<std::string> feature_names(const Target& target) {
+  std::vector<std::string> names;
+  if (target.fp16) names.emplace_back("fp16");
+  if (target.fp64) names.emplace_back("fp64");
+  if (target.int64_atomics) names.emplace_back("int64_atomics");
+  if (target.images) names.emplace_back("images");
+  if (target.subgroups) names.emplace_back("subgroups");
+  if (target.ptx != 0) names.emplace_back("ptx");
+  return names;
+}
+
+nlohmann::ordered_json describe_device(const Device& device, bool is_default) {
+  const DeviceLimits& limits = device.limits();
+  return {{"name", device.name()},
+          {"platform", device.platform()},
+          {"driver", device.driver()},
+          {"kind", kind_name(device.target().kind)},
+          {"default", is_default},
+          {"features", feature_names(device.target())},
+          {"limits",
+           {{"compute_units", device.target().compute_units},
+            {"group_size", limits.group_size},
+            {"group_extents", limits.group_extents},
+            {"local_memory", limits.local_memory},
+            {"global_memory", limits.global_memory},
+            {"allocation", limits.allocation},
+            {"constant_memory", limits.constant_memory},
+            {"constant_arguments", limits.constant_arguments},
+            {"argument_bytes", limits.argument_bytes},
+            {"address_bits", limits.address_bits}}}};
+}
+
+std::string in_binary_units(std::size_t bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+  std::ostringstream text;
+  text << std::setprecision(4) << amount << ' ' << units[unit];
+  return text.str();
+}
+
+void print_device(std::ostream& out, const Device& device, bool is_default) {
+  const DeviceLimits& limits = device.limits();
+  const auto row = [&](const char* label) -> std::ostream& {
+    return out << "\n    " << std::left << std::setw(17) << label;
+  };
+  out << "  " << device.name() << (is_default ? " (default)" : "");
+  row("kind") << kind_name(device.target().kind) << ", " << device.target().compute_units
+              << " compute units, " << limits.address_bits << "-bit addresses";
+  row("driver") << device.driver();
+  row("group size") << limits.group_size << ", within " << limits.group_extents[0] << " x "
+                    << limits.group_extents[1] << " x " << limits.group_extents[2];
+  row("local memory") << in_binary_units(limits.local_memory);
+  row("global memory") << in_binary_units(limits.global_memory) << ", " << in_binary_units(limits.allocation)
+                       << " in one array";
+  row("constant memory") << in_binary_units(limits.constant_memory) << " in each of "
+                         << limits.constant_arguments << " arguments";
+  row("arguments") << in_binary_units(limits.argument_bytes);
+  std::string features;
+  for (const std::string& name : feature_names(device.target()))
+    features += (features.empty() ? "" : " ") + name;
+  row("features") << (features.empty() ? "none" : features) << '\n';
+}
+
+class Devices final : public Command {
+  void run(std::ostream& out, bool json) override {
+    const Device chosen = default_device();
+    const std::vector<Device> all = devices();
+    if (json) {
+      auto list = nlohmann::ordered_json::array();
+      for (const Device& device : all) list.push_back(describe_device(device, device == chosen));
+      out << nlohmann::ordered_json{{"devices", list}}.dump(2, ' ', false,
+                                                            nlohmann::json::error_handler_t::replace)
+          << '\n';
+      return;
+    }
+    for (auto first = all.begin(); first != all.end(); ++first) {
+      if (std::ranges::find(all, first->platform(), &Device::platform) != first) continue;
+      out << first->platform() << '\n';
+      for (const Device& device : all)
+        if (device.platform() == first->platform()) print_device(out, device, device == chosen);
+    }
+  }
+};
+
+const Add<Devices> devices_command("devices",
+                                   "List the platforms and devices, their limits, and the default");
+
+}  // namespace
+}  // namespace kiln::cli
