@@ -7,6 +7,7 @@
 #include <kiln/lang/atomic.hpp>
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
+#include <kiln/lang/complex.hpp>
 #include <kiln/lang/enum.hpp>
 #include <kiln/lang/external.hpp>
 #include <kiln/lang/function.hpp>
