@@ -46,7 +46,7 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
     if (node.op >= Op::assign || node.op == Op::parameter || node.op == Op::table || node.op == Op::sampler)
       continue;
     bool literal = node.op == Op::constant || node.op == Op::subject ||
-                   (node.op >= Op::negate && node.op <= Op::construct);
+                   (node.op >= Op::negate && node.op <= Op::construct) || node.op == Op::lanes;
     Id size = node.count == 0 || node.op == Op::load ? 0 : 1;
     for (Id i = node.first, end = i + node.count; i < end; ++i) {
       literal = literal && usage[operands[i]].literal;

@@ -18,7 +18,8 @@ template <class C>
 constexpr Id read_condition(Recorder& recorder, const C& condition) {
   static_assert(Number<Plain<C>>,
                 "kiln: a condition is one boolean; reduce a mask with any(mask) or all(mask)");
-  return Access::of(as<bool>(condition))->read(recorder);
+  if constexpr (Number<Plain<C>>) return Access::of(as<bool>(condition))->read(recorder);
+  return 0;
 }
 
 template <class Body>
@@ -238,6 +239,15 @@ class Builder {
         std::conditional_t<detail::Host<Step>, std::int64_t, detail::Promoted<detail::Plain<Step>>>;
     return Range<T>(recorder_, detail::as<T>(detail::fitting<T>(begin)),
                     detail::as<T>(detail::fitting<T>(end)), detail::as<Stride>(step));
+  }
+
+  template <detail::Operand... X>
+    requires(!(detail::Offset<X> && ...))
+  constexpr std::initializer_list<Val<int>> range(const X&... /*bounds*/) {
+    static_assert(
+        detail::never<X...>,
+        "kiln: k.range counts in integers; compute a floating value from the counter, or use k.while_");
+    return {};
   }
 
   constexpr void break_(Where where = Where::current()) { leave(Op::break_, where); }

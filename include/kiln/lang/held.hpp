@@ -26,6 +26,15 @@ class Held {
     return false;
   }
 
+  template <class U>
+    requires(std::is_arithmetic_v<U> && !std::same_as<U, bool>)
+  constexpr explicit operator U() const {
+    static_assert(
+        never<U>,
+        "kiln: a traced value is not known while recording; convert it on the device with cast<T>(x)");
+    return {};
+  }
+
  protected:
   friend Access;
 

@@ -64,15 +64,40 @@ class Kernel {
 
 namespace detail {
 
+/// Stands in for a kernel whose body was refused, so that the refusal is the only error.
+struct Refused {
+  constexpr Refused(std::string_view /*name*/, GivenNames /*parameter_names*/, const auto& /*body*/) {}
+};
+
 template <class Body, class Result, class First, class... Params>
 constexpr auto kernel_type(BodySignature<Result, First, Params...> /*signature*/) {
-  static_assert(std::same_as<First, Builder&>, "kiln: a kernel body takes Builder& k as its first parameter");
+  constexpr bool has_builder = std::same_as<First, Builder&>;
+  constexpr bool are_parameters = (KernelParameter<std::remove_cvref_t<Params>> && ...);
+  static_assert(has_builder, "kiln: a kernel body takes Builder& k as its first parameter");
   static_assert(std::is_void_v<Result>,
                 "kiln: a kernel body returns nothing; store results through a Span or Global parameter");
-  static_assert((KernelParameter<std::remove_cvref_t<Params>> && ...),
-                "kiln: a kernel parameter is a Val<T>, Span<T>, Global<T>, Constant<T> or Local<T>; write "
+  static_assert(are_parameters,
+                "kiln: a kernel parameter is a Val, Span, Global, Constant, Local, View or Texture; write "
                 "Val<float>, not float");
-  return std::type_identity<Kernel<Body, std::remove_cvref_t<Params>...>>();
+  return std::type_identity<std::conditional_t<has_builder && are_parameters,
+                                               Kernel<Body, std::remove_cvref_t<Params>...>, Refused>>();
+}
+
+template <class Body>
+constexpr auto kernel_type(BodySignature<void> /*signature*/) {
+  return kernel_type<Body>(BodySignature<void, Refused>());
+}
+
+template <class Body>
+constexpr auto kernel_type() {
+  if constexpr (requires(Body body) { signature_of(body); }) {
+    return kernel_type<Body>(decltype(signature_of(std::declval<Body>()))());
+  } else {
+    static_assert(never<Body>,
+                  "kiln: a kernel body is not mutable and spells out its parameter types, Builder& first; it "
+                  "cannot use auto");
+    return std::type_identity<Refused>();
+  }
 }
 
 }  // namespace detail
@@ -84,11 +109,7 @@ concept AnyKernel =
 /// Makes a kernel of a lambda or function that takes a `Builder&` and then the kernel's parameters.
 template <class Body>
 constexpr auto kernel(std::string_view name, detail::GivenNames parameter_names, Body body) {
-  static_assert(
-      requires { detail::kernel_type<Body>(detail::signature_of(body)); },
-      "kiln: a kernel body is not mutable and spells out its parameter types, Builder& first; it cannot use "
-      "auto");
-  using Result = typename decltype(detail::kernel_type<Body>(detail::signature_of(body)))::type;
+  using Result = typename decltype(detail::kernel_type<Body>())::type;
   return Result(name, parameter_names, std::move(body));
 }
 

@@ -90,6 +90,16 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
   return target;
 }
 
+template <Op Operation, class T, class B>
+constexpr const Val<T>& update(const Val<T>& target, const B& /*b*/) {
+  target = target;  // Fails, with the message for a write to what is read-only.
+  return target;
+}
+
+/// A traced number or vector. A const one is let in, so that its assignment gets a message.
+template <class X>
+concept Updatable = Traced<std::remove_const_t<X>> && Operand<std::remove_const_t<X>>;
+
 }  // namespace detail
 
 template <detail::Operands X>
@@ -189,78 +199,78 @@ constexpr auto operator!=(const A& a, const B& b) {
   return detail::apply<detail::BinaryRule<detail::Op::not_equal>>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator+=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator+=(A& a, const B& b) {
   return detail::update<detail::Op::add>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator-=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator-=(A& a, const B& b) {
   return detail::update<detail::Op::subtract>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator*=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator*=(A& a, const B& b) {
   return detail::update<detail::Op::multiply>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-  requires(!detail::Integral<T> || !detail::IntegerOperand<B>)
-constexpr Val<T>& operator/=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+  requires(std::is_const_v<A> || !detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
+constexpr A& operator/=(A& a, const B& b) {
   return detail::update<detail::Op::divide>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-  requires(!detail::Integral<T> || !detail::IntegerOperand<B>)
-constexpr Val<T>& operator%=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+  requires(std::is_const_v<A> || !detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
+constexpr A& operator%=(A& a, const B& b) {
   return detail::update<detail::Op::remainder>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator&=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator&=(A& a, const B& b) {
   return detail::update<detail::Op::bit_and>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator|=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator|=(A& a, const B& b) {
   return detail::update<detail::Op::bit_or>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator^=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator^=(A& a, const B& b) {
   return detail::update<detail::Op::bit_xor>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator<<=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator<<=(A& a, const B& b) {
   return detail::update<detail::Op::shift_left>(a, b);
 }
 
-template <detail::Numeric T, detail::Operand B>
-constexpr Val<T>& operator>>=(Val<T>& a, const B& b) {
+template <detail::Updatable A, detail::Operand B>
+constexpr A& operator>>=(A& a, const B& b) {
   return detail::update<detail::Op::shift_right>(a, b);
 }
 
-template <detail::Numeric T>
-constexpr Val<T>& operator++(Val<T>& x) {
+template <detail::Updatable X>
+constexpr X& operator++(X& x) {
   return x += 1;
 }
 
-template <detail::Numeric T>
-constexpr Val<T> operator++(Val<T>& x, int) {
-  Val<T> old = x;
+template <detail::Updatable X>
+constexpr auto operator++(X& x, int) {
+  auto old = x;
   x += 1;
   return old;
 }
 
-template <detail::Numeric T>
-constexpr Val<T>& operator--(Val<T>& x) {
+template <detail::Updatable X>
+constexpr X& operator--(X& x) {
   return x -= 1;
 }
 
-template <detail::Numeric T>
-constexpr Val<T> operator--(Val<T>& x, int) {
-  Val<T> old = x;
+template <detail::Updatable X>
+constexpr auto operator--(X& x, int) {
+  auto old = x;
   x -= 1;
   return old;
 }

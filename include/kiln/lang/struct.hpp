@@ -83,6 +83,10 @@ class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
   }
 };
 
+// A user's field may have the name of any parameter below.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+
 /// A reflected struct on the device. Its fields are `s.field` after `KILN_STRUCT`, and always `s[&T::field]`.
 template <detail::Reflected T>
 class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
@@ -161,5 +165,7 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
     return detail::make_place<detail::FieldOf<F>>(field_node(index), {&this->value_});
   }
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace kiln

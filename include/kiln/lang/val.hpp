@@ -176,9 +176,9 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T>
 
   template <class X = void>
   constexpr void operator=(const Val& /*other*/) const& {
-    static_assert(
-        detail::never<X>,
-        "kiln: this is read-only; drop the const from the parameter or the variable to write to it");
+    static_assert(detail::never<X>,
+                  "kiln: this is read-only; drop the const from the parameter or the variable to write to "
+                  "it, or for a mask use select");
   }
 
   /// A lane, by a host or a traced index.
@@ -277,9 +277,9 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T>
 
   template <int... Lanes>
   constexpr auto& part() const {
-    static_assert(
-        detail::Vector<T> && !detail::Boolean<T> && ((Lanes >= 0 && Lanes < lanes) && ...),
-        "kiln: this value has no such lane; lanes count from 0, and only vectors of numbers have them");
+    static_assert(detail::Vector<T> && !detail::Boolean<T> && ((Lanes >= 0 && Lanes < lanes) && ...),
+                  "kiln: this value has no such lane; lanes count from 0, only vectors have them, and a mask "
+                  "takes only m[i]");
     using Part = detail::WithLanes<Lane, sizeof...(Lanes)>;
     return detail::make_place<Part>({.op = detail::Op::lanes, .bits = detail::pack_lanes<Lanes...>()},
                                     {&value_});

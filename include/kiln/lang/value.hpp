@@ -33,7 +33,7 @@ class Value {
     if (Recorder* const recorder = find_recorder(operands)) {
       bind(*recorder, record(*recorder, node, operands));
     } else {
-      if (node.op > Op::construct && node.op != Op::field) refuse(detached_message);
+      if (node.op > Op::construct && node.op != Op::field && node.op != Op::lanes) refuse(detached_message);
       node.place = false;
       extend_formula(operands);
       (*formula_)[formula_->push(node)].count = static_cast<Id>(operands.size());
