@@ -22,7 +22,7 @@ void body(Builder& k, Global<int> out, Val<int> n) { out[0] = n > 0 ? 1 : 2; }
 #endif
 
 #ifdef MASK_AS_A_CONDITION
-// error: reduce a mask with any(mask) or all(mask)
+// first error: reduce a mask with any(mask) or all(mask)
 void body(Builder& k, Val<Vec<int, 4>> v) {
   k.if_(v > 0, [] {});
 }

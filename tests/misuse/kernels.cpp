@@ -10,12 +10,12 @@ auto faulty = kernel("faulty", [](Global<int>) {});
 #endif
 
 #ifdef HOST_TYPE_AS_A_PARAMETER
-// error: write Val<float>, not float
+// first error: write Val<float>, not float
 auto faulty = kernel("faulty", [](Builder&, float) {});
 #endif
 
 #ifdef AUTO_AS_A_PARAMETER
-// error: spells out its parameter types
+// first error: spells out its parameter types
 auto faulty = kernel("faulty", [](Builder&, auto) {});
 #endif
 

@@ -1,0 +1,158 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "support/run.hpp"
+
+namespace kiln::test {
+namespace {
+
+constexpr int items = 64;
+
+// Each item applies each operation to an element of its own, in global and then in local memory.
+template <class T>
+constexpr auto contend = kernel("contend", [](Builder& k, Global<T> out) {
+  k.require_local_size(items / 2);
+  const auto i = cast<T>(k.global_id(0));
+  atomic_add(out[0], i);
+  atomic_sub(out[1], 1);
+  atomic_min(out[2], i + 3);
+  atomic_max(out[3], i);
+  atomic_add(out[4], atomic_xchg(out[5], 2));
+  k.if_(atomic_cmpxchg(out[6], 100, 7) == 100, [&] { atomic_add(out[7], 1); });
+  if constexpr (std::integral<T>) {
+    atomic_inc(out[8]);
+    atomic_dec(out[9]);
+    atomic_or(out[10], T{1} << (i % 8));
+    atomic_and(out[11], ~(T{4} << (i % 2)));
+    atomic_xor(out[12], i + 1);
+  }
+
+  auto shared = k.local<T, 2>();
+  k.if_(k.local_id(0) < 2, [&] { shared[k.local_id(0)] = 0; });
+  k.barrier();
+  atomic_add(shared[0], 1);
+  atomic_max(shared[1], i);
+  k.barrier();
+  k.if_(k.local_id(0) == 0, [&] { atomic_add(out[13], shared[0] + shared[1]); });
+});
+
+template <class T>
+void check_atomics() {
+  std::vector<T> expected{2116, 36, 3, 100, 326, 2, 7, 101, 100, 100, 100, 100, 100, 100 + 64 + 31 + 63};
+  if constexpr (std::integral<T>)
+    std::ranges::copy(std::vector<T>{164, 36, 255, 96, 100 ^ 64}, expected.begin() + 8);
+  require_valid(contend<T>, {.ptx = 90});
+  const Target target = Queue().target();
+  if (sizeof(T) == 8 && !(target.int64_atomics && (target.fp64 || std::integral<T>))) {
+    CHECK_THROWS_AS(run(contend<T>, grid(items), std::vector<T>(14, 100)), FeatureError);
+  } else {
+    CHECK(run(contend<T>, grid(items), std::vector<T>(14, 100)) == expected);
+  }
+}
+
+std::string standard_output_of(const auto& action) {
+  std::FILE* const file = std::tmpfile();
+  REQUIRE(file != nullptr);
+  std::fflush(stdout);
+  const int original = dup(STDOUT_FILENO);
+  dup2(fileno(file), STDOUT_FILENO);
+  action();
+  std::fflush(stdout);
+  dup2(original, STDOUT_FILENO);
+  close(original);
+  std::string text(256, '\0');
+  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
+  std::fclose(file);
+  return text;
+}
+
+Val<int> never_ends(const Val<int>& n) {
+  static volatile bool goes_on = true;
+  return goes_on ? never_ends(n + 1) * 2 : n;
+}
+
+}  // namespace
+
+TEST_CASE("atomics on 32-bit numbers") {
+  check_atomics<int>();
+  check_atomics<unsigned>();
+  check_atomics<float>();
+}
+
+TEST_CASE("atomics on 64-bit numbers") {
+  check_atomics<std::int64_t>();
+  check_atomics<double>();
+  CHECK(source(contend<std::int64_t>).find("cl_khr_int64_base_atomics : enable") != std::string::npos);
+  CHECK(source(contend<int>).find("#pragma") == std::string::npos);
+}
+
+TEST_CASE("an atomic operation on a copy is refused") {
+  const auto on_a_copy = kernel("on_a_copy", [](Builder&, Global<int> p) {
+    auto copy = p[0];
+    atomic_add(copy, 1);
+  });
+  CHECK_THROWS_WITH_AS(source(on_a_copy), doctest::Contains("needs an element of global or local memory"),
+                       UsageError);
+}
+
+TEST_CASE("printf sizes its conversions by the arguments, and its text stays text") {
+  constexpr auto report = kernel("report", [](Builder& k, Global<std::int64_t> p, Val<float> x) {
+    k.printf(
+        "%d %d %x %5.2f %d 100%% \"\\?"
+        "?/\");\n",
+        p[0], cast<unsigned>(p[0]), cast<std::uint8_t>(p[0]), x, x > 0);
+  });
+  const auto printed = standard_output_of(
+      [&] { run(report, grid(1), std::vector<std::int64_t>{-5'000'000'000 + 255}, 1.5F); });
+  CHECK(printed ==
+        "-4999999745 3589934847 ff  1.50 1 100% \"\\?"
+        "?/\");\n");
+
+  constexpr auto vectors =
+      kernel("vectors", [](Builder& k, Val<Vec<float, 2>> v) { k.printf("%g %d", v, cast<short>(v)); });
+  require_valid(vectors);
+  CHECK(source(vectors).find("%v2hlg %v2hd") != std::string::npos);
+}
+
+TEST_CASE("inline PTX runs where the target has it, and is refused elsewhere") {
+  constexpr auto count_bits = kernel("count_bits", [](Builder& k, Global<unsigned> data) {
+    if (k.target().ptx != 0) {
+      auto loaded = k.var(0U);
+      ptx(k, "ld.global.u32 %0, [%1];", ptx_out(loaded), data + 1);
+      auto count = ptx<unsigned>(k, "popc.b32 %0, %1;", data[0]);
+      ptx(k, "add.u32 %0, %0, %1;", ptx_inout(count), loaded);
+      data[0] = count;
+    } else {
+      data[0] = popcount(data[0]) + data[1];
+    }
+  });
+  require_valid(count_bits, {.ptx = 90});
+  CHECK(run(count_bits, grid(1), std::vector{0xf0fU, 100U})[0] == 108);
+  CHECK_THROWS_WITH_AS(source(kernel("untested", [](Builder& k) { ptx(k, "trap;"); })),
+                       doctest::Contains("k.target().ptx != 0"), UsageError);
+}
+
+TEST_CASE("a runaway recording stops at a limit that the body can change") {
+  const auto recursing = kernel("recursing", [](Builder&, Global<int> p) { p[0] = never_ends(p[0]); });
+  CHECK_THROWS_WITH_AS(source(recursing), doctest::Contains("limit of 4194304 bytes of stack"), UsageError);
+
+  const auto unrolling = [](std::size_t limit, std::size_t steps) {
+    return kernel("unrolling", [=](Builder& k, Global<int> p) {
+      if (limit != 0) k.limit_recording(limit);
+      auto x = p[0];
+      for (std::size_t i = 0; i < steps; ++i) x = x * x;
+      p[0] = x;
+    });
+  };
+  CHECK_THROWS_WITH_AS(source(unrolling(0, SIZE_MAX)), doctest::Contains("limit of 8000000 nodes"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(source(unrolling(100, 100)), doctest::Contains("k.limit_recording"), UsageError);
+  CHECK_NOTHROW(source(unrolling(1000, 100)));
+}
+
+}  // namespace kiln::test
