@@ -91,9 +91,9 @@ class Device {
     return Box(new auto(op == Op::logical_and ? a && b().get<Val<bool>>() : a || b().get<Val<bool>>()));
   }
 
-  template <class T>
-  Box call(const Val<T>& argument, const Function& body) {
-    const auto function = kiln::function("f", [&](kiln::Builder& k, Bytes a, Bytes b, Val<T> x) -> Val<T> {
+  template <class T, class Argument>
+  Box call(const Argument& argument, const Function& body) {
+    const auto function = kiln::function("f", [&](kiln::Builder& k, Bytes a, Bytes b, Argument x) -> Val<T> {
       const Frame caller = std::exchange(frame_, {&k, &a, &b});
       const Box result = body(Box::borrow(x));
       frame_ = caller;
@@ -102,7 +102,7 @@ class Device {
     return Box(new auto(function(*frame_.k, *frame_.memory, *frame_.alias, argument)));
   }
 
-  void branch(const Val<bool>& condition, const Action& then, const Action& otherwise) {
+  void branch(const Val<bool>& condition, const Action& then, const Action& otherwise) const {
     if (otherwise) {
       frame_.k->if_(condition, then).else_(otherwise);
     } else {
@@ -110,17 +110,21 @@ class Device {
     }
   }
 
-  void repeat(const Thunk& condition, const Action& body) { frame_.k->while_(defer<bool>(condition), body); }
+  void repeat(const Thunk& condition, const Action& body) const {
+    frame_.k->while_(defer<bool>(condition), body);
+  }
 
   void range(const auto& begin, const auto& end, const auto& step, const std::function<void(Box)>& body) {
     for (auto counter : frame_.k->range(begin, end, step)) body(Box::borrow(counter));
   }
 
-  void leave(Op how) {
+  void leave(Op how) const {
     if (how == Op::break_) frame_.k->break_();
     if (how == Op::continue_) frame_.k->continue_();
     if (how == Op::return_) frame_.k->return_();
   }
+
+  void give(const auto& result) { frame_.k->return_(result); }
 
   static bool is_leaving() { return false; }
 

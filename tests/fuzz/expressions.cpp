@@ -30,10 +30,18 @@ Tree binary(Op op, std::vector<Tree> operands) {
   return make(op, op == Op::min ? type : promoted(type), std::move(operands));
 }
 
-Expressions::Expressions(Random& random, bool has_double, std::function<Tree()> effects)
-    : random_(random), effects_(std::move(effects)), types_(Values::list()), favourite_(random.below(kinds)) {
+Expressions::Expressions(Random& random, bool has_double, Effects effects)
+    : random_(random),
+      effects_(std::move(effects)),
+      types_(Values::list()),
+      favourite_(random.below(kinds)),
+      has_records_(random.one_in(3)) {
   if (!has_double) std::erase(types_, Type{Scalar::f64});
   palette_ = {random.pick(types_), random.pick(types_), random.pick({boolean, int32, uint32})};
+  if (has_records_) {
+    const Type record = random.pick(Records::list());
+    palette_ = {palette_[0], record, random.pick(parts_of(record)), int32};
+  }
 }
 
 // Uneven shares make long chains.
@@ -47,7 +55,7 @@ int Expressions::split(int& size) {
 Type Expressions::related(const Type& type) {
   for (;;) {
     const Type other = random_.pick(random_.one_in(4) ? types_ : palette_);
-    if (other.lanes == type.lanes) return other;
+    if (other.lanes == type.lanes && other.record == nullptr) return other;
   }
 }
 
@@ -62,8 +70,12 @@ Tree Expressions::find(const Type& type, std::initializer_list<Role> roles) {
 
 Tree Expressions::value(const Type& type, int size) {
   if (type.pointer) return pointer(type, size);
+  if (Tree piece = part(type, [&](const Type& whole) { return value(whole, std::max(size - 1, 0)); }))
+    return piece;
   if (size-- <= 0) return leaf(type);
-  switch (random_.one_in(3) ? favourite_ : random_.below(kinds)) {
+  const int kind = random_.one_in(3) ? favourite_ : random_.below(kinds);
+  if (type.record != nullptr && kind > 4) return record(type, size);
+  switch (kind) {
     case 0:
       return load(type, size);
     case 1:
@@ -72,11 +84,11 @@ Tree Expressions::value(const Type& type, int size) {
     case 3:
       return guarded(type, size);
     case 4:
-      return conversion(type, size);
-    case 5:
-      return rearrangement(type, size);
-    case 6:
       return sequence(type, size);
+    case 5:
+      return conversion(type, size);
+    case 6:
+      return rearrangement(type, size);
     default:
       return type.scalar == Scalar::boolean ? logic(type, size) : arithmetic(type, size);
   }
@@ -87,6 +99,7 @@ Tree Expressions::leaf(const Type& type) {
   if (kind < 2 || (kind < 5 && find(uint32, {Role::index}))) return load(type, 0);
   if (Tree name = find(type, {Role::value, Role::variable}); name && kind < 7) return name;
   if (kind < 6) return load(type, 0);
+  if (type.record != nullptr) return record(type, 0);
   if (type.lanes > 1) return make(Op::construct, type, {leaf({type.scalar})});
   return make(Op::constant, type, {}, random_.number(type.scalar));
 }
@@ -124,7 +137,25 @@ Tree Expressions::lane(const Tree& vector, int size) {
   return make(Op::lane, type, {vector, bounded(uint32, lanes - 1, size)});
 }
 
+// Sometimes, a field or an item of the record that `whole` makes.
+Tree Expressions::part(const Type& type, const std::function<Tree(const Type&)>& whole) {
+  if (!has_records_ || random_.one_in(3)) return nullptr;
+  const Type record = random_.pick(Records::list());
+  const std::vector<Type> parts = parts_of(record);
+  const auto field = std::ranges::find(parts, type);
+  if (field == parts.end()) return nullptr;
+  if (record == type_of<Pair>) return make(Op::part, type, {whole(record), bounded(uint32, 1, 0)});
+  return make(Op::part, type, {whole(record)}, static_cast<std::uint64_t>(field - parts.begin()));
+}
+
+Tree Expressions::record(const Type& type, int size) {
+  std::vector<Tree> parts;
+  for (const Type& each : parts_of(type)) parts.push_back(size == 0 ? leaf(each) : value(each, split(size)));
+  return make(Op::construct, type, std::move(parts));
+}
+
 Tree Expressions::place(const Type& type) {
+  if (Tree piece = part(type, [&](const Type& whole) { return place(whole); })) return piece;
   const Type vector{type.scalar, lanes};
   const bool has_lanes =
       type == Type{type.scalar} && type != boolean && std::ranges::count(palette_, vector) != 0;
@@ -204,7 +235,7 @@ Tree Expressions::arm(const Type& type, int size) {
 
 Tree Expressions::choice(const Type& type, int size) {
   const Tree condition = value(random_.one_in(3) ? boolean : Type{Scalar::boolean, type.lanes}, split(size));
-  if (arms_ == 0 && condition->type == boolean && random_.one_in(3)) {
+  if (arms_ == 0 && condition->type == boolean && type.record == nullptr && random_.one_in(3)) {
     return make(Op::lazy_select, type, {condition, value(type, split(size)), value(type, size)});
   }
   return make(Op::select, type, {condition, arm(type, split(size)), arm(type, size)});
@@ -266,23 +297,24 @@ Tree Expressions::with(const Tree& x, const std::function<Tree(const Tree&)>& us
   return make(Op::sequence, result->type, {make(how, {}, {x}, name->bits), result});
 }
 
-// A function sees its parameter and memory, and may write to both.
+// A function sees global memory and its parameter, which may be the caller's array, and may write to both.
 Tree Expressions::call(const Type& type, int size) {
-  const Tree argument = value(type, split(size)), parameter = fresh(type);
-  std::vector<Name> outer = std::exchange(names, {{parameter, Role::variable}});
-  std::vector<Tree> body;
-  while (random_.one_in(2)) body.push_back(effects_());
-  body.push_back(value(type, size));
+  const Tree array = find(pointer_to(type, random_.pick({Space::local, Space::private_})), {Role::array});
+  const Tree argument = array ? array : value(type, size), parameter = fresh(argument->type);
+  std::vector<Name> outer = std::exchange(names, {{parameter, array ? Role::array : Role::variable}});
+  const Tree body = effects_.function_body(type);
   names = std::move(outer);
-  return make(Op::call, type, {argument, make(Op::sequence, type, std::move(body))}, parameter->bits);
+  return make(Op::call, type, {argument, body}, parameter->bits);
 }
 
 Tree Expressions::sequence(const Type& type, int size) {
-  if (arms_ == 0 && !is_mask(type) && random_.one_in(4)) return call(type, size);
-  if (arms_ == 0 && random_.one_in(3)) return make(Op::sequence, type, {effects_(), value(type, size)});
+  if (arms_ == 0 && Results::has(type) && random_.one_in(3)) return call(type, size);
+  if (arms_ == 0 && random_.one_in(3))
+    return make(Op::sequence, type, {effects_.statement(), value(type, size)});
   const Type shared = random_.one_in(3) ? random_.pick(palette_) : type;
   return with(value(shared, split(size)), [&](const Tree& name) {
-    if (name->type != type || type.scalar == Scalar::boolean) return value(type, size);
+    if (name->type != type || type.scalar == Scalar::boolean || type.record != nullptr)
+      return value(type, size);
     const Op op = is_floating(type.scalar) ? Op::add : Op::bit_xor;
     return cast(type, binary(op, {value(type, size), name}));
   });

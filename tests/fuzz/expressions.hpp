@@ -51,8 +51,13 @@ struct Guard {
 /// Makes expressions that have no undefined behaviour, whatever the data.
 class Expressions {
  public:
-  /// `effects` makes a statement for an expression to hold.
-  Expressions(Random& random, bool has_double, std::function<Tree()> effects);
+  /// What an expression can hold.
+  struct Effects {
+    std::function<Tree()> statement;  ///< One that does not leave its block.
+    std::function<Tree(const Type& result)> function_body;
+  };
+
+  Expressions(Random& random, bool has_double, Effects effects);
 
   /// The names in scope, innermost last.
   std::vector<Name> names;
@@ -82,6 +87,8 @@ class Expressions {
   Tree leaf(const Type& type);
   Tree load(const Type& type, int size);
   Tree lane(const Tree& vector, int size);
+  Tree part(const Type& type, const std::function<Tree(const Type&)>& whole);
+  Tree record(const Type& type, int size);
   Tree arithmetic(const Type& type, int size);
   Tree division(const Type& type, int size);
   Tree logic(const Type& type, int size);
@@ -96,10 +103,11 @@ class Expressions {
   Tree with(const Tree& x, const std::function<Tree(const Tree&)>& use);
 
   Random& random_;
-  std::function<Tree()> effects_;
+  Effects effects_;
   std::vector<Type> types_;
   std::vector<Type> palette_;
   int favourite_;  // A kind of expression that this program nests more often than chance would.
+  bool has_records_;
   std::uint64_t slots_ = 0;
   int arms_ = 0;  // Inside a later operand of `&&`, `||` or `select`, where a statement would always run.
 };

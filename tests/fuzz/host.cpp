@@ -112,9 +112,16 @@ class Host {
     return Box(new bool(op == Op::logical_and ? a && b().get<bool>() : a || b().get<bool>()));
   }
 
-  static Box call(const auto& argument, const Function& body) {
-    auto parameter = argument;
-    return body(Box::borrow(parameter));
+  template <class Result, class Argument>
+  Box call(const Argument& argument, const Function& body) {
+    Argument parameter = argument;
+    Box result = body(Box::borrow(parameter));
+    return std::exchange(exit_, Op::block) == Op::return_ ? std::move(early_result_) : std::move(result);
+  }
+
+  void give(const auto& result) {
+    early_result_ = Box(new auto(result));
+    exit_ = Op::return_;
   }
 
   static void branch(bool condition, const Action& then, const Action& otherwise) {
@@ -154,6 +161,7 @@ class Host {
   std::uint8_t* memory_;
   std::list<Storage> arrays_;
   Op exit_ = Op::block;
+  Box early_result_;
 };
 
 }  // namespace

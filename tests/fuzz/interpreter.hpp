@@ -77,7 +77,7 @@ class Interpreter {
     if (how == Op::declare_move) {
       Everything::visit(value.type, [&]<class T>(Tag<T>) { result = Box(new auto(std::move(as<T>(box)))); });
     } else {
-      Values::visit(value.type, [&]<class T>(Tag<T>) {
+      Objects::visit(value.type, [&]<class T>(Tag<T>) {
         result =
             Box(how == Op::declare_var ? new auto(side_.var(as<T>(box))) : new auto(Side::named(as<T>(box))));
       });
@@ -100,8 +100,12 @@ class Interpreter {
         return range(node);
       case Op::break_:
       case Op::continue_:
-      case Op::return_:
         return side_.leave(node.op);
+      case Op::return_:
+        if (node.operands.empty()) {
+          return side_.leave(node.op);
+        }
+        return Results::visit(node[0].type, [&]<class T>(Tag<T>) { side_.give(as<T>(evaluate(node[0]))); });
       default:
         return write(node);
     }
@@ -129,7 +133,7 @@ class Interpreter {
       case Op::assign:
         return Everything::visit(type, [&]<class T>(Tag<T>) { as<T>(target) = as<T>(value); });
       case Op::swap:
-        return Values::visit(type, [&]<class T>(Tag<T>) { std::swap(as<T>(target), as<T>(value)); });
+        return Objects::visit(type, [&]<class T>(Tag<T>) { std::swap(as<T>(target), as<T>(value)); });
       case Op::assign_swizzle:
         return Vectors::visit(type,
                               [&]<class T>(Tag<T>) { Side::assign_swizzle(as<T>(target), as<T>(value)); });
@@ -264,7 +268,14 @@ class Interpreter {
       return run(node[1]);
     };
     Box result;
-    Storables::visit(node.type, [&]<class T>(Tag<T>) { result = side_.call(as<T>(argument), body); });
+    if (node[0].type.pointer) {
+      Arrays::visit(node[0].type, [&]<class P>(Tag<P>) {
+        result = side_.template call<typename P::Element>(as<P>(argument), body);
+      });
+    } else {
+      Results::visit(node.type,
+                     [&]<class T>(Tag<T>) { result = side_.template call<T>(as<T>(argument), body); });
+    }
     return result;
   }
 
@@ -278,6 +289,8 @@ class Interpreter {
     for (const Tree& operand : node.operands) x.push_back(evaluate(*operand));
     if (x.empty()) return leaf(node);
     if (node[0].type.pointer) return dereference(node, x);
+    if (node.op == Op::part) return part(node, x);
+    if (node.type.record != nullptr) return assemble(node.type, x);
     return node.op >= Op::any ? rearrange(node, x) : compute(node, x);
   }
 
@@ -288,7 +301,7 @@ class Interpreter {
     } else if (node.op == Op::array) {
       Arrays::visit(node.type, [&]<class P>(Tag<P>) { result = Box(new auto(side_.template array<P>())); });
     } else {
-      Storables::Pointers::visit(node.type, [&]<class P>(Tag<P>) {
+      InMemory::Pointers::visit(node.type, [&]<class P>(Tag<P>) {
         result = Box(new auto(side_.template memory<typename P::Element>(node.bits, region_of(node.type))));
       });
     }
@@ -305,8 +318,8 @@ class Interpreter {
       } else if (node.op <= Op::not_equal) {
         result = compare<T>(node.op, as<T>(x[0]), as<T>(x[1]));
       } else {
-        using Results = std::conditional_t<type_of<T>.lanes == 1, Scalars, VectorsAndMask>;
-        Results::visit(node.type, [&]<class To>(Tag<To>) { result = convert<T, To>(node.op, as<T>(x[0])); });
+        using Targets = std::conditional_t<type_of<T>.lanes == 1, Scalars, VectorsAndMask>;
+        Targets::visit(node.type, [&]<class To>(Tag<To>) { result = convert<T, To>(node.op, as<T>(x[0])); });
       }
     });
     return result;
@@ -317,9 +330,8 @@ class Interpreter {
     Box result;
     if (node.op == Op::construct) {
       VectorsAndMask::visit(node.type, [&]<class T>(Tag<T>) {
-        const auto part = [&](std::size_t index) -> auto& { return as<Lane<T>>(x[index]); };
-        result =
-            Box(x.size() == 1 ? new Value<T>(part(0)) : new Value<T>(part(0), part(1), part(2), part(3)));
+        const auto at = [&](std::size_t index) -> auto& { return as<Lane<T>>(x[index]); };
+        result = Box(x.size() == 1 ? new Value<T>(at(0)) : new Value<T>(at(0), at(1), at(2), at(3)));
       });
       return result;
     }
@@ -334,6 +346,25 @@ class Interpreter {
       }
     });
     return result;
+  }
+
+  static Box assemble(const Type& type, const std::vector<Box>& x) {
+    if (type == type_of<Inner>)
+      return Box(new Value<Inner>{as<std::int32_t>(x[0]), as<Four<std::uint8_t>>(x[1])});
+    if (type == type_of<Pair>) return Box(new Value<Pair>(std::array{as<Inner>(x[0]), as<Inner>(x[1])}));
+    return Box(new Value<Outer>{as<Inner>(x[0]), as<Pair>(x[1]), as<std::uint64_t>(x[2])});
+  }
+
+  static Box part(const Node& node, const std::vector<Box>& x) {
+    const auto take = [&](auto& chosen) {
+      return x[0].is_owned() ? Box(new auto(chosen)) : Box::borrow(chosen);
+    };
+    if (node[0].type == type_of<Pair>) return take(as<Pair>(x[0])[as<std::uint32_t>(x[1])]);
+    if (node[0].type == type_of<Inner>)
+      return node.bits == 0 ? take(as<Inner>(x[0]).number) : take(as<Inner>(x[0]).bytes);
+    Value<Outer>& outer = as<Outer>(x[0]);
+    if (node.bits == 0) return take(outer.inner);
+    return node.bits == 1 ? take(outer.pair) : take(outer.wide);
   }
 
   static Box dereference(const Node& node, const std::vector<Box>& x) {

@@ -12,7 +12,7 @@ std::string to_string(const Node& node, int depth) {
   static constexpr const char* names[] = {
       "constant", "variable", "memory", "array", "-", "~", "!", "abs", "+", "-", "*", "/", "%", "<<", ">>", "&",
       "|", "^", "min", "<", "<=", "==", "!=", "&&", "||", "select", "lazy_select", "cast", "bit_cast", "any",
-      "construct", "swizzle", "lane", "element", "advance", "vload", "sequence", "call", "block",
+      "construct", "swizzle", "lane", "part", "element", "advance", "vload", "sequence", "call", "block",
       "declare", "declare_move", "declare_named", "declare_var", "declare_reference", "assign", "update", "swap",
       "assign_swizzle", "vstore", "if", "range", "while", "break", "continue", "return"};
   // clang-format on
@@ -21,7 +21,9 @@ std::string to_string(const Node& node, int depth) {
   std::ostringstream out;
   if (node.op >= Op::block) out << '\n' << std::string(2 * static_cast<std::size_t>(depth), ' ');
   out << '(' << names[static_cast<std::size_t>(node.op)];
-  if (node.type.scalar != Scalar::none) {
+  if (node.type.record != nullptr) {
+    out << ":record" << (node.type.pointer ? "*" : "");
+  } else if (node.type.scalar != Scalar::none) {
     out << ':' << kiln::detail::scalar_names[static_cast<std::size_t>(node.type.scalar)]
         << (node.type.lanes > 1 ? "4" : "") << (node.type.pointer ? "*" : "");
   }

@@ -46,14 +46,15 @@ enum class Op : std::uint8_t {
   cast,
   bit_cast,
   any,
-  construct,  // four lanes, or one for all
+  construct,  // four lanes, or one for all; or the parts of a record
   swizzle,    // vector; bits: which one
   lane,       // vector, index; or vector, and the index in bits
+  part,       // record, and for an array the index; bits: the field
   element,    // pointer, index
   advance,    // pointer, count
   vload,      // pointer
   sequence,   // statements, then the value
-  call,       // argument, the function's body; bits: its parameter's slot
+  call,       // argument, the function's body as a sequence; bits: its parameter's slot
 
   block,
   declare,  // value; bits: the slot. So for the next four.
@@ -71,7 +72,7 @@ enum class Op : std::uint8_t {
   while_,          // condition, block
   break_,
   continue_,
-  return_,
+  return_,  // in a function, its result
 };
 
 struct Node;
@@ -96,19 +97,12 @@ inline constexpr int lanes = 4;
 inline constexpr std::size_t array_size = 8;
 inline constexpr std::size_t region_size = 32;
 
-/// A work-item's global memory has one region for each type.
-inline constexpr std::size_t region_bytes = region_size * lanes * sizeof(double);
-inline constexpr std::size_t region_count = 2 * static_cast<std::size_t>(Scalar::f64);
-inline constexpr std::size_t item_bytes = region_count * region_bytes;
-
-constexpr std::size_t region_of(const Type& type) {
-  return 2 * (static_cast<std::size_t>(type.scalar) - 1) + (type.lanes > 1 ? 1 : 0);
+constexpr Type pointer_to(const Type& type, Space space) {
+  return {.scalar = type.scalar, .lanes = type.lanes, .pointer = true, .space = space, .record = type.record};
 }
 
-constexpr Scalar scalar_in(std::size_t region) { return static_cast<Scalar>(region / 2 + 1); }
-
-constexpr Type pointer_to(const Type& type, Space space) {
-  return {.scalar = type.scalar, .lanes = type.lanes, .pointer = true, .space = space};
+constexpr Type pointee(const Type& type) {
+  return {.scalar = type.scalar, .lanes = type.lanes, .record = type.record};
 }
 
 }  // namespace fuzz

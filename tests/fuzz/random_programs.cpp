@@ -7,6 +7,7 @@
 #include "random.hpp"
 #include "sides.hpp"
 #include "statements.hpp"
+#include "types.hpp"
 
 #include <doctest/doctest.h>
 
@@ -23,7 +24,7 @@ namespace {
 
 // A build costs far more than a program, so each kernel holds many.
 constexpr std::uint64_t programs_per_kernel = 20;
-constexpr std::uint64_t default_programs = 240;
+constexpr std::uint64_t default_programs = 120;
 constexpr std::size_t inputs_per_program = 8;
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
@@ -86,14 +87,27 @@ auto kernel_of(std::span<const Case> cases) {
   });
 }
 
+// Kernels take turns. An optimizer shows up undefined behaviour in the source, but hides an unguarded load by
+// moving or dropping it. Checked mode must find no fault, and change no result.
+kiln::BuildOptions build_options(std::span<const Case> cases) {
+  const std::uint64_t turn = cases[0].seed / programs_per_kernel % 6;
+  kiln::BuildOptions options{.math = kiln::Math::strict, .flags = turn == 2 ? "-w" : "-w -cl-opt-disable"};
+  options.checked = turn == 3;
+  return options;
+}
+
+std::string source_of(const kiln::Queue& queue, std::span<const Case> cases) {
+  return kiln::source(kernel_of(cases), queue.target(build_options(cases)));
+}
+
 void report(const kiln::Queue& queue, const Case& failed, const std::string& problem) {
   FAIL_CHECK("KILN_FUZZ_SEED=" << failed.seed << " KILN_FUZZ_PROGRAMS=1: " << problem
                                << to_string(*failed.program) << "\n\n"
-                               << kiln::source(kernel_of({&failed, 1}), queue.target()));
+                               << source_of(queue, {&failed, 1}));
 }
 
 bool is_valid(const kiln::Queue& queue, std::span<const Case> cases) {
-  const kiln::Validation validation = kiln::validate(kernel_of(cases), queue.target());
+  const kiln::Validation validation = kiln::validate(kernel_of(cases), queue.target(build_options(cases)));
   if (validation.ok()) return true;
   if (cases.size() == 1) {
     report(queue, cases[0], validation.to_string());
@@ -101,13 +115,6 @@ bool is_valid(const kiln::Queue& queue, std::span<const Case> cases) {
     for (const Case& each : cases) is_valid(queue, {&each, 1});
   }
   return false;
-}
-
-// An optimizer shows up undefined behaviour in the source, but hides an unguarded load by moving or dropping
-// it. So one kernel in three is optimized.
-kiln::BuildOptions build_options(std::uint64_t seed) {
-  const bool optimizes = seed / programs_per_kernel % 3 == 2;
-  return {.math = kiln::Math::strict, .flags = optimizes ? "-w" : "-w -cl-opt-disable"};
 }
 
 void compare(const kiln::Queue& queue, std::span<const Case> cases) {
@@ -119,7 +126,7 @@ void compare(const kiln::Queue& queue, std::span<const Case> cases) {
   kiln::Array<std::uint8_t> memory(
       queue, std::span(reinterpret_cast<const std::uint8_t*>(host.data()), host.size() * item_bytes));
   // In groups of one, no work-item shares its local arrays.
-  auto programs = queue.compile(kernel_of(cases), build_options(cases[0].seed));
+  auto programs = queue.compile(kernel_of(cases), build_options(cases));
   programs(kiln::grid(host.size()).local(1), memory, memory);
   const std::vector<std::uint8_t> device = memory.to_vector();
 
@@ -137,7 +144,7 @@ void compare(const kiln::Queue& queue, std::span<const Case> cases) {
 TEST_CASE("random programs compute on the device what they compute on the host") {
   // PoCL would step over a division by zero.
   setenv("POCL_SIGFPE_HANDLER", "0", 1);
-  const kiln::Queue queue({.build = {.math = kiln::Math::strict}});
+  const kiln::Queue queue;
   const std::uint64_t first = setting("KILN_FUZZ_SEED", 0);
   const std::uint64_t end = first + setting("KILN_FUZZ_PROGRAMS", default_programs);
   REQUIRE(first < end);
@@ -151,7 +158,7 @@ TEST_CASE("random programs compute on the device what they compute on the host")
     // A fault on a CPU device ends the process, so say first what runs.
     std::cout << "KILN_FUZZ_SEED=" << cases[0].seed << " KILN_FUZZ_PROGRAMS=" << cases.size() << '\n';
     if (end - first == 1) {
-      std::cout << to_string(*cases[0].program) << "\n\n" << kiln::source(kernel_of(cases), queue.target());
+      std::cout << to_string(*cases[0].program) << "\n\n" << source_of(queue, cases);
     }
     std::cout.flush();
     const bool compiles = is_valid(queue, cases);

@@ -13,7 +13,9 @@ namespace {
 class Statements {
  public:
   Statements(std::uint64_t seed, bool has_double)
-      : random_(seed), make_(random_, has_double, [this] { return write(); }) {}
+      : random_(seed),
+        make_(random_, has_double,
+              {[this] { return write(); }, [this](const Type& result) { return function_body(result); }}) {}
 
   Tree program() {
     budget_ = 3 + random_.below(20);
@@ -24,6 +26,7 @@ class Statements {
         declare(list, Op::declare, make(Op::memory, pointer, {}, random_.below(2)), Role::array);
       }
       declare(list, Op::declare, make_.value(type, 0), Role::variable);
+      if (Arrays::has(pointer_to(type, Space::private_)) && random_.one_in(3)) array(list, type);
     }
     while (budget_ > 0) statement(list);
     return close(std::move(list), 0);
@@ -37,7 +40,7 @@ class Statements {
   // One of the program's types, or a lane of it.
   Type any_type() {
     const Type type = random_.pick(make_.palette());
-    return random_.one_in(4) ? Type{type.scalar} : type;
+    return type.lanes > 1 && random_.one_in(3) ? Type{type.scalar} : type;
   }
 
   Tree declare(List& list, Op how, const Tree& value, Role role) {
@@ -50,7 +53,7 @@ class Statements {
   // Stores `value` where no other statement does, until the region is full.
   Tree observe(Tree value) {
     if (value->type.pointer) {
-      value = make(Op::element, {value->type.scalar, value->type.lanes}, {value, constant(uint32, 1)});
+      value = make(Op::element, pointee(value->type), {value, constant(uint32, 1)});
     }
     if (kiln::detail::is_mask(value->type)) value = cast({Scalar::u8, lanes}, value);
     const Type type = value->type;
@@ -86,9 +89,20 @@ class Statements {
     return body;
   }
 
+  Tree function_body(const Type& result) {
+    const int outer_loops = std::exchange(loops_, 0);
+    const Type outer_result = std::exchange(result_, result);
+    List list;
+    for (int count = budget_ > 0 ? random_.below(4) : 0; count != 0; --count) statement(list);
+    list.push_back(make_.value(result, random_.below(3)));
+    loops_ = outer_loops;
+    result_ = outer_result;
+    return make(Op::sequence, result, std::move(list));
+  }
+
   Tree exit() {
-    return make(loops_ == 0 || random_.one_in(8) ? Op::return_ : random_.pick({Op::break_, Op::continue_}),
-                {});
+    if (loops_ != 0 && !random_.one_in(8)) return make(random_.pick({Op::break_, Op::continue_}), {});
+    return result_ == Type{} ? make(Op::return_, {}) : make(Op::return_, {}, {make_.value(result_, 1)});
   }
 
   void statement(List& list) {
@@ -141,7 +155,12 @@ class Statements {
     std::vector<Type> types = Arrays::list();
     const auto is_other = [&](const Type& type) { return pointer_to(wanted, type.space) != type; };
     if (!std::ranges::all_of(types, is_other)) std::erase_if(types, is_other);
-    const Type type = random_.pick(types), element{type.scalar, type.lanes};
+    if (result_ != Type{}) {  // Only a kernel declares local memory.
+      for (Type& each : types) {
+        if (each.space == Space::local) each = pointer_to(int32, Space::private_);
+      }
+    }
+    const Type type = random_.pick(types), element = pointee(type);
     const Tree name = make_.fresh(type), counter = make_.fresh(uint32);
     const Tree fill =
         make(Op::assign, {}, {make(Op::element, element, {name, counter}), make_.value(element, 1)});
@@ -164,6 +183,7 @@ class Statements {
     if (!target) return observe(make_.value(type, 1));
     const int kind = type.pointer || type.scalar == Scalar::boolean ? 9 : random_.below(10);
     if (kind == 0) return make(Op::swap, {}, {target, make_.place(type)});
+    if (type.record != nullptr) return make(Op::assign, {}, {target, expression(type)});
     if (kind == 1 && type.lanes > 1) return make(Op::assign_swizzle, {}, {target, expression(type)});
     if (kind == 2 && type.lanes > 1) {
       return make(Op::vstore, {},
@@ -247,6 +267,7 @@ class Statements {
   Random random_;
   Expressions make_;
   std::array<std::size_t, region_count> results_{};
+  Type result_;  // Of the function being made; none in the kernel.
   int budget_ = 0;
   int depth_ = 0;
   int loops_ = 0;

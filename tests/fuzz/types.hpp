@@ -3,6 +3,7 @@
 #include <kiln/lang/types.hpp>
 
 #include "program.hpp"
+#include "records.hpp"
 
 #include <cstdint>
 #include <stdexcept>
@@ -44,6 +45,8 @@ struct Types {
 
   static std::vector<Type> list() { return {type_of<T>...}; }
 
+  static bool has(const Type& type) { return ((type == type_of<T>) || ...); }
+
   /// Calls `action` with the tag of the member that `type` describes.
   template <class Action>
   static void visit(const Type& type, const Action& action) {
@@ -61,11 +64,38 @@ using Vectors = Types<Four<std::uint8_t>, Four<std::int32_t>, Four<std::uint64_t
 using VectorsAndMask = Vectors::With<Four<bool>>;
 using Storables = Scalars::Before<Vectors>;
 using Values = Storables::With<Four<bool>>;
+using Records = Types<Inner, Pair, Outer>;
+using Objects = Values::Before<Records>;
+using InMemory = Storables::Before<Records>;
+using Results = Records::With<bool, std::uint8_t, std::int32_t, std::uint64_t, half, float, Four<float>>;
 using Arrays =
     Types<Ptr<std::int32_t, Space::local>, Ptr<Four<float>, Space::local>, Ptr<std::int32_t, Space::private_>,
-          Ptr<half, Space::private_>, Ptr<Four<std::uint8_t>, Space::private_>>;
-using Pointers = Arrays::Before<Storables::Pointers>;
-using Everything = Values::Before<Pointers>;
+          Ptr<half, Space::private_>, Ptr<Outer, Space::private_>, Ptr<Four<std::uint8_t>, Space::private_>>;
+using Pointers = Arrays::Before<InMemory::Pointers>;
+using Everything = Objects::Before<Pointers>;
+
+/// The types of a record's fields or items.
+inline std::vector<Type> parts_of(const Type& type) {
+  if (type == type_of<Inner>) return Types<std::int32_t, Four<std::uint8_t>>::list();
+  return type == type_of<Pair> ? Types<Inner, Inner>::list() : Types<Inner, Pair, std::uint64_t>::list();
+}
+
+/// A work-item's global memory has a region for each number, each vector and each record.
+inline constexpr std::size_t region_bytes = region_size * sizeof(Outer);
+inline constexpr std::size_t numeric_regions = 2 * static_cast<std::size_t>(Scalar::f64);
+inline constexpr std::size_t region_count = numeric_regions + 3;
+inline constexpr std::size_t item_bytes = region_count * region_bytes;
+
+constexpr std::size_t region_of(const Type& type) {
+  if (type.record == nullptr)
+    return 2 * (static_cast<std::size_t>(type.scalar) - 1) + (type.lanes > 1 ? 1 : 0);
+  if (pointee(type) == type_of<Inner>) return numeric_regions;
+  return numeric_regions + (pointee(type) == type_of<Pair> ? 1 : 2);
+}
+
+constexpr Scalar scalar_in(std::size_t region) {
+  return region < numeric_regions ? static_cast<Scalar>(region / 2 + 1) : Scalar::u64;
+}
 
 /// The type of `x + x`.
 constexpr Type promoted(const Type& type) {
