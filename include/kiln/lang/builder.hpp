@@ -94,6 +94,11 @@ class Builder {
     required = size;
   }
 
+  /// What the kernel has required so far, also in a function that it calls; zeros if nothing.
+  [[nodiscard]] constexpr std::array<std::size_t, 3> required_local_size() const {
+    return recorder_.kernel().local_size;
+  }
+
   template <std::integral T = std::size_t>
   constexpr Val<T> global_id(int dimension) {
     return query<T>(WorkItem::global_id, dimension);

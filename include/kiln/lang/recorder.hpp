@@ -81,6 +81,9 @@ class Recorder {
 
   [[nodiscard]] constexpr Module& module() const { return module_; }
   [[nodiscard]] constexpr Function& function() { return function_; }
+  [[nodiscard]] constexpr const Function& kernel() const {
+    return caller_ != nullptr ? caller_->kernel() : function_;
+  }
   [[nodiscard]] constexpr const Graph& graph() const { return graph_; }
   [[nodiscard]] constexpr bool is_checked() const { return module_.target.checked; }
   [[nodiscard]] constexpr std::uint64_t serial() const { return serial_; }
