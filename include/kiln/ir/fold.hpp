@@ -121,16 +121,7 @@ class Folder {
     }
   }
 
-  constexpr Id evaluate(const Node& node, Id left, Id right) {
-    const Scalar scalar = graph_[left].type.scalar;
-    const Bits a = graph_[left].bits;
-    const Bits b = graph_[right].bits;
-    if (is_signed_integer(scalar)) {
-      return evaluate(node, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b), scalar);
-    }
-    return evaluate(node, a, b, scalar);
-  }
-
+  // Clang can evaluate a member template only if it is defined before its first use.
   template <class Integer>
   constexpr Id evaluate(const Node& node, Integer a, Integer b, Scalar scalar) {
     const auto x = static_cast<Bits>(a);
@@ -172,6 +163,16 @@ class Folder {
       default:
         return constant(type, a != b);
     }
+  }
+
+  constexpr Id evaluate(const Node& node, Id left, Id right) {
+    const Scalar scalar = graph_[left].type.scalar;
+    const Bits a = graph_[left].bits;
+    const Bits b = graph_[right].bits;
+    if (is_signed_integer(scalar)) {
+      return evaluate(node, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b), scalar);
+    }
+    return evaluate(node, a, b, scalar);
   }
 
   Graph& graph_;
