@@ -1,0 +1,184 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/group/extension.hpp>
+#include <kiln/group/local_lanes.hpp>
+#include <kiln/group/warp.hpp>
+
+namespace kiln {
+
+/// Consecutive work-items of a group, its *lanes*, that exchange values.
+///
+/// The whole work-group must reach each call together; where `is_independent()`, the whole subgroup is
+/// enough. A mask has one bit a lane. In a subgroup of more than 32, it covers the aligned 32 that hold the
+/// caller.
+class Subgroup {
+  enum class Path : std::uint8_t { ptx, extension, local_memory };
+
+ public:
+  /// The lanes of a `fixed` subgroup.
+  static constexpr int fixed_size = detail::collective::warp_width;
+
+  /// The device's own subgroups where it has them, else the `fixed` ones.
+  constexpr explicit Subgroup(Builder& k) : Subgroup(k, k.target().subgroups) {}
+
+  /// Subgroups of `fixed_size` lanes on every device; the group's last may have fewer.
+  static constexpr Subgroup fixed(Builder& k) { return {k, false}; }
+
+  /// This subgroup's place in the group.
+  [[nodiscard]] constexpr Val<int> id() const { return id_; }
+  /// This work-item's place in the subgroup.
+  [[nodiscard]] constexpr Val<int> lane() const { return lane_; }
+  /// The lanes in this subgroup.
+  [[nodiscard]] constexpr Val<int> size() const { return size_; }
+  /// The subgroups in the group.
+  [[nodiscard]] constexpr Val<int> count() const {
+    if (path_ == Path::extension) return detail::collective::extension_query(k_, "get_num_sub_groups");
+    return k_.var((items_ + fixed_size - 1) / fixed_size);
+  }
+
+  /// Whether one subgroup may make these calls while the others do something else.
+  [[nodiscard]] constexpr bool is_independent() const { return path_ == Path::ptx; }
+
+  /// Waits for the lanes, and orders their accesses to local and global memory.
+  constexpr void barrier() const {
+    if (path_ == Path::ptx) {
+      warp().barrier();
+    } else {
+      k_.barrier();
+    }
+  }
+
+  /// The `x` of lane `source`, which must be below `size()`.
+  template <Storable T>
+  [[nodiscard]] constexpr Val<T> shuffle(const Val<T>& x, const Val<int>& source) const {
+    return path_ == Path::ptx ? warp().shuffle("idx", x, source) : lanes().shuffle(x, source);
+  }
+
+  /// The `x` of lane `lane() - distance`, or the caller's own if there is none. `distance` is from 0 to 31.
+  template <Storable T>
+  [[nodiscard]] constexpr Val<T> shuffle_up(const Val<T>& x, const Val<int>& distance) const {
+    return path_ == Path::ptx ? warp().shuffle("up", x, distance) : lanes().shuffle(x, lane_ - distance);
+  }
+
+  /// The same for lane `lane() + distance`.
+  template <Storable T>
+  [[nodiscard]] constexpr Val<T> shuffle_down(const Val<T>& x, const Val<int>& distance) const {
+    return path_ == Path::ptx ? warp().shuffle("down", x, distance) : lanes().shuffle(x, lane_ + distance);
+  }
+
+  /// The same for lane `lane() ^ bits`.
+  template <Storable T>
+  [[nodiscard]] constexpr Val<T> shuffle_xor(const Val<T>& x, const Val<int>& bits) const {
+    return path_ == Path::ptx ? warp().shuffle("bfly", x, bits) : lanes().shuffle(x, lane_ ^ bits);
+  }
+
+  /// The mask of the lanes in which `condition` holds.
+  [[nodiscard]] constexpr Val<std::uint32_t> ballot(const Val<bool>& condition) const {
+    if (path_ == Path::ptx) return warp().ballot(condition);
+    return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
+  }
+
+  /// The mask of the lanes before this one.
+  [[nodiscard]] constexpr Val<std::uint32_t> lanes_before() const { return (1U << (lane_ & 31)) - 1U; }
+
+  /// The mask of the lanes whose `x` equals this one's in its low `bits` bits.
+  template <std::integral T>
+  [[nodiscard]] constexpr Val<std::uint32_t> match(const Val<T>& x, int bits = 8 * sizeof(T)) const {
+    constexpr int all_bits = 8 * sizeof(T);
+    if (bits < 1 || bits > all_bits) detail::refuse("match compares from 1 bit to as many as its value has");
+    const auto low = [&] { return cast<T>(x & static_cast<T>(~std::uint64_t{0} >> (64 - bits))); };
+    if (path_ != Path::ptx) return lanes().word().match(low());
+    return bits > 10 && k_.target().ptx >= 70 ? warp().match(low()) : warp().match_bits(x, bits);
+  }
+
+  [[nodiscard]] constexpr Val<bool> any(const Val<bool>& condition) const {
+    if (path_ == Path::extension) return External<Val<int>(Val<int>)>("sub_group_any")(k_, condition) != 0;
+    return ballot(condition) != 0U;
+  }
+
+  [[nodiscard]] constexpr Val<bool> all(const Val<bool>& condition) const { return !any(!condition); }
+
+  /// All lanes' `x` combined in order, in every lane.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {}) const {
+    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
+      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "reduce", x);
+    }
+    return path_ == Path::ptx ? warp().reduce(x, op) : lanes().reduce(x, op);
+  }
+
+  /// The `x` of the lanes up to and with this one, combined in order.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {}) const {
+    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
+      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_inclusive", x);
+    }
+    if (path_ == Path::ptx) return warp().inclusive_scan(x, op);
+    const auto scanned = lanes().scan(x, op);
+    return k_.var(scanned[lane_]);
+  }
+
+  /// `initial` and the `x` of the lanes before this one, combined in order.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
+                                                const Op& op = {}) const {
+    const Val<T> earlier = before(x, op);
+    auto result = k_.var(initial);
+    k_.if_(lane_ > 0, [&] { result = detail::collective::combine(k_, op, result, earlier); });
+    return result;
+  }
+
+ private:
+  friend class WorkGroup;
+
+  constexpr Subgroup(Builder& k, bool use_extension)
+      : k_(k),
+        path_(k.target().ptx != 0 ? Path::ptx
+              : use_extension     ? Path::extension
+                                  : Path::local_memory),
+        items_(detail::collective::group_size(k)),
+        index_(detail::collective::index_in_group(k)),
+        id_(named("subgroup", path_ == Path::extension ? ask("get_sub_group_id") : index_ >> 5)),
+        lane_(named("lane", path_ == Path::extension ? ask("get_sub_group_local_id") : index_ & 31)),
+        size_(path_ == Path::extension   ? ask("get_sub_group_size")
+              : items_ % fixed_size == 0 ? Val<int>(fixed_size)
+                                         : kiln::min(items_ - id_ * fixed_size, fixed_size)) {}
+
+  [[nodiscard]] constexpr Val<int> ask(const char* name) const {
+    return detail::collective::extension_query(k_, name);
+  }
+
+  [[nodiscard]] constexpr detail::collective::Warp warp() const {
+    return {k_, lane_, size_, items_ < fixed_size ? items_ : fixed_size};
+  }
+
+  [[nodiscard]] constexpr detail::collective::LocalLanes lanes() const { return {k_, index_, lane_, size_}; }
+
+  // The earlier lanes combined; it means nothing in lane 0.
+  template <class T, class Op>
+  [[nodiscard]] constexpr Val<T> before(const Val<T>& x, const Op& op) const {
+    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
+      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_exclusive", x);
+    }
+    if (path_ == Path::ptx) {
+      const auto inclusive = warp().inclusive_scan(x, op);
+      return warp().before<Op>(x, inclusive);
+    }
+    const auto scanned = lanes().scan(x, op);
+    return k_.var(scanned[kiln::max(lane_ - 1, 0)]);
+  }
+
+  Builder& k_;
+  Path path_;
+  int items_;
+  Val<int> index_;
+  Val<int> id_;
+  Val<int> lane_;
+  Val<int> size_;
+};
+
+}  // namespace kiln

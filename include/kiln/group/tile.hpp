@@ -1,0 +1,226 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/group/items.hpp>
+#include <kiln/group/subgroup.hpp>
+
+namespace kiln {
+
+/// Which elements of a tile a work-item holds, when each of a group's `size` work-items holds `N`.
+enum class TileOrder : std::uint8_t {
+  blocked,           ///< Item `j` is element `index * N + j`, as scans and reductions take them.
+  striped,           ///< Item `j` is element `j * size + index`.
+  subgroup_striped,  ///< Each fixed subgroup has consecutive elements, striped over its lanes.
+  any,               ///< Whatever is fastest; the same for all pointers to one type, with one `N`.
+};
+
+namespace detail::collective {
+
+template <class X>
+inline constexpr bool is_pointer = false;
+
+template <class T, Space In>
+inline constexpr bool is_pointer<Pointer<T, In>> = true;
+
+template <class X>
+concept TileSource = is_pointer<X> || Traced<std::remove_cvref_t<std::invoke_result_t<const X&, Val<int>>>>;
+
+template <class X, class T>
+concept TileSink =
+    std::same_as<X, Global<T>> || std::same_as<X, Local<T>> || std::invocable<const X&, Val<int>, Val<T>>;
+
+template <TileSource Source>
+constexpr auto read_element(const Source& source, const Val<int>& position) {
+  if constexpr (is_pointer<Source>) {
+    return source[position];
+  } else {
+    return source(position);
+  }
+}
+
+template <class Source>
+using ElementOf = Plain<decltype(read_element(std::declval<Source>(), std::declval<Val<int>>()))>;
+
+/// How many of `N` consecutive elements move as one vector of at most 16 bytes.
+template <class T, std::size_t N>
+inline constexpr int chunk_length = [] {
+  std::size_t length = std::is_arithmetic_v<T> && !std::same_as<T, bool> ? 16 / sizeof(T) : 1;
+  while (N % length != 0) length /= 2;
+  return static_cast<int>(length);
+}();
+
+/// Moves a tile between memory and `N` items of each work-item, in chunks of `Length` consecutive elements.
+template <class T, std::size_t N, int Length>
+class TileMover {
+  static constexpr int chunks = static_cast<int>(N) / Length;
+  using Chunk = WithLanes<T, Length>;
+  using Chunks = Items<Chunk, N / Length>;
+
+ public:
+  /// Only the elements below `*count` are touched; null stands for all.
+  constexpr TileMover(Builder& k, TileOrder order, const Val<int>* count)
+      : k_(k), size_(group_size(k)), index_(index_in_group(k)), count_(count), order_(order) {
+    const bool is_cpu = k.target().kind == DeviceKind::cpu;
+    if (order == TileOrder::any) order_ = is_cpu ? TileOrder::blocked : TileOrder::striped;
+    // A GPU wants neighbours to touch neighbouring chunks, so blocked items pass through local memory.
+    const std::size_t bytes = static_cast<std::size_t>(padded_chunks()) * sizeof(Chunk);
+    if (order == TileOrder::blocked && !is_cpu && chunks > 1 && size_ > 1 &&
+        bytes <= k.target().local_memory / 4 * 3) {
+      is_transposed_ = true;
+      order_ = k.target().ptx != 0 ? TileOrder::subgroup_striped : TileOrder::striped;
+    }
+  }
+
+  template <class Source>
+  [[nodiscard]] constexpr Items<T, N> load(const Source& source, const Val<T>& fill) const {
+    const auto at = positions(order_);
+    Chunks held = make_items<N / Length>([&](std::size_t /*i*/) { return k_.var(Val<Chunk>(fill)); });
+    transfer(
+        source, at,
+        [&](std::size_t i) {
+          if constexpr (Length > 1) {
+            held[i] = source.template reinterpret<Chunk>()[at[i]];
+          } else {
+            held[i] = read_element(source, at[i]);
+          }
+        },
+        [&](std::size_t i, const Val<int>& position) { element(held, i) = read_element(source, position); });
+    if (is_transposed_) exchange(held, order_, TileOrder::blocked);
+    return make_items<N>([&](std::size_t i) { return element(held, i); });
+  }
+
+  template <class Sink>
+  constexpr void store(const Sink& sink, const Items<T, N>& items) const {
+    Chunks held = make_items<N / Length>([&](std::size_t i) {
+      return [&]<std::size_t... J>(std::index_sequence<J...>) {
+        return k_.var(Val<Chunk>(items[i * Length + J]...));
+      }(std::make_index_sequence<Length>());
+    });
+    if (is_transposed_) exchange(held, TileOrder::blocked, order_);
+    const auto at = positions(order_);
+    const auto write = [&](std::size_t i, const Val<int>& position) {
+      if constexpr (is_pointer<Sink>) {
+        sink[position] = element(held, i);
+      } else {
+        sink(position, Val<T>(element(held, i)));
+      }
+    };
+    transfer(
+        sink, at,
+        [&](std::size_t i) {
+          if constexpr (Length > 1) {
+            sink.template reinterpret<Chunk>()[at[i]] = held[i];
+          } else {
+            write(i, at[i]);
+          }
+        },
+        write);
+  }
+
+ private:
+  // The chunks after which one is skipped in local memory, so that neither side meets a bank twice.
+  static constexpr int padding_period = [] {
+    const int line = sizeof(Chunk) < 128 ? 128 / static_cast<int>(sizeof(Chunk)) : 1;
+    int period = chunks;
+    while (period % line != 0) period += chunks;
+    return chunks % 2 == 0 ? period : 0;
+  }();
+
+  [[nodiscard]] constexpr int padded_chunks() const {
+    if constexpr (padding_period == 0) {
+      return size_ * chunks;
+    } else {
+      return size_ * chunks + size_ * chunks / padding_period;
+    }
+  }
+
+  static constexpr Val<int> padded(const Val<int>& chunk) {
+    if constexpr (padding_period == 0) {
+      return chunk;
+    } else {
+      return chunk + cast<int>(cast<unsigned>(chunk) / unsigned{padding_period});
+    }
+  }
+
+  static constexpr Val<T>& element(Chunks& held, std::size_t i) {
+    if constexpr (Length > 1) {
+      return held[i / Length][i % Length];
+    } else {
+      return held[i];
+    }
+  }
+
+  // Where this work-item's chunks lie in the tile, counted in chunks.
+  [[nodiscard]] constexpr Items<int, N / Length> positions(TileOrder order) const {
+    const auto spaced = [&](const Val<int>& first, const Val<int>& step) {
+      return make_items<N / Length>([&](std::size_t i) { return first + step * static_cast<int>(i); });
+    };
+    if (order == TileOrder::blocked) return spaced(index_ * chunks, 1);
+    if (order == TileOrder::striped) return spaced(index_, size_);
+    const Subgroup subgroup = Subgroup::fixed(k_);
+    return spaced(subgroup.id() * (Subgroup::fixed_size * chunks) + subgroup.lane(), subgroup.size());
+  }
+
+  // Moves whole chunks if the tile is whole and aligned, else single elements.
+  template <class Memory, class MoveChunk, class MoveElement>
+  constexpr void transfer(const Memory& memory, const Items<int, N / Length>& at, const MoveChunk& move_chunk,
+                          const MoveElement& move_element) const {
+    const auto by_chunks = [&] {
+      for (std::size_t i = 0; i < N / Length; ++i) move_chunk(i);
+    };
+    const auto by_elements = [&] {
+      for (std::size_t i = 0; i < N; ++i) {
+        const Val<int> position = at[i / Length] * Length + static_cast<int>(i % Length);
+        if (count_ == nullptr) {
+          move_element(i, position);
+        } else {
+          k_.if_(position < *count_, [&] { move_element(i, position); });
+        }
+      }
+    };
+    const auto is_whole = [&] { return *count_ >= size_ * static_cast<int>(N); };
+    if (k_.target().checked) {  // A fault is then reported with the element's own index.
+      by_elements();
+    } else if constexpr (Length > 1) {
+      const Val<bool> is_aligned = (compute<std::uint64_t>(Op::bit_cast, memory) & (sizeof(Chunk) - 1)) == 0U;
+      k_.if_(count_ == nullptr ? is_aligned : is_aligned && is_whole(), by_chunks).else_(by_elements);
+    } else if (count_ == nullptr) {
+      by_chunks();
+    } else {
+      k_.if_(is_whole(), by_chunks).else_(by_elements);
+    }
+  }
+
+  constexpr void exchange(Chunks& held, TileOrder from, TileOrder to) const {
+    const auto slots = scratch<Chunk>(k_, padded_chunks());
+    const auto written = positions(from);
+    for (std::size_t i = 0; i < held.size(); ++i) slots[padded(written[i])] = held[i];
+    Subgroup::fixed(k_).barrier();  // It spans the group wherever the stripes do.
+    const auto read = positions(to);
+    for (std::size_t i = 0; i < held.size(); ++i) held[i] = slots[padded(read[i])];
+  }
+
+  Builder& k_;
+  int size_;
+  Val<int> index_;
+  const Val<int>* count_;
+  TileOrder order_;  // In which memory is touched.
+  bool is_transposed_ = false;
+};
+
+/// Calls `use` with the mover that suits `Memory` and `order`: stripes are one element wide.
+template <class T, std::size_t N, class Memory, class Use>
+constexpr auto with_mover(Builder& k, TileOrder order, const Val<int>* count, const Use& use) {
+  if constexpr (is_pointer<Memory>) {
+    if (order == TileOrder::blocked || order == TileOrder::any)
+      return use(TileMover<T, N, chunk_length<T, N>>(k, order, count));
+  }
+  return use(TileMover<T, N, 1>(k, order, count));
+}
+
+}  // namespace detail::collective
+}  // namespace kiln

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <kiln/group/rake.hpp>
+#include <kiln/group/scan.hpp>
+#include <kiln/group/subgroup.hpp>
+#include <kiln/group/tile.hpp>
+
+namespace kiln {
+
+/// What a whole work-group does together. Every work-item must reach each call, as it must a barrier.
+///
+/// Calls may follow each other and stand in loops with no barrier of the caller's, but they do not replace
+/// one. Operators must be associative. They need not commute: operands keep the order of `index()`.
+class WorkGroup {
+ public:
+  /// The kernel must have called `k.require_local_size`.
+  constexpr explicit WorkGroup(Builder& k)
+      : k_(k), size_(detail::collective::group_size(k)), index_(detail::collective::index_in_group(k)) {}
+
+  /// The work-items in the group.
+  [[nodiscard]] constexpr int size() const { return size_; }
+
+  /// This work-item's place in the group, with dimension 0 running fastest.
+  [[nodiscard]] constexpr Val<int> index() const { return index_; }
+
+  /// The `x` of the work-item whose index is `source`, on which all must agree.
+  template <Storable T>
+  [[nodiscard]] constexpr Val<T> broadcast(const Val<T>& x, const Val<int>& source = 0) const {
+    if (size_ == 1) return k_.uniform(x);
+    if (is_one_warp()) return k_.uniform(Subgroup(k_).shuffle(x, source));
+    const auto slot = detail::collective::scratch<T>(k_, 1);
+    k_.if_(index_ == source, [&] { *slot = x; });
+    k_.barrier();
+    return k_.uniform(k_.var(*slot));
+  }
+
+  /// Every work-item's `x` combined, in every work-item.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {}) const {
+    if (size_ == 1) return k_.uniform(x);
+    if (is_one_warp()) return k_.uniform(Subgroup(k_).reduce(x, op));
+    if (starts_in_subgroups<T, Op>() || detail::collective::has_redux<T, Op>(k_.target())) {
+      const Subgroup subgroup(k_);
+      return k_.uniform(across(subgroup, subgroup.reduce(x, op), op).total);
+    }
+    return k_.uniform(detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(size_, true));
+  }
+
+  /// The same over the first `count` work-items, from 1 to `size()`, for operators with no neutral element.
+  template <Storable T, OperatorOn<T> Op>
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op, const Val<int>& count) const {
+    if (size_ == 1) return k_.uniform(x);
+    return k_.uniform(detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(count, false));
+  }
+
+  /// A blocked tile combined.
+  template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> reduce(const Items<T, N>& items, const Op& op = {}) const {
+    return reduce(scan_own(items, op)[N - 1], op);
+  }
+
+  /// Scans a blocked tile.
+  template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr TileScan<T, N, Op> scan(const Items<T, N>& items, const Op& op = {}) const {
+    const Items<T, N> own = scan_own(items, op);
+    const auto found = prefix(own[N - 1], op);
+    return {k_, op, own, index_ > 0, found};
+  }
+
+  /// The `x` of the work-items up to and with this one, combined.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {}) const {
+    return scan(Items<T, 1>{x}, op).inclusive()[0];
+  }
+
+  /// `initial` and the `x` of the work-items before this one, combined.
+  template <Storable T, OperatorOn<T> Op = Plus>
+  [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
+                                                const Op& op = {}) const {
+    return scan(Items<T, 1>{x}, op).exclusive(initial)[0];
+  }
+
+  /// Reads a tile of `size() * N` elements. `source` points to its first, or is called with a position in it.
+  template <std::size_t N, detail::collective::TileSource Source>
+  [[nodiscard]] constexpr auto load(const Source& source, TileOrder order = TileOrder::blocked) const {
+    using T = detail::collective::ElementOf<Source>;
+    return detail::collective::with_mover<T, N, Source>(
+        k_, order, nullptr, [&](const auto& mover) { return mover.load(source, Val<T>()); });
+  }
+
+  /// Reads no more than the first `count` elements, which may pass the tile's end. The other items are
+  /// `fill`.
+  template <std::size_t N, detail::collective::TileSource Source, detail::Offset Count>
+  [[nodiscard]] constexpr auto load(const Source& source, const Count& count,
+                                    const Val<detail::collective::ElementOf<Source>>& fill,
+                                    TileOrder order = TileOrder::blocked) const {
+    const Val<int> valid = within_tile(count, N);
+    return detail::collective::with_mover<detail::collective::ElementOf<Source>, N, Source>(
+        k_, order, &valid, [&](const auto& mover) { return mover.load(source, fill); });
+  }
+
+  /// Writes a tile. `sink` points to its first element, or is called with a position in it and a value.
+  template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink>
+  constexpr void store(const Sink& sink, const Items<T, N>& items,
+                       TileOrder order = TileOrder::blocked) const {
+    detail::collective::with_mover<T, N, Sink>(k_, order, nullptr,
+                                               [&](const auto& mover) { mover.store(sink, items); });
+  }
+
+  /// Writes no more than the first `count` elements.
+  template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink, detail::Offset Count>
+  constexpr void store(const Sink& sink, const Items<T, N>& items, const Count& count,
+                       TileOrder order = TileOrder::blocked) const {
+    const Val<int> valid = within_tile(count, N);
+    detail::collective::with_mover<T, N, Sink>(k_, order, &valid,
+                                               [&](const auto& mover) { mover.store(sink, items); });
+  }
+
+ private:
+  [[nodiscard]] constexpr bool is_one_warp() const {
+    return k_.target().ptx != 0 && size_ <= Subgroup::fixed_size;
+  }
+
+  // Raking does less work, but needs local memory for every work-item's value.
+  template <class T, class Op>
+  [[nodiscard]] constexpr bool starts_in_subgroups() const {
+    const Target& target = k_.target();
+    if (target.ptx != 0) return static_cast<std::size_t>(size_) * sizeof(T) > target.local_memory / 8;
+    return target.subgroups && detail::collective::ExtensionCombines<T, Op>;
+  }
+
+  template <class Count>
+  [[nodiscard]] constexpr Val<int> within_tile(const Count& count, std::size_t items) const {
+    using Wide = detail::Promoted<detail::Plain<Count>>;
+    const Wide tile = static_cast<Wide>(size_) * static_cast<Wide>(items);
+    return k_.var(cast<int>(kiln::clamp(k_.var<Wide>(count), Wide{0}, tile)));
+  }
+
+  template <class T, std::size_t N, class Op>
+  [[nodiscard]] constexpr Items<T, N> scan_own(const Items<T, N>& items, const Op& op) const {
+    auto running = k_.var(items[0]);
+    return make_items<N>([&](std::size_t i) {
+      if (i > 0) running = detail::collective::combine(k_, op, running, items[i]);
+      return running;
+    });
+  }
+
+  // Scans the subgroups' totals, which their last lanes hold.
+  template <class T, class Op>
+  [[nodiscard]] constexpr detail::collective::Prefix<T> across(const Subgroup& subgroup, const Val<T>& own,
+                                                               const Op& op) const {
+    const bool is_fixed = subgroup.is_independent();
+    const int most = is_fixed ? (size_ + Subgroup::fixed_size - 1) / Subgroup::fixed_size : size_;
+    const auto totals = detail::collective::scratch<T>(k_, most);
+    k_.if_(subgroup.lane() == subgroup.size() - 1, [&] { totals[subgroup.id()] = own; });
+    k_.barrier();
+    auto total = k_.var(totals[0]);
+    auto before = k_.var(total);
+    const auto later = k_.range(1, subgroup.count());
+    for (auto i : is_fixed ? later.unroll() : later) {
+      k_.if_(i == subgroup.id(), [&] { before = total; });
+      total = detail::collective::combine(k_, op, total, k_.var(totals[i]));
+    }
+    return {before, total};
+  }
+
+  template <class T, class Op>
+  [[nodiscard]] constexpr detail::collective::Prefix<T> prefix(const Val<T>& x, const Op& op) const {
+    using detail::collective::combine_if;
+    if (size_ == 1) return {x, x};
+    if (!is_one_warp() && !starts_in_subgroups<T, Op>())
+      return detail::collective::Rake<T, Op>(k_, index_, x, op).scan();
+    const Subgroup subgroup(k_);
+    const Val<T> in_subgroup = subgroup.before(x, op);
+    const Val<T> inclusive = combine_if(k_, subgroup.lane() > 0, op, in_subgroup, x);
+    if (is_one_warp()) return {in_subgroup, subgroup.shuffle(inclusive, size_ - 1)};
+    auto found = across(subgroup, inclusive, op);
+    k_.if_(subgroup.lane() > 0,
+           [&] { found.before = combine_if(k_, subgroup.id() > 0, op, found.before, in_subgroup); });
+    return found;
+  }
+
+  Builder& k_;
+  int size_;
+  Val<int> index_;
+};
+
+}  // namespace kiln
