@@ -38,6 +38,8 @@ std::vector<std::string> syntax_command(const std::string& program, const Featur
           "-Xclang",
           extension_option(features),
           "-fsyntax-only",
+          // Without `double`, Clang 15 and 16 object to every `float` that is given to printf.
+          features.fp64 ? "-Wformat" : "-Wno-format",
           "-ferror-limit=0",
           "-fno-caret-diagnostics",
           "-fno-color-diagnostics",

@@ -107,8 +107,11 @@ TEST_CASE("printf sizes its conversions by the arguments, and its text stays tex
         "?/\");\n",
         p[0], cast<unsigned>(p[0]), cast<std::uint8_t>(p[0]), x, x > 0);
   });
-  const auto printed = standard_output_of(
-      [&] { run(report, grid(1), std::vector<std::int64_t>{-5'000'000'000 + 255}, 1.5F); });
+  require_valid(report);
+  const Queue queue;
+  const auto compiled = queue.compile(report);
+  Array<std::int64_t> number(queue, {-5'000'000'000 + 255});
+  const auto printed = standard_output_of([&] { compiled.launch(grid(1), number, 1.5F).wait(); });
   CHECK(printed ==
         "-4999999745 3589934847 ff  1.50 1 100% \"\\?"
         "?/\");\n");

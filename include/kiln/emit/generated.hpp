@@ -16,6 +16,7 @@ struct Features {
   bool fp64 = false;
   bool int64_atomics = false;
   bool images = false;
+  bool volume_writes = false;  ///< Writes to 3-D images.
   bool subgroups = false;
   bool ptx = false;
 };

@@ -22,7 +22,7 @@ class Prelude {
     if (type.scalar == Scalar::f64) features.fp64 = true;
     if (type.scalar == Scalar::f16 && target_.fp16) features.fp16 = true;
     if (type.scalar == Scalar::image) features.images = true;
-    if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) writes_volumes_ = true;
+    if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) features.volume_writes = true;
     if (type.scalar != Scalar::record) return;
     for (Id i = 0; i < type.record->count; ++i) use(type.record->fields[i].type);
     types.define(*type.record);
@@ -58,7 +58,7 @@ class Prelude {
     enable(features.int64_atomics, "cl_khr_int64_base_atomics");
     enable(features.int64_atomics, "cl_khr_int64_extended_atomics");
     enable(features.subgroups, "cl_khr_subgroups");
-    enable(writes_volumes_, "cl_khr_3d_image_writes");
+    enable(features.volume_writes, "cl_khr_3d_image_writes");
     if (target_.math == Math::strict) out << "#pragma OPENCL FP_CONTRACT OFF\n";
     if (out.chars.size != 0) out << '\n';
     out << types.definitions;
@@ -126,7 +126,6 @@ class Prelude {
   const Target& target_;
   List<Helper> helpers_;
   List<const char*> sources_;
-  bool writes_volumes_ = false;
 };
 
 }  // namespace kiln::detail

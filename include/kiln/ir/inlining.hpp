@@ -22,8 +22,15 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
   const Node* const nodes = graph.nodes.data;
   const Id* const operands = graph.operands.data;
 
-  for (const Id id : plan.order) {
+  for (Id position = plan.order.size; position-- != 0;) {
+    const Id id = plan.order.data[position];
     const Node& node = nodes[id];
+    // `v.x` reads better than a name for it, so its uses pass to `v`.
+    if (usage[id].uses > 1 && node.name == nullptr &&
+        (node.op == Op::field || (node.op == Op::lanes && node.type.lanes == 1))) {
+      usage[operands[node.first]].uses += usage[id].uses;
+      usage[id].uses = 1;
+    }
     for (Id i = 0; i < node.count; ++i) {
       const Id used = operands[node.first + i];
       const Node& operand = nodes[used];

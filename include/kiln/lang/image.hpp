@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <kiln/lang/apply.hpp>
+#include <kiln/lang/logic.hpp>
 #include <kiln/lang/parameter.hpp>
 #include <kiln/lang/passing.hpp>
 
@@ -81,17 +81,46 @@ class Texture {
   }
 
   /// Sets the pixel at `position`, which must lie inside the image.
-  constexpr void write(const Val<detail::WithLanes<int, Dimensions>>& position, const Pixel& pixel) const
+  constexpr void write(const Val<detail::WithLanes<int, Dimensions>>& position, const Pixel& pixel,
+                       detail::Where where = detail::Where::current()) const
     requires(!std::is_const_v<T>)
   {
-    const char* const name = detail::by_channel<value_type>("write_imagef", "write_imagei", "write_imageui");
-    detail::Value::record(
-        detail::Value::need_recorder({&value_}), {.op = detail::Op::call, .text = name},
-        {&value_, detail::Access::of(coordinates<int>(position)), detail::Access::of(pixel)});
+    detail::Recorder& recorder = detail::Value::need_recorder({&value_});
+    recorder.locate(where);
+    const auto at = coordinates<int>(position);
+    const Pixel value = pixel;
+    const auto store = [&] {
+      const char* const name =
+          detail::by_channel<value_type>("write_imagef", "write_imagei", "write_imageui");
+      detail::Value::record(recorder, {.op = detail::Op::call, .text = name},
+                            {&value_, detail::Access::of(at), detail::Access::of(value)});
+    };
+    if (!recorder.is_checked()) return store();
+    detail::record_block(recorder, {detail::Op::if_}, {check_inside<Dimensions - 1>(recorder, at)}, store);
   }
 
  private:
   friend detail::Access;
+
+  // Checks the coordinates up to `Dimension`.
+  template <int Dimension>
+  constexpr detail::Id check_inside(detail::Recorder& recorder, const auto& at) const {
+    constexpr const char* subjects[] = {"an image's columns", "an image's rows", "an image's layers"};
+    const detail::Checker checker(recorder);
+    const auto wide = [&](const Val<int>& x) { return checker.widen(detail::Access::of(x)->read(recorder)); };
+    const auto check = [&](const Val<int>& index) {
+      return checker.check_index(wide(index), checker.number(0), wide(size<Dimension>()),
+                                 checker.subject(subjects[Dimension]));
+    };
+    if constexpr (Dimensions == 1) {
+      return check(at);
+    } else if constexpr (Dimension == 0) {
+      return check(at[0]);
+    } else {
+      const detail::Id earlier = check_inside<Dimension - 1>(recorder, at);
+      return checker.compute(detail::Op::logical_and, earlier, check(at[Dimension]));
+    }
+  }
 
   template <class Lane>
   static constexpr auto coordinates(const auto& position) {

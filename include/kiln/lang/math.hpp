@@ -1,6 +1,7 @@
 #pragma once
 
-#include <kiln/lang/apply.hpp>
+#include <kiln/lang/logic.hpp>
+#include <kiln/lang/operators.hpp>
 
 namespace kiln {
 namespace detail {
@@ -395,7 +396,10 @@ constexpr Val<T> frexp(const Val<T>& x, Val<detail::IntOf<T>>* out) {
 /// Returns `lgamma(x)`, and stores the sign of the gamma function.
 template <detail::Floating T>
 constexpr Val<T> lgamma_r(const Val<T>& x, Val<detail::IntOf<T>>* out) {
-  return detail::with_output<T>("lgamma_r", *out, x);
+  // NVIDIA's own gives the wrong sign. Left of zero, gamma is negative wherever the floor is odd.
+  const Val<T> value = x;
+  *out = select(value < 0 && fmod(floor(value), 2) != 0, -1, 1);
+  return lgamma(value);
 }
 
 /// Returns `remainder(x, y)`, and stores the low bits of the quotient.

@@ -268,8 +268,9 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T>
       const X zero;
       return {{Op::not_equal, detail::type_of<T>}, {&x.value_, &zero.value_}};
     } else if constexpr (detail::Vector<T> && detail::Boolean<From> && !detail::Boolean<T>) {
-      using Bits = Vec<int, lanes>;  // A true lane has all bits set.
-      return convert(detail::compute<Bits>(Op::negate, detail::compute<Bits>(Op::bit_cast, x)));
+      const Val one(detail::Cast{}, 1);  // NVIDIA's compiler gets the conversion of a negated mask wrong.
+      const Val zero;
+      return {{Op::select, detail::type_of<T>}, {&x.value_, &one.value_, &zero.value_}};
     } else {
       return {{Op::cast, detail::type_of<T>}, {&x.value_}};
     }
