@@ -39,6 +39,11 @@ list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_program(KILN_CLANG clang HINTS ${llvm_folders} DOC "The Clang that validate() runs by default")
 target_compile_definitions(kiln PRIVATE KILN_DEFAULT_CLANG="$<IF:$<BOOL:${KILN_CLANG}>,${KILN_CLANG},clang>")
 
+# A seed gives the same search on every processor only if no multiplication is fused with an addition.
+target_compile_options(kiln PRIVATE -ffp-contract=off)
+# The search's model needs vector code to choose within milliseconds, in any kind of build.
+set_source_files_properties(tune/surrogate.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
 # With CMAKE_UNITY_BUILD, each folder is one translation unit.
 set_target_properties(kiln PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t most_listed = 1 << 17;
 constexpr std::size_t listing_tests = 1 << 22;
 constexpr std::size_t gathering_tests = 1 << 23;
-constexpr std::size_t sampling_tests = 1 << 12;
+constexpr std::size_t sampling_tests = 1 << 10;
 constexpr std::size_t gathered_points = 1 << 12;
 
 std::shared_ptr<DomainFacts> facts_of(std::vector<SearchAxis> axes, Rule rule) {
@@ -76,7 +76,7 @@ void gather_points(DomainFacts& facts) {
   Walk walk(facts);
   SearchRandom random;
   std::size_t tests = gathering_tests;
-  for (std::size_t n = 0; n < gathered_points && draw_point(walk, random, tests, 4 * sampling_tests); ++n)
+  for (std::size_t n = 0; n < gathered_points && draw_point(walk, random, tests, 16 * sampling_tests); ++n)
     facts.points.add(walk.point());
   for (std::size_t n = 0; n < walked.size() && facts.points.size() < gathered_points / 4; ++n)
     facts.points.add(walked.view(random.below(walked.size())));

@@ -4,6 +4,7 @@
 
 namespace kiln::detail::search {
 
+std::shared_ptr<SearchStrategy> bayesian_strategy();
 std::shared_ptr<SearchStrategy> exhaustive_strategy();
 std::shared_ptr<SearchStrategy> random_strategy();
 

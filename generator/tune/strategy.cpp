@@ -100,7 +100,8 @@ std::optional<SearchPoint> SearchStrategy::random_new_point() {
 }
 
 std::shared_ptr<SearchStrategy> make_strategy(std::string_view name) {
-  if (name == "default" || name == "random") return detail::search::random_strategy();
+  if (name == "default") return detail::search::bayesian_strategy();
+  if (name == "random") return detail::search::random_strategy();
   if (name == "exhaustive") return detail::search::exhaustive_strategy();
   throw UsageError("there is no search strategy named '" + std::string(name) +
                    "'; choose default, random or exhaustive");
