@@ -1,0 +1,23 @@
+#pragma once
+
+#include <kiln/tune/domain.hpp>
+
+#include <string>
+#include <vector>
+
+#include "tune/point_table.hpp"
+
+namespace kiln::cli {
+
+/// A search space in which every valid configuration has been timed.
+struct MeasuredSpace {
+  SearchDomain domain;
+  detail::search::PointTable rows;
+  std::vector<double> times;  ///< For each row; infinite if it failed.
+};
+
+/// Reads a CSV file with a column for each parameter and one named `time_ms`.
+/// Throws an `Error` that names the line and the cause if it cannot be read with certainty.
+MeasuredSpace read_measured_space(const std::string& path);
+
+}  // namespace kiln::cli
