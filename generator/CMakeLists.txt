@@ -55,4 +55,5 @@ if(KILN_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()
 
+include(cmake/shipped-records.cmake)
 include(cmake/install.cmake)

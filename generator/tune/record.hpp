@@ -1,0 +1,65 @@
+#pragma once
+
+#include <kiln/runtime/options.hpp>
+#include <kiln/tune/records.hpp>
+#include <kiln/tune/result.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln::detail::records {
+
+enum class Basis : std::uint8_t {
+  tuned,     ///< It won a search.
+  verified,  ///< It won elsewhere, and gave the right result here. It only vouches for that other record.
+};
+
+/// One remembered configuration. docs/records.md describes the fields.
+struct Record {
+  std::string kernel;
+  ProblemShape shape;
+  Configuration configuration{std::vector<Configuration::Setting>()};
+  double seconds = 0;
+  Basis basis = Basis::tuned;
+  std::string created;  ///< UTC, in a form that sorts as text.
+  std::string device;
+  std::string platform;
+  std::string driver;
+  std::string flags;
+  Target target;
+  std::string source;          ///< The fingerprint of what `configuration` emits for `target`.
+  std::string default_source;  ///< That of the default configuration, which tells namesakes apart.
+};
+
+using SharedRecord = std::shared_ptr<const Record>;
+
+/// 16 hexadecimal digits (FNV-1a). Records hold these, so the function can never change.
+std::string fingerprint(std::string_view text);
+
+/// The same for records of which the later replaces the earlier.
+std::string key_of(const Record& record);
+
+/// A record made now on this queue, with no configuration yet.
+Record blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape);
+
+Record winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
+                     const TuneResult& result);
+
+/// The doublings and halvings that lead from one shape to another of the same rank.
+double shape_distance(const ProblemShape& a, const ProblemShape& b);
+
+struct Closeness {
+  Match match = Match::none;
+  double distance = 0;  ///< In doublings of the shape; another driver or device counts as some more.
+};
+
+/// Nothing if the record is of no use for this queue and shape.
+std::optional<Closeness> closeness(const Record& record, const Queue& queue, const ProblemShape& shape);
+
+/// Such as "the record for 4096 on 'NVIDIA H200' with driver 580.1".
+std::string record_text(const Record& record);
+
+}  // namespace kiln::detail::records
