@@ -44,15 +44,28 @@ need_test_packages() {
   need doctest-dev has_header doctest/doctest.h
 }
 
-install_missing() {
+need_driver_packages() {
+  need oclgrind has_program oclgrind
+  need mesa-opencl-icd has_library libRusticlOpenCL
+  # The package's name holds StarPU's version: 1.3 on Debian 12, 1.4 on Ubuntu 24.04.
+  need '^libsocl-1\.[0-9]' has_library libsocl
+}
+
+# Its arguments go before `apt-get update`, as a time limit would.
+try_to_install() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing: ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
-  ((EUID == 0)) || apt=(sudo "${apt[@]}")
-  if ! { "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"; }; then
-    echo "setup.sh: install these packages, or your system's equivalents, and run again: ${missing[*]}" >&2
-    exit 1
-  fi
+  local root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || root=(sudo "${root[@]}")
+  "${root[@]}" "$@" apt-get update &&
+    "${root[@]}" apt-get install --yes --no-install-recommends "${missing[@]}" &&
+    missing=()
+}
+
+install_missing() {
+  try_to_install && return
+  echo "setup.sh: install these packages, or your system's equivalents, and run again: ${missing[*]}" >&2
+  exit 1
 }
 
 job=${1:-}
@@ -67,6 +80,8 @@ case $job in
   test)
     need_test_packages
     install_missing
+    need_driver_packages
+    try_to_install timeout 60 || echo "setup.sh: going on without the tests that need: ${missing[*]}" >&2
     cmake --preset release "${@:2}"
     cmake --build --preset release --parallel "$(nproc)"
     ctest --preset release --parallel "$(nproc)"
@@ -74,10 +89,7 @@ case $job in
   tools)
     need_test_packages
     need ninja-build has_program ninja
-    need oclgrind has_program oclgrind
-    need mesa-opencl-icd has_library libRusticlOpenCL
-    # The package's name holds StarPU's version: 1.3 on Debian 12, 1.4 on Ubuntu 24.04.
-    need '^libsocl-1\.[0-9]' has_library libsocl
+    need_driver_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
     install_missing
     ;;

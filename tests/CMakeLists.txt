@@ -15,6 +15,12 @@ target_compile_definitions(kiln_test_support PUBLIC
 target_link_libraries(kiln_test_support PUBLIC
   kiln::kiln kiln_opencl doctest::doctest spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 
+# Further OpenCL implementations. The tests that need one are left out where it is missing.
+find_library(KILN_POCL_ICD libpocl.so.2)
+find_library(KILN_RUSTICL_ICD libRusticlOpenCL.so.1)
+find_library(KILN_SOCL_ICD NAMES libsocl-1.3.so.0 libsocl-1.4.so.1)
+find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+
 # Each folder of *.cpp files becomes the program test_FOLDER, unless it has its own CMakeLists.txt.
 function(kiln_add_test_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
@@ -38,3 +44,5 @@ foreach(folder IN LISTS folders)
     kiln_add_test_program(${folder})
   endif()
 endforeach()
+
+include(drivers/matrix.cmake)

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "runtime/build_log.hpp"
+#include "runtime/dump.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 
@@ -69,6 +70,7 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   const std::string subject = join("kernel '", generated.entry, "' for ", device_text(device),
                                    flags.empty() ? "" : join(" with flags '", flags, "'"));
   write_log(LogLevel::trace, join("building ", subject, ":\n", generated.text));
+  dump_source(generated);
   const auto start = std::chrono::steady_clock::now();
 
   auto built = std::make_shared<BuiltKernel>();

@@ -1,5 +1,7 @@
 #include "runtime/faults.hpp"
 
+#include <kiln/lang/view_shape.hpp>
+
 #include <utility>
 
 #include "runtime/text.hpp"
@@ -17,7 +19,7 @@ std::string what_happened(const KernelFault& fault) {
     case Fault::out_of_bounds: {
       // Unnamed memory has a description, which holds spaces, in place of a name.
       const char* const quote = fault.subject.find(' ') == std::string::npos ? "'" : "";
-      return join("index ", fault.index, " is out of bounds for ", quote, fault.subject, quote, " of length ",
+      return join("index ", fault.index, " is out of bounds for ", fault.dimension < 0 ? "" : join("dimension ", fault.dimension, " of "), quote, fault.subject, quote, " of length ",
                   fault.length);
     }
     case Fault::division_by_zero:
@@ -52,7 +54,8 @@ void throw_if_reported(const QueueState& queue, cl_mem report, const std::string
   });
   if (code != CL_SUCCESS) throw_device_error(code, join("waiting for kernel '", kernel, "'"));
   if (found.site == 0) return;
-  if (found.site > sites.size() || found.subject > sites.size()) {
+  const std::uint32_t subject = found.subject % subject_per_dimension;
+  if (found.site > sites.size() || subject > sites.size()) {
     throw UsageError(join("kernel '", kernel,
                           "' overwrote its own fault report; look for a write out of bounds, with "
                           "KILN_CHECK=1 or in its hand-written OpenCL"));
@@ -61,7 +64,8 @@ void throw_if_reported(const QueueState& queue, cl_mem report, const std::string
   const Site& site = sites[found.site - 1];
   KernelFault fault{.kind = site.fault,
                     .kernel = kernel,
-                    .subject = found.subject != 0 ? sites[found.subject - 1].text : "",
+                    .subject = subject != 0 ? sites[subject - 1].text : "",
+ .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
                     .index = found.index,
                     .length = found.length,
                     .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},

@@ -1,6 +1,7 @@
 #include <kiln/runtime/program.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -74,7 +75,10 @@ class Program::Launcher {
     }
   }
 
-  static std::size_t slots_of(const Argument& argument) { return argument.kind == Kind::span ? 3 : 1; }
+  static std::size_t slots_of(const Argument& argument) {
+    if (argument.kind == Kind::view) return 1 + argument.bytes / sizeof(cl_long);
+    return argument.kind == Kind::span ? 3 : 1;
+  }
   [[nodiscard]] std::size_t hidden_slots() const { return measured_.size() + (reports_ ? 1 : 0); }
 
   /// Returns whether an array belongs to another queue of this context.
@@ -95,10 +99,9 @@ class Program::Launcher {
       check_array(argument, index);
       other_queues = other_queues || argument.region->buffer()->state != &state_;
       if (argument.kind == Kind::constant) ++constants;
-      if (argument.kind == Kind::span) {
-        slots += slots_of(argument) - 1;
-        signature_bytes += (slots_of(argument) - 1) * sizeof(cl_ulong);
-      }
+      if (argument.kind == Kind::image && argument.writable) check_not_read(arguments, index);
+      slots += slots_of(argument) - 1;
+      signature_bytes += (slots_of(argument) - 1) * sizeof(cl_ulong);
     }
     if (slots != built_->slots) {
       refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
@@ -112,9 +115,10 @@ class Program::Launcher {
 
   void check_array(const Argument& argument, std::size_t index) const {
     const Buffer* buffer = argument.region->buffer();
-    if (buffer == nullptr) refuse("the array for '", parameter_name(index), "' was moved from");
+    const char* const noun = argument.kind == Kind::image ? "the image for '" : "the array for '";
+    if (buffer == nullptr) refuse(noun, parameter_name(index), "' was moved from");
     if (buffer->state != &state_ && buffer->state->native_context() != state_.native_context()) {
-      refuse("the array for '", parameter_name(index), "' belongs to another context, on ",
+      refuse(noun, parameter_name(index), "' belongs to another context, on ",
              device_text(buffer->state->device()), ", than the queue, on ", device_text(state_.device()),
              context_remedy);
     }
@@ -123,13 +127,24 @@ class Program::Launcher {
              "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
-    if (argument.kind != Kind::span && argument.region->offset() != 0) {
+    if (slots_of(argument) == 1 && argument.region->offset() != 0) {
       refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
     }
     if (argument.kind == Kind::constant && argument.region->bytes() > limits_.constant_memory) {
       refuse_limit(argument.region->bytes(), limits_.constant_memory,
                    join("bytes of constant memory for '", parameter_name(index), "'"),
                    "make it Global<const T>");
+    }
+  }
+
+  void check_not_read(std::span<const Argument> arguments, std::size_t written) const {
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const Argument& other = arguments[index];
+      if (other.kind == Kind::image && !other.writable &&
+          other.region->buffer() == arguments[written].region->buffer()) {
+        refuse("one image is read as '", parameter_name(index), "' and written as '", parameter_name(written),
+               "'; write to a second image");
+      }
     }
   }
 
@@ -160,6 +175,13 @@ class Program::Launcher {
         const cl_ulong size = argument.region->size();
         set(sizeof(offset), &offset);
         set(sizeof(size), &size);
+      } else if (argument.kind == Kind::view) {
+        for (std::size_t done = 0; done < argument.bytes; done += sizeof(cl_ulong)) {
+          cl_ulong word = 0;
+          std::memcpy(&word, static_cast<const std::byte*>(argument.value) + done, sizeof(word));
+          if (done == 0) word += argument.region->offset();
+          set(sizeof(word), &word);
+        }
       }
     }
   }

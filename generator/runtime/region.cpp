@@ -110,6 +110,9 @@ Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t 
   adopted->memory.reset(buffer);
 }
 
+Region::Region(std::shared_ptr<const Buffer> buffer, std::size_t size, std::size_t element_bytes) noexcept
+    : buffer_(std::move(buffer)), size_(size), element_bytes_(element_bytes) {}
+
 Region::Region(const Region& other) noexcept = default;
 Region& Region::operator=(const Region& other) noexcept = default;
 Region::~Region() = default;

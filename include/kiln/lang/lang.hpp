@@ -22,3 +22,4 @@
 #include <kiln/lang/source.hpp>
 #include <kiln/lang/struct.hpp>
 #include <kiln/lang/unroll.hpp>
+#include <kiln/lang/view.hpp>

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <kiln/lang/kernel.hpp>
+#include <kiln/lang/view.hpp>
 #include <kiln/runtime/array.hpp>
+#include <kiln/runtime/array_view.hpp>
+#include <kiln/runtime/image.hpp>
 #include <kiln/runtime/program.hpp>
 
 #include <concepts>
@@ -37,6 +40,8 @@ enum class Mismatch : std::uint8_t {
   read_only,
   slice_for_pointer,
   not_local_memory,
+  not_a_view,
+  not_an_image,
 };
 
 /// How a launch passes one kind of parameter. A specialization has two static members:
@@ -48,6 +53,10 @@ struct Binder;
 
 template <class Arg>
 concept DeviceElements = std::derived_from<Arg, Elements<typename Arg::value_type>>;
+
+template <class Arg>
+concept DeviceView = std::same_as<Arg, ArrayView<typename Arg::value_type, Arg::rank>> ||
+                     std::same_as<Arg, ArrayView<const typename Arg::value_type, Arg::rank>>;
 
 template <class T>
 struct Binder<Val<T>> {
@@ -135,6 +144,66 @@ struct Binder<Local<T>> {
     constexpr std::size_t most = std::numeric_limits<std::size_t>::max();
     const std::size_t size = memory.size;
     return {.kind = Argument::Kind::local, .bytes = size > most / sizeof(T) ? most : size * sizeof(T)};
+  }
+};
+
+template <class T, class Sizes, class Order>
+struct Binder<View<T, Sizes, Order>> {
+  using Value = std::remove_const_t<T>;
+  static constexpr std::size_t rank = View<T, Sizes, Order>::rank;
+  static constexpr StaticShape<rank> shape = View<T, Sizes, Order>::shape;
+
+  struct Converted {
+    const Region* footprint;
+    std::int64_t words[1 + 2 * rank];
+    std::size_t count;
+    operator Argument() const noexcept {
+      return {.kind = Argument::Kind::view,
+              .writable = !std::is_const_v<T>,
+              .region = footprint,
+              .value = words,
+              .bytes = count * sizeof(words[0])};
+    }
+  };
+
+  template <class Arg>
+  static constexpr Mismatch mismatch() {
+    using Plain = std::remove_const_t<Arg>;
+    if constexpr (DeviceView<Plain>) {
+      if (Plain::rank != rank) return Mismatch::not_a_view;
+      if (!std::same_as<typename Plain::value_type, Value>) return Mismatch::element_type;
+      return std::is_convertible_v<Plain, ArrayView<T, rank>> ? Mismatch::none : Mismatch::read_only;
+    } else {
+      return Mismatch::not_a_view;
+    }
+  }
+
+  template <class U, class Named>
+  static Converted bind(const ArrayView<U, rank>& argument, const Named& kernel, std::size_t index) {
+    const Lattice& lattice = lattice_of(argument);
+    Converted result{&lattice.footprint(), {static_cast<std::int64_t>(lattice.origin())}, 1};
+    for (std::size_t d = 0; d < rank; ++d) {
+      lattice.require(d, shape.extents[d], shape.strides[d], kernel.name(), kernel.parameter_name(index));
+      if (shape.extents[d] == dynamic) result.words[result.count++] = static_cast<std::int64_t>(argument.extent(d));
+      if (shape.strides[d] == dynamic) result.words[result.count++] = argument.stride(d);
+    }
+    return result;
+  }
+};
+
+template <class T, int Dimensions>
+struct Binder<Texture<T, Dimensions>> {
+  using Wanted = Image<std::remove_const_t<T>, Dimensions>;
+
+  template <class Arg>
+  static constexpr Mismatch mismatch() {
+    if (!std::same_as<std::remove_const_t<Arg>, Wanted>) return Mismatch::not_an_image;
+    return std::is_const_v<Arg> && !std::is_const_v<T> ? Mismatch::read_only : Mismatch::none;
+  }
+
+  template <class Named>
+  static Argument bind(const Wanted& image, const Named& /*kernel*/, std::size_t /*index*/) noexcept {
+    return {.kind = Argument::Kind::image, .writable = !std::is_const_v<T>, .region = &image_region(image)};
   }
 };
 

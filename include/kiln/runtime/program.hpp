@@ -17,13 +17,13 @@ namespace kiln::detail {
 
 /// The untyped argument for one kernel parameter. It points at its data, and owns nothing.
 struct Argument {
-  enum class Kind : std::uint8_t { value, global, constant, span, local };
+  enum class Kind : std::uint8_t { value, global, constant, span, local, view, image };
 
   Kind kind = Kind::value;
   bool writable = false;           ///< Whether the kernel may write to `region`.
-  const Region* region = nullptr;  ///< For `global`, `constant` and `span`.
-  const void* value = nullptr;     ///< For `value`.
-  std::size_t bytes = 0;           ///< For `value` and `local`.
+  const Region* region = nullptr;  ///< For all but `value` and `local`. A view's footprint.
+  const void* value = nullptr;     ///< For `value`. For `view`, 64 bits each: its origin and dynamic values.
+  std::size_t bytes = 0;           ///< Of `value`, or of local memory.
 };
 
 /// A kernel built for one queue: the untyped core of every launch. Cheap to copy, and thread-safe.

@@ -22,6 +22,8 @@ class Region {
   Region(const Queue& queue, Count size, std::size_t element_bytes);
   /// The start of the caller's buffer, which gains a reference.
   Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t element_bytes);
+  /// All of `buffer`.
+  Region(std::shared_ptr<const Buffer> buffer, std::size_t size, std::size_t element_bytes) noexcept;
   Region(const Region& other) noexcept;
   Region(Region&& other) noexcept;
   Region& operator=(const Region& other) noexcept;

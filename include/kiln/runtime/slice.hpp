@@ -29,6 +29,19 @@ using HostElement = std::remove_pointer_t<decltype(std::data(std::declval<Range&
 template <class Range, class T>
 concept HostRangeOf = HostRange<Range> && std::same_as<std::remove_const_t<HostElement<Range>>, T>;
 
+/// The `size` elements that `read(void*)` writes.
+template <class T>
+std::vector<T> read_vector(std::size_t size, const auto& read) {
+  // std::vector<bool> has no contiguous storage to read into.
+  std::vector<std::conditional_t<std::same_as<T, bool>, unsigned char, T>> host(size);
+  read(host.data());
+  if constexpr (std::same_as<T, bool>) {
+    return std::vector<bool>(host.begin(), host.end());
+  } else {
+    return host;
+  }
+}
+
 /// What arrays and slices share: everything that only reads.
 template <class T>
 class Elements {
@@ -50,14 +63,7 @@ class Elements {
 
   /// Waits for earlier work and returns the elements.
   [[nodiscard]] std::vector<T> to_vector() const {
-    // std::vector<bool> has no contiguous storage to read into.
-    std::vector<std::conditional_t<std::same_as<T, bool>, unsigned char, T>> host(size());
-    region_.read(host.data(), host.size());
-    if constexpr (std::same_as<T, bool>) {
-      return std::vector<bool>(host.begin(), host.end());
-    } else {
-      return host;
-    }
+    return read_vector<T>(size(), [&](void* host) { region_.read(host, size()); });
   }
 
   /// Waits for earlier work and returns one element. It is const so that `a[i] = x` does not compile: use

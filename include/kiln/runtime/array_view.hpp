@@ -1,0 +1,118 @@
+#pragma once
+
+#include <kiln/lang/view_shape.hpp>
+#include <kiln/runtime/array.hpp>
+#include <kiln/runtime/lattice.hpp>
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kiln {
+
+/// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`.
+/// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only reads.
+template <class T, std::size_t Rank>
+class ArrayView {
+  static_assert(Rank >= 1 && Rank <= detail::Lattice::rank_limit, "kiln: a view has 1 to 8 dimensions");
+
+ public:
+  using value_type = std::remove_const_t<T>;
+  static constexpr std::size_t rank = Rank;
+
+  explicit ArrayView(detail::Lattice lattice) noexcept : lattice_(std::move(lattice)) {}
+  template <std::same_as<value_type> U>
+    requires std::is_const_v<T>
+  ArrayView(const ArrayView<U, Rank>& other) noexcept : lattice_(lattice_of(other)) {}
+  ArrayView(const ArrayView&) noexcept = default;
+  ArrayView& operator=(const ArrayView&) = delete;  // `=` never makes a handle refer to other memory.
+  ~ArrayView() = default;
+
+  [[nodiscard]] std::size_t extent(std::size_t dimension) const { return lattice_.dimension(dimension).extent; }
+  [[nodiscard]] std::ptrdiff_t stride(std::size_t dimension) const { return lattice_.dimension(dimension).stride; }
+  /// The product of the extents.
+  [[nodiscard]] std::size_t size() const noexcept { return lattice_.size(); }
+  [[nodiscard]] const Queue& queue() const { return lattice_.footprint().queue(); }
+
+  /// The same elements, with this view's dimensions `D...` in that order.
+  template <std::size_t... D>
+    requires detail::Permutation<Rank, D...>
+  [[nodiscard]] ArrayView permuted() const {
+    return ArrayView(lattice_.permuted(std::array{D...}));
+  }
+
+  /// The same elements, with the dimensions in reverse order.
+  [[nodiscard]] ArrayView transposed() const {
+    return [&]<std::size_t... D>(std::index_sequence<D...>) {
+      return permuted<Rank - 1 - D...>();
+    }(std::make_index_sequence<Rank>());
+  }
+
+  /// Every `step`th of the indices [begin, end) of one dimension.
+  template <std::size_t Dimension>
+    requires(Dimension < Rank)
+  [[nodiscard]] ArrayView slice(detail::Count begin, detail::Count end, detail::Count step = 1) const {
+    return ArrayView(lattice_.slice(Dimension, begin, end, step));
+  }
+
+  /// The same elements, with one dimension running backwards.
+  template <std::size_t Dimension>
+    requires(Dimension < Rank)
+  [[nodiscard]] ArrayView reversed() const {
+    return ArrayView(lattice_.reversed(Dimension));
+  }
+
+  /// The view of one dimension less in which `Dimension` has this index: `at<0>(i)` is row `i`.
+  template <std::size_t Dimension>
+    requires(Dimension < Rank && Rank > 1)
+  [[nodiscard]] auto at(detail::Count index) const {
+    return ArrayView<T, Rank - 1>(lattice_.at(Dimension, index));
+  }
+
+  /// Waits for earlier work and returns the elements, with the last index running fastest.
+  [[nodiscard]] std::vector<value_type> to_vector() const {
+    return detail::read_vector<value_type>(size(), [&](void* host) { lattice_.read(host); });
+  }
+
+ private:
+  friend const detail::Lattice& lattice_of(const ArrayView& elements) noexcept { return elements.lattice_; }
+
+  detail::Lattice lattice_;
+};
+
+namespace detail {
+
+template <class T>
+std::type_identity<T> viewed_element(Array<T>&);
+template <class T>
+std::type_identity<const T> viewed_element(const Array<T>&);
+template <class T>
+std::type_identity<T> viewed_element(const Slice<T>&);
+
+/// The element of an array or a slice, which is const if it cannot be written through it.
+template <class Source>
+using ViewedElement = typename decltype(detail::viewed_element(std::declval<Source&>()))::type;
+
+}  // namespace detail
+
+/// All of an array or a slice as a dense view: `view(a, {rows, columns})`.
+template <class Source, std::size_t Rank, detail::DenseOrder Order = RowMajor>
+[[nodiscard]] ArrayView<detail::ViewedElement<Source>, Rank> view(Source&& elements,
+                                                                  const detail::Count (&extents)[Rank],
+                                                                  Order /*order*/ = {}) {
+  return ArrayView<detail::ViewedElement<Source>, Rank>(
+      detail::Lattice(detail::region_of(elements), extents, std::is_same_v<Order, RowMajor>));
+}
+
+/// A view with any strides, negative and zero too. `elements[origin]` is its element with all indices 0.
+template <class Source, std::size_t Rank>
+[[nodiscard]] ArrayView<detail::ViewedElement<Source>, Rank> view(Source&& elements,
+                                                                  const detail::Count (&extents)[Rank],
+                                                                  const detail::Step (&strides)[Rank],
+                                                                  detail::Count origin = 0) {
+  return ArrayView<detail::ViewedElement<Source>, Rank>(
+      detail::Lattice(detail::region_of(elements), extents, strides, origin));
+}
+
+}  // namespace kiln

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <kiln/lang/image.hpp>
+#include <kiln/runtime/slice.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace kiln {
+
+/// The channels that a pixel stores, in their order in memory. A kernel always sees (r, g, b, a).
+enum class Channels : std::uint8_t { r, a, rg, ra, rgba, bgra, argb, intensity, luminance };
+
+/// How a channel is stored. A kernel sees `unorm` as a `float` from 0 to 1, and `snorm` from -1 to 1.
+enum class ChannelType : std::uint8_t {
+  unorm8,
+  unorm16,
+  snorm8,
+  snorm16,
+  float16,
+  float32,
+  int8,
+  int16,
+  int32,
+  uint8,
+  uint16,
+  uint32,
+};
+
+struct ImageFormat {
+  Channels channels = Channels::rgba;
+  ChannelType type = ChannelType::float32;
+
+  friend constexpr bool operator==(const ImageFormat&, const ImageFormat&) = default;
+};
+
+namespace detail {
+
+/// A host range of numbers, or of vectors that have no padding.
+template <class Range>
+concept PixelRange = HostRange<Range> && Numeric<std::remove_const_t<HostElement<Range>>> &&
+                     lanes_of<std::remove_const_t<HostElement<Range>>> != 3;
+
+/// The untyped core of `Image`.
+class Pixels {
+ public:
+  /// `seen_as` is the type of a channel in a kernel. The contents are undefined.
+  Pixels(const Queue& queue, std::span<const Count> extents, ImageFormat format, Scalar seen_as);
+
+  /// Counts pixels. Its buffer is the image, so only a launch may use it.
+  [[nodiscard]] const Region& region() const noexcept { return region_; }
+  [[nodiscard]] std::size_t extent(std::size_t dimension) const;
+  [[nodiscard]] ImageFormat format() const noexcept { return format_; }
+
+  /// `host` holds `count` channels of the type `scalar`, and both must be the image's.
+  void read(void* host, std::size_t count, Scalar scalar) const;
+  void write(const void* host, std::size_t count, Scalar scalar) const;
+  void fill_with_zeros() const;
+
+ private:
+  void require_host(std::size_t count, Scalar scalar) const;
+
+  std::size_t dimensions_;
+  std::array<std::size_t, 3> extents_;
+  ImageFormat format_;
+  Region region_;
+};
+
+}  // namespace detail
+
+/// An image in a device's memory, for a `Texture` parameter of the same `T` and dimensions. All work on it runs
+/// in the order of its queue. On the host its channels have their stored type, and x runs fastest.
+template <detail::Channel T, int Dimensions>
+  requires(Dimensions >= 1 && Dimensions <= 3)
+class Image {
+ public:
+  /// Four channels of `T`.
+  static constexpr ImageFormat default_format{Channels::rgba, std::same_as<T, float> ? ChannelType::float32
+                                                              : std::same_as<T, int> ? ChannelType::int32
+                                                                                     : ChannelType::uint32};
+
+  /// Zeros. `size` is {width}, {width, height} or {width, height, depth}.
+  template <std::size_t N>
+    requires(N == Dimensions)
+  Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format = default_format)
+      : pixels_(queue, size, format, detail::scalar_of<T>()) {
+    pixels_.fill_with_zeros();
+  }
+
+  /// A copy of the host's channels or pixels.
+  template <std::size_t N, detail::PixelRange Range>
+    requires(N == Dimensions)
+  Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format, const Range& host)
+      : pixels_(queue, size, format, detail::scalar_of<T>()) {
+    write(host);
+  }
+
+  Image(const Image&) = delete;
+  Image(Image&&) noexcept = default;
+  Image& operator=(const Image&) = delete;
+  ~Image() = default;
+
+  /// In pixels.
+  [[nodiscard]] std::size_t size(std::size_t dimension) const { return pixels_.extent(dimension); }
+  [[nodiscard]] ImageFormat format() const noexcept { return pixels_.format(); }
+  [[nodiscard]] const Queue& queue() const { return pixels_.region().queue(); }
+  /// The raw image, without a new reference.
+  [[nodiscard]] NativeBuffer native() const noexcept { return pixels_.region().native(); }
+
+  /// Sets all pixels. Host memory may be reused as soon as this returns.
+  template <detail::PixelRange Range>
+  void write(const Range& host) {
+    using Element = std::remove_const_t<detail::HostElement<const Range>>;
+    pixels_.write(std::data(host), std::size(host) * detail::lanes_of<Element>, detail::type_of<Element>.scalar);
+  }
+
+  /// Waits for earlier work and copies all pixels to `host`.
+  template <detail::PixelRange Range>
+  void read(Range&& host) const {
+    using Element = detail::HostElement<Range>;
+    pixels_.read(std::data(host), std::size(host) * detail::lanes_of<Element>, detail::type_of<Element>.scalar);
+  }
+
+  /// Waits for earlier work and returns all pixels, as numbers or vectors of the stored type.
+  template <detail::Numeric Element = T>
+  [[nodiscard]] std::vector<Element> to_vector() const {
+    std::vector<Element> host(pixels_.region().bytes() / sizeof(Element));
+    read(host);
+    return host;
+  }
+
+ private:
+  friend const detail::Region& image_region(const Image& image) noexcept { return image.pixels_.region(); }
+
+  detail::Pixels pixels_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <kiln/runtime/region.hpp>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace kiln::detail {
+
+/// A stride of any integer type.
+struct Step {
+  template <HostInteger I>
+  constexpr Step(I given) noexcept : value(static_cast<std::ptrdiff_t>(given)) {}
+
+  std::ptrdiff_t value;
+};
+
+/// Elements of a buffer at regular distances in several dimensions: the untyped core of `ArrayView`.
+/// All of them lie inside the region that it was made from.
+class Lattice {
+ public:
+  static constexpr std::size_t rank_limit = 8;
+
+  struct Dimension {
+    std::size_t extent = 0;
+    std::ptrdiff_t stride = 0;
+  };
+
+  /// All of `region`, densely.
+  Lattice(const Region& region, std::span<const Count> extents, bool last_is_fastest);
+  /// `origin` is where in `region` all indices are 0.
+  Lattice(const Region& region, std::span<const Count> extents, std::span<const Step> strides, Count origin);
+
+  /// From the lowest element to the highest.
+  [[nodiscard]] const Region& footprint() const noexcept { return footprint_; }
+  /// Where in the footprint all indices are 0.
+  [[nodiscard]] std::size_t origin() const noexcept { return origin_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] const Dimension& dimension(std::size_t d) const;
+
+  [[nodiscard]] Lattice permuted(std::span<const std::size_t> order) const;
+  [[nodiscard]] Lattice slice(std::size_t d, Count begin, Count end, Count step) const;
+  [[nodiscard]] Lattice reversed(std::size_t d) const;
+  [[nodiscard]] Lattice at(std::size_t d, Count index) const;
+
+  /// Copies all elements to `host`, with the last index running fastest.
+  void read(void* host) const;
+
+  /// Throws unless the dimension `d` has this extent and this stride. Either may be `dynamic`.
+  void require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, std::string_view kernel,
+               std::string_view parameter) const;
+
+ private:
+  void set_extents(std::span<const Count> extents);
+  /// Narrows the footprint to what the dimensions reach from `origin`, or throws if it does not hold that.
+  void fit(std::size_t origin);
+  [[nodiscard]] std::size_t origin_at(std::size_t d, std::size_t index) const;
+
+  Region footprint_;
+  std::size_t origin_ = 0;
+  std::size_t size_ = 0;
+  std::size_t rank_ = 0;
+  std::array<Dimension, rank_limit> dimensions_{};
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,66 @@
+# Every case runs on the default device. These suites run again on each further driver, in one process each.
+set(device_suites debug ext fuzz group lang)
+
+# Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
+function(exclude folder driver case reason)
+  set(excluded_${folder}_${driver} "${excluded_${folder}_${driver}}${case}," PARENT_SCOPE)
+endfunction()
+
+exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and inf * 0.0f even in strict mode")
+
+# Sets DRIVER_command, the prefix that runs a program on that driver, with only the given libraries installed.
+function(define_driver driver)
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "" "LIBRARIES;WITH")
+  set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors/${driver}/)
+  foreach(library IN LISTS the_LIBRARIES)
+    if(NOT ${library})
+      message(STATUS "Leaving out the tests on ${driver}, since ${library} was not found")
+      return()
+    endif()
+    file(WRITE ${vendors}${library}.icd "${${library}}\n")
+  endforeach()
+  set(${driver}_command ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=${vendors} KILN_DEVICE=${driver} ${the_WITH}
+    PARENT_SCOPE)
+endfunction()
+
+define_driver(pocl LIBRARIES KILN_POCL_ICD)
+define_driver(rusticl LIBRARIES KILN_RUSTICL_ICD WITH RUSTICL_ENABLE=llvmpipe,swrast KILN_FUZZ_PROGRAMS=40)
+define_driver(oclgrind LIBRARIES KILN_OCLGRIND_ICD WITH KILN_FUZZ_PROGRAMS=40 ${CMAKE_CURRENT_LIST_DIR}/simulate)
+define_driver(socl LIBRARIES KILN_SOCL_ICD KILN_POCL_ICD
+  WITH STARPU_OPENCL_ON_CPUS=1 STARPU_SILENT=1 STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR}/vendors)
+
+function(add_run driver name folder)
+  if(${driver}_command)
+    add_test(NAME ${driver}:${name} COMMAND ${${driver}_command} $<TARGET_FILE:test_${folder}> ${ARGN})
+    set_tests_properties(${driver}:${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endif()
+endfunction()
+
+set(pocl_runs)
+foreach(folder IN LISTS device_suites)
+  if(TARGET test_${folder})
+    add_run(rusticl ${folder} ${folder} --test-case-exclude=${excluded_${folder}_rusticl})
+    add_run(oclgrind ${folder} ${folder} --test-case-exclude=${excluded_${folder}_oclgrind})
+    string(APPEND pocl_runs "  add_test(pocl:${folder} \${pocl_command} [[$<TARGET_FILE:test_${folder}>]])\n")
+  endif()
+endforeach()
+
+# PoCL needs runs of its own only where it is not the default, and that is known only when the tests start.
+if(pocl_command)
+  file(GENERATE OUTPUT pocl_runs.cmake CONTENT "set(pocl_command [[${pocl_command}]])
+execute_process(COMMAND [[$<TARGET_FILE:default_platform>]] OUTPUT_VARIABLE platform)
+if(platform AND NOT platform MATCHES \"^Portable Computing Language\")
+${pocl_runs}endif()\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/pocl_runs.cmake)
+endif()
+
+add_run(socl debug debug "--test-case=a padded local tile*,the manual's fault*")
+
+# The planted case passes its own assertions. One run must fail all the same, and the other must say why.
+add_run(oclgrind planted_race_fails debug "--test-case=a planted race" --no-skip)
+add_run(oclgrind planted_race_is_named debug "--test-case=a planted race" --no-skip)
+if(oclgrind_command)
+  set_tests_properties(oclgrind:planted_race_fails PROPERTIES WILL_FAIL TRUE)
+  set_tests_properties(oclgrind:planted_race_is_named PROPERTIES
+    PASS_REGULAR_EXPRESSION "Status: SUCCESS.*Oclgrind found faults.*data race at local memory")
+endif()
