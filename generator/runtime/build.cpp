@@ -33,6 +33,12 @@ std::string build_log_of(cl_program program, const Device& device) {
   }
 }
 
+void make_kernel(BuiltKernel& built) {
+  built.kernel = create(join("creating kernel '", built.entry, "'").c_str(), clCreateKernel, built.program.get(),
+                        built.entry.c_str());
+  built.slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built.kernel.get(), CL_KERNEL_NUM_ARGS);
+}
+
 }  // namespace
 
 void require_features(const Generated& generated, const Device& device) {
@@ -91,15 +97,23 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
     if (code == CL_OUT_OF_HOST_MEMORY || code == CL_COMPILER_NOT_AVAILABLE) throw DeviceError(message, code);
     throw BuildError(message, code, log, generated.text);
   }
-  built->kernel = create(join("creating ", subject).c_str(), clCreateKernel, built->program.get(),
-                         generated.entry.c_str());
-  built->slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built->kernel.get(), CL_KERNEL_NUM_ARGS);
+  make_kernel(*built);
 
   const auto elapsed =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
   write_log(LogLevel::debug,
             join("built ", subject, " in ", elapsed.count(), " ms", log.empty() ? "" : ":\n", log));
   return built;
+}
+
+std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry) {
+  auto other = std::make_shared<BuiltKernel>();
+  other->source = built.source;
+  other->entry = entry;
+  check(clRetainProgram(built.program.get()), "clRetainProgram");
+  other->program.reset(built.program.get());
+  make_kernel(*other);
+  return other;
 }
 
 }  // namespace detail

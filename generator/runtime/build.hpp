@@ -32,4 +32,7 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
 std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
                                           const Generated& generated, const std::string& flags);
 
+/// The kernel `entry` of the same program, with no new build.
+std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry);
+
 }  // namespace kiln::detail

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t max_32_bits = std::numeric_limits<std::uint32_t>::max();
 
 /// The largest `size_t` if the product would wrap.
-std::size_t saturated_volume(const Extents& extents) {
+std::size_t saturated_volume(const GridExtents& extents) {
   std::size_t product = 0;
   const bool wraps = __builtin_mul_overflow(extents[0], extents[1], &product) ||
                      __builtin_mul_overflow(product, extents[2], &product);
@@ -48,7 +48,7 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
   // Checked before rounding so that rounding cannot wrap, and again after it.
   if (saturated_volume(shape.global) > max_items_) refuse_grid(grid, max_items_, "work-items");
   if (!shape.grouped()) return shape;
-  Extents groups{1, 1, 1};
+  GridExtents groups{1, 1, 1};
   for (std::size_t d = 0; d < static_cast<std::size_t>(shape.dimensions); ++d) {
     groups[d] = (shape.global[d] + shape.local[d] - 1) / shape.local[d];
     shape.global[d] = groups[d] * shape.local[d];
@@ -59,15 +59,15 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
   return shape;
 }
 
-void ShapeRules::check_group(const Extents& local) const {
-  const Extents& most = limits_.group_extents;
+void ShapeRules::check_group(const GridExtents& local) const {
+  const GridExtents& most = limits_.group_extents;
   if (saturated_volume(local) > limits_.group_size || local[0] > most[0] || local[1] > most[1] ||
       local[2] > most[2]) {
     refuse_group(local);
   }
 }
 
-void ShapeRules::refuse_group(const Extents& local) const {
+void ShapeRules::refuse_group(const GridExtents& local) const {
   const std::string limit =
       saturated_volume(local) > limits_.group_size
           ? join(limits_.group_size, " work-items in a group")
@@ -90,7 +90,7 @@ void ShapeRules::refuse_grid(const Grid& grid, std::size_t limit, const char* un
                         "; check for a negative size that wrapped around, or give each item more work"));
 }
 
-void throw_bad_local_size(const Extents& local, int dimensions, int grid_dimensions) {
+void throw_bad_local_size(const GridExtents& local, int dimensions, int grid_dimensions) {
   const bool has_zero = local[0] == 0 || local[1] == 0 || local[2] == 0;
   throw UsageError(join("a local size of ", extents_text(local, dimensions),
                         has_zero ? std::string(" has no work-items; each extent must be at least 1")

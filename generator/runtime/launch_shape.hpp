@@ -12,8 +12,8 @@ namespace kiln::detail {
 /// The sizes that the driver is given.
 struct LaunchShape {
   int dimensions = 1;
-  Extents global{};
-  Extents local{};  ///< Zeros where the driver chooses.
+  GridExtents global{};
+  GridExtents local{};  ///< Zeros where the driver chooses.
 
   [[nodiscard]] bool grouped() const noexcept { return local[0] != 0; }
   [[nodiscard]] bool empty() const noexcept { return global[0] == 0 || global[1] == 0 || global[2] == 0; }
@@ -29,15 +29,15 @@ class ShapeRules {
   [[nodiscard]] LaunchShape shape_of(const Grid& grid) const;
 
  private:
-  void check_group(const Extents& local) const;
-  [[noreturn]] void refuse_group(const Extents& local) const;
+  void check_group(const GridExtents& local) const;
+  [[noreturn]] void refuse_group(const GridExtents& local) const;
   [[noreturn]] void refuse_conflict(const Grid& grid) const;
   [[noreturn]] void refuse_grid(const Grid& grid, std::size_t limit, const char* unit) const;
 
   std::string kernel_;
   Device device_;
   DeviceLimits limits_;
-  Extents required_{};
+  GridExtents required_{};
   int required_dimensions_ = 1;
   std::size_t max_items_;
 };

@@ -10,18 +10,21 @@ ProgramCache::ProgramCache(cl_context context, Device device, std::size_t capaci
 
 std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& generated,
                                                          const std::string& flags) {
-  const std::shared_ptr<Entry> entry = entry_for(flags + '\0' + generated.entry + '\0' + generated.text);
+  const std::shared_ptr<Entry> entry = entry_for(flags + '\0' + generated.text);
   const std::scoped_lock lock(entry->building);
-  count(entry->built ? &CacheStatistics::hits : &CacheStatistics::builds);
-  if (!entry->built) {
+  count(entry->kernels.empty() ? &CacheStatistics::builds : &CacheStatistics::hits);
+  if (entry->kernels.empty()) {
     try {
-      entry->built = build_kernel(context_, device_, generated, flags);
+      entry->kernels.push_back(build_kernel(context_, device_, generated, flags));
     } catch (...) {
       forget(entry);
       throw;
     }
   }
-  return entry->built;
+  for (const std::shared_ptr<BuiltKernel>& kernel : entry->kernels) {
+    if (kernel->entry == generated.entry) return kernel;
+  }
+  return entry->kernels.emplace_back(other_kernel_of(*entry->kernels.front(), generated.entry));
 }
 
 CacheStatistics ProgramCache::statistics() const {

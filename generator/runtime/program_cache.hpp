@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "runtime/build.hpp"
 
@@ -29,7 +30,7 @@ class ProgramCache {
   struct Entry {
     std::string key;
     std::mutex building;
-    std::shared_ptr<BuiltKernel> built;
+    std::vector<std::shared_ptr<BuiltKernel>> kernels;  ///< Those asked for; none until it is built.
   };
   using Entries = std::list<std::shared_ptr<Entry>>;
 

@@ -50,13 +50,17 @@ class View<T, Extents<N...>, Order, In> {
   /// For Kiln's own layers.
   using Axes = std::array<detail::Axis<index_type>, rank>;
   static constexpr detail::StaticShape<rank> shape{{N...}, detail::strides_for<rank>({N...}, Order{})};
-  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Axes& axes) : data_(data), axes_(axes) {}
+  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Axes& axes) : data_(data), axes_(copy_of(axes)) {}
+
+  constexpr View(const View& other) : View(detail::Raw{}, other.data_, other.axes_) {}
+  constexpr View& operator=(const View&) = default;
+  constexpr ~View() = default;
 
   /// A view converts to one with const elements, or with less in its type.
   template <class U, std::ptrdiff_t... M, class OtherOrder>
     requires(std::is_convertible_v<U*, T*> && sizeof...(M) == rank &&
              shape.admits(View<U, Extents<M...>, OtherOrder, In>::shape))
-  constexpr View(const View<U, Extents<M...>, OtherOrder, In>& other) : data_(other.data_), axes_(other.axes_) {}
+  constexpr View(const View<U, Extents<M...>, OtherOrder, In>& other) : View(detail::Raw{}, other.data_, other.axes_) {}
 
   /// The element itself: reading it loads, and assigning to it stores.
   constexpr reference operator()(detail::Each<const Index&, N>... indices) const {
@@ -156,6 +160,11 @@ class View<T, Extents<N...>, Order, In> {
   template <class, class, class, Space>
   friend class View;
   friend detail::Passing<View>;
+
+  // In constant evaluation, g++ 12 frees what the copies in a whole array's copy have allocated.
+  static constexpr Axes copy_of(const Axes& axes) {
+    return [&]<std::size_t... D>(std::index_sequence<D...>) { return Axes{axes[D]...}; }(std::make_index_sequence<rank>());
+  }
 
   constexpr detail::Recorder& locate(const Index& first, const auto&... /*rest*/) const {
     detail::Recorder& recorder = detail::Value::need_recorder({detail::Access::of(data_)});

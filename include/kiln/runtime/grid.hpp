@@ -8,8 +8,8 @@
 namespace kiln {
 
 namespace detail {
-using Extents = std::array<std::size_t, 3>;
-[[noreturn]] void throw_bad_local_size(const Extents& local, int dimensions, int grid_dimensions);
+using GridExtents = std::array<std::size_t, 3>;
+[[noreturn]] void throw_bad_local_size(const GridExtents& local, int dimensions, int grid_dimensions);
 }  // namespace detail
 
 /// The work-items of a launch, and optionally how they are grouped. Made by `grid`.
@@ -54,8 +54,8 @@ class Grid {
     return result;
   }
 
-  detail::Extents size_;
-  detail::Extents local_{};
+  detail::GridExtents size_;
+  detail::GridExtents local_{};
   int dimensions_;
 };
 
