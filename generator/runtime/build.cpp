@@ -34,8 +34,8 @@ std::string build_log_of(cl_program program, const Device& device) {
 }
 
 void make_kernel(BuiltKernel& built) {
-  built.kernel = create(join("creating kernel '", built.entry, "'").c_str(), clCreateKernel, built.program.get(),
-                        built.entry.c_str());
+  built.kernel = create(join("creating kernel '", built.entry, "'").c_str(), clCreateKernel,
+                        built.program.get(), built.entry.c_str());
   built.slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built.kernel.get(), CL_KERNEL_NUM_ARGS);
 }
 
@@ -56,6 +56,11 @@ void require_features(const Generated& generated, const Device& device) {
   require(uses.int64_atomics, offers.int64_atomics, "64-bit atomics (cl_khr_int64_*_atomics)",
           "int64_atomics");
   require(uses.images, offers.images, "images", "images");
+  if (uses.volume_writes && !device.has_extension("cl_khr_3d_image_writes")) {
+    throw FeatureError(join("kernel '", generated.entry,
+                            "' writes to a 3-D image (cl_khr_3d_image_writes), which ", device_text(device),
+                            " cannot; write to a View, or choose another device"));
+  }
   require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
   require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
 }

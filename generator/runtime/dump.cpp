@@ -16,7 +16,8 @@ void dump_source(const Generated& generated) {
 
   // The entry is an identifier of bounded length, and so a safe file name.
   const std::filesystem::path path =
-      std::filesystem::path(folder) / join(generated.entry, "-", std::hash<std::string>()(generated.text), ".cl");
+      std::filesystem::path(folder) /
+      join(generated.entry, "-", std::hash<std::string>()(generated.text), ".cl");
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (!error) {

@@ -19,8 +19,9 @@ std::string what_happened(const KernelFault& fault) {
     case Fault::out_of_bounds: {
       // Unnamed memory has a description, which holds spaces, in place of a name.
       const char* const quote = fault.subject.find(' ') == std::string::npos ? "'" : "";
-      return join("index ", fault.index, " is out of bounds for ", fault.dimension < 0 ? "" : join("dimension ", fault.dimension, " of "), quote, fault.subject, quote, " of length ",
-                  fault.length);
+      return join("index ", fault.index, " is out of bounds for ",
+                  fault.dimension < 0 ? "" : join("dimension ", fault.dimension, " of "), quote,
+                  fault.subject, quote, " of length ", fault.length);
     }
     case Fault::division_by_zero:
       return "integer division by zero";
@@ -65,7 +66,7 @@ void throw_if_reported(const QueueState& queue, cl_mem report, const std::string
   KernelFault fault{.kind = site.fault,
                     .kernel = kernel,
                     .subject = subject != 0 ? sites[subject - 1].text : "",
- .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
+                    .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
                     .index = found.index,
                     .length = found.length,
                     .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},

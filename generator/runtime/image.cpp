@@ -17,9 +17,15 @@ struct OrderFacts {
 
 // Both tables are in the order of their enum.
 constexpr OrderFacts channel_orders[] = {
-    {"r", CL_R, 1},       {"a", CL_A, 1},       {"rg", CL_RG, 2},
-    {"ra", CL_RA, 2},     {"rgba", CL_RGBA, 4}, {"bgra", CL_BGRA, 4},
-    {"argb", CL_ARGB, 4}, {"intensity", CL_INTENSITY, 1}, {"luminance", CL_LUMINANCE, 1},
+    {"r", CL_R, 1},
+    {"a", CL_A, 1},
+    {"rg", CL_RG, 2},
+    {"ra", CL_RA, 2},
+    {"rgba", CL_RGBA, 4},
+    {"bgra", CL_BGRA, 4},
+    {"argb", CL_ARGB, 4},
+    {"intensity", CL_INTENSITY, 1},
+    {"luminance", CL_LUMINANCE, 1},
 };
 
 struct ChannelFacts {
@@ -71,12 +77,13 @@ void require_image_size(const Device& device, const ImageExtents& extents, std::
                                       CL_DEVICE_IMAGE3D_MAX_DEPTH};
   ImageExtents limits{1, 1, 1};
   for (std::size_t d = 0; d < dimensions; ++d) {
-    limits[d] =
-        query<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(), dimensions == 3 ? solid[d] : planar[d]);
+    limits[d] = query<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(),
+                                   dimensions == 3 ? solid[d] : planar[d]);
   }
   const auto refuse_size = [&](const std::string& limit) {
     throw LimitError(join("an image of ", extents_text(extents, static_cast<int>(dimensions)),
-                          " pixels is beyond the limit of ", limit, " on ", device_text(device), "; split it"));
+                          " pixels is beyond the limit of ", limit, " on ", device_text(device),
+                          "; split it"));
   };
   if (!std::ranges::equal(extents, limits, std::less_equal()))
     refuse_size(extents_text(limits, static_cast<int>(dimensions)));
@@ -97,7 +104,8 @@ void require_image_format(const Queue& queue, cl_mem_object_type kind, ImageForm
   std::string others;
   for (const OrderFacts& order : channel_orders) {
     const bool is_offered = std::ranges::any_of(offered, [&](const cl_image_format& one) {
-      return one.image_channel_order == order.code && one.image_channel_data_type == facts_of(format.type).code;
+      return one.image_channel_order == order.code &&
+             one.image_channel_data_type == facts_of(format.type).code;
     });
     if (is_offered && &order == &facts_of(format.channels)) return;
     if (is_offered) others += join(others.empty() ? "" : ", ", order.name);
@@ -113,8 +121,8 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
   const ChannelFacts& channel = facts_of(format.type);
   if (channel.seen_as != seen_as) {
     const auto* const plain = std::ranges::find(channel_types, channel.seen_as, &ChannelFacts::stored);
-    throw UsageError(join("a kernel sees ", channel.name, " channels as ", plain->host_type, "; make it an Image<",
-                          plain->host_type, ", ", dimensions, ">"));
+    throw UsageError(join("a kernel sees ", channel.name, " channels as ", plain->host_type,
+                          "; make it an Image<", plain->host_type, ", ", dimensions, ">"));
   }
   const Device& device = queue.device();
   if (!device.target().images || !state_of(queue).context()->driver.has_1_2_calls)
@@ -122,7 +130,8 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
 
   const std::size_t pixel_bytes = facts_of(format.channels).count * bytes_of(channel.stored);
   require_image_size(device, extents, dimensions, pixel_bytes);
-  constexpr cl_mem_object_type kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D};
+  constexpr cl_mem_object_type kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
+                                          CL_MEM_OBJECT_IMAGE3D};
   cl_image_desc description{};
   description.image_type = kinds[dimensions - 1];
   description.image_width = extents[0];
@@ -132,8 +141,9 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
 
   const cl_image_format codes{facts_of(format.channels).code, channel.code};
   auto buffer = std::make_shared<Buffer>(queue);
-  buffer->memory = create(join("making an image on ", device_text(device)).c_str(), clCreateImage,
-                          queue.native_context(), cl_mem_flags{CL_MEM_READ_WRITE}, &codes, &description, nullptr);
+  buffer->memory =
+      create(join("making an image on ", device_text(device)).c_str(), clCreateImage, queue.native_context(),
+             cl_mem_flags{CL_MEM_READ_WRITE}, &codes, &description, nullptr);
   buffer->root = buffer->memory.get();
   return {std::move(buffer), extents[0] * extents[1] * extents[2], pixel_bytes};
 }
@@ -161,16 +171,16 @@ void Pixels::require_host(std::size_t count, Scalar scalar) const {
   }
   if (const std::size_t wanted = region_.size() * facts_of(format_.channels).count; count != wanted) {
     throw UsageError(join("an image of ", extents_text(extents_, static_cast<int>(dimensions_)), " ",
-                          format_text(format_), " pixels holds ", wanted, " numbers, but the host's range has ",
-                          count));
+                          format_text(format_), " pixels holds ", wanted,
+                          " numbers, but the host's range has ", count));
   }
 }
 
 void Pixels::read(void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
   const auto enqueue = [&](cl_command_queue queue) {
-    return clEnqueueReadImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0, host, 0,
-                              nullptr, nullptr);
+    return clEnqueueReadImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
+                              host, 0, nullptr, nullptr);
   };
   check(region_.buffer()->state->submit(enqueue), "reading an image");
 }
@@ -178,8 +188,8 @@ void Pixels::read(void* host, std::size_t count, Scalar scalar) const {
 void Pixels::write(const void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
   const auto enqueue = [&](cl_command_queue queue) {
-    return clEnqueueWriteImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0, host,
-                               0, nullptr, nullptr);
+    return clEnqueueWriteImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
+                               host, 0, nullptr, nullptr);
   };
   check(region_.buffer()->state->submit(enqueue), "writing an image");
 }

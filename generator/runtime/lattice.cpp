@@ -39,8 +39,8 @@ Lattice::Lattice(const Region& region, std::span<const Count> extents, bool last
     : footprint_(region) {
   set_extents(extents);
   if (size_ != region.size()) {
-    throw UsageError(join(view_text({dimensions_.data(), rank_}), " needs ", size_, " elements, but was given ",
-                          region.size(), "; take a slice, or give its strides"));
+    throw UsageError(join(view_text({dimensions_.data(), rank_}), " needs ", size_,
+                          " elements, but was given ", region.size(), "; take a slice, or give its strides"));
   }
   std::size_t stride = 1;
   for (std::size_t nth = 0; nth < rank_; ++nth) {
@@ -64,7 +64,8 @@ void Lattice::set_extents(std::span<const Count> extents) {
   std::ptrdiff_t product = 1;
   for (std::size_t d = 0; d < rank_; ++d) {
     if (__builtin_mul_overflow(product, dimensions_[d].extent, &product))
-      throw LimitError(join(view_text({dimensions_.data(), rank_}), " is beyond the limit of 2^63 - 1 elements"));
+      throw LimitError(
+          join(view_text({dimensions_.data(), rank_}), " is beyond the limit of 2^63 - 1 elements"));
   }
   size_ = static_cast<std::size_t>(product);
 }
@@ -146,7 +147,8 @@ Lattice Lattice::at(std::size_t d, Count index) const {
   }
   Lattice result = *this;
   --result.rank_;
-  for (std::size_t later = d; later < result.rank_; ++later) result.dimensions_[later] = dimensions_[later + 1];
+  for (std::size_t later = d; later < result.rank_; ++later)
+    result.dimensions_[later] = dimensions_[later + 1];
   result.fit(origin_at(d, position));
   return result;
 }
@@ -161,15 +163,18 @@ void Lattice::read(void* host) const {
 
 void Lattice::require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, std::string_view kernel,
                       std::string_view parameter) const {
-  const auto compare = [&](const char* what, std::ptrdiff_t wanted, std::ptrdiff_t given, const char* remedy) {
+  const auto compare = [&](const char* what, std::ptrdiff_t wanted, std::ptrdiff_t given,
+                           const char* remedy) {
     if (wanted == dynamic || wanted == given) return;
-    throw UsageError(join("kernel '", kernel, "': '", parameter, "' has ", what, " ", wanted, " in dimension ", d,
-                          ", but was given a view with ", what, " ", given, "; ", remedy));
+    throw UsageError(join("kernel '", kernel, "': '", parameter, "' has ", what, " ", wanted,
+                          " in dimension ", d, ", but was given a view with ", what, " ", given, "; ",
+                          remedy));
   };
   const Dimension& given = dimension(d);
   compare("extent", extent, static_cast<std::ptrdiff_t>(given.extent), "make the parameter's extent dynamic");
   // A stride that no index is multiplied by does not matter.
-  if (size_ != 0 && given.extent > 1) compare("stride", stride, given.stride, "give the parameter AnyStrides");
+  if (size_ != 0 && given.extent > 1)
+    compare("stride", stride, given.stride, "give the parameter AnyStrides");
 }
 
 }  // namespace kiln::detail

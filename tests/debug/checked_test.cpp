@@ -37,7 +37,8 @@ TEST_CASE("the manual's fault names everything, and the queue goes on") {
 
   queue.launch(shift, grid(1), out.slice(3, 4), in).wait();
   CHECK(out.to_vector() == std::vector{2, 3, 4, 2});
-  check_refused<KernelError>([&] { queue.compile(shift)(grid(1), out.slice(0, 0), in); }, {"'out' of length 0"});
+  check_refused<KernelError>([&] { queue.compile(shift)(grid(1), out.slice(0, 0), in); },
+                             {"'out' of length 0"});
 }
 
 TEST_CASE("every way to reach memory is checked, and the bad access does not happen") {
@@ -45,8 +46,8 @@ TEST_CASE("every way to reach memory is checked, and the bad access does not hap
   const auto store = function("store", [](Builder&, Global<int> p, Val<int> i) { p[i] = 7; });
   constexpr unsigned store_line = __LINE__ - 1;
   Trials trial;
-  const auto body = [&](Builder& k, Span<int> s, Global<int> g, Constant<int> c, Local<int> l, Val<int> chosen,
-                        Val<int> i) {
+  const auto body = [&](Builder& k, Span<int> s, Global<int> g, Constant<int> c, Local<int> l,
+                        Val<int> chosen, Val<int> i) {
     trial.start(k, chosen);
     auto tile = k.local<int, 6>("tile");
     auto own = k.array<int, 3>("own");
@@ -63,7 +64,7 @@ TEST_CASE("every way to reach memory is checked, and the bad access does not hap
     trial("s", 3, [&] { s.slice(2, 5)[i] = 7; });
     trial("s", 2, [&] { s.slice(6, 100)[i] = 7; });
     trial("g", 12, [&] { g[i] = 7; });
-    trial("g", 12, [&] { *(g + i) = 7; });
+    trial("g", 12, [&] { (g + i)[0] = 7; });
     trial("g", 12, [&] { (g + 5)[i - 5] = 7; });
     trial("g", 3, [&] { g.reinterpret<Int4>()[i] = Int4(7); });
     trial("g", 48, [&] { g.reinterpret<std::uint8_t>()[i] = 7; });
@@ -124,7 +125,8 @@ TEST_CASE("an access or a division that a condition guards is not reported") {
   const auto guarded = kernel("guarded", [](Builder& k, Span<int> out, Span<const int> in) {
     auto i = k.global_id<int>(0);
     auto n = cast<int>(in.size());
-    out[i] = select(i < n, in[i], -1) + 10 * cast<int>(i < n && in[i] > 1) + 100 * cast<int>(i >= n || in[i] == 1);
+    out[i] =
+        select(i < n, in[i], -1) + 10 * cast<int>(i < n && in[i] > 1) + 100 * cast<int>(i >= n || in[i] == 1);
     out[i] += 1000 * select(i != 0, 4 / i, 0);
     k.if_(i < n, [&] { out[i] += 10000 * in[i]; });
     auto past_the_end = in.data() + 100;
@@ -151,12 +153,13 @@ TEST_CASE("a zero divisor and a failed assertion are reported, with the work-ite
   const Queue queue;
   const auto compiled = queue.compile(divide, {.checked = true});
   Array<int> out(queue, 6);
-  const char* const said[] = {"integer division by zero", "integer division by zero", "integer division by zero",
-                              "assertion '100% \"sure\" */' failed", "an assertion failed"};
+  const char* const said[] = {"integer division by zero", "integer division by zero",
+                              "integer division by zero", "assertion '100% \"sure\" */' failed",
+                              "an assertion failed"};
   for (unsigned chosen = 0; chosen < 5; ++chosen) {
-    check_refused<KernelError>([&] { compiled(grid(3, 2), out, chosen); },
-                               {":" + std::to_string(first_line + chosen) + ": kernel 'divide', work-item (2, 1): " +
-                                said[chosen]});
+    check_refused<KernelError>(
+        [&] { compiled(grid(3, 2), out, chosen); },
+        {":" + std::to_string(first_line + chosen) + ": kernel 'divide', work-item (2, 1): " + said[chosen]});
   }
   compiled(grid(3, 2), out, 5);
   CHECK(out.to_vector() == std::vector{0, 0, 0, 0, 0, 1});
@@ -216,11 +219,11 @@ TEST_CASE("threads that share a checked kernel each get their own faults") {
 
 TEST_CASE("recursion past its depth is reported without checked mode") {
   const auto count_down = recursive<Val<int>(Val<int>)>(
-      "count_down", 5, [](Builder& k, auto self, Val<int> n) { return select(n == 0, 0, 1 + self(k, n - 1)); });
+      "count_down", 5,
+      [](Builder& k, auto self, Val<int> n) { return select(n == 0, 0, 1 + self(k, n - 1)); });
   const Queue queue;
-  const auto compiled = queue.compile(kernel("descend", [&](Builder& k, Global<int> a) {
-    a[k.global_id(0)] = count_down(k, a[k.global_id(0)]);
-  }));
+  const auto compiled = queue.compile(kernel(
+      "descend", [&](Builder& k, Global<int> a) { a[k.global_id(0)] = count_down(k, a[k.global_id(0)]); }));
   Array<int> a(queue, {0, 4, 2});
   compiled(grid(3), a);
   CHECK(a.to_vector() == std::vector{0, 4, 2});

@@ -109,7 +109,8 @@ TEST_CASE("KILN_DUMP saves each source that is built, even one that fails") {
   }
   const std::string bad = source(calling("nowhere_defined"), queue.target());
   CHECK((saved == std::vector{good, bad} || saved == std::vector{bad, good}));
-  check_refused<UsageError>([&] { return queue.compile(calling("cbrt")); }, {"cannot save", folder, "KILN_DUMP"});
+  check_refused<UsageError>([&] { return queue.compile(calling("cbrt")); },
+                            {"cannot save", folder, "KILN_DUMP"});
   unsetenv("KILN_DUMP");
   fs::remove_all(root);
 }

@@ -11,8 +11,8 @@ namespace {
 
 using Float4 = Vec<float, 4>;
 
-constexpr auto halve =
-    kernel("halve", {"small", "large"}, [](Builder& k, Texture<float, 2> small, Texture<const float, 2> large) {
+constexpr auto halve = kernel(
+    "halve", {"small", "large"}, [](Builder& k, Texture<float, 2> small, Texture<const float, 2> large) {
       Val<Vec<int, 2>> at(k.global_id<int>(0), k.global_id<int>(1));
       small.write(at, large.read(cast<float>(2 * at + 1), {.linear = true}));  // the mean of four pixels
     });
@@ -22,7 +22,8 @@ template <class T>
 class Viewer {
  public:
   explicit Viewer(const Queue& queue)
-      : queue_(queue), look_(queue.compile(kernel("look", [](Builder&, Global<Vec<T, 4>> out, Texture<const T, 2> image) {
+      : queue_(queue),
+        look_(queue.compile(kernel("look", [](Builder&, Global<Vec<T, 4>> out, Texture<const T, 2> image) {
           out[0] = image.read(Vec<int, 2>(1, 0));
         }))) {}
 
@@ -37,9 +38,11 @@ class Viewer {
       CHECK(image.template to_vector<Stored>() == host);
       Array<Vec<T, 4>> out(queue_, 1);
       look_(grid(1), out, image);
-      for (int lane = 0; lane < 4; ++lane) CHECK(static_cast<double>(out[0][lane]) == doctest::Approx(seen[lane]));
+      for (int lane = 0; lane < 4; ++lane)
+        CHECK(static_cast<double>(out[0][lane]) == doctest::Approx(seen[lane]));
     } catch (const FeatureError& error) {
-      CHECK((format.channels != Channels::rgba || format.type == ChannelType::snorm8 || format.type == ChannelType::snorm16));
+      CHECK((format.channels != Channels::rgba || format.type == ChannelType::snorm8 ||
+             format.type == ChannelType::snorm16));
       check_says(error.what(), {"lacks the image format", queue_.device().name()});
     }
   }
@@ -146,7 +149,13 @@ TEST_CASE("a kernel writes an image of three dimensions, or the missing extensio
     return;
   }
   queue.sibling().launch(paint, grid(2, 3, 2), image);
-  CHECK(image.to_vector<Vec<int, 4>>() == tabulate(12, [](int i) { return Vec<int, 4>(i % 2, i / 2 % 3, i / 6, 9); }));
+  CHECK(image.to_vector<Vec<int, 4>>() ==
+        tabulate(12, [](int i) { return Vec<int, 4>(i % 2, i / 2 % 3, i / 6, 9); }));
+
+  const Queue checked = checked_queue();
+  check_refused<KernelError>(
+      [&] { checked.launch(paint, grid(1, 4, 1), Image<int, 3>(checked, {2, 3, 2})); },
+      {"work-item (0, 3, 0)", "index 3 is out of bounds for an image's rows of length 3"});
 }
 
 TEST_CASE("an image's size, format and host data are checked") {
@@ -159,10 +168,12 @@ TEST_CASE("an image's size, format and host data are checked") {
                             {"1073741824 x 2 pixels is beyond the limit of", queue.device().name()});
   check_refused<UsageError>([&] { return Plane(queue, {1, 1}, {.type = ChannelType::uint8}); },
                             {"uint8", "Image<unsigned, 2>"});
-  check_refused<FeatureError>([&] { return Image<int, 2>(queue, {1, 1}, {Channels::luminance, ChannelType::int32}); },
-                              {"lacks the image format luminance int32", "rgba"});
+  check_refused<FeatureError>(
+      [&] { return Image<int, 2>(queue, {1, 1}, {Channels::luminance, ChannelType::int32}); },
+      {"lacks the image format luminance int32", "rgba"});
   Plane image(queue, {3, 2});
-  check_refused<UsageError>([&] { image.write(std::vector<float>(6)); }, {"3 x 2 rgba float32", "24 numbers", "has 6"});
+  check_refused<UsageError>([&] { image.write(std::vector<float>(6)); },
+                            {"3 x 2 rgba float32", "24 numbers", "has 6"});
   check_refused<UsageError>([&] { return image.to_vector<int>(); }, {"float32 channels are float"});
   check_refused<UsageError>([&] { return image.size(2); }, {"no dimension 2"});
   const Plane taken = std::move(image);

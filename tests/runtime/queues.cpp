@@ -130,7 +130,10 @@ TEST_CASE("an array's work stays in order when a sibling queue uses it") {
   clReleaseEvent(gate);
 }
 
+#ifdef KILN_POCL_ICD
 TEST_CASE("queues leave no handle behind") {
+  // A GPU's driver takes a third of a second for each context.
+  if (!in_own_process({KILN_POCL_ICD})) return;
   const auto references = [](cl_context context) {
     cl_uint count = 0;
     clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof(count), &count, nullptr);
@@ -153,6 +156,7 @@ TEST_CASE("queues leave no handle behind") {
     clReleaseContext(context);
   }
 }
+#endif
 
 TEST_CASE("a forked child gets an error instead of a hang") {
   const Queue queue;

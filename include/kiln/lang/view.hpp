@@ -50,7 +50,8 @@ class View<T, Extents<N...>, Order, In> {
   /// For Kiln's own layers.
   using Axes = std::array<detail::Axis<index_type>, rank>;
   static constexpr detail::StaticShape<rank> shape{{N...}, detail::strides_for<rank>({N...}, Order{})};
-  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Axes& axes) : data_(data), axes_(copy_of(axes)) {}
+  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Axes& axes)
+      : data_(data), axes_(copy_of(axes)) {}
 
   constexpr View(const View& other) : View(detail::Raw{}, other.data_, other.axes_) {}
   constexpr View& operator=(const View&) = default;
@@ -60,7 +61,8 @@ class View<T, Extents<N...>, Order, In> {
   template <class U, std::ptrdiff_t... M, class OtherOrder>
     requires(std::is_convertible_v<U*, T*> && sizeof...(M) == rank &&
              shape.admits(View<U, Extents<M...>, OtherOrder, In>::shape))
-  constexpr View(const View<U, Extents<M...>, OtherOrder, In>& other) : View(detail::Raw{}, other.data_, other.axes_) {}
+  constexpr View(const View<U, Extents<M...>, OtherOrder, In>& other)
+      : View(detail::Raw{}, other.data_, other.axes_) {}
 
   /// The element itself: reading it loads, and assigning to it stores.
   constexpr reference operator()(detail::Each<const Index&, N>... indices) const {
@@ -73,7 +75,8 @@ class View<T, Extents<N...>, Order, In> {
       // Of the checks that fail, only the first is evaluated, and so reported.
       check = memory->check(recorder, detail::Access::of(offset)->read(recorder));
       for (std::size_t d = rank; d-- != 0;)
-        check = detail::Checker(recorder).compute(Op::logical_and, axes_[d].bounds->check(recorder, ids[d]), check);
+        check = detail::Checker(recorder).compute(Op::logical_and, axes_[d].bounds->check(recorder, ids[d]),
+                                                  check);
     }
     return detail::make_place<value_type>({.op = Op::element, .bits = check},
                                           {detail::Access::of(data_), detail::Access::of(offset)});
@@ -88,8 +91,12 @@ class View<T, Extents<N...>, Order, In> {
     }(std::make_index_sequence<rank>());
   }
 
-  [[nodiscard]] constexpr Val<index_type> extent(std::size_t dimension) const { return axis(dimension).extent; }
-  [[nodiscard]] constexpr Val<index_type> stride(std::size_t dimension) const { return axis(dimension).stride; }
+  [[nodiscard]] constexpr Val<index_type> extent(std::size_t dimension) const {
+    return axis(dimension).extent;
+  }
+  [[nodiscard]] constexpr Val<index_type> stride(std::size_t dimension) const {
+    return axis(dimension).stride;
+  }
   /// The address of the element whose indices are all 0.
   [[nodiscard]] constexpr Pointer<T, In> data() const { return data_; }
 
@@ -115,8 +122,8 @@ class View<T, Extents<N...>, Order, In> {
     const auto first = detail::as_integer<index_type>(recorder, begin);
     const auto count = detail::as_integer<index_type>(recorder, end) - first;
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
-      using Result =
-          View<T, Extents<(D == Dimension ? dynamic : shape.extents[D])...>, Strides<shape.strides[D]...>, In>;
+      using Result = View<T, Extents<(D == Dimension ? dynamic : shape.extents[D])...>,
+                          Strides<shape.strides[D]...>, In>;
       return Result(detail::Raw{}, data_ + first * axes_[Dimension].stride,
                     {(D == Dimension ? axes_[D].part(recorder, begin, count) : axes_[D])...});
     }(std::make_index_sequence<rank>());
@@ -148,7 +155,8 @@ class View<T, Extents<N...>, Order, In> {
       // A bad index leaves no memory to touch.
       const detail::Id check = axes_[Dimension].bounds->check(recorder, id);
       const detail::Id begin = memory->begin.read(recorder);
-      memory.reset({recorder, begin, detail::Checker(recorder).choose(check, memory->end.read(recorder), begin),
+      memory.reset({recorder, begin,
+                    detail::Checker(recorder).choose(check, memory->end.read(recorder), begin),
                     memory->subject.read(recorder)});
     }
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
@@ -163,7 +171,9 @@ class View<T, Extents<N...>, Order, In> {
 
   // In constant evaluation, g++ 12 frees what the copies in a whole array's copy have allocated.
   static constexpr Axes copy_of(const Axes& axes) {
-    return [&]<std::size_t... D>(std::index_sequence<D...>) { return Axes{axes[D]...}; }(std::make_index_sequence<rank>());
+    return [&]<std::size_t... D>(std::index_sequence<D...>) {
+      return Axes{axes[D]...};
+    }(std::make_index_sequence<rank>());
   }
 
   constexpr detail::Recorder& locate(const Index& first, const auto&... /*rest*/) const {
@@ -295,7 +305,8 @@ struct Passing<View<T, Sizes, Order, In>> {
 
   static constexpr void give(Recorder& recorder, const V& given, List<Part>& parts) {
     for_each_dynamic<V>(recorder, [&](std::size_t d, bool is_stride, const char* suffix) {
-      parts.push({Access::of(is_stride ? given.axes_[d].stride : given.axes_[d].extent)->read(recorder), suffix});
+      parts.push(
+          {Access::of(is_stride ? given.axes_[d].stride : given.axes_[d].extent)->read(recorder), suffix});
     });
     for (const auto& axis : given.axes_) {
       if (!axis.bounds) break;
@@ -329,7 +340,8 @@ constexpr auto view(const Memory& memory, const detail::Index (&extents)[Rank], 
 template <detail::Addressable Memory, std::size_t Rank>
 constexpr auto view(const Memory& memory, const detail::Index (&extents)[Rank],
                     const detail::Index (&strides)[Rank]) {
-  return detail::make_view<detail::DynamicExtents<Rank>, AnyStrides>(detail::pointer_to(memory), extents, strides);
+  return detail::make_view<detail::DynamicExtents<Rank>, AnyStrides>(detail::pointer_to(memory), extents,
+                                                                     strides);
 }
 
 /// A view whose type holds its whole shape: `view<16, 16>(tile, Strides<17, 1>())`.

@@ -57,7 +57,8 @@ struct Axis {
 
 /// The bounds of the memory between the lowest and the highest element of a view.
 template <class Integer, std::size_t Rank>
-constexpr Bounds footprint(Recorder& recorder, const std::array<Axis<Integer>, Rank>& axes, const char* name) {
+constexpr Bounds footprint(Recorder& recorder, const std::array<Axis<Integer>, Rank>& axes,
+                           const char* name) {
   const Val<Integer> zero = known_integer<Integer>(recorder, 0);
   Val<Integer> lowest = zero;
   Val<Integer> end = zero + 1;

@@ -85,8 +85,8 @@ struct StaticShape {
 };
 
 template <std::size_t Rank, std::size_t... D>
-concept Permutation =
-    sizeof...(D) == Rank && ((D < Rank) && ...) && ((std::size_t{1} << D) | ...) == (std::size_t{1} << Rank) - 1;
+concept Permutation = sizeof...(D) == Rank && ((D < Rank) && ...) &&
+                      ((std::size_t{1} << D) | ...) == (std::size_t{1} << Rank) - 1;
 
 /// A check on a view adds this to its subject once for its dimension 0, twice for dimension 1, and so on.
 inline constexpr std::uint32_t subject_per_dimension = std::uint32_t{1} << 28;

@@ -37,8 +37,9 @@ struct CheckArgument {
                 "make the parameter a Span<T>, or pass a whole Array");
   static_assert(why != Mismatch::not_local_memory,
                 "kiln: a Local<T> parameter takes a size; pass local_memory<T>(count), with the same T");
-  static_assert(why != Mismatch::not_a_view,
-                "kiln: a View parameter takes a view of as many dimensions; pass view(array, {rows, columns})");
+  static_assert(
+      why != Mismatch::not_a_view,
+      "kiln: a View parameter takes a view of as many dimensions; pass view(array, {rows, columns})");
   static_assert(why != Mismatch::not_an_image,
                 "kiln: a Texture<T, D> parameter takes an image; pass an Image<T, D>, with the same T and D");
 };

@@ -12,7 +12,8 @@
 namespace kiln {
 
 /// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`.
-/// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only reads.
+/// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only
+/// reads.
 template <class T, std::size_t Rank>
 class ArrayView {
   static_assert(Rank >= 1 && Rank <= detail::Lattice::rank_limit, "kiln: a view has 1 to 8 dimensions");
@@ -29,8 +30,12 @@ class ArrayView {
   ArrayView& operator=(const ArrayView&) = delete;  // `=` never makes a handle refer to other memory.
   ~ArrayView() = default;
 
-  [[nodiscard]] std::size_t extent(std::size_t dimension) const { return lattice_.dimension(dimension).extent; }
-  [[nodiscard]] std::ptrdiff_t stride(std::size_t dimension) const { return lattice_.dimension(dimension).stride; }
+  [[nodiscard]] std::size_t extent(std::size_t dimension) const {
+    return lattice_.dimension(dimension).extent;
+  }
+  [[nodiscard]] std::ptrdiff_t stride(std::size_t dimension) const {
+    return lattice_.dimension(dimension).stride;
+  }
   /// The product of the extents.
   [[nodiscard]] std::size_t size() const noexcept { return lattice_.size(); }
   [[nodiscard]] const Queue& queue() const { return lattice_.footprint().queue(); }

@@ -184,7 +184,8 @@ struct Binder<View<T, Sizes, Order>> {
     Converted result{&lattice.footprint(), {static_cast<std::int64_t>(lattice.origin())}, 1};
     for (std::size_t d = 0; d < rank; ++d) {
       lattice.require(d, shape.extents[d], shape.strides[d], kernel.name(), kernel.parameter_name(index));
-      if (shape.extents[d] == dynamic) result.words[result.count++] = static_cast<std::int64_t>(argument.extent(d));
+      if (shape.extents[d] == dynamic)
+        result.words[result.count++] = static_cast<std::int64_t>(argument.extent(d));
       if (shape.strides[d] == dynamic) result.words[result.count++] = argument.stride(d);
     }
     return result;

@@ -46,7 +46,7 @@ struct KernelFault {
   Fault kind = Fault::out_of_bounds;
   std::string kernel;
   std::string subject;  ///< The memory, the assertion's message or the recursive function.
-  int dimension = -1;  ///< Of a view's index; else -1.
+  int dimension = -1;   ///< Of a view's index; else -1.
   std::int64_t index = 0;
   std::int64_t length = 0;                 ///< Of the memory, or the stated depth of the function.
   std::array<std::size_t, 3> work_item{};  ///< Its global id.

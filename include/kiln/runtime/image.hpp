@@ -71,8 +71,8 @@ class Pixels {
 
 }  // namespace detail
 
-/// An image in a device's memory, for a `Texture` parameter of the same `T` and dimensions. All work on it runs
-/// in the order of its queue. On the host its channels have their stored type, and x runs fastest.
+/// An image in a device's memory, for a `Texture` parameter of the same `T` and dimensions. All work on it
+/// runs in the order of its queue. On the host its channels have their stored type, and x runs fastest.
 template <detail::Channel T, int Dimensions>
   requires(Dimensions >= 1 && Dimensions <= 3)
 class Image {
@@ -114,14 +114,16 @@ class Image {
   template <detail::PixelRange Range>
   void write(const Range& host) {
     using Element = std::remove_const_t<detail::HostElement<const Range>>;
-    pixels_.write(std::data(host), std::size(host) * detail::lanes_of<Element>, detail::type_of<Element>.scalar);
+    pixels_.write(std::data(host), std::size(host) * detail::lanes_of<Element>,
+                  detail::type_of<Element>.scalar);
   }
 
   /// Waits for earlier work and copies all pixels to `host`.
   template <detail::PixelRange Range>
   void read(Range&& host) const {
     using Element = detail::HostElement<Range>;
-    pixels_.read(std::data(host), std::size(host) * detail::lanes_of<Element>, detail::type_of<Element>.scalar);
+    pixels_.read(std::data(host), std::size(host) * detail::lanes_of<Element>,
+                 detail::type_of<Element>.scalar);
   }
 
   /// Waits for earlier work and returns all pixels, as numbers or vectors of the stored type.
