@@ -51,18 +51,18 @@ std::vector<Single> pairwise(auto function, const std::vector<Single>& left,
   return run(each, grid(left.size()), left, right);
 }
 
-constexpr auto conjugate_axpy =
-    kernel("conjugate_axpy", {"y", "x", "a"},
-           [](Builder& k, Global<Single> y, Global<const Single> x, Val<Single> a) {
-             auto i = k.global_id(0);
-             y[i] += a * conj(x[i]);
-           });
+constexpr void add_conjugate(Builder& k, Global<Single> y, Global<const Single> x, Val<Single> a) {
+  auto i = k.global_id(0);
+  y[i] += a * conj(x[i]);
+}
+
+constexpr auto conjugate_axpy = kernel("conjugate_axpy", {"y", "x", "a"}, add_conjugate);
 
 constexpr auto with_constants = kernel("with_constants", [](Builder& k, Global<Single> z) {
   const Val<Single> unit(0, 1);
   auto sum = k.var(Single());
   for (auto i : k.range(0, 3)) sum += z[i] * unit + z[i] / Double(3, 4);
-  z[0] = select(sum == unit, 1, sqrt(sum));
+  z[0] = select(sum == conj(unit), unit.imag(), sqrt(sum));
 });
 
 }  // namespace
@@ -148,11 +148,12 @@ TEST_CASE("complex precisions convert as real ones do") {
   if (Queue().target().fp64) {
     CHECK(is_close(run(widened, grid(1), std::vector<Single>{{1, 1}})[0], {1e-10, 2e-10}));
   } else {
-    CHECK_THROWS_WITH(Queue().compile(widened), doctest::Contains("double"));
+    CHECK_THROWS_WITH((void)Queue().compile(widened), doctest::Contains("double"));
   }
 }
 
 TEST_CASE("complex kernels print plainly, and the same at compile time") {
+  CHECK(source(conjugate_axpy).find("y[i] += (float2)(") != std::string::npos);
   CHECK(source_v<conjugate_axpy> == source(conjugate_axpy));
   CHECK(source_v<with_constants> == source(with_constants));
   require_valid(with_constants);

@@ -137,10 +137,9 @@ struct Cartesian {
 /// `recorder`, if there is one, takes in a constant that was made without it, and so any formula over that.
 template <Complex Z>
 constexpr Cartesian<Z> cartesian(const Val<Z>& z, Recorder* recorder = nullptr) {
-  const Val<Z> whole =
-      recorder == nullptr
-          ? Val<Z>(z)
-          : Val<Z>(Raw{}, *recorder, Value::record(*recorder, {Op::copy, type_of<Z>}, {Access::of(z)}));
+  if (recorder == nullptr) recorder = Value::find_recorder({Access::of(z)});
+  if (recorder == nullptr) return {z.real(), z.imag()};
+  const Val<Z> whole(Raw{}, *recorder, Value::record(*recorder, {Op::copy, type_of<Z>}, {Access::of(z)}));
   return {whole.real(), whole.imag()};
 }
 

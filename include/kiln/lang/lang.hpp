@@ -12,6 +12,7 @@
 #include <kiln/lang/external.hpp>
 #include <kiln/lang/function.hpp>
 #include <kiln/lang/geometric.hpp>
+#include <kiln/lang/host.hpp>
 #include <kiln/lang/image.hpp>
 #include <kiln/lang/kernel.hpp>
 #include <kiln/lang/kernel_set.hpp>
