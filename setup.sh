@@ -34,6 +34,7 @@ need_library_packages() {
   need libspdlog-dev has_header spdlog/spdlog.h
   need libcli11-dev has_header CLI/CLI.hpp
   need nlohmann-json3-dev has_header nlohmann/json.hpp
+  need libeigen3-dev has_header eigen3/Eigen/Core
   need ocl-icd-opencl-dev has_header CL/cl.h
   need pocl-opencl-icd has_pocl
   need clang-19 has_clang

@@ -1,5 +1,12 @@
 # Each source is a program that checks its own result, and so is a test too.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(NOT Eigen3_FOUND)
+  message(STATUS "Eigen 3.4 was not found, so the example eigen_batch is left out")
+  list(FILTER sources EXCLUDE REGEX "/eigen_batch\\.cpp$")
+endif()
+
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
@@ -9,3 +16,11 @@ foreach(source IN LISTS sources)
     set_tests_properties("example: ${name}" PROPERTIES TIMEOUT 600)
   endif()
 endforeach()
+
+# These spend their time in the compiler and the driver, so optimizing them would only slow the build.
+target_compile_options(derivatives PRIVATE -O0)
+target_compile_options(lorenz PRIVATE -O0)
+if(Eigen3_FOUND)
+  target_compile_options(eigen_batch PRIVATE -O0)
+  target_link_libraries(eigen_batch PRIVATE Eigen3::Eigen)
+endif()

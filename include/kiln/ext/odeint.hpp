@@ -1,0 +1,61 @@
+#pragma once
+
+// Lets Boost.odeint's explicit steppers run in a kernel. Include the stepper's own header too.
+
+#include <boost/numeric/odeint/algebra/algebra_dispatcher.hpp>
+#include <boost/numeric/odeint/algebra/detail/extract_value_type.hpp>
+
+#include <kiln/lang/lang.hpp>
+
+/// A traced number, vector or complex number is a state by itself, and is not a range.
+template <class T>
+  requires kiln::detail::Floating<T> || kiln::detail::Complex<T>
+struct boost::numeric::odeint::algebra_dispatcher<kiln::Val<T>> {
+  using algebra_type = vector_space_algebra;
+};
+
+namespace kiln {
+
+/// `Stepper` over a traced `State`. Its time is traced, and its coefficients are host numbers of the state's
+/// precision: `TracedStepper<runge_kutta4, std::array<Val<float>, 3>>`.
+template <template <class...> class Stepper, class State,
+          class Real = typename boost::numeric::odeint::detail::extract_value_type<State>::type>
+using TracedStepper = Stepper<State, Real, State, Val<Real>>;
+
+/// As odeint's `integrate_n_steps`, in a device loop: takes `steps` steps of `dt` from the time `start`, and
+/// returns the time reached. `observer(state, time)` sees the first state and each later one.
+template <class Stepper, class System, class State, detail::Offset Count, class Observer>
+Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& stepper, System system,
+                                                    State& state,
+                                                    const Val<typename Stepper::value_type>& start,
+                                                    const Val<typename Stepper::value_type>& dt,
+                                                    const Count& steps, Observer observer) {
+  using Real = typename Stepper::value_type;
+  static_assert(std::same_as<typename Stepper::time_type, Val<Real>>,
+                "kiln: in a device loop the stepper's time is traced; use TracedStepper<stepper, State>");
+  static_assert(
+      !requires { Stepper::steps; },
+      "kiln: a multistep method counts its steps on the host, where a device loop runs once; use a "
+      "Runge-Kutta stepper");
+  auto time = k.var(start, "time");
+  observer(std::as_const(state), std::as_const(time));
+  for (auto i : k.range(0, steps)) {
+    Stepper fresh = stepper;  // Its stages then belong to one iteration, and need no variables.
+    fresh.do_step(system, state, time, dt);
+    time = start + cast<Real>(i + 1) * dt;  // A running sum would gather rounding errors.
+    observer(std::as_const(state), std::as_const(time));
+  }
+  return time;
+}
+
+template <class Stepper, class System, class State, detail::Offset Count>
+Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& stepper, System system,
+                                                    State& state,
+                                                    const Val<typename Stepper::value_type>& start,
+                                                    const Val<typename Stepper::value_type>& dt,
+                                                    const Count& steps) {
+  return kiln::integrate_n_steps(k, stepper, system, state, start, dt, steps,
+                                 [](const auto&, const auto&) {});
+}
+
+}  // namespace kiln
