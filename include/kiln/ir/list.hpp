@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <type_traits>
 
 namespace kiln::detail {
 
@@ -15,7 +18,15 @@ struct List {
   Id capacity = 0;
 
   constexpr List() = default;
-  constexpr explicit List(Id count) : data(new T[count + 1]()), size(count), capacity(count + 1) {}
+  constexpr explicit List(Id count) : size(count) {
+    if (std::is_constant_evaluated()) {
+      data = new T[count + 1]();
+      capacity = count + 1;
+    } else {
+      reserve(count + 1);
+      for (Id i = 0; i < count; ++i) data[i] = T();
+    }
+  }
   constexpr List(List&& other) noexcept { swap(other); }
   constexpr List& operator=(List&& other) noexcept {
     swap(other);
@@ -23,7 +34,13 @@ struct List {
   }
   List(const List&) = delete;
   List& operator=(const List&) = delete;
-  constexpr ~List() { delete[] data; }
+  constexpr ~List() {
+    if (std::is_constant_evaluated()) {
+      delete[] data;
+    } else {
+      std::free(static_cast<void*>(data));
+    }
+  }
 
   constexpr T& operator[](Id index) { return data[index]; }
   constexpr const T& operator[](Id index) const { return data[index]; }
@@ -40,10 +57,20 @@ struct List {
 
   [[gnu::noinline]] constexpr void reserve(Id count) {
     if (count <= capacity) return;
-    T* const larger = new T[count];
-    for (Id i = 0; i < size; ++i) larger[i] = data[i];
-    delete[] data;
-    data = larger;
+    static_assert(std::is_trivially_copyable_v<T>);
+    if (std::is_constant_evaluated()) {
+      T* const larger = new T[count];
+      for (Id i = 0; i < size; ++i) larger[i] = data[i];
+      delete[] data;
+      data = larger;
+    } else {
+      // This neither copies a large block nor touches the part that is not used yet.
+      void* const larger =
+          std::realloc(static_cast<void*>(data),
+                       count * sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+      if (larger == nullptr) throw std::bad_alloc();
+      data = static_cast<T*>(larger);
+    }
     capacity = count;
   }
 

@@ -52,7 +52,7 @@ class Pointer {
     return index.element<value_type>(value_, bounds_);
   }
 
-  constexpr reference operator*() const { return (*this)[0]; }
+  friend constexpr reference operator*(detail::Located<const Pointer> p) { return p.value[{0, p.where}]; }
 
   template <detail::Offset X>
   constexpr Pointer operator+(const X& count) const {

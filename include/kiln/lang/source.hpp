@@ -37,14 +37,13 @@ constexpr Baked<Capacity> bake(const Recordable auto& kernel, const Target& targ
 // An array's size must be known before it is filled. A generous draft saves recording most kernels twice.
 inline constexpr std::size_t draft_capacity = std::size_t{1} << 17;
 
+// A local variable would be evaluated once more when the function below runs.
 template <const auto& K, Target For>
-consteval auto bake_draft() {
-  return bake<draft_capacity>(K, For);
-}
+inline constexpr auto draft_of = bake<draft_capacity>(K, For);
 
 template <const auto& K, Target For>
 consteval auto bake_exactly() {
-  constexpr auto draft = bake_draft<K, For>();
+  constexpr const auto& draft = draft_of<K, For>;
   if constexpr (draft.size > draft_capacity) {
     return bake<draft.size>(K, For);
   } else {
