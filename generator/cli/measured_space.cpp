@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -77,6 +78,20 @@ bool proves_decimal_comma(const std::string& cell) {
          (cell.size() - comma != 4 || comma > 4 || cell.starts_with('0'));
 }
 
+// Without what a spreadsheet's autocorrection changes: letter case, spaces, and a final full stop.
+std::string bare_spelling(std::string_view word) {
+  if (word.ends_with('.')) word.remove_suffix(1);
+  std::string bare;
+  for (; !word.empty(); word.remove_prefix(1)) {
+    const auto letter = static_cast<unsigned char>(word.front());
+    if (word.starts_with("\u00a0"))
+      word.remove_prefix(1);
+    else if (std::isspace(letter) == 0)
+      bare += static_cast<char>(std::tolower(letter));
+  }
+  return bare;
+}
+
 class SpaceReader {
  public:
   explicit SpaceReader(std::vector<CsvRow> rows) : header_(rows.front()), rows_(std::move(rows)) {
@@ -132,6 +147,13 @@ class SpaceReader {
     refuse_line(row, header_.cells[column] + " is '" + row.cells[column] + "', " + cause);
   }
 
+  [[noreturn]] void refuse_pair(std::size_t n, std::size_t earlier, std::size_t column,
+                                const char* remedy) const {
+    refuse_cell(rows_[n], column,
+                "but line " + std::to_string(rows_[earlier].line) + " has '" + rows_[earlier].cells[column] +
+                    "'; " + remedy);
+  }
+
   // None for text.
   [[nodiscard]] std::optional<double> number(const CsvRow& row, std::size_t column) const {
     const std::string& cell = row.cells[column];
@@ -160,7 +182,7 @@ class SpaceReader {
   // Adds each row's position on the axis to its point.
   SearchAxis read_axis(std::size_t column, std::vector<SearchPoint>& points) const {
     SearchAxis axis;
-    std::map<std::string_view, std::size_t> words;
+    std::map<std::string, std::size_t> first_rows;  // Of each text, by its bare spelling.
     std::map<double, std::size_t> positions;
     for (std::size_t n = 0; n < rows_.size(); ++n) {
       const std::string& cell = rows_[n].cells[column];
@@ -170,11 +192,11 @@ class SpaceReader {
       const std::optional<double> quantity = number(rows_[n], column);
       if (n == 0) axis.ordered = quantity.has_value();
       if (axis.ordered != quantity.has_value())
-        refuse_cell(rows_[n], column,
-                    "but line " + std::to_string(rows_[0].line) + " has '" + rows_[0].cells[column] +
-                        "'; a parameter's values must be all numbers or all text");
-      const double value =
-          quantity ? *quantity : static_cast<double>(words.try_emplace(cell, words.size()).first->second);
+        refuse_pair(n, 0, column, "a parameter's values must be all numbers or all text");
+      const std::size_t first = quantity ? n : first_rows.try_emplace(bare_spelling(cell), n).first->second;
+      if (rows_[first].cells[column] != cell)
+        refuse_pair(n, first, column, "spell them alike if they are one value, or else rename one");
+      const double value = quantity.value_or(static_cast<double>(first));
       const auto [position, is_new] = positions.try_emplace(value, positions.size());
       if (is_new) axis.values.push_back(value);
       points[n].push_back(static_cast<std::uint32_t>(position->second));

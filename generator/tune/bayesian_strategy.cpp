@@ -17,7 +17,7 @@ float normal_score(double share) {
 }
 
 /// Spreads a few points out, then tries whichever point a model of the ranks expects to gain most from.
-/// Ranks make the scale of the times irrelevant, and let failures count as the slowest results.
+/// Ranks make the scale of the times irrelevant, and keep a very slow result from swamping the rest.
 class BayesianStrategy final : public SearchStrategy {
   static constexpr std::size_t opening_points = 8;
   // These bound the time of a choice, however large the domain and however long the search.
@@ -124,6 +124,16 @@ class BayesianStrategy final : public SearchStrategy {
     return {pending().end() - count, pending().end()};
   }
 
+  // A failure counts as a poor result, not as the worst: the best points often lie just inside a limit.
+  [[nodiscard]] float merit_of(double seconds) const {
+    if (std::isinf(seconds)) return normal_score(0.25);
+    const auto passed = std::ranges::partition_point(
+        results_, [](const Result& result) { return std::isfinite(result.seconds); });
+    const auto ties = std::ranges::equal_range(results_, seconds, {}, &Result::seconds);
+    const double beaten = static_cast<double>(passed - ties.end()) + static_cast<double>(ties.size()) / 2;
+    return normal_score(beaten / static_cast<double>(passed - results_.begin()));
+  }
+
   // Past the limit, the model sees the best results and a changing sample of the others.
   void fit_model() {
     std::vector<std::size_t> ranks(results_.size());
@@ -137,11 +147,8 @@ class BayesianStrategy final : public SearchStrategy {
     std::vector<PointView> points;
     std::vector<float> merits;
     for (const std::size_t rank : ranks) {
-      const auto ties = std::ranges::equal_range(results_, results_[rank].seconds, {}, &Result::seconds);
-      const double beaten =
-          static_cast<double>(results_.end() - ties.end()) + static_cast<double>(ties.size()) / 2;
       points.emplace_back(results_[rank].point);
-      merits.push_back(normal_score(beaten / static_cast<double>(results_.size())));
+      merits.push_back(merit_of(results_[rank].seconds));
     }
     for (const PointView point : awaited()) points.push_back(point);
     model_.fit(points, std::move(merits));
@@ -152,7 +159,8 @@ class BayesianStrategy final : public SearchStrategy {
     model_.rate(candidates_, gains);
     std::vector<std::size_t> order(gains.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::ranges::greater(), [&](std::size_t n) { return gains[n]; });
+    // Ties go by index, so that every standard library gives the same order.
+    std::ranges::sort(order, {}, [&](std::size_t n) { return std::pair(-gains[n], n); });
     order.resize(std::min(count, order.size()));
     return order;
   }

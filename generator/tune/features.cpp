@@ -58,6 +58,14 @@ std::vector<Feature> features_of(const std::vector<SearchAxis>& axes) {
     const std::size_t count = axes[axis].values.size();
     if (count == 1) continue;
     const bool quantity = axes[axis].ordered && count > 2;
+    if (!quantity && count > 2 && count <= 8) {
+      // A weight for each, so that one can stand out although the others have proved alike.
+      for (std::size_t position = 0; position < count; ++position) {
+        features.push_back({axis, false, std::vector<float>(count), 0.1F * unit});
+        features.back().coordinates[position] = 1;
+      }
+      continue;
+    }
     std::vector<float> identity(count);
     std::iota(identity.begin(), identity.end(), 0.0F);
     features.push_back({axis, false, std::move(identity), (quantity ? 0.08F : 0.2F) * unit});

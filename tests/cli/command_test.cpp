@@ -164,6 +164,7 @@ TEST_CASE("replay names the line and the cause of what it cannot read") {
       {"a,time_ms\n1,0\n", "time_ms is '0', which is not a positive number"},
       {"a,time_ms\n1,2\n,2\n", "line 3: a is empty"},
       {"a,time_ms\n1,2\nTotal,2\n", "line 3: a is 'Total', but line 2 has '1'"},
+      {"a,time_ms\nby row,2\nBy\u00a0row.,3\n", "but line 2 has 'by row'; spell them alike"},
       {"a;time_ms\n1;1,024\n", "line 2: time_ms is '1,024', in which a comma or a point is ambiguous"},
       {"a;time_ms\n1.024;0,5\n", "line 2: a is '1.024', in which a comma or a point is ambiguous"},
       {"a,time_ms\n\"1,2\n3,4\n", "line 2: a quotation mark is never closed"},
