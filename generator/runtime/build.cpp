@@ -93,7 +93,10 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
       create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
 
   cl_device_id id = device.native();
-  const cl_int code = clBuildProgram(built->program.get(), 1, &id, flags.c_str(), nullptr, nullptr);
+  // Some drivers count their warnings on the host's stderr.
+  const std::string all_flags =
+      flags.find("-Werror") == std::string::npos ? join("-w", flags.empty() ? "" : " ", flags) : flags;
+  const cl_int code = clBuildProgram(built->program.get(), 1, &id, all_flags.c_str(), nullptr, nullptr);
   const std::string log = build_log_of(built->program.get(), device);
   if (code != CL_SUCCESS) {
     const std::string message = join("building ", subject, " failed with ", code_name(code),

@@ -42,9 +42,16 @@ std::string work_item_text(const KernelFault& fault, int dimensions) {
 }  // namespace
 
 Reference<cl_mem> make_report(const QueueState& queue) {
-  FaultReport none;
-  return create("allocating a kernel's fault report", clCreateBuffer, queue.native_context(),
-                cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR}, sizeof(none), &none);
+  // Not CL_MEM_COPY_HOST_PTR, whose contents SOCL loses.
+  static constexpr FaultReport none;
+  Reference<cl_mem> report =
+      create("allocating a kernel's fault report", clCreateBuffer, queue.native_context(),
+             cl_mem_flags{CL_MEM_READ_WRITE}, sizeof(none), nullptr);
+  const auto clear = [&](cl_command_queue native) {
+    return clEnqueueWriteBuffer(native, report.get(), CL_FALSE, 0, sizeof(none), &none, 0, nullptr, nullptr);
+  };
+  check(queue.submit(clear), "clearing a kernel's fault report");
+  return report;
 }
 
 void throw_if_reported(const QueueState& queue, cl_mem report, const std::string& kernel,

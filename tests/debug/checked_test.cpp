@@ -64,7 +64,7 @@ TEST_CASE("every way to reach memory is checked, and the bad access does not hap
     trial("s", 3, [&] { s.slice(2, 5)[i] = 7; });
     trial("s", 2, [&] { s.slice(6, 100)[i] = 7; });
     trial("g", 12, [&] { g[i] = 7; });
-    trial("g", 12, [&] { (g + i)[0] = 7; });
+    trial("g", 12, [&] { *(g + i) = 7; });
     trial("g", 12, [&] { (g + 5)[i - 5] = 7; });
     trial("g", 3, [&] { g.reinterpret<Int4>()[i] = Int4(7); });
     trial("g", 48, [&] { g.reinterpret<std::uint8_t>()[i] = 7; });

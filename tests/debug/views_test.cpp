@@ -51,9 +51,8 @@ TEST_CASE("static extents and strides fold away, and take no argument") {
   check_says(fixed, {"(global int* m, ulong m_offset, long i)", "[i * 3 + 2] = 3;"});
   check_says(corner(std::type_identity<View<int, Extents<dynamic, 3>>>()),
              {"ulong m_offset, long m_extent0, long i)", "[i * 3 + 2] = 3;"});
-  check_says(
-      corner(std::type_identity<View2<int, ColumnMajor>>()),
-      {"ulong m_offset, long m_extent0, long m_extent1, long m_stride1,", "[i + 2 * m_stride1]"});
+  check_says(corner(std::type_identity<View2<int, ColumnMajor>>()),
+             {"ulong m_offset, long m_extent0, long m_extent1, long m_stride1,", "[i + 2 * m_stride1]"});
 }
 
 TEST_CASE("a host view of any strides shows the same elements to the host and to a kernel") {

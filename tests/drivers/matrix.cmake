@@ -7,6 +7,7 @@ function(exclude folder driver case reason)
 endfunction()
 
 exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and inf * 0.0f even in strict mode")
+exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(fuzz rusticl "*" "its compiler crashes on nested structs (seeds 2 and 10) and miscomputes ulong4 (seed 3)")
 
 # Sets DRIVER_command, the prefix that runs a program on that driver, with only the given libraries installed.

@@ -50,6 +50,18 @@ void launch_wrongly(Queue& queue, Array<float>& a, const Array<float>& fixed) {
   // first error: pass local_memory
   queue.launch(takes_local, grid(1), 64);
 #endif
+#ifdef LAUNCH_WITH_AN_ARRAY_FOR_A_VIEW
+  // first error: pass view
+  queue.launch(kernel("takes_view", [](Builder&, View2<float>) {}), grid(1), a);
+#endif
+#ifdef LAUNCH_WITH_A_VIEW_OF_A_CONST_ARRAY
+  // first error: pass a writable one
+  queue.launch(kernel("takes_view", [](Builder&, View2<float>) {}), grid(1), view(fixed, {1, 1}));
+#endif
+#ifdef LAUNCH_WITH_AN_ARRAY_FOR_A_TEXTURE
+  // first error: pass an Image
+  queue.launch(kernel("takes_image", [](Builder&, Texture<float, 2>) {}), grid(1), a);
+#endif
 #ifdef A_WRITE_TO_A_CONST_SLICE
   // first error: read-only
   fixed.slice(0, 1) = a;

@@ -37,18 +37,41 @@ TEST_CASE("the driver's flags follow the math mode and the features") {
     const detail::Program program(driver.queue(), generated, options);
     return flags;
   };
-  CHECK(flags_for({.math = Math::strict}).empty());
+  CHECK(flags_for({.math = Math::strict}) == "-w");
+  CHECK(flags_for({.flags = "-Werror"}) == "-Werror");
   driver.set(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT});
-  CHECK(flags_for({.math = Math::strict}) == "-cl-fp32-correctly-rounded-divide-sqrt");
-  CHECK(flags_for({.math = Math::fast, .flags = "-w"}) == "-cl-fast-relaxed-math -w");
+  CHECK(flags_for({.math = Math::strict}) == "-w -cl-fp32-correctly-rounded-divide-sqrt");
+  CHECK(flags_for({.math = Math::fast, .flags = "-DA"}) == "-w -cl-fast-relaxed-math -DA");
 
   generated.features.subgroups = true;
   check_error<FeatureError>([&] { return flags_for({}); }, {"subgroups", "device 'null'"});
   driver.texts[CL_DEVICE_EXTENSIONS] = "cl_khr_subgroups";
   driver.texts[CL_DEVICE_VERSION] = "OpenCL 2.1 null";
-  CHECK(flags_for({}) == "-cl-std=CL2.0");
+  CHECK(flags_for({}) == "-w -cl-std=CL2.0");
   driver.texts[CL_DEVICE_VERSION] = "OpenCL 3.0 null";
-  CHECK(flags_for({}) == "-cl-std=CL3.0");
+  CHECK(flags_for({}) == "-w -cl-std=CL3.0");
+}
+
+TEST_CASE("a feature that the device lacks is named before the driver is asked") {
+  using detail::Features;
+  NullDriver driver;
+  driver.on_build = [](const char*) { FAIL_CHECK("the driver was asked"); };
+  const std::pair<bool Features::*, const char*> features[] = {
+      {&Features::fp64, "double"},
+      {&Features::fp16, "half arithmetic"},
+      {&Features::images, "images"},
+      {&Features::int64_atomics, "64-bit atomics"},
+      {&Features::ptx, "inline PTX"},
+      {&Features::subgroups, "subgroups"},
+      {&Features::volume_writes, "cl_khr_3d_image_writes"}};
+  for (const auto& [feature, name] : features) {
+    detail::Generated generated = written("");
+    generated.features.*feature = true;
+    check_error<FeatureError>([&] { return build<>(driver.queue(), generated); },
+                              {"kernel 'k'", name, "device 'null'"});
+  }
+  check_error<FeatureError>([&] { return Image<float, 1>(driver.queue(), {4}); },
+                            {"device 'null'", "lacks images"});
 }
 
 TEST_CASE("different programs are inside the driver's compiler at the same time") {

@@ -37,10 +37,12 @@ class Checker {
 
   /// Checks that `begin <= index < end`.
   [[nodiscard]] constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
-    const Id inside =
-        compute(Op::logical_and, compute(Op::greater_equal, index, begin), compute(Op::less, index, end));
-    return check(Fault::out_of_bounds, inside, subject, compute(Op::subtract, index, begin),
-                 compute(Op::subtract, end, begin));
+    // One unsigned comparison, since Mesa miscompiles signed ones of a widened `int` with a constant.
+    const Id position = compute(Op::subtract, index, begin);
+    const Id length = choose(compute(Op::less, end, begin), number(0), compute(Op::subtract, end, begin));
+    const auto wrapped = [&](Id value) { return recorder_.add({Op::cast, {Scalar::u64}}, {value}); };
+    return check(Fault::out_of_bounds, compute(Op::less, wrapped(position), wrapped(length)), subject,
+                 position, length);
   }
 
  private:

@@ -72,11 +72,9 @@ class View<T, Extents<N...>, Order, In> {
     const Val<index_type> offset = offset_of(recorder, ids);
     detail::Id check = 0;
     if (const detail::OptionalBounds& memory = detail::Access::bounds(data_)) {
-      // Of the checks that fail, only the first is evaluated, and so reported.
       check = memory->check(recorder, detail::Access::of(offset)->read(recorder));
       for (std::size_t d = rank; d-- != 0;)
-        check = detail::Checker(recorder).compute(Op::logical_and, axes_[d].bounds->check(recorder, ids[d]),
-                                                  check);
+        check = detail::joined_checks(recorder, axes_[d].bounds->check(recorder, ids[d]), check);
     }
     return detail::make_place<value_type>({.op = Op::element, .bits = check},
                                           {detail::Access::of(data_), detail::Access::of(offset)});

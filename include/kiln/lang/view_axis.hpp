@@ -55,6 +55,21 @@ struct Axis {
   }
 };
 
+/// One check of bounds in place of two, since a place has one. It reports the first of them that fails.
+constexpr Id joined_checks(Recorder& recorder, Id first, Id second) {
+  const Id passes = recorder.graph().operand(first, 0);
+  const auto of_the_failed = [&](Id operand) {
+    const Id early = recorder.graph().operand(first, operand);
+    const Id late = recorder.graph().operand(second, operand);
+    return recorder.add({Op::select, recorder.graph()[early].type}, {passes, late, early});
+  };
+  const Checker checker(recorder);
+  const Id both = checker.compute(Op::logical_and, passes, recorder.graph().operand(second, 0));
+  const Id subject = of_the_failed(2);
+  const Id index = of_the_failed(3);
+  return checker.check(Fault::out_of_bounds, both, subject, index, of_the_failed(4));
+}
+
 /// The bounds of the memory between the lowest and the highest element of a view.
 template <class Integer, std::size_t Rank>
 constexpr Bounds footprint(Recorder& recorder, const std::array<Axis<Integer>, Rank>& axes,
