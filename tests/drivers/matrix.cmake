@@ -9,6 +9,10 @@ endfunction()
 exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and inf * 0.0f even in strict mode")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(fuzz rusticl "*" "its compiler crashes on nested structs (seeds 2 and 10) and miscomputes ulong4 (seed 3)")
+exclude(group rusticl "a group combines structs*" "it stops updating a nested struct after a loop's first pass")
+exclude(group rusticl "a loop scans tile after tile*" "the same fault")
+exclude(group rusticl "tiles of structs*" "its compiler is too slow on nested structs")
+exclude(group rusticl "subgroups exchange*" "the same fault and slowness")
 
 # Sets DRIVER_command, the prefix that runs a program on that driver, with only the given libraries installed.
 function(define_driver driver)
