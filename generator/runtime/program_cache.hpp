@@ -25,6 +25,7 @@ class ProgramCache {
   std::shared_ptr<BuiltKernel> find_or_build(const Generated& generated, const std::string& flags);
 
   [[nodiscard]] CacheStatistics statistics() const;
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
  private:
   struct Entry {

@@ -38,6 +38,10 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
 
 QueueState& state_of(const Queue& queue) noexcept { return *queue.state_; }
 
+Queue unowned(const Queue& queue) noexcept {
+  return Queue(std::shared_ptr<QueueState>(std::shared_ptr<void>(), &state_of(queue)));
+}
+
 }  // namespace detail
 
 Queue::Queue() : Queue(QueueOptions{}) {}

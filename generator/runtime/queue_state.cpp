@@ -32,6 +32,7 @@ QueueState::~QueueState() {
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
   if (!adopted_ && !in_forked_child()) clFinish(native());
+  workspace.reset();
 }
 
 void QueueState::follow(const QueueState& other) const {

@@ -4,6 +4,7 @@
 #include <kiln/runtime/options.hpp>
 
 #include <memory>
+#include <mutex>
 
 #include "runtime/driver_traits.hpp"
 #include "runtime/opencl.hpp"
@@ -54,6 +55,10 @@ class QueueState {
   [[nodiscard]] const Device& device() const noexcept { return context_->device; }
   [[nodiscard]] const BuildOptions& options() const noexcept { return options_; }
   [[nodiscard]] bool profiling() const noexcept { return profiling_; }
+
+  /// What the algorithms keep for this queue. They make it on first use.
+  std::shared_ptr<void> workspace;
+  std::once_flag workspace_made;
 
  private:
   void barrier() const;

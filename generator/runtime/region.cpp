@@ -150,6 +150,18 @@ Region Region::element(Count index) const {
   return slice(position, position + 1);
 }
 
+Region Region::reinterpreted(std::size_t element_bytes) const {
+  Region other = *this;
+  other.offset_ = first_byte(*this) / element_bytes;
+  other.size_ = bytes() / element_bytes;
+  other.element_bytes_ = element_bytes;
+  return other;
+}
+
+bool Region::overlaps(const Region& other) const {
+  return size_ != 0 && other.size_ != 0 && overlap(*this, other);
+}
+
 Region Region::clone() const {
   Region copy(queue(), size_, element_bytes_);
   copy.copy_from(*this);

@@ -15,6 +15,8 @@ namespace kiln {
 namespace detail {
 class QueueState;
 QueueState& state_of(const Queue& queue) noexcept;
+/// A handle that does not keep the queue alive, for what the queue itself owns.
+Queue unowned(const Queue& queue) noexcept;
 }  // namespace detail
 
 /// Runs work on one device, in order. Copies are handles to the same queue; all members are thread-safe.
@@ -81,6 +83,7 @@ class Queue {
 
  private:
   friend detail::QueueState& detail::state_of(const Queue& queue) noexcept;
+  friend Queue detail::unowned(const Queue& queue) noexcept;
   explicit Queue(std::shared_ptr<detail::QueueState> state) noexcept;
 
   std::shared_ptr<detail::QueueState> state_;

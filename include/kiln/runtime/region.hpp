@@ -42,6 +42,10 @@ class Region {
 
   [[nodiscard]] Region slice(Count begin, Count end) const;
   [[nodiscard]] Region element(Count index) const;
+  /// The same bytes as elements of another size, which must divide their number and their offset.
+  [[nodiscard]] Region reinterpreted(std::size_t element_bytes) const;
+  /// Whether the two share a byte.
+  [[nodiscard]] bool overlaps(const Region& other) const;
   /// The same elements in a new buffer.
   [[nodiscard]] Region clone() const;
 

@@ -1,0 +1,125 @@
+#include <kiln/algo/call.hpp>
+
+#include <algorithm>
+
+#include "algo/workspace.hpp"
+#include "runtime/buffer.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+constexpr std::size_t vector_alignment = 16;
+
+bool is_same_memory(const Region& a, const Region& b) {
+  return a.native() == b.native() && a.offset() == b.offset() && a.size() == b.size() &&
+         a.element_bytes() == b.element_bytes();
+}
+
+}  // namespace
+
+Call::Call(const Queue& queue, const char* name) : queue_(&queue), name_(name) {
+  entries_.reserve(12);
+  key_.reserve(384);
+  key(reinterpret_cast<std::uintptr_t>(name));
+}
+
+void Call::add_key(std::uint64_t number) {
+  key_.append(reinterpret_cast<const char*>(&number), sizeof(number));
+}
+
+std::size_t Call::add_array(const Region& region, const void* type, Declare declare, bool is_written,
+                            Reach reach, const char* name) {
+  const Target& target = region.queue().device().target();
+  auto entry = std::ranges::find_if(entries_, [&](const Entry& other) {
+    return other.region != nullptr && other.type == type && is_same_memory(*other.region, region);
+  });
+  if (entry == entries_.end()) {
+    const bool is_aligned =
+        target.kind != DeviceKind::cpu && region.offset() * region.element_bytes() % vector_alignment == 0;
+    entry = entries_.insert(
+        entry, {.region = &region, .type = type, .declare = declare, .name = name, .is_aligned = is_aligned});
+  }
+  if (is_written) {
+    entry->declare = declare;
+    entry->is_written = true;
+  }
+  entry->reach = std::max(entry->reach, reach);
+  const auto index = static_cast<std::size_t>(entry - entries_.begin());
+  key(reinterpret_cast<std::uintptr_t>(type), index * 4 + (is_written ? 2 : 0) + (entry->is_aligned ? 1 : 0));
+  return index;
+}
+
+std::size_t Call::add_value(const void* value, std::size_t bytes, const void* type, Declare declare,
+                            const char* name) {
+  entries_.push_back({nullptr, type, declare, name, values_.size(), bytes});
+  values_.append(static_cast<const char*>(value), bytes);
+  key(reinterpret_cast<std::uintptr_t>(type));
+  return entries_.size() - 1;
+}
+
+bool Call::conflicts_with(const Region& target, Reach reach) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    if (entry.region == nullptr || !entry.region->overlaps(target)) return false;
+    return std::max(entry.reach, reach) == Reach::anywhere || !is_same_memory(*entry.region, target);
+  });
+}
+
+std::size_t Call::argument_bytes() const {
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  std::size_t bytes = 0;
+  for (const Entry& entry : entries_) {
+    bytes += entry.region != nullptr ? 3 * word : (entry.value_bytes + word - 1) / word * word;
+  }
+  return bytes;
+}
+
+std::vector<std::string> Call::names() const {
+  std::vector<std::string> names;
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    const std::string name = entry->name;
+    const auto earlier =
+        std::count_if(entries_.begin(), entry, [&](const Entry& other) { return other.name == name; });
+    names.push_back(earlier == 0 ? name : name + std::to_string(earlier + 1));
+  }
+  return names;
+}
+
+Generated Call::generate(FunctionRef<void(Frame&)> body) const {
+  Module module(queue_->target());
+  {
+    Recorder recorder(module, Function::Kind::kernel, name_);
+    Frame frame(recorder, *this);
+    body(frame);
+    module.entry = recorder.finish();
+  }
+  return print(module);
+}
+
+void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
+  std::vector<Argument> arguments;
+  arguments.reserve(entries_.size());
+  for (const Entry& entry : entries_) {
+    arguments.push_back({.kind = entry.region != nullptr ? Argument::Kind::span : Argument::Kind::value,
+                         .writable = entry.is_written,
+                         .region = entry.region,
+                         .value = values_.data() + entry.value_offset,
+                         .bytes = entry.value_bytes});
+  }
+
+  Workspace& workspace = workspace_of(*queue_);
+  std::optional<Program> program = is_keyed_ ? workspace.find(key_) : std::nullopt;
+  if (!program) {
+    const std::vector<std::string> owned = names();
+    const std::vector<std::string_view> views(owned.begin(), owned.end());
+    program.emplace(workspace.queue, generate(body), queue_->build_options(), views);
+    if (is_keyed_) workspace.keep(key_, *program);
+  }
+  program->enqueue(grid, arguments);
+}
+
+Frame::Frame(Recorder& recorder, const Call& call) : recorder_(recorder), call_(call), builder_(recorder) {
+  for (const std::string& name : call.names())
+    ids_.push_back(call.entries_[ids_.size()].declare(recorder, name));
+}
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <kiln/runtime/queue.hpp>
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "algo/scratch_pool.hpp"
+
+namespace kiln::detail::algo {
+
+/// What the algorithms keep for one queue. The queue owns it, so nothing in it may own the queue.
+class Workspace {
+ public:
+  explicit Workspace(const Queue& owner) : queue(unowned(owner)), scratch(queue) {}
+
+  [[nodiscard]] std::optional<Program> find(const std::string& key) const;
+  void keep(const std::string& key, const Program& program);
+
+  /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
+  const Region& counter();
+
+  Queue queue;
+  ScratchPool scratch;
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string, Program> programs_;
+  std::optional<Region> counter_;
+};
+
+Workspace& workspace_of(const Queue& queue);
+
+}  // namespace kiln::detail::algo

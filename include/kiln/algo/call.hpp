@@ -1,0 +1,160 @@
+#pragma once
+
+#include <kiln/algo/function_ref.hpp>
+#include <kiln/lang/builder.hpp>
+#include <kiln/lang/parameter.hpp>
+#include <kiln/runtime/queue.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// Its address stands for the type. It is not const, so that no linker merges two of them.
+template <class T>
+inline char type_tag = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// An array among the arguments of a `Call`.
+template <class T>
+struct ArraySlot {
+  std::size_t index = 0;
+};
+
+/// A value among the arguments of a `Call`.
+template <class T>
+struct ValueSlot {
+  std::size_t index = 0;
+};
+
+/// Which elements of an array the work on element `i` touches.
+enum class Reach : std::uint8_t { own_index, anywhere };
+
+class Frame;
+
+/// One launch of a kernel whose parameters are known only at run time. The host adds arguments, and whatever
+/// else decides the source, to a key. The body is recorded only if the queue has not seen that key.
+class Call {
+ public:
+  /// `name` and the names of arguments are literals. The queue and all regions must outlive the launch.
+  Call(const Queue& queue, const char* name);
+
+  /// Adds an array. The same elements get the same slot, however often they are added.
+  template <class T>
+  ArraySlot<T> read(const Region& region, Reach reach = Reach::own_index, const char* name = "in") {
+    return {add_array(region, &type_tag<T>, &Parameter<Span<const T>>::declare, false, reach, name)};
+  }
+  template <class T>
+  ArraySlot<T> write(const Region& region, Reach reach = Reach::own_index, const char* name = "out") {
+    return {add_array(region, &type_tag<T>, &Parameter<Span<T>>::declare, true, reach, name)};
+  }
+
+  /// Adds a copy of `x`. Its type is part of the key, and its value is not.
+  template <class T>
+  ValueSlot<T> value(const T& x, const char* name = "scalar") {
+    return {add_value(&x, sizeof(T), &type_tag<T>, &Parameter<Val<T>>::declare, name)};
+  }
+
+  /// Adds to the key numbers that the body bakes in.
+  template <class... X>
+    requires((std::is_integral_v<X> || std::is_enum_v<X>) && ...)
+  void key(X... numbers) {
+    (add_key(static_cast<std::uint64_t>(numbers)), ...);
+  }
+  template <class T>
+  void key_type() {
+    key(reinterpret_cast<std::uintptr_t>(&type_tag<T>));
+  }
+  /// Adds a user's callable. One with state may record differently each time, so it is recorded each time.
+  template <class F>
+  void key_function(const F& /*function*/) {
+    key_type<F>();
+    is_keyed_ = is_keyed_ && std::is_empty_v<F>;
+  }
+
+  /// Whether writing `target` could change what other work-items touch of the arrays added so far.
+  [[nodiscard]] bool conflicts_with(const Region& target, Reach reach = Reach::own_index) const;
+  /// The room that the arguments so far take of `DeviceLimits::argument_bytes`.
+  [[nodiscard]] std::size_t argument_bytes() const;
+  [[nodiscard]] const Queue& queue() const { return *queue_; }
+
+  /// Queues the kernel that `body(frame)` records. The body's type is part of the key.
+  template <std::invocable<Frame&> Body>
+  void launch(const Grid& grid, const Body& body) {
+    key_type<Body>();
+    run(grid, body);
+  }
+
+ private:
+  friend class Frame;
+  using Declare = Id (*)(Recorder&, std::string_view);
+
+  struct Entry {
+    const Region* region;  // Null for a value.
+    const void* type;
+    Declare declare;
+    const char* name;
+    std::size_t value_offset = 0;
+    std::size_t value_bytes = 0;
+    bool is_written = false;
+    bool is_aligned = false;
+    Reach reach = Reach::own_index;
+  };
+
+  std::size_t add_array(const Region& region, const void* type, Declare declare, bool is_written, Reach reach,
+                        const char* name);
+  std::size_t add_value(const void* value, std::size_t bytes, const void* type, Declare declare,
+                        const char* name);
+  void add_key(std::uint64_t number);
+  void run(const Grid& grid, FunctionRef<void(Frame&)> body) const;
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] Generated generate(FunctionRef<void(Frame&)> body) const;
+
+  const Queue* queue_;
+  const char* name_;
+  std::vector<Entry> entries_;
+  std::string values_;
+  std::string key_;
+  bool is_keyed_ = true;
+};
+
+/// A `Call` as its body sees it while it is recorded.
+class Frame {
+ public:
+  Frame(Recorder& recorder, const Call& call);
+
+  template <class T>
+  [[nodiscard]] Span<const T> read(ArraySlot<T> slot) const {
+    if (call_.entries_[slot.index].is_written) return write(slot);
+    return Parameter<Span<const T>>::bind(recorder_, ids_[slot.index]);
+  }
+  /// The slot must come from `Call::write`.
+  template <class T>
+  [[nodiscard]] Span<T> write(ArraySlot<T> slot) const {
+    return Parameter<Span<T>>::bind(recorder_, ids_[slot.index]);
+  }
+  template <class T>
+  [[nodiscard]] Val<T> value(ValueSlot<T> slot) const {
+    const Val<T> parameter = Parameter<Val<T>>::bind(recorder_, ids_[slot.index]);
+    return {parameter};  // A copy, which the caller may assign to.
+  }
+
+  /// Whether the array is known to start at a multiple of 16 bytes. On a CPU that is never asked.
+  template <class T>
+  [[nodiscard]] bool is_aligned(ArraySlot<T> slot) const {
+    return call_.entries_[slot.index].is_aligned;
+  }
+
+  [[nodiscard]] Builder& builder() { return builder_; }
+
+ private:
+  Recorder& recorder_;
+  const Call& call_;
+  Builder builder_;
+  std::vector<Id> ids_;
+};
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <kiln/algo/call.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// Consecutive elements that one work-item handles together. Each array is loaded once, in vectors where it
+/// can be, and stored at `flush`; until then, reads see the writes. A run lives within one device block.
+class Run {
+ public:
+  /// `width` is a power of two, `first` is a multiple of it, and all the elements exist.
+  Run(Frame& frame, const Val<std::size_t>& first, int width);
+
+  [[nodiscard]] Frame& frame() const { return *frame_; }
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] Val<std::size_t> index(int lane) const;
+
+  template <class T>
+  [[nodiscard]] Val<T> element(ArraySlot<T> slot, int lane) {
+    Lanes<T>& lanes = lanes_for(slot);
+    auto& held = lanes.values[static_cast<std::size_t>(lane)];
+    if (!held) load(lanes, lane);
+    return *held;
+  }
+
+  /// An array that is stored to in one lane must be stored to in all.
+  template <class T>
+  void store(ArraySlot<T> slot, int lane, const Val<T>& value) {
+    Lanes<T>& lanes = lanes_for(slot);
+    lanes.values[static_cast<std::size_t>(lane)] = std::make_unique<Val<T>>(value);
+    lanes.flush = [](const Run& run, const Held& held) { run.write(static_cast<const Lanes<T>&>(held)); };
+  }
+
+  void flush();
+
+ private:
+  struct Held {
+    Held() = default;
+    Held(const Held&) = delete;
+    Held& operator=(const Held&) = delete;
+    virtual ~Held() = default;
+
+    std::size_t slot = 0;
+    void (*flush)(const Run&, const Held&) = nullptr;
+  };
+
+  template <class T>
+  struct Lanes : Held {
+    std::vector<std::unique_ptr<Val<T>>> values;
+  };
+
+  // The lanes of the one vector type in which a `T` moves.
+  template <class T>
+  static constexpr int chunk =
+      std::is_arithmetic_v<T> && !std::same_as<T, bool> && sizeof(T) <= 8 ? 16 / static_cast<int>(sizeof(T))
+                                                                          : 1;
+
+  [[nodiscard]] Held* find(std::size_t slot) const;
+  [[nodiscard]] bool moves_in_chunks(int length, bool is_aligned) const;
+
+  template <class T>
+  Lanes<T>& lanes_for(ArraySlot<T> slot) {
+    if (Held* const held = find(slot.index)) return static_cast<Lanes<T>&>(*held);
+    auto lanes = std::make_unique<Lanes<T>>();
+    lanes->slot = slot.index;
+    lanes->values.resize(static_cast<std::size_t>(width_));
+    held_.push_back(std::move(lanes));
+    return static_cast<Lanes<T>&>(*held_.back());
+  }
+
+  template <class T>
+  void load(Lanes<T>& lanes, int lane) const {
+    const ArraySlot<T> slot{lanes.slot};
+    const auto keep = [&](int i, const Val<T>& value) {
+      auto& held = lanes.values[static_cast<std::size_t>(i)];
+      if (!held) held = std::make_unique<Val<T>>(value);
+    };
+    if constexpr (chunk<T> > 1) {
+      if (const bool is_aligned = frame_->is_aligned(slot); moves_in_chunks(chunk<T>, is_aligned)) {
+        using Chunk = Vec<T, chunk<T>>;
+        const int start = lane - lane % chunk<T>;
+        const Global<const T> from = frame_->read(slot).data() + index(start);
+        const Val<Chunk> loaded =
+            is_aligned ? Val<Chunk>(*from.template reinterpret<Chunk>()) : vload<chunk<T>>(from);
+        for (int i = 0; i < chunk<T>; ++i) keep(start + i, loaded[i]);
+        return;
+      }
+    }
+    keep(lane, frame_->read(slot)[index(lane)]);
+  }
+
+  template <class T>
+  void write(const Lanes<T>& lanes) const {
+    const ArraySlot<T> slot{lanes.slot};
+    const Span<T> target = frame_->write(slot);
+    const auto value = [&](int i) -> const Val<T>& { return *lanes.values[static_cast<std::size_t>(i)]; };
+    if constexpr (chunk<T> > 1) {
+      if (const bool is_aligned = frame_->is_aligned(slot); moves_in_chunks(chunk<T>, is_aligned)) {
+        using Chunk = Vec<T, chunk<T>>;
+        for (int start = 0; start < width_; start += chunk<T>) {
+          const auto joined = [&]<int... I>(std::integer_sequence<int, I...>) {
+            return Val<Chunk>(value(start + I)...);
+          }(std::make_integer_sequence<int, chunk<T>>());
+          const Global<T> to = target.data() + index(start);
+          if (is_aligned) {
+            *to.template reinterpret<Chunk>() = joined;
+          } else {
+            vstore(joined, to);
+          }
+        }
+        return;
+      }
+    }
+    for (int lane = 0; lane < width_; ++lane) target[index(lane)] = value(lane);
+  }
+
+  Frame* frame_;
+  Val<std::size_t> first_;
+  int width_;
+  std::vector<std::unique_ptr<Held>> held_;
+};
+
+/// One element of a `Run`: where an input is loaded.
+struct At {
+  Run& run;
+  int lane = 0;
+
+  [[nodiscard]] Frame& frame() const { return run.frame(); }
+  [[nodiscard]] Builder& builder() const { return run.frame().builder(); }
+  [[nodiscard]] Val<std::size_t> index() const { return run.index(lane); }
+
+  template <class T>
+  [[nodiscard]] Val<T> element(ArraySlot<T> slot) const {
+    return run.element(slot, lane);
+  }
+  template <class T>
+  void store(ArraySlot<T> slot, const std::type_identity_t<Val<T>>& value) const {
+    run.store(slot, lane, value);
+  }
+};
+
+}  // namespace kiln::detail::algo
