@@ -3,6 +3,7 @@
 #include <kiln/lang/view_shape.hpp>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "runtime/text.hpp"
@@ -50,9 +51,8 @@ Lattice::Lattice(const Region& region, std::span<const Count> extents, bool last
   }
 }
 
-Lattice::Lattice(const Region& region, std::span<const Count> extents, std::span<const Step> strides,
-                 Count origin)
-    : footprint_(region) {
+Lattice::Lattice(Region region, std::span<const Count> extents, std::span<const Step> strides, Count origin)
+    : footprint_(std::move(region)) {
   set_extents(extents);
   for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].stride = strides[d].value;
   fit(origin.checked("the origin of a view"));

@@ -31,7 +31,7 @@ class Lattice {
   /// All of `region`, densely.
   Lattice(const Region& region, std::span<const Count> extents, bool last_is_fastest);
   /// `origin` is where in `region` all indices are 0.
-  Lattice(const Region& region, std::span<const Count> extents, std::span<const Step> strides, Count origin);
+  Lattice(Region region, std::span<const Count> extents, std::span<const Step> strides, Count origin);
 
   /// From the lowest element to the highest.
   [[nodiscard]] const Region& footprint() const noexcept { return footprint_; }
