@@ -14,3 +14,25 @@ target_compile_definitions(kiln_bench PRIVATE
   "KILN_USER_OPTIONS=\"$<JOIN:$<TARGET_PROPERTY:kiln_headers,INTERFACE_COMPILE_OPTIONS>, >\""
   KILN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(kiln_bench PRIVATE kiln::kiln kiln_opencl CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# Rows against NVIDIA's libraries. nvcc compiles only the peers, one .cu file each, which include nothing of Kiln's.
+option(KILN_BENCH_CUDA "Compare with CUB, cuBLAS and cuFFT in kiln_bench; needs the CUDA toolkit" OFF)
+if(KILN_BENCH_CUDA)
+  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPUs that the CUDA peers are compiled for")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  file(GLOB peers CONFIGURE_DEPENDS cuda/*.cu)
+  add_library(kiln_cuda_peers STATIC ${peers})
+  set_target_properties(kiln_cuda_peers PROPERTIES COMPILE_OPTIONS -O2 CUDA_STANDARD 17)
+  target_link_libraries(kiln_cuda_peers PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cufft)
+  target_link_libraries(kiln_bench PRIVATE kiln_cuda_peers)
+  target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_CUDA)
+endif()
+
+# tuning/NAME.cpp becomes tune_NAME, which makes the records that Kiln ships. Each is built only on request.
+file(GLOB tuners CONFIGURE_DEPENDS tuning/*.cpp)
+foreach(source IN LISTS tuners)
+  cmake_path(GET source STEM name)
+  add_executable(tune_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(tune_${name} PRIVATE kiln::kiln)
+endforeach()

@@ -45,6 +45,16 @@ double host_seconds(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::function<double()> batched(int count, std::function<void()> enqueue, std::function<void()> wait) {
+  return [count, enqueue = std::move(enqueue), wait = std::move(wait)] {
+    const auto batch = [&] {
+      for (int i = 0; i < count; ++i) enqueue();
+      wait();
+    };
+    return host_seconds(batch) / count;
+  };
+}
+
 void require(bool condition, const std::string& failure) {
   if (!condition) throw std::runtime_error(failure);
 }

@@ -56,6 +56,10 @@ std::vector<double> best_times(int rounds, const std::vector<std::function<doubl
 /// The seconds that `work` takes on the host's clock.
 double host_seconds(const std::function<void()>& work);
 
+/// A contender that calls `enqueue` `count` times and then `wait`, and returns the host's seconds for each
+/// call. It is one clock for work of several launches, whichever API queues them.
+std::function<double()> batched(int count, std::function<void()> enqueue, std::function<void()> wait);
+
 /// Throws `failure` unless `condition` holds.
 void require(bool condition, const std::string& failure);
 

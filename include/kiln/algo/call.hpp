@@ -72,8 +72,10 @@ class Call {
   template <class F>
   void key_function(const F& /*function*/) {
     key_type<F>();
-    is_keyed_ = is_keyed_ && std::is_empty_v<F>;
+    if constexpr (!std::is_empty_v<F>) always_record();
   }
+  /// Says that the key does not decide the source.
+  void always_record() { is_keyed_ = false; }
 
   /// Whether writing `target` could change what other work-items touch of the arrays added so far.
   [[nodiscard]] bool conflicts_with(const Region& target, Reach reach = Reach::own_index) const;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cuda.hpp"
+
+#include <functional>
+
+namespace bench::cuda {
+
+// Each returns a function that queues the work, with its temporary memory already allocated.
+
+std::function<void()> cub_sum(const Memory& floats, const Memory& result);
+std::function<void()> cub_dot(const Memory& floats, const Memory& other_floats, const Memory& result);
+template <class T>
+std::function<void()> cub_inclusive_scan(const Memory& in, const Memory& out);
+
+}  // namespace bench::cuda

@@ -1,0 +1,51 @@
+#include "cuda.hpp"
+
+#include <stdexcept>
+#include <string>
+
+namespace bench::cuda {
+
+void check(int status, const char* action) {
+  if (status == 0) return;
+  throw std::runtime_error(std::string(action) + " failed with status " + std::to_string(status) +
+                           "; CUDA's last error: " + cudaGetErrorString(cudaGetLastError()));
+}
+
+void finish() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
+
+double seconds(const std::function<void()>& enqueue) {
+  const auto make_event = [] {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreate(&event), "cudaEventCreate");
+    return std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
+  };
+  const auto start = make_event();
+  const auto end = make_event();
+  check(cudaEventRecord(start.get()), "cudaEventRecord");
+  enqueue();
+  check(cudaEventRecord(end.get()), "cudaEventRecord");
+  finish();
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "cudaEventElapsedTime");
+  return milliseconds * 1e-3;
+}
+
+Memory::Memory(std::size_t bytes) : bytes_(bytes) {
+  void* data = nullptr;
+  check(cudaMalloc(&data, bytes), "cudaMalloc");
+  data_.reset(data, cudaFree);
+}
+
+void Memory::copy_from(const Memory& source) const {
+  check(cudaMemcpyAsync(data(), source.data(), bytes_, cudaMemcpyDeviceToDevice), "cudaMemcpyAsync");
+}
+
+void Memory::write(const void* host) const {
+  check(cudaMemcpy(data(), host, bytes_, cudaMemcpyHostToDevice), "cudaMemcpy");
+}
+
+void Memory::read(void* host) const {
+  check(cudaMemcpy(host, data(), bytes_, cudaMemcpyDeviceToHost), "cudaMemcpy");
+}
+
+}  // namespace bench::cuda
