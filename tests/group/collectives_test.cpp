@@ -15,7 +15,7 @@ constexpr auto portable = Setup::Code::portable;
 template <class T, class Op>
 void check_work_group(const Queue& queue, const Setup& setup, const auto& element, Op op,
                       const auto& on_host) {
-  INFO(toString(setup));
+  INFO(describe(setup));
   static constexpr int rounds = 2, rows = 6;
   const int size = setup.size(), width = groups * size, some = (size + 1) * 2 / 3;
   const auto collectives = kernel("collectives", [&](Builder& k, Global<T> out, Global<const T> in) {
@@ -69,7 +69,8 @@ struct Lanes {
   int width = 0;
 
   [[nodiscard]] int at(int row, int i) const {
-    return reported.at(static_cast<std::size_t>(row * width + i));
+    const int index = row * width + i;
+    return reported.at(static_cast<std::size_t>(index));
   }
   [[nodiscard]] int lane(int i) const { return at(0, i); }
   [[nodiscard]] int size(int i) const { return at(1, i); }
@@ -88,7 +89,7 @@ struct Lanes {
 };
 
 void check_subgroup(const Queue& queue, const Setup& setup) {
-  INFO(toString(setup));
+  INFO(describe(setup));
   const int size = setup.size(), width = groups * size;
   const auto exchanges = kernel("exchanges", [&](Builder& k, Global<int> numbers, Global<Affine> maps) {
     setup.apply(k);
@@ -230,7 +231,9 @@ constexpr auto small_sum = kernel("small_sum", [](Builder& k, Global<int> data) 
 });
 
 TEST_CASE("each target gets its own instructions, at either moment") {
-  const auto has = [](std::string_view text, const char* part) { return text.find(part) != text.npos; };
+  const auto has = [](std::string_view text, const char* part) {
+    return text.find(part) != std::string::npos;
+  };
   CHECK(source_v<small_sum, with_ptx> == source(small_sum, with_ptx));
   CHECK(has(source(small_sum, with_ptx), "redux.sync.add.s32"));
   CHECK_FALSE(has(source(small_sum, {.ptx = 70}), "redux"));
@@ -246,7 +249,7 @@ TEST_CASE("local memory does not grow with the number of calls") {
   });
   const std::string text = source(many);
   int arrays = 0;
-  for (std::size_t at = 0; (at = text.find("\n  local ", at + 1)) != text.npos;)
+  for (std::size_t at = 0; (at = text.find("\n  local ", at + 1)) != std::string::npos;)
     arrays += text[text.find(';', at) - 1] == ']' ? 1 : 0;
   CHECK(arrays > 0);
   CHECK(arrays <= 4);

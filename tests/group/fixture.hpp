@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <kiln/group/work_group.hpp>
@@ -99,11 +100,9 @@ struct Setup {
   }
 };
 
-inline doctest::String toString(
-    const Setup& setup) {  // NOLINT(readability-identifier-naming): doctest's name
-  return (std::to_string(setup.x) + " x " + std::to_string(setup.y) + " x " + std::to_string(setup.z) +
-          (setup.code == Setup::Code::own ? "" : ", portable code"))
-      .c_str();
+inline std::string describe(const Setup& setup) {
+  return std::to_string(setup.x) + " x " + std::to_string(setup.y) + " x " + std::to_string(setup.z) +
+         (setup.code == Setup::Code::own ? "" : ", portable code");
 }
 
 /// The `usual` setups, and on a GPU, where builds are quick and warps real, many more.
@@ -128,10 +127,10 @@ void check_valid(const kiln::AnyKernel auto& kernel) {
 /// Checks row `row` of `results`, which has `width` elements, against `expected(i)`.
 template <class T>
 void check_row(const char* name, const std::vector<T>& results, int row, int width, const auto& expected) {
+  const int first = row * width;
+  const auto at = [&](int i) { return results.at(static_cast<std::size_t>(i)); };
   int right = 0;
-  while (right < width &&
-         results.at(static_cast<std::size_t>(row * width + right)) == static_cast<T>(expected(right)))
-    ++right;
+  while (right < width && at(first + right) == static_cast<T>(expected(right))) ++right;
   CHECK_MESSAGE(right == width, doctest::String(name), " is wrong at ", right);
 }
 

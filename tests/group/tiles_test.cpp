@@ -30,7 +30,7 @@ TEST_CASE("the manual's kernel scans each tile") {
 /// Loads a whole tile and a partial one in each order, and stores them back and item by item.
 template <class T, std::size_t N>
 void check_moves(const Queue& queue, const Setup& setup, const auto& element) {
-  INFO(toString(setup));
+  INFO(describe(setup));
   static constexpr int each = N;
   static constexpr std::array orders{TileOrder::blocked, TileOrder::striped, TileOrder::subgroup_striped,
                                      TileOrder::any};
@@ -97,7 +97,7 @@ TEST_CASE("a loop scans tile after tile from one function into another") {
   static constexpr int tiles = 3;
   const Queue queue;
   for (const Setup& setup : setups(queue, {{Setup::Code::portable, 37}})) {
-    INFO(toString(setup));
+    INFO(describe(setup));
     const int tile = 3 * setup.size(), length = tiles * tile;
     const auto running = kernel("running", [&](Builder& k, Global<Affine> out, Global<const Affine> in) {
       setup.apply(k);
