@@ -45,11 +45,14 @@ need_test_packages() {
   need doctest-dev has_header doctest/doctest.h
 }
 
-need_driver_packages() {
+need_optional_packages() {
   need oclgrind has_program oclgrind
   need mesa-opencl-icd has_library libRusticlOpenCL
   # The package's name holds StarPU's version: 1.3 on Debian 12, 1.4 on Ubuntu 24.04.
   need '^libsocl-1\.[0-9]' has_library libsocl
+  for tool in clang-15 llvm-spirv-15; do need "$tool" has_program "$tool"; done
+  need spirv-tools has_program spirv-val
+  need python3-pyopencl /usr/bin/python3 -c 'import pyopencl'
 }
 
 # Its arguments go before `apt-get update`, as a time limit would.
@@ -81,7 +84,7 @@ case $job in
   test)
     need_test_packages
     install_missing
-    need_driver_packages
+    need_optional_packages
     try_to_install timeout 60 || echo "setup.sh: going on without the tests that need: ${missing[*]}" >&2
     cmake --preset release "${@:2}"
     cmake --build --preset release --parallel "$(nproc)"
@@ -90,7 +93,7 @@ case $job in
   tools)
     need_test_packages
     need ninja-build has_program ninja
-    need_driver_packages
+    need_optional_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
     install_missing
     ;;

@@ -24,3 +24,5 @@ if(Eigen3_FOUND)
   target_compile_options(eigen_batch PRIVATE -O0)
   target_link_libraries(eigen_batch PRIVATE Eigen3::Eigen)
 endif()
+
+add_subdirectory(generated)

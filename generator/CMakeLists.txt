@@ -55,5 +55,6 @@ if(KILN_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()
 
+include(cmake/kiln-add-kernels.cmake)
 include(cmake/shipped-records.cmake)
 include(cmake/install.cmake)

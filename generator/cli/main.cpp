@@ -38,7 +38,7 @@ void add_argument(CLI::App& app, const Argument& argument) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Lists OpenCL devices, and works with the results of tuning.", "kiln");
+  CLI::App app("Lists OpenCL devices, checks OpenCL C, and works with the results of tuning.", "kiln");
   app.set_version_flag("--version", "kiln " KILN_VERSION);
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {

@@ -13,5 +13,6 @@ write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMaj
 install(FILES
   ${CMAKE_CURRENT_BINARY_DIR}/kiln-config.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/kiln-config-version.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/kiln-add-kernels.cmake
   ${CMAKE_CURRENT_LIST_DIR}/kiln-embed-records.cmake
   DESTINATION ${package_folder})

@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace kiln::detail {
+namespace {
+
+SignatureSlot slot_of(const Node& parameter, const TypeNames& types) {
+  const Type& type = parameter.type;
+  Text spelling;
+  types.write(spelling, type);
+  SignatureSlot slot{parameter.name, std::string(spelling.view()), "image"};
+  if (type.scalar == Scalar::image) return slot;
+  slot.kind = type.pointer ? space_names[static_cast<unsigned>(type.space)] : "value";
+  slot.bytes = size_of(type);
+  return slot;
+}
+
+}  // namespace
 
 Generated print(const Module& module) {
   const Printed printed(module);
@@ -28,6 +42,8 @@ Generated print(const Module& module) {
     generated.sites.push_back(
         {static_cast<Fault>(site.bits), site.text != nullptr ? site.text : "", module.origins[site.origin]});
   }
+  for (const Id id : kernel.graph.parameters)
+    generated.signature.push_back(slot_of(kernel.graph[id], printed.prelude.types));
   return generated;
 }
 

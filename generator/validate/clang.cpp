@@ -11,11 +11,6 @@
 namespace kiln::detail {
 namespace {
 
-std::string clang_program() {
-  const char* chosen = std::getenv("KILN_CLANG");
-  return chosen && *chosen != '\0' ? chosen : KILN_DEFAULT_CLANG;
-}
-
 /// Features that the program does not declare are switched off, as on a device that lacks them.
 std::string extension_option(const Features& features) {
   std::string option = "-cl-ext=+cl_khr_byte_addressable_store";
@@ -30,21 +25,14 @@ std::string extension_option(const Features& features) {
   return option;
 }
 
-std::vector<std::string> syntax_command(const std::string& program, const Features& features) {
-  return {program,
-          "-xcl",
-          features.subgroups ? "-cl-std=CL2.0" : "-cl-std=CL1.2",
-          features.ptx ? "--target=nvptx64-nvidia-nvcl" : "--target=spir64",
-          "-Xclang",
+std::vector<std::string> base_command(const std::string& program, const Features& features) {
+  return {program, "-xcl", features.subgroups ? "-cl-std=CL2.0" : "-cl-std=CL1.2",
+          features.ptx ? "--target=nvptx64-nvidia-nvcl" : "--target=spir64", "-Xclang",
           extension_option(features),
-          "-fsyntax-only",
+
           // Without `double`, Clang 15 and 16 object to every `float` that is given to printf.
-          features.fp64 ? "-Wformat" : "-Wno-format",
-          "-ferror-limit=0",
-          "-fno-caret-diagnostics",
-          "-fno-color-diagnostics",
-          "-fno-crash-diagnostics",
-          "-Xclang",
+          features.fp64 ? "-Wformat" : "-Wno-format", "-ferror-limit=0", "-fno-caret-diagnostics",
+          "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Xclang",
           "-fno-diagnostics-use-presumed-location",  // `#line` must not move a diagnostic off its text.
           "-"};
 }
@@ -56,11 +44,21 @@ std::vector<std::string> syntax_command(const std::string& program, const Featur
 
 }  // namespace
 
-std::string clang_syntax_log(std::string_view text, const Features& features) {
-  const std::string program = clang_program();
+std::string chosen_program(const char* variable, const char* fallback) {
+  const char* chosen = std::getenv(variable);
+  return chosen && *chosen != '\0' ? chosen : fallback;
+}
+
+std::string clang_program() { return chosen_program("KILN_CLANG", KILN_DEFAULT_CLANG); }
+
+ProcessResult run_clang(const std::string& program, const ClangInput& input,
+                        const std::vector<std::string>& action) {
+  std::vector<std::string> command = base_command(program, input.features);
+  command.insert(command.end(), input.options.begin(), input.options.end());
+  command.insert(command.end(), action.begin(), action.end());
   ProcessResult result;
   try {
-    result = run_process(syntax_command(program, features), text);
+    result = run_process(std::move(command), input.text);
   } catch (const std::system_error& error) {
     throw_tool_error(program, error.what());
   }
@@ -68,12 +66,13 @@ std::string clang_syntax_log(std::string_view text, const Features& features) {
     throw_tool_error(program, "killed by signal " + std::to_string(result.signal) + "\n" + result.errors);
   }
   const bool blames_source = result.exit_code == 1 &&
-                             result.errors.find(clang_source_name) != std::string::npos &&
+                             (result.errors.find(clang_source_name) != std::string::npos ||
+                              result.errors.find(" generated.") != std::string::npos) &&
                              result.errors.find("error: ") != std::string::npos;
   if (result.exit_code != 0 && !blames_source) {
     throw_tool_error(program, "exit code " + std::to_string(result.exit_code) + "\n" + result.errors);
   }
-  return result.errors;
+  return result;
 }
 
 }  // namespace kiln::detail

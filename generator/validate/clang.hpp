@@ -2,16 +2,43 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <kiln/emit/generated.hpp>
+#include <kiln/validate/translate.hpp>
+
+#include "validate/process.hpp"
 
 namespace kiln::detail {
 
 /// What Clang calls the source in its log.
 inline constexpr std::string_view clang_source_name = "<stdin>";
 
-/// Checks OpenCL C that may use `features`, and returns Clang's log: a line for each diagnostic.
-/// Throws `ToolError` if Clang does not get as far as a verdict.
-std::string clang_syntax_log(std::string_view text, const Features& features);
+/// What hand-written OpenCL C 1.2 may use without saying so.
+inline constexpr Features usual_features{.fp16 = true, .fp64 = true, .int64_atomics = true, .images = true};
+
+/// OpenCL C, and how Clang is to read it.
+struct ClangInput {
+  std::string_view text;
+  Features features;
+  std::vector<std::string> options{};  // NOLINT(readability-redundant-member-init): callers may leave it out
+};
+
+/// The value of an environment variable, or `fallback` if it is unset or empty.
+std::string chosen_program(const char* variable, const char* fallback);
+
+/// The Clang that checks source.
+std::string clang_program();
+
+/// Runs `program` on `input` with the arguments in `action`. An error in the source is a result like any
+/// other. Throws `ToolError` if Clang does not get as far as a verdict.
+ProcessResult run_clang(const std::string& program, const ClangInput& input,
+                        const std::vector<std::string>& action);
+
+/// Clang's verdict. `origins` has an entry for each line, or none.
+Validation validate_input(const ClangInput& input, const std::vector<Origin>& origins = {});
+
+/// Translates source that has been found valid.
+std::string translate_input(const ClangInput& input, Intermediate form);
 
 }  // namespace kiln::detail

@@ -62,25 +62,6 @@ std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
   return diagnostic;
 }
 
-Validation validate_text(std::string_view text, const detail::Features& features,
-                         const std::vector<detail::Origin>& origins = {}) {
-  const std::string log = detail::clang_syntax_log(text, features);
-  const std::vector<std::string_view> source_lines = clang_lines(text);
-  Validation validation;
-  for (const std::string_view entry : clang_lines(log)) {
-    std::optional<Diagnostic> diagnostic = parse_diagnostic(entry);
-    if (!diagnostic) continue;
-    const std::size_t index = std::size_t{diagnostic->line} - 1;  // Past any end when there is no line.
-    if (index < source_lines.size()) diagnostic->source_line = source_lines[index];
-    if (index < origins.size() && origins[index].file) {
-      diagnostic->cpp_file = origins[index].file;
-      diagnostic->cpp_line = origins[index].line;
-    }
-    validation.diagnostics.push_back(std::move(*diagnostic));
-  }
-  return validation;
-}
-
 std::string describe_diagnostic(const Diagnostic& diagnostic) {
   const auto label = std::ranges::find(severity_labels, diagnostic.severity, &SeverityLabel::severity)->text;
   if (diagnostic.line == 0) return std::string(label.substr(2)) + diagnostic.message + '\n';
@@ -105,21 +86,38 @@ std::string Validation::to_string() const {
   return text;
 }
 
-Validation detail::validate_generated(const Generated& generated) {
-  return validate_text(generated.text, generated.features, generated.origins);
+Validation detail::validate_input(const ClangInput& input, const std::vector<Origin>& origins) {
+  const std::string log = run_clang(clang_program(), input, {"-fsyntax-only"}).errors;
+  const std::vector<std::string_view> source_lines = clang_lines(input.text);
+  Validation validation;
+  for (const std::string_view entry : clang_lines(log)) {
+    std::optional<Diagnostic> diagnostic = parse_diagnostic(entry);
+    if (!diagnostic) continue;
+    const std::size_t index = std::size_t{diagnostic->line} - 1;  // Past any end when there is no line.
+    if (index < source_lines.size()) diagnostic->source_line = source_lines[index];
+    if (index < origins.size() && origins[index].file) {
+      diagnostic->cpp_file = origins[index].file;
+      diagnostic->cpp_line = origins[index].line;
+    }
+    validation.diagnostics.push_back(std::move(*diagnostic));
+  }
+  return validation;
 }
 
-Validation validate(std::string_view text) {
-  return validate_text(text, {.fp16 = true, .fp64 = true, .int64_atomics = true, .images = true});
+Validation detail::validate_generated(const Generated& generated) {
+  return validate_input({generated.text, generated.features}, generated.origins);
 }
+
+Validation validate(std::string_view text) { return detail::validate_input({text, detail::usual_features}); }
 
 Validation validate(std::string_view text, const Target& target) {
-  return validate_text(text, {.fp16 = target.fp16,
-                              .fp64 = target.fp64,
-                              .int64_atomics = target.int64_atomics,
-                              .images = target.images,
-                              .subgroups = target.subgroups,
-                              .ptx = target.ptx != 0});
+  return detail::validate_input({text,
+                                 {.fp16 = target.fp16,
+                                  .fp64 = target.fp64,
+                                  .int64_atomics = target.int64_atomics,
+                                  .images = target.images,
+                                  .subgroups = target.subgroups,
+                                  .ptx = target.ptx != 0}});
 }
 
 }  // namespace kiln

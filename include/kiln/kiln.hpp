@@ -8,4 +8,5 @@
 #include <kiln/lang/lang.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>
+#include <kiln/validate/translate.hpp>
 #include <kiln/validate/validate.hpp>

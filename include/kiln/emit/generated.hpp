@@ -28,6 +28,14 @@ struct Site {
   Origin origin;
 };
 
+/// One parameter of an emitted signature, for hosts in other languages.
+struct SignatureSlot {
+  std::string name;
+  std::string type;
+  const char* kind = "value";  ///< Or an address space, or "image".
+  std::size_t bytes = 0;       ///< Of the value, or of one element.
+};
+
 /// A printed kernel, with what a host must know to build and launch it.
 struct Generated {
   std::string text;
@@ -42,6 +50,7 @@ struct Generated {
   std::vector<unsigned> measured;
   bool reports = false;     ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
   std::vector<Site> sites;  ///< Counted from 1.
+  std::vector<SignatureSlot> signature;
 };
 
 }  // namespace kiln::detail

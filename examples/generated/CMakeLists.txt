@@ -1,0 +1,25 @@
+# Kernels written out during the build, for two hosts that know nothing of Kiln.
+enable_language(C)
+
+kiln_add_kernels(blas SOURCES kernels.cpp)
+
+add_executable(c_host host.c)
+target_link_libraries(c_host PRIVATE blas OpenCL::OpenCL)
+
+if(KILN_BUILD_TESTS)
+  add_test(NAME "example: c_host" COMMAND c_host)
+
+  function(has_pyopencl result python)
+    execute_process(COMMAND ${python} -c "import pyopencl" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(KILN_PYTHON python3 VALIDATOR has_pyopencl DOC "A Python that has PyOpenCL")
+  if(KILN_PYTHON)
+    add_test(NAME "example: host.py"
+      COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/host.py $<TARGET_PROPERTY:blas,KILN_FOLDER>/blas.json)
+  else()
+    message(STATUS "PyOpenCL was not found, so the example host.py is not run")
+  endif()
+endif()

@@ -1,0 +1,54 @@
+# kiln_add_kernels(NAME SOURCES file.cpp... [EMIT llvm bc spirv] [LIBRARIES target...])
+#
+# Runs the define_kernels() of SOURCES during the build. A target that links NAME can include "NAME.h". The files
+# are in the folder that NAME's property KILN_FOLDER holds.
+function(kiln_add_kernels name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EMIT;LIBRARIES")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR NOT name MATCHES "^[A-Za-z_][A-Za-z_0-9]*$")
+    message(FATAL_ERROR "Call kiln_add_kernels(NAME SOURCES file.cpp... [EMIT llvm bc spirv] [LIBRARIES target...]), "
+      "where NAME is a name in C")
+  endif()
+  set(form_llvm llvm_text)
+  set(form_bc llvm_bitcode)
+  set(form_spirv spirv)
+  set(forms "")
+  foreach(word IN LISTS arg_EMIT)
+    if(NOT DEFINED form_${word})
+      message(FATAL_ERROR "kiln_add_kernels cannot emit '${word}': choose from llvm, bc and spirv")
+    endif()
+    string(APPEND forms "kiln::Intermediate::${form_${word}}, ")
+  endforeach()
+
+  set(main "${CMAKE_CURRENT_BINARY_DIR}/${name}_generator.cpp")
+  file(CONFIGURE OUTPUT "${main}" @ONLY CONTENT [[
+// Made by kiln_add_kernels.
+#include <cstdio>
+#include <kiln/validate/bundle.hpp>
+
+int main(int count, char** arguments) {
+  try {
+    kiln::Bundle bundle;
+    define_kernels(bundle);
+    bundle.write(arguments[count - 1], "@name@", std::vector<kiln::Intermediate>{@forms@});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
+]])
+  add_executable(${name}_generator "${main}" ${arg_SOURCES})
+  target_link_libraries(${name}_generator PRIVATE kiln::kiln ${arg_LIBRARIES})
+
+  # The folder starts empty, so that a kernel that was taken out leaves no file behind.
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernels")
+  add_custom_command(OUTPUT "${folder}/${name}.h" "${folder}/${name}.json"
+    COMMAND ${CMAKE_COMMAND} -E rm -rf "${folder}"
+    COMMAND ${name}_generator "${folder}"
+    DEPENDS ${name}_generator
+    COMMENT "Generating and checking the kernels of ${name}"
+    VERBATIM)
+  add_library(${name} INTERFACE "${folder}/${name}.h")
+  target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>")
+  set_target_properties(${name} PROPERTIES KILN_FOLDER "${folder}")
+endfunction()

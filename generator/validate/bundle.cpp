@@ -1,0 +1,153 @@
+#include <kiln/validate/bundle.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include <kiln/emit/literal.hpp>
+
+namespace kiln {
+namespace {
+
+constexpr int manifest_version = 1;
+
+void check_c_name(std::string_view name) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  if (name.empty() || name.find_first_not_of(allowed) != std::string_view::npos ||
+      (name[0] >= '0' && name[0] <= '9')) {
+    throw UsageError(
+        "'" + std::string(name) +
+        "' becomes a name in C and of a file: use only letters, digits and underscores, and no digit first");
+  }
+}
+
+std::string c_string(const std::string& text) {
+  detail::Text literal;
+  detail::write_string(literal, text.c_str());
+  return std::string(literal.view());
+}
+
+const char* build_options_of(const detail::Generated& kernel) {
+  return kernel.features.subgroups ? "-cl-std=CL2.0" : "";
+}
+
+void write_c_definition(std::ostream& out, std::string_view bundle, const std::string& name,
+                        const detail::Generated& kernel) {
+  out << "\n/* Arguments:";
+  for (std::size_t i = 0; i < kernel.signature.size(); ++i) {
+    out << "\n   " << i << ": " << kernel.signature[i].type << ' ' << kernel.signature[i].name;
+  }
+  out << " */\nstatic const struct " << bundle << ' ' << bundle << '_' << name << " = {\n    "
+      << c_string(kernel.entry) << ',';
+  std::istringstream lines(kernel.text);
+  for (std::string line; std::getline(lines, line);) out << "\n    " << c_string(line + '\n');
+  const auto [x, y, z] = kernel.local_size;
+  out << ",\n    " << c_string(build_options_of(kernel)) << ",\n    " << kernel.signature.size() << ",\n    {"
+      << x << ", " << y << ", " << z << "},\n    " << kernel.local_bytes << "};\n";
+}
+
+std::string c_header(std::string_view bundle, const std::vector<std::string>& names,
+                     const std::vector<detail::Generated>& kernels) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << "/* Made by Kiln. */\n#ifndef KILN_BUNDLE_" << bundle << "\n#define KILN_BUNDLE_" << bundle
+      << "\n\n#include <stddef.h>\n\n"
+      << "struct " << bundle << R"( {
+  const char* entry;         /* for clCreateKernel */
+  const char* source;        /* for clCreateProgramWithSource */
+  const char* build_options; /* for clBuildProgram */
+  unsigned argument_count;
+  size_t local_size[3];      /* what a launch must use, or zeros if it may choose */
+  size_t local_bytes;        /* of the local arrays that the kernel declares */
+};
+)";
+  for (std::size_t i = 0; i < names.size(); ++i) write_c_definition(out, bundle, names[i], kernels[i]);
+  out << "\n#endif\n";
+  return out.str();
+}
+
+nlohmann::ordered_json manifest_entry(const std::string& name, const detail::Generated& kernel) {
+  auto arguments = nlohmann::ordered_json::array();
+  for (const detail::SignatureSlot& slot : kernel.signature) {
+    arguments.push_back(
+        {{"name", slot.name}, {"type", slot.type}, {"kind", slot.kind}, {"bytes", slot.bytes}});
+  }
+  auto features = nlohmann::ordered_json::array();
+  const detail::Features& used = kernel.features;
+  for (const auto& [feature, is_used] : {std::pair{"fp16", used.fp16},
+                                         {"fp64", used.fp64},
+                                         {"int64_atomics", used.int64_atomics},
+                                         {"images", used.images},
+                                         {"subgroups", used.subgroups},
+                                         {"ptx", used.ptx}}) {
+    if (is_used) features.push_back(feature);
+  }
+  return {{"name", name},
+          {"entry", kernel.entry},
+          {"file", name + ".cl"},
+          {"build_options", build_options_of(kernel)},
+          {"local_size", kernel.local_size[0] != 0 ? nlohmann::ordered_json(kernel.local_size) : nullptr},
+          {"local_bytes", kernel.local_bytes},
+          {"features", features},
+          {"reports_faults", kernel.reports},
+          {"arguments", arguments}};
+}
+
+const char* extension_of(Intermediate form) {
+  if (form == Intermediate::spirv) return ".spv";
+  return form == Intermediate::llvm_text ? ".ll" : ".bc";
+}
+
+}  // namespace
+
+void Bundle::add_generated(std::string_view name, detail::Generated generated,
+                           const std::source_location& where) {
+  check_c_name(name);
+  const auto at = [](const std::string& file, unsigned line) {
+    return file + ':' + std::to_string(line) + ": error: ";
+  };
+  const std::string here = at(where.file_name(), where.line());
+  if (std::ranges::find(names_, name) != names_.end()) {
+    throw UsageError(here + "the bundle has a kernel named '" + std::string(name) +
+                     "' already: give this one a name with add(name, kernel)");
+  }
+  if (const Validation verdict = detail::validate_generated(generated); !verdict.ok()) {
+    const Diagnostic& first = *std::ranges::find(verdict.diagnostics, Severity::error, &Diagnostic::severity);
+    throw UsageError((first.cpp_file.empty() ? here : at(first.cpp_file, first.cpp_line)) + "kernel '" +
+                     std::string(name) + "' is not valid OpenCL C:\n" + verdict.to_string());
+  }
+  names_.emplace_back(name);
+  kernels_.push_back(std::move(generated));
+}
+
+void Bundle::write(const std::string& folder, std::string_view bundle_name,
+                   std::span<const Intermediate> forms) const {
+  check_c_name(bundle_name);
+  // Everything is made before anything is written, and the header, which a build tracks, is written last.
+  std::vector<std::pair<std::string, std::string>> files;
+  auto entries = nlohmann::ordered_json::array();
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    files.emplace_back(names_[i] + ".cl", kernels_[i].text);
+    for (const Intermediate form : forms)
+      files.emplace_back(names_[i] + extension_of(form), detail::translate_generated(kernels_[i], form));
+    entries.push_back(manifest_entry(names_[i], kernels_[i]));
+  }
+  const nlohmann::ordered_json manifest{
+      {"format", "kiln-kernels"}, {"version", manifest_version}, {"kernels", entries}};
+  files.emplace_back(std::string(bundle_name) + ".json", manifest.dump(2) + '\n');
+  files.emplace_back(std::string(bundle_name) + ".h", c_header(bundle_name, names_, kernels_));
+
+  std::error_code reported_below;
+  std::filesystem::create_directories(folder, reported_below);
+  for (const auto& [name, bytes] : files) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush)) {
+      throw Error("cannot write '" + path.string() +
+                  "': check that the folder can be written to, and that the disk has room");
+    }
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,80 @@
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include <kiln/validate/bundle.hpp>
+
+#include "support/documents.hpp"
+#include "support/first_kernels.hpp"
+
+namespace kiln::test {
+namespace {
+
+struct OutputFolder {
+  std::string path = std::filesystem::temp_directory_path() / ("kiln-bundle-" + std::to_string(getpid()));
+  ~OutputFolder() { std::filesystem::remove_all(path); }
+  std::string read(const std::string& name) const { return read_project_file(path + "/" + name); }
+};
+
+constexpr auto every_kind =
+    kernel("dot", {"table", "tile", "picture", "flag"},
+           [](Builder& k, Constant<double> table, Local<Vec<float, 3>> tile, Texture<const float, 2> picture,
+              Val<bool> flag) { k.if_(flag, [&] { tile[0].x() = cast<float>(table[picture.size<0>()]); }); });
+
+}  // namespace
+
+TEST_CASE("a bundle writes sources, a header and a manifest of signatures") {
+  Bundle bundle;
+  bundle.add(saxpy);
+  bundle.add("sums_64", partial_sums<64, 4>);
+  bundle.add(every_kind);
+  const OutputFolder folder;
+  bundle.write(folder.path, "mine", std::array{Intermediate::llvm_text, Intermediate::llvm_bitcode});
+
+  CHECK(folder.read("sums_64.cl") == source(partial_sums<64, 4>));
+  CHECK(folder.read("saxpy.ll").find("spir_kernel void @saxpy") != std::string::npos);
+  CHECK(folder.read("dot.bc").starts_with("BC\xc0\xde"));
+  CHECK(folder.read("mine.h").find("static const struct mine mine_sums_64 = {\n    \"partial_sums\"") !=
+        std::string::npos);
+
+  const auto manifest = nlohmann::json::parse(folder.read("mine.json"));
+  CHECK(manifest["version"] == 1);
+  CHECK(manifest["kernels"][0]["arguments"].size() == 7);
+  CHECK(manifest["kernels"][0]["local_size"].is_null());
+  CHECK(manifest["kernels"][1]["local_size"] == nlohmann::json{64, 1, 1});
+  CHECK(manifest["kernels"][1]["local_bytes"] == 256);
+  CHECK(manifest["kernels"][2] == nlohmann::json::parse(R"({
+    "name": "dot", "entry": "dot_", "file": "dot.cl", "build_options": "", "local_size": null, "local_bytes": 0,
+    "features": ["fp64", "images"], "reports_faults": false, "arguments": [
+      {"name": "table", "type": "constant double*", "kind": "constant", "bytes": 8},
+      {"name": "tile", "type": "local float3*", "kind": "local", "bytes": 16},
+      {"name": "picture", "type": "read_only image2d_t", "kind": "image", "bytes": 0},
+      {"name": "flag", "type": "uchar", "kind": "value", "bytes": 1}]})"));
+}
+
+TEST_CASE("a bundle refuses names that clash or are not C's, and a folder that it cannot write") {
+  Bundle bundle;
+  bundle.add(saxpy);
+  CHECK_THROWS_WITH_AS(bundle.add(saxpy), doctest::Contains("give this one a name"), UsageError);
+  CHECK_THROWS_WITH_AS(bundle.add("../saxpy", saxpy), doctest::Contains("only letters, digits"), UsageError);
+  CHECK_THROWS_WITH_AS(bundle.write("/dev/null/folder", "mine"), doctest::Contains("cannot write"), Error);
+}
+
+TEST_CASE("a kernel is translated to SPIR-V, unless it holds PTX") {
+  if constexpr (KILN_HAS_SPIRV) {
+    CHECK(translate(partial_sums<64, 4>, Intermediate::spirv).starts_with("\x03\x02\x23\x07"));
+    CHECK(translate(every_kind, Intermediate::spirv).find("dot_") != std::string::npos);
+  } else {
+    CHECK_THROWS_WITH_AS(static_cast<void>(translate(saxpy, Intermediate::spirv)),
+                         doctest::Contains("llvm-spirv-15"), ToolError);
+  }
+  constexpr auto traps = kernel("traps", [](Builder& k) { ptx(k, "trap;"); });
+  CHECK(translate(traps, Intermediate::llvm_text, {.ptx = 90}).find("nvptx64") != std::string::npos);
+  CHECK_THROWS_WITH_AS(static_cast<void>(translate(traps, Intermediate::spirv, {.ptx = 90})),
+                       doctest::Contains("cannot hold inline PTX"), UsageError);
+}
+
+}  // namespace kiln::test

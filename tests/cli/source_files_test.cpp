@@ -1,0 +1,56 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "command.hpp"
+#include "support/documents.hpp"
+
+namespace kiln::test {
+namespace {
+
+struct SourceFolder {
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("kiln $(source) " + std::to_string(getpid()));
+  SourceFolder() { std::filesystem::create_directories(path); }
+  ~SourceFolder() { std::filesystem::remove_all(path); }
+
+  std::string file(const std::string& name, const std::string& text) const {
+    std::ofstream(path / name) << text;
+    return path / name;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("check accepts a file with includes and macros, and points at an error") {
+  const SourceFolder folder;
+  folder.file("real.h", "typedef float real;\n");
+  const std::string path = folder.file(
+      "fill.cl",
+      "\xef\xbb\xbf#include \"real.h\"\r\nkernel void fill(global real* p) {\r\n  p[0] = VALUE;\r\n}\r\n");
+  const auto good = run_kiln({"check", path, "-D", "VALUE=2"});
+  CHECK(good.exit_code == 0);
+  CHECK(good.errors.empty());
+
+  const auto bad = run_kiln({"check", path, "--json"});
+  CHECK(bad.exit_code == 1);
+  CHECK(bad.errors.starts_with(path + ":3:10: error: use of undeclared identifier 'VALUE'"));
+  CHECK(nlohmann::json::parse(bad.output)["diagnostics"][0]["line"] == 3);
+  check_refusal(run_kiln({"check", folder.path}), "cannot read");
+}
+
+TEST_CASE("compile writes LLVM, and leaves files alone when it fails") {
+  const SourceFolder folder;
+  const std::string path = folder.file("one.cl", "kernel void one(global int* p) { *p = 1; }");
+  const std::string output = folder.path / "one.ll";
+  CHECK(run_kiln({"compile", path, "--emit", "llvm", "-o", output}).exit_code == 0);
+  CHECK(run_kiln({"compile", folder.file("bad.cl", "kernel"), "--emit", "bc", "-o", output}).exit_code == 1);
+  CHECK(read_project_file(output).find("@one(") != std::string::npos);
+  check_refusal(run_kiln({"compile", path, "--emit", "bc", "-o", path}), "is the source itself");
+  check_refusal(run_kiln({"compile", path, "--emit", "ptx", "-o", output}), "choose llvm, bc or spirv");
+  check_refusal(run_kiln({"compile", path, "--emit", "bc", "-o", folder.path / "no" / "x"}), "cannot write");
+}
+
+}  // namespace kiln::test
