@@ -18,9 +18,12 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor>)
 
 find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
 
 add_subdirectory(generator)
 

@@ -93,6 +93,8 @@ case $job in
   tools)
     need_test_packages
     need ninja-build has_program ninja
+    need libopenmpi-dev has_program mpicxx
+    need openmpi-bin has_program mpirun
     need_optional_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
     install_missing

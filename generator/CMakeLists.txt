@@ -21,23 +21,39 @@ target_link_libraries(kiln_opencl INTERFACE OpenCL::OpenCL)
 target_compile_definitions(kiln_opencl INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.hpp)
-list(FILTER sources EXCLUDE REGEX "^cli/")
-add_library(kiln ${sources} ${PROJECT_SOURCE_DIR}/include/kiln/kiln.hpp)
+list(FILTER sources EXCLUDE REGEX "^(cli|worker)/")
+
+# The library and the worker program are made of the same objects, so that the library can depend on the program.
+add_library(kiln_objects OBJECT ${sources})
+set_target_properties(kiln_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(kiln_objects PUBLIC .)
+target_link_libraries(kiln_objects
+  PUBLIC kiln_headers kiln_opencl spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(kiln $<TARGET_OBJECTS:kiln_objects> ${PROJECT_SOURCE_DIR}/include/kiln/kiln.hpp)
 add_library(kiln::kiln ALIAS kiln)
 set_target_properties(kiln PROPERTIES
   LINKER_LANGUAGE CXX
-  POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_include_directories(kiln PRIVATE .)
 target_link_libraries(kiln
   PUBLIC kiln_headers
-  PRIVATE $<BUILD_INTERFACE:kiln_opencl> OpenCL::OpenCL spdlog::spdlog Threads::Threads)
+  PRIVATE OpenCL::OpenCL spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+
+include(cmake/worker.cmake)
+
+# kiln::mpi is only a header, so the MPI that counts is the one that its user finds.
+if(MPI_CXX_FOUND)
+  add_library(kiln_mpi INTERFACE)
+  add_library(kiln::mpi ALIAS kiln_mpi)
+  target_link_libraries(kiln_mpi INTERFACE kiln MPI::MPI_CXX)
+endif()
 
 file(GLOB llvm_folders /usr/lib/llvm-*/bin)
 list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_program(KILN_CLANG clang HINTS ${llvm_folders} DOC "The Clang that validate() runs by default")
-target_compile_definitions(kiln PRIVATE KILN_DEFAULT_CLANG="$<IF:$<BOOL:${KILN_CLANG}>,${KILN_CLANG},clang>")
+target_compile_definitions(kiln_objects PRIVATE KILN_DEFAULT_CLANG="$<IF:$<BOOL:${KILN_CLANG}>,${KILN_CLANG},clang>")
 
 # A seed gives the same search on every processor only if no multiplication is fused with an addition.
 target_compile_options(kiln PRIVATE -ffp-contract=off)
@@ -45,7 +61,7 @@ target_compile_options(kiln PRIVATE -ffp-contract=off)
 set_source_files_properties(tune/surrogate.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 # With CMAKE_UNITY_BUILD, each folder is one translation unit.
-set_target_properties(kiln PROPERTIES UNITY_BUILD_MODE GROUP)
+set_target_properties(kiln_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})

@@ -4,6 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 get_target_property(library_type kiln TYPE)
 
 install(TARGETS kiln kiln_headers EXPORT kiln-targets)
+install(TARGETS kiln_worker RUNTIME DESTINATION ${worker_folder})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kiln TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_folder})

@@ -1,126 +1,218 @@
 #include "tune/checker.hpp"
 
-#include "tune/sandbox.hpp"
+#include "runtime/text.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
-namespace kiln::detail::tuning {
+namespace kiln {
+namespace detail::tuning {
 namespace {
 
-/// The arrays that `launch` may write, as they are now.
-std::vector<Output> outputs_of(const Launch& launch) {
-  std::vector<Output> outputs;
-  for (const OwnedArgument& argument : launch.arguments) {
-    if (argument.region && argument.writable) {
-      outputs.push_back({argument.name, *argument.region, argument.layout, contents_of(*argument.region)});
-    }
+bool may_write(const Launches& shape, const Region& region) {
+  for (const ArrayArgument& array : shape.arrays()) {
+    if (array.argument.writable && array.region.native() == region.native()) return true;
   }
-  return outputs;
+  return false;
 }
 
-bool may_write(const Launch& launch, const Output& output) {
-  return std::ranges::any_of(launch.arguments, [&](const OwnedArgument& argument) {
-    return argument.region && argument.writable && argument.region->native() == output.region.native();
-  });
-}
-
-/// What `outputs` hold in `sandbox`.
-std::vector<Output> read_back(const Sandbox& sandbox, const std::vector<Output>& outputs) {
-  std::vector<Output> results;
-  results.reserve(outputs.size());
-  for (const Output& output : outputs) {
-    results.push_back({output.name, output.region, output.layout, sandbox.read(output.region)});
+/// The elements of both, if they overlap.
+std::optional<Region> joined(const Region& a, const Region& b) {
+  const std::size_t begin = std::min(a.offset(), b.offset());
+  const std::size_t end = std::max(a.offset() + a.size(), b.offset() + b.size());
+  if (a.native() != b.native() || a.element_bytes() != b.element_bytes() ||
+      end - begin >= a.size() + b.size()) {
+    return std::nullopt;
   }
-  return results;
-}
-
-bool same_contents(const std::vector<Output>& a, const std::vector<Output>& b) {
-  return std::ranges::equal(a, b, {}, &Output::contents, &Output::contents);
+  return Region(a.queue(), a.native(), end, a.element_bytes()).slice(begin, end);
 }
 
 }  // namespace
 
-Checker::Checker(const Queue& queue, const std::vector<Expected>& expected, std::optional<double> tolerance)
-    : queue_(queue), tolerance_(tolerance) {
-  if (expected.empty()) return;
-  std::vector<Output> after;
-  for (const Expected& one : expected) {
-    after.push_back(output_of(one));
-    after.back().name = "expected[" + std::to_string(after.size() - 1) + "].array";
-  }
-  std::vector<Output> before = after;
-  for (Output& output : before) output.contents = contents_of(output.region);
-  given_ = example(std::move(before), std::move(after));
+const ExpectedValues& values_of(const Expected& expected) noexcept { return *expected.values_; }
+
+Bytes Checker::Output::before() const {
+  if (start) return start->bytes();
+  return snapshot->contents->bytes().subspan(region.offset() * region.element_bytes(), region.bytes());
 }
 
-std::optional<std::string> Checker::fault(const Program& program, const Launch& launch) {
-  std::vector<Output> own_outputs = given_ ? std::vector<Output>() : outputs_of(launch);
-  const std::vector<Output>& outputs = given_ ? given_->before : own_outputs;
-
-  Sandbox sandbox(queue_, launch, outputs);
-  sandbox.restore();
-  sandbox.run(program);
-  std::vector<Output> results = read_back(sandbox, outputs);
-
-  if (!given_) {
-    Example learned = example(std::move(own_outputs), std::move(results));
-    if (auto fault = fault_if_idle(program, launch, learned)) return fault;
-    given_ = std::move(learned);
-    return std::nullopt;
+Outcome Checker::study(const Launches& launches, Standards& found) {
+  if (!standards_.empty()) {
+    std::vector<SharedSnapshot> kept;
+    Outcome outcome = pool_.run(Job{.entries = {runs_for(launches, kept)}});
+    if (!outcome.ok()) return outcome;
   }
-  if (auto fault = given_->difference_from(results)) {
-    const auto is_passed = [&](const Output& output) { return may_write(launch, output); };
-    if (!std::ranges::all_of(outputs, is_passed)) {
-      *fault +=
-          "; it is not given every array that is checked: pass the same arrays to all candidates, or list "
-          "those that matter in TuneOptions::expected";
+  const std::vector<const Launches*> shapes = launches.shapes();
+  for (std::size_t shape = standards_.size(); shape < shapes.size(); ++shape) {
+    Outcome outcome = study_shape(*shapes[shape], expected_for(launches, shape), found.emplace_back());
+    if (outcome.ok()) continue;
+    if (shape != 0) outcome.cause += "; on the shape " + shape_text(*shapes[shape]);
+    return outcome;
+  }
+  return {};
+}
+
+void Checker::adopt(Standards found) { std::ranges::move(found, std::back_inserter(standards_)); }
+
+std::vector<Run> Checker::runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept) {
+  const std::vector<const Launches*> shapes = launches.shapes();
+  std::vector<Run> runs;
+  for (std::size_t shape = 0; shape < std::min(shapes.size(), standards_.size()); ++shape) {
+    for (const Example& example : standards_[shape]) {
+      Packed packed = pack(*shapes[shape], example);
+      packed.run.must_write = &example != &standards_[shape].front();
+      if (shape != 0) packed.run.remark += "; on the shape " + shape_text(*shapes[shape]);
+      kept.insert(kept.end(), packed.snapshots.begin(), packed.snapshots.end());
+      runs.push_back(std::move(packed.run));
     }
-    return fault;
   }
-  return fault_if_idle(program, launch, *given_);
+  return runs;
 }
 
-std::optional<std::string> Checker::fault_if_idle(const Program& program, const Launch& launch,
-                                                  const Example& given) {
-  const auto is_empty = [](const Output& output) { return output.contents.empty(); };
-  if (!given.idle_passes || std::ranges::all_of(given.before, is_empty)) return std::nullopt;
+Outcome Checker::study_shape(const Launches& shape, Example given, std::vector<Example>& found) {
+  Example example = given.empty() ? outputs_of(shape) : std::move(given);
+  std::vector<SharedBlock> results;
+  if (Outcome outcome = capture(shape, example, results); !outcome.ok()) return outcome;
+  for (std::size_t i = 0; i < example.size(); ++i) {
+    if (!example[i].expected) expect(example[i], results[i]);
+  }
+  results.clear();
+  if (options_.poison) add_poison(shape, example);
+  found.push_back(example);
 
-  std::vector<Output> before = given.before;
+  const auto is_right_already = [](const Output& output) {
+    return output.truth().agrees_with(output.before());
+  };
+  if (example.empty() || !std::ranges::all_of(example, is_right_already)) return {};
+  return study_scrambled(shape, std::move(example), found);
+}
+
+/// An output that the launches read, as an update in place does, gives another result and stays as it is.
+void Checker::add_poison(const Launches& shape, Example& example) {
+  for (std::size_t i = 0; i < example.size(); ++i) {
+    Output& output = example[i];
+    const SharedBlock poisoned = arena_.copy_of(output.before());
+    output.truth().poison(poisoned->bytes());
+    Example probe = example;
+    probe[i].start = poisoned;
+    probe[i].expected = nullptr;
+    std::vector<SharedBlock> results;
+    if (!capture(shape, probe, results).ok()) continue;
+    // Into a new block, because the worker has kept its copy of the old one.
+    const SharedBlock start = arena_.copy_of(poisoned->bytes());
+    if (output.truth().keep_overwritten(start->bytes(), results[i]->bytes(), output.before()))
+      output.start = start;
+  }
+}
+
+/// For where doing nothing would pass on the caller's data.
+Outcome Checker::study_scrambled(const Launches& shape, Example example, std::vector<Example>& found) {
+  if (!options_.poison) return {};
   unsigned seed = 0;
-  for (Output& output : before) output.contents = scrambled(output, ++seed);
-
-  Sandbox sandbox(queue_, launch, before);
-  sandbox.restore(before);
-  before = read_back(sandbox, before);  // Outputs that overlap have overwritten each other.
-  sandbox.run(program);
-  std::vector<Output> after = read_back(sandbox, before);
-
-  if (same_contents(before, after)) return "it writes nothing, or only what its arrays already hold";
-  if (scrambled_) {
-    const auto fault = scrambled_->difference_from(after);
-    return fault ? "with other contents in the arrays that it writes, " + *fault : fault;
+  for (Output& output : example) {
+    output.start = arena_.copy_of(output.before());
+    scramble(output.layout, output.start->bytes(), ++seed);
+    output.expected = nullptr;
   }
-  scrambled_ = example(std::move(before), std::move(after));
-  return std::nullopt;
+  std::vector<SharedBlock> results;
+  // Launches that cannot run on arbitrary contents are checked on the caller's alone.
+  if (!capture(shape, example, results).ok()) return {};
+  bool writes = false;
+  for (std::size_t i = 0; i < example.size(); ++i) {
+    const Bytes before = example[i].before();
+    writes = writes || std::memcmp(before.data(), results[i]->bytes().data(), before.size()) != 0;
+    expect(example[i], results[i]);
+  }
+  if (!writes)
+    return failed(TrialStatus::wrong_result, "it writes nothing, or only what its arrays already hold");
+  found.push_back(std::move(example));
+  return {};
 }
 
-Checker::Example Checker::example(std::vector<Output> before, std::vector<Output> after) const {
-  Example result{.before = std::move(before), .after = std::move(after), .tolerances = {}};
-  for (std::size_t i = 0; i < result.after.size(); ++i) {
-    result.tolerances.push_back(tolerance_for(result.after[i], result.before[i].contents, tolerance_));
+/// An `Expected` belongs to the shapes that may write its array, or else to the first.
+Checker::Example Checker::expected_for(const Launches& launches, std::size_t shape) {
+  const std::vector<const Launches*> shapes = launches.shapes();
+  Example example;
+  for (std::size_t i = 0; i < options_.expected.size(); ++i) {
+    const ExpectedValues& given = values_of(options_.expected[i]);
+    const auto writes = [&](const Launches* one) { return may_write(*one, given.region); };
+    const bool belongs = writes(shapes[shape]) || (shape == 0 && std::ranges::none_of(shapes, writes));
+    if (!belongs || given.region.size() == 0) continue;
+    example.push_back({join("expected[", i, "].array"),
+                       given.region,
+                       layout_of(given.element),
+                       snapshots_.of(given.region),
+                       nullptr,
+                       nullptr,
+                       {}});
+    expect(example.back(), arena_.copy_of(std::as_bytes(std::span(given.bytes))));
   }
-  result.idle_passes = !result.difference_from(result.before);
-  return result;
+  return example;
 }
 
-std::optional<std::string> Checker::Example::difference_from(const std::vector<Output>& actual) const {
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    if (auto fault = difference(after[i], actual[i].contents, tolerances[i])) {
-      return actual[i].contents == before[i].contents ? "it writes nothing new: " + *fault : fault;
+Checker::Example Checker::outputs_of(const Launches& shape) {
+  Example example;
+  for (const ArrayArgument& array : shape.arrays()) {
+    Region region = array.region;
+    if (!array.argument.writable || region.size() == 0 || shape.scratch_of(region)) continue;
+    std::erase_if(example, [&](const Output& earlier) {
+      const std::optional<Region> both = joined(earlier.region, region);
+      if (both) region = *both;
+      return both.has_value();
+    });
+    example.push_back({array.argument.name,
+                       region,
+                       layout_of(array.argument.element),
+                       snapshots_.of(region),
+                       nullptr,
+                       nullptr,
+                       {}});
+  }
+  return example;
+}
+
+Packed Checker::pack(const Launches& shape, const Example& example) {
+  const auto blob_of = [](const SharedBlock& block) { return block ? block->blob() : Blob{}; };
+  Packed packed = snapshots_.pack(shape);
+  for (const Output& output : example) {
+    packed.run.watches.push_back(
+        {output.name, snapshots_.locate(packed, output.name, output.region, Store::Use::output),
+         output.layout, blob_of(output.start), blob_of(output.expected), output.tolerances, Blob{}});
+    if (!may_write(shape, output.region)) {
+      packed.run.remark =
+          "; it is not given every array that is checked: pass the same arrays to all candidates, mark "
+          "working "
+          "memory with with_scratch, or list the arrays that matter in TuneOptions::expected";
     }
   }
-  return std::nullopt;
+  return packed;
 }
 
-}  // namespace kiln::detail::tuning
+Outcome Checker::capture(const Launches& shape, const Example& example, std::vector<SharedBlock>& results) {
+  Packed packed = pack(shape, example);
+  for (Watch& watch : packed.run.watches) {
+    watch.capture = results.emplace_back(arena_.allocate(watch.part.bytes()))->blob();
+  }
+  return pool_.run(Job{.entries = {{packed.run}}});
+}
+
+void Checker::expect(Output& output, SharedBlock values) const {
+  output.tolerances = tolerances_for(output.layout, output.before(), values->bytes(), options_.tolerance);
+  output.expected = std::move(values);
+}
+
+}  // namespace detail::tuning
+
+Expected::Expected(const detail::Region& region, const detail::Type& element, const void* values,
+                   std::size_t size) {
+  if (size != region.size()) {
+    throw UsageError(detail::join("Expected was given ", size, " values for an array of ", region.size(),
+                                  " elements; give one for each"));
+  }
+  const auto* bytes = static_cast<const char*>(values);
+  values_ = std::make_shared<detail::tuning::ExpectedValues>(
+      detail::tuning::ExpectedValues{region, element, std::string(bytes, bytes + region.bytes())});
+}
+
+}  // namespace kiln

@@ -5,6 +5,7 @@
 #include "tune/launch.hpp"
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 namespace kiln::detail::tuning {
@@ -12,9 +13,11 @@ namespace kiln::detail::tuning {
 /// What a `TuneResult` holds.
 struct Findings {
   std::vector<Trial> trials;
+  std::vector<Finalist> finalists;
   std::size_t winner = 0;  ///< In `trials`.
   Candidate candidate;
-  Program program;  ///< For the caller's queue.
+  std::string source;
+  std::vector<Program> programs;  ///< For the caller's queue.
 };
 
 }  // namespace kiln::detail::tuning

@@ -1,61 +1,164 @@
 #include "tune/launch.hpp"
 
+#include "runtime/build.hpp"
+#include "runtime/launch_shape.hpp"
+#include "runtime/text.hpp"
+#include "tune/numbers.hpp"
+
 #include <algorithm>
-#include <string_view>
-#include <utility>
+#include <cstdint>
+#include <limits>
 
 namespace kiln::detail::tuning {
+namespace {
 
-const Launch& launch_of(const Candidate& candidate) noexcept { return *candidate.launch_; }
-
-Target target_of(std::span<const Argument> arguments) {
-  const auto array = std::ranges::find_if(arguments, [](const Argument& a) { return a.region != nullptr; });
-  return array->region->queue().target();
-}
-
-Candidate make_candidate(Generated generated, const Grid& grid, std::span<const Argument> arguments,
-                         std::span<const std::string_view> names, std::span<const ElementLayout> layouts) {
-  std::vector<OwnedArgument> owned(arguments.size());
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Argument& given = arguments[i];
-    owned[i].name = names[i];
-    owned[i].kind = given.kind;
-    owned[i].writable = given.writable;
-    owned[i].layout = layouts[i];
-    owned[i].bytes = given.bytes;
-    if (given.region) owned[i].region = *given.region;
-    if (const auto* value = static_cast<const std::byte*>(given.value)) {
-      owned[i].value.assign(value, value + given.bytes);
-    }
-  }
-  Candidate result;
-  result.launch_ =
-      std::make_shared<Launch>(Launch{std::move(generated), target_of(arguments), grid, std::move(owned)});
-  return result;
-}
-
-Program build(const Queue& queue, const Launch& launch) {
+void check_step(const Queue& queue, const Launch& launch) {
   if (launch.target != queue.target()) {
     throw UsageError(
         "the candidate's arrays belong to a queue with another device or math mode; give tune their queue");
   }
-  std::vector<std::string_view> names;
-  names.reserve(launch.arguments.size());
-  for (const OwnedArgument& argument : launch.arguments) names.emplace_back(argument.name);
-  return {queue, launch.generated, queue.build_options(), names};
+  require_features(launch.generated, queue.device());
+  static_cast<void>(ShapeRules(launch.generated, queue.device()).shape_of(launch.grid));
+
+  std::size_t local = launch.generated.local_bytes;
+  for (const OwnedArgument& argument : launch.arguments) {
+    if (argument.kind == Argument::Kind::local) {
+      local += std::min(argument.bytes, std::numeric_limits<std::size_t>::max() - local);
+    }
+    if (argument.region && argument.region->queue().native_context() != queue.native_context()) {
+      throw UsageError(
+          join("the array for '", argument.name,
+               "' belongs to another context than the queue; give tune the queue of the arrays"));
+    }
+  }
+  if (const std::size_t limit = queue.device().limits().local_memory; local > limit) {
+    throw LimitError(join("kernel '", launch.generated.entry, "': ", local,
+                          " bytes of local memory are beyond the limit of ", limit, " on ",
+                          device_text(queue.device()), "; use smaller local arrays"));
+  }
 }
 
-Event run(const Program& program, const Grid& grid, const std::vector<OwnedArgument>& arguments) {
-  std::vector<Argument> views;
-  views.reserve(arguments.size());
-  for (const OwnedArgument& argument : arguments) {
-    views.push_back({.kind = argument.kind,
-                     .writable = argument.writable,
-                     .region = argument.region ? &*argument.region : nullptr,
-                     .value = argument.value.data(),
-                     .bytes = argument.bytes});
+/// A value without its padding, which may hold anything.
+std::string value_text(const OwnedArgument& argument) {
+  const std::string size = join(argument.bytes, ":");
+  if (argument.element.scalar == Scalar::none || size_of(argument.element) != argument.value.size()) {
+    return size + argument.value;
   }
-  return program.launch(grid, views);
+  std::string text = size;
+  for (const ElementLayout::Number& number : layout_of(argument.element).numbers) {
+    text += argument.value.substr(number.offset, bytes_of(number.scalar));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<const Launches*> Launches::shapes() const {
+  std::vector all{this};
+  for (const Launches& other : other_shapes) all.push_back(&other);
+  return all;
+}
+
+std::vector<ArrayArgument> Launches::arrays() const {
+  std::vector<ArrayArgument> all;
+  for (const Launch& step : steps) {
+    for (const OwnedArgument& argument : step.arguments) {
+      if (argument.region) all.push_back({argument, *argument.region});
+    }
+  }
+  return all;
+}
+
+const Scratch* Launches::scratch_of(const Region& region) const {
+  for (const Scratch& one : scratch) {
+    if (one.region.native() == region.native()) return &one;
+  }
+  return nullptr;
+}
+
+void check_limits(const Queue& queue, const Launches& launches) {
+  for (const Launches* shape : launches.shapes()) {
+    for (const Launch& step : shape->steps) check_step(queue, step);
+  }
+}
+
+TrialStatus status_of(const std::exception& error, TrialStatus otherwise) {
+  const bool is_unsupported = dynamic_cast<const LimitError*>(&error) != nullptr ||
+                              dynamic_cast<const FeatureError*>(&error) != nullptr;
+  return is_unsupported ? TrialStatus::unsupported : otherwise;
+}
+
+std::vector<Program> build(const Queue& queue, const Launches& launches) {
+  std::vector<Program> programs;
+  for (const Launch& step : launches.steps) {
+    check_step(queue, step);
+    std::vector<std::string_view> names;
+    names.reserve(step.arguments.size());
+    for (const OwnedArgument& argument : step.arguments) names.emplace_back(argument.name);
+    programs.emplace_back(queue, step.generated, queue.build_options(), names);
+  }
+  return programs;
+}
+
+std::vector<Event> run(const std::vector<Program>& programs, const Launches& launches) {
+  for (const Scratch& scratch : launches.scratch) {
+    if (scratch.zeroed) scratch.region.fill_with_zeros();
+  }
+  std::vector<Event> events;
+  std::vector<Argument> views;
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    views.clear();
+    for (const OwnedArgument& argument : launches.steps[i].arguments) {
+      views.push_back({.kind = argument.kind,
+                       .writable = argument.writable,
+                       .region = argument.region ? &*argument.region : nullptr,
+                       .value = argument.value.empty() ? nullptr : argument.value.data(),
+                       .bytes = argument.bytes});
+    }
+    events.push_back(programs[i].launch(launches.steps[i].grid, views));
+  }
+  return events;
+}
+
+std::string fingerprint(const Launches& launches) {
+  std::string text;
+  std::vector<NativeBuffer> buffers;
+  for (const Launches* shape : launches.shapes()) {
+    for (const Launch& step : shape->steps) {
+      text += join(step.generated.text, "|", extents_text(step.grid.size(), step.grid.dimensions()), "/",
+                   extents_text(step.grid.local_size(), 3));
+      for (const OwnedArgument& argument : step.arguments) {
+        text += join(";", value_text(argument));
+        if (!argument.region) continue;
+        const Region& region = *argument.region;
+        const Scratch* scratch = shape->scratch_of(region);
+        buffers.push_back(region.native());
+        text += join("@", std::ranges::find(buffers, region.native()) - buffers.begin(), "+", region.offset(),
+                     "[", region.size(), "]", scratch ? join("scratch", int{scratch->zeroed}) : "");
+      }
+    }
+    text += "|";
+  }
+  return stable_hash(text);
+}
+
+std::string shape_text(const Launches& launches) {
+  std::string text;
+  std::vector<NativeBuffer> seen;
+  for (const auto& [argument, region] : launches.arrays()) {
+    if (launches.scratch_of(region) || std::ranges::find(seen, region.native()) != seen.end()) continue;
+    seen.push_back(region.native());
+    text += join(text.empty() ? "" : " ", argument.name, "[", region.size(), "]");
+  }
+  return text;
+}
+
+std::string stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15U];
+  return digits;
 }
 
 }  // namespace kiln::detail::tuning

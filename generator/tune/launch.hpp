@@ -1,10 +1,12 @@
 #pragma once
 
 #include <kiln/tune/candidate.hpp>
+#include <kiln/tune/result.hpp>
 
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kiln::detail::tuning {
@@ -15,12 +17,11 @@ struct OwnedArgument {
   Argument::Kind kind = Argument::Kind::value;
   bool writable = false;
   std::optional<Region> region;
-  ElementLayout layout;          ///< Of `region`.
-  std::vector<std::byte> value;  ///< For a value.
+  Type element;       ///< Of `region`, or of the value.
+  std::string value;  ///< The bytes of a value.
   std::size_t bytes = 0;
 };
 
-/// What a `Candidate` holds.
 struct Launch {
   Generated generated;
   Target target;  ///< What `generated` was recorded for.
@@ -28,8 +29,50 @@ struct Launch {
   std::vector<OwnedArgument> arguments;
 };
 
-Program build(const Queue& queue, const Launch& launch);
+struct ArrayArgument {
+  const OwnedArgument& argument;
+  const Region& region;
+};
 
-Event run(const Program& program, const Grid& grid, const std::vector<OwnedArgument>& arguments);
+struct Scratch {
+  Region region;
+  bool zeroed = false;
+};
+
+/// What a `Candidate` holds.
+struct Launches {
+  std::vector<Launch> steps;
+  std::vector<Scratch> scratch;
+  std::vector<Launches> other_shapes;  ///< Which have none of their own.
+
+  /// These launches, and then the other shapes.
+  [[nodiscard]] std::vector<const Launches*> shapes() const;
+  /// The arguments of all steps that have a region.
+  [[nodiscard]] std::vector<ArrayArgument> arrays() const;
+  /// The entry for the buffer of `region`, or null if that is not scratch.
+  [[nodiscard]] const Scratch* scratch_of(const Region& region) const;
+};
+
+/// Throws what a launch would for a missing feature or an exceeded limit, as far as that shows with no build.
+void check_limits(const Queue& queue, const Launches& launches);
+
+/// `unsupported` for an error about a limit or a feature, and `otherwise` for the rest.
+TrialStatus status_of(const std::exception& error, TrialStatus otherwise);
+
+/// A program for each step.
+std::vector<Program> build(const Queue& queue, const Launches& launches);
+
+/// Clears the zeroed scratch and queues each step. Returns an event for each.
+std::vector<Event> run(const std::vector<Program>& programs, const Launches& launches);
+
+/// A hash of the sources, grids, values, array sizes and sharing of arrays, but not of what arrays hold. It
+/// is the same in every process.
+std::string fingerprint(const Launches& launches);
+
+/// The arrays that are not scratch, such as "y[1024] x[1024]".
+std::string shape_text(const Launches& launches);
+
+/// 16 hexadecimal digits that stay the same in every release (FNV-1a).
+std::string stable_hash(std::string_view text);
 
 }  // namespace kiln::detail::tuning

@@ -2,26 +2,40 @@
 
 #include <kiln/tune/result.hpp>
 
+#include "tune/budget.hpp"
+#include "tune/stopwatch.hpp"
+
 #include <cstddef>
+#include <optional>
+#include <string>
 
 namespace kiln::detail::tuning {
 
-/// Reports trials on standard error: on one line that is redrawn in a terminal, and a line each elsewhere.
+/// Reports on standard error: with a bar that is redrawn in a terminal, and a line for each trial elsewhere.
 class Progress {
  public:
-  Progress(bool wanted, std::size_t total);
+  Progress(bool wanted, const Budget& budget);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// `best` is null until a trial has passed.
-  void report(const Trial& latest, const Trial* best);
+  /// Call it once the budget has been charged for the trial.
+  void report(const Trial& trial);
+  void begin_final(std::size_t finalists);
+  void conclude(const Finalist& winner);
 
  private:
+  void draw(const std::string& status);
+
   bool wanted_;
   bool redraws_;
-  std::size_t total_;
-  std::size_t done_ = 0;
+  bool line_is_open_ = false;
+  const Budget& budget_;
+  std::optional<Trial> best_;
+  std::size_t failures_ = 0;
+  /// The rate is taken from here on, which leaves out resumed trials.
+  Stopwatch since_;
+  double fraction_then_ = 0;
 };
 
 }  // namespace kiln::detail::tuning

@@ -185,7 +185,7 @@ RecordJson t4_result(const Configuration& configuration, TrialStatus status, dou
       {"configuration", RecordJson::object()}, {"times", RecordJson::object()},
       {"invalidity", t4_invalidity(status)},   {"correctness", status == TrialStatus::ok ? 1 : 0},
       {"measurements", RecordJson::array()},   {"objectives", RecordJson::array({"time"})}};
-  for (const auto& [name, value] : configuration.settings()) {
+  for (const auto& [name, value, label] : configuration.settings()) {
     result["configuration"][name] = value;
   }
   if (status == TrialStatus::ok) {

@@ -20,25 +20,6 @@ std::string no_winner_message(const std::vector<Trial>& trials) {
 
 }  // namespace
 
-Configuration::Configuration(std::vector<Setting> settings) noexcept : settings_(std::move(settings)) {}
-
-int Configuration::operator[](std::string_view name) const {
-  for (const Setting& setting : settings_) {
-    if (setting.name == name) return setting.value;
-  }
-  throw UsageError("no tuning parameter is named \"" + std::string(name) + "\"; the configuration is " +
-                   to_string());
-}
-
-std::string Configuration::to_string() const {
-  std::string text;
-  for (const Setting& setting : settings_) {
-    if (!text.empty()) text += ' ';
-    text += setting.name + '=' + std::to_string(setting.value);
-  }
-  return text;
-}
-
 std::string_view to_string(TrialStatus status) noexcept {
   switch (status) {
     case TrialStatus::ok:
@@ -51,6 +32,10 @@ std::string_view to_string(TrialStatus status) noexcept {
       return "run failed";
     case TrialStatus::wrong_result:
       return "wrong result";
+    case TrialStatus::crashed:
+      return "crashed";
+    case TrialStatus::timed_out:
+      return "timed out";
   }
   return "unknown";
 }
@@ -62,14 +47,17 @@ TuneResult::TuneResult(std::shared_ptr<const detail::tuning::Findings> findings)
     : findings_(std::move(findings)) {}
 
 Event TuneResult::launch() const {
-  const detail::tuning::Launch& winning = detail::tuning::launch_of(findings_->candidate);
-  return detail::tuning::run(findings_->program, winning.grid, winning.arguments);
+  return run(findings_->programs, detail::tuning::launches_of(findings_->candidate)).back();
 }
+
+const Candidate& TuneResult::candidate() const noexcept { return findings_->candidate; }
+
+const std::vector<Finalist>& TuneResult::finalists() const noexcept { return findings_->finalists; }
 
 const Trial& TuneResult::winner() const noexcept { return findings_->trials[findings_->winner]; }
 
 const std::vector<Trial>& TuneResult::trials() const noexcept { return findings_->trials; }
 
-const std::string& TuneResult::source() const noexcept { return findings_->program.source(); }
+const std::string& TuneResult::source() const noexcept { return findings_->source; }
 
 }  // namespace kiln

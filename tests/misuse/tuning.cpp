@@ -17,13 +17,6 @@ const auto space = search_space(param<"a", 1LL << 40>());
 const auto space = search_space(param<"a", 1>(), param<"a", 2>());
 #endif
 
-#ifdef A_CONSTRAINT_WITH_CAPTURES
-// first error: without captures
-auto up_to(int n) {
-  return search_space(param<"a", 1>()).where([n](int a) { return a <= n; });
-}
-#endif
-
 #ifdef A_CONSTRAINT_THAT_SKIPS_A_PARAM
 // first error: one argument for each param
 const auto space = search_space(param<"a", 1>(), param<"b", 1>()).where([](int a) { return a > 0; });
@@ -42,4 +35,9 @@ auto best(const Queue& queue, const Candidate& only) {
 auto best(const Queue& queue) {
   return tune(queue, search_space(param<"a", 1>()), [](auto a) { return a(); });
 }
+#endif
+
+#ifdef A_CONSTRAINT_ON_AN_UNKNOWN_PARAM
+// first error: names a param that the search space lacks
+const auto space = search_space(param<"a", 1>()).where<"b">([](int b) { return b > 0; });
 #endif

@@ -1,32 +1,25 @@
-#include <kiln/kiln.hpp>
+#include "race.hpp"
 
 #include <doctest/doctest.h>
 #include <unistd.h>
 
+#include <complex>
 #include <cstdio>
 #include <limits>
 #include <string>
 #include <vector>
 
+struct Reading {
+  float position;
+  float mass;
+  std::complex<float> wave;
+};
+KILN_STRUCT(Reading, position, mass, wave);
+
 using namespace kiln;
+using namespace tuning_test;
 
 namespace {
-
-using enum TrialStatus;
-using Statuses = std::vector<TrialStatus>;
-
-constexpr int size = 64;
-
-/// Sets the first `count` elements of `y` to `a * x + b`. Its arguments make it right, wrong, idle or slow.
-template <class T>
-constexpr auto affine =
-    kernel("affine", {"y", "x", "a", "b", "count", "repeats"},
-           [](Builder& k, Span<T> y, Span<const T> x, Val<T> a, Val<T> b, Val<int> count, Val<int> repeats) {
-             auto i = k.global_id<int>(0);
-             k.if_(i < count, [&] {
-               for ([[maybe_unused]] auto repeat : k.range(0, repeats)) y[i] = a * x[i] + b;
-             });
-           });
 
 constexpr auto greedy = kernel("greedy", [](Builder& k, Global<float> y) {
   auto tile = k.local<float, 1 << 26>();
@@ -35,32 +28,26 @@ constexpr auto greedy = kernel("greedy", [](Builder& k, Global<float> y) {
   y[k.global_id(0)] = tile[0];
 });
 
+/// Sets `y[i]` to 2, or adds 2 to it.
+constexpr auto twos = kernel("twos", {"y", "adds"}, [](Builder& k, Span<float> y, Val<bool> adds) {
+  auto i = k.global_id(0);
+  y[i] = select(adds, y[i] + 2.0f, 2.0f);
+});
+
+constexpr auto set_readings =
+    kernel("set_readings", {"out", "mass", "imaginary"},
+           [](Builder& k, Global<Reading> out, Val<float> mass, Val<float> imaginary) {
+             auto i = k.global_id(0);
+             out[i].position = 1000.0f;
+             out[i].mass = mass;
+             auto size = select(i == 0, 1000.0f, 1.0f);
+             out[i].wave = Val<std::complex<float>>(size, imaginary * size);
+           });
+
 constexpr auto triples =
     kernel("triples", {"out", "z"}, [](Builder& k, Global<Vec<float, 3>> out, Val<float> z) {
       out[k.global_id(0)] = Val<Vec<float, 3>>(1.0f, 2.0f, z);
     });
-
-Statuses statuses(const std::vector<Trial>& trials) {
-  Statuses result;
-  for (const Trial& trial : trials) result.push_back(trial.status);
-  return result;
-}
-
-Statuses statuses(const TuneResult& result) { return statuses(result.trials()); }
-
-doctest::String cause(const TuneResult& result, std::size_t trial) {
-  return result.trials().at(trial).cause.c_str();
-}
-
-/// Tunes among candidates that are made beforehand.
-template <class... Rest>
-TuneResult race(const Queue& queue, const TuneOptions& options, const Rest&... entries) {
-  const std::vector<Candidate> all{entries...};
-  constexpr auto space = search_space(param<"entry", 0, 1, 2, 3>()).where([](int entry) {
-    return entry < int{sizeof...(Rest)};
-  });
-  return tune(queue, space, [&](auto entry) { return all[entry()]; }, options);
-}
 
 /// What `work` writes to standard error.
 template <class Work>
@@ -77,19 +64,6 @@ std::string standard_error_of(const Work& work) {
   return text;
 }
 
-/// `x` is all ones and `y` all zeros.
-struct Arrays {
-  Queue queue;
-  Array<float> x{queue, size, 1.0f};
-  Array<float> y{queue, size};
-
-  Candidate scale(float a, int count = size, int repeats = 1) {
-    return candidate(affine<float>, grid(size), y, x, a, 0.0f, count, repeats);
-  }
-  Candidate idle() { return scale(2, 0); }
-  static std::vector<float> all(float value) { return std::vector<float>(size, value); }
-};
-
 }  // namespace
 
 TEST_CASE_FIXTURE(Arrays, "the kernels that are tuned here are valid") {
@@ -101,7 +75,7 @@ TEST_CASE_FIXTURE(Arrays, "the kernels that are tuned here are valid") {
 }
 
 TEST_CASE_FIXTURE(Arrays, "the fastest candidate wins, and only its launch touches the caller's data") {
-  constexpr int slow = 200'000;
+  constexpr int slow = 20'000;
   const auto best = race(queue, {}, scale(2, size, slow), scale(2), scale(2, size, slow));
   CHECK(statuses(best) == Statuses{ok, ok, ok});
   CHECK(best["entry"] == 1);
@@ -119,7 +93,7 @@ TEST_CASE_FIXTURE(Arrays, "a candidate that is wrong, writes nothing or stops ea
   CHECK(best["entry"] == 0);
   CHECK(cause(best, 1) == doctest::Contains("y[0] is 3 but should be 2; 64 of 64 numbers differ"));
   CHECK(cause(best, 2) == doctest::Contains("writes nothing"));
-  CHECK(cause(best, 3) == doctest::Contains("y[63] is 0 but should be 2; 1 of 64"));
+  CHECK(cause(best, 3) == doctest::Contains("y[63] is nan but should be 2; 1 of 64"));
   CHECK(best.trials()[1].seconds == std::numeric_limits<double>::infinity());
 }
 
@@ -263,6 +237,9 @@ TEST_CASE("tuning works without profiling and on empty arrays, and the result ou
 TEST_CASE_FIXTURE(Arrays, "bad options are refused") {
   using doctest::Contains;
   CHECK_THROWS_WITH_AS(race(queue, {.repetitions = 0}, scale(2)), Contains("at least 1"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.trials = 0}, scale(2)), Contains("trials is 0"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.seconds = -1}, scale(2)), Contains("seconds must be"), UsageError);
+  CHECK_THROWS_WITH_AS(race(queue, {.workers = 0}, scale(2)), Contains("workers is 0"), UsageError);
   CHECK_THROWS_WITH_AS(race(queue, {.tolerance = -1.0}, scale(2)), Contains("0 or more"), UsageError);
   CHECK_THROWS_WITH_AS(race(queue, {.reference = scale(2), .expected = {Expected(y, all(2))}}, scale(2)),
                        Contains("keep one"), UsageError);
@@ -272,7 +249,91 @@ TEST_CASE_FIXTURE(Arrays, "bad options are refused") {
 
 TEST_CASE_FIXTURE(Arrays, "progress is reported only when asked for") {
   CHECK(standard_error_of([&] { race(queue, {}, scale(2), scale(3)); }).empty());
-  const std::string text = standard_error_of([&] { race(queue, {.progress = true}, scale(2), scale(3)); });
+  const std::string text =
+      standard_error_of([&] { race(queue, {.workers = 1, .progress = true}, scale(2), scale(3)); });
   CHECK(text.starts_with("tuning 1/2: best entry=0: "));
-  CHECK(text.ends_with(" ms\ntuning 2/2: entry=1: wrong result\n"));
+  CHECK(text.find(" ms\ntuning 2/2: entry=1: wrong result\ntuned in ") != std::string::npos);
+  CHECK(text.ends_with("%\n"));
+}
+
+TEST_CASE_FIXTURE(Arrays, "poison exposes a candidate that relies on the zeros in its output") {
+  const auto sets = candidate(twos, grid(size), y, false), adds = candidate(twos, grid(size), y, true);
+  const auto best = race(queue, {}, sets, adds);
+  CHECK(statuses(best) == Statuses{ok, wrong_result});
+  CHECK(cause(best, 1) == doctest::Contains("y[0] is nan but should be 2"));
+  CHECK(statuses(race(queue, {.poison = false}, sets, adds)) == Statuses{ok, ok});
+}
+
+TEST_CASE("poison exposes an integer that is skipped where the right value is 0") {
+  const Queue queue;
+  Array<int> in(queue, {3, 2, 1, 0}), out(queue, 4);
+  const auto copy = [&](int count) { return candidate(affine<int>, grid(4), out, in, 1, 0, count, 1); };
+  CHECK(cause(race(queue, {}, copy(4), copy(3)), 1) == doctest::Contains("y[3] is 1 but should be 0"));
+}
+
+TEST_CASE("each field has its own scale, and a complex number is judged as a whole") {
+  const Queue queue;
+  Array<Reading> out(queue, 3);
+  const auto with = [&](float mass, float imaginary) {
+    return candidate(set_readings, grid(3), out, mass, imaginary);
+  };
+  const auto best =
+      race(queue, {}, with(1e-6f, 0), with(1.00001e-6f, 1e-5f), with(2e-6f, 0), with(1e-6f, 0.01f));
+  CHECK(statuses(best) == Statuses{ok, ok, wrong_result, wrong_result});
+  CHECK(cause(best, 2) == doctest::Contains("out[0].mass is 2e-06 but should be 1e-06"));
+  CHECK(cause(best, 3) == doctest::Contains("out[0].wave[1] is 10 but should be 0"));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a candidate must be right on every shape") {
+  Array<float> odd_x(queue, 5, 1.0f), odd_y(queue, 5);
+  const auto in_steps_of = [&](int step) {
+    return scale(2).also_check(
+        candidate(affine<float>, grid(5), odd_y, odd_x, 2.0f, 0.0f, 5 / step * step, 1));
+  };
+  const auto best = race(queue, {}, in_steps_of(1), in_steps_of(4));
+  CHECK(statuses(best) == Statuses{ok, wrong_result});
+  CHECK(cause(best, 1) == doctest::Contains("on the shape y[5] x[5]"));
+  best.launch();
+  CHECK(odd_y[0] == 0);
+}
+
+TEST_CASE_FIXTURE(Arrays, "a candidate may be several launches with scratch arrays of its own") {
+  const auto best = tune(queue, search_space(param<"way">(0, 1, 2, 3)), [&](int way) {
+    if (way == 0) return scale(2);
+    Array<float> between(queue, size + way);
+    const auto both = candidate(twos, grid(size), between, way != 1)
+                          .then(candidate(affine<float>, grid(size), y, between, 1.0f, 0.0f, size, 1));
+    return way == 2 ? both.with_zeroed_scratch(between) : both.with_scratch(between);
+  });
+  CHECK(statuses(best) == Statuses{ok, ok, ok, wrong_result});
+
+  Array<float> sums(queue, size);
+  const auto cleared = candidate(twos, grid(size), sums, true)
+                           .then(candidate(affine<float>, grid(size), y, sums, 1.0f, 0.0f, size, 1))
+                           .with_zeroed_scratch(sums);
+  cleared.launch();
+  cleared.launch();
+  CHECK(y.to_vector() == all(2));
+  CHECK(cleared.source() == source(twos, queue.target()) + "\n" + source(affine<float>, queue.target()));
+}
+
+TEST_CASE_FIXTURE(Arrays, "near ties are measured again, and clear losers are dropped early") {
+  constexpr int slow = 2'000;
+  const auto best = race(queue, {.repetitions = 9, .workers = 1}, scale(2, size, slow),
+                         scale(2, size, slow + 1), scale(2, size, slow + 2), scale(2, size, 100 * slow));
+  CHECK(best.trials()[0].runs == 9);
+  CHECK(best.trials()[3].runs <= 2);
+  double fastest = best.trials()[0].seconds;
+  for (const Trial& trial : best.trials()) fastest = std::min(fastest, trial.seconds);
+  std::size_t near = 0;
+  for (const Trial& trial : best.trials()) near += trial.seconds <= 1.5 * fastest ? 1 : 0;
+  REQUIRE(best.finalists().size() == near);
+  CHECK(best.finalists()[0].configuration == best.winner().configuration);
+  for (const Finalist& finalist : best.finalists()) {
+    CHECK(finalist.runs >= 3);
+    CHECK(finalist.fastest <= finalist.median);
+    CHECK(finalist.median <= finalist.slowest);
+    CHECK(finalist.median >= best.finalists()[0].median);
+    CHECK(finalist.spread > 0);
+  }
 }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <kiln/runtime/queue.hpp>
-#include <kiln/tune/layout.hpp>
 
 #include <array>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace kiln {
@@ -14,19 +14,21 @@ class Candidate;
 
 namespace detail::tuning {
 
-struct Launch;
-const Launch& launch_of(const Candidate& candidate) noexcept;
+struct Launches;
+const Launches& launches_of(const Candidate& candidate) noexcept;
 
 /// The target of the queue that holds the first array.
 Target target_of(std::span<const Argument> arguments);
 
 Candidate make_candidate(Generated generated, const Grid& grid, std::span<const Argument> arguments,
-                         std::span<const std::string_view> names, std::span<const ElementLayout> layouts);
+                         std::span<const std::string_view> names, std::span<const Type> elements);
 
 template <class Arg>
-constexpr ElementLayout layout_of_argument() {
-  if constexpr (DeviceElements<Arg>) {
-    return element_layout<typename Arg::value_type>;
+constexpr Type element_of_argument() {
+  if constexpr (Storable<Arg>) {
+    return type_of<Arg>;
+  } else if constexpr (requires { requires Storable<std::remove_const_t<typename Arg::value_type>>; }) {
+    return type_of<std::remove_const_t<typename Arg::value_type>>;
   } else {
     return {};
   }
@@ -34,18 +36,43 @@ constexpr ElementLayout layout_of_argument() {
 
 }  // namespace detail::tuning
 
-/// A recorded kernel with its grid and arguments, not yet built. It keeps its arrays alive. Made by
-/// `candidate`.
+/// One or more recorded kernels with their grids and arguments, not yet built. Made by `candidate`. It is
+/// immutable, cheap to copy, and keeps its arrays alive.
 class Candidate {
+ public:
+  /// These launches and then those of `next`. They are timed from the start of the first to the end of the
+  /// last.
+  [[nodiscard]] Candidate then(const Candidate& next) const;
+
+  /// Says that `array` is working memory: what it holds before and after means nothing, and is not checked.
+  template <class T>
+  [[nodiscard]] Candidate with_scratch(const Array<T>& array) const {
+    return with_scratch(detail::region_of(array), false);
+  }
+  /// The same, for working memory that is set to zero before the first launch, each time.
+  template <class T>
+  [[nodiscard]] Candidate with_zeroed_scratch(const Array<T>& array) const {
+    return with_scratch(detail::region_of(array), true);
+  }
+
+  /// Adds the same work on arrays of another shape. It must be right too, but is never timed or launched.
+  [[nodiscard]] Candidate also_check(const Candidate& other_shape) const;
+
+  /// Builds the kernels and queues them on the arrays' queue. Returns the last one's event.
+  Event launch() const;  // NOLINT(modernize-use-nodiscard)
+  /// The OpenCL C of each distinct kernel.
+  [[nodiscard]] std::string source() const;
+
  private:
-  friend const detail::tuning::Launch& detail::tuning::launch_of(const Candidate& candidate) noexcept;
+  friend const detail::tuning::Launches& detail::tuning::launches_of(const Candidate& candidate) noexcept;
   friend Candidate detail::tuning::make_candidate(detail::Generated generated, const Grid& grid,
                                                   std::span<const detail::Argument> arguments,
                                                   std::span<const std::string_view> names,
-                                                  std::span<const detail::tuning::ElementLayout> layouts);
-  Candidate() = default;
+                                                  std::span<const detail::Type> elements);
+  explicit Candidate(detail::tuning::Launches launches);
+  [[nodiscard]] Candidate with_scratch(const detail::Region& region, bool zeroed) const;
 
-  std::shared_ptr<const detail::tuning::Launch> launch_;
+  std::shared_ptr<const detail::tuning::Launches> launches_;
 };
 
 /// What `queue.launch` with the same arguments would do, for `tune` to try. The kernel is recorded now, for
@@ -54,12 +81,11 @@ template <AnyKernel K, class... Args>
 [[nodiscard]] Candidate candidate(const K& kernel, const Grid& grid, Args&&... arguments) {
   using Binding = detail::Binding<typename K::Parameters>;
   if constexpr (Binding::template accepts<Args...>()) {
-    static_assert((detail::DeviceElements<std::remove_cvref_t<Args>> || ...),
-                  "kiln: a candidate needs an array among its arguments, or it has no result to check");
-    static constexpr std::array layouts{detail::tuning::layout_of_argument<std::remove_cvref_t<Args>>()...};
+    static constexpr std::array<detail::Type, sizeof...(Args)> elements{
+        detail::tuning::element_of_argument<std::remove_cvref_t<Args>>()...};
     const auto make = [&](std::span<const detail::Argument> bound) {
       return detail::tuning::make_candidate(kernel.generate(detail::tuning::target_of(bound)), grid, bound,
-                                            Binding::names(kernel), layouts);
+                                            Binding::names(kernel), elements);
     };
     return Binding::bind(kernel, make, arguments...);
   } else {

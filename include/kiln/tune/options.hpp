@@ -2,10 +2,15 @@
 
 #include <kiln/runtime/slice.hpp>
 #include <kiln/tune/candidate.hpp>
+#include <kiln/tune/configuration.hpp>
+#include <kiln/tune/strategy.hpp>
+#include <kiln/tune/team.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace kiln {
@@ -13,8 +18,8 @@ namespace kiln {
 class Expected;
 
 namespace detail::tuning {
-struct Output;
-const Output& output_of(const Expected& expected) noexcept;
+struct ExpectedValues;
+const ExpectedValues& values_of(const Expected& expected) noexcept;
 }  // namespace detail::tuning
 
 /// What an array or a slice must hold after a candidate has run. The values are copied.
@@ -22,34 +27,75 @@ class Expected {
  public:
   template <class T, detail::HostRangeOf<T> Range>
   Expected(const detail::Elements<T>& array, const Range& values)
-      : Expected(detail::region_of(array), detail::tuning::element_layout<T>, std::data(values),
-                 std::size(values)) {}
+      : Expected(detail::region_of(array), detail::type_of<T>, std::data(values), std::size(values)) {}
 
  private:
-  friend const detail::tuning::Output& detail::tuning::output_of(const Expected& expected) noexcept;
-  Expected(const detail::Region& region, detail::tuning::ElementLayout layout, const void* values,
-           std::size_t size);
+  friend const detail::tuning::ExpectedValues& detail::tuning::values_of(const Expected& expected) noexcept;
+  Expected(const detail::Region& region, const detail::Type& element, const void* values, std::size_t size);
 
-  std::shared_ptr<const detail::tuning::Output> output_;
+  std::shared_ptr<const detail::tuning::ExpectedValues> values_;
+};
+
+/// Where candidates run.
+enum class Isolation : std::uint8_t {
+  process,  ///< In worker processes, under time limits. A crash or a hang costs only that candidate.
+  none,     ///< On threads of the calling process, for hosts that cannot start another.
 };
 
 // The empty initializers let callers name only some fields without a missing-initializer warning.
 // NOLINTBEGIN(readability-redundant-member-init)
 
-/// How `tune` checks and times candidates. Set fields by name: `{.progress = true}`.
+/// How `tune` searches, checks and times. Set fields by name, in this order: `{.trials = 50, .progress =
+/// true}`.
 struct TuneOptions {
+  /// The most configurations to build. Those that are pruned, or that repeat another's launches, are free.
+  std::optional<std::size_t> trials{};
+  /// No trial starts after this long.
+  std::optional<double> seconds{};
+  /// By default `make_strategy()`.
+  std::shared_ptr<SearchStrategy> strategy{};
+  std::uint64_t seed = 0;
+  /// If not empty, the default configuration and these are tried, and no others.
+  std::vector<Configuration> only{};
+
   /// A trusted launch, whose result stands in for the first configuration's. It does not compete.
   std::optional<Candidate> reference{};
   /// The right results, in place of any reference launch. Arrays that are not listed are not checked.
   std::vector<Expected> expected{};
   /// The relative error allowed in floating-point results; by default the square root of the type's epsilon.
   std::optional<double> tolerance{};
-  /// Timed launches of each candidate, of which the fastest counts.
+  /// Whether to try the reference on other contents in its outputs, and spoil those that it does not read.
+  bool poison = true;
+
+  /// Timed launches of each candidate that is not clearly losing, of which the fastest counts.
   int repetitions = 5;
-  /// Whether to report each trial on standard error.
+  /// The most candidates that are measured again at the end, in turns.
+  int finalists = 5;
+
+  Isolation isolation = Isolation::process;
+  /// Candidates built at once for each device; by default as many as the host's cores and the memory allow.
+  std::optional<int> workers{};
+  /// The time limit for building a candidate.
+  double build_seconds = 120;
+  /// The time limit for one run. By default 60 s, and once there is a best time, 50 times that and 5 s more.
+  std::optional<double> run_seconds{};
+  /// Devices to spread the trials over, as from `identical_devices`; by default the queue's.
+  std::vector<Device> devices{};
+  /// Other processes to spread the trials over.
+  std::shared_ptr<TuneTeam> team{};
+
+  /// A file that gets each trial as it ends, and is kept. By default one in the cache folder, which is
+  /// removed when the search ends.
+  std::string journal{};
+  /// Whether trials in the journal are taken over. If not, and no journal is named, none is written.
+  bool resume = true;
+  /// Whether to report on standard error: a bar in a terminal, and elsewhere a line for each trial.
   bool progress = false;
 };
 
 // NOLINTEND(readability-redundant-member-init)
+
+/// `device` and all others of the same model and driver.
+[[nodiscard]] std::vector<Device> identical_devices(const Device& device);
 
 }  // namespace kiln

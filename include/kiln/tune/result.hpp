@@ -2,6 +2,7 @@
 
 #include <kiln/ir/error.hpp>
 #include <kiln/runtime/event.hpp>
+#include <kiln/tune/configuration.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -11,29 +12,7 @@
 
 namespace kiln {
 
-/// One value for each parameter of a search space.
-class Configuration {
- public:
-  struct Setting {
-    std::string name;
-    int value = 0;
-    friend bool operator==(const Setting&, const Setting&) = default;
-  };
-
-  explicit Configuration(std::vector<Setting> settings) noexcept;
-
-  /// The value of a parameter. Throws a `UsageError` that lists the names if there is no such parameter.
-  [[nodiscard]] int operator[](std::string_view name) const;
-  /// In the order of the search space.
-  [[nodiscard]] const std::vector<Setting>& settings() const noexcept { return settings_; }
-  /// Such as "group=64 unroll=4".
-  [[nodiscard]] std::string to_string() const;
-
-  friend bool operator==(const Configuration&, const Configuration&) = default;
-
- private:
-  std::vector<Setting> settings_;
-};
+class Candidate;
 
 /// How a trial ended. Later releases may add causes of failure.
 enum class TrialStatus : std::uint8_t {
@@ -41,7 +20,9 @@ enum class TrialStatus : std::uint8_t {
   unsupported,   ///< It exceeds a limit of the device, or needs a feature that the device lacks.
   build_failed,  ///< Kiln could not record it, or the driver could not build it.
   run_failed,    ///< Its launch was refused or ended in an error.
-  wrong_result,  ///< Its result differs from the reference, or it wrote nothing.
+  wrong_result,  ///< Its result differs from the reference, it wrote nothing, or it wrote out of bounds.
+  crashed,       ///< It killed the process that built or ran it.
+  timed_out,     ///< It was stopped at a time limit.
 };
 
 /// Such as "wrong result".
@@ -51,10 +32,28 @@ enum class TrialStatus : std::uint8_t {
 struct Trial {
   Configuration configuration;
   TrialStatus status = TrialStatus::ok;
-  double seconds = 0;  ///< On the device, for one launch. Infinite if the trial failed.
+  double seconds = 0;  ///< The fastest run on the device. Infinite if the trial failed.
   std::string cause;   ///< Why it failed, or else empty.
 
+  int runs = 0;            ///< Timed runs; fewer than asked for if it was clearly losing.
+  bool built = false;      ///< Whether it went to the driver, and so counts against the budget.
+  bool duplicate = false;  ///< Whether it has the launches of an earlier trial, and took that one's result.
+  bool resumed = false;    ///< Whether it was read from the journal.
+  int device = 0;          ///< Where it ran: the position in `TuneOptions::devices`,
+  int rank = 0;            ///< and the process of the team.
+  double elapsed = 0;      ///< Seconds of searching when it ended.
+
   [[nodiscard]] bool ok() const noexcept { return status == TrialStatus::ok; }
+};
+
+/// One of the fastest configurations, measured again in turns with the others. Times are in seconds.
+struct Finalist {
+  Configuration configuration;
+  double median = 0;
+  double fastest = 0;
+  double slowest = 0;
+  double spread = 0;  ///< The distance between the quartiles, over the median.
+  int runs = 0;
 };
 
 /// No configuration passed. The message gives the first causes.
@@ -82,9 +81,13 @@ class TuneResult {
   /// Queues the winner on the caller's own arrays.
   Event launch() const;  // NOLINT(modernize-use-nodiscard)
 
-  /// The fastest trial that passed.
+  /// The trial of the first finalist.
   [[nodiscard]] const Trial& winner() const noexcept;
-  /// Every trial, in the order made. The first is the default configuration's.
+  /// The winner's launches.
+  [[nodiscard]] const Candidate& candidate() const noexcept;
+  /// At least one; the least median comes first.
+  [[nodiscard]] const std::vector<Finalist>& finalists() const noexcept;
+  /// Every trial, in the order proposed. The first is the default configuration's.
   [[nodiscard]] const std::vector<Trial>& trials() const noexcept;
   /// The winner's OpenCL C.
   [[nodiscard]] const std::string& source() const noexcept;

@@ -1,133 +1,34 @@
 #pragma once
 
-#include <boost/hana/integral_constant.hpp>
+#include <kiln/tune/configuration.hpp>
+#include <kiln/tune/instances.hpp>
 
 #include <array>
-#include <concepts>
 #include <cstddef>
+#include <memory>
 #include <string_view>
-#include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace kiln {
 namespace detail::tuning {
 
-/// A string literal as a template argument.
-template <std::size_t N>
-struct ParamName {
-  constexpr ParamName(const char (&literal)[N]) {
-    for (std::size_t i = 0; i < N; ++i) text[i] = literal[i];
-  }
-  char text[N]{};
+/// A search space with its types erased.
+struct ErasedSpace {
+  std::vector<Axis> axes;
+  std::shared_ptr<const void> constraints;
+  bool (*admits)(const void* constraints, const Row& row) = nullptr;
+
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] Configuration default_configuration() const;
+  [[nodiscard]] bool contains(const Configuration& configuration) const;
+  /// The values in the order of the axes. Throws a `UsageError` unless the space contains them.
+  [[nodiscard]] std::vector<int> values_of(const Configuration& configuration) const;
+  [[nodiscard]] Configuration configuration_of(const int* values) const;
 };
 
-template <class T, std::size_t N>
-constexpr bool all_distinct(const std::array<T, N>& items) {
-  for (std::size_t i = 0; i < N; ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      if (items[i] == items[j]) return false;
-    }
-  }
-  return true;
-}
-
-template <class T>
-constexpr bool fits_in_int(T value) {
-  if constexpr (std::is_enum_v<T>) {
-    return fits_in_int(static_cast<std::underlying_type_t<T>>(value));
-  } else if constexpr (std::is_integral_v<T>) {
-    return std::in_range<int>(+value);
-  } else {
-    return false;
-  }
-}
-
-/// A parameter's value as a constraint sees it. It reads like the constant that a candidate is given, but one
-/// instantiation of the constraint serves the whole space.
-template <class T>
-struct ParamValue {
-  T value;
-  constexpr T operator()() const { return value; }
-  constexpr operator T() const { return value; }
-};
-
-/// Made by `param`.
-template <ParamName Name, auto First, auto... Rest>
-struct Param {
-  using Type = decltype(First);
-  static_assert((std::same_as<decltype(Rest), Type> && ...),
-                "kiln: the values of one param must all have the same type");
-  static_assert((fits_in_int(First) && ... && fits_in_int(Rest)),
-                "kiln: a param's values must be integers, booleans or enumerators that fit in an int");
-
-  static constexpr std::string_view name = Name.text;
-  static constexpr std::array<int, 1 + sizeof...(Rest)> values{static_cast<int>(First),
-                                                               static_cast<int>(Rest)...};
-  static_assert(all_distinct(values), "kiln: a param lists a value twice; remove one");
-
-  template <int value>
-  using Constant = boost::hana::integral_constant<Type, static_cast<Type>(value)>;
-};
-
-template <class T>
-inline constexpr bool is_param = false;
-template <ParamName Name, auto First, auto... Rest>
-inline constexpr bool is_param<Param<Name, First, Rest...>> = true;
-
-template <class... Constraints>
-struct AllOf {
-  template <class... Values>
-  static constexpr bool admit([[maybe_unused]] Values... values) {
-    return (static_cast<bool>(Constraints{}(values...)) && ...);
-  }
-  template <class Another>
-  using With = AllOf<Constraints..., Another>;
-};
-
-/// The valid configurations of a space, in order: the last parameter changes fastest.
-template <class Constraints, class Indices, class... Params>
-class Enumeration;
-
-template <class Constraints, std::size_t... column, class... Params>
-class Enumeration<Constraints, std::index_sequence<column...>, Params...> {
-  using Row = std::array<int, sizeof...(Params)>;
-
-  static constexpr bool is_small = (1.0 * ... * Params::values.size()) <= 65536;
-  static_assert(is_small, "kiln: a search space may have at most 65536 combinations; list fewer values");
-  static constexpr std::size_t combinations = is_small ? (1 * ... * Params::values.size()) : 0;
-
-  template <class Visit>
-  static constexpr void for_each_valid(Visit visit) {
-    for (std::size_t index = 0; index < combinations; ++index) {
-      std::size_t stride = combinations;
-      const Row row{Params::values[index / (stride /= Params::values.size()) % Params::values.size()]...};
-      if (Constraints::admit(ParamValue{static_cast<typename Params::Type>(row[column])}...)) visit(row);
-    }
-  }
-
- public:
-  static constexpr std::array<std::string_view, sizeof...(Params)> names{Params::name...};
-
-  static constexpr std::size_t size = [] {
-    std::size_t count = 0;
-    for_each_valid([&](const Row&) { ++count; });
-    return count;
-  }();
-
-  /// One row of values for each configuration.
-  static constexpr auto values = [] {
-    std::array<int, size * sizeof...(Params)> table{};
-    std::size_t next = 0;
-    for_each_valid([&](const Row& row) { ((table[next++] = row[column]), ...); });
-    return table;
-  }();
-
-  /// Calls `function` with the values of one configuration, as Hana constants.
-  template <std::size_t row, class Function>
-  static decltype(auto) apply(Function& function) {
-    return function(typename Params::template Constant<values[row * sizeof...(Params) + column]>{}...);
-  }
-};
+template <class... Params>
+struct ParamSet : Params... {};
 
 }  // namespace detail::tuning
 
@@ -135,39 +36,80 @@ class Enumeration<Constraints, std::index_sequence<column...>, Params...> {
 template <class Constraints, class... Params>
 class SearchSpace {
  public:
-  /// The part of this space where `constraint` holds. It is a lambda without captures that takes one value
-  /// for each parameter. It runs at compile time, and the configurations that it rejects are never
-  /// instantiated.
-  template <class Constraint>
-  [[nodiscard]] constexpr auto where(Constraint /*constraint*/) const {
-    static_assert(std::is_empty_v<Constraint> && std::default_initializable<Constraint>,
-                  "kiln: a constraint runs at compile time; write it as a lambda without captures");
-    static_assert(std::invocable<Constraint, detail::tuning::ParamValue<typename Params::Type>...>,
-                  "kiln: a constraint takes one argument for each param, in the order of the search space");
-    return SearchSpace<typename Constraints::template With<Constraint>, Params...>{};
+  /// For Kiln's own layers.
+  using Instances = detail::tuning::Instances<Constraints, std::index_sequence_for<Params...>, Params...>;
+
+  constexpr SearchSpace(detail::tuning::ParamSet<Params...> params, Constraints constraints)
+      : params_(std::move(params)), constraints_(std::move(constraints)) {}
+
+  /// The part of this space where `constraint` holds. It takes the named parameters' values, or with no names
+  /// all of them. If it takes only template parameters and has no captures, it runs at compile time, and what
+  /// it rejects is never instantiated.
+  template <detail::tuning::ParamName... names, class Constraint>
+  [[nodiscard]] constexpr auto where(Constraint constraint) const {
+    if constexpr (sizeof...(names) == 0) {
+      return constrain(std::move(constraint), std::index_sequence_for<Params...>{});
+    } else {
+      constexpr bool known = ((column_of(names.text) < sizeof...(Params)) && ...);
+      static_assert(known, "kiln: where names a param that the search space lacks; check its spelling");
+      return constrain(std::move(constraint), std::index_sequence<(known ? column_of(names.text) : 0)...>{});
+    }
   }
 
-  /// The number of valid configurations.
+  /// The number of valid configurations. Throws a `LimitError` if they are too many to count.
   [[nodiscard]] constexpr std::size_t size() const {
-    return detail::tuning::Enumeration<Constraints, std::index_sequence_for<Params...>, Params...>::size;
+    if constexpr (Constraints::all_static && (Params::is_static && ...)) {
+      return Instances::size;
+    } else {
+      return erased().size();
+    }
   }
-};
 
-/// A tuning parameter and its values, of which the first is the default.
-template <detail::tuning::ParamName Name, auto First, auto... Rest>
-[[nodiscard]] constexpr detail::tuning::Param<Name, First, Rest...> param() {
-  return {};
-}
+  /// The first valid configuration. The last parameter changes fastest.
+  [[nodiscard]] Configuration default_configuration() const { return erased().default_configuration(); }
+  /// Whether `configuration` sets just these parameters, to listed values that satisfy the constraints.
+  [[nodiscard]] bool contains(const Configuration& configuration) const {
+    return erased().contains(configuration);
+  }
+
+  /// For Kiln's own layers.
+  [[nodiscard]] detail::tuning::ErasedSpace erased() const {
+    return {{static_cast<const Params&>(params_).axis()...},
+            std::make_shared<Constraints>(constraints_),
+            [](const void* constraints, const detail::tuning::Row& row) {
+              return static_cast<const Constraints*>(constraints)->admits(row);
+            }};
+  }
+
+ private:
+  static constexpr std::size_t column_of(std::string_view name) {
+    std::size_t column = 0;
+    static_cast<void>(((Params::name != name && ++column != 0) && ...));
+    return column;
+  }
+
+  template <class Constraint, std::size_t... column>
+  constexpr auto constrain(Constraint constraint, std::index_sequence<column...> /*columns*/) const {
+    using namespace detail::tuning;
+    using All = Constrained<Constraints, Constraint,
+                            Column<typename decltype(nth_type<column, Params...>())::type, column>...>;
+    static_cast<void>(&All::admits);  // A constraint that does not fit is reported where it is written.
+    return SearchSpace<All, Params...>(params_, All{constraints_, std::move(constraint)});
+  }
+
+  detail::tuning::ParamSet<Params...> params_;
+  Constraints constraints_;
+};
 
 /// All combinations of the parameters' values.
 template <class... Params>
-[[nodiscard]] constexpr auto search_space(Params... /*params*/) {
-  static_assert(sizeof...(Params) > 0 && (detail::tuning::is_param<Params> && ...),
+[[nodiscard]] constexpr auto search_space(Params... params) {
+  static_assert(sizeof...(Params) > 0 && (detail::tuning::AnyParam<Params> && ...),
                 "kiln: search_space takes one or more parameters, as in param<\"group\", 64, 128>()");
   static_assert(
       detail::tuning::all_distinct(std::array<std::string_view, sizeof...(Params)>{Params::name...}),
       "kiln: two params of a search space have the same name; rename one");
-  return SearchSpace<detail::tuning::AllOf<>, Params...>{};
+  return SearchSpace<detail::tuning::Unconstrained, Params...>({std::move(params)...}, {});
 }
 
 }  // namespace kiln

@@ -8,55 +8,87 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <span>
-#include <string_view>
 #include <utility>
 
 namespace kiln {
 namespace detail::tuning {
 
-/// A search with its types erased. It owns nothing.
+/// A space and the function that makes its candidates, with their types erased. It does not own the function.
 struct Problem {
-  using Maker = Candidate (*)(void* function);
+  using Maker = Candidate (*)(const Problem& problem, const int* values);
 
-  std::span<const std::string_view> names;
-  std::span<const int> values;    ///< One row for each configuration.
-  std::span<const Maker> makers;  ///< One for each configuration.
-  void* function = nullptr;       ///< The caller's, for the makers.
+  ErasedSpace space;
+  Maker make = nullptr;  ///< Takes the values of a valid configuration.
+  void* function = nullptr;
+  /// Where the package that the caller was built against has its worker program.
+  const char* worker = nullptr;
+
+  [[nodiscard]] Candidate candidate(const Configuration& configuration) const {
+    return make(*this, space.values_of(configuration).data());
+  }
 };
 
 TuneResult search(const Queue& queue, const Problem& problem, const TuneOptions& options);
 
-template <class Rows, std::size_t row, class Function>
-Candidate make_row(void* function) {
-  auto& make = *static_cast<Function*>(function);
-  static_assert(std::same_as<decltype(Rows::template apply<row>(make)), Candidate>,
-                "kiln: the function given to tune must return candidate(kernel, grid, arguments...)");
-  return Rows::template apply<row>(make);
+template <class Instances, std::size_t instance, class Function>
+Candidate make_instance(const Problem& problem, const int* values) {
+  auto& make = *static_cast<Function*>(problem.function);
+  if constexpr (Instances::template takes_values<instance, Function>()) {
+    static_assert(std::convertible_to<decltype(Instances::template apply<instance>(make, values)), Candidate>,
+                  "kiln: the function given to tune must return candidate(kernel, grid, arguments...)");
+    return Instances::template apply<instance>(make, values);
+  } else {
+    static_assert(std::is_invocable_r_v<Candidate, Function&, const Configuration&>,
+                  "kiln: the function given to tune takes one argument for each param, in the order of the "
+                  "search space, or else one const Configuration&");
+    return make(problem.space.configuration_of(values));
+  }
 }
 
-template <class Rows, class Function, std::size_t... row>
-constexpr std::array<Problem::Maker, sizeof...(row)> makers(std::index_sequence<row...> /*rows*/) {
-  return {&make_row<Rows, row, Function>...};
+template <class Instances, class Function, std::size_t... instance>
+constexpr std::array<Problem::Maker, sizeof...(instance)> makers(std::index_sequence<instance...> /*all*/) {
+  return {&make_instance<Instances, instance, Function>...};
+}
+
+template <class Constraints, class... Params, class Function>
+Problem problem_of(const SearchSpace<Constraints, Params...>& space, Function& function) {
+  using Instances = typename SearchSpace<Constraints, Params...>::Instances;
+  static_assert(Instances::size > 0, "kiln: the constraints reject every configuration; loosen one");
+  constexpr bool is_small = Instances::size <= 4096;
+  static_assert(
+      is_small,
+      "kiln: each combination of template parameters is an instantiation, and tune takes at most "
+      "4096; add a constraint with where, or use run-time parameters, as in param<\"group\">(64, 128)");
+  static constexpr auto table =
+      makers<Instances, Function>(std::make_index_sequence<is_small ? Instances::size : 0>{});
+  Problem problem{
+      space.erased(),
+      [](const Problem& self, const int* values) { return table[Instances::find(values)](self, values); },
+      const_cast<void*>(static_cast<const void*>(&function))};
+#ifdef KILN_PACKAGE_WORKER
+  problem.worker = KILN_PACKAGE_WORKER;
+#endif
+  return problem;
 }
 
 }  // namespace detail::tuning
 
-/// Finds the fastest configuration that gives the right result. `make` takes one compile-time constant for
-/// each parameter, and returns a `candidate`. Candidates run on copies of their arrays; those that fail are
-/// recorded, and the search goes on. Throws a `TuneError` if none passes.
+/// Finds the fastest configuration that gives the right result. `make` takes one argument for each parameter,
+/// or one `Configuration`, and returns a `candidate`; it is called on this thread only. Candidates run on
+/// copies of their arrays; those that fail are recorded, and the search goes on. Throws a `TuneError` if none
+/// passes.
 template <class Constraints, class... Params, class Make>
-[[nodiscard]] TuneResult tune(const Queue& queue, SearchSpace<Constraints, Params...> /*space*/, Make make,
+[[nodiscard]] TuneResult tune(const Queue& queue, const SearchSpace<Constraints, Params...>& space, Make make,
                               const TuneOptions& options = {}) {
-  using Rows = detail::tuning::Enumeration<Constraints, std::index_sequence_for<Params...>, Params...>;
-  static_assert(Rows::size > 0, "kiln: the constraints reject every configuration; loosen one");
-  constexpr bool is_small = Rows::size <= 4096;
-  static_assert(is_small,
-                "kiln: each configuration is a template instantiation, and tune takes at most 4096; "
-                "list fewer values, or add a constraint with where");
-  static constexpr auto makers =
-      detail::tuning::makers<Rows, Make>(std::make_index_sequence<is_small ? Rows::size : 0>{});
-  return detail::tuning::search(queue, {Rows::names, Rows::values, makers, &make}, options);
+  return detail::tuning::search(queue, detail::tuning::problem_of(space, make), options);
+}
+
+/// The candidate that `make` gives for one configuration, with no search. Throws a `UsageError` unless the
+/// space contains the configuration.
+template <class Constraints, class... Params, class Make>
+[[nodiscard]] Candidate candidate_at(const SearchSpace<Constraints, Params...>& space, Make make,
+                                     const Configuration& configuration) {
+  return detail::tuning::problem_of(space, make).candidate(configuration);
 }
 
 }  // namespace kiln

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <kiln/tune/param.hpp>
+#include <kiln/tune/result.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::detail::tuning {
+
+// A journal is a file of JSON objects, one a line; docs/tuning.md has the fields. A "search" line begins
+// each run, and the "trial" and "result" lines after it belong to that search.
+
+inline constexpr int journal_version = 1;
+
+struct JournalHeader {
+  std::string identity;  ///< A hash of all that makes trials comparable. Runs that share it are one search.
+  std::string kernel;
+  std::string device;
+  std::string platform;
+  std::string driver;
+  std::string shape;  ///< The default candidate's arrays, such as "y[1024] x[1024]".
+  std::uint64_t seed = 0;
+  std::int64_t started = 0;  ///< Seconds since 1970.
+  std::vector<Axis> parameters;
+};
+
+struct JournalTrial {
+  Trial trial;
+  std::string fingerprint;  ///< Of its sources and launches; empty if it could not be recorded.
+  std::string source;       ///< Only where it was the best so far.
+  double time_limit = 0;    ///< The limit that stopped it, if one did.
+};
+
+struct JournalResult {
+  std::vector<Finalist> finalists;  ///< The winner first.
+  std::string source;               ///< The winner's.
+};
+
+/// All runs of one search.
+struct JournalSearch {
+  JournalHeader header;
+  std::vector<JournalTrial> trials;  ///< As they ended. A configuration appears once, with its last result.
+  std::optional<JournalResult> result;  ///< Absent if the last run was cut short, or nothing passed.
+};
+
+/// The searches in a journal, with the one that ran last at the back. Lines that a killed writer left
+/// unfinished are skipped. Throws a `UsageError` if the file cannot be read, is no journal, or is of a later
+/// version.
+std::vector<JournalSearch> read_journal(const std::string& path);
+/// The same for the text of a journal. The path serves only in messages.
+std::vector<JournalSearch> parse_journal(std::string_view text, const std::string& path);
+
+/// Lines for a journal, each with its newline.
+std::string journal_line(const JournalHeader& header);
+std::string journal_line(const JournalTrial& trial);
+std::string journal_line(const JournalResult& result);
+
+}  // namespace kiln::detail::tuning

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <kiln/emit/generated.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <cstring>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+namespace kiln::detail::tuning {
+
+/// Keeps the file names that decoded `Origin`s point at.
+using FileNames = std::set<std::string>;
+
+/// Turns messages into bytes and back, between processes of one build of Kiln. A message is made of plain
+/// data, strings, vectors, and structs whose `fields()` ties their members.
+class Wire {
+ public:
+  template <class Message>
+  static std::string encode(const Message& message) {
+    Wire wire;
+    wire.pass(const_cast<Message&>(message));  // Encoding only reads.
+    return std::move(wire.output_);
+  }
+
+  template <class Message>
+  static Message decode(std::string_view bytes, FileNames* files = nullptr) {
+    Wire wire;
+    wire.input_ = bytes;
+    wire.files_ = files;
+    Message message{};
+    wire.pass(message);
+    return message;
+  }
+
+ private:
+  void require(std::size_t size) const {
+    if (input_ && input_->size() < size) throw InternalError("tune: a message between processes is damaged");
+  }
+
+  void pass_bytes(void* data, std::size_t size) {
+    require(size);
+    if (input_) {
+      std::memcpy(data, input_->data(), size);
+      input_->remove_prefix(size);
+    } else {
+      output_.append(static_cast<const char*>(data), size);
+    }
+  }
+
+  void pass_size(auto& sequence) {
+    std::size_t size = sequence.size();
+    pass(size);
+    require(size);
+    if (input_) sequence.resize(size);
+  }
+
+  template <class T>
+  void pass(T& value) {
+    if constexpr (requires { value.fields(); }) {
+      std::apply([this](auto&... field) { (this->pass(field), ...); }, value.fields());
+    } else {
+      static_assert(std::is_trivially_copyable_v<T>);
+      pass_bytes(&value, sizeof(T));
+    }
+  }
+
+  template <class T>
+  void pass(std::vector<T>& items) {
+    pass_size(items);
+    for (T& item : items) pass(item);
+  }
+
+  void pass(std::string& text) {
+    pass_size(text);
+    pass_bytes(text.data(), text.size());
+  }
+
+  void pass(Origin& origin) {
+    std::string file = origin.file ? origin.file : "";
+    pass_all(file, origin.line);
+    if (files_ && !file.empty()) origin.file = files_->insert(std::move(file)).first->c_str();
+  }
+
+  // These two bind every member, so that they stop compiling when one is added.
+  void pass(Site& site) {
+    auto& [fault, text, origin] = site;
+    pass_all(fault, text, origin);
+  }
+
+  void pass(Generated& generated) {
+    auto& [text, entry, local_size, local_bytes, features, origins, measured, reports, sites] = generated;
+    pass_all(text, entry, local_size, local_bytes, features, origins, measured, reports, sites);
+  }
+
+  template <class... Values>
+  void pass_all(Values&... values) {
+    (pass(values), ...);
+  }
+
+  std::string output_;
+  std::optional<std::string_view> input_;
+  FileNames* files_ = nullptr;
+};
+
+}  // namespace kiln::detail::tuning

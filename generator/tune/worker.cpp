@@ -1,0 +1,164 @@
+#include "tune/worker.hpp"
+
+#include "runtime/text.hpp"
+#include "tune/executor.hpp"
+#include "tune/job.hpp"
+#include "tune/wire.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+
+namespace kiln::detail::tuning {
+namespace {
+
+class WorkerProcess final : public Worker {
+ public:
+  WorkerProcess(std::pair<Channel, Channel> ends, const std::string& program, int arena)
+      : Worker(std::move(ends.first)),
+        output_(succeeded(memfd_create("kiln-worker-output", MFD_CLOEXEC), "making a worker's log")) {
+    const int socket = ends.second.descriptor();
+    std::vector<std::string> words{program, KILN_VERSION, join(getpid()), join(socket), join(arena)};
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (const int kept : {socket, arena}) posix_spawn_file_actions_adddup2(&actions, kept, kept);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+      posix_spawn_file_actions_adddup2(&actions, output_.get(), stream);
+    }
+    // In a group of its own it gets no Ctrl-C, which would look like a crash of its candidate.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const int failure = posix_spawn(&id_, program.c_str(), &actions, &attributes, arguments.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0) {
+      throw Error(join("tune: cannot start the worker program ", program, ": ", error_text(failure),
+                       isolation_remedy));
+    }
+  }
+
+  ~WorkerProcess() override { reap(); }
+
+  void dismiss() override {
+    if (id_ != 0) kill(-id_, SIGKILL);
+  }
+
+  std::string post_mortem() override {
+    const int status = reap();
+    const std::string end = WIFSIGNALED(status) ? join("died of signal ", WTERMSIG(status), " (",
+                                                       strsignal(WTERMSIG(status)), ")")
+                                                : join("exited with status ", WEXITSTATUS(status));
+    std::string tail(1000, '\0');
+    const off_t first = std::max<off_t>(0, lseek(output_.get(), 0, SEEK_END) - std::ssize(tail));
+    tail.resize(std::max<ssize_t>(0, pread(output_.get(), tail.data(), tail.size(), first)));
+    tail.erase(tail.find_last_not_of('\n') + 1);
+    return tail.empty() ? end : join(end, ", after writing: ", tail);
+  }
+
+ private:
+  int reap() {
+    dismiss();
+    int status = 0;
+    if (id_ != 0) uninterrupted([&] { return waitpid(id_, &status, 0); });
+    id_ = 0;
+    return status;
+  }
+
+  Descriptor output_;
+  pid_t id_ = 0;
+};
+
+class WorkerThread final : public Worker {
+ public:
+  WorkerThread(std::pair<Channel, Channel> ends, const Queue& queue, int arena)
+      : Worker(std::move(ends.first)), thread_([this, queue, arena, end = std::move(ends.second)] {
+          try {
+            serve(queue, end, arena);
+          } catch (const std::exception& error) {
+            failure_ = error.what();
+          }
+        }) {}
+
+  ~WorkerThread() override { wait(); }
+
+  void dismiss() override { channel().hang_up(); }
+
+  std::string post_mortem() override {
+    wait();
+    return "failed: " + failure_;
+  }
+
+ private:
+  void wait() {
+    dismiss();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  std::string failure_;
+  std::thread thread_;
+};
+
+/// The folder of the program, and that of the shared library if Kiln is in one.
+std::vector<std::filesystem::path> own_folders() {
+  std::error_code ignored;
+  std::vector folders{std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path()};
+  static constexpr char in_this_module = 0;
+  Dl_info module{};
+  if (dladdr(&in_this_module, &module) != 0 && module.dli_fname[0] == '/') {
+    folders.push_back(std::filesystem::path(module.dli_fname).parent_path());
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::string find_worker_program(const char* packaged) {
+  if (const char* named = std::getenv("KILN_WORKER"); named && *named != '\0') return named;
+  std::vector<std::string> places;
+  for (const std::filesystem::path& folder : own_folders()) {
+    places.push_back(folder / "kiln-worker");
+    places.push_back((folder / KILN_WORKER_FROM_BINDIR).lexically_normal());
+    places.push_back((folder / KILN_WORKER_FROM_LIBDIR).lexically_normal());
+  }
+  places.emplace_back(packaged ? packaged : KILN_BUILT_WORKER);
+  places.emplace_back(KILN_INSTALLED_WORKER);
+  for (const std::string& place : places) {
+    if (access(place.c_str(), X_OK) == 0) return place;
+  }
+  throw Error(join("tune: the program kiln-worker is neither beside this one nor at ",
+                   places[places.size() - 2],
+                   "; copy it beside this program, or give its path in KILN_WORKER", isolation_remedy));
+}
+
+std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
+                                      const BuildOptions& options, int arena) {
+  const std::vector<Device> all = devices();
+  const auto found = std::ranges::find(all, device);
+  if (found == all.end()) {
+    throw UsageError(join("tune: another process cannot reach a sub-device, such as this ",
+                          device_text(device), isolation_remedy));
+  }
+  auto worker = std::make_unique<WorkerProcess>(Channel::pair(), program, arena);
+  worker->channel().send(Wire::encode(
+      Assignment{static_cast<std::size_t>(found - all.begin()), device.name(), options.math, options.flags}));
+  return worker;
+}
+
+std::unique_ptr<Worker> start_thread(const Queue& queue, int arena) {
+  return std::make_unique<WorkerThread>(Channel::pair(), queue, arena);
+}
+
+}  // namespace kiln::detail::tuning

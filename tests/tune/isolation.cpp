@@ -1,0 +1,279 @@
+#include "race.hpp"
+
+#include "tune/journal.hpp"
+
+#include <doctest/doctest.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <string>
+
+#ifdef KILN_TEST_MPI
+#include <kiln/tune/mpi.hpp>
+#endif
+
+using namespace kiln;
+using namespace tuning_test;
+using detail::tuning::read_journal;
+using doctest::Contains;
+
+namespace {
+
+/// Sets `y` to ones, after `spins` idle steps, and then also `y[stray]`.
+constexpr auto trouble =
+    kernel("trouble", {"y", "spins", "stray"},
+           [](Builder& k, Span<int> y, Val<std::int64_t> spins, Val<std::int64_t> stray) {
+             auto i = k.global_id(0);
+             for ([[maybe_unused]] auto spin : k.range(std::int64_t{0}, spins)) atomic_add(y[i], 0);
+             y[i] = 1;
+             k.if_(i == 0, [&] { y[stray] = 1; });
+           });
+
+/// Counts each element up to 10 in steps of 2, and so never ends on an odd one.
+constexpr auto to_ten = kernel("to_ten", [](Builder& k, Global<int> y) {
+  auto i = k.global_id(0);
+  k.while_([&] { return y[i] != 10; }, [&] { atomic_add(y[i], 2), atomic_and(y[i], 15); });
+});
+
+struct Troubles {
+  Queue queue{find_device("pocl")};
+  Array<int> y{queue, 8};
+
+  Candidate sound(int spins = 0) { return candidate(trouble, grid(8), y, spins, 0); }
+  Candidate endless() { return candidate(trouble, grid(8), y, INT64_MAX, 0); }
+  Candidate stray(std::int64_t index) { return candidate(trouble, grid(8), y, 0, index); }
+  Candidate crashing() { return stray(std::int64_t{1} << 60); }
+  std::vector<Candidate> halting_halfway() { return {sound(0), sound(1), endless(), sound(2)}; }
+};
+
+/// With a folder of its own as the cache.
+struct Journals : Troubles {
+  std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("kiln-tune-" + std::to_string(getpid()));
+  std::string journal = folder / "a journal";
+
+  Journals() {
+    std::filesystem::create_directories(folder / "journals");
+    setenv("KILN_CACHE_DIR", folder.c_str(), 1);
+  }
+  ~Journals() {
+    unsetenv("KILN_CACHE_DIR");
+    std::filesystem::remove_all(folder);
+  }
+};
+
+std::vector<bool> resumed(const TuneResult& result) {
+  std::vector<bool> flags;
+  for (const Trial& trial : result.trials()) flags.push_back(trial.resumed);
+  return flags;
+}
+
+/// Waits up to two minutes.
+bool comes_true(const auto& condition) {
+  for (int i = 0; i < 12'000 && !condition(); ++i) usleep(10'000);
+  return condition();
+}
+
+/// The state and the parent of a process.
+std::pair<char, pid_t> facts_of(const std::filesystem::path& process) {
+  std::string line;
+  std::getline(std::ifstream(process / "stat"), line);
+  const std::size_t end = line.rfind(')');
+  return end == std::string::npos ? std::pair{'X', 0}
+                                  : std::pair{line[end + 2], std::stoi(line.substr(end + 4))};
+}
+
+std::vector<std::filesystem::path> children_of(pid_t parent) {
+  std::vector<std::filesystem::path> children;
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    if (facts_of(process).second == parent) children.push_back(process);
+  }
+  return children;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Troubles, "a candidate that crashes or never ends costs only itself") {
+  REQUIRE(validate(trouble).ok());
+  const auto best = race(queue, {.run_seconds = 2}, sound(), crashing(), endless(), sound(1));
+  CHECK(statuses(best) == Statuses{ok, crashed, timed_out, ok});
+  CHECK(cause(best, 1) == Contains("its process died of signal"));
+  CHECK(cause(best, 2) ==
+        Contains("still running after 2 s; if it is only slow, raise TuneOptions::run_seconds"));
+  CHECK(children_of(getpid()).empty());
+  best.launch();
+  CHECK(y[7] == 1);
+}
+
+TEST_CASE_FIXTURE(Troubles, "a default that crashes is not the reference, and a build has a time limit too") {
+  CHECK(statuses(race(queue, {}, crashing(), sound())) == Statuses{crashed, ok});
+  // No cache can hold this source.
+  const int fresh = getpid();
+  const auto slow_to_build = kernel("slow_to_build", [&](Builder& k, Span<int> out) {
+    for (int i = 0; i < 500; ++i) out[k.global_id(0)] *= fresh + i;
+  });
+  CHECK_THROWS_WITH_AS(race(queue, {.build_seconds = 1e-3}, candidate(slow_to_build, grid(8), y)),
+                       Contains("timed out: it was still building"), TuneError);
+}
+
+TEST_CASE_FIXTURE(Troubles, "a reference that hangs on poison is checked without it") {
+  const auto best = race(queue, {.run_seconds = 1}, candidate(to_ten, grid(8), y), sound());
+  CHECK(statuses(best) == Statuses{ok, wrong_result});
+}
+
+TEST_CASE_FIXTURE(Troubles, "guard regions catch writes just outside an array or a slice") {
+  for (const Isolation isolation : {Isolation::process, Isolation::none}) {
+    const auto best = race(queue, {.isolation = isolation}, sound(), stray(8), stray(-1), sound(1));
+    CHECK(statuses(best) == Statuses{ok, wrong_result, wrong_result, ok});
+    CHECK(cause(best, 1) == "it writes past the end of y");
+    CHECK(cause(best, 2) == "it writes before the start of y");
+  }
+  const auto on_slice = [&](int index) { return candidate(trouble, grid(4), y.slice(2, 6), 0, index); };
+  CHECK(cause(race(queue, {}, on_slice(0), on_slice(4)), 1) == "it writes outside the slice y");
+}
+
+TEST_CASE_FIXTURE(Troubles, "a worker that cannot start is an error, and tuning in process needs none") {
+  setenv("KILN_WORKER", "/no/such/program", 1);
+  CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("cannot start the worker program /no/such/program"),
+                       Error);
+  setenv("KILN_WORKER", "/bin/false", 1);
+  CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("did not start: it exited with status 1"), Error);
+  CHECK(race(queue, {.isolation = Isolation::none}, sound()).winner().ok());
+  unsetenv("KILN_WORKER");
+}
+
+TEST_CASE_FIXTURE(Troubles, "subject: a search that halts halfway" * doctest::skip()) {
+  race(queue, {.workers = 1, .run_seconds = 200}, halting_halfway());
+}
+
+TEST_CASE_FIXTURE(Journals, "a search that is killed takes its workers along, and resumes") {
+  int signal = SIGKILL;
+  SUBCASE("by force") {}
+  SUBCASE("by Ctrl-C") { signal = SIGINT; }
+  std::signal(SIGINT, SIG_DFL);  // A shell's background job inherits SIG_IGN.
+
+  std::array<std::string, 4> words{"/proc/self/exe", "--no-skip", "--minimal",
+                                   "-tc=subject: a search that halts*"};
+  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data()};
+  pid_t subject = 0;
+  REQUIRE(posix_spawn(&subject, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0);
+  std::filesystem::path file;
+  CHECK(comes_true([&] {
+    for (const auto& entry : std::filesystem::directory_iterator(folder / "journals")) file = entry;
+    const auto searches = file.empty() ? std::vector<detail::tuning::JournalSearch>() : read_journal(file);
+    return !searches.empty() && searches.back().trials.size() == 2;
+  }));
+  const auto workers = children_of(subject);
+  kill(subject, signal);
+  waitpid(subject, nullptr, 0);
+  REQUIRE(workers.size() == 1);
+  CHECK(comes_true([&] { return facts_of(workers[0]).first == 'X' || facts_of(workers[0]).first == 'Z'; }));
+
+  std::ofstream(file, std::ios::app) << R"({"kind":"trial","configuration":{"ent)";
+  const auto before = read_journal(file).back().trials;
+  const auto best = race(queue, {.run_seconds = 1}, halting_halfway());
+  CHECK(statuses(best) == Statuses{ok, ok, timed_out, ok});
+  CHECK(resumed(best) == std::vector{true, true, false, false});
+  CHECK(best.trials()[1].seconds == before[1].trial.seconds);
+  CHECK_FALSE(std::filesystem::exists(file));
+}
+
+TEST_CASE_FIXTURE(Journals, "a journal holds the whole search, and serves no other code, shape or flags") {
+  const TuneOptions options{.journal = journal};
+  const auto first = race(queue, options, sound(), sound(1), stray(8));
+  const auto search = read_journal(journal).back();
+  CHECK(search.header.kernel == "trouble");
+  CHECK(search.header.device == queue.device().name());
+  CHECK(search.header.shape == "y[8]");
+  CHECK(search.trials.size() == 3);
+  CHECK(search.result.value_or(detail::tuning::JournalResult()).source == first.source());
+
+  const auto again = race(queue, options, sound(), candidate(to_ten, grid(8), y), stray(8));
+  CHECK(resumed(again) == std::vector{true, true, false});
+  CHECK(cause(again, 1) == "it writes past the end of y");
+  CHECK(again.trials()[2].status == wrong_result);
+
+  const std::vector none{false, false, false};
+  Array<int> longer(queue, 9);
+  const auto on = [](Array<int>& array, int spins) { return candidate(trouble, grid(8), array, spins, 0); };
+  CHECK(resumed(race(queue, options, on(longer, 0), on(longer, 1), on(longer, 2))) == none);
+  const Queue flagged(queue.device(), {.build = {.flags = "-cl-mad-enable"}});
+  Array<int> other(flagged, 8);
+  CHECK(resumed(race(flagged, options, on(other, 0), on(other, 1), on(other, 2))) == none);
+  CHECK(resumed(race(queue, {.journal = journal, .resume = false}, sound(), sound(1), sound(2))) == none);
+  CHECK(read_journal(journal).size() == 3);
+}
+
+TEST_CASE_FIXTURE(Journals, "a resumed trial that has become wrong does not win") {
+  Array<float> ones(queue, size, 1.0f), same(queue, size, 1.0f), out(queue, size);
+  const auto from = [&](const Array<float>& in, int repeats) {
+    return candidate(affine<float>, grid(size), out, in, 1.0f, 0.0f, size, repeats);
+  };
+  CHECK(race(queue, {.journal = journal}, from(ones, 20'000), from(same, 1))["entry"] == 1);
+  same.fill(2);
+  const auto best = race(queue, {.journal = journal}, from(ones, 20'000), from(same, 1));
+  CHECK(best["entry"] == 0);
+  CHECK(cause(best, 1) == Contains("when it was measured again: y[0] is 2 but should be 1"));
+}
+
+TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refused and left alone") {
+  for (const auto& [text, complaint] : {std::pair{"my notes", "is not a tuning journal"},
+                                        std::pair{"{\"kiln_journal\":2}\n", "has format version 2"},
+                                        std::pair{"{\"kiln_journal\":1}\n", "line 1 of the journal"}}) {
+    std::ofstream(journal) << text;
+    CHECK_THROWS_WITH_AS(race(queue, {.journal = journal}, sound()), Contains(complaint), UsageError);
+    CHECK(std::filesystem::file_size(journal) == std::string(text).size());
+  }
+  CHECK_THROWS_WITH_AS(race(queue, {.journal = folder}, sound()), Contains("cannot open the journal"),
+                       UsageError);
+  setenv("KILN_CACHE_DIR", journal.c_str(), 1);  // A cache that cannot be written stops nothing.
+  CHECK(race(queue, {}, sound()).winner().ok());
+}
+
+// CMakeLists.txt runs the rest in their own settings.
+
+TEST_CASE_FIXTURE(Troubles, "subject: two devices" * doctest::skip()) {
+  const std::vector<Device> twins = identical_devices(queue.device());
+  REQUIRE(twins.size() == 2);
+  std::vector<Candidate> all;
+  all.reserve(40);
+  for (int spins = 0; spins < 40; ++spins) all.push_back(sound(5'000 + spins));
+  for (const Isolation isolation : {Isolation::process, Isolation::none}) {
+    const auto best = race(queue, {.isolation = isolation, .devices = twins}, all);
+    std::set<int> used;
+    for (const Trial& trial : best.trials()) used.insert(trial.device);
+    CHECK(statuses(best) == Statuses(all.size(), ok));
+    CHECK(used == std::set{0, 1});
+  }
+}
+
+#ifdef KILN_TEST_MPI
+TEST_CASE("subject: two ranks" * doctest::skip()) {
+  MPI_Init(nullptr, nullptr);
+  Troubles own;
+  const TuneOptions options{.team = std::make_shared<MpiTeam>(MPI_COMM_WORLD)};
+
+  const auto best = race(own.queue, options, own.sound(100'000), own.crashing(), own.stray(8), own.sound());
+  CHECK(statuses(best) == Statuses{ok, crashed, wrong_result, ok});
+  CHECK(best["entry"] == 3);
+  for (int i = 0; i < 4; ++i) CHECK(best.trials()[i].rank == i % 2);
+  const auto seconds = options.team->all_gather(std::to_string(best.finalists()[0].median * 1e9));
+  CHECK(seconds == std::vector(2, seconds[0]));
+
+  // A rank that differs, or fails, leaves no other waiting.
+  const int rank = options.team->rank();
+  CHECK_THROWS_WITH_AS(race(own.queue, options, own.sound(rank)), Contains("the ranks of the team differ"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(race(own.queue, {.repetitions = rank, .team = options.team}, own.sound()),
+                       Contains("repetitions is 0"), Error);
+  MPI_Finalize();
+}
+#endif
