@@ -36,6 +36,11 @@ struct [[gnu::packed]] Tight {
   std::array<char, 3> pair;
 };
 
+struct Link {
+  int from;
+  int place;
+};
+
 struct alignas(32) Roomy {
   BOOST_HANA_DEFINE_STRUCT(Roomy, (char, tag), (float, value));
 };
@@ -43,6 +48,7 @@ struct alignas(32) Roomy {
 }  // namespace cells
 KILN_STRUCT(cells::Cell, dot, local, kernel, half);
 KILN_STRUCT(cells::Tight, tag, pair);
+KILN_STRUCT(cells::Link, from, place);
 
 namespace kiln::test {
 namespace {
@@ -107,9 +113,12 @@ TEST_CASE("packed, over-aligned and partly reflected structs keep their layout")
         tile[1] = roomy[1];
         tight[1].pair[2] = cast<char>(tile[1][&cells::Roomy::value]);
         tight[0] = tight[1];
+        const Val<cells::Link> link(2, 3);
+        tight[1].tag = cast<char>(link.from * link.place);
       });
   const auto after = run(touch, grid(1), std::vector<cells::Tight>{{}, {1, 2, {3, 4, 5}}},
                          std::vector<cells::Roomy>{{0, 8}, {0, 9}});
+  CHECK(after[1].tag == 6);
   CHECK((after[0].tag == 1 && after[0].secret == 2 && after[0].pair == std::array<char, 3>{3, 4, 9}));
   CHECK_THROWS_WITH_AS(
       source(kernel("peek", [](Builder&, Global<cells::Tight> p) { p[0][&cells::Tight::secret] = 1; })),

@@ -70,7 +70,7 @@ class Val<Z> : public detail::bases::Held<Z> {
 
   constexpr Val() = default;
   constexpr Val(const Val&) = default;
-  constexpr Val(Val&&) = default;  // NOLINT(performance-noexcept-move-constructor): it records
+  constexpr Val(Val&&) = default;
 
   /// From a real or a complex number, traced or host. Narrowing must be explicit, as for `Val<float>`.
   template <detail::RealOrComplex X>

@@ -92,7 +92,7 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
 
 template <Op Operation, class T, class B>
 constexpr const Val<T>& update(const Val<T>& target, const B& /*b*/) {
-  target = target;  // Fails, with the message for a write to what is read-only.
+  target = Val<T>();  // Fails, with the message for a write to what is read-only.
   return target;
 }
 

@@ -51,6 +51,35 @@ constexpr Value assemble(const Parts&... parts) {
   return {{Op::construct, type_of<T>}, {Access::of(parts)...}};
 }
 
+/// The work of a struct's `Val`, which has no named members of its own, since they would hide the user's
+/// fields.
+template <Reflected T>
+struct StructParts {
+  static constexpr Node field_node(std::size_t index) {
+    return {.op = Op::field, .type = Layout<T>::fields[index].type, .bits = index, .place = true};
+  }
+
+  template <std::size_t... I, class... X>
+  static constexpr Value from(std::index_sequence<I...> /*indices*/, const X&... values) {
+    return assemble<T>(implicitly<Val<typename Member<T, I>::Type>>(values)...);
+  }
+
+  template <std::size_t... I>
+  static constexpr Value from_host(const T& host, std::index_sequence<I...> indices) {
+    return from(indices, Member<T, I>::get(host)...);
+  }
+
+  template <class F>
+  static constexpr Val<FieldOf<F>>& place(const Value& whole, F T::* field) {
+    const std::size_t offset = offset_of<T>([&](T& object) -> F& { return object.*field; });
+    const auto& fields = Layout<T>::fields;
+    std::size_t index = 0;
+    while (index < fields.size() && fields[index].offset != offset) ++index;
+    if (index == fields.size()) refuse("this field is not reflected: list it where the struct is reflected");
+    return make_place<FieldOf<F>>(field_node(index), {&whole});
+  }
+};
+
 }  // namespace detail
 
 /// A fixed-size array as a value: it is copied whole, and a traced index can reach into it.
@@ -92,6 +121,7 @@ template <detail::Reflected T>
 class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
   using Held = detail::bases::Held<T>;
   using Fields = detail::bases::Fields<T>;
+  using Parts = detail::StructParts<T>;
   using Indices = detail::MemberIndices<T>;
   using Named = std::conditional_t<std::is_empty_v<Fields>, std::index_sequence<>, Indices>;
 
@@ -101,16 +131,14 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
  public:
   constexpr Val() : Val(Named()) {}
   constexpr Val(const Val& other) : Val(Named(), static_cast<const Held&>(other)) {}
-  constexpr Val(Val&& other)
-      : Val(Named(), static_cast<Held&&>(other)) {
-  }  // NOLINT(performance-noexcept-move-constructor): it records
-  constexpr Val(const T& host) : Val(Named(), [&] { return from_host(host, Indices()); }) {}
+  constexpr Val(Val&& other) : Val(Named(), static_cast<Held&&>(other)) {}
+  constexpr Val(const T& host) : Val(Named(), [&] { return Parts::from_host(host, Indices()); }) {}
 
   /// From a value for each field, in the order in which they were reflected.
   template <class... X>
     requires(sizeof...(X) == Indices::size() && sizeof...(X) > 1 && !(std::same_as<X, detail::Raw> || ...) &&
              !(std::same_as<X, Named> || ...))
-  constexpr Val(const X&... values) : Val(Named(), [&] { return from(Indices(), values...); }) {}
+  constexpr Val(const X&... values) : Val(Named(), [&] { return Parts::from(Indices(), values...); }) {}
 
   template <class... Arguments>
   constexpr Val(detail::Raw tag, Arguments&&... arguments)
@@ -118,52 +146,26 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
 
   constexpr ~Val() = default;
 
-  constexpr Val& operator=(
-      const Val& other) & {  // NOLINT(bugprone-unhandled-self-assignment): it is recorded like any other
-    this->value_ = other.value_;
+  constexpr Val& operator=(const Val& other) & {
+    Held::operator=(other);
     return *this;
   }
 
   template <class F>
   constexpr Val<detail::FieldOf<F>>& operator[](F T::* field) {
-    return place(field);
+    return Parts::place(Held::value_, field);
   }
 
   template <class F>
   constexpr const Val<detail::FieldOf<F>>& operator[](F T::* field) const {
-    return place(field);
+    return Parts::place(Held::value_, field);
   }
 
  private:
   template <std::size_t... I, class... Arguments>
   constexpr explicit Val(std::index_sequence<I...> /*named*/, Arguments&&... arguments)
       : Held(static_cast<Arguments&&>(arguments)...),
-        Fields{FieldVal<I>(detail::Raw{}, field_node(I), detail::Values{&this->value_})...} {}
-
-  static constexpr detail::Node field_node(std::size_t index) {
-    return {
-        .op = detail::Op::field, .type = detail::Layout<T>::fields[index].type, .bits = index, .place = true};
-  }
-
-  template <std::size_t... I, class... X>
-  static constexpr detail::Value from(std::index_sequence<I...> /*indices*/, const X&... values) {
-    return detail::assemble<T>(detail::implicitly<FieldVal<I>>(values)...);
-  }
-
-  template <std::size_t... I>
-  static constexpr detail::Value from_host(const T& host, std::index_sequence<I...> indices) {
-    return from(indices, detail::Member<T, I>::get(host)...);
-  }
-
-  template <class F>
-  constexpr Val<detail::FieldOf<F>>& place(F T::* field) const {
-    const std::size_t offset = detail::offset_of<T>([&](T& object) -> F& { return object.*field; });
-    std::size_t index = 0;
-    while (index < Indices::size() && detail::Layout<T>::fields[index].offset != offset) ++index;
-    if (index == Indices::size())
-      detail::refuse("this field is not reflected: list it where the struct is reflected");
-    return detail::make_place<detail::FieldOf<F>>(field_node(index), {&this->value_});
-  }
+        Fields{FieldVal<I>(detail::Raw{}, Parts::field_node(I), detail::Values{&this->Held::value_})...} {}
 };
 
 #pragma GCC diagnostic pop

@@ -138,7 +138,7 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T>
 
   constexpr Val() = default;
   constexpr Val(const Val&) = default;
-  constexpr Val(Val&&) = default;  // NOLINT(performance-noexcept-move-constructor): it records
+  constexpr Val(Val&&) = default;
 
   /// From a host number, or from a value that converts without narrowing. A scalar fills every lane.
   template <detail::Converts<T> X>

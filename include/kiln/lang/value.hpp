@@ -41,8 +41,7 @@ class Value {
   }
 
   constexpr Value(const Value& other) : Value(other, Op::copy) {}
-  constexpr Value(Value&& other)
-      : Value(other, Op::move) {}  // NOLINT(performance-noexcept-move-constructor): it records
+  constexpr Value(Value&& other) : Value(other, Op::move) {}
 
   constexpr Value& operator=(const Value& other) {
     assign(other);
