@@ -92,6 +92,7 @@ case $job in
     ;;
   tools)
     need_test_packages
+    need python3-venv python3 -c 'import ensurepip'
     need ninja-build has_program ninja
     need libopenmpi-dev has_program mpicxx
     need openmpi-bin has_program mpirun
