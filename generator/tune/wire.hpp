@@ -94,7 +94,9 @@ class Wire {
   }
 
   void pass(Generated& generated) {
-    auto& [text, entry, local_size, local_bytes, features, origins, measured, reports, sites] = generated;
+    // A launch does not read the signature.
+    auto& [text, entry, local_size, local_bytes, features, origins, measured, reports, sites, signature] =
+        generated;
     pass_all(text, entry, local_size, local_bytes, features, origins, measured, reports, sites);
   }
 
