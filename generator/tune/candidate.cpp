@@ -1,3 +1,4 @@
+#include "tune/images.hpp"
 #include "tune/launch.hpp"
 
 #include <algorithm>
@@ -26,6 +27,9 @@ Candidate make_candidate(Generated generated, const Grid& grid, std::span<const 
     owned[i].element = elements[i];
     owned[i].bytes = given.bytes;
     if (given.region) owned[i].region = *given.region;
+    if (given.kind == Argument::Kind::image && given.region && given.region->native()) {
+      owned[i].element = pixel_type(*given.region);
+    }
     if (given.value) owned[i].value.assign(static_cast<const char*>(given.value), given.bytes);
   }
   Launches launches;

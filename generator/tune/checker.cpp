@@ -25,6 +25,7 @@ std::optional<Region> joined(const Region& a, const Region& b) {
       end - begin >= a.size() + b.size()) {
     return std::nullopt;
   }
+  if (a.size() == end - begin) return a;
   return Region(a.queue(), a.native(), end, a.element_bytes()).slice(begin, end);
 }
 

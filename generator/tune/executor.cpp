@@ -109,6 +109,7 @@ class Execution {
       sandbox.prepare_check();
       first_launch(programs_[entry_][i], sandbox.launches());
       enter(Stage::copying);
+      sandbox.collect();
       auto fault = sandbox.stray_write();
       damaged_ = fault.has_value();
       if (!fault) fault = sandbox.wrong_result();

@@ -4,6 +4,7 @@
 #include <kiln/tune/result.hpp>
 
 #include "tune/arena.hpp"
+#include "tune/images.hpp"
 #include "tune/numbers.hpp"
 
 #include <cstdint>
@@ -22,8 +23,9 @@ struct Store {
   std::string name;
   Use use = Use::input;
   Blob contents;  ///< Scratch has only the size.
+  ImageFacts image;
 
-  auto fields() { return std::tie(name, use, contents); }
+  auto fields() { return std::tie(name, use, contents, image); }
 };
 
 /// Elements in a store. An empty part has no store.

@@ -13,7 +13,7 @@ namespace {
 
 using JournalJson = nlohmann::ordered_json;
 
-/// How a journal begins.
+/// How a journal begins, if its writer was killed at once.
 constexpr std::string_view journal_mark = R"({"kiln_journal":)";
 
 std::string line_of(const JournalJson& object) {
@@ -116,17 +116,19 @@ class JournalReader {
 }  // namespace
 
 std::vector<JournalSearch> parse_journal(std::string_view text, const std::string& path) {
-  if (!journal_mark.starts_with(text.substr(0, journal_mark.size()))) {
+  const bool is_marked = text.substr(0, text.find('\n')).find(R"("kiln_journal")") != std::string_view::npos;
+  if (!is_marked && !journal_mark.starts_with(text)) {
     throw UsageError(
         join(path, " is not a tuning journal; name one that tune wrote, or for tune a new file"));
   }
   JournalReader reader;
   for (std::size_t begin = 0, number = 1; begin < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', begin), text.size());
-    const JournalJson line = JournalJson::parse(text.substr(begin, end - begin), nullptr, false);
+    const std::string_view written = text.substr(begin, end - begin);
     begin = end + 1;
-    if (line.is_discarded()) continue;
+    if (written.empty() || (end == text.size() && !JournalJson::accept(written))) continue;
     try {
+      const JournalJson line = JournalJson::parse(written);
       if (const int version = line.value("kiln_journal", journal_version); version > journal_version) {
         throw UsageError(join("the journal ", path, " has format version ", version, ", and this Kiln reads ",
                               journal_version, "; use a later Kiln, or another file"));

@@ -47,9 +47,8 @@ struct JournalSearch {
   std::optional<JournalResult> result;  ///< Absent if the last run was cut short, or nothing passed.
 };
 
-/// The searches in a journal, with the one that ran last at the back. Lines that a killed writer left
-/// unfinished are skipped. Throws a `UsageError` if the file cannot be read, is no journal, or is of a later
-/// version.
+/// The searches in a journal, with the one that ran last at the back. An unfinished last line is skipped.
+/// Throws a `UsageError` if the file cannot be read, is no journal, is damaged, or is of a later version.
 std::vector<JournalSearch> read_journal(const std::string& path);
 /// The same for the text of a journal. The path serves only in messages.
 std::vector<JournalSearch> parse_journal(std::string_view text, const std::string& path);

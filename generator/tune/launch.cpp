@@ -3,6 +3,7 @@
 #include "runtime/build.hpp"
 #include "runtime/launch_shape.hpp"
 #include "runtime/text.hpp"
+#include "tune/images.hpp"
 #include "tune/numbers.hpp"
 
 #include <algorithm>
@@ -41,7 +42,8 @@ void check_step(const Queue& queue, const Launch& launch) {
 /// A value without its padding, which may hold anything.
 std::string value_text(const OwnedArgument& argument) {
   const std::string size = join(argument.bytes, ":");
-  if (argument.element.scalar == Scalar::none || size_of(argument.element) != argument.value.size()) {
+  if (argument.region || argument.element.scalar == Scalar::none ||
+      size_of(argument.element) != argument.value.size()) {
     return size + argument.value;
   }
   std::string text = size;
@@ -133,6 +135,10 @@ std::string fingerprint(const Launches& launches) {
         const Region& region = *argument.region;
         const Scratch* scratch = shape->scratch_of(region);
         buffers.push_back(region.native());
+        if (argument.kind == Argument::Kind::image && region.native()) {
+          const ImageFacts facts = image_facts(region);
+          text += join(extents_text(facts.extents, 3), " ", facts.channel_order, " ", facts.channel_type);
+        }
         text += join("@", std::ranges::find(buffers, region.native()) - buffers.begin(), "+", region.offset(),
                      "[", region.size(), "]", scratch ? join("scratch", int{scratch->zeroed}) : "");
       }

@@ -105,13 +105,16 @@ Sandbox::Sandbox(Residents& residents, const Run& run) : residents_(residents), 
       buffers_.emplace_back(queue, store.contents.size, true);
       launches_.scratch.push_back({buffers_.back().data(), store.use == Store::Use::zeroed_scratch});
     }
+    if (store.image.is_image()) images_.try_emplace(buffers_.size() - 1, store.image, buffers_.back().data());
   }
   for (const Step& step : run.steps) {
     Launch& launch = launches_.steps.emplace_back(Launch{step.generated, queue.target(), step.grid, {}});
     for (const StepArgument& given : step.arguments) {
       std::optional<Region> region;
       if (given.part.size != 0) {
-        region = buffers_[given.part.store].argument(given.part);
+        const auto image = images_.find(given.part.store);
+        region =
+            image != images_.end() ? image->second.image() : buffers_[given.part.store].argument(given.part);
       } else if (given.part.element_bytes != 0) {
         region.emplace(queue, 0, given.part.element_bytes);
       }
@@ -127,6 +130,7 @@ void Sandbox::restore() const {
     if (store.use == Store::Use::output)
       buffers_[i].data().copy_from(residents_.copy_of(store.contents).data());
   }
+  for (const auto& [store, image] : images_) image.load();
 }
 
 void Sandbox::prepare_check() const {
@@ -135,6 +139,13 @@ void Sandbox::prepare_check() const {
   for (const Scratch& scratch : launches_.scratch) scratch.region.fill(&all_ones);
   for (const Watch& watch : run_.watches) {
     if (watch.start.size != 0) bytes_of(watch.part).copy_from(residents_.copy_of(watch.start).data());
+  }
+  for (const auto& [store, image] : images_) image.load();
+}
+
+void Sandbox::collect() const {
+  for (const auto& [store, image] : images_) {
+    if (run_.stores[store].use == Store::Use::output) image.store();
   }
 }
 

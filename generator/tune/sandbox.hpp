@@ -65,6 +65,8 @@ class Sandbox {
   /// The same, but watches get their own start, and scratch gets poison.
   void prepare_check() const;
 
+  /// Call it after the launches, before looking for faults.
+  void collect() const;
   /// Describes a write outside the arrays that the launches were given to write.
   [[nodiscard]] std::optional<std::string> stray_write() const;
   /// Serves the watches, and describes the first that holds a wrong result.
@@ -76,7 +78,8 @@ class Sandbox {
 
   Residents& residents_;
   const Run& run_;
-  std::vector<GuardedBuffer> buffers_;  ///< One for each store.
+  std::vector<GuardedBuffer> buffers_;         ///< One for each store.
+  std::map<std::size_t, StagedImage> images_;  ///< By store.
   Launches launches_;
 };
 

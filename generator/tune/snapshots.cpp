@@ -9,6 +9,7 @@ namespace kiln::detail::tuning {
 
 std::size_t buffer_bytes(const Region& region) {
   if (!region.native()) return 0;
+  if (image_facts(region).is_image()) return region.bytes();
   return query<std::size_t>("clGetMemObjectInfo", clGetMemObjectInfo, region.native(), CL_MEM_SIZE);
 }
 
@@ -16,12 +17,16 @@ SharedSnapshot Snapshots::of(const Region& region) {
   std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
   if (SharedSnapshot known = known_[region.native()].lock()) return known;
 
-  const Region whole(region.queue(), region.native(), buffer_bytes(region), 1);
-  const SharedBlock contents = arena_.allocate(whole.size());
-  whole.read(contents->bytes().data(), whole.size());
-  const std::string_view text(reinterpret_cast<const char*>(contents->bytes().data()), whole.size());
+  const std::size_t size = buffer_bytes(region);
+  const SharedBlock contents = arena_.allocate(size);
+  if (image_facts(region).is_image()) {
+    read_pixels(region, contents->bytes());
+  } else {
+    Region(region.queue(), region.native(), size, 1).read(contents->bytes().data(), size);
+  }
+  const std::string_view text(reinterpret_cast<const char*>(contents->bytes().data()), size);
   auto snapshot =
-      std::make_shared<const Snapshot>(Snapshot{whole, contents, std::hash<std::string_view>()(text)});
+      std::make_shared<const Snapshot>(Snapshot{region, contents, std::hash<std::string_view>()(text)});
   known_[region.native()] = snapshot;
   return snapshot;
 }
@@ -56,10 +61,11 @@ Part Snapshots::locate(Packed& packed, const std::string& name, const Region& re
       contents = packed.snapshots.emplace_back(of(region))->contents->blob();
     }
     packed.buffers.push_back(region.native());
-    packed.run.stores.push_back({name, use, contents});
+    packed.run.stores.push_back({name, use, contents, image_facts(region)});
   } else if (Store& store = packed.run.stores[index];
              use == Store::Use::output && store.use == Store::Use::input) {
-    store = {name, use, store.contents};
+    store.name = name;
+    store.use = use;
   }
   return {index, region.offset(), region.size(), region.element_bytes()};
 }

@@ -5,5 +5,5 @@ add_test(NAME "package: an outside project finds, links and runs a moved install
     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_package.cmake)
 
 # Also a target here, so that the warnings and the linter see it.
-add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/baked.cpp)
+add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/baked.cpp consumer/tuned.cpp)
 target_link_libraries(package_consumer PRIVATE kiln::headers)

@@ -337,3 +337,24 @@ TEST_CASE_FIXTURE(Arrays, "near ties are measured again, and clear losers are dr
     CHECK(finalist.spread > 0);
   }
 }
+
+TEST_CASE("candidates may take images and views") {
+  const Queue queue;
+  const auto dim = kernel("dim", {"out", "sums", "in", "factor"},
+                          [](Builder& k, Texture<float, 2> out, View2<float> sums, Texture<const float, 2> in,
+                             Val<float> factor) {
+                            const Val<Vec<int, 2>> at(k.global_id<int>(0), k.global_id<int>(1));
+                            out.write(at, in.read(at) * factor);
+                            sums(at.y(), at.x()) = in.read(at).x() + factor;
+                          });
+  const Image<float, 2> in(queue, {2, 1}, {}, std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8});
+  Image<float, 2> out(queue, {2, 1});
+  Array<float> sums(queue, 2);
+  const auto by = [&](float factor) {
+    return candidate(dim, grid(2, 1), out, view(sums, {1, 2}), in, factor);
+  };
+  const auto best = race(queue, {}, by(0.5f), by(0.50001f), by(0.25f));
+  CHECK(statuses(best) == Statuses{ok, ok, wrong_result});
+  CHECK(cause(best, 2) == doctest::Contains("out[0][0] is 0.25 but should be 0.5; 8 of 8"));
+  CHECK(out.to_vector()[7] == 0);
+}

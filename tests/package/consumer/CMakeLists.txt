@@ -16,3 +16,7 @@ set_tests_properties(baked PROPERTIES PASS_REGULAR_EXPRESSION "kernel void twice
 if(TARGET kiln::cli)
   add_test(NAME command COMMAND kiln::cli --version)
 endif()
+
+add_executable(tuned tuned.cpp)
+target_link_libraries(tuned PRIVATE kiln::kiln)
+add_test(NAME tuned COMMAND tuned)

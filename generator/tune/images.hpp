@@ -1,0 +1,46 @@
+#pragma once
+
+#include <kiln/ir/type.hpp>
+#include <kiln/runtime/region.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+// The tuner keeps and checks an image as the plain bytes of its pixels.
+
+namespace kiln::detail::tuning {
+
+/// All that it takes to make a like image in another process.
+struct ImageFacts {
+  std::uint32_t kind = 0;  ///< 0 for a buffer.
+  std::uint32_t channel_order = 0;
+  std::uint32_t channel_type = 0;
+  std::array<std::size_t, 3> extents{};
+  std::size_t pixel_bytes = 0;
+
+  [[nodiscard]] bool is_image() const { return kind != 0; }
+};
+
+ImageFacts image_facts(const Region& region);
+/// The channels of a pixel, as they are stored.
+Type pixel_type(const Region& image);
+void read_pixels(const Region& image, std::span<std::byte> host);
+
+/// An image, and a buffer that holds its pixels between launches.
+class StagedImage {
+ public:
+  StagedImage(const ImageFacts& facts, Region bytes);
+
+  [[nodiscard]] const Region& image() const noexcept { return image_; }
+  void load() const;
+  void store() const;
+
+ private:
+  ImageFacts facts_;
+  Region bytes_;
+  Region image_;
+};
+
+}  // namespace kiln::detail::tuning
