@@ -162,10 +162,13 @@ class Execution {
 };
 
 Queue assigned_queue(const Assignment& assignment) {
-  const std::vector<Device> all = devices();
-  if (assignment.device >= all.size() || all[assignment.device].name() != assignment.device_name) {
-    throw Error("it does not see the device '" + assignment.device_name +
-                "' where the search does; has the environment changed since OpenCL was loaded?");
+  std::vector<Device> all = devices();
+  std::string seen;
+  for (const Device& device : all) seen += " '" + device.name() + "'";
+  std::erase_if(all, [&](const Device& device) { return device.name() != assignment.device_name; });
+  if (assignment.device >= all.size()) {
+    throw Error("it does not see the search's device '" + assignment.device_name + "' among [" + seen +
+                " ]; has the environment changed since OpenCL was loaded?");
   }
   return Queue(all[assignment.device],
                {.build = {.math = assignment.math, .flags = assignment.flags}, .cache_capacity = 64});
@@ -206,7 +209,7 @@ int worker_main(std::span<char* const> arguments) {
     serve(assigned_queue(Wire::decode<Assignment>(channel.receive().value_or(""))), channel, arena);
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
-    return 1;
+    _exit(1);  // The parent kills a worker whose channel has closed, which would hide the status.
   }
   return 0;
 }

@@ -16,10 +16,33 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 namespace kiln::detail::tuning {
 namespace {
+
+/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
+/// would leave a child only the first driver; the pieces still follow each other where the process got them.
+std::vector<std::string> environment_for_worker() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; variable && *variable; ++variable) variables.emplace_back(*variable);
+  const auto drivers = std::ranges::find_if(
+      variables, [](const std::string& one) { return one.starts_with("OCL_ICD_FILENAMES="); });
+  if (drivers == variables.end()) return variables;
+  std::ifstream original("/proc/self/environ");
+  std::string piece;
+  while (std::getline(original, piece, '\0') && piece != *drivers) continue;
+  while (std::getline(original, piece, '\0') && piece.find('=') == std::string::npos) *drivers += ':' + piece;
+  return variables;
+}
+
+/// Ends with a null.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
 
 class WorkerProcess final : public Worker {
  public:
@@ -28,8 +51,7 @@ class WorkerProcess final : public Worker {
         output_(succeeded(memfd_create("kiln-worker-output", MFD_CLOEXEC), "making a worker's log")) {
     const int socket = ends.second.descriptor();
     std::vector<std::string> words{program, KILN_VERSION, join(getpid()), join(socket), join(arena)};
-    std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    std::vector<std::string> variables = environment_for_worker();
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -41,7 +63,8 @@ class WorkerProcess final : public Worker {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int failure = posix_spawn(&id_, program.c_str(), &actions, &attributes, arguments.data(), environ);
+    const int failure = posix_spawn(&id_, program.c_str(), &actions, &attributes, pointers_to(words).data(),
+                                    pointers_to(variables).data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) {
@@ -145,7 +168,8 @@ std::string find_worker_program(const char* packaged) {
 
 std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
                                       const BuildOptions& options, int arena) {
-  const std::vector<Device> all = devices();
+  std::vector<Device> all = devices();
+  std::erase_if(all, [&](const Device& other) { return other.name() != device.name(); });
   const auto found = std::ranges::find(all, device);
   if (found == all.end()) {
     throw UsageError(join("tune: another process cannot reach a sub-device, such as this ",

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdint>
@@ -253,6 +254,18 @@ TEST_CASE_FIXTURE(Troubles, "subject: two devices" * doctest::skip()) {
     CHECK(statuses(best) == Statuses(all.size(), ok));
     CHECK(used == std::set{0, 1});
   }
+}
+
+TEST_CASE_FIXTURE(Journals, "subject: a list of drivers" * doctest::skip()) {
+  // As Khronos's ICD loader does.
+  char* drivers = std::getenv("OCL_ICD_FILENAMES");
+  REQUIRE(drivers != nullptr);
+  std::ranges::replace(std::span(drivers, std::string_view(drivers).size()), ':', '\0');
+  const std::string script = folder / "worker";
+  std::ofstream(script) << "#!/bin/sh\necho $OCL_ICD_FILENAMES\n";
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  setenv("KILN_WORKER", script.c_str(), 1);
+  CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("first.so:second.so"), Error);
 }
 
 #ifdef KILN_TEST_MPI
