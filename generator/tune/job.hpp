@@ -132,7 +132,7 @@ struct Report {
 
 /// The first message to a worker process.
 struct Assignment {
-  std::size_t device = 0;  ///< In `devices()`.
+  std::size_t device = 0;  ///< Among the `devices()` of its name.
   std::string device_name;
   Math math = Math::standard;
   std::string flags;
