@@ -13,9 +13,16 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE kiln::kiln)
   if(KILN_BUILD_TESTS)
     add_test(NAME "example: ${name}" COMMAND ${name})
-    set_tests_properties("example: ${name}" PROPERTIES TIMEOUT 600)
+    set_tests_properties("example: ${name}" PROPERTIES TIMEOUT 600 FIXTURES_SETUP dumped
+      ENVIRONMENT KILN_DUMP=${CMAKE_CURRENT_BINARY_DIR}/dump)
   endif()
 endforeach()
+
+if(KILN_BUILD_TESTS AND TARGET kiln_cli)
+  add_test(NAME "example: every kernel is valid" COMMAND ${CMAKE_COMMAND} -DKILN=$<TARGET_FILE:kiln_cli>
+    -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/dump -P ${CMAKE_CURRENT_SOURCE_DIR}/check-sources.cmake)
+  set_tests_properties("example: every kernel is valid" PROPERTIES FIXTURES_REQUIRED dumped)
+endif()
 
 # These spend their time in the compiler and the driver, so optimizing them would only slow the build.
 target_compile_options(derivatives PRIVATE -O0)
