@@ -43,7 +43,7 @@ TEST_CASE("the manual's fault names everything, and the queue goes on") {
 
 TEST_CASE("every way to reach memory is checked, and the bad access does not happen") {
   using Int4 = Vec<int, 4>;
-  const auto store = function("store", [](Builder&, Global<int> p, Val<int> i) { p[i] = 7; });
+  const auto store = device_function("store", [](Builder&, Global<int> p, Val<int> i) { p[i] = 7; });
   constexpr unsigned store_line = __LINE__ - 1;
   Trials trial;
   const auto body = [&](Builder& k, Span<int> s, Global<int> g, Constant<int> c, Local<int> l,

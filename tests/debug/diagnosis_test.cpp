@@ -46,7 +46,7 @@ TEST_CASE("a barrier that depends on the work-item is refused while recording") 
   check_diverges([](Builder& k, Global<int> a) { for (auto i : k.range(0, k.local_id<int>(0))) { a[i] = 0; k.barrier(); } }, __LINE__);
   check_diverges([](Builder& k, Global<int>) { k.if_(k.global_id(0) > 9, [&] { k.return_(); }); k.barrier(); }, __LINE__);
   check_diverges([](Builder& k, Global<int> a) { k.if_(atomic_inc(a[0]) == 0, [&] { k.barrier(); }); }, __LINE__);
-  check_diverges([](Builder& k, Global<int>) { k.if_(k.local_id(0) < 4, [&] { function("wait", [](Builder& f) { f.barrier(); })(k); }); }, __LINE__);
+  check_diverges([](Builder& k, Global<int>) { k.if_(k.local_id(0) < 4, [&] { device_function("wait", [](Builder& f) { f.barrier(); })(k); }); }, __LINE__);
   // clang-format on
 }
 

@@ -112,9 +112,8 @@ TEST_CASE("each image format reaches a kernel as four channels") {
 
 TEST_CASE("samplers treat edges and coordinates as they say, in 1 to 3 dimensions") {
   if (lacks(&Target::images, "images")) return;
-  const auto at = function("at", [](Builder&, Texture<const float, 3> image, Val<Vec<int, 3>> position) {
-    return image.read(position).x();
-  });
+  const auto at = device_function("at", [](Builder&, Texture<const float, 3> image,
+                                           Val<Vec<int, 3>> position) { return image.read(position).x(); });
   const auto sample = kernel("sample", [&](Builder& k, Global<float> out, Texture<const float, 1> line,
                                            Texture<const float, 2> plane, Texture<const float, 3> solid) {
     using Float2 = Vec<float, 2>;

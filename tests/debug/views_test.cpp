@@ -86,12 +86,13 @@ TEST_CASE("a host view of any strides shows the same elements to the host and to
 }
 
 TEST_CASE("a kernel makes views of every kind of memory, and passes them to functions") {
-  const auto flatten = function("flatten", {"out", "shown"}, [](Builder& k, Global<int> out, auto shown) {
-    for (auto i : k.range(0, shown.extent(0))) {
-      for (auto j : k.range(0, shown.extent(1))) out[i * shown.extent(1) + j] = shown(i, j);
-    }
-  });
-  const auto last = function(
+  const auto flatten =
+      device_function("flatten", {"out", "shown"}, [](Builder& k, Global<int> out, auto shown) {
+        for (auto i : k.range(0, shown.extent(0))) {
+          for (auto j : k.range(0, shown.extent(1))) out[i * shown.extent(1) + j] = shown(i, j);
+        }
+      });
+  const auto last = device_function(
       "last", [](Builder&, View2<const int, AnyStrides> m) { return m(m.extent(0) - 1, m.extent(1) - 1); });
   const auto show =
       kernel("show", [&](Builder& k, Global<int> out, Span<int> in, Constant<int> c, Val<int> two) {
@@ -135,7 +136,7 @@ TEST_CASE("a kernel makes views of every kind of memory, and passes them to func
 }
 
 TEST_CASE("each dimension of a view is checked") {
-  const auto poke = function("poke", [](Builder&, View2<int> m, Val<int> i) { m(0, i) = 7; });
+  const auto poke = device_function("poke", [](Builder&, View2<int> m, Val<int> i) { m(0, i) = 7; });
   constexpr unsigned poke_line = __LINE__ - 1;
   Trials trial;
   const auto accesses =

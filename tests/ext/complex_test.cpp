@@ -41,7 +41,7 @@ bool is_close(const Double& got, const Double& wanted) {
   return std::abs(got - wanted) <= 1e-5 * std::abs(wanted);
 }
 
-/// What `function` gives on the device for each pair of `left` and `right`.
+/// What `device_function` gives on the device for each pair of `left` and `right`.
 std::vector<Single> pairwise(auto function, const std::vector<Single>& left,
                              const std::vector<Single>& right) {
   const auto each = kernel("each", [&](Builder& k, Span<Single> z, Span<const Single> w) {

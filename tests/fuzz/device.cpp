@@ -93,12 +93,13 @@ class Device {
 
   template <class T, class Argument>
   Box call(const Argument& argument, const Function& body) {
-    const auto function = kiln::function("f", [&](kiln::Builder& k, Bytes a, Bytes b, Argument x) -> Val<T> {
-      const Frame caller = std::exchange(frame_, {&k, &a, &b});
-      const Box result = body(Box::borrow(x));
-      frame_ = caller;
-      return result.get<Val<T>>();
-    });
+    const auto function =
+        kiln::device_function("f", [&](kiln::Builder& k, Bytes a, Bytes b, Argument x) -> Val<T> {
+          const Frame caller = std::exchange(frame_, {&k, &a, &b});
+          const Box result = body(Box::borrow(x));
+          frame_ = caller;
+          return result.get<Val<T>>();
+        });
     return Box(new auto(function(*frame_.k, *frame_.memory, *frame_.alias, argument)));
   }
 

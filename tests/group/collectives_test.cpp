@@ -190,12 +190,13 @@ TEST_CASE("subgroups exchange, vote and combine") {
   for (const Setup& setup : setups(queue, {{own, 70}, {own, 4, 3}})) check_subgroup(queue, setup);
 }
 
-constexpr auto longer = function("longer", [](Builder& /*k*/, Val<Vec<float, 2>> a, Val<Vec<float, 2>> b) {
-  return select(dot(b, b) > dot(a, a), b, a);
-});
+constexpr auto longer =
+    device_function("longer", [](Builder& /*k*/, Val<Vec<float, 2>> a, Val<Vec<float, 2>> b) {
+      return select(dot(b, b) > dot(a, a), b, a);
+    });
 
 constexpr auto sum_in_group =
-    function("sum_in_group", [](Builder& k, Val<std::int64_t> x) { return WorkGroup(k).reduce(x); });
+    device_function("sum_in_group", [](Builder& k, Val<std::int64_t> x) { return WorkGroup(k).reduce(x); });
 
 TEST_CASE("collectives work in and with device functions, and may decide on a barrier") {
   const auto halving =

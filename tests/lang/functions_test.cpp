@@ -15,18 +15,18 @@ std::size_t occurrences(std::string_view text, std::string_view word) {
   return count;
 }
 
-constexpr auto square = function("square", {"x"}, [](Builder&, auto x) { return x * x; });
+constexpr auto square = device_function("square", {"x"}, [](Builder&, auto x) { return x * x; });
 
-constexpr auto find = function("find", [](Builder& k, Span<const int> items, Val<int> wanted) {
+constexpr auto find = device_function("find", [](Builder& k, Span<const int> items, Val<int> wanted) {
   for (auto j : k.range(0, cast<int>(items.size()))) {
     k.if_(items[j] == wanted, [&] { k.return_(j); });
   }
   return -1;
 });
 
-constexpr auto bump = function("bump", [](Builder&, auto pointer, auto by) { pointer[0] += by; });
+constexpr auto bump = device_function("bump", [](Builder&, auto pointer, auto by) { pointer[0] += by; });
 
-constexpr auto from_neighbour = function("from_neighbour", [](Builder& k, Val<int> x) {
+constexpr auto from_neighbour = device_function("from_neighbour", [](Builder& k, Val<int> x) {
   auto tile = k.local<int, 4>("tile");
   tile[k.local_id(0)] = x;
   k.barrier();
@@ -35,8 +35,8 @@ constexpr auto from_neighbour = function("from_neighbour", [](Builder& k, Val<in
   return theirs;
 });
 
-constexpr auto two_along =
-    function("two_along", [](Builder& k, Val<int> x) { return from_neighbour(k, from_neighbour(k, x)); });
+constexpr auto two_along = device_function(
+    "two_along", [](Builder& k, Val<int> x) { return from_neighbour(k, from_neighbour(k, x)); });
 
 constexpr auto powers = kernel("powers", [](Builder& k, Global<float> out, Val<int> n) {
   out[0] = square(k, square(k, out[0])) + square(k, n);
@@ -103,7 +103,7 @@ TEST_CASE("a function's local memory is declared by the kernel") {
 
 TEST_CASE("functions that captured different host values stay apart, and an unused one is left out") {
   const auto scaling = [](int factor) {
-    return function("scale", [=](Builder&, Val<int> x) { return x * factor; });
+    return device_function("scale", [=](Builder&, Val<int> x) { return x * factor; });
   };
   const auto scaled = kernel("scaled", [&](Builder& k, Global<int> out) {
     out[0] = scaling(2)(k, out[0]) + scaling(3)(k, out[0]) + scaling(2)(k, 100);
@@ -118,14 +118,14 @@ TEST_CASE("a function cannot reach into its caller, nor return two types") {
     CHECK_THROWS_WITH_AS(source(kernel("faulty", body)), doctest::Contains(message), UsageError);
   };
   check("pass it as a parameter",
-        [](Builder& k, Val<int> n) { function("f", [&](Builder&) { return n + 1; })(k); });
+        [](Builder& k, Val<int> n) { device_function("f", [&](Builder&) { return n + 1; })(k); });
   check("use the function's own Builder",
-        [](Builder& k, Val<int>) { function("f", [&](Builder&) { k.barrier(); })(k); });
+        [](Builder& k, Val<int>) { device_function("f", [&](Builder&) { k.barrier(); })(k); });
   check("only a kernel has a local size",
-        [](Builder& k, Val<int>) { function("f", [](Builder& f) { f.require_local_size(1); })(k); });
+        [](Builder& k, Val<int>) { device_function("f", [](Builder& f) { f.require_local_size(1); })(k); });
   check("k.return_ must give what the body returns", [](Builder& k, Val<int> n) { k.return_(n); });
   check("k.return_ must give what the body returns", [](Builder& k, Val<int> n) {
-    function("f", [](Builder& f, Val<int> x) {
+    device_function("f", [](Builder& f, Val<int> x) {
       f.if_(x > 0, [&] { f.return_(1.5F); });
       return x;
     })(k, n);

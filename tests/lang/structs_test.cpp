@@ -125,6 +125,14 @@ TEST_CASE("packed, over-aligned and partly reflected structs keep their layout")
       doctest::Contains("this field is not reflected"), UsageError);
 }
 
+TEST_CASE("a pointer reaches a field with an arrow, and lambdas choose between structs") {
+  constexpr auto choose = kernel("choose", [](Builder& k, Global<cells::Link> links) {
+    auto second = k.var(links + 1);
+    links[0] = select(second->from > 0, [&] { return *second; }, [&] { return links[1 << 28]; });
+  });
+  CHECK(run(choose, grid(1), std::vector<cells::Link>{{0, 0}, {1, 7}})[0].place == 7);
+}
+
 TEST_CASE("an array of three floats is a packed triple") {
   using Triple = std::array<float, 3>;
   constexpr auto turn = kernel("turn", [](Builder& k, Span<Triple> triples, Span<float> flat) {

@@ -12,7 +12,7 @@ struct Point {
 };
 KILN_STRUCT(Point, x, y);
 
-constexpr auto twice = function("twice", [](Builder&, Val<int> n) { return 2 * n; });
+constexpr auto twice = device_function("twice", [](Builder&, Val<int> n) { return 2 * n; });
 
 void misuse_types(Builder& k, Span<const Point> points, Span<const float> x, Val<int> n) {
   k.printf("%d %f\n", twice(k, n), points[0].x + x[0]);
@@ -50,7 +50,7 @@ void misuse_types(Builder& k, Span<const Point> points, Span<const float> x, Val
 #endif
 #ifdef FUNCTION_WITH_A_REFERENCE_PARAMETER
   // error: by value or const reference
-  function("set", [](Builder&, Val<int>& out) { out = 1; })(k, n);
+  device_function("set", [](Builder&, Val<int>& out) { out = 1; })(k, n);
 #endif
 #ifdef PRINTF_WITH_THE_WRONG_CONVERSION
   // error: a printf conversion does not suit its argument

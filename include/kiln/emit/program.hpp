@@ -23,7 +23,8 @@ class Printed {
       : prelude(module.target),
         module_(module),
         names_(module.functions.size),
-        is_written_(module.functions.size) {
+        is_written_(module.functions.size),
+        divergences_(module.functions.size) {
     // These names are fixed outside the program, so they get first pick.
     for (Id index = 0; index < names_.size; ++index) {
       const Function& function = *module.functions[index];
@@ -35,7 +36,7 @@ class Printed {
     }
     prelude.globals.write(entry, names_[module.entry]);
     for (Id index = 0; index < names_.size; ++index) {
-      if (is_kernel(index)) write(index);
+      if (is_kernel(index)) write(index, *module.functions[index]);
     }
     prelude.write(head);
   }
@@ -45,16 +46,22 @@ class Printed {
     return module_.functions[index]->kind == Function::Kind::kernel;
   }
 
-  constexpr void write(Id index) {
+  constexpr void write(Id index, const Function& kernel) {
     const Function& function = *module_.functions[index];
     is_written_[index] = true;
-    if (function.kind == Function::Kind::external) return prelude.use_external(function);
-    const Lowered body(module_, function);
+    if (function.kind == Function::Kind::external) {
+      const std::string_view name = function.name;
+      divergences_[index].result_varies = name == "get_sub_group_id" || name == "get_sub_group_local_id";
+      return prelude.use_external(function);
+    }
+    Lowered body(module_, function);
     for (Id i = 0; names_.size > 1 && i < body.plan.order.size; ++i) {
       const Node& node = body.graph[body.plan.order[i]];
       const bool calls = node.op == Op::invoke || node.op == Op::pure_invoke;
-      if (calls && !is_written_[callee_index(node)]) write(callee_index(node));
+      if (calls && !is_written_[callee_index(node)]) write(callee_index(node), kernel);
     }
+    divergences_[index] = body.check_barriers(module_, divergences_, function, kernel);
+    body.place_values();
 
     if (code.text.chars.size != 0) code.end_line();
     code.text.chars.reserve(code.text.chars.size + 8 * body.graph.nodes.size + 512);
@@ -72,6 +79,7 @@ class Printed {
   const Module& module_;
   List<Id> names_;
   List<bool> is_written_;
+  List<Divergence> divergences_;
 };
 
 /// Prints a module at run time. It is compiled into the library, so that callers do not compile the passes.

@@ -65,11 +65,9 @@ class Folder {
       case Op::advance:
         return is(ids[1], 0) ? a : 0;
       case Op::lanes:
-        return node.type.lanes == 1 ? fold_lane(a, static_cast<Id>(node.bits)) : 0;
       case Op::field:
-        return fold_part(node, a, node.bits);
       case Op::item:
-        return is_known(ids[1]) ? fold_part(node, a, graph_[ids[1]].bits) : 0;
+        return fold_extraction(node, ids);
       case Op::check:
         return is(a, 1) ? a : 0;
       case Op::nonzero:
@@ -79,6 +77,12 @@ class Folder {
         return is_known(a) && is_known(ids[1]) ? evaluate(node, a, ids[1])
                                                : fold_identity(node.op, a, ids[1]);
     }
+  }
+
+  constexpr Id fold_extraction(const Node& node, const Id* ids) {
+    if (node.op == Op::field) return fold_part(node, ids[0], node.bits);
+    if (node.op == Op::item) return is_known(ids[1]) ? fold_part(node, ids[0], graph_[ids[1]].bits) : 0;
+    return node.type.lanes == 1 ? fold_lane(ids[0], static_cast<Id>(node.bits)) : 0;
   }
 
   [[nodiscard]] constexpr Id fold_logic(Id a, Id b, Bits neutral) const {

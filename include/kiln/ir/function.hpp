@@ -20,7 +20,7 @@ struct Function {
   Kind kind = Kind::kernel;
   const char* name = "";
   const char* source = "";  ///< Of an external function.
-  Graph graph{};
+  Graph graph{};    // NOLINT(readability-redundant-member-init): callers name only the fields before it
   Id declared = 0;  ///< How many parameters are not hidden.
   Type result{};
   std::array<std::size_t, 3> local_size{};

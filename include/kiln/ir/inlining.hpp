@@ -8,20 +8,16 @@ namespace kiln::detail {
 /// Longer expressions are split, which keeps lines readable and bounds the printer's recursion.
 inline constexpr Id expression_limit = 24;
 
-/// Decides which values are declared under a name. The rest are written where they are used.
-constexpr void choose_kept(const Graph& graph, Plan& plan) {
-  struct Usage {
-    Id uses = 0;
-    Id size = 0;
-    bool needs_name = false;
-    bool literal = false;  // Made of constants alone, so that repeating it costs nothing.
-  };
-  List<Usage> usage_list(graph.nodes.size);
-  Usage* const usage = usage_list.data;
-  Facts* const facts = plan.facts.data;
+struct ValueUsage {
+  Id uses = 0;
+  Id size = 0;
+  bool needs_name = false;
+  bool literal = false;  ///< Made of constants alone, so that repeating it costs nothing.
+};
+
+constexpr void count_uses(const Graph& graph, const Plan& plan, ValueUsage* usage) {
   const Node* const nodes = graph.nodes.data;
   const Id* const operands = graph.operands.data;
-
   for (Id position = plan.order.size; position-- != 0;) {
     const Id id = plan.order.data[position];
     const Node& node = nodes[id];
@@ -45,10 +41,20 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
       if (node.op == Op::lane_at && i == 0) usage[used].needs_name = true;
     }
   }
+}
+
+/// Decides which values are declared under a name. The rest are written where they are used.
+constexpr void choose_kept(const Graph& graph, Plan& plan) {
+  const List<ValueUsage> usage_list(graph.nodes.size);
+  ValueUsage* const usage = usage_list.data;
+  Facts* const facts = plan.facts.data;
+  const Node* const nodes = graph.nodes.data;
+  const Id* const operands = graph.operands.data;
+  count_uses(graph, plan, usage);
 
   for (const Id id : plan.order) {
     const Node& node = nodes[id];
-    Usage& own = usage[id];
+    ValueUsage& own = usage[id];
     if (node.op >= Op::assign) facts[id].kept = own.uses != 0;
     if (node.op >= Op::assign || node.op == Op::parameter || node.op == Op::table || node.op == Op::sampler)
       continue;

@@ -75,7 +75,7 @@ struct List {
   }
 
  private:
-  constexpr void swap(List& other) {
+  constexpr void swap(List& other) noexcept {
     T* const old_data = data;
     const Id old_size = size;
     const Id old_capacity = capacity;

@@ -13,23 +13,36 @@
 
 namespace kiln::detail {
 
-/// A recording after all passes, ready to print.
+/// A function on its way through the passes, in two stages since the second needs its callees to be done.
 struct Lowered {
   Graph graph;
   Plan plan;
 
+  /// Finds out what is live, and so which functions are called.
   constexpr Lowered(const Module& module, const Function& function)
       : graph(resolve(function.graph, module.target)) {
     plan.facts = List<Facts>(graph.nodes.size);
     mark_live(graph, plan);
     find_order(graph, plan);
-    if (const Id barrier = function.has_barrier ? DivergenceFinder(module, function, graph, plan).run() : 0) {
+  }
+
+  /// Refuses a divergent barrier in `function`, which `kernel` is or calls.
+  [[nodiscard]] constexpr Divergence check_barriers(const Module& module, const List<Divergence>& callees,
+                                                    const Function& function, const Function& kernel) const {
+    if (&function == &kernel && !kernel.has_barrier) return {};
+    DivergenceFinder finder(module, callees, graph, plan, kernel.local_size);
+    if (const Id barrier = finder.find_barrier()) {
       refuse_at(
           "a barrier depends on a condition that differs between work-items, so some would never reach it: "
           "move it out of the branch or loop and ahead of any k.return_, or mark a condition that the whole "
           "group agrees on with k.uniform",
           function.name, module.origins[graph[barrier].origin]);
     }
+    return finder.summarize(function.has_barrier && &function != &kernel);
+  }
+
+  /// Makes the plan ready to print.
+  constexpr void place_values() {
     find_deadlines(graph, plan);
     choose_kept(graph, plan);
     apply_guards(graph, plan);

@@ -47,7 +47,7 @@ class Resolver {
     Id load = 0;      // A load of the variable that is still current.
   };
 
-  constexpr Node here(Id id) {
+  [[nodiscard]] constexpr Node here(Id id) const {
     Node node = in_.nodes.data[id];
     node.block = block_;
     node.name = nullptr;

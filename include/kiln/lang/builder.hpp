@@ -149,6 +149,11 @@ class Builder {
     return Val<Held>(detail::Raw{}, recorder_, id);
   }
 
+  template <class T, Space In>
+  constexpr Pointer<T, In> var(const Pointer<T, In>& initial) {
+    return initial;
+  }
+
   /// `N` uninitialized elements that the work-group shares.
   template <Storable T, std::size_t N>
   constexpr Local<T> local(std::string_view name = {}) {
@@ -223,6 +228,12 @@ class Builder {
     }
   }
 
+  /// A device loop over [0, end).
+  template <detail::Offset End>
+  constexpr auto range(const End& end, Where where = Where::current()) {
+    return range(0, end, 1, where);
+  }
+
   /// A device loop over [begin, end). The bounds are read once.
   template <detail::Offset Begin, detail::Offset End>
   constexpr auto range(const Begin& begin, const End& end, Where where = Where::current()) {
@@ -232,7 +243,7 @@ class Builder {
   /// With a negative step it counts down, while the counter is greater than `end`.
   template <detail::Offset Begin, detail::Offset End, detail::Offset Step>
   constexpr auto range(const Begin& begin, const End& end, const Step& step, Where where = Where::current()) {
-    using T = decltype(detail::counter_type<Begin, End, Step>());
+    using T = decltype(detail::counter_type<Begin, End>());
     recorder_.locate(where);
     if constexpr (detail::Host<Step>) {
       const auto stride = static_cast<std::int64_t>(static_cast<detail::Plain<Step>>(step));
@@ -242,8 +253,12 @@ class Builder {
     }
     using Stride =
         std::conditional_t<detail::Host<Step>, std::int64_t, detail::Promoted<detail::Plain<Step>>>;
-    return Range<T>(recorder_, detail::as<T>(detail::fitting<T>(begin)),
-                    detail::as<T>(detail::fitting<T>(end)), detail::as<Stride>(step));
+    // A traced step may be negative, and would then take an unsigned counter below zero.
+    using Counter =
+        std::conditional_t<detail::Traced<Step> && std::is_signed_v<Stride> && std::is_unsigned_v<T>,
+                           std::int64_t, T>;
+    return Range<T>(recorder_, detail::as<Counter>(detail::fitting<T>(begin)),
+                    detail::as<Counter>(detail::fitting<T>(end)), detail::as<Stride>(step));
   }
 
   template <detail::Operand... X>

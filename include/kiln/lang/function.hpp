@@ -8,7 +8,8 @@
 
 namespace kiln {
 
-/// A real function on the device, from `function`. It is emitted once for each distinct specialization.
+/// A real function on the device, from `device_function`. It is emitted once for each distinct
+/// specialization.
 template <class Body, std::size_t Named>
 class DeviceFunction {
  public:
@@ -53,14 +54,15 @@ class DeviceFunction {
 /// Makes a device function of a lambda that takes a `Builder&` and then traced parameters.
 /// A plain C++ helper is inlined at each call instead.
 template <class Body, std::size_t Named>
-constexpr auto function(std::string_view name, const std::string_view (&parameter_names)[Named], Body body) {
+constexpr auto device_function(std::string_view name, const std::string_view (&parameter_names)[Named],
+                               Body body) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return DeviceFunction<Body, Named>({name, {parameter_names[I]...}}, std::move(body));
   }(std::make_index_sequence<Named>());
 }
 
 template <class Body>
-constexpr auto function(std::string_view name, Body body) {
+constexpr auto device_function(std::string_view name, Body body) {
   return DeviceFunction<Body, 0>({name, {}}, std::move(body));
 }
 

@@ -7,10 +7,11 @@ namespace detail {
 
 /// An operand in a lambda, so that the statements which compute it run only where it is needed.
 template <class F>
-concept Deferred = Operand<std::remove_cvref_t<std::invoke_result_t<const F&>>>;
+concept Deferred = Operand<std::remove_cvref_t<std::invoke_result_t<const F&>>> ||
+                   Traced<std::remove_cvref_t<std::invoke_result_t<const F&>>>;
 
 template <class X>
-concept Alternative = Operand<X> || Deferred<X>;
+concept Alternative = Operand<X> || Traced<X> || Deferred<X>;
 
 template <Alternative X>
 constexpr auto evaluate(const X& x) {
@@ -112,7 +113,8 @@ constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
 
 /// The same for enums, structs, arrays and complex numbers. One side may be a host value.
 template <class A, class B>
-  requires((detail::Traced<A> && !detail::Operand<A>) || (detail::Traced<B> && !detail::Operand<B>))
+  requires(((detail::Traced<A> && !detail::Operand<A>) || (detail::Traced<B> && !detail::Operand<B>)) &&
+           !detail::Deferred<A> && !detail::Deferred<B>)
 constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false) {
   using Side = std::conditional_t<detail::Traced<A> && !detail::Operand<A>, A, B>;
   const Side& a = if_true;

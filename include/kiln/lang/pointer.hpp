@@ -54,6 +54,8 @@ class Pointer {
 
   friend constexpr reference operator*(detail::Located<const Pointer> p) { return p.value[{0, p.where}]; }
 
+  constexpr std::remove_reference_t<reference>* operator->() const { return &(*this)[{0, detail::Where()}]; }
+
   template <detail::Offset X>
   constexpr Pointer operator+(const X& count) const {
     detail::Recorder& recorder = this->recorder();

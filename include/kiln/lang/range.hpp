@@ -27,7 +27,7 @@ class [[nodiscard]] Range {
     }
 
     constexpr Val<T> operator*() const {
-      return {detail::Raw{}, recorder_, recorder_.add({detail::Op::copy, detail::type_of<T>}, {loop_})};
+      return {detail::Raw{}, recorder_, recorder_.add({detail::Op::cast, detail::type_of<T>}, {loop_})};
     }
     constexpr void operator++() { recorder_.close(std::exchange(loop_, 0)); }
     constexpr bool operator!=(End /*end*/) const { return loop_ != 0; }
@@ -37,8 +37,9 @@ class [[nodiscard]] Range {
     detail::Id loop_;
   };
 
-  template <class Step>
-  constexpr Range(detail::Recorder& recorder, const Val<T>& begin, const Val<T>& end, const Val<Step>& step)
+  template <class Counter, class Step>
+  constexpr Range(detail::Recorder& recorder, const Val<Counter>& begin, const Val<Counter>& end,
+                  const Val<Step>& step)
       : recorder_(&recorder), bounds_{snapshot(begin), snapshot(end), snapshot(step)} {}
 
   /// Asks the driver to unroll the loop by `factor`; 1 forbids unrolling.
@@ -58,8 +59,10 @@ class [[nodiscard]] Range {
 
   [[nodiscard]] constexpr Iterator begin() const {
     detail::Recorder& recorder = *recorder_;
-    const detail::Node node{
-        .op = detail::Op::for_, .type = detail::type_of<T>, .bits = loop_.bits, .name = loop_.name};
+    const detail::Node node{.op = detail::Op::for_,
+                            .type = recorder.graph()[bounds_[0]].type,
+                            .bits = loop_.bits,
+                            .name = loop_.name};
     return {recorder, recorder.open(node, {recorder.read(bounds_[0]), recorder.read(bounds_[1]),
                                            recorder.read(bounds_[2])})};
   }

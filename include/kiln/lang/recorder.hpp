@@ -95,7 +95,7 @@ class Recorder {
   constexpr void locate(const Where& where) {
     if (std::is_constant_evaluated()) return;
     const Origin last = origin();
-    if (last.line == where.line() && last.file == where.file_name()) return;
+    if (where.line() == 0 || (last.line == where.line() && last.file == where.file_name())) return;
     origin_ = module_.origins.push({where.file_name(), where.line()});
   }
 
