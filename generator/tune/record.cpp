@@ -9,6 +9,7 @@
 #include <ctime>
 
 #include "runtime/text.hpp"
+#include "tune/launch.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -35,13 +36,7 @@ bool same_family(const Target& a, const Target& b) {
 
 }  // namespace
 
-std::string fingerprint(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  std::string digits;
-  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[(hash >> shift) & 15];
-  return digits;
-}
+std::string fingerprint(std::string_view text) { return tuning::stable_hash(text); }
 
 std::string key_of(const Record& record) {
   const std::string emitted =
@@ -68,7 +63,7 @@ Record winner_record(const Queue& queue, std::string_view kernel, const ProblemS
                      const TuneResult& result) {
   Record record = blank_record(queue, kernel, shape);
   record.configuration = result.winner().configuration;
-  record.seconds = result.winner().seconds;
+  record.seconds = result.finalists().front().median;
   record.source = fingerprint(result.source());
   return record;
 }

@@ -21,7 +21,7 @@ enum class Basis : std::uint8_t {
 struct Record {
   std::string kernel;
   ProblemShape shape;
-  Configuration configuration{std::vector<Configuration::Setting>()};
+  Configuration configuration;
   double seconds = 0;
   Basis basis = Basis::tuned;
   std::string created;  ///< UTC, in a form that sorts as text.

@@ -147,7 +147,8 @@ std::vector<Record> latest_records(std::vector<Record> records) {
   for (Record& record : records) {
     const auto sizes = record.shape.sizes();
     Record*& kept = latest[{record.kernel, record.device, {sizes.begin(), sizes.end()}, key_of(record)}];
-    if (!kept || std::tie(kept->created, record.seconds) < std::tie(record.created, kept->seconds)) {
+    if (kept == nullptr ||
+        std::tie(kept->created, record.seconds) < std::tie(record.created, kept->seconds)) {
       kept = &record;
     }
   }

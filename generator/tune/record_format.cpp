@@ -96,8 +96,21 @@ Configuration parse_configuration(const RecordJson& record) {
   std::vector<Configuration::Setting> settings;
   for (const auto& [name, value] : member_of(record, "configuration", RecordJson::value_t::object).items()) {
     settings.push_back({name, value_as<int>(value, name)});
+    if (record.contains("labels") && record["labels"].contains(name)) {
+      settings.back().label = value_as<std::string>(record["labels"][name], name);
+    }
   }
   return Configuration(std::move(settings));
+}
+
+/// Times are compared as text, which is right only if all have one form.
+std::string parse_created(const RecordJson& record) {
+  auto text = field_of<std::string>(record, "created");
+  const auto zeroed = [](char c) { return c >= '0' && c <= '9' ? '0' : c; };
+  if (!std::ranges::equal(text, std::string_view("0000-00-00T00:00:00.000000Z"), {}, zeroed)) {
+    refuse_field("created", "a time in UTC, such as \"2026-01-02T03:04:05.000006Z\"");
+  }
+  return text;
 }
 
 Record parse_record(const RecordJson& object) {
@@ -111,7 +124,7 @@ Record parse_record(const RecordJson& object) {
   record.configuration = parse_configuration(object);
   record.seconds = field_of<double>(object, "seconds");
   record.basis = field_of<Basis>(object, "basis");
-  record.created = field_of<std::string>(object, "created");
+  record.created = parse_created(object);
   record.device = field_of<std::string>(object, "device");
   record.platform = field_of<std::string>(object, "platform");
   record.driver = field_of<std::string>(object, "driver");
@@ -145,6 +158,7 @@ RecordJson record_json(const Record& record) {
                     {"configuration", RecordJson::object()}};
   for (const auto& setting : record.configuration.settings()) {
     object["configuration"][setting.name] = setting.value;
+    if (!setting.label.empty()) object["labels"][setting.name] = setting.label;
   }
   object["seconds"] = record.seconds;
   object["basis"] = basis_name(record.basis);
@@ -175,6 +189,8 @@ const char* t4_invalidity(TrialStatus status) {
       return "compile";
     case TrialStatus::wrong_result:
       return "correctness";
+    case TrialStatus::timed_out:
+      return "timeout";
     default:
       return "runtime";
   }
@@ -186,7 +202,7 @@ RecordJson t4_result(const Configuration& configuration, TrialStatus status, dou
       {"invalidity", t4_invalidity(status)},   {"correctness", status == TrialStatus::ok ? 1 : 0},
       {"measurements", RecordJson::array()},   {"objectives", RecordJson::array({"time"})}};
   for (const auto& [name, value, label] : configuration.settings()) {
-    result["configuration"][name] = value;
+    result["configuration"][name] = label.empty() ? RecordJson(value) : RecordJson(label);
   }
   if (status == TrialStatus::ok) {
     result["times"]["runtimes"].push_back(seconds * 1e3);
@@ -215,7 +231,7 @@ std::vector<Record> parse_records(std::string_view text, const std::string& orig
   try {
     const RecordJson document = parse_document(text);
     if (!document.contains("format") || document["format"] != records_format) {
-      throw Error(join(origin, " is not a file of records: its \"format\" is not \"", records_format, "\""));
+      throw Error(join(origin, R"( is not a file of records: its "format" is not ")", records_format, "\""));
     }
     const int version = field_of<int>(document, "version");
     if (version < 1) refuse_field("version", "1 or more");

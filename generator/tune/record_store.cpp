@@ -56,7 +56,7 @@ Store::List& Store::load(std::string_view kernel) {
   for (Record& record : latest_records(std::move(reading.records))) {
     list.push_back(std::make_shared<const Record>(std::move(record)));
   }
-  std::ranges::stable_sort(list, std::greater(), &Record::created);
+  std::ranges::sort(list, std::greater(), &Record::created);
   return kernels_[std::string(kernel)] = std::make_shared<const std::vector<SharedRecord>>(std::move(list));
 }
 

@@ -1,10 +1,10 @@
 #include <kiln/tune/records.hpp>
 
-#include <cstdlib>
 #include <utility>
 
 #include "kiln_shipped_records.hpp"
 #include "runtime/text.hpp"
+#include "tune/journal_file.hpp"
 #include "tune/record_store.hpp"
 
 namespace kiln {
@@ -51,14 +51,8 @@ std::string Choice::reason() const {
 }
 
 std::string default_records_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value ? value : "");
-  };
-  if (const auto chosen = variable("KILN_CACHE_DIR"); !chosen.empty()) return chosen + "/records";
-  if (const auto cache = variable("XDG_CACHE_HOME"); cache.starts_with('/')) return cache + "/kiln/records";
-  if (const auto home = variable("HOME"); !home.empty()) return home + "/.cache/kiln/records";
-  return "";
+  const std::string cache = detail::tuning::cache_folder();
+  return cache.empty() ? "" : cache + "/records";
 }
 
 Records::Records() : Records(RecordsOptions{}) {}

@@ -8,5 +8,6 @@
 #include <kiln/lang/lang.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>
+#include <kiln/tune/tuned.hpp>
 #include <kiln/validate/translate.hpp>
 #include <kiln/validate/validate.hpp>

@@ -32,7 +32,8 @@ constexpr auto launched_saxpy =
       k.if_(i < y.size(), [&] { y[i] = a * x[i] + y[i]; });
     });
 
-bench::Result measure_launch_overhead(const Queue& /*real*/) {
+/// `prepare(queue)` returns a function that launches saxpy over `y` in groups of 64.
+bench::Result overhead_of(const auto& prepare) {
   constexpr int launches = 200000;
   constexpr double allowance = 0.2e-6;
   test::NullDriver driver;
@@ -40,9 +41,12 @@ bench::Result measure_launch_overhead(const Queue& /*real*/) {
   const Queue queue = driver.queue();
   Array<float> x(queue, 1000, uninitialized), y(queue, 1000, uninitialized);
   const auto fast = queue.compile(launched_saxpy);
+  const auto launch = prepare(queue);
+  launch(y, x, 0.0f);
+  driver.launches = driver.checksum = 0;
 
   const auto through_handle = [&] {
-    for (int i = 0; i < launches; ++i) fast(grid(y.size()).local(64), y, x, static_cast<float>(i));
+    for (int i = 0; i < launches; ++i) launch(y, x, static_cast<float>(i));
   };
   const auto raw = [&, handle = fast.native(), commands = queue.native(), raw_x = x.native(),
                     raw_y = y.native()] {
@@ -82,6 +86,26 @@ bench::Result measure_launch_overhead(const Queue& /*real*/) {
           .device = "host, null driver"};
 }
 
+bench::Result measure_launch_overhead(const Queue& /*real*/) {
+  return overhead_of([](const Queue& queue) {
+    return [fast = queue.compile(launched_saxpy)](Array<float>& y, const Array<float>& x, float a) {
+      fast(grid(y.size()).local(64), y, x, a);
+    };
+  });
+}
+
+bench::Result measure_tuned_overhead(const Queue& /*real*/) {
+  return overhead_of([](const Queue& queue) {
+    const auto make = [](int group) {
+      return variant(launched_saxpy, [=](const ProblemShape& n) { return grid(n[0]).local(group); });
+    };
+    return [best = tuned(queue, "saxpy", search_space(param<"group">(64, 128)), make,
+                         {.records = Records({.folder = ""})})](Array<float>& y, const Array<float>& x,
+                                                                float a) { best(grid(y.size()), y, x, a); };
+  });
+}
+
 const bench::Add launch_overhead_row("launch overhead", measure_launch_overhead);
+const bench::Add tuned_overhead_row("tuned launch overhead", measure_tuned_overhead);
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/ir/target.hpp>
-#include <kiln/tune/result.hpp>
+#include <kiln/tune/configuration.hpp>
 #include <kiln/tune/shape.hpp>
 
 #include <concepts>

@@ -20,3 +20,5 @@ endif()
 add_executable(tuned tuned.cpp)
 target_link_libraries(tuned PRIVATE kiln::kiln)
 add_test(NAME tuned COMMAND tuned)
+
+kiln_embed_records(baked FUNCTION consumer::records HEADER records.hpp FILES ../../records/version_1.json)

@@ -1,0 +1,64 @@
+#include "cli/record_input.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::records::Reading;
+using detail::records::Record;
+
+void read_record_tree(const fs::path& root, Reading& into) {
+  read_record_folder(root, into);
+  std::error_code ignored;  // The call above has reported it.
+  for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored)) {
+    if (entry.is_directory(ignored)) read_record_folder(entry.path(), into);
+  }
+}
+
+void read_record_path(const fs::path& path, Reading& into) {
+  if (std::error_code ignored; fs::is_directory(path, ignored)) return read_record_tree(path, into);
+  try {
+    for (Record& record : detail::records::read_record_file(path)) into.records.push_back(std::move(record));
+  } catch (const Error& error) {
+    into.problems.emplace_back(error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Argument> RecordInput::arguments(std::vector<Argument> own) {
+  own.push_back({"PATH", &paths, "Record files, or folders of them; by default the user's own records"});
+  own.push_back({"--kernel", &kernel, "Only the records under this name"});
+  return own;
+}
+
+Reading RecordInput::read() const {
+  Reading reading;
+  for (const std::string& path : paths) read_record_path(path, reading);
+  if (paths.empty()) {
+    const std::string folder = default_records_folder();
+    if (folder.empty()) throw UsageError("there is no home folder; give a path, or set KILN_CACHE_DIR");
+    read_record_tree(folder, reading);
+  }
+  if (!kernel.empty()) {
+    std::erase_if(reading.records, [&](const Record& record) { return record.kernel != kernel; });
+    if (reading.records.empty()) {
+      reading.problems.push_back("no record is under the name '" + kernel +
+                                 "'; `kiln records list` has the names");
+    }
+  }
+  reading.records = latest_records(std::move(reading.records));
+  return reading;
+}
+
+void fail_on_problems(const Reading& reading) {
+  std::string message;
+  for (const std::string& problem : reading.problems)
+    message += (message.empty() ? "" : "\nkiln: ") + problem;
+  if (!message.empty()) throw Error(message);
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "tune/record_files.hpp"
+
+namespace kiln::cli {
+
+/// The arguments with which each `records` subcommand picks its records.
+struct RecordInput {
+  std::vector<std::string> paths;
+  std::string kernel;
+
+  /// `own` and then these.
+  std::vector<Argument> arguments(std::vector<Argument> own = {});
+  /// The latest record of each key, from the files that are sound.
+  [[nodiscard]] detail::records::Reading read() const;
+};
+
+/// Throws one error with all the problems, if there are any.
+void fail_on_problems(const detail::records::Reading& reading);
+
+}  // namespace kiln::cli

@@ -1,0 +1,94 @@
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <fstream>
+
+#include "cli/command.hpp"
+#include "cli/report_page.hpp"
+#include "tune/record_files.hpp"
+
+namespace kiln::cli::report {
+namespace {
+
+using nlohmann::ordered_json;
+
+ordered_json settings_json(const Configuration& configuration) {
+  auto object = ordered_json::object();
+  for (const auto& [name, value, label] : configuration.settings()) {
+    object[name] = label.empty() ? ordered_json(value) : ordered_json(label);
+  }
+  return object;
+}
+
+ordered_json summary_json(const Summary& summary) {
+  const auto& header = summary.search->header;
+  ordered_json result{{"kernel", header.kernel},
+                      {"device", header.device},
+                      {"driver", header.driver},
+                      {"finished", summary.search->result.has_value()},
+                      {"trials", summary.search->trials.size()},
+                      {"winner", nullptr},
+                      {"effects", ordered_json::object()},
+                      {"failures", ordered_json::array()}};
+  if (summary.winner) {
+    result["winner"] = {{"configuration", settings_json(summary.winner->configuration)},
+                        {"seconds", summary.winner_seconds},
+                        {"source", summary.source}};
+  }
+  for (const Effect& effect : summary.effects) result["effects"][effect.parameter] = effect.ratio;
+  for (const Failure& failure : summary.failures) {
+    auto configurations = ordered_json::array();
+    for (const Trial* trial : failure.trials) configurations.push_back(settings_json(trial->configuration));
+    result["failures"].push_back({{"status", to_string(failure.status)},
+                                  {"cause", failure.cause},
+                                  {"configurations", configurations}});
+  }
+  return result;
+}
+
+/// A slip of the hand must not cost a journal or a record file.
+void require_replaceable(const std::string& path) {
+  if (!std::filesystem::exists(path)) return;
+  std::string first_line;
+  if (std::filesystem::is_regular_file(path)) {
+    std::ifstream file(path);
+    if (file.is_open() && (!std::getline(file, first_line) || first_line == "<!DOCTYPE html>")) return;
+  }
+  throw UsageError("'" + path + "' exists and is not an HTML page; give another --output");
+}
+
+class Report final : public Command {
+  std::vector<Argument> arguments() override {
+    return {{"JOURNAL", &journal_, "The file that TuneOptions::journal named", true},
+            {"--output,-o", &output_, "The HTML file to write; by default the page is printed"},
+            {"--search", &number_, "Which of the journal's searches, from 1; by default the last"}};
+  }
+
+  void run(std::ostream& out, bool json) override {
+    const auto searches = detail::tuning::read_journal(journal_);
+    if (searches.empty()) throw UsageError("'" + journal_ + "' holds no search");
+    if (number_ > searches.size()) {
+      throw UsageError("there is no search " + std::to_string(number_) + ": '" + journal_ + "' holds " +
+                       std::to_string(searches.size()));
+    }
+    const Summary summary(number_ == 0 ? searches.back() : searches[number_ - 1]);
+    if (!output_.empty()) {
+      require_replaceable(output_);
+      detail::records::replace_file(std::filesystem::weakly_canonical(output_), page(summary));
+    }
+    if (json) {
+      out << summary_json(summary).dump(2) << '\n';
+    } else if (output_.empty()) {
+      out << page(summary);
+    }
+  }
+
+  std::string journal_;
+  std::string output_;
+  std::uint64_t number_ = 0;
+};
+
+const Add<Report> report_command("report", "Make one self-contained HTML page of a search's journal");
+
+}  // namespace
+}  // namespace kiln::cli::report
