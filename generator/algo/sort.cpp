@@ -1,0 +1,105 @@
+#include "algo/sort.hpp"
+
+#include <limits>
+
+#include "runtime/buffer.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln::detail::sorting {
+namespace {
+
+using Use = ColumnArgument::Use;
+
+void check_pairs(const Region& keys, const Region& values) {
+  if (keys.size() != values.size()) {
+    throw UsageError(join("sort_by_key was given ", keys.size(), " keys and ", values.size(),
+                          " values; give one value for each key"));
+  }
+  if (keys.queue().native_context() != values.queue().native_context()) {
+    throw UsageError(join("sort_by_key was given keys on ", device_text(keys.queue().device()),
+                          " and values of another context, on ", device_text(values.queue().device()),
+                          context_remedy));
+  }
+  if (keys.overlaps(values)) {
+    throw UsageError("sort_by_key was given keys and values that share memory; give a clone() of one");
+  }
+}
+
+Grid item_for_each(const Region& elements) {
+  const std::size_t limit = elements.queue().device().target().max_group_size;
+  return grid(elements.size()).local(std::min<std::size_t>(limit, 256));
+}
+
+void write_indices(const Region& indices) {
+  algo::Call call(indices.queue(), "sort_indices");
+  const ColumnArgument out(call, &indices, Use::write, "indices");
+  const auto size = call.value(indices.size(), "size");
+  call.launch(item_for_each(indices), [&](algo::Frame& frame) {
+    Builder& k = frame.builder();
+    const auto i = k.global_id<std::uint64_t>(0);
+    k.if_(i < frame.value(size), [&] { out.target(frame).store(i, bits_of_number(i)); });
+  });
+}
+
+void gather_values(const Region& values, const Region& indices, const Region& gathered) {
+  algo::Call call(indices.queue(), "sort_gather");
+  const ColumnArgument in(call, &values, Use::read, "values");
+  const ColumnArgument at(call, &indices, Use::read, "indices");
+  const ColumnArgument out(call, &gathered, Use::write, "gathered");
+  const auto size = call.value(indices.size(), "size");
+  call.launch(item_for_each(indices), [&](algo::Frame& frame) {
+    Builder& k = frame.builder();
+    const auto i = k.global_id(0);
+    k.if_(i < frame.value(size), [&] {
+      const Bits index = at.source(frame).load(i);
+      out.target(frame).from(i).copy(k, in.source(frame).from(upsample(index.high, index.low)));
+    });
+  });
+}
+
+// Large values move once: their indices go through the passes in their place.
+void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
+  if (values != nullptr) check_pairs(keys, *values);
+  const std::size_t size = keys.size();
+  if (size < 2) return;
+  if (values == nullptr || moves_whole(values->element_bytes())) return run_passes({&keys, values});
+
+  const algo::Scratch indices(keys.queue(), size, size > std::numeric_limits<Word>::max() ? 8 : 4);
+  const algo::Scratch gathered(keys.queue(), size, values->element_bytes());
+  write_indices(indices.region());
+  run_passes({&keys, &indices.region()});
+  gather_values(*values, indices.region(), gathered.region());
+  values->copy_from(gathered.region());
+}
+
+}  // namespace
+
+DoubleBuffer::DoubleBuffer(const Pairs& pairs)
+    : keys_(pairs.keys->queue(), pairs.keys->size(), pairs.keys->element_bytes()),
+      from_(pairs),
+      to_{&keys_.region(), nullptr} {
+  if (pairs.values == nullptr) return;
+  to_.values =
+      &values_.emplace(pairs.keys->queue(), pairs.values->size(), pairs.values->element_bytes()).region();
+}
+
+void DoubleBuffer::finish() const {
+  if (from_.keys != &keys_.region()) return;
+  to_.keys->copy_from(*from_.keys);
+  if (values_) to_.values->copy_from(*from_.values);
+}
+
+void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
+  sort_pairs(keys, values, [&](const Pairs& pairs) {
+    const std::size_t value_bytes = pairs.values != nullptr ? pairs.values->element_bytes() : 0;
+    radix_sort(pairs, kind, order, radix_policy(keys.queue(), keys.size(), keys.element_bytes() + value_bytes));
+  });
+}
+
+void merge_sort(const Region& keys, const Region* values, const Comparison& comparison) {
+  sort_pairs(keys, values, [&](const Pairs& pairs) {
+    merge_sort(pairs, comparison, merge_policy(keys.queue().device().target(), keys.element_bytes()));
+  });
+}
+
+}  // namespace kiln::detail::sorting

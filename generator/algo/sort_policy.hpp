@@ -1,0 +1,61 @@
+#pragma once
+
+#include <kiln/ir/target.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+class Queue;
+}
+
+namespace kiln::detail::sorting {
+
+inline constexpr int digit_bits = 8;
+inline constexpr int radix = 1 << digit_bits;
+
+/// How a pass of the radix sort learns where its keys go.
+enum class RadixForm : std::uint8_t {
+  serial,     ///< From counts taken before each pass. One work-item moves a chunk. For CPUs.
+  tiled,      ///< The same, but a group moves a chunk, tile by tile. For any GPU.
+  one_sweep,  ///< A tile asks the tiles before it, so groups that have started must all make progress.
+};
+
+struct RadixPolicy {
+  RadixForm form = RadixForm::serial;
+  int group = 1;  ///< Work-items in a group: 32, 64, 128, or a multiple of 32 from 256 on; 1 if `serial`.
+  int items = 1;  ///< Keys that a work-item holds; if `serial`, that it collects for a digit between writes.
+  int window = 1;        ///< Earlier tiles that `one_sweep` asks at once.
+  bool ballots = false;  ///< Whether lanes find equal digits by voting, and not in local memory.
+
+  [[nodiscard]] int tile() const { return group * items; }
+};
+
+/// Both numbers are powers of two.
+struct MergePolicy {
+  int group = 1;
+  int items = 1;        ///< Keys that a work-item merges.
+  bool staged = false;  ///< Whether a tile's keys are compared in local memory.
+
+  [[nodiscard]] int tile() const { return group * items; }
+};
+
+/// Such as "form=one_sweep group=384 items=20 window=4 ballots=1".
+std::string to_string(const RadixPolicy& policy);
+std::string to_string(const MergePolicy& policy);
+
+/// The name of the tuning records, whose shape is a number of 32-bit keys.
+inline constexpr std::string_view radix_record_name = "kiln.radix_sort";
+
+/// Whether the policy is valid, and within the device's limits for a key and value of `bytes` together.
+bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes);
+
+RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes);
+/// From the closest record that suits, or else the default.
+RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes);
+
+MergePolicy merge_policy(const Target& target, std::size_t key_bytes);
+
+}  // namespace kiln::detail::sorting

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "algo/sort.hpp"
+#include "algo/sort_digits.hpp"
+
+namespace kiln::detail::sorting {
+
+/// How often each digit occurs in each chunk of the keys, summed up to where they go.
+class DigitCounts {
+ public:
+  /// There is room for `passes` passes at a time.
+  DigitCounts(const Region& keys, const RadixPolicy& policy, int passes);
+
+  /// Counts from `first_pass` on, and sets the words of `zeroed`, unless null, to zero on the way.
+  void count(const Region& keys, const KeyFormat& format, int first_pass, const Region* zeroed) const;
+
+  /// The keys in a chunk: a whole number of tiles.
+  [[nodiscard]] std::size_t chunk() const { return chunk_; }
+  [[nodiscard]] std::size_t chunks() const { return chunks_; }
+  /// For each pass and digit, the keys that have a lesser one.
+  [[nodiscard]] const Region& lesser() const { return lesser_; }
+  /// For each pass, digit and chunk, the keys of earlier chunks that have that digit.
+  [[nodiscard]] const Region& earlier() const { return earlier_; }
+
+ private:
+  int group_;
+  int passes_;
+  std::size_t chunk_;
+  std::size_t chunks_;
+  algo::Scratch memory_;
+  Region lesser_;
+  Region totals_;
+  Region earlier_;
+};
+
+/// One stable move of all pairs into the order of one digit.
+struct RadixPass {
+  Pairs from;
+  Pairs to;
+  KeyFormat format;
+  int number;
+  RadixPolicy policy;
+  const DigitCounts& counts;
+};
+
+/// The arguments of a pass whose groups take a chunk each.
+class ChunkArguments {
+ public:
+  ChunkArguments(algo::Call& call, const DigitCounts& counts);
+
+  [[nodiscard]] Val<std::size_t> begin(algo::Frame& frame) const;
+  [[nodiscard]] Val<std::size_t> end(algo::Frame& frame, const Val<std::size_t>& size) const;
+  /// Where this chunk's first key with `digit` goes.
+  [[nodiscard]] Val<std::uint64_t> start(algo::Frame& frame, const Val<int>& digit) const;
+
+ private:
+  algo::ArraySlot<std::uint64_t> lesser_;
+  algo::ArraySlot<std::uint64_t> earlier_;
+  algo::ValueSlot<std::size_t> chunk_;
+};
+
+void run_serial_pass(const RadixPass& pass);
+void run_tiled_pass(const RadixPass& pass);
+
+/// The words of `status` that all passes of a sort share. They start as zeros.
+std::size_t status_words(std::size_t size, const RadixPolicy& policy);
+void run_sweep_pass(const RadixPass& pass, const Region& status);
+
+}  // namespace kiln::detail::sorting
