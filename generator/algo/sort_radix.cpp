@@ -118,7 +118,7 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
       frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
     }
   });
-  scan_rows(earlier_, lesser_, group_);
+  scan_rows(earlier_, lesser_, chunks_ <= 8 ? 1 : group_);
   scan_rows(lesser_, totals_, group_);
 }
 

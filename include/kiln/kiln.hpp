@@ -2,6 +2,7 @@
 
 /// All of Kiln, but for the adapters in kiln/ext/.
 
+#include <kiln/algo/sort.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>

@@ -1,0 +1,91 @@
+// Each form of the sorts, whichever the device would get. A CPU's threads all make progress, so it can sweep.
+#include "algo/sort.hpp"
+
+#include "sort/reference.hpp"
+
+namespace kiln::test {
+namespace {
+
+using namespace detail::sorting;
+
+template <class Key>
+void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
+  const Queue queue;
+  CAPTURE(to_string(policy));
+  REQUIRE(fits(policy, queue.target(), sizeof(Key) + 4));
+  SortOrder order = SortOrder::ascending;
+  for (const std::size_t size : sizes) {
+    CAPTURE(size);
+    order = order == SortOrder::ascending ? SortOrder::descending : SortOrder::ascending;
+    check_pairs<int>(queue, random_keys<Key>(size), host_order<Key>(order), [&](auto& keys, const auto& values) {
+      radix_sort({&region_of(keys), &region_of(values)}, key_kind<Key>(), order, policy);
+    });
+  }
+}
+
+template <class Less>
+void merge_with(const MergePolicy& policy, const Less& less, Array<int>& keys, const Slice<int>& values) {
+  merge_sort({&region_of(keys), &region_of(values)}, ComparisonOf<int, Less>(less), policy);
+}
+
+constexpr auto by_high_bits = [](auto a, auto b) { return a >> 26 > b >> 26; };
+
+TEST_CASE("the serial form sorts") {
+  check_radix_form<std::int8_t>({.items = 2}, sized<Sizes>({2, 4096, 40001}, {300}));
+}
+
+TEST_CASE("the tiled form sorts") {
+  check_radix_form<half>({.form = RadixForm::tiled, .group = 64, .items = 2},
+                         sized<Sizes>({2, 127, 128, 129, 40001}, {1100}));
+}
+
+TEST_CASE("the sweeping form sorts") {
+  const Target target = default_device().target();
+  if (target.ptx == 0 && target.kind == DeviceKind::gpu) return;  // It might never end.
+  check_radix_form<half>({.form = RadixForm::one_sweep, .group = 32, .items = 2, .window = 2, .ballots = true},
+                         sized<Sizes>({2, 63, 64, 65, 20001}, {130}));
+  if (on_simulator()) return;
+  check_radix_form<std::int64_t>({.form = RadixForm::one_sweep, .group = 288, .items = 2, .window = 3},
+                                 {576, 20001});
+}
+
+TEST_CASE("groups merge in local memory and alone") {
+  const Queue queue;
+  for (const MergePolicy policy : {MergePolicy{16, 4, true}, MergePolicy{1, 16, false}}) {
+    CAPTURE(to_string(policy));
+    for (const std::size_t size : sized<Sizes>({2, 63, 64, 65, 129, 200, 5001}, {200})) {
+      CAPTURE(size);
+      check_pairs<int>(queue, random_keys<int>(size), by_high_bits,
+                       [&](auto& keys, const auto& values) { merge_with(policy, by_high_bits, keys, values); });
+    }
+  }
+}
+
+TEST_CASE("a comparator that is no order stays within the arrays") {
+  const Queue checked({.build = {.checked = true}});
+  const std::vector<int> original = random_keys<int>(sized(2001, 50));
+  Array<int> keys(checked, original);
+  Array<int> values(checked, original);
+  merge_with({2, 4, false}, [](auto a, auto b) { return ((a ^ (b >> 7)) & 1) == 0; }, keys, values);
+  CHECK(keys.to_vector() == values.to_vector());
+}
+
+TEST_CASE("every device gets policies within its limits") {
+  for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::gpu, DeviceKind::other}) {
+    for (const std::size_t group : Sizes{1, 16, 64, 100, 1024}) {
+      for (const std::size_t memory : Sizes{16384, 32768, 65536}) {
+        const Target target{.kind = kind, .max_group_size = group, .local_memory = memory};
+        const RadixPolicy policy = default_radix_policy(target, 1000, 16);
+        CHECK(fits(policy, target, 16));
+        CHECK(policy.form != RadixForm::one_sweep);
+        CHECK(std::cmp_less_equal(merge_policy(target, 16).group, group));
+      }
+    }
+  }
+  const Target nvidia{.kind = DeviceKind::gpu, .vendor = Vendor::nvidia, .ptx = 90};
+  CHECK(default_radix_policy(nvidia, (1U << 30U) - 1, 4).form == RadixForm::one_sweep);
+  CHECK(default_radix_policy(nvidia, 1U << 30U, 4).form == RadixForm::tiled);
+}
+
+}  // namespace
+}  // namespace kiln::test
