@@ -117,9 +117,9 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
   program->enqueue(grid, arguments);
 }
 
-Frame::Frame(Recorder& recorder, const Call& call) : recorder_(recorder), call_(call), builder_(recorder) {
+Frame::Frame(Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {
   for (const std::string& name : call.names())
-    ids_.push_back(call.entries_[ids_.size()].declare(recorder, name));
+    parameters_.push_back(call.entries_[parameters_.size()].declare(recorder, name));
 }
 
 }  // namespace kiln::detail::algo

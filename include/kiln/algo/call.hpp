@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -45,17 +46,17 @@ class Call {
   /// Adds an array. The same elements get the same slot, however often they are added.
   template <class T>
   ArraySlot<T> read(const Region& region, Reach reach = Reach::own_index, const char* name = "in") {
-    return {add_array(region, &type_tag<T>, &Parameter<Span<const T>>::declare, false, reach, name)};
+    return {add_array(region, &type_tag<T>, &declare_bound<Span<const T>>, false, reach, name)};
   }
   template <class T>
   ArraySlot<T> write(const Region& region, Reach reach = Reach::own_index, const char* name = "out") {
-    return {add_array(region, &type_tag<T>, &Parameter<Span<T>>::declare, true, reach, name)};
+    return {add_array(region, &type_tag<T>, &declare_bound<Span<T>>, true, reach, name)};
   }
 
   /// Adds a copy of `x`. Its type is part of the key, and its value is not.
   template <class T>
   ValueSlot<T> value(const T& x, const char* name = "scalar") {
-    return {add_value(&x, sizeof(T), &type_tag<T>, &Parameter<Val<T>>::declare, name)};
+    return {add_value(&x, sizeof(T), &type_tag<T>, &declare_bound<Val<T>>, name)};
   }
 
   /// Adds to the key numbers that the body bakes in.
@@ -92,7 +93,14 @@ class Call {
 
  private:
   friend class Frame;
-  using Declare = Id (*)(Recorder&, std::string_view);
+  using Declare = std::shared_ptr<const void> (*)(Recorder&, std::string_view);
+
+  // A parameter is bound once, outside all blocks, and the body gets copies.
+  template <class P>
+  static std::shared_ptr<const void> declare_bound(Recorder& recorder, std::string_view name) {
+    return std::shared_ptr<const P>(
+        new P(Parameter<P>::bind(recorder, Parameter<P>::declare(recorder, name))));
+  }
 
   struct Entry {
     const Region* region;  // Null for a value.
@@ -131,17 +139,16 @@ class Frame {
   template <class T>
   [[nodiscard]] Span<const T> read(ArraySlot<T> slot) const {
     if (call_.entries_[slot.index].is_written) return write(slot);
-    return Parameter<Span<const T>>::bind(recorder_, ids_[slot.index]);
+    return bound<Span<const T>>(slot.index);
   }
   /// The slot must come from `Call::write`.
   template <class T>
   [[nodiscard]] Span<T> write(ArraySlot<T> slot) const {
-    return Parameter<Span<T>>::bind(recorder_, ids_[slot.index]);
+    return bound<Span<T>>(slot.index);
   }
   template <class T>
   [[nodiscard]] Val<T> value(ValueSlot<T> slot) const {
-    const Val<T> parameter = Parameter<Val<T>>::bind(recorder_, ids_[slot.index]);
-    return {parameter};  // A copy, which the caller may assign to.
+    return bound<Val<T>>(slot.index);
   }
 
   /// Whether the array is known to start at a multiple of 16 bytes. On a CPU that is never asked.
@@ -153,10 +160,14 @@ class Frame {
   [[nodiscard]] Builder& builder() { return builder_; }
 
  private:
-  Recorder& recorder_;
+  template <class P>
+  [[nodiscard]] const P& bound(std::size_t index) const {
+    return *static_cast<const P*>(parameters_[index].get());
+  }
+
   const Call& call_;
   Builder builder_;
-  std::vector<Id> ids_;
+  std::vector<std::shared_ptr<const void>> parameters_;
 };
 
 }  // namespace kiln::detail::algo
