@@ -92,7 +92,8 @@ void DoubleBuffer::finish() const {
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
     const std::size_t value_bytes = pairs.values != nullptr ? pairs.values->element_bytes() : 0;
-    radix_sort(pairs, kind, order, radix_policy(keys.queue(), keys.size(), keys.element_bytes() + value_bytes));
+    radix_sort(pairs, kind, order,
+               radix_policy(keys.queue(), keys.size(), keys.element_bytes() + value_bytes));
   });
 }
 

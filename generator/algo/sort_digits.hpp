@@ -44,8 +44,8 @@ class DigitArguments {
   [[nodiscard]] Val<Word> of(const algo::Frame& frame, const Bits& key, int later = 0) const {
     const Val<int> shift = (pass(frame) + later) * digit_bits;
     const Val<std::uint64_t> flip = frame.value(flip_) >> shift;
-    const Val<Word> shifted = format_.bytes == 8 ? cast<Word>(rank(upsample(key.high, key.low)) >> shift)
-                                                 : rank(key.low) >> shift;
+    const Val<Word> shifted =
+        format_.bytes == 8 ? cast<Word>(rank(upsample(key.high, key.low)) >> shift) : rank(key.low) >> shift;
     return named("digit", (shifted ^ cast<Word>(flip)) & Word{radix - 1});
   }
 
@@ -57,7 +57,8 @@ class DigitArguments {
     const auto sign = static_cast<T>(format_.sign());
     const auto infinity = static_cast<T>(format_.infinity());
     const Val<T> magnitude = key & (sign - 1);
-    return select(magnitude > infinity, ~T{0}, select(key >= sign, infinity - magnitude, infinity + magnitude));
+    return select(magnitude > infinity, ~T{0},
+                  select(key >= sign, infinity - magnitude, infinity + magnitude));
   }
 
   KeyFormat format_;

@@ -66,8 +66,8 @@ std::string to_string(const MergePolicy& policy) {
 
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
   const int group = policy.group;
-  const bool shares_digits = group >= subgroup_lanes && group % subgroup_lanes == 0 &&
-                             (group >= radix || radix % group == 0);
+  const bool shares_digits =
+      group >= subgroup_lanes && group % subgroup_lanes == 0 && (group >= radix || radix % group == 0);
   return policy.form <= RadixForm::one_sweep &&
          (policy.form == RadixForm::serial ? group == 1 : shares_digits) && policy.items >= 1 &&
          policy.items <= 64 && policy.window >= 1 && policy.window <= 32 &&

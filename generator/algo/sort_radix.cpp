@@ -1,4 +1,5 @@
-// The radix sort takes 8-bit digits from the least significant on. This file counts them, and orders the passes.
+// The radix sort takes 8-bit digits from the least significant on. This file counts them, and orders the
+// passes.
 #include "algo/sort_radix.hpp"
 
 #include <kiln/group/work_group.hpp>
@@ -13,7 +14,8 @@ namespace {
 std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy& policy) {
   const auto units = static_cast<std::size_t>(target.compute_units);
   // The upper bound suits a cache, and llvmpipe's limit of 65535 loop iterations.
-  if (policy.form == RadixForm::serial) return std::clamp<std::size_t>(parts_of(size, 2 * units), 4096, 32768);
+  if (policy.form == RadixForm::serial)
+    return std::clamp<std::size_t>(parts_of(size, 2 * units), 4096, 32768);
   const auto tile = static_cast<std::size_t>(policy.tile());
   return parts_of(std::min<std::size_t>(parts_of(size, 8 * units), 1U << 30U), tile) * tile;
 }
@@ -77,15 +79,16 @@ DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int pass
       totals_(memory_.region().slice(passes * radix, passes * (radix + 1))),
       earlier_(memory_.region().slice(passes * (radix + 1), memory_.region().size())) {}
 
-void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_pass, const Region* zeroed) const {
+void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_pass,
+                        const Region* zeroed) const {
   algo::Call call(keys.queue(), "radix_count");
   const ColumnArgument in(call, &keys, ColumnArgument::Use::read, "keys");
   const DigitArguments digits(call, format, first_pass);
   const auto size = call.value(keys.size(), "size");
   const auto chunk = call.value(chunk_, "chunk");
   const auto table = call.write<std::uint64_t>(earlier_, algo::Reach::anywhere, "table");
-  const auto status =
-      zeroed != nullptr ? call.write<Word>(*zeroed, algo::Reach::anywhere, "status") : algo::ArraySlot<Word>();
+  const auto status = zeroed != nullptr ? call.write<Word>(*zeroed, algo::Reach::anywhere, "status")
+                                        : algo::ArraySlot<Word>();
   call.key(group_, passes_);
   call.launch(grid(chunks_ * static_cast<std::size_t>(group_)), [&](algo::Frame& frame) {
     Builder& k = frame.builder();

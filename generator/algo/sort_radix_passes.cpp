@@ -19,7 +19,8 @@ class DigitStatus {
       : k_(k), words_(words), inversion_(cast<Word>(pass) << 31) {}
 
   void publish(const Val<int>& tile, const Val<int>& digit, const Val<Word>& word) const {
-    if (k_.target().ptx >= 70) return ptx(k_, "st.relaxed.gpu.global.u32 [%0], %1;", at(tile, digit), word ^ inversion_);
+    if (k_.target().ptx >= 70)
+      return ptx(k_, "st.relaxed.gpu.global.u32 [%0], %1;", at(tile, digit), word ^ inversion_);
     atomic_xchg(*at(tile, digit), word ^ inversion_);
   }
 
@@ -119,7 +120,8 @@ void run_tiled_pass(const RadixPass& pass) {
     const RadixTile tile(frame, arguments);
     const auto next = k.local<std::uint64_t>(radix, "next");
     const auto offsets = k.local<std::uint64_t>(radix, "offsets");
-    tile.for_own_digits([&](const Val<int>& digit, std::size_t /*j*/) { next[digit] = chunk.start(frame, digit); });
+    tile.for_own_digits(
+        [&](const Val<int>& digit, std::size_t /*j*/) { next[digit] = chunk.start(frame, digit); });
 
     const Val<std::size_t> end = chunk.end(frame, arguments.move.size(frame));
     for (auto begin : k.range(chunk.begin(frame), end, policy.tile())) {

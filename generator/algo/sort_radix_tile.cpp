@@ -36,7 +36,8 @@ void RadixTile::clear() const {
 
 void RadixTile::for_own_digits(algo::FunctionRef<void(const Val<int>&, std::size_t)> visit) const {
   const auto visit_all = [&] {
-    for (int j = 0; j < own_digits_; ++j) visit(group_.index() * own_digits_ + j, static_cast<std::size_t>(j));
+    for (int j = 0; j < own_digits_; ++j)
+      visit(group_.index() * own_digits_ + j, static_cast<std::size_t>(j));
   };
   if (policy_.group <= radix) return visit_all();
   k_.if_(group_.index() < radix, visit_all);

@@ -33,8 +33,8 @@ class RadixTile {
 
   void clear() const;
 
-  /// Moves the tile at `begin`. `counted` runs as soon as the counts are known. `placed` runs as late as it can,
-  /// and must set `offsets[digit]` to where the tile's first key with that digit goes, less `start`.
+  /// Moves the tile at `begin`. `counted` runs as soon as the counts are known. `placed` runs as late as it
+  /// can, and must set `offsets[digit]` to where the tile's first key with that digit goes, less `start`.
   template <class Offset>
   void move(const Val<std::size_t>& begin, const Local<Offset>& offsets, DigitVisitor counted,
             PlacedVisitor placed) const {

@@ -86,7 +86,9 @@ bench::Result sort_against_boost(const kiln::Queue& queue) {
   const auto first = compute::make_buffer_iterator<std::uint32_t>(buffer);
   const auto last = compute::make_buffer_iterator<std::uint32_t>(buffer, keys.size());
   const auto run_peer = race.timed(keys, [&] { compute::sort(first, last, peer_queue); });
-  return race.against("Boost.Compute", run_peer, [&] { return keys.to_vector(); }, LogSize > 20 ? 3 : 20).at_least(1);
+  return race.against(
+                 "Boost.Compute", run_peer, [&] { return keys.to_vector(); }, LogSize > 20 ? 3 : 20)
+      .at_least(1);
 }
 
 bench::Result sort_against_host(const kiln::Queue& queue) {

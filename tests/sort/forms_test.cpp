@@ -17,9 +17,10 @@ void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
   for (const std::size_t size : sizes) {
     CAPTURE(size);
     order = order == SortOrder::ascending ? SortOrder::descending : SortOrder::ascending;
-    check_pairs<int>(queue, random_keys<Key>(size), host_order<Key>(order), [&](auto& keys, const auto& values) {
-      radix_sort({&region_of(keys), &region_of(values)}, key_kind<Key>(), order, policy);
-    });
+    check_pairs<int>(queue, random_keys<Key>(size), host_order<Key>(order),
+                     [&](auto& keys, const auto& values) {
+                       radix_sort({&region_of(keys), &region_of(values)}, key_kind<Key>(), order, policy);
+                     });
   }
 }
 
@@ -42,8 +43,9 @@ TEST_CASE("the tiled form sorts") {
 TEST_CASE("the sweeping form sorts") {
   const Target target = default_device().target();
   if (target.ptx == 0 && target.kind == DeviceKind::gpu) return;  // It might never end.
-  check_radix_form<half>({.form = RadixForm::one_sweep, .group = 32, .items = 2, .window = 2, .ballots = true},
-                         sized<Sizes>({2, 63, 64, 65, 20001}, {130}));
+  check_radix_form<half>(
+      {.form = RadixForm::one_sweep, .group = 32, .items = 2, .window = 2, .ballots = true},
+      sized<Sizes>({2, 63, 64, 65, 20001}, {130}));
   if (on_simulator()) return;
   check_radix_form<std::int64_t>({.form = RadixForm::one_sweep, .group = 288, .items = 2, .window = 3},
                                  {576, 20001});
@@ -55,8 +57,9 @@ TEST_CASE("groups merge in local memory and alone") {
     CAPTURE(to_string(policy));
     for (const std::size_t size : sized<Sizes>({2, 63, 64, 65, 129, 200, 5001}, {200})) {
       CAPTURE(size);
-      check_pairs<int>(queue, random_keys<int>(size), by_high_bits,
-                       [&](auto& keys, const auto& values) { merge_with(policy, by_high_bits, keys, values); });
+      check_pairs<int>(queue, random_keys<int>(size), by_high_bits, [&](auto& keys, const auto& values) {
+        merge_with(policy, by_high_bits, keys, values);
+      });
     }
   }
 }

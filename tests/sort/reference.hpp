@@ -47,7 +47,8 @@ std::vector<T> random_keys(std::size_t size) {
     for (const double x : {0.0, -0.0, nan, -nan, infinity, -infinity}) special.push_back(static_cast<T>(x));
   }
   std::vector<T> keys = random_elements<T>(size);
-  for (std::size_t i = 0; i < 2 * special.size() && 2 * i < size; ++i) keys[2 * i] = special[i % special.size()];
+  for (std::size_t i = 0; i < 2 * special.size() && 2 * i < size; ++i)
+    keys[2 * i] = special[i % special.size()];
   return keys;
 }
 
@@ -77,7 +78,8 @@ void check_permuted(const detail::Elements<T>& sorted, const std::vector<T>& ori
   const std::vector<T> got = sorted.to_vector();
   const auto* const bytes = reinterpret_cast<const unsigned char*>(got.data());
   std::size_t right = 0;
-  while (right < order.size() && std::memcmp(bytes + right * sizeof(T), &original[order[right]], sizeof(T)) == 0) {
+  while (right < order.size() &&
+         std::memcmp(bytes + right * sizeof(T), &original[order[right]], sizeof(T)) == 0) {
     ++right;
   }
   CHECK_MESSAGE(right == order.size(), "elements of ", sizeof(T), " bytes");

@@ -98,10 +98,12 @@ TEST_CASE("booleans and enums sort by their values") {
 
 TEST_CASE("both sorts take any length") {
   const Queue queue;
-  for (const std::size_t size : sized<Sizes>({0, 1, 2, 31, 33, 1023, 1024, 2049, 4096, 4097, 70001}, {0, 1, 2})) {
+  for (const std::size_t size :
+       sized<Sizes>({0, 1, 2, 31, 33, 1023, 1024, 2049, 4096, 4097, 70001}, {0, 1, 2})) {
     const std::vector<int> keys = random_keys<int>(size);
     check_keys(queue, keys, SortOrder::ascending);
-    check_pairs<int>(queue, keys, by_low_bits, [](auto& k, const auto& v) { sort_by_key(k, v, by_low_bits); });
+    check_pairs<int>(queue, keys, by_low_bits,
+                     [](auto& k, const auto& v) { sort_by_key(k, v, by_low_bits); });
   }
 }
 

@@ -101,8 +101,9 @@ template <class Keys, class Order>
 void sort_elements(Keys& keys, const Region* values, const Order& order) {
   using Key = typename Keys::value_type;
   if constexpr (std::same_as<Order, SortOrder>) {
-    static_assert(Number<Key> || std::is_enum_v<Key>,
-                  "kiln: only numbers and enums have an order of their own; pass a comparator for these keys");
+    static_assert(
+        Number<Key> || std::is_enum_v<Key>,
+        "kiln: only numbers and enums have an order of their own; pass a comparator for these keys");
     radix_sort(writable_region(keys), values, key_kind<Key>(), order);
   } else {
     merge_sort(writable_region(keys), values, ComparisonOf<Key, Order>(order));
