@@ -70,17 +70,17 @@ bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
       group >= subgroup_lanes && group % subgroup_lanes == 0 && (group >= radix || radix % group == 0);
   return policy.form <= RadixForm::one_sweep &&
          (policy.form == RadixForm::serial ? group == 1 : shares_digits) && policy.items >= 1 &&
-         policy.items <= 64 && policy.window >= 1 && policy.window <= 32 &&
-         static_cast<std::size_t>(group) <= target.max_group_size &&
+         policy.items <= (policy.form == RadixForm::serial ? 1024 : 64) && policy.window >= 1 &&
+         policy.window <= 32 && static_cast<std::size_t>(group) <= target.max_group_size &&
          local_bytes(policy, bytes) <= target.local_memory;
 }
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes) {
-  RadixPolicy policy{.items = 16};
+  RadixPolicy policy{.items = 112};  // With a power of two, regular keys would meet in few sets of a cache.
   if (!works_serially(target)) {
     policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
               .group = usual_group(target),
-              .items = target.ptx != 0 ? 16 : 8,
+              .items = target.ptx != 0 ? 24 : 8,
               .window = 4,
               .ballots = target.ptx != 0};
   }

@@ -26,11 +26,11 @@ enum class RadixForm : std::uint8_t {
 struct RadixPolicy {
   RadixForm form = RadixForm::serial;
   int group = 1;   ///< Work-items in a group: 32, 64, 128, or a multiple of 32 from 256 on; 1 if `serial`.
-  int items = 1;   ///< Keys that a work-item holds; if `serial`, that it collects for a digit between writes.
+  int items = 1;   ///< Keys that a work-item holds; if `serial`, for each digit on average.
   int window = 1;  ///< Earlier tiles that `one_sweep` asks at once.
   bool ballots = false;  ///< Whether lanes find equal digits by voting, and not in local memory.
 
-  [[nodiscard]] int tile() const { return group * items; }
+  [[nodiscard]] int tile() const { return (form == RadixForm::serial ? radix : group) * items; }
 };
 
 /// Both numbers are powers of two.

@@ -13,10 +13,9 @@ namespace {
 
 std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy& policy) {
   const auto units = static_cast<std::size_t>(target.compute_units);
-  // The upper bound suits a cache, and llvmpipe's limit of 65535 loop iterations.
-  if (policy.form == RadixForm::serial)
-    return std::clamp<std::size_t>(parts_of(size, 2 * units), 4096, 32768);
   const auto tile = static_cast<std::size_t>(policy.tile());
+  if (policy.form == RadixForm::serial)
+    return std::min(tile, std::max<std::size_t>(parts_of(size, units), 4096));
   return parts_of(std::min<std::size_t>(parts_of(size, 8 * units), 1U << 30U), tile) * tile;
 }
 
@@ -142,6 +141,18 @@ Val<std::uint64_t> ChunkArguments::start(algo::Frame& frame, const Val<int>& dig
   Builder& k = frame.builder();
   return frame.read(lesser_)[digit] +
          frame.read(earlier_)[cast<std::size_t>(digit) * k.num_groups(0) + k.group_id(0)];
+}
+
+Val<std::uint64_t> ChunkArguments::stop(algo::Frame& frame, const Val<int>& digit,
+                                        const Val<std::size_t>& size) const {
+  Builder& k = frame.builder();
+  const Val<std::size_t> next = k.group_id(0) + 1U;
+  auto place = k.var<std::uint64_t>(size);
+  k.if_(next < k.num_groups(0), [&] {
+     place =
+         frame.read(lesser_)[digit] + frame.read(earlier_)[cast<std::size_t>(digit) * k.num_groups(0) + next];
+   }).else_([&] { k.if_(digit < radix - 1, [&] { place = frame.read(lesser_)[digit + 1]; }); });
+  return place;
 }
 
 void radix_sort(const Pairs& pairs, KeyKind kind, SortOrder order, const RadixPolicy& policy) {

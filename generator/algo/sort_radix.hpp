@@ -14,7 +14,7 @@ class DigitCounts {
   /// Counts from `first_pass` on, and sets the words of `zeroed`, unless null, to zero on the way.
   void count(const Region& keys, const KeyFormat& format, int first_pass, const Region* zeroed) const;
 
-  /// The keys in a chunk: a whole number of tiles.
+  /// The keys in a chunk: a whole number of tiles, or for the serial form at most one.
   [[nodiscard]] std::size_t chunk() const { return chunk_; }
   [[nodiscard]] std::size_t chunks() const { return chunks_; }
   /// For each pass and digit, the keys that have a lesser one.
@@ -52,6 +52,9 @@ class ChunkArguments {
   [[nodiscard]] Val<std::size_t> end(algo::Frame& frame, const Val<std::size_t>& size) const;
   /// Where this chunk's first key with `digit` goes.
   [[nodiscard]] Val<std::uint64_t> start(algo::Frame& frame, const Val<int>& digit) const;
+  /// The place after its last such key.
+  [[nodiscard]] Val<std::uint64_t> stop(algo::Frame& frame, const Val<int>& digit,
+                                        const Val<std::size_t>& size) const;
 
  private:
   algo::ArraySlot<std::uint64_t> lesser_;

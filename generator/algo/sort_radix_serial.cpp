@@ -1,70 +1,57 @@
-// A pass of the radix sort in which one work-item moves a whole chunk.
-#include <vector>
-
+// A pass of the radix sort in which one work-item moves a whole chunk. The chunk is ordered in the cache and
+// then written in runs, since 256 streams of single writes would each wait for memory.
 #include "algo/sort_radix.hpp"
 
 namespace kiln::detail::sorting {
 namespace {
 
-void write_run(Builder& k, const TargetColumn& to, const LocalColumn& from, int length) {
+void write_run(Builder& k, const TargetColumn& to, const LocalColumn& from, const Val<std::size_t>& length) {
   if (to.bytes == 0) return;
-  std::vector<Bits> run;  // All are loaded first, so that the driver may use vectors.
-  run.reserve(static_cast<std::size_t>(length));
-  for (int i = 0; i < length; ++i) {
-    const Bits element = from.load(i);
-    run.push_back({k.var(element.low), k.var(element.high)});
-  }
-  for (int i = 0; i < length; ++i) to.store(i, run[static_cast<std::size_t>(i)]);
+  for (auto i : k.range(std::size_t{0}, length)) to.store(i, from.load(i));
 }
 
 }  // namespace
 
-// Keys with one digit are collected and written together, since 256 streams of single writes evict each other
-// from the cache when their distances are powers of two.
 void run_serial_pass(const RadixPass& pass) {
   algo::Call call(pass.from.keys->queue(), "radix_serial");
   const MoveArguments move(call, pass.from, pass.to);
   const DigitArguments digits(call, pass.format, pass.number);
   const ChunkArguments chunk(call, pass.counts);
-  const int run = pass.policy.items;
-  call.key(run);
+  const int room = pass.policy.tile();
+  call.key(room);
   call.launch(grid(pass.counts.chunks()), [&](algo::Frame& frame) {
     Builder& k = frame.builder();
     k.require_local_size(1);
     const auto in = move.source(frame);
     const auto out = move.target(frame);
-    const auto next = k.local<std::uint64_t>(radix, "next");
-    const auto held = k.local<int>(radix, "held");
-    const LocalColumn keys = local_column(k, radix * run, in.keys.bytes, "held_keys");
-    const LocalColumn values = local_column(k, radix * run, in.values.bytes, "held_values");
+    const auto places = k.local<std::uint64_t>(radix, "places");
+    const auto cursors = k.local<Word>(radix, "cursors");
+    const LocalColumn keys = local_column(k, room, in.keys.bytes, "chunk_keys");
+    const LocalColumn values = local_column(k, room, in.values.bytes, "chunk_values");
+
+    auto start = k.var(0U, "start");
     for (auto digit : k.range(0, radix)) {
-      next[digit] = chunk.start(frame, digit);
-      held[digit] = 0;
+      const auto place = k.var(chunk.start(frame, digit), "place");
+      places[digit] = place;
+      cursors[digit] = start;
+      start += cast<Word>(chunk.stop(frame, digit, move.size(frame)) - place);
     }
 
     for (auto i : k.range(chunk.begin(frame), chunk.end(frame, move.size(frame)))) {
       const Bits key = in.keys.load(i);
-      const Val<int> digit = cast<int>(digits.of(frame, key));
-      const Val<int> first = digit * run;
-      const auto count = k.var(run == 1 ? Val<int>(0) : held[digit], "count");
-      keys.store(first + count, key);
-      values.store(first + count, in.values.load(i));
-      held[digit] = count + 1;
-      k.if_(count == run - 1, [&] {
-        const auto place = k.var(next[digit], "place");
-        write_run(k, out.keys.from(place), keys.from(first), run);
-        write_run(k, out.values.from(place), values.from(first), run);
-        next[digit] = place + static_cast<std::uint64_t>(run);
-        held[digit] = 0;
-      });
+      auto& cursor = cursors[digits.of(frame, key)];
+      const auto position = k.var(cursor, "position");
+      cursor = position + 1U;
+      keys.store(position, key);
+      values.store(position, in.values.load(i));
     }
 
+    start = 0U;
     for (auto digit : k.range(0, radix)) {
-      const auto place = k.var(next[digit], "place");
-      for (auto j : k.range(0, held[digit])) {
-        out.keys.from(place).store(j, keys.load(digit * run + j));
-        out.values.from(place).store(j, values.load(digit * run + j));
-      }
+      const auto length = k.var<std::size_t>(cursors[digit] - start, "length");
+      write_run(k, out.keys.from(places[digit]), keys.from(start), length);
+      write_run(k, out.values.from(places[digit]), values.from(start), length);
+      start = cursors[digit];
     }
   });
 }

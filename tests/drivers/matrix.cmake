@@ -1,5 +1,5 @@
 # Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites debug ext fuzz group lang)
+set(device_suites debug ext fuzz group lang sort)
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)
@@ -61,6 +61,15 @@ execute_process(COMMAND [[$<TARGET_FILE:default_platform>]] OUTPUT_VARIABLE plat
 if(platform AND NOT platform MATCHES \"^Portable Computing Language\")
 ${pocl_runs}endif()\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/pocl_runs.cmake)
+endif()
+
+# Devices that allow only small groups. Oclgrind's gets the forms for GPUs.
+set(limited_sorts "--test-case=slices of one array*,a comparator may hold*")
+add_run(oclgrind sort_in_groups_of_64 sort ${limited_sorts})
+add_run(oclgrind sort_in_groups_of_1 sort ${limited_sorts})
+if(oclgrind_command)
+  set_tests_properties(oclgrind:sort_in_groups_of_64 PROPERTIES ENVIRONMENT OCLGRIND_MAX_WGSIZE=64)
+  set_tests_properties(oclgrind:sort_in_groups_of_1 PROPERTIES ENVIRONMENT OCLGRIND_MAX_WGSIZE=1)
 endif()
 
 add_run(socl debug debug "--test-case=a padded local tile*,the manual's fault*")

@@ -12,6 +12,7 @@ template <class Key>
 void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
   const Queue queue;
   CAPTURE(to_string(policy));
+  if (std::cmp_greater(policy.group, queue.target().max_group_size)) return;
   REQUIRE(fits(policy, queue.target(), sizeof(Key) + 4));
   SortOrder order = SortOrder::ascending;
   for (const std::size_t size : sizes) {
@@ -32,7 +33,7 @@ void merge_with(const MergePolicy& policy, const Less& less, Array<int>& keys, c
 constexpr auto by_high_bits = [](auto a, auto b) { return a >> 26 > b >> 26; };
 
 TEST_CASE("the serial form sorts") {
-  check_radix_form<std::int8_t>({.items = 2}, sized<Sizes>({2, 4096, 40001}, {300}));
+  check_radix_form<std::int8_t>({.items = 2}, sized<Sizes>({2, 512, 40001}, {600}));
 }
 
 TEST_CASE("the tiled form sorts") {

@@ -1,0 +1,20 @@
+#include <kiln/algo/sort.hpp>
+
+using namespace kiln;
+
+void sort_wrongly([[maybe_unused]] Array<Vec<int, 2>>& pairs, Array<int>& keys,
+                  [[maybe_unused]] const Array<int>& fixed) {
+  sort(keys);
+#ifdef SORT_OF_A_CONST_ARRAY
+  // first error: these elements are read-only
+  sort_by_key(keys, fixed);
+#endif
+#ifdef SORT_OF_KEYS_WITH_NO_ORDER
+  // first error: pass a comparator
+  sort(pairs);
+#endif
+#ifdef SORT_WITH_A_HOST_COMPARATOR
+  // first error: a comparator takes two Val<Key>
+  sort(keys, [](int a, int b) { return a < b; });
+#endif
+}
