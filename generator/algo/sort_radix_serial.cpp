@@ -2,6 +2,8 @@
 // then written in runs, since 256 streams of single writes would each wait for memory.
 #include "algo/sort_radix.hpp"
 
+#include <vector>
+
 namespace kiln::detail::sorting {
 namespace {
 
@@ -37,14 +39,28 @@ void run_serial_pass(const RadixPass& pass) {
       start += cast<Word>(chunk.stop(frame, digit, move.size(frame)) - place);
     }
 
-    for (auto i : k.range(chunk.begin(frame), chunk.end(frame, move.size(frame)))) {
-      const Bits key = in.keys.load(i);
-      auto& cursor = cursors[digits.of(frame, key)];
-      const auto position = k.var(cursor, "position");
-      cursor = position + 1U;
-      keys.store(position, key);
-      values.store(position, in.values.load(i));
-    }
+    // A batch is stored last, so that no load waits for a store whose address is still unknown.
+    const auto stage = [&](const Val<std::size_t>& first, std::size_t batch) {
+      std::vector<Bits> loaded;
+      std::vector<Val<Word>> positions;
+      loaded.reserve(batch);
+      positions.reserve(batch);
+      for (std::size_t j = 0; j < batch; ++j) {
+        loaded.push_back(in.keys.load(first + j));
+        auto& cursor = cursors[digits.of(frame, loaded[j])];
+        positions.push_back(k.var(cursor, "position"));
+        cursor = positions[j] + 1U;
+      }
+      for (std::size_t j = 0; j < batch; ++j) {
+        keys.store(positions[j], loaded[j]);
+        values.store(positions[j], in.values.load(first + j));
+      }
+    };
+    constexpr std::size_t whole_batch = 4;
+    const Val<std::size_t> end = chunk.end(frame, move.size(frame));
+    const Val<std::size_t> batched = end - (end - chunk.begin(frame)) % whole_batch;
+    for (auto i : k.range(chunk.begin(frame), batched, whole_batch)) stage(i, whole_batch);
+    for (auto i : k.range(batched, end)) stage(i, 1);
 
     start = 0U;
     for (auto digit : k.range(0, radix)) {
