@@ -107,10 +107,11 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
   }
 
   Workspace& workspace = workspace_of(*queue_);
-  std::optional<Program> program = is_keyed_ ? workspace.find(key_) : std::nullopt;
+  std::optional<Program> program = is_keyed_ && !workspace.stand_in ? workspace.find(key_) : std::nullopt;
   if (!program) {
     const std::vector<std::string> owned = names();
     const std::vector<std::string_view> views(owned.begin(), owned.end());
+    if (workspace.stand_in) return workspace.stand_in(generate(body), grid, arguments, views);
     program.emplace(workspace.queue, generate(body), queue_->build_options(), views);
     if (is_keyed_) workspace.keep(key_, *program);
   }

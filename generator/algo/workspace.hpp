@@ -2,6 +2,7 @@
 
 #include <kiln/runtime/queue.hpp>
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -21,6 +22,11 @@ class Workspace {
 
   /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
   const Region& counter();
+
+  /// During a rehearsal, takes each launch in place of the queue.
+  std::function<void(const Generated&, const Grid&, std::span<const Argument>,
+                     std::span<const std::string_view>)>
+      stand_in;
 
   Queue queue;
   ScratchPool scratch;

@@ -1,8 +1,8 @@
 // Tunes the radix sort on the default device, and stores the winners among the user's records.
-#include <kiln/algo/rehearsal.hpp>
 #include <kiln/tune/records.hpp>
 #include <kiln/tune/tune.hpp>
 
+#include "algo/rehearsal.hpp"
 #include "algo/sort.hpp"
 
 #include <cstdint>
@@ -30,16 +30,19 @@ void tune_sort(const Queue& queue, std::size_t size) {
     sorted[i] = key_of(i);
   }
   Array<std::uint32_t> keys(queue, unsorted);
+  Array<std::uint8_t> scratch(queue, 5 * size + (std::size_t{16} << 20U), uninitialized);
+  use_scratch(queue, scratch);
 
   const auto search = [&](const auto& space) {
     const auto best = tune(queue, space,
                            [&](const Configuration& c) {
                              const RadixPolicy policy{static_cast<RadixForm>(c["form"]), c["group"],
                                                       c["items"], c["window"], c["ballots"] != 0};
-                             return detail::algo::rehearse([&] {
+                             const auto run = [&] {
                                radix_sort({&region_of(keys), nullptr}, KeyKind::unsigned_integer,
                                           SortOrder::ascending, policy);
-                             });
+                             };
+                             return detail::algo::rehearse(queue, run).with_scratch(scratch);
                            },
                            {.expected = {Expected(keys, sorted)}, .poison = false, .progress = true});
     Records().store(queue, radix_record_name, {size}, best);
