@@ -70,7 +70,7 @@ int main() {
   try {
     const Queue queue;
     const bool is_cpu = queue.target().kind == DeviceKind::cpu;
-    for (const int log_size : {is_cpu ? 16 : 18, is_cpu ? 20 : 22, is_cpu ? 24 : 26})
+    for (const int log_size : {is_cpu ? 24 : 26, is_cpu ? 20 : 22, is_cpu ? 16 : 18})
       tune_sort(queue, std::size_t{1} << log_size);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tune_sort: %s\n", error.what());
