@@ -67,8 +67,9 @@ Sizes stable_order(const std::vector<T>& keys, const auto& less) {
   Sizes order(keys.size());
   std::iota(order.begin(), order.end(), 0);
   const T* const data = keys.data();
-  std::stable_sort(order.data(), order.data() + order.size(),
-                   [&](std::size_t a, std::size_t b) { return less(data[a], data[b]); });
+  std::sort(order.data(), order.data() + order.size(), [&](std::size_t a, std::size_t b) {
+    return a < b ? !less(data[b], data[a]) : less(data[a], data[b]);
+  });
   return order;
 }
 

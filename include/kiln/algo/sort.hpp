@@ -66,8 +66,9 @@ class ComparisonOf final : public Comparison {
  private:
   template <class Address>
   Val<bool> compare(Builder& k, const Address& a, const Address& b) const {
-    const Val<T> first = *a.template reinterpret<T>();
-    const Val<T> second = *b.template reinterpret<T>();
+    // References, so that only the fields that are compared are loaded.
+    const Val<T>& first = *a.template reinterpret<T>();
+    const Val<T>& second = *b.template reinterpret<T>();
     if constexpr (Decides<Less, const Val<T>&, const Val<T>&>) {
       return less_(first, second);
     } else if constexpr (Decides<Less, Builder&, const Val<T>&, const Val<T>&>) {
