@@ -48,11 +48,13 @@ inline constexpr auto nbody = kiln::kernel(
 
       auto tile = k.local<Body<T>, Group>("tile");
       auto ax = k.var(Lanes{}, "ax"), ay = k.var(Lanes{}, "ay"), az = k.var(Lanes{}, "az");
+      auto fetch = [&](Val<int> index) { return select(index < n, bodies[index], Body<T>{}); };
+      auto next = k.var(fetch(item), "next");
       for (auto start : k.range(0, n, Group).named("start")) {
         // Mass first: on NVIDIA, the two operands of each subtraction then lie in different register banks.
-        auto next = named("next", select(start + item < n, bodies[start + item], Body<T>{}));
         tile[item] = next.template swizzle<3, 0, 1, 2>();
         k.barrier();
+        next = fetch(start + Group + item);  // It arrives while this tile is worked on.
         for (auto j : k.range(0, team_size).named("j").unroll(Unroll)) {
           auto other = named("other", tile[team * team_size + j]);
           auto dx = named("dx", other[1] - x), dy = named("dy", other[2] - y), dz = named("dz", other[3] - z);
@@ -83,8 +85,8 @@ kiln::TuneResult tune_nbody(kiln::Array<Body<T>>& accel, const kiln::Array<Body<
                             const kiln::TuneOptions& options = {}) {
   using namespace kiln;
   const auto space =
-      search_space(param<"group", 256, 512>(), param<"bodies", 2, 4, 8>(), param<"unroll", 8, 16, 32>(),
-                   param<"split", 1, 2, 16>())
+      search_space(param<"group", 256, 384>(), param<"bodies", 2, 3, 4, 8>(), param<"unroll", 16, 32>(),
+                   param<"split", 1, 4, 16>())
           .where([](int group, int per_item, int unroll, int split) {
             return group * per_item <= 2048 && per_item * unroll <= 128 && unroll <= group / split;
           });
