@@ -23,6 +23,13 @@ Call::Call(const Queue& queue, const char* name) : queue_(&queue), name_(name) {
   key(reinterpret_cast<std::uintptr_t>(name));
 }
 
+Call Call::renamed(const char* name) const {
+  Call other = *this;
+  other.name_ = name;
+  other.key(reinterpret_cast<std::uintptr_t>(name));
+  return other;
+}
+
 void Call::add_key(std::uint64_t number) {
   key_.append(reinterpret_cast<const char*>(&number), sizeof(number));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/algo/policy.hpp>
 #include <kiln/runtime/queue.hpp>
 
 #include <functional>
@@ -30,6 +31,8 @@ class Workspace {
 
   Queue queue;
   ScratchPool scratch;
+  std::optional<ReducePolicy> pinned_reduce;
+  std::optional<ScanPolicy> pinned_scan;
 
  private:
   mutable std::mutex mutex_;

@@ -2,6 +2,10 @@
 
 /// All of Kiln, but for the adapters in kiln/ext/.
 
+#include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/histogram.hpp>
+#include <kiln/algo/reduce.hpp>
+#include <kiln/algo/scan.hpp>
 #include <kiln/algo/sort.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>

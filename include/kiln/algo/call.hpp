@@ -43,6 +43,9 @@ class Call {
   /// `name` and the names of arguments are literals. The queue and all regions must outlive the launch.
   Call(const Queue& queue, const char* name);
 
+  /// The arguments and the key so far, for another kernel.
+  [[nodiscard]] Call renamed(const char* name) const;
+
   /// Adds an array. The same elements get the same slot, however often they are added.
   template <class T>
   ArraySlot<T> read(const Region& region, Reach reach = Reach::own_index, const char* name = "in") {

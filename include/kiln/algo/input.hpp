@@ -51,6 +51,12 @@ auto bind_input(Call& call, const X& input) {
   }
 }
 
+/// The same, with a loader that converts to `T` without narrowing.
+template <class T, Input X>
+auto bind_input_as(Call& call, const X& input) {
+  return [load = bind_input(call, input)](const At& at) -> Val<T> { return load(at); };
+}
+
 /// The element at any index.
 template <class Load>
 auto load_at(Frame& frame, const Load& load, const Val<std::size_t>& index) {

@@ -18,10 +18,7 @@ std::function<void()> with_temporary(Call call) {
   };
 }
 
-template <class T>
-int count_of(const Memory& memory) {
-  return static_cast<int>(memory.bytes() / sizeof(T));
-}
+int count_of(const Memory& memory) { return static_cast<int>(memory.bytes() / sizeof(float)); }
 
 struct Product {
   const float* x;
@@ -34,26 +31,22 @@ struct Product {
 std::function<void()> cub_sum(const Memory& floats, const Memory& result) {
   return with_temporary([=](void* temporary, std::size_t& bytes) {
     return cub::DeviceReduce::Sum(temporary, bytes, floats.data<float>(), result.data<float>(),
-                                  count_of<float>(floats));
+                                  count_of(floats));
   });
 }
 
 std::function<void()> cub_dot(const Memory& floats, const Memory& other_floats, const Memory& result) {
   return with_temporary([=](void* temporary, std::size_t& bytes) {
     return cub::DeviceReduce::TransformReduce(
-        temporary, bytes, thrust::counting_iterator<int>(0), result.data<float>(), count_of<float>(floats),
+        temporary, bytes, thrust::counting_iterator<int>(0), result.data<float>(), count_of(floats),
         ::cuda::std::plus<>(), Product{floats.data<float>(), other_floats.data<float>()}, 0.0f);
   });
 }
 
-template <class T>
 std::function<void()> cub_inclusive_scan(const Memory& in, const Memory& out) {
   return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSum(temporary, bytes, in.data<T>(), out.data<T>(), count_of<T>(in));
+    return cub::DeviceScan::InclusiveSum(temporary, bytes, in.data<float>(), out.data<float>(), count_of(in));
   });
 }
-
-template std::function<void()> cub_inclusive_scan<int>(const Memory&, const Memory&);
-template std::function<void()> cub_inclusive_scan<float>(const Memory&, const Memory&);
 
 }  // namespace bench::cuda

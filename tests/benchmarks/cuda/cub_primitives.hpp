@@ -10,7 +10,6 @@ namespace bench::cuda {
 
 std::function<void()> cub_sum(const Memory& floats, const Memory& result);
 std::function<void()> cub_dot(const Memory& floats, const Memory& other_floats, const Memory& result);
-template <class T>
 std::function<void()> cub_inclusive_scan(const Memory& in, const Memory& out);
 
 }  // namespace bench::cuda

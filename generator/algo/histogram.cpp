@@ -1,0 +1,93 @@
+#include <kiln/algo/histogram.hpp>
+
+#include <kiln/algo/sweep.hpp>
+#include <kiln/lang/atomic.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+/// Adds to a count of one word or two. Carrying by hand spares the device 64-bit atomics.
+void add_to_count(Builder& k, const Span<std::uint32_t>& words, bool is_wide, const Val<std::uint64_t>& bin,
+                  const Val<std::uint32_t>& amount) {
+  const auto before = atomic_add(words[is_wide ? 2U * bin : bin], amount);
+  if (is_wide) k.if_(before + amount < before, [&] { atomic_inc(words[2U * bin + 1U]); });
+}
+
+}  // namespace
+
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint64_t> bin,
+                const Region& counts) {
+  const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
+  if (!is_wide && size > std::numeric_limits<std::uint32_t>::max())
+    throw LimitError(
+        join("a histogram of ", size, " elements could overflow its counts; give it counts of 64 bits"));
+  if (counts.size() == 0) return;
+  if (counts.queue().native_context() != call.queue().native_context())
+    throw UsageError(
+        "the counts of a histogram belong to another context than its input; make both on one queue");
+
+  const Destination destination(call, counts, Reach::anywhere);
+  const Region words = destination.region().reinterpreted(sizeof(std::uint32_t));
+  const Sweep sweep(call, size, element_bytes);
+  // A group counts by itself if it has the room, and more elements than bins.
+  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(counts.size(), 256));
+  const bool is_private =
+      capacity * sizeof(std::uint32_t) <= call.queue().device().limits().local_memory / 2 &&
+      counts.size() <= size / sweep.groups();
+  call.key(is_wide, is_private ? capacity : 0);
+  const auto words_slot = call.write<std::uint32_t>(words, Reach::anywhere, "counts");
+  destination.region().fill_with_zeros();
+
+  call.launch(sweep.grid(), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    const Span<std::uint32_t> totals = frame.write(words_slot);
+    const auto bins = named("bin_count", totals.size() / (is_wide ? 2U : 1U));
+    const auto each_counted = [&](const auto& count) {
+      sweep.record(frame, [&](const At& at, int /*chain*/) {
+        const auto index = k.var(bin(at), "bin");
+        k.if_(index < bins, [&] { count(index); });
+      });
+    };
+    if (!is_private) {
+      each_counted([&](const Val<std::uint64_t>& index) { add_to_count(k, totals, is_wide, index, 1U); });
+      return;
+    }
+    const auto own = k.local<std::uint32_t>(capacity, "own");
+    for (auto i : k.range(k.local_id(0), bins, sweep.group())) own[i] = 0U;
+    if (sweep.group() == 1) {
+      each_counted([&](const Val<std::uint64_t>& index) { own[index] += 1U; });
+    } else {
+      k.barrier();
+      each_counted([&](const Val<std::uint64_t>& index) { atomic_inc(own[index]); });
+      k.barrier();
+    }
+    for (auto i : k.range(k.local_id(0), bins, sweep.group())) {
+      const auto found = k.var(own[i], "found");
+      k.if_(found != 0U, [&] { add_to_count(k, totals, is_wide, i, found); });
+    }
+  });
+  destination.commit();
+}
+
+double bins_per_unit(double low, double high, std::size_t bins, double largest) {
+  const double scale = static_cast<double>(bins) / (high - low);
+  if (low < high && high - low <= largest && scale <= largest) return scale;
+  throw UsageError(join("a histogram cannot cut [", low, ", ", high, ") into ", bins,
+                        " bins; it needs low < high, and a width that the elements' type can hold"));
+}
+
+void check_integer_range(bool is_ordered, std::uint64_t width, std::size_t bins) {
+  if (!is_ordered) throw UsageError("the range of a histogram is empty; it needs low < high");
+  if (bins > std::numeric_limits<std::uint64_t>::max() / width) {
+    throw LimitError(join("a histogram's ", bins, " bins times its width of ", width,
+                          " pass 2^64; divide the elements first, or use fewer bins"));
+  }
+}
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,22 @@
+#include <kiln/algo/output.hpp>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+
+void require_size(const char* what, std::size_t size, std::size_t wanted) {
+  if (size == wanted) return;
+  throw UsageError(join(what, " has ", size, " elements, but must have ", wanted,
+                        "; pass an array or a slice of that size"));
+}
+
+Destination::Destination(const Call& call, const Region& target, Reach reach) : target_(target) {
+  if (call.conflicts_with(target, reach))
+    stand_in_ = std::make_unique<Scratch>(call.queue(), target.size(), target.element_bytes());
+}
+
+void Destination::commit() const {
+  if (stand_in_) target_.copy_from(stand_in_->region());
+}
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,61 @@
+#include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/scan_kernels.hpp>
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+template <class Rank>
+void compact_with(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
+                  const Region& count) {
+  const Destination destination(call, count, Reach::anywhere);
+  const auto room_slot = call.value(room, "room");
+  const auto last_slot = call.value(size - 1, "last");
+  const auto count_slot = call.write<std::size_t>(destination.region(), Reach::anywhere, "chosen");
+  const auto flag = [&](const At& at) { return cast<Rank>(keep(at)); };
+  const auto emit = [&](const At& at, const Val<Rank>& chosen) {
+    Builder& k = at.builder();
+    const Frame& frame = at.frame();
+    place(at, keep(at) && chosen <= frame.value(room_slot), chosen - 1U);
+    k.if_(at.index() == frame.value(last_slot), [&] { frame.write(count_slot)[0] = chosen; });
+  };
+  const Plus plus;
+  Scanner<Rank>(call, size, {flag, Combine<Rank>(plus), emit}).run();
+  destination.commit();
+}
+
+}  // namespace
+
+void clear_words(const Queue& queue, const Region& words) {
+  Call call(queue, "clear");
+  const auto slot = call.write<std::uint64_t>(words, Reach::own_index, "words");
+  const std::size_t group = std::min<std::size_t>(queue.device().limits().group_size, 256);
+  call.launch(grid(words.size()).local(group), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    const auto i = k.global_id(0);
+    k.if_(i < frame.write(slot).size(), [&] { frame.write(slot)[i] = 0U; });
+  });
+}
+
+void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
+             const Region& count) {
+  if (size == 0) {
+    count.fill_with_zeros();
+  } else if (size <= std::numeric_limits<std::uint32_t>::max()) {
+    compact_with<std::uint32_t>(call, size, keep, room, place, count);
+  } else {
+    compact_with<std::uint64_t>(call, size, keep, room, place, count);
+  }
+}
+
+void require_room(std::size_t count, std::size_t room) {
+  if (count <= room) return;
+  throw UsageError(join("copy_if chose ", count, " elements, but the output has room for only the first ",
+                        room, "; pass a larger output"));
+}
+
+}  // namespace kiln::detail::algo

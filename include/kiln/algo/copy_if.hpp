@@ -1,0 +1,93 @@
+#pragma once
+
+#include <kiln/algo/input.hpp>
+#include <kiln/algo/output.hpp>
+
+#include <cstddef>
+
+namespace kiln {
+namespace detail::algo {
+
+/// Writes an element at the given rank, if the condition holds.
+using Place = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
+
+/// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
+void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
+             const Region& count);
+
+/// Throws if `count` elements did not fit.
+void require_room(std::size_t count, std::size_t room);
+
+template <Input X, class Condition, class Load>
+auto bind_condition(Call& call, const X& input, const Condition& condition, const Load& load) {
+  if constexpr (Input<Condition>) {
+    require_size("the condition of copy_if", condition.size(), input.size());
+    return bind_input_as<bool>(call, condition);
+  } else {
+    using Element = const Val<ValueOf<X>>&;
+    constexpr bool takes_builder = !std::invocable<const Condition&, Element>;
+    static_assert(
+        !takes_builder || std::invocable<const Condition&, Builder&, Element>,
+        "kiln: copy_if takes a predicate on a Val<T>, as in [](auto x) { return x > 0; }, or booleans");
+    call.key_function(condition);
+    return [&](const At& at) -> Val<bool> {
+      if constexpr (takes_builder) {
+        return condition(at.builder(), load(at));
+      } else {
+        return condition(load(at));
+      }
+    };
+  }
+}
+
+template <class T, Input X, class Condition>
+void copy_chosen(const X& input, const Region& out, const Condition& condition, const Region& count) {
+  Call call(input.queue(), "copy_if");
+  const auto load = bind_input(call, input);
+  const auto keep = bind_condition(call, input, condition, load);
+  const Destination destination(call, out, Reach::anywhere);
+  destination.region().copy_from(out);  // A stand-in must hold the elements that are not written.
+  const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
+  const auto place = [&](const At& at, const Val<bool>& is_kept, const Val<std::size_t>& rank) {
+    const Val<T> value = load(at);
+    at.builder().if_(is_kept, [&] { at.frame().write(slot)[rank] = value; });
+  };
+  compact(call, input.size(), keep, out.size(), place, count);
+  destination.commit();
+}
+
+}  // namespace detail::algo
+
+/// Copies the elements for which `condition` holds to the start of `out`, in order, and returns their number.
+/// `condition` is a predicate on an element, or an input of booleans. Throws if `out` cannot hold them all.
+template <Input X, Output Out, class Condition>
+std::size_t copy_if(const X& input, Out&& out, const Condition& condition) {
+  const auto count = detail::algo::read_result<std::size_t>(input.queue(), [&](const detail::Region& result) {
+    detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, result);
+  });
+  detail::algo::require_room(count, out.size());
+  return count;
+}
+
+/// The same without waiting. The one element of `count` gets the number chosen, and `out` as many as fit.
+template <Input X, Output Out, class Condition>
+void copy_if(const X& input, Out&& out, const Condition& condition, const Slice<std::size_t>& count) {
+  detail::algo::require_size("the count of copy_if", count.size(), 1);
+  detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, region_of(count));
+}
+
+// Where both are visible, these are more specialized than std::copy_if.
+
+template <class T, class Condition, Output Count>
+void copy_if(const Array<T>& input, Array<T>& out, const Condition& condition, Count&& count) {
+  kiln::copy_if(input, Slice<T>(out), condition, count);
+}
+
+template <class T, class Condition, Output Count>
+  requires(!std::is_const_v<T>)
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
+void copy_if(Slice<T> input, Slice<T> out, const Condition& condition, Count&& count) {
+  kiln::copy_if(Slice<const T>(input), out, condition, count);
+}
+
+}  // namespace kiln

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <kiln/algo/combine.hpp>
+#include <kiln/algo/run.hpp>
+#include <kiln/group/work_group.hpp>
+#include <kiln/lang/atomic.hpp>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <tuple>
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// A work-item's running totals of one reduction, while the kernel is recorded.
+class Totals {
+ public:
+  Totals() = default;
+  Totals(const Totals&) = delete;
+  Totals& operator=(const Totals&) = delete;
+  virtual ~Totals() = default;
+
+  /// Leaves the whole group's total in each work-item.
+  virtual void settle() = 0;
+  virtual void publish(const Global<std::uint32_t>& words) const = 0;
+  /// Combines the total with what a group has published.
+  virtual void absorb(const Global<std::uint32_t>& words) = 0;
+  virtual void restart() = 0;
+  virtual void write_result() const = 0;
+};
+
+/// One reduction of a `fold`, with its types erased.
+class Reducer {
+ public:
+  /// Adds its arguments.
+  virtual void bind(Call& call, std::size_t size) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Totals> start(Frame& frame, int chains) const = 0;
+
+  std::size_t element_bytes;  ///< Of what it reads, as a guide to how many elements to load at once.
+  std::size_t words;
+
+ protected:
+  Reducer(std::size_t bytes, std::size_t word_count) : element_bytes(bytes), words(word_count) {}
+  Reducer(const Reducer&) = default;
+  Reducer& operator=(const Reducer&) = default;
+  ~Reducer() = default;
+};
+
+using AllTotals = std::span<const std::unique_ptr<Totals>>;
+
+/// The untyped core of `fold`. `visit` adds an element's values to the given chain of each total.
+void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
+              FunctionRef<void(const At&, AllTotals, int)> visit);
+
+template <class T>
+class TotalsOf final : public Totals {
+ public:
+  TotalsOf(Frame& frame, const Combine<T>& op, ValueSlot<T> identity, ArraySlot<T> result, int chains)
+      : k_(frame.builder()), op_(op), identity_(frame.value(identity)), result_(frame.write(result)) {
+    chains_.reserve(static_cast<std::size_t>(chains));
+    for (int i = 0; i < chains; ++i) chains_.push_back(k_.var(identity_, "total"));
+  }
+
+  void add(int chain, const Val<T>& value) {
+    Val<T>& total = chains_[static_cast<std::size_t>(chain)];
+    total = op_(k_, total, value);
+  }
+
+  void settle() override {
+    while (chains_.size() > 1) {
+      const std::size_t half = chains_.size() / 2;
+      for (std::size_t i = 0; i < half; ++i) add(static_cast<int>(i), chains_[half + i]);
+      while (chains_.size() > half) chains_.pop_back();
+    }
+    chains_[0] = WorkGroup(k_).reduce(chains_[0], op_);
+  }
+
+  // Only atomic operations are sure to reach another group within a launch.
+  void publish(const Global<std::uint32_t>& words) const override {
+    auto copy = k_.var(chains_[0]);
+    int next = 0;
+    collective::move_words(copy,
+                           [&](const Val<std::uint32_t>& word) { return atomic_xchg(words[next++], word); });
+  }
+
+  void absorb(const Global<std::uint32_t>& words) override {
+    auto other = k_.var(identity_);
+    int next = 0;
+    collective::move_words(other,
+                           [&](const Val<std::uint32_t>& /*word*/) { return atomic_or(words[next++], 0U); });
+    add(0, other);
+  }
+
+  void restart() override { chains_[0] = identity_; }
+  void write_result() const override { result_[0] = chains_[0]; }
+
+ private:
+  Builder& k_;
+  Combine<T> op_;
+  Val<T> identity_;
+  Span<T> result_;
+  std::vector<Val<T>> chains_;
+};
+
+/// What `min` and `max` start from. A NaN loses to every number, so it is left only if all elements are NaN.
+template <class T>
+T start_of_extremum(const Queue& queue, std::size_t size, const T& identity) {
+  if constexpr (Floating<T>) {
+    if (size != 0 && queue.build_options().math != Math::fast)
+      return static_cast<T>(std::numeric_limits<float>::quiet_NaN());
+  }
+  return identity;
+}
+
+template <class T, class Op>
+class Reduction final : public Reducer {
+ public:
+  using value_type = T;
+
+  Reduction(const Op& op, const T& identity, const Region& result, std::size_t read_bytes)
+      : Reducer(read_bytes, word_bound<T>), op_(op), identity_(identity), result_(&result) {}
+
+  void bind(Call& call, std::size_t size) override {
+    constexpr bool is_extremum = std::same_as<Op, Minimum> || std::same_as<Op, Maximum>;
+    call.key_function(op_);
+    if constexpr (is_extremum) identity_ = start_of_extremum(call.queue(), size, identity_);
+    identity_slot_ = call.value(identity_, "identity");
+    result_slot_ = call.write<T>(*result_, Reach::anywhere, "result");
+  }
+
+  [[nodiscard]] std::unique_ptr<Totals> start(Frame& frame, int chains) const override {
+    return std::make_unique<TotalsOf<T>>(frame, Combine<T>(op_), identity_slot_, result_slot_, chains);
+  }
+
+ private:
+  Op op_;
+  T identity_;
+  const Region* result_;
+  ValueSlot<T> identity_slot_;
+  ArraySlot<T> result_slot_;
+};
+
+/// `op` must commute. `result` is one element, which is borrowed, and written after all reads of the launch.
+template <class T, class Op>
+Reduction<T, Op> reduction(const Op& op, const T& identity, const Region& result,
+                           std::size_t read_bytes = sizeof(T)) {
+  return {op, identity, result, read_bytes};
+}
+
+/// Several reductions in one launch. `body(at)` is called once for each element, may store, and returns a
+/// tuple with a value for each reduction.
+template <class Body, class... Reductions>
+void fold(Call& call, std::size_t size, const Body& body, Reductions... reductions) {
+  call.key_type<Body>();
+  const std::array<Reducer*, sizeof...(Reductions)> reducers{&reductions...};
+  run_fold(call, size, reducers, [&](const At& at, AllTotals totals, int chain) {
+    const auto values = body(at);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (static_cast<TotalsOf<typename Reductions::value_type>&>(*totals[I]).add(chain, std::get<I>(values)),
+       ...);
+    }(std::index_sequence_for<Reductions...>());
+  });
+}
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <kiln/runtime/queue.hpp>
+
+#include <cstddef>
+#include <string>
+
+namespace kiln::detail::algo {
+
+// A group of one work-item selects the forms that suit a CPU, in which each walks its own stretch of memory.
+
+/// How a reduction or a histogram reads its input.
+struct ReducePolicy {
+  int group = 1;            ///< Work-items in a group.
+  int bytes = 16;           ///< What a work-item loads before it waits for any of it.
+  int groups_per_unit = 1;  ///< The most groups for each compute unit.
+
+  [[nodiscard]] std::string to_string() const;
+};
+
+struct ScanPolicy {
+  int group = 1;
+  int bytes = 16;           ///< A work-item's share of a tile.
+  int groups_per_unit = 0;  ///< For two passes. With 0 it is one pass, in which groups wait for each other.
+  int pause = 0;            ///< Nanoseconds between two looks at what other groups have published.
+
+  [[nodiscard]] std::string to_string() const;
+};
+
+/// The nearest tuning record's values, or else defaults, cut down to what the device can run.
+ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t element_bytes);
+ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element_bytes);
+
+/// For tuning and tests: takes the place of records on this queue. No other thread may be using the queue.
+void pin_policy(const Queue& queue, const ReducePolicy& policy);
+void pin_policy(const Queue& queue, const ScanPolicy& policy);
+
+/// `bytes` as a number of elements: a power of two, from 1 to `most`.
+int elements_in(int bytes, std::size_t element_bytes, int most);
+
+constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
+  return count / divisor + (count % divisor != 0 ? 1 : 0);
+}
+
+/// How many groups share `size` elements, if each is to have enough to be worth starting.
+std::size_t groups_for(const Queue& queue, std::size_t size, int group, int groups_per_unit,
+                       std::size_t tile);
+
+}  // namespace kiln::detail::algo

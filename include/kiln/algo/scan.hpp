@@ -1,0 +1,65 @@
+#pragma once
+
+#include <kiln/algo/scan_kernels.hpp>
+
+namespace kiln {
+namespace detail::algo {
+
+template <class T, Input X, class Op>
+void scan_input(const X& input, const Region& out, const T* initial, const Op& op) {
+  static_assert(OperatorOn<Op, T>,
+                "kiln: an operator takes two Val<T>, as in [](auto a, auto b) { return a * b; }");
+  require_size("the output of a scan", out.size(), input.size());
+  if (out.size() == 0) return;
+  Call call(input.queue(), "scan");
+  const auto load = bind_input_as<T>(call, input);
+  const Destination destination(call, out, Reach::own_index);
+  const ArraySlot<T> slot = call.write<T>(destination.region());
+  const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
+  Scanner<T>(call, out.size(), {load, Combine<T>(op), store, initial}).run();
+  destination.commit();
+}
+
+}  // namespace detail::algo
+
+/// `out[i]` becomes the elements up to and with `i`, combined in order by an associative operator, in the
+/// type of `out`. The two may overlap.
+template <Input X, Output Out, class Op = Plus>
+void inclusive_scan(const X& input, Out&& out, const Op& op = {}) {
+  detail::algo::scan_input<detail::algo::ElementOf<Out>>(input, region_of(out), nullptr, op);
+}
+
+/// `out[i]` becomes `initial` and the elements before `i`, combined in the same way.
+template <Input X, Output Out, class Op = Plus>
+void exclusive_scan(const X& input, Out&& out, const detail::algo::ElementOf<Out>& initial = {},
+                    const Op& op = {}) {
+  detail::algo::scan_input(input, region_of(out), &initial, op);
+}
+
+// Where both are visible, these are more specialized than the standard library's templates.
+
+template <class T, class Op>
+void inclusive_scan(const Array<T>& input, Array<T>& out, const Op& op) {
+  kiln::inclusive_scan(input, Slice<T>(out), op);
+}
+
+template <class T, class Op>
+  requires(!std::is_const_v<T>)
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
+void inclusive_scan(Slice<T> input, Slice<T> out, const Op& op) {
+  kiln::inclusive_scan(Slice<const T>(input), out, op);
+}
+
+template <class T, class Initial, class Op>
+void exclusive_scan(const Array<T>& input, Array<T>& out, const Initial& initial, const Op& op) {
+  kiln::exclusive_scan(input, Slice<T>(out), initial, op);
+}
+
+template <class T, class Initial, class Op>
+  requires(!std::is_const_v<T>)
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
+void exclusive_scan(Slice<T> input, Slice<T> out, const Initial& initial, const Op& op) {
+  kiln::exclusive_scan(Slice<const T>(input), out, initial, op);
+}
+
+}  // namespace kiln

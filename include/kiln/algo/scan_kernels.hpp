@@ -1,0 +1,165 @@
+#pragma once
+
+#include <kiln/algo/look_back.hpp>
+#include <kiln/algo/segments.hpp>
+
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// Sets `words` of 64 bits to zero, with a kernel, which follows and precedes others sooner than a fill does.
+void clear_words(const Queue& queue, const Region& words);
+
+/// Scans `size` elements, of which there is at least one.
+template <class T>
+class Scanner {
+ public:
+  /// `call` holds the arguments of the job's loader and of its `emit`.
+  Scanner(Call& call, std::size_t size, const ScanJob<T>& job)
+      : call_(call),
+        job_(job),
+        size_(size),
+        policy_(scan_policy(call.queue(), size, sizeof(T))),
+        group_(static_cast<std::size_t>(policy_.group)) {}
+
+  void run() {
+    if (policy_.groups_per_unit == 0) {
+      in_one_pass();
+    } else {
+      in_two_passes();
+    }
+  }
+
+ private:
+  void add_arguments(int items) {
+    job_.op.add_to_key(call_);
+    call_.key(policy_.group, items, policy_.pause, job_.initial != nullptr);
+    size_slot_ = call_.value(size_, "size");
+    if (job_.initial != nullptr) initial_slot_ = call_.value(*job_.initial, "initial");
+  }
+
+  [[nodiscard]] Earlier<T> initial(Frame& frame) const {
+    Builder& k = frame.builder();
+    const bool exists = job_.initial != nullptr;
+    return {k.var(exists ? frame.value(initial_slot_) : Val<T>()), k.var(exists)};
+  }
+
+  // The first pass reduces each group's stretch but the last, in halves so that it too fills the device.
+  void in_two_passes() {
+    const Queue& queue = call_.queue();
+    const int width = elements_in(policy_.bytes, sizeof(T), 16);
+    const std::size_t tile = group_ * static_cast<std::size_t>(width);
+    const std::size_t most = groups_for(queue, size_, policy_.group, policy_.groups_per_unit, 2 * tile);
+    const std::size_t stretch = divide_up(divide_up(size_, most), 2 * tile) * 2 * tile;
+    const std::size_t groups = divide_up(size_, stretch);
+    const Scratch halves(queue, 2 * groups, sizeof(T));
+    if (groups > 1) {
+      Call first = call_.renamed("scan_totals");
+      SegmentPass pass(queue, {.length = (groups - 1) * stretch}, sizeof(T));
+      pass.part_length = stretch / 2;
+      reduce_parts<T>(first, pass, job_.load, job_.op, nullptr, halves.region());
+    }
+    add_arguments(width);
+    const auto stretch_slot = call_.value(stretch, "stretch");
+    const auto halves_slot = call_.read<T>(halves.region(), Reach::anywhere, "halves");
+    call_.launch(grid(groups * group_), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(group_);
+      Earlier<T> carry = initial(frame);
+      for (auto i : k.range(std::size_t{0}, 2U * k.group_id(0))) {
+        carry = {carry.then(k, job_.op, Val<T>(frame.read(halves_slot)[i])), true};
+      }
+      const auto size = frame.value(size_slot_);
+      const auto begin = k.group_id(0) * frame.value(stretch_slot);
+      for (auto start : k.range(begin, kiln::min(begin + frame.value(stretch_slot), size), tile)) {
+        ScanShare<T> share(frame, job_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
+                           size, start + tile <= size);
+        carry = {finish_in_group(k, share, carry), true};
+        share.emit();
+      }
+    });
+  }
+
+  // Returns the carry for the next tile.
+  Val<T> finish_in_group(Builder& k, ScanShare<T>& share, const Earlier<T>& carry) const {
+    if (group_ == 1) {
+      const Val<T> next = carry.then(k, job_.op, share.total(0));
+      share.finish(0, carry);
+      return next;
+    }
+    const auto item = k.local_id<int>(0);
+    const auto ends = k.local<T>(group_, "ends");
+    ends[item] = WorkGroup(k).inclusive_scan(share.total(0), job_.op);
+    k.barrier();
+    share.finish(0, carry.then(k, job_.op, Earlier<T>{ends[kiln::max(item - 1, 0)], item > 0}));
+    const Val<T> next = carry.then(k, job_.op, Val<T>(ends[policy_.group - 1]));
+    k.barrier();
+    return next;
+  }
+
+  // A warp's lanes hold neighbouring runs, so that a tile moves in full vectors without local memory.
+  void in_one_pass() {
+    const int width = elements_in(16, sizeof(T), 16);
+    const int rows = elements_in(policy_.bytes, sizeof(T) * static_cast<std::size_t>(width), 64 / width);
+    const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
+    const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const Scratch board(call_.queue(), LookBack<T>::board_size(tiles), sizeof(std::uint64_t));
+    if (tiles > 1) clear_words(call_.queue(), board.region());
+    add_arguments(rows);
+    const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
+    call_.launch(grid(tiles * group_), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(group_);
+      const Subgroup warp(k);
+      const auto size = frame.value(size_slot_);
+      const auto start = k.group_id(0) * tile;
+      const auto first =
+          start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
+      ScanShare<T> share(frame, job_, first, pitch, rows, width, size, start + tile <= size);
+
+      std::vector<Earlier<T>> in_warp;
+      in_warp.reserve(static_cast<std::size_t>(rows));
+      Earlier<T> rows_before{k.var(Val<T>()), k.var(false)};
+      for (int row = 0; row < rows; ++row) {
+        const Val<T> scanned = warp.inclusive_scan(share.total(row), job_.op);
+        in_warp.push_back(
+            rows_before.then(k, job_.op, Earlier<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
+        rows_before = {rows_before.then(k, job_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
+      }
+      const Earlier<T> before = before_warp(frame, rows_before.value, frame.write(board_slot).data());
+      int row = 0;
+      for (const Earlier<T>& near : in_warp) share.finish(row++, before.then(k, job_.op, near));
+      share.emit();
+    });
+  }
+
+  Earlier<T> before_warp(Frame& frame, const Val<T>& warp_total, const Global<std::uint64_t>& board) const {
+    Builder& k = frame.builder();
+    const Subgroup warp(k);
+    const int warps = policy_.group / Subgroup::fixed_size;
+    const auto slots = k.local<T>(static_cast<std::size_t>(warps), "of_warp");
+    k.if_(warp.lane() == 0, [&] { slots[warp.id()] = warp_total; });
+    k.barrier();
+    k.if_(warp.id() == 0, [&] {
+      const Val<T> scanned = warp.inclusive_scan(k.var(slots[kiln::min(warp.lane(), warps - 1)]), job_.op);
+      const Earlier<T> tiles =
+          LookBack<T>(k, job_.op, board, policy_.pause).exchange(warp.shuffle(scanned, warps - 1));
+      const Earlier<T> in_tile{warp.shuffle_up(scanned, 1), warp.lane() > 0};
+      const Earlier<T> before = initial(frame).then(k, job_.op, tiles).then(k, job_.op, in_tile);
+      k.if_(warp.lane() < warps, [&] { slots[warp.lane()] = before.value; });
+    });
+    k.barrier();
+    return {slots[warp.id()], k.global_id(0) >= unsigned{Subgroup::fixed_size} || job_.initial != nullptr};
+  }
+
+  Call& call_;
+  const ScanJob<T>& job_;
+  std::size_t size_;
+  ScanPolicy policy_;
+  std::size_t group_;
+  ValueSlot<std::size_t> size_slot_;
+  ValueSlot<T> initial_slot_;
+};
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <kiln/algo/policy.hpp>
+#include <kiln/algo/run.hpp>
+
+namespace kiln::detail::algo {
+
+/// Visits each element once, in an order that is fast and the same in every launch.
+class Sweep {
+ public:
+  Sweep(Call& call, std::size_t size, std::size_t element_bytes);
+
+  [[nodiscard]] std::size_t groups() const { return groups_; }
+  [[nodiscard]] int group() const { return policy_.group; }
+  [[nodiscard]] Grid grid() const { return kiln::grid(groups_ * static_cast<std::size_t>(group())); }
+  /// How many independent chains of work a work-item should keep.
+  [[nodiscard]] int chains() const { return group() == 1 ? width_ * runs_ : width_; }
+
+  /// Calls `visit` with each element and its chain, and flushes what that stores.
+  void record(Frame& frame, FunctionRef<void(const At&, int)> visit) const;
+
+ private:
+  ReducePolicy policy_;
+  int width_;
+  int runs_;
+  std::size_t tile_;
+  std::size_t groups_;
+  ValueSlot<std::size_t> size_;
+};
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,379 @@
+#include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/histogram.hpp>
+#include <kiln/algo/reduce.hpp>
+#include <kiln/algo/scan.hpp>
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <random>
+#include <thread>
+#include <vector>
+
+namespace primitives {
+
+/// The map x -> scale * x + shift. Composing two is associative, does not commute, and is exact.
+struct Affine {
+  std::uint32_t scale;
+  std::uint32_t shift;
+  friend bool operator==(const Affine&, const Affine&) = default;
+};
+
+}  // namespace primitives
+
+KILN_STRUCT(primitives::Affine, scale, shift);
+
+namespace primitives {
+namespace {
+
+using namespace kiln;
+using namespace std;  // The algorithms' names must not clash.
+using doctest::Contains;
+
+constexpr auto compose = []<class A>(const A& a, const A& b) {
+  return A{a.scale * b.scale, a.shift * b.scale + b.shift};
+};
+constexpr float not_a_number = numeric_limits<float>::quiet_NaN();
+constexpr float infinity = numeric_limits<float>::infinity();
+
+bool is_simulated(const Queue& queue) { return queue.device().platform() == "Oclgrind"; }
+bool is_nvidia(const Queue& queue) { return queue.target().ptx != 0; }
+
+/// A queue with the device's own forms, and one with the forms in which work-items cooperate.
+vector<Queue> queues_of_each_form() {
+  const Queue own;
+  const Queue cooperating = own.sibling();
+  detail::algo::pin_policy(cooperating,
+                           detail::algo::ReducePolicy{.group = 16, .bytes = 32, .groups_per_unit = 3});
+  detail::algo::pin_policy(cooperating,
+                           detail::algo::ScanPolicy{.group = 16, .bytes = 16, .groups_per_unit = 3});
+  return {own, cooperating};
+}
+
+vector<size_t> awkward_lengths(const Queue& queue) {
+  vector<size_t> lengths{0, 1, 2, 31, 33, 128, 1025, 4099};
+  if (!is_simulated(queue)) lengths.insert(lengths.end(), {8192, 16385, 100003});
+  if (is_nvidia(queue)) lengths.insert(lengths.end(), {32 * 8192, 33 * 8192 + 1, 20000003});
+  return lengths;
+}
+
+template <class T>
+vector<T> random_values(size_t count, int low, int high) {
+  mt19937 engine(static_cast<unsigned>(count));
+  vector<T> values(count);
+  for (T& value : values)
+    value = static_cast<T>(low + static_cast<int>(engine() % static_cast<unsigned>(high - low)));
+  return values;
+}
+
+vector<Affine> random_maps(size_t count) {
+  vector<Affine> maps;
+  for (const uint32_t value : random_values<uint32_t>(count, 0, 1 << 30))
+    maps.push_back({value | 1U, value / 3});
+  return maps;
+}
+
+TEST_CASE("reductions agree with the standard library at awkward lengths") {
+  for (const Queue& queue : queues_of_each_form()) {
+    for (const size_t n : awkward_lengths(queue)) {
+      CAPTURE(n);
+      const auto host = random_values<int>(n + 1, -9, 10);
+      const Array<int> whole(queue, host);
+      for (const int offset : {0, 1}) {
+        const auto x = whole.slice(offset, n + static_cast<size_t>(offset));
+        const auto first = host.begin() + offset;
+        const auto last = first + static_cast<ptrdiff_t>(n);
+        CHECK(sum(x) == accumulate(first, last, 0));
+        CHECK(dot(x, whole.slice(0, n)) == inner_product(first, last, host.begin(), 0));
+        CHECK(min(x) == (n == 0 ? numeric_limits<int>::max() : *min_element(first, last)));
+        CHECK(argmax(x) == static_cast<size_t>(max_element(first, last) - first));
+      }
+    }
+  }
+}
+
+TEST_CASE("an operator that does not commute sees its operands in order") {
+  for (const Queue& queue : queues_of_each_form()) {
+    for (const size_t n : awkward_lengths(queue)) {
+      CAPTURE(n);
+      const auto host = random_maps(n);
+      const Array<Affine> maps(queue, host);
+      Array<Affine> out(queue, n);
+      vector<Affine> expected(n);
+      const Affine initial{3, 5};
+      CHECK(reduce(maps, initial, compose) == accumulate(host.begin(), host.end(), initial, compose));
+      inclusive_scan(maps, out, compose);
+      partial_sum(host.begin(), host.end(), expected.begin(), compose);
+      CHECK(out.to_vector() == expected);
+      exclusive_scan(maps, out, initial, compose);
+      exclusive_scan(host.begin(), host.end(), expected.begin(), initial, compose);
+      CHECK(out.to_vector() == expected);
+    }
+  }
+}
+
+TEST_CASE("scans and copy_if agree with the standard library, also onto their own input") {
+  for (const Queue& queue : queues_of_each_form()) {
+    for (const size_t n : awkward_lengths(queue)) {
+      CAPTURE(n);
+      auto host = random_values<int>(n + 1, -9, 10);
+      Array<int> x(queue, host);
+      inclusive_scan(x, x);
+      partial_sum(host.begin(), host.end(), host.begin());
+      REQUIRE(x.to_vector() == host);
+
+      host = random_values<int>(n + 1, -5, 6);
+      x = host;
+      inclusive_scan(x.slice(0, n), x.slice(1, n + 1), Plus());
+      const auto before = host;
+      partial_sum(before.begin(), before.end() - 1, host.begin() + 1);
+      REQUIRE(x.to_vector() == host);
+
+      const auto is_odd = [](const auto& value) { return value % 2 != 0; };
+      const auto kept = copy_if(host.begin(), host.end(), host.begin(), is_odd) - host.begin();
+      CHECK(copy_if(x, x, is_odd) == static_cast<size_t>(kept));
+      CHECK(x.to_vector() == host);
+    }
+  }
+}
+
+TEST_CASE("min, max, argmin and argmax pass over NaNs unless all are") {
+  const Queue queue;
+  Array<float> x(queue, 10, not_a_number);
+  CHECK(isnan(max(x)));
+  CHECK(isnan(min(x)));
+  CHECK(argmax(x) == 0);
+  CHECK(argmin(x) == 0);
+  for (const float number : {-2.5F, -infinity, infinity}) {
+    x.set(6, number);
+    CHECK(max(x) == number);
+    CHECK(min(x) == number);
+    CHECK(argmax(x) == 6);
+    CHECK(argmin(x) == 6);
+  }
+  CHECK(max(x.slice(0, 0)) == -infinity);
+  CHECK(min(x.slice(0, 0)) == infinity);
+}
+
+TEST_CASE("floating sums and scans give the same bits each time") {
+  const Queue queue;
+  const size_t n = awkward_lengths(queue).back();
+  auto host = random_values<float>(n, 1, 1000000);
+  for (float& value : host) value = 1 / value;
+  const Array<float> x(queue, host);
+  Array<float> out(queue, n);
+  const float total = sum(x);
+  inclusive_scan(x, out);
+  const auto scanned = out.to_vector();
+  const auto exact = doctest::Approx(accumulate(host.begin(), host.end(), 0.0)).epsilon(1e-4);
+  CHECK(total == exact);
+  CHECK(scanned.back() == exact);
+  const auto programs = queue.cache_statistics();
+  for (int run = 0; run < 5; ++run) {
+    CHECK(sum(x) == total);
+    inclusive_scan(x, out);
+    CHECK(out.to_vector() == scanned);
+  }
+  CHECK(queue.cache_statistics().builds == programs.builds);
+  CHECK(queue.cache_statistics().hits == programs.hits);  // Nothing was even recorded.
+}
+
+TEST_CASE("an operator's captures count at each call") {
+  const Queue queue;
+  const Array<int> x(queue, {1, 2, 3});
+  for (const int toll : {10, 100})
+    CHECK(reduce(x, 0, [&](auto a, auto b) { return a + b + toll; }) == 6 + 3 * toll);
+}
+
+TEST_CASE("reductions along each axis agree with loops") {
+  using Extents = array<size_t, 3>;
+  for (const Queue& queue : queues_of_each_form()) {
+    for (const Extents shape :
+         {Extents{3, 70, 16}, Extents{2, 5, 7}, Extents{1, 2, 2500}, Extents{4, 0, 2}}) {
+      const auto host = random_values<int>(shape[0] * shape[1] * shape[2], -9, 10);
+      const Array<int> x(queue, host);
+      const Extents strides{shape[1] * shape[2], shape[2], 1};
+      for (size_t d = 0; d < 3; ++d) {
+        CAPTURE(shape[2]);
+        CAPTURE(d);
+        vector<int> sums(shape[(d + 1) % 3] * shape[(d + 2) % 3]);
+        vector<int> lasts(sums.size(), 77);
+        for (size_t i = 0; i < host.size(); ++i) {
+          const size_t total = i / (strides[d] * shape[d]) * strides[d] + i % strides[d];
+          sums[total] += host[i];
+          lasts[total] = host[i];
+        }
+        Array<int> out(queue, sums.size(), -1);
+        const Axis along = axis(d, {shape[0], shape[1], shape[2]});
+        sum(x, out, along);
+        CHECK(out.to_vector() == sums);
+        reduce(x, out, 77, [](auto /*earlier*/, auto later) { return later; }, along);
+        CHECK(out.to_vector() == lasts);
+      }
+    }
+  }
+}
+
+TEST_CASE("histograms count indices and ranges") {
+  for (const Queue& queue : queues_of_each_form()) {
+    for (const size_t n : {size_t{0}, size_t{9}, awkward_lengths(queue).back()}) {
+      const auto host = random_values<int>(n, -3, 45);
+      const Array<int> x(queue, host);
+      vector<uint32_t> by_index(40);
+      vector<uint64_t> by_range(7);
+      for (const int value : host) {
+        if (value >= 0 && value < 40) ++by_index[static_cast<size_t>(value)];
+        if (value >= -1 && value < 29) ++by_range[static_cast<size_t>((value + 1) * 7 / 30)];
+      }
+      Array<uint32_t> counts(queue, 40, 5);
+      histogram(x, counts);
+      CHECK(counts.to_vector() == by_index);
+      Array<uint64_t> wide(queue, 7, 5);
+      histogram(x, wide, -1, 29);
+      CHECK(wide.to_vector() == by_range);
+    }
+  }
+}
+
+TEST_CASE("the manual's algorithms give what it says") {
+  const Queue queue;
+  // clang-format off
+  const Array<float> x(queue, {3, -1, 4, 1, -5, 9});
+  Array<float> out(queue, 6), columns(queue, 3);
+  Array<unsigned> counts(queue, 2);
+
+  float total = sum(x);                                               // 11
+  std::size_t lowest = argmin(x);                                     // 4
+  float product = reduce(x, 1.0f, [](auto a, auto b) { return a * b; });  // 540
+  max(x, columns, axis(0, {2, 3}));                                   // 3 -1 9
+  std::size_t kept = copy_if(x, out, [](auto v) { return v > 0; });   // 4, and out starts 3 4 1 9
+  inclusive_scan(x, out);                                             // 3 2 6 7 2 11
+  histogram(x, counts, -5, 5);                                        // 2 3
+  // clang-format on
+  CHECK(total == 11);
+  CHECK(lowest == 4);
+  CHECK(product == 540);
+  CHECK(kept == 4);
+  CHECK(columns.to_vector() == vector<float>{3, -1, 9});
+  CHECK(out.to_vector() == vector<float>{3, 2, 6, 7, 2, 11});
+  CHECK(counts.to_vector() == vector<unsigned>{2, 3});
+
+  histogram(Array<float>(queue, {not_a_number, infinity, 5, nextafter(5.0F, 0.0F), -5, -6}), counts, -5, 5);
+  CHECK(counts.to_vector() == vector<unsigned>{1, 1});
+}
+
+TEST_CASE("booleans are counted, tested, and choose elements") {
+  const Queue queue;
+  const Array<bool> flags(queue, {true, false, true, true});
+  CHECK(sum(flags) == 3);
+  CHECK(kiln::any(flags));
+  CHECK_FALSE(kiln::any(flags.slice(0, 0)));
+  CHECK_FALSE(all(flags));
+  CHECK(all(flags.slice(2, 4)));
+  CHECK(all(flags.slice(0, 0)));
+  const Array<int> x(queue, {5, 6, 7, 8});
+  Array<int> out(queue, 2);
+  Array<size_t> count(queue, 1);
+  copy_if(x, out, flags, count);
+  CHECK(count[0] == 3);
+  CHECK(out.to_vector() == vector<int>{5, 7});
+  CHECK_THROWS_WITH_AS(copy_if(x, out, flags),
+                       Contains("chose 3 elements, but the output has room for only the first 2"),
+                       UsageError);
+}
+
+TEST_CASE("mistakes are named, and leave the output alone") {
+  const Queue queue;
+  const Array<int> x(queue, 6, 1);
+  Array<int> out(queue, 4, 9);
+  CHECK_THROWS_WITH_AS(inclusive_scan(x, out), Contains("has 4 elements, but must have 6"), UsageError);
+  CHECK_THROWS_WITH_AS(dot(x, x.slice(0, 5), out.slice(0, 1)), Contains("second input of dot has 5"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(sum(x, out, axis(1)), Contains("no axis 1 in a shape of 6"), UsageError);
+  CHECK_THROWS_WITH_AS(sum(x, out, axis(1, {4, 2})), Contains("4 x 2 does not fit an input of 6"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(histogram(x, out, 3, 3), Contains("needs low < high"), UsageError);
+  const Array<int> foreign(Queue(), 4);
+  CHECK_THROWS_WITH_AS(inclusive_scan(foreign, out), Contains("another context"), UsageError);
+  CHECK_THROWS_WITH_AS(histogram(foreign, out), Contains("another context"), UsageError);
+  CHECK(out.to_vector() == vector<int>(4, 9));
+}
+
+TEST_CASE("scratch memory is pooled, or comes from the caller") {
+  const Queue queue;
+  const Array<int> x(queue, 1000, 2);
+  for (int run = 0; run < 10; ++run) CHECK(sum(x) == 2000);
+  const ScratchStatistics pooled = scratch_statistics(queue);
+  CHECK(pooled.allocations == 1);
+
+  Array<uint8_t> memory(queue, pooled.needed + 3);
+  use_scratch(queue, memory.slice(3, memory.size()));
+  CHECK(sum(x) == 2000);
+  use_scratch(queue, memory.slice(0, 2));
+  CHECK_THROWS_WITH_AS(static_cast<void>(sum(x)), Contains("but use_scratch gave 2"), LimitError);
+  CHECK(scratch_statistics(queue).allocations == 1);
+  release_scratch(queue);
+  CHECK(scratch_statistics(queue).held == 0);
+  CHECK(sum(x) == 2000);
+}
+
+TEST_CASE("threads that share a queue get their own sums") {
+  const Queue queue;
+  vector<int> totals(4);
+  vector<jthread> threads;
+  threads.reserve(totals.size());
+  for (size_t t = 0; t < totals.size(); ++t) {
+    threads.emplace_back([&, t] {
+      const Array<int> x(queue, 1000 * t, 1);
+      for (int run = 0; run < 50; ++run) totals[t] += sum(x);
+    });
+  }
+  threads.clear();
+  CHECK(totals == vector<int>{0, 50000, 100000, 150000});
+}
+
+/// Ones, and a 7 at the end, with no memory behind them.
+struct OnesThenSeven {
+  using value_type = uint8_t;
+  Queue on;
+  size_t count;
+
+  [[nodiscard]] size_t size() const { return count; }
+  [[nodiscard]] const Queue& queue() const { return on; }
+  auto bind(detail::algo::Call& call) const {
+    return [last = call.value(count - 1)](const detail::algo::At& at) {
+      return cast<uint8_t>(select(at.index() == at.frame().value(last), 7, 1));
+    };
+  }
+};
+
+TEST_CASE("long inputs have every element counted") {
+  const Queue queue;
+  const size_t n = (size_t{1} << 24U) + 1;
+  Array<int> x(queue, n, 1);
+  CHECK(sum(x) == n);
+  inclusive_scan(x, x);
+  CHECK(x[n - 1] == n);
+  CHECK(argmax(x) == n - 1);
+
+  const OnesThenSeven longer{queue, (size_t{1} << 32U) + 5};
+  CHECK(sum(longer) == longer.size() + 6);
+  Array<uint32_t> counts(queue, 8);
+  CHECK_THROWS_WITH_AS(histogram(longer, counts), Contains("give it counts of 64 bits"), LimitError);
+  if (!is_nvidia(queue)) return;  // A CPU needs a minute for the rest.
+  CHECK(argmax(longer) == longer.size() - 1);
+  Array<uint64_t> wide(queue, 2);
+  histogram(longer, wide);
+  CHECK(wide[1] == longer.size() - 1);
+  Array<uint8_t> bytes(queue, longer.size());
+  inclusive_scan(longer, bytes);
+  CHECK(bytes[longer.size() - 1] == 11);
+  CHECK(copy_if(longer, bytes, [](auto value) { return value == 1; }) == longer.size() - 1);
+}
+
+}  // namespace
+}  // namespace primitives
