@@ -53,7 +53,7 @@ struct UpsampleRule {
     using Signed = std::conditional_t<bytes == 1, std::int16_t,
                                       std::conditional_t<bytes == 2, std::int32_t, std::int64_t>>;
     using Wide = std::conditional_t<std::is_signed_v<Lane<T>>, Signed, std::make_unsigned_t<Signed>>;
-    const Val<UnsignedOf<T>> bottom = low;
+    const Val<UnsignedOf<T>>& bottom = low;
     return builtin<WithLanes<Wide, lanes_of<T>>>("upsample", as<T>(high), bottom);
   }
 };

@@ -69,8 +69,8 @@ class Invocation {
     for (const Node& node : graph.nodes) {
       const bool reaches_out =
           node.op == Op::parameter && node.type.pointer && !same_text(node.name, Recorder::report_name);
-      if (reaches_out ||
-          (node.op >= Op::atomic && node.op <= Op::barrier && !(node.op == Op::call && node.targets != 0)))
+      const bool only_sets_a_variable = node.op == Op::call && node.targets != 0;
+      if (reaches_out || (node.op >= Op::atomic && node.op <= Op::barrier && !only_sets_a_variable))
         return true;
     }
     return false;

@@ -24,7 +24,7 @@ struct ScaleRule {
   template <class X, class N>
   static constexpr auto record(const X& x, const N& n) {
     using T = RealOf<X>;
-    const Val<IntOf<T>> exponent = n;
+    const Val<IntOf<T>>& exponent = n;
     return builtin<T>(Name.text, as<T>(x), exponent);
   }
 };

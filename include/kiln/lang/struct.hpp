@@ -21,9 +21,8 @@
     BOOST_PP_SEQ_FOR_EACH(KILN_DETAIL_FIELD, Struct, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))            \
   }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared
 #define KILN_DETAIL_FIELD(unused, Struct, name) \
-  ::kiln::Val<::kiln::detail::FieldOf<decltype(Struct::name)>> name;
+  ::kiln::Val<::kiln::detail::FieldOf<decltype(Struct::name)>> name;  // NOLINT(bugprone-macro-parentheses)
 
 namespace kiln {
 namespace detail {
