@@ -7,6 +7,8 @@
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 #include <kiln/algo/sort.hpp>
+#include <kiln/array/fuse.hpp>
+#include <kiln/array/random.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>

@@ -1,5 +1,5 @@
 # Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites debug ext fuzz group lang sort)
+set(device_suites array debug ext fuzz group lang sort)
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)
@@ -7,6 +7,8 @@ function(exclude folder driver case reason)
 endfunction()
 
 exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and inf * 0.0f even in strict mode")
+exclude(array oclgrind "every element of 2^24*" "it would take hours")
+exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(fuzz rusticl "*" "its compiler crashes on nested structs (seeds 2 and 10) and miscomputes ulong4 (seed 3)")
 exclude(group rusticl "a group combines structs*" "it stops updating a nested struct after a loop's first pass")
@@ -70,6 +72,13 @@ add_run(oclgrind sort_in_groups_of_1 sort ${limited_sorts})
 if(oclgrind_command)
   set_tests_properties(oclgrind:sort_in_groups_of_64 PROPERTIES ENVIRONMENT OCLGRIND_MAX_WGSIZE=64)
   set_tests_properties(oclgrind:sort_in_groups_of_1 PROPERTIES ENVIRONMENT OCLGRIND_MAX_WGSIZE=1)
+endif()
+
+if(pocl_command)
+  foreach(items IN ITEMS 1 64)
+    set(pocl_groups_of_${items}_command ${pocl_command} POCL_MAX_WORK_GROUP_SIZE=${items})
+    add_run(pocl_groups_of_${items} array array "--test-case=a statement is right*,row-major*,assignments and red*")
+  endforeach()
 endif()
 
 add_run(socl debug debug "--test-case=a padded local tile*,the manual's fault*")

@@ -16,10 +16,18 @@ struct Word {
   }
 };
 
+/// Defined in array/: `make` builds the expression that applies `Rule` to each element.
+template <class Rule>
+struct ForEachElement;
+
 /// Every operator and built-in goes through here, with its typing rule as `Rule::record`.
 template <class Rule, class... X>
 constexpr auto apply(const X&... operands) {
-  return Rule::record(operands...);
+  if constexpr ((Elementwise<X> || ...)) {
+    return ForEachElement<Rule>::make(operands...);
+  } else {
+    return Rule::record(operands...);
+  }
 }
 
 /// An operand of an operation on `T`. Only a host integer that is wider than a vector's lanes can be refused.

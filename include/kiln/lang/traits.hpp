@@ -144,7 +144,26 @@ concept Operand = Numeric<Plain<T>>;
 
 /// Operands of which at least one is traced, so that an operation on them is Kiln's to record.
 template <class... T>
-concept Operands = (Traced<T> || ...) && (Operand<T> && ...);
+concept TracedOperands = (Traced<T> || ...) && (Operand<T> && ...);
+
+/// Set in array/, for arrays and expressions.
+template <class T>
+inline constexpr bool is_elementwise = false;
+
+/// An operation on it stands for that operation on each of its elements.
+template <class T>
+concept Elementwise = is_elementwise<T>;
+
+/// Set in array/, for the host values that may stand beside an array.
+template <class T>
+inline constexpr bool is_scalar_operand = false;
+
+template <class... T>
+concept ElementwiseOperands = (Elementwise<T> || ...) && ((Elementwise<T> || is_scalar_operand<T>) && ...);
+
+/// What operators and built-ins take.
+template <class... T>
+concept Operands = TracedOperands<T...> || ElementwiseOperands<T...>;
 
 }  // namespace detail
 }  // namespace kiln

@@ -98,6 +98,13 @@ class Array : public detail::Elements<T> {
   [[nodiscard]] Slice<const T> slice(detail::Count begin, detail::Count end) const {
     return Slice<const T>(this->region().slice(begin, end));
   }
+  /// Every `step`th of them, as an `ArrayView`.
+  [[nodiscard]] auto slice(detail::Count begin, detail::Count end, detail::Count step) {
+    return Slice<T>(this->region()).slice(begin, end, step);
+  }
+  [[nodiscard]] auto slice(detail::Count begin, detail::Count end, detail::Count step) const {
+    return Slice<const T>(this->region()).slice(begin, end, step);
+  }
   /// The whole array as a slice.
   operator Slice<T>() { return Slice<T>(this->region()); }
 

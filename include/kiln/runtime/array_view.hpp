@@ -10,6 +10,13 @@
 #include <vector>
 
 namespace kiln {
+namespace detail {
+
+/// Defined in array/, since it takes a kernel to write a view or to reduce it.
+template <class View>
+struct ViewAsExpression;
+
+}  // namespace detail
 
 /// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`.
 /// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only
@@ -27,9 +34,25 @@ class ArrayView {
     requires std::is_const_v<T>
   ArrayView(const ArrayView<U, Rank>& other) noexcept : lattice_(lattice_of(other)) {}
   ArrayView(const ArrayView&) noexcept = default;
-  ArrayView& operator=(const ArrayView&) = delete;  // `=` never makes a handle refer to other memory.
   ~ArrayView() = default;
 
+  /// Writes the elements of a view, an array or an expression of the same shape, as if all were read first.
+  ArrayView& operator=(const ArrayView& source) {  // NOLINT(bugprone-unhandled-self-assignment)
+    detail::ViewAsExpression<ArrayView>::write(*this, source);
+    return *this;
+  }
+  template <detail::Elementwise Source>
+  ArrayView& operator=(const Source& source) {
+    detail::ViewAsExpression<ArrayView>::write(*this, source);
+    return *this;
+  }
+  void fill(const value_type& value) const { detail::ViewAsExpression<ArrayView>::write(*this, value); }
+
+  [[nodiscard]] std::array<std::size_t, Rank> shape() const {
+    std::array<std::size_t, Rank> extents{};
+    for (std::size_t d = 0; d < Rank; ++d) extents[d] = extent(d);
+    return extents;
+  }
   [[nodiscard]] std::size_t extent(std::size_t dimension) const {
     return lattice_.dimension(dimension).extent;
   }
@@ -79,6 +102,13 @@ class ArrayView {
   [[nodiscard]] std::vector<value_type> to_vector() const {
     return detail::read_vector<value_type>(size(), [&](void* host) { lattice_.read(host); });
   }
+
+  /// For Kiln's own layers.
+  template <class U>
+  void assign_to(const Slice<U>& target) const {
+    detail::ViewAsExpression<ArrayView>::write(target, *this);
+  }
+  [[nodiscard]] auto bind(auto& call) const { return detail::ViewAsExpression<ArrayView>::bind(*this, call); }
 
  private:
   friend const detail::Lattice& lattice_of(const ArrayView& elements) noexcept { return elements.lattice_; }

@@ -154,6 +154,10 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   [[nodiscard]] Slice slice(detail::Count begin, detail::Count end) const {
     return Slice(this->region().slice(begin, end));
   }
+  /// Every `step`th of them, as an `ArrayView`.
+  [[nodiscard]] auto slice(detail::Count begin, detail::Count end, detail::Count step) const {
+    return view(*this, {this->size()}).template slice<0>(begin, end, step);
+  }
   /// The index of the first element in the buffer.
   [[nodiscard]] std::size_t offset() const noexcept { return this->region().offset(); }
 

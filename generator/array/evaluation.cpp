@@ -1,0 +1,168 @@
+#include "array/evaluation.hpp"
+
+#include <kiln/lang/cast.hpp>
+#include <kiln/lang/common.hpp>
+
+#include <algorithm>
+
+namespace kiln::detail::lazy {
+
+Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
+                       std::span<const Integer> indices)
+    : schedule_(schedule), first_(first), k_(first.builder()), lanes_(static_cast<std::size_t>(lanes)) {
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    lanes_[lane].reserve(schedule.steps().size());
+    lanes_[lane].push_back(
+        {0, indices.empty() ? indices_at(at(lane)) : std::vector(indices.begin(), indices.end())});
+  }
+  for (const Task& step : schedule.steps().subspan(1)) {
+    if (evaluate_as_vector(step)) continue;
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].push_back(evaluate(step, lane));
+  }
+}
+
+algo::At Evaluation::at(std::size_t lane) const { return {first_.run, first_.lane + static_cast<int>(lane)}; }
+
+Integer Evaluation::integer(Schedule::Index slot) const {
+  return first_.frame().value(algo::ValueSlot<std::int64_t>{slot});
+}
+
+std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
+  if (!schedule_.needs_indices()) return {cast<std::int64_t>(element.index())};
+  std::vector<Integer> indices(schedule_.shape().rank);
+  Val<std::size_t> rest = element.index();
+  for (auto d = static_cast<Schedule::Index>(indices.size() - 1); d != 0; --d) {
+    const auto extent = cast<std::size_t>(integer(schedule_.steps()[Schedule::home].extents + d));
+    const auto quotient = rest / extent;
+    indices[d] = cast<std::int64_t>(rest - quotient * extent);
+    rest = quotient;
+  }
+  indices[0] = cast<std::int64_t>(rest);
+  return indices;
+}
+
+Evaluation::Result Evaluation::evaluate(const Task& step, std::size_t lane) const {
+  const Results& earlier = lanes_[lane];
+  const Schedule::Index* const links = schedule_.links(step);
+  const TermNode& node = *step.node;
+  switch (step.kind) {
+    case Task::Kind::move:
+      return move(step, earlier);
+    case Task::Kind::gather:
+      return gather(step, earlier);
+    case Task::Kind::load: {
+      const std::optional<Integer> index = position(step, links + 1, earlier);
+      return {node.type->load(at(lane), links[0], index ? &*index : nullptr), {}};
+    }
+    case Task::Kind::value:
+      return {node.type->value(first_.frame(), links[0]), {}};
+    case Task::Kind::count:
+      return {register_of(k_, earlier[step.place].indices[std::get<Counting>(node.what).dimension]), {}};
+    case Task::Kind::apply: {
+      std::vector<Id> operands(node.operands.size());
+      for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = earlier[links[i]].value;
+      const auto& applied = std::get<Applied>(node.what);
+      return {applied.operation->record(k_, applied.function.get(), operands.data()), {}};
+    }
+    case Task::Kind::edge:
+      return {Access::recorder(k_).add(
+                  {Op::select, node.type->type},
+                  {earlier[step.place].value, earlier[links[0]].value, earlier[links[1]].value}),
+              {}};
+    default:
+      return {};
+  }
+}
+
+Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) const {
+  const auto& moved = std::get<Moved>(step.node->what);
+  const Schedule::Index* slots = schedule_.links(step);
+  Result result{0, std::vector<Integer>(step.node->operands[0].node().shape.rank)};
+  Val<bool> is_inside = true;
+  for (Schedule::Index d = 0; d < result.indices.size(); ++d, slots += 2) {
+    const Moved::Axis& axis = moved.axes[d];
+    Integer& index = result.indices[d];
+    if (axis.step != 0) index = earlier[step.place].indices[axis.from];
+    if (slots[0] != Schedule::none) index = index * integer(slots[0]);
+    if (slots[1] == Schedule::none) continue;
+    index = index + integer(slots[1]);
+    if (moved.edge == Border::none) continue;
+
+    // Even with constant edges the index ends inside, since the operand's statements run regardless.
+    const Integer extent = integer(step.extents + d);
+    const bool goes_down = axis.offset < 0;
+    const Val<bool> fits = goes_down ? index >= 0 : index < extent;
+    is_inside = is_inside && fits;
+    if (moved.edge == Border::periodic) {
+      index = select(fits, index, goes_down ? index + extent : index - extent);
+    } else {
+      index = goes_down ? max(index, 0) : min(index, extent - 1);
+    }
+  }
+  result.value = register_of(k_, is_inside);
+  return result;
+}
+
+Evaluation::Result Evaluation::gather(const Task& step, const Results& earlier) const {
+  Result result{0, std::vector<Integer>(step.node->operands.size() - 1)};
+  for (Schedule::Index d = 0; d < result.indices.size(); ++d) {
+    const Id given = earlier[schedule_.links(step)[d]].value;
+    const Integer extent = integer(step.extents + d);
+    if (k_.target().checked) {
+      const Checker checker(Access::recorder(k_));
+      const Id fits = checker.check_index(given, checker.number(0), register_of(k_, extent),
+                                          checker.subject("the source of a gather"));
+      result.indices[d] = select(value_in<bool>(k_, fits), value_in<std::int64_t>(k_, given), 0);
+    } else {
+      result.indices[d] = clamp(value_in<std::int64_t>(k_, given), 0, extent - 1);
+    }
+  }
+  return result;
+}
+
+std::optional<Integer> Evaluation::position(const Task& step, const Schedule::Index* layout,
+                                            const Results& earlier) const {
+  if (step.is_own) return std::nullopt;
+  Integer sum = layout[0] != Schedule::none ? integer(layout[0]) : Integer();
+  for (std::size_t d = 0; d < step.node->shape.rank; ++d) {
+    const Integer& index = earlier[step.place].indices[d];
+    sum = sum + (layout[1 + d] != Schedule::none ? index * integer(layout[1 + d]) : index);
+  }
+  return sum;
+}
+
+// A CPU's compiler vectorizes arithmetic by itself, but not calls to the math library.
+bool Evaluation::evaluate_as_vector(const Task& step) {
+  if (step.kind != Task::Kind::apply || lanes_.size() == 1 || k_.target().kind != DeviceKind::cpu)
+    return false;
+  const char* const name = std::get<Applied>(step.node->what).operation->builtin;
+  if (name == nullptr) return false;
+
+  Recorder& recorder = Access::recorder(k_);
+  const Type scalar = step.node->type->type;
+  const Type vector{scalar.scalar, static_cast<std::uint8_t>(lanes_.size())};
+  std::vector<Id> operands;
+  for (const Schedule::Index operand : std::span(schedule_.links(step), step.node->operands.size())) {
+    std::vector<Id> parts(lanes_.size());
+    std::ranges::transform(lanes_, parts.begin(), [&](const Results& lane) { return lane[operand].value; });
+    operands.push_back(recorder.add({Op::construct, vector}, parts.data(), vector.lanes));
+  }
+  const Id whole = recorder.add({.op = Op::builtin, .type = vector, .text = name}, operands.data(),
+                                static_cast<Id>(operands.size()));
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane)
+    lanes_[lane].push_back({recorder.add({Op::lanes, scalar, lane}, {whole}), {}});
+  return true;
+}
+
+void Evaluation::store() const {
+  for (const Task& step : schedule_.steps()) {
+    if (step.kind != Task::Kind::store) continue;
+    const Schedule::Index* const links = schedule_.links(step);
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+      const std::optional<Integer> index = position(step, links + 2, lanes_[lane]);
+      step.node->type->store(at(lane), links[1], index ? &*index : nullptr, lanes_[lane][links[0]].value);
+    }
+  }
+}
+
+}  // namespace kiln::detail::lazy

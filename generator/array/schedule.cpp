@@ -1,0 +1,203 @@
+#include "array/schedule.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kiln::detail::lazy {
+namespace {
+
+// Nested rearrangements of shared terms can multiply the steps without adding an argument.
+constexpr std::size_t step_limit = 10000;
+
+const Stored& stored_of(const TermNode& node) { return *std::get_if<Stored>(&node.what); }
+
+bool is_same_elements(const TermNode& a, const TermNode& b) {
+  const Stored& x = stored_of(a);
+  const Stored& y = stored_of(b);
+  return x.footprint.offset() == y.footprint.offset() && x.footprint.native() == y.footprint.native() &&
+         x.origin == y.origin && a.type->type == b.type->type && a.shape == b.shape && x.strides == y.strides;
+}
+
+bool is_access(const Schedule::Task& step) {
+  return step.kind == Schedule::Task::Kind::load || step.kind == Schedule::Task::Kind::store;
+}
+
+}  // namespace
+
+Schedule::Schedule(algo::Call& call, const TermShape& shape, std::size_t budget)
+    : call_(call), shape_(shape), budget_(budget) {
+  steps_.emplace_back();
+}
+
+// Seven bits a byte, and the eighth says that more follow.
+inline void Schedule::note(std::uint64_t number) {
+  for (; number > 127; number >>= 7U) notes_.push_back(static_cast<std::uint8_t>(number | 128U));
+  notes_.push_back(static_cast<std::uint8_t>(number));
+}
+
+Schedule::Index Schedule::add(const Term& term) {
+  weight_ += term.node().weight;
+  return visit(term, home);
+}
+
+void Schedule::add_store(const Term& target, Index value) {
+  weight_ += target.node().weight;
+  push_access(target.node(), home, value);
+  visits_.clear();  // They may have read the old elements.
+}
+
+void Schedule::add_result(const Region& result) {
+  results_.push_back(&result);
+  visits_.clear();
+}
+
+void Schedule::finish() {
+  if (needs_indices()) need_extents(home);
+  note(shape_.rank);
+  call_.key(notes_.size());
+  while (notes_.size() % sizeof(std::uint64_t) != 0) notes_.push_back(0);
+  for (std::size_t done = 0; done < notes_.size(); done += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &notes_[done], sizeof(word));
+    call_.key(word);
+  }
+}
+
+Schedule::Index Schedule::visit(const Term& term, Index place) {
+  if (overflows_) return home;
+  const TermNode& node = term.node();
+  if (node.shape.rank == 0) place = home;
+  const bool may_repeat = !node.operands.empty() && term.is_shared();
+  for (const Visit& earlier : visits_) {
+    if (earlier.node == &node && earlier.place == place) return earlier.step;
+  }
+  const Index step = std::visit([&](const auto& what) { return add(node, what, place); }, node.what);
+  if (may_repeat) visits_.push_back({&node, place, step});
+  return step;
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const Stored& stored, Index place) {
+  for (const Region* result : results_) reads_result_ = reads_result_ || result->overlaps(stored.footprint);
+  for (auto step = static_cast<Index>(steps_.size()); step-- != 0;) {
+    const Task& earlier = steps_[step];
+    if (is_access(earlier) && earlier.place == place && is_same_elements(*earlier.node, node))
+      return earlier.kind == Kind::store ? links(earlier)[0] : step;
+  }
+  return push_access(node, place);
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const HostValue& value, Index place) {
+  const auto slot = static_cast<Index>(node.type->add_value(call_, value.bytes.data()));
+  return push({.kind = Kind::value, .place = place, .node = &node}, {&slot, 1});
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const Counting& counting, Index place) {
+  needs_indices_ = true;
+  const Index step = push({.kind = Kind::count, .place = place, .node = &node}, {});
+  note(counting.dimension);
+  return step;
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Index place) {
+  Links operands;
+  for (const Term& operand : node.operands) operands.push_back(visit(operand, place));
+  call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
+  if (applied.operation->has_state) call_.always_record();
+  return push({.kind = Kind::apply, .node = &node}, {operands.data(), operands.size()});
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index place) {
+  needs_indices_ = true;
+  if (moved.edge != Border::none) need_extents(place);
+  Links slots;
+  const auto axes = std::span(moved.axes).first(node.operands[0].node().shape.rank);
+  for (const Moved::Axis& axis : axes) {
+    slots.push_back(axis.step == 0 || axis.step == 1 ? none : add_integer(axis.step, "step"));
+    slots.push_back(axis.offset == 0 ? none : add_integer(axis.offset, "shift"));
+  }
+  const Index extents = moved.edge != Border::none ? steps_[place].extents : none;
+  const Index there = push({.kind = Kind::move, .place = place, .extents = extents, .node = &node},
+                           {slots.data(), slots.size()});
+  for (const Moved::Axis& axis : axes) {
+    note(axis.from);
+    note(static_cast<std::uint64_t>(moved.edge) * 4 + (axis.step == 0 ? 2 : 0) + (axis.offset < 0 ? 1 : 0));
+  }
+  const Index inside = visit(node.operands[0], there);
+  if (moved.edge != Border::constant) return inside;
+  return push({.kind = Kind::edge, .place = there, .node = &node},
+              std::array{inside, visit(node.operands[1], home)});
+}
+
+Schedule::Index Schedule::add(const TermNode& node, const Gathered& /*gathered*/, Index place) {
+  Links indices;
+  for (std::size_t i = 1; i < node.operands.size(); ++i) indices.push_back(visit(node.operands[i], place));
+  const Index there = push({.kind = Kind::gather, .node = &node}, {indices.data(), indices.size()});
+  need_extents(there);
+  return visit(node.operands[0], there);
+}
+
+Schedule::Index Schedule::push_access(const TermNode& node, Index place, Index value) {
+  const Stored& stored = stored_of(node);
+  const bool is_store = value != none;
+  const bool is_own = place == home && stored.is_dense && node.shape.rank != 0;
+  const algo::Reach reach = is_own ? algo::Reach::own_index : algo::Reach::anywhere;
+  std::array<Index, 3 + Lattice::rank_limit> all{value};
+  all[1] = static_cast<Index>(node.type->add_array(call_, stored.footprint, reach, is_store));
+  const std::span layout = std::span(all).subspan(2, is_own ? 0 : 1 + node.shape.rank);
+  if (!is_own) set_layout(node, layout);
+  return push({.kind = is_store ? Kind::store : Kind::load, .is_own = is_own, .place = place, .node = &node},
+              std::span(all).first(2 + layout.size()).subspan(is_store ? 0 : 1));
+}
+
+void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
+  needs_indices_ = needs_indices_ || node.shape.rank != 0;
+  for (const Task& earlier : steps_) {
+    if (earlier.kind != Kind::load || earlier.is_own || !is_same_elements(*earlier.node, node)) continue;
+    std::copy_n(links(earlier) + 1, slots.size(), slots.begin());
+    return;
+  }
+  const Stored& stored = stored_of(node);
+  slots[0] = stored.origin == 0 ? none : add_integer(static_cast<std::int64_t>(stored.origin), "origin");
+  for (std::size_t d = 0; d < node.shape.rank; ++d)
+    slots[1 + d] = stored.strides[d] == 1 ? none : add_integer(stored.strides[d], "stride");
+}
+
+Schedule::Index Schedule::push(const Task& step, std::span<const Index> links) {
+  note(links.size() * 16 + (step.is_own ? 8 : 0) + static_cast<std::size_t>(step.kind) - 1);
+  note(step.place);
+  steps_.emplace_back(step).first_link = static_cast<Index>(links_.size());
+  for (const Index link : links) {
+    note(static_cast<Index>(link + 1));  // `none` becomes 0.
+    links_.push_back(link);
+  }
+  if (weight_ > budget_)
+    overflows_ = overflows_ || steps_.size() > step_limit || call_.argument_bytes() > budget_;
+  return static_cast<Index>(steps_.size() - 1);
+}
+
+Schedule::Index Schedule::add_integer(std::int64_t value, const char* name) {
+  return static_cast<Index>(call_.value(value, name).index);
+}
+
+void Schedule::need_extents(Index place) {
+  Task& step = steps_[place];
+  if (step.extents != none) return;
+  const TermShape& shape = place == home ? shape_ : step.node->operands[0].node().shape;
+  for (std::size_t d = 0; d < shape.rank; ++d) {
+    const Index slot = add_integer(static_cast<std::int64_t>(shape.extents[d]), "extent");
+    if (d == 0) step.extents = slot;
+  }
+}
+
+bool Schedule::has_hazard() const {
+  if (reads_result_) return true;
+  return std::ranges::any_of(steps_, [&](const Task& store) {
+    return store.kind == Kind::store && std::ranges::any_of(steps_, [&](const Task& other) {
+             return &other != &store && is_access(other) &&
+                    stored_of(*other.node).footprint.overlaps(stored_of(*store.node).footprint) &&
+                    (other.place != home || !is_same_elements(*other.node, *store.node));
+           });
+  });
+}
+
+}  // namespace kiln::detail::lazy

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "array/term_node.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln::detail::lazy {
+namespace {
+
+// Walks and destructors recurse once for each level.
+constexpr std::size_t depth_limit = 1000;
+constexpr std::size_t saturated_weight = std::size_t{1} << 40U;
+
+std::shared_ptr<TermNode> dense_node(const ElementType& type, const Region& region,
+                                     std::span<const std::size_t> extents) {
+  auto node = std::make_shared<TermNode>(type, std::in_place_type<Stored>, region);
+  auto& stored = std::get<Stored>(node->what);
+  node->queue = &stored.footprint.queue();
+  node->shape.rank = extents.size();
+  std::size_t stride = 1;
+  for (std::size_t d = extents.size(); d-- != 0; stride *= extents[d]) {
+    node->shape.extents[d] = extents[d];
+    stored.strides[d] = static_cast<std::int64_t>(stride);
+  }
+  return node;
+}
+
+}  // namespace
+
+std::size_t TermShape::size() const {
+  std::size_t product = 1;
+  for (std::size_t d = 0; d < rank; ++d) product *= extents[d];
+  return product;
+}
+
+std::string TermShape::text() const {
+  if (rank == 0) return "a scalar";
+  std::string words;
+  for (std::size_t d = 0; d < rank; ++d) words += join(d == 0 ? "" : " x ", extents[d]);
+  return words + " elements";
+}
+
+TermShape shape_from(std::span<const Count> extents) {
+  if (extents.size() > Lattice::rank_limit) {
+    throw LimitError(join("an expression of ", extents.size(), " dimensions is beyond the limit of ",
+                          Lattice::rank_limit));
+  }
+  TermShape shape{.rank = extents.size()};
+  for (std::size_t d = 0; d < shape.rank; ++d) shape.extents[d] = extents[d].checked("an extent");
+  std::int64_t product = 1;
+  for (std::size_t d = 0; d < shape.rank; ++d) {
+    if (__builtin_mul_overflow(product, shape.extents[d], &product))
+      throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
+  }
+  return shape;
+}
+
+void require_same_shape(const TermShape& a, const TermShape& b) {
+  if (a == b) return;
+  throw UsageError(join("an array expression has operands of ", a.text(), " and of ", b.text(),
+                        "; their shapes must be equal, so slice, view or broadcast one of them"));
+}
+
+void require_same_context(const Queue& a, const Queue& b) {
+  if (a == b || a.native_context() == b.native_context()) return;
+  throw UsageError(join("an array expression has an array on ", device_text(a.device()),
+                        " and one in another context, on ", device_text(b.device()), context_remedy));
+}
+
+void TermNode::adopt(Term operand) {
+  const TermNode& other = operand.node();
+  if (other.depth >= depth_limit) {
+    throw LimitError(join("an array expression is nested beyond the limit of ", depth_limit,
+                          " levels; assign a part of it to an array first"));
+  }
+  if (queue == nullptr) queue = other.queue;
+  if (other.queue != nullptr) require_same_context(*queue, *other.queue);
+  depth = std::max(depth, other.depth + 1);
+  weight += other.weight;
+  operands.push_back(std::move(operand));
+}
+
+std::size_t TermNode::own_weight() const {
+  constexpr std::size_t word = sizeof(std::int64_t);
+  if (std::holds_alternative<Applied>(what)) return 0;
+  if (std::holds_alternative<HostValue>(what)) return (type->bytes + word - 1) / word * word;
+  if (const auto* stored = std::get_if<Stored>(&what))
+    return word * (stored->is_dense && shape.rank <= 1 ? 3 : 4 + shape.rank);
+  return operands.empty() ? word : 3 * word * operands[0].node().shape.rank;
+}
+
+Term finished(std::shared_ptr<TermNode> node) {
+  node->weight = std::min(node->weight + node->own_weight(), saturated_weight);
+  return Term(std::move(node));
+}
+
+Term dense_term(const ElementType& type, const Region& region, const TermShape& shape) {
+  return finished(dense_node(type, region, std::span(shape.extents).first(shape.rank)));
+}
+
+Term Term::elements(const ElementType& type, const Region& region) {
+  return finished(dense_node(type, region, std::array{region.size()}));
+}
+
+Term Term::elements(const ElementType& type, const Lattice& lattice, std::size_t rank) {
+  PerAxis<std::size_t> extents{};
+  for (std::size_t d = 0; d < rank; ++d) extents[d] = lattice.dimension(d).extent;
+  auto node = dense_node(type, lattice.footprint(), std::span(extents).first(rank));
+  auto& stored = std::get<Stored>(node->what);
+  stored.origin = lattice.origin();
+  for (std::size_t d = 0; d < rank; ++d) {
+    if (extents[d] == 1 || stored.strides[d] == lattice.dimension(d).stride) continue;
+    stored.strides[d] = lattice.dimension(d).stride;
+    stored.is_dense = false;
+  }
+  return finished(std::move(node));
+}
+
+Term Term::element(const ElementType& type, const Region& region) { return dense_term(type, region, {}); }
+
+Term Term::value(const ElementType& type, const void* bytes) {
+  auto node = std::make_shared<TermNode>(type, std::in_place_type<HostValue>, static_cast<const char*>(bytes),
+                                         type.bytes);
+  return finished(std::move(node));
+}
+
+Term Term::indices(const Queue& queue, std::span<const Count> extents, Count dimension) {
+  const TermShape shape = shape_from(extents);
+  const std::size_t d = dimension.checked("a dimension");
+  if (d >= shape.rank) throw UsageError(join("an expression of ", shape.text(), " has no dimension ", d));
+  auto node = std::make_shared<TermNode>(element_type<std::int64_t>, Counting{queue, d});
+  node->shape = shape;
+  node->queue = &std::get<Counting>(node->what).queue;
+  return finished(std::move(node));
+}
+
+Term Term::apply(const Operation& operation, std::span<Term> operands, std::shared_ptr<const void> function) {
+  auto node = std::make_shared<TermNode>(*operation.result, Applied{&operation, std::move(function)});
+  for (Term& operand : operands) {
+    const TermShape& shape = operand.node().shape;
+    if (node->shape.rank == 0) {
+      node->shape = shape;
+    } else if (shape.rank != 0) {
+      require_same_shape(node->shape, shape);
+    }
+    node->adopt(std::move(operand));
+  }
+  return finished(std::move(node));
+}
+
+void Term::throw_moved_from() { throw UsageError("this expression was moved from"); }
+
+std::span<const std::size_t> Term::shape() const { return {node().shape.extents.data(), node().shape.rank}; }
+std::size_t Term::size() const { return node().shape.size(); }
+const Queue& Term::queue() const { return *node().queue; }
+
+}  // namespace kiln::detail::lazy

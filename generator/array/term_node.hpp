@@ -1,0 +1,106 @@
+#pragma once
+
+#include <kiln/array/term.hpp>
+
+#include <boost/container/small_vector.hpp>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace kiln::detail::lazy {
+
+/// A vector that allocates nothing for a statement of a usual size.
+template <class T, std::size_t Usual>
+using Few = boost::container::small_vector<T, Usual>;
+
+template <class T>
+using PerAxis = std::array<T, Lattice::rank_limit>;
+
+struct TermShape {
+  PerAxis<std::size_t> extents{};  ///< Zeros past the rank.
+  std::size_t rank = 0;
+
+  [[nodiscard]] std::size_t size() const;
+  /// For example "3 x 4 elements".
+  [[nodiscard]] std::string text() const;
+  friend bool operator==(const TermShape&, const TermShape&) = default;
+};
+
+/// Elements in a buffer.
+struct Stored {
+  explicit Stored(const Region& region) : footprint(region) {}  // NOLINT(modernize-pass-by-value): one copy
+
+  Region footprint;
+  std::size_t origin = 0;
+  PerAxis<std::int64_t> strides{};
+  bool is_dense = true;  ///< Whether the footprint is the elements, with the last index running fastest.
+};
+
+struct HostValue {
+  HostValue(const char* first, std::size_t size) : bytes(first, size) {}
+
+  std::string bytes;
+};
+
+struct Counting {
+  Queue queue;
+  std::size_t dimension = 0;
+};
+
+struct Applied {
+  const Operation* operation = nullptr;
+  std::shared_ptr<const void> function;
+};
+
+/// The first operand at other indices. With `Border::constant`, the second is what lies outside.
+struct Moved {
+  /// One of the operand's indices is `offset + step * index[from]`.
+  struct Axis {
+    std::size_t from = 0;
+    std::int64_t step = 1;
+    std::int64_t offset = 0;
+  };
+
+  PerAxis<Axis> axes{};
+  Border edge = Border::none;
+};
+
+/// The first operand at the indices that the others give.
+struct Gathered {};
+
+struct TermNode {
+  using What = std::variant<Gathered, Stored, HostValue, Counting, Applied, Moved>;
+
+  template <class... Parts>
+  explicit TermNode(const ElementType& of, Parts&&... parts)
+      : type(&of), what(std::forward<Parts>(parts)...) {}
+
+  /// Adds an operand, whose context must be that of the others.
+  void adopt(Term operand);
+  /// The most bytes of arguments that this node takes, without its operands.
+  [[nodiscard]] std::size_t own_weight() const;
+
+  const ElementType* type;
+  What what;
+  TermShape shape;
+  Few<Term, 3> operands;
+  const Queue* queue = nullptr;  ///< Of the first leaf that has one, which keeps it alive.
+  std::size_t depth = 1;
+  std::size_t weight = 0;  ///< The most bytes of arguments, if no operand were repeated. It saturates.
+};
+
+/// Completes a node whose shape and operands are set.
+Term finished(std::shared_ptr<TermNode> node);
+
+/// All of `region`, in this shape.
+Term dense_term(const ElementType& type, const Region& region, const TermShape& shape);
+
+TermShape shape_from(std::span<const Count> extents);
+
+/// Each throws unless the two can meet in one expression.
+void require_same_shape(const TermShape& a, const TermShape& b);
+void require_same_context(const Queue& a, const Queue& b);
+
+}  // namespace kiln::detail::lazy

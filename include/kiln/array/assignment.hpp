@@ -1,0 +1,128 @@
+#pragma once
+
+#include <kiln/array/operators.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+namespace kiln {
+namespace detail::lazy {
+
+template <class X>
+inline constexpr bool is_writable = false;
+template <class T>
+inline constexpr bool is_writable<Array<T>> = true;
+template <class T>
+inline constexpr bool is_writable<DeviceScalar<T>> = true;
+template <class T>
+inline constexpr bool is_writable<Slice<T>> = !std::is_const_v<T>;
+template <class T>
+inline constexpr bool is_writable<const Slice<T>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool is_writable<ArrayView<T, Rank>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool is_writable<const ArrayView<T, Rank>> = !std::is_const_v<T>;
+
+/// What may be meant as a target. One that cannot be written is let in, so that it gets a message.
+template <class X>
+concept Destination = Elementwise<std::remove_cvref_t<X>>;
+
+template <Destination X>
+using DestinationElement = typename std::remove_cvref_t<X>::value_type;
+
+template <class X>
+Term target_term(X& target) {
+  static_assert(is_writable<X>,
+                "kiln: this cannot be assigned to; a target is an array, a slice, a view or a DeviceScalar, "
+                "and not read-only");
+  using T = DestinationElement<X>;
+  if constexpr (std::same_as<X, DeviceScalar<T>>) {
+    return term_of(static_cast<const Elements<T>&>(target));
+  } else {
+    return term_of(target);
+  }
+}
+
+}  // namespace detail::lazy
+
+/// `target = source`, put off until `fuse` runs it. Made by `assign`.
+struct [[nodiscard]] Assignment {
+  detail::lazy::Statement statement;  ///< For Kiln's own layers.
+};
+
+/// For `fuse`: `target = source`, where the source is an expression, an array or a scalar.
+template <detail::lazy::Destination Target, detail::lazy::Source Source>
+Assignment assign(Target&& target, const Source& source) {
+  using namespace detail::lazy;
+  return {Statement::assignment(target_term(target), converted<DestinationElement<Target>>(source))};
+}
+
+namespace detail {
+namespace lazy {
+
+inline void run(const Assignment& assignment) { run_assignments({&assignment.statement, 1}); }
+
+/// As for a `Val`, small integers wrap, and anything else that narrows needs a cast.
+template <Op Operation, class Target, class X>
+void update(Target& target, const X& x) {
+  using T = DestinationElement<Target>;
+  const auto result = ForEachElement<BinaryRule<Operation>>::make(target, x);
+  if constexpr (Integral<T> && (Widens<X, T> || is_shift(Operation))) {
+    lazy::run(kiln::assign(target, kiln::cast<T>(result)));
+  } else {
+    lazy::run(kiln::assign(target, result));
+  }
+}
+
+}  // namespace lazy
+
+template <class View>
+struct ViewAsExpression {
+  static void write(const auto& target, const auto& source) { lazy::run(kiln::assign(target, source)); }
+  static auto bind(const View& elements, algo::Call& call) { return Expression(elements).bind(call); }
+};
+
+}  // namespace detail
+
+void operator+=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::add>(target, x);
+}
+
+void operator-=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::subtract>(target, x);
+}
+
+void operator*=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::multiply>(target, x);
+}
+
+void operator/=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::divide>(target, x);
+}
+
+void operator%=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::remainder>(target, x);
+}
+
+void operator&=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::bit_and>(target, x);
+}
+
+void operator|=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::bit_or>(target, x);
+}
+
+void operator^=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::bit_xor>(target, x);
+}
+
+void operator<<=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::shift_left>(target, x);
+}
+
+void operator>>=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
+  detail::lazy::update<detail::Op::shift_right>(target, x);
+}
+
+}  // namespace kiln

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <kiln/algo/run.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kiln::detail::lazy {
+
+/// A copy of the value in register `id`.
+template <class T>
+Val<T> value_in(Builder& k, Id id) {
+  Recorder& recorder = Access::recorder(k);
+  return {Raw{}, recorder, recorder.add({Op::copy, type_of<T>}, {id})};
+}
+
+template <class T>
+Id register_of(Builder& k, const Val<T>& value) {
+  return Access::of(value)->read(Access::recorder(k));
+}
+
+/// What the untyped core of expressions needs to do with elements of one type. Slots are those of a `Call`.
+struct ElementType {
+  Type type;
+  std::size_t bytes = 0;  ///< 0 for a mask, which memory cannot hold. It has none of the functions.
+  std::size_t (*add_array)(algo::Call&, const Region&, algo::Reach, bool is_written) = nullptr;
+  std::size_t (*add_value)(algo::Call&, const void*) = nullptr;
+  Id (*value)(algo::Frame&, std::size_t slot) = nullptr;
+  /// With no `index`, these touch the element of `at`.
+  Id (*load)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index) = nullptr;
+  void (*store)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index, Id value) = nullptr;
+};
+
+template <class T>
+struct Accessors {
+  static std::size_t add_array(algo::Call& call, const Region& region, algo::Reach reach, bool is_written);
+  static std::size_t add_value(algo::Call& call, const void* value);
+  static Id value(algo::Frame& frame, std::size_t slot);
+  static Id load(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index);
+  static void store(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index, Id value);
+};
+
+template <class T>
+std::size_t Accessors<T>::add_array(algo::Call& call, const Region& region, algo::Reach reach,
+                                    bool is_written) {
+  return (is_written ? call.write<T>(region, reach) : call.read<T>(region, reach)).index;
+}
+
+template <class T>
+std::size_t Accessors<T>::add_value(algo::Call& call, const void* value) {
+  T copy{};  // The bytes may not be aligned.
+  __builtin_memcpy(static_cast<void*>(&copy), value, sizeof(T));
+  return call.value(copy).index;
+}
+
+template <class T>
+Id Accessors<T>::value(algo::Frame& frame, std::size_t slot) {
+  return register_of(frame.builder(), frame.value(algo::ValueSlot<T>{slot}));
+}
+
+template <class T>
+Id Accessors<T>::load(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index) {
+  const algo::ArraySlot<T> array{slot};
+  if (index == nullptr) return register_of(at.builder(), at.element(array));
+  return register_of(at.builder(), at.frame().read(array)[*index]);
+}
+
+template <class T>
+void Accessors<T>::store(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index, Id value) {
+  const algo::ArraySlot<T> array{slot};
+  if (index == nullptr) return at.store(array, value_in<T>(at.builder(), value));
+  at.frame().write(array)[*index] = value_in<T>(at.builder(), value);
+}
+
+// The library has these, so that users do not compile them.
+extern template struct Accessors<bool>;
+extern template struct Accessors<std::int32_t>;
+extern template struct Accessors<std::uint32_t>;
+extern template struct Accessors<std::int64_t>;
+extern template struct Accessors<std::uint64_t>;
+extern template struct Accessors<float>;
+extern template struct Accessors<double>;
+
+template <class T>
+inline constexpr ElementType element_type{type_of<T>};
+
+template <Storable T>
+inline constexpr ElementType element_type<T>{
+    type_of<T>,           sizeof(T),           &Accessors<T>::add_array, &Accessors<T>::add_value,
+    &Accessors<T>::value, &Accessors<T>::load, &Accessors<T>::store};
+
+}  // namespace kiln::detail::lazy

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <kiln/algo/fold.hpp>
+#include <kiln/array/assignment.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+namespace kiln {
+
+/// A reduction into one element on the device, put off until `fuse` runs it. Made by `assign_reduction`.
+template <class T, class Op>
+struct [[nodiscard]] ReductionAssignment {
+  using value_type = T;
+
+  // For Kiln's own layers.
+  detail::lazy::Statement statement;
+  detail::Region result;
+  T identity;
+  Op op;
+};
+
+/// For `fuse`: combines the elements of `source`, in any order, into the one element of `target`.
+template <detail::lazy::Destination Target, detail::Elementwise Source,
+          OperatorOn<detail::lazy::DestinationElement<Target>> Op>
+auto assign_reduction(Target&& target, const Source& source,
+                      const detail::lazy::DestinationElement<Target>& identity, Op op) {
+  using namespace detail::lazy;
+  using T = DestinationElement<Target>;
+  return ReductionAssignment<T, Op>{Statement::reduction(target_term(target), converted<T>(source)),
+                                    detail::region_of(target), identity, std::move(op)};
+}
+
+template <detail::lazy::Destination Target>
+auto assign_sum(Target&& target, const detail::Elementwise auto& source) {
+  return kiln::assign_reduction(target, source, {}, Plus());
+}
+
+template <detail::lazy::Destination Target>
+auto assign_min(Target&& target, const detail::Elementwise auto& source) {
+  using T = detail::lazy::DestinationElement<Target>;
+  return kiln::assign_reduction(target, source, detail::algo::identity_of<T, Minimum>(), Minimum());
+}
+
+template <detail::lazy::Destination Target>
+auto assign_max(Target&& target, const detail::Elementwise auto& source) {
+  using T = detail::lazy::DestinationElement<Target>;
+  return kiln::assign_reduction(target, source, detail::algo::identity_of<T, Maximum>(), Maximum());
+}
+
+namespace detail::lazy {
+
+template <class X>
+concept Fusible = std::same_as<decltype(X::statement), Statement>;
+
+inline std::tuple<> reductions_in(const Assignment& /*assignment*/) { return {}; }
+
+template <class T, class Op>
+auto reductions_in(const ReductionAssignment<T, Op>& given) {
+  return std::tuple(algo::reduction(given.op, given.identity, given.result));
+}
+
+/// The body of a `fold` whose reductions are of the types `T...`.
+template <class... T>
+struct FusedBody {
+  const Fusion& fusion;
+
+  std::tuple<Val<T>...> operator()(const algo::At& at) const {
+    Id reduced[sizeof...(T)] = {};
+    fusion.record(at, reduced);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<Val<T>...>{value_in<T>(at.builder(), reduced[I])...};
+    }(std::index_sequence_for<T...>());
+  }
+};
+
+struct Folder {
+  const Fusion& fusion;
+
+  template <class... Reductions>
+  void operator()(const Reductions&... reductions) const {
+    algo::fold(fusion.call(), fusion.size(), FusedBody<typename Reductions::value_type...>{fusion},
+               reductions...);
+  }
+};
+
+}  // namespace detail::lazy
+
+/// Runs statements as if in order, in one launch if they allow it.
+template <detail::lazy::Fusible... Statements>
+  requires(sizeof...(Statements) > 0)
+void fuse(const Statements&... statements) {
+  using namespace detail::lazy;
+  const Statement untyped[] = {statements.statement...};
+  if constexpr ((std::same_as<Statements, Assignment> && ...)) {
+    run_assignments(untyped);
+  } else if (const Fusion fusion(untyped); fusion.is_one_launch()) {
+    std::apply(Folder{fusion}, std::tuple_cat(reductions_in(statements)...));
+  } else if constexpr (sizeof...(Statements) > 1) {
+    (kiln::fuse(statements), ...);
+  }
+}
+
+}  // namespace kiln

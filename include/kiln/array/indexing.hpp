@@ -1,0 +1,79 @@
+#pragma once
+
+// Expressions that depend on where an element is.
+
+#include <kiln/array/operators.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace kiln {
+namespace detail::lazy {
+
+template <class X>
+concept IntegerElements = Elementwise<X> && HostInteger<typename X::value_type>;
+
+template <Border Kind>
+struct EdgeRule {};
+
+}  // namespace detail::lazy
+
+/// Beyond an edge is the element at that edge.
+inline constexpr detail::lazy::EdgeRule<detail::lazy::Border::clamped> clamped_edges;
+
+/// Beyond an edge are the elements at the opposite one.
+inline constexpr detail::lazy::EdgeRule<detail::lazy::Border::periodic> periodic_edges;
+
+/// Beyond an edge is this value: `constant_edges(0.0f)`.
+template <class T>
+struct ConstantEdges {
+  T value;
+};
+
+template <class T>
+[[nodiscard]] constexpr ConstantEdges<T> constant_edges(const T& value) {
+  return {value};
+}
+
+/// Elements of this shape, each of which is its own index in one dimension, cast to `T`.
+template <detail::Number T = std::size_t, std::size_t Rank>
+Expression<T> indices(const Queue& queue, const detail::Count (&extents)[Rank], detail::Count dimension) {
+  return kiln::cast<T>(Expression<std::int64_t>(detail::lazy::Term::indices(queue, extents, dimension)));
+}
+
+/// The numbers from 0 to `size - 1`, cast to `T`.
+template <detail::Number T = std::size_t>
+Expression<T> indices(const Queue& queue, detail::Count size) {
+  return kiln::indices<T>(queue, {size}, 0);
+}
+
+/// Repeats `x` to fill a shape. Its dimensions match the last ones, and each has that extent or 1.
+template <detail::Elementwise X, std::size_t Rank>
+auto broadcast(const X& x, const detail::Count (&extents)[Rank]) {
+  return Expression<typename X::value_type>(detail::lazy::term_of(x).broadcast(extents));
+}
+
+/// Each element's neighbour: at `(i, j)`, `neighbour(x, {0, 1}, edges)` is `x(i, j + 1)`.
+template <detail::Elementwise X, std::size_t Rank, detail::lazy::Border Kind>
+auto neighbour(const X& x, const detail::Step (&offsets)[Rank], detail::lazy::EdgeRule<Kind> /*edges*/) {
+  return Expression<typename X::value_type>(detail::lazy::term_of(x).shifted(offsets, Kind, nullptr));
+}
+
+template <detail::Elementwise X, std::size_t Rank, class Outside>
+auto neighbour(const X& x, const detail::Step (&offsets)[Rank], const ConstantEdges<Outside>& edges) {
+  using namespace detail::lazy;
+  const Term outside = converted<ElementOf<X>>(edges.value);
+  return Expression<ElementOf<X>>(term_of(x).shifted(offsets, Border::constant, &outside));
+}
+
+/// The elements of `x` at the given indices, one expression of them for each of its dimensions.
+/// An index that is out of bounds is clamped, and in checked mode reported.
+template <detail::Elementwise X, detail::lazy::IntegerElements... Indices>
+  requires(sizeof...(Indices) > 0)
+auto gather(const X& x, const Indices&... at) {
+  const detail::lazy::Term terms[] = {kiln::cast<std::int64_t>(at).term()...};
+  return Expression<typename X::value_type>(detail::lazy::term_of(x).gathered(terms));
+}
+
+}  // namespace kiln

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <kiln/array/expression.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace kiln {
+namespace detail::lazy {
+
+template <class X>
+struct ElementTypeOf {
+  using type = Plain<X>;
+};
+
+template <Elementwise X>
+struct ElementTypeOf<X> {
+  using type = typename X::value_type;
+};
+
+/// The type of an operand's elements. A host value is its own element.
+template <class X>
+using ElementOf = typename ElementTypeOf<X>::type;
+
+/// The term of an operand, where a host value is converted to `T`.
+template <class T, Source X>
+Term operand_term(const X& x) {
+  if constexpr (Elementwise<X>) {
+    return term_of(x);
+  } else {
+    if constexpr (HostInteger<Plain<X>> && HostInteger<T>) {
+      using Limits = std::numeric_limits<T>;
+      if (const WideInteger given = widen(static_cast<Plain<X>>(x)); !fits<T>(given))
+        throw_out_of_range("assign", "scalar", given, widen(Limits::min()), widen(Limits::max()));
+    }
+    const T value = [&]() -> T {
+      if constexpr (std::same_as<X, T>) {
+        return x;
+      } else {
+        return kiln::cast<T>(x);
+      }
+    }();
+    return Term::value(element_type<T>, &value);
+  }
+}
+
+template <class F, class... T>
+concept CallableOn =
+    std::invocable<const F&, const Val<T>&...> || std::invocable<const F&, Builder&, const Val<T>&...>;
+
+/// Set for a function that is one built-in of floating numbers.
+template <class F>
+inline constexpr const char* builtin_name = nullptr;
+
+/// `F` as an operation on elements of the types `T...`.
+template <class F, class... T>
+class Mapping {
+  static auto call(const F& function, Builder& k, const Val<T>&... elements) {
+    if constexpr (std::invocable<const F&, const Val<T>&...>) {
+      return function(elements...);
+    } else {
+      return function(k, elements...);
+    }
+  }
+
+  using Returned =
+      decltype(call(std::declval<const F&>(), std::declval<Builder&>(), std::declval<Val<T>>()...));
+  static_assert(!std::is_void_v<Returned>, "kiln: the function of a map returns the new element");
+  static constexpr bool is_stored = !std::is_empty_v<F> || !std::default_initializable<F>;
+
+ public:
+  using Result = Plain<Returned>;
+
+  template <class... X>
+  static Expression<Result> over(const F& function, const X&... operands) {
+    Term terms[] = {operand_term<T>(operands)...};
+    if constexpr (is_stored) {
+      return Expression<Result>(Term::apply(operation, terms, std::make_shared<const F>(function)));
+    } else {
+      return Expression<Result>(Term::apply(operation, terms));
+    }
+  }
+
+ private:
+  static Id record(Builder& k, const void* stored, const Id* operands) {
+    const auto with = [&]<std::size_t... I>(const F& function, std::index_sequence<I...>) {
+      return register_of<Result>(k, call(function, k, value_in<T>(k, operands[I])...));
+    };
+    if constexpr (is_stored) {
+      return with(*static_cast<const F*>(stored), std::index_sequence_for<T...>());
+    } else {
+      return with(F(), std::index_sequence_for<T...>());
+    }
+  }
+
+  static constexpr bool is_uniform = std::floating_point<Result> && (std::same_as<T, Result> && ...);
+  static constexpr Operation operation{&record, &element_type<Result>, !std::is_empty_v<F>,
+                                       is_uniform ? builtin_name<F> : nullptr};
+};
+
+template <class T>
+struct ConvertTo {
+  template <class U>
+  Val<T> operator()(const Val<U>& x) const {
+    return as<T>(x);
+  }
+};
+
+/// Whether an operand's elements become a `T` without a `cast`.
+template <class X, class T, class Element = std::conditional_t<Elementwise<X>, Val<ElementOf<X>>, X>>
+concept Widens = std::same_as<ElementOf<X>, T> || Converts<Element, T> ||
+                 (Complex<T> && RealOrComplex<Element> && Converts<PartOf<Element>, PartOf<T>>);
+
+/// The term of an operand, with elements of type `T`.
+template <class T, Source X>
+Term converted(const X& x) {
+  static_assert(Widens<X, T>, "kiln: this conversion of elements narrows; say so with cast<T>(expression)");
+  if constexpr (std::same_as<ElementOf<X>, T> || (!Elementwise<X> && !Vector<T>)) {
+    return operand_term<T>(x);
+  } else {
+    using From = std::conditional_t<Elementwise<X> || Vector<X>, ElementOf<X>, Lane<T>>;
+    return Mapping<ConvertTo<T>, From>::over({}, x).term();
+  }
+}
+
+}  // namespace detail::lazy
+
+/// The expression whose elements are `function(a, b, ...)`, or `function(k, a, b, ...)` with a `Builder` for
+/// control flow. Host values among the operands are passed at launch; what `function` captures is baked in.
+template <class Function, class... X>
+  requires detail::ElementwiseOperands<X...>
+auto map(Function function, const X&... operands) {
+  using namespace detail::lazy;
+  static_assert(CallableOn<Function, ElementOf<X>...>,
+                "kiln: the function of a map takes a traced value for each operand, after an optional "
+                "Builder&, and is not mutable");
+  if constexpr (CallableOn<Function, ElementOf<X>...>) {
+    return Mapping<Function, ElementOf<X>...>::over(function, operands...);
+  }
+}
+
+}  // namespace kiln

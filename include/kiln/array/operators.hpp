@@ -1,0 +1,163 @@
+#pragma once
+
+// Lifts the language's operators and built-ins to arrays.
+
+#include <kiln/array/map.hpp>
+#include <kiln/lang/approximate.hpp>
+#include <kiln/lang/common.hpp>
+#include <kiln/lang/enum.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+namespace kiln {
+namespace detail {
+namespace lazy {
+
+// The rules know only numbers. Complex numbers, enums and structs go to their own overloads.
+template <Op Operation>
+auto beyond_numbers(BinaryRule<Operation> /*rule*/, const auto& a, const auto& b) {
+  // clang-format off
+  if constexpr (Operation == Op::add) return a + b;
+  else if constexpr (Operation == Op::subtract) return a - b;
+  else if constexpr (Operation == Op::multiply) return a * b;
+  else if constexpr (Operation == Op::divide) return a / b;
+  else if constexpr (Operation == Op::less) return a < b;
+  else if constexpr (Operation == Op::less_equal) return a <= b;
+  else if constexpr (Operation == Op::greater) return a > b;
+  else if constexpr (Operation == Op::greater_equal) return a >= b;
+  else if constexpr (Operation == Op::equal) return a == b;
+  else if constexpr (Operation == Op::not_equal) return a != b;
+  else static_assert(never<decltype(a)>, "kiln: %, shifts and bitwise operators need arrays of integers");
+  // clang-format on
+}
+
+auto beyond_numbers(UnaryRule<Op::negate> /*rule*/, const auto& z) { return -z; }
+auto beyond_numbers(AbsRule /*rule*/, const auto& z) { return abs(z); }
+auto beyond_numbers(RealRule<"exp"> /*rule*/, const auto& z) { return exp(z); }
+auto beyond_numbers(RealRule<"log"> /*rule*/, const auto& z) { return log(z); }
+auto beyond_numbers(RealRule<"sqrt"> /*rule*/, const auto& z) { return sqrt(z); }
+auto beyond_numbers(RealRule<"sin"> /*rule*/, const auto& z) { return sin(z); }
+auto beyond_numbers(RealRule<"cos"> /*rule*/, const auto& z) { return cos(z); }
+auto beyond_numbers(RealRule<"pow"> /*rule*/, const auto& z, const auto& w) { return pow(z, w); }
+auto beyond_numbers(SelectRule /*rule*/, const auto& c, const auto& a, const auto& b) {
+  return select(c, a, b);
+}
+
+template <class T>
+auto beyond_numbers(CastRule<T> /*rule*/, const auto& x) {
+  return kiln::cast<T>(x);
+}
+
+template <class Rule>
+struct ByRule {
+  template <class... X>
+  auto operator()(const X&... x) const {
+    if constexpr ((Operand<X> && ...)) {
+      return Rule::record(x...);
+    } else {
+      static_assert(
+          requires { lazy::beyond_numbers(Rule(), x...); },
+          "kiln: this function takes arrays of numbers; for other elements, write it with map");
+      return lazy::beyond_numbers(Rule(), x...);
+    }
+  }
+};
+
+template <Word Name>
+inline constexpr const char* builtin_name<ByRule<RealRule<Name>>> = Name.text;
+template <Word Name>
+inline constexpr const char* builtin_name<ByRule<ApproximateRule<Name>>> = Name.text;
+
+/// Whether host integers take the type of the arrays' lanes, given whether those are a vector's.
+template <class Rule>
+constexpr bool adopts_integers(Rule /*rule*/, bool is_vector) {
+  return is_vector;
+}
+template <Word Name, bool IsUnsigned>
+constexpr bool adopts_integers(IntegerRule<Name, IsUnsigned> /*rule*/, bool /*is_vector*/) {
+  return true;
+}
+template <Word Name>
+constexpr bool adopts_integers(ScaleRule<Name> /*rule*/, bool /*is_vector*/) {
+  return false;
+}
+
+/// Of the arrays among `X...`, the element with the most say in a host number's type: floating before
+/// integer, then the wider. It is `bool` if there is none.
+template <class Best, class... X>
+struct Peer {
+  using type = Best;
+};
+
+template <class T>
+inline constexpr int say_of = Numeric<T> && !Boolean<T> ? int{sizeof(Lane<T>)} + (Floating<T> ? 8 : 0) : 0;
+
+template <class Best, class X, class... Rest>
+struct Peer<Best, X, Rest...>
+    : Peer<std::conditional_t<(Elementwise<X> && say_of<PartOf<ElementOf<X>>> > say_of<Best>),
+                              PartOf<ElementOf<X>>, Best>,
+           Rest...> {};
+
+/// The type in which an operand is passed. A host number is converted as a body would convert it, so that
+/// `x * 0.5` stays `float`.
+template <class Rule, class X, class Other>
+constexpr auto passed_type() {
+  using Own = ElementOf<X>;
+  if constexpr (Elementwise<X> || Boolean<Other> || Boolean<Own> || Vector<Own>) {
+    return std::type_identity<Own>();
+  } else if constexpr (Complex<Own> && Floating<Other>) {
+    return std::type_identity<typename WithParts<Own, Lane<Other>>::type>();
+  } else {
+    constexpr bool adopts =
+        Integral<Own> ? adopts_integers(Rule(), Vector<Other>) : Floating<Own> && Floating<Other>;
+    return std::type_identity<std::conditional_t<adopts, Lane<Other>, Own>>();
+  }
+}
+
+template <class X>
+concept ComplexElements = Elementwise<X> && Complex<typename X::value_type>;
+
+}  // namespace lazy
+
+template <class Rule>
+struct ForEachElement {
+  template <class... X>
+  static auto make(const X&... operands) {
+    using Other = typename lazy::Peer<bool, X...>::type;
+    return lazy::Mapping<lazy::ByRule<Rule>,
+                         typename decltype(lazy::passed_type<Rule, X, Other>())::type...>::over({},
+                                                                                                operands...);
+  }
+};
+
+}  // namespace detail
+
+/// To complex numbers or to an enum.
+template <class T, detail::Elementwise X>
+  requires(detail::Complex<T> || detail::Enumeration<T>)
+auto cast(const X& x) {
+  return kiln::map([](const auto& element) { return kiln::cast<T>(element); }, x);
+}
+
+auto real(const detail::lazy::ComplexElements auto& z) {
+  return kiln::map([](const auto& element) { return kiln::real(element); }, z);
+}
+
+auto imag(const detail::lazy::ComplexElements auto& z) {
+  return kiln::map([](const auto& element) { return kiln::imag(element); }, z);
+}
+
+auto conj(const detail::lazy::ComplexElements auto& z) {
+  return kiln::map([](const auto& element) { return kiln::conj(element); }, z);
+}
+
+auto norm(const detail::lazy::ComplexElements auto& z) {
+  return kiln::map([](const auto& element) { return kiln::norm(element); }, z);
+}
+
+auto arg(const detail::lazy::ComplexElements auto& z) {
+  return kiln::map([](const auto& element) { return kiln::arg(element); }, z);
+}
+
+}  // namespace kiln

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <kiln/array/element_type.hpp>
+#include <kiln/runtime/lattice.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace kiln::detail::lazy {
+
+/// How one element is computed from those of its operands. Its address stands for it in keys.
+struct Operation {
+  Id (*record)(Builder&, const void* function, const Id* operands);
+  const ElementType* result;
+  bool has_state;       ///< Whether `function` may record something else next time.
+  const char* builtin;  ///< Set if it is only this built-in, on operands of the result's floating type.
+};
+
+/// What a shifted expression has beyond its edges.
+enum class Border : std::uint8_t { none, clamped, periodic, constant };
+
+struct TermNode;
+
+/// The untyped core of `Expression`: a node of an immutable graph, which keeps its buffers alive.
+/// A term of rank 0 has one element, and stands beside terms of any shape.
+class Term {
+ public:
+  static Term elements(const ElementType& type, const Region& region);
+  static Term elements(const ElementType& type, const Lattice& lattice, std::size_t rank);
+  /// The one element of `region`, with rank 0.
+  static Term element(const ElementType& type, const Region& region);
+  /// A copy of a host value.
+  static Term value(const ElementType& type, const void* bytes);
+  /// Each element's index in one dimension, as `std::int64_t`.
+  static Term indices(const Queue& queue, std::span<const Count> extents, Count dimension);
+  /// Moves from `operands`, whose shapes and contexts must agree.
+  static Term apply(const Operation& operation, std::span<Term> operands,
+                    std::shared_ptr<const void> function = {});
+
+  [[nodiscard]] Term slice(std::size_t dimension, Count begin, Count end, Count step) const;
+  [[nodiscard]] Term reversed(std::size_t dimension) const;
+  [[nodiscard]] Term permuted(std::span<const std::size_t> order) const;
+  [[nodiscard]] Term transposed() const;
+  [[nodiscard]] Term broadcast(std::span<const Count> extents) const;
+  /// `outside` is for `Border::constant`.
+  [[nodiscard]] Term shifted(std::span<const Step> offsets, Border edge, const Term* outside) const;
+  /// `indices` are of `std::int64_t`, one for each dimension.
+  [[nodiscard]] Term gathered(std::span<const Term> indices) const;
+
+  [[nodiscard]] std::span<const std::size_t> shape() const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] const Queue& queue() const;
+
+  explicit Term(std::shared_ptr<const TermNode> node) noexcept : node_(std::move(node)) {}
+  [[nodiscard]] const TermNode& node() const {
+    if (!node_) throw_moved_from();
+    return *node_;
+  }
+  [[nodiscard]] bool is_shared() const noexcept { return node_.use_count() > 1; }
+
+ private:
+  [[noreturn]] static void throw_moved_from();
+
+  std::shared_ptr<const TermNode> node_;
+};
+
+/// Records a term's elements for an algorithm's kernel.
+class TermLoader {
+ public:
+  /// Adds the term's arguments to `call`.
+  TermLoader(const Term& term, algo::Call& call);
+  [[nodiscard]] Id load(const algo::At& at) const;
+
+ private:
+  struct Bound;
+  std::shared_ptr<const Bound> bound_;
+};
+
+/// One statement. An assignment writes each element of `target`; a reduction combines `source` into it.
+struct Statement {
+  static Statement assignment(Term target, Term source);
+  static Statement reduction(Term target, Term source);
+
+  Term target;
+  Term source;
+  bool is_reduction = false;
+};
+
+/// Runs assignments as if in order, in one launch if they allow it.
+void run_assignments(std::span<const Statement> statements);
+
+/// Writes the elements of `source`, of any shape, to as many in `target`.
+void evaluate_into(const Region& target, const Term& source);
+
+/// The launch of statements with reductions among them.
+class Fusion {
+ public:
+  /// The statements must outlive it. A single reduction is always one launch.
+  explicit Fusion(std::span<const Statement> statements);
+  Fusion(const Fusion&) = delete;
+  Fusion& operator=(const Fusion&) = delete;
+  ~Fusion();
+
+  /// Whether one launch does what the statements do in order. If not, nothing else may be called.
+  [[nodiscard]] bool is_one_launch() const;
+  [[nodiscard]] algo::Call& call() const;
+  [[nodiscard]] std::size_t size() const;
+  /// Records one element's assignments, and sets the value that each reduction takes from it.
+  void record(const algo::At& at, std::span<Id> reduced) const;
+
+ private:
+  struct Bound;
+  std::unique_ptr<Bound> bound_;
+};
+
+}  // namespace kiln::detail::lazy
