@@ -58,6 +58,7 @@ Summary::Summary(const JournalSearch& journalled) : search(&journalled), failure
   for (const JournalTrial& entry : journalled.trials) {
     const Trial& trial = entry.trial;
     elapsed = std::max(elapsed, trial.elapsed);
+    if (trial.ok() && trial.configuration == journalled.header.default_configuration) baseline = &trial;
     if (!trial.ok()) {
       ++failed;
     } else if (has_final ? trial.configuration == journalled.result->finalists.front().configuration
@@ -67,8 +68,6 @@ Summary::Summary(const JournalSearch& journalled) : search(&journalled), failure
       source = has_final ? journalled.result->source : entry.source;
     }
   }
-  if (!journalled.trials.empty() && journalled.trials.front().trial.ok())
-    baseline = &journalled.trials.front().trial;
   for (const auto& axis : journalled.header.parameters)
     effects.push_back(effect_of(axis, journalled, winner));
   std::ranges::sort(effects, std::greater(), &Effect::ratio);

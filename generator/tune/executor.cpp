@@ -35,8 +35,8 @@ bool is_clearly_losing(const std::vector<double>& times, double best) {
 }
 
 bool has_begun(const Event& event) {
-  return !event.native() || query<cl_int>("clGetEventInfo", clGetEventInfo, event.native(),
-                                          CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_RUNNING;
+  return event.native() == nullptr || query<cl_int>("clGetEventInfo", clGetEventInfo, event.native(),
+                                                    CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_RUNNING;
 }
 
 /// Does one job.

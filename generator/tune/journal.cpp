@@ -53,6 +53,7 @@ JournalHeader header_from(const JournalJson& line) {
     header.parameters.push_back({axis.at("name"), axis.at("values").get<std::vector<int>>(),
                                  axis.at("labels").get<std::vector<std::string>>(), axis.at("ordered")});
   }
+  if (line.contains("default")) header.default_configuration = settings_from(line.at("default"), header);
   return header;
 }
 
@@ -148,17 +149,20 @@ std::string journal_line(const JournalHeader& header) {
     parameters.push_back(
         {{"name", axis.name}, {"values", axis.values}, {"labels", axis.labels}, {"ordered", axis.ordered}});
   }
-  return line_of({{"kiln_journal", journal_version},
-                  {"kind", "search"},
-                  {"identity", header.identity},
-                  {"kernel", header.kernel},
-                  {"device", header.device},
-                  {"platform", header.platform},
-                  {"driver", header.driver},
-                  {"shape", header.shape},
-                  {"seed", header.seed},
-                  {"started", header.started},
-                  {"parameters", parameters}});
+  JournalJson line({{"kiln_journal", journal_version},
+                    {"kind", "search"},
+                    {"identity", header.identity},
+                    {"kernel", header.kernel},
+                    {"device", header.device},
+                    {"platform", header.platform},
+                    {"driver", header.driver},
+                    {"shape", header.shape},
+                    {"seed", header.seed},
+                    {"started", header.started},
+                    {"parameters", parameters}});
+  if (!header.default_configuration.settings().empty())
+    line["default"] = settings_json(header.default_configuration);
+  return line_of(line);
 }
 
 std::string journal_line(const JournalTrial& trial) {

@@ -26,6 +26,7 @@ struct JournalHeader {
   std::uint64_t seed = 0;
   std::int64_t started = 0;  ///< Seconds since 1970.
   std::vector<Axis> parameters;
+  Configuration default_configuration{};  // NOLINT(readability-redundant-member-init): it may be left out.
 };
 
 struct JournalTrial {

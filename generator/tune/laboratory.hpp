@@ -21,8 +21,8 @@ struct Specimen {
   std::vector<SharedSnapshot> snapshots;  ///< Of its arrays, once it has runs.
 
   [[nodiscard]] const Launches& launches() const {
-    return launches_of(candidate.value());
-  }  // NOLINT(bugprone-unchecked-optional-access)
+    return launches_of(candidate.value());  // NOLINT(bugprone-unchecked-optional-access)
+  }
 };
 
 /// All that it takes to measure candidates in this process: the shared memory, the workers and the right

@@ -152,7 +152,8 @@ std::string shape_text(const Launches& launches) {
   std::string text;
   std::vector<NativeBuffer> seen;
   for (const auto& [argument, region] : launches.arrays()) {
-    if (launches.scratch_of(region) || std::ranges::find(seen, region.native()) != seen.end()) continue;
+    if (launches.scratch_of(region) != nullptr || std::ranges::find(seen, region.native()) != seen.end())
+      continue;
     seen.push_back(region.native());
     text += join(text.empty() ? "" : " ", argument.name, "[", region.size(), "]");
   }

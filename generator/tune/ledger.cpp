@@ -59,7 +59,8 @@ std::vector<JournalTrial> Ledger::open(const Queue& queue, const ErasedSpace& sp
                              first.candidate ? shape_text(first.launches()) : "",
                              options_.seed,
                              std::time(nullptr),
-                             space.axes};
+                             space.axes,
+                             first.configuration};
   const std::string plan = join(header.identity, " ", options_.seed, " ", options_.trials.value_or(0), " ",
                                 int{options_.seconds.has_value()}, " ", options_.finalists);
   const std::vector<std::string> plans = peers_.gather(plan);

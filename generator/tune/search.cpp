@@ -1,5 +1,6 @@
 #include <kiln/tune/tune.hpp>
 
+#include "runtime/log.hpp"
 #include "tune/final.hpp"
 #include "tune/findings.hpp"
 #include "tune/options.hpp"
@@ -116,18 +117,25 @@ class Campaign {
       if (jobs_.size() >= size) break;
       const std::optional<SearchPoint> point = strategy_->ask();
       if (!point) return !batch_.empty();  // Their results may give the strategy more to propose.
-      admit(laboratory_.make(*point));
+      if (admit(laboratory_.make(*point))) break;
     }
     return true;
   }
 
-  void admit(Specimen specimen) {
+  /// Returns whether it ran and failed as a would-be reference, which may have taken long.
+  bool admit(Specimen specimen) {
     const std::size_t place = ledger_.reserve();
     const Outcome refusal =
         specimen.refusal.ok() ? laboratory_.learn_from(specimen.launches()) : specimen.refusal;
     if (!refusal.ok()) {
+      if (place == 0 && !options_.reference && options_.expected.empty()) {
+        write_log(LogLevel::warn,
+                  "tune: the default configuration, " + specimen.configuration.to_string() +
+                      ", failed, so the first other one that runs is the reference: " + refusal.cause);
+      }
       enter(place, specimen, trial_of(specimen, refusal), refusal.time_limit);
-      return tell(place);
+      tell(place);
+      return specimen.refusal.ok();
     }
     std::vector<Run> runs = laboratory_.runs_for(specimen);
     const std::size_t original =
@@ -135,6 +143,7 @@ class Campaign {
     if (original == place)
       jobs_.emplace_back(batch_.size(), Job{{std::move(runs)}, options_.repetitions, true});
     batch_.push_back({place, std::move(specimen), original});
+    return false;
   }
 
   /// Returns whether there is time for more.
@@ -142,10 +151,10 @@ class Campaign {
     const std::size_t ranks = peers_.size();
     std::vector<std::size_t> own_members;
     std::vector<Job> own_jobs;
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    for (auto& [member, job] : jobs_) {
       if (dealt_++ % ranks != peers_.rank()) continue;
-      own_members.push_back(jobs_[i].first);
-      own_jobs.push_back(std::move(jobs_[i].second));
+      own_members.push_back(member);
+      own_jobs.push_back(std::move(job));
     }
     BatchShare own;
     laboratory_.pool().run(own_jobs, [&](std::size_t job, Outcome outcome) {
@@ -212,8 +221,8 @@ class Campaign {
     }
     result.source = winner->source();
     std::vector<Program> programs = build(queue_, launches_of(*winner));
-    peers_.gather(0);  // The last chance to hear of another rank's failure.
     ledger_.conclude(result);
+    peers_.gather(0);  // The last chance to hear of another rank's failure.
     const auto& entries = ledger_.entries();
     const auto position = std::distance(entries.begin(), entries.find(ranking.front().place));
     return TuneResult(std::make_shared<Findings>(Findings{ledger_.trials(), result.finalists,

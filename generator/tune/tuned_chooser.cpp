@@ -138,9 +138,11 @@ Prepared Chooser::from_record(const Choice& choice, const TunedCall& call) {
   unfit_on_error([&] { require_current(record, emitted); });
   const Grid grid = unfit_on_error([&] { return checked_grid(emitted, call.shape); });
 
-  const bool trusted = choice.match() == Match::exact ||
-                       (choice.match() == Match::nearest_shape && !options_.verify_each_shape) ||
-                       &emitted == &emit(default_);
+  const bool is_close_enough = choice.match() == Match::exact ||
+                               (choice.match() == Match::nearest_shape && !options_.verify_each_shape);
+  // A device of the same name may have another target, and so get source that nobody has checked.
+  const bool trusted =
+      (is_close_enough && record.source == emitted.fingerprint) || &emitted == &emit(default_);
   if (!trusted && !is_vouched_for(choice, emitted, call.shape)) verify(choice, emitted, call);
   // Built only now, since a compiler may crash on what a worker has not survived.
   return {choice, unfit_on_error([&] { return program_of(emitted); }), grid};
@@ -192,6 +194,11 @@ void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& ca
     throw Unfit(join("it could not be verified here: ", error.what()));
   }
 
+  // With the default out of the way, the record would be its own reference.
+  if (const Trial& first = trials.front(); !first.ok()) {
+    throw Unfit(join("it could not be verified here, since the default gives nothing to compare with (",
+                     to_string(first.status), "): ", first.cause));
+  }
   const Trial& trial = trials.back();
   if (!trial.ok()) {
     const std::string why =

@@ -39,7 +39,8 @@ std::string sample_journal(bool finished) {
                                  markup,
                                  0,
                                  0,
-                                 {{"group", {64, 128, 256}, {}}, {markup, {0, 1}, {"float", markup}}}});
+                                 {{"group", {64, 128, 256}, {}}, {markup, {0, 1}, {"float", markup}}},
+                                 at(64, 0)});
   text += journal_line(JournalTrial{{at(64, 0), TrialStatus::ok, 0.004, ""}, "a", "first source"});
   text += journal_line(JournalTrial{{at(128, 0), TrialStatus::ok, 0.001, ""}, "b", "leading source"});
   text += journal_line(JournalTrial{{at(128, 1), TrialStatus::ok, 0.002, ""}, "c", ""});
@@ -144,6 +145,16 @@ TEST_CASE("report makes one page with every part, and escapes all of the journal
   CHECK(summary["winner"]["configuration"] == json{{"group", 128}, {markup, markup}});
   CHECK(summary["effects"] == json{{"group", 4}, {markup, 2}});
   CHECK(summary["failures"][0]["cause"] == markup);
+}
+
+TEST_CASE("report compares the winner with the default, wherever that is in the journal") {
+  using namespace detail::tuning;
+  const auto at = [](int group) { return Configuration({{"group", group}}); };
+  std::string text =
+      journal_line(JournalHeader{"0", "k", "", "", "", "", 0, 0, {{"group", {1, 2, 3}, {}}}, at(2)});
+  for (const auto& [group, seconds] : {std::pair{3, 0.009}, {2, 0.007}, {1, 0.001}})
+    text += journal_line(JournalTrial{{at(group), TrialStatus::ok, seconds, ""}, "", ""});
+  check_mentions(printed_by({"report", "/dev/stdin"}, text), {">7×"});
 }
 
 TEST_CASE("report shows a search that was cut short, and overwrites only a page") {

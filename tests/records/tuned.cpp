@@ -157,6 +157,24 @@ TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, b
   CHECK(files().size() == 4);
 }
 
+TEST_CASE_FIXTURE(Adder, "a foreign record is not its own reference when the default fails") {
+  Record foreign = record(64, 4);
+  foreign.driver = "0.1";
+  write_record(folder.path, foreign);
+  Array<int> data(queue, 64);
+  check_mentions(open({}, {wrong_chunk, 4}).choice({64}, data).reason(),
+                 {"(default)", "the default gives nothing to compare with (wrong result)"});
+  CHECK(files().size() == 1);
+}
+
+TEST_CASE_FIXTURE(Adder, "a record of this device is verified if its source was made for another target") {
+  Record other = record(64, wrong_chunk);
+  other.target.compute_units = 9999;
+  other.source = detail::records::fingerprint(source(kernel_for(wrong_chunk), other.target));
+  write_record(folder.path, other);
+  check_call(open(), 64, {"(default)", "failed verification here"});
+}
+
 TEST_CASE_FIXTURE(Adder, "a related device's record is compared with what the body emits for that device") {
   Record foreign = record(64, 4);
   foreign.device = "A sibling";

@@ -239,6 +239,19 @@ TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refuse
   CHECK(race(queue, {}, sound()).winner().ok());
 }
 
+TEST_CASE_FIXTURE(Troubles, "the budget of seconds holds while no candidate gives a reference") {
+  const auto make = [&](int entry) {
+    if (entry == 1) sleep(2);
+    return stray(8 + entry);
+  };
+  try {
+    static_cast<void>(tune(queue, search_space(param<"entry">(0, 1, 2, 3)), make, {.seconds = 2}));
+    FAIL("tune did not throw");
+  } catch (const TuneError& error) {
+    CHECK(error.trials().size() <= 2);
+  }
+}
+
 // CMakeLists.txt runs the rest in their own settings.
 
 TEST_CASE_FIXTURE(Troubles, "subject: two devices" * doctest::skip()) {
