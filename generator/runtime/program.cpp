@@ -29,7 +29,7 @@ class Program::Launcher {
         sites_(generated.sites) {
     refuse_in_forked_child();
     require_features(generated, queue.device());
-    check_local_memory(declared_local_bytes_);
+    check_local_memory(declared_local_bytes_, declared_local_limit(queue.device()));
     Context& context = *state_.context();
     built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver));
   }
@@ -106,7 +106,7 @@ class Program::Launcher {
     if (slots != built_->slots) {
       refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
     }
-    check_local_memory(local_bytes);
+    if (local_bytes != declared_local_bytes_) check_local_memory(local_bytes, limits_.local_memory);
     check_limit(signature_bytes, limits_.argument_bytes, "bytes of arguments",
                 "pass large values in an array");
     check_limit(constants, limits_.constant_arguments, "Constant arguments", "make some Global<const T>");
@@ -148,8 +148,8 @@ class Program::Launcher {
     }
   }
 
-  void check_local_memory(std::size_t bytes) const {
-    check_limit(bytes, limits_.local_memory, "bytes of local memory", "use smaller local arrays");
+  void check_local_memory(std::size_t bytes, std::size_t limit) const {
+    check_limit(bytes, limit, "bytes of local memory", "use smaller local arrays");
   }
 
   void check_limit(std::size_t value, std::size_t limit, const char* unit, const char* remedy) const {

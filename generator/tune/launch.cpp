@@ -1,6 +1,7 @@
 #include "tune/launch.hpp"
 
 #include "runtime/build.hpp"
+#include "runtime/driver_traits.hpp"
 #include "runtime/launch_shape.hpp"
 #include "runtime/text.hpp"
 #include "tune/images.hpp"
@@ -32,7 +33,9 @@ void check_step(const Queue& queue, const Launch& launch) {
                "' belongs to another context than the queue; give tune the queue of the arrays"));
     }
   }
-  if (const std::size_t limit = queue.device().limits().local_memory; local > limit) {
+  const std::size_t limit = local == launch.generated.local_bytes ? declared_local_limit(queue.device())
+                                                                  : queue.device().limits().local_memory;
+  if (local > limit) {
     throw LimitError(join("kernel '", launch.generated.entry, "': ", local,
                           " bytes of local memory are beyond the limit of ", limit, " on ",
                           device_text(queue.device()), "; use smaller local arrays"));

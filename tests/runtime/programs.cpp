@@ -89,8 +89,9 @@ TEST_CASE("a launch beyond a device limit names the limit and the value") {
 
   const std::size_t builds = queue.cache_statistics().builds;
   generated.text += "\n";
-  generated.local_bytes = limits.local_memory + 1;
-  check_error<LimitError>([&] { return build<>(queue, generated); }, {beyond(limits.local_memory)});
+  const std::size_t declared_limit = queue.target().ptx == 90 ? 227 * 1024 : limits.local_memory;
+  generated.local_bytes = declared_limit + 1;
+  check_error<LimitError>([&] { return build<>(queue, generated); }, {beyond(declared_limit)});
   generated.local_bytes = 0;
   generated.local_size = {limits.group_size, 2, 1};
   check_error<LimitError>([&] { return build<>(queue, generated); }, {" x 2", beyond(limits.group_size)});
