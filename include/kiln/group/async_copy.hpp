@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/emit/text.hpp>
+#include <kiln/lang/ptx.hpp>
+
+namespace kiln {
+namespace detail::matrix {
+
+using Chunk = Vec<std::uint32_t, 4>;
+
+/// Checked mode cannot see into PTX, so it takes the portable path.
+constexpr bool has_ampere_ptx(const Target& target) { return target.ptx >= 80 && !target.checked; }
+
+}  // namespace detail::matrix
+
+/// The elements that one `copy_async` moves: 16 bytes.
+template <class T>
+  requires(16 % sizeof(T) == 0)
+inline constexpr int copy_width = static_cast<int>(16 / sizeof(T));
+
+/// `count` uninitialized elements of local memory that start at a multiple of 16 bytes.
+template <class T>
+constexpr Local<T> aligned_local(Builder& k, int count) {
+  const auto chunks = static_cast<std::size_t>((count + copy_width<T> - 1) / copy_width<T>);
+  return k.local<detail::matrix::Chunk>(chunks).template reinterpret<T>();
+}
+
+/// Starts to copy `copy_width<T>` elements. Both addresses must be multiples of 16 bytes.
+template <class T>
+constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identity_t<Global<const T>>& from) {
+  using detail::matrix::Chunk;
+  if (detail::matrix::has_ampere_ptx(k.target())) {
+    ptx(k, "cp.async.cg.shared.global [%0], [%1], 16;", to, from);
+  } else {
+    *to.template reinterpret<Chunk>() = *from.template reinterpret<Chunk>();
+  }
+}
+
+/// Makes a batch, perhaps empty, of the copies that this work-item has started since its last batch.
+constexpr void commit_copies(Builder& k) {
+  if (detail::matrix::has_ampere_ptx(k.target())) ptx(k, "cp.async.commit_group;");
+}
+
+/// Waits until all but each work-item's latest `pending` batches have arrived. It is a barrier.
+constexpr void await_copies(Builder& k, int pending = 0) {
+  if (pending < 0) detail::refuse("await_copies takes the number of batches that may be pending: 0 or more");
+  if (detail::matrix::has_ampere_ptx(k.target())) {
+    detail::Text text;
+    (text << "cp.async.wait_group ").number(static_cast<std::size_t>(pending)) << ';';
+    ptx(k, text.view());
+  }
+  k.barrier();
+}
+
+}  // namespace kiln
