@@ -43,6 +43,7 @@ need_library_packages() {
 need_test_packages() {
   need_library_packages
   need doctest-dev has_header doctest/doctest.h
+  need libopenblas-dev has_library 'libopenblas\.so '
 }
 
 need_optional_packages() {

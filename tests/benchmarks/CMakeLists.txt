@@ -15,6 +15,15 @@ target_compile_definitions(kiln_bench PRIVATE
   KILN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(kiln_bench PRIVATE kiln::kiln kiln_opencl CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+find_library(KILN_OPENBLAS openblas)
+find_library(KILN_CLBLAST clblast)
+foreach(peer IN ITEMS OPENBLAS CLBLAST)
+  if(KILN_${peer})
+    target_link_libraries(kiln_bench PRIVATE ${KILN_${peer}})
+    target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_${peer})
+  endif()
+endforeach()
+
 # Rows against NVIDIA's libraries. nvcc compiles only the peers, one .cu file each, which include nothing of Kiln's.
 option(KILN_BENCH_CUDA "Compare with CUB, cuBLAS and cuFFT in kiln_bench; needs the CUDA toolkit" OFF)
 if(KILN_BENCH_CUDA)

@@ -1,5 +1,5 @@
 # Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites array debug ext fuzz group lang sort)
+set(device_suites array debug ext fuzz gemm group lang sort)
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)
@@ -11,6 +11,7 @@ exclude(array oclgrind "every element of 2^24*" "it would take hours")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(fuzz rusticl "*" "its compiler crashes on nested structs (seeds 2 and 10) and miscomputes ulong4 (seed 3)")
+exclude(gemm oclgrind "large*" "it is too slow")
 exclude(group rusticl "a group combines structs*" "it stops updating a nested struct after a loop's first pass")
 exclude(group rusticl "a loop scans tile after tile*" "the same fault")
 exclude(group rusticl "tiles of structs*" "its compiler is too slow on nested structs")

@@ -1,0 +1,269 @@
+#pragma once
+
+#include <kiln/lang/common.hpp>
+#include <kiln/lang/complex.hpp>
+
+#include <bit>
+#include <memory>
+
+#include "algo/gemm_problem.hpp"
+
+// What the kernels of a matrix product share. Each part adds its arguments to a call on the host, and then
+// serves the kernel's body.
+namespace kiln::detail::product {
+
+using algo::Call;
+using algo::Frame;
+
+/// One call of `gemm`.
+template <class T>
+struct Job {
+  using Sum = SumOf<T>;
+
+  Problem problem;
+  const GemmOptions<Sum>& options;
+  const ErasedSemiring<Sum>* semiring;
+  const ErasedEpilogue<Sum>* epilogue;
+  TensorCores tensor_cores;
+  Arithmetic arithmetic;
+  GemmPolicy policy;
+
+  [[nodiscard]] Sum zero() const { return semiring != nullptr ? semiring->zero : Sum{}; }
+
+  [[nodiscard]] Val<Sum> add(const Val<Sum>& x, const Val<Sum>& y) const {
+    return semiring != nullptr ? semiring->add(x, y) : x + y;
+  }
+
+  [[nodiscard]] Val<Sum> step(const Val<Sum>& sum, const Val<Sum>& a, const Val<Sum>& b) const {
+    if (semiring == nullptr) return matrix::add_product(sum, a, b);
+    return add(sum, problem.is_swapped ? semiring->multiply(b, a) : semiring->multiply(a, b));
+  }
+
+  /// A call whose key holds all that the job's kernels bake in.
+  [[nodiscard]] Call call(const char* name) const {
+    Call call(problem.queue(), name);
+    const GemmPolicy& p = policy;
+    call.key(p.rows, p.columns, p.depth, p.team_rows, p.team_columns, p.stages, p.band, tensor_cores,
+             semiring != nullptr);
+    if (semiring != nullptr) {
+      call.key(std::bit_cast<std::uint64_t>(static_cast<double>(std::real(zero()))), problem.is_swapped);
+      semiring->key(call);
+    }
+    return call;
+  }
+};
+
+/// Where the elements of `Matrices` are in their region.
+class Layout {
+ public:
+  Layout(Call& call, const Matrices& m)
+      : m_(m),
+        rows_(call.value(m.rows, "rows")),
+        columns_(call.value(m.columns, "columns")),
+        origin_(call.value(m.origin, "origin")),
+        batch_stride_(call.value(m.batch_stride, "batch_stride")),
+        row_stride_(call.value(m.row_stride, "row_stride")),
+        column_stride_(call.value(m.column_stride, "column_stride")) {
+    call.key(m.row_stride == 1, m.column_stride == 1, m.conjugate, m.panel);
+  }
+
+  [[nodiscard]] const Matrices& matrices() const { return m_; }
+  [[nodiscard]] Val<int> rows(const Frame& f) const { return f.value(rows_); }
+  [[nodiscard]] Val<int> columns(const Frame& f) const { return f.value(columns_); }
+  [[nodiscard]] Val<bool> contains(const Frame& f, const GemmIndex& at) const {
+    return at.row < rows(f) && at.column < columns(f);
+  }
+
+  /// In panels, the row must be the first of one.
+  [[nodiscard]] Val<Long> offset(const Frame& f, const GemmIndex& at) const {
+    return f.value(origin_) + at.batch * f.value(batch_stride_) + at.row * row_stride(f) +
+           at.column * column_stride(f);
+  }
+  /// The distance from a tile's first element to another.
+  [[nodiscard]] Val<Long> distance(const Frame& f, const Val<int>& rows, const Val<int>& columns) const {
+    if (m_.panel != 0) return rows + columns * m_.panel;
+    return rows * row_stride(f) + columns * column_stride(f);
+  }
+
+ private:
+  [[nodiscard]] Val<Long> row_stride(const Frame& f) const {
+    if (m_.row_stride == 1) return Long{1};
+    return f.value(row_stride_);
+  }
+  [[nodiscard]] Val<Long> column_stride(const Frame& f) const {
+    if (m_.column_stride == 1 || m_.panel != 0) return m_.column_stride;
+    return f.value(column_stride_);
+  }
+
+  Matrices m_;
+  algo::ValueSlot<int> rows_, columns_;
+  algo::ValueSlot<Long> origin_, batch_stride_, row_stride_, column_stride_;
+};
+
+template <class T>
+struct Source : Layout {
+  algo::ArraySlot<T> slot;
+
+  Source(Call& call, const Matrices& m, const char* name)
+      : Layout(call, m), slot(call.read<T>(*m.region, algo::Reach::anywhere, name)) {}
+
+  [[nodiscard]] Global<const T> address(const Frame& f, const GemmIndex& at) const {
+    return f.read(slot).data() + offset(f, at);
+  }
+  /// The element, or `outside` beyond the edges.
+  [[nodiscard]] Val<T> element(Frame& f, const GemmIndex& at, const T& outside) const {
+    auto x = f.builder().var(outside);
+    f.builder().if_(contains(f, at), [&] { x = *address(f, at); });
+    if constexpr (Complex<T>) {
+      if (matrices().conjugate) x.imag(-x.imag());
+    }
+    return x;
+  }
+};
+
+template <class T>
+struct Sink : Layout {
+  algo::ArraySlot<T> slot;
+
+  Sink(Call& call, const Matrices& m, const char* name)
+      : Layout(call, m), slot(call.write<T>(*m.region, algo::Reach::anywhere, name)) {}
+
+  [[nodiscard]] Global<T> address(const Frame& f, const GemmIndex& at) const {
+    return f.write(slot).data() + offset(f, at);
+  }
+};
+
+/// A work-group's share: a tile of C, and the steps of its sums from `begin` to `end`.
+struct Work {
+  GemmIndex first;
+  Val<int> layer;  ///< Counts the splits of all batches.
+  Val<int> begin;
+  Val<int> end;
+};
+
+/// Deals the tiles out to a one-dimensional grid of groups.
+class Tiling {
+ public:
+  Tiling(Call& call, const Problem& problem, const GemmPolicy& p)
+      : policy_(p),
+        down_(call.value(count(problem.c.rows, p.rows), "tiles_down")),
+        across_(call.value(count(problem.c.columns, p.columns), "tiles_across")),
+        splits_(call.value(p.splits, "splits")),
+        steps_(call.value(count(problem.depth(), p.depth), "steps")),
+        share_(call.value(count(count(problem.depth(), p.depth), p.splits), "steps_of_split")) {}
+
+  [[nodiscard]] Work work(Frame& f) const {
+    Builder& k = f.builder();
+    const auto down = f.value(down_), across = f.value(across_), splits = f.value(splits_);
+    const auto layer = k.group_id<int>(0) / (down * across), tile = k.group_id<int>(0) % (down * across);
+    const auto top = tile / across / policy_.band * policy_.band;
+    const auto height = min(down - top, policy_.band), within = tile - top * across;
+    const auto begin = layer % splits * f.value(share_);
+    return {{k.var(layer / splits, "batch"), k.var((top + within % height) * policy_.rows, "row"),
+             k.var(within / height * policy_.columns, "column")},
+            layer,
+            begin,
+            k.var(min(begin + f.value(share_), f.value(steps_)), "end")};
+  }
+
+ private:
+  static int count(int length, int piece) { return static_cast<int>(pieces(length, piece)); }
+
+  GemmPolicy policy_;
+  algo::ValueSlot<int> down_, across_, splits_, steps_, share_;
+};
+
+/// Scales finished sums, applies the epilogue, and writes C.
+template <class T>
+class Result {
+ public:
+  using Sum = SumOf<T>;
+
+  Result(Call& call, const Job<T>& job)
+      : job_(job),
+        c_(call, job.problem.c, "c"),
+        alpha_(call.value(job.options.alpha, "alpha")),
+        beta_(call.value(job.options.beta, "beta")),
+        in_pairs_(Number<T> && job.problem.c.has_aligned_rows(2) && job.problem.c.columns % 2 == 0) {
+    call.key(job.options.alpha == Sum{}, job.options.alpha == Sum{1}, job.options.beta == Sum{}, in_pairs_,
+             job.epilogue != nullptr, job.epilogue != nullptr && job.problem.is_swapped);
+    if (job.epilogue != nullptr) job.epilogue->bind(call);
+  }
+
+  void store(Frame& f, const GemmIndex& at, const Val<Sum>& sum) const {
+    f.builder().if_(c_.contains(f, at), [&] { *c_.address(f, at) = finished(f, at, sum); });
+  }
+
+  /// Stores an element of an even column, and its right neighbour.
+  void store(Frame& f, const GemmIndex& at, const Val<Sum>& left, const Val<Sum>& right) const {
+    const GemmIndex next{at.batch, at.row, at.column + 1};
+    if constexpr (Number<T>) {
+      using Bits = std::conditional_t<std::same_as<T, half>, std::uint16_t, T>;
+      if (in_pairs_) {
+        f.builder().if_(c_.contains(f, at), [&] {
+          const auto x = bit_cast<Bits>(finished(f, at, left));
+          const auto y = bit_cast<Bits>(finished(f, next, right));
+          *c_.address(f, at).template reinterpret<Vec<Bits, 2>>() = Val<Vec<Bits, 2>>(x, y);
+        });
+        return;
+      }
+    }
+    store(f, at, left);
+    store(f, next, right);
+  }
+
+ private:
+  [[nodiscard]] Val<T> finished(Frame& f, const GemmIndex& at, const Val<Sum>& sum) const {
+    Val<Sum> x = sum;
+    if (job_.options.alpha == Sum{}) {
+      x = f.value(alpha_);
+    } else if (job_.options.alpha != Sum{1}) {
+      x = f.value(alpha_) * x;
+    }
+    if (job_.options.beta != Sum{}) x = x + f.value(beta_) * as<Sum>(*c_.address(f, at));
+    if (job_.epilogue != nullptr) {
+      const GemmIndex swapped{at.batch, at.column, at.row};
+      x = job_.epilogue->apply(f, x, job_.problem.is_swapped ? swapped : at);
+    }
+    return as<T>(x);
+  }
+
+  const Job<T>& job_;
+  Sink<T> c_;
+  algo::ValueSlot<Sum> alpha_, beta_;
+  bool in_pairs_;
+};
+
+/// Where a product kernel puts its sums: in C or, if they are split, in `partial`, which has a matrix for
+/// each layer.
+template <class T>
+class Output {
+ public:
+  using Sum = SumOf<T>;
+
+  Output(Call& call, const Job<T>& job, const Matrices* partial) {
+    call.key(partial != nullptr);
+    if (partial != nullptr) {
+      partial_ = std::make_unique<Sink<Sum>>(call, *partial, "partial");
+    } else {
+      result_ = std::make_unique<Result<T>>(call, job);
+    }
+  }
+
+  /// Stores one sum, or two neighbours, at this place in the tile.
+  void store(Frame& f, const Work& work, const Val<int>& row, const Val<int>& column,
+             const std::same_as<Val<Sum>> auto&... sums) const {
+    GemmIndex at{result_ ? work.first.batch : work.layer, work.first.row + row, work.first.column + column};
+    if (result_) return result_->store(f, at, sums...);
+    for (const Val<Sum>* sum : {&sums...}) {
+      f.builder().if_(partial_->contains(f, at), [&] { *partial_->address(f, at) = *sum; });
+      ++at.column;
+    }
+  }
+
+ private:
+  std::unique_ptr<Sink<Sum>> partial_;
+  std::unique_ptr<Result<T>> result_;
+};
+
+}  // namespace kiln::detail::product

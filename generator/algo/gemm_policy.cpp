@@ -1,0 +1,135 @@
+#include <kiln/algo/gemm_policy.hpp>
+#include <kiln/tune/records.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "algo/gemm_problem.hpp"
+#include "runtime/driver_traits.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln {
+
+std::string to_string(const GemmPolicy& p) {
+  using detail::join;
+  const std::string common = join(" rows=", p.rows, " columns=", p.columns, " depth=", p.depth,
+                                  " band=", p.band, " splits=", p.splits);
+  if (p.form == GemmForm::items) return "items" + common;
+  return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
+              " stages=", p.stages, " pack=", p.pack ? 1 : 0);
+}
+
+namespace detail::product {
+namespace {
+
+bool is_within(int x, int least, int most) { return least <= x && x <= most; }
+
+bool is_power_within(int x, int least, int most) {
+  return is_within(x, least, most) && std::has_single_bit(static_cast<unsigned>(x));
+}
+
+/// The rule that a policy breaks, or null.
+const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
+  if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
+  if (p.form == GemmForm::items) {
+    if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
+      return "rows are 1 to 32, columns 1 to 64, and depth 1 to 16";
+    }
+    return nullptr;
+  }
+  if (!is_power_within(p.team_rows, 16, 128) || !is_power_within(p.team_columns, 16, 128) ||
+      !is_power_within(p.rows, p.team_rows, 256) || !is_power_within(p.columns, p.team_columns, 256)) {
+    return "a team's extents are powers of two from 16 to 128, and a tile's from the team's to 256";
+  }
+  if (!is_power_within(p.depth, arithmetic.element_bytes == 2 ? 16 : 8, 128)) {
+    return "depth is a power of two from 8 (16 for half) to 128";
+  }
+  return is_within(p.stages, 2, 8) ? nullptr : "stages are 2 to 8";
+}
+
+bool fits(const GemmPolicy& p, const Arithmetic& arithmetic, const Device& device) {
+  if (p.form == GemmForm::items) return true;
+  const int pad = arithmetic.padding();
+  const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
+  const int bytes = (tile(p.rows) + tile(p.columns)) * p.stages * arithmetic.element_bytes;
+  return std::cmp_less_equal(bytes, declared_local_limit(device)) &&
+         std::cmp_less_equal(group_size(p), device.limits().group_size);
+}
+
+GemmPolicy default_policy(const Device& device, const Arithmetic& arithmetic) {
+  if (device.target().kind != DeviceKind::cpu) {
+    const GemmPolicy p{.depth = std::clamp(64 / arithmetic.element_bytes, 8, 32),
+                       .team_rows = arithmetic.sum_bytes == 16 ? 16 : 32};
+    if (fits(p, arithmetic, device)) return p;
+  }
+  GemmPolicy p{.form = GemmForm::items, .rows = 4, .columns = 2, .depth = 2, .band = 16};
+  if (arithmetic.in_vectors) {
+    // The sums take 12 of 16 registers, or 24 of the 32 that come with vectors of 64 bytes.
+    const int scale = device.target().vector_bytes >= 64 ? 2 : 1;
+    p.rows = 6 * scale;
+    p.columns = 64 / arithmetic.sum_bytes * scale;
+  }
+  return p;
+}
+
+GemmPolicy recorded_policy(const Choice& choice, GemmPolicy p) {
+  p.form = static_cast<GemmForm>(choice.value_or("form", static_cast<int>(p.form)));
+  p.rows = choice.value_or("rows", p.rows);
+  p.columns = choice.value_or("columns", p.columns);
+  p.depth = choice.value_or("depth", p.depth);
+  p.team_rows = choice.value_or("team_rows", p.team_rows);
+  p.team_columns = choice.value_or("team_columns", p.team_columns);
+  p.stages = choice.value_or("stages", p.stages);
+  p.band = choice.value_or("band", p.band);
+  return p;
+}
+
+GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
+  const Device& device = problem.queue().device();
+  const int units = device.target().compute_units;
+  const Matrices& c = problem.c;
+  GemmPolicy p = default_policy(device, arithmetic);
+  const auto suits = [&](const Choice& choice) {
+    const GemmPolicy tuned = recorded_policy(choice, p);
+    return broken_rule(tuned, arithmetic) == nullptr && fits(tuned, arithmetic, device) &&
+           tuned.rows <= c.rows && tuned.columns <= c.columns && 4 * problem.tiles(tuned) >= 3 * units;
+  };
+  const ProblemShape shape{c.rows, c.columns, problem.depth()};
+  if (const auto choice = library_records().find(problem.queue(), arithmetic.records, shape, suits)) {
+    p = recorded_policy(*choice, p);
+  } else if (p.form == GemmForm::groups) {
+    const auto shrink = [](int& tile, int& team, int extent) {
+      while (tile > 16 && tile / 2 >= extent) tile /= 2;
+      team = std::min(team, std::max(16, tile / 2));
+    };
+    shrink(p.rows, p.team_rows, c.rows);
+    shrink(p.columns, p.team_columns, c.columns);
+  }
+  // Few tiles leave most of the device idle, unless their sums are cut.
+  const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
+  if (problem.tiles(p) < units) {
+    p.splits = static_cast<int>(
+        std::clamp<Long>(std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128), 1, 1024));
+  }
+  // A copy pays once each element is used by several tiles.
+  p.pack = std::min(c.rows, c.columns) >= 512;
+  return p;
+}
+
+}  // namespace
+
+GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
+                         const std::optional<GemmPolicy>& given) {
+  const GemmPolicy p = given ? *given : tuned_policy(problem, arithmetic);
+  if (const char* const rule = broken_rule(p, arithmetic)) {
+    throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
+  }
+  constexpr Long tile_limit = Long{1} << 30;
+  if (problem.tiles(p) > tile_limit / p.splits) {
+    throw LimitError(join("gemm: the product has more than ", tile_limit, " tiles; multiply slices of it"));
+  }
+  return p;
+}
+
+}  // namespace detail::product
+}  // namespace kiln

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <kiln/algo/call.hpp>
+#include <kiln/algo/gemm_policy.hpp>
+#include <kiln/group/matrix_tile.hpp>
+#include <kiln/runtime/array_view.hpp>
+
+#include <complex>
+#include <concepts>
+#include <optional>
+#include <tuple>
+
+namespace kiln {
+
+template <class T>
+concept GemmElement = std::same_as<T, half> || std::same_as<T, float> || std::same_as<T, double> ||
+                      std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+template <class Sum>
+struct GemmOptions {
+  Sum alpha = 1;  ///< If it is 0, A and B are not read.
+  Sum beta = 0;   ///< If it is 0, C is not read.
+  bool conjugate_a = false;
+  bool conjugate_b = false;
+  bool tf32 = false;  ///< Whether tensor cores may round `float` factors to 11 significant bits.
+  /// In place of the tuned one.
+  std::optional<GemmPolicy> policy{};  // NOLINT(readability-redundant-member-init): it may be left out.
+};
+
+/// Which element of C an epilogue is given.
+struct GemmIndex {
+  Val<int> batch;
+  Val<int> row;
+  Val<int> column;
+};
+
+/// What stands in for 0, `+` and `*`. `add` is associative and commutative, and leaves any value unchanged
+/// when the other is `zero` or `multiply(zero, zero)`.
+template <std::floating_point T, class Add, class Multiply>
+struct Semiring {
+  T zero;
+  Add add;
+  Multiply multiply;
+};
+template <class T, class Add, class Multiply>
+Semiring(T, Add, Multiply) -> Semiring<T, Add, Multiply>;
+
+namespace detail::product {
+
+template <class Sum>
+struct ErasedSemiring {
+  using Operator = algo::FunctionRef<Val<Sum>(const Val<Sum>&, const Val<Sum>&)>;
+  Sum zero;
+  Operator add;
+  Operator multiply;
+  algo::FunctionRef<void(algo::Call&)> key;
+};
+
+template <class Sum>
+struct ErasedEpilogue {
+  algo::FunctionRef<void(algo::Call&)> bind;
+  algo::FunctionRef<Val<Sum>(algo::Frame&, const Val<Sum>&, const GemmIndex&)> apply;
+};
+
+struct Views {
+  const Lattice& c;
+  const Lattice& a;
+  const Lattice& b;
+  bool is_batched;
+};
+
+/// The library holds this for each `GemmElement`. Either pointer may be null.
+template <class T>
+GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
+                    const ErasedSemiring<SumOf<T>>* semiring, const ErasedEpilogue<SumOf<T>>* epilogue);
+
+template <class X>
+auto add_argument(algo::Call& call, const X& x) {
+  if constexpr (DeviceElements<X>) {
+    return call.read<typename X::value_type>(region_of(x), algo::Reach::anywhere, "extra");
+  } else {
+    return call.value(x);
+  }
+}
+
+template <class T>
+Span<const T> argument(const algo::Frame& frame, algo::ArraySlot<T> slot) {
+  return frame.read(slot);
+}
+template <class T>
+Val<T> argument(const algo::Frame& frame, algo::ValueSlot<T> slot) {
+  return frame.value(slot);
+}
+
+template <class T, class Epilogue, class... Args>
+GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
+                    const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/,
+                    const Epilogue& epilogue, const Args&... arguments) {
+  using Sum = SumOf<T>;
+  std::tuple<decltype(add_argument(std::declval<algo::Call&>(), arguments))...> slots;
+  const auto bind = [&](algo::Call& call) {
+    call.key_function(epilogue);
+    slots = {add_argument(call, arguments)...};
+  };
+  const auto apply = [&](algo::Frame& frame, const Val<Sum>& x, const GemmIndex& at) -> Val<Sum> {
+    return std::apply([&](auto... slot) { return epilogue(x, at, argument(frame, slot)...); }, slots);
+  };
+  const ErasedEpilogue<Sum> erased{bind, apply};
+  return multiply<T>(views, options, semiring, &erased);
+}
+
+template <class T>
+GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
+                    const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/) {
+  return multiply<T>(views, options, semiring, nullptr);
+}
+
+template <class T, std::size_t Rank>
+using Factor = std::type_identity_t<ArrayView<const T, Rank>>;
+
+}  // namespace detail::product
+
+/// Queues `c = alpha * a * b + beta * c`, and returns the policy that it chose. Views of rank 3 are batches,
+/// counted by their first index. `fused` is nothing, or an epilogue and then arrays and values for it: what
+/// is stored is `epilogue(x, GemmIndex, arguments...)`, with each array as a `Span` and each value as a
+/// `Val`.
+template <GemmElement T, std::size_t Rank, class... Fused>
+  requires(Rank == 2 || Rank == 3)
+GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Rank>& a,
+                const detail::product::Factor<T, Rank>& b, const GemmOptions<SumOf<T>>& options = {},
+                const Fused&... fused) {
+  return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
+                                      nullptr, std::in_place, fused...);
+}
+
+/// The same, with the product taken in a semiring. `alpha` and `beta` keep their ordinary meaning.
+template <GemmElement T, std::size_t Rank, class Add, class Multiply, class... Fused>
+  requires(Rank == 2 || Rank == 3)
+GemmPolicy gemm(const Semiring<T, Add, Multiply>& semiring, const ArrayView<T, Rank>& c,
+                const detail::product::Factor<T, Rank>& a, const detail::product::Factor<T, Rank>& b,
+                const GemmOptions<SumOf<T>>& options = {}, const Fused&... fused) {
+  const auto key = [&](detail::algo::Call& call) {
+    call.key_function(semiring.add);
+    call.key_function(semiring.multiply);
+  };
+  const detail::product::ErasedSemiring<T> erased{semiring.zero, semiring.add, semiring.multiply, key};
+  return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
+                                      &erased, std::in_place, fused...);
+}
+
+}  // namespace kiln

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cuda.hpp"
+
+namespace bench::cuda {
+
+/// Queues `c = a * b` for dense rows of `float`, or of `half` with `float` sums. It does not use TF32.
+void gemm(const Memory& c, const Memory& a, const Memory& b, int m, int n, int k, bool is_half);
+
+}  // namespace bench::cuda

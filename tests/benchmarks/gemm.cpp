@@ -1,0 +1,123 @@
+#include <kiln/algo/gemm.hpp>
+
+#include <cmath>
+#include <random>
+
+#include "bench.hpp"
+#include "cuda/cublas_gemm.hpp"
+
+#ifdef KILN_BENCH_OPENBLAS
+#include <cblas.h>
+#endif
+#ifdef KILN_BENCH_CLBLAST
+#include <clblast_c.h>
+#endif
+
+namespace {
+
+/// A product of dense rows of random numbers, on the host and on the device.
+template <class T>
+struct RandomProduct {
+  kiln::Queue queue;
+  std::size_t m, n, k;
+  std::vector<T> host_a = random(m * k, 1), host_b = random(k * n, 2);
+  kiln::Array<T> a{queue, host_a}, b{queue, host_b};
+
+  static std::vector<T> random(std::size_t count, unsigned seed) {
+    std::minstd_rand engine(seed);
+    std::vector<T> values(count);
+    for (T& x : values) x = static_cast<T>(static_cast<double>(engine()) * 0x1p-30 - 1);
+    return values;
+  }
+
+  /// Compares an element of each row, in columns all over the matrix, with a sum in `double`.
+  void check(const std::vector<T>& c, const std::string& who) const {
+    const double tolerance = (std::same_as<T, float> ? 2e-5 : 2e-3) * std::sqrt(static_cast<double>(k));
+    for (std::size_t i = 0; i < m; ++i) {
+      const std::size_t j = i * 37 % n;
+      double sum = 0;
+      for (std::size_t l = 0; l < k; ++l) sum += double{host_a[i * k + l]} * double{host_b[l * n + j]};
+      bench::require(std::abs(double{c[i * n + j]} - sum) <= tolerance, who + "'s product is wrong");
+    }
+  }
+
+  /// Times Kiln in turns with a peer, which `enqueue`s its product and can `wait` for it.
+  bench::Result against(const std::string& peer, const std::function<void()>& enqueue,
+                        const std::function<void()>& wait) const {
+    kiln::Array<T> c(queue, m * n);
+    kiln::GemmPolicy policy;
+    const auto multiply = [&] { policy = kiln::gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n})); };
+    const int count = bench::is_gpu(queue) ? 10 : 1;
+    const auto times = bench::best_times(
+        7, {bench::batched(count, multiply, [&] { queue.finish(); }), bench::batched(count, enqueue, wait)});
+    check(c.to_vector(), "Kiln");
+    const double gigaflop = 2e-9 * static_cast<double>(m * n * k);
+    return {.peer = peer,
+            .seconds = times[0],
+            .peer_seconds = times[1],
+            .figures = {{"GFLOP/s", gigaflop / times[0]}, {"peer GFLOP/s", gigaflop / times[1]}},
+            .note = to_string(policy)};
+  }
+};
+
+#ifdef KILN_BENCH_CUDA
+template <class T>
+bench::Function against_cublas(int m, int n, int k, double target) {
+  return [=](const kiln::Queue& queue) {
+    const auto size = [](int x) { return static_cast<std::size_t>(x); };
+    const RandomProduct<T> p{queue, size(m), size(n), size(k)};
+    const bench::cuda::Memory a(p.host_a), b(p.host_b), c(p.m * p.n * sizeof(T));
+    const auto result = p.against(
+        "cuBLAS", [&] { bench::cuda::gemm(c, a, b, m, n, k, sizeof(T) == 2); }, bench::cuda::finish);
+    p.check(c.to_vector<T>(), "cuBLAS");
+    return result.at_least(target);
+  };
+}
+
+const bench::Add sgemm_row("gemm_float_4096", against_cublas<float>(4096, 4096, 4096, 0.9),
+                           bench::Devices::gpu_only);
+const bench::Add odd_gemm_row("gemm_float_odd", against_cublas<float>(4000, 3000, 1001, 0.8),
+                              bench::Devices::gpu_only);
+const bench::Add half_gemm_row("gemm_half_4096", against_cublas<kiln::half>(4096, 4096, 4096, 0.5),
+                               bench::Devices::gpu_only);
+#endif
+
+#ifdef KILN_BENCH_CLBLAST
+const bench::Add clblast_row("gemm_clblast", [](const kiln::Queue& queue) {
+  const std::size_t n = bench::is_gpu(queue) ? 4096 : 1024;
+  const RandomProduct<float> p{queue, n, n, n};
+  const kiln::Array<float> c(queue, n * n);
+  cl_command_queue native = queue.native();
+  // With its temporary memory given, CLBlast allocates nothing while it is timed.
+  std::size_t bytes = 0;
+  CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, n, n, 0, n, 0,
+                             n, 0, n, &native, &bytes);
+  const kiln::Array<std::uint8_t> temporary(queue, bytes);
+  const auto multiply = [&] {
+    const auto status = CLBlastSgemmWithTempBuffer(
+        CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, n, n, 1, p.a.native(), 0, n,
+        p.b.native(), 0, n, 0, c.native(), 0, n, &native, nullptr, temporary.native());
+    bench::require(status == CLBlastSuccess, "CLBlast failed with status " + std::to_string(status));
+  };
+  const auto result = p.against("CLBlast as shipped", multiply, [&] { queue.finish(); });
+  p.check(c.to_vector(), "CLBlast");
+  return result.at_least(bench::is_gpu(queue) ? 1.4 : 3);
+});
+#endif
+
+#ifdef KILN_BENCH_OPENBLAS
+const bench::Add openblas_row("gemm_openblas", [](const kiln::Queue& queue) {
+  constexpr int n = 1024;
+  const RandomProduct<float> p{queue, n, n, n};
+  std::vector<float> c(p.host_a.size());
+  const auto multiply = [&] {
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, p.host_a.data(), n, p.host_b.data(), n,
+                0, c.data(), n);
+  };
+  const auto result = p.against("OpenBLAS", multiply, [] {});
+  p.check(c, "OpenBLAS");
+  return bench::is_gpu(queue) ? result : result.at_least(0.6);
+});
+#endif
+
+}  // namespace
