@@ -241,7 +241,7 @@ TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refuse
 
 TEST_CASE_FIXTURE(Troubles, "the budget of seconds holds while no candidate gives a reference") {
   const auto make = [&](int entry) {
-    if (entry == 1) sleep(2);
+    if (entry != 0) sleep(2);
     return stray(8 + entry);
   };
   try {
