@@ -3,7 +3,7 @@
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 
-#include <doctest/doctest.h>
+#include "support/drivers.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -40,7 +40,6 @@ constexpr auto compose = []<class A>(const A& a, const A& b) {
 constexpr float not_a_number = numeric_limits<float>::quiet_NaN();
 constexpr float infinity = numeric_limits<float>::infinity();
 
-bool is_simulated(const Queue& queue) { return queue.device().platform() == "Oclgrind"; }
 bool is_nvidia(const Queue& queue) { return queue.target().ptx != 0; }
 
 /// A queue with the device's own forms, and one with the forms in which work-items cooperate.
@@ -56,7 +55,7 @@ vector<Queue> queues_of_each_form() {
 
 vector<size_t> awkward_lengths(const Queue& queue) {
   vector<size_t> lengths{0, 1, 2, 31, 33, 128, 1025, 4099};
-  if (!is_simulated(queue)) lengths.insert(lengths.end(), {8192, 16385, 100003});
+  if (!test::on_simulator()) lengths.insert(lengths.end(), {8192, 16385, 100003});
   if (is_nvidia(queue)) lengths.insert(lengths.end(), {32 * 8192, 33 * 8192 + 1, 20000003});
   return lengths;
 }
@@ -241,19 +240,18 @@ TEST_CASE("histograms count indices and ranges") {
 
 TEST_CASE("the manual's algorithms give what it says") {
   const Queue queue;
-  // clang-format off
   const Array<float> x(queue, {3, -1, 4, 1, -5, 9});
   Array<float> out(queue, 6), columns(queue, 3);
   Array<unsigned> counts(queue, 2);
 
-  float total = sum(x);                                               // 11
-  std::size_t lowest = argmin(x);                                     // 4
-  float product = reduce(x, 1.0f, [](auto a, auto b) { return a * b; });  // 540
-  max(x, columns, axis(0, {2, 3}));                                   // 3 -1 9
-  std::size_t kept = copy_if(x, out, [](auto v) { return v > 0; });   // 4, and out starts 3 4 1 9
-  inclusive_scan(x, out);                                             // 3 2 6 7 2 11
-  histogram(x, counts, -5, 5);                                        // 2 3
-  // clang-format on
+  const float total = sum(x);                                                   // 11
+  const std::size_t lowest = argmin(x);                                         // 4
+  const float product = reduce(x, 1.0F, [](auto a, auto b) { return a * b; });  // 540
+  max(x, columns, axis(0, {2, 3}));                                             // 3 -1 9
+  const std::size_t kept = copy_if(x, out, [](auto v) { return v > 0; });       // 4; out starts 3 4 1 9
+  inclusive_scan(x, out);                                                       // 3 2 6 7 2 11
+  histogram(x, counts, -5, 5);                                                  // 2 3
+
   CHECK(total == 11);
   CHECK(lowest == 4);
   CHECK(product == 540);
@@ -359,7 +357,10 @@ TEST_CASE("long inputs have every element counted") {
   inclusive_scan(x, x);
   CHECK(x[n - 1] == n);
   CHECK(argmax(x) == n - 1);
+}
 
+TEST_CASE("lengths beyond 32 bits are counted in full") {
+  const Queue queue;
   const OnesThenSeven longer{queue, (size_t{1} << 32U) + 5};
   CHECK(sum(longer) == longer.size() + 6);
   Array<uint32_t> counts(queue, 8);
@@ -369,7 +370,7 @@ TEST_CASE("long inputs have every element counted") {
   Array<uint64_t> wide(queue, 2);
   histogram(longer, wide);
   CHECK(wide[1] == longer.size() - 1);
-  Array<uint8_t> bytes(queue, longer.size());
+  Array<uint8_t> bytes(queue, longer.size(), uninitialized);
   inclusive_scan(longer, bytes);
   CHECK(bytes[longer.size() - 1] == 11);
   CHECK(copy_if(longer, bytes, [](auto value) { return value == 1; }) == longer.size() - 1);

@@ -1,11 +1,15 @@
 # Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites array debug ext fuzz gemm group lang sort)
+set(device_suites algo array debug ext fuzz gemm group lang sort)
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)
   set(excluded_${folder}_${driver} "${excluded_${folder}_${driver}}${case}," PARENT_SCOPE)
 endfunction()
 
+exclude(algo oclgrind "threads that share*" "it aborts when two threads launch at once")
+exclude(algo oclgrind "long inputs*" "it would need an hour")
+exclude(algo oclgrind "lengths beyond*" "it would need days")
+exclude(algo rusticl "lengths beyond*" "it ends a work-item's loops after 65535 passes")
 exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and inf * 0.0f even in strict mode")
 exclude(array oclgrind "every element of 2^24*" "it would take hours")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
