@@ -60,7 +60,7 @@ struct FirstChosen {
   template <class T>
   Val<Indexed<T>> operator()(Builder& k, const Val<Indexed<T>>& a, const Val<Indexed<T>>& b) const {
     const auto beats = [](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      const Val<bool> is_better = std::same_as<Op, Minimum> ? x < y : x > y;
+      Val<bool> is_better = std::same_as<Op, Minimum> ? x < y : x > y;
       if constexpr (Floating<T>) return is_better || (isnan(y) && !isnan(x));
       return is_better;
     };
