@@ -44,6 +44,7 @@ need_test_packages() {
   need_library_packages
   need doctest-dev has_header doctest/doctest.h
   need libopenblas-dev has_library 'libopenblas\.so '
+  need libfftw3-dev has_header fftw3.h
 }
 
 need_optional_packages() {

@@ -38,6 +38,15 @@ if(KILN_BENCH_CUDA)
   target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_CUDA)
 endif()
 
+# The FFT's rows. VkFFT is a header of 30,000 lines that only writes kernels, so it is left unoptimized.
+option(KILN_BENCH_FFT "Compare the FFT with clFFT and VkFFT in kiln_bench; needs both" OFF)
+if(KILN_BENCH_FFT)
+  find_library(KILN_CLFFT clFFT REQUIRED)
+  target_sources(kiln_bench PRIVATE fft_peers/rows.cpp fft_peers/peers.cpp)
+  set_source_files_properties(fft_peers/peers.cpp PROPERTIES COMPILE_DEFINITIONS VKFFT_BACKEND=3 COMPILE_OPTIONS -O0)
+  target_link_libraries(kiln_bench PRIVATE ${KILN_CLFFT})
+endif()
+
 # tuning/NAME.cpp becomes tune_NAME, which makes the records that Kiln ships. Each is built only on request.
 file(GLOB tuners CONFIGURE_DEPENDS tuning/*.cpp)
 foreach(source IN LISTS tuners)

@@ -1,5 +1,5 @@
 # Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites algo array debug ext fuzz gemm group lang sort)
+set(device_suites algo array debug ext fft fuzz gemm group lang sort)
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)
@@ -14,6 +14,9 @@ exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and
 exclude(array oclgrind "every element of 2^24*" "it would take hours")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
+exclude(fft oclgrind "large*" "it is too slow")
+exclude(fft rusticl "large*" "it is too slow")
+exclude(fft rusticl "a seeded sample*" "its compiler is slow on wide vectors")
 exclude(fuzz rusticl "*" "its compiler crashes on nested structs (seeds 2 and 10) and miscomputes ulong4 (seed 3)")
 exclude(gemm oclgrind "large*" "it is too slow")
 exclude(group rusticl "a group combines structs*" "it stops updating a nested struct after a loop's first pass")

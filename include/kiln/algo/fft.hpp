@@ -1,0 +1,94 @@
+#pragma once
+
+#include <kiln/algo/fft_hook.hpp>
+
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// How a transform is cut into kernels. Any policy suits any shape: it is bent to the device's limits.
+struct FftPolicy {
+  int radix = 16;         ///< The largest butterfly, from 2 to 32; a prime factor may exceed it.
+  int group = 128;        ///< The work-items that a group is filled up to with further lines, from 1 to 1024.
+  int columns = 16;       ///< The lines in a group where their elements are not adjacent, from 1 to 64.
+  int pass_length = 512;  ///< The longest factor of a length that takes several passes, from 16 to 4096.
+  bool simd = false;      ///< The form for CPUs: one work-item, with a line in each lane of its vectors.
+
+  friend bool operator==(const FftPolicy&, const FftPolicy&) = default;
+};
+
+/// Such as "radix=16 group=128 columns=16 pass_length=512 simd=0".
+[[nodiscard]] std::string to_string(const FftPolicy& policy);
+
+/// What the results are divided by, where N is the product of the lengths.
+enum class FftScaling : std::uint8_t {
+  inverse,  ///< The inverse by N, so that it undoes the forward transform.
+  unitary,  ///< Both by the square root of N.
+  none,     ///< Neither, as in FFTW and cuFFT.
+};
+
+// NOLINTBEGIN(readability-redundant-member-init): callers name only some fields.
+
+struct FftOptions {
+  FftScaling scaling = FftScaling::inverse;
+  std::optional<FftPolicy> policy{};  ///< By default from tuning records, or else from the kind of device.
+};
+
+// NOLINTEND(readability-redundant-member-init)
+
+namespace detail::fft {
+template <class T>
+class Plan;
+
+template <class T>
+concept Precision = std::same_as<T, float> || std::same_as<T, double>;
+}  // namespace detail::fft
+
+/// Discrete Fourier transforms of one shape. Arrays are row-major and hold any number of transforms, one
+/// after another. The output may be the input. Calls only queue work. Copies are cheap, and all is
+/// thread-safe.
+template <detail::fft::Precision T>
+class Fft {
+ public:
+  using Complex = std::complex<T>;
+
+  /// One to three lengths, of which the last is that of adjacent elements.
+  Fft(const Queue& queue, const std::vector<std::size_t>& lengths, const FftOptions& options = {});
+
+  /// Sums with exp(-2 pi i j k / n).
+  void forward(const Slice<const Complex>& in, const Slice<Complex>& out,
+               const FftHooks<Complex>& hooks = {}) const;
+  void inverse(const Slice<const Complex>& in, const Slice<Complex>& out,
+               const FftHooks<Complex>& hooks = {}) const;
+
+  /// From real numbers to the half of their spectrum in which the last index is at most n / 2, and back.
+  void forward(const Slice<const T>& in, const Slice<Complex>& out,
+               const FftHooks<T, Complex>& hooks = {}) const;
+  void inverse(const Slice<const Complex>& in, const Slice<T>& out,
+               const FftHooks<Complex, T>& hooks = {}) const;
+
+  /// `forward`, a product with the `size()` elements of `spectrum`, and `inverse`: a circular convolution.
+  void convolve(const Slice<const Complex>& in, const Slice<const Complex>& spectrum,
+                const Slice<Complex>& out, const FftHooks<Complex>& hooks = {}) const;
+
+  /// The elements of one transform.
+  [[nodiscard]] std::size_t size() const noexcept;
+  /// The complex elements in the spectrum of one real transform.
+  [[nodiscard]] std::size_t half_size() const noexcept;
+  [[nodiscard]] const FftPolicy& policy() const noexcept;
+
+ private:
+  std::shared_ptr<const detail::fft::Plan<T>> plan_;
+};
+
+extern template class Fft<float>;
+extern template class Fft<double>;
+
+}  // namespace kiln
