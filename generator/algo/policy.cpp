@@ -26,6 +26,13 @@ bool walks_alone(const Queue& queue) { return queue.device().target().kind == De
 /// NVIDIA's GPUs start groups in order, and never put one aside for a later one.
 bool groups_may_wait(const Queue& queue) { return queue.device().target().ptx >= 70; }
 
+/// A group may count its elements in 32 bits, and llvmpipe silently ends a work-item's loops after 65535
+/// passes.
+std::size_t most_for_a_group(const Queue& queue, int group) {
+  if (queue.device().name().starts_with("llvmpipe")) return static_cast<std::size_t>(group) << 14U;
+  return std::size_t{1} << 31U;
+}
+
 }  // namespace
 
 std::string ReducePolicy::to_string() const {
@@ -81,11 +88,10 @@ int elements_in(int bytes, std::size_t element_bytes, int most) {
 std::size_t groups_for(const Queue& queue, std::size_t size, int group, int groups_per_unit,
                        std::size_t tile) {
   constexpr std::size_t worth_a_thread = 4096;
-  constexpr std::size_t countable = std::size_t{1} << 31U;  // A group may count its elements in 32 bits.
   const auto units = static_cast<std::size_t>(std::max(queue.device().target().compute_units, 1));
   const std::size_t worthwhile = divide_up(size, group == 1 ? std::max(tile, worth_a_thread) : tile);
   return std::max(std::min(worthwhile, units * static_cast<std::size_t>(groups_per_unit)),
-                  size / countable + 1);
+                  size / most_for_a_group(queue, group) + 1);
 }
 
 }  // namespace kiln::detail::algo
