@@ -44,14 +44,12 @@ bool driver_fill(const Region& region, const void* pattern, std::size_t pattern_
       pattern_bytes > largest_pattern) {
     return false;
   }
-  // In pieces, because some drivers count the bytes of a fill in 32 bits.
-  constexpr std::size_t piece = std::size_t{1} << 30U;
-  for (std::size_t done = 0; done < region.bytes(); done += piece) {
-    submit_for(region, "filling an array", [&](cl_command_queue queue) {
-      return clEnqueueFillBuffer(queue, region.native(), pattern, pattern_bytes, first_byte(region) + done,
-                                 std::min(piece, region.bytes() - done), 0, nullptr, nullptr);
-    });
-  }
+  // NVIDIA's fill loses the context if it reaches past this, however short it is.
+  if (first_byte(region) + region.bytes() >= std::size_t{1} << 31U) return false;
+  submit_for(region, "filling an array", [&](cl_command_queue queue) {
+    return clEnqueueFillBuffer(queue, region.native(), pattern, pattern_bytes, first_byte(region),
+                               region.bytes(), 0, nullptr, nullptr);
+  });
   return true;
 }
 

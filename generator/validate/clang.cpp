@@ -31,8 +31,10 @@ std::vector<std::string> base_command(const std::string& program, const Features
           extension_option(features),
 
           // Without `double`, Clang 15 and 16 object to every `float` that is given to printf.
-          features.fp64 ? "-Wformat" : "-Wno-format", "-ferror-limit=0", "-fno-caret-diagnostics",
-          "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Xclang",
+          features.fp64 ? "-Wformat" : "-Wno-format",
+          "-Wno-constant-logical-operand",  // Kiln leaves comparisons of floating constants to the driver.
+          "-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics",
+          "-Xclang",
           "-fno-diagnostics-use-presumed-location",  // `#line` must not move a diagnostic off its text.
           "-"};
 }
