@@ -134,7 +134,7 @@ bench::Result measure_collective(const Queue& queue) {
                                                       : std::vector{"scan_by_doubling", "scan_up_and_down"}) {
     const bench::RawKernel tree(queue, text.c_str(), name);
     tree.set_arguments(out.native(), in.native());
-    contenders.emplace_back([tree, size] { return tree.run({size}, {work_group_size}); });
+    contenders.emplace_back([=] { return tree.run({size}, {work_group_size}); });
   }
   for (const auto& run : contenders) {
     out.fill(T{-1});

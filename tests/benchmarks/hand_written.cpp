@@ -12,7 +12,7 @@ namespace {
 
 using namespace kiln;
 
-constexpr int rounds = 100;
+constexpr int hand_written_rounds = 100;
 constexpr double within_two_percent = 0.98;
 
 constexpr auto saxpy_kernel =
@@ -89,7 +89,7 @@ bench::Result measure_saxpy(const Queue& queue) {
     run();
     bench::require(y.to_vector() == expected, "saxpy gave a wrong result");
   }
-  return against_hand_written(bench::best_times(rounds, contenders), 3 * size * sizeof(float));
+  return against_hand_written(bench::best_times(hand_written_rounds, contenders), 3 * size * sizeof(float));
 }
 
 bench::Result measure_transpose(const Queue& queue) {
@@ -111,7 +111,8 @@ bench::Result measure_transpose(const Queue& queue) {
     run();
     bench::require(out.to_vector() == expected, "transpose gave a wrong result");
   }
-  return against_hand_written(bench::best_times(rounds, contenders), 2 * host.size() * sizeof(float));
+  return against_hand_written(bench::best_times(hand_written_rounds, contenders),
+                              2 * host.size() * sizeof(float));
 }
 
 const bench::Add saxpy_row("saxpy", measure_saxpy);

@@ -72,8 +72,9 @@ TEST_CASE("a wrong command line is refused on standard error") {
 }
 
 TEST_CASE("devices lists each device with its limits, and marks the default") {
-  const std::vector<Device> all = devices();
   const nlohmann::json listed = json_of(run_kiln({"devices", "--json"}))["devices"];
+  // Only now, since CUDA's loader shortens the list of drivers that a child inherits.
+  const std::vector<Device> all = devices();
   REQUIRE(listed.size() == all.size());
   for (std::size_t n = 0; n < all.size(); ++n) {
     CHECK(listed[n]["name"].get<std::string>() == all[n].name());

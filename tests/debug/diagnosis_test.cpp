@@ -71,12 +71,12 @@ TEST_CASE("the driver's and Clang's complaints name the C++ line") {
   constexpr unsigned line = __LINE__ + 3;
   const auto mistaken = kernel("mistaken", [](Builder& k, Global<int> a) {
     a[0] = 1;
-    a[1] = External<Val<int>(Val<int>)>("nowhere_defined")(k, 2);
+    a[1] = External<Val<int>(Val<int>, Val<int>)>("popcount")(k, 2, 3);
     a[2] = 3;
   });
   for (const Queue& queue : {Queue(), checked_queue()}) {
     check_refused<BuildError>([&] { return queue.compile(mistaken); },
-                              {"nowhere_defined", "from " __FILE__ ":" + std::to_string(line)});
+                              {"popcount", "from " __FILE__ ":" + std::to_string(line)});
     const Validation verdict = validate(mistaken, queue.target());
     REQUIRE_FALSE(verdict.ok());
     CHECK(verdict.diagnostics[0].cpp_file == __FILE__);

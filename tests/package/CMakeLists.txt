@@ -6,4 +6,5 @@ add_test(NAME "package: an outside project finds, links and runs a moved install
 
 # Also a target here, so that the warnings and the linter see it.
 add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/baked.cpp consumer/tuned.cpp)
+set_target_properties(package_consumer PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(package_consumer PRIVATE kiln::headers)

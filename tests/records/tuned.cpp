@@ -147,9 +147,12 @@ TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, b
     foreign.driver = "0.1";
     write_record(folder.path, foreign);
   }
+  // A write far out of bounds crashes only a CPU's worker.
+  const char* const wild_write =
+      Queue().target().kind == DeviceKind::cpu ? "(crashed)" : "failed verification";
   check_call(open(), 64,
              {"chunk=4 (other driver)", "passed over chunk=16", "failed verification here (wrong result)",
-              "passed over chunk=32", "(crashed)"});
+              "passed over chunk=32", wild_write});
   CHECK(files().size() == 4);
 
   // With no time to build in, a second verification could not pass.
