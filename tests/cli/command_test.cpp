@@ -73,6 +73,8 @@ TEST_CASE("a wrong command line is refused on standard error") {
 
 TEST_CASE("devices lists each device with its limits, and marks the default") {
   const nlohmann::json listed = json_of(run_kiln({"devices", "--json"}))["devices"];
+  const nlohmann::json flag_first = json_of(run_kiln({"--json", "devices"}))["devices"];
+  const std::string text = run_kiln({"devices"}).output;
   // Only now, since CUDA's loader shortens the list of drivers that a child inherits.
   const std::vector<Device> all = devices();
   REQUIRE(listed.size() == all.size());
@@ -82,8 +84,8 @@ TEST_CASE("devices lists each device with its limits, and marks the default") {
     CHECK(listed[n]["default"].get<bool>() == (all[n] == default_device()));
     CHECK(listed[n]["limits"]["local_memory"].get<std::size_t>() == all[n].limits().local_memory);
   }
-  CHECK(json_of(run_kiln({"--json", "devices"}))["devices"].size() == all.size());
-  CHECK(run_kiln({"devices"}).output.find(default_device().name() + " (default)") != std::string::npos);
+  CHECK(flag_first.size() == all.size());
+  CHECK(text.find(default_device().name() + " (default)") != std::string::npos);
 
   setenv("KILN_DEVICE", "no such device", 1);
   check_refusal(run_kiln({"devices"}), "no OpenCL device matches KILN_DEVICE='no such device'");
