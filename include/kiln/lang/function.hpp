@@ -35,8 +35,10 @@ class DeviceFunction {
                   "kiln: a function's body takes Builder& k as its first parameter");
     static_assert(sizeof...(X) == sizeof...(Params),
                   "kiln: wrong number of arguments; pass the Builder, and one for each parameter after it");
-    return call<std::conditional_t<std::is_const_v<std::remove_reference_t<Params>>,
-                                   std::remove_cvref_t<Params>, Params>...>(k, arguments...);
+    static_assert((std::is_convertible_v<std::remove_cvref_t<Params>, Params> && ...),
+                  "kiln: a function takes its parameters by value or const reference; return results, or "
+                  "store them through a pointer");
+    return call<std::remove_cvref_t<Params>...>(k, arguments...);
   }
 
   template <class... Params>

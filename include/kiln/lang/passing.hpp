@@ -15,8 +15,8 @@ struct Part {
 template <class P>
 struct Passing {
   static_assert(never<P>,
-                "kiln: a function takes traced values, pointers, spans and views, by value or const "
-                "reference; return results, or store them through a pointer");
+                "kiln: a function takes traced values, pointers, spans, views and textures; capture a host "
+                "value instead");
 };
 
 template <class T>

@@ -29,8 +29,8 @@ template <class T, Space In>
 class Pointer {
  public:
   using value_type = std::remove_const_t<T>;
-  using reference =
-      std::conditional_t<detail::pointer_type<T, In>.read_only, const Val<value_type>&, Val<value_type>&>;
+  using reference = std::conditional_t<std::is_const_v<T> || In == Space::constant, const Val<value_type>&,
+                                       Val<value_type>&>;
   static_assert(Storable<value_type>,
                 "kiln: memory cannot hold this type; reflect a struct with KILN_STRUCT(Type, field, ...), "
                 "and store a mask with cast<int>(mask)");
