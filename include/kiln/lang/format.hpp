@@ -33,10 +33,12 @@ constexpr void complete_conversion(Text& out, char letter, const Type& type) {
   out << (is_unsigned && (letter == 'd' || letter == 'i') ? 'u' : letter);
 }
 
+constexpr void refuse_argument_count() {
+  refuse("printf needs one argument for each conversion in its format; write %% for a percent sign");
+}
+
 /// Checks a format against its arguments' types, and gives each conversion the sizes that its argument needs.
 constexpr Text complete_format(std::string_view format, std::initializer_list<Type> types) {
-  constexpr const char* count_message =
-      "printf needs one argument for each conversion in its format; write %% for a percent sign";
   Text out;
   const Type* type = types.begin();
   for (std::size_t i = 0; i < format.size(); ++i) {
@@ -47,14 +49,14 @@ constexpr Text complete_format(std::string_view format, std::initializer_list<Ty
     if (letter == i + 1 && format[letter] == '%') {
       out << '%';
     } else if (letter == std::string_view::npos || type == types.end()) {
-      refuse(count_message);
+      refuse_argument_count();
     } else {
       out.append(format.data() + i + 1, static_cast<Id>(sizes - i - 1));
       complete_conversion(out, format[letter], *type++);
     }
     i = letter;
   }
-  if (type != types.end()) refuse(count_message);
+  if (type != types.end()) refuse_argument_count();
   return out;
 }
 
