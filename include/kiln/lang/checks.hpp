@@ -12,31 +12,35 @@ class Checker {
  public:
   constexpr explicit Checker(Recorder& recorder) : recorder_(recorder) {}
 
-  [[nodiscard]] constexpr Id number(std::uint64_t value) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id number(std::uint64_t value) const {
     return recorder_.add({Op::constant, integer, value});
   }
-  [[nodiscard]] constexpr Id widen(Id value) const { return recorder_.add({Op::cast, integer}, {value}); }
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id widen(Id value) const {
+    return recorder_.add({Op::cast, integer}, {value});
+  }
 
-  [[nodiscard]] constexpr Id compute(Op op, Id a, Id b) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id compute(Op op, Id a, Id b) const {
     return recorder_.add({op, is_comparison(op) || is_guard(op) ? boolean : integer}, {a, b});
   }
 
-  [[nodiscard]] constexpr Id choose(Id condition, Id a, Id b) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id choose(Id condition, Id a, Id b) const {
     return recorder_.add({Op::select, integer}, {condition, a, b});
   }
 
-  [[nodiscard]] constexpr Id subject(const char* text) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id subject(const char* text) const {
     return recorder_.add({.op = Op::subject, .type = {Scalar::u32}, .text = text});
   }
 
   /// `condition`, which reports `fault` where it is evaluated and fails.
-  [[nodiscard]] constexpr Id check(Fault fault, Id condition, Id subject, Id index, Id length) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check(Fault fault, Id condition, Id subject, Id index,
+                                                             Id length) const {
     return recorder_.add({Op::check, boolean, static_cast<std::uint64_t>(fault)},
                          {condition, recorder_.report(), subject, index, length});
   }
 
   /// Checks that `begin <= index < end`.
-  [[nodiscard]] constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check_index(Id index, Id begin, Id end,
+                                                                   Id subject) const {
     // One unsigned comparison, since Mesa miscompiles signed ones of a widened `int` with a constant.
     const Id position = compute(Op::subtract, index, begin);
     const Id length = choose(compute(Op::less, end, begin), number(0), compute(Op::subtract, end, begin));
@@ -58,13 +62,13 @@ struct Bounds {
   Value end;
   Value subject;
 
-  constexpr Bounds(Recorder& recorder, Id first, Id last, Id name)
+  [[gnu::cold, gnu::noinline]] constexpr Bounds(Recorder& recorder, Id first, Id last, Id name)
       : begin(recorder, own(recorder, first)),
         end(recorder, own(recorder, last)),
         subject(recorder, own(recorder, name)) {}
 
   /// The bounds of a pointer that is `count` further on.
-  [[nodiscard]] constexpr Bounds advanced(Recorder& recorder, Id count) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds advanced(Recorder& recorder, Id count) const {
     const Checker checker(recorder);
     const Id distance = checker.widen(count);
     return {recorder, checker.compute(Op::subtract, begin.read(recorder), distance),
@@ -72,7 +76,8 @@ struct Bounds {
   }
 
   /// The same memory, counted in elements of another size.
-  [[nodiscard]] constexpr Bounds rescaled(Recorder& recorder, std::size_t from, std::size_t to) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds rescaled(Recorder& recorder, std::size_t from,
+                                                                    std::size_t to) const {
     const Checker checker(recorder);
     const auto scale = [&](const Value& bound, bool rounds_up) {
       const Id bytes = checker.compute(Op::multiply, bound.read(recorder), checker.number(from));
@@ -85,7 +90,7 @@ struct Bounds {
   }
 
   /// No more than the first `count` elements.
-  [[nodiscard]] constexpr Bounds narrowed(Recorder& recorder, Id count) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds narrowed(Recorder& recorder, Id count) const {
     const Checker checker(recorder);
     const auto limit = [&](Op beyond, Id bound, Id by) {
       return checker.choose(checker.compute(beyond, bound, by), by, bound);
@@ -95,14 +100,15 @@ struct Bounds {
   }
 
   /// Checks the element at `index`.
-  [[nodiscard]] constexpr Id check(Recorder& recorder, Id index) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check(Recorder& recorder, Id index) const {
     const Checker checker(recorder);
     return checker.check_index(checker.widen(index), begin.read(recorder), end.read(recorder),
                                subject.read(recorder));
   }
 
   /// Checks the first `count` elements.
-  [[nodiscard]] constexpr Id check_run(Recorder& recorder, std::uint64_t count) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check_run(Recorder& recorder,
+                                                                 std::uint64_t count) const {
     const Checker checker(recorder);
     const Id zero = checker.number(0);
     return check(recorder, checker.choose(checker.compute(Op::greater, begin.read(recorder), zero), zero,
@@ -117,7 +123,7 @@ struct Bounds {
 };
 
 /// The bounds of all `count` elements of the memory called `name`.
-constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
+[[gnu::cold, gnu::noinline]] constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
   const Checker checker(recorder);
   return {recorder, checker.number(0), checker.widen(count), checker.subject(name)};
 }
@@ -138,7 +144,7 @@ class OptionalBounds {
   }
 
   /// Sets the bounds of a pointer that is being made.
-  constexpr void reset(const Bounds& bounds) {
+  [[gnu::cold, gnu::noinline]] constexpr void reset(const Bounds& bounds) {
     Bounds* const old = bounds_;
     bounds_ = new Bounds(bounds);
     delete old;

@@ -92,7 +92,7 @@ class Recorder {
   [[nodiscard]] constexpr Origin origin() const { return module_.origins[origin_]; }
 
   /// What is recorded from now on comes from `where`.
-  constexpr void locate(const Where& where) {
+  [[gnu::noinline]] constexpr void locate(const Where& where) {
     if (std::is_constant_evaluated()) return;
     const Origin last = origin();
     if (where.line() == 0 || (last.line == where.line() && last.file == where.file_name())) return;
@@ -126,23 +126,23 @@ class Recorder {
     return id;
   }
 
-  constexpr Id add(const Node& node, std::initializer_list<Id> operands = {}) {
+  [[gnu::noinline]] constexpr Id add(const Node& node, std::initializer_list<Id> operands = {}) {
     return add(node, operands.begin(), static_cast<Id>(operands.size()));
   }
 
-  constexpr Id add_parameter(const Type& type, const char* name) {
+  [[gnu::noinline]] constexpr Id add_parameter(const Type& type, const char* name) {
     ++function_.declared;
     return graph_
         .parameters[graph_.parameters.push(graph_.add({.op = Op::parameter, .type = type, .name = name}))];
   }
 
   /// Adds a parameter that follows the declared ones; see `Function`.
-  constexpr Id add_hidden(const Type& type, const char* name, std::uint64_t bits) {
+  [[gnu::noinline]] constexpr Id add_hidden(const Type& type, const char* name, std::uint64_t bits) {
     return hidden_[hidden_.push(graph_.add({.op = Op::parameter, .type = type, .bits = bits, .name = name}))];
   }
 
   /// The hidden parameter to which faults are reported.
-  constexpr Id report() {
+  [[gnu::noinline]] constexpr Id report() {
     constexpr Type type{.scalar = Scalar::i64, .pointer = true, .space = Space::global};
     if (report_ == 0) report_ = graph_.add({.op = Op::parameter, .type = type, .name = report_name});
     return report_;
@@ -198,7 +198,7 @@ class Recorder {
     return block_ = add(node, operands);
   }
 
-  constexpr void close(Id block) {
+  [[gnu::noinline]] constexpr void close(Id block) {
     refuse(fault_);
     if (block != block_) refuse(unclosed_message);
     const Id end = add({Op::end});

@@ -114,14 +114,14 @@ class Value {
   }
 
   /// The node that holds this value now.
-  constexpr Id read(Recorder& recorder) const {
+  [[gnu::noinline]] constexpr Id read(Recorder& recorder) const {
     if (recorder_ == nullptr) return record_formula(recorder);
     if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
     return recorder.read(id_);
   }
 
   /// The register or place itself.
-  constexpr Id refer(Recorder& recorder) const {
+  [[gnu::noinline]] constexpr Id refer(Recorder& recorder) const {
     if (recorder_ == nullptr) return record_formula(recorder);
     if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
     return recorder.in_scope(id_);
