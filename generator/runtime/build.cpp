@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "emit/language_option.hpp"
 #include "runtime/build_log.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/log.hpp"
@@ -66,9 +67,8 @@ void require_features(const Generated& generated, const Device& device) {
 }
 
 std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver) {
-  std::string flags;
+  std::string flags = language_option(generated.features, driver.device_major_version);
   const auto add = [&](std::string_view flag) { flags += join(flags.empty() ? "" : " ", flag); };
-  if (generated.features.subgroups) add(driver.device_major_version >= 3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0");
   if (options.math == Math::fast) add("-cl-fast-relaxed-math");
   if (options.math == Math::strict && driver.correctly_rounded_divide)
     add("-cl-fp32-correctly-rounded-divide-sqrt");

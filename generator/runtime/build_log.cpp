@@ -1,41 +1,22 @@
 #include "runtime/build_log.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <set>
 #include <vector>
 
 #include "runtime/text.hpp"
+#include "validate/log_text.hpp"
 
 namespace kiln::detail {
 namespace {
-
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
-  return lines;
-}
-
-/// Takes a leading ":123" from `text`, and returns the number or 0.
-std::size_t take_position(std::string_view& text) {
-  std::size_t number = 0;
-  if (!text.starts_with(':')) return 0;
-  const auto parsed = std::from_chars(text.data() + 1, text.data() + text.size(), number);
-  text.remove_prefix(static_cast<std::size_t>(parsed.ptr - text.data()));
-  return number;
-}
 
 /// The line in a "FILE:LINE:COLUMN" of `message`, or 0. Each driver makes up its own name for the file.
 std::size_t line_number_in(std::string_view message) {
   for (auto colon = message.find(':'); colon != std::string_view::npos;
        colon = message.find(':', colon + 1)) {
     std::string_view rest = message.substr(colon);
-    const std::size_t line = take_position(rest);
+    const std::size_t line = take_coordinate(rest);
     const bool in_driver_header = message.substr(0, colon).ends_with(".h");
-    if (line != 0 && take_position(rest) != 0) return in_driver_header ? 0 : line;
+    if (line != 0 && take_coordinate(rest) != 0) return in_driver_header ? 0 : line;
   }
   return 0;
 }

@@ -2,25 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 
 #include "validate/clang.hpp"
+#include "validate/log_text.hpp"
 
 namespace kiln {
 namespace {
-
-/// Splits as Clang counts lines: at "\n", "\r\n" or "\r".
-std::vector<std::string_view> clang_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
-    text.remove_prefix(lines.back().size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-  }
-  return lines;
-}
 
 struct SeverityLabel {
   std::string_view text;
@@ -31,16 +19,6 @@ constexpr std::array<SeverityLabel, 4> severity_labels{{{": note: ", Severity::n
                                                         {": warning: ", Severity::warning},
                                                         {": error: ", Severity::error},
                                                         {": fatal error: ", Severity::error}}};
-
-/// Takes ":NUMBER" from the front of `place`; 0 if it is not there.
-unsigned take_coordinate(std::string_view& place) {
-  unsigned number = 0;
-  if (place.starts_with(':')) {
-    const char* end = std::from_chars(place.data() + 1, place.data() + place.size(), number).ptr;
-    place.remove_prefix(end - place.data());
-  }
-  return number;
-}
 
 /// Reads "PLACE: SEVERITY: MESSAGE". The first label counts, since a message may quote another.
 std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
@@ -54,8 +32,8 @@ std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
   std::string_view place = entry.substr(0, position(label));
   if (place.starts_with(detail::clang_source_name)) {
     place.remove_prefix(detail::clang_source_name.size());
-    diagnostic.line = take_coordinate(place);
-    diagnostic.column = take_coordinate(place);
+    diagnostic.line = detail::take_coordinate(place);
+    diagnostic.column = detail::take_coordinate(place);
   } else {
     diagnostic.message = std::string(place) + ": " + diagnostic.message;
   }
@@ -88,9 +66,9 @@ std::string Validation::to_string() const {
 
 Validation detail::validate_input(const ClangInput& input, const std::vector<Origin>& origins) {
   const std::string log = run_clang(clang_program(), input, {"-fsyntax-only"}).errors;
-  const std::vector<std::string_view> source_lines = clang_lines(input.text);
+  const std::vector<std::string_view> source_lines = split_lines(input.text);
   Validation validation;
-  for (const std::string_view entry : clang_lines(log)) {
+  for (const std::string_view entry : split_lines(log)) {
     std::optional<Diagnostic> diagnostic = parse_diagnostic(entry);
     if (!diagnostic) continue;
     const std::size_t index = std::size_t{diagnostic->line} - 1;  // Past any end when there is no line.

@@ -28,6 +28,10 @@ void misuse_types(Builder& k, Span<const Point> points, Span<const float> x, Val
   // first error: this is read-only
   points[0].x = 1;
 #endif
+#ifdef STORE_TO_A_CONST_STRUCT
+  // first error: this is read-only
+  points[0] = Point{1, 2};
+#endif
 #ifdef ADDITION_TO_A_CONST_SPAN
   // first error: this is read-only
   x[0] += 1;

@@ -89,9 +89,7 @@ class Val<Z> : public detail::bases::Held<Z> {
 
   template <class X = void>
   constexpr void operator=(const Val& /*other*/) const& {
-    static_assert(
-        detail::never<X>,
-        "kiln: this is read-only; drop the const from the parameter or the variable to write to it");
+    detail::refuse_write<X>();
   }
 
   [[nodiscard]] constexpr Val<Real> real() const { return read(0); }

@@ -17,6 +17,11 @@ class Val<E> : public detail::bases::Held<E> {
   constexpr Val(E value)
       : Held(detail::Raw{}, detail::type_of<E>, detail::bits_of(static_cast<Integer>(value))) {}
 
+  template <class X = void>
+  constexpr void operator=(const Val& /*other*/) const& {
+    detail::refuse_write<X>();
+  }
+
   friend constexpr Val<bool> operator==(const Val& a, const Val& b) { return a.integer() == b.integer(); }
   friend constexpr Val<bool> operator!=(const Val& a, const Val& b) { return a.integer() != b.integer(); }
   friend constexpr Val<bool> operator<(const Val& a, const Val& b) { return a.integer() < b.integer(); }

@@ -96,6 +96,11 @@ class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
   template <std::convertible_to<Val<T>> X>
   constexpr Val(const X (&items)[N]) : Held([&] { return from(items, std::make_index_sequence<N>()); }) {}
 
+  template <class X = void>
+  constexpr void operator=(const Val& /*other*/) const& {
+    detail::refuse_write<X>();
+  }
+
   static constexpr std::size_t size() { return N; }
   constexpr Val<T>& operator[](const detail::Index& index) {
     return index.part<T>(detail::Op::item, this->value_, N);
@@ -148,6 +153,11 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
   constexpr Val& operator=(const Val& other) & {
     Held::operator=(other);
     return *this;
+  }
+
+  template <class X = void>
+  constexpr void operator=(const Val& /*other*/) const& {
+    detail::refuse_write<X>();
   }
 
   template <class F>

@@ -24,6 +24,14 @@ constexpr decltype(auto) as(const X& x) {
   }
 }
 
+/// The message for an assignment to a const `Val`, which is what read-only memory gives.
+template <class X>
+constexpr void refuse_write() {
+  static_assert(never<X>,
+                "kiln: this is read-only; drop the const from the parameter or the variable to write to "
+                "it, or for a mask use select");
+}
+
 /// Records an operation whose result is a `T`.
 template <class T, class... X>
 constexpr Val<T> compute(Op op, const X&... operands) {
@@ -176,9 +184,7 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T>
 
   template <class X = void>
   constexpr void operator=(const Val& /*other*/) const& {
-    static_assert(detail::never<X>,
-                  "kiln: this is read-only; drop the const from the parameter or the variable to write to "
-                  "it, or for a mask use select");
+    detail::refuse_write<X>();
   }
 
   /// A lane, by a host or a traced index.
