@@ -26,8 +26,9 @@ class SourceCommand : public Command {
     if (!file || std::filesystem::is_directory(path_))
       throw UsageError("cannot read '" + path_ + "': give the path of an OpenCL C file");
     text_ = (std::ostringstream() << file.rdbuf()).str();
-    detail::ClangInput input{
-        text_, detail::usual_features, {"-I" + std::filesystem::absolute(path_).parent_path().string()}};
+    // Clang gets the text on standard input, and so looks for its includes in the working folder first.
+    const std::string home = std::filesystem::absolute(path_).parent_path();
+    detail::ClangInput input{text_, detail::usual_features, {"-working-directory=" + home, "-I" + home}};
     input.features.subgroups = is_cl2_;
     input.features.ptx = has_ptx_;
     for (const std::string& macro : macros_) input.options.insert(input.options.end(), {"-D", macro});
@@ -81,7 +82,7 @@ class Compile final : public SourceCommand {
   std::vector<Argument> arguments() override {
     std::vector<Argument> all = SourceCommand::arguments();
     all.push_back({"--emit", &form_, "llvm for LLVM text, bc for LLVM bitcode, or spirv", true});
-    all.push_back({"-o,--output", &output_, "The file to write", true});
+    all.push_back({"-o,--output", &output_, "The file to write, or - for standard output", true});
     return all;
   }
 
@@ -90,13 +91,16 @@ class Compile final : public SourceCommand {
                                                     {"bc", Intermediate::llvm_bitcode},
                                                     {"spirv", Intermediate::spirv}};
     if (!forms.contains(form_)) throw UsageError("cannot emit '" + form_ + "': choose llvm, bc or spirv");
+    if (json && output_ == "-") throw UsageError("--json and -o - both need standard output: leave one out");
     const detail::ClangInput input = read();
     if (std::filesystem::exists(output_) && std::filesystem::equivalent(path(), output_)) {
       throw UsageError("'" + output_ + "' is the source itself: choose another file for -o");
     }
     report(detail::validate_input(input));
     const std::string bytes = detail::translate_input(input, forms.at(form_));
-    if (!(std::ofstream(output_, std::ios::binary) << bytes << std::flush)) {
+    if (output_ == "-") {
+      out << bytes;
+    } else if (!(std::ofstream(output_, std::ios::binary) << bytes << std::flush)) {
       throw UsageError("cannot write '" + output_ + "': check that its folder exists and can be written to");
     }
     if (json) print_json(out, {{"output", output_}, {"bytes", bytes.size()}});

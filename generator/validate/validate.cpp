@@ -22,6 +22,15 @@ constexpr std::array<SeverityLabel, 4> severity_labels{{{": note: ", Severity::n
 
 /// Reads "PLACE: SEVERITY: MESSAGE". The first label counts, since a message may quote another.
 std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
+  // What concerns the whole source, such as its encoding, has no place.
+  for (const SeverityLabel& label : severity_labels) {
+    if (const std::string_view start = label.text.substr(2); entry.starts_with(start)) {
+      Diagnostic diagnostic;
+      diagnostic.severity = label.severity;
+      diagnostic.message = entry.substr(start.size());
+      return diagnostic;
+    }
+  }
   const auto position = [&](const SeverityLabel& label) { return entry.find(label.text); };
   const SeverityLabel label = std::ranges::min(severity_labels, {}, position);
   if (position(label) == std::string_view::npos) return std::nullopt;

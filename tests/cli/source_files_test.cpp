@@ -41,6 +41,24 @@ TEST_CASE("check accepts a file with includes and macros, and points at an error
   check_refusal(run_kiln({"check", folder.path}), "cannot read");
 }
 
+TEST_CASE("check refuses a file in UTF-16") {
+  const SourceFolder folder;
+  const auto result = run_kiln({"check", folder.file("wide.cl", std::string("\xff\xfe;\0", 4))});
+  CHECK(result.exit_code == 1);
+  CHECK(result.errors.find("error: UTF-16") != std::string::npos);
+}
+
+TEST_CASE("check takes the header beside the source, and not its namesake in the working folder") {
+  const SourceFolder folder;
+  std::filesystem::create_directory(folder.path / "kernels");
+  folder.file("real.h", "#error the wrong header\n");
+  folder.file("kernels/real.h", "typedef float real;\n");
+  folder.file("kernels/one.cl", "#include \"real.h\"\nkernel void one(global real* p) { *p = 1; }");
+  const auto result =
+      detail::run_process({"env", "-C", folder.path, KILN_COMMAND, "check", "kernels/one.cl"}, "");
+  CHECK_MESSAGE(result.exit_code == 0, result.errors);
+}
+
 TEST_CASE("compile writes LLVM, and leaves files alone when it fails") {
   const SourceFolder folder;
   const std::string path = folder.file("one.cl", "kernel void one(global int* p) { *p = 1; }");
@@ -48,6 +66,8 @@ TEST_CASE("compile writes LLVM, and leaves files alone when it fails") {
   CHECK(run_kiln({"compile", path, "--emit", "llvm", "-o", output}).exit_code == 0);
   CHECK(run_kiln({"compile", folder.file("bad.cl", "kernel"), "--emit", "bc", "-o", output}).exit_code == 1);
   CHECK(read_project_file(output).find("@one(") != std::string::npos);
+  CHECK(run_kiln({"compile", path, "--emit", "llvm", "-o", "-"}).output == read_project_file(output));
+  check_refusal(run_kiln({"compile", path, "--emit", "llvm", "-o", "-", "--json"}), "leave one out");
   check_refusal(run_kiln({"compile", path, "--emit", "bc", "-o", path}), "is the source itself");
   check_refusal(run_kiln({"compile", path, "--emit", "ptx", "-o", output}), "choose llvm, bc or spirv");
   check_refusal(run_kiln({"compile", path, "--emit", "bc", "-o", folder.path / "no" / "x"}), "cannot write");
