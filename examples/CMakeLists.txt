@@ -14,7 +14,7 @@ foreach(source IN LISTS sources)
   if(KILN_BUILD_TESTS)
     add_test(NAME "example: ${name}" COMMAND ${name})
     set_tests_properties("example: ${name}" PROPERTIES TIMEOUT 600 FIXTURES_SETUP dumped
-      ENVIRONMENT KILN_DUMP=${CMAKE_CURRENT_BINARY_DIR}/dump)
+      ENVIRONMENT "KILN_DUMP=${CMAKE_CURRENT_BINARY_DIR}/dump;KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
   endif()
 endforeach()
 
@@ -27,6 +27,7 @@ endif()
 # These spend their time in the compiler and the driver, so optimizing them would only slow the build.
 target_compile_options(derivatives PRIVATE -O0)
 target_compile_options(lorenz PRIVATE -O0)
+target_compile_options(tutorial PRIVATE -O0)
 if(Eigen3_FOUND)
   target_compile_options(eigen_batch PRIVATE -O0)
   target_link_libraries(eigen_batch PRIVATE Eigen3::Eigen)
