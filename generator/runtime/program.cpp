@@ -12,6 +12,15 @@
 
 namespace kiln::detail {
 
+namespace {
+
+std::shared_ptr<const Generated> printed_for(const Queue& queue, const Module& module) {
+  refuse_in_forked_child();  // Another thread may have held the cache's lock.
+  return state_of(queue).context()->sources.find_or_print(module);
+}
+
+}  // namespace
+
 /// Checks launches and hands them to the driver. Text is put together only on the way to an error.
 class Program::Launcher {
  public:
@@ -249,6 +258,10 @@ class Program::Launcher {
 Program::Program(const Queue& queue, const Generated& generated, const BuildOptions& options,
                  std::span<const std::string_view> parameter_names)
     : launcher_(std::make_shared<Launcher>(queue, generated, options, parameter_names)) {}
+
+Program::Program(const Queue& queue, const Module& module, const BuildOptions& options,
+                 std::span<const std::string_view> parameter_names)
+    : Program(queue, *printed_for(queue, module), options, parameter_names) {}
 
 Program::Program(const Program& other) noexcept = default;
 Program& Program::operator=(const Program& other) noexcept = default;

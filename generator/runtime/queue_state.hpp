@@ -8,6 +8,7 @@
 
 #include "runtime/driver_traits.hpp"
 #include "runtime/opencl.hpp"
+#include "runtime/print_cache.hpp"
 #include "runtime/program_cache.hpp"
 
 namespace kiln::detail {
@@ -19,6 +20,7 @@ struct Context {
   Reference<cl_context> handle;
   Device device;
   DriverTraits driver;
+  PrintCache sources;
   ProgramCache programs;
 };
 

@@ -105,6 +105,17 @@ bench::Result measure_tuned_overhead(const Queue& /*real*/) {
   });
 }
 
+bench::Result measure_one_line_overhead(const Queue& /*real*/) {
+  bench::Result result = overhead_of([](const Queue& queue) {
+    return [queue](Array<float>& y, const Array<float>& x, float a) {
+      queue.launch(launched_saxpy, grid(y.size()).local(64), y, x, a);
+    };
+  });
+  result.target.clear();
+  return result;
+}
+
+const bench::Add one_line_overhead_row("one-line launch overhead", measure_one_line_overhead);
 const bench::Add launch_overhead_row("launch overhead", measure_launch_overhead);
 const bench::Add tuned_overhead_row("tuned launch overhead", measure_tuned_overhead);
 

@@ -37,6 +37,31 @@ auto validated(const Queue& queue, const K& kernel) {
 
 }  // namespace
 
+TEST_CASE("one kernel object gives new source whenever its recording differs") {
+  const Queue queue;
+  float constant = 1;
+  bool subtracts = false;
+  std::string name = "first";
+  const auto changing = kernel("changing", [&](Builder& k, Global<float> a) {
+    auto x = k.var(a[0], name);
+    a[1] = subtracts ? x - constant : x + constant;
+    a[2] = x;
+  });
+  const auto check_current = [&](const BuildOptions& options = {}) {
+    for (int i = 0; i < 2; ++i)
+      CHECK(queue.compile(changing, options).source() == source(changing, queue.target(options)));
+  };
+  check_current();
+  constant = -1;
+  check_current();
+  subtracts = true;
+  check_current();
+  name = "other";
+  check_current();
+  check_current({.math = Math::strict});
+  CHECK(queue.cache_statistics().builds == 5);
+}
+
 TEST_CASE("arrays and slices bind to spans and a new value builds nothing") {
   const Queue queue;
   const Array<float> x(queue, {1, 2, 3, 4});

@@ -15,6 +15,8 @@
 
 namespace kiln::detail {
 
+class Module;
+
 /// The untyped argument for one kernel parameter. It points at its data, and owns nothing.
 struct Argument {
   enum class Kind : std::uint8_t { value, global, constant, span, local, view, image };
@@ -33,6 +35,9 @@ class Program {
   /// `queue.target(options)`. The names, one for each `Argument`, serve only in messages and may be left out.
   Program(const Queue& queue, const Generated& generated, const BuildOptions& options,
           std::span<const std::string_view> parameter_names = {});
+  /// The same for a kernel that has been recorded, but not printed.
+  Program(const Queue& queue, const Module& module, const BuildOptions& options,
+          std::span<const std::string_view> parameter_names);
   Program(const Program& other) noexcept;
   Program& operator=(const Program& other) noexcept;
   ~Program();

@@ -57,8 +57,10 @@ class Queue {
   template <AnyKernel K>
   [[nodiscard]] auto compile(const K& kernel, const BuildOptions& options) const {
     using Parameters = typename K::Parameters;
-    return typename detail::CompiledFor<Parameters>::Type(detail::Program(
-        *this, kernel.generate(target(options)), options, detail::Binding<Parameters>::names(kernel)));
+    detail::Module module(target(options));
+    kernel.record(module);
+    return typename detail::CompiledFor<Parameters>::Type(
+        detail::Program(*this, module, options, detail::Binding<Parameters>::names(kernel)));
   }
 
   /// Hands queued work to the device, without waiting.

@@ -1,0 +1,87 @@
+#include "ir/digest.hpp"
+
+#include <cstring>
+#include <span>
+#include <type_traits>
+
+namespace kiln::detail {
+namespace {
+
+// Structs are taken apart with structured bindings, so that a new field fails to compile until it is added.
+class Digester {
+ public:
+  std::string bytes;
+
+  void add(const Function& function) {
+    const auto& [kind, name, source, graph, declared, result, local_size, has_effects, has_barrier] =
+        function;
+    plain(kind, declared, local_size, has_effects, has_barrier, graph.nodes.size);
+    text(name);
+    text(source);
+    add(result);
+    for (const Node& node : graph.nodes) add(node);
+    ids(graph.operands);
+    ids(graph.parameters);
+  }
+
+  template <class... Values>
+    requires(std::has_unique_object_representations_v<Values> && ...)
+  void plain(const Values&... values) {
+    char packed[(sizeof(Values) + ...)];
+    char* next = packed;
+    ((std::memcpy(next, static_cast<const void*>(&values), sizeof(Values)), next += sizeof(Values)), ...);
+    bytes.append(packed, sizeof(packed));
+  }
+
+ private:
+  void add(const Node& node) {
+    const auto& [op, type, bits, literal, name, place, targets, first, count, block, end, origin] = node;
+    plain(op, bits, place, targets, first, count, block, end, origin);
+    text(literal);
+    text(name);
+    add(type);
+  }
+
+  void add(const Type& type) {
+    const auto& [scalar, lanes, pointer, read_only, space, record] = type;
+    plain(scalar, lanes, pointer, read_only, space);
+    if (record != nullptr) add(*record);
+  }
+
+  /// The address tells namesakes apart. The contents count too, since a plug-in's addresses may be used
+  /// again.
+  void add(const Record& record) {
+    const auto& [name, fields, count, length, size, alignment] = record;
+    plain(&record, count, length, size, alignment);
+    text(name);
+    for (const auto& [field_name, type, offset] : std::span(fields, count)) {
+      plain(offset);
+      text(field_name);
+      add(type);
+    }
+  }
+
+  void text(const char* characters) {
+    bytes.push_back(characters != nullptr ? '"' : '-');
+    if (characters != nullptr) bytes.append(characters, std::strlen(characters) + 1);
+  }
+
+  void ids(const List<Id>& list) {
+    plain(list.size);
+    if (list.size != 0) bytes.append(reinterpret_cast<const char*>(list.data), list.size * sizeof(Id));
+  }
+};
+
+}  // namespace
+
+std::string digest(const Module& module) {
+  constexpr std::size_t usual_node_bytes = 64;
+  Digester digester;
+  digester.bytes.reserve(usual_node_bytes * (module.allowance.nodes + 16));
+  digester.plain(module.entry, module.functions.size);
+  for (const Function* function : module.functions) digester.add(*function);
+  for (const auto& [file, line] : module.origins) digester.plain(file, line);
+  return std::move(digester.bytes);
+}
+
+}  // namespace kiln::detail
