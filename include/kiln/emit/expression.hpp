@@ -349,9 +349,10 @@ class ExpressionWriter {
     value(vector, Level::postfix);
     const bool by_letter = graph_[vector].type.lanes <= 4 && node.type.lanes <= 4;
     out_ << (by_letter ? "." : ".s");
-    for (unsigned i = 0; i < node.type.lanes; ++i) {
-      out_ << (by_letter ? "xyzw" : "0123456789abcdef")[node.bits >> (4 * i) & 15U];
-    }
+    // Named, since GCC's undefined-behaviour sanitizer miscompiles a subscript on a choice between two
+    // arrays.
+    const char* const digits = by_letter ? "xyzw" : "0123456789abcdef";
+    for (unsigned i = 0; i < node.type.lanes; ++i) out_ << digits[node.bits >> (4 * i) & 15U];
   }
 
   // OpenCL C has no subscript on vectors, so the lane is reached through the vector's address.

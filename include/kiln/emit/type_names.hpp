@@ -68,7 +68,7 @@ class TypeNames {
 
   [[nodiscard]] constexpr Id find(const Record& record) const {
     Id index = 0;
-    while (index < records_.size && records_[index].record != &record) ++index;
+    while (index < records_.size && !same_address(records_[index].record, &record)) ++index;
     return index;
   }
 

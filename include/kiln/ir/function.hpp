@@ -29,7 +29,7 @@ struct Function {
 };
 
 constexpr bool same_text(const char* a, const char* b) {
-  return a == nullptr || b == nullptr ? a == b : std::string_view(a) == b;
+  return same_address(a, nullptr) || same_address(b, nullptr) ? same_address(a, b) : std::string_view(a) == b;
 }
 
 /// Whether two recordings would print alike.

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <kiln/ir/same_address.hpp>
+
 namespace kiln {
 
 /// Where the memory behind a pointer is.
@@ -40,7 +42,11 @@ struct Type {
   Space space = Space::private_;
   const Record* record = nullptr;
 
-  friend constexpr bool operator==(const Type&, const Type&) = default;
+  friend constexpr bool operator==(const Type& a, const Type& b) {
+    return a.scalar == b.scalar && a.lanes == b.lanes && a.pointer == b.pointer &&
+           a.read_only == b.read_only && a.space == b.space &&
+           (a.scalar != Scalar::record || same_address(a.record, b.record));
+  }
 };
 
 struct Field {
