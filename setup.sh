@@ -45,6 +45,12 @@ need_test_packages() {
   need doctest-dev has_header doctest/doctest.h
   need libopenblas-dev has_library 'libopenblas\.so '
   need libfftw3-dev has_header fftw3.h
+  need git has_program git
+  need pkg-config has_program pkg-config
+  if has_program dpkg &>/dev/null; then
+    need dpkg-dev has_program dpkg-shlibdeps
+    need file has_program file
+  fi
 }
 
 need_optional_packages() {
@@ -53,6 +59,7 @@ need_optional_packages() {
   # The package's name holds StarPU's version: 1.3 on Debian 12, 1.4 on Ubuntu 24.04.
   need '^libsocl-1\.[0-9]' has_library libsocl
   for tool in clang-15 llvm-spirv-15; do need "$tool" has_program "$tool"; done
+  need libclblast-dev has_header clblast.h
   need spirv-tools has_program spirv-val
   need python3-pyopencl /usr/bin/python3 -c 'import pyopencl'
 }

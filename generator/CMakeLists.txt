@@ -4,16 +4,20 @@ include(GNUInstallDirs)
 add_library(kiln_headers INTERFACE)
 add_library(kiln::headers ALIAS kiln_headers)
 set_target_properties(kiln_headers PROPERTIES EXPORT_NAME headers)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(kiln_headers PROPERTIES SYSTEM ON)  # As when imported: the host's warnings are not for them.
+endif()
 target_compile_features(kiln_headers INTERFACE cxx_std_20)
 target_include_directories(kiln_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(kiln_headers INTERFACE Boost::headers)
 # Recording and printing a kernel of some size in a constant expression passes the compilers' default limits.
+set(gcc_constexpr_limits -fconstexpr-ops-limit=4294967296 -fconstexpr-loop-limit=16777216 -fconstexpr-depth=2048)
+set(clang_constexpr_limits -fconstexpr-steps=2147483647 -fconstexpr-depth=2048)
 target_compile_options(kiln_headers INTERFACE
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fconstexpr-ops-limit=4294967296;-fconstexpr-loop-limit=16777216>"
-  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fconstexpr-steps=2147483647>"
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-fconstexpr-depth=2048>")
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${gcc_constexpr_limits}>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:${clang_constexpr_limits}>")
 
 # The OpenCL C API at the version that every driver offers; for the library, the tests and the benchmarks.
 add_library(kiln_opencl INTERFACE)
@@ -55,8 +59,11 @@ list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_program(KILN_CLANG clang HINTS ${llvm_folders} DOC "The Clang that validate() runs by default")
 target_compile_definitions(kiln_objects PRIVATE KILN_DEFAULT_CLANG="$<IF:$<BOOL:${KILN_CLANG}>,${KILN_CLANG},clang>")
 
-# A seed gives the same search on every processor only if no multiplication is fused with an addition.
-target_compile_options(kiln PRIVATE -ffp-contract=off)
+# Whatever flags a host project sets: results are checked for NaN, and a seed gives the same search on every
+# processor only if no multiplication is fused with an addition.
+target_compile_options(kiln_objects PRIVATE -fno-fast-math -ffp-contract=off)
+# Lets a program or a plug-in that links the archive with --gc-sections drop what it does not call.
+target_compile_options(kiln_objects PRIVATE -ffunction-sections -fdata-sections)
 # The search's model needs vector code to choose within milliseconds, in any kind of build.
 set_source_files_properties(tune/surrogate.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
@@ -73,4 +80,10 @@ endif()
 
 include(cmake/kiln-add-kernels.cmake)
 include(cmake/shipped-records.cmake)
-include(cmake/install.cmake)
+if(KILN_INSTALL)
+  include(cmake/install.cmake)
+  include(cmake/pkg-config.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian-package.cmake)
+  endif()
+endif()

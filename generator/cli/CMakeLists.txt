@@ -15,5 +15,3 @@ target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 # The work is done in the library; optimizing the two parsers' headers would only triple the build time.
 target_compile_options(kiln_cli PRIVATE -O0)
 target_link_libraries(kiln_cli PRIVATE kiln::kiln CLI11::CLI11 nlohmann_json::nlohmann_json)
-
-install(TARGETS kiln_cli EXPORT kiln-targets)

@@ -5,7 +5,6 @@
 #include "tune/job.hpp"
 #include "tune/wire.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -15,7 +14,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -134,37 +132,7 @@ class WorkerThread final : public Worker {
   std::thread thread_;
 };
 
-/// The folder of the program, and that of the shared library if Kiln is in one.
-std::vector<std::filesystem::path> own_folders() {
-  std::error_code ignored;
-  std::vector folders{std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path()};
-  static constexpr char in_this_module = 0;
-  Dl_info module{};
-  if (dladdr(&in_this_module, &module) != 0 && module.dli_fname[0] == '/') {
-    folders.push_back(std::filesystem::path(module.dli_fname).parent_path());
-  }
-  return folders;
-}
-
 }  // namespace
-
-std::string find_worker_program(const char* packaged) {
-  if (const char* named = std::getenv("KILN_WORKER"); named && *named != '\0') return named;
-  std::vector<std::string> places;
-  for (const std::filesystem::path& folder : own_folders()) {
-    places.push_back(folder / "kiln-worker");
-    places.push_back((folder / KILN_WORKER_FROM_BINDIR).lexically_normal());
-    places.push_back((folder / KILN_WORKER_FROM_LIBDIR).lexically_normal());
-  }
-  places.emplace_back(packaged ? packaged : KILN_BUILT_WORKER);
-  places.emplace_back(KILN_INSTALLED_WORKER);
-  for (const std::string& place : places) {
-    if (access(place.c_str(), X_OK) == 0) return place;
-  }
-  throw Error(join("tune: the program kiln-worker is neither beside this one nor at ",
-                   places[places.size() - 2],
-                   "; copy it beside this program, or give its path in KILN_WORKER", isolation_remedy));
-}
 
 std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
                                       const BuildOptions& options, int arena) {

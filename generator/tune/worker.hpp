@@ -27,8 +27,8 @@ class Worker {
   Channel channel_;
 };
 
-/// The worker program. `packaged` is where the caller's CMake package has it, or null.
-std::string find_worker_program(const char* packaged);
+/// The path of the worker program. `clue` is the caller's `worker_clue`, or null.
+std::string find_worker_program(const char* clue);
 
 std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
                                       const BuildOptions& options, int arena);

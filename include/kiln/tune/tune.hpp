@@ -13,6 +13,14 @@
 namespace kiln {
 namespace detail::tuning {
 
+/// Leads to the worker program of the package that the caller is built against. CMake gives its path; without
+/// that, it is found from this header's. The address tells which shared library the caller is in.
+#ifdef KILN_PACKAGE_WORKER
+constexpr char worker_clue[] = KILN_PACKAGE_WORKER;
+#else
+constexpr char worker_clue[] = __FILE__;
+#endif
+
 /// A space and the function that makes its candidates, with their types erased. It does not own the function.
 struct Problem {
   using Maker = Candidate (*)(const Problem& problem, const int* values);
@@ -20,8 +28,7 @@ struct Problem {
   ErasedSpace space;
   Maker make = nullptr;  ///< Takes the values of a valid configuration.
   void* function = nullptr;
-  /// Where the package that the caller was built against has its worker program.
-  const char* worker = nullptr;
+  const char* worker = nullptr;  ///< The caller's `worker_clue`.
 
   [[nodiscard]] Candidate candidate(const Configuration& configuration) const {
     return make(*this, space.values_of(configuration).data());
@@ -61,14 +68,9 @@ Problem problem_of(const SearchSpace<Constraints, Params...>& space, Function& f
       "4096; add a constraint with where, or use run-time parameters, as in param<\"group\">(64, 128)");
   static constexpr auto table =
       makers<Instances, Function>(std::make_index_sequence<is_small ? Instances::size : 0>{});
-  Problem problem{
-      space.erased(),
-      [](const Problem& self, const int* values) { return table[Instances::find(values)](self, values); },
-      const_cast<void*>(static_cast<const void*>(&function))};
-#ifdef KILN_PACKAGE_WORKER
-  problem.worker = KILN_PACKAGE_WORKER;
-#endif
-  return problem;
+  return {space.erased(),
+          [](const Problem& self, const int* values) { return table[Instances::find(values)](self, values); },
+          const_cast<void*>(static_cast<const void*>(&function)), worker_clue};
 }
 
 }  // namespace detail::tuning

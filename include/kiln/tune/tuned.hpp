@@ -184,10 +184,7 @@ template <class Constraints, class... Params, class Make>
                        [](const VariantFamily& self, const int* values) {
                          return table[Instances::find(values)](self, values);
                        },
-                       std::make_shared<Make>(std::move(make))};
-#ifdef KILN_PACKAGE_WORKER
-  family.worker = KILN_PACKAGE_WORKER;
-#endif
+                       std::make_shared<Make>(std::move(make)), detail::tuning::worker_clue};
   return Result(AnyTuned(queue, std::move(name), std::move(family), std::move(options)));
 }
 
