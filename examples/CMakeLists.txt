@@ -34,3 +34,6 @@ if(Eigen3_FOUND)
 endif()
 
 add_subdirectory(generated)
+add_subdirectory(solver)
+target_compile_options(solver PRIVATE -O0)
+target_compile_options(solver_tune PRIVATE -O0)

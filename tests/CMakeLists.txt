@@ -21,15 +21,19 @@ find_library(KILN_RUSTICL_ICD libRusticlOpenCL.so.1)
 find_library(KILN_SOCL_ICD NAMES libsocl-1.3.so.0 libsocl-1.4.so.1)
 find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
+function(kiln_discover_tests folder)
+  # A name that doctest's filter cannot match would otherwise pass without running.
+  doctest_discover_tests(test_${folder} TEST_PREFIX ${folder}: ADD_LABELS 0
+    PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endfunction()
+
 # Each folder of *.cpp files becomes the program test_FOLDER, unless it has its own CMakeLists.txt.
 function(kiln_add_test_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
   if(sources)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE kiln_test_support)
-    # A name that doctest's filter cannot match would otherwise pass without running.
-    doctest_discover_tests(test_${folder} TEST_PREFIX ${folder}: ADD_LABELS 0
-      PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    kiln_discover_tests(${folder})
   endif()
 endfunction()
 
