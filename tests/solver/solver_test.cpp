@@ -148,6 +148,7 @@ TEST_CASE("threads share a solver on an out-of-order queue, and each has its own
   {
     const LoadedSolver solver(host);
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int i = 0; i < 4; ++i) {
       threads.emplace_back([&, equation = Equation<float>(host)] { equation.check_solved_by(solver, host); });
     }
