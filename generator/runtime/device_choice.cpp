@@ -133,6 +133,12 @@ Device choose_device(std::string_view text, std::string_view wish) {
   for (const FoundDevice& found : survey.devices) {
     if (contains_in_any_case(found.platform_vendor, text)) return found.device;
   }
+  for (const FoundDevice& found : survey.devices) {
+    const DeviceKind kind = found.device.target().kind;
+    if (kind != DeviceKind::gpu && kind != DeviceKind::cpu) continue;
+    if (text.size() == 3 && contains_in_any_case(text, kind == DeviceKind::gpu ? "gpu" : "cpu"))
+      return found.device;
+  }
   throw_no_device(survey, wish);
 }
 

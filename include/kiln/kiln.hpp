@@ -2,6 +2,10 @@
 
 /// All of Kiln, but for the adapters in kiln/ext/.
 
+#if __cplusplus < 202002L
+#error "kiln: this library needs C++20; link the CMake target kiln::kiln, or pass -std=c++20"
+#endif
+
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/histogram.hpp>
 #include <kiln/algo/reduce.hpp>

@@ -23,6 +23,11 @@ namespace {
   // first error: this compound assignment narrows its right side
   n += y.size();
 #endif
+#ifdef SUM_IN_A_HOST_VARIABLE
+  // first error: declare it as auto x = k.var(...)
+  float total = 0;
+  total += x[0];
+#endif
 #ifdef STORE_TO_A_CONST_SPAN
   // first error: this is read-only
   x[0] = 1;

@@ -46,6 +46,12 @@ TEST_CASE("no platform says what to install") {
 }
 
 #ifdef KILN_POCL_ICD
+TEST_CASE("a kind of device can stand for a name") {
+  if (!in_own_process({KILN_POCL_ICD})) return;
+  CHECK(find_device("CPU").target().kind == DeviceKind::cpu);
+  check_error<DeviceError>([] { return find_device("gpu"); }, {"'gpu'", "Portable Computing Language"});
+}
+
 TEST_CASE("KILN_DEVICE matches part of a name in any case") {
   if (!in_own_process({KILN_POCL_ICD}, {"POCL_DEVICES=pthread basic"})) return;
   const std::vector<Device> all = devices();

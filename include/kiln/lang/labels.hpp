@@ -39,7 +39,7 @@ class Labels {
  public:
   constexpr Labels(std::string_view name, GivenNames parameters) : name_(name) {
     if (parameters.size() != 0 && parameters.size() != Count) {
-      refuse("give one name for each parameter after the Builder, or none", name);
+      refuse("a kernel or function needs one name for each parameter after the Builder, or none", name);
     }
     std::size_t count = 0;
     for (const std::string_view given : parameters) parameters_[count++] = Name(given);

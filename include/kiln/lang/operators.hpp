@@ -100,6 +100,15 @@ constexpr const Val<T>& update(const Val<T>& target, const B& /*b*/) {
 template <class X>
 concept Updatable = Traced<std::remove_const_t<X>> && Operand<std::remove_const_t<X>>;
 
+template <class X>
+concept HostNumber = std::is_arithmetic_v<X>;
+
+template <class X>
+constexpr void refuse_host_update() {
+  static_assert(never<X>,
+                "kiln: a host variable cannot take a traced value; declare it as auto x = k.var(...)");
+}
+
 }  // namespace detail
 
 template <detail::Operands X>
@@ -249,6 +258,23 @@ constexpr A& operator<<=(A& a, const B& b) {
 template <detail::Updatable A, detail::Operand B>
 constexpr A& operator>>=(A& a, const B& b) {
   return detail::update<detail::Op::shift_right>(a, b);
+}
+
+// An accumulator that was declared as a plain number is the commonest slip, so it gets a message.
+
+template <detail::HostNumber A, class T>
+constexpr void operator+=(A& /*a*/, const Val<T>& /*b*/) {
+  detail::refuse_host_update<A>();
+}
+
+template <detail::HostNumber A, class T>
+constexpr void operator-=(A& /*a*/, const Val<T>& /*b*/) {
+  detail::refuse_host_update<A>();
+}
+
+template <detail::HostNumber A, class T>
+constexpr void operator*=(A& /*a*/, const Val<T>& /*b*/) {
+  detail::refuse_host_update<A>();
 }
 
 template <detail::Updatable X>
