@@ -3,6 +3,11 @@ include(${doctest_DIR}/doctest.cmake)
 
 add_subdirectory(benchmarks)
 
+# No test writes to the user's cache. Only those of the disk cache turn it on: filling it would slow the others.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake
+  "set(ENV{KILN_CACHE_DIR} [[${PROJECT_BINARY_DIR}/cache]])\nset(ENV{KILN_CACHE_LIMIT} 0)\n")
+set_property(DIRECTORY ${PROJECT_SOURCE_DIR} APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 # Tests spend their time in the compiler and the driver, so optimizing them would only slow the suite.
 add_compile_options(-O0)
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <sstream>
 
 #include "cli/command.hpp"
+#include "cli/figures.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -54,16 +54,6 @@ nlohmann::ordered_json describe_device(const Device& device, bool is_default) {
             {"constant_arguments", limits.constant_arguments},
             {"argument_bytes", limits.argument_bytes},
             {"address_bits", limits.address_bits}}}};
-}
-
-std::string in_binary_units(std::size_t bytes) {
-  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
-  std::ostringstream text;
-  text << std::setprecision(4) << amount << ' ' << units[unit];
-  return text.str();
 }
 
 void print_device(std::ostream& out, const Device& device, bool is_default) {

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <charconv>
+#include <iomanip>
+#include <sstream>
 #include <string>
 
 namespace kiln::cli {
@@ -27,6 +29,17 @@ inline std::string duration_text(double seconds) {
   if (seconds >= 0.9995 || seconds == 0) return rounded_text(seconds) + " s";
   if (seconds >= 0.9995e-3) return rounded_text(seconds * 1e3) + " ms";
   return rounded_text(seconds * 1e6) + " µs";
+}
+
+/// Such as "1.5 MiB".
+inline std::string in_binary_units(std::size_t bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+  std::ostringstream text;
+  text << std::setprecision(4) << amount << ' ' << units[unit];
+  return text.str();
 }
 
 }  // namespace kiln::cli

@@ -4,6 +4,7 @@
 
 #include "cli/figures.hpp"
 #include "cli/record_input.hpp"
+#include "runtime/files.hpp"
 #include "tune/record_format.hpp"
 
 namespace kiln::cli {
@@ -133,8 +134,7 @@ class MergeRecords final : public Command {
         reading.records.push_back(std::move(kept));
     }
     const std::vector<Record> merged = latest_records(std::move(reading.records));
-    detail::records::replace_file(std::filesystem::weakly_canonical(output_),
-                                  detail::records::print_records(merged));
+    detail::replace_file(std::filesystem::weakly_canonical(output_), detail::records::print_records(merged));
     if (json) {
       out << "{\"records\": " << merged.size() << "}\n";
     } else {

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/report_page.hpp"
+#include "runtime/files.hpp"
 #include "tune/record_files.hpp"
 
 namespace kiln::cli::report {
@@ -74,7 +75,7 @@ class Report final : public Command {
     const Summary summary(number_ == 0 ? searches.back() : searches[number_ - 1]);
     if (!output_.empty()) {
       require_replaceable(output_);
-      detail::records::replace_file(std::filesystem::weakly_canonical(output_), page(summary));
+      detail::replace_file(std::filesystem::weakly_canonical(output_), page(summary));
     }
     if (json) {
       out << summary_json(summary).dump(2) << '\n';

@@ -2,6 +2,9 @@
 
 #include <kiln/runtime/queue.hpp>
 
+#include <atomic>
+#include <string_view>
+
 #include "runtime/queue_state.hpp"
 
 namespace kiln::detail {
@@ -17,8 +20,34 @@ struct Buffer {
   // Adopted memory may be part of a larger buffer, and so overlap another handle.
   cl_mem root = nullptr;
   std::size_t offset_in_root = 0;
+
+  // What the maker of adopted memory has ruled out, for kernels and for the host.
   bool read_only = false;
+  bool write_only = false;
+  bool host_reads = true;
+  bool host_writes = true;
+
+  /// The number of mappings that only read, or one of the two values below.
+  mutable std::atomic<int> mappings = 0;
+  static constexpr int mapped_for_writing = -1;
+  static constexpr int unmapping_failed = -2;
+
+  /// Whether a mapping stands in the way of a command, whose result OpenCL then leaves undefined.
+  [[nodiscard]] bool is_held(bool for_writing) const {
+    const int count = mappings.load(std::memory_order_relaxed);
+    return count < 0 || (for_writing && count > 0);
+  }
+  /// Throws the reason for that. `subject` names the array.
+  [[noreturn]] void refuse_held(std::string_view subject) const;
 };
+
+/// The caller's buffer or image, which gains a reference. `call` is for messages.
+std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const char* call);
+
+/// Throws a `UsageError` if the region was moved from.
+const Buffer& buffer_of(const Region& region);
+
+inline std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }
 
 /// Ends the message of an error about two contexts.
 inline constexpr const char* context_remedy =

@@ -1,10 +1,13 @@
 #include "runtime/build.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "emit/language_option.hpp"
 #include "runtime/build_log.hpp"
-#include "runtime/dump.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 
@@ -34,10 +37,24 @@ std::string build_log_of(cl_program program, const Device& device) {
   }
 }
 
-void make_kernel(BuiltKernel& built) {
-  built.kernel = create(join("creating kernel '", built.entry, "'").c_str(), clCreateKernel,
-                        built.program.get(), built.entry.c_str());
-  built.slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built.kernel.get(), CL_KERNEL_NUM_ARGS);
+std::shared_ptr<BuiltKernel> kernel_of(Reference<cl_program> program, const std::string& source,
+                                       const std::string& entry) {
+  auto built = std::make_shared<BuiltKernel>();
+  built->source = source;
+  built->entry = entry;
+  built->program = std::move(program);
+  built->kernel = create(join("creating kernel '", entry, "'").c_str(), clCreateKernel, built->program.get(),
+                         entry.c_str());
+  built->slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built->kernel.get(), CL_KERNEL_NUM_ARGS);
+  return built;
+}
+
+cl_int run_compiler(cl_program program, const Device& device, const std::string& flags) {
+  cl_device_id id = device.native();
+  // Some drivers count their warnings on the host's stderr.
+  const std::string all_flags =
+      flags.find("-Werror") == std::string::npos ? join("-w", flags.empty() ? "" : " ", flags) : flags;
+  return clBuildProgram(program, 1, &id, all_flags.c_str(), nullptr, nullptr);
 }
 
 }  // namespace
@@ -81,23 +98,13 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   const std::string subject = join("kernel '", generated.entry, "' for ", device_text(device),
                                    flags.empty() ? "" : join(" with flags '", flags, "'"));
   write_log(LogLevel::trace, join("building ", subject, ":\n", generated.text));
-  dump_source(generated);
   const auto start = std::chrono::steady_clock::now();
 
-  auto built = std::make_shared<BuiltKernel>();
-  built->source = generated.text;
-  built->entry = generated.entry;
   const char* text = generated.text.c_str();
   const std::size_t length = generated.text.size();
-  built->program =
-      create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
-
-  cl_device_id id = device.native();
-  // Some drivers count their warnings on the host's stderr.
-  const std::string all_flags =
-      flags.find("-Werror") == std::string::npos ? join("-w", flags.empty() ? "" : " ", flags) : flags;
-  const cl_int code = clBuildProgram(built->program.get(), 1, &id, all_flags.c_str(), nullptr, nullptr);
-  const std::string log = build_log_of(built->program.get(), device);
+  auto program = create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
+  const cl_int code = run_compiler(program.get(), device, flags);
+  const std::string log = build_log_of(program.get(), device);
   if (code != CL_SUCCESS) {
     const std::string message = join("building ", subject, " failed with ", code_name(code),
                                      log.empty() ? "" : ":\n", log, lines_named_in(log, generated));
@@ -105,7 +112,7 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
     if (code == CL_OUT_OF_HOST_MEMORY || code == CL_COMPILER_NOT_AVAILABLE) throw DeviceError(message, code);
     throw BuildError(message, code, log, generated.text);
   }
-  make_kernel(*built);
+  auto built = kernel_of(std::move(program), generated.text, generated.entry);
 
   const auto elapsed =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
@@ -114,14 +121,47 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   return built;
 }
 
+std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& device, const Generated& generated,
+                                         const std::string& flags, std::string_view binary) {
+  constexpr const char* action = "loading the cached binary";
+  cl_device_id id = device.native();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t length = binary.size();
+  auto program = create(action, clCreateProgramWithBinary, context, 1U, &id, &length, &bytes, nullptr);
+  check(run_compiler(program.get(), device, flags), action);
+  auto built = kernel_of(std::move(program), generated.text, generated.entry);
+  write_log(LogLevel::debug,
+            join("loaded kernel '", generated.entry, "' for ", device_text(device), " from disk"));
+  return built;
+}
+
+std::string binary_of(cl_program program, const Device& device) {
+  constexpr const char* action = "asking for a program's binary";
+  // A program has a place for a binary on each device of its context.
+  const auto devices = query_list<cl_device_id>(action, clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+  const auto position =
+      static_cast<std::size_t>(std::ranges::find(devices, device.native()) - devices.begin());
+  if (position == devices.size()) return {};
+  std::vector<std::size_t> sizes(devices.size());
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, std::span(sizes).size_bytes(), sizes.data(),
+                         nullptr),
+        action);
+  std::vector<std::string> binaries(sizes.size());
+  std::vector<char*> places(sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    binaries[i].resize(sizes[i]);
+    places[i] = binaries[i].data();
+  }
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, std::span(places).size_bytes(),
+                         static_cast<void*>(places.data()), nullptr),
+        action);
+  // PoCL packs the binaries of the devices that were built for, which is only this one, at the front.
+  return std::move(binaries[position].empty() ? binaries.front() : binaries[position]);
+}
+
 std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry) {
-  auto other = std::make_shared<BuiltKernel>();
-  other->source = built.source;
-  other->entry = entry;
   check(clRetainProgram(built.program.get()), "clRetainProgram");
-  other->program.reset(built.program.get());
-  make_kernel(*other);
-  return other;
+  return kernel_of(Reference<cl_program>(built.program.get()), built.source, entry);
 }
 
 }  // namespace detail

@@ -32,6 +32,13 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
 std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
                                           const Generated& generated, const std::string& flags);
 
+/// The same from a `binary_of` such a build. Throws a `DeviceError` if the driver refuses it.
+std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& device, const Generated& generated,
+                                         const std::string& flags, std::string_view binary);
+
+/// Empty if the driver has none.
+std::string binary_of(cl_program program, const Device& device);
+
 /// The kernel `entry` of the same program, with no new build.
 std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry);
 

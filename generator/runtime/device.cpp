@@ -82,6 +82,14 @@ int compute_capability(const Device& device) {
                           device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
 }
 
+Binaries binaries_of(cl_device_id device) {
+  const std::string platform = platform_string(device, CL_PLATFORM_NAME);
+  // SOCL has none, and Oclgrind quotes the source when it reports a fault.
+  if (contains_in_any_case(platform, "socl") || contains_in_any_case(platform, "oclgrind"))
+    return Binaries::useless;
+  return platform == "Portable Computing Language" ? Binaries::compiled : Binaries::ready;
+}
+
 Target target_of(const Device& device) {
   cl_device_id id = device.native();
   const cl_uint floats =
@@ -109,7 +117,8 @@ DriverTraits driver_traits(NativeDevice device) {
   const auto floats = device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   return {.has_1_2_calls = version_number(platform_string(device, CL_PLATFORM_VERSION)) >= 12,
           .device_major_version = version_number(device_string(device, CL_DEVICE_VERSION)) / 10,
-          .correctly_rounded_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+          .correctly_rounded_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+          .binaries = binaries_of(device)};
 }
 
 }  // namespace detail

@@ -3,7 +3,6 @@
 #include <CL/cl_ext.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 #include <tuple>
 
@@ -156,8 +155,7 @@ Device find_device(std::string_view text) {
 }
 
 Device default_device() {
-  const char* variable = std::getenv("KILN_DEVICE");
-  const std::string_view text = variable != nullptr ? variable : "";
+  const std::string_view text = detail::environment_text("KILN_DEVICE");
   return detail::choose_device(text, detail::join("KILN_DEVICE='", text, "'"));
 }
 

@@ -2,7 +2,16 @@
 
 #include <kiln/runtime/device.hpp>
 
+#include <cstdint>
+
 namespace kiln::detail {
+
+/// What asking a driver for a program's binary gives.
+enum class Binaries : std::uint8_t {
+  ready,     ///< What the build has made.
+  compiled,  ///< The result of a further compilation, as long as a launch's first.
+  useless,   ///< Nothing, or a program that has lost something.
+};
 
 /// What the runtime must know about a driver, beyond what `Device` tells its users.
 struct DriverTraits {
@@ -10,6 +19,7 @@ struct DriverTraits {
       true;  ///< Whether the platform has fills, markers and barriers. Without, a call crashes.
   int device_major_version = 1;
   bool correctly_rounded_divide = false;
+  Binaries binaries = Binaries::ready;
 };
 
 DriverTraits driver_traits(NativeDevice device);

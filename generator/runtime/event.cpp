@@ -7,14 +7,6 @@
 namespace kiln {
 namespace {
 
-/// Throws if the launch failed.
-bool has_ended(cl_event event) {
-  const auto status =
-      detail::query<cl_int>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-  if (status < 0) detail::throw_device_error(status, "a launch");
-  return status == CL_COMPLETE;
-}
-
 std::uint64_t profiled_time(cl_event event, cl_profiling_info key) {
   cl_ulong time = 0;
   const cl_int code = clGetEventProfilingInfo(event, key, sizeof(time), &time, nullptr);
@@ -29,9 +21,14 @@ std::uint64_t profiled_time(cl_event event, cl_profiling_info key) {
 
 }  // namespace
 
-Event::Event(const Event& other) : event_(other.event_) {
-  if (event_ != nullptr && !detail::in_forked_child()) detail::check(clRetainEvent(event_), "clRetainEvent");
+Event Event::adopt(NativeEvent event) {
+  if (event != nullptr && !detail::in_forked_child()) detail::check(clRetainEvent(event), "clRetainEvent");
+  return Event(event);
 }
+
+Event::Event(const Event& other) : Event(adopt(other.event_)) {}
+
+NativeEvent Event::release() noexcept { return std::exchange(event_, nullptr); }
 
 Event& Event::operator=(const Event& other) {
   if (this != &other) *this = Event(other);
@@ -50,20 +47,14 @@ Event::~Event() {
 void Event::wait() const {
   if (event_ == nullptr) return;
   detail::refuse_in_forked_child();
-  const cl_int code = clWaitForEvents(1, &event_);
-  // The launch's own status says more than this code does.
-  if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) has_ended(event_);
-  detail::check(code, "waiting for a launch");
+  detail::wait_until_ended(event_, "waiting for a launch");
 }
 
 bool Event::done() const {
   if (event_ == nullptr) return true;
   detail::refuse_in_forked_child();
-  if (has_ended(event_)) return true;
-  // A driver may hold work back until it is flushed, and then polling would never end.
-  auto* queue =
-      detail::query<cl_command_queue>("clGetEventInfo", clGetEventInfo, event_, CL_EVENT_COMMAND_QUEUE);
-  if (queue != nullptr) detail::check(clFlush(queue), "clFlush");
+  if (detail::has_ended(event_, "a launch")) return true;
+  detail::flush_queue_of(event_);  // Or polling might never end.
   return false;
 }
 

@@ -57,10 +57,10 @@ Reference<cl_mem> make_report(const QueueState& queue) {
 void throw_if_reported(const QueueState& queue, cl_mem report, const std::string& kernel,
                        std::span<const Site> sites, int dimensions) {
   FaultReport found;
-  const cl_int code = queue.submit([&](cl_command_queue native) {
-    return clEnqueueReadBuffer(native, report, CL_TRUE, 0, sizeof(found), &found, 0, nullptr, nullptr);
-  });
-  if (code != CL_SUCCESS) throw_device_error(code, join("waiting for kernel '", kernel, "'"));
+  queue.transfer(
+      join("waiting for kernel '", kernel, "'").c_str(), [&](cl_command_queue native, cl_event* event) {
+        return clEnqueueReadBuffer(native, report, CL_TRUE, 0, sizeof(found), &found, 0, nullptr, event);
+      });
   if (found.site == 0) return;
   const std::uint32_t subject = found.subject % subject_per_dimension;
   if (found.site > sites.size() || subject > sites.size()) {

@@ -53,9 +53,15 @@ constexpr ChannelFacts channel_types[] = {
 
 using ImageExtents = std::array<std::size_t, 3>;
 constexpr ImageExtents image_corner{};
+constexpr cl_mem_object_type image_kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
+                                              CL_MEM_OBJECT_IMAGE3D};
 
 const OrderFacts& facts_of(Channels channels) { return channel_orders[static_cast<std::size_t>(channels)]; }
 const ChannelFacts& facts_of(ChannelType type) { return channel_types[static_cast<std::size_t>(type)]; }
+
+std::size_t pixel_bytes_of(ImageFormat format) {
+  return facts_of(format.channels).count * bytes_of(facts_of(format.type).stored);
+}
 
 std::string format_text(ImageFormat format) {
   return join(facts_of(format.channels).name, " ", facts_of(format.type).name);
@@ -115,25 +121,27 @@ void require_image_format(const Queue& queue, cl_mem_object_type kind, ImageForm
                                          : join("with ", facts_of(format.type).name, " it has ", others)));
 }
 
-Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t dimensions, ImageFormat format,
-                  Scalar seen_as) {
-  refuse_in_forked_child();
-  const ChannelFacts& channel = facts_of(format.type);
+void require_seen_as(const ChannelFacts& channel, Scalar seen_as, std::size_t dimensions) {
   if (channel.seen_as != seen_as) {
     const auto* const plain = std::ranges::find(channel_types, channel.seen_as, &ChannelFacts::stored);
     throw UsageError(join("a kernel sees ", channel.name, " channels as ", plain->host_type,
                           "; make it an Image<", plain->host_type, ", ", dimensions, ">"));
   }
+}
+
+Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t dimensions, ImageFormat format,
+                  Scalar seen_as) {
+  refuse_in_forked_child();
+  const ChannelFacts& channel = facts_of(format.type);
+  require_seen_as(channel, seen_as, dimensions);
   const Device& device = queue.device();
   if (!device.target().images || !state_of(queue).context()->driver.has_1_2_calls)
     throw FeatureError(join(device_text(device), " lacks images; use an Array, or choose another device"));
 
-  const std::size_t pixel_bytes = facts_of(format.channels).count * bytes_of(channel.stored);
+  const std::size_t pixel_bytes = pixel_bytes_of(format);
   require_image_size(device, extents, dimensions, pixel_bytes);
-  constexpr cl_mem_object_type kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
-                                          CL_MEM_OBJECT_IMAGE3D};
   cl_image_desc description{};
-  description.image_type = kinds[dimensions - 1];
+  description.image_type = image_kinds[dimensions - 1];
   description.image_width = extents[0];
   if (dimensions >= 2) description.image_height = extents[1];
   if (dimensions == 3) description.image_depth = extents[2];
@@ -155,6 +163,37 @@ Pixels::Pixels(const Queue& queue, std::span<const Count> extents, ImageFormat f
       extents_(image_extents(extents)),
       format_(format),
       region_(make_image(queue, extents_, dimensions_, format, seen_as)) {}
+
+Pixels::Pixels(std::size_t dimensions, const ImageExtents& extents, ImageFormat format,
+               Region region) noexcept
+    : dimensions_(dimensions), extents_(extents), format_(format), region_(std::move(region)) {}
+
+Pixels Pixels::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions, Scalar seen_as) {
+  refuse_in_forked_child();
+  constexpr const char* action = "asking about the adopted image";
+  if (image == nullptr || query<cl_mem_object_type>(action, clGetMemObjectInfo, image, CL_MEM_TYPE) !=
+                              image_kinds[dimensions - 1])
+    throw UsageError(
+        join("Image<T, ", dimensions, ">::adopt was given a cl_mem that is not a ", dimensions, "-D image"));
+  const auto codes = query<cl_image_format>(action, clGetImageInfo, image, CL_IMAGE_FORMAT);
+  const auto* const order = std::ranges::find(channel_orders, codes.image_channel_order, &OrderFacts::code);
+  const auto* const channel =
+      std::ranges::find(channel_types, codes.image_channel_data_type, &ChannelFacts::code);
+  if (order == std::end(channel_orders) || channel == std::end(channel_types))
+    throw FeatureError(
+        "Image::adopt was given a format that Channels and ChannelType lack; copy it to an rgba image");
+  require_seen_as(*channel, seen_as, dimensions);
+  const ImageFormat format{static_cast<Channels>(order - channel_orders),
+                           static_cast<ChannelType>(channel - channel_types)};
+
+  constexpr cl_image_info sides[] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH};
+  ImageExtents extents{1, 1, 1};
+  for (std::size_t d = 0; d < dimensions; ++d)
+    extents[d] = query<std::size_t>(action, clGetImageInfo, image, sides[d]);
+  return {dimensions, extents, format,
+          Region(adopt_memory(queue, image, "Image::adopt"), extents[0] * extents[1] * extents[2],
+                 pixel_bytes_of(format))};
+}
 
 std::size_t Pixels::extent(std::size_t dimension) const {
   if (dimension >= dimensions_)
@@ -178,20 +217,20 @@ void Pixels::require_host(std::size_t count, Scalar scalar) const {
 
 void Pixels::read(void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
-  const auto enqueue = [&](cl_command_queue queue) {
+  const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueReadImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
-                              host, 0, nullptr, nullptr);
+                              host, 0, nullptr, event);
   };
-  check(region_.buffer()->state->submit(enqueue), "reading an image");
+  region_.buffer()->state->transfer("reading an image", enqueue);
 }
 
 void Pixels::write(const void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
-  const auto enqueue = [&](cl_command_queue queue) {
+  const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueWriteImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
-                               host, 0, nullptr, nullptr);
+                               host, 0, nullptr, event);
   };
-  check(region_.buffer()->state->submit(enqueue), "writing an image");
+  region_.buffer()->state->transfer("writing an image", enqueue);
 }
 
 void Pixels::fill_with_zeros() const {

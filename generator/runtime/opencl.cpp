@@ -86,8 +86,30 @@ void throw_device_error(cl_int code, std::string_view action) {
   std::string message = std::string(action) + " failed with " + code_name(code);
   if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY) {
     message += "; release other arrays, or work in smaller pieces";
+  } else if (code == CL_OUT_OF_RESOURCES || code == CL_DEVICE_NOT_AVAILABLE) {
+    message +=
+        "; if later calls fail too, the device is lost, as after a kernel's write out of bounds (which "
+        "KILN_CHECK=1 finds), and work must start again in a new context";
   }
   throw DeviceError(message, code);
+}
+
+bool has_ended(cl_event event, const char* action) {
+  const auto status = query<cl_int>(action, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  if (status < 0) throw_device_error(status, action);
+  return status == CL_COMPLETE;
+}
+
+void wait_until_ended(cl_event event, const char* action) {
+  const cl_int code = clWaitForEvents(1, &event);
+  // The command's own status says more than that code, and some drivers report a failure only there.
+  if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) has_ended(event, action);
+  check(code, action);
+}
+
+void flush_queue_of(cl_event event) {
+  auto* queue = query<cl_command_queue>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+  if (queue != nullptr) check(clFlush(queue), "clFlush");
 }
 
 }  // namespace kiln::detail

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "runtime/fork_guard.hpp"
 
@@ -61,17 +62,37 @@ T query(const char* action, Function function, Keys... keys) {
   return value;
 }
 
+/// Calls a `clGet...Info` function for a list.
+template <class T, class Function, class... Keys>
+std::vector<T> query_list(const char* action, Function function, Keys... keys) {
+  std::size_t size = 0;
+  check(function(keys..., 0, nullptr, &size), action);
+  std::vector<T> list(size / sizeof(T));  // NOLINT(bugprone-sizeof-expression): T is often a handle.
+  if (size != 0) check(function(keys..., size, static_cast<void*>(list.data()), nullptr), action);
+  return list;
+}
+
+inline std::vector<cl_device_id> devices_of(cl_context context) {
+  return query_list<cl_device_id>("asking for a context's devices", clGetContextInfo, context,
+                                  CL_CONTEXT_DEVICES);
+}
+
 /// Calls a `clGet...Info` function for a text, and trims the padding that drivers leave around it.
 template <class Function, class... Keys>
 std::string query_text(const char* action, Function function, Keys... keys) {
-  std::size_t size = 0;
-  check(function(keys..., 0, nullptr, &size), action);
-  std::string text(size, '\0');
-  if (size != 0) check(function(keys..., size, text.data(), nullptr), action);
+  const std::vector<char> characters = query_list<char>(action, function, keys...);
+  std::string text(characters.begin(), characters.end());
   constexpr std::string_view padding(" \t\r\n\0", 5);
   text.erase(text.find_last_not_of(padding) + 1);
   text.erase(0, text.find_first_not_of(padding));
   return text;
 }
+
+/// Whether the event's command has ended. If it failed, throws a `DeviceError` that names `action`.
+bool has_ended(cl_event event, const char* action);
+/// Blocks, and throws likewise.
+void wait_until_ended(cl_event event, const char* action);
+/// A driver may hold a command back until its queue is flushed.
+void flush_queue_of(cl_event event);
 
 }  // namespace kiln::detail

@@ -40,7 +40,8 @@ class Program::Launcher {
     require_features(generated, queue.device());
     check_local_memory(declared_local_bytes_, declared_local_limit(queue.device()));
     Context& context = *state_.context();
-    built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver));
+    built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
+                                            state_.uses_disk_cache ? context.disk.get() : nullptr);
   }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
@@ -136,6 +137,12 @@ class Program::Launcher {
              "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
+    if (!argument.writable && buffer->write_only) {
+      refuse("the buffer for '", parameter_name(index),
+             "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; pass its clone()");
+    }
+    if (buffer->is_held(argument.writable))
+      buffer->refuse_held(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
     if (slots_of(argument) == 1 && argument.region->offset() != 0) {
       refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
     }

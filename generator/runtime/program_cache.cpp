@@ -3,19 +3,22 @@
 #include <iterator>
 #include <utility>
 
+#include "runtime/disk_cache.hpp"
+#include "runtime/dump.hpp"
+
 namespace kiln::detail {
 
 ProgramCache::ProgramCache(cl_context context, Device device, std::size_t capacity)
     : context_(context), device_(std::move(device)), capacity_(capacity) {}
 
-std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& generated,
-                                                         const std::string& flags) {
+std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& generated, const std::string& flags,
+                                                         DiskCache* disk) {
   const std::shared_ptr<Entry> entry = entry_for(flags + '\0' + generated.text);
   const std::scoped_lock lock(entry->building);
   count(entry->kernels.empty() ? &CacheStatistics::builds : &CacheStatistics::hits);
   if (entry->kernels.empty()) {
     try {
-      entry->kernels.push_back(build_kernel(context_, device_, generated, flags));
+      entry->kernels.push_back(load_or_build(generated, flags, disk));
     } catch (...) {
       forget(entry);
       throw;
@@ -29,7 +32,9 @@ std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& genera
 
 CacheStatistics ProgramCache::statistics() const {
   const std::scoped_lock lock(mutex_);
-  return {.builds = counts_.builds, .hits = counts_.hits, .programs = entries_.size()};
+  CacheStatistics result = counts_;
+  result.programs = entries_.size();
+  return result;
 }
 
 std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(std::string key) {
@@ -48,6 +53,18 @@ std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(std::string key) {
     evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
   }
   return entry;
+}
+
+std::shared_ptr<BuiltKernel> ProgramCache::load_or_build(const Generated& generated, const std::string& flags,
+                                                         DiskCache* disk) {
+  dump_source(generated);
+  if (auto loaded = disk != nullptr ? disk->load(generated, flags) : nullptr) {
+    count(&CacheStatistics::loaded);
+    return loaded;
+  }
+  auto built = build_kernel(context_, device_, generated, flags);
+  if (disk != nullptr) disk->keep(built, flags);
+  return built;
 }
 
 void ProgramCache::count(std::size_t CacheStatistics::* counter) {

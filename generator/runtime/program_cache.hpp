@@ -15,14 +15,17 @@
 
 namespace kiln::detail {
 
+class DiskCache;
+
 /// The programs most recently built for one context and device, keyed on their text and flags. Thread-safe.
 class ProgramCache {
  public:
   ProgramCache(cl_context context, Device device, std::size_t capacity);
 
   /// Threads that ask for one program share one build; different programs build side by side.
-  /// A failure is not remembered.
-  std::shared_ptr<BuiltKernel> find_or_build(const Generated& generated, const std::string& flags);
+  /// A failure is not remembered. `disk` may be null.
+  std::shared_ptr<BuiltKernel> find_or_build(const Generated& generated, const std::string& flags,
+                                             DiskCache* disk);
 
   [[nodiscard]] CacheStatistics statistics() const;
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
@@ -36,6 +39,8 @@ class ProgramCache {
   using Entries = std::list<std::shared_ptr<Entry>>;
 
   std::shared_ptr<Entry> entry_for(std::string key);
+  std::shared_ptr<BuiltKernel> load_or_build(const Generated& generated, const std::string& flags,
+                                             DiskCache* disk);
   void count(std::size_t CacheStatistics::* counter);
   void forget(const std::shared_ptr<Entry>& entry);
 

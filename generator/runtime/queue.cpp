@@ -1,7 +1,9 @@
 #include <kiln/runtime/queue.hpp>
 
+#include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "runtime/log.hpp"
 #include "runtime/queue_state.hpp"
@@ -12,8 +14,7 @@ namespace detail {
 namespace {
 
 BuildOptions with_environment(BuildOptions options) {
-  const char* const variable = std::getenv("KILN_CHECK");
-  const std::string_view setting = variable != nullptr ? variable : "";
+  const std::string_view setting = environment_text("KILN_CHECK");
   if (!setting.empty() && setting != "0" && setting != "1")
     throw UsageError(join("KILN_CHECK is '", setting, "'; set it to 1 for checked mode, or to 0"));
   options.checked = options.checked || setting == "1";
@@ -29,9 +30,28 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
   Reference<cl_context> context = create(("making a context on " + device_text(device)).c_str(),
                                          clCreateContext, properties.data(), 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
-  return std::make_shared<QueueState>(
-      std::make_shared<Context>(std::move(context), device, options.cache_capacity),
-      with_environment(options.build), options.profiling);
+  return std::make_shared<QueueState>(std::make_shared<Context>(std::move(context), device, options),
+                                      with_environment(options.build), options.profiling);
+}
+
+bool is_sub_device(cl_device_id device) {
+  return driver_traits(device).has_1_2_calls &&
+         query<cl_device_id>("clGetDeviceInfo", clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE) != nullptr;
+}
+
+/// The context and the device of the caller's queue.
+std::pair<cl_context, cl_device_id> home_of(cl_command_queue queue, const char* call) {
+  refuse_in_forked_child();
+  if (queue == nullptr) throw UsageError(join(call, " was given a null cl_command_queue"));
+  constexpr const char* action = "asking about the adopted queue";
+  return {query<cl_context>(action, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT),
+          query<cl_device_id>(action, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)};
+}
+
+std::shared_ptr<Context> adopt_context(cl_context context, const Device& device,
+                                       const QueueOptions& options) {
+  check(clRetainContext(context), "clRetainContext");
+  return std::make_shared<Context>(Reference<cl_context>(context), device, options);
 }
 
 }  // namespace
@@ -54,21 +74,56 @@ Queue& Queue::operator=(const Queue& other) noexcept = default;
 Queue::~Queue() = default;
 
 Queue Queue::adopt(NativeQueue queue, const QueueOptions& options) {
-  detail::refuse_in_forked_child();
-  if (queue == nullptr) throw UsageError("Queue::adopt was given a null cl_command_queue");
-  constexpr const char* action = "asking about the adopted queue";
-  const Device device(detail::query<cl_device_id>(action, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE));
-  auto* handle = detail::query<cl_context>(action, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
-  detail::check(clRetainContext(handle), "clRetainContext");
-  auto context = std::make_shared<detail::Context>(detail::Reference<cl_context>(handle), device,
-                                                   options.cache_capacity);
-  return Queue(std::make_shared<detail::QueueState>(std::move(context),
+  const auto [context, device] = detail::home_of(queue, "Queue::adopt");
+  return Queue(std::make_shared<detail::QueueState>(detail::adopt_context(context, Device(device), options),
                                                     detail::with_environment(options.build), queue));
+}
+
+Queue Queue::adopt(NativeContext context, NativeDevice device, const QueueOptions& options) {
+  if (context == nullptr) throw UsageError("Queue::adopt was given a null cl_context");
+  const Device on(device);
+  // Some drivers list a sub-device's parent in its place.
+  const std::vector<cl_device_id> members = detail::devices_of(context);
+  if (std::ranges::find(members, device) == members.end() && !detail::is_sub_device(device)) {
+    throw UsageError(detail::join("Queue::adopt was given ", detail::device_text(on),
+                                  ", which is not in the context; pass one of its CL_CONTEXT_DEVICES"));
+  }
+  return Queue(std::make_shared<detail::QueueState>(detail::adopt_context(context, on, options),
+                                                    detail::with_environment(options.build),
+                                                    options.profiling));
 }
 
 Queue Queue::sibling() const {
   return Queue(std::make_shared<detail::QueueState>(state_->context(), state_->options(), true));
 }
+
+Queue Queue::sibling(NativeQueue queue) const {
+  if (detail::home_of(queue, "sibling") != std::pair(native_context(), device().native())) {
+    throw UsageError("sibling was given a queue of another context or device; use Queue::adopt for it");
+  }
+  return Queue(std::make_shared<detail::QueueState>(state_->context(), state_->options(), queue));
+}
+
+void Queue::depend_on(std::span<const NativeEvent> events) const {
+  detail::refuse_in_forked_child();
+  std::vector<cl_event> unfinished;
+  for (cl_event event : events) {
+    if (event == nullptr) continue;
+    if (state_->context()->driver.has_1_2_calls &&
+        detail::query<cl_context>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_CONTEXT) !=
+            native_context()) {
+      throw UsageError(
+          "depend_on was given an event of another context than the queue's; wait for it on the host");
+    }
+    // PoCL aborts if a command is made to wait for an event that has failed.
+    if (detail::has_ended(event, "the event given to depend_on")) continue;
+    detail::flush_queue_of(event);
+    unfinished.push_back(event);
+  }
+  state_->wait_for(unfinished);
+}
+
+Event Queue::marker() const { return Event(state_->marker().release()); }
 
 void Queue::flush() const { state_->flush(); }
 void Queue::finish() const { state_->finish(); }

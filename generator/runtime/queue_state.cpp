@@ -1,14 +1,21 @@
 #include "runtime/queue_state.hpp"
 
+#include <chrono>
+#include <thread>
 #include <utility>
+
+#include "runtime/disk_cache.hpp"
 
 namespace kiln::detail {
 
-Context::Context(Reference<cl_context> context, const Device& on, std::size_t cache_capacity)
+Context::Context(Reference<cl_context> context, const Device& on, const QueueOptions& options)
     : handle(std::move(context)),
       device(on),
       driver(driver_traits(on.native())),
-      programs(handle.get(), on, cache_capacity) {}
+      programs(handle.get(), on, options.cache_capacity),
+      disk(options.disk_cache ? DiskCache::open(handle.get(), on, driver) : nullptr) {}
+
+Context::~Context() = default;
 
 QueueState::QueueState(std::shared_ptr<Context> context, BuildOptions options, bool profiling)
     : context_(std::move(context)), options_(std::move(options)), profiling_(profiling) {
@@ -32,21 +39,38 @@ QueueState::~QueueState() {
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
   if (!adopted_ && !in_forked_child()) clFinish(native());
+  const Reference<cl_event> batch(last_batch_);
   workspace.reset();
+}
+
+void QueueState::wait_for(std::span<const cl_event> events) const {
+  if (events.empty()) return;
+  constexpr const char* action = "making a queue wait for events";
+  if (context_->driver.has_1_2_calls) {
+    check(clEnqueueBarrierWithWaitList(native(), static_cast<cl_uint>(events.size()), events.data(), nullptr),
+          action);
+  } else {
+    for (cl_event event : events) wait_until_ended(event, action);
+  }
+}
+
+Reference<cl_event> QueueState::marker() const {
+  refuse_in_forked_child();
+  if (!context_->driver.has_1_2_calls) {
+    finish();
+    return nullptr;
+  }
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(native(), 0, nullptr, &event), "marking a queue's work");
+  Reference<cl_event> owner(event);
+  flush();  // Another queue may wait for an event only once its own has been flushed.
+  return owner;
 }
 
 void QueueState::follow(const QueueState& other) const {
   if (other.native() == native()) return;
-  refuse_in_forked_child();
-  if (!context_->driver.has_1_2_calls) {
-    other.finish();
-    return;
-  }
-  cl_event marker = nullptr;
-  check(clEnqueueMarkerWithWaitList(other.native(), 0, nullptr, &marker), "clEnqueueMarkerWithWaitList");
-  const Reference<cl_event> owner(marker);
-  other.flush();
-  check(clEnqueueBarrierWithWaitList(native(), 1, &marker, nullptr), "clEnqueueBarrierWithWaitList");
+  const Reference<cl_event> done = other.marker();
+  if (cl_event event = done.get()) wait_for({&event, 1});
 }
 
 void QueueState::flush() const {
@@ -65,6 +89,16 @@ void QueueState::barrier() const {
   } else {
     finish();
   }
+}
+
+// Some drivers queue commands without end, at a kilobyte each, so the host may run only two batches ahead.
+// It gives up after a second, because the queue may be waiting for an event that this very thread is to set.
+void QueueState::limit_backlog() const {
+  const Reference<cl_event> earlier(last_batch_.exchange(marker().release()));
+  if (!earlier) return;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  while (!has_ended(earlier.get(), "the queue's earlier work") && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 
 }  // namespace kiln::detail

@@ -3,8 +3,10 @@
 #include <kiln/runtime/device.hpp>
 #include <kiln/runtime/options.hpp>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "runtime/driver_traits.hpp"
 #include "runtime/opencl.hpp"
@@ -15,13 +17,15 @@ namespace kiln::detail {
 
 /// What sibling queues share.
 struct Context {
-  Context(Reference<cl_context> context, const Device& on, std::size_t cache_capacity);
+  Context(Reference<cl_context> context, const Device& on, const QueueOptions& options);
+  ~Context();
 
   Reference<cl_context> handle;
   Device device;
   DriverTraits driver;
   PrintCache sources;
   ProgramCache programs;
+  std::unique_ptr<DiskCache> disk;  ///< Null if there is none.
 };
 
 /// A command queue that runs Kiln's commands in order.
@@ -40,12 +44,33 @@ class QueueState {
   template <class Enqueue>
   [[nodiscard]] cl_int submit(const Enqueue& enqueue) const {
     refuse_in_forked_child();
-    if (out_of_order_) barrier();
+    if (submitted_.fetch_add(1, std::memory_order_relaxed) % batch_size == batch_size - 1) limit_backlog();
+    if (!out_of_order_) return enqueue(native());
+    // Or two threads' commands could fall between the same barriers, and share the algorithms' scratch
+    // memory.
+    const std::scoped_lock lock(ordering_);
+    barrier();
     const cl_int code = enqueue(native());
-    if (out_of_order_) barrier();
+    barrier();
     return code;
   }
 
+  /// The same for a blocking command. `enqueue(cl_command_queue, cl_event*)` passes on the place for its
+  /// event, which alone tells whether it ran. Throws a `DeviceError` that names `action`.
+  template <class Enqueue>
+  void transfer(const char* action, const Enqueue& enqueue) const {
+    refuse_in_forked_child();
+    if (out_of_order_) barrier();
+    cl_event event = nullptr;
+    check(enqueue(native(), &event), action);
+    const Reference<cl_event> owner(event);
+    wait_until_ended(event, action);
+  }
+
+  /// Makes this queue's later commands wait for events whose queues have been flushed.
+  void wait_for(std::span<const cl_event> events) const;
+  /// An event that follows all that the queue holds now. Null if that has been waited for instead.
+  [[nodiscard]] Reference<cl_event> marker() const;
   /// Makes this queue's later commands wait for all that `other`, a queue of the same context, holds now.
   void follow(const QueueState& other) const;
   void flush() const;
@@ -58,12 +83,17 @@ class QueueState {
   [[nodiscard]] const BuildOptions& options() const noexcept { return options_; }
   [[nodiscard]] bool profiling() const noexcept { return profiling_; }
 
+  bool uses_disk_cache = true;
+
   /// What the algorithms keep for this queue. They make it on first use.
   std::shared_ptr<void> workspace;
   std::once_flag workspace_made;
 
  private:
+  static constexpr std::size_t batch_size = 4096;
+
   void barrier() const;
+  void limit_backlog() const;
 
   std::shared_ptr<Context> context_;
   BuildOptions options_;
@@ -71,6 +101,9 @@ class QueueState {
   bool profiling_ = false;
   bool out_of_order_ = false;
   bool adopted_ = false;
+  mutable std::mutex ordering_;
+  mutable std::atomic<std::size_t> submitted_ = 0;
+  mutable std::atomic<cl_event> last_batch_ = nullptr;  // Owns a reference to the marker at its end.
 };
 
 }  // namespace kiln::detail

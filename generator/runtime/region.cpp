@@ -11,15 +11,14 @@
 namespace kiln::detail {
 namespace {
 
-const Buffer& buffer_of(const Region& region) {
-  if (region.buffer() == nullptr) throw UsageError("this array was moved from, and has no elements or queue");
-  return *region.buffer();
+void require_unmapped(const Region& region, bool for_writing) {
+  if (buffer_of(region).is_held(for_writing)) region.buffer()->refuse_held("this array");
 }
 
-std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }
-
+/// Queues a command that writes to `region`.
 template <class Enqueue>
 void submit_for(const Region& region, const char* action, const Enqueue& enqueue) {
+  require_unmapped(region, true);
   check(buffer_of(region).state->submit(enqueue), action);
 }
 
@@ -55,6 +54,32 @@ bool driver_fill(const Region& region, const void* pattern, std::size_t pattern_
 
 }  // namespace
 
+std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const char* call) {
+  constexpr const char* action = "asking about the adopted memory";
+  if (query<cl_context>(action, clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != queue.native_context()) {
+    throw UsageError(join(call,
+                          " was given a cl_mem of another context than the queue's; adopt a queue of its "
+                          "context with Queue::adopt"));
+  }
+  auto adopted = std::make_shared<Buffer>(queue);
+  auto* parent = query<cl_mem>(action, clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  adopted->root = parent != nullptr ? parent : memory;
+  adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_OFFSET);
+  const auto flags = query<cl_mem_flags>(action, clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  adopted->read_only = (flags & CL_MEM_READ_ONLY) != 0;
+  adopted->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
+  adopted->host_reads = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
+  adopted->host_writes = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0;
+  check(clRetainMemObject(memory), "clRetainMemObject");
+  adopted->memory.reset(memory);
+  return adopted;
+}
+
+const Buffer& buffer_of(const Region& region) {
+  if (region.buffer() == nullptr) throw UsageError("this array was moved from, and has no elements or queue");
+  return *region.buffer();
+}
+
 Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
     : size_(size.checked("an array's size")), element_bytes_(element_bytes) {
   refuse_in_forked_child();
@@ -79,9 +104,8 @@ Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
 Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t element_bytes)
     : size_(size.checked("an array's size")), element_bytes_(element_bytes) {
   refuse_in_forked_child();
-  auto adopted = std::make_shared<Buffer>(queue);
-  buffer_ = adopted;
   if (buffer == nullptr) {
+    buffer_ = std::make_shared<Buffer>(queue);
     if (size_ == 0) return;
     throw UsageError(join("Array::adopt was given a null cl_mem for ", size_, " elements"));
   }
@@ -89,23 +113,12 @@ Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t 
   if (query<cl_mem_object_type>(action, clGetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
     throw UsageError("Array::adopt was given an image or a pipe; it takes a buffer");
   }
-  if (query<cl_context>(action, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT) != queue.native_context()) {
-    throw UsageError(
-        "Array::adopt was given a buffer of another context than the queue's; "
-        "adopt a queue of the buffer's context with Queue::adopt");
-  }
+  buffer_ = adopt_memory(queue, buffer, "Array::adopt");
   const auto capacity = query<std::size_t>(action, clGetMemObjectInfo, buffer, CL_MEM_SIZE);
   if (size_ > capacity / element_bytes) {
     throw UsageError(join("Array::adopt was asked for ", size_, " elements of ", element_bytes,
                           " bytes, but the buffer has only ", capacity, " bytes"));
   }
-  auto* parent = query<cl_mem>(action, clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  adopted->root = parent != nullptr ? parent : buffer;
-  adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, buffer, CL_MEM_OFFSET);
-  adopted->read_only =
-      (query<cl_mem_flags>(action, clGetMemObjectInfo, buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0;
-  check(clRetainMemObject(buffer), "clRetainMemObject");
-  adopted->memory.reset(buffer);
 }
 
 Region::Region(std::shared_ptr<const Buffer> buffer, std::size_t size, std::size_t element_bytes) noexcept
@@ -169,18 +182,25 @@ Region Region::clone() const {
 void Region::read(void* host, std::size_t size) const {
   require_equal_sizes(size_, size);
   if (size_ == 0) return;
-  submit_for(*this, "reading an array", [&](cl_command_queue queue) {
-    return clEnqueueReadBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr,
-                               nullptr);
+  require_unmapped(*this, false);
+  if (!buffer_->host_reads) return clone().read(host, size);
+  buffer_->state->transfer("reading an array", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueReadBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr, event);
   });
 }
 
 void Region::write(const void* host, std::size_t size) const {
   require_equal_sizes(size, size_);
   if (size_ == 0) return;
-  submit_for(*this, "writing an array", [&](cl_command_queue queue) {
+  require_unmapped(*this, true);
+  if (!buffer_->host_writes) {
+    const Region staged(queue(), size_, element_bytes_);
+    staged.write(host, size);
+    return copy_from(staged);
+  }
+  buffer_->state->transfer("writing an array", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueWriteBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr,
-                                nullptr);
+                                event);
   });
 }
 
@@ -215,6 +235,7 @@ void Region::copy_from(const Region& source) const {
     copy_from(source.clone());
     return;
   }
+  require_unmapped(source, false);
   to.follow(from);
   submit_for(*this, "copying an array", [&](cl_command_queue queue) {
     return clEnqueueCopyBuffer(queue, source.native(), native(), first_byte(source), first_byte(*this),

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -48,6 +50,21 @@ inline bool contains_in_any_case(std::string_view text, std::string_view part) {
     return result;
   };
   return lowered(text).find(lowered(part)) != std::string::npos;
+}
+
+/// 16 hexadecimal digits that stay the same in every release (FNV-1a).
+inline std::string stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15U];
+  return digits;
+}
+
+/// Empty if the variable is not set.
+inline std::string_view environment_text(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace kiln::detail

@@ -1,6 +1,6 @@
 #include "tune/executor.hpp"
 
-#include "runtime/opencl.hpp"
+#include "runtime/queue_state.hpp"
 #include "tune/sandbox.hpp"
 #include "tune/wire.hpp"
 
@@ -177,6 +177,7 @@ Queue assigned_queue(const Assignment& assignment) {
 }  // namespace
 
 void serve(const Queue& queue, const Channel& channel, int arena) {
+  state_of(queue).uses_disk_cache = false;  // Candidates would crowd out the programs that are used.
   Residents residents(queue, arena);
   FileNames files;
   Report report;

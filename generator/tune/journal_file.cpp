@@ -1,5 +1,6 @@
 #include "tune/journal_file.hpp"
 
+#include "runtime/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/journal.hpp"
@@ -8,7 +9,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 namespace kiln::detail::tuning {
@@ -30,23 +30,11 @@ std::string journal_text(const Descriptor& file, const std::string& path) {
   return text;
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 }  // namespace
 
 std::vector<JournalSearch> read_journal(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   return parse_journal(journal_text(file, path), path);
-}
-
-std::string cache_folder() {
-  if (std::string own = variable("KILN_CACHE_DIR"); !own.empty()) return own;
-  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches + "/kiln";
-  const std::string home = variable("HOME");
-  return home.empty() ? "" : home + "/.cache/kiln";
 }
 
 JournalFile::JournalFile(const TuneOptions& options, const std::string& identity)

@@ -9,9 +9,6 @@
 
 namespace kiln::detail::tuning {
 
-/// `KILN_CACHE_DIR`, or else "kiln" in the user's cache folder. Empty if there is neither.
-std::string cache_folder();
-
 /// The journal that one search appends to, locked against others. Trouble with one that the caller named is
 /// an error. Trouble with the one in the cache folder is only logged, and the search goes on without.
 class JournalFile {

@@ -163,12 +163,4 @@ std::string shape_text(const Launches& launches) {
   return text;
 }
 
-std::string stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  std::string digits;
-  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15U];
-  return digits;
-}
-
 }  // namespace kiln::detail::tuning

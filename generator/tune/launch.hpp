@@ -72,7 +72,4 @@ std::string fingerprint(const Launches& launches);
 /// The arrays that are not scratch, such as "y[1024] x[1024]".
 std::string shape_text(const Launches& launches);
 
-/// 16 hexadecimal digits that stay the same in every release (FNV-1a).
-std::string stable_hash(std::string_view text);
-
 }  // namespace kiln::detail::tuning

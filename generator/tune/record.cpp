@@ -36,7 +36,7 @@ bool same_family(const Target& a, const Target& b) {
 
 }  // namespace
 
-std::string fingerprint(std::string_view text) { return tuning::stable_hash(text); }
+std::string fingerprint(std::string_view text) { return stable_hash(text); }
 
 std::string key_of(const Record& record) {
   const std::string emitted =

@@ -1,19 +1,14 @@
 #include "tune/record_files.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <functional>
 #include <map>
-#include <memory>
-#include <random>
 #include <set>
 #include <system_error>
 #include <tuple>
 #include <utility>
 
+#include "runtime/files.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_format.hpp"
 
@@ -23,23 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_record_file_bytes = std::size_t{64} << 20U;
-
-struct CloseStream {
-  void operator()(std::FILE* stream) const { std::fclose(stream); }
-};
-using Stream = std::unique_ptr<std::FILE, CloseStream>;
-
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
-[[noreturn]] void throw_file_error(const char* action, const fs::path& path, const std::error_code& error) {
-  throw Error(join("cannot ", action, " '", path.string(), "': ", error.message()));
-}
-
-/// A name that no other writer picks, even on another machine.
-std::string unique_name() {
-  std::random_device random;
-  return fingerprint(join(random(), " ", random(), " ", getpid()));
-}
 
 std::vector<fs::path> json_files(const fs::path& folder, std::error_code& error) {
   std::vector<fs::path> files;
@@ -66,18 +44,10 @@ bool holds_only(const fs::path& file, const std::string& key) {
 }  // namespace
 
 std::vector<Record> read_record_file(const fs::path& file) {
-  const Stream stream(std::fopen(file.c_str(), "rbe"));
-  if (!stream) throw_file_error("read", file, last_error());
-  std::string text;
-  std::array<char, 4096> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
-    text.append(block.data(), count);
-    if (text.size() > max_record_file_bytes) {
-      throw Error(join("'", file.string(), "' is beyond the limit of 64 MiB for a record file; split it"));
-    }
-  }
-  if (std::ferror(stream.get()) != 0) throw_file_error("read", file, last_error());
-  return parse_records(text, join("'", file.string(), "'"));
+  const std::optional<std::string> text = read_whole_file(file, max_record_file_bytes);
+  if (!text)
+    throw Error(join("'", file.string(), "' is beyond the limit of 64 MiB for a record file; split it"));
+  return parse_records(*text, join("'", file.string(), "'"));
 }
 
 void read_record_folder(const fs::path& folder, Reading& into) {
@@ -125,19 +95,6 @@ void write_record(const fs::path& root, const Record& record) {
   replace_file(folder / join(key, "-", unique_name(), ".json"), print_records({&record, 1}));
   for (const fs::path& file : earlier) {
     if (file.filename().string().starts_with(key) && holds_only(file, key)) fs::remove(file, error);
-  }
-}
-
-void replace_file(const fs::path& file, std::string_view text) {
-  const fs::path draft = fs::path(file).replace_filename(join(".", unique_name(), ".tmp"));
-  const Stream stream(std::fopen(draft.c_str(), "wbxe"));
-  if (!stream) throw_file_error("write", file, last_error());
-  if (std::fwrite(text.data(), 1, text.size(), stream.get()) != text.size() ||
-      std::fflush(stream.get()) != 0 || fsync(fileno(stream.get())) != 0 ||
-      std::rename(draft.c_str(), file.c_str()) != 0) {
-    const std::error_code error = last_error();
-    std::remove(draft.c_str());
-    throw_file_error("write", file, error);
   }
 }
 

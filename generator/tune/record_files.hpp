@@ -27,9 +27,6 @@ std::filesystem::path kernel_folder(const std::filesystem::path& root, std::stri
 /// Writes a record to a new file, then removes the sound files that it replaces. Throws an `Error`.
 void write_record(const std::filesystem::path& root, const Record& record);
 
-/// Makes `file` hold `text`, or else leaves it as it was, even if the process is killed. Throws an `Error`.
-void replace_file(const std::filesystem::path& file, std::string_view text);
-
 /// The latest record of each key, by kernel, device and shape.
 std::vector<Record> latest_records(std::vector<Record> records);
 

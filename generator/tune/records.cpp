@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "kiln_shipped_records.hpp"
+#include "runtime/files.hpp"
 #include "runtime/text.hpp"
-#include "tune/journal_file.hpp"
 #include "tune/record_store.hpp"
 
 namespace kiln {
@@ -51,7 +51,7 @@ std::string Choice::reason() const {
 }
 
 std::string default_records_folder() {
-  const std::string cache = detail::tuning::cache_folder();
+  const std::string cache = detail::cache_folder();
   return cache.empty() ? "" : cache + "/records";
 }
 

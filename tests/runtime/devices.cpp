@@ -16,6 +16,11 @@ namespace {
   build_adder(queue, 10).launch(grid(4).local(2), a.slice(1, 5)).wait();
   a.slice(1, 5) = a.slice(0, 4);
   CHECK(a.to_vector() == std::vector{1, 1, 12, 10, 17});
+  a.slice(1, 3).map()[1] = 5;
+  const Queue sibling = queue.sibling();
+  sibling.depend_on(build_adder(queue, 10).launch(grid(5), a));
+  sibling.marker().wait();
+  CHECK(std::as_const(a).map()[2] == 15);
 }
 
 }  // namespace

@@ -120,4 +120,12 @@ TEST_CASE("too many bytes of arguments and too many constants are named") {
                           {"4 Constant", "limit of 3"});
 }
 
+TEST_CASE("a command that fails after the driver has accepted it is an error") {
+  NullDriver driver;
+  driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int{CL_OUT_OF_RESOURCES});
+  const Event event = driver.queue().marker();
+  check_error<DeviceError>([&] { event.wait(); }, {"CL_OUT_OF_RESOURCES", "device is lost"});
+  check_error<DeviceError>([&] { return event.done(); }, {"CL_OUT_OF_RESOURCES"});
+}
+
 }  // namespace kiln::test

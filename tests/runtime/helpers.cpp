@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "support/files.hpp"
+
 namespace kiln::test {
 
 void check_contains(const std::string& text, std::initializer_list<std::string> parts) {
@@ -17,13 +19,15 @@ void check_contains(const std::string& text, std::initializer_list<std::string> 
   }
 }
 
-bool in_own_process(const std::vector<std::string>& libraries, std::vector<std::string> settings) {
-  if (const char* proof = std::getenv("KILN_TEST_PROOF")) {
-    std::ofstream(proof) << "ran";
-    return true;
-  }
-  std::string folder = std::filesystem::temp_directory_path() / "kiln-vendors-XXXXXX";
-  REQUIRE(mkdtemp(folder.data()) != nullptr);
+bool is_child() {
+  const char* proof = std::getenv("KILN_TEST_PROOF");
+  if (proof != nullptr) write_text(proof, "ran");
+  return proof != nullptr;
+}
+
+int run_child(const std::vector<std::string>& libraries, std::vector<std::string> settings) {
+  const TemporaryFolder vendors;
+  const std::string& folder = vendors.path;
   for (std::size_t i = 0; i < libraries.size(); ++i) {
     std::ofstream(folder + "/" + std::to_string(i) + ".icd") << libraries[i] << '\n';
   }
@@ -47,9 +51,13 @@ bool in_own_process(const std::vector<std::string>& libraries, std::vector<std::
   REQUIRE(posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments, environment.data()) == 0);
   int status = -1;
   waitpid(child, &status, 0);
-  CHECK(status == 0);
   CHECK(std::filesystem::exists(folder + "/proof"));
-  std::filesystem::remove_all(folder);
+  return status;
+}
+
+bool in_own_process(const std::vector<std::string>& libraries, std::vector<std::string> settings) {
+  if (is_child()) return true;
+  CHECK(run_child(libraries, std::move(settings)) == 0);
   return false;
 }
 

@@ -45,9 +45,15 @@ void check_error(const Action& action, std::initializer_list<std::string> parts)
   check_contains(message, parts);
 }
 
+/// Whether `run_child` started this process.
+[[nodiscard]] bool is_child();
+
+/// Runs the current test case in a new process, with only the given OpenCL libraries installed and the given
+/// "NAME=value" settings. Returns its wait status.
+int run_child(const std::vector<std::string>& libraries, std::vector<std::string> settings);
+
 /// Drivers read their settings once, so a test that needs its own runs in a new process. In that process this
-/// returns true. Elsewhere it starts that process, with only the given OpenCL libraries installed and the
-/// given "NAME=value" settings, checks that the test passes there, and returns false.
+/// returns true. Elsewhere it checks that `run_child` passes, and returns false.
 [[nodiscard]] bool in_own_process(const std::vector<std::string>& libraries,
                                   std::vector<std::string> settings = {});
 

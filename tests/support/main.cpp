@@ -1,2 +1,10 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+  setenv("KILN_CACHE_LIMIT", "0",
+         0);  // As under ctest, so that a run by hand leaves the user's cache alone too.
+  return doctest::Context(argc, argv).run();
+}

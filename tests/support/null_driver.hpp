@@ -4,10 +4,12 @@
 
 #include <CL/cl_icd.h>
 
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace kiln::test {
 
@@ -23,8 +25,10 @@ class NullDriver {
          {CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_PARAMETER_SIZE}) {
       set(key, cl_ulong{1024});
     }
-    for (const cl_uint key : {CL_QUEUE_DEVICE, CL_QUEUE_CONTEXT, CL_DEVICE_PLATFORM})
+    for (const cl_uint key :
+         {CL_QUEUE_DEVICE, CL_QUEUE_CONTEXT, CL_DEVICE_PLATFORM, CL_PROGRAM_DEVICES, CL_EVENT_CONTEXT})
       set(key, handle<void*>());
+    set_context_devices(1);
     set(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array<std::size_t, 3>{1024, 1024, 64});
     set(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{1} << 40U);
     set(CL_DEVICE_ADDRESS_BITS, cl_uint{64});
@@ -35,7 +39,14 @@ class NullDriver {
   NullDriver(const NullDriver&) = delete;
   NullDriver& operator=(const NullDriver&) = delete;
 
-  [[nodiscard]] Queue queue() { return Queue::adopt(handle<cl_command_queue>()); }
+  [[nodiscard]] Queue queue(const QueueOptions& options = {.disk_cache = false}) {
+    return Queue::adopt(handle<cl_command_queue>(), options);
+  }
+  /// Puts the device in its context `count` times.
+  void set_context_devices(std::size_t count) {
+    texts[CL_CONTEXT_DEVICES].clear();
+    while (count-- != 0) texts[CL_CONTEXT_DEVICES] += texts[CL_QUEUE_DEVICE];
+  }
 
   /// Sets the answer to a `clGet...Info` key. Answers that are not set are zero.
   template <class T>
@@ -46,6 +57,11 @@ class NullDriver {
 
   std::map<cl_uint, std::string> texts;
   std::function<void(const char* flags)> on_build = [](const char*) {};
+  std::string binary = "machine code";  ///< Of every program.
+  std::vector<std::string> loaded;      ///< The binaries that it was given.
+  cl_int load_result = CL_SUCCESS;
+  std::size_t binaries_asked = 0;
+  std::atomic<int> programs = 0;  ///< Made and not yet released.
   cl_int launch_result = CL_SUCCESS;
   std::size_t launches = 0;
   std::size_t checksum = 0;  ///< Of the sizes and first bytes of all arguments, and of the launches' sizes.
@@ -72,6 +88,20 @@ class NullDriver {
     return CL_SUCCESS;
   }
 
+  static cl_int answer_for_program(cl_program program, cl_uint key, std::size_t capacity, void* value,
+                                   std::size_t* size) {
+    NullDriver& driver = of(program);
+    if (key == CL_PROGRAM_BINARY_SIZES) {
+      ++driver.binaries_asked;
+      *static_cast<std::size_t*>(value) = driver.binary.size();
+    } else if (key == CL_PROGRAM_BINARIES) {
+      driver.binary.copy(*static_cast<char**>(value), driver.binary.size());
+    } else {
+      return answer(program, key, capacity, value, size);
+    }
+    return CL_SUCCESS;
+  }
+
   static cl_icd_dispatch make_table() {
     cl_icd_dispatch calls{};
     const auto succeed = [](auto...) -> cl_int { return CL_SUCCESS; };
@@ -81,17 +111,42 @@ class NullDriver {
     calls.clGetPlatformInfo = answer;
     calls.clGetDeviceInfo = answer;
     calls.clGetCommandQueueInfo = answer;
+    calls.clGetContextInfo = answer;
     calls.clGetKernelInfo = answer;
+    calls.clGetProgramInfo = answer_for_program;
     calls.clGetProgramBuildInfo = answer_for_device;
     calls.clGetKernelWorkGroupInfo = answer_for_device;
     calls.clRetainContext = calls.clReleaseContext = succeed;
     calls.clRetainCommandQueue = calls.clReleaseCommandQueue = succeed;
     calls.clReleaseMemObject = succeed;
-    calls.clReleaseProgram = succeed;
+    calls.clReleaseProgram = [](cl_program program) {
+      --of(program).programs;
+      return CL_SUCCESS;
+    };
     calls.clReleaseKernel = succeed;
+    calls.clReleaseEvent = succeed;
+    calls.clFlush = succeed;
+    calls.clWaitForEvents = succeed;
+    calls.clGetEventInfo = answer;
+    calls.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, cl_uint, const cl_event*,
+                                           cl_event* event) {
+      *event = of(queue).handle<cl_event>();
+      return CL_SUCCESS;
+    };
     calls.clCreateBuffer = [](cl_context context, auto...) { return of(context).handle<cl_mem>(); };
     calls.clCreateProgramWithSource = [](cl_context context, auto...) {
+      ++of(context).programs;
       return of(context).handle<cl_program>();
+    };
+    calls.clCreateProgramWithBinary = [](cl_context context, cl_uint, const cl_device_id*,
+                                         const std::size_t* sizes, const unsigned char** binaries, cl_int*,
+                                         cl_int* code) -> cl_program {
+      NullDriver& driver = of(context);
+      driver.loaded.emplace_back(binaries[0], binaries[0] + sizes[0]);
+      *code = driver.load_result;
+      if (*code != CL_SUCCESS) return nullptr;
+      ++driver.programs;
+      return driver.handle<cl_program>();
     };
     calls.clCreateKernel = [](cl_program program, auto...) { return of(program).handle<cl_kernel>(); };
     calls.clBuildProgram = [](cl_program program, cl_uint, const cl_device_id*, const char* flags, auto...) {

@@ -10,10 +10,6 @@
 
 namespace kiln {
 
-/// Asks for an array whose elements are not set.
-inline constexpr struct Uninitialized {
-} uninitialized;
-
 /// Elements in a device's memory. All work on an array runs in the order of its queue.
 template <class T>
 class Array : public detail::Elements<T> {
@@ -87,6 +83,12 @@ class Array : public detail::Elements<T> {
 
   void fill(const T& value) { this->region().fill(&value); }
   void set(detail::Count index, const T& value) { this->region().element(index).write(&value, 1); }
+
+  /// Waits for earlier work, and gives the host the elements until the result is dropped.
+  [[nodiscard]] Mapped<T> map() { return Slice<T>(this->region()).map(); }
+  [[nodiscard]] Mapped<const T> map() const { return Slice<const T>(this->region()).map(); }
+  /// The same without their values, to write all of them.
+  [[nodiscard]] Mapped<T> map(Uninitialized tag) { return Slice<T>(this->region()).map(tag); }
 
   /// A new array with the same elements.
   [[nodiscard]] Array clone() const { return Array(this->region().clone()); }

@@ -14,13 +14,15 @@ struct EventTimes {
   std::uint64_t ended = 0;
 };
 
-/// The progress of one launch. Dropping an event neither waits nor cancels.
+/// The progress of one launch, or of any other command. Dropping an event neither waits nor cancels.
 class Event {
  public:
   /// An event that is done and took no time, as from a launch over an empty grid.
   Event() noexcept = default;
   /// Takes over one reference to `event`.
   explicit Event(NativeEvent event) noexcept : event_(event) {}
+  /// Takes a reference of its own to the caller's event, which may be null.
+  [[nodiscard]] static Event adopt(NativeEvent event);
   Event(const Event& other);
   Event(Event&& other) noexcept : event_(other.event_) { other.event_ = nullptr; }
   Event& operator=(const Event& other);
@@ -37,6 +39,8 @@ class Event {
   [[nodiscard]] double seconds() const;
   /// Null if nothing was launched.
   [[nodiscard]] NativeEvent native() const noexcept { return event_; }
+  /// Hands this object's reference to the caller, who must release it.
+  [[nodiscard]] NativeEvent release() noexcept;
 
  private:
   NativeEvent event_ = nullptr;

@@ -49,6 +49,8 @@ class Pixels {
  public:
   /// `seen_as` is the type of a channel in a kernel. The contents are undefined.
   Pixels(const Queue& queue, std::span<const Count> extents, ImageFormat format, Scalar seen_as);
+  [[nodiscard]] static Pixels adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
+                                    Scalar seen_as);
 
   /// Counts pixels. Its buffer is the image, so only a launch may use it.
   [[nodiscard]] const Region& region() const noexcept { return region_; }
@@ -61,6 +63,8 @@ class Pixels {
   void fill_with_zeros() const;
 
  private:
+  Pixels(std::size_t dimensions, const std::array<std::size_t, 3>& extents, ImageFormat format,
+         Region region) noexcept;
   void require_host(std::size_t count, Scalar scalar) const;
 
   std::size_t dimensions_;
@@ -96,6 +100,11 @@ class Image {
   Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format, const Range& host)
       : pixels_(queue, size, format, detail::scalar_of<T>()) {
     write(host);
+  }
+
+  /// The caller's image, with no copy. The caller keeps its own reference.
+  [[nodiscard]] static Image adopt(const Queue& queue, NativeBuffer image) {
+    return Image(detail::Pixels::adopt(queue, image, Dimensions, detail::scalar_of<T>()));
   }
 
   Image(const Image&) = delete;
@@ -135,6 +144,7 @@ class Image {
   }
 
  private:
+  explicit Image(detail::Pixels pixels) noexcept : pixels_(std::move(pixels)) {}
   friend const detail::Region& image_region(const Image& image) noexcept { return image.pixels_.region(); }
 
   detail::Pixels pixels_;

@@ -23,6 +23,7 @@ struct QueueOptions {
   BuildOptions build{};              ///< For `launch`, and for `compile` when it is given none.
   bool profiling = true;             ///< Whether events have times. An adopted queue keeps its own setting.
   std::size_t cache_capacity = 512;  ///< Programs kept in memory; the least recently used goes first.
+  bool disk_cache = true;  ///< Whether built programs are kept for, and taken from, other processes.
 };
 
 // NOLINTEND(readability-redundant-member-init)

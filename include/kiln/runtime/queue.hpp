@@ -7,7 +7,9 @@
 #include <kiln/runtime/options.hpp>
 
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace kiln {
@@ -34,9 +36,15 @@ class Queue {
   /// Works on the caller's queue and context, in order even if the queue is out of order.
   /// The caller keeps its own reference.
   [[nodiscard]] static Queue adopt(NativeQueue queue, const QueueOptions& options = {});
+  /// A new queue in the caller's context, on one of its devices. The caller keeps its own reference.
+  [[nodiscard]] static Queue adopt(NativeContext context, NativeDevice device,
+                                   const QueueOptions& options = {});
 
   /// A new queue, with profiling on, that shares this one's device, context, build options and program cache.
   [[nodiscard]] Queue sibling() const;
+  /// The same on another of the caller's queues, which is adopted. It must have this one's context and
+  /// device.
+  [[nodiscard]] Queue sibling(NativeQueue queue) const;
 
   /// Records `kernel`, builds it unless its source is in the cache, and queues a launch.
   template <AnyKernel K, class... Args>
@@ -62,6 +70,17 @@ class Queue {
     return typename detail::CompiledFor<Parameters>::Type(
         detail::Program(*this, module, options, detail::Binding<Parameters>::names(kernel)));
   }
+
+  /// Makes all later work on this queue wait for events of its context. The host does not wait.
+  /// Null events are skipped, and the caller keeps its references.
+  void depend_on(std::span<const NativeEvent> events) const;
+  void depend_on(std::initializer_list<NativeEvent> events) const {
+    depend_on(std::span<const NativeEvent>(events));
+  }
+  void depend_on(NativeEvent event) const { depend_on(std::span<const NativeEvent>(&event, 1)); }
+  void depend_on(const Event& event) const { depend_on(event.native()); }
+  /// An event that ends when all work queued so far has. That work is handed to the device.
+  [[nodiscard]] Event marker() const;
 
   /// Hands queued work to the device, without waiting.
   void flush() const;

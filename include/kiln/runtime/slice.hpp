@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/runtime/mapped.hpp>
 #include <kiln/runtime/region.hpp>
 
 #include <concepts>
@@ -13,6 +14,10 @@ namespace kiln {
 
 template <class T>
 class Slice;
+
+/// Asks for an array, or a mapping, whose elements are not set.
+inline constexpr struct Uninitialized {
+} uninitialized;
 
 namespace detail {
 
@@ -149,6 +154,15 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
 
   void fill(const Value& value) const { written().fill(&value); }
   void set(detail::Count index, const Value& value) const { written().element(index).write(&value, 1); }
+
+  /// Waits for earlier work, and gives the host the elements until the result is dropped.
+  [[nodiscard]] Mapped<T> map() const {
+    return {this->region(), writable ? detail::HostAccess::update : detail::HostAccess::read};
+  }
+  /// The same without their values, to write all of them.
+  [[nodiscard]] Mapped<T> map(Uninitialized /*tag*/) const {
+    return {written(), detail::HostAccess::overwrite};
+  }
 
   /// The elements [begin, end) of this slice.
   [[nodiscard]] Slice slice(detail::Count begin, detail::Count end) const {

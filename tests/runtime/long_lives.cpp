@@ -1,0 +1,69 @@
+// What a process that runs for a long time must not accumulate.
+
+#include <CL/cl.h>
+#include <malloc.h>
+
+#include "helpers.hpp"
+#include "support/null_driver.hpp"
+
+namespace kiln::test {
+namespace {
+
+/// How much the heap grows while `work` runs.
+std::ptrdiff_t heap_growth(const auto& work) {
+  const auto used = [] { return static_cast<std::ptrdiff_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+  const std::ptrdiff_t before = used();
+  work();
+  return used() - before;
+}
+
+}  // namespace
+
+TEST_CASE("a million launches leave nothing on the heap") {
+  NullDriver driver;
+  driver.set(CL_KERNEL_NUM_ARGS, cl_uint{3});
+  const Queue queue = driver.queue();
+  Array<int> a(queue, 1, uninitialized);
+  const auto add = build_adder(queue, 1);
+  CHECK(heap_growth([&] {
+          for (int i = 0; i < 1000000; ++i) add.launch(grid(1), a);
+        }) < 100000);
+  CHECK(driver.launches == 1000000);
+}
+
+TEST_CASE("ten thousand distinct kernels keep only the most recent") {
+  NullDriver driver;
+  const Queue queue = driver.queue();
+  const auto launch_each = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i)
+      build<>(queue, written(std::to_string(i) + std::string(1000, ' ')))(grid(1));
+  };
+  launch_each(0, 1000);
+  CHECK(heap_growth([&] { launch_each(1000, 10000); }) < 100000);
+  CHECK(queue.cache_statistics().builds == 10000);
+  CHECK(driver.programs == 512);
+}
+
+TEST_CASE("the host runs only a bounded way ahead of the device") {
+  const Queue queue;
+  Array<int> a(queue, 1);
+  const auto add = build_adder(queue, 1);
+  add.launch(grid(1), a).wait();
+  Event early;
+  for (int i = 0; i < 20000; ++i) {
+    if (i == 10000) early = queue.marker();
+    add(grid(1), a);
+  }
+  CHECK(early.done());
+  CHECK(a[0] == 20001);
+}
+
+TEST_CASE("a queue that does not move only slows the host") {
+  NullDriver driver;
+  driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int{CL_SUBMITTED});
+  const auto launch = build<>(driver.queue(), written(""));
+  for (int i = 0; i < 10000; ++i) launch(grid(1));
+  CHECK(driver.launches == 10000);
+}
+
+}  // namespace kiln::test
