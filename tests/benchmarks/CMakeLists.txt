@@ -15,6 +15,13 @@ target_compile_definitions(kiln_bench PRIVATE
   KILN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(kiln_bench PRIVATE kiln::kiln kiln_opencl CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+# The short program whose start is timed.
+add_executable(first_result start/main.cpp)
+target_link_libraries(first_result PRIVATE kiln::kiln kiln_opencl)
+add_dependencies(kiln_bench first_result)
+target_compile_definitions(kiln_bench PRIVATE KILN_FIRST_RESULT="$<TARGET_FILE:first_result>")
+target_include_directories(kiln_bench PRIVATE ${PROJECT_SOURCE_DIR}/generator)
+
 find_library(KILN_OPENBLAS openblas)
 find_library(KILN_CLBLAST clblast)
 foreach(peer IN ITEMS OPENBLAS CLBLAST)

@@ -48,7 +48,7 @@ bool run_benchmarks(const std::string& filter, bool json) {
     return false;
   }
 
-  const kiln::Queue queue;
+  const kiln::Queue queue({.disk_cache = false});
   if (!json) print_heading(queue.device());
   auto rows = nlohmann::ordered_json::array();
   bool passed = true;
