@@ -155,6 +155,9 @@ TEST_CASE("the spellings for the host do what their tables say") {
 
   host[0] = 5;
   data.write(host);
+  queue.depend_on(event);
+  queue.marker().wait();
+  CHECK(data.map()[0] == 5);
   CHECK(queue.compile(f).source() == source(f, queue.target()));
   queue.compile(f, {.math = Math::fast})(grid(4), other, data, 2);
   queue.finish();
