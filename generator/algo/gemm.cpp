@@ -46,7 +46,7 @@ template <class T>
 Matrices prepared(const Job<T>& job, const Matrices& m, int width, std::optional<algo::Scratch>& scratch) {
   const bool in_groups = job.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*job.problem.c.region);
-  if (in_groups && !is_overwritten && (!job.policy.pack || is_ready(job, m, width))) return m;
+  if (in_groups && !is_overwritten && (!job.policy.pack || is_ready(job, m))) return m;
   Matrices panels = panels_of(m, width, job.policy.depth);
   place(panels, scratch, job.problem.queue(), in_groups ? sizeof(T) : sizeof(SumOf<T>));
   in_groups ? pack_for_groups(job, m, panels) : pack_for_items(job, m, panels);
@@ -59,7 +59,7 @@ void finish(const Job<T>& job, const Matrices* partial) {
   using Sum = SumOf<T>;
   const Matrices& c = job.problem.c;
   Call call = job.call("gemm_finish");
-  const Result<T> result(call, job);
+  const Result<T> result(call, job, true);
   const auto rows = call.value(c.rows, "m"), columns = call.value(c.columns, "n");
   const auto splits = call.value(job.policy.splits, "splits");
   call.key(partial != nullptr);
@@ -79,7 +79,7 @@ void finish(const Job<T>& job, const Matrices* partial) {
           sum = job.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
         }
       }
-      result.store(f, at, sum);
+      result.store(f, {{at, sum}});
     });
   });
 }
@@ -94,6 +94,7 @@ GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
   if (views.c.size() == 0) return options.policy.value_or(GemmPolicy{});
 
   TensorCores allowed = options.tf32 ? TensorCores::tf32 : TensorCores::exact;
+  if (std::same_as<T, double>) allowed = TensorCores::fp64;
   if (semiring != nullptr) allowed = TensorCores::never;
   const Arithmetic arithmetic = arithmetic_of<T>(problem.queue().target(), allowed, semiring != nullptr);
   const GemmPolicy policy = choose_policy(problem, arithmetic, options.policy);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "algo/gemm_parts.hpp"
+#include "algo/gemm_output.hpp"
 
 // The form for CPUs: a work-item holds a tile in registers, and reads two dense panels from end to end.
 namespace kiln::detail::product {
@@ -83,16 +83,23 @@ void multiply_in_items(const Job<T>& job, const Matrices& left, const Matrices& 
     const auto y = b.address(f, {work.first.batch, work.first.column, work.begin * p.depth});
     const auto tile = [&] {
       if constexpr (std::floating_point<Sum>) {
-        using Lanes = Vec<Sum, 64 / sizeof(Sum)>;
-        if (job.arithmetic.in_vectors && p.columns % Lanes::size() == 0) {
+        const auto in_vectors = [&]<class Lanes>(std::type_identity<Lanes>) {
           return sum_panels<Lanes>(k, p, work, x, y, job.zero(), matrix::add_product<Lanes>);
-        }
+        };
+        const auto suits = [&](int bytes) {
+          return job.arithmetic.in_vectors && bytes <= p.vector_bytes &&
+                 p.columns * int{sizeof(Sum)} % bytes == 0;
+        };
+        if (suits(64)) return in_vectors(std::type_identity<Vec<Sum, 64 / sizeof(Sum)>>());
+        if (suits(32)) return in_vectors(std::type_identity<Vec<Sum, 32 / sizeof(Sum)>>());
+        if (suits(16)) return in_vectors(std::type_identity<Vec<Sum, 16 / sizeof(Sum)>>());
       }
       return sum_panels<Sum>(k, p, work, x, y, job.zero(),
                              [&](const auto&... operands) { return job.step(operands...); });
     }();
     for (auto i : k.range(0, p.rows)) {
-      for (auto j : k.range(0, p.columns)) output.store(f, work, i, j, tile[i * p.columns + j]);
+      for (auto j : k.range(0, p.columns))
+        output.store(f, {{output.place(work, i, j), tile[i * p.columns + j]}});
     }
   });
 }

@@ -4,7 +4,6 @@
 #include <kiln/lang/complex.hpp>
 
 #include <bit>
-#include <memory>
 
 #include "algo/gemm_problem.hpp"
 
@@ -43,8 +42,8 @@ struct Job {
   [[nodiscard]] Call call(const char* name) const {
     Call call(problem.queue(), name);
     const GemmPolicy& p = policy;
-    call.key(p.rows, p.columns, p.depth, p.team_rows, p.team_columns, p.stages, p.band, tensor_cores,
-             semiring != nullptr);
+    call.key(p.rows, p.columns, p.depth, p.team_rows, p.team_columns, p.stages, p.band, p.vector_bytes,
+             tensor_cores, semiring != nullptr);
     if (semiring != nullptr) {
       call.key(std::bit_cast<std::uint64_t>(static_cast<double>(std::real(zero()))), problem.is_swapped);
       semiring->key(call);
@@ -171,99 +170,6 @@ class Tiling {
 
   GemmPolicy policy_;
   algo::ValueSlot<int> down_, across_, splits_, steps_, share_;
-};
-
-/// Scales finished sums, applies the epilogue, and writes C.
-template <class T>
-class Result {
- public:
-  using Sum = SumOf<T>;
-
-  Result(Call& call, const Job<T>& job)
-      : job_(job),
-        c_(call, job.problem.c, "c"),
-        alpha_(call.value(job.options.alpha, "alpha")),
-        beta_(call.value(job.options.beta, "beta")),
-        in_pairs_(Number<T> && job.problem.c.has_aligned_rows(2) && job.problem.c.columns % 2 == 0) {
-    call.key(job.options.alpha == Sum{}, job.options.alpha == Sum{1}, job.options.beta == Sum{}, in_pairs_,
-             job.epilogue != nullptr, job.epilogue != nullptr && job.problem.is_swapped);
-    if (job.epilogue != nullptr) job.epilogue->bind(call);
-  }
-
-  void store(Frame& f, const GemmIndex& at, const Val<Sum>& sum) const {
-    f.builder().if_(c_.contains(f, at), [&] { *c_.address(f, at) = finished(f, at, sum); });
-  }
-
-  /// Stores an element of an even column, and its right neighbour.
-  void store(Frame& f, const GemmIndex& at, const Val<Sum>& left, const Val<Sum>& right) const {
-    const GemmIndex next{at.batch, at.row, at.column + 1};
-    if constexpr (Number<T>) {
-      using Bits = std::conditional_t<std::same_as<T, half>, std::uint16_t, T>;
-      if (in_pairs_) {
-        f.builder().if_(c_.contains(f, at), [&] {
-          const auto x = bit_cast<Bits>(finished(f, at, left));
-          const auto y = bit_cast<Bits>(finished(f, next, right));
-          *c_.address(f, at).template reinterpret<Vec<Bits, 2>>() = Val<Vec<Bits, 2>>(x, y);
-        });
-        return;
-      }
-    }
-    store(f, at, left);
-    store(f, next, right);
-  }
-
- private:
-  [[nodiscard]] Val<T> finished(Frame& f, const GemmIndex& at, const Val<Sum>& sum) const {
-    Val<Sum> x = sum;
-    if (job_.options.alpha == Sum{}) {
-      x = f.value(alpha_);
-    } else if (job_.options.alpha != Sum{1}) {
-      x = f.value(alpha_) * x;
-    }
-    if (job_.options.beta != Sum{}) x = x + f.value(beta_) * as<Sum>(*c_.address(f, at));
-    if (job_.epilogue != nullptr) {
-      const GemmIndex swapped{at.batch, at.column, at.row};
-      x = job_.epilogue->apply(f, x, job_.problem.is_swapped ? swapped : at);
-    }
-    return as<T>(x);
-  }
-
-  const Job<T>& job_;
-  Sink<T> c_;
-  algo::ValueSlot<Sum> alpha_, beta_;
-  bool in_pairs_;
-};
-
-/// Where a product kernel puts its sums: in C or, if they are split, in `partial`, which has a matrix for
-/// each layer.
-template <class T>
-class Output {
- public:
-  using Sum = SumOf<T>;
-
-  Output(Call& call, const Job<T>& job, const Matrices* partial) {
-    call.key(partial != nullptr);
-    if (partial != nullptr) {
-      partial_ = std::make_unique<Sink<Sum>>(call, *partial, "partial");
-    } else {
-      result_ = std::make_unique<Result<T>>(call, job);
-    }
-  }
-
-  /// Stores one sum, or two neighbours, at this place in the tile.
-  void store(Frame& f, const Work& work, const Val<int>& row, const Val<int>& column,
-             const std::same_as<Val<Sum>> auto&... sums) const {
-    GemmIndex at{result_ ? work.first.batch : work.layer, work.first.row + row, work.first.column + column};
-    if (result_) return result_->store(f, at, sums...);
-    for (const Val<Sum>* sum : {&sums...}) {
-      f.builder().if_(partial_->contains(f, at), [&] { *partial_->address(f, at) = *sum; });
-      ++at.column;
-    }
-  }
-
- private:
-  std::unique_ptr<Sink<Sum>> partial_;
-  std::unique_ptr<Result<T>> result_;
 };
 
 }  // namespace kiln::detail::product

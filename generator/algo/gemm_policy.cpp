@@ -14,7 +14,7 @@ std::string to_string(const GemmPolicy& p) {
   using detail::join;
   const std::string common = join(" rows=", p.rows, " columns=", p.columns, " depth=", p.depth,
                                   " band=", p.band, " splits=", p.splits);
-  if (p.form == GemmForm::items) return "items" + common;
+  if (p.form == GemmForm::items) return join("items", common, " vector_bytes=", p.vector_bytes);
   return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
               " stages=", p.stages, " pack=", p.pack ? 1 : 0);
 }
@@ -35,7 +35,7 @@ const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
     if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
       return "rows are 1 to 32, columns 1 to 64, and depth 1 to 16";
     }
-    return nullptr;
+    return is_power_within(p.vector_bytes, 4, 64) ? nullptr : "vector_bytes is a power of two from 4 to 64";
   }
   if (!is_power_within(p.team_rows, 16, 128) || !is_power_within(p.team_columns, 16, 128) ||
       !is_power_within(p.rows, p.team_rows, 256) || !is_power_within(p.columns, p.team_columns, 256)) {
@@ -72,6 +72,18 @@ GemmPolicy default_policy(const Device& device, const Arithmetic& arithmetic) {
   return p;
 }
 
+/// NVIDIA's work-items have registers for 128 sums of `float`, and these tiles fit its least local memory.
+std::optional<GemmPolicy> large_policy(const Device& device, const Arithmetic& arithmetic) {
+  if (device.target().ptx == 0 || arithmetic.sum_bytes != 4) return std::nullopt;
+  const bool is_half = arithmetic.element_bytes == 2;
+  return GemmPolicy{.rows = 128,
+                    .columns = 128,
+                    .depth = is_half ? 32 : 8,
+                    .team_rows = 64,
+                    .team_columns = 64,
+                    .stages = is_half ? 2 : 4};
+}
+
 GemmPolicy recorded_policy(const Choice& choice, GemmPolicy p) {
   p.form = static_cast<GemmForm>(choice.value_or("form", static_cast<int>(p.form)));
   p.rows = choice.value_or("rows", p.rows);
@@ -80,6 +92,7 @@ GemmPolicy recorded_policy(const Choice& choice, GemmPolicy p) {
   p.team_rows = choice.value_or("team_rows", p.team_rows);
   p.team_columns = choice.value_or("team_columns", p.team_columns);
   p.stages = choice.value_or("stages", p.stages);
+  p.vector_bytes = choice.value_or("vector_bytes", p.vector_bytes);
   p.band = choice.value_or("band", p.band);
   return p;
 }
@@ -89,14 +102,16 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   const int units = device.target().compute_units;
   const Matrices& c = problem.c;
   GemmPolicy p = default_policy(device, arithmetic);
-  const auto suits = [&](const Choice& choice) {
-    const GemmPolicy tuned = recorded_policy(choice, p);
-    return broken_rule(tuned, arithmetic) == nullptr && fits(tuned, arithmetic, device) &&
-           tuned.rows <= c.rows && tuned.columns <= c.columns && 4 * problem.tiles(tuned) >= 3 * units;
+  const auto fills_device = [&](const GemmPolicy& other) {
+    return broken_rule(other, arithmetic) == nullptr && fits(other, arithmetic, device) &&
+           other.rows <= c.rows && other.columns <= c.columns && 4 * problem.tiles(other) >= 3 * Long{units};
   };
+  const auto suits = [&](const Choice& choice) { return fills_device(recorded_policy(choice, p)); };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
   if (const auto choice = library_records().find(problem.queue(), arithmetic.records, shape, suits)) {
     p = recorded_policy(*choice, p);
+  } else if (const auto large = large_policy(device, arithmetic); large && fills_device(*large)) {
+    p = *large;
   } else if (p.form == GemmForm::groups) {
     const auto shrink = [](int& tile, int& team, int extent) {
       while (tile > 16 && tile / 2 >= extent) tile /= 2;

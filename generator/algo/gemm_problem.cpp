@@ -53,8 +53,8 @@ Matrices Matrices::transposed() const {
   return result;
 }
 
-bool Matrices::has_aligned_rows(int width) const {
-  return column_stride == 1 && row_stride % width == 0 && batch_stride % width == 0 &&
+bool Matrices::has_whole_runs(int width) const {
+  return column_stride == 1 && columns % width == 0 && row_stride % width == 0 && batch_stride % width == 0 &&
          (static_cast<Long>(region->offset()) + origin) % width == 0;
 }
 

@@ -28,8 +28,8 @@ struct Matrices {
   int panel = 0;
 
   [[nodiscard]] Matrices transposed() const;
-  /// Whether every row starts at a multiple of `width` elements, and is dense.
-  [[nodiscard]] bool has_aligned_rows(int width) const;
+  /// Whether the rows are dense, and consist of runs of `width` elements that start at multiples of that.
+  [[nodiscard]] bool has_whole_runs(int width) const;
 };
 
 /// `c = a * transposed(b)`, so that both factors are handled alike.
@@ -56,10 +56,15 @@ struct Arithmetic {
   int element_bytes;
   int sum_bytes;
   bool on_tensor_cores;
-  bool in_vectors;  ///< Whether the items' form computes on vectors of 64 bytes.
+  bool in_vectors;  ///< Whether the items' form can compute on vectors.
 
-  /// Elements between the lines of a local tile, which spread a team's loads over the memory's banks.
-  [[nodiscard]] int padding() const { return on_tensor_cores ? 8 : 16 / element_bytes; }
+  /// Elements between the columns of a local tile, which spread a team's loads over the memory's banks.
+  [[nodiscard]] int padding() const {
+    if (!on_tensor_cores) return 16 / element_bytes;
+    return element_bytes == 8 ? 4 : 8;
+  }
+  /// The same, and no more, for a tile that is stored row by row.
+  [[nodiscard]] int row_padding() const { return element_bytes == 2 ? 8 : 4; }
 };
 
 constexpr int group_size(const GemmPolicy& p) {

@@ -22,14 +22,33 @@ add_dependencies(kiln_bench first_result)
 target_compile_definitions(kiln_bench PRIVATE KILN_FIRST_RESULT="$<TARGET_FILE:first_result>")
 target_include_directories(kiln_bench PRIVATE ${PROJECT_SOURCE_DIR}/generator)
 
-find_library(KILN_OPENBLAS openblas)
-find_library(KILN_CLBLAST clblast)
-foreach(peer IN ITEMS OPENBLAS CLBLAST)
-  if(KILN_${peer})
-    target_link_libraries(kiln_bench PRIVATE ${KILN_${peer}})
-    target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_${peer})
+# A peer's rows are built if its header, and its library if it has one, are found. CMAKE_PREFIX_PATH adds places to look.
+function(kiln_add_peer peer header)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "LIBRARY;SOURCE" "")
+  find_path(KILN_${peer}_INCLUDE ${header})
+  if(arg_LIBRARY)
+    find_library(KILN_${peer} ${arg_LIBRARY})
   endif()
-endforeach()
+  if(NOT KILN_${peer}_INCLUDE OR (arg_LIBRARY AND NOT KILN_${peer}))
+    message(STATUS "kiln_bench leaves out the rows against ${peer}, which was not found")
+    return()
+  endif()
+  target_sources(kiln_bench PRIVATE ${arg_SOURCE})
+  target_include_directories(kiln_bench SYSTEM PRIVATE ${KILN_${peer}_INCLUDE})
+  target_link_libraries(kiln_bench PRIVATE ${KILN_${peer}})
+  target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_${peer})
+endfunction()
+
+kiln_add_peer(OPENBLAS cblas.h LIBRARY openblas)
+kiln_add_peer(CLBLAST clblast_c.h LIBRARY clblast)
+kiln_add_peer(CLFFT clFFT.h LIBRARY clFFT SOURCE fft_peers/clfft.cpp)
+
+# VkFFT's rows run only on a GPU, and its header of 30,000 lines is slow to compile.
+option(KILN_BENCH_FFT "Also compare the FFT with VkFFT in kiln_bench" OFF)
+if(KILN_BENCH_FFT)
+  kiln_add_peer(VKFFT vkFFT.h SOURCE fft_peers/vkfft.cpp)
+  set_source_files_properties(fft_peers/vkfft.cpp PROPERTIES COMPILE_DEFINITIONS VKFFT_BACKEND=3)
+endif()
 
 # Rows against NVIDIA's libraries. nvcc compiles only the peers, one .cu file each, which include nothing of Kiln's.
 option(KILN_BENCH_CUDA "Compare with CUB, cuBLAS and cuFFT in kiln_bench; needs the CUDA toolkit" OFF)
@@ -43,15 +62,6 @@ if(KILN_BENCH_CUDA)
   target_link_libraries(kiln_cuda_peers PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cufft)
   target_link_libraries(kiln_bench PRIVATE kiln_cuda_peers)
   target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_CUDA)
-endif()
-
-# The FFT's rows. VkFFT is a header of 30,000 lines that only writes kernels, so it is left unoptimized.
-option(KILN_BENCH_FFT "Compare the FFT with clFFT and VkFFT in kiln_bench; needs both" OFF)
-if(KILN_BENCH_FFT)
-  find_library(KILN_CLFFT clFFT REQUIRED)
-  target_sources(kiln_bench PRIVATE fft_peers/rows.cpp fft_peers/peers.cpp)
-  set_source_files_properties(fft_peers/peers.cpp PROPERTIES COMPILE_DEFINITIONS VKFFT_BACKEND=3 COMPILE_OPTIONS -O0)
-  target_link_libraries(kiln_bench PRIVATE ${KILN_CLFFT})
 endif()
 
 # tuning/NAME.cpp becomes tune_NAME, which makes the records that Kiln ships. Each is built only on request.

@@ -1,7 +1,11 @@
 #include <kiln/algo/gemm.hpp>
 
+#include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <limits>
 #include <random>
+#include <thread>
 
 #include "bench.hpp"
 #include "cuda/cublas_gemm.hpp"
@@ -14,6 +18,15 @@
 #endif
 
 namespace {
+
+/// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs. So each on a
+/// CPU starts after a pause, and is given the better of two runs.
+[[maybe_unused]] std::function<double()> after_a_rest(const std::function<double()>& timed) {
+  return [timed] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return std::min(timed(), timed());
+  };
+}
 
 /// A product of dense rows of random numbers, on the host and on the device.
 template <class T>
@@ -32,7 +45,9 @@ struct RandomProduct {
 
   /// Compares an element of each row, in columns all over the matrix, with a sum in `double`.
   void check(const std::vector<T>& c, const std::string& who) const {
-    const double tolerance = (std::same_as<T, float> ? 2e-5 : 2e-3) * std::sqrt(static_cast<double>(k));
+    const double tolerance =
+        (sizeof(T) == 2 ? 2e-3 : 100 * double{std::numeric_limits<kiln::SumOf<T>>::epsilon()}) *
+        std::sqrt(static_cast<double>(k));
     for (std::size_t i = 0; i < m; ++i) {
       const std::size_t j = i * 37 % n;
       double sum = 0;
@@ -47,9 +62,12 @@ struct RandomProduct {
     kiln::Array<T> c(queue, m * n);
     kiln::GemmPolicy policy;
     const auto multiply = [&] { policy = kiln::gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n})); };
-    const int count = bench::is_gpu(queue) ? 10 : 1;
-    const auto times = bench::best_times(
-        7, {bench::batched(count, multiply, [&] { queue.finish(); }), bench::batched(count, enqueue, wait)});
+    const auto contender = [&](const std::function<void()>& queue_one, const std::function<void()>& finish) {
+      const auto timed = bench::batched(bench::is_gpu(queue) ? 10 : 1, queue_one, finish);
+      return bench::is_gpu(queue) ? timed : after_a_rest(timed);
+    };
+    const auto times =
+        bench::best_times(7, {contender(multiply, [&] { queue.finish(); }), contender(enqueue, wait)});
     check(c.to_vector(), "Kiln");
     const double gigaflop = 2e-9 * static_cast<double>(m * n * k);
     return {.peer = peer,
@@ -62,15 +80,15 @@ struct RandomProduct {
 
 #ifdef KILN_BENCH_CUDA
 template <class T>
-bench::Function against_cublas(int m, int n, int k, double target) {
+bench::Function against_cublas(int m, int n, int k, std::optional<double> target) {
   return [=](const kiln::Queue& queue) {
     const auto size = [](int x) { return static_cast<std::size_t>(x); };
     const RandomProduct<T> p{queue, size(m), size(n), size(k)};
     const bench::cuda::Memory a(p.host_a), b(p.host_b), c(p.m * p.n * sizeof(T));
-    const auto result = p.against(
-        "cuBLAS", [&] { bench::cuda::gemm(c, a, b, m, n, k, sizeof(T) == 2); }, bench::cuda::finish);
+    const auto result =
+        p.against("cuBLAS", [&] { bench::cuda::gemm(c, a, b, m, n, k, sizeof(T)); }, bench::cuda::finish);
     p.check(c.to_vector<T>(), "cuBLAS");
-    return result.at_least(target);
+    return target ? result.at_least(*target) : result;
   };
 }
 
@@ -80,6 +98,8 @@ const bench::Add odd_gemm_row("gemm_float_odd", against_cublas<float>(4000, 3000
                               bench::Devices::gpu_only);
 const bench::Add half_gemm_row("gemm_half_4096", against_cublas<kiln::half>(4096, 4096, 4096, 0.5),
                                bench::Devices::gpu_only);
+const bench::Add dgemm_row("gemm_double_4096", against_cublas<double>(4096, 4096, 4096, std::nullopt),
+                           bench::Devices::gpu_only);
 #endif
 
 #ifdef KILN_BENCH_CLBLAST

@@ -1,6 +1,9 @@
 #include <kiln/algo/gemm.hpp>
+#include <kiln/algo/scratch.hpp>
 #include <kiln/group/operators.hpp>
 #include <kiln/lang/lang.hpp>
+
+#include <algorithm>
 
 #include "gemm/reference.hpp"
 
@@ -51,10 +54,19 @@ void sweep(const Queue& queue, bool tf32 = false) {
     const bool a = layout % 2 != 0, b = layout / 2 != 0;
     check_product<T>(queue, {128, 192, 160, 2, {a}, {b}, {}},
                      {.tf32 = tf32, .policy = has_room ? wide : small_groups});
+    // Aligned, but with edges that cut tiles, and in splits that leave the last with less.
+    check_product<T, SumOf<T>>(
+        queue, {72, 136, 104, 2, {a, 8, 8}, {b, 16}, {false, 2}},
+        {.beta = 1, .tf32 = tf32, .policy = changed(has_room ? wide : small_groups, 1 + layout % 3, false)});
     check_product<T>(queue, {67, 130, 45, 1, {a, 1, 1}, {b, 2, 3}, {a != b, 1, 2}},
                      {.alpha = 2, .beta = -1, .tf32 = tf32});
   }
   check_product<T>(queue, {600, 520, 77, 1, padded_rows, padded_columns}, {.tf32 = tf32});
+  // These fill a GPU, and so take its tuned tiles.
+  if (queue.target().kind != DeviceKind::gpu) return;
+  check_product<T>(queue, {2048, 2048, 256}, {.beta = 0.5, .tf32 = tf32});
+  check_product<T>(queue, {2000, 2040, 200, 1, {true}, {true}}, {.tf32 = tf32});
+  check_product<T>(queue, {1024, 1024, 1024}, {.tf32 = tf32});
 }
 
 constexpr auto tile_product =
@@ -102,6 +114,15 @@ TEST_CASE("a tile refuses odd extents and broken teams") {
   CHECK_THROWS_WITH_AS(record(48, 16), Contains("a multiple of 32"), UsageError);
 }
 
+TEST_CASE("a tile refuses the factors of another shape") {
+  const auto mixed = kernel("mixed", [](Builder& k) {
+    k.require_local_size(32);
+    MatrixTile<float> small(k, 16, 16);
+    small.multiply_add(MatrixTile<float>(k, 32, 16).zero_factors());
+  });
+  CHECK_THROWS_WITH_AS(source(mixed), Contains("a tile of the same shape"), UsageError);
+}
+
 TEST_CASE("odd shapes, strides and batches, in both forms") {
   const Queue queue;
   for (const auto& policy : {std::optional<GemmPolicy>(), {changed(small_groups, 1, false)}}) {
@@ -121,6 +142,33 @@ TEST_CASE("groups read aligned factors in place, and copies of others") {
   check_product<float>(queue, {96, 32, 80, 1, {true}}, {.tf32 = true, .policy = policy});
   check_product<float>(queue, {70, 18, 50, 2, padded_rows, padded_columns}, {.policy = policy});
   check_product<half>(queue, {64, 32, 48}, {.policy = policy});
+}
+
+TEST_CASE("aligned factors whose edges cut tiles need no copies, and half may sum into float") {
+  const Queue queue;
+  check_product<half, float>(queue, {40, 24, 56, 2, {false, 8}, {false, 8, 8}},
+                             {.beta = 2, .policy = small_groups});
+  CHECK(scratch_statistics(queue).needed == 0);
+}
+
+TEST_CASE("items compute on vectors of any width") {
+  const Queue queue;
+  const GemmPolicy policy{.form = GemmForm::items, .rows = 3, .columns = 8, .depth = 1, .vector_bytes = 16};
+  check_product<float>(queue, {7, 19, 5}, {.policy = policy});
+}
+
+TEST_CASE("an epilogue sees C as it was") {
+  const Queue queue;
+  const Array<float> ones(queue, 40, 1.0F);
+  auto expected = integers(40 * 40, 9);
+  Array<float> c(queue, expected);
+  const auto plus_mirrored = [](const Val<float>& x, const GemmIndex& at, const Span<const float>& old) {
+    return x + old[40 * 40 - 1 - (at.row * 40 + at.column)];
+  };
+  gemm(view(c, {40, 40}), view(ones, {40, 1}), view(ones, {1, 40}), {}, plus_mirrored, c);
+  std::reverse(expected.begin(), expected.end());
+  for (float& x : expected) x += 1;
+  CHECK(c.to_vector() == expected);
 }
 
 TEST_CASE("half, double and complex elements") {

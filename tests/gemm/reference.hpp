@@ -83,11 +83,11 @@ inline std::vector<Exact> conjugated_if(bool condition, std::vector<Exact> value
 }
 
 /// Checks a product of random matrices against the manual's bound, and that nothing beside C is written.
-template <class T>
+template <class T, class C = T>
 GemmPolicy check_product(const Queue& queue, const Product& p, const GemmOptions<SumOf<T>>& options = {}) {
   std::mt19937 random(7);
   const Operand<T> a(queue, p.batches, p.m, p.k, p.a, random), b(queue, p.batches, p.k, p.n, p.b, random);
-  const Operand<T> c(queue, p.batches, p.m, p.n, p.c, random);
+  const Operand<C> c(queue, p.batches, p.m, p.n, p.c, random);
   const GemmPolicy policy = gemm(c.matrices, a.matrices, b.matrices, options);
 
   const Exact alpha(options.alpha), beta(options.beta);
@@ -97,15 +97,15 @@ GemmPolicy check_product(const Queue& queue, const Product& p, const GemmOptions
                                   std::abs(beta), magnitudes(c.values));
   const double epsilon = std::numeric_limits<decltype(std::real(options.alpha))>::epsilon();
   const double relative = 2 * (p.k + 4) * epsilon + (options.tf32 ? 0x1p-10 : 0);
-  const std::vector<T> result = c.matrices.to_vector();
+  const std::vector<C> result = c.matrices.to_vector();
   int wrong = 0;
   for (std::size_t i = 0; i < result.size(); ++i) {
-    const double rounding = std::same_as<T, half> ? 0x1p-11 * std::abs(expected[i]) + 0x1p-25 : 0;
-    const double error = std::abs(Operand<T>::widened(result[i]) - expected[i]);
+    const double rounding = std::same_as<C, half> ? 0x1p-11 * std::abs(expected[i]) + 0x1p-25 : 0;
+    const double error = std::abs(Operand<C>::widened(result[i]) - expected[i]);
     wrong += error <= relative * scale[i].real() + rounding ? 0 : 1;
   }
   std::size_t numbers = 0;
-  for (const T& x : c.array.to_vector()) numbers += std::isnan(Operand<T>::widened(x).real()) ? 0U : 1U;
+  for (const C& x : c.array.to_vector()) numbers += std::isnan(Operand<C>::widened(x).real()) ? 0U : 1U;
   INFO(p.m, " x ", p.n, " x ", p.k, " of ", sizeof(T), " bytes, ", to_string(policy), ", column-major ",
        p.a.column_major, p.b.column_major, p.c.column_major);
   CHECK(wrong == 0);

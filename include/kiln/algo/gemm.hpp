@@ -69,19 +69,31 @@ struct Views {
   bool is_batched;
 };
 
-/// The library holds this for each `GemmElement`. Either pointer may be null.
+/// The library holds this for each `GemmElement`. C holds `T` or its sums. Either pointer may be null.
 template <class T>
 GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
                     const ErasedSemiring<SumOf<T>>* semiring, const ErasedEpilogue<SumOf<T>>* epilogue);
 
+/// A value among an epilogue's arguments.
 template <class X>
-auto add_argument(algo::Call& call, const X& x) {
-  if constexpr (DeviceElements<X>) {
-    return call.read<typename X::value_type>(region_of(x), algo::Reach::anywhere, "extra");
-  } else {
-    return call.value(x);
+struct Extra {
+  X value;
+
+  Extra(const X& x, const Region& /*c*/) : value(x) {}
+  [[nodiscard]] auto add_to(algo::Call& call) const { return call.value(value); }
+};
+
+/// An array among them. It is copied if writing C could change it.
+template <DeviceElements X>
+struct Extra<X> {
+  Region region;
+
+  Extra(const X& x, const Region& c)
+      : region(region_of(x).overlaps(c) ? region_of(x).clone() : region_of(x)) {}
+  [[nodiscard]] auto add_to(algo::Call& call) const {
+    return call.read<typename X::value_type>(region, algo::Reach::anywhere, "extra");
   }
-}
+};
 
 template <class T>
 Span<const T> argument(const algo::Frame& frame, algo::ArraySlot<T> slot) {
@@ -97,10 +109,14 @@ GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
                     const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/,
                     const Epilogue& epilogue, const Args&... arguments) {
   using Sum = SumOf<T>;
-  std::tuple<decltype(add_argument(std::declval<algo::Call&>(), arguments))...> slots;
+  const std::tuple<Extra<Args>...> extras{Extra<Args>(arguments, views.c.footprint())...};
+  const auto add_all = [&](algo::Call& call) {
+    return std::apply([&](const auto&... extra) { return std::tuple{extra.add_to(call)...}; }, extras);
+  };
+  decltype(add_all(std::declval<algo::Call&>())) slots;
   const auto bind = [&](algo::Call& call) {
     call.key_function(epilogue);
-    slots = {add_argument(call, arguments)...};
+    slots = add_all(call);
   };
   const auto apply = [&](algo::Frame& frame, const Val<Sum>& x, const GemmIndex& at) -> Val<Sum> {
     return std::apply([&](auto... slot) { return epilogue(x, at, argument(frame, slot)...); }, slots);
@@ -131,6 +147,16 @@ GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Ra
                 const Fused&... fused) {
   return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
                                       nullptr, std::in_place, fused...);
+}
+
+/// The same, with factors of `half` whose sums are kept as they are.
+template <std::size_t Rank, class... Fused>
+  requires(Rank == 2 || Rank == 3)
+GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<half, Rank>& a,
+                const detail::product::Factor<half, Rank>& b, const GemmOptions<float>& options = {},
+                const Fused&... fused) {
+  return detail::product::multiply<half>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
+                                         nullptr, std::in_place, fused...);
 }
 
 /// The same, with the product taken in a semiring. `alpha` and `beta` keep their ordinary meaning.

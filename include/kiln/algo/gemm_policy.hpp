@@ -22,11 +22,12 @@ struct GemmPolicy {
   int band = 8;           ///< The rows of tiles that advance together, and share the cache.
   int splits = 1;         ///< The parts into which each sum is cut, for as many more tiles.
   bool pack = true;       ///< Whether groups get copies of factors that they cannot read 16 bytes at a time.
+  int vector_bytes = 64;  ///< The widest vectors that items compute on. They must divide a row of the tile.
 
   friend bool operator==(const GemmPolicy&, const GemmPolicy&) = default;
 };
 
-/// Such as "items rows=6 columns=16 depth=4 band=16 splits=1".
+/// Such as "items rows=6 columns=16 depth=4 band=16 splits=1 vector_bytes=64".
 [[nodiscard]] std::string to_string(const GemmPolicy& policy);
 
 }  // namespace kiln

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <kiln/emit/text.hpp>
+#include <kiln/lang/logic.hpp>
 #include <kiln/lang/ptx.hpp>
 
 namespace kiln {
@@ -37,6 +38,20 @@ constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identi
     ptx(k, "cp.async.cg.shared.global [%0], [%1], 16;", to, from);
   } else {
     *to.template reinterpret<Chunk>() = *from.template reinterpret<Chunk>();
+  }
+}
+
+/// The same where `exists` holds. Elsewhere it writes zeros, and `from` is not read.
+template <class T>
+constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identity_t<Global<const T>>& from,
+                          const Val<bool>& exists) {
+  using detail::matrix::Chunk;
+  if (detail::matrix::has_ampere_ptx(k.target())) {
+    ptx(k, "cp.async.cg.shared.global [%0], [%1], 16, %2;", to, from, select(exists, 16, 0));
+  } else {
+    k.if_(exists, [&] { copy_async(k, to, from); }).else_([&] {
+      *to.template reinterpret<Chunk>() = Val<Chunk>(0U);
+    });
   }
 }
 

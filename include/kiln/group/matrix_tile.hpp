@@ -20,14 +20,17 @@ enum class TensorCores : std::uint8_t {
   never,
   exact,  ///< For `half`, whose products lose nothing there.
   tf32,   ///< Also for `float`, whose factors are then rounded to 11 significant bits.
+  fp64,   ///< As `exact`, and from compute capability 9.0 also for `double`, which loses nothing either.
 };
 
 namespace detail::matrix {
 
 template <class T>
 constexpr bool uses_tensor_cores(const Target& target, TensorCores allowed) {
-  return has_ampere_ptx(target) && ((std::same_as<T, half> && allowed != TensorCores::never) ||
-                                    (std::same_as<T, float> && allowed == TensorCores::tf32));
+  return has_ampere_ptx(target) &&
+         ((std::same_as<T, half> && allowed != TensorCores::never) ||
+          (std::same_as<T, float> && allowed == TensorCores::tf32) ||
+          (std::same_as<T, double> && allowed == TensorCores::fp64 && target.ptx >= 90));
 }
 
 /// Calls `body` with 0 to `count - 1`. NVIDIA's compiler overlaps the loads of unrolled code;
@@ -59,9 +62,27 @@ constexpr Val<T> add_product(const Val<T>& sum, const Val<T>& a, const Val<T>& b
 /// The group's first dimension must be a multiple of 32, and a team makes each call together.
 template <class T>
 class MatrixTile {
+  using Fragments = std::vector<detail::matrix::Fragment<T>>;
+
  public:
   using Sum = SumOf<T>;
   static constexpr int team_size = 32;
+
+  /// A work-item's share of one slice of both factors, in registers.
+  class Factors {
+   public:
+    // With no move, assignment goes value by value, and so works inside device loops.
+    Factors(const Factors&) = default;
+    Factors& operator=(const Factors&) = default;
+    ~Factors() = default;
+
+   private:
+    friend MatrixTile;
+    Factors() = default;
+
+    std::vector<Val<Sum>> left_, right_;
+    Fragments left_fragments_, right_fragments_;
+  };
 
   /// A tile of zeros. Both extents are multiples of 16.
   MatrixTile(Builder& k, int rows, int columns, TensorCores allowed = TensorCores::exact)
@@ -103,32 +124,81 @@ class MatrixTile {
   }
 
   /// Adds the product of `a`, which has `depth` columns, and `b`. For `half`, `depth` is a multiple of 16,
-  /// and for TF32 of 8.
+  /// and for other types on tensor cores of 8.
   void multiply_add(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth) {
-    if constexpr (std::same_as<Sum, float>) {
-      if (on_tensor_cores_) return multiply_fragments(a, b.transposed(), depth);
-    }
-    multiply_add(a, b, depth, detail::matrix::add_product<Sum>);
+    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first)); });
   }
 
   /// The same, with `sum = step(sum, a, b)` for each product. The tile must not be on tensor cores.
   void multiply_add(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth, const auto& step) {
-    if (on_tensor_cores_) detail::refuse("a tile with a step of its own needs TensorCores::never");
+    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first), step); });
+  }
+
+  /// A product is a sum of slices, each of this many columns of `a` and rows of `b`. A kernel that takes them
+  /// one by one can load the next while it multiplies, even across a barrier.
+  [[nodiscard]] int slice_depth() const { return on_tensor_cores_ ? detail::matrix::fragment_depth<T> : 1; }
+
+  /// Loads the slice that starts at column `first` of `a`, which is a multiple of `slice_depth()`.
+  [[nodiscard]] Factors factors(const LocalMatrix<T>& a, const LocalMatrix<T>& b,
+                                const Val<int>& first) const {
     check(a);
     check(b);
-    const auto left = a.from((lane_ >> 3) * down().run, 0);
-    const auto right = b.transposed().from((lane_ & 7) * across().run, 0);
-    detail::matrix::repeat(k_, depth, [&](const Val<int>& l) {
-      const auto xs = load_share(left.from(0, l), down());
-      const auto ys = load_share(right.from(0, l), across());
-      auto sum = sums_.begin();
-      for (const auto& x : xs) {
-        for (const auto& y : ys) {
-          *sum = k_.var(step(*sum, x, y));  // In place, so that the factors are not all held at once.
-          ++sum;
+    Factors loaded;
+    if constexpr (std::floating_point<Sum>) {
+      if (on_tensor_cores_) {
+        loaded.right_fragments_ =
+            load_fragments(b.transposed(), detail::matrix::Side::right, columns_, first);
+        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows_, first);
+        return loaded;
+      }
+    }
+    loaded.left_ = load_share(a.from((lane_ >> 3) * down().run, 0).from(0, first), down());
+    loaded.right_ = load_share(b.transposed().from((lane_ & 7) * across().run, 0).from(0, first), across());
+    return loaded;
+  }
+
+  /// A slice whose factors are all `zero`, to start such a kernel with. On tensor cores, that is 0.
+  [[nodiscard]] Factors zero_factors(const Sum& zero = {}) const {
+    Factors zeros;
+    const auto fill = [](auto& values, int count, const auto& make) {
+      values.reserve(static_cast<std::size_t>(count));
+      for (int i = 0; i < count; ++i) values.push_back(make());
+    };
+    if (on_tensor_cores_) {
+      fill(zeros.left_fragments_, rows_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
+      fill(zeros.right_fragments_, columns_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
+    } else {
+      fill(zeros.left_, down().count, [&] { return k_.var(zero); });
+      fill(zeros.right_, across().count, [&] { return k_.var(zero); });
+    }
+    return zeros;
+  }
+
+  /// Adds the product of one slice.
+  void multiply_add(const Factors& slice) {
+    if (!on_tensor_cores_) return multiply_add(slice, detail::matrix::add_product<Sum>);
+    if constexpr (std::floating_point<Sum>) {
+      check_shape(slice.left_fragments_.size() * 16, slice.right_fragments_.size() * 16);
+      Val<Sum>* sums = sums_.data();
+      for (const auto& x : slice.left_fragments_) {
+        for (const auto& y : slice.right_fragments_) {
+          for (std::size_t part = 0; part < 2; ++part, sums += 4)
+            detail::matrix::mma<T>(k_, sums, x, y, part);
         }
       }
-    });
+    }
+  }
+
+  void multiply_add(const Factors& slice, const auto& step) {
+    if (on_tensor_cores_) detail::refuse("a tile with a step of its own needs TensorCores::never");
+    check_shape(slice.left_.size() * 4, slice.right_.size() * 8);
+    auto sum = sums_.begin();
+    for (const auto& x : slice.left_) {
+      for (const auto& y : slice.right_) {
+        *sum = k_.var(step(*sum, x, y));  // In place, so that the factors are not all held at once.
+        ++sum;
+      }
+    }
   }
 
  private:
@@ -148,6 +218,21 @@ class MatrixTile {
     if (!has_unit_stride || m.row_stride * m.column_stride % copy_width<T> != 0) {
       detail::refuse("a local matrix needs one stride of 1, and one that is a multiple of 16 bytes");
     }
+  }
+
+  void check_shape(std::size_t rows, std::size_t columns) const {
+    if (static_cast<int>(rows) != rows_ || static_cast<int>(columns) != columns_) {
+      detail::refuse(
+          "a matrix tile takes only factors that were loaded by a tile of the same shape and kind");
+    }
+  }
+
+  void for_slices(int depth, const auto& body) const {
+    if (depth < 0 || depth % slice_depth() != 0) {
+      detail::refuse(
+          "a product's depth must be 0 or more, and on tensor cores a multiple of 16 for half, else of 8");
+    }
+    detail::matrix::repeat(k_, depth / slice_depth(), [&](const Val<int>& i) { body(i * slice_depth()); });
   }
 
   template <int Run>
@@ -172,27 +257,14 @@ class MatrixTile {
     return values;
   }
 
-  void multiply_fragments(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth) {
-    namespace matrix = detail::matrix;
-    check(a);
-    check(b);
-    if (depth % matrix::fragment_depth<T> != 0) {
-      detail::refuse("on tensor cores, a product's depth must be a multiple of 16 for half, and 8 for float");
-    }
-    const auto left = matrix::lane_origin(a, lane_);
-    const auto right = matrix::lane_origin(b, lane_);
-    for (int l = 0; l < depth; l += matrix::fragment_depth<T>) {
-      std::vector<matrix::Fragment> ys;
-      ys.reserve(static_cast<std::size_t>(columns_ / 16));
-      for (int j = 0; j < columns_; j += 16) ys.push_back(matrix::load_fragment(k_, right, j, l));
-      Val<float>* sums = sums_.data();
-      for (int i = 0; i < rows_; i += 16) {
-        const auto x = matrix::load_fragment(k_, left, i, l);
-        for (const auto& y : ys) {
-          for (std::size_t part = 0; part < 2; ++part, sums += 4) matrix::mma<T>(k_, sums, x, y, part);
-        }
-      }
-    }
+  [[nodiscard]] Fragments load_fragments(const LocalMatrix<T>& m, detail::matrix::Side side, int rows,
+                                         const Val<int>& first) const {
+    const auto origin = detail::matrix::lane_origin(m, side, lane_).from(0, first);
+    Fragments fragments;
+    fragments.reserve(static_cast<std::size_t>(rows / 16));
+    for (int i = 0; i < rows; i += 16)
+      fragments.push_back(detail::matrix::load_fragment(k_, origin, side, i));
+    return fragments;
   }
 
   Builder& k_;

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
+#include <kiln/emit/text.hpp>
 #include <kiln/group/local_matrix.hpp>
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/ptx.hpp>
@@ -10,53 +12,79 @@
 // NVIDIA's `mma.sync`. Both factors are taken with the summed index as their column.
 namespace kiln::detail::matrix {
 
-/// A lane's share of 16 rows: the upper and the lower 8 of the first half of the columns, then of the second.
-using Fragment = std::array<Val<std::uint32_t>, 4>;
+template <class T>
+using Word = std::conditional_t<std::same_as<T, double>, double, std::uint32_t>;
+
+/// A lane's words of 16 rows, one for each quarter.
+template <class T>
+using Fragment = std::array<Val<Word<T>>, 4>;
+
+template <class T>
+constexpr Fragment<T> zero_fragment(Builder& k) {
+  return {k.var(Word<T>{}), k.var(Word<T>{}), k.var(Word<T>{}), k.var(Word<T>{})};
+}
 
 /// The columns of a fragment.
 template <class T>
-inline constexpr int fragment_depth = static_cast<int>(32 / sizeof(T));
+inline constexpr int fragment_depth = std::same_as<T, half> ? 16 : 8;
+
+/// The left factor's quarters go down first, and the right factor's across. Then the words of one `mma` are
+/// in adjacent registers as they are loaded; any other order costs two moves for each.
+enum class Side : std::uint8_t { left, right };
+
+/// The first row and column of a quarter.
+template <class T, class Index>
+constexpr std::array<Index, 2> quarter_origin(Side side, const Index& quarter) {
+  const Index first = quarter & 1, second = quarter >> 1;
+  return {(side == Side::left ? first : second) * 8,
+          (side == Side::left ? second : first) * (fragment_depth<T> / 2)};
+}
+
+/// `ldmatrix` deals out words of 32 bits, and can transpose only their halves.
+template <class T>
+constexpr bool suits_ldmatrix(const LocalMatrix<T>& m) {
+  return sizeof(T) == 2 || (sizeof(T) == 4 && m.column_stride == 1);
+}
 
 /// `m` moved to where this lane reads its fragments.
 template <class T>
-constexpr LocalMatrix<T> lane_origin(const LocalMatrix<T>& m, const Val<int>& lane) {
-  if constexpr (std::same_as<T, half>) {
-    if (m.column_stride == 1) return m.from(lane & 15, (lane >> 4) * 8);
-    return m.from(lane & 8, (lane >> 4) * 8 + (lane & 7));
-  } else {
-    return m.from(lane >> 2, lane & 3);
-  }
+constexpr LocalMatrix<T> lane_origin(const LocalMatrix<T>& m, Side side, const Val<int>& lane) {
+  if (!suits_ldmatrix(m)) return m.from(lane >> 2, lane & 3);
+  const auto [row, column] = quarter_origin<T>(side, lane >> 3);
+  return m.column_stride == 1 ? m.from(row + (lane & 7), column) : m.from(row, column + (lane & 7));
 }
 
 template <class T>
-constexpr Fragment load_fragment(Builder& k, const LocalMatrix<T>& origin, int row, int column) {
-  Fragment f{k.var(0U), k.var(0U), k.var(0U), k.var(0U)};
-  if constexpr (std::same_as<T, half>) {
+constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& origin, Side side, int first_row) {
+  Fragment<T> f = zero_fragment<T>(k);
+  if (suits_ldmatrix(origin)) {
     ptx(k,
         origin.column_stride == 1 ? "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                                   : "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];",
-        ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), origin.at(row, column));
+        ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), origin.at(first_row, 0));
   } else {
-    int i = 0;
-    for (auto& word : f) {
-      const Val<float> x = *origin.at(row + i % 2 * 8, column + i / 2 * 4);
-      word = ptx<std::uint32_t>(k, "cvt.rna.tf32.f32 %0, %1;", x);
-      ++i;
+    for (int quarter = 0; auto& word : f) {
+      const auto [row, column] = quarter_origin<T>(side, quarter++);
+      word = *origin.at(first_row + row, column).template reinterpret<Word<T>>();
     }
+  }
+  if constexpr (std::same_as<T, float>) {
+    for (auto& word : f) word = ptx<std::uint32_t>(k, "cvt.rna.tf32.f32 %0, %1;", bit_cast<float>(word));
   }
   return f;
 }
 
 /// Adds `a` times the upper (0) or lower (1) rows of `b` to the 16 x 8 sums, of which a lane has four.
-template <class T>
-constexpr void mma(Builder& k, Val<float>* sums, const Fragment& a, const Fragment& b, std::size_t part) {
-  ptx(k,
-      std::same_as<T, half> ? "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-                              "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                            : "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
-                              "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};",
-      ptx_inout(sums[0]), ptx_inout(sums[1]), ptx_inout(sums[2]), ptx_inout(sums[3]), a[0], a[1], a[2], a[3],
-      b[part], b[part + 2]);
+template <class T, class Sum>
+constexpr void mma(Builder& k, Val<Sum>* sums, const Fragment<T>& a, const Fragment<T>& b, std::size_t part) {
+  Text text;
+  text << "mma.sync.aligned.";
+  if (std::same_as<T, half>) text << "m16n8k16.row.col.f32.f16.f16.f32";
+  if (std::same_as<T, float>) text << "m16n8k8.row.col.f32.tf32.tf32.f32";
+  if (std::same_as<T, double>) text << "m16n8k8.row.col.f64.f64.f64.f64";
+  text << " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};";
+  ptx(k, text.view(), ptx_inout(sums[0]), ptx_inout(sums[1]), ptx_inout(sums[2]), ptx_inout(sums[3]), a[0],
+      a[1], a[2], a[3], b[2 * part], b[2 * part + 1]);
 }
 
 }  // namespace kiln::detail::matrix

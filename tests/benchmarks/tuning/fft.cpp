@@ -1,5 +1,5 @@
-// Tunes the FFT in `float` on the default device, for the lengths on the command line, and stores the winners
-// among the user's records.
+// Tunes the FFT on the default device, for the lengths on the command line, and stores the winners among the
+// user's records.
 #include <kiln/algo/fft.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/tune/records.hpp>
@@ -17,15 +17,16 @@
 namespace {
 
 using namespace kiln;
-using Complex = std::complex<float>;
 
+template <class T>
 void tune_fft(const Queue& queue, std::size_t n) {
+  using Complex = std::complex<T>;
   const bool is_cpu = queue.target().kind == DeviceKind::cpu;
   const bool is_long = n > 4096;
   const std::size_t points = std::size_t{1} << (is_cpu || is_long ? 22U : 23U);
   std::vector<Complex> host(n < points ? points / n * n : n);
   std::minstd_rand random(1);
-  std::uniform_real_distribution<float> uniform(-1, 1);
+  std::uniform_real_distribution<T> uniform(-1, 1);
   for (Complex& z : host) z = {uniform(random), uniform(random)};
   const Array<Complex> in(queue, host);
   Array<Complex> out(queue, host.size()), filtered(queue, is_long ? 0 : host.size());
@@ -35,7 +36,7 @@ void tune_fft(const Queue& queue, std::size_t n) {
 
   // A short transform and its convolution share one policy.
   const auto work = [&](const FftOptions& options) {
-    const Fft<float> fft(queue, {n}, options);
+    const Fft<T> fft(queue, {n}, options);
     fft.forward(in, out);
     if (!is_long) fft.convolve(in, in.slice(0, n), filtered);
   };
@@ -55,7 +56,7 @@ void tune_fft(const Queue& queue, std::size_t n) {
   };
   const auto search = [&](const auto& space) {
     const auto best = tune(queue, space, make, options);
-    Records().store(queue, "fft_float", {n}, best);
+    Records().store(queue, std::same_as<T, float> ? "fft_float" : "fft_double", {n}, best);
     std::printf("%zu points: %s\n", n, best.winner().configuration.to_string().c_str());
   };
 
@@ -75,13 +76,16 @@ void tune_fft(const Queue& queue, std::size_t n) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2) {
-    std::fputs("usage: tune_fft LENGTH...\n", stderr);
+  const bool is_double = argc > 1 && std::string(argv[1]) == "--double";
+  const std::span lengths(argv + (is_double ? 2 : 1), argv + argc);
+  if (lengths.empty()) {
+    std::fputs("usage: tune_fft [--double] LENGTH...\n", stderr);
     return 1;
   }
   try {
     const Queue queue;
-    for (const char* length : std::span(argv + 1, argv + argc)) tune_fft(queue, std::stoul(length));
+    for (const char* length : lengths)
+      (is_double ? tune_fft<double> : tune_fft<float>)(queue, std::stoul(length));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tune_fft: %s\n", error.what());
     return 1;

@@ -8,9 +8,9 @@
 #include <numbers>
 #include <random>
 
-#include "../bench.hpp"
-#include "../cuda/cufft_plan.hpp"
-#include "peers.hpp"
+#include "bench.hpp"
+#include "cuda/cufft_plan.hpp"
+#include "fft_peers/peers.hpp"
 
 namespace {
 
@@ -56,8 +56,8 @@ bench::Result fft_result(const std::string& peer, const std::vector<double>& tim
           .note = to_string(fft.policy())};
 }
 
-bench::Result against_opencl(const kiln::Queue& queue, std::size_t n, const std::string& peer,
-                             decltype(bench::plan_clfft) plan) {
+[[maybe_unused]] bench::Result against_opencl(const kiln::Queue& queue, std::size_t n,
+                                              const std::string& peer, decltype(bench::plan_clfft) plan) {
   const Signal x = random_batch(queue, n);
   const kiln::Array<Complex> fresh(queue, x);
   kiln::Array<Complex> data = fresh.clone();
@@ -78,11 +78,14 @@ bench::Result against_opencl(const kiln::Queue& queue, std::size_t n, const std:
   return fft_result(peer, bench::best_times(9, {contender(ours, "Kiln"), contender(theirs, peer)}), x, fft);
 }
 
+#ifdef KILN_BENCH_CLFFT
 const bench::Add clfft_1024("fft_1024_clfft", [](const kiln::Queue& queue) {
   const bench::Result result = against_opencl(queue, 1024, "clFFT", bench::plan_clfft);
   return bench::is_gpu(queue) ? result : result.at_least(3);
 });
+#endif
 
+#ifdef KILN_BENCH_VKFFT
 bench::Add vkfft_row(std::size_t n) {
   return {"fft_" + std::to_string(n) + "_vkfft",
           [n](const kiln::Queue& queue) {
@@ -91,6 +94,7 @@ bench::Add vkfft_row(std::size_t n) {
           bench::Devices::gpu_only};
 }
 const bench::Add vkfft_rows[] = {vkfft_row(1024), vkfft_row(4096)};
+#endif
 
 #ifdef KILN_BENCH_CUDA
 
