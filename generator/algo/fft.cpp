@@ -63,7 +63,7 @@ class Plan {
     const std::size_t batch = checked_batch(in, size(to_real), out, size(from_real), hooks);
     if (batch == 0) return;
     const Region input = separated(in, out);
-    Schedule<T> schedule(queue_, planner_, tables_, out);
+    Schedule<T> schedule(queue_, planner_, tables_, input);
     // An inverse that ends in real numbers takes the adjacent axis last, since that is the halved one.
     const std::vector<Axis> axes = axes_of(batch, from_real || to_real, to_real);
     const double sign = is_inverse ? -1 : 1, factor = scale(is_inverse);
@@ -87,7 +87,7 @@ class Plan {
     if (batch == 0) return;
     const Region input = separated(in, out);
     const Region factors = spectrum.overlaps(out) ? spectrum.clone() : spectrum;
-    Schedule<T> schedule(queue_, planner_, tables_, out);
+    Schedule<T> schedule(queue_, planner_, tables_, input);
     const std::vector<Axis> there = axes_of(batch, false, false), back(there.rbegin(), there.rend());
     const double factor = scale(false) * scale(true);
     const Source<T> source = P::reader(input, row(false), &hooks.load);

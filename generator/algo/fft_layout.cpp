@@ -14,7 +14,8 @@ namespace kiln {
 
 std::string to_string(const FftPolicy& policy) {
   return detail::join("radix=", policy.radix, " group=", policy.group, " columns=", policy.columns,
-                      " pass_length=", policy.pass_length, " simd=", policy.simd ? 1 : 0);
+                      " pass_length=", policy.pass_length, " simd=", policy.simd ? 1 : 0,
+                      " prefetch=", policy.prefetch);
 }
 
 namespace detail::fft {
@@ -139,7 +140,8 @@ FftPolicy tuned_policy(const Queue& queue, const char* name, std::size_t size) {
               .group = choice->value_or("group", policy.group),
               .columns = choice->value_or("columns", policy.columns),
               .pass_length = choice->value_or("pass_length", policy.pass_length),
-              .simd = choice->value_or("simd", policy.simd ? 1 : 0) != 0};
+              .simd = choice->value_or("simd", policy.simd ? 1 : 0) != 0,
+              .prefetch = choice->value_or("prefetch", policy.prefetch)};
   }
   return policy;
 }
@@ -149,6 +151,7 @@ void check_policy(const FftPolicy& policy) {
   check_range("group", policy.group, 1, 1024);
   check_range("columns", policy.columns, 1, 64);
   check_range("pass_length", policy.pass_length, 16, longest_line);
+  check_range("prefetch", policy.prefetch, 0, 256);
 }
 
 }  // namespace detail::fft

@@ -83,9 +83,13 @@ struct Axis {
 template <class T>
 class Schedule {
  public:
-  /// `placeholder` is any region.
-  Schedule(const Queue& queue, const Planner& planner, Tables<T>& tables, const Region& placeholder)
-      : queue_(queue), planner_(planner), tables_(tables), spares_{placeholder, placeholder, placeholder} {}
+  /// `input` is what the first kernel loads.
+  Schedule(const Queue& queue, const Planner& planner, Tables<T>& tables, const Region& input)
+      : queue_(queue),
+        planner_(planner),
+        tables_(tables),
+        input_bytes_(input.reinterpreted(1)),
+        spares_{input, input, input} {}
 
   /// Adds a forward transform. `source` and `sink` may be the same elements.
   void transform(const Axis& axis, const Source<T>& source, const Sink<T>& sink) {
@@ -188,7 +192,18 @@ class Schedule {
 
     const auto per_group = static_cast<std::size_t>(bound.layout.lines);
     const std::size_t items = policy.simd ? 1 : per_group * static_cast<std::size_t>(bound.layout.items);
+    const Target& target = planner_.target;
+    const bool prefetches =
+        target.ptx >= 90 && !target.checked && &pass == &passes_.front() && !shape.loads_across();
+    const auto distance =
+        prefetches ? std::size_t{1024} * static_cast<std::size_t>(policy.prefetch * target.compute_units) : 0;
+    const std::size_t share = distance == 0 ? 0 : input_bytes_.size() / lines * per_group;
+    const auto ahead = distance == 0 ? algo::ArraySlot<std::uint8_t>()
+                                     : call.read<std::uint8_t>(input_bytes_, algo::Reach::anywhere, "ahead");
+    call.key(distance, share);
+
     call.launch(grid((lines + per_group - 1) / per_group * items), [&](Frame& frame) {
+      if (distance != 0) prefetch_share(frame.builder(), frame.read(ahead), share, distance);
       if (policy.simd)
         record_simd_kernel(frame, bound);
       else
@@ -199,8 +214,9 @@ class Schedule {
   const Queue& queue_;
   const Planner& planner_;
   Tables<T>& tables_;
+  Region input_bytes_;
   std::vector<Pass> passes_;
-  std::array<Region, 3> spares_;
+  std::array<Region, 3> spares_;  ///< Placeholders until `run`.
   std::array<std::size_t, 3> spare_sizes_{};
 };
 

@@ -102,9 +102,12 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   const int units = device.target().compute_units;
   const Matrices& c = problem.c;
   GemmPolicy p = default_policy(device, arithmetic);
+  const auto keeps_busy = [&](const GemmPolicy& other) {
+    return 4 * problem.tiles(other) >= 3 * Long{units};
+  };
   const auto fills_device = [&](const GemmPolicy& other) {
     return broken_rule(other, arithmetic) == nullptr && fits(other, arithmetic, device) &&
-           other.rows <= c.rows && other.columns <= c.columns && 4 * problem.tiles(other) >= 3 * Long{units};
+           other.rows <= c.rows && other.columns <= c.columns && keeps_busy(other);
   };
   const auto suits = [&](const Choice& choice) { return fills_device(recorded_policy(choice, p)); };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
@@ -122,7 +125,7 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   }
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
-  if (problem.tiles(p) < units) {
+  if (!keeps_busy(p)) {
     p.splits = static_cast<int>(
         std::clamp<Long>(std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128), 1, 1024));
   }

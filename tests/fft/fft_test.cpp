@@ -177,6 +177,14 @@ TEST_CASE_TEMPLATE("sweep of real transforms and convolutions" * doctest::skip()
   }
 }
 
+TEST_CASE_TEMPLATE("sweep of batches that outrun the prefetch" * doctest::skip(), T, float, double) {
+  const Queue queue;
+  for (const std::size_t n : Lengths{3, 101, 1001, 1024}) {
+    if (is_my_turn()) check_complex<T>(queue, {n}, 1000000 / n);
+    if (is_my_turn()) check_real<T>(queue, {n}, 1000000 / n);
+  }
+}
+
 TEST_CASE("sweep of policies" * doctest::skip()) {
   const Queue queue;
   for (const FftPolicy& policy :

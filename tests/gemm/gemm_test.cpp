@@ -256,6 +256,15 @@ TEST_CASE("the manual's epilogue and semiring") {
                                      [](float s, float x, float y) { return std::min(s, x + 2 * y); }));
 }
 
+TEST_CASE("a semiring's zero takes the type of the elements") {
+  const Queue queue;
+  if (!queue.target().fp64) return;
+  Array<double> x(queue, {0, 5, 9, 7, 0, 1, 2, 8, 0});
+  const auto paths = view(x, {3, 3});
+  gemm(Semiring{INFINITY, Minimum(), Plus()}, paths, paths, paths);
+  CHECK(x.to_vector() == std::vector<double>{0, 5, 6, 3, 0, 1, 2, 7, 0});
+}
+
 TEST_CASE("bad shapes and policies are refused, and C is kept") {
   const Queue queue;
   Array<float> c(queue, 12, 1.0F);

@@ -160,16 +160,17 @@ GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<h
 }
 
 /// The same, with the product taken in a semiring. `alpha` and `beta` keep their ordinary meaning.
-template <GemmElement T, std::size_t Rank, class Add, class Multiply, class... Fused>
-  requires(Rank == 2 || Rank == 3)
-GemmPolicy gemm(const Semiring<T, Add, Multiply>& semiring, const ArrayView<T, Rank>& c,
+template <GemmElement T, std::size_t Rank, class Add, class Multiply, class Zero, class... Fused>
+  requires(std::floating_point<T> && (Rank == 2 || Rank == 3))
+GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T, Rank>& c,
                 const detail::product::Factor<T, Rank>& a, const detail::product::Factor<T, Rank>& b,
                 const GemmOptions<SumOf<T>>& options = {}, const Fused&... fused) {
   const auto key = [&](detail::algo::Call& call) {
     call.key_function(semiring.add);
     call.key_function(semiring.multiply);
   };
-  const detail::product::ErasedSemiring<T> erased{semiring.zero, semiring.add, semiring.multiply, key};
+  const detail::product::ErasedSemiring<T> erased{static_cast<T>(semiring.zero), semiring.add,
+                                                  semiring.multiply, key};
   return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
                                       &erased, std::in_place, fused...);
 }

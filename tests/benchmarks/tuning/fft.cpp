@@ -23,7 +23,7 @@ void tune_fft(const Queue& queue, std::size_t n) {
   using Complex = std::complex<T>;
   const bool is_cpu = queue.target().kind == DeviceKind::cpu;
   const bool is_long = n > 4096;
-  const std::size_t points = std::size_t{1} << (is_cpu || is_long ? 22U : 23U);
+  const std::size_t points = std::size_t{1} << (is_cpu || is_long ? 22U : 25U);
   std::vector<Complex> host(n < points ? points / n * n : n);
   std::minstd_rand random(1);
   std::uniform_real_distribution<T> uniform(-1, 1);
@@ -50,7 +50,8 @@ void tune_fft(const Queue& queue, std::size_t n) {
   }
 
   const auto make = [&](const Configuration& c) {
-    const FftPolicy policy{c["radix"], c["group"], c["columns"], c["pass_length"], c["simd"] != 0};
+    const FftPolicy policy{c["radix"],       c["group"],     c["columns"],
+                           c["pass_length"], c["simd"] != 0, c["prefetch"]};
     const Candidate launches = detail::algo::rehearse(queue, [&] { work({.policy = policy}); });
     return is_long ? launches.with_scratch(scratch) : launches;
   };
@@ -63,13 +64,13 @@ void tune_fft(const Queue& queue, std::size_t n) {
   const auto one_pass = param<"pass_length">(512);
   if (is_cpu) {
     search(search_space(param<"radix">(8, 4, 16), param<"group">(128), param<"columns">(16), one_pass,
-                        param<"simd">(1)));
+                        param<"simd">(1), param<"prefetch">(0)));
   } else if (is_long) {
     search(search_space(param<"radix">(16, 8), param<"group">(128, 256), param<"columns">(16, 32), one_pass,
-                        param<"simd">(0)));
+                        param<"simd">(0), param<"prefetch">(16)));
   } else {
-    search(search_space(param<"radix">(16, 8, 32), param<"group">(128, 64, 256), param<"columns">(16),
-                        one_pass, param<"simd">(0)));
+    search(search_space(param<"radix">(16, 8, 32), param<"group">(128, 256), param<"columns">(16), one_pass,
+                        param<"simd">(0), param<"prefetch">(16, 0, 8)));
   }
 }
 

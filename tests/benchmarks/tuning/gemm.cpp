@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <map>
 #include <random>
 #include <string>
 
@@ -40,7 +41,7 @@ auto items_space(int sum_bytes, int native_bytes) {
 /// The form for GPUs, with tiles of 4 or 8 teams: the largest that keep the device busy, and half that size.
 auto groups_space(int element_bytes, std::size_t area, int compute_units) {
   const int depth = element_bytes == 2 ? 32 : 8;
-  const int most_sums = element_bytes <= 4 ? 4096 : 2048;
+  const int most_sums = 16384 / std::max(element_bytes, 4);
   const int largest =
       static_cast<int>(std::clamp<std::size_t>(area * 4 / 3 / static_cast<std::size_t>(compute_units),
                                                64 * 64, static_cast<std::size_t>(8 * most_sums)));
@@ -106,16 +107,21 @@ void tune_product(const std::string& type, std::size_t m, std::size_t n, std::si
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string type = argc == 6 ? argv[1] : "";
-  if (type != "float" && type != "tf32" && type != "half" && type != "double") {
-    std::fputs("usage: tune_gemm float|tf32|half|double M N K SECONDS\n", stderr);
+  const std::map<std::string, decltype(&tune_product<float>)> tuners{
+      {"half", tune_product<half>},
+      {"tf32", tune_product<float>},
+      {"float", tune_product<float>},
+      {"double", tune_product<double>},
+      {"complex_float", tune_product<std::complex<float>>},
+      {"complex_double", tune_product<std::complex<double>>}};
+  if (argc != 6 || !tuners.contains(argv[1])) {
+    std::fputs("usage: tune_gemm half|tf32|float|double|complex_float|complex_double M N K SECONDS\n",
+               stderr);
     return 2;
   }
-  auto* run = &tune_product<float>;
-  if (type == "half") run = &tune_product<half>;
-  if (type == "double") run = &tune_product<double>;
   try {
-    run(type, std::stoul(argv[2]), std::stoul(argv[3]), std::stoul(argv[4]), std::stod(argv[5]));
+    tuners.at(argv[1])(argv[1], std::stoul(argv[2]), std::stoul(argv[3]), std::stoul(argv[4]),
+                       std::stod(argv[5]));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tune_gemm: %s\n", error.what());
     return 1;
