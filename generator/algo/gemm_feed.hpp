@@ -75,7 +75,9 @@ class TileShare {
 template <class T>
 class Feed {
  public:
-  Feed(Call& call, const Job<T>& job, const Matrices& m, int width, bool is_ready, const char* name)
+  /// Teams read `team_width` of a tile's `width` rows.
+  Feed(Call& call, const Job<T>& job, const Matrices& m, int width, int team_width, bool is_ready,
+       const char* name)
       : source_(call, m, name),
         outside_(job.zero()),
         width_(width),
@@ -85,15 +87,22 @@ class Feed {
         along_rows_(m.panel == 0 && m.column_stride == 1 &&
                     !(is_ready && m.transposed().has_whole_runs(copy_width<T>))),
         keeps_rows_(is_ready && along_rows_),
-        pitch_(keeps_rows_ ? depth_ + job.arithmetic.row_padding() : width + job.arithmetic.padding()) {
-    call.key(width, is_ready, is_ready && has_edges_, along_rows_);
+        is_swizzled_(std::same_as<T, half> && (keeps_rows_ ? depth_ : team_width) % 64 == 0),
+        pitch_(keeps_rows_ ? depth_ : width) {
+    // Padding is simpler, but `half` is bound by local memory, and gains from lines that stay aligned.
+    if (!is_swizzled_) pitch_ += keeps_rows_ ? job.arithmetic.row_padding() : job.arithmetic.padding();
+    call.key(width, is_ready, is_ready && has_edges_, along_rows_, is_swizzled_);
   }
 
-  /// The elements of one stage.
-  [[nodiscard]] int size() const { return pitch_ * (keeps_rows_ ? width_ : depth_); }
+  /// Local memory for this many stages, aligned to 128 bytes. Copies that straddle such lines are slower.
+  [[nodiscard]] Local<T> ring(Builder& k, int stages) const {
+    using Banks = Vec<std::uint64_t, 16>;
+    const Long count = pieces(Long{sizeof(T)} * size() * stages, sizeof(Banks));
+    return k.local<Banks>(static_cast<std::size_t>(count), "ring").template reinterpret<T>();
+  }
 
   [[nodiscard]] LocalMatrix<T> stage(const Local<T>& ring, const Val<int>& index) const {
-    return {ring + index * size(), keeps_rows_ ? pitch_ : 1, keeps_rows_ ? 1 : pitch_};
+    return {ring + index * size(), keeps_rows_ ? pitch_ : 1, keeps_rows_ ? 1 : pitch_, is_swizzled_};
   }
 
   /// Fills `to` with the tile that starts at `first` if that `exists`, and else with anything.
@@ -101,7 +110,9 @@ class Feed {
              Part part = {}) const {
     Builder& k = f.builder();
     const TileShare share(k, width_, depth_, along_rows_, is_ready_ ? copy_width<T> : 1);
-    const auto mine = to.from(share.row(), share.column());
+    const auto mine = [&](const Val<int>& i, const Val<int>& l) {
+      return to.at(share.row(), share.column(), i, l);
+    };
     const GemmIndex at{first.batch, first.row + share.row(), first.column + share.column()};
     const auto moved = [&](const Val<int>& i, const Val<int>& l) -> GemmIndex {
       return {at.batch, at.row + i, at.column + l};
@@ -109,7 +120,7 @@ class Feed {
     if (is_ready_) {
       const auto from = source_.address(f, first) + source_.distance(f, share.row(), share.column());
       const auto copy = [&](const Val<int>& i, const Val<int>& l) {
-        copy_async(k, mine.from(i, l).data, from + source_.distance(f, i, l),
+        copy_async(k, mine(i, l), from + source_.distance(f, i, l),
                    has_edges_ ? source_.contains(f, moved(i, l)) : exists);
       };
       share.each(copy, part);
@@ -118,13 +129,16 @@ class Feed {
       k.if_(exists, [&] {
         share.each([&](const Val<int>& i, const Val<int>& l) {
           const auto x = source_.element(f, moved(i, l), outside_);
-          *mine.from(i, l).data = x;
+          *mine(i, l) = x;
         });
       });
     }
   }
 
  private:
+  /// The elements of one stage.
+  [[nodiscard]] int size() const { return pitch_ * (keeps_rows_ ? width_ : depth_); }
+
   Source<T> source_;
   T outside_;
   int width_;
@@ -133,6 +147,7 @@ class Feed {
   bool has_edges_;
   bool along_rows_;
   bool keeps_rows_;
+  bool is_swizzled_;
   int pitch_;
 };
 

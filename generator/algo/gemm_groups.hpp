@@ -16,7 +16,7 @@ void pack_for_groups(const Job<T>& job, const Matrices& m, const Matrices& panel
   const int width = panels.panel, depth = job.policy.depth, items = group_size(job.policy);
   const int down = static_cast<int>(pieces(m.rows, width)), steps = panels.columns / depth;
   Call call = job.call("gemm_pack");
-  const Feed<T> feed(call, job, m, width, false, "matrix");
+  const Feed<T> feed(call, job, m, width, 1, false, "matrix");
   const Sink<T> sink(call, panels, "panels");
   const auto down_slot = call.value(down, "tiles_down"), steps_slot = call.value(steps, "steps");
   call.launch(grid(Long{items} * steps * down * panels.batches), [&](Frame& f) {
@@ -25,15 +25,14 @@ void pack_for_groups(const Job<T>& job, const Matrices& m, const Matrices& panel
     const auto panel = k.group_id<int>(0) / f.value(steps_slot);
     const GemmIndex first{panel / f.value(down_slot), panel % f.value(down_slot) * width,
                           k.group_id<int>(0) % f.value(steps_slot) * depth};
-    const auto tile = feed.stage(aligned_local<T>(k, feed.size()), 0);
+    const auto tile = feed.stage(feed.ring(k, 1), 0);
     feed.fetch(f, tile, first, true);
     k.barrier();
     const TileShare share(k, width, depth, false, copy_width<T>);
     const auto to = sink.address(f, first) + sink.distance(f, share.row(), share.column());
-    const auto from = tile.from(share.row(), share.column());
     share.each([&](const Val<int>& i, const Val<int>& l) {
       *(to + sink.distance(f, i, l)).template reinterpret<matrix::Chunk>() =
-          *from.from(i, l).data.template reinterpret<matrix::Chunk>();
+          *tile.at(share.row(), share.column(), i, l).template reinterpret<matrix::Chunk>();
     });
   });
 }
@@ -43,8 +42,8 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
                         const Matrices* partial) {
   const GemmPolicy& p = job.policy;
   Call call = job.call("gemm");
-  const Feed<T> a(call, job, left, p.rows, is_ready(job, left), "a");
-  const Feed<T> b(call, job, right, p.columns, is_ready(job, right), "b");
+  const Feed<T> a(call, job, left, p.rows, p.team_rows, is_ready(job, left), "a");
+  const Feed<T> b(call, job, right, p.columns, p.team_columns, is_ready(job, right), "b");
   const Tiling tiling(call, job.problem, p);
   const Output<T> output(call, job, partial);
 
@@ -52,8 +51,8 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
     Builder& k = f.builder();
     k.require_local_size(group_size(p));
     const Work work = tiling.work(f);
-    const auto ring_a = aligned_local<T>(k, a.size() * p.stages);
-    const auto ring_b = aligned_local<T>(k, b.size() * p.stages);
+    const auto ring_a = a.ring(k, p.stages);
+    const auto ring_b = b.ring(k, p.stages);
     const auto fetch = [&](const Val<int>& step, const Val<int>& stage, Part part) {
       const GemmIndex& first = work.first;
       a.fetch(f, a.stage(ring_a, stage), {first.batch, first.row, step * p.depth}, step < work.end, part);

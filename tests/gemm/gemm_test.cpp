@@ -15,6 +15,8 @@ using test::Product;
 namespace {
 
 constexpr GemmPolicy small_groups{.rows = 32, .columns = 16, .team_rows = 16, .team_columns = 16, .band = 2};
+/// With `half`, these tiles are swizzled in every layout.
+constexpr GemmPolicy swizzled{.rows = 64, .columns = 64, .depth = 64, .team_rows = 64, .team_columns = 64};
 constexpr test::Storage padded_rows{false, 3, 1};
 constexpr test::Storage padded_columns{true, 2, 5};
 
@@ -58,6 +60,10 @@ void sweep(const Queue& queue, bool tf32 = false) {
     check_product<T, SumOf<T>>(
         queue, {72, 136, 104, 2, {a, 8, 8}, {b, 16}, {false, 2}},
         {.beta = 1, .tf32 = tf32, .policy = changed(has_room ? wide : small_groups, 1 + layout % 3, false)});
+    if (std::same_as<T, half>) {
+      check_product<T>(queue, {136, 72, 200, 1, {a}, {b}}, {.policy = swizzled});
+      check_product<T>(queue, {67, 65, 70, 1, {a}, {b}}, {.policy = changed(swizzled, 1, a == b)});
+    }
     check_product<T>(queue, {67, 130, 45, 1, {a, 1, 1}, {b, 2, 3}, {a != b, 1, 2}},
                      {.alpha = 2, .beta = -1, .tf32 = tf32});
   }
@@ -101,6 +107,22 @@ TEST_CASE("the manual's tile adds a product") {
     CHECK(source(tile_product, ampere).find(instruction) != std::string::npos);
     CHECK(source(tile_product).find(instruction) == std::string::npos);
   }
+}
+
+TEST_CASE("double takes tensor cores only on request, and only where they exist") {
+  const auto uses_them = [](TensorCores allowed, int capability) {
+    const auto square = kernel("square", [=](Builder& k, Global<double> c) {
+      k.require_local_size(32);
+      const LocalMatrix<double> m{aligned_local<double>(k, 16 * 16), 16, 1};
+      MatrixTile<double> sums(k, 16, 16, allowed);
+      sums.multiply_add(m, m, 8);
+      sums.store(view<16, 16>(c));
+    });
+    return source(square, {.fp64 = true, .ptx = capability}).find("mma.sync") != std::string::npos;
+  };
+  CHECK(uses_them(TensorCores::fp64, 90));
+  CHECK_FALSE(uses_them(TensorCores::fp64, 80));
+  CHECK_FALSE(uses_them(TensorCores::exact, 90));
 }
 
 TEST_CASE("a tile refuses odd extents and broken teams") {
@@ -149,6 +171,12 @@ TEST_CASE("aligned factors whose edges cut tiles need no copies, and half may su
   check_product<half, float>(queue, {40, 24, 56, 2, {false, 8}, {false, 8, 8}},
                              {.beta = 2, .policy = small_groups});
   CHECK(scratch_statistics(queue).needed == 0);
+}
+
+TEST_CASE("large: swizzled tiles, by rows and by columns") {
+  GemmPolicy policy = swizzled;
+  policy.rows = policy.team_rows = 16;
+  check_product<half>(Queue(), {24, 72, 80}, {.policy = policy});
 }
 
 TEST_CASE("items compute on vectors of any width") {

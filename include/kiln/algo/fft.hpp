@@ -20,12 +20,12 @@ struct FftPolicy {
   int columns = 16;       ///< The lines in a group where their elements are not adjacent, from 1 to 64.
   int pass_length = 512;  ///< The longest factor of a length that takes several passes, from 16 to 4096.
   bool simd = false;      ///< The form for CPUs: one work-item, with a line in each lane of its vectors.
-  int prefetch = 16;  ///< How far ahead a GPU may cache the input: KiB for each compute unit, from 0 to 256.
+  int prefetch = 8;  ///< How far ahead a GPU may cache the input: KiB for each compute unit, from 0 to 256.
 
   friend bool operator==(const FftPolicy&, const FftPolicy&) = default;
 };
 
-/// Such as "radix=16 group=128 columns=16 pass_length=512 simd=0 prefetch=16".
+/// Such as "radix=16 group=128 columns=16 pass_length=512 simd=0 prefetch=8".
 [[nodiscard]] std::string to_string(const FftPolicy& policy);
 
 /// What the results are divided by, where N is the product of the lengths.

@@ -11,15 +11,29 @@ struct LocalMatrix {
   Local<T> data;
   int row_stride;
   int column_stride;
+  /// Whether, in dense line `i`, the 16 bytes with the number `j` are kept at `j ^ (i % 8)`. That spreads
+  /// them over the memory's banks with no padding. The long stride is then a multiple of 128 bytes.
+  bool swizzled = false;
 
-  /// The part that starts at this element.
+  /// The part that starts at this element. If swizzled, that is at multiples of 8 lines and of 128 bytes.
   [[nodiscard]] constexpr LocalMatrix from(const Val<int>& row, const Val<int>& column) const {
-    return {data + (row * row_stride + column * column_stride), row_stride, column_stride};
+    return {data + (row * row_stride + column * column_stride), row_stride, column_stride, swizzled};
   }
-  [[nodiscard]] constexpr LocalMatrix transposed() const { return {data, column_stride, row_stride}; }
+  [[nodiscard]] constexpr LocalMatrix transposed() const {
+    return {data, column_stride, row_stride, swizzled};
+  }
+
   /// The address of an element.
-  [[nodiscard]] constexpr Local<T> at(int row, int column) const {
-    return data + (row * row_stride + column * column_stride);
+  [[nodiscard]] constexpr Local<T> at(int row, int column) const { return at(0, 0, row, column); }
+
+  /// The address of the element `down` and `across` from another. Constants given there cost no register.
+  [[nodiscard]] constexpr Local<T> at(const Val<int>& row, const Val<int>& column, const Val<int>& down,
+                                      const Val<int>& across) const {
+    if (!swizzled) return from(row, column).from(down, across).data;
+    if (column_stride != 1 && row_stride == 1) return transposed().at(column, row, across, down);
+    constexpr int run = 16 / sizeof(T), span = 8 * run;
+    const auto place = (column + (across & (span - 1))) ^ (((row + (down & 7)) & 7) * run);
+    return data + (row * row_stride + place) + (down * row_stride + (across & -span));
   }
 };
 

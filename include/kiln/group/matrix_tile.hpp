@@ -152,8 +152,8 @@ class MatrixTile {
         return loaded;
       }
     }
-    loaded.left_ = load_share(a.from((lane_ >> 3) * down().run, 0).from(0, first), down());
-    loaded.right_ = load_share(b.transposed().from((lane_ & 7) * across().run, 0).from(0, first), across());
+    loaded.left_ = load_share(a, down(), lane_ >> 3, first);
+    loaded.right_ = load_share(b.transposed(), across(), lane_ & 7, first);
     return loaded;
   }
 
@@ -215,8 +215,10 @@ class MatrixTile {
 
   static void check(const LocalMatrix<T>& m) {
     const bool has_unit_stride = m.row_stride == 1 || m.column_stride == 1;
-    if (!has_unit_stride || m.row_stride * m.column_stride % copy_width<T> != 0) {
-      detail::refuse("a local matrix needs one stride of 1, and one that is a multiple of 16 bytes");
+    if (!has_unit_stride || m.row_stride * m.column_stride % ((m.swizzled ? 8 : 1) * copy_width<T>) != 0) {
+      detail::refuse(
+          "a local matrix needs one stride of 1, and one that is a multiple of 16 bytes, or if it is "
+          "swizzled of 128");
     }
   }
 
@@ -241,11 +243,12 @@ class MatrixTile {
     for (int i = 0; i < Run; ++i) values.push_back(run[i]);
   }
 
-  [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const Share& share) const {
+  [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const Share& share,
+                                                 const Val<int>& rank, const Val<int>& column) const {
     std::vector<Val<Sum>> values;
     values.reserve(static_cast<std::size_t>(share.count));
     while (std::ssize(values) < share.count) {
-      const Local<T> first = m.at(share.offset(static_cast<int>(values.size())), 0);
+      const Local<T> first = m.at(rank * share.run, 0, share.offset(static_cast<int>(values.size())), column);
       if constexpr (std::floating_point<T>) {
         if (m.row_stride == 1) {
           share.run == 4 ? load_run<copy_width<T>>(values, first) : load_run<2>(values, first);
@@ -259,11 +262,10 @@ class MatrixTile {
 
   [[nodiscard]] Fragments load_fragments(const LocalMatrix<T>& m, detail::matrix::Side side, int rows,
                                          const Val<int>& first) const {
-    const auto origin = detail::matrix::lane_origin(m, side, lane_).from(0, first);
     Fragments fragments;
     fragments.reserve(static_cast<std::size_t>(rows / 16));
     for (int i = 0; i < rows; i += 16)
-      fragments.push_back(detail::matrix::load_fragment(k_, origin, side, i));
+      fragments.push_back(detail::matrix::load_fragment(k_, m, side, lane_, i, first));
     return fragments;
   }
 

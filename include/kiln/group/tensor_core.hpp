@@ -46,26 +46,30 @@ constexpr bool suits_ldmatrix(const LocalMatrix<T>& m) {
   return sizeof(T) == 2 || (sizeof(T) == 4 && m.column_stride == 1);
 }
 
-/// `m` moved to where this lane reads its fragments.
+/// The row and column of a fragment at which this lane reads.
 template <class T>
-constexpr LocalMatrix<T> lane_origin(const LocalMatrix<T>& m, Side side, const Val<int>& lane) {
-  if (!suits_ldmatrix(m)) return m.from(lane >> 2, lane & 3);
+constexpr std::array<Val<int>, 2> lane_origin(const LocalMatrix<T>& m, Side side, const Val<int>& lane) {
+  if (!suits_ldmatrix(m)) return {lane >> 2, lane & 3};
   const auto [row, column] = quarter_origin<T>(side, lane >> 3);
-  return m.column_stride == 1 ? m.from(row + (lane & 7), column) : m.from(row, column + (lane & 7));
+  if (m.column_stride == 1) return {row + (lane & 7), column};
+  return {row, column + (lane & 7)};
 }
 
+/// The fragment of `m` that starts at `top` and `left`.
 template <class T>
-constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& origin, Side side, int first_row) {
+constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& m, Side side, const Val<int>& lane,
+                                    int top, const Val<int>& left) {
+  const auto [row, column] = lane_origin(m, side, lane);
   Fragment<T> f = zero_fragment<T>(k);
-  if (suits_ldmatrix(origin)) {
+  if (suits_ldmatrix(m)) {
     ptx(k,
-        origin.column_stride == 1 ? "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                                  : "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];",
-        ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), origin.at(first_row, 0));
+        m.column_stride == 1 ? "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                             : "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];",
+        ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), m.at(row, column, top, left));
   } else {
     for (int quarter = 0; auto& word : f) {
-      const auto [row, column] = quarter_origin<T>(side, quarter++);
-      word = *origin.at(first_row + row, column).template reinterpret<Word<T>>();
+      const auto [down, across] = quarter_origin<T>(side, quarter++);
+      word = *m.at(row, column, top + down, left + across).template reinterpret<Word<T>>();
     }
   }
   if constexpr (std::same_as<T, float>) {

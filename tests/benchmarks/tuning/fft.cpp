@@ -67,10 +67,10 @@ void tune_fft(const Queue& queue, std::size_t n) {
                         param<"simd">(1), param<"prefetch">(0)));
   } else if (is_long) {
     search(search_space(param<"radix">(16, 8), param<"group">(128, 256), param<"columns">(16, 32), one_pass,
-                        param<"simd">(0), param<"prefetch">(16)));
+                        param<"simd">(0), param<"prefetch">(8)));
   } else {
     search(search_space(param<"radix">(16, 8, 32), param<"group">(128, 256), param<"columns">(16), one_pass,
-                        param<"simd">(0), param<"prefetch">(16, 0, 8)));
+                        param<"simd">(0), param<"prefetch">(8, 0, 4, 16)));
   }
 }
 
