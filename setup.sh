@@ -60,6 +60,8 @@ need_optional_packages() {
   need '^libsocl-1\.[0-9]' has_library libsocl
   for tool in clang-15 llvm-spirv-15; do need "$tool" has_program "$tool"; done
   need libclblast-dev has_header clblast.h
+  need libclfft-dev has_header clFFT.h
+  need libvkfft-dev has_header vkFFT.h
   need spirv-tools has_program spirv-val
   need python3-pyopencl /usr/bin/python3 -c 'import pyopencl'
 }
