@@ -11,15 +11,13 @@ namespace {
 constexpr std::size_t vector_alignment = 16;
 
 bool is_same_memory(const Region& a, const Region& b) {
-  return a.native() == b.native() && a.offset() == b.offset() && a.size() == b.size() &&
-         a.element_bytes() == b.element_bytes();
+  return a.offset() == b.offset() && a.size() == b.size() && a.element_bytes() == b.element_bytes() &&
+         a.native() == b.native();
 }
 
 }  // namespace
 
 Call::Call(const Queue& queue, const char* name) : queue_(&queue), name_(name) {
-  entries_.reserve(12);
-  key_.reserve(384);
   key(reinterpret_cast<std::uintptr_t>(name));
 }
 
@@ -30,21 +28,17 @@ Call Call::renamed(const char* name) const {
   return other;
 }
 
-void Call::add_key(std::uint64_t number) {
-  key_.append(reinterpret_cast<const char*>(&number), sizeof(number));
-}
-
 std::size_t Call::add_array(const Region& region, const void* type, Declare declare, bool is_written,
                             Reach reach, const char* name) {
   const Target& target = region.queue().device().target();
-  auto entry = std::ranges::find_if(entries_, [&](const Entry& other) {
+  auto* entry = std::ranges::find_if(entries_, [&](const Entry& other) {
     return other.region != nullptr && other.type == type && is_same_memory(*other.region, region);
   });
   if (entry == entries_.end()) {
     const bool is_aligned =
         target.kind != DeviceKind::cpu && region.offset() * region.element_bytes() % vector_alignment == 0;
-    entry = entries_.insert(
-        entry, {.region = &region, .type = type, .declare = declare, .name = name, .is_aligned = is_aligned});
+    entry = &entries_.push_back(
+        {.region = &region, .type = type, .declare = declare, .name = name, .is_aligned = is_aligned});
   }
   if (is_written) {
     entry->declare = declare;
@@ -82,7 +76,7 @@ std::size_t Call::argument_bytes() const {
 
 std::vector<std::string> Call::names() const {
   std::vector<std::string> names;
-  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+  for (const auto* entry = entries_.begin(); entry != entries_.end(); ++entry) {
     const std::string name = entry->name;
     const auto earlier =
         std::count_if(entries_.begin(), entry, [&](const Entry& other) { return other.name == name; });
@@ -103,24 +97,25 @@ Generated Call::generate(FunctionRef<void(Frame&)> body) const {
 }
 
 void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
-  std::vector<Argument> arguments;
-  arguments.reserve(entries_.size());
+  ShortList<Argument, 16> arguments;
   for (const Entry& entry : entries_) {
     arguments.push_back({.kind = entry.region != nullptr ? Argument::Kind::span : Argument::Kind::value,
                          .writable = entry.is_written,
                          .region = entry.region,
-                         .value = values_.data() + entry.value_offset,
+                         .value = values_.begin() + entry.value_offset,
                          .bytes = entry.value_bytes});
   }
 
   Workspace& workspace = workspace_of(*queue_);
-  std::optional<Program> program = is_keyed_ && !workspace.stand_in ? workspace.find(key_) : std::nullopt;
+  const std::string_view key(reinterpret_cast<const char*>(key_.begin()),
+                             key_.size() * sizeof(std::uint64_t));
+  std::optional<Program> program = is_keyed_ && !workspace.stand_in ? workspace.find(key) : std::nullopt;
   if (!program) {
     const std::vector<std::string> owned = names();
     const std::vector<std::string_view> views(owned.begin(), owned.end());
     if (workspace.stand_in) return workspace.stand_in(generate(body), grid, arguments, views);
     program.emplace(workspace.queue, generate(body), queue_->build_options(), views);
-    if (is_keyed_) workspace.keep(key_, *program);
+    if (is_keyed_) workspace.keep(key, *program);
   }
   program->enqueue(grid, arguments);
 }

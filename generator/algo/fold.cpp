@@ -3,6 +3,7 @@
 #include <kiln/algo/sweep.hpp>
 
 #include <algorithm>
+#include <vector>
 
 #include "algo/workspace.hpp"
 
@@ -14,6 +15,15 @@ void fence_device(Builder& k) {
     ptx(k, "membar.gl;");
   } else {
     k.mem_fence();
+  }
+}
+
+// A GPU keeps chains in registers only if their indices are constants.
+void for_each_chain(Builder& k, int count, FunctionRef<void(const Val<int>&)> visit) {
+  if (k.target().kind == DeviceKind::cpu || count > 16) {
+    for (auto chain : k.range(0, count)) visit(chain);
+  } else {
+    for (int chain = 0; chain < count; ++chain) visit(chain);
   }
 }
 
@@ -35,7 +45,7 @@ Val<bool> arrives_last(Builder& k, const Span<std::uint32_t>& arrivals, Function
 }  // namespace
 
 void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
-              FunctionRef<void(const At&, AllTotals, int)> visit) {
+              FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit) {
   std::size_t element_bytes = 1;
   std::size_t words = 0;
   for (Reducer* const reducer : reducers) {
@@ -61,7 +71,16 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
       }
     };
 
-    sweep.record(frame, [&](const At& at, int chain) { visit(at, totals, chain); });
+    for_each_chain(k, sweep.chains(), [&](const Val<int>& chain) {
+      for (const auto& total : totals) total->clear(chain);
+    });
+    sweep.record(frame, [&](const At& at, const Val<int>& chain) { visit(at, totals, chain); });
+    for (int half = sweep.chains() / 2; half > 0; half /= 2) {
+      for_each_chain(k, half, [&](const Val<int>& chain) {
+        for (const auto& total : totals) total->merge(chain, chain + half);
+      });
+    }
+    for (const auto& total : totals) total->take_first_chain();
     for (const auto& total : totals) total->settle();
     const auto is_last =
         arrives_last(k, frame.write(arrivals_slot), [&] { with_words(k.group_id(0), &Totals::publish); });

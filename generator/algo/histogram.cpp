@@ -49,7 +49,7 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
     const Span<std::uint32_t> totals = frame.write(words_slot);
     const auto bins = named("bin_count", totals.size() / (is_wide ? 2U : 1U));
     const auto each_counted = [&](const auto& count) {
-      sweep.record(frame, [&](const At& at, int /*chain*/) {
+      sweep.record(frame, [&](const At& at, const Val<int>& /*chain*/) {
         const auto index = k.var(bin(at), "bin");
         k.if_(index < bins, [&] { count(index); });
       });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algo/llvmpipe.hpp"
 #include "algo/workspace.hpp"
 #include "runtime/text.hpp"
 
@@ -23,14 +24,25 @@ int fitting_group(const Queue& queue, int wanted, std::size_t element_bytes) {
 
 bool walks_alone(const Queue& queue) { return queue.device().target().kind == DeviceKind::cpu; }
 
+int group_for(const Queue& queue, int wanted, std::size_t size, std::size_t element_bytes) {
+  // A group of 256 gets all the registers that a fused expression may need; a larger one may not launch.
+  constexpr int largest = 256;
+  // Short loops mean many groups, and one work-item could not go through all of their totals.
+  const bool needs_largest = size > std::size_t{1} << 20U && is_llvmpipe(queue.device());
+  if (needs_largest && size > std::size_t{1} << 36U) {
+    throw LimitError(join("an input of ", size, " elements needs longer loops than ", queue.device().name(),
+                          " runs to their end; pass at most 2^36 at a time, or choose another device"));
+  }
+  return fitting_group(queue, needs_largest ? largest : std::min(wanted, largest), element_bytes);
+}
+
 /// NVIDIA's GPUs start groups in order, and never put one aside for a later one.
 bool groups_may_wait(const Queue& queue) { return queue.device().target().ptx >= 70; }
 
-/// A group may count its elements in 32 bits, and llvmpipe silently ends a work-item's loops after 65535
-/// passes.
-std::size_t most_for_a_group(const Queue& queue, int group) {
-  if (queue.device().name().starts_with("llvmpipe")) return static_cast<std::size_t>(group) << 14U;
-  return std::size_t{1} << 31U;
+/// A group may count its elements in 32 bits. On llvmpipe, a tile's collectives have loops too.
+std::size_t most_for_a_group(const Queue& queue, int group, std::size_t tile) {
+  if (!is_llvmpipe(queue.device())) return std::size_t{1} << 31U;
+  return group == 1 ? std::size_t{1} << 14U : tile << 5U;
 }
 
 }  // namespace
@@ -44,16 +56,18 @@ std::string ScanPolicy::to_string() const {
 }
 
 ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t element_bytes) {
-  ReducePolicy policy = walks_alone(queue) ? ReducePolicy{1, 128, 4} : ReducePolicy{256, 64, 8};
+  ReducePolicy policy = walks_alone(queue) ? ReducePolicy{1, 1024, 4} : ReducePolicy{256, 64, 8};
   if (const auto& pinned = workspace_of(queue).pinned_reduce) {
     policy = *pinned;
   } else if (const auto record = library_records().find(queue, "reduce", {size})) {
     policy = {record->value_or("group", policy.group), record->value_or("bytes", policy.bytes),
               record->value_or("groups_per_unit", policy.groups_per_unit)};
   }
-  // A group of 256 gets all the registers that a fused expression may need; a larger one may not launch.
-  policy.group = fitting_group(queue, std::min(policy.group, 256), element_bytes);
-  policy.groups_per_unit = std::max(policy.groups_per_unit, 1);
+  policy.group = group_for(queue, policy.group, size, element_bytes);
+  // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.
+  // llvmpipe's vectorizes none, and takes seconds over a long private array.
+  if (policy.group == 1) policy.bytes = is_llvmpipe(queue.device()) ? 4 : std::max(policy.bytes, 512);
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
   return policy;
 }
 
@@ -68,9 +82,9 @@ ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element
               record->value_or("groups_per_unit", policy.groups_per_unit),
               record->value_or("pause", policy.pause)};
   }
-  policy.group = fitting_group(queue, std::min(policy.group, 256), element_bytes);
+  policy.group = group_for(queue, policy.group, size, element_bytes);
   const bool can_look_back = groups_may_wait(queue) && policy.group >= warp_items;
-  policy.groups_per_unit = std::max(policy.groups_per_unit, can_look_back ? 0 : 1);
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, can_look_back ? 0 : 1, 1024);
   policy.pause = std::clamp(policy.pause, 0, 10000);
   return policy;
 }
@@ -91,7 +105,7 @@ std::size_t groups_for(const Queue& queue, std::size_t size, int group, int grou
   const auto units = static_cast<std::size_t>(std::max(queue.device().target().compute_units, 1));
   const std::size_t worthwhile = divide_up(size, group == 1 ? std::max(tile, worth_a_thread) : tile);
   return std::max(std::min(worthwhile, units * static_cast<std::size_t>(groups_per_unit)),
-                  size / most_for_a_group(queue, group) + 1);
+                  size / most_for_a_group(queue, group, tile) + 1);
 }
 
 }  // namespace kiln::detail::algo

@@ -1,5 +1,6 @@
 #include <kiln/algo/run.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace kiln::detail::algo {
@@ -28,6 +29,16 @@ Run::Held* Run::find(std::size_t slot) const {
 bool Run::moves_in_chunks(int length, bool is_aligned) const {
   const Target& target = frame_->builder().target();
   return width_ >= length && !target.checked && (is_aligned || target.kind == DeviceKind::cpu);
+}
+
+void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit) {
+  const auto size_slot = call.value(size, "size");
+  const std::size_t group = std::min<std::size_t>(call.queue().device().limits().group_size, 256);
+  call.launch(grid(size).local(group), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    const auto i = k.global_id(0);
+    k.if_(i < frame.value(size_slot), [&] { visit(frame, i); });
+  });
 }
 
 }  // namespace kiln::detail::algo

@@ -33,12 +33,8 @@ void compact_with(Call& call, std::size_t size, Loader<bool> keep, std::size_t r
 void clear_words(const Queue& queue, const Region& words) {
   Call call(queue, "clear");
   const auto slot = call.write<std::uint64_t>(words, Reach::own_index, "words");
-  const std::size_t group = std::min<std::size_t>(queue.device().limits().group_size, 256);
-  call.launch(grid(words.size()).local(group), [&](Frame& frame) {
-    Builder& k = frame.builder();
-    const auto i = k.global_id(0);
-    k.if_(i < frame.write(slot).size(), [&] { frame.write(slot)[i] = 0U; });
-  });
+  for_each_index(call, words.size(),
+                 [&](Frame& frame, const Val<std::size_t>& i) { frame.write(slot)[i] = 0U; });
 }
 
 void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,

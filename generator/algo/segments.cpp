@@ -40,6 +40,13 @@ Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::si
   return segments;
 }
 
+void require_indices(const Segments& segments, std::size_t size, std::uint64_t largest) {
+  require_size("the output of this reduction", size, segments.outer * segments.inner);
+  if (segments.length == 0 || segments.length - 1 <= largest) return;
+  throw UsageError(join("an axis of ", segments.length, " elements has indices beyond ", largest,
+                        ", the largest that the output can hold; give it wider integers"));
+}
+
 SegmentPass::SegmentPass(const Queue& queue, const Segments& shape, std::size_t element_bytes)
     : segments(shape),
       policy(reduce_policy(queue, shape.outer * shape.length * shape.inner, element_bytes)),

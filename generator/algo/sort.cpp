@@ -1,5 +1,7 @@
 #include "algo/sort.hpp"
 
+#include <kiln/algo/run.hpp>
+
 #include <limits>
 
 #include "runtime/buffer.hpp"
@@ -25,19 +27,11 @@ void check_pairs(const Region& keys, const Region& values) {
   }
 }
 
-Grid item_for_each(const Region& elements) {
-  const std::size_t limit = elements.queue().device().target().max_group_size;
-  return grid(elements.size()).local(std::min<std::size_t>(limit, 256));
-}
-
 void write_indices(const Region& indices) {
   algo::Call call(indices.queue(), "sort_indices");
   const ColumnArgument out(call, &indices, Use::write, "indices");
-  const auto size = call.value(indices.size(), "size");
-  call.launch(item_for_each(indices), [&](algo::Frame& frame) {
-    Builder& k = frame.builder();
-    const auto i = k.global_id<std::uint64_t>(0);
-    k.if_(i < frame.value(size), [&] { out.target(frame).store(i, bits_of_number(i)); });
+  algo::for_each_index(call, indices.size(), [&](algo::Frame& frame, const Val<std::size_t>& i) {
+    out.target(frame).store(i, bits_of_number(i));
   });
 }
 
@@ -46,14 +40,9 @@ void gather_values(const Region& values, const Region& indices, const Region& ga
   const ColumnArgument in(call, &values, Use::read, "values");
   const ColumnArgument at(call, &indices, Use::read, "indices");
   const ColumnArgument out(call, &gathered, Use::write, "gathered");
-  const auto size = call.value(indices.size(), "size");
-  call.launch(item_for_each(indices), [&](algo::Frame& frame) {
-    Builder& k = frame.builder();
-    const auto i = k.global_id(0);
-    k.if_(i < frame.value(size), [&] {
-      const Bits index = at.source(frame).load(i);
-      out.target(frame).from(i).copy(k, in.source(frame).from(upsample(index.high, index.low)));
-    });
+  algo::for_each_index(call, indices.size(), [&](algo::Frame& frame, const Val<std::size_t>& i) {
+    const Bits index = at.source(frame).load(i);
+    out.target(frame).from(i).copy(frame.builder(), in.source(frame).from(upsample(index.high, index.low)));
   });
 }
 

@@ -19,6 +19,14 @@ std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy
   return parts_of(std::min<std::size_t>(parts_of(size, 8 * units), 1U << 30U), tile) * tile;
 }
 
+// A long row is shared even where work-items otherwise work alone: llvmpipe ends loops after 65535 passes.
+int group_for_row(const Target& target, std::size_t length, int usual) {
+  if (length <= 8) return 1;
+  return length <= 16384
+             ? usual
+             : std::max(usual, static_cast<int>(std::min<std::size_t>(target.max_group_size, 64)));
+}
+
 // Replaces each row of `table` by its exclusive sums, and writes its total.
 void scan_rows(const Region& table, const Region& totals, int group_size) {
   algo::Call call(table.queue(), "radix_scan");
@@ -120,7 +128,7 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
       frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
     }
   });
-  scan_rows(earlier_, lesser_, chunks_ <= 8 ? 1 : group_);
+  scan_rows(earlier_, lesser_, group_for_row(keys.queue().device().target(), chunks_, group_));
   scan_rows(lesser_, totals_, group_);
 }
 

@@ -6,13 +6,13 @@
 
 namespace kiln::detail::algo {
 
-std::optional<Program> Workspace::find(const std::string& key) const {
+std::optional<Program> Workspace::find(std::string_view key) const {
   const std::scoped_lock lock(mutex_);
   const auto found = programs_.find(key);
   return found != programs_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void Workspace::keep(const std::string& key, const Program& program) {
+void Workspace::keep(std::string_view key, const Program& program) {
   const std::scoped_lock lock(mutex_);
   // Starting afresh costs a recording a key: the program cache still has what was built most recently.
   if (programs_.size() >= state_of(queue).context()->programs.capacity()) programs_.clear();

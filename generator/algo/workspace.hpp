@@ -9,6 +9,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "algo/elementwise_policy.hpp"
 #include "algo/scratch_pool.hpp"
 
 namespace kiln::detail::algo {
@@ -16,10 +17,10 @@ namespace kiln::detail::algo {
 /// What the algorithms keep for one queue. The queue owns it, so nothing in it may own the queue.
 class Workspace {
  public:
-  explicit Workspace(const Queue& owner) : queue(unowned(owner)), scratch(queue) {}
+  explicit Workspace(const Queue& owner) : queue(unowned(owner)), scratch(queue), elementwise(queue) {}
 
-  [[nodiscard]] std::optional<Program> find(const std::string& key) const;
-  void keep(const std::string& key, const Program& program);
+  [[nodiscard]] std::optional<Program> find(std::string_view key) const;
+  void keep(std::string_view key, const Program& program);
 
   /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
   const Region& counter();
@@ -33,10 +34,15 @@ class Workspace {
   ScratchPool scratch;
   std::optional<ReducePolicy> pinned_reduce;
   std::optional<ScanPolicy> pinned_scan;
+  ElementwisePolicies elementwise;
 
  private:
+  struct HashKey : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
   mutable std::mutex mutex_;
-  std::unordered_map<std::string, Program> programs_;
+  std::unordered_map<std::string, Program, HashKey, std::equal_to<>> programs_;
   std::optional<Region> counter_;
 };
 

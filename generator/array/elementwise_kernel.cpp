@@ -1,13 +1,15 @@
 #include "array/elementwise_kernel.hpp"
 
 #include <kiln/lang/cast.hpp>
+#include <kiln/lang/common.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <deque>
 
+#include "algo/workspace.hpp"
 #include "array/evaluation.hpp"
+#include "array/transposing_kernel.hpp"
 
 namespace kiln::detail::lazy {
 namespace {
@@ -18,12 +20,13 @@ struct Tiling {
   std::size_t group = 256;
   std::size_t width = 1;  ///< Elements in a run.
   std::size_t runs = 1;   ///< For each work-item. All are loaded before any is stored.
+  bool is_alone = false;  ///< Whether one work-item takes the tile, in loops.
   bool is_by_rows = false;
   std::size_t row_dimension = 0;
 
   [[nodiscard]] std::size_t tile() const { return group * width * runs; }
   [[nodiscard]] std::size_t key() const {
-    return (group << 16U) + (width << 8U) + (runs << 4U) + (is_by_rows ? row_dimension + 1 : 0);
+    return (group << 32U) + (width << 24U) + (runs << 8U) + (is_by_rows ? row_dimension + 1 : 0);
   }
 };
 
@@ -39,14 +42,7 @@ std::size_t fastest_dimension(const Schedule& schedule) {
   return best;
 }
 
-/// A power of two from 1 to 16.
-std::size_t lanes_in(std::size_t vector_bytes, std::size_t element_bytes) {
-  return std::clamp<std::size_t>(std::bit_floor(vector_bytes) >> std::bit_width(element_bytes - 1), 1, 16);
-}
-
-Tiling choose_tiling(const Schedule& schedule, const Target& target) {
-  constexpr std::size_t long_kernel = 48;
-  constexpr std::size_t long_row = 128;
+Tiling choose_tiling(const Schedule& schedule, const Queue& queue) {
   using Kind = Schedule::Task::Kind;
   bool is_contiguous = !schedule.needs_indices();
   std::size_t widest = 1;
@@ -56,22 +52,25 @@ Tiling choose_tiling(const Schedule& schedule, const Target& target) {
     if (is_access && !step.is_own && step.node->shape.rank != 0) is_contiguous = false;
   }
 
-  Tiling tiling;
-  if (target.kind == DeviceKind::cpu) {
-    if (is_contiguous) tiling.width = lanes_in(static_cast<std::size_t>(target.vector_bytes), widest);
-  } else if (is_contiguous) {
-    tiling.width = lanes_in(16, widest);
-  } else if (schedule.steps().size() < long_kernel) {
-    tiling.runs = 4;  // One narrow run keeps too few bytes in flight.
-  }
+  const algo::ElementwisePolicy policy = algo::workspace_of(queue).elementwise.of(
+      is_contiguous ? algo::ElementwiseForm::contiguous : algo::ElementwiseForm::indexed,
+      schedule.shape().size());
+  Tiling tiling{.group = static_cast<std::size_t>(policy.group)};
+  if (is_contiguous) tiling.width = static_cast<std::size_t>(algo::elements_in(policy.bytes, widest, 16));
+  if (!schedule.is_long()) tiling.runs = static_cast<std::size_t>(policy.runs);
+  tiling.is_alone = policy.group == 1 && !is_contiguous;
+  if (tiling.is_alone) tiling.runs = 256 * static_cast<std::size_t>(policy.runs);
   // Rows spare each element a division, but short ones would leave most of a group idle.
+  const std::size_t long_row = tiling.is_alone ? 8 : 128;
   if (schedule.needs_indices() && schedule.shape().extents[fastest_dimension(schedule)] >= long_row) {
     tiling.is_by_rows = true;
     tiling.row_dimension = fastest_dimension(schedule);
-    tiling.group = long_row;
   }
-  tiling.group = std::min(tiling.group, target.max_group_size);
   return tiling;
+}
+
+bool has_edges(const Schedule::Task& step) {
+  return step.kind == Schedule::Task::Kind::move && std::get<Moved>(step.node->what).edge != Border::none;
 }
 
 class ElementwiseBody {
@@ -82,6 +81,7 @@ class ElementwiseBody {
   void record(const Val<std::size_t>& length) {
     k_.require_local_size(tiling_.group);
     const auto start = named("start", find_tile(length) * tiling_.tile());
+    if (tiling_.is_alone) return walk_alone(start, min(start + tiling_.tile(), length));
     const auto item = k_.local_id(0);
     if (tiling_.tile() == tiling_.group) {
       const auto i = named("i", start + item);
@@ -96,42 +96,67 @@ class ElementwiseBody {
   }
 
  private:
-  [[nodiscard]] Integer extent(std::size_t d) const {
-    return frame_.value(algo::ValueSlot<std::int64_t>{schedule_.steps()[Schedule::home].extents + d});
-  }
-
   /// The group's tile within its line. Sets the indices of its row.
   Val<std::size_t> find_tile(const Val<std::size_t>& length) {
     if (!tiling_.is_by_rows) return k_.group_id(0);
-    // There are fewer than 2^32 groups, and narrow division is much faster.
     const auto tiles = cast<unsigned>((length + (tiling_.tile() - 1)) / tiling_.tile());
     const auto group = k_.group_id<unsigned>(0);
-    Val<unsigned> rest = group / tiles;
-    row_.resize(schedule_.shape().rank);
-    const std::size_t slowest = tiling_.row_dimension == 0 ? 1 : 0;
-    for (std::size_t d = row_.size() - 1; d != slowest; --d) {
-      if (d == tiling_.row_dimension) continue;
-      row_[d] = rest % cast<unsigned>(extent(d));
-      rest = rest / cast<unsigned>(extent(d));
-    }
-    row_[slowest] = rest;
+    row_ = other_indices(frame_, schedule_, group / tiles, tiling_.row_dimension, tiling_.row_dimension);
     return group % tiles;
   }
 
-  void process(const Val<std::size_t>& first, std::size_t width, std::size_t count) const {
+  // Without its edges a stencil reads plain runs of memory, which a CPU's compiler vectorizes. Along a line
+  // each index only rises or only falls, so all elements between two interior ones are interior.
+  void walk_alone(const Val<std::size_t>& begin, const Val<std::size_t>& end) const {
+    if (!has_interior()) {
+      for (auto i : k_.range(begin, end)) process(i, 1, 1);
+      return;
+    }
+    auto low = k_.var(begin, "low");
+    auto high = k_.var(end, "high");
+    k_.while_([&] { return !is_interior(low) && low < end; }, [&] { ++low; });
+    k_.while_([&] { return !is_interior(high - 1U) && high > low; }, [&] { --high; });
+    for (auto i : k_.range(low, high)) process(i, 1, 1, {.is_interior = true});
+    for (auto i : k_.range(begin, end - (high - low))) process(select(i < low, i, i + (high - low)), 1, 1);
+  }
+
+  [[nodiscard]] bool has_interior() const {
+    const auto steps = schedule_.steps();
+    return (tiling_.is_by_rows || !schedule_.needs_indices()) && std::ranges::any_of(steps, has_edges) &&
+           std::ranges::count(steps, Schedule::Task::Kind::gather, &Schedule::Task::kind) == 0;
+  }
+
+  [[nodiscard]] Val<bool> is_interior(const Val<std::size_t>& i) const {
+    const auto steps = schedule_.steps();
+    const auto skip_values = [&](Schedule::Index step) {
+      return steps[step].kind == Schedule::Task::Kind::move ? std::nullopt : std::optional<Id>(0);
+    };
+    algo::Run run(frame_, i, 1);
+    const Evaluation moves(schedule_, algo::At{run}, 1, indices_in_row(i), {skip_values});
+    Val<bool> is_inside = true;
+    for (Schedule::Index step = 0; step < steps.size(); ++step) {
+      if (has_edges(steps[step])) is_inside = is_inside && value_in<bool>(k_, moves.value(step));
+    }
+    return is_inside;
+  }
+
+  /// None unless the tiling is by rows.
+  [[nodiscard]] std::vector<Integer> indices_in_row(const Val<std::size_t>& i) const {
+    std::vector<Integer> indices = row_;
+    if (tiling_.is_by_rows) indices[tiling_.row_dimension] = cast<std::int64_t>(i);
+    return indices;
+  }
+
+  void process(const Val<std::size_t>& first, std::size_t width, std::size_t count,
+               const Shortcuts& shortcuts = {}) const {
     std::deque<algo::Run> runs;
     std::deque<Evaluation> evaluations;
     for (std::size_t r = 0; r < count; ++r) {
-      Val<std::size_t> position = first + r * tiling_.group * width;
-      std::vector<Integer> indices = row_;
-      if (tiling_.is_by_rows) {
-        indices[tiling_.row_dimension] = cast<std::int64_t>(position);
-        Integer flat = indices[0];
-        for (std::size_t d = 1; d < indices.size(); ++d) flat = flat * extent(d) + indices[d];
-        position = cast<std::size_t>(flat);
-      }
-      runs.emplace_back(frame_, position, static_cast<int>(width));
-      evaluations.emplace_back(schedule_, algo::At{runs.back()}, static_cast<int>(width), indices);
+      const Val<std::size_t> i = first + r * tiling_.group * width;
+      const std::vector<Integer> indices = indices_in_row(i);
+      runs.emplace_back(frame_, tiling_.is_by_rows ? position_of(frame_, schedule_, indices) : i,
+                        static_cast<int>(width));
+      evaluations.emplace_back(schedule_, algo::At{runs.back()}, static_cast<int>(width), indices, shortcuts);
     }
     for (const Evaluation& evaluation : evaluations) evaluation.store();
     for (algo::Run& run : runs) run.flush();
@@ -147,7 +172,8 @@ class ElementwiseBody {
 }  // namespace
 
 void launch_elementwise(algo::Call& call, const Schedule& schedule) {
-  const Tiling tiling = choose_tiling(schedule, call.queue().device().target());
+  if (schedule.needs_indices() && try_launch_transposing(call, schedule, fastest_dimension(schedule))) return;
+  const Tiling tiling = choose_tiling(schedule, call.queue());
   const std::size_t size = schedule.shape().size();
   const std::size_t length = tiling.is_by_rows ? schedule.shape().extents[tiling.row_dimension] : size;
   const std::size_t groups = (tiling.is_by_rows ? size / length : 1) * ((length - 1) / tiling.tile() + 1);

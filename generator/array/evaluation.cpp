@@ -7,15 +7,49 @@
 
 namespace kiln::detail::lazy {
 
+Integer extent_in(algo::Frame& frame, const Schedule& schedule, std::size_t dimension) {
+  return frame.value(algo::ValueSlot<std::int64_t>{schedule.steps()[Schedule::home].extents + dimension});
+}
+
+Val<std::size_t> position_of(algo::Frame& frame, const Schedule& schedule, std::span<const Integer> indices) {
+  Integer position = indices[0];
+  for (std::size_t d = 1; d < indices.size(); ++d)
+    position = position * extent_in(frame, schedule, d) + indices[d];
+  return cast<std::size_t>(position);
+}
+
+// There are fewer than 2^32 groups, and narrow division is much faster.
+std::vector<Integer> other_indices(algo::Frame& frame, const Schedule& schedule, Val<unsigned> number,
+                                   std::size_t skipped, std::size_t also_skipped) {
+  std::vector<Integer> indices(schedule.shape().rank);
+  std::size_t left = indices.size() - (skipped == also_skipped ? 1 : 2);
+  for (std::size_t d = indices.size(); d-- != 0;) {
+    if (d == skipped || d == also_skipped) continue;
+    const auto extent = cast<unsigned>(extent_in(frame, schedule, d));
+    indices[d] = --left == 0 ? number : number % extent;
+    number = number / extent;
+  }
+  return indices;
+}
+
 Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
-                       std::span<const Integer> indices)
-    : schedule_(schedule), first_(first), k_(first.builder()), lanes_(static_cast<std::size_t>(lanes)) {
+                       std::span<const Integer> indices, const Shortcuts& shortcuts)
+    : schedule_(schedule),
+      first_(first),
+      k_(first.builder()),
+      is_interior_(shortcuts.is_interior),
+      lanes_(static_cast<std::size_t>(lanes)) {
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     lanes_[lane].reserve(schedule.steps().size());
     lanes_[lane].push_back(
         {0, indices.empty() ? indices_at(at(lane)) : std::vector(indices.begin(), indices.end())});
   }
   for (const Task& step : schedule.steps().subspan(1)) {
+    const auto index = static_cast<Schedule::Index>(lanes_.front().size());
+    if (const std::optional<Id> value = shortcuts.given ? shortcuts.given(index) : std::nullopt) {
+      for (Results& lane : lanes_) lane.push_back({*value, {}});
+      continue;
+    }
     if (evaluate_as_vector(step)) continue;
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].push_back(evaluate(step, lane));
   }
@@ -86,7 +120,7 @@ Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) co
     if (slots[0] != Schedule::none) index = index * integer(slots[0]);
     if (slots[1] == Schedule::none) continue;
     index = index + integer(slots[1]);
-    if (moved.edge == Border::none) continue;
+    if (moved.edge == Border::none || is_interior_) continue;
 
     // Even with constant edges the index ends inside, since the operand's statements run regardless.
     const Integer extent = integer(step.extents + d);

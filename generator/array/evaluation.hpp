@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -9,12 +10,27 @@ namespace kiln::detail::lazy {
 
 using Integer = Val<std::int64_t>;
 
+/// The extent of a dimension of a schedule that needs indices.
+Integer extent_in(algo::Frame& frame, const Schedule& schedule, std::size_t dimension);
+/// The position of the element at `indices`, in row-major order.
+Val<std::size_t> position_of(algo::Frame& frame, const Schedule& schedule, std::span<const Integer> indices);
+/// Spreads `number` over the indices of all dimensions but `skipped` and `also_skipped`, which get 0.
+std::vector<Integer> other_indices(algo::Frame& frame, const Schedule& schedule, Val<unsigned> number,
+                                   std::size_t skipped, std::size_t also_skipped);
+
+/// What a kernel knows beforehand of an element.
+struct Shortcuts {
+  /// Gives the register that stands for a step, if that is not to be evaluated.
+  std::function<std::optional<Id>(Schedule::Index)> given{};  // NOLINT(readability-redundant-member-init)
+  bool is_interior = false;  ///< Whether none of its neighbours lies beyond an edge.
+};
+
 /// Records a schedule's steps for some lanes of a run. It lives within the run's block.
 class Evaluation {
  public:
   /// Records all but the stores. `indices` are those of a single lane, if the caller has them.
   Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
-             std::span<const Integer> indices = {});
+             std::span<const Integer> indices = {}, const Shortcuts& shortcuts = {});
 
   /// The register of a step's value in the first lane.
   [[nodiscard]] Id value(Schedule::Index step) const { return lanes_.front()[step].value; }
@@ -43,6 +59,7 @@ class Evaluation {
   const Schedule& schedule_;
   algo::At first_;
   Builder& k_;
+  bool is_interior_;
   std::vector<Results> lanes_;
 };
 

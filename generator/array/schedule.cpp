@@ -26,7 +26,7 @@ bool is_access(const Schedule::Task& step) {
 
 Schedule::Schedule(algo::Call& call, const TermShape& shape, std::size_t budget)
     : call_(call), shape_(shape), budget_(budget) {
-  steps_.emplace_back();
+  steps_.push_back({});
 }
 
 // Seven bits a byte, and the eighth says that more follow.
@@ -103,7 +103,7 @@ Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Inde
   for (const Term& operand : node.operands) operands.push_back(visit(operand, place));
   call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
   if (applied.operation->has_state) call_.always_record();
-  return push({.kind = Kind::apply, .node = &node}, {operands.data(), operands.size()});
+  return push({.kind = Kind::apply, .node = &node}, operands);
 }
 
 Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index place) {
@@ -116,8 +116,7 @@ Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index pl
     slots.push_back(axis.offset == 0 ? none : add_integer(axis.offset, "shift"));
   }
   const Index extents = moved.edge != Border::none ? steps_[place].extents : none;
-  const Index there = push({.kind = Kind::move, .place = place, .extents = extents, .node = &node},
-                           {slots.data(), slots.size()});
+  const Index there = push({.kind = Kind::move, .place = place, .extents = extents, .node = &node}, slots);
   for (const Moved::Axis& axis : axes) {
     note(axis.from);
     note(static_cast<std::uint64_t>(moved.edge) * 4 + (axis.step == 0 ? 2 : 0) + (axis.offset < 0 ? 1 : 0));
@@ -131,7 +130,7 @@ Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index pl
 Schedule::Index Schedule::add(const TermNode& node, const Gathered& /*gathered*/, Index place) {
   Links indices;
   for (std::size_t i = 1; i < node.operands.size(); ++i) indices.push_back(visit(node.operands[i], place));
-  const Index there = push({.kind = Kind::gather, .node = &node}, {indices.data(), indices.size()});
+  const Index there = push({.kind = Kind::gather, .node = &node}, indices);
   need_extents(there);
   return visit(node.operands[0], there);
 }
@@ -165,7 +164,7 @@ void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
 Schedule::Index Schedule::push(const Task& step, std::span<const Index> links) {
   note(links.size() * 16 + (step.is_own ? 8 : 0) + static_cast<std::size_t>(step.kind) - 1);
   note(step.place);
-  steps_.emplace_back(step).first_link = static_cast<Index>(links_.size());
+  steps_.push_back(step).first_link = static_cast<Index>(links_.size());
   for (const Index link : links) {
     note(static_cast<Index>(link + 1));  // `none` becomes 0.
     links_.push_back(link);

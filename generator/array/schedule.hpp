@@ -57,13 +57,15 @@ class Schedule {
 
   /// Whether the steps need more than the element's position in row-major order.
   [[nodiscard]] bool needs_indices() const { return needs_indices_ && shape_.rank > 1; }
+  /// Whether unrolling would gain nothing, and cost registers and time in the compiler.
+  [[nodiscard]] bool is_long() const { return steps_.size() >= 48; }
   [[nodiscard]] const TermShape& shape() const { return shape_; }
-  [[nodiscard]] std::span<const Task> steps() const { return {steps_.data(), steps_.size()}; }
-  [[nodiscard]] const Index* links(const Task& step) const { return links_.data() + step.first_link; }
+  [[nodiscard]] std::span<const Task> steps() const { return {steps_.begin(), steps_.size()}; }
+  [[nodiscard]] const Index* links(const Task& step) const { return links_.begin() + step.first_link; }
 
  private:
   using Kind = Task::Kind;
-  using Links = Few<Index, 16>;
+  using Links = algo::ShortList<Index, 16>;
 
   struct Visit {
     const TermNode* node;
@@ -92,11 +94,11 @@ class Schedule {
   TermShape shape_;
   std::size_t budget_;
   std::size_t weight_ = 0;
-  Few<Task, 32> steps_;
-  Few<Index, 64> links_;
-  Few<Visit, 8> visits_;
-  Few<const Region*, 4> results_;
-  Few<std::uint8_t, 128> notes_;  // For the key, which is hashed and compared at each launch.
+  algo::ShortList<Task, 32> steps_;
+  algo::ShortList<Index, 64> links_;
+  algo::ShortList<Visit, 8> visits_;
+  algo::ShortList<const Region*, 4> results_;
+  algo::ShortList<std::uint8_t, 128> notes_;  // For the key, which is hashed and compared at each launch.
   bool reads_result_ = false;
   bool needs_indices_ = false;
   bool overflows_ = false;

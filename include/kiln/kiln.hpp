@@ -13,6 +13,7 @@
 #include <kiln/algo/sort.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/random.hpp>
+#include <kiln/array/sorting.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>

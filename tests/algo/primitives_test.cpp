@@ -201,10 +201,13 @@ TEST_CASE("reductions along each axis agree with loops") {
         CAPTURE(d);
         vector<int> sums(shape[(d + 1) % 3] * shape[(d + 2) % 3]);
         vector<int> lasts(sums.size(), 77);
+        vector<int> greatest(sums.size(), -99), places(sums.size());
         for (size_t i = 0; i < host.size(); ++i) {
           const size_t total = i / (strides[d] * shape[d]) * strides[d] + i % strides[d];
           sums[total] += host[i];
           lasts[total] = host[i];
+          if (host[i] > greatest[total]) places[total] = static_cast<int>(i / strides[d] % shape[d]);
+          greatest[total] = std::max(greatest[total], host[i]);
         }
         Array<int> out(queue, sums.size(), -1);
         const Axis along = axis(d, {shape[0], shape[1], shape[2]});
@@ -212,9 +215,46 @@ TEST_CASE("reductions along each axis agree with loops") {
         CHECK(out.to_vector() == sums);
         reduce(x, out, 77, [](auto /*earlier*/, auto later) { return later; }, along);
         CHECK(out.to_vector() == lasts);
+        argmax(x, out, along);
+        CHECK(out.to_vector() == places);
       }
     }
   }
+}
+
+TEST_CASE("the totals of very many groups are scanned, and in order") {
+  const Queue queue;
+  detail::algo::pin_policy(queue, detail::algo::ScanPolicy{.group = 2, .bytes = 8, .groups_per_unit = 1024});
+  auto host = random_maps(2003);
+  Array<Affine> maps(queue, host);
+  exclusive_scan(maps, maps, Affine{3, 5}, compose);
+  exclusive_scan(host.begin(), host.end(), host.begin(), Affine{3, 5}, compose);
+  CHECK(maps.to_vector() == host);
+}
+
+TEST_CASE("a few long columns are reduced in several levels, and in order") {
+  const Queue queue;
+  detail::algo::pin_policy(queue, detail::algo::ReducePolicy{.group = 16, .groups_per_unit = 256});
+  constexpr size_t rows = 9001;
+  const auto host = random_maps(2 * rows);
+  vector<Affine> expected(2, Affine{3, 5});
+  for (size_t i = 0; i < host.size(); ++i) expected[i % 2] = compose(expected[i % 2], host[i]);
+  Array<Affine> out(queue, 2);
+  reduce(Array<Affine>(queue, host), out, Affine{3, 5}, compose, axis(0, {rows, 2}));
+  CHECK(out.to_vector() == expected);
+}
+
+TEST_CASE("argmin along an axis passes over NaNs, and needs integers that hold its indices") {
+  const Queue queue;
+  const Array<float> x(queue, {not_a_number, 2, 2, not_a_number, not_a_number, not_a_number, not_a_number,
+                               not_a_number, infinity});
+  Array<int8_t> out(queue, 3, 9);
+  CHECK_THROWS_WITH_AS(argmin(Array<float>(queue, 3 * 129), out, axis(1, {3, 129})),
+                       Contains("axis of 129 elements has indices beyond 127"), UsageError);
+  CHECK_THROWS_WITH_AS(argmin(x, out, axis(0)), Contains("has 3 elements, but must have 1"), UsageError);
+  CHECK(out.to_vector() == vector<int8_t>(3, 9));
+  argmin(x, out, axis(1, {3, 3}));
+  CHECK(out.to_vector() == vector<int8_t>{1, 0, 2});
 }
 
 TEST_CASE("histograms count indices and ranges") {
@@ -357,6 +397,13 @@ TEST_CASE("long inputs have every element counted") {
   inclusive_scan(x, x);
   CHECK(x[n - 1] == n);
   CHECK(argmax(x) == n - 1);
+}
+
+TEST_CASE("an input too long for llvmpipe's loops is refused there") {
+  const Queue queue;
+  if (!queue.device().name().starts_with("llvmpipe")) return;
+  CHECK_THROWS_WITH_AS(static_cast<void>(sum(OnesThenSeven{queue, size_t{1} << 37U})),
+                       Contains("needs longer loops than llvmpipe"), LimitError);
 }
 
 TEST_CASE("lengths beyond 32 bits are counted in full") {

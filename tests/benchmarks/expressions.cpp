@@ -1,11 +1,12 @@
 // The statement z = a * x + sin(y): its speed on the device, and its cost on the host.
-#include <kiln/array/operators.hpp>
+#include <kiln/array/assignment.hpp>
 
 #include <boost/compute/algorithm/transform.hpp>
 #include <boost/compute/function.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
 
 #include <cmath>
+#include <numeric>
 
 #include "../support/null_driver.hpp"
 #include "bench.hpp"
@@ -23,7 +24,10 @@ class FusedStatement {
   [[nodiscard]] double bytes() const { return 3.0 * sizeof(float) * static_cast<double>(z_.size()); }
 
   /// How many statements are queued between two readings of the clock.
-  [[nodiscard]] int batch() const { return z_.size() > (1U << 20U) ? 5 : 100; }
+  [[nodiscard]] int batch() const {
+    if (bench::is_gpu(z_.queue())) return z_.size() > (1U << 20U) ? 5 : 100;
+    return z_.size() > (1U << 16U) ? 1 : 20;
+  }
 
   std::function<double()> by_kiln() {
     return timed("Kiln", [this] { z_ = 2.0F * x_ + sin(y_); });
@@ -85,6 +89,31 @@ const bench::Add expression_medium_row("expression, 2^20",
 const bench::Add expression_large_row("expression, large", [](const Queue& queue) {
   return statement_against_boost(queue, bench::is_gpu(queue) ? 28 : 24);
 });
+
+bench::Result transpose_against_copy(const Queue& queue) {
+  const std::size_t rows = bench::is_gpu(queue) ? 16000 : 4000, columns = bench::is_gpu(queue) ? 16384 : 4096;
+  std::vector<std::uint32_t> host(rows * columns);
+  std::iota(host.begin(), host.end(), 0U);
+  const Array<std::uint32_t> x(queue, host);
+  Array<std::uint32_t> turned(queue, x.size()), copied(queue, x.size());
+  const auto timed = [&](const std::function<void()>& work) {
+    return bench::batched(5, work, [&] { queue.finish(); });
+  };
+  const std::vector<double> times = bench::best_times(
+      5, {timed([&] { view(turned, {columns, rows}) = view(x, {rows, columns}).transposed(); }),
+          timed([&] { copied = Expression(x); })});
+  bench::require(copied.to_vector() == host, "the copy is wrong");
+  host = turned.to_vector();
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < host.size(); ++i) wrong += host[i] == i % rows * columns + i / rows ? 0 : 1;
+  bench::require(wrong == 0, "the transpose is wrong");
+  return {.peer = "Kiln's plain copy",
+          .seconds = times[0],
+          .peer_seconds = times[1],
+          .figures = {{"GB/s", 8.0 * static_cast<double>(x.size()) / times[0] / 1e9}}};
+}
+
+const bench::Add expression_transposed_row("expression, transposed", transpose_against_copy);
 
 #ifdef KILN_BENCH_CUDA
 // A copy moves two arrays and the statement three, so the copy's time is scaled to the same bytes.

@@ -177,9 +177,11 @@ const bool are_rows_added = [] {
   for (const auto& [name, chosen] : {std::pair{"sum", Work::sum}, {"dot", Work::dot}, {"scan", Work::scan}}) {
     const Work work = chosen;
     const std::string prefix = std::string(name) + " 2^";
-    for (const int log_size : {16, 20, 24}) {
-      bench::Add(prefix + std::to_string(log_size),
-                 [=](const kiln::Queue& queue) { return against_boost(queue, work, log_size); });
+    for (const int log_size : {16, 20, 24, 28}) {
+      bench::Add(
+          prefix + std::to_string(log_size),
+          [=](const kiln::Queue& queue) { return against_boost(queue, work, log_size); },
+          log_size == 28 ? bench::Devices::gpu_only : bench::Devices::all);
     }
 #ifdef KILN_BENCH_CUDA
     for (const int log_size : {16, 20, 28}) {

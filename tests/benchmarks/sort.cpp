@@ -104,6 +104,7 @@ bench::Result sort_against_host(const kiln::Queue& queue) {
 const bench::Add sort_16_row("sort 2^16", sort_against_boost<16>);
 const bench::Add sort_20_row("sort 2^20", sort_against_boost<20>);
 const bench::Add sort_24_row("sort 2^24", sort_against_boost<24>);
+const bench::Add sort_28_row("sort 2^28 Boost", sort_against_boost<28>, bench::Devices::gpu_only);
 const bench::Add sort_host_row("sort 2^24 host", sort_against_host);
 
 #ifdef KILN_BENCH_CUDA

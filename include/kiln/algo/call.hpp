@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/algo/function_ref.hpp>
+#include <kiln/algo/short_list.hpp>
 #include <kiln/lang/builder.hpp>
 #include <kiln/lang/parameter.hpp>
 #include <kiln/runtime/queue.hpp>
@@ -66,7 +67,7 @@ class Call {
   template <class... X>
     requires((std::is_integral_v<X> || std::is_enum_v<X>) && ...)
   void key(X... numbers) {
-    (add_key(static_cast<std::uint64_t>(numbers)), ...);
+    (key_.push_back(static_cast<std::uint64_t>(numbers)), ...);
   }
   template <class T>
   void key_type() {
@@ -121,16 +122,15 @@ class Call {
                         const char* name);
   std::size_t add_value(const void* value, std::size_t bytes, const void* type, Declare declare,
                         const char* name);
-  void add_key(std::uint64_t number);
   void run(const Grid& grid, FunctionRef<void(Frame&)> body) const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] Generated generate(FunctionRef<void(Frame&)> body) const;
 
   const Queue* queue_;
   const char* name_;
-  std::vector<Entry> entries_;
-  std::string values_;
-  std::string key_;
+  ShortList<Entry, 16> entries_;
+  ShortList<char, 128> values_;
+  ShortList<std::uint64_t, 64> key_;
   bool is_keyed_ = true;
 };
 

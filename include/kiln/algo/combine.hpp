@@ -7,6 +7,9 @@
 
 namespace kiln::detail::algo {
 
+template <class Op>
+inline constexpr bool is_commutative = collective::KnownOperator<Op>;
+
 /// An operator whose type is erased, so that a kernel's code is compiled once for each element type.
 template <class T>
 class Combine {
@@ -21,7 +24,7 @@ class Combine {
           return k.var(collective::combine(k, *static_cast<const Op*>(erased), a, b));
         }),
         has_state_(!std::is_empty_v<Op>),
-        commutes_(collective::KnownOperator<Op>) {}
+        commutes_(is_commutative<Op>) {}
 
   Val<T> operator()(Builder& k, const Val<T>& a, const Val<T>& b) const { return apply_(op_, k, a, b); }
 

@@ -9,7 +9,6 @@
 #include <memory>
 #include <span>
 #include <tuple>
-#include <vector>
 
 namespace kiln::detail::algo {
 
@@ -20,6 +19,11 @@ class Totals {
   Totals(const Totals&) = delete;
   Totals& operator=(const Totals&) = delete;
   virtual ~Totals() = default;
+
+  // Elements go to several chains, whose operations need not wait for each other.
+  virtual void clear(const Val<int>& chain) = 0;
+  virtual void merge(const Val<int>& chain, const Val<int>& other) = 0;
+  virtual void take_first_chain() = 0;
 
   /// Leaves the whole group's total in each work-item.
   virtual void settle() = 0;
@@ -51,34 +55,29 @@ using AllTotals = std::span<const std::unique_ptr<Totals>>;
 
 /// The untyped core of `fold`. `visit` adds an element's values to the given chain of each total.
 void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
-              FunctionRef<void(const At&, AllTotals, int)> visit);
+              FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit);
 
 template <class T>
 class TotalsOf final : public Totals {
  public:
   TotalsOf(Frame& frame, const Combine<T>& op, ValueSlot<T> identity, ArraySlot<T> result, int chains)
-      : k_(frame.builder()), op_(op), identity_(frame.value(identity)), result_(frame.write(result)) {
-    chains_.reserve(static_cast<std::size_t>(chains));
-    for (int i = 0; i < chains; ++i) chains_.push_back(k_.var(identity_, "total"));
-  }
+      : k_(frame.builder()),
+        op_(op),
+        identity_(frame.value(identity)),
+        result_(frame.write(result)),
+        chains_(k_.array<T>(static_cast<std::size_t>(chains), "chains")),
+        total_(k_.var(identity_, "total")) {}
 
-  void add(int chain, const Val<T>& value) {
-    Val<T>& total = chains_[static_cast<std::size_t>(chain)];
-    total = op_(k_, total, value);
-  }
+  void add(const Val<int>& chain, const Val<T>& value) { chains_[chain] = op_(k_, chains_[chain], value); }
 
-  void settle() override {
-    while (chains_.size() > 1) {
-      const std::size_t half = chains_.size() / 2;
-      for (std::size_t i = 0; i < half; ++i) add(static_cast<int>(i), chains_[half + i]);
-      while (chains_.size() > half) chains_.pop_back();
-    }
-    chains_[0] = WorkGroup(k_).reduce(chains_[0], op_);
-  }
+  void clear(const Val<int>& chain) override { chains_[chain] = identity_; }
+  void merge(const Val<int>& chain, const Val<int>& other) override { add(chain, chains_[other]); }
+  void take_first_chain() override { total_ = chains_[0]; }
+  void settle() override { total_ = WorkGroup(k_).reduce(total_, op_); }
 
   // Only atomic operations are sure to reach another group within a launch.
   void publish(const Global<std::uint32_t>& words) const override {
-    auto copy = k_.var(chains_[0]);
+    auto copy = k_.var(total_);
     int next = 0;
     collective::move_words(copy,
                            [&](const Val<std::uint32_t>& word) { return atomic_xchg(words[next++], word); });
@@ -89,18 +88,19 @@ class TotalsOf final : public Totals {
     int next = 0;
     collective::move_words(other,
                            [&](const Val<std::uint32_t>& /*word*/) { return atomic_or(words[next++], 0U); });
-    add(0, other);
+    total_ = op_(k_, total_, other);
   }
 
-  void restart() override { chains_[0] = identity_; }
-  void write_result() const override { result_[0] = chains_[0]; }
+  void restart() override { total_ = identity_; }
+  void write_result() const override { result_[0] = total_; }
 
  private:
   Builder& k_;
   Combine<T> op_;
   Val<T> identity_;
   Span<T> result_;
-  std::vector<Val<T>> chains_;
+  Private<T> chains_;
+  Val<T> total_;
 };
 
 /// What `min` and `max` start from. A NaN loses to every number, so it is left only if all elements are NaN.
@@ -154,7 +154,7 @@ template <class Body, class... Reductions>
 void fold(Call& call, std::size_t size, const Body& body, Reductions... reductions) {
   call.key_type<Body>();
   const std::array<Reducer*, sizeof...(Reductions)> reducers{&reductions...};
-  run_fold(call, size, reducers, [&](const At& at, AllTotals totals, int chain) {
+  run_fold(call, size, reducers, [&](const At& at, AllTotals totals, const Val<int>& chain) {
     const auto values = body(at);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       (static_cast<TotalsOf<typename Reductions::value_type>&>(*totals[I]).add(chain, std::get<I>(values)),

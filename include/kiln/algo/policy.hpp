@@ -12,7 +12,7 @@ namespace kiln::detail::algo {
 /// How a reduction or a histogram reads its input.
 struct ReducePolicy {
   int group = 1;            ///< Work-items in a group.
-  int bytes = 16;           ///< What a work-item loads before it waits for any of it.
+  int bytes = 16;           ///< What a work-item loads before it waits for any of it, or combines it.
   int groups_per_unit = 1;  ///< The most groups for each compute unit.
 
   [[nodiscard]] std::string to_string() const;

@@ -59,19 +59,26 @@ template <class Op>
 struct FirstChosen {
   template <class T>
   Val<Indexed<T>> operator()(Builder& k, const Val<Indexed<T>>& a, const Val<Indexed<T>>& b) const {
-    const auto beats = [](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      Val<bool> is_better = std::same_as<Op, Minimum> ? x < y : x > y;
-      if constexpr (Floating<T>) return is_better || (isnan(y) && !isnan(x));
-      return is_better;
+    const auto is_better = [](const Val<T>& x, const Val<T>& y) -> Val<bool> {
+      return std::same_as<Op, Minimum> ? x < y : x > y;
+    };
+    const auto beats = [&](const Val<T>& x, const Val<T>& y) -> Val<bool> {
+      if constexpr (Floating<T>) return is_better(x, y) || (isnan(y) && !isnan(x));
+      return is_better(x, y);
     };
     constexpr auto value = &Indexed<T>::value;
     constexpr auto index = &Indexed<T>::index;
     auto chosen = k.var(a);
-    k.if_(beats(b[value], a[value]) || (b[index] < a[index] && !beats(a[value], b[value])),
-          [&] { chosen = b; });
+    k.if_(!is_better(a[value], b[value]), [&] {  // This alone settles most pairs.
+      k.if_(beats(b[value], a[value]) || (b[index] < a[index] && !beats(a[value], b[value])),
+            [&] { chosen = b; });
+    });
     return chosen;
   }
 };
+
+template <class Op>
+inline constexpr bool is_commutative<FirstChosen<Op>> = true;
 
 template <class Op, Input X>
 std::size_t find_extremum(const char* name, const X& input) {
@@ -107,6 +114,32 @@ void reduce_input(const X& input, const Segments& segments, const Op& op, const 
 template <class Op, Input X, class T>
 void reduce_axis(const X& input, const Elements<T>& out, const Axis& along) {
   reduce_input(input, segments_of(along, input), Op(), identity_of<T, Op>(), false, region_of(out));
+}
+
+template <class Op, Input X, class Index>
+void find_along_axis(const char* name, const X& input, const Elements<Index>& out, const Axis& along) {
+  static_assert(HostInteger<Index>, "kiln: argmin and argmax write indices; give them an output of integers");
+  using Found = Indexed<ValueOf<X>>;
+  const Segments segments = segments_of(along, input);
+  require_indices(segments, out.size(), static_cast<std::uint64_t>(std::numeric_limits<Index>::max()));
+  if (input.size() == 0) return region_of(out).fill_with_zeros();
+
+  const Scratch found(input.queue(), out.size(), sizeof(Found));
+  Call search(input.queue(), name);
+  const auto load = bind_input(search, input);
+  const auto load_indexed = [&](const At& at) { return Val<Found>(load(at), at.index()); };
+  const FirstChosen<Op> choose;
+  reduce_segments<Found>(search, segments, load_indexed, Combine<Found>(choose), nullptr, found.region());
+
+  Call call(input.queue(), "indices_along_axis");
+  const auto from = call.read<Found>(found.region());
+  const auto to = call.write<Index>(region_of(out));
+  const auto inner = call.value(segments.inner, "inner");
+  const auto length = call.value(segments.length, "axis_length");
+  for_each_index(call, out.size(), [&](Frame& frame, const Val<std::size_t>& i) {
+    const auto position = frame.read(from)[i][&Found::index];
+    frame.write(to)[i] = cast<Index>(position / frame.value(inner) % frame.value(length));
+  });
 }
 
 }  // namespace detail::algo
@@ -227,6 +260,18 @@ void min(const X& input, Out&& out, const Axis& along) {
 template <Input X, Output Out>
 void max(const X& input, Out&& out, const Axis& along) {
   detail::algo::reduce_axis<Maximum>(input, out, along);
+}
+
+/// Writes, as integers, where on the axis the first of the least elements is; 0 if the axis is empty.
+template <Input X, Output Out>
+void argmin(const X& input, Out&& out, const Axis& along) {
+  detail::algo::find_along_axis<Minimum>("argmin_along_axis", input, out, along);
+}
+
+/// The same for the greatest.
+template <Input X, Output Out>
+void argmax(const X& input, Out&& out, const Axis& along) {
+  detail::algo::find_along_axis<Maximum>("argmax_along_axis", input, out, along);
 }
 
 }  // namespace kiln

@@ -145,4 +145,8 @@ struct At {
   }
 };
 
+/// Launches a kernel with a work-item for each index below `size`, for work too slight to be tuned. The
+/// call's name and arguments must decide what `visit` records.
+void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit);
+
 }  // namespace kiln::detail::algo

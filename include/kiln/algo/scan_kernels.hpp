@@ -22,6 +22,7 @@ class Scanner {
         policy_(scan_policy(call.queue(), size, sizeof(T))),
         group_(static_cast<std::size_t>(policy_.group)) {}
 
+  // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
   void run() {
     if (policy_.groups_per_unit == 0) {
       in_one_pass();
@@ -45,6 +46,7 @@ class Scanner {
   }
 
   // The first pass reduces each group's stretch but the last, in halves so that it too fills the device.
+  // NOLINTNEXTLINE(misc-no-recursion)
   void in_two_passes() {
     const Queue& queue = call_.queue();
     const int width = elements_in(policy_.bytes, sizeof(T), 16);
@@ -59,14 +61,19 @@ class Scanner {
       pass.part_length = stretch / 2;
       reduce_parts<T>(first, pass, job_.load, job_.op, nullptr, halves.region());
     }
+    // Each group combines the totals before it, unless there are so many that a scan does better.
+    const bool is_scanned = groups > 256;
+    if (is_scanned) scan_in_place(halves.region().slice(0, 2 * (groups - 1)));
     add_arguments(width);
+    const auto reach_slot = call_.value(is_scanned ? 1 : 2 * groups, "reach");
     const auto stretch_slot = call_.value(stretch, "stretch");
     const auto halves_slot = call_.read<T>(halves.region(), Reach::anywhere, "halves");
     call_.launch(grid(groups * group_), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(group_);
       Earlier<T> carry = initial(frame);
-      for (auto i : k.range(std::size_t{0}, 2U * k.group_id(0))) {
+      const auto earlier = 2U * k.group_id(0);
+      for (auto i : k.range(earlier - kiln::min(earlier, frame.value(reach_slot)), earlier)) {
         carry = {carry.then(k, job_.op, Val<T>(frame.read(halves_slot)[i])), true};
       }
       const auto size = frame.value(size_slot_);
@@ -78,6 +85,14 @@ class Scanner {
         share.emit();
       }
     });
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void scan_in_place(const Region& totals) const {
+    Call call(call_.queue(), "scan_of_totals");
+    const ArraySlot<T> slot = call.write<T>(totals);
+    const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
+    Scanner(call, totals.size(), {ArrayLoader<T>{slot}, job_.op, store}).run();
   }
 
   // Returns the carry for the next tile.

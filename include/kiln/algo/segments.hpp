@@ -40,6 +40,9 @@ struct Part {
 /// Launches a kernel that calls `reduce` with each part.
 void for_each_part(Call& call, const SegmentPass& pass, FunctionRef<void(Frame&, const Part&)> reduce);
 
+/// Throws unless an output of `size` integers up to `largest` can hold an index into each segment.
+void require_indices(const Segments& segments, std::size_t size, std::uint64_t largest);
+
 /// Reduces parts in the order of their elements, unless the operator commutes. It needs no neutral element.
 template <class T>
 class PartReducer {
@@ -145,8 +148,9 @@ void reduce_parts(Call& call, const SegmentPass& pass, Loader<T> load, const Com
   });
 }
 
-/// Reduces each segment, none of which is empty, in one launch or two.
+/// Reduces each segment, none of which is empty. If they are few, further launches combine their parts.
 template <class T>
+// NOLINTNEXTLINE(misc-no-recursion): each level has at most a 32nd of the elements
 void reduce_segments(Call& call, const Segments& segments, Loader<T> load, const Combine<T>& op,
                      const T* initial, const Region& out) {
   const Queue& queue = call.queue();
@@ -163,7 +167,11 @@ void reduce_segments(Call& call, const Segments& segments, Loader<T> load, const
   Call second(queue, "reduce_parts");
   const ArrayLoader<T> load_total{second.read<T>(totals.region())};
   const SegmentPass last(queue, {segments.outer, pass.parts(), segments.inner}, sizeof(T));
-  reduce_parts<T>(second, last, load_total, op, initial, out);
+  if (pass.parts() > 256 * static_cast<std::size_t>(last.team)) {
+    reduce_segments<T>(second, last.segments, load_total, op, initial, out);
+  } else {
+    reduce_parts<T>(second, last, load_total, op, initial, out);
+  }
 }
 
 }  // namespace kiln::detail::algo

@@ -98,17 +98,21 @@ const Region& writable_region(X& elements) {
   return region_of(elements);
 }
 
-template <class Keys, class Order>
-void sort_elements(Keys& keys, const Region* values, const Order& order) {
-  using Key = typename Keys::value_type;
+template <class Key, class Order>
+void sort_region(const Region& keys, const Region* values, const Order& order) {
   if constexpr (std::same_as<Order, SortOrder>) {
     static_assert(
         Number<Key> || std::is_enum_v<Key>,
         "kiln: only numbers and enums have an order of their own; pass a comparator for these keys");
-    radix_sort(writable_region(keys), values, key_kind<Key>(), order);
+    radix_sort(keys, values, key_kind<Key>(), order);
   } else {
-    merge_sort(writable_region(keys), values, ComparisonOf<Key, Order>(order));
+    merge_sort(keys, values, ComparisonOf<Key, Order>(order));
   }
+}
+
+template <class Keys, class Order>
+void sort_elements(Keys& keys, const Region* values, const Order& order) {
+  sort_region<typename Keys::value_type>(writable_region(keys), values, order);
 }
 
 }  // namespace detail::sorting
@@ -116,6 +120,7 @@ void sort_elements(Keys& keys, const Region* values, const Order& order) {
 /// Queues a stable sort of an array or a slice, in place. `order` is a `SortOrder`, or a comparator that says
 /// whether one traced key must come before another.
 template <detail::sorting::Sortable Keys, class Order = SortOrder>
+  requires(!detail::DeviceElements<Order>)
 void sort(Keys&& keys, const Order& order = SortOrder::ascending) {
   detail::sorting::sort_elements(keys, nullptr, order);
 }

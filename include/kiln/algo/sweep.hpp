@@ -8,18 +8,23 @@ namespace kiln::detail::algo {
 /// Visits each element once, in an order that is fast and the same in every launch.
 class Sweep {
  public:
+  using Visit = FunctionRef<void(const At&, const Val<int>&)>;
+
   Sweep(Call& call, std::size_t size, std::size_t element_bytes);
 
   [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] int group() const { return policy_.group; }
   [[nodiscard]] Grid grid() const { return kiln::grid(groups_ * static_cast<std::size_t>(group())); }
-  /// How many independent chains of work a work-item should keep.
-  [[nodiscard]] int chains() const { return group() == 1 ? width_ * runs_ : width_; }
+  /// How many independent chains of work a work-item should keep: a power of two.
+  [[nodiscard]] int chains() const { return width_; }
 
   /// Calls `visit` with each element and its chain, and flushes what that stores.
-  void record(Frame& frame, FunctionRef<void(const At&, int)> visit) const;
+  void record(Frame& frame, Visit visit) const;
 
  private:
+  void walk_alone(Frame& frame, Visit visit) const;
+  void walk_together(Frame& frame, Visit visit) const;
+
   ReducePolicy policy_;
   int width_;
   int runs_;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 namespace kiln::detail::lazy {
 
@@ -29,6 +30,10 @@ struct ElementType {
   /// With no `index`, these touch the element of `at`.
   Id (*load)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index) = nullptr;
   void (*store)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index, Id value) = nullptr;
+  /// Declares local memory, which the other two take.
+  std::shared_ptr<const void> (*make_tile)(Builder&, std::size_t size) = nullptr;
+  Id (*load_tile)(Builder&, const void* tile, const Val<int>& index) = nullptr;
+  void (*store_tile)(Builder&, const void* tile, const Val<int>& index, Id value) = nullptr;
 };
 
 template <class T>
@@ -38,6 +43,9 @@ struct Accessors {
   static Id value(algo::Frame& frame, std::size_t slot);
   static Id load(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index);
   static void store(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index, Id value);
+  static std::shared_ptr<const void> make_tile(Builder& k, std::size_t size);
+  static Id load_tile(Builder& k, const void* tile, const Val<int>& index);
+  static void store_tile(Builder& k, const void* tile, const Val<int>& index, Id value);
 };
 
 template <class T>
@@ -72,6 +80,21 @@ void Accessors<T>::store(const algo::At& at, std::size_t slot, const Val<std::in
   at.frame().write(array)[*index] = value_in<T>(at.builder(), value);
 }
 
+template <class T>
+std::shared_ptr<const void> Accessors<T>::make_tile(Builder& k, std::size_t size) {
+  return std::shared_ptr<const Local<T>>(new Local<T>(k.local<T>(size, "tile")));
+}
+
+template <class T>
+Id Accessors<T>::load_tile(Builder& k, const void* tile, const Val<int>& index) {
+  return register_of(k, (*static_cast<const Local<T>*>(tile))[index]);
+}
+
+template <class T>
+void Accessors<T>::store_tile(Builder& k, const void* tile, const Val<int>& index, Id value) {
+  (*static_cast<const Local<T>*>(tile))[index] = value_in<T>(k, value);
+}
+
 // The library has these, so that users do not compile them.
 extern template struct Accessors<bool>;
 extern template struct Accessors<std::int32_t>;
@@ -85,8 +108,15 @@ template <class T>
 inline constexpr ElementType element_type{type_of<T>};
 
 template <Storable T>
-inline constexpr ElementType element_type<T>{
-    type_of<T>,           sizeof(T),           &Accessors<T>::add_array, &Accessors<T>::add_value,
-    &Accessors<T>::value, &Accessors<T>::load, &Accessors<T>::store};
+inline constexpr ElementType element_type<T>{type_of<T>,
+                                             sizeof(T),
+                                             &Accessors<T>::add_array,
+                                             &Accessors<T>::add_value,
+                                             &Accessors<T>::value,
+                                             &Accessors<T>::load,
+                                             &Accessors<T>::store,
+                                             &Accessors<T>::make_tile,
+                                             &Accessors<T>::load_tile,
+                                             &Accessors<T>::store_tile};
 
 }  // namespace kiln::detail::lazy

@@ -1,0 +1,232 @@
+// A group takes a square of elements. It first copies the crossing loads to local memory, walking along their
+// own fastest dimension, and then evaluates the statement along the target's.
+#include "array/transposing_kernel.hpp"
+
+#include <kiln/lang/cast.hpp>
+#include <kiln/lang/common.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <deque>
+
+#include "algo/workspace.hpp"
+#include "array/evaluation.hpp"
+
+namespace kiln::detail::lazy {
+namespace {
+
+constexpr std::size_t least_side = 16;
+
+struct Crossing {
+  std::size_t row = 0;     ///< The target's fastest dimension.
+  std::size_t column = 0;  ///< That of the loads.
+  Few<Schedule::Index, 8> loads;
+  std::size_t bytes = 0;  ///< Of one element of each of the loads.
+  std::size_t widest = 1;
+};
+
+/// How far a load moves in memory with each of the element's own indices. For a gather that is unknown: 0.
+PerAxis<double> strides_at_home(const Schedule& schedule, const Schedule::Task& load) {
+  PerAxis<double> strides{};
+  std::ranges::transform(std::get<Stored>(load.node->what).strides, strides.begin(),
+                         [](std::int64_t stride) { return static_cast<double>(stride); });
+  for (auto place = load.place; place != Schedule::home; place = schedule.steps()[place].place) {
+    const TermNode& node = *schedule.steps()[place].node;
+    const auto* moved = std::get_if<Moved>(&node.what);
+    if (moved == nullptr) return {};
+    PerAxis<double> outer{};
+    for (std::size_t d = 0; d < node.operands[0].node().shape.rank; ++d) {
+      const Moved::Axis& axis = moved->axes[d];
+      outer[axis.from] += std::abs(strides[d] * static_cast<double>(axis.step));
+    }
+    strides = outer;
+  }
+  for (double& stride : strides) stride = std::abs(stride);
+  return strides;
+}
+
+Crossing find_crossing(const Schedule& schedule, std::size_t row, std::size_t room) {
+  Crossing crossing;
+  crossing.row = row;
+  const TermShape& shape = schedule.shape();
+  for (Schedule::Index step = 0; step < schedule.steps().size(); ++step) {
+    const Schedule::Task& load = schedule.steps()[step];
+    if (load.kind != Schedule::Task::Kind::load) continue;
+    const PerAxis<double> strides = strides_at_home(schedule, load);
+    std::size_t fastest = row;
+    for (std::size_t d = 0; d < shape.rank; ++d) {
+      if (shape.extents[d] >= least_side && strides[d] != 0 && strides[d] < strides[fastest]) fastest = d;
+    }
+    const std::size_t bytes = load.node->type->bytes;
+    const bool fits = (crossing.bytes + bytes) * least_side * (least_side + 1) <= room;
+    if (fastest == row || !fits || (!crossing.loads.empty() && fastest != crossing.column)) continue;
+    crossing.column = fastest;
+    crossing.loads.push_back(step);
+    crossing.bytes += bytes;
+    crossing.widest = std::max(crossing.widest, bytes);
+  }
+  return crossing;
+}
+
+struct Squares {
+  int side;
+  int group;
+  int runs;
+};
+
+class TransposingBody {
+ public:
+  TransposingBody(algo::Frame& frame, const Schedule& schedule, const Crossing& crossing,
+                  const Squares& squares)
+      : frame_(frame), k_(frame.builder()), schedule_(schedule), crossing_(crossing), squares_(squares) {}
+
+  void record() {
+    k_.require_local_size(squares_.group);
+    find_corner();
+    const auto side = static_cast<std::size_t>(squares_.side);
+    for (const Schedule::Index load : crossing_.loads)
+      tiles_.push_back(type_of_step(load).make_tile(k_, side * (side + 1)));
+
+    walk(crossing_.column, crossing_.row, squares_.runs, [&](Points points) { stage(points); });
+    if (squares_.group > 1) k_.barrier();
+    walk(crossing_.row, crossing_.column, schedule_.is_long() ? 1 : squares_.runs,
+         [&](Points points) { process(points); });
+  }
+
+ private:
+  struct Point {
+    std::vector<Integer> indices;
+    Val<int> in_tile;
+  };
+  using Points = std::span<const Point>;
+
+  [[nodiscard]] const ElementType& type_of_step(Schedule::Index step) const {
+    return *schedule_.steps()[step].node->type;
+  }
+
+  void find_corner() {
+    const auto count = [&](std::size_t d) {
+      return cast<unsigned>(cast<std::size_t>(extent_in(frame_, schedule_, d) - 1) /
+                            static_cast<std::size_t>(squares_.side)) +
+             1U;
+    };
+    const auto group = k_.group_id<unsigned>(0);
+    const auto across = count(crossing_.row);
+    const auto down = count(crossing_.column);
+    corner_ = other_indices(frame_, schedule_, group / across / down, crossing_.row, crossing_.column);
+    corner_[crossing_.row] = cast<std::int64_t>(group % across) * squares_.side;
+    corner_[crossing_.column] = cast<std::int64_t>(group / across % down) * squares_.side;
+  }
+
+  /// Visits the square's elements, `runs` at a time. Neighbouring work-items differ in the dimension `inner`.
+  void walk(std::size_t inner, std::size_t outer, int runs, algo::FunctionRef<void(Points)> visit) const {
+    const int side = squares_.side;
+    const int across = std::min(squares_.group, side);
+    const int down = squares_.group / across;
+    const auto item = k_.local_id<unsigned>(0);
+    const auto own_inner = cast<int>(item % static_cast<unsigned>(across));
+    const auto own_outer = cast<int>(item / static_cast<unsigned>(across));
+    const auto visit_from = [&](const Val<int>& i, const Val<int>& first_j, int count) {
+      std::vector<Point> points;
+      points.reserve(static_cast<std::size_t>(count));
+      for (int r = 0; r < count; ++r) {
+        const Val<int> j = first_j + r * down;
+        // With one more element in each line, a column too is spread over all banks.
+        points.push_back({corner_, inner == crossing_.column ? j * (side + 1) + i : i * (side + 1) + j});
+        points.back().indices[inner] += i;
+        points.back().indices[outer] += j;
+      }
+      visit(points);
+    };
+    const auto left = [&](std::size_t d) {
+      return cast<int>(min(extent_in(frame_, schedule_, d) - corner_[d], side));
+    };
+
+    const int batch = std::min(runs, side / down);
+    k_.if_(left(inner) == side && left(outer) == side, [&] {
+        for (auto j : k_.range(0, side, down * batch)) {
+          for (auto i : k_.range(0, side, across)) visit_from(own_inner + i, own_outer + j, batch);
+        }
+      }).else_([&] {
+      for (auto j : k_.range(own_outer, left(outer), down)) {
+        for (auto i : k_.range(own_inner, left(inner), across)) visit_from(i, j, 1);
+      }
+    });
+  }
+
+  void stage(Points points) const {
+    std::vector<bool> is_needed(schedule_.steps().size());
+    for (auto step : crossing_.loads) {
+      for (; step != Schedule::home; step = schedule_.steps()[step].place) is_needed[step] = true;
+    }
+    const auto skip_others = [&](Schedule::Index step) {
+      return is_needed[step] ? std::nullopt : std::optional<Id>(0);
+    };
+    std::deque<algo::Run> runs;
+    std::deque<Evaluation> evaluations;
+    for (const Point& point : points) {
+      runs.emplace_back(frame_, position_of(frame_, schedule_, point.indices), 1);
+      evaluations.emplace_back(schedule_, algo::At{runs.back()}, 1, point.indices, Shortcuts{skip_others});
+    }
+    for (std::size_t t = 0; t < tiles_.size(); ++t) {
+      const Schedule::Index load = crossing_.loads[t];
+      for (std::size_t r = 0; r < points.size(); ++r)
+        type_of_step(load).store_tile(k_, tiles_[t].get(), points[r].in_tile, evaluations[r].value(load));
+    }
+  }
+
+  void process(Points points) const {
+    std::deque<algo::Run> runs;
+    std::deque<Evaluation> evaluations;
+    for (const Point& point : points) {
+      const auto from_tiles = [&](Schedule::Index step) -> std::optional<Id> {
+        const auto t =
+            static_cast<std::size_t>(std::ranges::find(crossing_.loads, step) - crossing_.loads.begin());
+        if (t == tiles_.size()) return std::nullopt;
+        return type_of_step(step).load_tile(k_, tiles_[t].get(), point.in_tile);
+      };
+      runs.emplace_back(frame_, position_of(frame_, schedule_, point.indices), 1);
+      evaluations.emplace_back(schedule_, algo::At{runs.back()}, 1, point.indices, Shortcuts{from_tiles});
+    }
+    for (const Evaluation& evaluation : evaluations) evaluation.store();
+    for (algo::Run& run : runs) run.flush();
+  }
+
+  algo::Frame& frame_;
+  Builder& k_;
+  const Schedule& schedule_;
+  const Crossing& crossing_;
+  Squares squares_;
+  std::vector<Integer> corner_;
+  std::vector<std::shared_ptr<const void>> tiles_;
+};
+
+}  // namespace
+
+bool try_launch_transposing(algo::Call& call, const Schedule& schedule, std::size_t row) {
+  const TermShape& shape = schedule.shape();
+  if (shape.extents[row] < least_side) return false;
+  const std::size_t room = call.queue().device().target().local_memory / 4 * 3;
+  const Crossing crossing = find_crossing(schedule, row, room);
+  if (crossing.loads.empty()) return false;
+
+  const algo::ElementwisePolicy policy =
+      algo::workspace_of(call.queue()).elementwise.of(algo::ElementwiseForm::transposed, shape.size());
+  const std::size_t width = shape.extents[row];
+  const std::size_t height = shape.extents[crossing.column];
+  std::size_t side = std::bit_floor(std::max(
+      std::min({static_cast<std::size_t>(policy.bytes) / crossing.widest, width, height}), least_side));
+  while (crossing.bytes * side * (side + 1) > room) side /= 2;
+  const Squares squares{static_cast<int>(side), policy.group, policy.runs};
+
+  call.key(side, squares.group, squares.runs, row, crossing.column, crossing.loads.size());
+  for (const Schedule::Index load : crossing.loads) call.key(load);
+  const std::size_t groups =
+      shape.size() / width / height * algo::divide_up(width, side) * algo::divide_up(height, side);
+  call.launch(grid(groups * static_cast<std::size_t>(squares.group)),
+              [&](algo::Frame& frame) { TransposingBody(frame, schedule, crossing, squares).record(); });
+  return true;
+}
+
+}  // namespace kiln::detail::lazy

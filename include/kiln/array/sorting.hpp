@@ -1,0 +1,62 @@
+#pragma once
+
+// Sorts whose keys are not an array's own elements. Those are computed into scratch memory.
+
+#include <kiln/algo/output.hpp>
+#include <kiln/algo/sort.hpp>
+#include <kiln/array/assignment.hpp>
+
+namespace kiln {
+namespace detail::lazy {
+
+/// Sorts the elements of `keys` as `Key`s, with `values` unless null, and writes them to `out` unless null.
+template <class Key, class Order>
+void sort_term(const Term& keys, const Region* values, const Term* out, const Order& order) {
+  const algo::Scratch computed(keys.queue(), keys.size(), sizeof(Key));
+  evaluate_into(computed.region(), keys);
+  sorting::sort_region<Key>(computed.region(), values, order);
+  if (out != nullptr)
+    lazy::run({Statement::assignment(*out, Term::elements(element_type<Key>, computed.region()))});
+}
+
+}  // namespace detail::lazy
+
+/// Queues a stable sort of an expression, a view, an array or a slice into `out`, in the type of `out`.
+template <detail::Elementwise X, Output Out, class Order = SortOrder>
+void sort(const X& input, Out&& out, const Order& order = SortOrder::ascending) {
+  using namespace detail::lazy;
+  using Key = DestinationElement<Out>;
+  detail::algo::require_size("the output of sort", out.size(), input.size());
+  const Term target = Term::elements(element_type<Key>, detail::region_of(out));
+  sort_term<Key>(converted<Key>(input), nullptr, &target, order);
+}
+
+/// Sorts a view of one dimension, such as a slice with a step, in place.
+template <class T, class Order = SortOrder>
+  requires(!detail::DeviceElements<Order>)
+void sort(const ArrayView<T, 1>& keys, const Order& order = SortOrder::ascending) {
+  const detail::lazy::Term target = detail::lazy::target_term(keys);
+  detail::lazy::sort_term<T>(target, nullptr, &target, order);
+}
+
+/// Orders `values` by keys that are computed first, and not kept.
+template <class Key, detail::sorting::Sortable Values, class Order = SortOrder>
+void sort_by_key(const Expression<Key>& keys, Values&& values, const Order& order = SortOrder::ascending) {
+  detail::lazy::sort_term<Key>(keys.term(), &detail::sorting::writable_region(values), nullptr, order);
+}
+
+// Where both are visible, these are more specialized than std::sort.
+
+template <class T, class Order = SortOrder>
+void sort(const Array<T>& input, Array<T>& out, const Order& order = SortOrder::ascending) {
+  kiln::sort(input, Slice<T>(out), order);
+}
+
+template <class T, class Order = SortOrder>
+  requires(!std::is_const_v<T>)
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
+void sort(Slice<T> input, Slice<T> out, const Order& order = SortOrder::ascending) {
+  kiln::sort(Slice<const T>(input), out, order);
+}
+
+}  // namespace kiln

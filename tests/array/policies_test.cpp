@@ -1,0 +1,136 @@
+// Statements under policies that records may hold, and expressions as the input of algorithms.
+#include <algorithm>
+#include <numeric>
+
+#include "algo/rehearsal.hpp"
+#include "algo/workspace.hpp"
+#include "array/support.hpp"
+#include "support/drivers.hpp"
+
+namespace {
+
+using namespace kiln;
+using namespace kiln::test;
+using detail::algo::ElementwiseForm;
+using detail::algo::ElementwisePolicy;
+
+Queue queue_with(ElementwiseForm form, const ElementwisePolicy& policy) {
+  Queue queue;
+  detail::algo::workspace_of(queue).elementwise.pin(form, policy);
+  return queue;
+}
+
+TEST_CASE("several wide runs for each work-item cover every element once") {
+  for (const ElementwiseForm form : {ElementwiseForm::contiguous, ElementwiseForm::indexed}) {
+    const Queue queue = queue_with(form, {.group = 8, .bytes = 32, .runs = 4});
+    Array<int> a = counting(queue, 3 * 261);
+    auto part = view(a, {3, 261}).slice<1>(0, form == ElementwiseForm::contiguous ? 261 : 260);
+    part += part;
+    CHECK(a.to_vector() ==
+          tabulate(3 * 261, [&](int i) { return i % 261 < int(part.extent(1)) ? 2 * i : i; }));
+  }
+}
+
+TEST_CASE("a lone work-item finds the interior of nested and reversed neighbours") {
+  const Queue queue = queue_with(ElementwiseForm::indexed, {.group = 1, .runs = 1});
+  for (const int n : {1, 4, 256, 515}) {
+    const Array<int> a = counting(queue, n);
+    const auto mirrored = neighbour(a, {3}, periodic_edges).reversed();
+    CHECK((neighbour(mirrored, {2}, constant_edges(-1)) + 1000 * neighbour(a, {-2}, clamped_edges))
+              .to_vector() ==
+          tabulate(n, [&](int i) { return (i + 2 < n ? (n - i) % n : -1) + 1000 * std::max(i - 2, 0); }));
+  }
+}
+
+TEST_CASE("transposed operands go through tiles, whole or not") {
+  for (const ElementwisePolicy policy : {ElementwisePolicy{1, 128, 2}, ElementwisePolicy{64, 128, 4}}) {
+    const Queue queue = queue_with(ElementwiseForm::transposed, policy);
+    for (const int columns : {32, 71}) {
+      constexpr int layers = 2, rows = 37;
+      const int n = layers * rows * columns;
+      const Array<int> a = counting(queue, n), b = counting(queue, n, 5);
+      Array<int> c(queue, n);
+      auto target = view(c, {rows, layers, columns});
+      const auto turned = view(a, {columns, layers, rows}).transposed();
+      const auto statement = [&] {
+        target = turned + 2 * neighbour(turned, {1, 0, 0}, constant_edges(-1)) +
+                 view(b, {rows, layers, columns}) * indices<int>(queue, {rows, layers, columns}, 2);
+      };
+      CHECK(detail::algo::rehearse(queue, statement).source().find("local int tile") != std::string::npos);
+      statement();
+      CHECK(c.to_vector() == tabulate(n, [&](int i) {
+              const int row = i / columns / layers, column = i % columns;
+              const int there = (column * layers + i / columns % layers) * rows + row;
+              return there + 2 * (row + 1 < rows ? there + 1 : -1) + (i + 5) * column;
+            }));
+    }
+  }
+}
+
+TEST_CASE("a transposed target takes bytes and booleans") {
+  const Queue queue;
+  constexpr int rows = 19, columns = 45;
+  const auto host = tabulate(rows * columns, [](int i) { return static_cast<std::uint8_t>(i * 7); });
+  const Array<std::uint8_t> bytes(queue, host);
+  const Array<bool> flags = (bytes > 99).to_array();
+  Array<int> out(queue, rows * columns);
+  view(out, {rows, columns}, column_major) =
+      select(view(flags, {rows, columns}), view(bytes, {rows, columns}), -1);
+  CHECK(out.to_vector() == tabulate(rows * columns, [&](int i) {
+          const int value = host[static_cast<std::size_t>(i % rows * columns + i / rows)];
+          return value > 99 ? value : -1;
+        }));
+}
+
+TEST_CASE("a long reduction is not unrolled") {
+  const Queue queue;
+  const int n = 3001;
+  const Array<int> x = counting(queue, n);
+  DeviceScalar<int> total(queue);
+  Expression<int> longer = x;
+  for (int i = 0; i < 40; ++i) longer = longer ^ x;
+  for (const int group : {1, 8}) {
+    pin_policy(queue, detail::algo::ReducePolicy{.group = group, .bytes = 128});
+    const std::string source = detail::algo::rehearse(queue, [&] { sum(longer, total); }).source();
+    CHECK(std::ranges::count(source, '^') <= 5 * 40);
+    CHECK(sum(longer) == n * (n - 1) / 2);
+  }
+}
+
+TEST_CASE("the manual's sorts of expressions") {
+  const Queue queue;
+  Array<int> x(queue, {3, -4, 1, -2}), y(queue, 4);
+  sort(x * x, y);          // y is 1 4 9 16
+  sort_by_key(x * x, x);   // x is 1 -2 3 -4
+  sort(x.slice(1, 4, 2));  // x is 1 -4 3 -2
+  CHECK(y.to_vector() == Ints{1, 4, 9, 16});
+  CHECK(x.to_vector() == Ints{1, -4, 3, -2});
+
+  using namespace std;  // The names must not clash.
+  sort(x, y, SortOrder::descending);
+  CHECK(y.to_vector() == Ints{3, 1, -2, -4});
+  sort(y.slice(0, 3), y.slice(1, 4));
+  CHECK(y.to_vector() == Ints{3, -2, 1, 3});
+  sort(view(x, {2, 2}).transposed(), y);
+  sort(x.slice(0, 0) * 2, y.slice(0, 0));
+  CHECK_THROWS_WITH_AS(sort(-x, y.slice(0, 3)),
+                       doctest::Contains("output of sort has 3 elements, but must have 4"), UsageError);
+  CHECK_THROWS_WITH_AS(sort_by_key(-x, y.slice(0, 3)), doctest::Contains("4 keys and 3 values"), UsageError);
+  CHECK(y.to_vector() == Ints{-4, -2, 1, 3});
+}
+
+TEST_CASE("scans, selection, histograms and axes take expressions and views") {
+  const Queue queue;
+  Array<int> x(queue, {5, 1, 7, 2, 9, 3}), out(queue, 6), three(queue, 3);
+  const auto turned = view(x, {2, 3}).transposed();
+  CHECK(copy_if(turned, out, turned > 2) == 4);
+  CHECK(out.to_vector() == Ints{5, 9, 7, 3, 0, 0});
+  histogram(x % 3, three);
+  CHECK(three.to_vector() == Ints{2, 2, 2});
+  argmax(turned, three, axis(1));
+  CHECK(three.to_vector() == Ints{0, 1, 0});
+  inclusive_scan(Expression(x).reversed(), x);
+  CHECK(x.to_vector() == Ints{3, 12, 14, 21, 22, 27});
+}
+
+}  // namespace
