@@ -37,8 +37,10 @@ class Workspace {
   ElementwisePolicies elementwise;
 
  private:
-  struct HashKey : std::hash<std::string_view> {
+  /// A key is whole words. Their products do not wait for each other, as those of `std::hash` do.
+  struct HashKey {
     using is_transparent = void;
+    std::size_t operator()(std::string_view key) const noexcept;
   };
 
   mutable std::mutex mutex_;

@@ -17,8 +17,8 @@ Moved unmoved() {
 Term moved_term(const Term& source, const Moved& how, const TermShape& shape, const Term* outside = nullptr) {
   auto node = std::make_shared<TermNode>(*source.node().type, how);
   node->shape = shape;
-  node->adopt(source);
-  if (outside != nullptr) node->adopt(*outside);
+  node->adopt(Term(source));
+  if (outside != nullptr) node->adopt(Term(*outside));
   return finished(std::move(node));
 }
 
@@ -108,11 +108,11 @@ Term Term::shifted(std::span<const Step> offsets, Border edge, const Term* outsi
 Term Term::gathered(std::span<const Term> indices) const {
   require_one_a_dimension(node().shape, indices.size(), "gather", "arrays of indices");
   auto gathering = std::make_shared<TermNode>(*node().type, Gathered());
-  gathering->adopt(*this);
+  gathering->adopt(Term(*this));
   for (const Term& index : indices) {
     if (gathering->shape.rank == 0) gathering->shape = index.node().shape;
     if (index.node().shape.rank != 0) require_same_shape(gathering->shape, index.node().shape);
-    gathering->adopt(index);
+    gathering->adopt(Term(index));
   }
   if (size() == 0 && gathering->shape.size() != 0)
     throw UsageError(join("cannot gather ", gathering->shape.text(), " from an empty array"));

@@ -1,7 +1,7 @@
 #include "array/schedule.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 namespace kiln::detail::lazy {
 namespace {
@@ -29,10 +29,13 @@ Schedule::Schedule(algo::Call& call, const TermShape& shape, std::size_t budget)
   steps_.push_back({});
 }
 
-// Seven bits a byte, and the eighth says that more follow.
+// Seven bits a byte, and the eighth says that more follow. A word's highest one marks where its bytes start.
 inline void Schedule::note(std::uint64_t number) {
-  for (; number > 127; number >>= 7U) notes_.push_back(static_cast<std::uint8_t>(number | 128U));
-  notes_.push_back(static_cast<std::uint8_t>(number));
+  do {
+    if (open_note_ >> 56U != 0) notes_.push_back(std::exchange(open_note_, 1));
+    open_note_ = open_note_ << 8U | (number & 127U) | (number > 127 ? 128U : 0U);
+    number >>= 7U;
+  } while (number != 0);
 }
 
 Schedule::Index Schedule::add(const Term& term) {
@@ -54,13 +57,8 @@ void Schedule::add_result(const Region& result) {
 void Schedule::finish() {
   if (needs_indices()) need_extents(home);
   note(shape_.rank);
-  call_.key(notes_.size());
-  while (notes_.size() % sizeof(std::uint64_t) != 0) notes_.push_back(0);
-  for (std::size_t done = 0; done < notes_.size(); done += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &notes_[done], sizeof(word));
-    call_.key(word);
-  }
+  for (const std::uint64_t word : notes_) call_.key(word);
+  call_.key(open_note_, notes_.size());
 }
 
 Schedule::Index Schedule::visit(const Term& term, Index place) {

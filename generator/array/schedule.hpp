@@ -98,7 +98,8 @@ class Schedule {
   algo::ShortList<Index, 64> links_;
   algo::ShortList<Visit, 8> visits_;
   algo::ShortList<const Region*, 4> results_;
-  algo::ShortList<std::uint8_t, 128> notes_;  // For the key, which is hashed and compared at each launch.
+  algo::ShortList<std::uint64_t, 16> notes_;  // For the key, which is hashed and compared at each launch.
+  std::uint64_t open_note_ = 1;
   bool reads_result_ = false;
   bool needs_indices_ = false;
   bool overflows_ = false;

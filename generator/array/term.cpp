@@ -67,14 +67,14 @@ void require_same_context(const Queue& a, const Queue& b) {
                         " and one in another context, on ", device_text(b.device()), context_remedy));
 }
 
-void TermNode::adopt(Term operand) {
+void TermNode::adopt(Term&& operand) {
   const TermNode& other = operand.node();
   if (other.depth >= depth_limit) {
     throw LimitError(join("an array expression is nested beyond the limit of ", depth_limit,
                           " levels; assign a part of it to an array first"));
   }
   if (queue == nullptr) queue = other.queue;
-  if (other.queue != nullptr) require_same_context(*queue, *other.queue);
+  if (other.queue != nullptr && other.queue != queue) require_same_context(*queue, *other.queue);
   depth = std::max(depth, other.depth + 1);
   weight += other.weight;
   operands.push_back(std::move(operand));
@@ -89,7 +89,7 @@ std::size_t TermNode::own_weight() const {
   return operands.empty() ? word : 3 * word * operands[0].node().shape.rank;
 }
 
-Term finished(std::shared_ptr<TermNode> node) {
+Term finished(std::shared_ptr<TermNode>&& node) {
   node->weight = std::min(node->weight + node->own_weight(), saturated_weight);
   return Term(std::move(node));
 }

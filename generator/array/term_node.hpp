@@ -25,7 +25,11 @@ struct TermShape {
   [[nodiscard]] std::size_t size() const;
   /// For example "3 x 4 elements".
   [[nodiscard]] std::string text() const;
-  friend bool operator==(const TermShape&, const TermShape&) = default;
+  friend bool operator==(const TermShape& a, const TermShape& b) {
+    bool is_same = a.rank == b.rank;
+    for (std::size_t d = 0; is_same && d < a.rank; ++d) is_same = a.extents[d] == b.extents[d];
+    return is_same;
+  }
 };
 
 /// Elements in a buffer.
@@ -78,7 +82,7 @@ struct TermNode {
       : type(&of), what(std::forward<Parts>(parts)...) {}
 
   /// Adds an operand, whose context must be that of the others.
-  void adopt(Term operand);
+  void adopt(Term&& operand);
   /// The most bytes of arguments that this node takes, without its operands.
   [[nodiscard]] std::size_t own_weight() const;
 
@@ -92,7 +96,7 @@ struct TermNode {
 };
 
 /// Completes a node whose shape and operands are set.
-Term finished(std::shared_ptr<TermNode> node);
+Term finished(std::shared_ptr<TermNode>&& node);
 
 /// All of `region`, in this shape.
 Term dense_term(const ElementType& type, const Region& region, const TermShape& shape);
