@@ -1,11 +1,9 @@
 #include "runtime/disk_cache.hpp"
 
-#include <dlfcn.h>
-#include <unwind.h>
-
 #include <utility>
 
 #include "runtime/log.hpp"
+#include "runtime/process_exit.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -35,24 +33,6 @@ bool may_read_files(const std::string& source, const std::string& flags) {
   return source.find("include") != std::string::npos || flags.find("-include") != std::string::npos;
 }
 
-/// Whether `exit` is among the callers, as when a static queue is destroyed. By then the driver's compiler
-/// may have lost its own statics, and would crash. A flag set by `atexit` would come too late: those statics
-/// are made during any library's launches, and so may be younger than any handler.
-bool is_exiting() {
-  bool found = false;
-  _Unwind_Backtrace(
-      [](_Unwind_Context* frame, void* result) {
-        Dl_info function{};
-        if (dladdr(reinterpret_cast<void*>(_Unwind_GetRegionStart(frame)), &function) != 0 &&
-            function.dli_sname != nullptr && std::string_view(function.dli_sname) == "exit") {
-          *static_cast<bool*>(result) = true;
-        }
-        return _URC_NO_REASON;
-      },
-      &found);
-  return found;
-}
-
 }  // namespace
 
 std::unique_ptr<DiskCache> DiskCache::open(cl_context context, const Device& device,
@@ -74,7 +54,7 @@ DiskCache::DiskCache(cl_context context, Device device, Binaries binaries, std::
 DiskCache::~DiskCache() {
   if (put_off_.empty() || in_forked_child() || is_exiting()) return;
   try {
-    for (const Unsaved& program : put_off_) save(program);
+    save_put_off();
   } catch (const std::exception&) {
     return;  // The host is out of memory. The notes remain, so a later process saves these programs.
   }
@@ -105,6 +85,11 @@ void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::strin
   }
   const std::scoped_lock lock(mutex_);
   if (put_off_.size() < most_put_off) put_off_.push_back(std::move(program));
+}
+
+void DiskCache::save_put_off() {
+  const std::scoped_lock lock(mutex_);
+  for (const Unsaved& program : std::exchange(put_off_, {})) save(program);
 }
 
 std::string DiskCache::key_for(const std::string& source, const std::string& flags) const {

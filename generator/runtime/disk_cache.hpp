@@ -21,13 +21,14 @@ class DiskCache {
 
   DiskCache(cl_context context, Device device, Binaries binaries, std::filesystem::path folder,
             std::size_t limit);
-  /// Saves what `keep` has put off.
+  /// Saves what `keep` has put off, unless the process is exiting.
   ~DiskCache();
 
   /// Null if there is no sound binary that the driver accepts.
   [[nodiscard]] std::shared_ptr<BuiltKernel> load(const Generated& generated, const std::string& flags) const;
   /// Saves a program that was just built from source: now if that is cheap, and else when the context closes.
   void keep(const std::shared_ptr<BuiltKernel>& built, const std::string& flags);
+  void save_put_off();
 
  private:
   struct Unsaved {

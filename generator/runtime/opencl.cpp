@@ -2,6 +2,8 @@
 
 #include <CL/cl_ext.h>
 
+#include <thread>
+
 namespace kiln::detail {
 namespace {
 
@@ -105,6 +107,14 @@ void wait_until_ended(cl_event event, const char* action) {
   // The command's own status says more than that code, and some drivers report a failure only there.
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) has_ended(event, action);
   check(code, action);
+}
+
+bool ends_by(cl_event event, std::chrono::steady_clock::time_point deadline) {
+  while (!has_ended(event, "the queue's earlier work")) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return true;
 }
 
 void flush_queue_of(cl_event event) {

@@ -4,6 +4,7 @@
 
 #include <CL/cl.h>
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -92,6 +93,8 @@ std::string query_text(const char* action, Function function, Keys... keys) {
 bool has_ended(cl_event event, const char* action);
 /// Blocks, and throws likewise.
 void wait_until_ended(cl_event event, const char* action);
+/// Blocks until `deadline` at most, and throws likewise.
+bool ends_by(cl_event event, std::chrono::steady_clock::time_point deadline);
 /// A driver may hold a command back until its queue is flushed.
 void flush_queue_of(cl_event event);
 

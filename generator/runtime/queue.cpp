@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/log.hpp"
+#include "runtime/process_exit.hpp"
 #include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 
@@ -21,6 +22,13 @@ BuildOptions with_environment(BuildOptions options) {
   return options;
 }
 
+std::shared_ptr<QueueState> make_queue_state(const std::shared_ptr<Context>& context,
+                                             const BuildOptions& options, auto profiling_or_adopted) {
+  auto state = std::make_shared<QueueState>(context, options, profiling_or_adopted);
+  if (context->driver.binaries == Binaries::compiled) settle_before_exit(state);
+  return state;
+}
+
 std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions& options) {
   refuse_in_forked_child();
   cl_device_id id = device.native();
@@ -30,8 +38,8 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
   Reference<cl_context> context = create(("making a context on " + device_text(device)).c_str(),
                                          clCreateContext, properties.data(), 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
-  return std::make_shared<QueueState>(std::make_shared<Context>(std::move(context), device, options),
-                                      with_environment(options.build), options.profiling);
+  return make_queue_state(std::make_shared<Context>(std::move(context), device, options),
+                          with_environment(options.build), options.profiling);
 }
 
 bool is_sub_device(cl_device_id device) {
@@ -75,8 +83,8 @@ Queue::~Queue() = default;
 
 Queue Queue::adopt(NativeQueue queue, const QueueOptions& options) {
   const auto [context, device] = detail::home_of(queue, "Queue::adopt");
-  return Queue(std::make_shared<detail::QueueState>(detail::adopt_context(context, Device(device), options),
-                                                    detail::with_environment(options.build), queue));
+  return Queue(detail::make_queue_state(detail::adopt_context(context, Device(device), options),
+                                        detail::with_environment(options.build), queue));
 }
 
 Queue Queue::adopt(NativeContext context, NativeDevice device, const QueueOptions& options) {
@@ -88,20 +96,19 @@ Queue Queue::adopt(NativeContext context, NativeDevice device, const QueueOption
     throw UsageError(detail::join("Queue::adopt was given ", detail::device_text(on),
                                   ", which is not in the context; pass one of its CL_CONTEXT_DEVICES"));
   }
-  return Queue(std::make_shared<detail::QueueState>(detail::adopt_context(context, on, options),
-                                                    detail::with_environment(options.build),
-                                                    options.profiling));
+  return Queue(detail::make_queue_state(detail::adopt_context(context, on, options),
+                                        detail::with_environment(options.build), options.profiling));
 }
 
 Queue Queue::sibling() const {
-  return Queue(std::make_shared<detail::QueueState>(state_->context(), state_->options(), true));
+  return Queue(detail::make_queue_state(state_->context(), state_->options(), true));
 }
 
 Queue Queue::sibling(NativeQueue queue) const {
   if (detail::home_of(queue, "sibling") != std::pair(native_context(), device().native())) {
     throw UsageError("sibling was given a queue of another context or device; use Queue::adopt for it");
   }
-  return Queue(std::make_shared<detail::QueueState>(state_->context(), state_->options(), queue));
+  return Queue(detail::make_queue_state(state_->context(), state_->options(), queue));
 }
 
 void Queue::depend_on(std::span<const NativeEvent> events) const {

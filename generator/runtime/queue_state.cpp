@@ -1,7 +1,6 @@
 #include "runtime/queue_state.hpp"
 
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "runtime/disk_cache.hpp"
@@ -95,10 +94,7 @@ void QueueState::barrier() const {
 // It gives up after a second, because the queue may be waiting for an event that this very thread is to set.
 void QueueState::limit_backlog() const {
   const Reference<cl_event> earlier(last_batch_.exchange(marker().release()));
-  if (!earlier) return;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  while (!has_ended(earlier.get(), "the queue's earlier work") && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  if (earlier) ends_by(earlier.get(), std::chrono::steady_clock::now() + std::chrono::seconds(1));
 }
 
 }  // namespace kiln::detail

@@ -262,20 +262,31 @@ TEST_CASE_FIXTURE(CacheFixture, "where a binary costs a compilation it is taken 
 }
 
 #ifdef KILN_POCL_ICD
-TEST_CASE("a static queue exits cleanly and fills the cache on its second run") {
+TEST_CASE("a static queue exits cleanly right after a launch and fills the cache") {
   if (is_child()) {
     static const Queue queue;
-    adds_from_binary(queue);
+    static Array<int> a(queue, 64);
+    build_adder(queue, 1)(grid(64), a);
     return;
   }
   const CacheFixture cache;
-  const auto run = [&] {
-    return run_child({KILN_POCL_ICD}, {"POCL_CACHE_DIR=" + cache.folder.path + "/pocl"});
-  };
-  CHECK(run() == 0);
-  CHECK(cache.files().empty());
-  CHECK(run() == 0);
+  CHECK(run_child({KILN_POCL_ICD}, {"POCL_KERNEL_CACHE=0"}) == 0);
   CHECK(cache.files().size() == 1);
+}
+
+TEST_CASE("another thread's static queue exits cleanly and fills the cache on its second run") {
+  if (is_child()) {
+    std::jthread([] {
+      static const Queue queue;
+      adds_from_binary(queue);
+    });
+    return;
+  }
+  const CacheFixture cache;
+  for (const std::size_t saved : {0, 1}) {
+    CHECK(run_child({KILN_POCL_ICD}, {"POCL_CACHE_DIR=" + cache.folder.path + "/pocl"}) == 0);
+    CHECK(cache.files().size() == saved);
+  }
 }
 
 TEST_CASE_FIXTURE(CacheFixture, "each device of a context has its own binary") {

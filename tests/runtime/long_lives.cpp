@@ -44,6 +44,15 @@ TEST_CASE("ten thousand distinct kernels keep only the most recent") {
   CHECK(driver.programs == 512);
 }
 
+TEST_CASE("a thousand queues leave nothing on the heap") {
+  NullDriver driver;
+  driver.texts[CL_PLATFORM_NAME] = "Portable Computing Language";  // Whose queues are watched until the exit.
+  CHECK(heap_growth([&] {
+          for (int i = 0; i < 1000; ++i) build<>(driver.queue(), written(""))(grid(1));
+        }) < 20000);
+  CHECK(driver.programs == 0);
+}
+
 TEST_CASE("the host runs only a bounded way ahead of the device") {
   const Queue queue;
   Array<int> a(queue, 1);

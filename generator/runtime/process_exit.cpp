@@ -1,0 +1,72 @@
+#include "runtime/process_exit.hpp"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <chrono>
+#include <string_view>
+#include <vector>
+
+#include "runtime/disk_cache.hpp"
+#include "runtime/queue_state.hpp"
+
+namespace kiln::detail {
+namespace {
+
+bool is_in_plug_in() {
+  Dl_info own{}, program{};
+  return dladdr(reinterpret_cast<void*>(&is_in_plug_in), &own) == 0 ||
+         dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program) == 0 ||
+         (own.dli_fbase != program.dli_fbase &&
+          std::string_view(own.dli_fname).find("/libkiln.so") == std::string_view::npos);
+}
+
+bool has_settled = false;  // The main thread's alone.
+
+/// `exit` destroys its thread's thread-locals before all else.
+struct LastQueues {
+  ~LastQueues() {
+    has_settled = true;
+    // The work may be endless, or wait for an event that nobody is left to set.
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    for (const std::weak_ptr<QueueState>& watched : queues) {
+      const std::shared_ptr<QueueState> queue = watched.lock();
+      try {
+        if (!queue || !ends_by(queue->marker().get(), deadline)) continue;
+        if (const auto& disk = queue->context()->disk) disk->save_put_off();
+      } catch (const std::exception&) {
+        continue;  // A lost device, or a forked child.
+      }
+    }
+  }
+
+  std::vector<std::weak_ptr<QueueState>> queues;
+};
+
+}  // namespace
+
+void settle_before_exit(const std::shared_ptr<QueueState>& queue) {
+  if (gettid() != getpid() || has_settled || is_in_plug_in()) return;
+  thread_local LastQueues last;
+  std::erase_if(last.queues, [](const std::weak_ptr<QueueState>& watched) { return watched.expired(); });
+  last.queues.push_back(queue);
+}
+
+bool is_exiting() {
+  bool found = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* result) {
+        Dl_info function{};
+        if (dladdr(reinterpret_cast<void*>(_Unwind_GetRegionStart(frame)), &function) != 0 &&
+            function.dli_sname != nullptr && std::string_view(function.dli_sname) == "exit") {
+          *static_cast<bool*>(result) = true;
+        }
+        return _URC_NO_REASON;
+      },
+      &found);
+  return found;
+}
+
+}  // namespace kiln::detail
