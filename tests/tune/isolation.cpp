@@ -1,5 +1,6 @@
 #include "race.hpp"
 
+#include "support/setting.hpp"
 #include "tune/journal.hpp"
 
 #include <doctest/doctest.h>
@@ -211,6 +212,17 @@ TEST_CASE_FIXTURE(Journals, "a journal holds the whole search, and serves no oth
   CHECK(resumed(race(flagged, options, on(other, 0), on(other, 1), on(other, 2))) == none);
   CHECK(resumed(race(queue, {.journal = journal, .resume = false}, sound(), sound(1), sound(2))) == none);
   CHECK(read_journal(journal).size() == 3);
+}
+
+TEST_CASE_FIXTURE(Journals, "of all the candidates only the winner may reach the disk cache") {
+  const test::Setting on("KILN_CACHE_LIMIT", "");
+  for (const Isolation isolation : {Isolation::process, Isolation::none}) {
+    const Queue cached(queue.device());
+    Array<int> z(cached, 8, 0);
+    race(cached, {.isolation = isolation}, candidate(trouble, grid(8), z, 0, 0),
+         candidate(to_ten, grid(8), z));
+  }
+  CHECK(std::ranges::distance(std::filesystem::directory_iterator(folder / "programs")) == 1);
 }
 
 TEST_CASE_FIXTURE(Journals, "a resumed trial that has become wrong does not win") {
