@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/text.hpp"
@@ -23,7 +24,8 @@ std::string compiler_identity(cl_context context, const Device& device) {
            query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "\n",
            device.name(), "\n", device.driver(), "\n", text(device.native(), CL_DEVICE_VENDOR),
            text(device.native(), CL_DEVICE_VERSION), text(device.native(), CL_DEVICE_EXTENSIONS),
-           device.limits().address_bits, "\n", environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n");
+           device.limits().address_bits, "\n", environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n",
+           environment_text("POCL_KERNEL_CACHE"), "\n");
   for (cl_device_id member : devices_of(context)) identity += text(member, CL_DEVICE_NAME);
   return identity;
 }
@@ -31,6 +33,18 @@ std::string compiler_identity(cl_context context, const Device& device) {
 /// A file that the source or the flags pull in may change while the key does not.
 bool may_read_files(const std::string& source, const std::string& flags) {
   return source.find("include") != std::string::npos || flags.find("-include") != std::string::npos;
+}
+
+/// With its own cache off, PoCL unpacks a binary into a temporary folder that the binary's header names, and
+/// removes that with the program, whoever else is using it. So each load needs a new name. False if none can
+/// be given.
+bool rename_pocl_folder(std::string& binary) {
+  constexpr std::string_view prefix = "_UNCACHED_";
+  constexpr std::size_t header_bytes = 64, letters = 6;
+  const std::size_t at = std::string_view(binary).substr(0, header_bytes).find(prefix);
+  if (at != std::string_view::npos) binary.replace(at + prefix.size(), letters, unique_name(), 0, letters);
+  const std::string_view setting = environment_text("POCL_KERNEL_CACHE");
+  return at != std::string_view::npos || setting.empty() || setting == "1";
 }
 
 }  // namespace
@@ -62,8 +76,8 @@ DiskCache::~DiskCache() {
 
 std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const std::string& flags) const {
   const std::string key = key_for(generated.text, flags);
-  const std::optional<std::string> binary = folder_.find(key);
-  if (!binary) return nullptr;
+  std::optional<std::string> binary = folder_.find(key);
+  if (!binary || (binaries_ == Binaries::compiled && !rename_pocl_folder(*binary))) return nullptr;
   try {
     return load_kernel(context_, device_, generated, flags, *binary);
   } catch (const DeviceError& error) {

@@ -289,6 +289,16 @@ TEST_CASE("another thread's static queue exits cleanly and fills the cache on it
   }
 }
 
+TEST_CASE_FIXTURE(CacheFixture,
+                  "users of one binary do not disturb each other when PoCL's own cache is off") {
+  if (!in_own_process({KILN_POCL_ICD}, {"POCL_KERNEL_CACHE=0"})) return;
+  build_adder(Queue(), 1);
+  const Queue queue;
+  build_adder(queue, 1);
+  build_adder(Queue(), 1);  // Dropping this program removes the folder that it was unpacked into.
+  CHECK(adds_from_binary(queue));
+}
+
 TEST_CASE_FIXTURE(CacheFixture, "each device of a context has its own binary") {
   if (!in_own_process({KILN_POCL_ICD}, {"POCL_DEVICES=pthread basic"})) return;
   const std::vector<Device> all = devices();
