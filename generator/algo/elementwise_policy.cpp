@@ -39,7 +39,7 @@ ElementwisePolicy default_elementwise_policy(const Device& device, ElementwiseFo
   if (form == ElementwiseForm::contiguous) return {256, is_cpu ? device.target().vector_bytes : 16, 1};
   const bool is_indexed = form == ElementwiseForm::indexed;
   if (is_cpu && !is_llvmpipe(device))
-    return is_indexed ? ElementwisePolicy{1, 1, 8} : ElementwisePolicy{1, 256, 1};
+    return is_indexed ? ElementwisePolicy{1, 1, 8} : ElementwisePolicy{1, 512, 4};
   const int runs = is_cpu ? 1 : 4;  // On a GPU, one narrow run keeps too few bytes in flight.
   return is_indexed ? ElementwisePolicy{128, 1, runs} : ElementwisePolicy{256, 128, runs};
 }

@@ -56,7 +56,7 @@ std::string ScanPolicy::to_string() const {
 }
 
 ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t element_bytes) {
-  ReducePolicy policy = walks_alone(queue) ? ReducePolicy{1, 1024, 4} : ReducePolicy{256, 64, 8};
+  ReducePolicy policy = walks_alone(queue) ? ReducePolicy{1, 1024, 16} : ReducePolicy{256, 64, 8};
   if (const auto& pinned = workspace_of(queue).pinned_reduce) {
     policy = *pinned;
   } else if (const auto record = library_records().find(queue, "reduce", {size})) {

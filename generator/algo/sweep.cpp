@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t longest_stretch = std::size_t{1} << 20U;
 // The nodes of one element's work beyond which unrolling only slows the compiler and spills registers.
 constexpr Id long_visit = 120;
+// Work as short as this reads one array or two, and a core prefetches more if it reads several places.
+constexpr Id short_visit = 40;
+constexpr int streams_alone = 4;
 
 void visit_one(Frame& frame, Sweep::Visit visit, const Val<std::size_t>& index, const Val<int>& chain) {
   Run run(frame, index, 1);
@@ -27,7 +30,7 @@ Sweep::Sweep(Call& call, std::size_t size, std::size_t element_bytes)
       width_(group() == 1 ? elements_in(policy_.bytes, element_bytes, 512)
                           : elements_in(16, element_bytes, 16)),
       runs_(group() == 1
-                ? 1
+                ? streams_alone
                 : elements_in(policy_.bytes, element_bytes * static_cast<std::size_t>(width_), 32 / width_)),
       tile_(static_cast<std::size_t>(group()) * static_cast<std::size_t>(width_) *
             static_cast<std::size_t>(runs_)),
@@ -39,42 +42,48 @@ Sweep::Sweep(Call& call, std::size_t size, std::size_t element_bytes)
 
 void Sweep::record(Frame& frame, Visit visit) const {
   frame.builder().require_local_size(group());
+  const Id length = visit_rest(frame, visit);
   if (group() == 1) {
-    walk_alone(frame, visit);
+    walk_alone(frame, visit, length > short_visit ? 1 : static_cast<std::size_t>(runs_));
   } else {
-    walk_together(frame, visit);
+    walk_together(frame, visit, length > long_visit ? 1 : runs_);
   }
+}
+
+Id Sweep::visit_rest(Frame& frame, Visit visit) const {
+  Builder& k = frame.builder();
+  const auto size = frame.value(size_);
+  const auto& nodes = Access::recorder(k).graph().nodes;
+  Id length = 0;
+  for (auto index : k.range(size / tile_ * tile_ + k.global_id(0), size, k.global_size(0))) {
+    const Id before = nodes.size;
+    visit_one(frame, visit, index, 0);
+    length = nodes.size - before;
+  }
+  return length;
 }
 
 // The inner loop has a chain for each pass, so the driver may vectorize it whatever the operator.
-void Sweep::walk_alone(Frame& frame, Visit visit) const {
+void Sweep::walk_alone(Frame& frame, Visit visit, std::size_t streams) const {
   Builder& k = frame.builder();
-  const auto size = frame.value(size_);
-  const auto tiles = named("tiles", size / tile_);
+  const auto width = static_cast<std::size_t>(width_);
+  const auto tiles = named("tiles", frame.value(size_) / tile_);
   const auto share = (tiles + k.num_groups(0) - 1U) / k.num_groups(0);
-  const auto begin = k.group_id(0) * share;
-  for (auto tile : k.range(begin, kiln::min(begin + share, tiles)).named("tile")) {
-    for (auto chain : k.range(0, width_).named("chain"))
-      visit_one(frame, visit, tile * tile_ + cast<std::size_t>(chain), chain);
+  const auto begin = named("begin", kiln::min(k.group_id(0) * share, tiles) * tile_);
+  const auto length = named("length", (kiln::min(begin + share * tile_, tiles * tile_) - begin) / streams);
+  for (auto first : k.range(begin, begin + length, width).named("first")) {
+    for (auto chain : k.range(0, width_).named("chain")) {
+      for (std::size_t stream = 0; stream < streams; ++stream)
+        visit_one(frame, visit, first + stream * length + cast<std::size_t>(chain), chain);
+    }
   }
-  for (auto index : k.range(tiles * tile_ + k.group_id(0), size, k.num_groups(0)))
-    visit_one(frame, visit, index, 0);
 }
 
-void Sweep::walk_together(Frame& frame, Visit visit) const {
+void Sweep::walk_together(Frame& frame, Visit visit, int batch) const {
   Builder& k = frame.builder();
-  const auto size = frame.value(size_);
-  const auto tiles = named("tiles", size / tile_);
+  const auto tiles = named("tiles", frame.value(size_) / tile_);
   const auto width = static_cast<std::size_t>(width_);
   const auto pitch = static_cast<std::size_t>(group()) * width;
-
-  // The elements beyond the last tile come first, which shows how long one visit is.
-  const auto& nodes = Access::recorder(k).graph().nodes;
-  const Id before = nodes.size;
-  for (auto index : k.range(tiles * tile_ + k.global_id(0), size, k.global_size(0)))
-    visit_one(frame, visit, index, 0);
-  const int batch = nodes.size - before > long_visit ? 1 : runs_;
-
   const auto visit_batch = [&](const Val<std::size_t>& start) {
     const auto first = named("first", start + k.local_id(0) * width);
     std::deque<Run> runs;

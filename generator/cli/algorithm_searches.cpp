@@ -129,7 +129,7 @@ TuneResult search_reduce(const Queue& queue, std::size_t size, const TuneOptions
   const bool alone = is_cpu(queue);
   const auto space = search_space(param<"group">(alone ? Values{1} : Values{256, 128}),
                                   param<"bytes">(alone ? Values{1024, 512, 2048} : Values{64, 128}),
-                                  param<"groups_per_unit">(alone ? Values{4, 1, 16} : Values{8, 4, 16, 32}));
+                                  param<"groups_per_unit">(alone ? Values{16, 4, 64} : Values{8, 4, 16, 32}));
   return search_policies(
       queue, space, options, Expected(total, std::vector{level_at(size)}), 0, [&](const Configuration& c) {
         pin_policy(queue, algo::ReducePolicy{c["group"], c["bytes"], c["groups_per_unit"]});

@@ -22,8 +22,10 @@ class Sweep {
   void record(Frame& frame, Visit visit) const;
 
  private:
-  void walk_alone(Frame& frame, Visit visit) const;
-  void walk_together(Frame& frame, Visit visit) const;
+  /// Visits the elements beyond the last tile, and returns how many nodes one visit records.
+  Id visit_rest(Frame& frame, Visit visit) const;
+  void walk_alone(Frame& frame, Visit visit, std::size_t streams) const;
+  void walk_together(Frame& frame, Visit visit, int batch) const;
 
   ReducePolicy policy_;
   int width_;
