@@ -6,6 +6,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <memory>
@@ -126,6 +127,19 @@ TEST_CASE("a library that exports all of Kiln to the whole process neither distu
     Equation<float>(host).check_solved_by(LoadedSolver(host), host);
     CHECK_FALSE(is_mapped(KILN_SOLVER));
     check_neighbour(neighbour, host);
+  }
+}
+
+TEST_CASE("a solver saves its programs as it is destroyed, and they serve after the next load") {
+  Host host;
+  setenv("KILN_CACHE_LIMIT", "64M", 1);
+  for (int round = 0; round < 2; ++round) {
+    Equation<float>(host).check_solved_by(LoadedSolver(host), host);
+    CHECK_FALSE(is_mapped(KILN_SOLVER));
+    const auto is_saved = [](const fs::directory_entry& file) {
+      return file.is_regular_file() && file.file_size() > 0;
+    };
+    CHECK(std::ranges::any_of(fs::recursive_directory_iterator(host.folder / "programs"), is_saved));
   }
 }
 
