@@ -30,6 +30,7 @@ bool is_power_within(int x, int least, int most) {
 
 /// The rule that a policy breaks, or null.
 const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
+  if (p.form != GemmForm::groups && p.form != GemmForm::items) return "the form is groups or items";
   if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
   if (p.form == GemmForm::items) {
     if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
@@ -141,6 +142,12 @@ GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
   const GemmPolicy p = given ? *given : tuned_policy(problem, arithmetic);
   if (const char* const rule = broken_rule(p, arithmetic)) {
     throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
+  }
+  const std::size_t most = problem.queue().device().limits().group_size;
+  if (p.form == GemmForm::groups && std::cmp_greater(group_size(p), most)) {
+    throw LimitError(join("gemm: the policy '", to_string(p), "' needs groups of ", group_size(p),
+                          " work-items, and the device allows ", most,
+                          "; choose a smaller tile or larger teams"));
   }
   constexpr Long tile_limit = Long{1} << 30;
   if (problem.tiles(p) > tile_limit / p.splits) {

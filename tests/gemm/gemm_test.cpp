@@ -15,8 +15,10 @@ using test::Product;
 namespace {
 
 constexpr GemmPolicy small_groups{.rows = 32, .columns = 16, .team_rows = 16, .team_columns = 16, .band = 2};
-/// With `half`, these tiles are swizzled in every layout.
-constexpr GemmPolicy swizzled{.rows = 64, .columns = 64, .depth = 64, .team_rows = 64, .team_columns = 64};
+/// With `half`, this swizzles a factor that is dense along K, and the one of which a team takes 64.
+constexpr GemmPolicy swizzled(int rows, int columns) {
+  return {.rows = rows, .columns = columns, .depth = 64, .team_rows = rows, .team_columns = columns};
+}
 constexpr test::Storage padded_rows{false, 3, 1};
 constexpr test::Storage padded_columns{true, 2, 5};
 
@@ -60,10 +62,6 @@ void sweep(const Queue& queue, bool tf32 = false) {
     check_product<T, SumOf<T>>(
         queue, {72, 136, 104, 2, {a, 8, 8}, {b, 16}, {false, 2}},
         {.beta = 1, .tf32 = tf32, .policy = changed(has_room ? wide : small_groups, 1 + layout % 3, false)});
-    if (std::same_as<T, half>) {
-      check_product<T>(queue, {136, 72, 200, 1, {a}, {b}}, {.policy = swizzled});
-      check_product<T>(queue, {67, 65, 70, 1, {a}, {b}}, {.policy = changed(swizzled, 1, a == b)});
-    }
     check_product<T>(queue, {67, 130, 45, 1, {a, 1, 1}, {b, 2, 3}, {a != b, 1, 2}},
                      {.alpha = 2, .beta = -1, .tf32 = tf32});
   }
@@ -174,9 +172,7 @@ TEST_CASE("aligned factors whose edges cut tiles need no copies, and half may su
 }
 
 TEST_CASE("large: swizzled tiles, by rows and by columns") {
-  GemmPolicy policy = swizzled;
-  policy.rows = policy.team_rows = 16;
-  check_product<half>(Queue(), {24, 72, 80}, {.policy = policy});
+  check_product<half>(Queue(), {16, 64, 128}, {.policy = swizzled(16, 64)});
 }
 
 TEST_CASE("items compute on vectors of any width") {
@@ -305,6 +301,8 @@ TEST_CASE("bad shapes and policies are refused, and C is kept") {
                        Contains("have 2, 2 and 3 matrices"), UsageError);
   CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = GemmPolicy{.stages = 1}}), Contains("stages are 2 to 8"),
                        UsageError);
+  const GemmPolicy crowded{.rows = 256, .columns = 256, .team_rows = 16, .team_columns = 16};
+  CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = crowded}), Contains("needs groups of 8192"), LimitError);
   CHECK_THROWS_WITH_AS(gemm(square, view(x, {3, 1U << 31U}, {1, 0}), b), Contains("over the limit"),
                        LimitError);
   CHECK(c.to_vector() == std::vector<float>(12, 1));
@@ -324,6 +322,16 @@ TEST_CASE("large: 2000 x 2000 in tiles of 128") {
 TEST_CASE_TEMPLATE("sweep: every layout of " * doctest::skip(), T, half, float, double, std::complex<float>,
                    std::complex<double>) {
   sweep<T>(Queue());
+}
+
+TEST_CASE("sweep: every layout of swizzled tiles" * doctest::skip()) {
+  const Queue queue;
+  for (int layout = 0; layout < 4; ++layout) {
+    const bool a = layout % 2 != 0, b = layout / 2 != 0;
+    const GemmPolicy policy = a ? swizzled(64, 16) : swizzled(16, 64);
+    check_product<half>(queue, {72, 72, 136, 1, {a}, {b}}, {.policy = policy});
+    check_product<half>(queue, {67, 65, 70, 1, {a}, {b}}, {.policy = changed(policy, 1, b)});
+  }
 }
 
 TEST_CASE("sweep: every layout of TF32" * doctest::skip()) { sweep<float>(Queue(), true); }

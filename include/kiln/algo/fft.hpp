@@ -62,6 +62,10 @@ class Fft {
 
   /// One to three lengths, of which the last is that of adjacent elements.
   Fft(const Queue& queue, const std::vector<std::size_t>& lengths, const FftOptions& options = {});
+  // With no move, a plan that was passed on still works.
+  Fft(const Fft&) = default;
+  Fft& operator=(const Fft&) = default;
+  ~Fft() = default;
 
   /// Sums with exp(-2 pi i j k / n).
   void forward(const Slice<const Complex>& in, const Slice<Complex>& out,
