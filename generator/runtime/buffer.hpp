@@ -23,7 +23,6 @@ struct Buffer {
 
   // What the maker of adopted memory has ruled out, for kernels and for the host.
   bool read_only = false;
-  bool write_only = false;
   bool host_reads = true;
   bool host_writes = true;
 

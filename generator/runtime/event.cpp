@@ -53,7 +53,10 @@ void Event::wait() const {
 bool Event::done() const {
   if (event_ == nullptr) return true;
   detail::refuse_in_forked_child();
-  if (detail::has_ended(event_, "a launch")) return true;
+  if (detail::has_ended(event_, "a launch")) {
+    wait();  // Returns at once. Unlike the query, it makes the command's writes visible.
+    return true;
+  }
   detail::flush_queue_of(event_);  // Or polling might never end.
   return false;
 }

@@ -137,10 +137,6 @@ class Program::Launcher {
              "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
-    if (!argument.writable && buffer->write_only) {
-      refuse("the buffer for '", parameter_name(index),
-             "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; pass its clone()");
-    }
     if (buffer->is_held(argument.writable))
       buffer->refuse_held(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
     if (slots_of(argument) == 1 && argument.region->offset() != 0) {

@@ -113,7 +113,7 @@ Queue Queue::sibling(NativeQueue queue) const {
 
 void Queue::depend_on(std::span<const NativeEvent> events) const {
   detail::refuse_in_forked_child();
-  std::vector<cl_event> unfinished;
+  std::vector<cl_event> awaited;
   for (cl_event event : events) {
     if (event == nullptr) continue;
     if (state_->context()->driver.has_1_2_calls &&
@@ -123,11 +123,11 @@ void Queue::depend_on(std::span<const NativeEvent> events) const {
           "depend_on was given an event of another context than the queue's; wait for it on the host");
     }
     // PoCL aborts if a command is made to wait for an event that has failed.
-    if (detail::has_ended(event, "the event given to depend_on")) continue;
-    detail::flush_queue_of(event);
-    unfinished.push_back(event);
+    if (!detail::has_ended(event, "the event given to depend_on")) detail::flush_queue_of(event);
+    // One that has ended stays in the list, since only a wait makes its command's writes visible.
+    awaited.push_back(event);
   }
-  state_->wait_for(unfinished);
+  state_->wait_for(awaited);
 }
 
 Event Queue::marker() const { return Event(state_->marker().release()); }

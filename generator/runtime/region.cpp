@@ -67,7 +67,6 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
   adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_OFFSET);
   const auto flags = query<cl_mem_flags>(action, clGetMemObjectInfo, memory, CL_MEM_FLAGS);
   adopted->read_only = (flags & CL_MEM_READ_ONLY) != 0;
-  adopted->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
   adopted->host_reads = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   adopted->host_writes = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0;
   check(clRetainMemObject(memory), "clRetainMemObject");

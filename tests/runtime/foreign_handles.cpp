@@ -123,9 +123,6 @@ TEST_CASE("a buffer that the host may not touch is read and written through a co
     CHECK(a.to_vector() == std::vector{1, 7, 3});
     check_error<UsageError>([&] { return a.map(); }, {"CL_MEM_HOST_", "read()"});
   }
-  const Array<int> output = callers_array(queue, CL_MEM_WRITE_ONLY, 1);
-  const auto read = build<Global<const int>>(queue, written("kernel void k(global const int* p) {}"));
-  check_error<UsageError>([&] { read(grid(1), output); }, {"'first'", "CL_MEM_WRITE_ONLY", "clone()"});
 }
 
 TEST_CASE("the caller's image is adopted with its size and format") {
