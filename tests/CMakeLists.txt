@@ -54,4 +54,7 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+# GCC's -fsanitize=undefined implies this, under which fewer comparisons of addresses are constant expressions.
+target_compile_options(test_lang PRIVATE -fno-delete-null-pointer-checks)
+
 include(drivers/matrix.cmake)
