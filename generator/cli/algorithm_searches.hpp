@@ -3,22 +3,30 @@
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/options.hpp>
 #include <kiln/tune/result.hpp>
+#include <kiln/tune/shape.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace kiln::cli {
 
-/// How one of the library's algorithms is tuned.
+/// How one of the library's algorithms is tuned for one shape.
 struct AlgorithmSearch {
   std::string_view name;
-  std::string_view record_name;
-  /// `size` is a power of two from 4096 to 2^30. Nothing else may use the queue, and it is left with some
-  /// candidate's policy.
-  TuneResult (*run)(const Queue& queue, std::size_t size, const TuneOptions& options);
+  std::string record_name;
+  ProblemShape shape;
+  /// Nothing else may use the queue, and it is left with some candidate's policy and scratch memory.
+  std::function<TuneResult(const Queue& queue, const TuneOptions& options)> run;
 };
 
-std::vector<AlgorithmSearch> algorithm_searches();
+/// Those of statements, primitives and the sort. `size` is a power of two from 4096 to 2^30.
+std::vector<AlgorithmSearch> array_searches(std::size_t size);
+
+/// These two throw a `UsageError` for a type that they do not know.
+AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t n, std::size_t k);
+AlgorithmSearch fft_search(const std::string& type, std::size_t length);
 
 }  // namespace kiln::cli

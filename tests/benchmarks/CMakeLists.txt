@@ -63,12 +63,3 @@ if(KILN_BENCH_CUDA)
   target_link_libraries(kiln_bench PRIVATE kiln_cuda_peers)
   target_compile_definitions(kiln_bench PRIVATE KILN_BENCH_CUDA)
 endif()
-
-# tuning/NAME.cpp becomes tune_NAME, which makes the records that Kiln ships. Each is built only on request.
-file(GLOB tuners CONFIGURE_DEPENDS tuning/*.cpp)
-foreach(source IN LISTS tuners)
-  cmake_path(GET source STEM name)
-  add_executable(tune_${name} EXCLUDE_FROM_ALL ${source})
-  target_include_directories(tune_${name} PRIVATE ${PROJECT_SOURCE_DIR}/generator)
-  target_link_libraries(tune_${name} PRIVATE kiln::kiln)
-endforeach()

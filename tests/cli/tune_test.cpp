@@ -1,3 +1,5 @@
+#include <kiln/algo/fft.hpp>
+#include <kiln/algo/gemm.hpp>
 #include <nlohmann/json.hpp>
 
 #include "algo/rehearsal.hpp"
@@ -35,6 +37,25 @@ void edit_records(const std::string& kernel, const std::string& parameter, int v
   }
 }
 
+void check_gemm_and_fft() {
+  const auto product =
+      run_kiln({"tune", "gemm", "--shape", "960x256x8", "--type", "double", "--trials", "1"});
+  REQUIRE_MESSAGE(product.exit_code == 0, product.errors);
+  CHECK(product.output.starts_with("gemm of 960 x 256 x 8: "));
+  const auto transform = run_kiln({"tune", "fft", "--shape", "16", "--trials", "1"});
+  REQUIRE_MESSAGE(transform.exit_code == 0, transform.errors);
+
+  edit_records("gemm_double", "band", 3);
+  edit_records("fft_float", "radix", 2);
+  const Queue queue;
+  CHECK(Fft<float>(queue, {16}).policy().radix == 2);
+  // A record serves only where its tiles fill the device.
+  constexpr std::size_t m = 4096, n = 512, k = 8;
+  const Array<double> a(queue, m * k), b(queue, k * n);
+  Array<double> c(queue, m * n);
+  CHECK(gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n})).band == 3);
+}
+
 // The library reads its records once, so no other case of this program may run an algorithm.
 TEST_CASE("kiln tune stores records that the algorithms then use") {
   const Folder folder;
@@ -44,7 +65,9 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const auto winners = nlohmann::json::parse(result.output)["winners"];
   REQUIRE(winners.size() == 6);
   CHECK(winners[5]["algorithm"] == "sort");
-  CHECK(winners[5]["size"] == 4096);
+  CHECK(winners[5]["shape"] == std::vector{4096});
+
+  check_gemm_and_fft();
 
   edit_records("kiln.radix_sort", "items", 3);
   edit_records("kiln.elementwise", "runs", 3);
@@ -83,6 +106,11 @@ TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {
   check_refusal(run_kiln({"tune", "sort", "shuffle"}),
                 "no algorithm 'shuffle' to tune; the names are elementwise,");
   check_refusal(run_kiln({"tune", "--size", "12"}), "--size must be from 4096");
+  check_refusal(run_kiln({"tune", "gemm", "--shape", "64x64"}), "--shape is '64x64'; write it as in");
+  check_refusal(run_kiln({"tune", "fft", "--shape", "0"}), "with sizes from 1 to 2^30");
+  check_refusal(run_kiln({"tune", "fft", "--type", "half"}),
+                "fft has no --type 'half'; give float or double");
+  check_refusal(run_kiln({"tune", "sort", "--type", "double"}), "--shape and --type are for gemm and fft");
   const Folder folder;
   write_text(folder.path + "/records", "not a folder");
   const CacheFolder cache(folder.path);

@@ -192,13 +192,18 @@ TuneResult search_sort(const Queue& queue, std::size_t size, const TuneOptions& 
 
 }  // namespace
 
-std::vector<AlgorithmSearch> algorithm_searches() {
-  return {{"elementwise", record_name(ElementwiseForm::contiguous), search_elementwise},
-          {"stencil", record_name(ElementwiseForm::indexed), search_stencil},
-          {"transpose", record_name(ElementwiseForm::transposed), search_transpose},
-          {"reduce", "reduce", search_reduce},
-          {"scan", "scan", search_scan},
-          {"sort", sorting::radix_record_name, search_sort}};
+std::vector<AlgorithmSearch> array_searches(std::size_t size) {
+  const auto search = [=](std::string_view name, std::string_view record, auto* run) -> AlgorithmSearch {
+    return {name, std::string(record), {size}, [=](const Queue& queue, const TuneOptions& options) {
+              return run(queue, size, options);
+            }};
+  };
+  return {search("elementwise", record_name(ElementwiseForm::contiguous), search_elementwise),
+          search("stencil", record_name(ElementwiseForm::indexed), search_stencil),
+          search("transpose", record_name(ElementwiseForm::transposed), search_transpose),
+          search("reduce", "reduce", search_reduce),
+          search("scan", "scan", search_scan),
+          search("sort", sorting::radix_record_name, search_sort)};
 }
 
 }  // namespace kiln::cli

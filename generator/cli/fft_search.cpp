@@ -1,0 +1,78 @@
+#include "cli/algorithm_searches.hpp"
+
+#include <kiln/algo/fft.hpp>
+#include <kiln/algo/scratch.hpp>
+#include <kiln/tune/tune.hpp>
+
+#include <algorithm>
+#include <random>
+
+#include "algo/rehearsal.hpp"
+
+namespace kiln::cli {
+namespace {
+
+/// Only the fields that bear on this device and length have a choice.
+auto fft_space(bool on_cpu, bool is_long) {
+  using Choices = std::vector<int>;
+  const Choices gpu_radices = is_long ? Choices{16, 8} : Choices{16, 8, 32};
+  const Choices gpu_prefetches = is_long ? Choices{8} : Choices{8, 0, 4, 16};
+  return search_space(param<"radix">(on_cpu ? Choices{8, 4, 16} : gpu_radices),
+                      param<"group">(on_cpu ? Choices{128} : Choices{128, 256}),
+                      param<"columns">(is_long && !on_cpu ? Choices{16, 32} : Choices{16}),
+                      param<"pass_length">(512), param<"simd">(on_cpu ? 1 : 0),
+                      param<"prefetch">(on_cpu ? Choices{0} : gpu_prefetches));
+}
+
+template <class T>
+TuneResult search_fft(const Queue& queue, std::size_t n, TuneOptions options) {
+  using Complex = std::complex<T>;
+  const bool on_cpu = queue.target().kind == DeviceKind::cpu;
+  const bool is_long = n > 4096;
+  const std::size_t gpu_points = std::size_t{1} << (is_long ? 22U : 25U);
+  const std::size_t points = std::max<std::size_t>(1, (on_cpu ? 1U << 20U : gpu_points) / n) * n;
+  Array<Complex> in(queue, points, uninitialized), out(queue, points), filtered(queue, is_long ? 0 : points);
+  std::vector<Complex> host(points);
+  std::minstd_rand random(1);
+  std::uniform_real_distribution<T> uniform(-1, 1);
+  for (Complex& z : host) z = {uniform(random), uniform(random)};
+  in = host;
+
+  // A short transform and its convolution share one policy.
+  const auto work = [&](const FftOptions& chosen) {
+    const Fft<T> fft(queue, {n}, chosen);
+    fft.forward(in, out);
+    if (!is_long) fft.convolve(in, in.slice(0, n), filtered);
+  };
+  // The tests hold the usual policy to FFTW, and the candidates are held to its last results.
+  work({});
+  for (const Array<Complex>* result : {&out, &filtered}) {
+    if (result->empty()) continue;
+    const auto tail = result->slice(points - 65536, points);
+    options.expected.emplace_back(tail, tail.to_vector());
+  }
+  options.poison = false;
+  options.isolation = Isolation::none;
+
+  Array<std::uint8_t> scratch(queue, 2 * scratch_statistics(queue).needed + 4096, uninitialized);
+  use_scratch(queue, scratch);
+  const std::function<Candidate(const Configuration&)> make = [&](const Configuration& c) {
+    const FftPolicy policy{c["radix"],       c["group"],     c["columns"],
+                           c["pass_length"], c["simd"] != 0, c["prefetch"]};
+    return detail::algo::rehearse(queue, [&] { work({.policy = policy}); }).with_scratch(scratch);
+  };
+  return tune(queue, fft_space(on_cpu, is_long), make, options);
+}
+
+}  // namespace
+
+AlgorithmSearch fft_search(const std::string& type, std::size_t length) {
+  if (type != "float" && type != "double")
+    throw UsageError("fft has no --type '" + type + "'; give float or double");
+  auto* const run = type == "float" ? search_fft<float> : search_fft<double>;
+  return {"fft", "fft_" + type, {length}, [=](const Queue& queue, const TuneOptions& options) {
+            return run(queue, length, options);
+          }};
+}
+
+}  // namespace kiln::cli
