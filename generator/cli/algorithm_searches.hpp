@@ -25,7 +25,7 @@ struct AlgorithmSearch {
 /// Those of statements, primitives and the sort. `size` is a power of two from 4096 to 2^30.
 std::vector<AlgorithmSearch> array_searches(std::size_t size);
 
-/// These two throw a `UsageError` for a type that they do not know.
+/// These two throw for a type or a size that they do not take.
 AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t n, std::size_t k);
 AlgorithmSearch fft_search(const std::string& type, std::size_t length);
 

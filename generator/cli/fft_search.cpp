@@ -69,6 +69,9 @@ TuneResult search_fft(const Queue& queue, std::size_t n, TuneOptions options) {
 AlgorithmSearch fft_search(const std::string& type, std::size_t length) {
   if (type != "float" && type != "double")
     throw UsageError("fft has no --type '" + type + "'; give float or double");
+  // A search holds about ten copies of the data.
+  if (length > std::size_t{1} << 24U)
+    throw LimitError("fft is tuned for lengths up to 2^24; the record for that one serves longer ones");
   auto* const run = type == "float" ? search_fft<float> : search_fft<double>;
   return {"fft", "fft_" + type, {length}, [=](const Queue& queue, const TuneOptions& options) {
             return run(queue, length, options);

@@ -108,6 +108,7 @@ TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {
   check_refusal(run_kiln({"tune", "--size", "12"}), "--size must be from 4096");
   check_refusal(run_kiln({"tune", "gemm", "--shape", "64x64"}), "--shape is '64x64'; write it as in");
   check_refusal(run_kiln({"tune", "fft", "--shape", "0"}), "with sizes from 1 to 2^30");
+  check_refusal(run_kiln({"tune", "fft", "--shape", "20000000"}), "lengths up to 2^24");
   check_refusal(run_kiln({"tune", "fft", "--type", "half"}),
                 "fft has no --type 'half'; give float or double");
   check_refusal(run_kiln({"tune", "sort", "--type", "double"}), "--shape and --type are for gemm and fft");
