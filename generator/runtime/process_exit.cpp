@@ -23,12 +23,37 @@ bool is_in_plug_in() {
           std::string_view(own.dli_fname).find("/libkiln.so") == std::string_view::npos);
 }
 
+/// Whether `test` holds for a frame of this thread's stack.
+bool any_caller(bool (*test)(_Unwind_Context*)) {
+  struct Search {
+    bool (*test)(_Unwind_Context*);
+    bool found = false;
+  } search{test};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* state) {
+        Search& own = *static_cast<Search*>(state);
+        own.found = own.test(frame);
+        return own.found ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.found;
+}
+
+bool is_in_signal_handler() {
+  return any_caller([](_Unwind_Context* frame) {
+    int was_interrupted = 0;
+    _Unwind_GetIPInfo(frame, &was_interrupted);
+    return was_interrupted != 0;
+  });
+}
+
 bool has_settled = false;  // The main thread's alone.
 
 /// `exit` destroys its thread's thread-locals before all else.
 struct LastQueues {
   ~LastQueues() {
     has_settled = true;
+    if (is_in_signal_handler()) return;  // The call that it interrupted may hold the driver's locks.
     // The work may be endless, or wait for an event that nobody is left to set.
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
     for (const std::weak_ptr<QueueState>& watched : queues) {
@@ -55,18 +80,11 @@ void settle_before_exit(const std::shared_ptr<QueueState>& queue) {
 }
 
 bool is_exiting() {
-  bool found = false;
-  _Unwind_Backtrace(
-      [](_Unwind_Context* frame, void* result) {
-        Dl_info function{};
-        if (dladdr(reinterpret_cast<void*>(_Unwind_GetRegionStart(frame)), &function) != 0 &&
-            function.dli_sname != nullptr && std::string_view(function.dli_sname) == "exit") {
-          *static_cast<bool*>(result) = true;
-        }
-        return _URC_NO_REASON;
-      },
-      &found);
-  return found;
+  return any_caller([](_Unwind_Context* frame) {
+    Dl_info function{};
+    return dladdr(reinterpret_cast<void*>(_Unwind_GetRegionStart(frame)), &function) != 0 &&
+           function.dli_sname != nullptr && std::string_view(function.dli_sname) == "exit";
+  });
 }
 
 }  // namespace kiln::detail

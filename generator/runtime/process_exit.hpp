@@ -11,8 +11,8 @@ namespace kiln::detail {
 class QueueState;
 
 /// If the queue is alive when the main thread exits, lets its work end and saves its programs, before any
-/// static is destroyed. Does nothing on another thread, or in a plug-in, which that would keep from being
-/// unloaded.
+/// static is destroyed. Does nothing on another thread, in a plug-in, which that would keep from being
+/// unloaded, or if a signal handler exits.
 void settle_before_exit(const std::shared_ptr<QueueState>& queue);
 
 /// Whether `exit` is among the callers, as when a static is destroyed.

@@ -261,6 +261,21 @@ TEST_CASE_FIXTURE(CacheFixture, "where a binary costs a compilation it is taken 
   CHECK(files(".promised").empty());
 }
 
+TEST_CASE("an exit from a signal handler stays out of the driver") {
+  if (is_child()) {
+    NullDriver driver;
+    driver.texts[CL_PLATFORM_NAME] = "Portable Computing Language";
+    const auto unsaved = build<>(driver.queue({}), written("a"));
+    std::signal(SIGTERM, [](int) { std::exit(3); });  // NOLINT(bugprone-signal-handler): as many hosts do.
+    std::raise(SIGTERM);
+  }
+  const CacheFixture cache;
+  const int status = run_child({}, {});
+  CHECK(WEXITSTATUS(status) == 3);
+  CHECK(cache.files(".promised").size() == 1);
+  CHECK(cache.files().empty());
+}
+
 #ifdef KILN_POCL_ICD
 TEST_CASE("a static queue exits cleanly right after a launch and fills the cache") {
   if (is_child()) {
