@@ -153,7 +153,7 @@ class Program::Launcher {
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const Argument& other = arguments[index];
       if (other.kind == Kind::image && !other.writable &&
-          other.region->buffer() == arguments[written].region->buffer()) {
+          other.region->native() == arguments[written].region->native()) {
         refuse("one image is read as '", parameter_name(index), "' and written as '", parameter_name(written),
                "'; write to a second image");
       }

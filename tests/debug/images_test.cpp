@@ -77,6 +77,8 @@ TEST_CASE("the manual's image is filtered into another") {
   }
   check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, thumbnail); },
                             {"read as 'large' and written as 'small'"});
+  const auto twin = Image<float, 2>::adopt(queue, thumbnail.native());
+  check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, twin); }, {"one image is read"});
   check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), Image<float, 2>(Queue(), {1, 1}), photo); },
                             {"the image for 'small' belongs to another context"});
 }
