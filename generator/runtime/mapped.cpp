@@ -58,9 +58,13 @@ HostMapping::~HostMapping() {
     unmap();
   } catch (const std::exception& error) {
     write_log(LogLevel::warn, error.what());
-    if (host_ != nullptr) let_go();
+    if (host_ == nullptr) return;  // The unmapping itself was queued.
+    if (!writes_) {
+      let_go();
+      return;
+    }
     // A destructor cannot throw, so the array's next use does.
-    if (writes_) region_.buffer()->mappings = Buffer::unmapping_failed;
+    region_.buffer()->mappings = Buffer::unmapping_failed;
   }
 }
 
