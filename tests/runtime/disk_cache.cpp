@@ -261,6 +261,18 @@ TEST_CASE_FIXTURE(CacheFixture, "where a binary costs a compilation it is taken 
   CHECK(files(".promised").empty());
 }
 
+TEST_CASE_FIXTURE(CacheFixture, "only so many programs are held back to be saved") {
+  driver.texts[CL_PLATFORM_NAME] = "Portable Computing Language";
+  {
+    const Queue queue = driver.queue({.cache_capacity = 0});
+    for (int i = 0; i < 300; ++i) build<>(queue, written(std::to_string(i)));
+    CHECK(driver.programs == 256);
+  }
+  CHECK(driver.programs == 0);
+  CHECK(files().size() == 256);
+  CHECK(files(".promised").size() == 44);
+}
+
 TEST_CASE("an exit from a signal handler stays out of the driver") {
   if (is_child()) {
     NullDriver driver;

@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 #include <malloc.h>
+#include <kiln/lang/lang.hpp>
 
 #include "helpers.hpp"
 #include "support/null_driver.hpp"
@@ -42,6 +43,18 @@ TEST_CASE("ten thousand distinct kernels keep only the most recent") {
   CHECK(heap_growth([&] { launch_each(1000, 10000); }) < 100000);
   CHECK(queue.cache_statistics().builds == 10000);
   CHECK(driver.programs == 512);
+}
+
+TEST_CASE("the printed sources of distinct recordings are not all kept") {
+  NullDriver driver;
+  const Queue queue = driver.queue({.cache_capacity = 1, .disk_cache = false});
+  CHECK(heap_growth([&] {
+          for (int i = 0; i < 10000; ++i) {
+            const std::string name = std::string("k").append(std::to_string(i));
+            queue.launch(kernel(name, [](Builder&) {}), grid(1));
+          }
+        }) < 6000000);
+  CHECK(queue.cache_statistics().builds == 10000);
 }
 
 TEST_CASE("a thousand queues leave nothing on the heap") {
