@@ -33,6 +33,7 @@ function(check_target_names folder)
   endforeach()
 endfunction()
 
+set(KILN_INSTALL OFF)
 set(clone ${FETCHCONTENT_BASE_DIR}/kiln-src)
 describe_settings(before)
 if(URL)
