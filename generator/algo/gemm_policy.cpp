@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "algo/gemm_problem.hpp"
+#include "algo/llvmpipe.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
@@ -85,6 +86,15 @@ std::optional<GemmPolicy> large_policy(const Device& device, const Arithmetic& a
                     .stages = is_half ? 2 : 4};
 }
 
+/// The fewest splits with which the device runs a work-item's loops to their end.
+Long least_splits(const Problem& problem, const GemmPolicy& p) {
+  if (!algo::is_llvmpipe(problem.queue().device())) return 1;
+  constexpr Long most_passes = 60000;  // The rest is for storing the tile.
+  if (p.form == GemmForm::items) return pieces(pieces(problem.depth(), p.depth), most_passes);
+  // A pass for each slice and for each element that it fetches, and a few for each step.
+  return pieces(problem.depth() * (2 + pieces(p.rows + p.columns, group_size(p))), most_passes);
+}
+
 GemmPolicy recorded_policy(const Choice& choice, GemmPolicy p) {
   p.form = static_cast<GemmForm>(choice.value_or("form", static_cast<int>(p.form)));
   p.rows = choice.value_or("rows", p.rows);
@@ -126,10 +136,8 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   }
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
-  if (!keeps_busy(p)) {
-    p.splits = static_cast<int>(
-        std::clamp<Long>(std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128), 1, 1024));
-  }
+  const Long splits = keeps_busy(p) ? 1 : std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128);
+  p.splits = static_cast<int>(std::clamp<Long>(std::max(splits, least_splits(problem, p)), 1, 1024));
   // A copy pays once each element is used by several tiles.
   p.pack = std::min(c.rows, c.columns) >= 512;
   return p;
@@ -148,6 +156,11 @@ GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
     throw LimitError(join("gemm: the policy '", to_string(p), "' needs groups of ", group_size(p),
                           " work-items, and the device allows ", most,
                           "; choose a smaller tile or larger teams"));
+  }
+  if (const Long least = least_splits(problem, p); p.splits < least) {
+    throw LimitError(join("gemm: with K = ", problem.depth(), " the policy '", to_string(p),
+                          "' needs longer loops than ", problem.queue().device().name(),
+                          " runs to their end; split the sums into ", least, " parts or more"));
   }
   constexpr Long tile_limit = Long{1} << 30;
   if (problem.tiles(p) > tile_limit / p.splits) {

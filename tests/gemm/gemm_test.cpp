@@ -217,6 +217,21 @@ TEST_CASE("skinny products split their sums") {
                        {.alpha = 2, .beta = 3, .policy = changed(small_groups, 6, false)});
 }
 
+TEST_CASE("large: long sums are whole, or refused where llvmpipe would cut them short") {
+  const Queue queue;
+  constexpr int depth = 140000;
+  const Array<float> one(queue, 1, 1.0F);
+  Array<float> c(queue, 48 * 16);
+  const auto result = view(c, {48, 16});
+  const auto a = view(one, {48, depth}, {0, 0}), b = view(one, {depth, 16}, {0, 0});
+  GemmPolicy policy = gemm(result, a, b);
+  if (queue.device().name().starts_with("llvmpipe")) {
+    policy.splits = 1;
+    CHECK_THROWS_WITH_AS(gemm(result, a, b, {.policy = policy}), Contains("needs longer loops"), LimitError);
+  }
+  CHECK(c.to_vector() == std::vector<float>(c.size(), depth));
+}
+
 TEST_CASE("what a zero multiplies is never read") {
   const Queue queue;
   const Array<float> ones(queue, 16, 1.0F), nans(queue, 16, NAN);
