@@ -74,7 +74,7 @@ class Plan {
     Source<T> source = P::after(P::reader(input, in_length, &hooks.load), P::scaled(1, sign));
     Sink<T> sink = P::before(P::scaled(factor, sign * factor), P::writer(out, out_length, &hooks.store));
     add_axes(schedule, axes, source, between, sink, from_real, to_real);
-    schedule.run();
+    schedule.run(Access::is_set(hooks.store));
   }
 
   void convolve(const Region& in, const Region& spectrum, const Region& out,
@@ -99,7 +99,7 @@ class Plan {
       add_axes(schedule, there, source, out, P::before(P::times(factors, true), P::writer(out, length)));
       add_axes(schedule, back, P::after(P::reader(out, length), P::scaled(1, -1)), out, sink);
     }
-    schedule.run();
+    schedule.run(true);
   }
 
  private:

@@ -58,8 +58,12 @@ using Map = Port<Split<T>(Frame&, const Position&, const Split<T>&)>;
 struct Access {
   template <class Element>
   static auto bind(const FftHook<Element>& hook, Call& call) {
-    call.key(hook.bind_ != nullptr);
-    return hook.bind_ ? hook.bind_(call) : nullptr;
+    call.key(is_set(hook));
+    return is_set(hook) ? hook.bind_(call) : nullptr;
+  }
+  template <class Element>
+  static bool is_set(const FftHook<Element>& hook) {
+    return hook.bind_ != nullptr;
   }
   template <class Element>
   static const std::vector<Region>& arrays(const FftHook<Element>& hook) {

@@ -128,13 +128,15 @@ class Schedule {
   /// Memory for the caller to keep elements in between axes. It exists once `run` is called.
   const Region& staging(std::size_t size) { return reserve(2, size); }
 
-  void run() {
+  /// If a later kernel takes the user's code or arrays, `checks_first` has it refused before any runs.
+  void run(bool checks_first) {
     std::array<std::optional<algo::Scratch>, 3> leases;
     for (std::size_t i = 0; i < leases.size(); ++i) {
       if (spare_sizes_[i] != 0)
         spares_[i] = leases[i].emplace(queue_, spare_sizes_[i], sizeof(Complex)).region();
     }
-    for (const Pass& pass : passes_) launch(pass);
+    for (std::size_t i = 1; checks_first && i < passes_.size(); ++i) launch(passes_[i], 0);
+    for (const Pass& pass : passes_) launch(pass, pass.lines());
   }
 
  private:
@@ -147,6 +149,8 @@ class Schedule {
     Source<T> source;
     Sink<T> sink;
     std::optional<Map<T>> filter;
+
+    [[nodiscard]] std::size_t lines() const { return elements / static_cast<std::size_t>(shape.length); }
   };
 
   const Region& reserve(std::size_t spare, std::size_t size) {
@@ -165,10 +169,10 @@ class Schedule {
              P::truncated(P::before(P::scaled(1, -1), P::before(chirp, sink)), axis.length));
   }
 
-  void launch(const Pass& pass) const {
+  /// With no `lines`, the kernel is only built, and its arguments checked.
+  void launch(const Pass& pass, std::size_t lines) const {
     const PassShape& shape = pass.shape;
     const FftPolicy& policy = planner_.policy;
-    const std::size_t lines = pass.elements / static_cast<std::size_t>(shape.length);
     Call call(queue_, pass.filter ? "fft_convolve" : "fft");
     call.key(shape.axis, shape.stride, shape.length, shape.span, policy.radix, policy.group, policy.columns,
              policy.simd);
@@ -197,7 +201,7 @@ class Schedule {
         target.ptx >= 90 && !target.checked && &pass == &passes_.front() && !shape.loads_across();
     const auto distance =
         prefetches ? std::size_t{1024} * static_cast<std::size_t>(policy.prefetch * target.compute_units) : 0;
-    const std::size_t share = distance == 0 ? 0 : input_bytes_.size() / lines * per_group;
+    const std::size_t share = distance == 0 ? 0 : input_bytes_.size() / pass.lines() * per_group;
     const auto ahead = distance == 0 ? algo::ArraySlot<std::uint8_t>()
                                      : call.read<std::uint8_t>(input_bytes_, algo::Reach::anywhere, "ahead");
     call.key(distance, share);

@@ -11,6 +11,7 @@ Candidate rehearse(const Queue& queue, FunctionRef<void()> work) {
   Workspace& workspace = workspace_of(queue);
   workspace.stand_in = [&](const Generated& generated, const Grid& grid, std::span<const Argument> arguments,
                            std::span<const std::string_view> names) {
+    if (grid.size()[0] == 0) return;  // Such a launch only checks its arguments.
     const std::vector<Type> elements(arguments.size(), type_of<std::uint8_t>);
     const Candidate next = tuning::make_candidate(generated, grid, arguments, names, elements);
     all = all ? all->then(next) : next;

@@ -127,6 +127,19 @@ TEST_CASE("bad calls say what is wrong, and write nothing") {
   CHECK(queue.cache_statistics().builds == 0);
 }
 
+TEST_CASE("what a later kernel refuses is found before the first one writes") {
+  const Queue queue, other;
+  using doctest::Contains;
+  const Fft<float> fft(queue, {2, 2});
+  Array<Complex> x(queue, 4, Complex(1));
+  const Array<Complex> foreign(other, 4);
+  const auto first = [](Val<Complex>, Val<std::size_t>, Span<const Complex> given) { return given[0]; };
+  CHECK_THROWS_WITH_AS(fft.forward(x, x, {.store = {first, foreign}}), Contains("another context"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(fft.convolve(x, foreign, x), Contains("another context"), UsageError);
+  CHECK(x.to_vector() == std::vector<Complex>(4, 1));
+}
+
 TEST_CASE("large: a length beyond local memory takes several passes") {
   check_complex<float>(Queue(), {6000}, 2, grouped);
 }
