@@ -37,6 +37,21 @@ void pack_for_groups(const Job<T>& job, const Matrices& m, const Matrices& panel
   });
 }
 
+/// Stores a team's sums, whose corner is at `row` and `column` of the group's tile.
+template <class T>
+void store_tile(Frame& f, const Output<T>& output, const Work& work, MatrixTile<T>& sums, const Val<int>& row,
+                const Val<int>& column) {
+  const int at_once = std::min(sums.size(), 32);
+  for (int first = 0; first < sums.size(); first += at_once) {
+    Cells<SumOf<T>> cells;
+    cells.reserve(static_cast<std::size_t>(at_once));
+    for (int i = first; i < first + at_once; ++i) {
+      cells.push_back({output.place(work, row + sums.row(i), column + sums.column(i)), sums[i]});
+    }
+    output.store(f, cells);
+  }
+}
+
 template <class T>
 void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices& right,
                         const Matrices* partial) {
@@ -103,15 +118,7 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
     multiply_held();
     await_copies(k);
 
-    const int at_once = std::min(sums.size(), 32);
-    for (int first = 0; first < sums.size(); first += at_once) {
-      Cells<SumOf<T>> cells;
-      cells.reserve(static_cast<std::size_t>(at_once));
-      for (int i = first; i < first + at_once; ++i) {
-        cells.push_back({output.place(work, row + sums.row(i), column + sums.column(i)), sums[i]});
-      }
-      output.store(f, cells);
-    }
+    store_tile(f, output, work, sums, row, column);
   });
 }
 

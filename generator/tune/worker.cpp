@@ -18,10 +18,7 @@
 #include <thread>
 
 namespace kiln::detail::tuning {
-namespace {
 
-/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
-/// would leave a child only the first driver; the pieces still follow each other where the process got them.
 std::vector<std::string> environment_for_worker() {
   std::vector<std::string> variables;
   for (char** variable = environ; variable && *variable; ++variable) variables.emplace_back(*variable);
@@ -34,6 +31,8 @@ std::vector<std::string> environment_for_worker() {
   while (std::getline(original, piece, '\0') && piece.find('=') == std::string::npos) *drivers += ':' + piece;
   return variables;
 }
+
+namespace {
 
 /// Ends with a null.
 std::vector<char*> pointers_to(std::vector<std::string>& words) {

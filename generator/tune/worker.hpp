@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace kiln::detail::tuning {
 
@@ -38,5 +39,9 @@ std::unique_ptr<Worker> start_thread(const Queue& queue, int arena);
 inline constexpr const char* isolation_remedy =
     "; to tune in this process, with no protection from crashes and hangs, set TuneOptions::isolation to "
     "Isolation::none";
+
+/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
+/// would leave a child only the first driver; the pieces still follow each other where the process got them.
+std::vector<std::string> environment_for_worker();
 
 }  // namespace kiln::detail::tuning

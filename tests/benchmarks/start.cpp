@@ -5,6 +5,7 @@
 
 #include "../support/files.hpp"
 #include "bench.hpp"
+#include "tune/worker.hpp"
 #include "validate/process.hpp"
 
 namespace {
@@ -19,12 +20,14 @@ class Starter {
     const std::string caches = folder_.path + "/caches";
     if (cold_) std::filesystem::remove_all(caches);
     std::filesystem::create_directories(caches);
+    std::vector<std::string> command = kiln::detail::tuning::environment_for_worker();
+    command.insert(command.begin(), "env");
+    command.insert(command.end(),
+                   {"KILN_CACHE_LIMIT=" + limit_, "KILN_CACHE_DIR=" + caches, "XDG_CACHE_HOME=" + caches,
+                    "POCL_CACHE_DIR=" + caches + "/pocl", "CUDA_CACHE_PATH=" + caches + "/cuda",
+                    KILN_FIRST_RESULT, library_, device_});
     const double started = now();
-    const auto run = kiln::detail::run_process(
-        {"env", "KILN_CACHE_LIMIT=" + limit_, "KILN_CACHE_DIR=" + caches, "XDG_CACHE_HOME=" + caches,
-         "POCL_CACHE_DIR=" + caches + "/pocl", "CUDA_CACHE_PATH=" + caches + "/cuda", KILN_FIRST_RESULT,
-         library_, device_},
-        "");
+    const auto run = kiln::detail::run_process(command, "");
     whole = std::min(whole, now() - started);
     double opened = 0, result = 0;
     bench::require(

@@ -21,7 +21,7 @@ class ShortList {
   }
   void append(const T* values, std::size_t count) {
     if (count > room_ - size_) grow(count);
-    __builtin_memcpy(static_cast<void*>(data_ + size_), values, count * sizeof(T));
+    __builtin_memcpy(static_cast<void*>(data_ + size_), values, count * item_bytes);
     size_ += count;
   }
   void clear() { size_ = 0; }
@@ -35,10 +35,13 @@ class ShortList {
   [[nodiscard]] const T& operator[](std::size_t index) const { return data_[index]; }
 
  private:
+  static constexpr std::size_t item_bytes =
+      sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+
   [[gnu::noinline]] void grow(std::size_t count) {
     const std::size_t room = 2 * room_ + count;
     T* const larger = new T[room];
-    __builtin_memcpy(static_cast<void*>(larger), data_, size_ * sizeof(T));
+    __builtin_memcpy(static_cast<void*>(larger), data_, size_ * item_bytes);
     release();
     data_ = larger;
     room_ = room;
@@ -47,7 +50,7 @@ class ShortList {
     if (room_ != Usual) delete[] data_;
   }
 
-  alignas(T) unsigned char inside_[Usual * sizeof(T)];
+  alignas(T) unsigned char inside_[Usual * item_bytes];
   T* data_ = reinterpret_cast<T*>(inside_);
   std::size_t size_ = 0;
   std::size_t room_ = Usual;
