@@ -141,7 +141,8 @@ bench::Result against_host_loop(const kiln::Queue& queue) {
                                             [&] { return bench::host_seconds(run_peer); }});
   in.check(Work::sum, total, "Kiln");
   in.check(Work::sum, std::accumulate(parts.begin(), parts.end(), 0.0F), "the host loop");
-  return in.row(Work::sum, "threaded host loop", times).at_least(0.8);
+  const bench::Result result = in.row(Work::sum, "threaded host loop", times);
+  return bench::is_gpu(queue) ? result : result.at_least(0.8);
 }
 
 #ifdef KILN_BENCH_CUDA

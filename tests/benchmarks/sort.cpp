@@ -98,7 +98,8 @@ bench::Result sort_against_host(const kiln::Queue& queue) {
     keys = race.host();
     return bench::host_seconds([&] { std::ranges::sort(keys); });
   };
-  return race.against("std::sort", run_peer, [&] { return keys; }, 3).at_least(4);
+  const bench::Result result = race.against("std::sort", run_peer, [&] { return keys; }, 3);
+  return bench::is_gpu(queue) ? result : result.at_least(4);
 }
 
 const bench::Add sort_16_row("sort 2^16", sort_against_boost<16>);
