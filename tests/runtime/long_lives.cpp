@@ -60,9 +60,11 @@ TEST_CASE("the printed sources of distinct recordings are not all kept") {
 TEST_CASE("a thousand queues leave nothing on the heap") {
   NullDriver driver;
   driver.texts[CL_PLATFORM_NAME] = "Portable Computing Language";  // Whose queues are watched until the exit.
-  CHECK(heap_growth([&] {
-          for (int i = 0; i < 1000; ++i) build<>(driver.queue(), written(""))(grid(1));
-        }) < 20000);
+  const auto use_queues = [&](int count) {
+    for (int i = 0; i < count; ++i) build<>(driver.queue(), written(""))(grid(1));
+  };
+  use_queues(1);  // The loader's first call loads every installed driver.
+  CHECK(heap_growth([&] { use_queues(1000); }) < 20000);
   CHECK(driver.programs == 0);
 }
 
