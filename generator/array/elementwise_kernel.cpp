@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <deque>
 
 #include "algo/workspace.hpp"
 #include "array/evaluation.hpp"
@@ -149,17 +148,14 @@ class ElementwiseBody {
 
   void process(const Val<std::size_t>& first, std::size_t width, std::size_t count,
                const Shortcuts& shortcuts = {}) const {
-    std::deque<algo::Run> runs;
-    std::deque<Evaluation> evaluations;
+    RunBatch batch(frame_, schedule_);
     for (std::size_t r = 0; r < count; ++r) {
       const Val<std::size_t> i = first + r * tiling_.group * width;
       const std::vector<Integer> indices = indices_in_row(i);
-      runs.emplace_back(frame_, tiling_.is_by_rows ? position_of(frame_, schedule_, indices) : i,
-                        static_cast<int>(width));
-      evaluations.emplace_back(schedule_, algo::At{runs.back()}, static_cast<int>(width), indices, shortcuts);
+      batch.add(tiling_.is_by_rows ? position_of(frame_, schedule_, indices) : i, static_cast<int>(width),
+                indices, shortcuts);
     }
-    for (const Evaluation& evaluation : evaluations) evaluation.store();
-    for (algo::Run& run : runs) run.flush();
+    batch.store();
   }
 
   algo::Frame& frame_;

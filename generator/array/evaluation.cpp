@@ -199,4 +199,15 @@ void Evaluation::store() const {
   }
 }
 
+void RunBatch::add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,
+                   const Shortcuts& shortcuts) {
+  runs_.emplace_back(frame_, position, lanes);
+  evaluations_.emplace_back(schedule_, algo::At{runs_.back()}, lanes, indices, shortcuts);
+}
+
+void RunBatch::store() {
+  for (const Evaluation& evaluation : evaluations_) evaluation.store();
+  for (algo::Run& run : runs_) run.flush();
+}
+
 }  // namespace kiln::detail::lazy

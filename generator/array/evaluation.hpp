@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -61,6 +62,23 @@ class Evaluation {
   Builder& k_;
   bool is_interior_;
   std::vector<Results> lanes_;
+};
+
+/// Runs that are all evaluated before any is stored, so that their loads are in flight together.
+class RunBatch {
+ public:
+  RunBatch(algo::Frame& frame, const Schedule& schedule) : frame_(frame), schedule_(schedule) {}
+
+  void add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,
+           const Shortcuts& shortcuts);
+  [[nodiscard]] const Evaluation& operator[](std::size_t run) const { return evaluations_[run]; }
+  void store();
+
+ private:
+  algo::Frame& frame_;
+  const Schedule& schedule_;
+  std::deque<algo::Run> runs_;  ///< The evaluations refer to these, so they must not move.
+  std::deque<Evaluation> evaluations_;
 };
 
 }  // namespace kiln::detail::lazy

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <deque>
 
 #include "algo/workspace.hpp"
 #include "array/evaluation.hpp"
@@ -163,22 +162,19 @@ class TransposingBody {
     const auto skip_others = [&](Schedule::Index step) {
       return is_needed[step] ? std::nullopt : std::optional<Id>(0);
     };
-    std::deque<algo::Run> runs;
-    std::deque<Evaluation> evaluations;
+    RunBatch batch(frame_, schedule_);
     for (const Point& point : points) {
-      runs.emplace_back(frame_, position_of(frame_, schedule_, point.indices), 1);
-      evaluations.emplace_back(schedule_, algo::At{runs.back()}, 1, point.indices, Shortcuts{skip_others});
+      batch.add(position_of(frame_, schedule_, point.indices), 1, point.indices, {skip_others});
     }
     for (std::size_t t = 0; t < tiles_.size(); ++t) {
       const Schedule::Index load = crossing_.loads[t];
       for (std::size_t r = 0; r < points.size(); ++r)
-        type_of_step(load).store_tile(k_, tiles_[t].get(), points[r].in_tile, evaluations[r].value(load));
+        type_of_step(load).store_tile(k_, tiles_[t].get(), points[r].in_tile, batch[r].value(load));
     }
   }
 
   void process(Points points) const {
-    std::deque<algo::Run> runs;
-    std::deque<Evaluation> evaluations;
+    RunBatch batch(frame_, schedule_);
     for (const Point& point : points) {
       const auto from_tiles = [&](Schedule::Index step) -> std::optional<Id> {
         const auto t =
@@ -186,11 +182,9 @@ class TransposingBody {
         if (t == tiles_.size()) return std::nullopt;
         return type_of_step(step).load_tile(k_, tiles_[t].get(), point.in_tile);
       };
-      runs.emplace_back(frame_, position_of(frame_, schedule_, point.indices), 1);
-      evaluations.emplace_back(schedule_, algo::At{runs.back()}, 1, point.indices, Shortcuts{from_tiles});
+      batch.add(position_of(frame_, schedule_, point.indices), 1, point.indices, {from_tiles});
     }
-    for (const Evaluation& evaluation : evaluations) evaluation.store();
-    for (algo::Run& run : runs) run.flush();
+    batch.store();
   }
 
   algo::Frame& frame_;
