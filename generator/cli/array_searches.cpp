@@ -5,14 +5,13 @@
 #include <kiln/algo/scan.hpp>
 #include <kiln/array/assignment.hpp>
 #include <kiln/array/indexing.hpp>
-#include <kiln/tune/tune.hpp>
 
 #include <bit>
 #include <cstdint>
 
-#include "algo/rehearsal.hpp"
 #include "algo/sort.hpp"
 #include "algo/workspace.hpp"
+#include "cli/policy_search.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -21,10 +20,11 @@ namespace algo = detail::algo;
 namespace sorting = detail::sorting;
 using algo::ElementwiseForm;
 
-/// A parameter's values. The first is the default.
-using Values = std::vector<int>;
-
-bool is_cpu(const Queue& queue) { return queue.target().kind == DeviceKind::cpu; }
+Values led_by(int first, Values others) {
+  std::erase(others, first);
+  others.insert(others.begin(), first);
+  return others;
+}
 
 /// Small integers in no order, so that any sum of a few is exact.
 float level_at(std::size_t i) { return static_cast<float>(i * 2654435761U >> 20U & 63U); }
@@ -45,34 +45,23 @@ Expected ending_with(const Array<T>& output, const F& value_at) {
 }
 
 template <class Space>
-TuneResult search_policies(const Queue& queue, const Space& space, TuneOptions options,
-                           const Expected& expected, std::size_t scratch_bytes,
-                           algo::FunctionRef<void(const Configuration&)> work) {
-  Array<std::uint8_t> scratch(queue, scratch_bytes + (std::size_t{1} << 20U), uninitialized);
-  use_scratch(queue, scratch);
+TuneResult search_in_process(const Queue& queue, const Space& space, TuneOptions options,
+                             const Expected& expected, std::size_t scratch_bytes,
+                             algo::FunctionRef<void(const Configuration&)> work) {
   options.expected = {expected};
-  options.poison = false;
   options.isolation = Isolation::none;  // Every policy is safe, and each worker would copy the arrays.
   options.resume = false;
-  const auto make = [&](const Configuration& c) {
-    return algo::rehearse(queue, [&] { work(c); }).with_scratch(scratch);
-  };
-  return tune(queue, space, make, options);
+  return search_policies(queue, space, options, scratch_bytes + (std::size_t{1} << 20U), work);
 }
 
 TuneResult search_statement(const Queue& queue, ElementwiseForm form, const Values& groups,
                             const Values& bytes, const Values& runs, const TuneOptions& options,
                             const Expected& expected, const Assignment& statement) {
   const algo::ElementwisePolicy usual = algo::default_elementwise_policy(queue.device(), form);
-  const auto led_by = [](int first, Values others) {
-    std::erase(others, first);
-    others.insert(others.begin(), first);
-    return others;
-  };
   const auto space =
       search_space(param<"group">(led_by(usual.group, groups)), param<"bytes">(led_by(usual.bytes, bytes)),
                    param<"runs">(led_by(usual.runs, runs)));
-  return search_policies(queue, space, options, expected, 0, [&](const Configuration& c) {
+  return search_in_process(queue, space, options, expected, 0, [&](const Configuration& c) {
     algo::workspace_of(queue).elementwise.pin(form, {c["group"], c["bytes"], c["runs"]});
     detail::lazy::run(statement);
   });
@@ -130,7 +119,7 @@ TuneResult search_reduce(const Queue& queue, std::size_t size, const TuneOptions
   const auto space = search_space(param<"group">(alone ? Values{1} : Values{256, 128}),
                                   param<"bytes">(alone ? Values{1024, 512, 2048} : Values{64, 128}),
                                   param<"groups_per_unit">(alone ? Values{16, 4, 64} : Values{8, 4, 16, 32}));
-  return search_policies(
+  return search_in_process(
       queue, space, options, Expected(total, std::vector{level_at(size)}), 0, [&](const Configuration& c) {
         pin_policy(queue, algo::ReducePolicy{c["group"], c["bytes"], c["groups_per_unit"]});
         sum(x, total);
@@ -145,7 +134,7 @@ TuneResult search_scan(const Queue& queue, std::size_t size, const TuneOptions& 
                                   param<"bytes">(may_wait ? Values{128, 64, 256} : Values{32, 16, 64}),
                                   param<"groups_per_unit">(may_wait ? Values{0} : Values{1, 2, 4}),
                                   param<"pause">(may_wait ? Values{0, 200, 600} : Values{0}));
-  return search_policies(
+  return search_in_process(
       queue, space, options, ending_with(scanned, [](std::size_t i) { return level_at(i + 1); }), size / 64,
       [&](const Configuration& c) {
         pin_policy(queue, algo::ScanPolicy{c["group"], c["bytes"], c["groups_per_unit"], c["pause"]});
@@ -172,22 +161,20 @@ TuneResult search_sort(const Queue& queue, std::size_t size, const TuneOptions& 
       sorting::default_radix_policy(queue.target(), size, sizeof(std::uint32_t));
   const bool is_serial = usual.form == RadixForm::serial;
   const bool sweeps = usual.form == RadixForm::one_sweep;
-  Values items{usual.items};
-  for (const int other : is_serial ? Values{28, 56, 112, 240, 368} : Values{8, 16, 24, 32, 36}) {
-    if (other != usual.items) items.push_back(other);
-  }
+  const Values items =
+      led_by(usual.items, is_serial ? Values{28, 56, 112, 240, 368} : Values{8, 16, 24, 32, 36});
   const auto space =
       search_space(param<"form">(Values{static_cast<int>(usual.form)}),
                    param<"group">(usual.group == 256 ? Values{256, 384} : Values{usual.group}),
                    param<"items">(items), param<"window">(sweeps ? Values{4, 8} : Values{usual.window}),
                    param<"ballots">(Values{usual.ballots ? 1 : 0}));
-  return search_policies(queue, space, options, ending_with(keys, key_of),
-                         6 * size + (std::size_t{16} << 20U), [&](const Configuration& c) {
-                           sorting::radix_sort(
-                               {&region_of(keys), nullptr}, sorting::KeyKind::unsigned_integer,
-                               SortOrder::ascending,
-                               {usual.form, c["group"], c["items"], c["window"], usual.ballots});
-                         });
+  return search_in_process(queue, space, options, ending_with(keys, key_of),
+                           6 * size + (std::size_t{16} << 20U), [&](const Configuration& c) {
+                             sorting::radix_sort(
+                                 {&region_of(keys), nullptr}, sorting::KeyKind::unsigned_integer,
+                                 SortOrder::ascending,
+                                 {usual.form, c["group"], c["items"], c["window"], usual.ballots});
+                           });
 }
 
 }  // namespace

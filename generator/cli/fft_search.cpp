@@ -2,32 +2,30 @@
 
 #include <kiln/algo/fft.hpp>
 #include <kiln/algo/scratch.hpp>
-#include <kiln/tune/tune.hpp>
 
 #include <algorithm>
 #include <random>
 
-#include "algo/rehearsal.hpp"
+#include "cli/policy_search.hpp"
 
 namespace kiln::cli {
 namespace {
 
 /// Only the fields that bear on this device and length have a choice.
 auto fft_space(bool on_cpu, bool is_long) {
-  using Choices = std::vector<int>;
-  const Choices gpu_radices = is_long ? Choices{16, 8} : Choices{16, 8, 32};
-  const Choices gpu_prefetches = is_long ? Choices{8} : Choices{8, 0, 4, 16};
-  return search_space(param<"radix">(on_cpu ? Choices{8, 4, 16} : gpu_radices),
-                      param<"group">(on_cpu ? Choices{128} : Choices{128, 256}),
-                      param<"columns">(is_long && !on_cpu ? Choices{16, 32} : Choices{16}),
+  const Values gpu_radices = is_long ? Values{16, 8} : Values{16, 8, 32};
+  const Values gpu_prefetches = is_long ? Values{8} : Values{8, 0, 4, 16};
+  return search_space(param<"radix">(on_cpu ? Values{8, 4, 16} : gpu_radices),
+                      param<"group">(on_cpu ? Values{128} : Values{128, 256}),
+                      param<"columns">(is_long && !on_cpu ? Values{16, 32} : Values{16}),
                       param<"pass_length">(512), param<"simd">(on_cpu ? 1 : 0),
-                      param<"prefetch">(on_cpu ? Choices{0} : gpu_prefetches));
+                      param<"prefetch">(on_cpu ? Values{0} : gpu_prefetches));
 }
 
 template <class T>
 TuneResult search_fft(const Queue& queue, std::size_t n, TuneOptions options) {
   using Complex = std::complex<T>;
-  const bool on_cpu = queue.target().kind == DeviceKind::cpu;
+  const bool on_cpu = is_cpu(queue);
   const bool is_long = n > 4096;
   const std::size_t gpu_points = std::size_t{1} << (is_long ? 22U : 25U);
   const std::size_t points = std::max<std::size_t>(1, (on_cpu ? 1U << 20U : gpu_points) / n) * n;
@@ -51,17 +49,14 @@ TuneResult search_fft(const Queue& queue, std::size_t n, TuneOptions options) {
     const auto tail = result->slice(points - 65536, points);
     options.expected.emplace_back(tail, tail.to_vector());
   }
-  options.poison = false;
   options.isolation = Isolation::none;
 
-  Array<std::uint8_t> scratch(queue, 2 * scratch_statistics(queue).needed + 4096, uninitialized);
-  use_scratch(queue, scratch);
-  const std::function<Candidate(const Configuration&)> make = [&](const Configuration& c) {
-    const FftPolicy policy{c["radix"],       c["group"],     c["columns"],
-                           c["pass_length"], c["simd"] != 0, c["prefetch"]};
-    return detail::algo::rehearse(queue, [&] { work({.policy = policy}); }).with_scratch(scratch);
+  const auto with_policy = [&](const Configuration& c) {
+    work({.policy = FftPolicy{c["radix"], c["group"], c["columns"], c["pass_length"], c["simd"] != 0,
+                              c["prefetch"]}});
   };
-  return tune(queue, fft_space(on_cpu, is_long), make, options);
+  return search_policies(queue, fft_space(on_cpu, is_long), options,
+                         2 * scratch_statistics(queue).needed + 4096, with_policy);
 }
 
 }  // namespace

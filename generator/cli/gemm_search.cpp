@@ -1,14 +1,12 @@
 #include "cli/algorithm_searches.hpp"
 
 #include <kiln/algo/gemm.hpp>
-#include <kiln/algo/scratch.hpp>
-#include <kiln/tune/tune.hpp>
 
 #include <algorithm>
 #include <map>
 #include <random>
 
-#include "algo/rehearsal.hpp"
+#include "cli/policy_search.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -22,7 +20,7 @@ std::vector<T> small_integers(std::size_t count, unsigned seed) {
   return values;
 }
 
-/// The form for CPUs. A row of a tile is whole vectors, and the sums fill 8 to 28 registers.
+/// The form for CPUs. A row of a tile is whole vectors, and the sums fill 6 to 28 registers.
 auto items_space(int sum_bytes, int native_bytes) {
   return search_space(param<"form">(static_cast<int>(GemmForm::items)), param<"rows">(6, 4, 8, 12, 14),
                       param<"columns">(16, 8, 24, 32, 48, 64), param<"depth">(2, 1, 4),
@@ -81,19 +79,16 @@ TuneResult search_product(const Queue& queue, const ProblemShape& shape, TuneOpt
   multiply(std::nullopt);
   const auto last_rows = c.slice((m - std::min<std::size_t>(m, 32)) * n, m * n);
   options.expected = {Expected(last_rows, last_rows.to_vector())};
-  options.poison = false;
   if (!options.trials) options.seconds = 60;
 
-  Array<std::uint8_t> scratch(queue, (m + n + 512) * (k + 128) * sizeof(SumOf<T>) + 4096, uninitialized);
-  use_scratch(queue, scratch);
+  const std::size_t scratch_bytes = (m + n + 512) * (k + 128) * sizeof(SumOf<T>) + 4096;
   const Target target = queue.target();
-  const bool is_cpu = target.kind == DeviceKind::cpu;
-  const std::function<Candidate(const Configuration&)> make = [&](const Configuration& x) {
-    const GemmPolicy policy = is_cpu ? items_policy(x) : groups_policy(x);
-    return detail::algo::rehearse(queue, [&] { multiply(policy); }).with_scratch(scratch);
-  };
-  return is_cpu ? tune(queue, items_space(sizeof(SumOf<T>), target.vector_bytes), make, options)
-                : tune(queue, groups_space(sizeof(T), m * n, target.compute_units), make, options);
+  if (is_cpu(queue)) {
+    return search_policies(queue, items_space(sizeof(SumOf<T>), target.vector_bytes), options, scratch_bytes,
+                           [&](const Configuration& x) { multiply(items_policy(x)); });
+  }
+  return search_policies(queue, groups_space(sizeof(T), m * n, target.compute_units), options, scratch_bytes,
+                         [&](const Configuration& x) { multiply(groups_policy(x)); });
 }
 
 }  // namespace
