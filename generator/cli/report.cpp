@@ -6,7 +6,6 @@
 #include "cli/command.hpp"
 #include "cli/report_page.hpp"
 #include "runtime/files.hpp"
-#include "tune/record_files.hpp"
 
 namespace kiln::cli::report {
 namespace {

@@ -1,7 +1,6 @@
 #include "runtime/dump.hpp"
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -11,8 +10,8 @@
 namespace kiln::detail {
 
 void dump_source(const Generated& generated) {
-  const char* const folder = std::getenv("KILN_DUMP");
-  if (folder == nullptr || *folder == '\0') return;
+  const std::string_view folder = environment_text("KILN_DUMP");
+  if (folder.empty()) return;
 
   // The entry is an identifier of bounded length, and so a safe file name.
   const std::filesystem::path path =

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -56,7 +55,7 @@ std::vector<std::filesystem::path> places_of_worker(const char* clue) {
 }  // namespace
 
 std::string find_worker_program(const char* clue) {
-  if (const char* named = std::getenv("KILN_WORKER"); named && *named != '\0') return named;
+  if (const auto named = environment_text("KILN_WORKER"); !named.empty()) return std::string(named);
   const std::vector<std::filesystem::path> places = places_of_worker(clue);
   for (const std::filesystem::path& place : places) {
     // Nothing is run from wherever the working folder happens to be.

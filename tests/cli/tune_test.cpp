@@ -7,25 +7,10 @@
 #include "algo/workspace.hpp"
 #include "command.hpp"
 #include "records/helpers.hpp"
+#include "support/setting.hpp"
 
 namespace kiln::test::records {
 namespace {
-
-/// Sets `KILN_CACHE_DIR`, for this process and its children.
-class CacheFolder {
- public:
-  explicit CacheFolder(const std::string& path) {
-    if (const char* const old = std::getenv(variable)) before_ = old;
-    setenv(variable, path.c_str(), 1);
-  }
-  CacheFolder(const CacheFolder&) = delete;
-  CacheFolder& operator=(const CacheFolder&) = delete;
-  ~CacheFolder() { before_ ? setenv(variable, before_->c_str(), 1) : unsetenv(variable); }
-
- private:
-  static constexpr const char* variable = "KILN_CACHE_DIR";
-  std::optional<std::string> before_;
-};
 
 /// Sets a parameter in all of a kernel's records, so that they differ from any default.
 void edit_records(const std::string& kernel, const std::string& parameter, int value) {
@@ -59,7 +44,7 @@ void check_gemm_and_fft() {
 // The library reads its records once, so no other case of this program may run an algorithm.
 TEST_CASE("kiln tune stores records that the algorithms then use") {
   const Folder folder;
-  const CacheFolder cache(folder.path);
+  const Setting cache("KILN_CACHE_DIR", folder.path.c_str());
   const auto result = run_kiln({"tune", "--size", "5000", "--trials", "1", "--json"});
   REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
   const auto winners = nlohmann::json::parse(result.output)["winners"];
@@ -114,7 +99,7 @@ TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {
   check_refusal(run_kiln({"tune", "sort", "--type", "double"}), "--shape and --type are for gemm and fft");
   const Folder folder;
   write_text(folder.path + "/records", "not a folder");
-  const CacheFolder cache(folder.path);
+  const Setting cache("KILN_CACHE_DIR", folder.path.c_str());
   check_refusal(run_kiln({"tune", "elementwise", "--size", "4096", "--trials", "1"}),
                 "could not store the winner");
 }
