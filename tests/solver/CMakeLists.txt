@@ -14,12 +14,13 @@ target_link_options(tidy_neighbour PRIVATE "LINKER:--version-script=${CMAKE_CURR
 
 # Unlike the other tests it links neither Kiln nor spdlog, so that both come and go with the libraries.
 add_executable(test_solver solver_test.cpp)
-target_include_directories(test_solver PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_include_directories(test_solver PRIVATE .. ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(test_solver PRIVATE kiln_opencl doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(test_solver PRIVATE
   DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   KILN_SOLVER="$<TARGET_FILE:solver>"
+  KILN_SOLVER_RECORDS="${PROJECT_SOURCE_DIR}/examples/solver/records.json"
   KILN_TIDY_NEIGHBOUR="$<TARGET_FILE:tidy_neighbour>"
   KILN_CARELESS_NEIGHBOUR="$<TARGET_FILE:careless_neighbour>"
   KILN_WORKER_PROGRAM="$<TARGET_FILE:kiln::worker>")

@@ -6,12 +6,12 @@
 #include <doctest/doctest.h>
 
 #include <array>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <iterator>
 #include <string>
 #include <vector>
+
+#include "support/files.hpp"
+#include "support/setting.hpp"
 
 namespace kiln::test {
 
@@ -37,23 +37,16 @@ class Library {
 };
 
 inline bool is_mapped(const std::filesystem::path& library) {
-  std::ifstream maps("/proc/self/maps");
-  return std::string(std::istreambuf_iterator(maps), {}).find(canonical(library)) != std::string::npos;
+  return read_text("/proc/self/maps").find(canonical(library)) != std::string::npos;
 }
 
-/// A queue on PoCL, which the solver ships records for, and an empty folder for what Kiln stores.
+/// A queue on the device that Kiln would choose, and an empty folder for what Kiln stores.
 class Host {
  public:
   explicit Host(cl_command_queue_properties properties = 0) {
-    std::string name = std::filesystem::temp_directory_path() / "kiln-solver-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    folder = name;
-    setenv("KILN_CACHE_DIR", name.c_str(), 1);
-
-    cl_device_id device = pocl_device();
-    REQUIRE_MESSAGE(device != nullptr, "PoCL is not installed");
-    context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-    queue = clCreateCommandQueue(context_, device, properties, nullptr);
+    REQUIRE(device_ != nullptr);
+    context_ = clCreateContext(nullptr, 1, &device_, nullptr, nullptr, nullptr);
+    queue = clCreateCommandQueue(context_, device_, properties, nullptr);
     REQUIRE(queue != nullptr);
   }
   Host(const Host&) = delete;
@@ -63,7 +56,6 @@ class Host {
     for (cl_mem buffer : buffers_) clReleaseMemObject(buffer);
     clReleaseCommandQueue(queue);
     clReleaseContext(context_);
-    std::filesystem::remove_all(folder);
   }
 
   template <class T>
@@ -80,25 +72,26 @@ class Host {
     return values;
   }
 
-  std::filesystem::path folder;
+  [[nodiscard]] std::string device_text(cl_device_info key) const {
+    std::array<char, 16384> text{};
+    REQUIRE(clGetDeviceInfo(device_, key, text.size(), text.data(), nullptr) == CL_SUCCESS);
+    return text.data();
+  }
+  [[nodiscard]] bool is_cpu() const {
+    cl_device_type type = 0;
+    clGetDeviceInfo(device_, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    return (type & CL_DEVICE_TYPE_CPU) != 0;
+  }
+  [[nodiscard]] bool has_double() const {
+    return device_text(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
+  }
+
+  TemporaryFolder folder;
   cl_command_queue queue = nullptr;
 
  private:
-  static cl_device_id pocl_device() {
-    std::array<cl_platform_id, 16> platforms{};
-    clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
-    cl_device_id device = nullptr;
-    for (cl_platform_id platform : platforms) {
-      if (platform == nullptr) break;
-      std::array<char, 256> name{};
-      clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
-      if (std::string(name.data()) == "Portable Computing Language") {
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr);
-      }
-    }
-    return device;
-  }
-
+  Setting cache_{"KILN_CACHE_DIR", folder.path.c_str()};
+  cl_device_id device_ = Library(KILN_TIDY_NEIGHBOUR).function<cl_device_id()>("neighbour_device")();
   cl_context context_ = nullptr;
   std::vector<cl_mem> buffers_;
 };

@@ -6,9 +6,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -71,6 +69,11 @@ struct Equation {
   }
 
   void check_solved_by(const LoadedSolver& solver, const Host& host) const {
+    if (std::same_as<T, double> && !host.has_double()) {
+      CHECK(solver.solve<T>(problem, b, x) == SOLVER_UNSUPPORTED);
+      CHECK_MESSAGE(solver.says("cl_khr_fp64"), solver.message());
+      return;
+    }
     CHECK_MESSAGE(solver.solve<T>(problem, b, x) == SOLVER_OK, solver.message());
     const std::vector<T> found = host.read<T>(x, size);
     int right = 0;
@@ -132,29 +135,34 @@ TEST_CASE("a library that exports all of Kiln to the whole process neither distu
 
 TEST_CASE("a solver saves its programs as it is destroyed, and they serve after the next load") {
   Host host;
-  setenv("KILN_CACHE_LIMIT", "64M", 1);
+  const Setting limit("KILN_CACHE_LIMIT", "64M");
   for (int round = 0; round < 2; ++round) {
     Equation<float>(host).check_solved_by(LoadedSolver(host), host);
     CHECK_FALSE(is_mapped(KILN_SOLVER));
     const auto is_saved = [](const fs::directory_entry& file) {
       return file.is_regular_file() && file.file_size() > 0;
     };
-    CHECK(std::ranges::any_of(fs::recursive_directory_iterator(host.folder / "programs"), is_saved));
+    CHECK(std::ranges::any_of(fs::recursive_directory_iterator(host.folder.path + "/programs"), is_saved));
   }
 }
 
 TEST_CASE("the shipped records are current, and are used") {
   Host host;
   const LoadedSolver solver(host);
+  // PoCL's records serve all its CPUs. A device that is not on record may still find a relative's.
+  const bool is_on_record =
+      (host.is_cpu() && host.device_text(CL_DEVICE_VERSION).find("PoCL") != std::string::npos) ||
+      read_text(KILN_SOLVER_RECORDS).find(R"("device": ")" + host.device_text(CL_DEVICE_NAME) + '"') !=
+          std::string::npos;
   const auto check_choice = [&] {
     INFO("make records.json again as examples/solver/tune.cpp says; the solver reports: ", solver.message());
-    CHECK(solver.says("from the record"));
+    CHECK((solver.says("from the record") || (!is_on_record && solver.says("no record applies"))));
     CHECK_FALSE(solver.says("passed over"));
   };
   Equation<float>(host).check_solved_by(solver, host);
   check_choice();
   Equation<double>(host).check_solved_by(solver, host);
-  check_choice();
+  if (host.has_double()) check_choice();
 }
 
 TEST_CASE("threads share a solver on an out-of-order queue, and each has its own message") {
@@ -203,16 +211,17 @@ TEST_CASE("each failure is a status and a message, after which the solver still 
 
 TEST_CASE("a plug-in that was opened by a relative path starts the worker program beside it") {
   Host host;
-  fs::copy(KILN_TIDY_NEIGHBOUR, host.folder / "plugin.so");
-  const fs::path worker = host.folder / "kiln-worker";
-  std::ofstream(worker) << "#!/bin/sh\n: >\"$0.ran\"\nexec \"$0.real\" \"$@\"\n";
+  const fs::path folder = host.folder.path;
+  fs::copy(KILN_TIDY_NEIGHBOUR, folder / "plugin.so");
+  const fs::path worker = folder / "kiln-worker";
+  write_text(worker, "#!/bin/sh\n: >\"$0.ran\"\nexec \"$0.real\" \"$@\"\n");
   fs::permissions(worker, fs::perms::owner_all);
-  fs::create_symlink(KILN_WORKER_PROGRAM, host.folder / "kiln-worker.real");
+  fs::create_symlink(KILN_WORKER_PROGRAM, folder / "kiln-worker.real");
 
   const fs::path start = fs::current_path();
-  fs::current_path(host.folder);
+  fs::current_path(folder);
   const Library plugin("./plugin.so");
   fs::current_path(start);
   check_neighbour(plugin, host, true);
-  CHECK(fs::exists(host.folder / "kiln-worker.ran"));
+  CHECK(fs::exists(folder / "kiln-worker.ran"));
 }

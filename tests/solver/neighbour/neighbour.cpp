@@ -1,6 +1,16 @@
 // Someone else's library, which uses some of the same parts of Kiln as the solver.
 #include <kiln/kiln.hpp>
 
+#include <cstdio>
+
+/// Null if there is none: an exception must not outlive the library that threw it.
+extern "C" kiln::NativeDevice neighbour_device() try {
+  return kiln::default_device().native();
+} catch (const kiln::Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return nullptr;
+}
+
 /// Returns the sum of the squares, from a kernel that it tunes first if `tunes`.
 extern "C" float neighbour_sum_of_squares(kiln::NativeQueue native, kiln::NativeBuffer buffer, int size,
                                           bool tunes) {
