@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include <kiln/emit/literal.hpp>
+#include <kiln/ir/identifier.hpp>
 
 #include "emit/language_option.hpp"
 
@@ -16,9 +17,7 @@ namespace {
 constexpr int manifest_version = 1;
 
 void check_c_name(std::string_view name) {
-  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  if (name.empty() || name.find_first_not_of(allowed) != std::string_view::npos ||
-      (name[0] >= '0' && name[0] <= '9')) {
+  if (!detail::is_identifier(name)) {
     throw UsageError(
         "'" + std::string(name) +
         "' becomes a name in C and of a file: use only letters, digits and underscores, and no digit first");
@@ -79,6 +78,7 @@ nlohmann::ordered_json manifest_entry(const std::string& name, const detail::Gen
                                          {"fp64", used.fp64},
                                          {"int64_atomics", used.int64_atomics},
                                          {"images", used.images},
+                                         {"volume_writes", used.volume_writes},
                                          {"subgroups", used.subgroups},
                                          {"ptx", used.ptx}}) {
     if (is_used) features.push_back(feature);

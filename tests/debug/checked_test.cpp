@@ -1,10 +1,10 @@
 // Checked mode, and the other faults that a running kernel reports.
 
-#include <cstdlib>
 #include <thread>
 
 #include "expect.hpp"
 #include "support/run.hpp"
+#include "support/setting.hpp"
 
 namespace kiln::test {
 namespace {
@@ -37,8 +37,8 @@ TEST_CASE("the manual's fault names everything, and the queue goes on") {
 
   queue.launch(shift, grid(1), out.slice(3, 4), in).wait();
   CHECK(out.to_vector() == std::vector{2, 3, 4, 2});
-  check_refused<KernelError>([&] { queue.compile(shift)(grid(1), out.slice(0, 0), in); },
-                             {"'out' of length 0"});
+  check_error<KernelError>([&] { queue.compile(shift)(grid(1), out.slice(0, 0), in); },
+                           {"'out' of length 0"});
 }
 
 TEST_CASE("every way to reach memory is checked, and the bad access does not happen") {
@@ -117,8 +117,8 @@ TEST_CASE("every way to reach memory is checked, and the bad access does not hap
   CHECK(g[11] == 7);
   CHECK(around[11] == 7);
   trial.run_inside(launch);
-  check_refused<KernelError>([&] { compiled(grid(1), around, g, c, local_memory<int>(0), 16, 0); },
-                             {"'l' of length 0"});
+  check_error<KernelError>([&] { compiled(grid(1), around, g, c, local_memory<int>(0), 16, 0); },
+                           {"'l' of length 0"});
 }
 
 TEST_CASE("an access or a division that a condition guards is not reported") {
@@ -136,6 +136,22 @@ TEST_CASE("an access or a division that a condition guards is not reported") {
   Array<int> out(queue, 4);
   queue.launch(guarded, grid(4), out, Array<int>(queue, {1, 2}));
   CHECK(out.to_vector() == std::vector{310101, 224012, 2099, 1099});
+}
+
+TEST_CASE("an assertion in a function is guarded as the call is") {
+  const auto share = device_function("share", [](Builder& k, Val<int> n) {
+    k.assert_(n > 0, "positive");
+    return 12 / n;
+  });
+  const auto shares = kernel("shares", [&](Builder& k, Span<int> a) {
+    auto i = k.global_id(0);
+    a[i] = select(a[i] != 0, share(k, a[i]), -1);
+  });
+  const Queue queue = checked_queue();
+  Array<int> a(queue, {4, 0});
+  queue.launch(shares, grid(2), a);
+  CHECK(a.to_vector() == std::vector{3, -1});
+  CHECK(fault_of([&] { queue.launch(shares, grid(2), a); }).subject == "positive");
 }
 
 TEST_CASE("a zero divisor and a failed assertion are reported, with the work-item") {
@@ -157,7 +173,7 @@ TEST_CASE("a zero divisor and a failed assertion are reported, with the work-ite
                               "integer division by zero", "assertion '100% \"sure\" */' failed",
                               "an assertion failed"};
   for (unsigned chosen = 0; chosen < 5; ++chosen) {
-    check_refused<KernelError>(
+    check_error<KernelError>(
         [&] { compiled(grid(3, 2), out, chosen); },
         {":" + std::to_string(first_line + chosen) + ": kernel 'divide', work-item (2, 1): " + said[chosen]});
   }
@@ -180,13 +196,14 @@ TEST_CASE("checks leave no trace in the source when they are off") {
 }
 
 TEST_CASE("KILN_CHECK checks every kernel of the queues made under it") {
-  setenv("KILN_CHECK", "1", 1);
-  const Queue queue;
-  setenv("KILN_CHECK", "yes", 1);
-  check_refused<UsageError>([] { return Queue(); }, {"KILN_CHECK is 'yes'", "set it to 1"});
-  unsetenv("KILN_CHECK");
+  const auto queue_under = [](const char* value) {
+    const Setting check("KILN_CHECK", value);
+    return Queue();
+  };
+  const Queue queue = queue_under("1");
+  check_error<UsageError>([&] { return queue_under("yes"); }, {"KILN_CHECK is 'yes'", "set it to 1"});
 
-  CHECK_FALSE(Queue().target().checked);
+  CHECK_FALSE(queue_under(nullptr).target().checked);
   CHECK(queue.sibling().target().checked);
   CHECK(queue.target({.math = Math::fast}).checked);
   Array<int> out(queue, 4), in(queue, 4);
@@ -228,8 +245,8 @@ TEST_CASE("recursion past its depth is reported without checked mode") {
   compiled(grid(3), a);
   CHECK(a.to_vector() == std::vector{0, 4, 2});
   a.set(2, 5);
-  check_refused<KernelError>([&] { compiled(grid(3), a); },
-                             {__FILE__, "work-item 2", "'count_down' went past its stated depth of 5"});
+  check_error<KernelError>([&] { compiled(grid(3), a); },
+                           {__FILE__, "work-item 2", "'count_down' went past its stated depth of 5"});
 }
 
 }  // namespace kiln::test

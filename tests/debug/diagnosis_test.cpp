@@ -1,10 +1,10 @@
 // Mistakes that are found before a kernel runs, or by the simulator.
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "expect.hpp"
-#include "support/documents.hpp"
+#include "support/files.hpp"
+#include "support/setting.hpp"
 
 namespace kiln::test {
 namespace {
@@ -36,8 +36,8 @@ TEST_CASE("a barrier removes the planted race") { CHECK(neighbours(true) == std:
 TEST_CASE("a barrier that depends on the work-item is refused while recording") {
   const auto check_diverges = [](Body body, unsigned line) {
     for (const bool checked : {false, true}) {
-      check_refused<UsageError>([&] { return source(kernel("waits", body), {.checked = checked}); },
-                                {"barrier", "k.uniform", "waits", __FILE__ ":" + std::to_string(line)});
+      check_error<UsageError>([&] { return source(kernel("waits", body), {.checked = checked}); },
+                              {"barrier", "k.uniform", "waits", __FILE__ ":" + std::to_string(line)});
     }
   };
   // clang-format off
@@ -75,8 +75,8 @@ TEST_CASE("the driver's and Clang's complaints name the C++ line") {
     a[2] = 3;
   });
   for (const Queue& queue : {Queue(), checked_queue()}) {
-    check_refused<BuildError>([&] { return queue.compile(mistaken); },
-                              {"popcount", "from " __FILE__ ":" + std::to_string(line)});
+    check_error<BuildError>([&] { return queue.compile(mistaken); },
+                            {"popcount", "from " __FILE__ ":" + std::to_string(line)});
     const Validation verdict = validate(mistaken, queue.target());
     REQUIRE_FALSE(verdict.ok());
     CHECK(verdict.diagnostics[0].cpp_file == __FILE__);
@@ -86,33 +86,30 @@ TEST_CASE("the driver's and Clang's complaints name the C++ line") {
 
 TEST_CASE("KILN_DUMP saves each source that is built, even one that fails") {
   namespace fs = std::filesystem;
-  std::string root = fs::temp_directory_path() / "kiln-dump-XXXXXX";
-  REQUIRE(mkdtemp(root.data()) != nullptr);
+  const TemporaryFolder root;
   const auto calling = [](const char* name) {
     return kernel("dumped", [name](Builder& k, Global<float> a) {
       a[0] = External<Val<float>(Val<float>)>(name)(k, 2.0f);
     });
   };
   const Queue queue;
-  const std::string folder = root + "/not yet/made";
-  setenv("KILN_DUMP", folder.c_str(), 1);
+  const std::string folder = root.path + "/not yet/made";
+  const Setting dump("KILN_DUMP", folder.c_str());
   const std::string good = queue.compile(calling("sqrt")).source();
-  CHECK_THROWS_AS(static_cast<void>(queue.compile(calling("nowhere_defined"))), BuildError);
+  check_error<BuildError>([&] { return queue.compile(calling("nowhere_defined")); }, {"nowhere_defined"});
 
   std::vector<std::string> saved;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& file = entry.path();
     CHECK(file.filename().string().starts_with("dumped-"));
     CHECK(file.extension() == ".cl");
-    saved.push_back(read_project_file(file));
-    setenv("KILN_DUMP", file.c_str(), 1);
+    saved.push_back(read_text(file));
   }
   const std::string bad = source(calling("nowhere_defined"), queue.target());
   CHECK((saved == std::vector{good, bad} || saved == std::vector{bad, good}));
-  check_refused<UsageError>([&] { return queue.compile(calling("cbrt")); },
-                            {"cannot save", folder, "KILN_DUMP"});
-  unsetenv("KILN_DUMP");
-  fs::remove_all(root);
+  const Setting into_a_file("KILN_DUMP", fs::directory_iterator(folder)->path().c_str());
+  check_error<UsageError>([&] { return queue.compile(calling("cbrt")); },
+                          {"cannot save", folder, "KILN_DUMP"});
 }
 
 }  // namespace kiln::test

@@ -2,13 +2,14 @@
 
 #include <doctest/doctest.h>
 
-#include <initializer_list>
 #include <numeric>
 #include <source_location>
 #include <string>
 #include <vector>
 
 #include <kiln/kiln.hpp>
+
+#include "support/messages.hpp"
 
 namespace kiln::test {
 
@@ -19,23 +20,6 @@ inline std::vector<int> counting(std::size_t count) {
   std::vector<int> values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;
-}
-
-inline void check_says(const std::string& text, std::initializer_list<std::string> parts) {
-  for (const std::string& part : parts)
-    CHECK_MESSAGE(text.find(part) != std::string::npos, "looking for '", part, "' in: ", text);
-}
-
-/// `action` must throw an `E` whose message holds all of `parts`.
-template <class E>
-void check_refused(const auto& action, std::initializer_list<std::string> parts) {
-  std::string message = "nothing was thrown";
-  try {
-    static_cast<void>(action());
-  } catch (const E& error) {
-    message = error.what();
-  }
-  check_says(message, parts);
 }
 
 /// The fault that `action` must throw.

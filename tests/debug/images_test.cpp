@@ -2,8 +2,11 @@
 
 #include <cstdint>
 
+#include <kiln/validate/bundle.hpp>
+
 #include "expect.hpp"
 #include "support/drivers.hpp"
+#include "support/files.hpp"
 #include "support/run.hpp"
 
 namespace kiln::test {
@@ -43,7 +46,7 @@ class Viewer {
     } catch (const FeatureError& error) {
       CHECK((format.channels != Channels::rgba || format.type == ChannelType::snorm8 ||
              format.type == ChannelType::snorm16));
-      check_says(error.what(), {"lacks the image format", queue_.device().name()});
+      check_contains(error.what(), {"lacks the image format", queue_.device().name()});
     }
   }
 
@@ -75,12 +78,12 @@ TEST_CASE("the manual's image is filtered into another") {
     const int pixel = i / 4;
     CHECK(255 * channels[i] == doctest::Approx(8 * (10 + 8 * pixel + i % 4)).epsilon(0.01));
   }
-  check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, thumbnail); },
-                            {"read as 'large' and written as 'small'"});
+  check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, thumbnail); },
+                          {"read as 'large' and written as 'small'"});
   const auto twin = Image<float, 2>::adopt(queue, thumbnail.native());
-  check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, twin); }, {"one image is read"});
-  check_refused<UsageError>([&] { queue.launch(halve, grid(1, 1), Image<float, 2>(Queue(), {1, 1}), photo); },
-                            {"the image for 'small' belongs to another context"});
+  check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, twin); }, {"one image is read"});
+  check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), Image<float, 2>(Queue(), {1, 1}), photo); },
+                          {"the image for 'small' belongs to another context"});
 }
 
 TEST_CASE("each image format reaches a kernel as four channels") {
@@ -146,7 +149,7 @@ TEST_CASE("a kernel writes an image of three dimensions, or the missing extensio
   Image<int, 3> image(queue, {2, 3, 2});
   CHECK(image.to_vector() == std::vector<int>(48));
   if (!queue.device().has_extension("cl_khr_3d_image_writes")) {
-    check_refused<FeatureError>([&] { return queue.compile(paint); }, {"cl_khr_3d_image_writes"});
+    check_error<FeatureError>([&] { return queue.compile(paint); }, {"cl_khr_3d_image_writes"});
     return;
   }
   queue.sibling().launch(paint, grid(2, 3, 2), image);
@@ -154,33 +157,41 @@ TEST_CASE("a kernel writes an image of three dimensions, or the missing extensio
         tabulate(12, [](int i) { return Vec<int, 4>(i % 2, i / 2 % 3, i / 6, 9); }));
 
   const Queue checked = checked_queue();
-  check_refused<KernelError>(
+  check_error<KernelError>(
       [&] { checked.launch(paint, grid(1, 4, 1), Image<int, 3>(checked, {2, 3, 2})); },
       {"work-item (0, 3, 0)", "index 3 is out of bounds for an image's rows of length 3"});
+}
+
+TEST_CASE("a manifest tells the host of writes to an image of three dimensions") {
+  Bundle bundle;
+  bundle.add(kernel("mark", [](Builder&, Texture<int, 3> image) { image.write(0, 1); }));
+  const TemporaryFolder folder;
+  bundle.write(folder.path, "marks");
+  check_contains(read_text(folder.path + "/marks.json"), {"\"images\"", "\"volume_writes\""});
 }
 
 TEST_CASE("an image's size, format and host data are checked") {
   if (lacks(&Target::images, "images")) return;
   const Queue queue;
   using Plane = Image<float, 2>;
-  check_refused<UsageError>([&] { return Plane(queue, {4, 0}); }, {"at least one pixel"});
-  check_refused<UsageError>([&] { return Plane(queue, {-4, 1}); }, {"an image's size", "-4"});
-  check_refused<LimitError>([&] { return Plane(queue, {1 << 30, 2}); },
-                            {"1073741824 x 2 pixels is beyond the limit of", queue.device().name()});
-  check_refused<UsageError>([&] { return Plane(queue, {1, 1}, {.type = ChannelType::uint8}); },
-                            {"uint8", "Image<unsigned, 2>"});
-  check_refused<FeatureError>(
+  check_error<UsageError>([&] { return Plane(queue, {4, 0}); }, {"at least one pixel"});
+  check_error<UsageError>([&] { return Plane(queue, {-4, 1}); }, {"an image's size", "-4"});
+  check_error<LimitError>([&] { return Plane(queue, {1 << 30, 2}); },
+                          {"1073741824 x 2 pixels is beyond the limit of", queue.device().name()});
+  check_error<UsageError>([&] { return Plane(queue, {1, 1}, {.type = ChannelType::uint8}); },
+                          {"uint8", "Image<unsigned, 2>"});
+  check_error<FeatureError>(
       [&] { return Image<int, 2>(queue, {1, 1}, {Channels::luminance, ChannelType::int32}); },
       {"lacks the image format luminance int32", "rgba"});
   Plane image(queue, {3, 2});
-  check_refused<UsageError>([&] { image.write(std::vector<float>(6)); },
-                            {"3 x 2 rgba float32", "24 numbers", "has 6"});
-  check_refused<UsageError>([&] { return image.to_vector<int>(); }, {"float32 channels are float"});
-  check_refused<UsageError>([&] { return image.size(2); }, {"no dimension 2"});
+  check_error<UsageError>([&] { image.write(std::vector<float>(6)); },
+                          {"3 x 2 rgba float32", "24 numbers", "has 6"});
+  check_error<UsageError>([&] { return image.to_vector<int>(); }, {"float32 channels are float"});
+  check_error<UsageError>([&] { return image.size(2); }, {"no dimension 2"});
   const Plane taken = std::move(image);
   CHECK(taken.size(1) == 2);
   // NOLINTNEXTLINE(bugprone-use-after-move)
-  check_refused<UsageError>([&] { return image.to_vector(); }, {"moved from"});
+  check_error<UsageError>([&] { return image.to_vector(); }, {"moved from"});
 }
 
 }  // namespace kiln::test

@@ -48,11 +48,11 @@ TEST_CASE("static extents and strides fold away, and take no argument") {
         kernel("corner", {"m", "i"}, [](Builder&, V m, Val<long> i) { m(i, 2) = cast<int>(m.extent(1)); }));
   };
   const std::string fixed = corner(std::type_identity<View<int, Extents<4, 3>>>());
-  check_says(fixed, {"(global int* m, ulong m_offset, long i)", "[i * 3 + 2] = 3;"});
-  check_says(corner(std::type_identity<View<int, Extents<dynamic, 3>>>()),
-             {"ulong m_offset, long m_extent0, long i)", "[i * 3 + 2] = 3;"});
-  check_says(corner(std::type_identity<View2<int, ColumnMajor>>()),
-             {"ulong m_offset, long m_extent0, long m_extent1, long m_stride1,", "[i + 2 * m_stride1]"});
+  check_contains(fixed, {"(global int* m, ulong m_offset, long i)", "[i * 3 + 2] = 3;"});
+  check_contains(corner(std::type_identity<View<int, Extents<dynamic, 3>>>()),
+                 {"ulong m_offset, long m_extent0, long i)", "[i * 3 + 2] = 3;"});
+  check_contains(corner(std::type_identity<View2<int, ColumnMajor>>()),
+                 {"ulong m_offset, long m_extent0, long m_extent1, long m_stride1,", "[i + 2 * m_stride1]"});
 }
 
 TEST_CASE("a host view of any strides shows the same elements to the host and to a kernel") {
@@ -101,7 +101,7 @@ TEST_CASE("a kernel makes views of every kind of memory, and passes them to func
         auto own = view<2, 3>(k.array<int, 6>(), column_major);
         for (auto i : k.range(0, 6)) own(i / 3, i % 3) = 100 + i;
         auto cube = view(in, {two, 3, 4});
-        put(0, view(in, {two, 3}));
+        put(0, view(in, {two, 3}, row_major));
         put(1, view(in, {two, 3}, column_major));
         put(2, view(in.data() + 10, {3, two}, {-5, two}));
         put(3, view<3, 2>(c).transposed());
@@ -166,10 +166,10 @@ TEST_CASE("each dimension of a view is checked") {
   };
 
   trial.run_outside(launch);
-  check_refused<KernelError>(
+  check_error<KernelError>(
       [&] { launch(-1, 4); },
       {":" + std::to_string(poke_line), "index 4 is out of bounds for dimension 1 of 'm' of length 4"});
-  check_refused<KernelError>([&] { launch(-2, 16); }, {"index 16 is out of bounds for 'm' of length 16"});
+  check_error<KernelError>([&] { launch(-2, 16); }, {"index 16 is out of bounds for 'm' of length 16"});
   CHECK(fault_of([&] { launch(-3, 1); }).index == 1L << 32);
   CHECK(around.to_vector() == counting(30));
   trial.run_inside(launch);
@@ -179,27 +179,26 @@ TEST_CASE("a host view that leaves its array, or does not fit its parameter, is 
   const Queue queue;
   Array<int> a(queue, 12);
   const auto m = view(a, {3, 4});
-  check_refused<UsageError>([&] { return view(a, {3, 5}); },
-                            {"a view of 3 x 5 needs 15 elements", "given 12"});
-  check_refused<UsageError>([&] { return view(a, {-3, 4}); }, {"an extent of a view", "-3"});
-  check_refused<UsageError>([&] { return view(a, {3, 4}, {4, 1}, 1); },
-                            {"3 x 4 with strides 4, 1 and origin 1", "outside its 12 elements"});
-  check_refused<UsageError>([&] { return view(a.slice(4, 12), {2, 4}, {-4, 1}, 3); },
-                            {"outside its 8 elements"});
-  check_refused<UsageError>([&] { return view(a, {5, 1}, {1L << 62, 1}); }, {"outside its 12 elements"});
-  check_refused<LimitError>([&] { return view(a, {1L << 32, 1L << 32}, {0, 0}); }, {"2^63 - 1 elements"});
-  check_refused<UsageError>([&] { return m.slice<1>(2, 5); },
-                            {"slice(2, 5)", "dimension 1 of a view of 3 x 4"});
-  check_refused<UsageError>([&] { return m.slice<1>(0, 4, 0); }, {"step", "at least 1"});
-  check_refused<UsageError>([&] { return m.at<0>(3); }, {"index 3", "dimension 0"});
-  check_refused<UsageError>([&] { return m.extent(2); }, {"no dimension 2"});
+  check_error<UsageError>([&] { return view(a, {3, 5}); }, {"a view of 3 x 5 needs 15 elements", "given 12"});
+  check_error<UsageError>([&] { return view(a, {-3, 4}); }, {"an extent of a view", "-3"});
+  check_error<UsageError>([&] { return view(a, {3, 4}, {4, 1}, 1); },
+                          {"3 x 4 with strides 4, 1 and origin 1", "outside its 12 elements"});
+  check_error<UsageError>([&] { return view(a.slice(4, 12), {2, 4}, {-4, 1}, 3); },
+                          {"outside its 8 elements"});
+  check_error<UsageError>([&] { return view(a, {5, 1}, {1L << 62, 1}); }, {"outside its 12 elements"});
+  check_error<LimitError>([&] { return view(a, {1L << 32, 1L << 32}, {0, 0}); }, {"2^63 - 1 elements"});
+  check_error<UsageError>([&] { return m.slice<1>(2, 5); },
+                          {"slice(2, 5)", "dimension 1 of a view of 3 x 4"});
+  check_error<UsageError>([&] { return m.slice<1>(0, 4, 0); }, {"step", "at least 1"});
+  check_error<UsageError>([&] { return m.at<0>(3); }, {"index 3", "dimension 0"});
+  check_error<UsageError>([&] { return m.extent(2); }, {"no dimension 2"});
 
   const auto fixed =
       queue.compile(kernel("fixed", {"m"}, [](Builder&, View<int, Extents<dynamic, 4>> v) { v(0, 3) = 1; }));
-  check_refused<UsageError>([&] { fixed(grid(1), m.transposed().slice<0>(0, 1)); },
-                            {"kernel 'fixed'", "'m' has extent 4 in dimension 1", "with extent 3"});
-  check_refused<UsageError>([&] { fixed(grid(1), m.reversed<0>()); },
-                            {"stride 4 in dimension 0", "stride -4", "AnyStrides"});
+  check_error<UsageError>([&] { fixed(grid(1), m.transposed().slice<0>(0, 1)); },
+                          {"kernel 'fixed'", "'m' has extent 4 in dimension 1", "with extent 3"});
+  check_error<UsageError>([&] { fixed(grid(1), m.reversed<0>()); },
+                          {"stride 4 in dimension 0", "stride -4", "AnyStrides"});
   fixed(grid(1), m.reversed<0>().slice<0>(0, 1));
   CHECK(a[11] == 1);
 }

@@ -133,6 +133,13 @@ TEST_CASE("complex numbers compare and select") {
         std::vector<Single>{{0, 7}, {2, 3}, {6, 0}, {2, 1}});
 }
 
+TEST_CASE("a complex number has the bits of a vector of its parts") {
+  const auto swapped = [](auto z, auto) {
+    return bit_cast<Single>(bit_cast<Vec<float, 2>>(z).template swizzle<1, 0>());
+  };
+  CHECK(pairwise(swapped, {{1, 2}}, {{0, 0}}) == std::vector<Single>{{2, 1}});
+}
+
 TEST_CASE("complex precisions convert as real ones do") {
   static_assert(std::is_convertible_v<Val<Single>, Val<Double>> &&
                 !std::is_convertible_v<Val<Double>, Val<Single>>);

@@ -101,6 +101,16 @@ TEST_CASE("a function's local memory is declared by the kernel") {
   CHECK(rotate_by_three.generate({}).local_bytes == 2 * 4 * sizeof(int));
 }
 
+TEST_CASE("a function has its local memory though its first call can never run") {
+  constexpr auto rotate_once = kernel("rotate_once", [](Builder& k, Global<int> data) {
+    k.require_local_size(4);
+    auto x = data[k.global_id(0)];
+    k.if_(false, [&] { x = from_neighbour(k, x); });
+    data[k.global_id(0)] = from_neighbour(k, x);
+  });
+  CHECK(run(rotate_once, grid(4), std::vector{0, 1, 2, 3}) == std::vector{1, 2, 3, 0});
+}
+
 TEST_CASE("functions that captured different host values stay apart, and an unused one is left out") {
   const auto scaling = [](int factor) {
     return device_function("scale", [=](Builder&, Val<int> x) { return x * factor; });

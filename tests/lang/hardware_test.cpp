@@ -49,7 +49,8 @@ void check_atomics() {
   require_valid(contend<T>, {.ptx = 90});
   const Target target = Queue().target();
   if (sizeof(T) == 8 && !(target.int64_atomics && (target.fp64 || std::integral<T>))) {
-    CHECK_THROWS_AS(run(contend<T>, grid(items), std::vector<T>(14, 100)), FeatureError);
+    CHECK_THROWS_WITH_AS(run(contend<T>, grid(items), std::vector<T>(14, 100)),
+                         doctest::Contains(Queue().device().name().c_str()), FeatureError);
   } else {
     CHECK(run(contend<T>, grid(items), std::vector<T>(14, 100)) == expected);
   }

@@ -24,6 +24,15 @@ TEST_CASE("parameters are passed at launch, and can be assigned to") {
             1) == std::vector<float>{1, -3, 0.5, 9, 1, 2, 3, 30});
 }
 
+TEST_CASE("an enum over bool is passed as a bool is") {
+  enum class Negate : bool { no, yes };
+  constexpr auto flip = kernel("flip", [](Builder&, Global<int> out, Val<Negate> first, Val<Negate> second) {
+    out[0] = select(first == Negate::yes, -out[0], out[0]);
+    out[1] = select(second == Negate::yes, -out[1], out[1]);
+  });
+  CHECK(run(flip, grid(1), std::vector{1, 2}, Negate::yes, Negate::no) == std::vector{-1, 2});
+}
+
 TEST_CASE("arrays of half and of bool have the host's layout") {
   constexpr auto halve = kernel("halve", [](Builder& k, Global<half> x, Global<bool> flags) {
     auto i = k.global_id(0);

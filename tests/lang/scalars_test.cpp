@@ -234,6 +234,13 @@ TEST_CASE("half rounds after each operation, with or without native support") {
         vstore(select(vector > 2, vector * vector, -vector), stored);
         stored[p.input(1)] += one;
         p.equal(cast<float>(vload<4>(stored)), {-1, -1, 9, 16});
+
+        const auto later = stored + p.input(3);
+        p.equal(later - stored, std::ptrdiff_t{3});
+        p.equal(stored < later && stored != later, true);
+        const auto with_bits = [&](std::uint16_t bits) { return p.input(std::bit_cast<half>(bits)); };
+        p.equal(bit_cast<std::uint16_t>(bitselect(with_bits(0x3c00), with_bits(0x4155), with_bits(0x00ff))),
+                std::uint16_t{0x3c55});
       },
       {.uses_half = true});
 }

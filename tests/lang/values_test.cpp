@@ -113,6 +113,7 @@ TEST_CASE("a subscript is a reference to a place") {
     p.equal(*cursor--, 50);
     p.equal(cursor++ <= first, true);
     p.equal(cursor > first && cursor >= 1 + first, true);
+    p.equal(bit_cast<std::uint64_t>(cursor) - bit_cast<std::uint64_t>(a), std::uint64_t{8});
   });
 }
 

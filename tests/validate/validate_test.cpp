@@ -3,9 +3,10 @@
 #include <doctest/doctest.h>
 
 #include <array>
-#include <cstdlib>
 #include <string>
 #include <thread>
+
+#include "support/setting.hpp"
 
 namespace {
 
@@ -26,18 +27,6 @@ bool mentions(const kiln::Validation& validation, const std::string& text) {
 struct Printed {
   kiln::detail::Generated generated;
   kiln::detail::Generated generate(const Target&) const { return generated; }
-};
-
-class ChosenClang {
- public:
-  explicit ChosenClang(const char* program) {
-    if (const char* value = std::getenv("KILN_CLANG")) previous_ = value;
-    setenv("KILN_CLANG", program, 1);
-  }
-  ~ChosenClang() { setenv("KILN_CLANG", previous_.c_str(), 1); }
-
- private:
-  std::string previous_;
 };
 
 }  // namespace
@@ -159,14 +148,14 @@ TEST_CASE("half storage and 32-bit atomics are portable") {
 }
 
 TEST_CASE("a missing Clang is an error that names the remedy") {
-  const ChosenClang chosen("/no/such folder/clang");
+  const kiln::test::Setting chosen("KILN_CLANG", "/no/such folder/clang");
   CHECK_THROWS_WITH_AS((void)validate(""), Contains("'/no/such folder/clang': No such file"),
                        kiln::ToolError);
   CHECK_THROWS_WITH_AS((void)validate(""), Contains("set KILN_CLANG"), kiln::ToolError);
 }
 
 TEST_CASE("a Clang that fails without a verdict is an error, not a pass") {
-  const ChosenClang chosen("false");
+  const kiln::test::Setting chosen("KILN_CLANG", "false");
   CHECK_THROWS_WITH_AS((void)validate(std::string(1 << 20, ' ')), Contains("'false': exit code 1"),
                        kiln::ToolError);
 }

@@ -77,10 +77,9 @@ class Subgroup {
   }
 
   /// The mask of the lanes in which `condition` holds.
-  template <class Sum = Plus>  // A template, so that only its callers compile the reduction.
   [[nodiscard]] constexpr Val<std::uint32_t> ballot(const Val<bool>& condition) const {
     if (path_ == Path::ptx) return warp().ballot(condition);
-    return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Sum());
+    return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
   }
 
   /// The mask of the lanes before this one.

@@ -186,7 +186,7 @@ class TileMover {
     if (k_.target().checked) {  // A fault is then reported with the element's own index.
       by_elements();
     } else if constexpr (Length > 1) {
-      const Val<bool> is_aligned = (compute<std::uint64_t>(Op::bit_cast, memory) & (sizeof(Chunk) - 1)) == 0U;
+      const Val<bool> is_aligned = (bit_cast<std::uint64_t>(memory) & (sizeof(Chunk) - 1)) == 0U;
       k_.if_(count_ == nullptr ? is_aligned : is_aligned && is_whole(), by_chunks).else_(by_elements);
     } else if (count_ == nullptr) {
       by_chunks();

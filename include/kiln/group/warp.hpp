@@ -11,10 +11,13 @@ namespace kiln::detail::collective {
 
 inline constexpr int warp_width = 32;
 
+template <class T, class Op>
+concept ReduxCombines = KnownOperator<Op> && std::integral<T> && sizeof(T) <= 4;
+
 /// Whether one `redux.sync` does the whole reduction.
 template <class T, class Op>
 constexpr bool has_redux(const Target& target) {
-  return KnownOperator<Op> && std::integral<T> && sizeof(T) <= 4 && target.ptx >= 80;
+  return ReduxCombines<T, Op> && target.ptx >= 80;
 }
 
 /// The first `size` lanes of an NVIDIA warp, in PTX. Each instruction waits for them all, and none for
@@ -84,7 +87,7 @@ struct Warp {
 
   template <class T, class Op>
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op) const {
-    if constexpr (KnownOperator<Op> && std::integral<T> && sizeof(T) <= 4) {
+    if constexpr (ReduxCombines<T, Op>) {
       if (has_redux<T, Op>(k.target())) {
         using Wide = std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>;
         Text text;

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
+#include <type_traits>
 
 #include <kiln/lang/cast.hpp>
+#include <kiln/lang/complex.hpp>
 #include <kiln/lang/enum.hpp>
 #include <kiln/lang/struct.hpp>
 
@@ -14,19 +15,15 @@ template <class T, class Move>
 constexpr void move_words(Val<T>& x, const Move& move) {
   using Word = std::uint32_t;
   if constexpr (Reflected<T>) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (move_words(make_place<typename Member<T, I>::Type>({.op = Op::field, .bits = I}, {Access::of(x)}),
-                  move),
-       ...);
-    }(MemberIndices<T>());
+    for_each_field(x, [&](auto& field) { move_words(field, move); });
   } else if constexpr (Enumeration<T>) {
-    auto integer = compute<std::underlying_type_t<T>>(Op::bit_cast, x);
+    auto integer = cast<std::underlying_type_t<T>>(x);
     move_words(integer, move);
-    x = compute<T>(Op::bit_cast, integer);
+    x = cast<T>(integer);
   } else if constexpr (Complex<T>) {
-    auto parts = compute<Vec<typename T::value_type, 2>>(Op::bit_cast, x);
+    auto parts = bit_cast<Vec<typename T::value_type, 2>>(x);
     move_words(parts, move);
-    x = compute<T>(Op::bit_cast, parts);
+    x = bit_cast<T>(parts);
   } else if constexpr (!Numeric<T>) {
     for (std::size_t i = 0; i < x.size(); ++i) move_words(x[i], move);
   } else if constexpr (Vector<T> && (sizeof(Lane<T>) >= 4 || lanes_of<T> == 3)) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kiln::detail {
+namespace kiln {
 
 /// What a running kernel can report.
 enum class Fault : std::uint8_t {
@@ -11,6 +11,8 @@ enum class Fault : std::uint8_t {
   assertion,         ///< The subject is the user's message.
   too_deep,          ///< The subject is the recursive function, and the length its stated depth.
 };
+
+namespace detail {
 
 /// The first fault of a launch, as the kernel writes it.
 struct FaultReport {
@@ -21,4 +23,5 @@ struct FaultReport {
   std::uint64_t work_item[3] = {};
 };
 
-}  // namespace kiln::detail
+}  // namespace detail
+}  // namespace kiln

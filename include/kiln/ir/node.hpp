@@ -142,8 +142,6 @@ constexpr bool is_guard(Op op) { return op >= Op::logical_and && op <= Op::selec
 
 constexpr bool is_exit(Op op) { return op >= Op::break_ && op <= Op::loop_test; }
 
-constexpr bool opens_block(Op op) { return op >= Op::if_ && op <= Op::loop; }
-
 constexpr bool is_loop(Op op) { return op == Op::for_ || op == Op::loop; }
 
 }  // namespace kiln::detail

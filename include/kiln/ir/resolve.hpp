@@ -30,7 +30,11 @@ class Resolver {
     for (Id id = 1; id < in_.nodes.size; ++id) {
       const Node& node = in_.nodes.data[id];
       if (is_statement(node.op)) {
-        id = statement(id);
+        // A local array belongs to the whole function, so later code may use one that skipped code declared.
+        for (const Id last = statement(id); id != last;) {
+          const Node& skipped = in_.nodes.data[++id];
+          if (skipped.op == Op::array && skipped.type.space == Space::local) define(id);
+        }
       } else if (node.place) {
         capture(id);
       } else {

@@ -9,6 +9,7 @@ constexpr bool computes_with_half(const Graph& graph, const Node& node, const Id
   if (node.op < Op::negate || (node.op > Op::builtin && node.op != Op::cast && node.op != Op::saturate)) {
     return false;
   }
+  if (graph.nodes.data[ids[0]].type.pointer) return false;
   const Scalar from = graph.nodes.data[ids[0]].type.scalar;
   const Scalar to = node.type.scalar;
   if (from != Scalar::f16 && to != Scalar::f16) return false;

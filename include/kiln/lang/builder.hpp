@@ -295,8 +295,8 @@ class Builder {
     if (!recorder_.is_checked()) return;
     const detail::Checker checker(recorder_);
     const detail::Id subject = checker.subject(recorder_.module().keep(message));
-    recorder_.add({Op::discard}, {checker.check(detail::Fault::assertion, holds, subject, checker.number(0),
-                                                checker.number(0))});
+    recorder_.add({Op::discard},
+                  {checker.check(Fault::assertion, holds, subject, checker.number(0), checker.number(0))});
   }
 
   /// Prints from the device. The C++ compiler checks the format, and conversions need no size: `%d` suits any

@@ -316,6 +316,19 @@ constexpr auto cast(const X& x) {
   }
 }
 
+/// A complex number as the vector of its two parts.
+template <detail::Vector V, detail::Complex Z>
+  requires std::same_as<V, Vec<detail::PartOf<Z>, 2>>
+constexpr Val<V> bit_cast(const Val<Z>& z) {
+  return detail::compute<V>(detail::Op::bit_cast, z);
+}
+
+/// The reverse.
+template <detail::Complex Z>
+constexpr Val<Z> bit_cast(const Val<Vec<typename Z::value_type, 2>>& parts) {
+  return detail::compute<Z>(detail::Op::bit_cast, parts);
+}
+
 template <detail::Complex Z>
 constexpr auto real(const Val<Z>& z) {
   return z.real();

@@ -64,14 +64,14 @@ class Invocation {
 
  private:
   // Memory that the caller can see counts even if it is only read, since the call must keep its place among
-  // stores.
+  // stores. A check does not, or checked mode would take calls out from under their guards.
   static constexpr bool has_effects(const Graph& graph) {
     for (const Node& node : graph.nodes) {
       const bool reaches_out =
           node.op == Op::parameter && node.type.pointer && !same_text(node.name, Recorder::report_name);
       const bool only_sets_a_variable = node.op == Op::call && node.targets != 0;
-      if (reaches_out || (node.op >= Op::atomic && node.op <= Op::barrier && !only_sets_a_variable))
-        return true;
+      const bool acts = node.op >= Op::atomic && node.op <= Op::barrier && node.op != Op::discard;
+      if (reaches_out || (acts && !only_sets_a_variable)) return true;
     }
     return false;
   }

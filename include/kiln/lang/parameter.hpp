@@ -18,7 +18,8 @@ template <Storable T>
 struct Parameter<Val<T>> {
   // A signature may hold neither a `bool` nor, without an extension, a `half`.
   using Bits = std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<std::uint16_t, lanes_of<T>>, T>;
-  using Passed = std::conditional_t<Boolean<T>, std::uint8_t, Bits>;
+  static constexpr bool is_boolean = type_of<T>.scalar == Scalar::boolean;  // Or an enum over `bool`.
+  using Passed = std::conditional_t<is_boolean, std::uint8_t, Bits>;
 
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     return recorder.add_parameter(type_of<Passed>, recorder.keep_name(name));
@@ -29,6 +30,8 @@ struct Parameter<Val<T>> {
       return {Raw{}, recorder, id};
     } else if constexpr (Boolean<T>) {
       return {Cast{}, Val<Passed>(Raw{}, recorder, id)};
+    } else if constexpr (is_boolean) {
+      return compute<T>(Op::bit_cast, Parameter<Val<bool>>::bind(recorder, id));
     } else {
       return compute<T>(Op::bit_cast, Val<Passed>(Raw{}, recorder, id));
     }
@@ -57,15 +60,24 @@ struct Parameter<Pointer<T, In>> {
   }
 };
 
+/// Declares a pointer, an offset and what `declare_rest` adds, and returns the pointer with the offset
+/// applied.
+template <class T>
+constexpr Id declare_with_offset(Recorder& recorder, std::string_view name, const auto& declare_rest) {
+  const Id pointer = recorder.add_parameter(pointer_type<T, Space::global>, recorder.keep_name(name));
+  const Id offset = recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_offset"));
+  declare_rest();
+  const Id first = recorder.add({Op::rebase, pointer_type<T, Space::global>}, {pointer, offset});
+  recorder.add({Op::anchor}, {first});
+  return first;
+}
+
 template <class T>
 struct Parameter<Span<T>> {
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
-    const Id pointer = recorder.add_parameter(pointer_type<T, Space::global>, recorder.keep_name(name));
-    const Id offset = recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_offset"));
-    recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_size"));
-    const Id first = recorder.add({Op::rebase, pointer_type<T, Space::global>}, {pointer, offset});
-    recorder.add({Op::anchor}, {first});
-    return first;
+    return declare_with_offset<T>(recorder, name, [&] {
+      recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_size"));
+    });
   }
 
   static constexpr Span<T> bind(Recorder& recorder, Id first) {

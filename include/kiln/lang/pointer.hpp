@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -162,6 +163,12 @@ constexpr Val<Vec<std::remove_const_t<T>, N>>& packed(const Pointer<T, In>& firs
 }
 
 }  // namespace detail
+
+/// The address as an integer, for testing its alignment.
+template <std::same_as<std::uint64_t> Address, class T, Space In>
+constexpr Val<Address> bit_cast(const Pointer<T, In>& pointer) {
+  return detail::compute<Address>(detail::Op::bit_cast, pointer);
+}
 
 /// `N` consecutive scalars as a vector. They need no more than a scalar's alignment, and three are not
 /// padded.

@@ -39,7 +39,7 @@ constexpr Id ptx_operand(Recorder& recorder, const X& x) {
 template <class T, Space In>
 constexpr Id ptx_operand(Recorder& recorder, const Pointer<T, In>& pointer) {
   using Address = std::conditional_t<In == Space::local, std::uint32_t, std::uint64_t>;
-  return ptx_operand(recorder, as<Address>(compute<std::uint64_t>(Op::bit_cast, pointer)));
+  return ptx_operand(recorder, as<Address>(bit_cast<std::uint64_t>(pointer)));
 }
 
 template <class... X>

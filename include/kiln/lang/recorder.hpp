@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <kiln/ir/identifier.hpp>
 #include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
@@ -21,14 +22,8 @@ constexpr void refuse(const char* message, std::string_view subject = {}) {
 
 inline constexpr std::size_t name_limit = 63;
 
-constexpr bool is_name_character(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 constexpr void check_name(std::string_view name) {
-  bool is_valid = !name.empty() && name.size() <= name_limit && (name[0] < '0' || name[0] > '9');
-  for (const char c : name) is_valid = is_valid && is_name_character(c);
-  if (!is_valid)
+  if (name.size() > name_limit || !is_identifier(name))
     refuse("a name must be 1 to 63 letters, digits and underscores, and not start with a digit", name);
 }
 

@@ -16,10 +16,9 @@ template <class Result, class... Params, class Body>
 class Recursive<Result(Params...), Body> {
   using Invocation = detail::Invocation<Params...>;
   using Kind = detail::Function::Kind;
-
- public:
   static constexpr int depth_limit = 256;
 
+ public:
   /// What the body calls in place of itself.
   class Self {
    public:
@@ -61,7 +60,7 @@ class Recursive<Result(Params...), Body> {
     const detail::Id depth = checker.number(static_cast<unsigned>(depth_));
     const detail::Id never = recorder.add({Op::constant, detail::type_of<bool>});
     const detail::Id subject = checker.subject(recorder.function().name);
-    const detail::Id check = checker.check(detail::Fault::too_deep, never, subject, depth, depth);
+    const detail::Id check = checker.check(Fault::too_deep, never, subject, depth, depth);
     if constexpr (std::is_void_v<Result>) {
       recorder.add({Op::discard}, {check});
     } else {

@@ -28,7 +28,12 @@ struct BitSelectRule {
   static constexpr auto record(const X&... x) {
     using T = IntegerOf<X...>;
     static_assert(!Boolean<T>, "kiln: bitselect takes numbers; use select for booleans");
-    return builtin<T>("bitselect", operand<T>(x)...);
+    if constexpr (std::same_as<Lane<T>, half>) {  // Computed through `float`, it would pick other bits.
+      return compute<T>(Op::bit_cast,
+                        record(compute<WithLanes<std::uint16_t, lanes_of<T>>>(Op::bit_cast, as<T>(x))...));
+    } else {
+      return builtin<T>("bitselect", operand<T>(x)...);
+    }
   }
 };
 

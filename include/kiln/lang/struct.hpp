@@ -79,6 +79,14 @@ struct StructParts {
   }
 };
 
+/// Calls `visit` with the place of each reflected field, in order.
+template <Reflected T>
+constexpr void for_each_field(Val<T>& whole, const auto& visit) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    (visit(make_place<typename Member<T, I>::Type>(StructParts<T>::field_node(I), {Access::of(whole)})), ...);
+  }(MemberIndices<T>());
+}
+
 }  // namespace detail
 
 /// A fixed-size array as a value: it is copied whole, and a traced index can reach into it.

@@ -277,14 +277,11 @@ struct Parameter<View<T, Sizes, Order>> {
   using V = View<T, Sizes, Order>;
 
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
-    const Id pointer = recorder.add_parameter(pointer_type<T, Space::global>, recorder.keep_name(name));
-    const Id offset = recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_offset"));
-    for_each_dynamic<V>(recorder, [&](std::size_t, bool, const char* suffix) {
-      recorder.add_parameter(type_of<std::ptrdiff_t>, recorder.module().keep(name, suffix));
+    return declare_with_offset<T>(recorder, name, [&] {
+      for_each_dynamic<V>(recorder, [&](std::size_t, bool, const char* suffix) {
+        recorder.add_parameter(type_of<std::ptrdiff_t>, recorder.module().keep(name, suffix));
+      });
     });
-    const Id first = recorder.add({Op::rebase, pointer_type<T, Space::global>}, {pointer, offset});
-    recorder.add({Op::anchor}, {first});
-    return first;
   }
 
   static constexpr V bind(Recorder& recorder, Id first) {

@@ -38,9 +38,6 @@ class BuildError : public DeviceError {
   std::shared_ptr<const Texts> texts_;  // Shared, so that copying the exception cannot throw.
 };
 
-/// What a running kernel can report.
-using Fault = detail::Fault;
-
 /// The first fault of a launch.
 struct KernelFault {
   Fault kind = Fault::out_of_bounds;
