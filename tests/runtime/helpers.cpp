@@ -12,13 +12,6 @@
 
 namespace kiln::test {
 
-void check_contains(const std::string& text, std::initializer_list<std::string> parts) {
-  for (const std::string& part : parts) {
-    INFO("looking for '", part, "' in: ", text);
-    CHECK(text.find(part) != std::string::npos);
-  }
-}
-
 bool is_child() {
   const char* proof = std::getenv("KILN_TEST_PROOF");
   if (proof != nullptr) write_text(proof, "ran");

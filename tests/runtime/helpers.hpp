@@ -3,10 +3,11 @@
 #include <doctest/doctest.h>
 #include <kiln/runtime/queue.hpp>
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/messages.hpp"
 
 namespace kiln::test {
 
@@ -29,20 +30,6 @@ inline Compiled<Span<int>> build_adder(const Queue& queue, int amount) {
   return build<Span<int>>(queue, written("kernel void k(global int* p, ulong offset, ulong size) {"
                                          "  if (get_global_id(0) < size) p[offset + get_global_id(0)] += " +
                                          std::to_string(amount) + "; }"));
-}
-
-void check_contains(const std::string& text, std::initializer_list<std::string> parts);
-
-/// `action` must throw an `E` whose message holds all of `parts`.
-template <class E, class Action>
-void check_error(const Action& action, std::initializer_list<std::string> parts) {
-  std::string message = "nothing was thrown";
-  try {
-    static_cast<void>(action());
-  } catch (const E& error) {
-    message = error.what();
-  }
-  check_contains(message, parts);
 }
 
 /// Whether `run_child` started this process.
