@@ -3,8 +3,6 @@
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
 
-#include <algorithm>
-
 namespace kiln::detail::lazy {
 
 Integer extent_in(algo::Frame& frame, const Schedule& schedule, std::size_t dimension) {
@@ -99,9 +97,8 @@ Evaluation::Result Evaluation::evaluate(const Task& step, std::size_t lane) cons
       return {applied.operation->record(k_, applied.function.get(), operands.data()), {}};
     }
     case Task::Kind::edge:
-      return {Access::recorder(k_).add(
-                  {Op::select, node.type->type},
-                  {earlier[step.place].value, earlier[links[0]].value, earlier[links[1]].value}),
+      return {node.type->choose(k_, value_in<bool>(k_, earlier[step.place].value), earlier[links[0]].value,
+                                earlier[links[1]].value),
               {}};
     default:
       return {};
@@ -140,16 +137,9 @@ Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) co
 Evaluation::Result Evaluation::gather(const Task& step, const Results& earlier) const {
   Result result{0, std::vector<Integer>(step.node->operands.size() - 1)};
   for (Schedule::Index d = 0; d < result.indices.size(); ++d) {
-    const Id given = earlier[schedule_.links(step)[d]].value;
+    const Integer given = value_in<std::int64_t>(k_, earlier[schedule_.links(step)[d]].value);
     const Integer extent = integer(step.extents + d);
-    if (k_.target().checked) {
-      const Checker checker(Access::recorder(k_));
-      const Id fits = checker.check_index(given, checker.number(0), register_of(k_, extent),
-                                          checker.subject("the source of a gather"));
-      result.indices[d] = select(value_in<bool>(k_, fits), value_in<std::int64_t>(k_, given), 0);
-    } else {
-      result.indices[d] = clamp(value_in<std::int64_t>(k_, given), 0, extent - 1);
-    }
+    result.indices[d] = clamp(k_.checked_index(given, extent, "the source of a gather"), 0, extent - 1);
   }
   return result;
 }
@@ -169,22 +159,16 @@ std::optional<Integer> Evaluation::position(const Task& step, const Schedule::In
 bool Evaluation::evaluate_as_vector(const Task& step) {
   if (step.kind != Task::Kind::apply || lanes_.size() == 1 || k_.target().kind != DeviceKind::cpu)
     return false;
-  const char* const name = std::get<Applied>(step.node->what).operation->builtin;
-  if (name == nullptr) return false;
+  const auto record_as_vector = std::get<Applied>(step.node->what).operation->record_as_vector;
+  if (record_as_vector == nullptr) return false;
 
-  Recorder& recorder = Access::recorder(k_);
-  const Type scalar = step.node->type->type;
-  const Type vector{scalar.scalar, static_cast<std::uint8_t>(lanes_.size())};
   std::vector<Id> operands;
   for (const Schedule::Index operand : std::span(schedule_.links(step), step.node->operands.size())) {
-    std::vector<Id> parts(lanes_.size());
-    std::ranges::transform(lanes_, parts.begin(), [&](const Results& lane) { return lane[operand].value; });
-    operands.push_back(recorder.add({Op::construct, vector}, parts.data(), vector.lanes));
+    for (const Results& lane : lanes_) operands.push_back(lane[operand].value);
   }
-  const Id whole = recorder.add({.op = Op::builtin, .type = vector, .text = name}, operands.data(),
-                                static_cast<Id>(operands.size()));
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane)
-    lanes_[lane].push_back({recorder.add({Op::lanes, scalar, lane}, {whole}), {}});
+  std::vector<Id> results(lanes_.size());
+  record_as_vector(k_, operands.data(), results);
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].push_back({results[lane], {}});
   return true;
 }
 

@@ -41,6 +41,20 @@ TEST_CASE("the manual's fault names everything, and the queue goes on") {
                            {"'out' of length 0"});
 }
 
+TEST_CASE("an index is checked against a length of the body's own") {
+  constexpr auto of_row = kernel("of_row", [](Builder& k, Span<int> out, Val<int> column) {
+    out[0] = out[2 + k.checked_index(column, 2, "row")];
+  });
+  const Queue queue({.build = {.checked = true}});
+  Array<int> packed(queue, {0, 1, 2, 3, 4});
+  queue.launch(of_row, grid(1), packed, 1);
+  CHECK(packed[0] == 3);
+  check_refused<KernelError>([&] { queue.launch(of_row, grid(1), packed, 2); },
+                             {"index 2 is out of bounds for 'row' of length 2"});
+  CHECK(packed[0] == 2);
+  CHECK(source(of_row).find("fault") == std::string::npos);
+}
+
 TEST_CASE("every way to reach memory is checked, and the bad access does not happen") {
   using Int4 = Vec<int, 4>;
   const auto store = device_function("store", [](Builder&, Global<int> p, Val<int> i) { p[i] = 7; });

@@ -72,6 +72,10 @@ constexpr auto elided_moves =
       out[0] = grown[2];
     });
 
+constexpr auto counted = kernel("counted", {"out", "n"}, [](Builder& k, Global<int> out, Val<int> n) {
+  out[0] = static_cast<int>(k.count_operations([&] { out[1] = accumulated(out[2], doubled_if(true, n)); }));
+});
+
 constexpr auto control_flow =
     kernel("control_flow", {"data", "n"}, [](Builder& k, Global<int> data, Val<int> n) {
       auto i = k.global_id<int>(0);
@@ -227,6 +231,15 @@ kernel void elided_moves(global int* out, int n) {
   out[t1] = out[t2];
   out[t2] = t3;
   out[0] = v * 3 + total;
+}
+)cl");
+}
+
+TEST_CASE("the count of operations leaves out what compilers may elide") {
+  check_source<counted>(R"cl(
+kernel void counted(global int* out, int n) {
+  out[1] = out[2] + n * 2;
+  out[0] = 3;
 }
 )cl");
 }

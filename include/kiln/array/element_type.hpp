@@ -20,10 +20,16 @@ Id register_of(Builder& k, const Val<T>& value) {
   return Access::of(value)->read(Access::recorder(k));
 }
 
+template <class T>
+Id choose_between(Builder& k, const Val<bool>& condition, Id if_true, Id if_false) {
+  return register_of<T>(k, select(condition, value_in<T>(k, if_true), value_in<T>(k, if_false)));
+}
+
 /// What the untyped core of expressions needs to do with elements of one type. Slots are those of a `Call`.
 struct ElementType {
   Type type;
-  std::size_t bytes = 0;  ///< 0 for a mask, which memory cannot hold. It has none of the functions.
+  Id (*choose)(Builder&, const Val<bool>& condition, Id if_true, Id if_false);
+  std::size_t bytes = 0;  ///< 0 for a mask, which memory cannot hold. It has none of the later functions.
   std::size_t (*add_array)(algo::Call&, const Region&, algo::Reach, bool is_written) = nullptr;
   std::size_t (*add_value)(algo::Call&, const void*) = nullptr;
   Id (*value)(algo::Frame&, std::size_t slot) = nullptr;
@@ -105,10 +111,11 @@ extern template struct Accessors<float>;
 extern template struct Accessors<double>;
 
 template <class T>
-inline constexpr ElementType element_type{type_of<T>};
+inline constexpr ElementType element_type{type_of<T>, &choose_between<T>};
 
 template <Storable T>
 inline constexpr ElementType element_type<T>{type_of<T>,
+                                             &choose_between<T>,
                                              sizeof(T),
                                              &Accessors<T>::add_array,
                                              &Accessors<T>::add_value,

@@ -54,7 +54,24 @@ concept CallableOn =
 
 /// Set for a function that is one built-in of floating numbers.
 template <class F>
-inline constexpr const char* builtin_name = nullptr;
+inline constexpr bool is_real_builtin = false;
+
+template <class T, int... Lane>
+Val<Vec<T, sizeof...(Lane)>> vector_in(Builder& k, const Id* lanes,
+                                       std::integer_sequence<int, Lane...> /*all*/) {
+  return {value_in<T>(k, lanes[Lane])...};
+}
+
+/// `Operation::record_as_vector` for a built-in `F` on `T`, whose operands are numbered by `I...`.
+template <class F, class T, int Lanes, std::size_t... I>
+void record_vector(Builder& k, const Id* operands, std::span<Id> results) {
+  if constexpr (Lanes > 2) {
+    if (results.size() < Lanes) return record_vector<F, T, Lanes / 2, I...>(k, operands, results);
+  }
+  const auto whole = F()(vector_in<T>(k, operands + I * Lanes, std::make_integer_sequence<int, Lanes>())...);
+  for (int lane = 0; lane < Lanes; ++lane)
+    results[static_cast<std::size_t>(lane)] = register_of<T>(k, whole[lane]);
+}
 
 /// `F` as an operation on elements of the types `T...`.
 template <class F, class... T>
@@ -97,9 +114,17 @@ class Mapping {
     }
   }
 
-  static constexpr bool is_uniform = std::floating_point<Result> && (std::same_as<T, Result> && ...);
+  template <std::size_t... I>
+  static constexpr decltype(Operation::record_as_vector) vector_form(std::index_sequence<I...> /*operands*/) {
+    if constexpr (is_real_builtin<F> && std::floating_point<Result> && (std::same_as<T, Result> && ...)) {
+      return &record_vector<F, Result, 16, I...>;
+    } else {
+      return nullptr;
+    }
+  }
+
   static constexpr Operation operation{&record, &element_type<Result>, !std::is_empty_v<F>,
-                                       is_uniform ? builtin_name<F> : nullptr};
+                                       vector_form(std::index_sequence_for<T...>())};
 };
 
 template <class T>

@@ -65,9 +65,9 @@ struct ByRule {
 };
 
 template <Word Name>
-inline constexpr const char* builtin_name<ByRule<RealRule<Name>>> = Name.text;
+inline constexpr bool is_real_builtin<ByRule<RealRule<Name>>> = true;
 template <Word Name>
-inline constexpr const char* builtin_name<ByRule<ApproximateRule<Name>>> = Name.text;
+inline constexpr bool is_real_builtin<ByRule<ApproximateRule<Name>>> = true;
 
 /// Whether host integers take the type of the arrays' lanes, given whether those are a vector's.
 template <class Rule>

@@ -15,8 +15,9 @@ namespace kiln::detail::lazy {
 struct Operation {
   Id (*record)(Builder&, const void* function, const Id* operands);
   const ElementType* result;
-  bool has_state;       ///< Whether `function` may record something else next time.
-  const char* builtin;  ///< Set if it is only this built-in, on operands of the result's floating type.
+  bool has_state;  ///< Whether `function` may record something else next time.
+  /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
+  void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
 };
 
 /// What a shifted expression has beyond its edges.

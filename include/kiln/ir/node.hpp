@@ -134,6 +134,13 @@ constexpr Id callee_index(const Node& node) { return static_cast<Id>(node.bits /
 
 constexpr bool is_statement(Op op) { return op >= Op::assign; }
 
+/// Whether the device does work for it. Copies are not among these, and compilers differ in which they elide.
+constexpr bool is_operation(const Node& node) {
+  const Op op = node.op;
+  if (op == Op::assign) return node.bits != 0;
+  return (op >= Op::negate && op <= Op::pure_invoke) || (op >= Op::atomic && op <= Op::assembly);
+}
+
 constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::not_equal; }
 
 constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }

@@ -299,6 +299,25 @@ class Builder {
                   {checker.check(Fault::assertion, holds, subject, checker.number(0), checker.number(0))});
   }
 
+  /// `index`. In checked mode, one outside [0, `length`) is reported as out of bounds for `name`, and gives
+  /// 0.
+  template <std::integral T, detail::Offset Length>
+  constexpr Val<T> checked_index(const Val<T>& index, const Length& length, std::string_view name,
+                                 Where where = Where::current()) {
+    if (!recorder_.is_checked()) return index;
+    recorder_.locate(where);
+    const detail::Checker checker(recorder_);
+    const auto wide = [&](const auto& x) {
+      return detail::Access::of(detail::as<std::int64_t>(x))->read(recorder_);
+    };
+    const detail::Id position = wide(index);
+    const detail::Id end = wide(length);
+    const detail::Id subject = checker.subject(recorder_.module().keep(name));
+    const Val<bool> fits(detail::Raw{}, recorder_,
+                         checker.check_index(position, checker.number(0), end, subject));
+    return select(fits, index, T{0});
+  }
+
   /// Prints from the device. The C++ compiler checks the format, and conversions need no size: `%d` suits any
   /// integer, and `%f` any floating number or vector.
   template <detail::Operand... X>
@@ -307,6 +326,17 @@ class Builder {
     const detail::Node node{.op = Op::print, .text = recorder_.module().keep(format.completed().view())};
     detail::Value::record(recorder_, node,
                           {detail::Access::of(detail::as<detail::Printable<X>>(arguments))...});
+  }
+
+  /// The operators, built-ins, casts, loads and calls that `body` records, for deciding whether to unroll it.
+  template <std::invocable Body>
+  constexpr std::size_t count_operations(Body&& body) {
+    const auto& nodes = recorder_.graph().nodes;
+    detail::Id id = nodes.size;
+    body();
+    std::size_t count = 0;
+    for (; id < nodes.size; ++id) count += detail::is_operation(nodes[id]) ? 1 : 0;
+    return count;
   }
 
   /// Sets how many nodes, and how much of the host's stack, the recording may use before it is taken to have
