@@ -49,9 +49,10 @@ class SortRace {
     };
   }
 
+  template <class Order = kiln::SortOrder>
   bench::Result against(const std::string& peer, const std::function<double()>& run_peer,
-                        const std::function<SortKeys()>& peer_result, int rounds) {
-    const auto times = bench::best_times(rounds, {timed(keys_, [&] { kiln::sort(keys_); }), run_peer});
+                        const std::function<SortKeys()>& peer_result, int rounds, const Order& order = {}) {
+    const auto times = bench::best_times(rounds, {timed(keys_, [&] { kiln::sort(keys_, order); }), run_peer});
     const SortKeys sorted = keys_.to_vector();
     bench::require(std::ranges::is_sorted(sorted) && fingerprint_of(sorted) == fingerprint_of(host_),
                    "Kiln's result is wrong");
@@ -109,15 +110,21 @@ const bench::Add sort_28_row("sort 2^28 Boost", sort_against_boost<28>, bench::D
 const bench::Add sort_host_row("sort 2^24 host", sort_against_host);
 
 #ifdef KILN_BENCH_CUDA
+template <bool ByComparator>
 bench::Result sort_against_cub(const kiln::Queue& queue) {
+  namespace cuda = bench::cuda;
   SortRace race(queue, 28);
-  const bench::cuda::Memory keys(race.host());
-  const bench::cuda::Memory sorted(keys.bytes());
-  const auto run_peer = bench::batched(1, bench::cuda::cub_sort(keys, sorted), bench::cuda::finish);
-  return race.against("CUB", run_peer, [&] { return sorted.to_vector<std::uint32_t>(); }, 10).at_least(0.7);
+  const cuda::Memory keys(race.host());
+  const cuda::Memory sorted(keys.bytes());
+  const auto run_peer =
+      bench::batched(1, (ByComparator ? cuda::cub_merge_sort : cuda::cub_sort)(keys, sorted), cuda::finish);
+  const auto peer_result = [&] { return sorted.to_vector<std::uint32_t>(); };
+  if constexpr (ByComparator) return race.against("CUB", run_peer, peer_result, 10, std::less<>());
+  return race.against("CUB", run_peer, peer_result, 10).at_least(0.7);
 }
 
-const bench::Add sort_cub_row("sort 2^28", sort_against_cub, bench::Devices::gpu_only);
+const bench::Add sort_cub_row("sort 2^28", sort_against_cub<false>, bench::Devices::gpu_only);
+const bench::Add merge_cub_row("sort 2^28 by comparator", sort_against_cub<true>, bench::Devices::gpu_only);
 #endif
 
 }  // namespace
