@@ -13,7 +13,8 @@ add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(kiln_test_support STATIC ${support_sources})
-target_include_directories(kiln_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
+# Tests reach into the library's private headers, as to choose policies that the device at hand would not get.
+target_include_directories(kiln_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/generator)
 target_compile_definitions(kiln_test_support PUBLIC
   KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

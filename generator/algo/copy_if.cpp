@@ -30,13 +30,6 @@ void compact_with(Call& call, std::size_t size, Loader<bool> keep, std::size_t r
 
 }  // namespace
 
-void clear_words(const Queue& queue, const Region& words) {
-  Call call(queue, "clear");
-  const auto slot = call.write<std::uint64_t>(words, Reach::own_index, "words");
-  for_each_index(call, words.size(),
-                 [&](Frame& frame, const Val<std::size_t>& i) { frame.write(slot)[i] = 0U; });
-}
-
 void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
              const Region& count) {
   if (size == 0) {

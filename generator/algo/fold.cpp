@@ -1,10 +1,9 @@
 #include <kiln/algo/fold.hpp>
 
-#include <kiln/algo/sweep.hpp>
-
 #include <algorithm>
 #include <vector>
 
+#include "algo/sweep.hpp"
 #include "algo/workspace.hpp"
 
 namespace kiln::detail::algo {
@@ -53,7 +52,7 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
     element_bytes = std::max(element_bytes, reducer->element_bytes);
     words += reducer->words;
   }
-  const Sweep sweep(call, size, element_bytes);
+  const Sweep sweep(call, Tunable::reduce, size, element_bytes);
   const Scratch partials(call.queue(), sweep.groups() * words, sizeof(std::uint32_t));
   const auto partials_slot = call.write<std::uint32_t>(partials.region(), Reach::anywhere, "of_groups");
   const auto arrivals_slot =

@@ -1,12 +1,12 @@
 #include <kiln/algo/histogram.hpp>
 
-#include <kiln/algo/sweep.hpp>
 #include <kiln/lang/atomic.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 
+#include "algo/sweep.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -34,7 +34,7 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
 
   const Destination destination(call, counts, Reach::anywhere);
   const Region words = destination.region().reinterpreted(sizeof(std::uint32_t));
-  const Sweep sweep(call, size, element_bytes);
+  const Sweep sweep(call, Tunable::histogram, size, element_bytes);
   // A group counts by itself if it has the room, and more elements than bins.
   const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(counts.size(), 256));
   const bool is_private =
@@ -42,7 +42,7 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
       counts.size() <= size / sweep.groups();
   call.key(is_wide, is_private ? capacity : 0);
   const auto words_slot = call.write<std::uint32_t>(words, Reach::anywhere, "counts");
-  destination.region().fill_with_zeros();
+  clear_words(call.queue(), words);
 
   call.launch(sweep.grid(), [&](Frame& frame) {
     Builder& k = frame.builder();

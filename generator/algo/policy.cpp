@@ -1,12 +1,10 @@
 #include <kiln/algo/policy.hpp>
 
-#include <kiln/tune/records.hpp>
-
 #include <algorithm>
 #include <bit>
 
 #include "algo/llvmpipe.hpp"
-#include "algo/workspace.hpp"
+#include "algo/settings.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -47,22 +45,12 @@ std::size_t most_for_a_group(const Queue& queue, int group, std::size_t tile) {
 
 }  // namespace
 
-std::string ReducePolicy::to_string() const {
-  return join("group=", group, " bytes=", bytes, " groups_per_unit=", groups_per_unit);
-}
-
-std::string ScanPolicy::to_string() const {
-  return join("group=", group, " bytes=", bytes, " groups_per_unit=", groups_per_unit, " pause=", pause);
-}
-
-ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t element_bytes) {
-  ReducePolicy policy = walks_alone(queue) ? ReducePolicy{1, 1024, 16} : ReducePolicy{256, 64, 8};
-  if (const auto& pinned = workspace_of(queue).pinned_reduce) {
-    policy = *pinned;
-  } else if (const auto record = library_records().find(queue, "reduce", {size})) {
-    policy = {record->value_or("group", policy.group), record->value_or("bytes", policy.bytes),
-              record->value_or("groups_per_unit", policy.groups_per_unit)};
-  }
+SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
+  const SweepPolicy usual = walks_alone(queue) ? SweepPolicy{1, 1024, 16} : SweepPolicy{256, 64, 8};
+  SweepPolicy policy = tuned_policy(queue, algorithm, size, usual, [&](Settings given) {
+    return SweepPolicy{given.value_or("group", usual.group), given.value_or("bytes", usual.bytes),
+                       given.value_or("groups_per_unit", usual.groups_per_unit)};
+  });
   policy.group = group_for(queue, policy.group, size, element_bytes);
   // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.
   // llvmpipe's vectorizes none, and takes seconds over a long private array.
@@ -71,28 +59,36 @@ ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t ele
   return policy;
 }
 
+SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t size,
+                             std::size_t element_bytes) {
+  const int loads = algorithm == Tunable::rows ? 8 : 4;
+  const SegmentPolicy usual = walks_alone(queue) ? SegmentPolicy{1, loads, 16} : SegmentPolicy{256, loads, 8};
+  SegmentPolicy policy = tuned_policy(queue, algorithm, size, usual, [&](Settings given) {
+    return SegmentPolicy{given.value_or("group", usual.group), given.value_or("loads", usual.loads),
+                         given.value_or("groups_per_unit", usual.groups_per_unit)};
+  });
+  policy.group = group_for(queue, policy.group, size, element_bytes);
+  policy.loads =
+      elements_in(policy.loads, 1, elements_in(128, element_bytes, 32));  // More would fill the registers.
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
+  return policy;
+}
+
 ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element_bytes) {
-  ScanPolicy policy = walks_alone(queue)       ? ScanPolicy{1, 32, 1}
-                      : groups_may_wait(queue) ? ScanPolicy{256, 128, 0}
-                                               : ScanPolicy{256, 32, 4};
-  if (const auto& pinned = workspace_of(queue).pinned_scan) {
-    policy = *pinned;
-  } else if (const auto record = library_records().find(queue, "scan", {size})) {
-    policy = {record->value_or("group", policy.group), record->value_or("bytes", policy.bytes),
-              record->value_or("groups_per_unit", policy.groups_per_unit),
-              record->value_or("pause", policy.pause)};
-  }
+  const ScanPolicy usual = walks_alone(queue)       ? ScanPolicy{1, 32, 1}
+                           : groups_may_wait(queue) ? ScanPolicy{256, 128, 0}
+                                                    : ScanPolicy{256, 32, 4};
+  ScanPolicy policy = tuned_policy(queue, Tunable::scan, size, usual, [&](Settings given) {
+    return ScanPolicy{given.value_or("group", usual.group), given.value_or("bytes", usual.bytes),
+                      given.value_or("groups_per_unit", usual.groups_per_unit),
+                      given.value_or("pause", usual.pause)};
+  });
   policy.group = group_for(queue, policy.group, size, element_bytes);
   const bool can_look_back = groups_may_wait(queue) && policy.group >= warp_items;
   policy.groups_per_unit = std::clamp(policy.groups_per_unit, can_look_back ? 0 : 1, 1024);
   policy.pause = std::clamp(policy.pause, 0, 10000);
   return policy;
 }
-
-void pin_policy(const Queue& queue, const ReducePolicy& policy) {
-  workspace_of(queue).pinned_reduce = policy;
-}
-void pin_policy(const Queue& queue, const ScanPolicy& policy) { workspace_of(queue).pinned_scan = policy; }
 
 int elements_in(int bytes, std::size_t element_bytes, int most) {
   const std::size_t count = static_cast<std::size_t>(std::max(bytes, 0)) / element_bytes;

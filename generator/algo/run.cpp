@@ -41,4 +41,11 @@ void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const
   });
 }
 
+void clear_words(const Queue& queue, const Region& words) {
+  Call call(queue, "clear");
+  const auto slot = call.write<std::uint32_t>(words, Reach::own_index, "words");
+  for_each_index(call, words.size(),
+                 [&](Frame& frame, const Val<std::size_t>& i) { frame.write(slot)[i] = 0U; });
+}
+
 }  // namespace kiln::detail::algo

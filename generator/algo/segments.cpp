@@ -49,7 +49,8 @@ void require_indices(const Segments& segments, std::size_t size, std::uint64_t l
 
 SegmentPass::SegmentPass(const Queue& queue, const Segments& shape, std::size_t element_bytes)
     : segments(shape),
-      policy(reduce_policy(queue, shape.outer * shape.length * shape.inner, element_bytes)),
+      policy(segment_policy(queue, shape.inner == 1 ? Tunable::rows : Tunable::columns,
+                            shape.outer * shape.length * shape.inner, element_bytes)),
       part_length(shape.length) {
   constexpr std::size_t least_team = 32;
   if (shape.inner > 1) {
@@ -76,7 +77,7 @@ Grid SegmentPass::grid() const {
 
 void for_each_part(Call& call, const SegmentPass& pass, FunctionRef<void(Frame&, const Part&)> reduce) {
   const bool is_rows = pass.segments.inner == 1;
-  call.key(pass.policy.group, pass.team, pass.width, is_rows);
+  call.key(pass.policy.group, pass.policy.loads, pass.team, pass.width, is_rows);
   const auto length_slot = call.value(pass.segments.length, "axis_length");
   const auto inner_slot = call.value(pass.segments.inner, "inner");
   const auto part_slot = call.value(pass.part_length, "part_length");

@@ -88,7 +88,7 @@ void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrde
 
 void merge_sort(const Region& keys, const Region* values, const Comparison& comparison) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
-    merge_sort(pairs, comparison, merge_policy(keys.queue().device().target(), keys.element_bytes()));
+    merge_sort(pairs, comparison, merge_policy(keys.queue(), keys.size(), keys.element_bytes()));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/algo/call.hpp>
+#include <kiln/algo/policy.hpp>
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
 
@@ -17,7 +18,7 @@ using Word = std::uint32_t;
 /// Whether an element is a single `Bits`.
 constexpr bool moves_whole(std::size_t bytes) { return bytes <= 8 && (bytes & (bytes - 1)) == 0; }
 
-constexpr std::size_t parts_of(std::size_t size, std::size_t part) { return (size + part - 1) / part; }
+using algo::divide_up;
 
 /// An element in registers. Only one of 8 bytes uses `high`.
 struct Bits {
@@ -82,7 +83,7 @@ using LocalColumn = Column<Local<std::uint8_t>>;
 
 inline LocalColumn local_column(Builder& k, int size, std::size_t bytes, std::string_view name) {
   using Unit = Vec<Word, 4>;
-  const std::size_t units = std::max<std::size_t>(parts_of(static_cast<std::size_t>(size) * bytes, 16), 1);
+  const std::size_t units = std::max<std::size_t>(divide_up(static_cast<std::size_t>(size) * bytes, 16), 1);
   return {k.local<Unit>(units, name).reinterpret<std::uint8_t>(), bytes};
 }
 

@@ -9,6 +9,16 @@ namespace {
 
 using Position = std::uint16_t;
 
+/// For each place in a tile, the position of the key that goes there.
+struct Order {
+  Local<Position> positions;
+  bool is_padded;  ///< Each work-item writes a run, and without gaps the runs would start in few banks.
+
+  Val<Position>& operator[](const Val<int>& place) const {
+    return positions[is_padded ? place + (place >> 6 << 1) : place];
+  }
+};
+
 /// Whether the key at one index must come before the key at another.
 template <class T>
 using Before = algo::FunctionRef<Val<bool>(const Val<T>&, const Val<T>&)>;
@@ -77,17 +87,30 @@ class MergeTile {
   /// The positions that this work-item merges into.
   [[nodiscard]] Val<int> own_begin() const { return k_.local_id<int>(0) * policy_.items; }
   [[nodiscard]] Val<int> own_end() const { return min(own_begin() + policy_.items, size_); }
-  /// Every position, shared out so that neighbours take neighbours.
-  [[nodiscard]] auto striped() const { return k_.range(k_.local_id<int>(0), size_, policy_.group); }
+  /// Visits every position, so that neighbours take neighbours. A whole tile has all its loads in flight.
+  void for_each_position(algo::FunctionRef<void(const Val<int>&)> visit) const {
+    const Val<int> item = k_.local_id<int>(0);
+    const auto loop = [&] {
+      for (auto i : k_.range(item, size_, policy_.group)) visit(i);
+    };
+    if (!policy_.staged) return loop();
+    k_.if_(size_ == policy_.tile(), [&] {
+        for (int row = 0; row < policy_.items; ++row) visit(item + row * policy_.group);
+      }).else_(loop);
+  }
+
+  [[nodiscard]] Order make_order(const char* name, std::size_t count) const {
+    return {k_.local<Position>(count * static_cast<std::size_t>(policy_.positions()), name),
+            policy_.group > 1};
+  }
 
   void barrier() const {
     if (policy_.group > 1) k_.barrier();
   }
 
   void load(SourceOf source_of) const {
-    if (policy_.staged) {
-      for (auto i : striped()) staged_.from(i).copy(k_, in_.keys.from(source_of(i)));
-    }
+    if (policy_.staged)
+      for_each_position([&](const Val<int>& i) { staged_.from(i).copy(k_, in_.keys.from(source_of(i))); });
     barrier();
   }
 
@@ -96,13 +119,18 @@ class MergeTile {
     return comparison_.before(k_, in_.keys.from(source_of(a)).data, in_.keys.from(source_of(b)).data);
   }
 
-  void write(const Local<Position>& order, SourceOf source_of) const {
-    for (auto i : striped()) {
-      const auto source = k_.var(source_of(cast<int>(order[i])), "source");
+  void write(const Order& order, SourceOf source_of) const {
+    for_each_position([&](const Val<int>& i) {
+      const auto position = k_.var(cast<int>(order[i]), "position");
+      const auto source = source_of(position);
       const Val<std::size_t> place = begin_ + cast<std::size_t>(i);
-      out_.keys.from(place).copy(k_, in_.keys.from(source));
+      if (policy_.staged) {
+        out_.keys.from(place).copy(k_, staged_.from(position));
+      } else {
+        out_.keys.from(place).copy(k_, in_.keys.from(source));
+      }
       out_.values.store(place, in_.values.load(source));
-    }
+    });
   }
 
  private:
@@ -126,7 +154,7 @@ class MergeSort {
         size_(pairs.keys->size()),
         tile_(static_cast<std::size_t>(policy.tile())),
         buffers_(pairs),
-        splits_(queue_, parts_of(size_, tile_), sizeof(std::size_t)) {}
+        splits_(queue_, divide_up(size_, tile_), sizeof(std::size_t)) {}
 
   void run() {
     sort_tiles();
@@ -160,15 +188,17 @@ class MergeSort {
       k.require_local_size(policy_.group);
       const MergeTile tile(frame, move, comparison_, policy_);
       const auto source_of = [&](const Val<int>& i) { return tile.begin() + cast<std::size_t>(i); };
-      const auto orders = k.local<Position>(2 * tile_, "orders");
-      const auto order_at = [&](const Val<int>& level) { return orders + (level & 1) * policy_.tile(); };
-      for (auto i : tile.striped()) orders[i] = cast<Position>(i);
+      const Order orders = tile.make_order("orders", 2);
+      const auto order_at = [&](const Val<int>& level) {
+        return Order{orders.positions + (level & 1) * policy_.positions(), orders.is_padded};
+      };
+      tile.for_each_position([&](const Val<int>& i) { orders[i] = cast<Position>(i); });
       tile.load(source_of);
 
       const int levels = std::countr_zero(tile_);
       for (auto level : k.range(0, levels)) {
-        const Local<Position> from = order_at(level);
-        const Local<Position> to = order_at(level + 1);
+        const Order from = order_at(level);
+        const Order to = order_at(level + 1);
         const Val<int> width = 1 << level;
         auto first = k.var(tile.own_begin(), "first");
         k.while_([&] { return first < tile.own_end(); },
@@ -232,7 +262,7 @@ class MergeSort {
       };
       tile.load(source_of);
 
-      const auto order = k.local<Position>(tile_, "order");
+      const Order order = tile.make_order("order", 1);
       k.if_(tile.own_begin() < tile.size(), [&] {
         merge_part(
             k, {0, a_size, tile.size()}, tile.own_begin(), tile.own_end(),

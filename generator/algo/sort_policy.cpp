@@ -1,18 +1,17 @@
 #include "algo/sort_policy.hpp"
 
-#include <kiln/runtime/queue.hpp>
-#include <kiln/tune/records.hpp>
-
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <optional>
 
-#include "runtime/text.hpp"
+#include "algo/settings.hpp"
 
 namespace kiln::detail::sorting {
 namespace {
 
 constexpr int subgroup_lanes = 32;
+// With more, a tile's loops would pass llvmpipe's limit.
+constexpr int most_merge_items = 2048;
 
 // A tile's status word has 30 bits for a count.
 bool can_sweep(const Target& target, std::size_t size) {
@@ -43,26 +42,17 @@ RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
   return policy;
 }
 
-RadixPolicy recorded_policy(const Choice& choice, std::size_t bytes) {
-  return widened({.form = static_cast<RadixForm>(choice.value_or("form", 0)),
-                  .group = choice.value_or("group", 1),
-                  .items = choice.value_or("items", 1),
-                  .window = choice.value_or("window", 1),
-                  .ballots = choice.value_or("ballots", 0) != 0},
-                 bytes);
+// Wider keys get fewer items, so that a tile stays in local memory or in a CPU's cache.
+MergePolicy for_keys(MergePolicy policy, const Target& target, std::size_t key_bytes) {
+  policy.staged = policy.staged && key_bytes <= 16;  // A comparator seldom reads all of a larger key.
+  if (policy.group == 1)
+    policy.items =
+        std::min(policy.items, std::max(algo::elements_in(32768, key_bytes, most_merge_items), 16));
+  while (policy.items > 1 && !fits(policy, target, key_bytes)) policy.items /= 2;
+  return policy;
 }
 
 }  // namespace
-
-std::string to_string(const RadixPolicy& policy) {
-  constexpr std::array forms{"serial", "tiled", "one_sweep"};
-  return join("form=", forms.at(static_cast<std::size_t>(policy.form)), " group=", policy.group,
-              " items=", policy.items, " window=", policy.window, " ballots=", policy.ballots ? 1 : 0);
-}
-
-std::string to_string(const MergePolicy& policy) {
-  return join("group=", policy.group, " items=", policy.items, " staged=", policy.staged ? 1 : 0);
-}
 
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
   const int group = policy.group;
@@ -91,21 +81,50 @@ RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::si
 
 RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes) {
   const Target& target = queue.device().target();
-  const auto found = library_records().find(queue, radix_record_name, {size}, [&](const Choice& choice) {
-    const RadixPolicy policy = recorded_policy(choice, bytes);
-    return fits(policy, target, bytes) && (policy.form != RadixForm::one_sweep || can_sweep(target, size));
-  });
-  return found ? recorded_policy(*found, bytes) : default_radix_policy(target, size, bytes);
+  const auto read = [&](algo::Settings given) {
+    const RadixPolicy policy = widened({.form = static_cast<RadixForm>(given.value_or("form", 0)),
+                                        .group = given.value_or("group", 1),
+                                        .items = given.value_or("items", 1),
+                                        .window = given.value_or("window", 1),
+                                        .ballots = given.value_or("ballots", 0) != 0},
+                                       bytes);
+    const bool suits =
+        fits(policy, target, bytes) && (policy.form != RadixForm::one_sweep || can_sweep(target, size));
+    return suits ? std::optional(policy) : std::nullopt;
+  };
+  return algo::tuned_policy(queue, algo::Tunable::radix_sort, size, default_radix_policy(target, size, bytes),
+                            read);
 }
 
-MergePolicy merge_policy(const Target& target, std::size_t key_bytes) {
-  if (works_serially(target)) {
-    const std::size_t cached = std::clamp<std::size_t>(32768 / key_bytes, 16, 2048);
-    return {.items = static_cast<int>(std::bit_floor(std::min(cached, target.local_memory / 4)))};
-  }
-  const int group = usual_group(target);
-  const bool has_room = static_cast<std::size_t>(group) * 4 * (key_bytes + 4) <= target.local_memory;
-  return {.group = group, .items = 4, .staged = key_bytes <= 16 && has_room};
+bool fits(const MergePolicy& policy, const Target& target, std::size_t key_bytes) {
+  const auto is_power_up_to = [](int value, int most) {
+    return value >= 1 && value <= most && std::has_single_bit(static_cast<unsigned>(value));
+  };
+  // A group of 256 gets all the registers that a comparator may need.
+  if (!is_power_up_to(policy.group, usual_group(target)) ||
+      !is_power_up_to(policy.items, policy.group == 1 ? most_merge_items : 32))
+    return false;
+  const std::size_t keys = policy.staged ? static_cast<std::size_t>(policy.tile()) * key_bytes : 0;
+  return 2 * sizeof(std::uint16_t) * static_cast<std::size_t>(policy.positions()) + keys + 16 <=
+         target.local_memory;
+}
+
+MergePolicy default_merge_policy(const Target& target, std::size_t key_bytes) {
+  return for_keys(works_serially(target) ? MergePolicy{.items = most_merge_items}
+                                         : MergePolicy{usual_group(target), 8, true},
+                  target, key_bytes);
+}
+
+MergePolicy merge_policy(const Queue& queue, std::size_t size, std::size_t key_bytes) {
+  const Target& target = queue.device().target();
+  const auto read = [&](algo::Settings given) {
+    const MergePolicy policy =
+        for_keys({given.value_or("group", 1), given.value_or("items", 1), given.value_or("staged", 0) != 0},
+                 target, key_bytes);
+    return fits(policy, target, key_bytes) ? std::optional(policy) : std::nullopt;
+  };
+  return algo::tuned_policy(queue, algo::Tunable::merge_sort, size, default_merge_policy(target, key_bytes),
+                            read);
 }
 
 }  // namespace kiln::detail::sorting

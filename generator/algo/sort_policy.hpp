@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
-#include <string_view>
 
 namespace kiln {
 class Queue;
@@ -40,22 +38,20 @@ struct MergePolicy {
   bool staged = false;  ///< Whether a tile's keys are compared in local memory.
 
   [[nodiscard]] int tile() const { return group * items; }
+  /// The room for a tile's order, which a group pads with two positions after each 64.
+  [[nodiscard]] int positions() const { return group == 1 ? items : tile() + tile() / 32; }
 };
-
-/// Such as "form=one_sweep group=384 items=20 window=4 ballots=1".
-std::string to_string(const RadixPolicy& policy);
-std::string to_string(const MergePolicy& policy);
-
-/// The name of the tuning records, whose shape is a number of 32-bit keys.
-inline constexpr std::string_view radix_record_name = "kiln.radix_sort";
 
 /// Whether the policy is valid, and within the device's limits for a key and value of `bytes` together.
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes);
+/// The same for a key alone, since values do not pass through local memory.
+bool fits(const MergePolicy& policy, const Target& target, std::size_t key_bytes);
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes);
-/// From the closest record that suits, or else the default.
-RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes);
+MergePolicy default_merge_policy(const Target& target, std::size_t key_bytes);
 
-MergePolicy merge_policy(const Target& target, std::size_t key_bytes);
+/// From the closest record that suits, or else the default. Records are for keys of 32 bits.
+RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes);
+MergePolicy merge_policy(const Queue& queue, std::size_t size, std::size_t key_bytes);
 
 }  // namespace kiln::detail::sorting

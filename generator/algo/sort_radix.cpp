@@ -15,8 +15,8 @@ std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy
   const auto units = static_cast<std::size_t>(target.compute_units);
   const auto tile = static_cast<std::size_t>(policy.tile());
   if (policy.form == RadixForm::serial)
-    return std::min(tile, std::max<std::size_t>(parts_of(size, units), 4096));
-  return parts_of(std::min<std::size_t>(parts_of(size, 8 * units), 1U << 30U), tile) * tile;
+    return std::min(tile, std::max<std::size_t>(divide_up(size, units), 4096));
+  return divide_up(std::min<std::size_t>(divide_up(size, 8 * units), 1U << 30U), tile) * tile;
 }
 
 // A long row is shared even where work-items otherwise work alone: llvmpipe ends loops after 65535 passes.
@@ -80,7 +80,7 @@ DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int pass
     : group_(std::min(policy.group, radix)),
       passes_(passes),
       chunk_(chunk_size(keys.queue().device().target(), keys.size(), policy)),
-      chunks_(parts_of(keys.size(), chunk_)),
+      chunks_(divide_up(keys.size(), chunk_)),
       memory_(keys.queue(), static_cast<std::size_t>(passes) * (radix + 1 + radix * chunks_), 8),
       lesser_(memory_.region().slice(0, passes * radix)),
       totals_(memory_.region().slice(passes * radix, passes * (radix + 1))),

@@ -68,7 +68,7 @@ class DigitStatus {
 
 // The first row holds each pass's count of the tiles that have started.
 std::size_t status_words(std::size_t size, const RadixPolicy& policy) {
-  return (parts_of(size, static_cast<std::size_t>(policy.tile())) + 1) * radix;
+  return (divide_up(size, static_cast<std::size_t>(policy.tile())) + 1) * radix;
 }
 
 void run_sweep_pass(const RadixPass& pass, const Region& status) {
@@ -78,7 +78,7 @@ void run_sweep_pass(const RadixPass& pass, const Region& status) {
   const auto status_slot = call.write<Word>(status, algo::Reach::anywhere, "status");
   const RadixPolicy& policy = pass.policy;
   const auto tile_size = static_cast<std::size_t>(policy.tile());
-  const std::size_t tiles = parts_of(pass.from.keys->size(), tile_size);
+  const std::size_t tiles = divide_up(pass.from.keys->size(), tile_size);
   call.launch(grid(tiles * static_cast<std::size_t>(policy.group)), [&](algo::Frame& frame) {
     Builder& k = frame.builder();
     k.require_local_size(policy.group);

@@ -1,4 +1,4 @@
-#include <kiln/algo/sweep.hpp>
+#include "algo/sweep.hpp"
 
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
@@ -11,10 +11,10 @@ namespace {
 
 // Short stretches balance the threads' loads, and keep a floating chain from outgrowing its terms.
 constexpr std::size_t longest_stretch = std::size_t{1} << 20U;
-// The nodes of one element's work beyond which unrolling only slows the compiler and spills registers.
-constexpr Id long_visit = 120;
+// The operations for one element beyond which unrolling only slows the compiler and spills registers.
+constexpr std::size_t long_visit = 40;
 // Work as short as this reads one array or two, and a core prefetches more if it reads several places.
-constexpr Id short_visit = 40;
+constexpr std::size_t short_visit = 10;
 constexpr int streams_alone = 4;
 
 void visit_one(Frame& frame, Sweep::Visit visit, const Val<std::size_t>& index, const Val<int>& chain) {
@@ -25,8 +25,8 @@ void visit_one(Frame& frame, Sweep::Visit visit, const Val<std::size_t>& index, 
 
 }  // namespace
 
-Sweep::Sweep(Call& call, std::size_t size, std::size_t element_bytes)
-    : policy_(reduce_policy(call.queue(), size, element_bytes)),
+Sweep::Sweep(Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes)
+    : policy_(sweep_policy(call.queue(), algorithm, size, element_bytes)),
       width_(group() == 1 ? elements_in(policy_.bytes, element_bytes, 512)
                           : elements_in(16, element_bytes, 16)),
       runs_(group() == 1
@@ -42,7 +42,7 @@ Sweep::Sweep(Call& call, std::size_t size, std::size_t element_bytes)
 
 void Sweep::record(Frame& frame, Visit visit) const {
   frame.builder().require_local_size(group());
-  const Id length = visit_rest(frame, visit);
+  const std::size_t length = visit_rest(frame, visit);
   if (group() == 1) {
     walk_alone(frame, visit, length > short_visit ? 1 : static_cast<std::size_t>(runs_));
   } else {
@@ -50,16 +50,12 @@ void Sweep::record(Frame& frame, Visit visit) const {
   }
 }
 
-Id Sweep::visit_rest(Frame& frame, Visit visit) const {
+std::size_t Sweep::visit_rest(Frame& frame, Visit visit) const {
   Builder& k = frame.builder();
   const auto size = frame.value(size_);
-  const auto& nodes = Access::recorder(k).graph().nodes;
-  Id length = 0;
-  for (auto index : k.range(size / tile_ * tile_ + k.global_id(0), size, k.global_size(0))) {
-    const Id before = nodes.size;
-    visit_one(frame, visit, index, 0);
-    length = nodes.size - before;
-  }
+  std::size_t length = 0;
+  for (auto index : k.range(size / tile_ * tile_ + k.global_id(0), size, k.global_size(0)))
+    length = k.count_operations([&] { visit_one(frame, visit, index, 0); });
   return length;
 }
 

@@ -10,7 +10,7 @@ class Sweep {
  public:
   using Visit = FunctionRef<void(const At&, const Val<int>&)>;
 
-  Sweep(Call& call, std::size_t size, std::size_t element_bytes);
+  Sweep(Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
 
   [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] int group() const { return policy_.group; }
@@ -22,12 +22,12 @@ class Sweep {
   void record(Frame& frame, Visit visit) const;
 
  private:
-  /// Visits the elements beyond the last tile, and returns how many nodes one visit records.
-  Id visit_rest(Frame& frame, Visit visit) const;
+  /// Visits the elements beyond the last tile, and returns how many operations one visit has.
+  std::size_t visit_rest(Frame& frame, Visit visit) const;
   void walk_alone(Frame& frame, Visit visit, std::size_t streams) const;
   void walk_together(Frame& frame, Visit visit, int batch) const;
 
-  ReducePolicy policy_;
+  SweepPolicy policy_;
   int width_;
   int runs_;
   std::size_t tile_;

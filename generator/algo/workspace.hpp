@@ -2,8 +2,10 @@
 
 #include <kiln/algo/policy.hpp>
 #include <kiln/runtime/queue.hpp>
+#include <kiln/tune/configuration.hpp>
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -32,8 +34,7 @@ class Workspace {
 
   Queue queue;
   ScratchPool scratch;
-  std::optional<ReducePolicy> pinned_reduce;
-  std::optional<ScanPolicy> pinned_scan;
+  std::map<Tunable, Configuration> pinned;
   ElementwisePolicies elementwise;
 
  private:

@@ -22,8 +22,9 @@ struct AlgorithmSearch {
   std::function<TuneResult(const Queue& queue, const TuneOptions& options)> run;
 };
 
-/// Those of statements, primitives and the sort. `size` is a power of two from 4096 to 2^30.
-std::vector<AlgorithmSearch> array_searches(std::size_t size);
+/// `size` is a power of two from 4096 to 2^30.
+std::vector<AlgorithmSearch> statement_searches(std::size_t size);
+std::vector<AlgorithmSearch> primitive_searches(std::size_t size);
 
 /// These two throw for a type or a size that they do not take.
 AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t n, std::size_t k);

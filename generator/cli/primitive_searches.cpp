@@ -1,149 +1,99 @@
-// Each search rehearses an algorithm's own host code under each policy, on 32-bit elements.
-#include "cli/algorithm_searches.hpp"
-
+#include <kiln/algo/histogram.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
-#include <kiln/array/assignment.hpp>
-#include <kiln/array/indexing.hpp>
+#include <kiln/algo/sort.hpp>
 
-#include <bit>
 #include <cstdint>
+#include <functional>
 
-#include "algo/sort.hpp"
-#include "algo/workspace.hpp"
-#include "cli/policy_search.hpp"
+#include "algo/settings.hpp"
+#include "algo/sort_policy.hpp"
+#include "cli/array_search.hpp"
 
 namespace kiln::cli {
 namespace {
 
-namespace algo = detail::algo;
 namespace sorting = detail::sorting;
-using algo::ElementwiseForm;
+using detail::algo::Tunable;
 
-Values led_by(int first, Values others) {
-  std::erase(others, first);
-  others.insert(others.begin(), first);
-  return others;
-}
-
-/// Small integers in no order, so that any sum of a few is exact.
-float level_at(std::size_t i) { return static_cast<float>(i * 2654435761U >> 20U & 63U); }
-
-template <class F>
-auto tabulated(std::size_t begin, std::size_t end, const F& value_at) {
-  std::vector<decltype(value_at(begin))> values(end - begin);
-  auto* next = values.data();
-  for (std::size_t i = begin; i < end; ++i) *next++ = value_at(i);
-  return values;
-}
-
-/// Reading back all of a large output would take longer than the trial, so its end stands for it.
-template <class T, class F>
-Expected ending_with(const Array<T>& output, const F& value_at) {
-  const std::size_t begin = output.size() - std::min<std::size_t>(output.size(), 1U << 20U);
-  return {output.slice(begin, output.size()), tabulated(begin, output.size(), value_at)};
-}
-
+/// `work` is a user's call, which takes each configuration as it would a record's.
 template <class Space>
-TuneResult search_in_process(const Queue& queue, const Space& space, TuneOptions options,
-                             const Expected& expected, std::size_t scratch_bytes,
-                             algo::FunctionRef<void(const Configuration&)> work) {
-  options.expected = {expected};
-  options.isolation = Isolation::none;  // Every policy is safe, and each worker would copy the arrays.
-  options.resume = false;
-  return search_policies(queue, space, options, scratch_bytes + (std::size_t{1} << 20U), work);
-}
-
-TuneResult search_statement(const Queue& queue, ElementwiseForm form, const Values& groups,
-                            const Values& bytes, const Values& runs, const TuneOptions& options,
-                            const Expected& expected, const Assignment& statement) {
-  const algo::ElementwisePolicy usual = algo::default_elementwise_policy(queue.device(), form);
-  const auto space =
-      search_space(param<"group">(led_by(usual.group, groups)), param<"bytes">(led_by(usual.bytes, bytes)),
-                   param<"runs">(led_by(usual.runs, runs)));
-  return search_in_process(queue, space, options, expected, 0, [&](const Configuration& c) {
-    algo::workspace_of(queue).elementwise.pin(form, {c["group"], c["bytes"], c["runs"]});
-    detail::lazy::run(statement);
+TuneResult search_primitive(const Queue& queue, Tunable algorithm, const Space& space,
+                            const TuneOptions& options, const Expected& expected, std::size_t scratch_bytes,
+                            detail::algo::FunctionRef<void()> work) {
+  return search_in_process(queue, space, options, expected, scratch_bytes, [&](const Configuration& c) {
+    pin(queue, algorithm, c);
+    work();
   });
 }
 
-TuneResult search_elementwise(const Queue& queue, std::size_t size, const TuneOptions& options) {
-  const Array<float> x(queue, tabulated(0, size, level_at)), y(queue, size, 1.0F);
-  Array<float> z(queue, size, -1.0F);
-  return search_statement(queue, ElementwiseForm::contiguous, {64, 128, 256},
-                          is_cpu(queue) ? Values{16, 32, 64} : Values{8, 16}, {1, 2, 4}, options,
-                          ending_with(z, [](std::size_t i) { return 2 * level_at(i) + 1; }),
-                          assign(z, 2.0F * x + y));
-}
-
-std::size_t rows_for(std::size_t size) { return std::size_t{1} << (std::countr_zero(size) / 2); }
-
-TuneResult search_stencil(const Queue& queue, std::size_t size, const TuneOptions& options) {
-  const std::size_t rows = rows_for(size), columns = size / rows;
-  const Array<float> x(queue, tabulated(0, size, level_at));
-  Array<float> z(queue, size, -1.0F);
-  const auto near = [&](int down, int right) {
-    return neighbour(view(x, {rows, columns}), {down, right}, clamped_edges);
-  };
-  const auto wanted = [&](std::size_t i) {
-    return level_at(i < columns ? i : i - columns) + level_at(i + columns < size ? i + columns : i) +
-           level_at(i % columns == 0 ? i : i - 1) + level_at((i + 1) % columns == 0 ? i : i + 1);
-  };
-  return search_statement(
-      queue, ElementwiseForm::indexed, is_cpu(queue) ? Values{128} : Values{64, 128, 256}, {}, {1, 2, 4, 8},
-      options, ending_with(z, wanted),
-      assign(view(z, {rows, columns}), near(-1, 0) + near(1, 0) + near(0, -1) + near(0, 1)));
-}
-
-TuneResult search_transpose(const Queue& queue, std::size_t size, const TuneOptions& options) {
-  const std::size_t rows = rows_for(size), columns = size / rows;
-  const Array<float> x(queue, tabulated(0, size, level_at));
-  Array<float> z(queue, size, -1.0F);
-  return search_statement(
-      queue, ElementwiseForm::transposed, is_cpu(queue) ? Values{1, 64} : Values{128, 256},
-      is_cpu(queue) ? Values{128, 256, 512} : Values{128, 256},
-      is_cpu(queue) ? Values{1, 4} : Values{4, 8, 16}, options,
-      ending_with(z, [&](std::size_t i) { return level_at(i % columns * rows + i / columns); }),
-      assign(view(z, {rows, columns}), view(x, {columns, rows}).transposed()));
-}
-
-/// The first `n` of these sum to `level_at(n)`, in any order.
+/// Those from `begin` up to `end` sum to `level_at(end) - level_at(begin)`, in any order.
 Array<float> level_steps(const Queue& queue, std::size_t size) {
   return {queue, tabulated(0, size, [](std::size_t i) { return level_at(i + 1) - level_at(i); })};
+}
+
+Values group_sizes(const Queue& queue) { return is_cpu(queue) ? Values{1} : Values{256, 128}; }
+Values groups_per_unit(const Queue& queue) {
+  return is_cpu(queue) ? Values{16, 4, 64} : Values{8, 4, 16, 32};
+}
+
+auto sweep_space(const Queue& queue) {
+  return search_space(param<"group">(group_sizes(queue)),
+                      param<"bytes">(is_cpu(queue) ? Values{1024, 512, 2048} : Values{64, 128}),
+                      param<"groups_per_unit">(groups_per_unit(queue)));
 }
 
 TuneResult search_reduce(const Queue& queue, std::size_t size, const TuneOptions& options) {
   const Array<float> x = level_steps(queue, size);
   Array<float> total(queue, 1, -1.0F);
-  const bool alone = is_cpu(queue);
-  const auto space = search_space(param<"group">(alone ? Values{1} : Values{256, 128}),
-                                  param<"bytes">(alone ? Values{1024, 512, 2048} : Values{64, 128}),
-                                  param<"groups_per_unit">(alone ? Values{16, 4, 64} : Values{8, 4, 16, 32}));
-  return search_in_process(
-      queue, space, options, Expected(total, std::vector{level_at(size)}), 0, [&](const Configuration& c) {
-        pin_policy(queue, algo::ReducePolicy{c["group"], c["bytes"], c["groups_per_unit"]});
-        sum(x, total);
-      });
+  return search_primitive(queue, Tunable::reduce, sweep_space(queue), options,
+                          Expected(total, std::vector{level_at(size)}), 0, [&] { sum(x, total); });
+}
+
+template <Tunable Along>
+TuneResult search_axis(const Queue& queue, std::size_t size, const TuneOptions& options) {
+  constexpr bool is_rows = Along == Tunable::rows;
+  const std::size_t rows = rows_for(size), columns = size / rows;
+  const std::vector<float> levels = tabulated(0, size, level_at);
+  std::vector<float> sums(is_rows ? rows : columns);
+  for (std::size_t i = 0; i < size; ++i) sums[is_rows ? i / columns : i % columns] += levels[i];
+  const Array<float> x(queue, levels);
+  Array<float> totals(queue, sums.size(), -1.0F);
+  const auto space = search_space(param<"group">(group_sizes(queue)),
+                                  param<"loads">(is_rows ? Values{8, 4, 16, 32} : Values{4, 2, 8, 16}),
+                                  param<"groups_per_unit">(groups_per_unit(queue)));
+  // A part has 32 elements or more, and one total of 4 bytes.
+  return search_primitive(queue, Along, space, options, Expected(totals, sums), size / 4,
+                          [&] { sum(x, totals, axis(is_rows ? 1 : 0, {rows, columns})); });
+}
+
+TuneResult search_histogram(const Queue& queue, std::size_t size, const TuneOptions& options) {
+  const std::vector<float> levels = tabulated(0, size, level_at);
+  std::vector<std::uint32_t> wanted(64);
+  for (const float level : levels) ++wanted[static_cast<std::size_t>(level)];
+  const Array<float> x(queue, levels);
+  Array<std::uint32_t> counts(queue, wanted.size());
+  return search_primitive(queue, Tunable::histogram, sweep_space(queue), options, Expected(counts, wanted), 0,
+                          [&] { histogram(x, counts, 0, 64); });
 }
 
 TuneResult search_scan(const Queue& queue, std::size_t size, const TuneOptions& options) {
   const Array<float> x = level_steps(queue, size);
   Array<float> scanned(queue, size, -1.0F);
   const bool may_wait = queue.target().ptx >= 70;
-  const auto space = search_space(param<"group">(is_cpu(queue) ? Values{1} : Values{256, 128}),
+  const auto space = search_space(param<"group">(group_sizes(queue)),
                                   param<"bytes">(may_wait ? Values{128, 64, 256} : Values{32, 16, 64}),
                                   param<"groups_per_unit">(may_wait ? Values{0} : Values{1, 2, 4}),
                                   param<"pause">(may_wait ? Values{0, 200, 600} : Values{0}));
-  return search_in_process(
-      queue, space, options, ending_with(scanned, [](std::size_t i) { return level_at(i + 1); }), size / 64,
-      [&](const Configuration& c) {
-        pin_policy(queue, algo::ScanPolicy{c["group"], c["bytes"], c["groups_per_unit"], c["pause"]});
-        inclusive_scan(x, scanned);
-      });
+  return search_primitive(queue, Tunable::scan, space, options,
+                          ending_with(scanned, [](std::size_t i) { return level_at(i + 1); }), size / 64,
+                          [&] { inclusive_scan(x, scanned); });
 }
 
-TuneResult search_sort(const Queue& queue, std::size_t size, const TuneOptions& options) {
-  using sorting::RadixForm;
+/// Sorts distinct keys that are spread over all 32 bits.
+template <class Space, class Order>
+TuneResult search_sorting(const Queue& queue, Tunable algorithm, const Space& space, std::size_t size,
+                          const TuneOptions& options, const Order& order) {
   const auto mask = static_cast<std::uint32_t>(size - 1);
   const std::uint32_t spread = ~std::uint32_t{0} / (mask + 1) + 1;
   const auto key_of = [&](std::size_t rank) {
@@ -155,8 +105,13 @@ TuneResult search_sort(const Queue& queue, std::size_t size, const TuneOptions& 
     rank = (rank ^ rank >> 7U) * 2246822519U & mask;
     return key_of(rank ^ rank >> 9U);
   };
-  const Array<std::uint32_t> keys(queue, tabulated(0, size, shuffled));
+  Array<std::uint32_t> keys(queue, tabulated(0, size, shuffled));
+  return search_primitive(queue, algorithm, space, options, ending_with(keys, key_of),
+                          6 * size + (std::size_t{16} << 20U), [&] { sort(keys, order); });
+}
 
+TuneResult search_radix_sort(const Queue& queue, std::size_t size, const TuneOptions& options) {
+  using sorting::RadixForm;
   const sorting::RadixPolicy usual =
       sorting::default_radix_policy(queue.target(), size, sizeof(std::uint32_t));
   const bool is_serial = usual.form == RadixForm::serial;
@@ -168,29 +123,35 @@ TuneResult search_sort(const Queue& queue, std::size_t size, const TuneOptions& 
                    param<"group">(usual.group == 256 ? Values{256, 384} : Values{usual.group}),
                    param<"items">(items), param<"window">(sweeps ? Values{4, 8} : Values{usual.window}),
                    param<"ballots">(Values{usual.ballots ? 1 : 0}));
-  return search_in_process(queue, space, options, ending_with(keys, key_of),
-                           6 * size + (std::size_t{16} << 20U), [&](const Configuration& c) {
-                             sorting::radix_sort(
-                                 {&region_of(keys), nullptr}, sorting::KeyKind::unsigned_integer,
-                                 SortOrder::ascending,
-                                 {usual.form, c["group"], c["items"], c["window"], usual.ballots});
-                           });
+  return search_sorting(queue, Tunable::radix_sort, space, size, options, SortOrder::ascending);
+}
+
+TuneResult search_merge_sort(const Queue& queue, std::size_t size, const TuneOptions& options) {
+  const Target target = queue.target();
+  const sorting::MergePolicy usual = sorting::default_merge_policy(target, sizeof(std::uint32_t));
+  const bool is_alone = usual.group == 1;
+  const auto space =
+      search_space(
+          param<"group">(led_by(usual.group, is_alone ? Values{} : Values{64, 128, 256})),
+          param<"items">(led_by(usual.items, is_alone ? Values{256, 512, 1024} : Values{4, 8, 16, 32})),
+          param<"staged">(Values{usual.staged ? 1 : 0}))
+          .where<"group", "items">([=](int group, int items) {
+            return sorting::fits(sorting::MergePolicy{group, items, usual.staged}, target,
+                                 sizeof(std::uint32_t));
+          });
+  return search_sorting(queue, Tunable::merge_sort, space, size, options, std::less<>());
 }
 
 }  // namespace
 
-std::vector<AlgorithmSearch> array_searches(std::size_t size) {
-  const auto search = [=](std::string_view name, std::string_view record, auto* run) -> AlgorithmSearch {
-    return {name, std::string(record), {size}, [=](const Queue& queue, const TuneOptions& options) {
-              return run(queue, size, options);
-            }};
-  };
-  return {search("elementwise", record_name(ElementwiseForm::contiguous), search_elementwise),
-          search("stencil", record_name(ElementwiseForm::indexed), search_stencil),
-          search("transpose", record_name(ElementwiseForm::transposed), search_transpose),
-          search("reduce", "reduce", search_reduce),
-          search("scan", "scan", search_scan),
-          search("sort", sorting::radix_record_name, search_sort)};
+std::vector<AlgorithmSearch> primitive_searches(std::size_t size) {
+  return {search_at(size, "reduce", record_name(Tunable::reduce), search_reduce),
+          search_at(size, "rows", record_name(Tunable::rows), search_axis<Tunable::rows>),
+          search_at(size, "columns", record_name(Tunable::columns), search_axis<Tunable::columns>),
+          search_at(size, "histogram", record_name(Tunable::histogram), search_histogram),
+          search_at(size, "scan", record_name(Tunable::scan), search_scan),
+          search_at(size, "sort", record_name(Tunable::radix_sort), search_radix_sort),
+          search_at(size, "merge_sort", record_name(Tunable::merge_sort), search_merge_sort)};
 }
 
 }  // namespace kiln::cli

@@ -17,7 +17,7 @@ namespace {
 using detail::join;
 
 constexpr std::string_view algorithm_names =
-    "elementwise, stencil, transpose, reduce, scan, sort, gemm or fft";
+    "elementwise, stencil, transpose, reduce, rows, columns, histogram, scan, sort, merge_sort, gemm or fft";
 constexpr std::size_t largest_size = std::size_t{1} << 30U;
 
 /// A size that fits the caches, and one that does not.
@@ -113,8 +113,10 @@ class TuneAlgorithms final : public Command {
 
   [[nodiscard]] std::vector<AlgorithmSearch> searches(const Device& device) const {
     std::vector<AlgorithmSearch> of_arrays;
-    for (const std::size_t size : size_ != 0 ? std::vector{std::bit_floor(size_)} : usual_sizes(device))
-      std::ranges::move(array_searches(size), std::back_inserter(of_arrays));
+    for (const std::size_t size : size_ != 0 ? std::vector{std::bit_floor(size_)} : usual_sizes(device)) {
+      std::ranges::move(statement_searches(size), std::back_inserter(of_arrays));
+      std::ranges::move(primitive_searches(size), std::back_inserter(of_arrays));
+    }
     if (names_.empty()) return of_arrays;
 
     const auto shape_or = [&](const char* usual) {

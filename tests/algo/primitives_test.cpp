@@ -3,6 +3,7 @@
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 
+#include "algo/settings.hpp"
 #include "support/drivers.hpp"
 
 #include <algorithm>
@@ -32,6 +33,7 @@ namespace {
 
 using namespace kiln;
 using namespace std;  // The algorithms' names must not clash.
+using detail::algo::Tunable;
 using doctest::Contains;
 
 constexpr auto compose = []<class A>(const A& a, const A& b) {
@@ -46,10 +48,10 @@ bool is_nvidia(const Queue& queue) { return queue.target().ptx != 0; }
 vector<Queue> queues_of_each_form() {
   const Queue own;
   const Queue cooperating = own.sibling();
-  detail::algo::pin_policy(cooperating,
-                           detail::algo::ReducePolicy{.group = 16, .bytes = 32, .groups_per_unit = 3});
-  detail::algo::pin_policy(cooperating,
-                           detail::algo::ScanPolicy{.group = 16, .bytes = 16, .groups_per_unit = 3});
+  const Configuration small_groups({{"group", 16}, {"bytes", 32}, {"loads", 4}, {"groups_per_unit", 3}});
+  for (const Tunable algorithm : {Tunable::reduce, Tunable::rows, Tunable::columns, Tunable::histogram})
+    pin(cooperating, algorithm, small_groups);
+  pin(cooperating, Tunable::scan, Configuration({{"group", 16}, {"bytes", 16}, {"groups_per_unit", 3}}));
   return {own, cooperating};
 }
 
@@ -224,7 +226,7 @@ TEST_CASE("reductions along each axis agree with loops") {
 
 TEST_CASE("the totals of very many groups are scanned, and in order") {
   const Queue queue;
-  detail::algo::pin_policy(queue, detail::algo::ScanPolicy{.group = 2, .bytes = 8, .groups_per_unit = 1024});
+  pin(queue, Tunable::scan, Configuration({{"group", 2}, {"bytes", 8}, {"groups_per_unit", 1024}}));
   auto host = random_maps(2003);
   Array<Affine> maps(queue, host);
   exclusive_scan(maps, maps, Affine{3, 5}, compose);
@@ -234,7 +236,7 @@ TEST_CASE("the totals of very many groups are scanned, and in order") {
 
 TEST_CASE("a few long columns are reduced in several levels, and in order") {
   const Queue queue;
-  detail::algo::pin_policy(queue, detail::algo::ReducePolicy{.group = 16, .groups_per_unit = 256});
+  pin(queue, Tunable::columns, Configuration({{"group", 16}, {"loads", 16}, {"groups_per_unit", 256}}));
   constexpr size_t rows = 9001;
   const auto host = random_maps(2 * rows);
   vector<Affine> expected(2, Affine{3, 5});
@@ -397,10 +399,6 @@ TEST_CASE("long inputs have every element counted") {
   inclusive_scan(x, x);
   CHECK(x[n - 1] == n);
   CHECK(argmax(x) == n - 1);
-}
-
-TEST_CASE("an input too long for llvmpipe's loops is refused there") {
-  const Queue queue;
   if (!queue.device().name().starts_with("llvmpipe")) return;
   CHECK_THROWS_WITH_AS(static_cast<void>(sum(OnesThenSeven{queue, size_t{1} << 37U})),
                        Contains("needs longer loops than llvmpipe"), LimitError);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "algo/rehearsal.hpp"
+#include "algo/settings.hpp"
 #include "algo/workspace.hpp"
 #include "array/support.hpp"
 #include "support/drivers.hpp"
@@ -90,7 +91,7 @@ TEST_CASE("a long reduction is not unrolled") {
   Expression<int> longer = x;
   for (int i = 0; i < 40; ++i) longer = longer ^ x;
   for (const int group : {1, 8}) {
-    pin_policy(queue, detail::algo::ReducePolicy{.group = group, .bytes = 128});
+    pin(queue, detail::algo::Tunable::reduce, Configuration({{"group", group}, {"bytes", 128}}));
     const std::string source = detail::algo::rehearse(queue, [&] { sum(longer, total); }).source();
     CHECK(std::ranges::count(source, '^') <= 5 * 40);
     CHECK(sum(longer) == n * (n - 1) / 2);
@@ -117,6 +118,18 @@ TEST_CASE("the manual's sorts of expressions") {
                        doctest::Contains("output of sort has 3 elements, but must have 4"), UsageError);
   CHECK_THROWS_WITH_AS(sort_by_key(-x, y.slice(0, 3)), doctest::Contains("4 keys and 3 values"), UsageError);
   CHECK(y.to_vector() == Ints{-4, -2, 1, 3});
+}
+
+TEST_CASE("one column of a matrix orders another") {
+  const Queue queue;
+  Array<int> pairs(queue, {3, 30, 1, 10, 3, 31, 2, 20}), ranks(queue, {2, 3, 0, 1});
+  sort_by_key(pairs.slice(0, 8, 2), pairs.slice(1, 8, 2));
+  CHECK(pairs.to_vector() == Ints{1, 10, 2, 20, 3, 30, 3, 31});
+  sort_by_key(ranks, pairs.slice(1, 8, 2), SortOrder::descending);
+  CHECK(ranks.to_vector() == Ints{3, 2, 1, 0});
+  CHECK_THROWS_WITH_AS(sort_by_key(pairs.slice(0, 6, 2), ranks), doctest::Contains("3 keys and 4 values"),
+                       UsageError);
+  CHECK(pairs.to_vector() == Ints{1, 20, 2, 10, 3, 31, 3, 30});
 }
 
 TEST_CASE("scans, selection, histograms and axes take expressions and views") {

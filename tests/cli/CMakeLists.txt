@@ -1,7 +1,6 @@
 if(KILN_BUILD_COMMAND)
   find_package(nlohmann_json REQUIRED)
   kiln_add_test_program(cli)
-  target_include_directories(test_cli PRIVATE ${PROJECT_SOURCE_DIR}/generator)
   target_compile_definitions(test_cli PRIVATE
     KILN_COMMAND="$<TARGET_FILE:kiln_cli>"
     KILN_VERSION="${PROJECT_VERSION}")

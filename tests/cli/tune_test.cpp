@@ -48,9 +48,9 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const auto result = run_kiln({"tune", "--size", "5000", "--trials", "1", "--json"});
   REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
   const auto winners = nlohmann::json::parse(result.output)["winners"];
-  REQUIRE(winners.size() == 6);
-  CHECK(winners[5]["algorithm"] == "sort");
-  CHECK(winners[5]["shape"] == std::vector{4096});
+  REQUIRE(winners.size() == 10);
+  CHECK(winners[8]["algorithm"] == "sort");
+  CHECK(winners[8]["shape"] == std::vector{4096});
 
   check_gemm_and_fft();
 
@@ -59,18 +59,27 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   edit_records("kiln.stencil", "group", -5);
   edit_records("kiln.transpose", "bytes", 1 << 30);
   edit_records("reduce", "groups_per_unit", 7);
+  edit_records("kiln.reduce_rows", "loads", 5);
+  edit_records("kiln.reduce_columns", "loads", 1000);
+  edit_records("kiln.histogram", "groups_per_unit", 5);
   edit_records("scan", "pause", 11);
+  edit_records("kiln.merge_sort", "items", 2);
 
   const Queue queue;
   using detail::algo::ElementwiseForm;
+  using detail::algo::Tunable;
   auto& policies = detail::algo::workspace_of(queue).elementwise;
   CHECK(policies.of(ElementwiseForm::contiguous, 5000).runs == 2);
   CHECK(policies.of(ElementwiseForm::indexed, 5000).group == 1);
   CHECK(policies.of(ElementwiseForm::transposed, 5000).bytes == 512);
-  CHECK(detail::algo::reduce_policy(queue, 5000, 4).groups_per_unit == 7);
+  CHECK(sweep_policy(queue, Tunable::reduce, 5000, 4).groups_per_unit == 7);
+  CHECK(sweep_policy(queue, Tunable::histogram, 5000, 4).groups_per_unit == 5);
+  CHECK(segment_policy(queue, Tunable::rows, 5000, 4).loads == 4);
+  CHECK(segment_policy(queue, Tunable::columns, 5000, 4).loads == 32);
   CHECK(detail::algo::scan_policy(queue, 5000, 4).pause == 11);
 
   using namespace detail::sorting;
+  CHECK(merge_policy(queue, 5000, 4).items == 2);
   Array<unsigned> keys(queue, 5000);
   const auto source_with = [&](int items) {
     RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), 4);
@@ -84,7 +93,7 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   };
   const std::string source = detail::algo::rehearse(queue, [&] { sort(keys); }).source();
   CHECK(source == source_with(3));
-  CHECK(source != source_with(winners[5]["configuration"]["items"]));
+  CHECK(source != source_with(winners[8]["configuration"]["items"]));
 }
 
 TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {

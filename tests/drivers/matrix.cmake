@@ -15,6 +15,7 @@ exclude(lang rusticl "signed zeros and NaNs survive*" "it folds -0.0f + 0.0f and
 exclude(lang rusticl "printf sizes its conversions*" "it prints %% as two signs")
 exclude(array oclgrind "every element of 2^24*" "it would take hours")
 exclude(array oclgrind "the manual's sorts*" "it is slow, and the sort's suite runs the same kernels")
+exclude(array oclgrind "one column of a matrix*" "the same")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(fft oclgrind "large*" "it is too slow")

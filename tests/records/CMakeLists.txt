@@ -1,3 +1,2 @@
 kiln_add_test_program(records)
-target_include_directories(test_records PRIVATE ${PROJECT_SOURCE_DIR}/generator)
 kiln_embed_records(test_records FUNCTION kiln::test::sample_records HEADER sample_records.hpp FILES version_1.json)

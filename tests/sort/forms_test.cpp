@@ -11,7 +11,7 @@ using namespace detail::sorting;
 template <class Key>
 void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
   const Queue queue;
-  CAPTURE(to_string(policy));
+  CAPTURE(policy.group);
   if (std::cmp_greater(policy.group, queue.target().max_group_size)) return;
   REQUIRE(fits(policy, queue.target(), sizeof(Key) + 4));
   SortOrder order = SortOrder::ascending;
@@ -54,9 +54,9 @@ TEST_CASE("the sweeping form sorts") {
 
 TEST_CASE("groups merge in local memory and alone") {
   const Queue queue;
-  for (const MergePolicy policy : {MergePolicy{16, 4, true}, MergePolicy{1, 16, false}}) {
-    CAPTURE(to_string(policy));
-    for (const std::size_t size : sized<Sizes>({2, 63, 64, 65, 129, 200, 5001}, {200})) {
+  for (const MergePolicy policy : {MergePolicy{16, 8, true}, MergePolicy{1, 16, false}}) {
+    CAPTURE(policy.group);
+    for (const std::size_t size : sized<Sizes>({2, 63, 127, 128, 129, 257, 5001}, {300})) {
       CAPTURE(size);
       check_pairs<int>(queue, random_keys<int>(size), by_high_bits, [&](auto& keys, const auto& values) {
         merge_with(policy, by_high_bits, keys, values);
@@ -82,7 +82,8 @@ TEST_CASE("every device gets policies within its limits") {
         const RadixPolicy policy = default_radix_policy(target, 1000, 16);
         CHECK(fits(policy, target, 16));
         CHECK(policy.form != RadixForm::one_sweep);
-        CHECK(std::cmp_less_equal(merge_policy(target, 16).group, group));
+        for (const std::size_t key_bytes : Sizes{1, 16, 4000})
+          CHECK(fits(default_merge_policy(target, key_bytes), target, key_bytes));
       }
     }
   }

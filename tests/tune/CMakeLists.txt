@@ -1,5 +1,4 @@
 kiln_add_test_program(tune)
-target_include_directories(test_tune PRIVATE ${PROJECT_SOURCE_DIR}/generator)
 
 add_test(NAME "tune: one search spreads over identical devices" COMMAND test_tune --no-skip "-tc=subject: two devices")
 set_tests_properties("tune: one search spreads over identical devices" PROPERTIES

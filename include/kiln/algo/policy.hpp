@@ -3,19 +3,27 @@
 #include <kiln/runtime/queue.hpp>
 
 #include <cstddef>
-#include <string>
+#include <cstdint>
 
 namespace kiln::detail::algo {
 
+/// The primitives that have tuning records of their own.
+enum class Tunable : std::uint8_t { reduce, rows, columns, histogram, scan, radix_sort, merge_sort };
+
 // A group of one work-item selects the forms that suit a CPU, in which each walks its own stretch of memory.
 
-/// How a reduction or a histogram reads its input.
-struct ReducePolicy {
+/// How a reduction to one value, or a histogram, reads its input.
+struct SweepPolicy {
   int group = 1;            ///< Work-items in a group.
   int bytes = 16;           ///< What a work-item loads before it waits for any of it, or combines it.
   int groups_per_unit = 1;  ///< The most groups for each compute unit.
+};
 
-  [[nodiscard]] std::string to_string() const;
+/// How a reduction along rows, or along columns, reads its input.
+struct SegmentPolicy {
+  int group = 1;
+  int loads = 8;  ///< Those that a work-item has in flight: a power of two.
+  int groups_per_unit = 1;
 };
 
 struct ScanPolicy {
@@ -23,17 +31,13 @@ struct ScanPolicy {
   int bytes = 16;           ///< A work-item's share of a tile.
   int groups_per_unit = 0;  ///< For two passes. With 0 it is one pass, in which groups wait for each other.
   int pause = 0;            ///< Nanoseconds between two looks at what other groups have published.
-
-  [[nodiscard]] std::string to_string() const;
 };
 
 /// The nearest tuning record's values, or else defaults, cut down to what the device can run.
-ReducePolicy reduce_policy(const Queue& queue, std::size_t size, std::size_t element_bytes);
+SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes);
+SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t size,
+                             std::size_t element_bytes);
 ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element_bytes);
-
-/// For tuning and tests: takes the place of records on this queue. No other thread may be using the queue.
-void pin_policy(const Queue& queue, const ReducePolicy& policy);
-void pin_policy(const Queue& queue, const ScanPolicy& policy);
 
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.
 int elements_in(int bytes, std::size_t element_bytes, int most);

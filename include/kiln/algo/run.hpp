@@ -149,4 +149,7 @@ struct At {
 /// call's name and arguments must decide what `visit` records.
 void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit);
 
+/// Sets `words` of 32 bits to zero, with a kernel, which follows and precedes others sooner than a fill does.
+void clear_words(const Queue& queue, const Region& words);
+
 }  // namespace kiln::detail::algo

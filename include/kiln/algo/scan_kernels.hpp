@@ -7,9 +7,6 @@
 
 namespace kiln::detail::algo {
 
-/// Sets `words` of 64 bits to zero, with a kernel, which follows and precedes others sooner than a fill does.
-void clear_words(const Queue& queue, const Region& words);
-
 /// Scans `size` elements, of which there is at least one.
 template <class T>
 class Scanner {
@@ -120,7 +117,7 @@ class Scanner {
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
     const Scratch board(call_.queue(), LookBack<T>::board_size(tiles), sizeof(std::uint64_t));
-    if (tiles > 1) clear_words(call_.queue(), board.region());
+    if (tiles > 1) clear_words(call_.queue(), board.region().reinterpreted(sizeof(std::uint32_t)));
     add_arguments(rows);
     const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
     call_.launch(grid(tiles * group_), [&](Frame& frame) {

@@ -23,7 +23,7 @@ struct SegmentPass {
   [[nodiscard]] Grid grid() const;
 
   Segments segments;
-  ReducePolicy policy;
+  SegmentPolicy policy;
   std::size_t part_length;
   int team = 1;   ///< The work-items that share a part.
   int width = 1;  ///< The neighbouring segments that one work-item takes.
@@ -46,21 +46,19 @@ void require_indices(const Segments& segments, std::size_t size, std::uint64_t l
 /// Reduces parts in the order of their elements, unless the operator commutes. It needs no neutral element.
 template <class T>
 class PartReducer {
-  static constexpr std::size_t block = sizeof(T) <= 16 ? 8 : 2;
-
  public:
-  PartReducer(Frame& frame, Loader<T> load, const Combine<T>& op)
-      : frame_(frame), k_(frame.builder()), load_(load), op_(op) {}
+  PartReducer(Frame& frame, Loader<T> load, const Combine<T>& op, int loads)
+      : frame_(frame), k_(frame.builder()), load_(load), op_(op), block_(static_cast<std::size_t>(loads)) {}
 
   /// `count` elements, of which there is at least one.
   [[nodiscard]] Val<T> alone(const Val<std::size_t>& first, const Val<std::size_t>& count,
                              const Val<std::size_t>& stride) const {
     auto total = k_.var(element(first), "total");
     auto done = k_.var(std::size_t{1}, "done");
-    k_.while_([&] { return done + block <= count; },
+    k_.while_([&] { return done + block_ <= count; },
               [&] {
-                total = op_(k_, total, tree(first + done * stride, stride, block));
-                done += block;
+                total = op_(k_, total, tree(first + done * stride, stride, block_));
+                done += block_;
               });
     for (auto i : k_.range(done, count)) total = op_(k_, total, element(first + i * stride));
     return total;
@@ -72,7 +70,7 @@ class PartReducer {
     totals.reserve(static_cast<std::size_t>(width));
     Run first(frame_, part.first, width);
     for (int lane = 0; lane < width; ++lane) totals.push_back(k_.var(load_(At{first, lane}), "total"));
-    for (auto i : k_.range(std::size_t{1}, part.count).unroll(4)) {
+    for (auto i : k_.range(std::size_t{1}, part.count).unroll(static_cast<int>(block_))) {
       Run run(frame_, part.first + i * part.stride, width);
       int lane = 0;
       for (Val<T>& total : totals) total = op_(k_, total, load_(At{run, lane++}));
@@ -92,13 +90,13 @@ class PartReducer {
              [&] { own = alone(part.first + item, (part.count - item + (team - 1)) / team, team); });
       return group.reduce(own, op_, cast<int>(kiln::min(part.count, team)));
     }
-    for (auto start : k_.range(std::size_t{0}, part.count, team * block)) {
-      const auto left = k_.var(kiln::min(part.count - start, team * block), "left");
-      const auto first = part.first + start + item * block;
-      k_.if_((item + 1U) * block <= left, [&] { own = tree(first, 1U, block); }).else_([&] {
-        k_.if_(item * block < left, [&] { own = alone(first, left - item * block, 1U); });
+    for (auto start : k_.range(std::size_t{0}, part.count, team * block_)) {
+      const auto left = k_.var(kiln::min(part.count - start, team * block_), "left");
+      const auto first = part.first + start + item * block_;
+      k_.if_((item + 1U) * block_ <= left, [&] { own = tree(first, 1U, block_); }).else_([&] {
+        k_.if_(item * block_ < left, [&] { own = alone(first, left - item * block_, 1U); });
       });
-      const auto tile = group.reduce(own, op_, cast<int>((left + (block - 1)) / block));
+      const auto tile = group.reduce(own, op_, cast<int>((left + (block_ - 1)) / block_));
       total = collective::combine_if(k_, start != 0U, op_, total, tile);
     }
     return total;
@@ -108,7 +106,7 @@ class PartReducer {
   [[nodiscard]] Val<T> element(const Val<std::size_t>& index) const { return load_at(frame_, load_, index); }
 
   // A tree has no chain of operations that wait for each other.
-  // NOLINTNEXTLINE(misc-no-recursion): three levels
+  // NOLINTNEXTLINE(misc-no-recursion): five levels at most
   [[nodiscard]] Val<T> tree(const Val<std::size_t>& first, const Val<std::size_t>& stride,
                             std::size_t count) const {
     if (count == 1) return element(first);
@@ -120,6 +118,7 @@ class PartReducer {
   Builder& k_;
   Loader<T> load_;
   Combine<T> op_;
+  std::size_t block_;
 };
 
 /// `call` holds the loader's arguments. Each total starts with `*initial`, if that is not null.
@@ -132,7 +131,7 @@ void reduce_parts(Call& call, const SegmentPass& pass, Loader<T> load, const Com
   const ArraySlot<T> out = call.write<T>(totals, Reach::anywhere, "totals");
   for_each_part(call, pass, [&](Frame& frame, const Part& part) {
     Builder& k = frame.builder();
-    const PartReducer<T> reducer(frame, load, op);
+    const PartReducer<T> reducer(frame, load, op, pass.policy.loads);
     const auto write = [&](std::size_t lane, const Val<T>& total) {
       frame.write(out)[part.total + lane] = initial != nullptr ? op(k, frame.value(start), total) : total;
     };

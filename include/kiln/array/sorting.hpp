@@ -9,6 +9,15 @@
 namespace kiln {
 namespace detail::lazy {
 
+template <class X>
+inline constexpr bool is_line_view = false;
+template <class T>
+inline constexpr bool is_line_view<ArrayView<T, 1>> = true;
+
+/// Stored elements in one dimension.
+template <class X>
+concept Line = sorting::Sortable<X> || is_line_view<std::remove_cvref_t<X>>;
+
 /// Sorts the elements of `keys` as `Key`s, with `values` unless null, and writes them to `out` unless null.
 template <class Key, class Order>
 void sort_term(const Term& keys, const Region* values, const Term* out, const Order& order) {
@@ -37,6 +46,22 @@ template <class T, class Order = SortOrder>
 void sort(const ArrayView<T, 1>& keys, const Order& order = SortOrder::ascending) {
   const detail::lazy::Term target = detail::lazy::target_term(keys);
   detail::lazy::sort_term<T>(target, nullptr, &target, order);
+}
+
+/// The same with values. Either may be the view, and the two may be interleaved, as a matrix's columns are.
+template <detail::lazy::Line Keys, detail::lazy::Line Values, class Order = SortOrder>
+  requires(!detail::sorting::Sortable<Keys> || !detail::sorting::Sortable<Values>)
+void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::ascending) {
+  using namespace detail::lazy;
+  using Value = DestinationElement<Values>;
+  const Term key_target = target_term(keys);
+  const Term value_target = target_term(values);
+  const detail::algo::Scratch moved(value_target.queue(), value_target.size(), sizeof(Value));
+  const Assignment put_back{
+      Statement::assignment(value_target, Term::elements(element_type<Value>, moved.region()))};
+  evaluate_into(moved.region(), value_target);
+  sort_term<DestinationElement<Keys>>(key_target, &moved.region(), &key_target, order);
+  detail::lazy::run(put_back);
 }
 
 /// Orders `values` by keys that are computed first, and not kept.
