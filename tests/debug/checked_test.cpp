@@ -49,8 +49,8 @@ TEST_CASE("an index is checked against a length of the body's own") {
   Array<int> packed(queue, {0, 1, 2, 3, 4});
   queue.launch(of_row, grid(1), packed, 1);
   CHECK(packed[0] == 3);
-  check_refused<KernelError>([&] { queue.launch(of_row, grid(1), packed, 2); },
-                             {"index 2 is out of bounds for 'row' of length 2"});
+  check_error<KernelError>([&] { queue.launch(of_row, grid(1), packed, 2); },
+                           {"index 2 is out of bounds for 'row' of length 2"});
   CHECK(packed[0] == 2);
   CHECK(source(of_row).find("fault") == std::string::npos);
 }
