@@ -20,9 +20,11 @@ struct Buffer {
   // Adopted memory may be part of a larger buffer, and so overlap another handle.
   cl_mem root = nullptr;
   std::size_t offset_in_root = 0;
+  std::size_t adopted_bytes = 0;  ///< May be more than its array has.
 
   // What the maker of adopted memory has ruled out, for kernels and for the host.
   bool read_only = false;
+  bool write_only = false;
   bool host_reads = true;
   bool host_writes = true;
 

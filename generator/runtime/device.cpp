@@ -82,12 +82,13 @@ int compute_capability(const Device& device) {
                           device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
 }
 
-Binaries binaries_of(cl_device_id device) {
-  const std::string platform = platform_string(device, CL_PLATFORM_NAME);
+constexpr std::string_view pocl_platform = "Portable Computing Language";
+
+Binaries binaries_of(std::string_view platform) {
   // SOCL has none, and Oclgrind quotes the source when it reports a fault.
   if (contains_in_any_case(platform, "socl") || contains_in_any_case(platform, "oclgrind"))
     return Binaries::useless;
-  return platform == "Portable Computing Language" ? Binaries::compiled : Binaries::ready;
+  return platform == pocl_platform ? Binaries::compiled : Binaries::ready;
 }
 
 Target target_of(const Device& device) {
@@ -115,17 +116,27 @@ Target target_of(const Device& device) {
 
 DriverTraits driver_traits(NativeDevice device) {
   const auto floats = device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
-  return {.has_1_2_calls = version_number(platform_string(device, CL_PLATFORM_VERSION)) >= 12,
-          .device_major_version = version_number(device_string(device, CL_DEVICE_VERSION)) / 10,
+  const std::string platform = platform_string(device, CL_PLATFORM_NAME);
+  const int device_version = version_number(device_string(device, CL_DEVICE_VERSION));
+  return {.has_1_2_calls =
+              std::min(version_number(platform_string(device, CL_PLATFORM_VERSION)), device_version) >= 12,
+          .device_major_version = device_version / 10,
           .correctly_rounded_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-          .binaries = binaries_of(device)};
+          .binaries = binaries_of(platform),
+          .is_pocl = platform == pocl_platform};
+}
+
+bool is_sub_device(NativeDevice device) {
+  return driver_traits(device).has_1_2_calls &&
+         device_value<cl_device_id>(device, CL_DEVICE_PARENT_DEVICE) != nullptr;
 }
 
 }  // namespace detail
 
-// The handle is not retained: that means nothing for a whole device, and crashes some drivers.
 struct Device::Facts {
   cl_device_id id = nullptr;
+  // A whole device is not retained: that means nothing, and crashes some drivers.
+  detail::Reference<cl_device_id> sub_device;
   std::string name;
   std::string platform;
   std::string driver;
@@ -140,6 +151,10 @@ Device::Device(NativeDevice device) {
   detail::watch_for_forks();
   const auto facts = std::make_shared<Facts>();
   facts->id = device;
+  if (detail::is_sub_device(device)) {
+    detail::check(clRetainDevice(device), "clRetainDevice");
+    facts->sub_device.reset(device);
+  }
   facts->name = detail::device_string(device, CL_DEVICE_NAME);
   facts->platform = detail::platform_string(device, CL_PLATFORM_NAME);
   facts->driver = detail::device_string(device, CL_DRIVER_VERSION);

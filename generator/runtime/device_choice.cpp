@@ -119,24 +119,29 @@ Survey survey_devices() {
   throw DeviceError(message, CL_DEVICE_NOT_FOUND);
 }
 
+bool has_name(const FoundDevice& found, std::string_view text) {
+  return contains_in_any_case(found.device.name(), text) ||
+         contains_in_any_case(found.device.platform(), text);
+}
+
+/// Some platforms are known by a name that only their vendor has, as PoCL is.
+bool has_vendor(const FoundDevice& found, std::string_view text) {
+  return contains_in_any_case(found.platform_vendor, text);
+}
+
+bool has_kind(const FoundDevice& found, std::string_view text) {
+  const DeviceKind kind = found.device.target().kind;
+  const std::string word = in_lower_case(text);
+  return (word == "gpu" && kind == DeviceKind::gpu) || (word == "cpu" && kind == DeviceKind::cpu);
+}
+
 /// `wish` says in the error where `text` came from.
 Device choose_device(std::string_view text, std::string_view wish) {
   const Survey survey = survey_devices();
-  for (const FoundDevice& found : survey.devices) {
-    if (contains_in_any_case(found.device.name(), text) ||
-        contains_in_any_case(found.device.platform(), text)) {
-      return found.device;
+  for (const auto matches : {has_name, has_vendor, has_kind}) {
+    for (const FoundDevice& found : survey.devices) {
+      if (matches(found, text)) return found.device;
     }
-  }
-  // Some platforms are known by a name that only their vendor has, as PoCL is.
-  for (const FoundDevice& found : survey.devices) {
-    if (contains_in_any_case(found.platform_vendor, text)) return found.device;
-  }
-  for (const FoundDevice& found : survey.devices) {
-    const DeviceKind kind = found.device.target().kind;
-    if (kind != DeviceKind::gpu && kind != DeviceKind::cpu) continue;
-    if (text.size() == 3 && contains_in_any_case(text, kind == DeviceKind::gpu ? "gpu" : "cpu"))
-      return found.device;
   }
   throw_no_device(survey, wish);
 }

@@ -54,14 +54,14 @@ std::unique_ptr<DiskCache> DiskCache::open(cl_context context, const Device& dev
   const std::size_t limit = program_folder_limit();
   std::filesystem::path folder = program_folder_path();
   if (limit == 0 || folder.empty() || driver.binaries == Binaries::useless) return nullptr;
-  return std::make_unique<DiskCache>(context, device, driver.binaries, std::move(folder), limit);
+  return std::make_unique<DiskCache>(context, device, driver, std::move(folder), limit);
 }
 
-DiskCache::DiskCache(cl_context context, Device device, Binaries binaries, std::filesystem::path folder,
-                     std::size_t limit)
+DiskCache::DiskCache(cl_context context, Device device, const DriverTraits& driver,
+                     std::filesystem::path folder, std::size_t limit)
     : context_(context),
       device_(std::move(device)),
-      binaries_(binaries),
+      driver_(driver),
       compiler_(compiler_identity(context, device_)),
       folder_(std::move(folder), limit) {}
 
@@ -77,7 +77,7 @@ DiskCache::~DiskCache() {
 std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const std::string& flags) const {
   const std::string key = key_for(generated.text, flags);
   std::optional<std::string> binary = folder_.find(key);
-  if (!binary || (binaries_ == Binaries::compiled && !rename_pocl_folder(*binary))) return nullptr;
+  if (!binary || (driver_.is_pocl && !rename_pocl_folder(*binary))) return nullptr;
   try {
     return load_kernel(context_, device_, generated, flags, *binary);
   } catch (const DeviceError& error) {
@@ -91,7 +91,7 @@ void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::strin
   if (!saving_ || may_read_files(built->source, flags)) return;
   Unsaved program{key_for(built->source, flags), built};
   // An earlier process that put this off never came to it, and so this one would not either.
-  if (binaries_ == Binaries::ready || folder_.is_overdue(program.key)) return save(program);
+  if (driver_.binaries == Binaries::ready || folder_.is_overdue(program.key)) return save(program);
   try {
     folder_.promise(program.key);
   } catch (const Error& error) {

@@ -19,7 +19,7 @@ class DiskCache {
   static std::unique_ptr<DiskCache> open(cl_context context, const Device& device,
                                          const DriverTraits& driver);
 
-  DiskCache(cl_context context, Device device, Binaries binaries, std::filesystem::path folder,
+  DiskCache(cl_context context, Device device, const DriverTraits& driver, std::filesystem::path folder,
             std::size_t limit);
   /// Saves what `keep` has put off, unless the process is exiting.
   ~DiskCache();
@@ -42,7 +42,7 @@ class DiskCache {
 
   cl_context context_;
   Device device_;
-  Binaries binaries_;
+  DriverTraits driver_;
   std::string compiler_;  // All but the source and the flags that decides what a build gives.
   ProgramFolder folder_;
   std::atomic<bool> saving_ = true;

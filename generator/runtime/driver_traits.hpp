@@ -15,14 +15,17 @@ enum class Binaries : std::uint8_t {
 
 /// What the runtime must know about a driver, beyond what `Device` tells its users.
 struct DriverTraits {
-  bool has_1_2_calls =
-      true;  ///< Whether the platform has fills, markers and barriers. Without, a call crashes.
+  /// Whether the platform and the device have fills, markers and barriers. Without, a call may crash.
+  bool has_1_2_calls = true;
   int device_major_version = 1;
   bool correctly_rounded_divide = false;
   Binaries binaries = Binaries::ready;
+  bool is_pocl = false;
 };
 
 DriverTraits driver_traits(NativeDevice device);
+
+bool is_sub_device(NativeDevice device);
 
 /// The bytes of local arrays that a kernel may declare. NVIDIA's driver reports 48 KiB and holds `Local`
 /// arguments to that, but on compute capability 9.0 it lets declared arrays fill the multiprocessor.

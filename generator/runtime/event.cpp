@@ -12,7 +12,7 @@ std::uint64_t profiled_time(cl_event event, cl_profiling_info key) {
   const cl_int code = clGetEventProfilingInfo(event, key, sizeof(time), &time, nullptr);
   if (code == CL_PROFILING_INFO_NOT_AVAILABLE) {
     throw UsageError(
-        "this event has no times, because its queue has profiling off; "
+        "this event has no times, because it is a user event or its queue has profiling off; "
         "set QueueOptions::profiling, or launch on queue.sibling()");
   }
   detail::check(code, "clGetEventProfilingInfo");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/buffer.hpp"
+#include "runtime/image_transfer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -51,8 +52,6 @@ constexpr ChannelFacts channel_types[] = {
     {"uint32", CL_UNSIGNED_INT32, Scalar::u32, "unsigned", Scalar::u32},
 };
 
-using ImageExtents = std::array<std::size_t, 3>;
-constexpr ImageExtents image_corner{};
 constexpr cl_mem_object_type image_kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
                                               CL_MEM_OBJECT_IMAGE3D};
 
@@ -217,20 +216,12 @@ void Pixels::require_host(std::size_t count, Scalar scalar) const {
 
 void Pixels::read(void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
-  const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueReadImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
-                              host, 0, nullptr, event);
-  };
-  region_.buffer()->state->transfer("reading an image", enqueue);
+  read_image(region_, extents_, host);
 }
 
 void Pixels::write(const void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
-  const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueWriteImage(queue, region_.native(), CL_TRUE, image_corner.data(), extents_.data(), 0, 0,
-                               host, 0, nullptr, event);
-  };
-  region_.buffer()->state->transfer("writing an image", enqueue);
+  write_image(region_, extents_, host);
 }
 
 void Pixels::fill_with_zeros() const {

@@ -74,6 +74,10 @@ constexpr CodeName code_names[] = {
     {CL_PLATFORM_NOT_FOUND_KHR, "CL_PLATFORM_NOT_FOUND_KHR"},
 };
 
+cl_int status_of(cl_event event, const char* action) {
+  return query<cl_int>(action, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
 }  // namespace
 
 std::string code_name(cl_int code) {
@@ -97,7 +101,7 @@ void throw_device_error(cl_int code, std::string_view action) {
 }
 
 bool has_ended(cl_event event, const char* action) {
-  const auto status = query<cl_int>(action, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  const cl_int status = status_of(event, action);
   if (status < 0) throw_device_error(status, action);
   return status == CL_COMPLETE;
 }
@@ -119,7 +123,10 @@ bool ends_by(cl_event event, std::chrono::steady_clock::time_point deadline) {
 
 void flush_queue_of(cl_event event) {
   auto* queue = query<cl_command_queue>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
-  if (queue != nullptr) check(clFlush(queue), "clFlush");
+  // The queue's owner may have released it, which makes the handle invalid. But that flushes it too, and a
+  // flushed command is no longer CL_QUEUED. A driver that is late in saying so may refuse the handle.
+  if (queue == nullptr || status_of(event, "clGetEventInfo") != CL_QUEUED) return;
+  if (const cl_int code = clFlush(queue); code != CL_INVALID_COMMAND_QUEUE) check(code, "clFlush");
 }
 
 }  // namespace kiln::detail

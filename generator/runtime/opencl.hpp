@@ -35,6 +35,7 @@ struct Release {
  private:
   static void release(cl_command_queue queue) noexcept { clReleaseCommandQueue(queue); }
   static void release(cl_context context) noexcept { clReleaseContext(context); }
+  static void release(cl_device_id device) noexcept { clReleaseDevice(device); }
   static void release(cl_event event) noexcept { clReleaseEvent(event); }
   static void release(cl_kernel kernel) noexcept { clReleaseKernel(kernel); }
   static void release(cl_mem buffer) noexcept { clReleaseMemObject(buffer); }

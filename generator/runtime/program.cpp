@@ -137,13 +137,20 @@ class Program::Launcher {
              "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
+    if (argument.kind == Kind::image && !argument.writable && buffer->write_only) {
+      refuse(noun, parameter_name(index),
+             "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; make it with CL_MEM_READ_WRITE");
+    }
     if (buffer->is_held(argument.writable))
       buffer->refuse_held(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
     if (slots_of(argument) == 1 && argument.region->offset() != 0) {
       refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
     }
-    if (argument.kind == Kind::constant && argument.region->bytes() > limits_.constant_memory) {
-      refuse_limit(argument.region->bytes(), limits_.constant_memory,
+    if (argument.kind != Kind::constant) return;
+    // The limit is on the whole buffer, however little of it was adopted.
+    const std::size_t bytes = std::max(argument.region->bytes(), buffer->adopted_bytes);
+    if (bytes > limits_.constant_memory) {
+      refuse_limit(bytes, limits_.constant_memory,
                    join("bytes of constant memory for '", parameter_name(index), "'"),
                    "make it Global<const T>");
     }

@@ -25,7 +25,7 @@ BuildOptions with_environment(BuildOptions options) {
 std::shared_ptr<QueueState> make_queue_state(const std::shared_ptr<Context>& context,
                                              const BuildOptions& options, auto profiling_or_adopted) {
   auto state = std::make_shared<QueueState>(context, options, profiling_or_adopted);
-  if (context->driver.binaries == Binaries::compiled) settle_before_exit(state);
+  if (context->driver.is_pocl) settle_before_exit(state);
   return state;
 }
 
@@ -40,11 +40,6 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
   return make_queue_state(std::make_shared<Context>(std::move(context), device, options),
                           with_environment(options.build), options.profiling);
-}
-
-bool is_sub_device(cl_device_id device) {
-  return driver_traits(device).has_1_2_calls &&
-         query<cl_device_id>("clGetDeviceInfo", clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE) != nullptr;
 }
 
 /// The context and the device of the caller's queue.
@@ -123,7 +118,10 @@ void Queue::depend_on(std::span<const NativeEvent> events) const {
           "depend_on was given an event of another context than the queue's; wait for it on the host");
     }
     // PoCL aborts if a command is made to wait for an event that has failed.
-    if (!detail::has_ended(event, "the event given to depend_on")) detail::flush_queue_of(event);
+    if (!detail::has_ended(event, "the event given to depend_on")) {
+      state_->allow_for_user_events();
+      detail::flush_queue_of(event);
+    }
     // One that has ended stays in the list, since only a wait makes its command's writes visible.
     awaited.push_back(event);
   }
@@ -148,7 +146,12 @@ Target Queue::target(const BuildOptions& options) const noexcept {
 
 bool Queue::profiling() const noexcept { return state_->profiling(); }
 CacheStatistics Queue::cache_statistics() const { return state_->context()->programs.statistics(); }
-NativeQueue Queue::native() const noexcept { return state_->native(); }
+
+NativeQueue Queue::native() const noexcept {
+  state_->allow_for_user_events();
+  return state_->native();
+}
+
 NativeContext Queue::native_context() const noexcept { return state_->native_context(); }
 
 }  // namespace kiln

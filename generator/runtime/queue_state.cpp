@@ -8,8 +8,8 @@
 namespace kiln::detail {
 
 Context::Context(Reference<cl_context> context, const Device& on, const QueueOptions& options)
-    : handle(std::move(context)),
-      device(on),
+    : device(on),
+      handle(std::move(context)),
       driver(driver_traits(on.native())),
       programs(handle.get(), on, options.cache_capacity),
       disk(options.disk_cache ? DiskCache::open(handle.get(), on, driver) : nullptr) {}
@@ -69,6 +69,7 @@ Reference<cl_event> QueueState::marker() const {
 void QueueState::follow(const QueueState& other) const {
   if (other.native() == native()) return;
   const Reference<cl_event> done = other.marker();
+  if (other.may_wait_for_caller_) allow_for_user_events();
   if (cl_event event = done.get()) wait_for({&event, 1});
 }
 
@@ -91,10 +92,12 @@ void QueueState::barrier() const {
 }
 
 // Some drivers queue commands without end, at a kilobyte each, so the host may run only two batches ahead.
-// It gives up after a second, because the queue may be waiting for an event that this very thread is to set.
 void QueueState::limit_backlog() const {
   const Reference<cl_event> earlier(last_batch_.exchange(marker().release()));
-  if (earlier) ends_by(earlier.get(), std::chrono::steady_clock::now() + std::chrono::seconds(1));
+  if (!earlier) return;
+  if (!may_wait_for_caller_) return wait_until_ended(earlier.get(), "the queue's earlier work");
+  // OpenCL cannot tell a long kernel from a wait for an event that this very thread is to set.
+  ends_by(earlier.get(), std::chrono::steady_clock::now() + std::chrono::seconds(1));
 }
 
 }  // namespace kiln::detail

@@ -20,8 +20,8 @@ struct Context {
   Context(Reference<cl_context> context, const Device& on, const QueueOptions& options);
   ~Context();
 
+  Device device;  ///< First, so that a sub-device outlives its context.
   Reference<cl_context> handle;
-  Device device;
   DriverTraits driver;
   PrintCache sources;
   ProgramCache programs;
@@ -73,6 +73,8 @@ class QueueState {
   [[nodiscard]] Reference<cl_event> marker() const;
   /// Makes this queue's later commands wait for all that `other`, a queue of the same context, holds now.
   void follow(const QueueState& other) const;
+  /// Notes that the queue may come to wait for an event that only the caller can set.
+  void allow_for_user_events() const noexcept { may_wait_for_caller_ = true; }
   void flush() const;
   void finish() const;
 
@@ -101,6 +103,7 @@ class QueueState {
   bool profiling_ = false;
   bool out_of_order_ = false;
   bool adopted_ = false;
+  mutable std::atomic<bool> may_wait_for_caller_ = adopted_;
   mutable std::mutex ordering_;
   mutable std::atomic<std::size_t> submitted_ = 0;
   mutable std::atomic<cl_event> last_batch_ = nullptr;  // Owns a reference to the marker at its end.

@@ -65,8 +65,10 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
   auto* parent = query<cl_mem>(action, clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
   adopted->root = parent != nullptr ? parent : memory;
   adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_OFFSET);
+  adopted->adopted_bytes = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_SIZE);
   const auto flags = query<cl_mem_flags>(action, clGetMemObjectInfo, memory, CL_MEM_FLAGS);
   adopted->read_only = (flags & CL_MEM_READ_ONLY) != 0;
+  adopted->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
   adopted->host_reads = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   adopted->host_writes = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0;
   check(clRetainMemObject(memory), "clRetainMemObject");
@@ -113,7 +115,7 @@ Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t 
     throw UsageError("Array::adopt was given an image or a pipe; it takes a buffer");
   }
   buffer_ = adopt_memory(queue, buffer, "Array::adopt");
-  const auto capacity = query<std::size_t>(action, clGetMemObjectInfo, buffer, CL_MEM_SIZE);
+  const std::size_t capacity = buffer_->adopted_bytes;
   if (size_ > capacity / element_bytes) {
     throw UsageError(join("Array::adopt was asked for ", size_, " elements of ", element_bytes,
                           " bytes, but the buffer has only ", capacity, " bytes"));

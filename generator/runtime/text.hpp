@@ -40,16 +40,17 @@ inline std::string device_text(const Device& device) {
   return join("device '", device.name(), "' (", device.platform(), ")");
 }
 
-/// Whether `text` contains `part`, whatever the case of their ASCII letters.
+/// Changes only ASCII letters, the same in any locale.
+inline std::string in_lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
 inline bool contains_in_any_case(std::string_view text, std::string_view part) {
-  const auto lowered = [](std::string_view original) {
-    std::string result(original);
-    for (char& c : result) {
-      if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-    }
-    return result;
-  };
-  return lowered(text).find(lowered(part)) != std::string::npos;
+  return in_lower_case(text).find(in_lower_case(part)) != std::string::npos;
 }
 
 /// 16 hexadecimal digits that stay the same in every release (FNV-1a).

@@ -1,21 +1,20 @@
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <array>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include <kiln/validate/bundle.hpp>
 
 #include "support/documents.hpp"
+#include "support/files.hpp"
 #include "support/first_kernels.hpp"
 
 namespace kiln::test {
 namespace {
 
 struct OutputFolder {
-  std::string path = std::filesystem::temp_directory_path() / ("kiln-bundle-" + std::to_string(getpid()));
-  ~OutputFolder() { std::filesystem::remove_all(path); }
+  TemporaryFolder parent;
+  std::string path = parent.path + "/not yet made";
   std::string read(const std::string& name) const { return read_project_file(path + "/" + name); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <mutex>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -31,17 +32,22 @@ cl_int verdict_on(std::string_view call) {
   return state.failed_with;
 }
 
-void count_reference(const void* handle, int change) {
-  if (handle != nullptr && (layer().references[handle] += change) == 0) layer().references.erase(handle);
+std::mutex counting;
+
+void count_reference(std::string_view call, const void* handle, int change) {
+  if (handle == nullptr) return;
+  if (change > 0) layer().sources.emplace(call);
+  if ((layer().references[handle] += change) == 0) layer().references.erase(handle);
 }
 
 template <class... Args>
 void count_references(std::string_view call, Args... arguments) {
   if constexpr (sizeof...(Args) == 1)
-    count_reference(arguments..., call.starts_with("clRetain") - call.starts_with("clRelease"));
+    count_reference(call, arguments..., call.starts_with("clRetain") - call.starts_with("clRelease"));
   layer().mappings += (call == "clEnqueueMapBuffer") - (call == "clEnqueueUnmapMemObject");
   const auto count = [&]<class T>(T argument) {
-    if constexpr (std::is_same_v<T, cl_event*>) count_reference(argument != nullptr ? *argument : nullptr, 1);
+    if constexpr (std::is_same_v<T, cl_event*>)
+      count_reference(call, argument != nullptr ? *argument : nullptr, 1);
   };
   (count(arguments), ...);
 }
@@ -58,11 +64,13 @@ Result pass_on(const char* call, Args... arguments) {
       return nullptr;
     }
     const Result made = real(arguments...);
-    if constexpr (!std::is_same_v<Result, void*>) count_reference(made, 1);
+    const std::scoped_lock lock(counting);
+    if constexpr (!std::is_same_v<Result, void*>) count_reference(call, made, 1);
     if (made != nullptr) count_references(call, arguments...);
     return made;
   } else {
     const cl_int code = verdict != CL_SUCCESS ? verdict : real(arguments...);
+    const std::scoped_lock lock(counting);
     if (code == CL_SUCCESS) count_references(call, arguments...);
     return code;
   }
@@ -148,12 +156,14 @@ KILN_INTERCEPT(clGetProgramInfo, 5)
 KILN_INTERCEPT(clGetSupportedImageFormats, 6)
 KILN_INTERCEPT(clReleaseCommandQueue, 1)
 KILN_INTERCEPT(clReleaseContext, 1)
+KILN_INTERCEPT(clReleaseDevice, 1)
 KILN_INTERCEPT(clReleaseEvent, 1)
 KILN_INTERCEPT(clReleaseKernel, 1)
 KILN_INTERCEPT(clReleaseMemObject, 1)
 KILN_INTERCEPT(clReleaseProgram, 1)
 KILN_INTERCEPT(clRetainCommandQueue, 1)
 KILN_INTERCEPT(clRetainContext, 1)
+KILN_INTERCEPT(clRetainDevice, 1)
 KILN_INTERCEPT(clRetainEvent, 1)
 KILN_INTERCEPT(clRetainMemObject, 1)
 KILN_INTERCEPT(clRetainProgram, 1)

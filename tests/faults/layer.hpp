@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 namespace kiln::test {
@@ -16,7 +17,7 @@ enum class Failure : std::uint8_t {
 };
 
 /// Stands between Kiln and the real driver: this program defines the OpenCL functions, and passes calls on to
-/// the loader's. It serves the thread that runs the tests.
+/// the loader's. It counts for all threads, but may be armed only while there is one.
 struct Layer {
   /// Makes the `call`th call from now fail, counting from 1. Releases never fail, and are not counted.
   void arm(std::size_t call, Failure how);
@@ -28,6 +29,7 @@ struct Layer {
   std::string failed_call;  ///< Empty until one has failed.
   cl_int failed_with = CL_SUCCESS;
   std::map<const void*, int> references;  ///< That have been taken and not given back.
+  std::set<std::string> sources;          ///< The calls that have given a reference.
   int mappings = 0;
 };
 

@@ -128,4 +128,30 @@ TEST_CASE("a command that fails after the driver has accepted it is an error") {
   check_error<DeviceError>([&] { return event.done(); }, {"CL_OUT_OF_RESOURCES"});
 }
 
+TEST_CASE("an event's queue is flushed only while it holds the command back") {
+  NullDriver driver;
+  const Queue queue = driver.queue();
+  const Event event = queue.marker();
+  const auto flushes_at = [&](cl_int status) {
+    driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, status);
+    driver.flushes = 0;
+    queue.depend_on(event);
+    CHECK(event.done() == (status == CL_COMPLETE));
+    return driver.flushes;
+  };
+  CHECK(flushes_at(CL_QUEUED) == 2);
+  for (const cl_int status : {CL_SUBMITTED, CL_RUNNING, CL_COMPLETE}) CHECK(flushes_at(status) == 0);
+  driver.flush_result = CL_INVALID_COMMAND_QUEUE;
+  CHECK(flushes_at(CL_QUEUED) == 2);
+  driver.flush_result = CL_OUT_OF_HOST_MEMORY;
+  check_error<DeviceError>([&] { return flushes_at(CL_QUEUED); }, {"clFlush", "CL_OUT_OF_HOST_MEMORY"});
+}
+
+TEST_CASE("a device that is older than its platform is spared the newer calls") {
+  NullDriver driver;
+  CHECK(driver.queue().marker().native() != nullptr);
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 1.1 null";
+  CHECK(driver.queue().marker().native() == nullptr);
+}
+
 }  // namespace kiln::test

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
+#include <thread>
 
 #include "helpers.hpp"
 
@@ -83,6 +85,26 @@ TEST_CASE("a queue waits for every event of a list and names a wrong one") {
   check_error<UsageError>([&] { return queue.sibling(other.native()); }, {"another context", "Queue::adopt"});
 }
 
+TEST_CASE("an event may outlive the caller's reference to its queue") {
+  const Queue queue;
+  const Gate gate(queue);
+  cl_command_queue raw = clCreateCommandQueue(queue.native_context(), queue.device().native(), 0, nullptr);
+  cl_event marker = nullptr;
+  clEnqueueMarkerWithWaitList(raw, 1, std::array{gate.event.native()}.data(), &marker);
+  const Event orphan(marker);
+  // Some drivers' last release waits for the queue's work.
+  std::atomic<bool> released = false;
+  const std::jthread owner([&] { released = clReleaseCommandQueue(raw) == CL_SUCCESS; });
+  for (int wait = 0; wait < 1000 && !released; ++wait) usleep(1000);
+
+  CHECK_NOTHROW(queue.depend_on(orphan));
+  CHECK_FALSE(orphan.done());
+  gate.open();
+  queue.finish();
+  CHECK(orphan.done());
+  check_error<UsageError>([&] { return gate.event.seconds(); }, {"a user event"});
+}
+
 TEST_CASE("a queue in the caller's context outlives the caller's reference") {
   cl_device_id device = default_device().native();
   cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
@@ -109,6 +131,7 @@ TEST_CASE("a context takes its own sub-device and no other device") {
   REQUIRE(clCreateSubDevices(all[0].native(), halves, 2, parts, nullptr) == CL_SUCCESS);
   const Queue half = Queue::adopt(clCreateContext(nullptr, 1, parts, nullptr, nullptr, nullptr), parts[0]);
   clReleaseContext(half.native_context());
+  for (cl_device_id part : parts) clReleaseDevice(part);
   CHECK(half.target().compute_units == 1);
   CHECK(Array<int>(half, 1, 5)[0] == 5);
 }
@@ -138,6 +161,39 @@ TEST_CASE("the caller's image is adopted with its size and format") {
   check_error<UsageError>([&] { return Image<int, 2>::adopt(queue, adopted.native()); }, {"Image<float, 2>"});
   check_error<UsageError>([&] { return Image<float, 2>::adopt(Queue(), adopted.native()); },
                           {"another context"});
+}
+
+TEST_CASE("the flags of the caller's image are honoured") {
+  const Queue queue;
+  const auto image_with = [&](cl_mem_flags flags) {
+    const cl_image_format format{CL_RGBA, CL_FLOAT};
+    cl_image_desc description{};
+    description.image_type = CL_MEM_OBJECT_IMAGE2D;
+    description.image_width = 1;
+    description.image_height = 2;
+    cl_mem raw = clCreateImage(queue.native_context(), flags, &format, &description, nullptr, nullptr);
+    auto image = Image<float, 2>::adopt(queue, raw);
+    clReleaseMemObject(raw);
+    return image;
+  };
+  const std::vector<float> pixels{1, 2, 3, 4, 5, 6, 7, 8};
+  for (const cl_mem_flags flags : {CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY}) {
+    auto image = image_with(flags);
+    image.write(pixels);
+    CHECK(image.to_vector() == pixels);
+  }
+  const auto reads =
+      build<Texture<const float, 2>>(queue, written("kernel void k(read_only image2d_t in) {}"));
+  check_error<UsageError>([&] { reads(grid(1), image_with(CL_MEM_WRITE_ONLY)); },
+                          {"'first'", "CL_MEM_WRITE_ONLY"});
+}
+
+TEST_CASE("the limit on constant memory counts all of the caller's buffer") {
+  const Queue queue;
+  const Array<std::int8_t> big(queue, queue.device().limits().constant_memory + 1);
+  const auto take = build<Constant<std::int8_t>>(queue, written("kernel void k(constant char* table) {}"));
+  check_error<LimitError>([&] { take(grid(1), Array<std::int8_t>::adopt(queue, big.native(), 1)); },
+                          {"'first'", std::to_string(big.size()) + " bytes of constant"});
 }
 
 TEST_CASE("the manual's mapping gives the host the elements") {

@@ -82,12 +82,37 @@ TEST_CASE("the host runs only a bounded way ahead of the device") {
   CHECK(a[0] == 20001);
 }
 
-TEST_CASE("a queue that does not move only slows the host") {
+TEST_CASE("the host waits for a slow queue without limit, unless that may be waiting for the host") {
   NullDriver driver;
-  driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int{CL_SUBMITTED});
-  const auto launch = build<>(driver.queue(), written(""));
-  for (int i = 0; i < 10000; ++i) launch(grid(1));
-  CHECK(driver.launches == 10000);
+  driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int{CL_RUNNING});
+  const auto waits_on = [&](const Queue& queue) {
+    const auto launch = build<>(queue, written(""));
+    driver.waits = driver.launches = 0;
+    for (int i = 0; i < 10000; ++i) launch(grid(1));
+    CHECK(driver.launches == 10000);
+    return driver.waits;
+  };
+  const Queue adopted = driver.queue(), own = adopted.sibling();
+  CHECK(waits_on(adopted) == 0);
+  CHECK(waits_on(own) == 1);
+  CHECK(own.native() != nullptr);
+  CHECK(waits_on(own) == 0);
+}
+
+TEST_CASE("a long run of launches behind a user event does not deadlock") {
+  const Queue gated, follower = gated.sibling();
+  Array<int> a(gated, 1), b(follower, 1);
+  const auto add_here = build_adder(gated, 1), add_there = build_adder(follower, 1);
+  const Event gate(clCreateUserEvent(gated.native_context(), nullptr));
+  gated.depend_on(gate);
+  b = a;
+  for (int i = 0; i < 8200; ++i) {
+    add_here(grid(1), a);
+    add_there(grid(1), b);
+  }
+  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  CHECK(a[0] == 8200);
+  CHECK(b[0] == 8200);
 }
 
 }  // namespace kiln::test

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 int main(int argc, char** argv) {
-  setenv("KILN_CACHE_LIMIT", "0",
-         0);  // As under ctest, so that a run by hand leaves the user's cache alone too.
+  // As under ctest, so that a run by hand leaves the user's cache alone too.
+  setenv("KILN_CACHE_LIMIT", "0", 0);
   return doctest::Context(argc, argv).run();
 }

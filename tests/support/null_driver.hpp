@@ -25,8 +25,8 @@ class NullDriver {
          {CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_PARAMETER_SIZE}) {
       set(key, cl_ulong{1024});
     }
-    for (const cl_uint key :
-         {CL_QUEUE_DEVICE, CL_QUEUE_CONTEXT, CL_DEVICE_PLATFORM, CL_PROGRAM_DEVICES, CL_EVENT_CONTEXT})
+    for (const cl_uint key : {CL_QUEUE_DEVICE, CL_QUEUE_CONTEXT, CL_DEVICE_PLATFORM, CL_PROGRAM_DEVICES,
+                              CL_EVENT_CONTEXT, CL_EVENT_COMMAND_QUEUE})
       set(key, handle<void*>());
     set_context_devices(1);
     set(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array<std::size_t, 3>{1024, 1024, 64});
@@ -64,6 +64,9 @@ class NullDriver {
   std::atomic<int> programs = 0;  ///< Made and not yet released.
   cl_int launch_result = CL_SUCCESS;
   std::size_t launches = 0;
+  cl_int flush_result = CL_SUCCESS;
+  std::size_t flushes = 0;
+  std::size_t waits = 0;     ///< For an event, with no time limit.
   std::size_t checksum = 0;  ///< Of the sizes and first bytes of all arguments, and of the launches' sizes.
 
  private:
@@ -125,13 +128,24 @@ class NullDriver {
     };
     calls.clReleaseKernel = succeed;
     calls.clReleaseEvent = succeed;
-    calls.clFlush = succeed;
-    calls.clWaitForEvents = succeed;
+    calls.clFinish = succeed;
+    calls.clFlush = [](cl_command_queue queue) {
+      ++of(queue).flushes;
+      return of(queue).flush_result;
+    };
+    calls.clWaitForEvents = [](cl_uint, const cl_event* events) {
+      ++of(events[0]).waits;
+      return CL_SUCCESS;
+    };
+    calls.clEnqueueBarrierWithWaitList = succeed;
     calls.clGetEventInfo = answer;
     calls.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, cl_uint, const cl_event*,
                                            cl_event* event) {
       *event = of(queue).handle<cl_event>();
       return CL_SUCCESS;
+    };
+    calls.clCreateCommandQueue = [](cl_context context, auto...) {
+      return of(context).handle<cl_command_queue>();
     };
     calls.clCreateBuffer = [](cl_context context, auto...) { return of(context).handle<cl_mem>(); };
     calls.clCreateProgramWithSource = [](cl_context context, auto...) {

@@ -29,7 +29,7 @@ struct DeviceLimits {
 /// An OpenCL device and what its driver says about it. Immutable, and cheap to copy.
 class Device {
  public:
-  /// Describes the caller's device. A sub-device must stay alive until a `Queue` is made on it.
+  /// Describes the caller's device. A sub-device gains a reference.
   explicit Device(NativeDevice device);
 
   [[nodiscard]] const std::string& name() const noexcept;
