@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "algo/fft_policy.hpp"
 #include "algo/fft_schedule.hpp"
 #include "runtime/text.hpp"
 
@@ -43,9 +44,7 @@ class Plan {
       throw FeatureError(join("FFT: ", device_text(queue.device()), " lacks double; use Fft<float>"));
     }
     const char* const name = std::same_as<T, float> ? "fft_float" : "fft_double";
-    planner_ = {options.policy ? *options.policy : tuned_policy(queue, name, size(false)), queue.target(),
-                sizeof(Complex)};
-    check_policy(planner_.policy);
+    planner_ = {choose_policy(queue, name, size(false), options.policy), queue.target(), sizeof(Complex)};
   }
 
   [[nodiscard]] const FftPolicy& policy() const { return planner_.policy; }
@@ -60,7 +59,7 @@ class Plan {
   template <class In, class Out>
   void transform(const Region& in, const Region& out, const FftHooks<In, Out>& hooks, bool is_inverse) const {
     constexpr bool from_real = std::same_as<In, T>, to_real = std::same_as<Out, T>;
-    const std::size_t batch = checked_batch(in, size(to_real), out, size(from_real), hooks);
+    const std::size_t batch = checked_batch(in, size(to_real), out, size(from_real));
     if (batch == 0) return;
     const Region input = separated(in, out);
     Schedule<T> schedule(queue_, planner_, tables_, input);
@@ -71,15 +70,16 @@ class Plan {
     const int in_length = to_real && axes.size() == 1 ? row(true) : axes.front().length;
     const int out_length = from_real && axes.size() == 1 ? row(true) : axes.back().length;
     const Region& between = to_real && axes.size() > 1 ? schedule.staging(in.size()) : out;
-    Source<T> source = P::after(P::reader(input, in_length, &hooks.load), P::scaled(1, sign));
-    Sink<T> sink = P::before(P::scaled(factor, sign * factor), P::writer(out, out_length, &hooks.store));
+    Source<T> source = P::after(P::reader(input, in_length, Hook<In>{&hooks.load, &out}), P::scaled(1, sign));
+    Sink<T> sink = P::before(P::scaled(factor, sign * factor),
+                             P::writer(out, out_length, Hook<Out>{&hooks.store, &out}));
     add_axes(schedule, axes, source, between, sink, from_real, to_real);
     schedule.run(Access::is_set(hooks.store));
   }
 
   void convolve(const Region& in, const Region& spectrum, const Region& out,
                 const FftHooks<Complex>& hooks) const {
-    const std::size_t batch = checked_batch(in, size(false), out, size(false), hooks);
+    const std::size_t batch = checked_batch(in, size(false), out, size(false));
     if (spectrum.size() != size(false)) {
       throw UsageError(join("FFT: the spectrum has ", spectrum.size(), " elements; it needs the ",
                             size(false), " of one transform"));
@@ -90,8 +90,9 @@ class Plan {
     Schedule<T> schedule(queue_, planner_, tables_, input);
     const std::vector<Axis> there = axes_of(batch, false, false), back(there.rbegin(), there.rend());
     const double factor = scale(false) * scale(true);
-    const Source<T> source = P::reader(input, row(false), &hooks.load);
-    const Sink<T> sink = P::before(P::scaled(factor, -factor), P::writer(out, row(false), &hooks.store));
+    const Source<T> source = P::reader(input, row(false), Hook<Complex>{&hooks.load, &out});
+    const Sink<T> sink =
+        P::before(P::scaled(factor, -factor), P::writer(out, row(false), Hook<Complex>{&hooks.store, &out}));
     if (there.size() == 1 && schedule.fuses(there.front())) {
       schedule.convolve(there.front(), source, factors, sink);
     } else {
@@ -148,9 +149,8 @@ class Plan {
     return in.overlaps(out) && !is_in_place ? in.clone() : in;
   }
 
-  template <class In, class Out>
   static std::size_t checked_batch(const Region& in, std::size_t in_size, const Region& out,
-                                   std::size_t out_size, const FftHooks<In, Out>& hooks) {
+                                   std::size_t out_size) {
     if (in.size() % in_size != 0) {
       throw UsageError(join("FFT: the input has ", in.size(), " elements; it needs a multiple of the ",
                             in_size, " of one transform"));
@@ -159,11 +159,6 @@ class Plan {
     if (out.size() != batch * out_size) {
       throw UsageError(join("FFT: the output has ", out.size(), " elements; for an input of ", in.size(),
                             " it needs ", batch * out_size));
-    }
-    const auto overlaps = [&](const Region& array) { return array.overlaps(out); };
-    if (std::ranges::any_of(Access::arrays(hooks.load), overlaps) ||
-        std::ranges::any_of(Access::arrays(hooks.store), overlaps)) {
-      throw UsageError("FFT: an argument of a hook overlaps the output; give the hook a clone");
     }
     return batch;
   }

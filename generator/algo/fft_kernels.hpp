@@ -2,15 +2,10 @@
 
 // The two kernels. Each takes lines through Stockham's stages, which need no reordering at either end.
 
-#include <optional>
-
 #include "algo/fft_ports.hpp"
+#include "algo/fft_tables.hpp"
 
 namespace kiln::detail::fft {
-
-/// Twiddles between passes are the product of a coarse and a fine root. The table holds this many fine ones,
-/// and then the coarse ones.
-inline constexpr int fine_roots = 1024;
 
 /// One kernel's share of an axis. An axis of several passes is Stockham's algorithm again, in global memory
 /// and with a whole line for a butterfly.

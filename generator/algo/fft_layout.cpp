@@ -1,28 +1,15 @@
 #include "algo/fft_layout.hpp"
 
-#include <kiln/tune/records.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <functional>
 #include <numbers>
 #include <utility>
 
-#include "runtime/text.hpp"
-
-namespace kiln {
-
-std::string to_string(const FftPolicy& policy) {
-  return detail::join("radix=", policy.radix, " group=", policy.group, " columns=", policy.columns,
-                      " pass_length=", policy.pass_length, " simd=", policy.simd ? 1 : 0,
-                      " prefetch=", policy.prefetch);
-}
-
-namespace detail::fft {
+namespace kiln::detail::fft {
 namespace {
 
 constexpr int banks = 16;  // Of local memory, counted in complex numbers.
-constexpr int longest_line = 4096;
 
 /// Largest first.
 std::vector<int> prime_factors(int n) {
@@ -39,12 +26,6 @@ void append_stages(std::vector<Stage>& stages, const std::vector<int>& radices) 
     stages.push_back({radix, span});
     span *= radix;
   }
-}
-
-void check_range(const char* field, int value, int least, int most) {
-  if (value >= least && value <= most) return;
-  throw UsageError(
-      join("FFT: the policy's ", field, " is ", value, "; choose one from ", least, " to ", most));
 }
 
 }  // namespace
@@ -132,27 +113,4 @@ Layout Planner::layout(int n, bool is_strided, bool is_convolution) const {
   return layout;
 }
 
-FftPolicy tuned_policy(const Queue& queue, const char* name, std::size_t size) {
-  FftPolicy policy;
-  if (queue.target().kind == DeviceKind::cpu) policy = {.radix = 8, .simd = true};
-  if (const auto choice = library_records().find(queue, name, {size})) {
-    policy = {.radix = choice->value_or("radix", policy.radix),
-              .group = choice->value_or("group", policy.group),
-              .columns = choice->value_or("columns", policy.columns),
-              .pass_length = choice->value_or("pass_length", policy.pass_length),
-              .simd = choice->value_or("simd", policy.simd ? 1 : 0) != 0,
-              .prefetch = choice->value_or("prefetch", policy.prefetch)};
-  }
-  return policy;
-}
-
-void check_policy(const FftPolicy& policy) {
-  check_range("radix", policy.radix, 2, max_radix);
-  check_range("group", policy.group, 1, 1024);
-  check_range("columns", policy.columns, 1, 64);
-  check_range("pass_length", policy.pass_length, 16, longest_line);
-  check_range("prefetch", policy.prefetch, 0, 256);
-}
-
-}  // namespace detail::fft
-}  // namespace kiln
+}  // namespace kiln::detail::fft

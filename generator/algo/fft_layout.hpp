@@ -11,6 +11,8 @@
 namespace kiln::detail::fft {
 
 inline constexpr std::size_t max_radix = 32;
+/// The most points in a line of one kernel.
+inline constexpr int longest_line = 4096;
 /// Lengths with a larger prime factor go through Bluestein's algorithm.
 inline constexpr int max_prime = 13;
 /// The width of the vectors in the form for CPUs.
@@ -64,11 +66,5 @@ struct Planner {
   /// A convolution goes through the stages twice, the second time with the radices in reverse.
   [[nodiscard]] Layout layout(int n, bool is_strided, bool is_convolution) const;
 };
-
-/// The policy of the closest tuning record, or else the default for the kind of device.
-FftPolicy tuned_policy(const Queue& queue, const char* name, std::size_t size);
-
-/// Throws a `UsageError` if a field is out of its range.
-void check_policy(const FftPolicy& policy);
 
 }  // namespace kiln::detail::fft

@@ -55,19 +55,24 @@ using Sink = Port<void(Frame&, const Position&, const Split<T>&)>;
 template <class T>
 using Map = Port<Split<T>(Frame&, const Position&, const Split<T>&)>;
 
+/// A user's hook in one call.
+template <class Element>
+struct Hook {
+  const FftHook<Element>* code = nullptr;  ///< Null where no hook can be, as between two passes.
+  const Region* output = nullptr;          ///< Of the whole transform.
+};
+
 struct Access {
+  /// The function that records the hook, or null.
   template <class Element>
-  static auto bind(const FftHook<Element>& hook, Call& call) {
-    call.key(is_set(hook));
-    return is_set(hook) ? hook.bind_(call) : nullptr;
+  static auto bind(const Hook<Element>& hook, Call& call) {
+    const bool applies = hook.code != nullptr && is_set(*hook.code);
+    call.key(applies);
+    return applies ? hook.code->bind_(call, *hook.output) : nullptr;
   }
   template <class Element>
   static bool is_set(const FftHook<Element>& hook) {
     return hook.bind_ != nullptr;
-  }
-  template <class Element>
-  static const std::vector<Region>& arrays(const FftHook<Element>& hook) {
-    return hook.arrays_;
   }
 };
 
@@ -77,11 +82,11 @@ struct Ports {
   using Complex = std::complex<T>;
 
   template <class Element = Complex>
-  static Source<T> reader(const Region& region, int length, const FftHook<Element>* hook = nullptr) {
+  static Source<T> reader(const Region& region, int length, Hook<Element> hook = {}) {
     return [&region, length, hook](Call& call) {
-      call.key(length, hook != nullptr);
+      call.key(length);
       const auto slot = call.read<Element>(region);
-      const auto apply = hook != nullptr ? Access::bind(*hook, call) : nullptr;
+      const auto apply = Access::bind(hook, call);
       return [=](Frame& frame, const Position& at) -> Split<T> {
         const Val<std::size_t> index = at.flat(length);
         const Val<Element> x = frame.read(slot)[index];
@@ -91,11 +96,11 @@ struct Ports {
   }
 
   template <class Element = Complex>
-  static Sink<T> writer(const Region& region, int length, const FftHook<Element>* hook = nullptr) {
+  static Sink<T> writer(const Region& region, int length, Hook<Element> hook = {}) {
     return [&region, length, hook](Call& call) {
-      call.key(length, hook != nullptr);
+      call.key(length);
       const auto slot = call.write<Element>(region);
-      const auto apply = hook != nullptr ? Access::bind(*hook, call) : nullptr;
+      const auto apply = Access::bind(hook, call);
       return [=](Frame& frame, const Position& at, const Split<T>& z) {
         const Val<std::size_t> index = at.flat(length);
         const auto store = [&](const Val<Element>& x) {
@@ -139,8 +144,7 @@ struct Ports {
     };
   }
 
-  /// Multiplies by a table: one that follows the axis, or else one of the axis and all that
-  /// is inside it.
+  /// Multiplies by a table: one that follows the axis, or else one of the axis and all that is inside it.
   static Map<T> times(const Region& table, bool spans_inner = false) {
     return [&table, spans_inner](Call& call) {
       call.key(spans_inner);

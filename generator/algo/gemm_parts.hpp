@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "algo/gemm_problem.hpp"
+#include "algo/gemm_policy.hpp"
 
 // What the kernels of a matrix product share. Each part adds its arguments to a call on the host, and then
 // serves the kernel's body.

@@ -1,13 +1,14 @@
-#include <kiln/algo/gemm_policy.hpp>
+#include "algo/gemm_policy.hpp"
+
 #include <kiln/tune/records.hpp>
 
 #include <algorithm>
 #include <bit>
 
-#include "algo/gemm_problem.hpp"
 #include "algo/llvmpipe.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
+#include "tune/configuration.hpp"
 
 namespace kiln {
 
@@ -95,19 +96,6 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
   return pieces(problem.depth() * (2 + pieces(p.rows + p.columns, group_size(p))), most_passes);
 }
 
-GemmPolicy recorded_policy(const Choice& choice, GemmPolicy p) {
-  p.form = static_cast<GemmForm>(choice.value_or("form", static_cast<int>(p.form)));
-  p.rows = choice.value_or("rows", p.rows);
-  p.columns = choice.value_or("columns", p.columns);
-  p.depth = choice.value_or("depth", p.depth);
-  p.team_rows = choice.value_or("team_rows", p.team_rows);
-  p.team_columns = choice.value_or("team_columns", p.team_columns);
-  p.stages = choice.value_or("stages", p.stages);
-  p.vector_bytes = choice.value_or("vector_bytes", p.vector_bytes);
-  p.band = choice.value_or("band", p.band);
-  return p;
-}
-
 GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   const Device& device = problem.queue().device();
   const int units = device.target().compute_units;
@@ -120,10 +108,12 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
     return broken_rule(other, arithmetic) == nullptr && fits(other, arithmetic, device) &&
            other.rows <= c.rows && other.columns <= c.columns && keeps_busy(other);
   };
-  const auto suits = [&](const Choice& choice) { return fills_device(recorded_policy(choice, p)); };
+  const auto suits = [&](const Choice& choice) {
+    return fills_device(configured(p, choice.configuration()));
+  };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
   if (const auto choice = library_records().find(problem.queue(), arithmetic.records, shape, suits)) {
-    p = recorded_policy(*choice, p);
+    p = configured(p, choice->configuration());
   } else if (const auto large = large_policy(device, arithmetic); large && fills_device(*large)) {
     p = *large;
   } else if (p.form == GemmForm::groups) {
@@ -144,6 +134,22 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
 }
 
 }  // namespace
+
+GemmPolicy configured(GemmPolicy p, const Configuration& configuration) {
+  const auto value = [&](const char* name, int otherwise) {
+    return tuning::value_or(configuration, name, otherwise);
+  };
+  p.form = static_cast<GemmForm>(value("form", static_cast<int>(p.form)));
+  p.rows = value("rows", p.rows);
+  p.columns = value("columns", p.columns);
+  p.depth = value("depth", p.depth);
+  p.team_rows = value("team_rows", p.team_rows);
+  p.team_columns = value("team_columns", p.team_columns);
+  p.stages = value("stages", p.stages);
+  p.vector_bytes = value("vector_bytes", p.vector_bytes);
+  p.band = value("band", p.band);
+  return p;
+}
 
 GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
                          const std::optional<GemmPolicy>& given) {

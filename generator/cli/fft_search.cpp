@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "algo/fft_policy.hpp"
 #include "cli/policy_search.hpp"
 
 namespace kiln::cli {
@@ -51,10 +52,7 @@ TuneResult search_fft(const Queue& queue, std::size_t n, TuneOptions options) {
   }
   options.isolation = Isolation::none;
 
-  const auto with_policy = [&](const Configuration& c) {
-    work({.policy = FftPolicy{c["radix"], c["group"], c["columns"], c["pass_length"], c["simd"] != 0,
-                              c["prefetch"]}});
-  };
+  const auto with_policy = [&](const Configuration& c) { work({.policy = detail::fft::configured({}, c)}); };
   return search_policies(queue, fft_space(on_cpu, is_long), options,
                          2 * scratch_statistics(queue).needed + 4096, with_policy);
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "algo/gemm_policy.hpp"
 #include "cli/policy_search.hpp"
 
 namespace kiln::cli {
@@ -49,24 +50,6 @@ auto groups_space(int element_bytes, std::size_t area, int compute_units) {
           });
 }
 
-GemmPolicy items_policy(const Configuration& x) {
-  return {.form = GemmForm::items,
-          .rows = x["rows"],
-          .columns = x["columns"],
-          .depth = x["depth"],
-          .band = x["band"],
-          .vector_bytes = x["vector_bytes"]};
-}
-
-GemmPolicy groups_policy(const Configuration& x) {
-  return {.rows = x["rows"],
-          .columns = x["columns"],
-          .depth = x["depth"],
-          .team_rows = x["team_rows"],
-          .team_columns = x["team_columns"],
-          .stages = x["stages"]};
-}
-
 template <class T, bool Tf32 = false>
 TuneResult search_product(const Queue& queue, const ProblemShape& shape, TuneOptions options) {
   const std::size_t m = shape[0], n = shape[1], k = shape[2];
@@ -83,12 +66,12 @@ TuneResult search_product(const Queue& queue, const ProblemShape& shape, TuneOpt
 
   const std::size_t scratch_bytes = (m + n + 512) * (k + 128) * sizeof(SumOf<T>) + 4096;
   const Target target = queue.target();
-  if (is_cpu(queue)) {
-    return search_policies(queue, items_space(sizeof(SumOf<T>), target.vector_bytes), options, scratch_bytes,
-                           [&](const Configuration& x) { multiply(items_policy(x)); });
-  }
-  return search_policies(queue, groups_space(sizeof(T), m * n, target.compute_units), options, scratch_bytes,
-                         [&](const Configuration& x) { multiply(groups_policy(x)); });
+  const auto with_policy = [&](const Configuration& x) { multiply(detail::product::configured({}, x)); };
+  const auto search = [&](const auto& space) {
+    return search_policies(queue, space, options, scratch_bytes, with_policy);
+  };
+  return is_cpu(queue) ? search(items_space(sizeof(SumOf<T>), target.vector_bytes))
+                       : search(groups_space(sizeof(T), m * n, target.compute_units));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "kiln_shipped_records.hpp"
 #include "runtime/files.hpp"
 #include "runtime/text.hpp"
+#include "tune/configuration.hpp"
 #include "tune/record_store.hpp"
 
 namespace kiln {
@@ -33,10 +34,7 @@ const ProblemShape& Choice::shape() const noexcept { return record_->shape; }
 const Target& Choice::target() const noexcept { return record_->target; }
 
 int Choice::value_or(std::string_view name, int otherwise) const noexcept {
-  for (const auto& setting : configuration().settings()) {
-    if (setting.name == name) return setting.value;
-  }
-  return otherwise;
+  return detail::tuning::value_or(configuration(), name, otherwise);
 }
 
 bool Choice::has_source(std::string_view source) const {

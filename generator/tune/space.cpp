@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <set>
 
-namespace kiln {
-namespace detail::tuning {
+namespace kiln::detail::tuning {
 
 void check_values(std::string_view name, const std::vector<int>& values) {
   if (values.empty()) throw UsageError(join("the param \"", name, "\" has no values; give at least one"));
@@ -107,25 +106,4 @@ Configuration ErasedSpace::configuration_of(const int* values) const {
   return Configuration(std::move(settings));
 }
 
-}  // namespace detail::tuning
-
-Configuration::Configuration(std::vector<Setting> settings) noexcept : settings_(std::move(settings)) {}
-
-int Configuration::operator[](std::string_view name) const {
-  for (const Setting& setting : settings_) {
-    if (setting.name == name) return setting.value;
-  }
-  throw UsageError(
-      detail::join("no tuning parameter is named \"", name, "\"; the configuration is ", to_string()));
-}
-
-std::string Configuration::to_string() const {
-  std::string text;
-  for (const Setting& setting : settings_) {
-    if (!text.empty()) text += ' ';
-    text += setting.name + '=' + (setting.label.empty() ? std::to_string(setting.value) : setting.label);
-  }
-  return text;
-}
-
-}  // namespace kiln
+}  // namespace kiln::detail::tuning

@@ -34,6 +34,13 @@ void check_gemm_and_fft() {
   edit_records("fft_float", "radix", 2);
   const Queue queue;
   CHECK(Fft<float>(queue, {16}).policy().radix == 2);
+  // A record whose policy is out of range is passed over.
+  for (const auto& [length, radix] : {std::pair{16, 64}, {32, 3}}) {
+    Record record = detail::records::blank_record(queue, "fft_double", {length});
+    record.configuration = Configuration({{"radix", radix}});
+    write_record(default_records_folder(), record);
+  }
+  CHECK(Fft<double>(queue, {16}).policy().radix == 3);
   // A record serves only where its tiles fill the device.
   constexpr std::size_t m = 4096, n = 512, k = 8;
   const Array<double> a(queue, m * k), b(queue, k * n);

@@ -81,6 +81,15 @@ TEST_CASE("hooks run inside the one kernel, and new arguments build nothing") {
   CHECK(queue.cache_statistics().builds == 1);
 }
 
+TEST_CASE("hooks see the output as it was, also in a later kernel") {
+  const Queue queue;
+  Array<Complex> x(queue, {1, 2, 3, 4});
+  const auto last = [](Val<Complex>, Val<std::size_t> i, Span<const Complex> old) { return old[3 - i]; };
+  const auto plus = [](Val<Complex> z, Val<std::size_t> i, Span<const Complex> old) { return z + old[i]; };
+  Fft<float>(queue, {2, 2}).forward(x, x, {.load = {last, x}, .store = {plus, x}});
+  CHECK(x.to_vector() == std::vector<Complex>{10 + 1, 2 + 2, 4 + 3, 0 + 4});
+}
+
 TEST_CASE("the manual's transform, and an output that overlaps the input") {
   Queue queue;
   Fft<float> fft(queue, {4});
@@ -113,9 +122,6 @@ TEST_CASE("bad calls say what is wrong, and write nothing") {
   CHECK_THROWS_WITH_AS(fft.forward(y, x), Contains("12 elements; it needs a multiple of the 8"), UsageError);
   CHECK_THROWS_WITH_AS(fft.forward(real, x), Contains("for an input of 16 it needs 10"), UsageError);
   CHECK_THROWS_WITH_AS(fft.convolve(x, y, x), Contains("the spectrum has 12 elements"), UsageError);
-  const auto first = [](Val<Complex>, Val<std::size_t>, Span<const Complex> other) { return other[0]; };
-  CHECK_THROWS_WITH_AS(fft.forward(x, x, {.store = {first, x}}), Contains("hook overlaps the output"),
-                       UsageError);
   fft.forward(x.slice(0, 0), y.slice(0, 0));
   CHECK(x.to_vector() == std::vector<Complex>(16, 1));
 

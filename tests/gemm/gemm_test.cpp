@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "gemm/reference.hpp"
+#include "support/drivers.hpp"
 
 using namespace kiln;
 using doctest::Contains;
@@ -202,7 +203,7 @@ TEST_CASE("half, double and complex elements") {
   check_product<std::complex<float>>(
       queue, p,
       {.alpha = {1, 2}, .beta = {0, -1}, .conjugate_a = true, .policy = changed(small_groups, 1, false)});
-  if (!queue.target().fp64) return;
+  if (test::lacks(&Target::fp64, "double")) return;
   check_product<double>(queue, p, {.alpha = -1, .beta = 0.25});
   check_product<std::complex<double>>(queue, p, {.alpha = {0, 1}, .beta = 1, .conjugate_b = true});
 }
@@ -297,7 +298,7 @@ TEST_CASE("the manual's epilogue and semiring") {
 
 TEST_CASE("a semiring's zero takes the type of the elements") {
   const Queue queue;
-  if (!queue.target().fp64) return;
+  if (test::lacks(&Target::fp64, "double")) return;
   Array<double> x(queue, {0, 5, 9, 7, 0, 1, 2, 8, 0});
   const auto paths = view(x, {3, 3});
   gemm(Semiring{INFINITY, Minimum(), Plus()}, paths, paths, paths);

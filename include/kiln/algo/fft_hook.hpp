@@ -1,42 +1,14 @@
 #pragma once
 
-#include <kiln/algo/call.hpp>
+#include <kiln/algo/extra.hpp>
 
-#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <type_traits>
-#include <vector>
 
 namespace kiln {
 namespace detail::fft {
-
-/// A host number among a hook's arguments.
-template <class X>
-struct HookArgument {
-  using Traced = Val<X>;
-  X value;
-
-  [[nodiscard]] auto bind(algo::Call& call) const {
-    return [slot = call.value(value)](const algo::Frame& frame) { return frame.value(slot); };
-  }
-};
-
-/// An array or a slice among them.
-template <DeviceElements X>
-struct HookArgument<X> {
-  using Element = typename X::value_type;
-  using Traced = Span<const Element>;
-  Slice<const Element> value;
-
-  [[nodiscard]] auto bind(algo::Call& call) const {
-    const auto slot = call.read<Element>(region_of(value), algo::Reach::anywhere, "extra");
-    return [slot](const algo::Frame& frame) { return frame.read(slot); };
-  }
-};
-
 struct Access;
-
 }  // namespace detail::fft
 
 /// Code that a transform applies to each `Element` as it loads or stores it, inside its own kernels.
@@ -50,33 +22,25 @@ class FftHook {
   /// a slice arrives as a `Span` to read, and any other argument as a `Val`.
   template <class F, class... Args>
     requires std::is_invocable_r_v<Val<Element>, const F&, Val<Element>, Val<std::size_t>,
-                                   typename detail::fft::HookArgument<Args>::Traced...>
+                                   typename detail::algo::Extra<Args>::Traced...>
   FftHook(F function, const Args&... arguments)
-      : bind_([function,
-               ... held = detail::fft::HookArgument<Args>{arguments}](detail::algo::Call& call) -> Apply {
+      : bind_([function, ... held = detail::algo::Extra<Args>{arguments}](
+                  detail::algo::Call& call, const detail::Region& output) -> Apply {
           call.key_function(function);
-          return [function, ... bound = held.bind(call)](const detail::algo::Frame& frame,
-                                                         const Val<Element>& element,
-                                                         const Val<std::size_t>& index) -> Val<Element> {
+          return [function, ... bound = held.bind(call, output)](
+                     const detail::algo::Frame& frame, const Val<Element>& element,
+                     const Val<std::size_t>& index) -> Val<Element> {
             static_cast<void>(frame);
             return function(Val<Element>(element), Val<std::size_t>(index), bound(frame)...);
           };
-        }) {
-    (note(arguments), ...);
-  }
+        }) {}
 
  private:
   friend detail::fft::Access;
   using Apply =
       std::function<Val<Element>(const detail::algo::Frame&, const Val<Element>&, const Val<std::size_t>&)>;
 
-  template <class X>
-  void note(const X& argument) {
-    if constexpr (detail::DeviceElements<X>) arrays_.push_back(detail::region_of(argument));
-  }
-
-  std::function<Apply(detail::algo::Call&)> bind_;
-  std::vector<detail::Region> arrays_;
+  std::function<Apply(detail::algo::Call&, const detail::Region& output)> bind_;
 };
 
 // The empty initializers let callers name only one field without a missing-initializer warning.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/algo/call.hpp>
+#include <kiln/algo/extra.hpp>
 #include <kiln/algo/gemm_policy.hpp>
 #include <kiln/group/matrix_tile.hpp>
 #include <kiln/runtime/array_view.hpp>
@@ -74,52 +74,23 @@ template <class T>
 GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
                     const ErasedSemiring<SumOf<T>>* semiring, const ErasedEpilogue<SumOf<T>>* epilogue);
 
-/// A value among an epilogue's arguments.
-template <class X>
-struct Extra {
-  X value;
-
-  Extra(const X& x, const Region& /*c*/) : value(x) {}
-  [[nodiscard]] auto add_to(algo::Call& call) const { return call.value(value); }
-};
-
-/// An array among them. It is copied if writing C could change it.
-template <DeviceElements X>
-struct Extra<X> {
-  Region region;
-
-  Extra(const X& x, const Region& c)
-      : region(region_of(x).overlaps(c) ? region_of(x).clone() : region_of(x)) {}
-  [[nodiscard]] auto add_to(algo::Call& call) const {
-    return call.read<typename X::value_type>(region, algo::Reach::anywhere, "extra");
-  }
-};
-
-template <class T>
-Span<const T> argument(const algo::Frame& frame, algo::ArraySlot<T> slot) {
-  return frame.read(slot);
-}
-template <class T>
-Val<T> argument(const algo::Frame& frame, algo::ValueSlot<T> slot) {
-  return frame.value(slot);
-}
-
 template <class T, class Epilogue, class... Args>
 GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
                     const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/,
                     const Epilogue& epilogue, const Args&... arguments) {
   using Sum = SumOf<T>;
-  const std::tuple<Extra<Args>...> extras{Extra<Args>(arguments, views.c.footprint())...};
-  const auto add_all = [&](algo::Call& call) {
-    return std::apply([&](const auto&... extra) { return std::tuple{extra.add_to(call)...}; }, extras);
+  const std::tuple<algo::Extra<Args>...> extras{algo::Extra<Args>{arguments}...};
+  const auto bind_all = [&](algo::Call& call) {
+    return std::apply(
+        [&](const auto&... extra) { return std::tuple{extra.bind(call, views.c.footprint())...}; }, extras);
   };
-  decltype(add_all(std::declval<algo::Call&>())) slots;
+  std::optional<decltype(bind_all(std::declval<algo::Call&>()))> bound;
   const auto bind = [&](algo::Call& call) {
     call.key_function(epilogue);
-    slots = add_all(call);
+    bound.emplace(bind_all(call));
   };
   const auto apply = [&](algo::Frame& frame, const Val<Sum>& x, const GemmIndex& at) -> Val<Sum> {
-    return std::apply([&](auto... slot) { return epilogue(x, at, argument(frame, slot)...); }, slots);
+    return std::apply([&](const auto&... argument) { return epilogue(x, at, argument(frame)...); }, *bound);
   };
   const ErasedEpilogue<Sum> erased{bind, apply};
   return multiply<T>(views, options, semiring, &erased);

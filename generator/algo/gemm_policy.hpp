@@ -1,0 +1,40 @@
+#pragma once
+
+#include <kiln/tune/configuration.hpp>
+
+#include <optional>
+#include <string_view>
+
+#include "algo/gemm_problem.hpp"
+
+namespace kiln::detail::product {
+
+/// What a policy must know of the elements.
+struct Arithmetic {
+  std::string_view records;  ///< The name of its tuning records.
+  int element_bytes;
+  int sum_bytes;
+  bool on_tensor_cores;
+  bool in_vectors;  ///< Whether the items' form can compute on vectors.
+
+  /// Elements between the columns of a local tile, which spread a team's loads over the memory's banks.
+  [[nodiscard]] int padding() const {
+    if (!on_tensor_cores) return 16 / element_bytes;
+    return element_bytes == 8 ? 4 : 8;
+  }
+  /// The same, and no more, for a tile that is stored row by row.
+  [[nodiscard]] int row_padding() const { return element_bytes == 2 ? 8 : 4; }
+};
+
+constexpr int group_size(const GemmPolicy& p) {
+  return 32 * (p.rows / p.team_rows) * (p.columns / p.team_columns);
+}
+
+/// `p`, with the fields that a search or a record names.
+GemmPolicy configured(GemmPolicy p, const Configuration& configuration);
+
+/// The user's policy once it is checked, or else a tuned or a default one.
+GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
+                         const std::optional<GemmPolicy>& given);
+
+}  // namespace kiln::detail::product
