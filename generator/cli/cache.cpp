@@ -1,9 +1,8 @@
 #include <kiln/ir/error.hpp>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
+#include "cli/json.hpp"
 #include "runtime/program_folder.hpp"
 
 namespace kiln::cli {
@@ -20,7 +19,7 @@ std::string usage_text(const detail::FolderUsage& usage) {
          in_binary_units(usage.bytes);
 }
 
-nlohmann::ordered_json usage_json(const std::filesystem::path& path, const detail::FolderUsage& usage) {
+Json usage_json(const std::filesystem::path& path, const detail::FolderUsage& usage) {
   return {{"folder", path.string()}, {"programs", usage.programs}, {"bytes", usage.bytes}};
 }
 
@@ -30,9 +29,9 @@ class CacheInfo final : public Command {
     const std::size_t limit = detail::program_folder_limit();
     const detail::FolderUsage usage = detail::ProgramFolder(path, limit).usage();
     if (json) {
-      nlohmann::ordered_json result = usage_json(path, usage);
+      Json result = usage_json(path, usage);
       result["limit"] = limit;
-      out << result.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+      print_json(out, result);
     } else {
       out << path.string() << ": " << usage_text(usage)
           << (limit == 0 ? "; the cache is off" : " of at most " + in_binary_units(limit)) << '\n';
@@ -45,7 +44,7 @@ class CacheClear final : public Command {
     const std::filesystem::path path = required_program_folder();
     const detail::FolderUsage removed = detail::ProgramFolder(path, 0).clear();
     if (json) {
-      out << usage_json(path, removed).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+      print_json(out, usage_json(path, removed));
     } else {
       out << path.string() << ": removed " << usage_text(removed) << '\n';
     }

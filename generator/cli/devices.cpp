@@ -1,12 +1,11 @@
 #include <kiln/runtime/device.hpp>
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <iomanip>
 
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
+#include "cli/json.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -35,7 +34,7 @@ std::vector<std::string> feature_names(const Target& target) {
   return names;
 }
 
-nlohmann::ordered_json describe_device(const Device& device, bool is_default) {
+Json describe_device(const Device& device, bool is_default) {
   const DeviceLimits& limits = device.limits();
   return {{"name", device.name()},
           {"platform", device.platform()},
@@ -84,12 +83,9 @@ class Devices final : public Command {
     const Device chosen = default_device();
     const std::vector<Device> all = devices();
     if (json) {
-      auto list = nlohmann::ordered_json::array();
+      auto list = Json::array();
       for (const Device& device : all) list.push_back(describe_device(device, device == chosen));
-      out << nlohmann::ordered_json{{"devices", list}}.dump(2, ' ', false,
-                                                            nlohmann::json::error_handler_t::replace)
-          << '\n';
-      return;
+      return print_json(out, {{"devices", list}});
     }
     for (auto first = all.begin(); first != all.end(); ++first) {
       if (std::ranges::find(all, first->platform(), &Device::platform) != first) continue;

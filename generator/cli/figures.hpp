@@ -1,35 +1,18 @@
 #pragma once
 
 #include <array>
-#include <charconv>
 #include <iomanip>
 #include <sstream>
 #include <string>
 
+#include "tune/figures.hpp"
+
 namespace kiln::cli {
 
-/// The shortest text that reads back as `value`.
-inline std::string exact_text(double value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
-
-/// `value` to three significant digits.
-inline std::string rounded_text(double value) {
-  std::array<char, 32> text{};
-  const int digits = value < 999.5 ? 3 : 6;
-  return {
-      text.data(),
-      std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, digits).ptr};
-}
-
-/// Such as "12.5 µs".
-inline std::string duration_text(double seconds) {
-  if (seconds >= 120) return rounded_text(seconds / 60) + " min";
-  if (seconds >= 0.9995 || seconds == 0) return rounded_text(seconds) + " s";
-  if (seconds >= 0.9995e-3) return rounded_text(seconds * 1e3) + " ms";
-  return rounded_text(seconds * 1e6) + " µs";
-}
+using detail::tuning::decimal;
+using detail::tuning::duration_text;
+using detail::tuning::rounded_text;
+using detail::tuning::shortened;
 
 /// Such as "1.5 MiB".
 inline std::string in_binary_units(std::size_t bytes) {

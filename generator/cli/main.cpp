@@ -29,6 +29,8 @@ void add_argument(CLI::App& app, const Argument& argument) {
         } else {
           CLI::Option* option = app.add_option(argument.name, *value, argument.help);
           option->required(argument.required);
+          // An option that may be repeated takes one value each time, and not the file that follows it.
+          if (option->nonpositional()) option->allow_extra_args(false);
           if constexpr (std::same_as<T, std::uint64_t>)
             option->transform(CLI::Validator(check_whole_number, ""));
           if (!argument.required && *value != T()) option->capture_default_str();

@@ -6,15 +6,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstring>
-#include <fstream>
 #include <limits>
 #include <map>
 
 #include "cli/csv.hpp"
+#include "cli/input.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -23,26 +21,13 @@ namespace {
   throw Error("line " + std::to_string(row.line) + ": " + cause);
 }
 
-std::string read_csv_text(const std::string& path) {
-  constexpr std::size_t most_bytes = 256 << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  for (std::string block(1 << 16, '\0'); file;) {
-    file.read(block.data(), std::ssize(block));
-    text.append(block, 0, static_cast<std::size_t>(file.gcount()));
-    if (text.size() > most_bytes) throw Error("it is larger than 256 MiB, which is the limit");
-  }
-  if (!file.eof()) throw Error(std::string("cannot be read: ") + std::strerror(errno));
-  if (text.find('\0') != std::string::npos)
-    throw Error("it is UTF-16, a workbook or another binary file; save it as CSV in UTF-8");
-  return text;
-}
-
 bool names_time(const std::string& cell) { return strcasecmp(cell.c_str(), "time_ms") == 0; }
 
 // The header, then the data. The separator is whichever sets `time_ms` apart, and titles above it are
 // dropped.
 std::vector<CsvRow> rows_from_header(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos)
+    throw Error("it is UTF-16, a workbook or another binary file; save it as CSV in UTF-8");
   for (const char separator : {',', ';', '\t', '|'}) {
     std::vector<CsvRow> rows = split_csv(text, separator);
     const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
@@ -212,8 +197,9 @@ class SpaceReader {
 }  // namespace
 
 MeasuredSpace read_measured_space(const std::string& path) {
+  const std::string text = read_input(path);
   try {
-    return SpaceReader(rows_from_header(read_csv_text(path))).read();
+    return SpaceReader(rows_from_header(text)).read();
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }

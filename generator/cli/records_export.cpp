@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <utility>
 
 #include "cli/figures.hpp"
+#include "cli/json.hpp"
 #include "cli/record_input.hpp"
 #include "tune/journal.hpp"
 #include "tune/record_format.hpp"
@@ -49,7 +49,7 @@ void print_records_csv(std::ostream& out, const std::vector<Record>& records) {
       const auto setting = std::ranges::find(settings, name, &Configuration::Setting::name);
       out << (setting == settings.end() ? "" : csv_setting(*setting)) << ',';
     }
-    out << exact_text(record.seconds * 1e3) << '\n';
+    out << decimal(record.seconds * 1e3) << '\n';
   }
 }
 
@@ -59,8 +59,63 @@ void print_trials_csv(std::ostream& out, const detail::tuning::JournalSearch& se
   out << "time_ms\n";
   for (const auto& entry : search.trials) {
     for (const auto& setting : entry.trial.configuration.settings()) out << csv_setting(setting) << ',';
-    out << (entry.trial.ok() ? exact_text(entry.trial.seconds * 1e3) : "") << '\n';
+    out << (entry.trial.ok() ? decimal(entry.trial.seconds * 1e3) : "") << '\n';
   }
+}
+
+const char* t4_invalidity(TrialStatus status) {
+  switch (status) {
+    case TrialStatus::ok:
+      return "correct";
+    case TrialStatus::unsupported:
+      return "constraints";
+    case TrialStatus::build_failed:
+      return "compile";
+    case TrialStatus::wrong_result:
+      return "correctness";
+    case TrialStatus::timed_out:
+      return "timeout";
+    default:
+      return "runtime";
+  }
+}
+
+Json t4_result(const Configuration& configuration, TrialStatus status, double seconds) {
+  Json result{{"configuration", settings_json(configuration)},
+              {"times", Json::object()},
+              {"invalidity", t4_invalidity(status)},
+              {"correctness", status == TrialStatus::ok ? 1 : 0},
+              {"measurements", Json::array()},
+              {"objectives", Json::array({"time"})}};
+  if (status == TrialStatus::ok) {
+    result["times"]["runtimes"].push_back(seconds * 1e3);
+    result["measurements"].push_back({{"name", "time"}, {"value", seconds * 1e3}, {"unit", "ms"}});
+  }
+  return result;
+}
+
+void print_t4(std::ostream& out, const Json& results) {
+  print_json(
+      out, {{"schema_version", "1.0.0"}, {"metadata", {{"timeunit", "milliseconds"}}}, {"results", results}});
+}
+
+void print_records_t4(std::ostream& out, const std::vector<Record>& records) {
+  const Json stored = Json::parse(detail::records::print_records(records))["records"];
+  Json results = Json::array();
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    Json& result =
+        results.emplace_back(t4_result(records[i].configuration, TrialStatus::ok, records[i].seconds));
+    result["timestamp"] = records[i].created;
+    result["kiln"] = stored[i];
+  }
+  print_t4(out, results);
+}
+
+void print_trials_t4(std::ostream& out, const detail::tuning::JournalSearch& search) {
+  Json results = Json::array();
+  for (const auto& entry : search.trials)
+    results.push_back(t4_result(entry.trial.configuration, entry.trial.status, entry.trial.seconds));
+  print_t4(out, results);
 }
 
 class ExportRecords final : public Command {
@@ -81,7 +136,7 @@ class ExportRecords final : public Command {
     std::erase_if(reading.records,
                   [](const Record& record) { return record.basis != detail::records::Basis::tuned; });
     if (csv) return print_records_csv(out, reading.records);
-    out << detail::records::print_t4(reading.records);
+    print_records_t4(out, reading.records);
   }
 
   void export_journal(std::ostream& out, bool csv) const {
@@ -91,9 +146,7 @@ class ExportRecords final : public Command {
     const auto searches = detail::tuning::read_journal(journal_);
     if (searches.empty()) throw UsageError("'" + journal_ + "' holds no search");
     if (csv) return print_trials_csv(out, searches.back());
-    std::vector<Trial> trials;
-    for (const auto& entry : searches.back().trials) trials.push_back(entry.trial);
-    out << detail::records::print_t4(trials);
+    print_trials_t4(out, searches.back());
   }
 
   std::string format_ = "t4";

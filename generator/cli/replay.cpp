@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <limits>
+#include <utility>
 
 #include "cli/command.hpp"
+#include "cli/json.hpp"
 #include "cli/measured_space.hpp"
 
 namespace kiln::cli {
@@ -45,23 +46,19 @@ class Replay final : public Command {
 
     double sum = 0;
     double worst = 1;
-    if (json) out << "{\"runs\": [";
+    Json runs = Json::array();
     for (std::uint64_t n = 0; n < seeds_; ++n) {
       const std::vector<std::size_t> rows = replay_once(space, *strategy, first_seed_ + n, budget_);
       double fraction = 0;
       for (const std::size_t row : rows) fraction = std::max(fraction, optimum / space.times[row]);
       sum += fraction;
       worst = std::min(worst, fraction);
-      if (!json) continue;
-      out << (n == 0 ? "[" : ", [");
-      for (std::size_t i = 0; i < rows.size(); ++i) out << (i == 0 ? "" : ", ") << rows[i];
-      out << ']';
+      if (json) runs.push_back(rows);
     }
 
     const double mean = sum / static_cast<double>(seeds_);
     if (json) {
-      out << "], \"fraction_of_optimum\": " << std::setprecision(std::numeric_limits<double>::max_digits10)
-          << mean << "}\n";
+      print_json(out, {{"runs", std::move(runs)}, {"fraction_of_optimum", mean}});
     } else {
       out << "configurations       " << space.times.size() << "\noptimum              " << optimum
           << " ms\nevaluations          " << std::min<std::uint64_t>(budget_, space.times.size())

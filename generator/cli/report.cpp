@@ -1,35 +1,24 @@
-#include <nlohmann/json.hpp>
-
 #include <filesystem>
 #include <fstream>
 
 #include "cli/command.hpp"
+#include "cli/json.hpp"
 #include "cli/report_page.hpp"
 #include "runtime/files.hpp"
 
 namespace kiln::cli::report {
 namespace {
 
-using nlohmann::ordered_json;
-
-ordered_json settings_json(const Configuration& configuration) {
-  auto object = ordered_json::object();
-  for (const auto& [name, value, label] : configuration.settings()) {
-    object[name] = label.empty() ? ordered_json(value) : ordered_json(label);
-  }
-  return object;
-}
-
-ordered_json summary_json(const Summary& summary) {
+Json summary_json(const Summary& summary) {
   const auto& header = summary.search->header;
-  ordered_json result{{"kernel", header.kernel},
-                      {"device", header.device},
-                      {"driver", header.driver},
-                      {"finished", summary.search->result.has_value()},
-                      {"trials", summary.search->trials.size()},
-                      {"winner", nullptr},
-                      {"effects", ordered_json::object()},
-                      {"failures", ordered_json::array()}};
+  Json result{{"kernel", header.kernel},
+              {"device", header.device},
+              {"driver", header.driver},
+              {"finished", summary.search->result.has_value()},
+              {"trials", summary.search->trials.size()},
+              {"winner", nullptr},
+              {"effects", Json::object()},
+              {"failures", Json::array()}};
   if (summary.winner) {
     result["winner"] = {{"configuration", settings_json(summary.winner->configuration)},
                         {"seconds", summary.winner_seconds},
@@ -37,7 +26,7 @@ ordered_json summary_json(const Summary& summary) {
   }
   for (const Effect& effect : summary.effects) result["effects"][effect.parameter] = effect.ratio;
   for (const Failure& failure : summary.failures) {
-    auto configurations = ordered_json::array();
+    auto configurations = Json::array();
     for (const Trial* trial : failure.trials) configurations.push_back(settings_json(trial->configuration));
     result["failures"].push_back({{"status", to_string(failure.status)},
                                   {"cause", failure.cause},
@@ -77,7 +66,7 @@ class Report final : public Command {
       detail::replace_file(std::filesystem::weakly_canonical(output_), page(summary));
     }
     if (json) {
-      out << summary_json(summary).dump(2) << '\n';
+      print_json(out, summary_json(summary));
     } else if (output_.empty()) {
       out << page(summary);
     }

@@ -179,9 +179,7 @@ Html effect_chart(const Summary& summary, const Effect& effect) {
     const double x = plot.x((static_cast<double>(i) + 0.5) / count);
     const std::string setting = effect.parameter + "=" + level.label;
     if (i % stride == 0) {
-      std::size_t cut = room - 1;
-      while (cut > 0 && cut < level.label.size() && (level.label[cut] & 0xc0) == 0x80) --cut;
-      svg.add(plot.label(x, level.label.size() > room ? level.label.substr(0, cut) + "…" : level.label,
+      svg.add(plot.label(x, level.label.size() > room ? shortened(level.label, room - 1) + "…" : level.label,
                          level.won));
       if (level.failed > 0) svg.add("<text class='middle bad' x='", x, "' y='18'>", level.failed, "</text>");
     }

@@ -128,9 +128,8 @@ Html effects_section(const Summary& summary) {
   Html html;
   html.add(
       "<h2>Each parameter's effect</h2><p>A large dot is a value's best time, and a bar its median. The "
-      "factor "
-      "is the worst value's best time over the best value's. A guided search tries poor values seldom, so it "
-      "may overstate their cost.</p><div class='effects'>");
+      "factor is the worst value's best time over the best value's. A guided search tries poor values "
+      "seldom, so it may overstate their cost.</p><div class='effects'>");
   for (const Effect& effect : summary.effects) {
     html.add("<figure class='card'><figcaption><b>", effect.parameter, "</b><span>",
              rounded_text(effect.ratio), "×</span></figcaption>", effect_chart(summary, effect), "</figure>");
@@ -190,9 +189,7 @@ std::string page(const Summary& summary) {
   if (summary.winner) {
     html.add(
         "<h2>Best time against trials</h2><p>Each dot is a trial, the line is the best so far, and the "
-        "winner is orange. Point at "
-        "a "
-        "dot for its configuration.</p><div class='card wide'>",
+        "winner is orange. Point at a dot for its configuration.</p><div class='card wide'>",
         progress_chart(summary), "</div>\n", effects_section(summary), "\n");
   }
   if (const auto& result = summary.search->result; result && !result->finalists.empty()) {

@@ -1,10 +1,10 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "cli/command.hpp"
+#include "cli/input.hpp"
+#include "cli/json.hpp"
 #include "validate/clang.hpp"
 
 namespace kiln::cli {
@@ -22,10 +22,7 @@ class SourceCommand : public Command {
   }
 
   detail::ClangInput read() {
-    std::ifstream file(path_, std::ios::binary);
-    if (!file || std::filesystem::is_directory(path_))
-      throw UsageError("cannot read '" + path_ + "': give the path of an OpenCL C file");
-    text_ = (std::ostringstream() << file.rdbuf()).str();
+    text_ = read_input(path_);
     // Clang gets the text on standard input, and so looks for its includes in the working folder first.
     const std::string home = std::filesystem::absolute(path_).parent_path();
     detail::ClangInput input{text_, detail::usual_features, {"-working-directory=" + home, "-I" + home}};
@@ -47,10 +44,6 @@ class SourceCommand : public Command {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  static void print_json(std::ostream& out, const nlohmann::ordered_json& value) {
-    out << value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-  }
-
  private:
   std::string path_;
   std::vector<std::string> macros_;
@@ -65,7 +58,7 @@ class Check final : public SourceCommand {
     const Validation verdict = detail::validate_input(read());
     if (json) {
       constexpr const char* severities[] = {"note", "warning", "error"};
-      auto list = nlohmann::ordered_json::array();
+      auto list = Json::array();
       for (const Diagnostic& diagnostic : verdict.diagnostics) {
         list.push_back({{"severity", severities[static_cast<unsigned>(diagnostic.severity)]},
                         {"line", diagnostic.line},

@@ -4,11 +4,11 @@
 #include <bit>
 #include <charconv>
 #include <sstream>
-#include <utility>
 
 #include "cli/algorithm_searches.hpp"
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
+#include "cli/json.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::cli {
@@ -43,20 +43,11 @@ std::vector<std::size_t> parse_shape(const std::string& text, std::string_view e
   return sizes;
 }
 
-void print_winner(std::ostream& out, bool json, const AlgorithmSearch& search, const Finalist& winner) {
-  if (!json) {
-    out << search.name << " of " << search.shape.to_string() << ": " << winner.configuration.to_string()
-        << ", " << duration_text(winner.median) << std::endl;
-    return;
-  }
-  out << R"({"algorithm": ")" << search.name << R"(", "shape": [)";
-  const char* separator = "";
-  for (const std::size_t size : search.shape.sizes()) out << std::exchange(separator, ", ") << size;
-  out << R"(], "seconds": )" << exact_text(winner.median) << R"(, "configuration": {)";
-  separator = "";
-  for (const Configuration::Setting& setting : winner.configuration.settings())
-    out << std::exchange(separator, ", ") << '"' << setting.name << "\": " << setting.value;
-  out << "}}";
+Json winner_json(const AlgorithmSearch& search, const Finalist& winner) {
+  return {{"algorithm", search.name},
+          {"shape", std::vector(search.shape.sizes().begin(), search.shape.sizes().end())},
+          {"seconds", winner.median},
+          {"configuration", settings_json(winner.configuration)}};
 }
 
 /// `store` falls back on memory, which would end with this process.
@@ -90,15 +81,20 @@ class TuneAlgorithms final : public Command {
     if (trials_ != 0) options.trials = trials_;
 
     const Device device = default_device();
-    std::ostringstream winners;
+    Json winners = Json::array();
     for (const AlgorithmSearch& search : searches(device)) {
       const Queue queue(device);
       const TuneResult best = search.run(queue, options);
       store_winner(queue, search, best);
-      if (winners.tellp() != 0) winners << ", ";
-      print_winner(json ? winners : out, json, search, best.finalists().front());
+      const Finalist& winner = best.finalists().front();
+      if (json) {
+        winners.push_back(winner_json(search, winner));
+      } else {
+        out << search.name << " of " << search.shape.to_string() << ": " << winner.configuration.to_string()
+            << ", " << duration_text(winner.median) << std::endl;
+      }
     }
-    if (json) out << R"({"winners": [)" << winners.str() << "]}\n";
+    if (json) print_json(out, {{"winners", winners}});
   }
 
   void check_arguments() const {

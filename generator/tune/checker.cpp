@@ -183,8 +183,7 @@ Packed Checker::pack(const Launches& shape, const Example& example) {
     if (!may_write(shape, output.region)) {
       packed.run.remark =
           "; it is not given every array that is checked: pass the same arrays to all candidates, mark "
-          "working "
-          "memory with with_scratch, or list the arrays that matter in TuneOptions::expected";
+          "working memory with with_scratch, or list the arrays that matter in TuneOptions::expected";
     }
   }
   return packed;

@@ -4,13 +4,9 @@
 #include "tune/sandbox.hpp"
 #include "tune/wire.hpp"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -161,19 +157,6 @@ class Execution {
   bool damaged_ = false;
 };
 
-Queue assigned_queue(const Assignment& assignment) {
-  std::vector<Device> all = devices();
-  std::string seen;
-  for (const Device& device : all) seen += " '" + device.name() + "'";
-  std::erase_if(all, [&](const Device& device) { return device.name() != assignment.device_name; });
-  if (assignment.device >= all.size()) {
-    throw Error("it does not see the search's device '" + assignment.device_name + "' among [" + seen +
-                " ]; has the environment changed since OpenCL was loaded?");
-  }
-  return Queue(all[assignment.device],
-               {.build = {.math = assignment.math, .flags = assignment.flags}, .cache_capacity = 64});
-}
-
 }  // namespace
 
 void serve(const Queue& queue, const Channel& channel, int arena) {
@@ -189,30 +172,6 @@ void serve(const Queue& queue, const Channel& channel, int arena) {
     report = Execution(residents, channel, job).finish();
     channel.send(Wire::encode(report));
   }
-}
-
-int worker_main(std::span<char* const> arguments) {
-  if (arguments.size() != 4 || arguments[0] != std::string_view(KILN_VERSION)) {
-    std::fputs("This is the worker program of Kiln " KILN_VERSION ". Only that version's tune can run it.\n",
-               stderr);
-    return 2;
-  }
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != std::stoi(arguments[1])) return 1;  // The parent died before that.
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-
-  const Channel channel{Descriptor(std::stoi(arguments[2]))};
-  const int arena = std::stoi(arguments[3]);
-  // A driver's own children must not keep the channel open when this process dies.
-  for (const int descriptor : {channel.descriptor(), arena}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  try {
-    serve(assigned_queue(Wire::decode<Assignment>(channel.receive().value_or(""))), channel, arena);
-  } catch (const std::exception& error) {
-    std::fputs(error.what(), stderr);
-    _exit(1);  // The parent kills a worker whose channel has closed, which would hide the status.
-  }
-  return 0;
 }
 
 }  // namespace kiln::detail::tuning

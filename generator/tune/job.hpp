@@ -118,7 +118,7 @@ enum class Stage : std::uint8_t {
   waiting,   ///< It waits to have the device to itself, which comes as the best time so far.
   copying,   ///< It moves or compares data.
   running,
-  retired,  ///< It could not start, or its last job may have damaged it.
+  retired,  ///< Its last job may have damaged it.
 };
 
 /// A worker sends one whenever it enters a stage.

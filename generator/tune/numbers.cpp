@@ -4,12 +4,12 @@
 #include <kiln/tune/domain.hpp>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
+
+#include "tune/figures.hpp"
 
 namespace kiln::detail::tuning {
 namespace {
@@ -51,11 +51,6 @@ void store_number(Scalar scalar, float value, std::byte* at) {
   if (bytes == 2) store_as<std::uint16_t>(small, at);
   if (bytes == 4) store_as<std::uint32_t>(small, at);
   if (bytes == 8) store_as<std::uint64_t>(small, at);
-}
-
-std::string decimal(auto value, auto... format) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format...).ptr};
 }
 
 std::string text_at(Scalar scalar, const std::byte* at) {

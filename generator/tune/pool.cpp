@@ -2,6 +2,7 @@
 
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
+#include "tune/figures.hpp"
 #include "tune/stopwatch.hpp"
 #include "tune/wire.hpp"
 

@@ -1,6 +1,7 @@
 #include "tune/progress.hpp"
 
 #include "runtime/text.hpp"
+#include "tune/figures.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -79,7 +80,7 @@ void Progress::draw(const std::string& status) {
   if (failures_ != 0) line += join(", ", failures_, " failed");
   if (best_) line += join(", best ", duration_text(best_->seconds), ": ", best_->configuration.to_string());
   // A line that wraps cannot be redrawn.
-  if (line.size() >= columns && columns > 4) line = line.substr(0, columns - 4) + "...";
+  if (line.size() >= columns && columns > 4) line = shortened(line, columns - 4) + "...";
   std::fputs(join("\r", line, "\033[K").c_str(), stderr);
   line_is_open_ = true;
 }

@@ -9,7 +9,6 @@
 #include <ctime>
 
 #include "runtime/text.hpp"
-#include "tune/launch.hpp"
 
 namespace kiln::detail::records {
 namespace {

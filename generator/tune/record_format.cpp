@@ -179,47 +179,6 @@ RecordJson record_json(const Record& record) {
   return object;
 }
 
-const char* t4_invalidity(TrialStatus status) {
-  switch (status) {
-    case TrialStatus::ok:
-      return "correct";
-    case TrialStatus::unsupported:
-      return "constraints";
-    case TrialStatus::build_failed:
-      return "compile";
-    case TrialStatus::wrong_result:
-      return "correctness";
-    case TrialStatus::timed_out:
-      return "timeout";
-    default:
-      return "runtime";
-  }
-}
-
-RecordJson t4_result(const Configuration& configuration, TrialStatus status, double seconds) {
-  RecordJson result{
-      {"configuration", RecordJson::object()}, {"times", RecordJson::object()},
-      {"invalidity", t4_invalidity(status)},   {"correctness", status == TrialStatus::ok ? 1 : 0},
-      {"measurements", RecordJson::array()},   {"objectives", RecordJson::array({"time"})}};
-  for (const auto& [name, value, label] : configuration.settings()) {
-    result["configuration"][name] = label.empty() ? RecordJson(value) : RecordJson(label);
-  }
-  if (status == TrialStatus::ok) {
-    result["times"]["runtimes"].push_back(seconds * 1e3);
-    result["measurements"].push_back({{"name", "time"}, {"value", seconds * 1e3}, {"unit", "ms"}});
-  }
-  return result;
-}
-
-std::string document_text(const RecordJson& document) {
-  return document.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
-}
-
-std::string t4_text(const RecordJson& results) {
-  return document_text(
-      {{"schema_version", "1.0.0"}, {"metadata", {{"timeunit", "milliseconds"}}}, {"results", results}});
-}
-
 }  // namespace
 
 std::string_view basis_name(Basis basis) { return basis_names[static_cast<std::size_t>(basis)]; }
@@ -253,25 +212,8 @@ std::vector<Record> parse_records(std::string_view text, const std::string& orig
 std::string print_records(std::span<const Record> records) {
   RecordJson list = RecordJson::array();
   for (const Record& record : records) list.push_back(record_json(record));
-  return document_text({{"format", records_format}, {"version", records_version}, {"records", list}});
-}
-
-std::string print_t4(std::span<const Record> records) {
-  RecordJson results = RecordJson::array();
-  for (const Record& record : records) {
-    RecordJson result = t4_result(record.configuration, TrialStatus::ok, record.seconds);
-    result["timestamp"] = record.created;
-    result["kiln"] = record_json(record);
-    results.push_back(std::move(result));
-  }
-  return t4_text(results);
-}
-
-std::string print_t4(std::span<const Trial> trials) {
-  RecordJson results = RecordJson::array();
-  for (const Trial& trial : trials)
-    results.push_back(t4_result(trial.configuration, trial.status, trial.seconds));
-  return t4_text(results);
+  const RecordJson document{{"format", records_format}, {"version", records_version}, {"records", list}};
+  return document.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
 }
 
 }  // namespace kiln::detail::records

@@ -18,10 +18,6 @@ std::vector<Record> parse_records(std::string_view text, const std::string& orig
 /// The text of a file.
 std::string print_records(std::span<const Record> records);
 
-/// The results in the T4 exchange format of auto-tuners.
-std::string print_t4(std::span<const Record> records);
-std::string print_t4(std::span<const Trial> trials);
-
 std::string_view basis_name(Basis basis);
 std::string_view math_name(Math math);
 

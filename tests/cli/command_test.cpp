@@ -6,8 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
+
+#include "support/setting.hpp"
 
 namespace kiln::test {
 namespace {
@@ -63,7 +64,7 @@ TEST_CASE("a wrong command line is refused on standard error") {
   check_refusal(run_kiln({}), "a subcommand is required");
   check_refusal(run_kiln({"devise"}), "devise");
   check_refusal(run_kiln({"replay"}), "SPACE.csv is required");
-  check_refusal(run_kiln({"replay", "absent.csv"}), "absent.csv: cannot be read: No such file");
+  check_refusal(run_kiln({"replay", "absent.csv"}), "cannot read 'absent.csv': No such file");
   check_refusal(run_kiln({"replay", KILN_SOURCE_DIR}), "Is a directory");
   check_refusal(replay_csv("", {"--budget", "-1"}), "'-1' is not a whole number");
   check_refusal(replay_csv("", {"--budget", "0"}), "--budget must be at least 1");
@@ -87,9 +88,8 @@ TEST_CASE("devices lists each device with its limits, and marks the default") {
   CHECK(flag_first.size() == all.size());
   CHECK(text.find(default_device().name() + " (default)") != std::string::npos);
 
-  setenv("KILN_DEVICE", "no such device", 1);
+  const Setting absent("KILN_DEVICE", "no such device");
   check_refusal(run_kiln({"devices"}), "no OpenCL device matches KILN_DEVICE='no such device'");
-  unsetenv("KILN_DEVICE");
 }
 
 TEST_CASE("replay gives the rows that the library's strategy asks for, and their score") {
@@ -122,11 +122,11 @@ TEST_CASE("replay gives the rows that the library's strategy asks for, and their
 TEST_CASE("replay counts failures against the budget, and stops when the rows run out") {
   const std::string csv = "a,time_ms\n1,\n2,4\n3,1\n";
   const auto exhaustive = [&](const char* budget) {
-    return replay_csv(csv, {"--strategy", "exhaustive", "--seeds", "1", "--budget", budget}).output;
+    return json_of(replay_csv(csv, {"--strategy", "exhaustive", "--seeds", "1", "--budget", budget})).dump();
   };
-  CHECK(exhaustive("1") == "{\"runs\": [[0]], \"fraction_of_optimum\": 0}\n");
-  CHECK(exhaustive("2") == "{\"runs\": [[0, 1]], \"fraction_of_optimum\": 0.25}\n");
-  CHECK(exhaustive("9") == "{\"runs\": [[0, 1, 2]], \"fraction_of_optimum\": 1}\n");
+  CHECK(exhaustive("1") == R"({"fraction_of_optimum":0.0,"runs":[[0]]})");
+  CHECK(exhaustive("2") == R"({"fraction_of_optimum":0.25,"runs":[[0,1]]})");
+  CHECK(exhaustive("9") == R"({"fraction_of_optimum":1.0,"runs":[[0,1,2]]})");
   CHECK(run_kiln({"replay", "/dev/stdin"}, csv).output.find("1.000 on average") != std::string::npos);
 }
 

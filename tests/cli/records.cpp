@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "records/helpers.hpp"
+#include "support/setting.hpp"
 #include "tune/journal.hpp"
 
 namespace kiln::test::records {
@@ -53,7 +54,7 @@ std::string sample_journal(bool finished) {
 
 TEST_CASE("records list and show read files, folders and the user's own records") {
   const Folder folder;
-  setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
+  const Setting cache("KILN_CACHE_DIR", folder.path.c_str());
   check_mentions(printed_by({"records", "list"}), {"No records in " + folder.path});
   Record record = sample_gemm();
   record.kernel = "red\x1b[31m\nrow";
@@ -105,6 +106,7 @@ TEST_CASE("records export writes T4, and CSV in which text stays text") {
   REQUIRE(results.size() == 1);  // The other record only vouches.
   CHECK(results[0]["configuration"] == json{{"tile", 128}, {"sums", "double"}, {"skew", -2}});
   CHECK(results[0]["times"].is_object());
+  CHECK(results[0]["kiln"]["device"] == "Example GPU");
   CHECK(results[0]["invalidity"] == "correct");
   CHECK(results[0]["correctness"] == 1);
   CHECK(results[0]["measurements"][0] == json{{"name", "time"}, {"value", 1.25}, {"unit", "ms"}});
@@ -172,7 +174,7 @@ TEST_CASE("report shows a search that was cut short, and overwrites only a page"
 
   check_refusal(run_kiln({"report", journal, "-o", journal}), "is not an HTML page");
   check_refusal(run_kiln({"report", journal, "--search", "2"}), "there is no search 2");
-  check_refusal(run_kiln({"report", sample_file}), "journal");
+  check_refusal(run_kiln({"report", sample_file}), "is not a tuning journal");
 }
 
 }  // namespace

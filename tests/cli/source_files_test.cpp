@@ -33,6 +33,8 @@ TEST_CASE("check accepts a file with includes and macros, and points at an error
   const auto good = run_kiln({"check", path, "-D", "VALUE=2"});
   CHECK(good.exit_code == 0);
   CHECK(good.errors.empty());
+  const auto options_first = run_kiln({"check", "-D", "A", "-D", "VALUE=2", "-I", "/", path, "--json"});
+  CHECK_MESSAGE(options_first.exit_code == 0, options_first.errors);
 
   const auto bad = run_kiln({"check", path, "--json"});
   CHECK(bad.exit_code == 1);

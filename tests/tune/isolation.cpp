@@ -1,5 +1,6 @@
 #include "race.hpp"
 
+#include "support/files.hpp"
 #include "support/setting.hpp"
 #include "tune/journal.hpp"
 
@@ -58,18 +59,12 @@ struct Troubles {
 
 /// With a folder of its own as the cache.
 struct Journals : Troubles {
-  std::filesystem::path folder =
-      std::filesystem::temp_directory_path() / ("kiln-tune-" + std::to_string(getpid()));
+  test::TemporaryFolder temporary;
+  test::Setting cache{"KILN_CACHE_DIR", temporary.path.c_str()};
+  std::filesystem::path folder = temporary.path;
   std::string journal = folder / "a journal";
 
-  Journals() {
-    std::filesystem::create_directories(folder / "journals");
-    setenv("KILN_CACHE_DIR", folder.c_str(), 1);
-  }
-  ~Journals() {
-    unsetenv("KILN_CACHE_DIR");
-    std::filesystem::remove_all(folder);
-  }
+  Journals() { std::filesystem::create_directory(folder / "journals"); }
 };
 
 std::vector<bool> resumed(const TuneResult& result) {

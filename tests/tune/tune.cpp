@@ -252,7 +252,7 @@ TEST_CASE_FIXTURE(Arrays, "progress is reported only when asked for") {
   const std::string text =
       standard_error_of([&] { race(queue, {.workers = 1, .progress = true}, scale(2), scale(3)); });
   CHECK(text.starts_with("tuning 1/2: best entry=0: "));
-  CHECK(text.find(" ms\ntuning 2/2: entry=1: wrong result\ntuned in ") != std::string::npos);
+  CHECK(text.find("s\ntuning 2/2: entry=1: wrong result\ntuned in ") != std::string::npos);
   CHECK(text.ends_with("%\n"));
 }
 

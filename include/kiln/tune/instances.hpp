@@ -68,4 +68,16 @@ class Instances<Constraints, std::index_sequence<column...>, Params...> {
   }();
 };
 
+/// An index for each instance that `tune` or `tuned` is to make.
+template <class Instances>
+constexpr auto instance_indices() {
+  static_assert(Instances::size > 0, "kiln: the constraints reject every configuration; loosen one");
+  constexpr bool is_small = Instances::size <= 4096;
+  static_assert(
+      is_small,
+      "kiln: each combination of template parameters is an instantiation, and at most 4096 may remain; "
+      "add a constraint with where, or use run-time parameters, as in param<\"group\">(64, 128)");
+  return std::make_index_sequence<is_small ? Instances::size : 0>{};
+}
+
 }  // namespace kiln::detail::tuning

@@ -45,8 +45,7 @@ enum class Isolation : std::uint8_t {
 // The empty initializers let callers name only some fields without a missing-initializer warning.
 // NOLINTBEGIN(readability-redundant-member-init)
 
-/// How `tune` searches, checks and times. Set fields by name, in this order: `{.trials = 50, .progress =
-/// true}`.
+/// How `tune` searches, checks and times. Set fields by name, in this order, as in `{.trials = 50}`.
 struct TuneOptions {
   /// The most configurations to build. Those that are pruned, or that repeat another's launches, are free.
   std::optional<std::size_t> trials{};

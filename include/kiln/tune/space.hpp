@@ -30,15 +30,20 @@ struct ErasedSpace {
 template <class... Params>
 struct ParamSet : Params... {};
 
+template <class Constraints, class... Params>
+using InstancesOf = Instances<Constraints, std::index_sequence_for<Params...>, Params...>;
+
+/// The library's way into a `SearchSpace` or a `Variant`.
+struct Access {
+  static decltype(auto) erased(const auto& typed) { return typed.erased(); }
+};
+
 }  // namespace detail::tuning
 
 /// The combinations of some parameters' values that satisfy every constraint. Made by `search_space`.
 template <class Constraints, class... Params>
 class SearchSpace {
  public:
-  /// For Kiln's own layers.
-  using Instances = detail::tuning::Instances<Constraints, std::index_sequence_for<Params...>, Params...>;
-
   constexpr SearchSpace(detail::tuning::ParamSet<Params...> params, Constraints constraints)
       : params_(std::move(params)), constraints_(std::move(constraints)) {}
 
@@ -59,7 +64,7 @@ class SearchSpace {
   /// The number of valid configurations. Throws a `LimitError` if they are too many to count.
   [[nodiscard]] constexpr std::size_t size() const {
     if constexpr (Constraints::all_static && (Params::is_static && ...)) {
-      return Instances::size;
+      return detail::tuning::InstancesOf<Constraints, Params...>::size;
     } else {
       return erased().size();
     }
@@ -72,7 +77,9 @@ class SearchSpace {
     return erased().contains(configuration);
   }
 
-  /// For Kiln's own layers.
+ private:
+  friend struct detail::tuning::Access;
+
   [[nodiscard]] detail::tuning::ErasedSpace erased() const {
     return {{static_cast<const Params&>(params_).axis()...},
             std::make_shared<Constraints>(constraints_),
@@ -81,7 +88,6 @@ class SearchSpace {
             }};
   }
 
- private:
   static constexpr std::size_t column_of(std::string_view name) {
     std::size_t column = 0;
     static_cast<void>(((Params::name != name && ++column != 0) && ...));

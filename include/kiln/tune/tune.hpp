@@ -59,16 +59,9 @@ constexpr std::array<Problem::Maker, sizeof...(instance)> makers(std::index_sequ
 
 template <class Constraints, class... Params, class Function>
 Problem problem_of(const SearchSpace<Constraints, Params...>& space, Function& function) {
-  using Instances = typename SearchSpace<Constraints, Params...>::Instances;
-  static_assert(Instances::size > 0, "kiln: the constraints reject every configuration; loosen one");
-  constexpr bool is_small = Instances::size <= 4096;
-  static_assert(
-      is_small,
-      "kiln: each combination of template parameters is an instantiation, and tune takes at most "
-      "4096; add a constraint with where, or use run-time parameters, as in param<\"group\">(64, 128)");
-  static constexpr auto table =
-      makers<Instances, Function>(std::make_index_sequence<is_small ? Instances::size : 0>{});
-  return {space.erased(),
+  using Instances = InstancesOf<Constraints, Params...>;
+  static constexpr auto table = makers<Instances, Function>(instance_indices<Instances>());
+  return {Access::erased(space),
           [](const Problem& self, const int* values) { return table[Instances::find(values)](self, values); },
           const_cast<void*>(static_cast<const void*>(&function)), worker_clue};
 }

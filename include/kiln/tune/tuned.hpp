@@ -88,7 +88,7 @@ AnyVariant erased_variant(const VariantFamily& family, const int* values) {
   static_assert(
       std::same_as<VariantOf<Instances, instance, Function>, VariantOf<Instances, 0, Function>>,
       "kiln: the kernels of all variants must have the same parameter types, since one call serves them");
-  return typed_variant<Instances, instance, Function>(family, values).erased();
+  return tuning::Access::erased(typed_variant<Instances, instance, Function>(family, values));
 }
 
 template <class Instances, class Function, std::size_t... instance>
@@ -171,16 +171,11 @@ template <class Constraints, class... Params, class Make>
                          const SearchSpace<Constraints, Params...>& space, Make make,
                          TunedOptions options = {}) {
   using namespace detail::records;
-  using Instances = typename SearchSpace<Constraints, Params...>::Instances;
-  static_assert(Instances::size > 0, "kiln: the constraints reject every configuration; loosen one");
-  constexpr bool is_small = Instances::size <= 4096;
-  static_assert(is_small,
-                "kiln: each combination of template parameters is an instantiation, and tuned takes at most "
-                "4096; add a constraint with where, or use run-time parameters");
+  using Instances = detail::tuning::InstancesOf<Constraints, Params...>;
+  constexpr auto indices = detail::tuning::instance_indices<Instances>();
   using Result = typename TunedFor<VariantOf<Instances, 0, Make>>::Type;
-  static constexpr auto table =
-      variant_makers<Instances, Make>(std::make_index_sequence<is_small ? Instances::size : 0>{});
-  VariantFamily family{space.erased(),
+  static constexpr auto table = variant_makers<Instances, Make>(indices);
+  VariantFamily family{detail::tuning::Access::erased(space),
                        [](const VariantFamily& self, const int* values) {
                          return table[Instances::find(values)](self, values);
                        },

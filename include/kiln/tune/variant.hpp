@@ -2,6 +2,7 @@
 
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/shape.hpp>
+#include <kiln/tune/space.hpp>
 
 #include <array>
 #include <concepts>
@@ -53,8 +54,6 @@ Grid whole_grid(const ProblemShape& shape);
 template <class KernelParameters>
 class Variant {
  public:
-  using Parameters = KernelParameters;
-
   explicit Variant(detail::records::AnyVariant erased) : erased_(std::move(erased)) {}
 
   /// This variant, for only the shapes at which `precondition` holds.
@@ -65,10 +64,10 @@ class Variant {
     return result;
   }
 
-  /// For Kiln's own layers.
+ private:
+  friend struct detail::tuning::Access;
   [[nodiscard]] const detail::records::AnyVariant& erased() const noexcept { return erased_; }
 
- private:
   detail::records::AnyVariant erased_;
 };
 
