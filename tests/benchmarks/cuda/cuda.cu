@@ -13,23 +13,6 @@ void check(int status, const char* action) {
 
 void finish() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
 
-double seconds(const std::function<void()>& enqueue) {
-  const auto make_event = [] {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreate(&event), "cudaEventCreate");
-    return std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
-  };
-  const auto start = make_event();
-  const auto end = make_event();
-  check(cudaEventRecord(start.get()), "cudaEventRecord");
-  enqueue();
-  check(cudaEventRecord(end.get()), "cudaEventRecord");
-  finish();
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "cudaEventElapsedTime");
-  return milliseconds * 1e-3;
-}
-
 Memory::Memory(std::size_t bytes) : bytes_(bytes) {
   void* data = nullptr;
   check(cudaMalloc(&data, bytes), "cudaMalloc");

@@ -15,9 +15,6 @@ void check(int status, const char* action);
 /// Waits for all queued work.
 void finish();
 
-/// The seconds that the work queued by `enqueue` takes on the device, between two events.
-double seconds(const std::function<void()>& enqueue);
-
 /// Memory on the first GPU.
 class Memory {
  public:
