@@ -27,6 +27,10 @@ void check_pairs(const Region& keys, const Region& values) {
   }
 }
 
+PairBytes bytes_of(const Pairs& pairs) {
+  return {pairs.keys->element_bytes(), pairs.values != nullptr ? pairs.values->element_bytes() : 0};
+}
+
 void write_indices(const Region& indices) {
   algo::Call call(indices.queue(), "sort_indices");
   const ColumnArgument out(call, &indices, Use::write, "indices");
@@ -74,21 +78,24 @@ DoubleBuffer::DoubleBuffer(const Pairs& pairs)
 
 void DoubleBuffer::finish() const {
   if (from_.keys != &keys_.region()) return;
-  to_.keys->copy_from(*from_.keys);
-  if (values_) to_.values->copy_from(*from_.values);
+  // A kernel, since the tuner's rehearsal would miss a copy by the driver.
+  algo::Call call(from_.keys->queue(), "sort_copy");
+  const MoveArguments move(call, from_, to_);
+  algo::for_each_index(call, from_.keys->size(), [&](algo::Frame& frame, const Val<std::size_t>& i) {
+    move.target(frame).keys.from(i).copy(frame.builder(), move.source(frame).keys.from(i));
+    move.target(frame).values.store(i, move.source(frame).values.load(i));
+  });
 }
 
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
-    const std::size_t value_bytes = pairs.values != nullptr ? pairs.values->element_bytes() : 0;
-    radix_sort(pairs, kind, order,
-               radix_policy(keys.queue(), keys.size(), keys.element_bytes() + value_bytes));
+    radix_sort(pairs, kind, order, radix_policy(keys.queue(), keys.size(), bytes_of(pairs).both()));
   });
 }
 
 void merge_sort(const Region& keys, const Region* values, const Comparison& comparison) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
-    merge_sort(pairs, comparison, merge_policy(keys.queue(), keys.size(), keys.element_bytes()));
+    merge_sort(pairs, comparison, merge_policy(keys.queue(), keys.size(), bytes_of(pairs)));
   });
 }
 

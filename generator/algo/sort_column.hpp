@@ -18,6 +18,9 @@ using Word = std::uint32_t;
 /// Whether an element is a single `Bits`.
 constexpr bool moves_whole(std::size_t bytes) { return bytes <= 8 && (bytes & (bytes - 1)) == 0; }
 
+/// The largest part of an element that moves whole, wherever the element is in its array.
+constexpr std::size_t unit_of(std::size_t bytes) { return std::min<std::size_t>(bytes & (~bytes + 1), 8); }
+
 using algo::divide_up;
 
 /// An element in registers. Only one of 8 bytes uses `high`.
@@ -66,7 +69,7 @@ struct Column {
   template <class Source>
   void copy(Builder& k, const Column<Source>& source) const {
     if (bytes == 0) return;
-    const std::size_t unit = std::min<std::size_t>(bytes & (~bytes + 1), 8);
+    const std::size_t unit = unit_of(bytes);
     const Column to{data, unit};
     const Column<Source> units{source.data, unit};
     if (bytes / unit > 16) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "algo/settings.hpp"
+#include "algo/sort_column.hpp"
 
 namespace kiln::detail::sorting {
 namespace {
@@ -42,13 +43,16 @@ RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
   return policy;
 }
 
-// Wider keys get fewer items, so that a tile stays in local memory or in a CPU's cache.
-MergePolicy for_keys(MergePolicy policy, const Target& target, std::size_t key_bytes) {
-  policy.staged = policy.staged && key_bytes <= 16;  // A comparator seldom reads all of a larger key.
-  if (policy.group == 1)
+// Wider pairs get fewer items, so that they stay in registers or in a CPU's cache.
+MergePolicy cut_down(MergePolicy policy, const Target& target, PairBytes bytes) {
+  policy.staged = policy.staged && bytes.key <= 16 && bytes.key / unit_of(bytes.key) <= 4;
+  if (policy.staged)
+    policy.items = std::min(policy.items, algo::elements_in(128, bytes.both(), 32));
+  else
     policy.items =
-        std::min(policy.items, std::max(algo::elements_in(32768, key_bytes, most_merge_items), 16));
-  while (policy.items > 1 && !fits(policy, target, key_bytes)) policy.items /= 2;
+        std::min(policy.items,
+                 policy.group > 1 ? 4 : std::max(algo::elements_in(32768, bytes.key, most_merge_items), 16));
+  while (policy.items > 1 && !fits(policy, target, bytes)) policy.items /= 2;
   return policy;
 }
 
@@ -96,34 +100,34 @@ RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes
                             read);
 }
 
-bool fits(const MergePolicy& policy, const Target& target, std::size_t key_bytes) {
+bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
   const auto is_power_up_to = [](int value, int most) {
     return value >= 1 && value <= most && std::has_single_bit(static_cast<unsigned>(value));
   };
   // A group of 256 gets all the registers that a comparator may need.
   if (!is_power_up_to(policy.group, usual_group(target)) ||
-      !is_power_up_to(policy.items, policy.group == 1 ? most_merge_items : 32))
+      !is_power_up_to(policy.items, policy.staged ? 32 : most_merge_items))
     return false;
-  const std::size_t keys = policy.staged ? static_cast<std::size_t>(policy.tile()) * key_bytes : 0;
-  return 2 * sizeof(std::uint16_t) * static_cast<std::size_t>(policy.positions()) + keys + 16 <=
-         target.local_memory;
+  constexpr std::size_t rounding = 128;  // Each array in local memory is whole vectors.
+  const std::size_t each = policy.staged ? bytes.both() : 2 * sizeof(std::uint16_t);
+  return static_cast<std::size_t>(policy.slots()) * each + rounding <= target.local_memory;
 }
 
-MergePolicy default_merge_policy(const Target& target, std::size_t key_bytes) {
-  return for_keys(works_serially(target) ? MergePolicy{.items = most_merge_items}
-                                         : MergePolicy{usual_group(target), 8, true},
-                  target, key_bytes);
+MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
+  return cut_down(works_serially(target) ? MergePolicy{.items = most_merge_items}
+                                         : MergePolicy{usual_group(target), 16, true},
+                  target, bytes);
 }
 
-MergePolicy merge_policy(const Queue& queue, std::size_t size, std::size_t key_bytes) {
+MergePolicy merge_policy(const Queue& queue, std::size_t size, PairBytes bytes) {
   const Target& target = queue.device().target();
   const auto read = [&](algo::Settings given) {
     const MergePolicy policy =
-        for_keys({given.value_or("group", 1), given.value_or("items", 1), given.value_or("staged", 0) != 0},
-                 target, key_bytes);
-    return fits(policy, target, key_bytes) ? std::optional(policy) : std::nullopt;
+        cut_down({given.value_or("group", 1), given.value_or("items", 1), given.value_or("staged", 0) != 0},
+                 target, bytes);
+    return fits(policy, target, bytes) ? std::optional(policy) : std::nullopt;
   };
-  return algo::tuned_policy(queue, algo::Tunable::merge_sort, size, default_merge_policy(target, key_bytes),
+  return algo::tuned_policy(queue, algo::Tunable::merge_sort, size, default_merge_policy(target, bytes),
                             read);
 }
 

@@ -35,23 +35,29 @@ struct RadixPolicy {
 struct MergePolicy {
   int group = 1;
   int items = 1;        ///< Keys that a work-item merges.
-  bool staged = false;  ///< Whether a tile's keys are compared in local memory.
+  bool staged = false;  ///< Whether the pairs move through local memory, or only their positions do.
 
   [[nodiscard]] int tile() const { return group * items; }
-  /// The room for a tile's order, which a group pads with two positions after each 64.
-  [[nodiscard]] int positions() const { return group == 1 ? items : tile() + tile() / 32; }
+  /// The room for a staged tile, which has a gap after each 32 pairs.
+  [[nodiscard]] int slots() const { return tile() + tile() / 32; }
+};
+
+struct PairBytes {
+  std::size_t key = 0;
+  std::size_t value = 0;
+
+  [[nodiscard]] std::size_t both() const { return key + value; }
 };
 
 /// Whether the policy is valid, and within the device's limits for a key and value of `bytes` together.
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes);
-/// The same for a key alone, since values do not pass through local memory.
-bool fits(const MergePolicy& policy, const Target& target, std::size_t key_bytes);
+bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes);
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes);
-MergePolicy default_merge_policy(const Target& target, std::size_t key_bytes);
+MergePolicy default_merge_policy(const Target& target, PairBytes bytes);
 
 /// From the closest record that suits, or else the default. Records are for keys of 32 bits.
 RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes);
-MergePolicy merge_policy(const Queue& queue, std::size_t size, std::size_t key_bytes);
+MergePolicy merge_policy(const Queue& queue, std::size_t size, PairBytes bytes);
 
 }  // namespace kiln::detail::sorting

@@ -1,6 +1,8 @@
 // Each form of the sorts, whichever the device would get. A CPU's threads all make progress, so it can sweep.
 #include "algo/sort.hpp"
 
+#include <kiln/lang/struct.hpp>
+
 #include "sort/reference.hpp"
 
 namespace kiln::test {
@@ -54,7 +56,8 @@ TEST_CASE("the sweeping form sorts") {
 
 TEST_CASE("groups merge in local memory and alone") {
   const Queue queue;
-  for (const MergePolicy policy : {MergePolicy{16, 8, true}, MergePolicy{1, 16, false}}) {
+  for (const MergePolicy policy :
+       {MergePolicy{16, 8, true}, MergePolicy{16, 4, false}, MergePolicy{1, 16, false}}) {
     CAPTURE(policy.group);
     for (const std::size_t size : sized<Sizes>({2, 63, 127, 128, 129, 257, 5001}, {300})) {
       CAPTURE(size);
@@ -65,13 +68,27 @@ TEST_CASE("groups merge in local memory and alone") {
   }
 }
 
+TEST_CASE("keys of several units are staged") {
+  using Key = std::array<std::int16_t, 3>;
+  const auto by_last = [](const auto& a, const auto& b) { return a[2] < b[2]; };
+  std::vector<Key> host;
+  for (const std::int16_t x : random_keys<std::int16_t>(sized(501, 70)))
+    host.push_back({x, static_cast<std::int16_t>(host.size()), static_cast<std::int16_t>(x % 9)});
+  Array<Key> keys(Queue(), host);
+  merge_sort({&region_of(keys), nullptr}, ComparisonOf<Key, decltype(by_last)>(by_last), {8, 4, true});
+  std::ranges::stable_sort(host, by_last);
+  CHECK(keys.to_vector() == host);
+}
+
 TEST_CASE("a comparator that is no order stays within the arrays") {
   const Queue checked({.build = {.checked = true}});
   const std::vector<int> original = random_keys<int>(sized(2001, 50));
   Array<int> keys(checked, original);
   Array<int> values(checked, original);
-  merge_with({2, 4, false}, [](auto a, auto b) { return ((a ^ (b >> 7)) & 1) == 0; }, keys, values);
-  CHECK(keys.to_vector() == values.to_vector());
+  for (const bool staged : {false, true}) {
+    merge_with({2, 4, staged}, [](auto a, auto b) { return ((a ^ (b >> 7)) & 1) == 0; }, keys, values);
+    CHECK(keys.to_vector() == values.to_vector());
+  }
 }
 
 TEST_CASE("every device gets policies within its limits") {
@@ -83,7 +100,7 @@ TEST_CASE("every device gets policies within its limits") {
         CHECK(fits(policy, target, 16));
         CHECK(policy.form != RadixForm::one_sweep);
         for (const std::size_t key_bytes : Sizes{1, 16, 4000})
-          CHECK(fits(default_merge_policy(target, key_bytes), target, key_bytes));
+          CHECK(fits(default_merge_policy(target, {key_bytes, 8}), target, {key_bytes, 8}));
       }
     }
   }

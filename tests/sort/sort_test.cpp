@@ -7,6 +7,7 @@
 #include <kiln/lang/lang.hpp>
 
 #include "sort/reference.hpp"
+#include "support/messages.hpp"
 
 struct Entry {
   int priority;
@@ -38,17 +39,6 @@ template <class Value>
 void check_values(const Queue& queue, std::size_t size, SortOrder order) {
   check_pairs<Value>(queue, random_keys<std::int8_t>(size), host_order<std::int8_t>(order),
                      [&](auto& keys, const auto& values) { sort_by_key(keys, values, order); });
-}
-
-template <class E>
-void check_sort_refused(const std::function<void()>& action, const std::string& part) {
-  std::string message = "nothing was thrown";
-  try {
-    action();
-  } catch (const E& error) {
-    message = error.what();
-  }
-  CHECK_MESSAGE(message.find(part) != std::string::npos, message);
 }
 
 constexpr auto by_low_bits = [](auto a, auto b) { return (a & 63) < (b & 63); };
@@ -178,11 +168,11 @@ TEST_CASE("a refused sort changes nothing") {
   Array<Entry> foreign(Queue(), 4);
   Array<std::uint8_t> little(queue, 300);
 
-  check_sort_refused<UsageError>([&] { sort_by_key(keys, fewer); }, "4 keys and 3 values");
-  check_sort_refused<UsageError>([&] { sort_by_key(keys, foreign); }, "values of another context");
-  check_sort_refused<UsageError>([&] { sort_by_key(keys.slice(0, 3), keys.slice(1, 4)); }, "share memory");
+  check_error<UsageError>([&] { sort_by_key(keys, fewer); }, {"4 keys and 3 values"});
+  check_error<UsageError>([&] { sort_by_key(keys, foreign); }, {"values of another context"});
+  check_error<UsageError>([&] { sort_by_key(keys.slice(0, 3), keys.slice(1, 4)); }, {"share memory"});
   use_scratch(queue, little);
-  check_sort_refused<LimitError>([&] { sort(keys); }, "bytes of scratch memory");
+  check_error<LimitError>([&] { sort(keys); }, {"bytes of scratch memory"});
   CHECK(keys.to_vector() == original);
 }
 

@@ -40,7 +40,8 @@ class Comparison {
   /// Whether the key at `a` must come before the one at `b`.
   virtual Val<bool> before(Builder& k, const Global<const std::uint8_t>& a,
                            const Global<const std::uint8_t>& b) const = 0;
-  virtual Val<bool> before(Builder& k, const Local<std::uint8_t>& a, const Local<std::uint8_t>& b) const = 0;
+  virtual Val<bool> before(Builder& k, const Private<std::uint8_t>& a,
+                           const Private<std::uint8_t>& b) const = 0;
 };
 
 template <class Less, class... Args>
@@ -59,7 +60,8 @@ class ComparisonOf final : public Comparison {
                    const Global<const std::uint8_t>& b) const override {
     return compare(k, a, b);
   }
-  Val<bool> before(Builder& k, const Local<std::uint8_t>& a, const Local<std::uint8_t>& b) const override {
+  Val<bool> before(Builder& k, const Private<std::uint8_t>& a,
+                   const Private<std::uint8_t>& b) const override {
     return compare(k, a, b);
   }
 
