@@ -2,6 +2,7 @@
 #include <kiln/algo/scan_kernels.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 
 #include "runtime/text.hpp"
@@ -9,36 +10,102 @@
 namespace kiln::detail::algo {
 namespace {
 
+/// Ranks the chosen elements in `Rank`, and places them.
 template <class Rank>
-void compact_with(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
-                  const Region& count) {
-  const Destination destination(call, count, Reach::anywhere);
-  const auto room_slot = call.value(room, "room");
-  const auto last_slot = call.value(size - 1, "last");
-  const auto count_slot = call.write<std::size_t>(destination.region(), Reach::anywhere, "chosen");
-  const auto flag = [&](const At& at) { return cast<Rank>(keep(at)); };
-  const auto emit = [&](const At& at, const Val<Rank>& chosen) {
-    Builder& k = at.builder();
-    const Frame& frame = at.frame();
-    place(at, keep(at) && chosen <= frame.value(room_slot), chosen - 1U);
-    k.if_(at.index() == frame.value(last_slot), [&] { frame.write(count_slot)[0] = chosen; });
-  };
-  const Plus plus;
-  Scanner<Rank>(call, size, {flag, Combine<Rank>(plus), emit}).run();
-  destination.commit();
-}
+class Compaction {
+ public:
+  Compaction(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
+             const Region& count)
+      : call_(call),
+        size_(size),
+        keep_(keep),
+        place_(place),
+        room_(call.value(static_cast<Rank>(std::min(room, size)), "room")),
+        last_(call.value(size - 1, "last")),
+        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {}
+
+  void run(std::size_t element_bytes) const {
+    const ScanPolicy policy = scan_policy(call_.queue(), Tunable::copy_if, size_, sizeof(Rank));
+    if (policy.groups_per_unit == 0) {
+      by_votes(policy, elements_in(policy.bytes, element_bytes, 32));
+    } else {
+      by_scan();
+    }
+  }
+
+ private:
+  void by_scan() const {
+    const auto flag = [&](const At& at) { return cast<Rank>(keep_(at)); };
+    const auto emit = [&](const At& at, const Val<Rank>& chosen) {
+      const Frame& frame = at.frame();
+      place_(at, keep_(at) && chosen <= frame.value(room_), chosen - 1U);
+      at.builder().if_(at.index() == frame.value(last_), [&] { frame.write(count_)[0] = chosen; });
+    };
+    Scanner<Rank>(call_, size_, {flag, Combine<Rank>(plus_), emit}, Tunable::copy_if).run();
+  }
+
+  // One pass. A warp holds rows of 32 neighbours, so a vote ranks a row, and its chosen lanes write together.
+  void by_votes(const ScanPolicy& policy, int rows) const {
+    constexpr int lanes = Subgroup::fixed_size;
+    const auto tile = static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const Board board(call_.queue(), tiles, word_bound<Rank>);
+    const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
+    call_.key(policy.group, rows, policy.pause);
+    call_.launch(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(policy.group);
+      const Subgroup warp(k);
+      const auto start = k.var(k.group_id(0) * tile, "start");
+      const auto last =
+          k.var(cast<unsigned>(kiln::min(frame.value(last_) - start, tile - 1)), "last_in_tile");
+
+      std::deque<Run> runs;  // They keep what they load, until it is placed.
+      auto kept = k.var(0U, "kept");
+      for (int row = 0; row < rows; ++row) {
+        const auto position = cast<unsigned>((warp.id() * rows + row) * lanes + warp.lane());
+        const Val<bool> is_chosen = keep_(At{runs.emplace_back(frame, start + kiln::min(position, last), 1)});
+        kept |= cast<unsigned>(k.var(is_chosen) && position <= last) << row;
+      }
+
+      const Earlier<Rank> before =
+          LookBack<Rank>(k, Combine<Rank>(plus_), frame.write(board_slot).data(), policy.pause)
+              .before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
+      auto rank = k.var(before.value, "rank");
+      int row = 0;
+      for (Run& run : runs) {
+        const Val<bool> is_kept = (kept >> row++ & 1U) != 0U;
+        const auto votes = k.var(warp.ballot(is_kept), "votes");
+        const auto own = k.var(rank + popcount(votes & warp.lanes_before()), "own");
+        place_(At{run}, is_kept && own < frame.value(room_), own);
+        rank += popcount(votes);
+      }
+      k.if_(k.global_id(0) + 1U == k.global_size(0), [&] { frame.write(count_)[0] = rank; });
+    });
+  }
+
+  Call& call_;
+  std::size_t size_;
+  Loader<bool> keep_;
+  Place place_;
+  Plus plus_;
+  ValueSlot<Rank> room_;
+  ValueSlot<std::size_t> last_;
+  ArraySlot<std::size_t> count_;
+};
 
 }  // namespace
 
-void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
-             const Region& count) {
-  if (size == 0) {
-    count.fill_with_zeros();
-  } else if (size <= std::numeric_limits<std::uint32_t>::max()) {
-    compact_with<std::uint32_t>(call, size, keep, room, place, count);
+void compact(Call& call, std::size_t size, std::size_t element_bytes, Loader<bool> keep, std::size_t room,
+             Place place, const Region& count) {
+  if (size == 0) return count.fill_with_zeros();
+  const Destination destination(call, count, Reach::anywhere);
+  if (size <= std::numeric_limits<std::uint32_t>::max()) {
+    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
   } else {
-    compact_with<std::uint64_t>(call, size, keep, room, place, count);
+    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
   }
+  destination.commit();
 }
 
 void require_room(std::size_t count, std::size_t room) {

@@ -21,13 +21,13 @@ void add_to_count(Builder& k, const Span<std::uint32_t>& words, bool is_wide, co
 
 }  // namespace
 
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint64_t> bin,
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
                 const Region& counts) {
   const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
   if (!is_wide && size > std::numeric_limits<std::uint32_t>::max())
     throw LimitError(
         join("a histogram of ", size, " elements could overflow its counts; give it counts of 64 bits"));
-  if (counts.size() == 0) return;
+  if (count_of_bins(counts.size()) == 0) return;
   if (counts.queue().native_context() != call.queue().native_context())
     throw UsageError(
         "the counts of a histogram belong to another context than its input; make both on one queue");
@@ -47,7 +47,7 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
   call.launch(sweep.grid(), [&](Frame& frame) {
     Builder& k = frame.builder();
     const Span<std::uint32_t> totals = frame.write(words_slot);
-    const auto bins = named("bin_count", totals.size() / (is_wide ? 2U : 1U));
+    const auto bins = named("bin_count", cast<std::uint32_t>(totals.size() / (is_wide ? 2U : 1U)));
     const auto each_counted = [&](const auto& count) {
       sweep.record(frame, [&](const At& at, const Val<int>& /*chain*/) {
         const auto index = k.var(bin(at), "bin");
@@ -55,24 +55,30 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
       });
     };
     if (!is_private) {
-      each_counted([&](const Val<std::uint64_t>& index) { add_to_count(k, totals, is_wide, index, 1U); });
+      each_counted([&](const Val<std::uint32_t>& index) { add_to_count(k, totals, is_wide, index, 1U); });
       return;
     }
     const auto own = k.local<std::uint32_t>(capacity, "own");
-    for (auto i : k.range(k.local_id(0), bins, sweep.group())) own[i] = 0U;
+    for (auto i : k.range(k.local_id<std::uint32_t>(0), bins, sweep.group())) own[i] = 0U;
     if (sweep.group() == 1) {
-      each_counted([&](const Val<std::uint64_t>& index) { own[index] += 1U; });
+      each_counted([&](const Val<std::uint32_t>& index) { own[index] += 1U; });
     } else {
       k.barrier();
-      each_counted([&](const Val<std::uint64_t>& index) { atomic_inc(own[index]); });
+      each_counted([&](const Val<std::uint32_t>& index) { atomic_inc(own[index]); });
       k.barrier();
     }
-    for (auto i : k.range(k.local_id(0), bins, sweep.group())) {
+    for (auto i : k.range(k.local_id<std::uint32_t>(0), bins, sweep.group())) {
       const auto found = k.var(own[i], "found");
       k.if_(found != 0U, [&] { add_to_count(k, totals, is_wide, i, found); });
     }
   });
   destination.commit();
+}
+
+std::uint32_t count_of_bins(std::size_t bins) {
+  if (bins <= std::numeric_limits<std::uint32_t>::max()) return static_cast<std::uint32_t>(bins);
+  throw LimitError(join("a histogram of ", bins,
+                        " bins is beyond the limit of 2^32 - 1; count a part of the range at a time"));
 }
 
 double bins_per_unit(double low, double high, std::size_t bins, double largest) {
@@ -82,12 +88,24 @@ double bins_per_unit(double low, double high, std::size_t bins, double largest) 
                         " bins; it needs low < high, and a width that the elements' type can hold"));
 }
 
-void check_integer_range(bool is_ordered, std::uint64_t width, std::size_t bins) {
+BinDivisor::BinDivisor(Call& call, bool is_ordered, std::uint64_t width, std::size_t bins)
+    : is_narrow_(width * bins >> 32U == 0) {
   if (!is_ordered) throw UsageError("the range of a histogram is empty; it needs low < high");
   if (bins > std::numeric_limits<std::uint64_t>::max() / width) {
     throw LimitError(join("a histogram's ", bins, " bins times its width of ", width,
                           " pass 2^64; divide the elements first, or use fewer bins"));
   }
+  call.key(is_narrow_);
+  operand_ = is_narrow_ ? call.value(std::numeric_limits<std::uint64_t>::max() / width + 1, "reciprocal")
+                        : call.value(width, "width");
+}
+
+// Division is slow. Below 2^32, the top of a product with 2^64 / width, rounded up, is the exact quotient.
+Val<std::uint32_t> BinDivisor::bin(const Frame& frame, const Val<std::uint64_t>& offset,
+                                   const Val<std::uint32_t>& bins) const {
+  if (!is_narrow_) return cast<std::uint32_t>(offset * bins / frame.value(operand_));
+  return cast<std::uint32_t>(
+      mul_hi(cast<std::uint64_t>(cast<std::uint32_t>(offset) * bins), frame.value(operand_)));
 }
 
 }  // namespace kiln::detail::algo

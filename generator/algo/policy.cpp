@@ -74,11 +74,11 @@ SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t 
   return policy;
 }
 
-ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element_bytes) {
+ScanPolicy scan_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
   const ScanPolicy usual = walks_alone(queue)       ? ScanPolicy{1, 32, 1}
                            : groups_may_wait(queue) ? ScanPolicy{256, 128, 0}
                                                     : ScanPolicy{256, 32, 4};
-  ScanPolicy policy = tuned_policy(queue, Tunable::scan, size, usual, [&](Settings given) {
+  ScanPolicy policy = tuned_policy(queue, algorithm, size, usual, [&](Settings given) {
     return ScanPolicy{given.value_or("group", usual.group), given.value_or("bytes", usual.bytes),
                       given.value_or("groups_per_unit", usual.groups_per_unit),
                       given.value_or("pause", usual.pause)};

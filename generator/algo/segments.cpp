@@ -14,6 +14,22 @@ Axis::Axis(detail::Count dimension, std::initializer_list<detail::Count> shape)
 }
 
 namespace detail::algo {
+namespace {
+
+std::size_t items_to_fill(const Queue& queue, const SegmentPass& pass) {
+  const auto group = static_cast<std::size_t>(pass.policy.group);
+  const std::size_t size = pass.segments.outer * pass.segments.length * pass.segments.inner;
+  return group * groups_for(queue, size, pass.policy.group, pass.policy.groups_per_unit, group);
+}
+
+// A GPU starts groups too slowly for each small team to take just one part.
+std::size_t work_items(const Queue& queue, const SegmentPass& pass) {
+  const std::size_t all =
+      pass.totals() / static_cast<std::size_t>(pass.width) * static_cast<std::size_t>(pass.team);
+  return pass.team > 1 && pass.team < pass.policy.group ? std::min(all, items_to_fill(queue, pass)) : all;
+}
+
+}  // namespace
 
 Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::size_t> shape) {
   if (!axis.shape().empty()) shape = axis.shape();
@@ -58,21 +74,20 @@ SegmentPass::SegmentPass(const Queue& queue, const Segments& shape, std::size_t 
     width = shape.inner % static_cast<std::size_t>(most) == 0 ? most : 1;
   } else if (shape.length >= least_team) {
     team = shape.length >= 2048 ? policy.group : std::min(policy.group, static_cast<int>(least_team));
+    // Only whole batches are loaded at once.
+    if (team > 1)
+      policy.loads =
+          std::min(policy.loads, elements_in(static_cast<int>(std::min<std::size_t>(shape.length, 1U << 20U)),
+                                             static_cast<std::size_t>(team), 32));
   }
 }
 
 void SegmentPass::fill_device(const Queue& queue) {
-  const auto group = static_cast<std::size_t>(policy.group);
   const auto members = static_cast<std::size_t>(team);
   const std::size_t least_part = 32 * members;
-  const std::size_t size = segments.outer * segments.length * segments.inner;
-  const std::size_t items = group * groups_for(queue, size, policy.group, policy.groups_per_unit, group);
   const std::size_t busy = segments.outer * segments.inner / static_cast<std::size_t>(width) * members;
-  part_length = std::max(divide_up(segments.length, divide_up(items, busy)), least_part);
-}
-
-Grid SegmentPass::grid() const {
-  return kiln::grid(totals() / static_cast<std::size_t>(width) * static_cast<std::size_t>(team));
+  part_length =
+      std::max(divide_up(segments.length, divide_up(items_to_fill(queue, *this), busy)), least_part);
 }
 
 void for_each_part(Call& call, const SegmentPass& pass, FunctionRef<void(Frame&, const Part&)> reduce) {
@@ -83,11 +98,8 @@ void for_each_part(Call& call, const SegmentPass& pass, FunctionRef<void(Frame&,
   const auto part_slot = call.value(pass.part_length, "part_length");
   const auto parts_slot = call.value(pass.parts(), "parts");
   const auto totals_slot = call.value(pass.totals(), "count");
-  call.launch(pass.grid(), [&](Frame& frame) {
+  const auto reduce_part = [&](Frame& frame, const Val<std::size_t>& total) {
     Builder& k = frame.builder();
-    k.require_local_size(pass.team > 1 ? pass.team : pass.policy.group);
-    const auto total = pass.team > 1 ? k.group_id(0) : k.global_id(0) * static_cast<std::size_t>(pass.width);
-    if (pass.team == 1) k.if_(total >= frame.value(totals_slot), [&] { k.return_(); });
     const auto length = frame.value(length_slot);
     const auto inner = is_rows ? Val<std::size_t>(1U) : frame.value(inner_slot);
     const auto row = total / inner;
@@ -95,6 +107,17 @@ void for_each_part(Call& call, const SegmentPass& pass, FunctionRef<void(Frame&,
     const auto first = (row / frame.value(parts_slot) * length + begin) * inner + total % inner;
     reduce(frame, {k.var(first, "first"),
                    k.var(kiln::min(length - begin, frame.value(part_slot)), "elements"), inner, total});
+  };
+  call.launch(grid(work_items(call.queue(), pass)), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    k.require_local_size(pass.team > 1 ? pass.team : pass.policy.group);
+    if (pass.team > 1) {
+      for (auto total : k.range(k.group_id(0), frame.value(totals_slot), k.num_groups(0)))
+        reduce_part(frame, total);
+    } else {
+      const auto total = k.global_id(0) * static_cast<std::size_t>(pass.width);
+      k.if_(total < frame.value(totals_slot), [&] { reduce_part(frame, total); });
+    }
   });
 }
 

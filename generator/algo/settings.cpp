@@ -13,7 +13,7 @@ namespace kiln::detail::algo {
 
 std::string_view record_name(Tunable algorithm) {
   constexpr std::array names{"reduce", "kiln.reduce_rows", "kiln.reduce_columns", "kiln.histogram",
-                             "scan",   "kiln.radix_sort",  "kiln.merge_sort"};
+                             "scan",   "kiln.copy_if",     "kiln.radix_sort",     "kiln.merge_sort"};
   return names.at(static_cast<std::size_t>(algorithm));
 }
 

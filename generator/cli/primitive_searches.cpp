@@ -1,3 +1,4 @@
+#include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/histogram.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
@@ -77,17 +78,32 @@ TuneResult search_histogram(const Queue& queue, std::size_t size, const TuneOpti
                           [&] { histogram(x, counts, 0, 64); });
 }
 
+auto scan_space(const Queue& queue, const Values& bytes_in_one_pass) {
+  const bool may_wait = queue.target().ptx >= 70;
+  return search_space(param<"group">(group_sizes(queue)),
+                      param<"bytes">(may_wait ? bytes_in_one_pass : Values{32, 16, 64}),
+                      param<"groups_per_unit">(may_wait ? Values{0} : Values{1, 2, 4}),
+                      param<"pause">(may_wait ? Values{0, 200, 600} : Values{0}));
+}
+
 TuneResult search_scan(const Queue& queue, std::size_t size, const TuneOptions& options) {
   const Array<float> x = level_steps(queue, size);
   Array<float> scanned(queue, size, -1.0F);
-  const bool may_wait = queue.target().ptx >= 70;
-  const auto space = search_space(param<"group">(group_sizes(queue)),
-                                  param<"bytes">(may_wait ? Values{128, 64, 256} : Values{32, 16, 64}),
-                                  param<"groups_per_unit">(may_wait ? Values{0} : Values{1, 2, 4}),
-                                  param<"pause">(may_wait ? Values{0, 200, 600} : Values{0}));
-  return search_primitive(queue, Tunable::scan, space, options,
+  return search_primitive(queue, Tunable::scan, scan_space(queue, {128, 64, 256}), options,
                           ending_with(scanned, [](std::size_t i) { return level_at(i + 1); }), size / 64,
                           [&] { inclusive_scan(x, scanned); });
+}
+
+TuneResult search_copy_if(const Queue& queue, std::size_t size, const TuneOptions& options) {
+  constexpr auto is_low = [](const auto& level) { return level < 32; };
+  std::vector<float> levels = tabulated(0, size, level_at);
+  const Array<float> x(queue, levels);
+  std::erase_if(levels, std::not_fn(is_low));
+  Array<float> chosen(queue, levels.size(), -1.0F);
+  Array<std::size_t> count(queue, 1);
+  return search_primitive(queue, Tunable::copy_if, scan_space(queue, {128, 64, 32}), options,
+                          ending_with(chosen, [&](std::size_t i) { return levels[i]; }), size / 64,
+                          [&] { kiln::copy_if(x, chosen, is_low, count); });
 }
 
 /// Sorts distinct keys that are spread over all 32 bits.
@@ -128,7 +144,7 @@ TuneResult search_radix_sort(const Queue& queue, std::size_t size, const TuneOpt
 
 TuneResult search_merge_sort(const Queue& queue, std::size_t size, const TuneOptions& options) {
   const Target target = queue.target();
-  const sorting::MergePolicy usual = sorting::default_merge_policy(target, sizeof(std::uint32_t));
+  const sorting::MergePolicy usual = sorting::default_merge_policy(target, {sizeof(std::uint32_t)});
   const bool is_alone = usual.group == 1;
   const auto space =
       search_space(
@@ -137,7 +153,7 @@ TuneResult search_merge_sort(const Queue& queue, std::size_t size, const TuneOpt
           param<"staged">(Values{usual.staged ? 1 : 0}))
           .where<"group", "items">([=](int group, int items) {
             return sorting::fits(sorting::MergePolicy{group, items, usual.staged}, target,
-                                 sizeof(std::uint32_t));
+                                 {sizeof(std::uint32_t)});
           });
   return search_sorting(queue, Tunable::merge_sort, space, size, options, std::less<>());
 }
@@ -150,6 +166,7 @@ std::vector<AlgorithmSearch> primitive_searches(std::size_t size) {
           search_at(size, "columns", record_name(Tunable::columns), search_axis<Tunable::columns>),
           search_at(size, "histogram", record_name(Tunable::histogram), search_histogram),
           search_at(size, "scan", record_name(Tunable::scan), search_scan),
+          search_at(size, "copy_if", record_name(Tunable::copy_if), search_copy_if),
           search_at(size, "sort", record_name(Tunable::radix_sort), search_radix_sort),
           search_at(size, "merge_sort", record_name(Tunable::merge_sort), search_merge_sort)};
 }

@@ -17,7 +17,8 @@ namespace {
 using detail::join;
 
 constexpr std::string_view algorithm_names =
-    "elementwise, stencil, transpose, reduce, rows, columns, histogram, scan, sort, merge_sort, gemm or fft";
+    "elementwise, stencil, transpose, reduce, rows, columns, histogram, scan, copy_if, sort, merge_sort, "
+    "gemm or fft";
 constexpr std::size_t largest_size = std::size_t{1} << 30U;
 
 /// A size that fits the caches, and one that does not.

@@ -51,7 +51,8 @@ vector<Queue> queues_of_each_form() {
   const Configuration small_groups({{"group", 16}, {"bytes", 32}, {"loads", 4}, {"groups_per_unit", 3}});
   for (const Tunable algorithm : {Tunable::reduce, Tunable::rows, Tunable::columns, Tunable::histogram})
     pin(cooperating, algorithm, small_groups);
-  pin(cooperating, Tunable::scan, Configuration({{"group", 16}, {"bytes", 16}, {"groups_per_unit", 3}}));
+  for (const Tunable algorithm : {Tunable::scan, Tunable::copy_if})
+    pin(cooperating, algorithm, Configuration({{"group", 16}, {"bytes", 16}, {"groups_per_unit", 3}}));
   return {own, cooperating};
 }
 
@@ -278,6 +279,22 @@ TEST_CASE("histograms count indices and ranges") {
       CHECK(wide.to_vector() == by_range);
     }
   }
+}
+
+TEST_CASE("integers fall on the right side of an edge, in ranges of any width") {
+  const Queue queue;
+  Array<uint32_t> counts(queue, 3);
+  for (const int64_t third : {int64_t{1}, int64_t{477218588}, int64_t{477218589}, int64_t{1} << 60}) {
+    CAPTURE(third);
+    histogram(Array<int64_t>(queue, {-1, third - 1, third, 2 * third - 1, 2 * third, 2 * third, 3 * third - 1,
+                                     3 * third}),
+              counts, 0, 3 * third);
+    CHECK(counts.to_vector() == vector<uint32_t>{1, 2, 3});
+  }
+  histogram(Array<int64_t>(queue, {6, 7, 8}), counts, 7, 8);
+  CHECK(counts.to_vector() == vector<uint32_t>{1, 0, 0});
+  histogram(Array<int64_t>(queue, {1, (int64_t{1} << 32) + 1, -(int64_t{1} << 32)}), counts);
+  CHECK(counts.to_vector() == vector<uint32_t>{0, 1, 0});
 }
 
 TEST_CASE("the manual's algorithms give what it says") {

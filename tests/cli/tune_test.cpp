@@ -55,9 +55,9 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const auto result = run_kiln({"tune", "--size", "5000", "--trials", "1", "--json"});
   REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
   const auto winners = nlohmann::json::parse(result.output)["winners"];
-  REQUIRE(winners.size() == 10);
-  CHECK(winners[8]["algorithm"] == "sort");
-  CHECK(winners[8]["shape"] == std::vector{4096});
+  REQUIRE(winners.size() == 11);
+  CHECK(winners[9]["algorithm"] == "sort");
+  CHECK(winners[9]["shape"] == std::vector{4096});
 
   check_gemm_and_fft();
 
@@ -70,6 +70,7 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   edit_records("kiln.reduce_columns", "loads", 1000);
   edit_records("kiln.histogram", "groups_per_unit", 5);
   edit_records("scan", "pause", 11);
+  edit_records("kiln.copy_if", "pause", 12);
   edit_records("kiln.merge_sort", "items", 2);
 
   const Queue queue;
@@ -83,10 +84,11 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   CHECK(sweep_policy(queue, Tunable::histogram, 5000, 4).groups_per_unit == 5);
   CHECK(segment_policy(queue, Tunable::rows, 5000, 4).loads == 4);
   CHECK(segment_policy(queue, Tunable::columns, 5000, 4).loads == 32);
-  CHECK(detail::algo::scan_policy(queue, 5000, 4).pause == 11);
+  CHECK(scan_policy(queue, Tunable::scan, 5000, 4).pause == 11);
+  CHECK(scan_policy(queue, Tunable::copy_if, 5000, 4).pause == 12);
 
   using namespace detail::sorting;
-  CHECK(merge_policy(queue, 5000, 4).items == 2);
+  CHECK(merge_policy(queue, 5000, {4}).items == 2);
   Array<unsigned> keys(queue, 5000);
   const auto source_with = [&](int items) {
     RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), 4);
@@ -100,7 +102,14 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   };
   const std::string source = detail::algo::rehearse(queue, [&] { sort(keys); }).source();
   CHECK(source == source_with(3));
-  CHECK(source != source_with(winners[8]["configuration"]["items"]));
+  CHECK(source != source_with(winners[9]["configuration"]["items"]));
+}
+
+TEST_CASE("kiln tune checks a merge sort that ends in its scratch memory") {
+  const Folder folder;
+  const Setting cache("KILN_CACHE_DIR", folder.path.c_str());
+  const auto result = run_kiln({"tune", "merge_sort", "--size", "8192", "--trials", "1"});
+  CHECK_MESSAGE(result.output.starts_with("merge_sort of 8192: group="), result.errors);
 }
 
 TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {

@@ -12,8 +12,8 @@ namespace detail::algo {
 using Place = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
 
 /// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
-void compact(Call& call, std::size_t size, Loader<bool> keep, std::size_t room, Place place,
-             const Region& count);
+void compact(Call& call, std::size_t size, std::size_t element_bytes, Loader<bool> keep, std::size_t room,
+             Place place, const Region& count);
 
 /// Throws if `count` elements did not fit.
 void require_room(std::size_t count, std::size_t room);
@@ -52,7 +52,7 @@ void copy_chosen(const X& input, const Region& out, const Condition& condition, 
     const Val<T> value = load(at);
     at.builder().if_(is_kept, [&] { at.frame().write(slot)[rank] = value; });
   };
-  compact(call, input.size(), keep, out.size(), place, count);
+  compact(call, input.size(), sizeof(ValueOf<X>), keep, out.size(), place, count);
   destination.commit();
 }
 

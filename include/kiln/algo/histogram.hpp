@@ -12,12 +12,28 @@ namespace kiln {
 namespace detail::algo {
 
 /// Sets `counts`, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint64_t> bin,
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
                 const Region& counts);
 
-/// Throw unless the range can be cut into `bins`. The first returns the bins in a unit of it.
+/// Throws unless `bins` is below 2^32.
+std::uint32_t count_of_bins(std::size_t bins);
+
+/// The bins in a unit of the range. Throws unless it can be cut into `bins`.
 double bins_per_unit(double low, double high, std::size_t bins, double largest);
-void check_integer_range(bool is_ordered, std::uint64_t width, std::size_t bins);
+
+/// Cuts a range of `width` integers into bins, exactly.
+class BinDivisor {
+ public:
+  /// Throws unless it can.
+  BinDivisor(Call& call, bool is_ordered, std::uint64_t width, std::size_t bins);
+
+  [[nodiscard]] Val<std::uint32_t> bin(const Frame& frame, const Val<std::uint64_t>& offset,
+                                       const Val<std::uint32_t>& bins) const;
+
+ private:
+  bool is_narrow_;
+  ValueSlot<std::uint64_t> operand_;
+};
 
 /// A type for the ends of a range, which for integers may lie beyond the last `T`.
 template <class T>
@@ -42,7 +58,9 @@ void histogram(const X& input, Out&& counts) {
       "kiln: without a range, a histogram takes the indices of bins; call histogram(x, counts, low, high)");
   algo::Call call(input.queue(), "histogram");
   const auto load = algo::bind_input(call, input);
-  const auto bin = [&](const algo::At& at) { return cast<std::uint64_t>(load(at)); };
+  const auto bin = [&](const algo::At& at) {
+    return cast<std::uint32_t>(kiln::min(cast<std::uint64_t>(load(at)), std::uint64_t{0xffff'ffff}));
+  };
   algo::count_bins(call, input.size(), sizeof(algo::ValueOf<X>), bin, algo::counts_in(counts));
 }
 
@@ -52,20 +70,21 @@ void histogram(const X& input, Out&& counts, detail::algo::BoundOf<typename X::v
                detail::algo::BoundOf<typename X::value_type> high) {
   namespace algo = detail::algo;
   using Bound = decltype(low);
-  using Index = std::uint64_t;
+  using Index = std::uint32_t;
+  using Wide = std::uint64_t;
   algo::Call call(input.queue(), "histogram_of_range");
   const auto load = algo::bind_input(call, input);
   const auto low_slot = call.value(low, "low");
   const auto high_slot = call.value(high, "high");
-  const auto bins_slot = call.value<Index>(counts.size(), "bins");
-  const auto scale_slot = [&] {
+  const auto bins_slot = call.value(algo::count_of_bins(counts.size()), "bins");
+  const auto scale = [&] {
     if constexpr (std::floating_point<Bound>) {
-      const double scale = algo::bins_per_unit(low, high, counts.size(), std::numeric_limits<Bound>::max());
-      return call.value(static_cast<Bound>(scale), "scale");
+      const double per_unit =
+          algo::bins_per_unit(low, high, counts.size(), std::numeric_limits<Bound>::max());
+      return call.value(static_cast<Bound>(per_unit), "scale");
     } else {
-      const Index width = static_cast<Index>(high) - static_cast<Index>(low);
-      algo::check_integer_range(low < high, width, counts.size());
-      return call.value(width, "width");
+      const Wide width = static_cast<Wide>(high) - static_cast<Wide>(low);
+      return algo::BinDivisor(call, low < high, width, counts.size());
     }
   }();
   const auto bin = [&](const algo::At& at) -> Val<Index> {
@@ -75,9 +94,9 @@ void histogram(const X& input, Out&& counts, detail::algo::BoundOf<typename X::v
     const auto bins = frame.value(bins_slot);
     const auto is_inside = x >= from && x < frame.value(high_slot);
     if constexpr (std::floating_point<Bound>) {
-      return select(is_inside, kiln::min(cast<Index>((x - from) * frame.value(scale_slot)), bins - 1U), bins);
+      return select(is_inside, kiln::min(cast<Index>((x - from) * frame.value(scale)), bins - 1U), bins);
     } else {
-      return select(is_inside, (cast<Index>(x) - cast<Index>(from)) * bins / frame.value(scale_slot), bins);
+      return select(is_inside, scale.bin(frame, cast<Wide>(x) - cast<Wide>(from), bins), bins);
     }
   };
   algo::count_bins(call, input.size(), sizeof(algo::ValueOf<X>), bin, algo::counts_in(counts));

@@ -1,11 +1,21 @@
 #pragma once
 
 #include <kiln/algo/scan_tile.hpp>
+#include <kiln/algo/scratch.hpp>
 #include <kiln/group/subgroup.hpp>
 
 #include <cstdint>
 
 namespace kiln::detail::algo {
+
+/// Where tiles, and batches of them, publish `words` each. It starts as zeros.
+class Board : public Scratch {
+ public:
+  Board(const Queue& queue, std::size_t tiles, std::size_t words)
+      : Scratch(queue, (tiles + tiles / Subgroup::fixed_size) * words, sizeof(std::uint64_t)) {
+    if (tiles > 1) clear_words(queue, region().reinterpreted(sizeof(std::uint32_t)));
+  }
+};
 
 /// How a warp of an NVIDIA GPU learns what precedes its tile, from groups that started before it.
 ///
@@ -19,13 +29,31 @@ class LookBack {
   static constexpr unsigned has_prefix = 2;
 
  public:
-  /// The elements of the board, which starts as zeros.
-  static constexpr std::size_t board_size(std::size_t tiles) {
-    return (tiles + tiles / batch_tiles) * word_bound<T>;
-  }
-
   LookBack(Builder& k, const Combine<T>& op, const Global<std::uint64_t>& board, int pause)
       : k_(k), op_(op), warp_(k), lane_(cast<unsigned>(warp_.lane())), board_(board), pause_(pause) {}
+
+  /// `initial`, all earlier tiles, and the earlier warps of this one. The whole group calls it.
+  [[nodiscard]] Earlier<T> before_warp(const Val<T>& warp_total, const Earlier<T>& initial) const {
+    const int warps = static_cast<int>(k_.required_local_size()[0]) / Subgroup::fixed_size;
+    const auto slots = k_.local<T>(static_cast<std::size_t>(warps), "of_warp");
+    k_.if_(warp_.lane() == 0, [&] { slots[warp_.id()] = warp_total; });
+    k_.barrier();
+    k_.if_(warp_.id() == 0, [&] {
+      const Val<T> scanned = warp_.inclusive_scan(k_.var(slots[kiln::min(warp_.lane(), warps - 1)]), op_);
+      const Earlier<T> tiles = exchange(warp_.shuffle(scanned, warps - 1));
+      const Earlier<T> in_tile{warp_.shuffle_up(scanned, 1), warp_.lane() > 0};
+      const Earlier<T> before = initial.then(k_, op_, tiles).then(k_, op_, in_tile);
+      k_.if_(warp_.lane() < warps, [&] { slots[warp_.lane()] = before.value; });
+    });
+    k_.barrier();
+    return {slots[warp_.id()], initial.exists || k_.global_id(0) >= unsigned{Subgroup::fixed_size}};
+  }
+
+ private:
+  struct Notice {
+    Val<T> value;
+    Val<unsigned> state;
+  };
 
   [[nodiscard]] Earlier<T> exchange(const Val<T>& tile_total) const {
     const auto tile = k_.group_id<unsigned>(0);
@@ -68,12 +96,6 @@ class LookBack {
     });
     return Earlier<T>{before, batch != 0U}.then(k_, op_, in_batch);
   }
-
- private:
-  struct Notice {
-    Val<T> value;
-    Val<unsigned> state;
-  };
 
   [[nodiscard]] Global<std::uint64_t> words_of(const Val<unsigned>& slot) const {
     return board_ + cast<std::size_t>(slot) * word_bound<T>;

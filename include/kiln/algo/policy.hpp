@@ -8,7 +8,7 @@
 namespace kiln::detail::algo {
 
 /// The primitives that have tuning records of their own.
-enum class Tunable : std::uint8_t { reduce, rows, columns, histogram, scan, radix_sort, merge_sort };
+enum class Tunable : std::uint8_t { reduce, rows, columns, histogram, scan, copy_if, radix_sort, merge_sort };
 
 // A group of one work-item selects the forms that suit a CPU, in which each walks its own stretch of memory.
 
@@ -37,7 +37,7 @@ struct ScanPolicy {
 SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes);
 SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t size,
                              std::size_t element_bytes);
-ScanPolicy scan_policy(const Queue& queue, std::size_t size, std::size_t element_bytes);
+ScanPolicy scan_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes);
 
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.
 int elements_in(int bytes, std::size_t element_bytes, int most);

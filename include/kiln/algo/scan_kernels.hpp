@@ -12,11 +12,11 @@ template <class T>
 class Scanner {
  public:
   /// `call` holds the arguments of the job's loader and of its `emit`.
-  Scanner(Call& call, std::size_t size, const ScanJob<T>& job)
+  Scanner(Call& call, std::size_t size, const ScanJob<T>& job, Tunable algorithm = Tunable::scan)
       : call_(call),
         job_(job),
         size_(size),
-        policy_(scan_policy(call.queue(), size, sizeof(T))),
+        policy_(scan_policy(call.queue(), algorithm, size, sizeof(T))),
         group_(static_cast<std::size_t>(policy_.group)) {}
 
   // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
@@ -116,8 +116,7 @@ class Scanner {
     const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const Scratch board(call_.queue(), LookBack<T>::board_size(tiles), sizeof(std::uint64_t));
-    if (tiles > 1) clear_words(call_.queue(), board.region().reinterpreted(sizeof(std::uint32_t)));
+    const Board board(call_.queue(), tiles, word_bound<T>);
     add_arguments(rows);
     const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
     call_.launch(grid(tiles * group_), [&](Frame& frame) {
@@ -139,30 +138,12 @@ class Scanner {
             rows_before.then(k, job_.op, Earlier<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
         rows_before = {rows_before.then(k, job_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
       }
-      const Earlier<T> before = before_warp(frame, rows_before.value, frame.write(board_slot).data());
+      const Earlier<T> before = LookBack<T>(k, job_.op, frame.write(board_slot).data(), policy_.pause)
+                                    .before_warp(rows_before.value, initial(frame));
       int row = 0;
       for (const Earlier<T>& near : in_warp) share.finish(row++, before.then(k, job_.op, near));
       share.emit();
     });
-  }
-
-  Earlier<T> before_warp(Frame& frame, const Val<T>& warp_total, const Global<std::uint64_t>& board) const {
-    Builder& k = frame.builder();
-    const Subgroup warp(k);
-    const int warps = policy_.group / Subgroup::fixed_size;
-    const auto slots = k.local<T>(static_cast<std::size_t>(warps), "of_warp");
-    k.if_(warp.lane() == 0, [&] { slots[warp.id()] = warp_total; });
-    k.barrier();
-    k.if_(warp.id() == 0, [&] {
-      const Val<T> scanned = warp.inclusive_scan(k.var(slots[kiln::min(warp.lane(), warps - 1)]), job_.op);
-      const Earlier<T> tiles =
-          LookBack<T>(k, job_.op, board, policy_.pause).exchange(warp.shuffle(scanned, warps - 1));
-      const Earlier<T> in_tile{warp.shuffle_up(scanned, 1), warp.lane() > 0};
-      const Earlier<T> before = initial(frame).then(k, job_.op, tiles).then(k, job_.op, in_tile);
-      k.if_(warp.lane() < warps, [&] { slots[warp.lane()] = before.value; });
-    });
-    k.barrier();
-    return {slots[warp.id()], k.global_id(0) >= unsigned{Subgroup::fixed_size} || job_.initial != nullptr};
   }
 
   Call& call_;

@@ -20,8 +20,6 @@ struct SegmentPass {
   void fill_device(const Queue& queue);
   [[nodiscard]] std::size_t parts() const { return divide_up(segments.length, part_length); }
   [[nodiscard]] std::size_t totals() const { return segments.outer * parts() * segments.inner; }
-  [[nodiscard]] Grid grid() const;
-
   Segments segments;
   SegmentPolicy policy;
   std::size_t part_length;
@@ -53,14 +51,12 @@ class PartReducer {
   /// `count` elements, of which there is at least one.
   [[nodiscard]] Val<T> alone(const Val<std::size_t>& first, const Val<std::size_t>& count,
                              const Val<std::size_t>& stride) const {
-    auto total = k_.var(element(first), "total");
-    auto done = k_.var(std::size_t{1}, "done");
-    k_.while_([&] { return done + block_ <= count; },
-              [&] {
-                total = op_(k_, total, tree(first + done * stride, stride, block_));
-                done += block_;
-              });
-    for (auto i : k_.range(done, count)) total = op_(k_, total, element(first + i * stride));
+    auto total = k_.var(Val<T>(), "total");
+    const auto whole = k_.var(count - count % block_, "whole");
+    for (auto done : k_.range(std::size_t{0}, whole, block_).named("done"))
+      total = collective::combine_if(k_, done != 0U, op_, total, tree(first + done * stride, stride, block_));
+    for (auto i : k_.range(whole, count))
+      total = collective::combine_if(k_, i != 0U, op_, total, element(first + i * stride));
     return total;
   }
 
