@@ -27,7 +27,8 @@ std::vector<AlgorithmSearch> statement_searches(std::size_t size);
 std::vector<AlgorithmSearch> primitive_searches(std::size_t size);
 
 /// These two throw for a type or a size that they do not take.
-AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t n, std::size_t k);
+AlgorithmSearch gemm_search(const Device& device, const std::string& type, std::size_t m, std::size_t n,
+                            std::size_t k);
 AlgorithmSearch fft_search(const std::string& type, std::size_t length);
 
 }  // namespace kiln::cli

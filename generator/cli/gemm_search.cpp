@@ -1,6 +1,7 @@
 #include "cli/algorithm_searches.hpp"
 
 #include <kiln/algo/gemm.hpp>
+#include <kiln/group/matrix_tile.hpp>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,7 @@
 
 #include "algo/gemm_policy.hpp"
 #include "cli/policy_search.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -76,7 +78,8 @@ TuneResult search_product(const Queue& queue, const ProblemShape& shape, TuneOpt
 
 }  // namespace
 
-AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t n, std::size_t k) {
+AlgorithmSearch gemm_search(const Device& device, const std::string& type, std::size_t m, std::size_t n,
+                            std::size_t k) {
   const std::map<std::string, decltype(&search_product<float>)> searches{
       {"half", search_product<half>},
       {"tf32", search_product<float, true>},
@@ -88,6 +91,10 @@ AlgorithmSearch gemm_search(const std::string& type, std::size_t m, std::size_t 
   if (found == searches.end()) {
     throw UsageError("gemm has no --type '" + type +
                      "'; give half, tf32, float, double, complex_float or complex_double");
+  }
+  if (type == "tf32" && !detail::matrix::uses_tensor_cores<float>(device.target(), TensorCores::tf32)) {
+    throw UsageError("--type tf32 needs NVIDIA's tensor cores of compute capability 8.0 or later, which " +
+                     detail::device_text(device) + " lacks; its products use the records of --type float");
   }
   const ProblemShape shape{m, n, k};
   return {"gemm", "gemm_" + type, shape,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cli/figures.hpp"
+#include "cli/json.hpp"
 #include "cli/record_input.hpp"
 #include "runtime/files.hpp"
 #include "tune/record_format.hpp"
@@ -136,7 +137,7 @@ class MergeRecords final : public Command {
     const std::vector<Record> merged = latest_records(std::move(reading.records));
     detail::replace_file(std::filesystem::weakly_canonical(output_), detail::records::print_records(merged));
     if (json) {
-      out << "{\"records\": " << merged.size() << "}\n";
+      print_json(out, {{"records", merged.size()}});
     } else {
       out << output_ << " holds " << merged.size() << (merged.size() == 1 ? " record\n" : " records\n");
     }

@@ -124,7 +124,7 @@ class TuneAlgorithms final : public Command {
       if (name == "gemm") {
         const auto sizes =
             shape_or(device.target().kind == DeviceKind::gpu ? "4096x4096x4096" : "1024x1024x1024");
-        chosen.push_back(gemm_search(type_, sizes[0], sizes[1], sizes[2]));
+        chosen.push_back(gemm_search(device, type_, sizes[0], sizes[1], sizes[2]));
       } else if (name == "fft") {
         chosen.push_back(fft_search(type_, shape_or("1024")[0]));
       } else if (std::ranges::count(of_arrays, name, &AlgorithmSearch::name) != 0) {

@@ -1,5 +1,6 @@
 #include "ir/digest.hpp"
 
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -52,7 +53,7 @@ class Digester {
   /// again.
   void add(const Record& record) {
     const auto& [name, fields, count, length, size, alignment] = record;
-    plain(&record, count, length, size, alignment);
+    plain(reinterpret_cast<std::uintptr_t>(&record), count, length, size, alignment);
     text(name);
     for (const auto& [field_name, type, offset] : std::span(fields, count)) {
       plain(offset);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -25,6 +26,7 @@ ShapeRules::ShapeRules(const Generated& generated, const Device& device)
     : kernel_(generated.entry),
       device_(device),
       limits_(device.limits()),
+      declared_local_bytes_(generated.local_bytes),
       max_items_(limits_.address_bits < 64 ? max_32_bits : Grid::max_items) {
   if (generated.local_size[0] == 0) return;
   for (std::size_t d = 0; d < 3; ++d) {
@@ -57,6 +59,18 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
   // Drivers number groups in 32 bits.
   if (saturated_volume(groups) > max_32_bits) refuse_grid(grid, max_32_bits, "groups");
   return shape;
+}
+
+void ShapeRules::check_local_memory(std::size_t argument_bytes) const {
+  const std::size_t bytes = saturated_sum(declared_local_bytes_, argument_bytes);
+  const std::size_t limit = argument_bytes == 0 ? declared_local_limit(device_) : limits_.local_memory;
+  if (bytes > limit) refuse_limit(bytes, limit, "bytes of local memory", "use smaller local arrays");
+}
+
+void ShapeRules::refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
+                              const char* remedy) const {
+  throw LimitError(join("kernel '", kernel_, "': ", value, " ", unit, " are beyond the limit of ", limit,
+                        " on ", device_text(device_), "; ", remedy));
 }
 
 void ShapeRules::check_group(const GridExtents& local) const {

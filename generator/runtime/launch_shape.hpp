@@ -5,7 +5,9 @@
 #include <kiln/runtime/grid.hpp>
 
 #include <cstddef>
+#include <limits>
 #include <string>
+#include <string_view>
 
 namespace kiln::detail {
 
@@ -19,7 +21,12 @@ struct LaunchShape {
   [[nodiscard]] bool empty() const noexcept { return global[0] == 0 || global[1] == 0 || global[2] == 0; }
 };
 
-/// What a kernel and its device ask of every launch's grid.
+/// The largest `size_t` if the sum would wrap.
+constexpr std::size_t saturated_sum(std::size_t a, std::size_t b) noexcept {
+  return a + b < a ? std::numeric_limits<std::size_t>::max() : a + b;
+}
+
+/// What a kernel and its device ask of every launch's grid and local memory.
 class ShapeRules {
  public:
   /// Throws a `LimitError` if the device cannot give the kernel's required local size.
@@ -27,6 +34,11 @@ class ShapeRules {
 
   /// Rounds `grid` up to whole groups, and checks it.
   [[nodiscard]] LaunchShape shape_of(const Grid& grid) const;
+  /// Checks the kernel's own local arrays, together with so many bytes of `Local` arguments.
+  void check_local_memory(std::size_t argument_bytes) const;
+
+  [[noreturn]] void refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
+                                 const char* remedy) const;
 
  private:
   void check_group(const GridExtents& local) const;
@@ -37,6 +49,7 @@ class ShapeRules {
   std::string kernel_;
   Device device_;
   DeviceLimits limits_;
+  std::size_t declared_local_bytes_;
   GridExtents required_{};
   int required_dimensions_ = 1;
   std::size_t max_items_;

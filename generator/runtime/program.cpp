@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <vector>
 
 #include "runtime/buffer.hpp"
@@ -32,13 +31,12 @@ class Program::Launcher {
         rules_(generated, queue.device()),
         name_(generated.entry),
         parameter_names_(parameter_names.begin(), parameter_names.end()),
-        declared_local_bytes_(generated.local_bytes),
         measured_(generated.measured),
         reports_(generated.reports),
         sites_(generated.sites) {
     refuse_in_forked_child();
     require_features(generated, queue.device());
-    check_local_memory(declared_local_bytes_, declared_local_limit(queue.device()));
+    rules_.check_local_memory(0);
     Context& context = *state_.context();
     built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
                                             state_.uses_disk_cache ? context.disk.get() : nullptr);
@@ -95,7 +93,7 @@ class Program::Launcher {
   [[nodiscard]] bool check_arguments(std::span<const Argument> arguments) const {
     std::size_t slots = arguments.size() + hidden_slots();
     std::size_t signature_bytes = hidden_slots() * sizeof(cl_ulong);
-    std::size_t local_bytes = declared_local_bytes_;
+    std::size_t local_bytes = 0;
     std::size_t constants = 0;
     bool other_queues = false;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
@@ -103,7 +101,7 @@ class Program::Launcher {
       signature_bytes += argument.kind == Kind::value ? argument.bytes : limits_.address_bits / 8;
       if (argument.kind == Kind::value) continue;
       if (argument.kind == Kind::local) {
-        local_bytes += std::min(argument.bytes, std::numeric_limits<std::size_t>::max() - local_bytes);
+        local_bytes = saturated_sum(local_bytes, argument.bytes);
         continue;
       }
       check_array(argument, index);
@@ -116,7 +114,7 @@ class Program::Launcher {
     if (slots != built_->slots) {
       refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
     }
-    if (local_bytes != declared_local_bytes_) check_local_memory(local_bytes, limits_.local_memory);
+    if (local_bytes != 0) rules_.check_local_memory(local_bytes);
     check_limit(signature_bytes, limits_.argument_bytes, "bytes of arguments",
                 "pass large values in an array");
     check_limit(constants, limits_.constant_arguments, "Constant arguments", "make some Global<const T>");
@@ -150,9 +148,9 @@ class Program::Launcher {
     // The limit is on the whole buffer, however little of it was adopted.
     const std::size_t bytes = std::max(argument.region->bytes(), buffer->adopted_bytes);
     if (bytes > limits_.constant_memory) {
-      refuse_limit(bytes, limits_.constant_memory,
-                   join("bytes of constant memory for '", parameter_name(index), "'"),
-                   "make it Global<const T>");
+      rules_.refuse_limit(bytes, limits_.constant_memory,
+                          join("bytes of constant memory for '", parameter_name(index), "'"),
+                          "make it Global<const T>");
     }
   }
 
@@ -167,12 +165,8 @@ class Program::Launcher {
     }
   }
 
-  void check_local_memory(std::size_t bytes, std::size_t limit) const {
-    check_limit(bytes, limit, "bytes of local memory", "use smaller local arrays");
-  }
-
   void check_limit(std::size_t value, std::size_t limit, const char* unit, const char* remedy) const {
-    if (value > limit) refuse_limit(value, limit, unit, remedy);
+    if (value > limit) rules_.refuse_limit(value, limit, unit, remedy);
   }
 
   void set_arguments(std::span<const Argument> arguments) const {
@@ -246,19 +240,12 @@ class Program::Launcher {
     throw UsageError(join("kernel '", name_, "': ", parts...));
   }
 
-  [[noreturn]] void refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
-                                 const char* remedy) const {
-    throw LimitError(join("kernel '", name_, "': ", value, " ", unit, " are beyond the limit of ", limit,
-                          " on ", device_text(state_.device()), "; ", remedy));
-  }
-
   Queue queue_;  // Keeps `state_` alive.
   const QueueState& state_;
   DeviceLimits limits_;
   ShapeRules rules_;
   std::string name_;
   std::vector<std::string> parameter_names_;
-  std::size_t declared_local_bytes_;
   std::vector<unsigned> measured_;
   bool reports_;
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.

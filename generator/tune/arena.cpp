@@ -1,5 +1,7 @@
 #include "tune/arena.hpp"
 
+#include "tune/system_errors.hpp"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 

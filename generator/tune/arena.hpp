@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/descriptor.hpp"
+#include "validate/descriptor.hpp"
 
 #include <cstddef>
 #include <memory>

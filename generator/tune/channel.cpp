@@ -1,5 +1,7 @@
 #include "tune/channel.hpp"
 
+#include "tune/system_errors.hpp"
+
 #include <sys/socket.h>
 
 #include <array>

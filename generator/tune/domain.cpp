@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t most_listed = 1 << 17;
 constexpr std::size_t listing_tests = 1 << 22;
 constexpr std::size_t gathering_tests = 1 << 23;
+constexpr std::size_t ordering_tests = 1 << 22;
 constexpr std::size_t sampling_tests = 1 << 10;
 constexpr std::size_t gathered_points = 1 << 12;
 
@@ -67,7 +68,7 @@ bool draw_point(Walk& walk, SearchRandom& random, std::size_t& tests, std::size_
   return false;
 }
 
-// Keeps the default and a spread of other points, to fall back on when a draw finds nothing.
+// Keeps a spread of points, to fall back on when a draw finds nothing.
 void gather_points(DomainFacts& facts) {
   const PointTable walked = std::move(facts.points);
   facts.points = PointTable(facts.axes.size());
@@ -88,6 +89,30 @@ void gather_points(DomainFacts& facts) {
                      "or compute a parameter from the others instead of constraining it");
 }
 
+// A walk goes in the order in which the rule reads the axes, so the point that it finds first need not be the
+// first in the order of the axes. This lowers each position in turn as far as a valid point remains.
+SearchPoint earliest_point(const DomainFacts& facts) {
+  SearchPoint earliest = facts.points[0];
+  SearchPoint prefix;
+  Walk walk(facts);
+  std::size_t tests = ordering_tests;
+  for (std::size_t axis = 0; axis < earliest.size(); ++axis) {
+    for (prefix.push_back(0); prefix.back() < earliest[axis]; ++prefix.back()) {
+      walk.restart_within(prefix);
+      if (walk.advance(tests)) earliest = walk.point();
+    }
+    prefix.back() = earliest[axis];
+  }
+  return earliest;
+}
+
+void put_default_first(DomainFacts& facts) {
+  PointTable points(facts.axes.size());
+  points.add(earliest_point(facts));
+  for (std::size_t n = 0; n < facts.points.size(); ++n) points.add(facts.points.view(n));
+  facts.points = std::move(points);
+}
+
 }  // namespace
 }  // namespace detail::search
 
@@ -101,10 +126,12 @@ SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule ru
   std::size_t tests = listing_tests;
   while (facts->points.size() <= most_listed && walk.advance(tests)) facts->points.add(walk.point());
   facts->listed = walk.done();
-  if (facts->listed)
+  if (facts->listed) {
     facts->points = sorted_points(facts->points, facts->axes.size());
-  else
+  } else {
     gather_points(*facts);
+    put_default_first(*facts);
+  }
   facts_ = facts;
 }
 

@@ -1,13 +1,12 @@
 #include "tune/images.hpp"
 
 #include "runtime/buffer.hpp"
+#include "runtime/image_transfer.hpp"
 
 #include <algorithm>
 
 namespace kiln::detail::tuning {
 namespace {
-
-constexpr std::array<std::size_t, 3> first_pixel{};
 
 Scalar stored_scalar(cl_channel_type type) {
   switch (type) {
@@ -47,10 +46,6 @@ Region image_like(const Queue& queue, const ImageFacts& facts) {
   return {std::move(buffer), facts.extents[0] * facts.extents[1] * facts.extents[2], facts.pixel_bytes};
 }
 
-void submit_image_copy(const Region& image, const auto& enqueue) {
-  check(image.buffer()->state->submit(enqueue), "copying an image");
-}
-
 }  // namespace
 
 ImageFacts image_facts(const Region& region) {
@@ -74,28 +69,14 @@ Type pixel_type(const Region& image) {
 }
 
 void read_pixels(const Region& image, std::span<std::byte> host) {
-  const ImageFacts facts = image_facts(image);
-  submit_image_copy(image, [&](cl_command_queue queue) {
-    return clEnqueueReadImage(queue, image.native(), CL_TRUE, first_pixel.data(), facts.extents.data(), 0, 0,
-                              host.data(), 0, nullptr, nullptr);
-  });
+  read_image(image, image_facts(image).extents, host.data());
 }
 
 StagedImage::StagedImage(const ImageFacts& facts, Region bytes)
     : facts_(facts), bytes_(std::move(bytes)), image_(image_like(bytes_.queue(), facts)) {}
 
-void StagedImage::load() const {
-  submit_image_copy(image_, [&](cl_command_queue queue) {
-    return clEnqueueCopyBufferToImage(queue, bytes_.native(), image_.native(), bytes_.offset(),
-                                      first_pixel.data(), facts_.extents.data(), 0, nullptr, nullptr);
-  });
-}
+void StagedImage::load() const { copy_to_image(image_, facts_.extents, bytes_); }
 
-void StagedImage::store() const {
-  submit_image_copy(image_, [&](cl_command_queue queue) {
-    return clEnqueueCopyImageToBuffer(queue, image_.native(), bytes_.native(), first_pixel.data(),
-                                      facts_.extents.data(), bytes_.offset(), 0, nullptr, nullptr);
-  });
-}
+void StagedImage::store() const { copy_from_image(image_, facts_.extents, bytes_); }
 
 }  // namespace kiln::detail::tuning

@@ -4,6 +4,7 @@
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/journal.hpp"
+#include "tune/system_errors.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -2,7 +2,7 @@
 
 #include <kiln/tune/options.hpp>
 
-#include "tune/descriptor.hpp"
+#include "validate/descriptor.hpp"
 
 #include <string>
 #include <string_view>

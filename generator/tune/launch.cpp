@@ -1,7 +1,6 @@
 #include "tune/launch.hpp"
 
 #include "runtime/build.hpp"
-#include "runtime/driver_traits.hpp"
 #include "runtime/launch_shape.hpp"
 #include "runtime/text.hpp"
 #include "tune/images.hpp"
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -20,26 +18,19 @@ void check_step(const Queue& queue, const Launch& launch) {
         "the candidate's arrays belong to a queue with another device or math mode; give tune their queue");
   }
   require_features(launch.generated, queue.device());
-  static_cast<void>(ShapeRules(launch.generated, queue.device()).shape_of(launch.grid));
+  const ShapeRules rules(launch.generated, queue.device());
+  static_cast<void>(rules.shape_of(launch.grid));
 
-  std::size_t local = launch.generated.local_bytes;
+  std::size_t local_bytes = 0;
   for (const OwnedArgument& argument : launch.arguments) {
-    if (argument.kind == Argument::Kind::local) {
-      local += std::min(argument.bytes, std::numeric_limits<std::size_t>::max() - local);
-    }
+    if (argument.kind == Argument::Kind::local) local_bytes = saturated_sum(local_bytes, argument.bytes);
     if (argument.region && argument.region->queue().native_context() != queue.native_context()) {
       throw UsageError(
           join("the array for '", argument.name,
                "' belongs to another context than the queue; give tune the queue of the arrays"));
     }
   }
-  const std::size_t limit = local == launch.generated.local_bytes ? declared_local_limit(queue.device())
-                                                                  : queue.device().limits().local_memory;
-  if (local > limit) {
-    throw LimitError(join("kernel '", launch.generated.entry, "': ", local,
-                          " bytes of local memory are beyond the limit of ", limit, " on ",
-                          device_text(queue.device()), "; use smaller local arrays"));
-  }
+  rules.check_local_memory(local_bytes);
 }
 
 /// A value without its padding, which may hold anything.

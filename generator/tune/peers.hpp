@@ -25,6 +25,10 @@ class Peers {
     is_in_step_ = false;
     std::vector<Message> all;
     for (const std::string& bytes : team_->all_gather(news + Wire::encode(own))) {
+      if (bytes.empty()) {
+        throw UsageError("tune: the team's all_gather gave no message for rank " +
+                         std::to_string(all.size()) + "; it must return every rank's message unchanged");
+      }
       if (!bytes.starts_with(news)) {
         throw Error("tune: rank " + std::to_string(all.size()) + " of the team failed: " + bytes.substr(1));
       }

@@ -13,6 +13,16 @@ void Walk::restart(SearchRandom& random) {
   judged_ = done_ = false;
 }
 
+void Walk::restart_within(const SearchPoint& prefix) {
+  for (std::size_t axis = 0; axis < origin_.size(); ++axis) {
+    const bool is_fixed = axis < prefix.size();
+    probe_.point_[axis] = origin_[axis] = is_fixed ? prefix[axis] : 0;
+    probe_.was_read_[axis] = is_fixed ? 1 : 0;  // It then never joins those to be stepped through.
+  }
+  probe_.read_count_ = 0;
+  judged_ = done_ = false;
+}
+
 bool Walk::advance(std::size_t& tests) {
   while (tests > 0 && !done_) {
     if (judged_) step();

@@ -23,6 +23,8 @@ class Walk {
 
   /// Starts again from a random point, going round each axis from there.
   void restart(SearchRandom& random);
+  /// Starts again from the first point that begins with `prefix`, and visits only those that do.
+  void restart_within(const SearchPoint& prefix);
   /// Moves to the next valid point, at one of `tests` for each point judged. False if the walk is `done()`,
   /// or the tests ran out; it can then be resumed.
   bool advance(std::size_t& tests);

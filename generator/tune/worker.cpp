@@ -3,10 +3,10 @@
 #include "runtime/text.hpp"
 #include "tune/executor.hpp"
 #include "tune/job.hpp"
+#include "tune/system_errors.hpp"
 #include "tune/wire.hpp"
+#include "validate/process.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -34,38 +34,22 @@ std::vector<std::string> environment_for_worker() {
 
 namespace {
 
-/// Ends with a null.
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 class WorkerProcess final : public Worker {
  public:
   WorkerProcess(std::pair<Channel, Channel> ends, const std::string& program, int arena)
       : Worker(std::move(ends.first)),
         output_(succeeded(memfd_create("kiln-worker-output", MFD_CLOEXEC), "making a worker's log")) {
     const int socket = ends.second.descriptor();
-    std::vector<std::string> words{program, KILN_VERSION, join(getpid()), join(socket), join(arena)};
-    std::vector<std::string> variables = environment_for_worker();
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (const int kept : {socket, arena}) posix_spawn_file_actions_adddup2(&actions, kept, kept);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-      posix_spawn_file_actions_adddup2(&actions, output_.get(), stream);
-    }
-    // In a group of its own it gets no Ctrl-C, which would look like a crash of its candidate.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int failure = posix_spawn(&id_, program.c_str(), &actions, &attributes, pointers_to(words).data(),
-                                    pointers_to(variables).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0) {
-      throw Error(join("tune: cannot start the worker program ", program, ": ", error_text(failure),
+    const int log = output_.get();
+    try {
+      // Ctrl-C must not reach it, as that would look like a crash of its candidate.
+      id_ = spawn(
+          {program, KILN_VERSION, join(getpid()), join(socket), join(arena)},
+          {.redirections = {{socket, socket}, {arena, arena}, {log, STDOUT_FILENO}, {log, STDERR_FILENO}},
+           .environment = environment_for_worker(),
+           .leads_group = true});
+    } catch (const std::system_error& error) {
+      throw Error(join("tune: cannot start the worker program ", program, ": ", error.code().message(),
                        isolation_remedy));
     }
   }

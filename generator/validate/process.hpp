@@ -1,10 +1,29 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace kiln::detail {
+
+/// The child gets the parent's descriptor `from` as its `to`, even if the two are equal and close on exec.
+struct Redirection {
+  int from;
+  int to;
+};
+
+struct SpawnOptions {
+  std::vector<Redirection> redirections{};
+  std::optional<std::vector<std::string>> environment{};  ///< This process's, unless given.
+  bool searches_path = false;                             ///< For a program whose name has no slash.
+  bool leads_group = false;  ///< In a process group of its own, it gets no Ctrl-C from the terminal.
+};
+
+/// Starts a program, with no shell. Throws `std::system_error` if it cannot.
+pid_t spawn(std::vector<std::string> command, SpawnOptions options);
 
 struct ProcessResult {
   int exit_code = 0;

@@ -176,5 +176,12 @@ TEST_CASE("replay names the line and the cause of what it cannot read") {
   for (const auto& [csv, cause] : cases) check_refusal(replay_csv(csv), cause);
 }
 
+TEST_CASE("tune refuses tf32 on a device without tensor cores") {
+  const Setting device("KILN_DEVICE", "cpu");
+  const auto result = run_kiln({"tune", "gemm", "--type", "tf32", "--shape", "64x64x64", "--trials", "1"});
+  check_refusal(result, "--type tf32 needs NVIDIA's tensor cores");
+  check_refusal(result, "the records of --type float");
+}
+
 }  // namespace
 }  // namespace kiln::test

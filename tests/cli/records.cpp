@@ -90,6 +90,8 @@ TEST_CASE("records merge keeps the latest of each key, and all that its output h
   later.seconds = 9;
   printed_by({"records", "merge", "/dev/stdin", "-o", output}, file_with(later));
   check_mentions(printed_by({"records", "merge", sample_file, "-o", output}), {"holds 2 records"});
+  CHECK(json::parse(printed_by({"records", "merge", sample_file, "-o", output, "--json"})) ==
+        json{{"records", 2}});
   CHECK(detail::records::read_record_file(output).front().seconds == 9);
 
   const std::string merged = read_text(output);

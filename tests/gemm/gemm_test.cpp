@@ -135,6 +135,18 @@ TEST_CASE("a tile refuses odd extents and broken teams") {
   CHECK_THROWS_WITH_AS(record(48, 16), Contains("a multiple of 32"), UsageError);
 }
 
+TEST_CASE("a tile refuses an element that it lacks") {
+  const auto record = [](int i) {
+    return source(kernel("element", [=](Builder& k) {
+      k.require_local_size(32);
+      MatrixTile<float> sums(k, 16, 16);
+      sums[i] = 1;
+    }));
+  };
+  CHECK_NOTHROW(record(7));
+  for (const int i : {-1, 8}) CHECK_THROWS_WITH_AS(record(i), Contains("from 0 to size() - 1"), UsageError);
+}
+
 TEST_CASE("a tile refuses the factors of another shape") {
   const auto mixed = kernel("mixed", [](Builder& k) {
     k.require_local_size(32);

@@ -242,6 +242,19 @@ TEST_CASE("each target gets its own instructions, at either moment") {
   CHECK_FALSE(has(source(small_sum), "sub_group"));
 }
 
+TEST_CASE("only the built-ins of subgroups make an External need them") {
+  const auto needs_subgroups = [](const char* name) {
+    const auto calls =
+        kernel("calls", [=](Builder& k, Global<int> out) { out[0] = External<Val<int>()>(name)(k); });
+    return source(calls, with_subgroups).find("cl_khr_subgroups") != std::string::npos;
+  };
+  for (const char* name :
+       {"sub_group_elect", "get_sub_group_id", "get_num_sub_groups", "get_max_sub_group_size"})
+    CHECK_MESSAGE(needs_subgroups(name), name);
+  for (const char* name : {"my_sub_group_count", "sub_groups_of_mine"})
+    CHECK_MESSAGE(!needs_subgroups(name), name);
+}
+
 TEST_CASE("local memory does not grow with the number of calls") {
   const auto many = kernel("many", [](Builder& k, Global<int> data) {
     k.require_local_size(256);

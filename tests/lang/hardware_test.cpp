@@ -1,11 +1,10 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <string>
 #include <vector>
 
+#include "support/capture.hpp"
 #include "support/run.hpp"
 
 namespace kiln::test {
@@ -56,22 +55,6 @@ void check_atomics() {
   }
 }
 
-std::string standard_output_of(const auto& action) {
-  std::FILE* const file = std::tmpfile();
-  REQUIRE(file != nullptr);
-  std::fflush(stdout);
-  const int original = dup(STDOUT_FILENO);
-  dup2(fileno(file), STDOUT_FILENO);
-  action();
-  std::fflush(stdout);
-  dup2(original, STDOUT_FILENO);
-  close(original);
-  std::string text(256, '\0');
-  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
-  std::fclose(file);
-  return text;
-}
-
 Val<int> never_ends(const Val<int>& n) {
   static volatile bool goes_on = true;
   return goes_on ? never_ends(n + 1) * 2 : n;
@@ -112,7 +95,7 @@ TEST_CASE("printf sizes its conversions by the arguments, and its text stays tex
   const Queue queue;
   const auto compiled = queue.compile(report);
   Array<std::int64_t> number(queue, {-5'000'000'000 + 255});
-  const auto printed = standard_output_of([&] { compiled.launch(grid(1), number, 1.5F).wait(); });
+  const auto printed = written_to(stdout, [&] { compiled.launch(grid(1), number, 1.5F).wait(); });
   CHECK(printed ==
         "-4999999745 3589934847 ff  1.50 1 100% \"\\?"
         "?/\");\n");

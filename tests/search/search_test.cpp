@@ -123,6 +123,16 @@ TEST_CASE("a domain too large to list is sampled evenly, and searched") {
   }
 }
 
+TEST_CASE("a domain too large to list starts with its first point, in whatever order the axes are read") {
+  const SearchDomain domain(counting_axes(9, 10), [](SearchProbe& p) {
+    const std::uint32_t last = p[8];
+    const std::uint32_t middle = p[4];
+    return last + middle + p[0] >= 12;
+  });
+  CHECK_FALSE(domain.size().has_value());
+  CHECK(domain.front() == SearchPoint{0, 0, 0, 0, 3, 0, 0, 0, 9});
+}
+
 TEST_CASE("a constraint that hides its few valid points neither spins nor is called empty") {
   const auto only_up_to = [](int most) {
     return [most](SearchProbe& p) { return static_cast<int>(sum_of(p, 0, 3)) <= most; };

@@ -1,7 +1,9 @@
 #include "race.hpp"
 
+#include "runtime/opencl.hpp"
+#include "support/capture.hpp"
+
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <complex>
 #include <cstdio>
@@ -48,21 +50,6 @@ constexpr auto triples =
     kernel("triples", {"out", "z"}, [](Builder& k, Global<Vec<float, 3>> out, Val<float> z) {
       out[k.global_id(0)] = Val<Vec<float, 3>>(1.0f, 2.0f, z);
     });
-
-/// What `work` writes to standard error.
-template <class Work>
-std::string standard_error_of(const Work& work) {
-  std::FILE* file = std::tmpfile();
-  const int saved = dup(STDERR_FILENO);
-  dup2(fileno(file), STDERR_FILENO);
-  work();
-  dup2(saved, STDERR_FILENO);
-  close(saved);
-  std::string text(1024, '\0');
-  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
-  std::fclose(file);
-  return text;
-}
 
 }  // namespace
 
@@ -248,9 +235,9 @@ TEST_CASE_FIXTURE(Arrays, "bad options are refused") {
 }
 
 TEST_CASE_FIXTURE(Arrays, "progress is reported only when asked for") {
-  CHECK(standard_error_of([&] { race(queue, {}, scale(2), scale(3)); }).empty());
+  CHECK(test::written_to(stderr, [&] { race(queue, {}, scale(2), scale(3)); }).empty());
   const std::string text =
-      standard_error_of([&] { race(queue, {.workers = 1, .progress = true}, scale(2), scale(3)); });
+      test::written_to(stderr, [&] { race(queue, {.workers = 1, .progress = true}, scale(2), scale(3)); });
   CHECK(text.starts_with("tuning 1/2: best entry=0: "));
   CHECK(text.find("s\ntuning 2/2: entry=1: wrong result\ntuned in ") != std::string::npos);
   CHECK(text.ends_with("%\n"));
@@ -357,4 +344,37 @@ TEST_CASE("candidates may take images and views") {
   CHECK(statuses(best) == Statuses{ok, ok, wrong_result});
   CHECK(cause(best, 2) == doctest::Contains("out[0][0] is 0.25 but should be 0.5; 8 of 8"));
   CHECK(out.to_vector()[7] == 0);
+}
+
+TEST_CASE("a candidate may take an image that the host may not read") {
+  const Queue queue;
+  const cl_image_format format{CL_RGBA, CL_FLOAT};
+  cl_image_desc description{};
+  description.image_type = CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = 2;
+  description.image_height = 1;
+  cl_mem raw =
+      clCreateImage(queue.native_context(), CL_MEM_HOST_NO_ACCESS, &format, &description, nullptr, nullptr);
+  auto image = Image<float, 2>::adopt(queue, raw);
+  clReleaseMemObject(raw);
+  image.write(std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8});
+
+  const auto pick = kernel("pick", {"out", "in", "x"},
+                           [](Builder&, Span<float> out, Texture<const float, 2> in, Val<int> x) {
+                             out[0] = in.read(Val<Vec<int, 2>>(x, 0)).x();
+                           });
+  Array<float> picked(queue, 1);
+  const auto at = [&](int x) { return candidate(pick, grid(1), picked, image, x); };
+  const auto best = race(queue, {}, at(0), at(1));
+  CHECK(statuses(best) == Statuses{ok, wrong_result});
+  CHECK(cause(best, 1) == doctest::Contains("out[0] is 5 but should be 1"));
+}
+
+TEST_CASE_FIXTURE(Arrays, "a team that loses a message is refused") {
+  struct Forgetful final : TuneTeam {
+    [[nodiscard]] int rank() const override { return 0; }
+    std::vector<std::string> all_gather(const std::string& message) override { return {message, ""}; }
+  };
+  CHECK_THROWS_WITH_AS(race(queue, {.team = std::make_shared<Forgetful>()}, scale(2), scale(2)),
+                       doctest::Contains("no message for rank 1"), UsageError);
 }

@@ -29,8 +29,10 @@ class Prelude {
   }
 
   constexpr void use_external(const Function& function) {
-    if (std::string_view(function.name).find("sub_group") != std::string_view::npos)
-      features.subgroups = true;
+    for (const char* prefix : {"sub_group_", "intel_sub_group_", "get_sub_group_", "get_num_sub_groups",
+                               "get_max_sub_group_size", "get_enqueued_num_sub_groups"}) {
+      if (std::string_view(function.name).starts_with(prefix)) features.subgroups = true;
+    }
     for (const char* known : sources_) {
       if (same_text(known, function.source)) return;
     }

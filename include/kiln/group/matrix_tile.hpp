@@ -105,7 +105,10 @@ class MatrixTile {
   /// How many elements each work-item holds. Which they are depends on the target, but an element with an
   /// even number has an even column, and the next is its right neighbour.
   [[nodiscard]] int size() const { return rows_ * columns_ / team_size; }
-  [[nodiscard]] Val<Sum>& operator[](int i) { return sums_.at(static_cast<std::size_t>(i)); }
+  [[nodiscard]] Val<Sum>& operator[](int i) {
+    if (i < 0 || i >= size()) detail::refuse("a matrix tile's elements are numbered from 0 to size() - 1");
+    return sums_[static_cast<std::size_t>(i)];
+  }
   [[nodiscard]] Val<int> row(int i) const {
     if (on_tensor_cores_) return (lane_ >> 2) + (i / (columns_ / 2) * 16 + i % 4 / 2 * 8);
     return (lane_ >> 3) * down().run + down().offset(i / across().count);

@@ -1,29 +1,16 @@
 #pragma once
 
-#include <kiln/ir/error.hpp>
-
 #include <unistd.h>
 
 #include <cerrno>
-#include <string>
-#include <system_error>
 #include <utility>
 
-namespace kiln::detail::tuning {
-
-inline std::string error_text(int code) { return std::generic_category().message(code); }
+namespace kiln::detail {
 
 /// Makes a system call, again if a signal interrupts it.
 auto uninterrupted(const auto& call) {
   auto result = call();
   while (result < 0 && errno == EINTR) result = call();
-  return result;
-}
-
-/// Passes on the result of a system call, or throws if it failed.
-template <class Result>
-Result succeeded(Result result, const char* action) {
-  if (result < 0) throw Error(std::string("tune: ") + action + " failed: " + error_text(errno));
   return result;
 }
 
@@ -47,4 +34,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace kiln::detail::tuning
+}  // namespace kiln::detail
