@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <utility>
 
 #include "runtime/text.hpp"
 
@@ -26,8 +27,9 @@ class Compaction {
 
   void run(std::size_t element_bytes) const {
     const ScanPolicy policy = scan_policy(call_.queue(), Tunable::copy_if, size_, sizeof(Rank));
-    if (policy.groups_per_unit == 0) {
-      by_votes(policy, elements_in(policy.bytes, element_bytes, 32));
+    const int rows = elements_in(policy.bytes, element_bytes, 32);
+    if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
+      by_votes(policy, rows);
     } else {
       by_scan();
     }
@@ -56,16 +58,18 @@ class Compaction {
       Builder& k = frame.builder();
       k.require_local_size(policy.group);
       const Subgroup warp(k);
-      const auto start = k.var(k.group_id(0) * tile, "start");
-      const auto last =
-          k.var(cast<unsigned>(kiln::min(frame.value(last_) - start, tile - 1)), "last_in_tile");
+      // The last tile moves back until it is whole, and skips what the one before it has.
+      const auto start = k.var(kiln::min(k.group_id(0) * tile, frame.value(last_) - (tile - 1)), "start");
+      const auto first = k.var(warp.id() * (rows * lanes) + warp.lane(), "first");
+      const auto skipped = k.var(cast<int>(k.group_id(0) * tile - start) - first, "skipped");
+      const auto own_start = k.var(start + cast<std::size_t>(first), "own_start");
 
       std::deque<Run> runs;  // They keep what they load, until it is placed.
       auto kept = k.var(0U, "kept");
       for (int row = 0; row < rows; ++row) {
-        const auto position = cast<unsigned>((warp.id() * rows + row) * lanes + warp.lane());
-        const Val<bool> is_chosen = keep_(At{runs.emplace_back(frame, start + kiln::min(position, last), 1)});
-        kept |= cast<unsigned>(k.var(is_chosen) && position <= last) << row;
+        const auto index = own_start + static_cast<std::size_t>(row) * lanes;
+        const Val<bool> is_chosen = keep_(At{runs.emplace_back(frame, index, 1)});
+        kept |= cast<unsigned>(k.var(is_chosen) && row * lanes >= skipped) << row;
       }
 
       const Earlier<Rank> before =
