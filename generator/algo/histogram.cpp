@@ -81,6 +81,12 @@ std::uint32_t count_of_bins(std::size_t bins) {
                         " bins is beyond the limit of 2^32 - 1; count a part of the range at a time"));
 }
 
+void refuse_bound(bool is_negative) {
+  throw UsageError(is_negative ? "a histogram of unsigned 64-bit integers cannot have a negative bound; give "
+                                 "it cast<std::int64_t>(x)"
+                               : "a bound of a histogram is above 2^63 - 1; give it cast<std::uint64_t>(x)");
+}
+
 double bins_per_unit(double low, double high, std::size_t bins, double largest) {
   const double scale = static_cast<double>(bins) / (high - low);
   if (low < high && high - low <= largest && scale <= largest) return scale;

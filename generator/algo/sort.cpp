@@ -22,9 +22,7 @@ void check_pairs(const Region& keys, const Region& values) {
                           " and values of another context, on ", device_text(values.queue().device()),
                           context_remedy));
   }
-  if (keys.overlaps(values)) {
-    throw UsageError("sort_by_key was given keys and values that share memory; give a clone() of one");
-  }
+  if (keys.overlaps(values)) refuse_shared_memory();
 }
 
 PairBytes bytes_of(const Pairs& pairs) {
@@ -66,6 +64,10 @@ void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void
 }
 
 }  // namespace
+
+void refuse_shared_memory() {
+  throw UsageError("sort_by_key was given keys and values that share memory; give a copy of one");
+}
 
 DoubleBuffer::DoubleBuffer(const Pairs& pairs)
     : keys_(pairs.keys->queue(), pairs.keys->size(), pairs.keys->element_bytes()),

@@ -15,6 +15,8 @@ namespace kiln::detail::sorting {
 void radix_sort(const Pairs& pairs, KeyKind kind, SortOrder order, const RadixPolicy& policy);
 void merge_sort(const Pairs& pairs, const Comparison& comparison, const MergePolicy& policy);
 
+[[noreturn]] void refuse_shared_memory();
+
 /// The caller's pairs and as much scratch memory. Each pass reads one and writes the other.
 class DoubleBuffer {
  public:

@@ -1,3 +1,4 @@
+#include <array>
 #include <bit>
 #include <vector>
 
@@ -136,13 +137,22 @@ class StagedTile {
   // The comparator reads its own type from an array, which drivers keep in registers.
   [[nodiscard]] Val<bool> before(const Units& a, const Units& b) const {
     const auto keys = k_.array<Vec<Word, 4>, 2>("compared");
-    const Column<Private<std::uint8_t>> first{keys.reinterpret<std::uint8_t>(), unit_};
-    const Column<Private<std::uint8_t>> second{(keys + 1).reinterpret<std::uint8_t>(), unit_};
+    keys[0] = packed(a);
+    keys[1] = packed(b);
+    return k_.var(
+        tile_.comparison.before(k_, keys.reinterpret<std::uint8_t>(), (keys + 1).reinterpret<std::uint8_t>()),
+        "is_before");
+  }
+
+  /// Compilers let a vector be read as any type, which they do not for its words.
+  [[nodiscard]] Val<Vec<Word, 4>> packed(const Units& key) const {
+    std::array<Val<Word>, 4> words{0U, 0U, 0U, 0U};
     for (std::size_t u = 0; u < key_units_; ++u) {
-      first.store(u, a[u]);
-      second.store(u, b[u]);
+      const std::size_t byte = u * unit_;
+      words[byte / 4] = words[byte / 4] | key[u].low << static_cast<int>(byte % 4 * 8);
+      if (unit_ == 8) words[byte / 4 + 1] = key[u].high;
     }
-    return k_.var(tile_.comparison.before(k_, first.data, second.data), "is_before");
+    return {words[0], words[1], words[2], words[3]};
   }
 
   const MergeTile& tile_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 
+#include "algo/llvmpipe.hpp"
 #include "algo/settings.hpp"
 #include "algo/sort_column.hpp"
 
@@ -11,7 +12,6 @@ namespace kiln::detail::sorting {
 namespace {
 
 constexpr int subgroup_lanes = 32;
-// With more, a tile's loops would pass llvmpipe's limit.
 constexpr int most_merge_items = 2048;
 
 // A tile's status word has 30 bits for a count.
@@ -127,8 +127,11 @@ MergePolicy merge_policy(const Queue& queue, std::size_t size, PairBytes bytes) 
                  target, bytes);
     return fits(policy, target, bytes) ? std::optional(policy) : std::nullopt;
   };
-  return algo::tuned_policy(queue, algo::Tunable::merge_sort, size, default_merge_policy(target, bytes),
-                            read);
+  MergePolicy policy =
+      algo::tuned_policy(queue, algo::Tunable::merge_sort, size, default_merge_policy(target, bytes), read);
+  // Few comparisons leave most of a work-item's passes to the comparator's own loops.
+  if (algo::is_llvmpipe(queue.device())) policy.items = std::min(policy.items, 16);
+  return policy;
 }
 
 }  // namespace kiln::detail::sorting

@@ -354,6 +354,9 @@ TEST_CASE("mistakes are named, and leave the output alone") {
   CHECK_THROWS_WITH_AS(sum(x, out, axis(1, {4, 2})), Contains("4 x 2 does not fit an input of 6"),
                        UsageError);
   CHECK_THROWS_WITH_AS(histogram(x, out, 3, 3), Contains("needs low < high"), UsageError);
+  CHECK_THROWS_WITH_AS(histogram(x, out, 0, UINT64_MAX), Contains("above 2^63 - 1"), UsageError);
+  CHECK_THROWS_WITH_AS(histogram(Array<std::uint64_t>(queue, 2), out, -4, 4), Contains("negative bound"),
+                       UsageError);
   const Array<int> foreign(Queue(), 4);
   CHECK_THROWS_WITH_AS(inclusive_scan(foreign, out), Contains("another context"), UsageError);
   CHECK_THROWS_WITH_AS(histogram(foreign, out), Contains("another context"), UsageError);

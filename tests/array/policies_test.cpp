@@ -132,6 +132,28 @@ TEST_CASE("one column of a matrix orders another") {
   CHECK(pairs.to_vector() == Ints{1, 20, 2, 10, 3, 31, 3, 30});
 }
 
+TEST_CASE("keys and values in views are refused exactly if they share an element") {
+  const Queue queue;
+  Array<int> x(queue, 20);
+  const auto line = [&](int code) { return x.slice(code / 4, code / 4 + 3 * (code % 4 + 1), code % 4 + 1); };
+  const auto places = [](int code) {
+    return (1U | 1U << (code % 4 + 1) | 1U << (2 * (code % 4 + 1))) << (code / 4);
+  };
+  for (int keys = 0; keys < sized(32, 2); ++keys) {
+    for (int values = 0; values < 32; ++values) {
+      const auto check = [&] { sort_by_key(line(keys).reversed<0>(), line(values)); };
+      if ((places(keys) & places(values)) == 0)
+        CHECK_NOTHROW(check());
+      else
+        CHECK_THROWS_WITH_AS(check(), doctest::Contains("share memory"), UsageError);
+    }
+  }
+  Array<int> y(queue, {5, 4, 3, 2, 1});
+  CHECK_THROWS_WITH_AS(sort_by_key(y.slice(0, 5, 2), y.slice(2, 5)), doctest::Contains("share memory"),
+                       UsageError);
+  CHECK(y.to_vector() == Ints{5, 4, 3, 2, 1});
+}
+
 TEST_CASE("scans, selection, histograms and axes take expressions and views") {
   const Queue queue;
   Array<int> x(queue, {5, 1, 7, 2, 9, 3}), out(queue, 6), three(queue, 3);

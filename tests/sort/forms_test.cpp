@@ -76,8 +76,25 @@ TEST_CASE("keys of several units are staged") {
     host.push_back({x, static_cast<std::int16_t>(host.size()), static_cast<std::int16_t>(x % 9)});
   Array<Key> keys(Queue(), host);
   merge_sort({&region_of(keys), nullptr}, ComparisonOf<Key, decltype(by_last)>(by_last), {8, 4, true});
-  std::ranges::stable_sort(host, by_last);
-  CHECK(keys.to_vector() == host);
+  check_permuted(keys, host, stable_order(host, by_last));
+}
+
+TEST_CASE("a comparator may loop over its keys' parts") {
+  using Key = std::array<int, 4>;
+  const auto in_turn = [](Builder& k, const Val<Key>& a, const Val<Key>& b) {
+    auto i = k.var(0);
+    k.while_([&] { return i < 3 && a[i] == b[i]; }, [&] { ++i; });
+    return a[i] < b[i];
+  };
+  std::vector<Key> host;
+  for (const int x : random_keys<int>(sized(2048, 70))) host.push_back({0, 0, x % 2, x});
+  const Queue queue;
+  Array<Key> staged(queue, host);
+  merge_sort({&region_of(staged), nullptr}, ComparisonOf<Key, decltype(in_turn)>(in_turn), {8, 4, true});
+  check_permuted(staged, host, stable_order(host, std::less()));
+  Array<Key> usual(queue, host);
+  sort(usual, in_turn);
+  check_permuted(usual, host, stable_order(host, std::less()));
 }
 
 TEST_CASE("a comparator that is no order stays within the arrays") {

@@ -5,8 +5,10 @@
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace kiln {
 namespace detail::algo {
@@ -41,6 +43,18 @@ using BoundOf =
     std::conditional_t<Floating<T>, std::conditional_t<sizeof(T) == 8, double, float>,
                        std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 8, T, std::int64_t>>;
 
+[[noreturn]] void refuse_bound(bool is_negative);
+
+template <class T, class Given>
+BoundOf<T> bound_for(Given given) {
+  if constexpr (!Floating<T> && std::integral<Given>) {
+    if (!std::in_range<BoundOf<T>>(+given)) refuse_bound(std::cmp_less(+given, 0));
+  }
+  static_assert(Floating<T> || !std::floating_point<Given>,
+                "kiln: a histogram of integers takes integer bounds; for others, give it cast<float>(x)");
+  return static_cast<BoundOf<T>>(given);
+}
+
 template <class T>
 const Region& counts_in(const Elements<T>& counts) {
   static_assert(std::integral<T> && sizeof(T) >= 4, "kiln: a histogram counts in integers of 32 or 64 bits");
@@ -66,10 +80,12 @@ void histogram(const X& input, Out&& counts) {
 
 /// Counts the elements in equal bins that cover [low, high). Other elements, and NaNs, are not counted.
 template <Input X, Output Out>
-void histogram(const X& input, Out&& counts, detail::algo::BoundOf<typename X::value_type> low,
-               detail::algo::BoundOf<typename X::value_type> high) {
+void histogram(const X& input, Out&& counts, std::convertible_to<double> auto given_low,
+               std::convertible_to<double> auto given_high) {
   namespace algo = detail::algo;
-  using Bound = decltype(low);
+  using Bound = algo::BoundOf<typename X::value_type>;
+  const Bound low = algo::bound_for<typename X::value_type>(given_low);
+  const Bound high = algo::bound_for<typename X::value_type>(given_high);
   using Index = std::uint32_t;
   using Wide = std::uint64_t;
   algo::Call call(input.queue(), "histogram_of_range");

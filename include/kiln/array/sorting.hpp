@@ -18,6 +18,9 @@ inline constexpr bool is_line_view<ArrayView<T, 1>> = true;
 template <class X>
 concept Line = sorting::Sortable<X> || is_line_view<std::remove_cvref_t<X>>;
 
+/// Throws if the two, which are stored in one dimension, share an element.
+void require_separate_elements(const Term& keys, const Term& values);
+
 /// Sorts the elements of `keys` as `Key`s, with `values` unless null, and writes them to `out` unless null.
 template <class Key, class Order>
 void sort_term(const Term& keys, const Region* values, const Term* out, const Order& order) {
@@ -56,6 +59,7 @@ void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::a
   using Value = DestinationElement<Values>;
   const Term key_target = target_term(keys);
   const Term value_target = target_term(values);
+  require_separate_elements(key_target, value_target);
   const detail::algo::Scratch moved(value_target.queue(), value_target.size(), sizeof(Value));
   const Assignment put_back{
       Statement::assignment(value_target, Term::elements(element_type<Value>, moved.region()))};

@@ -1,8 +1,9 @@
+#include <kiln/algo/histogram.hpp>
 #include <kiln/algo/sort.hpp>
 
 using namespace kiln;
 
-void sort_wrongly([[maybe_unused]] Array<Vec<int, 2>>& pairs, Array<int>& keys,
+void call_wrongly([[maybe_unused]] Array<Vec<int, 2>>& pairs, Array<int>& keys,
                   [[maybe_unused]] const Array<int>& fixed) {
   sort(keys);
 #ifdef SORT_OF_A_CONST_ARRAY
@@ -16,5 +17,9 @@ void sort_wrongly([[maybe_unused]] Array<Vec<int, 2>>& pairs, Array<int>& keys,
 #ifdef SORT_WITH_A_HOST_COMPARATOR
   // first error: a comparator takes two Val<Key>
   sort(keys, [](int a, int b) { return a < b; });
+#endif
+#ifdef HISTOGRAM_OF_INTEGERS_WITH_FRACTIONAL_BOUNDS
+  // first error: takes integer bounds
+  histogram(fixed, keys, -0.5, 4.5);
 #endif
 }

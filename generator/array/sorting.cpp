@@ -1,0 +1,47 @@
+#include <kiln/array/sorting.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include "algo/sort.hpp"
+#include "array/term_node.hpp"
+#include "runtime/buffer.hpp"
+
+namespace kiln::detail::lazy {
+namespace {
+
+/// Where the elements of a stored term of one dimension lie in their buffer, in bytes, from the lowest up.
+struct Placement {
+  explicit Placement(const Term& line) : count(line.size()), width(line.node().type->bytes) {
+    const Region& footprint = std::get<Stored>(line.node().what).footprint;
+    first = footprint.buffer()->offset_in_root + first_byte(footprint);
+    step = count > 1 ? std::max((footprint.bytes() - width) / (count - 1), width) : width;
+  }
+
+  [[nodiscard]] bool touches(std::size_t begin, std::size_t end) const {
+    return end > first && first + std::min((end - 1 - first) / step, count - 1) * step + width > begin;
+  }
+
+  std::size_t count;
+  std::size_t width;
+  std::size_t first = 0;
+  std::size_t step = 0;
+};
+
+}  // namespace
+
+void require_separate_elements(const Term& keys, const Term& values) {
+  if (!std::get<Stored>(keys.node().what).footprint.overlaps(std::get<Stored>(values.node().what).footprint))
+    return;
+  const Placement a(keys);
+  const Placement b(values);
+  // From the key before the first value on, the two repeat how they lie to each other.
+  const std::size_t begin = (std::max(a.first, b.first) - a.first) / a.step;
+  const std::size_t end = std::min(a.count, begin + 1 + b.step / std::gcd(a.step, b.step));
+  for (std::size_t i = begin; i < end; ++i) {
+    const std::size_t key = a.first + i * a.step;
+    if (b.touches(key, key + a.width)) sorting::refuse_shared_memory();
+  }
+}
+
+}  // namespace kiln::detail::lazy
