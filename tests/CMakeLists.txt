@@ -27,10 +27,17 @@ find_library(KILN_RUSTICL_ICD libRusticlOpenCL.so.1)
 find_library(KILN_SOCL_ICD NAMES libsocl-1.3.so.0 libsocl-1.4.so.1)
 find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
+option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is quicker than a test for each case" OFF)
+
 function(kiln_discover_tests folder)
-  # A name that doctest's filter cannot match would otherwise pass without running.
-  doctest_discover_tests(test_${folder} TEST_PREFIX ${folder}: ADD_LABELS 0
-    PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  if(KILN_TEST_WHOLE_SUITES AND folder MATCHES "^(algo|array|debug|ext|fft|gemm|group|lang|sort)$")
+    add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context)
+    set_tests_properties(${folder}:all PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  else()
+    # A name that doctest's filter cannot match would otherwise pass without running.
+    doctest_discover_tests(test_${folder} TEST_PREFIX ${folder}: ADD_LABELS 0
+      PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endif()
 endfunction()
 
 # Each folder of *.cpp files becomes the program test_FOLDER, unless it has its own CMakeLists.txt.
