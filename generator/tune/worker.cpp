@@ -14,23 +14,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <thread>
 
 namespace kiln::detail::tuning {
-
-std::vector<std::string> environment_for_worker() {
-  std::vector<std::string> variables;
-  for (char** variable = environ; variable && *variable; ++variable) variables.emplace_back(*variable);
-  const auto drivers = std::ranges::find_if(
-      variables, [](const std::string& one) { return one.starts_with("OCL_ICD_FILENAMES="); });
-  if (drivers == variables.end()) return variables;
-  std::ifstream original("/proc/self/environ");
-  std::string piece;
-  while (std::getline(original, piece, '\0') && piece != *drivers) continue;
-  while (std::getline(original, piece, '\0') && piece.find('=') == std::string::npos) *drivers += ':' + piece;
-  return variables;
-}
 
 namespace {
 
@@ -46,7 +32,6 @@ class WorkerProcess final : public Worker {
       id_ = spawn(
           {program, KILN_VERSION, join(getpid()), join(socket), join(arena)},
           {.redirections = {{socket, socket}, {arena, arena}, {log, STDOUT_FILENO}, {log, STDERR_FILENO}},
-           .environment = environment_for_worker(),
            .leads_group = true});
     } catch (const std::system_error& error) {
       throw Error(join("tune: cannot start the worker program ", program, ": ", error.code().message(),

@@ -40,8 +40,4 @@ inline constexpr const char* isolation_remedy =
     "; to tune in this process, with no protection from crashes and hangs, set TuneOptions::isolation to "
     "Isolation::none";
 
-/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
-/// would leave a child only the first driver; the pieces still follow each other where the process got them.
-std::vector<std::string> environment_for_worker();
-
 }  // namespace kiln::detail::tuning

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 
 namespace kiln::detail {
@@ -50,6 +51,21 @@ class MemoryFile {
   Descriptor file_{system_call("memfd_create", [] { return memfd_create("kiln", MFD_CLOEXEC); })};
 };
 
+/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
+/// would leave a child only the first driver; the pieces still follow each other where the process got them.
+std::vector<std::string> whole_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; variable && *variable; ++variable) variables.emplace_back(*variable);
+  const auto drivers = std::ranges::find_if(
+      variables, [](const std::string& one) { return one.starts_with("OCL_ICD_FILENAMES="); });
+  if (drivers == variables.end()) return variables;
+  std::ifstream original("/proc/self/environ");
+  std::string piece;
+  while (std::getline(original, piece, '\0') && piece != *drivers) continue;
+  while (std::getline(original, piece, '\0') && piece.find('=') == std::string::npos) *drivers += ':' + piece;
+  return variables;
+}
+
 /// Ends with a null.
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
@@ -59,10 +75,10 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 }  // namespace
 
-pid_t spawn(std::vector<std::string> command, SpawnOptions options) {
+pid_t spawn(std::vector<std::string> command, const SpawnOptions& options) {
   const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> variables =
-      options.environment ? pointers_to(*options.environment) : std::vector<char*>();
+  std::vector<std::string> environment = whole_environment();
+  const std::vector<char*> variables = pointers_to(environment);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -75,8 +91,7 @@ pid_t spawn(std::vector<std::string> command, SpawnOptions options) {
   pid_t child = 0;
   if (failure == 0) {
     const auto start = options.searches_path ? posix_spawnp : posix_spawn;
-    failure = start(&child, arguments[0], &actions, &attributes, arguments.data(),
-                    options.environment ? variables.data() : environ);
+    failure = start(&child, arguments[0], &actions, &attributes, arguments.data(), variables.data());
   }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);

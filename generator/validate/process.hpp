@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,13 +16,12 @@ struct Redirection {
 
 struct SpawnOptions {
   std::vector<Redirection> redirections{};
-  std::optional<std::vector<std::string>> environment{};  ///< This process's, unless given.
-  bool searches_path = false;                             ///< For a program whose name has no slash.
-  bool leads_group = false;  ///< In a process group of its own, it gets no Ctrl-C from the terminal.
+  bool searches_path = false;  ///< For a program whose name has no slash.
+  bool leads_group = false;    ///< In a process group of its own, it gets no Ctrl-C from the terminal.
 };
 
 /// Starts a program, with no shell. Throws `std::system_error` if it cannot.
-pid_t spawn(std::vector<std::string> command, SpawnOptions options);
+pid_t spawn(std::vector<std::string> command, const SpawnOptions& options);
 
 struct ProcessResult {
   int exit_code = 0;

@@ -5,7 +5,6 @@
 
 #include "../support/files.hpp"
 #include "bench.hpp"
-#include "tune/worker.hpp"
 #include "validate/process.hpp"
 
 namespace {
@@ -20,12 +19,10 @@ class Starter {
     const std::string caches = folder_.path + "/caches";
     if (cold_) std::filesystem::remove_all(caches);
     std::filesystem::create_directories(caches);
-    std::vector<std::string> command = kiln::detail::tuning::environment_for_worker();
-    command.insert(command.begin(), "env");
-    command.insert(command.end(),
-                   {"KILN_CACHE_LIMIT=" + limit_, "KILN_CACHE_DIR=" + caches, "XDG_CACHE_HOME=" + caches,
-                    "POCL_CACHE_DIR=" + caches + "/pocl", "CUDA_CACHE_PATH=" + caches + "/cuda",
-                    KILN_FIRST_RESULT, library_, device_});
+    const std::vector<std::string> command({"env", "KILN_CACHE_LIMIT=" + limit_, "KILN_CACHE_DIR=" + caches,
+                                            "XDG_CACHE_HOME=" + caches, "POCL_CACHE_DIR=" + caches + "/pocl",
+                                            "CUDA_CACHE_PATH=" + caches + "/cuda", KILN_FIRST_RESULT,
+                                            library_, device_});
     const double started = now();
     const auto run = kiln::detail::run_process(command, "");
     whole = std::min(whole, now() - started);
@@ -63,7 +60,8 @@ bench::Result compare_starts(int rounds, Starter ours, Starter peer, const std::
 }
 
 const bench::Add warm_start_row("start warm", [](const kiln::Queue& queue) {
-  return compare_starts(7, {queue, "kiln", "", false}, {queue, "raw", "", false}, "raw OpenCL, warm")
+  // A GPU's driver takes far longer to open than the rest, and varies by more than the two sides differ.
+  return compare_starts(40, {queue, "kiln", "", false}, {queue, "raw", "", false}, "raw OpenCL, warm")
       .at_least(1);
 });
 
