@@ -30,6 +30,7 @@ Generated print(const Module& module) {
   generated.local_size = kernel.local_size;
   generated.local_bytes = printed.local_bytes;
   generated.features = printed.prelude.features;
+  generated.fast_math = module.target.math == Math::fast;
   for (Id i = kernel.declared; i < kernel.graph.parameters.size; ++i) {
     const Node& hidden = kernel.graph[kernel.graph.parameters[i]];
     if (hidden.type.pointer) {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "emit/language_option.hpp"
+#include "emit/driver_options.hpp"
 #include "runtime/build_log.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
@@ -86,7 +86,7 @@ void require_features(const Generated& generated, const Device& device) {
 std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver) {
   std::string flags = language_option(generated.features, driver.device_major_version);
   const auto add = [&](std::string_view flag) { flags += join(flags.empty() ? "" : " ", flag); };
-  if (options.math == Math::fast) add("-cl-fast-relaxed-math");
+  if (options.math == Math::fast) add(fast_math_option);
   if (options.math == Math::strict && driver.correctly_rounded_divide)
     add("-cl-fp32-correctly-rounded-divide-sqrt");
   if (!options.flags.empty()) add(options.flags);

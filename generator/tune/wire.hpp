@@ -95,9 +95,9 @@ class Wire {
 
   void pass(Generated& generated) {
     // A launch does not read the signature.
-    auto& [text, entry, local_size, local_bytes, features, origins, measured, reports, sites, signature] =
-        generated;
-    pass_all(text, entry, local_size, local_bytes, features, origins, measured, reports, sites);
+    auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
+           signature] = generated;
+    pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites);
   }
 
   template <class... Values>

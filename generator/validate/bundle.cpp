@@ -9,7 +9,7 @@
 #include <kiln/emit/literal.hpp>
 #include <kiln/ir/identifier.hpp>
 
-#include "emit/language_option.hpp"
+#include "emit/driver_options.hpp"
 
 namespace kiln {
 namespace {
@@ -30,6 +30,12 @@ std::string c_string(const std::string& text) {
   return std::string(literal.view());
 }
 
+std::string build_options_of(const detail::Generated& kernel) {
+  std::string options = detail::language_option(kernel.features);
+  if (kernel.fast_math) options.append(options.empty() ? "" : " ").append(detail::fast_math_option);
+  return options;
+}
+
 void write_c_definition(std::ostream& out, std::string_view bundle, const std::string& name,
                         const detail::Generated& kernel) {
   out << "\n/* Arguments:";
@@ -41,9 +47,8 @@ void write_c_definition(std::ostream& out, std::string_view bundle, const std::s
   std::istringstream lines(kernel.text);
   for (std::string line; std::getline(lines, line);) out << "\n    " << c_string(line + '\n');
   const auto [x, y, z] = kernel.local_size;
-  out << ",\n    " << c_string(detail::language_option(kernel.features)) << ",\n    "
-      << kernel.signature.size() << ",\n    {" << x << ", " << y << ", " << z << "},\n    "
-      << kernel.local_bytes << "};\n";
+  out << ",\n    " << c_string(build_options_of(kernel)) << ",\n    " << kernel.signature.size() << ",\n    {"
+      << x << ", " << y << ", " << z << "},\n    " << kernel.local_bytes << "};\n";
 }
 
 std::string c_header(std::string_view bundle, const std::vector<std::string>& names,
@@ -86,7 +91,7 @@ nlohmann::ordered_json manifest_entry(const std::string& name, const detail::Gen
   return {{"name", name},
           {"entry", kernel.entry},
           {"file", name + ".cl"},
-          {"build_options", detail::language_option(kernel.features)},
+          {"build_options", build_options_of(kernel)},
           {"local_size", kernel.local_size[0] != 0 ? nlohmann::ordered_json(kernel.local_size) : nullptr},
           {"local_bytes", kernel.local_bytes},
           {"features", features},

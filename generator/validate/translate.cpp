@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "emit/driver_options.hpp"
 #include "validate/clang.hpp"
 
 namespace kiln::detail {
@@ -60,7 +61,9 @@ std::string translate_generated(const Generated& generated, Intermediate form) {
   if (const Validation verdict = validate_generated(generated); !verdict.ok()) {
     throw UsageError("kernel '" + generated.entry + "' is not valid OpenCL C:\n" + verdict.to_string());
   }
-  return translate_input({generated.text, generated.features}, form);
+  ClangInput input{generated.text, generated.features};
+  if (generated.fast_math) input.options.emplace_back(fast_math_option);
+  return translate_input(input, form);
 }
 
 }  // namespace kiln::detail

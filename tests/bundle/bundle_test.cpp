@@ -54,6 +54,19 @@ TEST_CASE("a bundle writes sources, a header and a manifest of signatures") {
       {"name": "flag", "type": "uchar", "kind": "value", "bytes": 1}]})"));
 }
 
+TEST_CASE("a target's fast math reaches the build options and the LLVM") {
+  Bundle bundle;
+  bundle.add("plain", saxpy);
+  bundle.add("quick", saxpy, {.math = Math::fast});
+  const OutputFolder folder;
+  bundle.write(folder.path, "mine", std::array{Intermediate::llvm_text});
+  CHECK(nlohmann::json::parse(folder.read("mine.json"))["kernels"][1]["build_options"] ==
+        "-cl-fast-relaxed-math");
+  CHECK(folder.read("mine.h").find("-cl-fast-relaxed-math") != std::string::npos);
+  CHECK(folder.read("quick.ll").find(" reassoc ") != std::string::npos);
+  CHECK(folder.read("plain.ll").find(" reassoc ") == std::string::npos);
+}
+
 TEST_CASE("a bundle refuses names that clash or are not C's, and a folder that it cannot write") {
   Bundle bundle;
   bundle.add(saxpy);
@@ -65,6 +78,9 @@ TEST_CASE("a bundle refuses names that clash or are not C's, and a folder that i
 TEST_CASE("a kernel is translated to SPIR-V, unless it holds PTX") {
   if constexpr (KILN_HAS_SPIRV) {
     CHECK(translate(partial_sums<64, 4>, Intermediate::spirv).starts_with("\x03\x02\x23\x07"));
+    constexpr auto ratio = kernel("ratio", [](Builder&, Global<float> x) { x[0] /= x[1]; });
+    CHECK(translate(ratio, Intermediate::spirv, {.math = Math::fast}) !=
+          translate(ratio, Intermediate::spirv));
     CHECK(translate(every_kind, Intermediate::spirv).find("dot_") != std::string::npos);
   } else {
     CHECK_THROWS_WITH_AS(static_cast<void>(translate(saxpy, Intermediate::spirv)),

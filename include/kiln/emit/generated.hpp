@@ -43,6 +43,7 @@ struct Generated {
   std::array<std::size_t, 3> local_size{};  ///< From `require_local_size`; zeros where the launch chooses.
   std::size_t local_bytes = 0;              ///< The local arrays that the kernel declares.
   Features features;
+  bool fast_math = false;       ///< Whether its target asked for `Math::fast`, which the text does not show.
   std::vector<Origin> origins;  ///< One for each line of `text`.
 
   /// Positions in the emitted signature whose size in bytes follows the declared arguments, each as a

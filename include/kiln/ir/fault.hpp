@@ -22,6 +22,7 @@ struct FaultReport {
   std::int64_t length = 0;
   std::uint64_t work_item[3] = {};
 };
+static_assert(sizeof(FaultReport) == 48, "hosts in other languages allocate it; see docs/generation.md");
 
 }  // namespace detail
 }  // namespace kiln

@@ -11,4 +11,6 @@ constexpr const char* language_option(const Features& features, int device_major
   return device_major_version >= 3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
 }
 
+inline constexpr const char* fast_math_option = "-cl-fast-relaxed-math";
+
 }  // namespace kiln::detail
