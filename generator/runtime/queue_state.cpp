@@ -6,6 +6,15 @@
 #include "runtime/disk_cache.hpp"
 
 namespace kiln::detail {
+namespace {
+
+bool has_property(cl_command_queue queue, cl_command_queue_properties property) {
+  return (query<cl_command_queue_properties>("clGetCommandQueueInfo", clGetCommandQueueInfo, queue,
+                                             CL_QUEUE_PROPERTIES) &
+          property) != 0;
+}
+
+}  // namespace
 
 Context::Context(Reference<cl_context> context, const Device& on, const QueueOptions& options)
     : device(on),
@@ -25,11 +34,11 @@ QueueState::QueueState(std::shared_ptr<Context> context, BuildOptions options, b
 }
 
 QueueState::QueueState(std::shared_ptr<Context> context, BuildOptions options, cl_command_queue adopted)
-    : context_(std::move(context)), options_(std::move(options)), adopted_(true) {
-  const auto properties = query<cl_command_queue_properties>("clGetCommandQueueInfo", clGetCommandQueueInfo,
-                                                             adopted, CL_QUEUE_PROPERTIES);
-  profiling_ = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-  out_of_order_ = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    : context_(std::move(context)),
+      options_(std::move(options)),
+      profiling_(has_property(adopted, CL_QUEUE_PROFILING_ENABLE)),
+      out_of_order_(has_property(adopted, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)),
+      adopted_(true) {
   check(clRetainCommandQueue(adopted), "clRetainCommandQueue");
   queue_.reset(adopted);
 }
@@ -38,7 +47,6 @@ QueueState::~QueueState() {
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
   if (!adopted_ && !in_forked_child()) clFinish(native());
-  const Reference<cl_event> batch(last_batch_);
   workspace.reset();
 }
 
@@ -73,6 +81,11 @@ void QueueState::follow(const QueueState& other) const {
   if (cl_event event = done.get()) wait_for({&event, 1});
 }
 
+bool QueueState::is_stalled() const {
+  const Reference<cl_event> done = may_wait_for_caller_ ? marker() : nullptr;
+  return done && !ends_by(done.get(), std::chrono::steady_clock::now() + std::chrono::seconds(1));
+}
+
 void QueueState::flush() const {
   refuse_in_forked_child();
   check(clFlush(native()), "clFlush");
@@ -91,13 +104,8 @@ void QueueState::barrier() const {
   }
 }
 
-// Some drivers queue commands without end, at a kilobyte each, so the host may run only two batches ahead.
 void QueueState::limit_backlog() const {
-  const Reference<cl_event> earlier(last_batch_.exchange(marker().release()));
-  if (!earlier) return;
-  if (!may_wait_for_caller_) return wait_until_ended(earlier.get(), "the queue's earlier work");
-  // OpenCL cannot tell a long kernel from a wait for an event that this very thread is to set.
-  ends_by(earlier.get(), std::chrono::steady_clock::now() + std::chrono::seconds(1));
+  if (Reference<cl_event> done = marker()) backlog_.add(std::move(done), may_wait_for_caller_);
 }
 
 }  // namespace kiln::detail

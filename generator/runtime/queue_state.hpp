@@ -8,6 +8,7 @@
 #include <mutex>
 #include <span>
 
+#include "runtime/backlog.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/print_cache.hpp"
@@ -44,7 +45,7 @@ class QueueState {
   template <class Enqueue>
   [[nodiscard]] cl_int submit(const Enqueue& enqueue) const {
     refuse_in_forked_child();
-    if (submitted_.fetch_add(1, std::memory_order_relaxed) % batch_size == batch_size - 1) limit_backlog();
+    if (backlog_.count()) limit_backlog();
     if (!out_of_order_) return enqueue(native());
     // Or two threads' commands could fall between the same barriers, and share the algorithms' scratch
     // memory.
@@ -75,6 +76,8 @@ class QueueState {
   void follow(const QueueState& other) const;
   /// Notes that the queue may come to wait for an event that only the caller can set.
   void allow_for_user_events() const noexcept { may_wait_for_caller_ = true; }
+  /// Whether it may be waiting for such an event now, since its work does not end within a second.
+  [[nodiscard]] bool is_stalled() const;
   void flush() const;
   void finish() const;
 
@@ -92,8 +95,6 @@ class QueueState {
   std::once_flag workspace_made;
 
  private:
-  static constexpr std::size_t batch_size = 4096;
-
   void barrier() const;
   void limit_backlog() const;
 
@@ -105,8 +106,7 @@ class QueueState {
   bool adopted_ = false;
   mutable std::atomic<bool> may_wait_for_caller_ = adopted_;
   mutable std::mutex ordering_;
-  mutable std::atomic<std::size_t> submitted_ = 0;
-  mutable std::atomic<cl_event> last_batch_ = nullptr;  // Owns a reference to the marker at its end.
+  mutable Backlog backlog_{out_of_order_ && context_->driver.is_pocl ? Backlog::shallow : Backlog::usual};
 };
 
 }  // namespace kiln::detail

@@ -36,9 +36,10 @@ bool overlap(const Region& a, const Region& b) {
          b_begin < a_begin + a.bytes();
 }
 
+constexpr std::size_t largest_pattern = 128;
+
 /// Repeats `pattern` with the driver's own fill. False if the driver cannot.
 bool driver_fill(const Region& region, const void* pattern, std::size_t pattern_bytes) {
-  constexpr std::size_t largest_pattern = 128;
   if (!buffer_of(region).state->context()->driver.has_1_2_calls || !std::has_single_bit(pattern_bytes) ||
       pattern_bytes > largest_pattern) {
     return false;
@@ -50,6 +51,18 @@ bool driver_fill(const Region& region, const void* pattern, std::size_t pattern_
                                region.bytes(), 0, nullptr, nullptr);
   });
   return true;
+}
+
+/// One element in new memory, put there by fills: a write would have to wait for the queue.
+Region queued_element(const Queue& queue, const void* element, std::size_t bytes) {
+  const Region memory(queue, bytes, 1);
+  for (std::size_t done = 0; done < bytes;) {
+    const Region piece = memory.slice(done, done + std::min(std::bit_floor(bytes - done), largest_pattern));
+    const std::byte* const pattern = static_cast<const std::byte*>(element) + done;
+    if (!driver_fill(piece, pattern, piece.bytes())) piece.write(pattern, piece.bytes());
+    done += piece.bytes();
+  }
+  return memory.reinterpreted(bytes);
 }
 
 }  // namespace
@@ -207,7 +220,7 @@ void Region::write(const void* host, std::size_t size) const {
 
 void Region::fill(const void* element) const {
   if (size_ == 0 || driver_fill(*this, element, element_bytes_)) return;
-  slice(0, 1).write(element, 1);
+  slice(0, 1).copy_from(queued_element(queue(), element, element_bytes_));
   for (std::size_t filled = 1; filled < size_; filled *= 2) {
     const std::size_t more = std::min(filled, size_ - filled);
     slice(filled, filled + more).copy_from(slice(0, more));

@@ -6,6 +6,7 @@
 
 #include "runtime/launch_shape.hpp"
 #include "runtime/log.hpp"
+#include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_store.hpp"
 
@@ -39,6 +40,12 @@ std::vector<std::string_view> names_in(const NamedSource& source) {
 }
 
 bool is_from_here(Match match) { return match == Match::exact || match == Match::nearest_shape; }
+
+bool is_stalled(const Queue& queue, std::span<const Argument> arguments) {
+  return state_of(queue).is_stalled() || std::ranges::any_of(arguments, [](const Argument& argument) {
+           return argument.region != nullptr && state_of(argument.region->queue()).is_stalled();
+         });
+}
 
 std::string first_line_of(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
@@ -174,6 +181,11 @@ bool Chooser::is_vouched_for(const Choice& choice, const Emitted& emitted, const
 
 void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& call) {
   if (!emitted.refutation.empty()) throw Unfit(emitted.refutation);
+  // Verifying reads the arguments. A call that only queues work on its author's machine must not hang here.
+  if (is_stalled(queue_, call.arguments)) {
+    throw Unfit(
+        "it could not be verified here, since the queue is busy, and may be waiting for a user event");
+  }
   const TuneOptions& given = options_.tuning;
   const TuneOptions options{.only = {choice.configuration()},
                             .tolerance = given.tolerance,

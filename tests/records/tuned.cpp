@@ -1,3 +1,4 @@
+#include <CL/cl.h>
 #include <kiln/lang/lang.hpp>
 #include <kiln/tune/tuned.hpp>
 
@@ -158,6 +159,21 @@ TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, b
   // With no time to build in, a second verification could not pass.
   check_call(open({.tuning = {.build_seconds = 1e-9}}), 512, {"chunk=4 (other driver)"});
   CHECK(files().size() == 4);
+}
+
+TEST_CASE_FIXTURE(Adder, "a foreign record is passed over while the queue waits for a user event") {
+  Record foreign = record(64, 4);
+  foreign.driver = "0.1";
+  write_record(folder.path, foreign);
+  const auto add = open();
+  Array<int> data(queue, 64);
+  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
+  queue.depend_on(gate);
+  add({64}, data);
+  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  CHECK(data.to_vector() == std::vector(64, step));
+  check_mentions(add.choice({64}, data).reason(), {"(default)", "may be waiting for a user event"});
+  check_call(open(), 64, {"chunk=4 (other driver)"});
 }
 
 TEST_CASE_FIXTURE(Adder, "a foreign record is not its own reference when the default fails") {

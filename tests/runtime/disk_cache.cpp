@@ -187,11 +187,19 @@ TEST_CASE_FIXTURE(CacheFixture, "with no home or no way to write programs run fr
   const fs::path programs = folder.path + "/.cache/kiln/programs";
   CHECK(files().at(0).parent_path() == programs);
   fs::permissions(programs, fs::perms::owner_read | fs::perms::owner_exec);
+  // Permissions do not stop root, so it acts as another user meanwhile.
+  const uid_t user = geteuid();
+  if (user == 0) {
+    for (const auto& entry : fs::recursive_directory_iterator(folder.path))
+      REQUIRE(chown(entry.path().c_str(), 1, 1) == 0);
+    REQUIRE(chown(folder.path.c_str(), 1, 1) == 0);
+    REQUIRE(seteuid(1) == 0);
+  }
   CHECK(loads("a"));
-  CHECK_FALSE(loads("b"));
+  for (int run = 0; run < 2; ++run) CHECK_FALSE(loads("b"));
+  REQUIRE(seteuid(user) == 0);
   fs::permissions(programs, fs::perms::owner_all);
 
-  // Permissions do not stop root, but a file in the folder's place does.
   write_text(folder.path + "/file", "");
   const Setting blocked("XDG_CACHE_HOME", (folder.path + "/file").c_str());
   for (int run = 0; run < 2; ++run) CHECK_FALSE(loads("a"));

@@ -64,6 +64,18 @@ TEST_CASE("the manual's work waits for the caller's events and hands one back") 
   CHECK(owner.cache_statistics().builds == 1);
 }
 
+TEST_CASE("a fill with elements of an odd size is only queued") {
+  const Queue queue;
+  std::array<std::uint8_t, 301> value{};
+  std::iota(value.begin(), value.end(), std::uint8_t{1});
+  Array<decltype(value)> a(queue, 5);
+  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
+  queue.depend_on(gate);
+  a.fill(value);
+  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  CHECK(a.to_vector() == std::vector(5, value));
+}
+
 TEST_CASE("a queue waits for every event of a list and names a wrong one") {
   const Queue queue, other;
   const Gate first(queue), second(queue), failed(queue);

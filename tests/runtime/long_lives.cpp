@@ -4,7 +4,10 @@
 #include <malloc.h>
 #include <kiln/lang/lang.hpp>
 
+#include <thread>
+
 #include "helpers.hpp"
+#include "runtime/backlog.hpp"
 #include "support/null_driver.hpp"
 
 namespace kiln::test {
@@ -94,9 +97,48 @@ TEST_CASE("the host waits for a slow queue without limit, unless that may be wai
   };
   const Queue adopted = driver.queue(), own = adopted.sibling();
   CHECK(waits_on(adopted) == 0);
-  CHECK(waits_on(own) == 1);
+  CHECK(waits_on(own) == (10000 - 8192) / 64);
   CHECK(own.native() != nullptr);
   CHECK(waits_on(own) == 0);
+}
+
+TEST_CASE("the host goes on waiting for a queue that may be waiting for it, while that makes progress") {
+  const Queue queue;
+  std::vector<Event> steps(10);
+  for (Event& step : steps) step = Event(clCreateUserEvent(queue.native_context(), nullptr));
+  const std::jthread device([&] {
+    for (const Event& step : steps) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      clSetUserEventStatus(step.native(), CL_COMPLETE);
+    }
+  });
+  detail::Backlog backlog({.step = 1, .markers = 2, .patience = std::chrono::minutes(1)});
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    backlog.add(detail::Reference<cl_event>(Event::adopt(steps[i].native()).release()), true);
+    if (i >= 2) CHECK(steps[i - 2].done());
+  }
+}
+
+TEST_CASE("PoCL's out-of-order queue is kept short, since its barriers slow down with its length") {
+  const Queue owner(find_device("pocl"));
+  const detail::Reference<cl_command_queue> raw(clCreateCommandQueue(
+      owner.native_context(), owner.device().native(), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr));
+  const Queue queue = Queue::adopt(raw.get());
+  Array<int> a(queue, 1);
+  const auto add = build_adder(queue, 1);
+  add.launch(grid(1), a).wait();
+  Event early;
+  for (int i = 0; i < 10000; ++i) {
+    if (i == 9500) early = queue.marker();
+    add(grid(1), a);
+  }
+  CHECK(early.done());
+
+  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
+  queue.depend_on(gate);
+  for (int i = 0; i < 100; ++i) add(grid(1), a);
+  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  CHECK(a[0] == 10101);
 }
 
 TEST_CASE("a long run of launches behind a user event does not deadlock") {

@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <kiln/lang/lang.hpp>
 
 #include <latch>
 #include <sstream>
@@ -67,6 +68,17 @@ TEST_CASE("eight threads launch one kernel from cold with one build") {
   });
   CHECK(queue.cache_statistics().builds == 1);
   CHECK(queue.cache_statistics().hits == 7);
+}
+
+TEST_CASE("eight threads record and launch one kernel from cold with one build") {
+  const Queue queue;
+  constexpr auto add = kernel("add", [](Builder& k, Global<int> a, Val<int> x) { a[k.global_id(0)] += x; });
+  on_eight_threads([&](int index) {
+    Array<int> a(queue, 16);
+    for (int i = 0; i < 200; ++i) queue.launch(add, grid(16), a, index);
+    CHECK(a.to_vector() == std::vector(16, 200 * index));
+  });
+  CHECK(queue.cache_statistics().builds == 1);
 }
 
 TEST_CASE("threads open queues and build different programs at once") {

@@ -72,6 +72,13 @@ class Host {
     return values;
   }
 
+  /// Makes the queue wait for the user event that it returns.
+  [[nodiscard]] cl_event hold_back() const {
+    cl_event gate = clCreateUserEvent(context_, nullptr);
+    REQUIRE(clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr) == CL_SUCCESS);
+    return gate;
+  }
+
   [[nodiscard]] std::string device_text(cl_device_info key) const {
     std::array<char, 16384> text{};
     REQUIRE(clGetDeviceInfo(device_, key, text.size(), text.data(), nullptr) == CL_SUCCESS);

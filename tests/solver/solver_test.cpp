@@ -123,6 +123,18 @@ TEST_CASE(
   CHECK_FALSE(is_mapped(KILN_TIDY_NEIGHBOUR));
 }
 
+TEST_CASE("a library is unloaded while its launch is still queued") {
+  Host host;
+  cl_mem x = host.buffer(std::vector<float>{1, 2});
+  cl_event gate = host.hold_back();
+  Library(KILN_TIDY_NEIGHBOUR)
+      .function<void(cl_command_queue, cl_mem, int)>("neighbour_negate")(host.queue, x, 2);
+  CHECK_FALSE(is_mapped(KILN_TIDY_NEIGHBOUR));
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  CHECK(host.read<float>(x, 2) == std::vector<float>{-1, -2});
+  clReleaseEvent(gate);
+}
+
 TEST_CASE("a library that exports all of Kiln to the whole process neither disturbs nor pins the solver") {
   Host host;
   const Library neighbour(KILN_CARELESS_NEIGHBOUR, RTLD_GLOBAL);

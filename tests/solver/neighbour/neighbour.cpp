@@ -11,6 +11,12 @@ extern "C" kiln::NativeDevice neighbour_device() try {
   return nullptr;
 }
 
+/// Only queues its work.
+extern "C" void neighbour_negate(kiln::NativeQueue native, kiln::NativeBuffer buffer, int size) {
+  auto x = kiln::Array<float>::adopt(kiln::Queue::adopt(native), buffer, size);
+  x = -x;
+}
+
 /// Returns the sum of the squares, from a kernel that it tunes first if `tunes`.
 extern "C" float neighbour_sum_of_squares(kiln::NativeQueue native, kiln::NativeBuffer buffer, int size,
                                           bool tunes) {
