@@ -1,9 +1,12 @@
 // Programs kept on disk. The null driver shows which bytes reach a driver, and real ones that they run.
 
 #include <CL/cl.h>
+#include <linux/capability.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -50,6 +53,16 @@ bool adds_from_binary(const Queue& queue) {
   build_adder(queue, 1)(grid(2), a);
   CHECK(a.to_vector() == std::vector{2, 3});
   return queue.cache_statistics().loaded == 1;
+}
+
+/// Runs `work` on a thread that has given up its capabilities, so that permissions stop root too.
+void obey_permissions(const auto& work) {
+  const std::jthread thread([&] {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+    CHECK(syscall(SYS_capset, &header, none) == 0);
+    work();
+  });
 }
 
 void limit_file_size(rlim_t bytes) {
@@ -187,17 +200,10 @@ TEST_CASE_FIXTURE(CacheFixture, "with no home or no way to write programs run fr
   const fs::path programs = folder.path + "/.cache/kiln/programs";
   CHECK(files().at(0).parent_path() == programs);
   fs::permissions(programs, fs::perms::owner_read | fs::perms::owner_exec);
-  // Permissions do not stop root, so it acts as another user meanwhile.
-  const uid_t user = geteuid();
-  if (user == 0) {
-    for (const auto& entry : fs::recursive_directory_iterator(folder.path))
-      REQUIRE(chown(entry.path().c_str(), 1, 1) == 0);
-    REQUIRE(chown(folder.path.c_str(), 1, 1) == 0);
-    REQUIRE(seteuid(1) == 0);
-  }
-  CHECK(loads("a"));
-  for (int run = 0; run < 2; ++run) CHECK_FALSE(loads("b"));
-  REQUIRE(seteuid(user) == 0);
+  obey_permissions([&] {
+    CHECK(loads("a"));
+    for (int run = 0; run < 2; ++run) CHECK_FALSE(loads("b"));
+  });
   fs::permissions(programs, fs::perms::owner_all);
 
   write_text(folder.path + "/file", "");
