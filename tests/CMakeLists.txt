@@ -27,10 +27,13 @@ find_library(KILN_RUSTICL_ICD libRusticlOpenCL.so.1)
 find_library(KILN_SOCL_ICD NAMES libsocl-1.3.so.0 libsocl-1.4.so.1)
 find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
+# The suites of kernels, whose cases may share a process.
+set(device_suites algo array debug ext fft fuzz gemm group lang sort)
 option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is quicker than a test for each case" OFF)
 
 function(kiln_discover_tests folder)
-  if(KILN_TEST_WHOLE_SUITES AND folder MATCHES "^(algo|array|debug|ext|fft|gemm|group|lang|sort)$")
+  # The fuzzer must change a setting of PoCL's before the first context is made.
+  if(KILN_TEST_WHOLE_SUITES AND folder IN_LIST device_suites AND NOT folder STREQUAL "fuzz")
     add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context)
     set_tests_properties(${folder}:all PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   else()

@@ -1,5 +1,4 @@
-# Every case runs on the default device. These suites run again on each further driver, in one process each.
-set(device_suites algo array debug ext fft fuzz gemm group lang sort)
+# Every case runs on the default device. The `device_suites` run again on each further driver, in one process each.
 
 # Leaves a case out on one driver, whose own bug fails it. `*` matches any text, and must stand for a comma.
 function(exclude folder driver case reason)

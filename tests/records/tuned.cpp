@@ -1,4 +1,3 @@
-#include <CL/cl.h>
 #include <kiln/lang/lang.hpp>
 #include <kiln/tune/tuned.hpp>
 
@@ -6,6 +5,7 @@
 #include <thread>
 
 #include "records/helpers.hpp"
+#include "support/gate.hpp"
 
 namespace kiln::test::records {
 namespace {
@@ -167,10 +167,10 @@ TEST_CASE_FIXTURE(Adder, "a foreign record is passed over while the queue waits 
   write_record(folder.path, foreign);
   const auto add = open();
   Array<int> data(queue, 64);
-  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
-  queue.depend_on(gate);
+  const Gate gate(queue);
+  queue.depend_on(gate.event);
   add({64}, data);
-  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  gate.open();
   CHECK(data.to_vector() == std::vector(64, step));
   check_mentions(add.choice({64}, data).reason(), {"(default)", "may be waiting for a user event"});
   check_call(open(), 64, {"chunk=4 (other driver)"});

@@ -9,16 +9,10 @@
 #include <thread>
 
 #include "helpers.hpp"
+#include "support/gate.hpp"
 
 namespace kiln::test {
 namespace {
-
-/// Holds back whatever waits for it, until it is opened.
-struct Gate {
-  explicit Gate(const Queue& queue) : event(clCreateUserEvent(queue.native_context(), nullptr)) {}
-  void open() const { clSetUserEventStatus(event.native(), CL_COMPLETE); }
-  Event event;
-};
 
 Array<int> callers_array(const Queue& queue, cl_mem_flags flags, std::size_t size, int* host = nullptr) {
   cl_mem buffer = clCreateBuffer(queue.native_context(), flags, size * sizeof(int), host, nullptr);
@@ -69,10 +63,10 @@ TEST_CASE("a fill with elements of an odd size is only queued") {
   std::array<std::uint8_t, 301> value{};
   std::iota(value.begin(), value.end(), std::uint8_t{1});
   Array<decltype(value)> a(queue, 5);
-  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
-  queue.depend_on(gate);
+  const Gate gate(queue);
+  queue.depend_on(gate.event);
   a.fill(value);
-  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  gate.open();
   CHECK(a.to_vector() == std::vector(5, value));
 }
 

@@ -8,6 +8,7 @@
 
 #include "helpers.hpp"
 #include "runtime/backlog.hpp"
+#include "support/gate.hpp"
 #include "support/null_driver.hpp"
 
 namespace kiln::test {
@@ -104,18 +105,18 @@ TEST_CASE("the host waits for a slow queue without limit, unless that may be wai
 
 TEST_CASE("the host goes on waiting for a queue that may be waiting for it, while that makes progress") {
   const Queue queue;
-  std::vector<Event> steps(10);
-  for (Event& step : steps) step = Event(clCreateUserEvent(queue.native_context(), nullptr));
+  std::vector<Gate> steps;
+  while (steps.size() < 10) steps.emplace_back(queue);
   const std::jthread device([&] {
-    for (const Event& step : steps) {
+    for (const Gate& step : steps) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      clSetUserEventStatus(step.native(), CL_COMPLETE);
+      step.open();
     }
   });
   detail::Backlog backlog({.step = 1, .markers = 2, .patience = std::chrono::minutes(1)});
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    backlog.add(detail::Reference<cl_event>(Event::adopt(steps[i].native()).release()), true);
-    if (i >= 2) CHECK(steps[i - 2].done());
+    backlog.add(detail::Reference<cl_event>(Event::adopt(steps[i].event.native()).release()), true);
+    if (i >= 2) CHECK(steps[i - 2].event.done());
   }
 }
 
@@ -134,10 +135,10 @@ TEST_CASE("PoCL's out-of-order queue is kept short, since its barriers slow down
   }
   CHECK(early.done());
 
-  const Event gate(clCreateUserEvent(queue.native_context(), nullptr));
-  queue.depend_on(gate);
+  const Gate gate(queue);
+  queue.depend_on(gate.event);
   for (int i = 0; i < 100; ++i) add(grid(1), a);
-  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  gate.open();
   CHECK(a[0] == 10101);
 }
 
@@ -145,14 +146,14 @@ TEST_CASE("a long run of launches behind a user event does not deadlock") {
   const Queue gated, follower = gated.sibling();
   Array<int> a(gated, 1), b(follower, 1);
   const auto add_here = build_adder(gated, 1), add_there = build_adder(follower, 1);
-  const Event gate(clCreateUserEvent(gated.native_context(), nullptr));
-  gated.depend_on(gate);
+  const Gate gate(gated);
+  gated.depend_on(gate.event);
   b = a;
   for (int i = 0; i < 8200; ++i) {
     add_here(grid(1), a);
     add_there(grid(1), b);
   }
-  clSetUserEventStatus(gate.native(), CL_COMPLETE);
+  gate.open();
   CHECK(a[0] == 8200);
   CHECK(b[0] == 8200);
 }
