@@ -1,8 +1,12 @@
 #include <kiln/algo/call.hpp>
 
+#include <kiln/ir/misuse.hpp>
+
 #include <algorithm>
+#include <cstring>
 
 #include "algo/workspace.hpp"
+#include "ir/digest.hpp"
 #include "runtime/buffer.hpp"
 
 namespace kiln::detail::algo {
@@ -13,6 +17,20 @@ constexpr std::size_t vector_alignment = 16;
 bool is_same_memory(const Region& a, const Region& b) {
   return a.offset() == b.offset() && a.size() == b.size() && a.element_bytes() == b.element_bytes() &&
          a.native() == b.native();
+}
+
+/// A work-item works on several elements, and not every work-item has one. So the function for one element
+/// may neither leave the kernel nor wait for the others.
+void require_self_contained(Recorder& recorder) {
+  for (const Node& node : recorder.graph().nodes) {
+    if (node.op != Op::return_) continue;
+    refuse_at(
+        "k.return_ in a function of elements would leave other elements undone: assign the result to a k.var "
+        "and return that, or put the jump in a device_function",
+        recorder.function().name, recorder.module().origins[node.origin]);
+  }
+  if (recorder.function().has_barrier)
+    refuse("a function of elements has no work-group to wait for: put barriers and collectives in a kernel");
 }
 
 }  // namespace
@@ -56,6 +74,24 @@ std::size_t Call::add_value(const void* value, std::size_t bytes, const void* ty
   values_.append(static_cast<const char*>(value), bytes);
   key(reinterpret_cast<std::uintptr_t>(type));
   return entries_.size() - 1;
+}
+
+void Call::key_recording(FunctionRef<Id(Builder&)> body) {
+  Module module(queue_->target());
+  {
+    Recorder recorder(module, Function::Kind::kernel, name_);
+    Builder k(recorder);
+    recorder.add({Op::anchor}, {body(k)});
+    require_self_contained(recorder);
+    module.entry = recorder.finish();
+  }
+  const std::string bytes = digest(module);
+  key(bytes.size());
+  for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + done, std::min(sizeof(word), bytes.size() - done));
+    key_.push_back(word);
+  }
 }
 
 bool Call::conflicts_with(const Region& target, Reach reach) const {
@@ -109,15 +145,14 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
   Workspace& workspace = workspace_of(*queue_);
   const std::string_view key(reinterpret_cast<const char*>(key_.begin()),
                              key_.size() * sizeof(std::uint64_t));
-  std::optional<Program> program = is_keyed_ && !workspace.stand_in ? workspace.find(key) : std::nullopt;
-  if (!program) {
+  if (workspace.stand_in) {
     const std::vector<std::string> owned = names();
     const std::vector<std::string_view> views(owned.begin(), owned.end());
-    if (workspace.stand_in) return workspace.stand_in(generate(body), grid, arguments, views);
-    program.emplace(workspace.queue, generate(body), queue_->build_options(), views);
-    if (is_keyed_) workspace.keep(key, *program);
+    return workspace.stand_in(generate(body), grid, arguments, views);
   }
-  program->enqueue(grid, arguments);
+  Program(workspace.queue, key, queue_->build_options(), [this, &body]() -> NamedSource {
+    return {generate(body), names()};
+  }).enqueue(grid, arguments);
 }
 
 Frame::Frame(Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {

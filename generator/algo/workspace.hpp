@@ -8,8 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <string>
-#include <unordered_map>
+#include <string_view>
 
 #include "algo/elementwise_policy.hpp"
 #include "algo/scratch_pool.hpp"
@@ -20,9 +19,6 @@ namespace kiln::detail::algo {
 class Workspace {
  public:
   explicit Workspace(const Queue& owner) : queue(unowned(owner)), scratch(queue), elementwise(queue) {}
-
-  [[nodiscard]] std::optional<Program> find(std::string_view key) const;
-  void keep(std::string_view key, const Program& program);
 
   /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
   const Region& counter();
@@ -38,14 +34,7 @@ class Workspace {
   ElementwisePolicies elementwise;
 
  private:
-  /// A key is whole words. Their products do not wait for each other, as those of `std::hash` do.
-  struct HashKey {
-    using is_transparent = void;
-    std::size_t operator()(std::string_view key) const noexcept;
-  };
-
-  mutable std::mutex mutex_;
-  std::unordered_map<std::string, Program, HashKey, std::equal_to<>> programs_;
+  std::mutex mutex_;
   std::optional<Region> counter_;
 };
 

@@ -100,7 +100,14 @@ Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Inde
   Links operands;
   for (const Term& operand : node.operands) operands.push_back(visit(operand, place));
   call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
-  if (applied.operation->has_state) call_.always_record();
+  if (!applied.operation->is_fixed) {
+    call_.key_recording([&](Builder& k) {
+      Few<Id, 4> elements;
+      for (const Term& operand : node.operands)
+        elements.push_back(Access::recorder(k).add_parameter(operand.node().type->type, "x"));
+      return applied.operation->record(k, applied.function.get(), elements.data());
+    });
+  }
   return push({.kind = Kind::apply, .node = &node}, operands);
 }
 

@@ -1,9 +1,12 @@
 #include <kiln/runtime/program.hpp>
 
+#include <kiln/emit/program.hpp>
+
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
+#include "ir/digest.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/faults.hpp"
 #include "runtime/launch_shape.hpp"
@@ -11,26 +14,16 @@
 
 namespace kiln::detail {
 
-namespace {
-
-std::shared_ptr<const Generated> printed_for(const Queue& queue, const Module& module) {
-  refuse_in_forked_child();  // Another thread may have held the cache's lock.
-  return state_of(queue).context()->sources.find_or_print(module);
-}
-
-}  // namespace
-
 /// Checks launches and hands them to the driver. Text is put together only on the way to an error.
-class Program::Launcher {
+class Launcher {
  public:
   Launcher(const Queue& queue, const Generated& generated, const BuildOptions& options,
-           std::span<const std::string_view> parameter_names)
-      : queue_(queue),
-        state_(state_of(queue)),
+           std::vector<std::string> parameter_names)
+      : state_(state_of(queue)),
         limits_(queue.device().limits()),
         rules_(generated, queue.device()),
         name_(generated.entry),
-        parameter_names_(parameter_names.begin(), parameter_names.end()),
+        parameter_names_(std::move(parameter_names)),
         measured_(generated.measured),
         reports_(generated.reports),
         sites_(generated.sites) {
@@ -38,9 +31,13 @@ class Program::Launcher {
     require_features(generated, queue.device());
     rules_.check_local_memory(0);
     Context& context = *state_.context();
-    built_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
+    found_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
                                             state_.uses_disk_cache ? context.disk.get() : nullptr);
+    built_ = found_.kernel.get();
   }
+
+  /// Whether the program cache still has the program, which then counts as used.
+  [[nodiscard]] bool use_again() const { return state_.context()->programs.use_again(found_); }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
     refuse_in_forked_child();
@@ -240,7 +237,6 @@ class Program::Launcher {
     throw UsageError(join("kernel '", name_, "': ", parts...));
   }
 
-  Queue queue_;  // Keeps `state_` alive.
   const QueueState& state_;
   DeviceLimits limits_;
   ShapeRules rules_;
@@ -249,16 +245,51 @@ class Program::Launcher {
   std::vector<unsigned> measured_;
   bool reports_;
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
-  std::shared_ptr<BuiltKernel> built_;
+  ProgramCache::Found found_;
+  BuiltKernel* built_ = nullptr;
 };
+
+namespace {
+
+std::string launch_key(const Module& module, const BuildOptions& options,
+                       std::span<const std::string_view> parameter_names) {
+  const auto& [math, flags, checked] = options;
+  std::string key = digest(module);
+  // The rest of the target comes from the device.
+  key += {static_cast<char>(math), static_cast<char>(checked)};
+  key += flags;
+  for (const std::string_view name : parameter_names) (key += '\0') += name;
+  return key;
+}
+
+}  // namespace
 
 Program::Program(const Queue& queue, const Generated& generated, const BuildOptions& options,
                  std::span<const std::string_view> parameter_names)
-    : launcher_(std::make_shared<Launcher>(queue, generated, options, parameter_names)) {}
+    : queue_(shared_state_of(queue)),
+      launcher_(std::make_shared<Launcher>(
+          queue, generated, options,
+          std::vector<std::string>(parameter_names.begin(), parameter_names.end()))) {}
 
 Program::Program(const Queue& queue, const Module& module, const BuildOptions& options,
                  std::span<const std::string_view> parameter_names)
-    : Program(queue, *printed_for(queue, module), options, parameter_names) {}
+    : Program(queue, launch_key(module, options, parameter_names), options, [&]() -> NamedSource {
+        return {print(module), {parameter_names.begin(), parameter_names.end()}};
+      }) {}
+
+Program::Program(const Queue& queue, std::string_view key, const BuildOptions& options,
+                 const std::function<NamedSource()>& print)
+    : queue_(shared_state_of(queue)) {
+  refuse_in_forked_child();  // Another thread may have held the cache's lock.
+  LaunchCache& cache = queue_->launches();
+  launcher_ = cache.find(key);
+  if (launcher_ && cache.verifies && print().generated.text != source())
+    throw InternalError(join("kernel '", name(), "' has two sources under one key"));
+  if (launcher_ && launcher_->use_again()) return;
+  NamedSource printed = print();
+  launcher_ = std::make_shared<Launcher>(queue, printed.generated, options, std::move(printed.names));
+  cache.keep(key, launcher_);
+}
 
 Program::Program(const Program& other) noexcept = default;
 Program& Program::operator=(const Program& other) noexcept = default;

@@ -11,8 +11,8 @@ namespace kiln::detail {
 ProgramCache::ProgramCache(cl_context context, Device device, std::size_t capacity)
     : context_(context), device_(std::move(device)), capacity_(capacity) {}
 
-std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& generated, const std::string& flags,
-                                                         DiskCache* disk) {
+ProgramCache::Found ProgramCache::find_or_build(const Generated& generated, const std::string& flags,
+                                                DiskCache* disk) {
   const std::shared_ptr<Entry> entry = entry_for(flags + '\0' + generated.text);
   const std::scoped_lock lock(entry->building);
   count(entry->kernels.empty() ? &CacheStatistics::builds : &CacheStatistics::hits);
@@ -25,9 +25,18 @@ std::shared_ptr<BuiltKernel> ProgramCache::find_or_build(const Generated& genera
     }
   }
   for (const std::shared_ptr<BuiltKernel>& kernel : entry->kernels) {
-    if (kernel->entry == generated.entry) return kernel;
+    if (kernel->entry == generated.entry) return {kernel, entry};
   }
-  return entry->kernels.emplace_back(other_kernel_of(*entry->kernels.front(), generated.entry));
+  return {entry->kernels.emplace_back(other_kernel_of(*entry->kernels.front(), generated.entry)), entry};
+}
+
+bool ProgramCache::use_again(const Found& found) {
+  const std::shared_ptr<Entry> entry = found.entry.lock();
+  const std::scoped_lock lock(mutex_);
+  if (!entry || !entry->position) return false;
+  entries_.splice(entries_.begin(), entries_, *entry->position);
+  ++counts_.hits;
+  return true;
 }
 
 CacheStatistics ProgramCache::statistics() const {
@@ -47,9 +56,11 @@ std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(std::string key) {
   auto entry = std::make_shared<Entry>();
   entry->key = std::move(key);
   entries_.push_front(entry);
+  entry->position = entries_.begin();
   index_.emplace(entry->key, entries_.begin());
   if (entries_.size() > capacity_) {
     index_.erase(entries_.back()->key);
+    entries_.back()->position.reset();
     evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
   }
   return entry;
@@ -75,6 +86,7 @@ void ProgramCache::count(std::size_t CacheStatistics::* counter) {
 void ProgramCache::forget(const std::shared_ptr<Entry>& entry) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = index_.find(entry->key); found != index_.end() && *found->second == entry) {
+    entry->position.reset();
     entries_.erase(found->second);
     index_.erase(found);
   }

@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,24 +20,34 @@ class DiskCache;
 
 /// The programs most recently built for one context and device, keyed on their text and flags. Thread-safe.
 class ProgramCache {
+  struct Entry;
+
  public:
+  /// A kernel, and its program's place in the cache.
+  struct Found {
+    std::shared_ptr<BuiltKernel> kernel;
+    std::weak_ptr<Entry> entry;
+  };
+
   ProgramCache(cl_context context, Device device, std::size_t capacity);
 
   /// Threads that ask for one program share one build; different programs build side by side.
   /// A failure is not remembered. `disk` may be null.
-  std::shared_ptr<BuiltKernel> find_or_build(const Generated& generated, const std::string& flags,
-                                             DiskCache* disk);
+  Found find_or_build(const Generated& generated, const std::string& flags, DiskCache* disk);
+  /// Counts another use of what was found. Returns false if it has been dropped since.
+  bool use_again(const Found& found);
 
   [[nodiscard]] CacheStatistics statistics() const;
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
  private:
+  using Entries = std::list<std::shared_ptr<Entry>>;
   struct Entry {
     std::string key;
+    std::optional<Entries::iterator> position;  ///< None once it is dropped.
     std::mutex building;
     std::vector<std::shared_ptr<BuiltKernel>> kernels;  ///< Those asked for; none until it is built.
   };
-  using Entries = std::list<std::shared_ptr<Entry>>;
 
   std::shared_ptr<Entry> entry_for(std::string key);
   std::shared_ptr<BuiltKernel> load_or_build(const Generated& generated, const std::string& flags,

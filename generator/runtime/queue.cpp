@@ -61,6 +61,8 @@ std::shared_ptr<Context> adopt_context(cl_context context, const Device& device,
 
 QueueState& state_of(const Queue& queue) noexcept { return *queue.state_; }
 
+const std::shared_ptr<QueueState>& shared_state_of(const Queue& queue) noexcept { return queue.state_; }
+
 Queue unowned(const Queue& queue) noexcept {
   return Queue(std::shared_ptr<QueueState>(std::shared_ptr<void>(), &state_of(queue)));
 }

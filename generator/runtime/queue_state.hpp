@@ -10,8 +10,8 @@
 
 #include "runtime/backlog.hpp"
 #include "runtime/driver_traits.hpp"
+#include "runtime/launch_cache.hpp"
 #include "runtime/opencl.hpp"
-#include "runtime/print_cache.hpp"
 #include "runtime/program_cache.hpp"
 
 namespace kiln::detail {
@@ -24,7 +24,6 @@ struct Context {
   Device device;  ///< First, so that a sub-device outlives its context.
   Reference<cl_context> handle;
   DriverTraits driver;
-  PrintCache sources;
   ProgramCache programs;
   std::unique_ptr<DiskCache> disk;  ///< Null if there is none.
 };
@@ -87,6 +86,7 @@ class QueueState {
   [[nodiscard]] const Device& device() const noexcept { return context_->device; }
   [[nodiscard]] const BuildOptions& options() const noexcept { return options_; }
   [[nodiscard]] bool profiling() const noexcept { return profiling_; }
+  [[nodiscard]] LaunchCache& launches() const noexcept { return launches_; }
 
   bool uses_disk_cache = true;
 
@@ -107,6 +107,7 @@ class QueueState {
   mutable std::atomic<bool> may_wait_for_caller_ = adopted_;
   mutable std::mutex ordering_;
   mutable Backlog backlog_{out_of_order_ && context_->driver.is_pocl ? Backlog::shallow : Backlog::usual};
+  mutable LaunchCache launches_{context_->programs.capacity()};
 };
 
 }  // namespace kiln::detail

@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -73,14 +74,21 @@ class Call {
   void key_type() {
     key(reinterpret_cast<std::uintptr_t>(&type_tag<T>));
   }
-  /// Adds a user's callable. One with state may record differently each time, so it is recorded each time.
-  template <class F>
-  void key_function(const F& /*function*/) {
-    key_type<F>();
-    if constexpr (!std::is_empty_v<F>) always_record();
+  /// Adds a user's callable, which `apply(k, arguments...)` calls with a value of each type in `Params`. It
+  /// may read anything on the host, globals too, so only what it records can stand for it.
+  template <class... Params, std::invocable<Builder&, const Params&...> Apply>
+  void key_function(const Apply& apply) {
+    key_recording([&](Builder& k) {
+      Recorder& recorder = Access::recorder(k);
+      // Braces declare the parameters in order.
+      const std::tuple<Params...> arguments{
+          Parameter<Params>::bind(recorder, Parameter<Params>::declare(recorder, "x"))...};
+      const auto result = std::apply([&](const Params&... each) { return apply(k, each...); }, arguments);
+      return Access::of(result)->read(recorder);
+    });
   }
-  /// Says that the key does not decide the source.
-  void always_record() { is_keyed_ = false; }
+  /// The same for a `body` that makes its own operands, and returns the register of its result.
+  void key_recording(FunctionRef<Id(Builder&)> body);
 
   /// Whether writing `target` could change what other work-items touch of the arrays added so far.
   [[nodiscard]] bool conflicts_with(const Region& target, Reach reach = Reach::own_index) const;
@@ -131,7 +139,6 @@ class Call {
   ShortList<Entry, 16> entries_;
   ShortList<char, 128> values_;
   ShortList<std::uint64_t, 64> key_;
-  bool is_keyed_ = true;
 };
 
 /// A `Call` as its body sees it while it is recorded.

@@ -23,7 +23,7 @@ class Combine {
         apply_([](const void* erased, Builder& k, const Val<T>& a, const Val<T>& b) {
           return k.var(collective::combine(k, *static_cast<const Op*>(erased), a, b));
         }),
-        has_state_(!std::is_empty_v<Op>),
+        is_known_(collective::KnownOperator<Op>),
         commutes_(is_commutative<Op>) {}
 
   Val<T> operator()(Builder& k, const Val<T>& a, const Val<T>& b) const { return apply_(op_, k, a, b); }
@@ -32,14 +32,14 @@ class Combine {
 
   void add_to_key(Call& call) const {
     call.key(reinterpret_cast<std::uintptr_t>(type_));
-    if (has_state_) call.always_record();
+    if (!is_known_) call.key_function<Val<T>, Val<T>>(*this);
   }
 
  private:
   const void* op_;
   const void* type_;
   Val<T> (*apply_)(const void*, Builder&, const Val<T>&, const Val<T>&);
-  bool has_state_;
+  bool is_known_;
   bool commutes_;
 };
 

@@ -29,14 +29,15 @@ auto bind_condition(Call& call, const X& input, const Condition& condition, cons
     static_assert(
         !takes_builder || std::invocable<const Condition&, Builder&, Element>,
         "kiln: copy_if takes a predicate on a Val<T>, as in [](auto x) { return x > 0; }, or booleans");
-    call.key_function(condition);
-    return [&](const At& at) -> Val<bool> {
+    const auto holds = [&]([[maybe_unused]] Builder& k, Element element) -> Val<bool> {
       if constexpr (takes_builder) {
-        return condition(at.builder(), load(at));
+        return condition(k, element);
       } else {
-        return condition(load(at));
+        return condition(element);
       }
     };
+    call.key_function<Val<ValueOf<X>>>(holds);
+    return [holds, &load](const At& at) { return holds(at.builder(), load(at)); };
   }
 }
 

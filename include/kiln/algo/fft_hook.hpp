@@ -26,7 +26,8 @@ class FftHook {
   FftHook(F function, const Args&... arguments)
       : bind_([function, ... held = detail::algo::Extra<Args>{arguments}](
                   detail::algo::Call& call, const detail::Region& output) -> Apply {
-          call.key_function(function);
+          call.key_function<Val<Element>, Val<std::size_t>, typename detail::algo::Extra<Args>::Traced...>(
+              [&](Builder& /*k*/, auto... each) -> Val<Element> { return function(std::move(each)...); });
           return [function, ... bound = held.bind(call, output)](
                      const detail::algo::Frame& frame, const Val<Element>& element,
                      const Val<std::size_t>& index) -> Val<Element> {

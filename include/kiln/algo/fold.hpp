@@ -123,7 +123,8 @@ class Reduction final : public Reducer {
 
   void bind(Call& call, std::size_t size) override {
     constexpr bool is_extremum = std::same_as<Op, Minimum> || std::same_as<Op, Maximum>;
-    call.key_function(op_);
+    call.key_type<T>();
+    Combine<T>(op_).add_to_key(call);
     if constexpr (is_extremum) identity_ = start_of_extremum(call.queue(), size, identity_);
     identity_slot_ = call.value(identity_, "identity");
     result_slot_ = call.write<T>(*result_, Reach::anywhere, "result");

@@ -86,7 +86,11 @@ GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
   };
   std::optional<decltype(bind_all(std::declval<algo::Call&>()))> bound;
   const auto bind = [&](algo::Call& call) {
-    call.key_function(epilogue);
+    call.key_function<Val<Sum>, Val<int>, Val<int>, Val<int>, typename algo::Extra<Args>::Traced...>(
+        [&](Builder& /*k*/, const Val<Sum>& x, const Val<int>& batch, const Val<int>& row,
+            const Val<int>& column, auto... extra) -> Val<Sum> {
+          return epilogue(x, GemmIndex{batch, row, column}, std::move(extra)...);
+        });
     bound.emplace(bind_all(call));
   };
   const auto apply = [&](algo::Frame& frame, const Val<Sum>& x, const GemmIndex& at) -> Val<Sum> {
@@ -137,8 +141,10 @@ GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T
                 const detail::product::Factor<T, Rank>& a, const detail::product::Factor<T, Rank>& b,
                 const GemmOptions<SumOf<T>>& options = {}, const Fused&... fused) {
   const auto key = [&](detail::algo::Call& call) {
-    call.key_function(semiring.add);
-    call.key_function(semiring.multiply);
+    using X = Val<T>;
+    call.key_function<X, X>([&](Builder& /*k*/, const X& x, const X& y) -> X { return semiring.add(x, y); });
+    call.key_function<X, X>(
+        [&](Builder& /*k*/, const X& x, const X& y) -> X { return semiring.multiply(x, y); });
   };
   const detail::product::ErasedSemiring<T> erased{static_cast<T>(semiring.zero), semiring.add,
                                                   semiring.multiply, key};

@@ -54,7 +54,8 @@ class ComparisonOf final : public Comparison {
 
   void add_to_key(algo::Call& call) const override {
     call.key_type<T>();
-    call.key_function(less_);
+    call.key_function<Global<const std::uint8_t>, Global<const std::uint8_t>>(
+        [&](Builder& k, const auto& a, const auto& b) { return this->compare(k, a, b); });
   }
   Val<bool> before(Builder& k, const Global<const std::uint8_t>& a,
                    const Global<const std::uint8_t>& b) const override {

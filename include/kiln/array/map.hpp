@@ -52,6 +52,22 @@ template <class F, class... T>
 concept CallableOn =
     std::invocable<const F&, const Val<T>&...> || std::invocable<const F&, Builder&, const Val<T>&...>;
 
+/// Set for Kiln's own functions, whose type decides what they record on elements of the types `T...`.
+template <class F, class... T>
+inline constexpr bool is_fixed = false;
+
+/// Marks a lambda without captures as one of those.
+template <class F>
+struct Fixed : F {};
+
+template <class F, class... T>
+inline constexpr bool is_fixed<Fixed<F>, T...> = true;
+
+template <class F>
+constexpr Fixed<F> fixed(F /*function*/) {
+  return {};
+}
+
 /// Set for a function that is one built-in of floating numbers.
 template <class F>
 inline constexpr bool is_real_builtin = false;
@@ -123,7 +139,7 @@ class Mapping {
     }
   }
 
-  static constexpr Operation operation{&record, &element_type<Result>, !std::is_empty_v<F>,
+  static constexpr Operation operation{&record, &element_type<Result>, is_fixed<F, T...>,
                                        vector_form(std::index_sequence_for<T...>())};
 };
 
@@ -134,6 +150,9 @@ struct ConvertTo {
     return as<T>(x);
   }
 };
+
+template <class T, class U>
+inline constexpr bool is_fixed<ConvertTo<T>, U> = true;
 
 /// Whether an operand's elements become a `T` without a `cast`.
 template <class X, class T, class Element = std::conditional_t<Elementwise<X>, Val<ElementOf<X>>, X>>

@@ -64,6 +64,10 @@ struct ByRule {
   }
 };
 
+// Other elements may have operators that a user wrote.
+template <class Rule, class... T>
+inline constexpr bool is_fixed<ByRule<Rule>, T...> = ((Numeric<T> || Complex<T>) && ...);
+
 template <Word Name>
 inline constexpr bool is_real_builtin<ByRule<RealRule<Name>>> = true;
 template <Word Name>
@@ -137,27 +141,27 @@ struct ForEachElement {
 template <class T, detail::Elementwise X>
   requires(detail::Complex<T> || detail::Enumeration<T>)
 auto cast(const X& x) {
-  return kiln::map([](const auto& element) { return kiln::cast<T>(element); }, x);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::cast<T>(element); }), x);
 }
 
 auto real(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map([](const auto& element) { return kiln::real(element); }, z);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::real(element); }), z);
 }
 
 auto imag(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map([](const auto& element) { return kiln::imag(element); }, z);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::imag(element); }), z);
 }
 
 auto conj(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map([](const auto& element) { return kiln::conj(element); }, z);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::conj(element); }), z);
 }
 
 auto norm(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map([](const auto& element) { return kiln::norm(element); }, z);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::norm(element); }), z);
 }
 
 auto arg(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map([](const auto& element) { return kiln::arg(element); }, z);
+  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::arg(element); }), z);
 }
 
 }  // namespace kiln

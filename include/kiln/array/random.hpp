@@ -47,32 +47,33 @@ Val<T> unit_interval(const auto& bits, int half) {
 /// those of `seed` for the key.
 template <detail::lazy::IntegerElements Counters>
 Expression<Vec<std::uint32_t, 4>> random_bits(const Counters& counters, std::uint64_t seed) {
-  return kiln::map(
-      [](const auto& counter, const auto& key) {
-        using Word = std::conditional_t<detail::never<Counters>, void, std::uint32_t>;
-        const auto wide = kiln::cast<std::uint64_t>(counter);
-        return kiln::philox(Val<Vec<Word, 4>>(kiln::cast<Word>(wide), kiln::cast<Word>(wide >> 32), 0U, 0U),
-                            Val<Vec<Word, 2>>(kiln::cast<Word>(key), kiln::cast<Word>(key >> 32)));
-      },
-      counters, seed);
+  return kiln::map(detail::lazy::fixed([](const auto& counter, const auto& key) {
+                     using Word = std::conditional_t<detail::never<Counters>, void, std::uint32_t>;
+                     const auto wide = kiln::cast<std::uint64_t>(counter);
+                     return kiln::philox(
+                         Val<Vec<Word, 4>>(kiln::cast<Word>(wide), kiln::cast<Word>(wide >> 32), 0U, 0U),
+                         Val<Vec<Word, 2>>(kiln::cast<Word>(key), kiln::cast<Word>(key >> 32)));
+                   }),
+                   counters, seed);
 }
 
 /// A number in [0, 1) for each counter.
 template <detail::lazy::RandomReal T = float, detail::lazy::IntegerElements Counters>
 Expression<T> random_uniform(const Counters& counters, std::uint64_t seed) {
-  return kiln::map([](const auto& bits) { return detail::lazy::unit_interval<T>(bits, 0); },
-                   kiln::random_bits(counters, seed));
+  return kiln::map(
+      detail::lazy::fixed([](const auto& bits) { return detail::lazy::unit_interval<T>(bits, 0); }),
+      kiln::random_bits(counters, seed));
 }
 
 /// A number of mean 0 and variance 1 for each counter, by the Box-Muller transform.
 template <detail::lazy::RandomReal T = float, detail::lazy::IntegerElements Counters>
 Expression<T> random_normal(const Counters& counters, std::uint64_t seed) {
-  return kiln::map(
-      [](const auto& bits) {
-        using detail::lazy::unit_interval;
-        return sqrt(-2 * log(1 - unit_interval<T>(bits, 0))) * cospi(2 * unit_interval<T>(bits, 1));
-      },
-      kiln::random_bits(counters, seed));
+  return kiln::map(detail::lazy::fixed([](const auto& bits) {
+                     using detail::lazy::unit_interval;
+                     return sqrt(-2 * log(1 - unit_interval<T>(bits, 0))) *
+                            cospi(2 * unit_interval<T>(bits, 1));
+                   }),
+                   kiln::random_bits(counters, seed));
 }
 
 }  // namespace kiln

@@ -15,7 +15,7 @@ namespace kiln::detail::lazy {
 struct Operation {
   Id (*record)(Builder&, const void* function, const Id* operands);
   const ElementType* result;
-  bool has_state;  ///< Whether `function` may record something else next time.
+  bool is_fixed;  ///< Whether it always records the same. A user's function may not.
   /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
   void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
 };

@@ -8,14 +8,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kiln::detail {
 
+class Launcher;
 class Module;
+class QueueState;
 
 /// The untyped argument for one kernel parameter. It points at its data, and owns nothing.
 struct Argument {
@@ -28,6 +32,12 @@ struct Argument {
   std::size_t bytes = 0;           ///< Of `value`, or of local memory.
 };
 
+/// A printed kernel, with a name for each `Argument`.
+struct NamedSource {
+  Generated generated;
+  std::vector<std::string> names;
+};
+
 /// A kernel built for one queue: the untyped core of every launch. Cheap to copy, and thread-safe.
 class Program {
  public:
@@ -38,6 +48,9 @@ class Program {
   /// The same for a kernel that has been recorded, but not printed.
   Program(const Queue& queue, const Module& module, const BuildOptions& options,
           std::span<const std::string_view> parameter_names);
+  /// The same, unless the queue knows `key`, which decides the source, the options and the names.
+  Program(const Queue& queue, std::string_view key, const BuildOptions& options,
+          const std::function<NamedSource()>& print);
   Program(const Program& other) noexcept;
   Program& operator=(const Program& other) noexcept;
   ~Program();
@@ -53,7 +66,7 @@ class Program {
   [[nodiscard]] NativeKernel native() const noexcept;
 
  private:
-  class Launcher;
+  std::shared_ptr<const QueueState> queue_;  // The launcher only borrows it, since the queue keeps launchers.
   std::shared_ptr<const Launcher> launcher_;
 };
 

@@ -19,6 +19,7 @@ class QueueState;
 QueueState& state_of(const Queue& queue) noexcept;
 /// A handle that does not keep the queue alive, for what the queue itself owns.
 Queue unowned(const Queue& queue) noexcept;
+const std::shared_ptr<QueueState>& shared_state_of(const Queue& queue) noexcept;
 }  // namespace detail
 
 /// Runs work on one device, in order. Copies are handles to the same queue; all members are thread-safe.
@@ -104,6 +105,7 @@ class Queue {
 
  private:
   friend detail::QueueState& detail::state_of(const Queue& queue) noexcept;
+  friend const std::shared_ptr<detail::QueueState>& detail::shared_state_of(const Queue& queue) noexcept;
   friend Queue detail::unowned(const Queue& queue) noexcept;
   explicit Queue(std::shared_ptr<detail::QueueState> state) noexcept;
 
