@@ -85,6 +85,7 @@ void Call::key_recording(FunctionRef<Id(Builder&)> body) {
     require_self_contained(recorder);
     module.entry = recorder.finish();
   }
+  punned_ |= module.punned;
   const std::string bytes = digest(module);
   key(bytes.size());
   for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
@@ -123,12 +124,14 @@ std::vector<std::string> Call::names() const {
 
 Generated Call::generate(FunctionRef<void(Frame&)> body) const {
   Module module(queue_->target());
+  module.is_library = true;
   {
     Recorder recorder(module, Function::Kind::kernel, name_);
     Frame frame(recorder, *this);
     body(frame);
     module.entry = recorder.finish();
   }
+  module.punned = punned_;  // Kiln's own code reads each array as one type.
   return print(module);
 }
 

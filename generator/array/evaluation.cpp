@@ -139,7 +139,9 @@ Evaluation::Result Evaluation::gather(const Task& step, const Results& earlier) 
   for (Schedule::Index d = 0; d < result.indices.size(); ++d) {
     const Integer given = value_in<std::int64_t>(k_, earlier[schedule_.links(step)[d]].value);
     const Integer extent = integer(step.extents + d);
-    result.indices[d] = clamp(k_.checked_index(given, extent, "the source of a gather"), 0, extent - 1);
+    result.indices[d] = std::get<Gathered>(step.node->what).edge == Border::clamped
+                            ? clamp(given, 0, extent - 1)
+                            : k_.enforced_index(given, extent, "the source of a gather");
   }
   return result;
 }

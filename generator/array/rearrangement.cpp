@@ -105,9 +105,9 @@ Term Term::shifted(std::span<const Step> offsets, Border edge, const Term* outsi
   return moved_term(*this, how, shape, outside);
 }
 
-Term Term::gathered(std::span<const Term> indices) const {
+Term Term::gathered(std::span<const Term> indices, Border edge) const {
   require_one_a_dimension(node().shape, indices.size(), "gather", "arrays of indices");
-  auto gathering = std::make_shared<TermNode>(*node().type, Gathered());
+  auto gathering = std::make_shared<TermNode>(*node().type, Gathered{edge});
   gathering->adopt(Term(*this));
   for (const Term& index : indices) {
     if (gathering->shape.rank == 0) gathering->shape = index.node().shape;

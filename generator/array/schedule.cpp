@@ -132,10 +132,11 @@ Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index pl
               std::array{inside, visit(node.operands[1], home)});
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Gathered& /*gathered*/, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Gathered& gathered, Index place) {
   Links indices;
   for (std::size_t i = 1; i < node.operands.size(); ++i) indices.push_back(visit(node.operands[i], place));
   const Index there = push({.kind = Kind::gather, .node = &node}, indices);
+  note(static_cast<std::uint64_t>(gathered.edge));
   need_extents(there);
   return visit(node.operands[0], there);
 }

@@ -72,7 +72,9 @@ struct Moved {
 };
 
 /// The first operand at the indices that the others give.
-struct Gathered {};
+struct Gathered {
+  Border edge = Border::none;
+};
 
 struct TermNode {
   using What = std::variant<Gathered, Stored, HostValue, Counting, Applied, Moved>;

@@ -1,6 +1,7 @@
 #include <kiln/emit/program.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln::detail {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 SignatureSlot slot_of(const Node& parameter, const TypeNames& types) {
   const Type& type = parameter.type;
   Text spelling;
-  types.write(spelling, type);
+  types.write(spelling, type, true);
   SignatureSlot slot{parameter.name, std::string(spelling.view()), "image"};
   if (type.scalar == Scalar::image) return slot;
   slot.kind = type.pointer ? space_names[static_cast<unsigned>(type.space)] : "value";
@@ -19,7 +20,8 @@ SignatureSlot slot_of(const Node& parameter, const TypeNames& types) {
 }  // namespace
 
 Generated print(const Module& module) {
-  const Printed printed(module);
+  LaunchNeeds needs;
+  const Printed printed(module, &needs);
   const Function& kernel = *module.functions[module.entry];
   Generated generated;
   generated.text = printed.head.view();
@@ -39,10 +41,14 @@ Generated print(const Module& module) {
       generated.measured.push_back(static_cast<unsigned>(hidden.bits));
     }
   }
+  // A line of Kiln's own would tell a user nothing.
+  const bool has_lines = !module.is_library || module.target.checked;
   for (const Node& site : printed.prelude.sites) {
-    generated.sites.push_back(
-        {static_cast<Fault>(site.bits), site.text != nullptr ? site.text : "", module.origins[site.origin]});
+    generated.sites.push_back({static_cast<Fault>(site.bits), site.text != nullptr ? site.text : "",
+                               module.origins[has_lines ? site.origin : 0]});
   }
+  generated.needs = std::move(needs);
+  generated.reports_later = !module.target.checked;
   for (const Id id : kernel.graph.parameters)
     generated.signature.push_back(slot_of(kernel.graph[id], printed.prelude.types));
   return generated;

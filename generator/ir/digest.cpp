@@ -14,9 +14,9 @@ class Digester {
   std::string bytes;
 
   void add(const Function& function) {
-    const auto& [kind, name, source, graph, declared, result, local_size, has_effects, has_barrier] =
+    const auto& [kind, name, source, graph, declared, result, local_size, has_effects, has_barrier, writes] =
         function;
-    plain(kind, declared, local_size, has_effects, has_barrier, graph.nodes.size);
+    plain(kind, declared, local_size, has_effects, has_barrier, writes, graph.nodes.size);
     text(name);
     text(source);
     add(result);
@@ -79,7 +79,7 @@ std::string digest(const Module& module) {
   constexpr std::size_t usual_node_bytes = 64;
   Digester digester;
   digester.bytes.reserve(usual_node_bytes * (module.allowance.nodes + 16));
-  digester.plain(module.entry, module.functions.size);
+  digester.plain(module.entry, module.functions.size, module.punned);
   for (const Function* function : module.functions) digester.add(*function);
   for (const auto& [file, line] : module.origins) digester.plain(file, line);
   return std::move(digester.bytes);

@@ -46,6 +46,13 @@ struct Buffer {
 std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const char* call);
 
 /// Throws a `UsageError` if the region was moved from.
+/// The flags for memory that Kiln allocates. PoCL otherwise allocates at first use, and aborts if that fails.
+inline cl_mem_flags allocation_flags(const Queue& queue) {
+  const bool is_eager =
+      state_of(queue).context()->driver.is_pocl && queue.device().target().kind == DeviceKind::cpu;
+  return CL_MEM_READ_WRITE | (is_eager ? cl_mem_flags{CL_MEM_ALLOC_HOST_PTR} : 0);
+}
+
 const Buffer& buffer_of(const Region& region);
 
 inline std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }

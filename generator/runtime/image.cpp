@@ -148,9 +148,8 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
 
   const cl_image_format codes{facts_of(format.channels).code, channel.code};
   auto buffer = std::make_shared<Buffer>(queue);
-  buffer->memory =
-      create(join("making an image on ", device_text(device)).c_str(), clCreateImage, queue.native_context(),
-             cl_mem_flags{CL_MEM_READ_WRITE}, &codes, &description, nullptr);
+  buffer->memory = create(join("making an image on ", device_text(device)).c_str(), clCreateImage,
+                          queue.native_context(), allocation_flags(queue), &codes, &description, nullptr);
   buffer->root = buffer->memory.get();
   return {std::move(buffer), extents[0] * extents[1] * extents[2], pixel_bytes};
 }

@@ -49,7 +49,7 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
 
   // Checked before rounding so that rounding cannot wrap, and again after it.
   if (saturated_volume(shape.global) > max_items_) refuse_grid(grid, max_items_, "work-items");
-  if (!shape.grouped()) return shape;
+  if (!shape.grouped()) return within_extents(grid, shape);
   GridExtents groups{1, 1, 1};
   for (std::size_t d = 0; d < static_cast<std::size_t>(shape.dimensions); ++d) {
     groups[d] = (shape.global[d] + shape.local[d] - 1) / shape.local[d];
@@ -58,6 +58,15 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
   if (saturated_volume(shape.global) > max_items_) refuse_grid(grid, max_items_, "work-items");
   // Drivers number groups in 32 bits.
   if (saturated_volume(groups) > max_32_bits) refuse_grid(grid, max_32_bits, "groups");
+  return within_extents(grid, shape);
+}
+
+// AMD's drivers hold each extent of a grid in 32 bits.
+LaunchShape ShapeRules::within_extents(const Grid& grid, const LaunchShape& shape) const {
+  if (std::ranges::max(shape.global) > max_32_bits && device_.target().vendor == Vendor::amd &&
+      device_.target().kind == DeviceKind::gpu) {
+    refuse_grid(grid, max_32_bits, "work-items along one dimension");
+  }
   return shape;
 }
 

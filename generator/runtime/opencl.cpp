@@ -102,6 +102,10 @@ void throw_device_error(cl_int code, std::string_view action) {
 
 bool has_ended(cl_event event, const char* action) {
   const cl_int status = status_of(event, action);
+  // A failed command's status is any negative number. Drivers pass on OpenCL's codes, but -1 only says
+  // "failed".
+  if (status == -1)
+    throw DeviceError(std::string(action) + " failed with a status of the driver's own (-1)", status);
   if (status < 0) throw_device_error(status, action);
   return status == CL_COMPLETE;
 }

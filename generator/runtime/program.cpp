@@ -8,7 +8,7 @@
 
 #include "ir/digest.hpp"
 #include "runtime/buffer.hpp"
-#include "runtime/faults.hpp"
+#include "runtime/launch_check.hpp"
 #include "runtime/launch_shape.hpp"
 #include "runtime/text.hpp"
 
@@ -26,7 +26,8 @@ class Launcher {
         parameter_names_(std::move(parameter_names)),
         measured_(generated.measured),
         reports_(generated.reports),
-        sites_(generated.sites) {
+        sites_(generated.sites),
+        needs_(generated.needs) {
     refuse_in_forked_child();
     require_features(generated, queue.device());
     rules_.check_local_memory(0);
@@ -34,6 +35,9 @@ class Launcher {
     found_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
                                             state_.uses_disk_cache ? context.disk.get() : nullptr);
     built_ = found_.kernel.get();
+    const auto is_recursion = [](const Site& site) { return site.fault == Fault::too_deep; };
+    if (reports_ && generated.reports_later && std::ranges::none_of(sites_, is_recursion))
+      later_report_ = std::make_shared<const ReportBuffer>(state_, name_, sites_);
   }
 
   /// Whether the program cache still has the program, which then counts as used.
@@ -44,14 +48,17 @@ class Launcher {
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
+    check_launch(needs_, shape, arguments, name_, parameter_names_);
 
-    // Each launch has a report of its own, so that threads never see each other's faults.
-    const Reference<cl_mem> report = reports_ ? make_report(state_) : nullptr;
+    // A launch that waits has a report of its own, so that threads never see each other's faults.
+    const auto report = reports_ && !later_report_
+                            ? std::make_shared<const ReportBuffer>(state_, name_, sites_)
+                            : later_report_;
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { state_.follow(other); });
     const cl_int code = state_.submit([&](cl_command_queue queue) {
       const std::scoped_lock lock(built_->launching);
       set_arguments(arguments);
-      if (hidden_slots() != 0) set_hidden_arguments(arguments, report.get());
+      if (hidden_slots() != 0) set_hidden_arguments(arguments, report ? report->native() : nullptr);
       cl_event made = nullptr;
       const cl_int result = clEnqueueNDRangeKernel(
           queue, built_->kernel.get(), static_cast<cl_uint>(shape.dimensions), nullptr, shape.global.data(),
@@ -60,8 +67,9 @@ class Launcher {
       return result;
     });
     if (code != CL_SUCCESS) explain_refusal(code, shape);
+    if (later_report_) state_.watch(later_report_);
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { other.follow(state_); });
-    if (reports_) throw_if_reported(state_, report.get(), name_, sites_, shape.dimensions);
+    if (reports_ && !later_report_) report->throw_if_reported(state_, shape.dimensions);
   }
 
   [[nodiscard]] const BuiltKernel& built() const noexcept { return *built_; }
@@ -80,10 +88,6 @@ class Launcher {
     }
   }
 
-  static std::size_t slots_of(const Argument& argument) {
-    if (argument.kind == Kind::view) return 1 + argument.bytes / sizeof(cl_long);
-    return argument.kind == Kind::span ? 3 : 1;
-  }
   [[nodiscard]] std::size_t hidden_slots() const { return measured_.size() + (reports_ ? 1 : 0); }
 
   /// Returns whether an array belongs to another queue of this context.
@@ -245,6 +249,8 @@ class Launcher {
   std::vector<unsigned> measured_;
   bool reports_;
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
+  LaunchNeeds needs_;
+  std::shared_ptr<const ReportBuffer> later_report_;  // For all launches, if they do not wait for it.
   ProgramCache::Found found_;
   BuiltKernel* built_ = nullptr;
 };

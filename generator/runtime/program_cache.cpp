@@ -1,12 +1,33 @@
 #include "runtime/program_cache.hpp"
 
+#include <algorithm>
+#include <fstream>
 #include <iterator>
 #include <utility>
 
 #include "runtime/disk_cache.hpp"
 #include "runtime/dump.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail {
+namespace {
+
+/// PoCL keeps four memory mappings for each kernel that has run, and hangs once Linux allows no more. Where
+/// these files are missing, both numbers are 0.
+void require_spare_mappings(const std::string& kernel) {
+  constexpr std::ptrdiff_t margin =
+      1024;  // For the compiler, and for kernels that are built but have not run.
+  std::ptrdiff_t limit = 0;
+  std::ifstream("/proc/sys/vm/max_map_count") >> limit;
+  std::ifstream mappings("/proc/self/maps");
+  const auto used = std::count(std::istreambuf_iterator<char>(mappings), {}, '\n');
+  if (limit == 0 || used + margin < limit) return;
+  throw LimitError(join("kernel '", kernel, "' cannot be built: the process has ", used, " of its ", limit,
+                        " memory mappings, and PoCL keeps four for each kernel; pass values that change as "
+                        "arguments instead of capturing them, or raise vm.max_map_count"));
+}
+
+}  // namespace
 
 ProgramCache::ProgramCache(cl_context context, Device device, std::size_t capacity)
     : context_(context), device_(std::move(device)), capacity_(capacity) {}
@@ -69,6 +90,7 @@ std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(std::string key) {
 std::shared_ptr<BuiltKernel> ProgramCache::load_or_build(const Generated& generated, const std::string& flags,
                                                          DiskCache* disk) {
   dump_source(generated);
+  if (driver_traits(device_.native()).is_pocl) require_spare_mappings(generated.entry);
   if (auto loaded = disk != nullptr ? disk->load(generated, flags) : nullptr) {
     count(&CacheStatistics::loaded);
     return loaded;

@@ -133,7 +133,11 @@ void Queue::depend_on(std::span<const NativeEvent> events) const {
 Event Queue::marker() const { return Event(state_->marker().release()); }
 
 void Queue::flush() const { state_->flush(); }
-void Queue::finish() const { state_->finish(); }
+
+void Queue::finish() const {
+  state_->finish();
+  state_->throw_reported_faults();
+}
 
 const Device& Queue::device() const noexcept { return state_->device(); }
 const BuildOptions& Queue::build_options() const noexcept { return state_->options(); }

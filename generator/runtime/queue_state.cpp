@@ -1,5 +1,6 @@
 #include "runtime/queue_state.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -50,6 +51,28 @@ QueueState::~QueueState() {
   workspace.reset();
 }
 
+void QueueState::watch(const std::shared_ptr<const ReportBuffer>& report) const {
+  const std::scoped_lock lock(watching_);
+  if (std::ranges::find(watched_, report) == watched_.end()) watched_.push_back(report);
+}
+
+void QueueState::throw_reported_faults() const {
+  refuse_in_forked_child();
+  std::vector<std::shared_ptr<const ReportBuffer>> reports;
+  {
+    const std::scoped_lock lock(watching_);
+    reports.swap(watched_);
+  }
+  for (auto report = reports.begin(); report != reports.end(); ++report) {
+    try {
+      (*report)->throw_if_reported(*this, 0);
+    } catch (...) {
+      std::for_each(report + 1, reports.end(), [&](const auto& unread) { watch(unread); });
+      throw;
+    }
+  }
+}
+
 void QueueState::wait_for(std::span<const cl_event> events) const {
   if (events.empty()) return;
   constexpr const char* action = "making a queue wait for events";
@@ -79,6 +102,11 @@ void QueueState::follow(const QueueState& other) const {
   const Reference<cl_event> done = other.marker();
   if (other.may_wait_for_caller_) allow_for_user_events();
   if (cl_event event = done.get()) wait_for({&event, 1});
+  // What this queue computes from now on may come from the other's wrong results.
+  std::unique_lock lock(other.watching_);
+  const auto reports = other.watched_;
+  lock.unlock();
+  for (const auto& report : reports) watch(report);
 }
 
 bool QueueState::is_stalled() const {

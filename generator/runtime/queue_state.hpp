@@ -7,9 +7,11 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "runtime/backlog.hpp"
 #include "runtime/driver_traits.hpp"
+#include "runtime/fault_report.hpp"
 #include "runtime/launch_cache.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/program_cache.hpp"
@@ -57,8 +59,14 @@ class QueueState {
 
   /// The same for a blocking command. `enqueue(cl_command_queue, cl_event*)` passes on the place for its
   /// event, which alone tells whether it ran. Throws a `DeviceError` that names `action`.
+  /// First throws any fault that earlier launches have reported.
   template <class Enqueue>
   void transfer(const char* action, const Enqueue& enqueue) const {
+    throw_reported_faults();
+    transfer_only(action, enqueue);
+  }
+  template <class Enqueue>
+  void transfer_only(const char* action, const Enqueue& enqueue) const {
     refuse_in_forked_child();
     if (out_of_order_) barrier();
     cl_event event = nullptr;
@@ -66,6 +74,11 @@ class QueueState {
     const Reference<cl_event> owner(event);
     wait_until_ended(event, action);
   }
+
+  /// Has the next wait read the report of a launch that this queue follows.
+  void watch(const std::shared_ptr<const ReportBuffer>& report) const;
+  /// Waits for those launches, and throws a `KernelError` for the first that has reported a fault.
+  void throw_reported_faults() const;
 
   /// Makes this queue's later commands wait for events whose queues have been flushed.
   void wait_for(std::span<const cl_event> events) const;
@@ -106,6 +119,8 @@ class QueueState {
   bool adopted_ = false;
   mutable std::atomic<bool> may_wait_for_caller_ = adopted_;
   mutable std::mutex ordering_;
+  mutable std::mutex watching_;
+  mutable std::vector<std::shared_ptr<const ReportBuffer>> watched_;
   mutable Backlog backlog_{out_of_order_ && context_->driver.is_pocl ? Backlog::shallow : Backlog::usual};
   mutable LaunchCache launches_{context_->programs.capacity()};
 };

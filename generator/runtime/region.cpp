@@ -106,7 +106,8 @@ Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
   auto buffer = std::make_shared<Buffer>(queue);
   if (size_ != 0) {
     cl_int code = CL_SUCCESS;
-    buffer->memory.reset(clCreateBuffer(queue.native_context(), CL_MEM_READ_WRITE, bytes(), nullptr, &code));
+    buffer->memory.reset(
+        clCreateBuffer(queue.native_context(), allocation_flags(queue), bytes(), nullptr, &code));
     if (code != CL_SUCCESS) {
       throw_device_error(code, join("allocating ", bytes(), " bytes on ", device_text(queue.device())));
     }

@@ -1,6 +1,6 @@
 #include "tune/numbers.hpp"
 
-#include <kiln/lang/half.hpp>
+#include <kiln/ir/half.hpp>
 #include <kiln/tune/domain.hpp>
 
 #include <algorithm>

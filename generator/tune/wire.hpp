@@ -94,9 +94,9 @@ class Wire {
   }
 
   void pass(Generated& generated) {
-    // A launch does not read the signature.
+    // A launch does not read the signature. A worker waits for each report, and has guard regions for bounds.
     auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-           signature] = generated;
+           signature, reports_later, needs] = generated;
     pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites);
   }
 

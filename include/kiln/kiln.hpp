@@ -1,6 +1,7 @@
 #pragma once
 
-/// All of Kiln, but for the adapters in kiln/ext/.
+/// The language, the runtime, the tuner, array expressions and the common algorithms. GEMM, FFT, matrix
+/// tiles, bundles and the adapters in kiln/ext/ have headers of their own.
 
 #if __cplusplus < 202002L
 #error "kiln: this library needs C++20; link the CMake target kiln::kiln, or pass -std=c++20"

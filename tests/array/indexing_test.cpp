@@ -116,7 +116,7 @@ TEST_CASE("gather reads at any indices, and never outside") {
   CHECK(gather(view(x, {2, 2}) * 2, x / 2, x % 2).to_vector() == Ints{2, 0, 6, 4});
   x = gather(x, x);
   CHECK(x.to_vector() == Ints{1, 0, 3, 2});
-  if (!queue.target().checked) CHECK(gather(x, x * 100 - 150).to_vector() == Ints{1, 1, 2, 2});
+  CHECK(gather(clamped_edges, x, x * 100 - 150).to_vector() == Ints{1, 1, 2, 2});
   CHECK_THROWS_WITH_AS(static_cast<void>(gather(x.slice(0, 0), x)), doctest::Contains("from an empty array"),
                        UsageError);
 }

@@ -36,10 +36,10 @@ TEST_CASE("assignments and reductions share a launch, whose results are the next
     CAPTURE(n);
     Array<int> x = counting(queue, n);
     DeviceScalar<int> total(queue, 2), bits(queue, -1);
-    const std::size_t before = recordings(queue);
+    const std::size_t before = builds_of(queue);
     fuse(assign(x, x * total), assign_sum(total, x + total),
          assign_reduction(bits, x + 1, 0, [](const auto& a, const auto& b) { return a | b; }));
-    CHECK(recordings(queue) - before <= 1);
+    CHECK(builds_of(queue) - before <= 1);
     CHECK(total.get() == n * (n + 1));
     CHECK(bits.get() == (n > 1 ? 8191 : n));
     x -= total;

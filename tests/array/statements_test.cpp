@@ -17,12 +17,12 @@ TEST_CASE("a + b and a + a are told apart, in either order") {
   }
 }
 
-TEST_CASE("a new scalar neither builds nor records again") {
+TEST_CASE("a new scalar builds nothing") {
   const Queue queue;
   Array<int> x(queue, {0, 1});
   for (int i = 0; i < 1000; ++i) x = x + i;
   CHECK(x.to_vector() == Ints{499500, 499501});
-  CHECK(recordings(queue) == 1);
+  CHECK(builds_of(queue) == 1);
 }
 
 TEST_CASE("what a map captures is read each time") {
@@ -52,7 +52,7 @@ TEST_CASE("fused assignments act in order, in one launch") {
   const auto next = x + 1;
   const auto odd = z.slice(1, 2 * n, 2);
   fuse(assign(y, next), assign(x, y * 2), assign(y, next), assign(odd, y), assign(odd, odd + x));
-  CHECK(recordings(queue) == 1);
+  CHECK(builds_of(queue) == 1);
   CHECK(y.to_vector() == tabulate(n, [](int i) { return 2 * i + 3; }));
   CHECK(z.to_vector() == tabulate(2 * n, [](int i) { return i % 2 * (i / 2 * 4 + 5); }));
 }
@@ -84,7 +84,7 @@ TEST_CASE("repeated operands and shared parts count once") {
   Expression<int> mixed = x;
   for (int i = 0; i < 101; ++i) mixed = (mixed & ~mixed) + x + (mixed & x);
   CHECK(mixed.to_vector() == Ints{2, 6});
-  CHECK(recordings(queue) == 1);
+  CHECK(builds_of(queue) == 1);
   CHECK_THROWS_WITH_AS(
       [&] {
         for (int i = 0; i < 1000; ++i) mixed = -mixed;
@@ -120,7 +120,7 @@ TEST_CASE("an empty statement builds nothing") {
   const Queue queue;
   Array<float> x(queue, 0);
   x = sin(x) + neighbour(x, {1}, periodic_edges);
-  CHECK(recordings(queue) == 0);
+  CHECK(builds_of(queue) == 0);
 }
 
 TEST_CASE("every element of 2^24 + 1 floats and of 2^31 + 5 bytes is touched") {

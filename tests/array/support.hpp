@@ -25,10 +25,6 @@ inline bool are_close(const Floats& got, const Floats& wanted) {
   return close;
 }
 
-/// How often the queue has been handed a newly recorded kernel.
-inline std::size_t recordings(const Queue& queue) {
-  const CacheStatistics counts = queue.cache_statistics();
-  return counts.builds + counts.hits;
-}
+inline std::size_t builds_of(const Queue& queue) { return queue.cache_statistics().builds; }
 
 }  // namespace kiln::test

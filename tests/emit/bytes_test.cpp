@@ -365,7 +365,7 @@ float kiln_half_to_float(ushort bits) {
 }
 
 kernel void by_target(global ushort* x) {
-  x[0] = kiln_half_from_float(kiln_half_to_float(x[1]) * kiln_half_to_float((ushort)0x4200));
+  x[0] = kiln_half_from_float(kiln_half_to_float(x[1]) * 3.0f);
 }
 )cl");
   check_source<by_target, strict_gpu>(R"cl(
@@ -373,7 +373,7 @@ kernel void by_target(global ushort* x) {
 #pragma OPENCL FP_CONTRACT OFF
 
 kernel void by_target(global half* x) {
-  x[0] = x[1] * as_half((ushort)0x4000);
+  x[0] = (half)((float)x[1] * 2.0f);
 }
 )cl");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -25,7 +26,7 @@ class Box {
 
   template <class T>
   static Box borrow(T& object) {
-    return {static_cast<void*>(&object), destroy<T>};
+    return {static_cast<void*>(std::addressof(object)), destroy<T>};
   }
 
   [[nodiscard]] Box borrow() const { return {object_, destroy_}; }

@@ -105,9 +105,9 @@ class Device {
 
   void branch(const Val<bool>& condition, const Action& then, const Action& otherwise) const {
     if (otherwise) {
-      frame_.k->if_(condition, then).else_(otherwise);
+      frame_.k->if_(condition, maybe_empty(then)).else_(maybe_empty(otherwise));
     } else {
-      frame_.k->if_(condition, then);
+      frame_.k->if_(condition, maybe_empty(then));
     }
   }
 
@@ -116,12 +116,15 @@ class Device {
   }
 
   void range(const auto& begin, const auto& end, const auto& step, const std::function<void(Box)>& body) {
-    for (auto counter : frame_.k->range(begin, end, step)) body(Box::borrow(counter));
+    for (auto counter : frame_.k->range(begin, end, step)) {
+      frame_.k->nothing();
+      body(Box::borrow(counter));
+    }
   }
 
   void leave(Op how) const {
-    if (how == Op::break_) frame_.k->break_();
-    if (how == Op::continue_) frame_.k->continue_();
+    if (how == Op::break_) frame_.k->break_(kiln::device_loop);
+    if (how == Op::continue_) frame_.k->continue_(kiln::device_loop);
     if (how == Op::return_) frame_.k->return_();
   }
 
@@ -139,6 +142,13 @@ class Device {
   template <class T>
   static Deferred<T> defer(const Thunk& thunk) {
     return {&thunk};
+  }
+
+  [[nodiscard]] Action maybe_empty(const Action& body) const {
+    return [&, k = frame_.k] {
+      k->nothing();
+      body();
+    };
   }
 
   // The kernel or the function that is being recorded.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/lang/half.hpp>
+#include <kiln/ir/half.hpp>
 
 #include "program.hpp"
 

@@ -5,13 +5,13 @@
 #include <kiln/validate/validate.hpp>
 
 #include "random.hpp"
+#include "settings.hpp"
 #include "sides.hpp"
 #include "statements.hpp"
 #include "types.hpp"
 
 #include <doctest/doctest.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <span>
@@ -26,11 +26,6 @@ namespace {
 constexpr std::uint64_t programs_per_kernel = 20;
 constexpr std::uint64_t default_programs = 120;
 constexpr std::size_t inputs_per_program = 8;
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 struct alignas(kiln::Vec<double, lanes>) ItemMemory {
   std::uint8_t bytes[item_bytes];
@@ -142,9 +137,7 @@ void compare(const kiln::Queue& queue, std::span<const Case> cases) {
 }
 
 TEST_CASE("random programs compute on the device what they compute on the host") {
-  // PoCL would step over a division by zero.
-  setenv("POCL_SIGFPE_HANDLER", "0", 1);
-  const kiln::Queue queue;
+  const kiln::Queue queue = trapping_queue();
   const std::uint64_t first = setting("KILN_FUZZ_SEED", 0);
   const std::uint64_t end = first + setting("KILN_FUZZ_PROGRAMS", default_programs);
   REQUIRE(first < end);

@@ -7,6 +7,25 @@ void compute_wrongly([[maybe_unused]] Array<float>& x, [[maybe_unused]] const Ar
   // first error: cast<T>(expression)
   x = fixed + 1;
 #endif
+#ifdef FILL_THAT_NARROWS
+  // first error: cast<T>(expression)
+  Array<int>(x.queue(), 1) = 0.5;
+#endif
+#ifdef MIN_INTO_A_DEVICE_SCALAR
+  // first error: fuse(assign_min(s, x))
+  DeviceScalar<float> s(x.queue());
+  min(x, s);
+#endif
+#ifdef ASSIGNMENT_TO_A_GATHER
+  // first error: a gather only reads
+  auto permuted = gather(x, fixed);
+  permuted = x;
+#endif
+#ifdef ASSIGNMENT_BETWEEN_NAMED_SLICES
+  // error: target.write(source)
+  auto first = x.slice(0, 1), second = x.slice(1, 2);
+  first = second;
+#endif
 #ifdef EXPRESSION_AS_A_CONDITION
   // first error: reduce it with any or all
   if (x < 0) return;

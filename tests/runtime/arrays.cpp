@@ -59,16 +59,17 @@ TEST_CASE("assignment writes elements and never rebinds") {
   a = b;
   b.fill(5);
   CHECK(watcher.to_vector() == Ints{1, 2});
-  a = b.clone();
+  a.write(b.clone());
   CHECK(watcher.to_vector() == Ints{5, 5});
   a = Ints{6, 7};
   Slice<int> front = a.slice(0, 1);
-  front = b.slice(1, 2);
+  front.write(b.slice(1, 2));
   CHECK(watcher.to_vector() == Ints{5, 7});
 
-  check_error<UsageError>([&] { a = Array<int>(queue, 3); }, {"3 elements onto 2"});
+  check_error<UsageError>([&] { a.write(Array<int>(queue, 3)); }, {"3 elements onto 2"});
   check_error<UsageError>([&] { a = {1}; }, {"1 elements onto 2"});
-  check_error<UsageError>([&] { a = Array<int>(Queue(), 2); }, {"another context", queue.device().name()});
+  check_error<UsageError>([&] { a.write(Array<int>(Queue(), 2)); },
+                          {"another context", queue.device().name()});
   CHECK(a.to_vector() == Ints{5, 7});
 }
 

@@ -139,6 +139,7 @@ class Call {
   ShortList<Entry, 16> entries_;
   ShortList<char, 128> values_;
   ShortList<std::uint64_t, 64> key_;
+  unsigned punned_ = 0;  // `Module::punned` of the users' callables.
 };
 
 /// A `Call` as its body sees it while it is recorded.

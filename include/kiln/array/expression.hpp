@@ -5,6 +5,7 @@
 #include <kiln/lang/complex.hpp>
 #include <kiln/lang/unroll.hpp>
 #include <kiln/runtime/array_view.hpp>
+#include <kiln/runtime/binders.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -24,6 +25,12 @@ class DeviceScalar : public Array<T> {
  public:
   explicit DeviceScalar(const Queue& queue, const T& value = {}) : Array<T>(queue, 1, value) {}
   using Array<T>::operator=;
+  /// Writes the value, since an array of another size is no scalar.
+  // NOLINTNEXTLINE(cppcoreguidelines-rvalue-reference-param-not-moved)
+  DeviceScalar& operator=(Array<T>&& source) {
+    this->write(source);
+    return *this;
+  }
   DeviceScalar& operator=(const T& value) {
     this->fill(value);
     return *this;
@@ -99,7 +106,7 @@ class [[nodiscard]] Expression {
 
   /// The elements of an array, a slice or a view.
   template <detail::Elementwise X>
-    requires(std::same_as<typename X::value_type, T> && !std::same_as<X, Expression>)
+    requires(std::same_as<typename X::value_type, T> && !std::derived_from<X, Expression>)
   Expression(const X& elements) : term_(detail::lazy::term_of(elements)) {}
 
   Expression(const Expression&) = default;

@@ -7,6 +7,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace kiln {
 namespace detail::lazy {
@@ -67,13 +68,46 @@ auto neighbour(const X& x, const detail::Step (&offsets)[Rank], const ConstantEd
   return Expression<ElementOf<X>>(term_of(x).shifted(offsets, Border::constant, &outside));
 }
 
+/// What `gather` returns: an expression that takes no `=`, since that would look like a scatter.
+template <class T>
+class [[nodiscard]] Gather : public Expression<T> {
+ public:
+  explicit Gather(detail::lazy::Term term) noexcept : Expression<T>(std::move(term)) {}
+  Gather(const Gather&) = default;
+  Gather(Gather&&) noexcept = default;
+  Gather& operator=(const Gather&) =
+      delete;  // kiln: a gather cannot be written; to rebind it, declare an Expression<T>
+  ~Gather() = default;
+
+  template <class X>
+  void operator=(const X& /*source*/) const {
+    static_assert(
+        detail::never<X>,
+        "kiln: a gather only reads, and = would write no element; scatter in a kernel, or declare the "
+        "variable as an Expression<T> to give it another value");
+  }
+};
+
+template <class T>
+inline constexpr bool detail::is_elementwise<Gather<T>> = true;
+
 /// The elements of `x` at the given indices, one expression of them for each of its dimensions.
-/// An index that is out of bounds is clamped, and in checked mode reported.
+/// An index that is out of bounds makes the queue's next wait throw a `KernelError`.
 template <detail::Elementwise X, detail::lazy::IntegerElements... Indices>
   requires(sizeof...(Indices) > 0)
 auto gather(const X& x, const Indices&... at) {
   const detail::lazy::Term terms[] = {kiln::cast<std::int64_t>(at).term()...};
-  return Expression<typename X::value_type>(detail::lazy::term_of(x).gathered(terms));
+  return Gather<typename X::value_type>(detail::lazy::term_of(x).gathered(terms, detail::lazy::Border::none));
+}
+
+/// The same, where an index that is out of bounds gives the nearest element: `gather(clamped_edges, x, i)`.
+template <detail::Elementwise X, detail::lazy::IntegerElements... Indices>
+  requires(sizeof...(Indices) > 0)
+auto gather(detail::lazy::EdgeRule<detail::lazy::Border::clamped> /*edges*/, const X& x,
+            const Indices&... at) {
+  const detail::lazy::Term terms[] = {kiln::saturate_cast<std::int64_t>(at).term()...};
+  return Gather<typename X::value_type>(
+      detail::lazy::term_of(x).gathered(terms, detail::lazy::Border::clamped));
 }
 
 }  // namespace kiln

@@ -4,7 +4,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -32,11 +31,7 @@ Term operand_term(const X& x) {
   if constexpr (Elementwise<X>) {
     return term_of(x);
   } else {
-    if constexpr (HostInteger<Plain<X>> && HostInteger<T>) {
-      using Limits = std::numeric_limits<T>;
-      if (const WideInteger given = widen(static_cast<Plain<X>>(x)); !fits<T>(given))
-        throw_out_of_range("assign", "scalar", given, widen(Limits::min()), widen(Limits::max()));
-    }
+    require_in_range<T>(static_cast<Plain<X>>(x), [] { return std::pair("assign", "scalar"); });
     const T value = [&]() -> T {
       if constexpr (std::same_as<X, T>) {
         return x;

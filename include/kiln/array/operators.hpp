@@ -119,6 +119,24 @@ constexpr auto passed_type() {
   }
 }
 
+template <class Rule, class X, class Other>
+using Passed = typename decltype(passed_type<Rule, X, Other>())::type;
+
+/// The operand that gives elements of type `T`. A host number beside `half`s keeps the digits of a `float`.
+template <class T, class X>
+decltype(auto) passed(const X& x) {
+  if constexpr (std::same_as<T, half> && !std::same_as<ElementOf<X>, half>) {
+    const auto function = fixed([](const Val<float>& wide) { return unrounded<T>(wide); });
+    return Mapping<std::remove_const_t<decltype(function)>, float>::over(function, x);
+  } else {
+    return x;
+  }
+}
+
+/// `BinaryRule` under another name, for a division whose divisor has been seen to.
+template <Op Operation>
+struct Division : BinaryRule<Operation> {};
+
 template <class X>
 concept ComplexElements = Elementwise<X> && Complex<typename X::value_type>;
 
@@ -129,13 +147,54 @@ struct ForEachElement {
   template <class... X>
   static auto make(const X&... operands) {
     using Other = typename lazy::Peer<bool, X...>::type;
-    return lazy::Mapping<lazy::ByRule<Rule>,
-                         typename decltype(lazy::passed_type<Rule, X, Other>())::type...>::over({},
-                                                                                                operands...);
+    return lazy::Mapping<lazy::ByRule<Rule>, lazy::Passed<Rule, X, Other>...>::over(
+        {}, lazy::passed<lazy::Passed<Rule, X, Other>>(operands)...);
+  }
+};
+
+/// An integer divisor of 0 is refused if it is the host's, and else reported at the next wait.
+template <Op Operation>
+  requires(is_division(Operation))
+struct ForEachElement<BinaryRule<Operation>> {
+  template <class A, class B>
+  static auto make(const A& a, const B& b) {
+    using Unchecked = ForEachElement<lazy::Division<Operation>>;
+    if constexpr (!Integral<lazy::ElementOf<A>> || !Integral<lazy::ElementOf<B>>) {
+      return Unchecked::make(a, b);
+    } else if constexpr (Elementwise<B>) {
+      return Unchecked::make(a, kiln::map(lazy::fixed([](const auto& x) {
+                                            return divisor(as<Promoted<lazy::ElementOf<B>>>(x), true);
+                                          }),
+                                          b));
+    } else {
+      if (has_zero(b))
+        throw UsageError("an array of integers is divided by a host 0; test the divisor first");
+      return Unchecked::make(a, b);
+    }
   }
 };
 
 }  // namespace detail
+
+// `sum(x, s)` writes `s`, so these read as if they did too.
+
+template <detail::Elementwise X, class T>
+  requires(!std::derived_from<X, DeviceScalar<typename X::value_type>>)
+void min(const X& /*x*/, DeviceScalar<T>& /*s*/) {
+  static_assert(
+      detail::never<X>,
+      "kiln: min(x, s) with a DeviceScalar could mean two things; write min(s, x) for each element's "
+      "minimum, or fuse(assign_min(s, x)) to reduce x into s");
+}
+
+template <detail::Elementwise X, class T>
+  requires(!std::derived_from<X, DeviceScalar<typename X::value_type>>)
+void max(const X& /*x*/, DeviceScalar<T>& /*s*/) {
+  static_assert(
+      detail::never<X>,
+      "kiln: max(x, s) with a DeviceScalar could mean two things; write max(s, x) for each element's "
+      "maximum, or fuse(assign_max(s, x)) to reduce x into s");
+}
 
 /// To complex numbers or to an enum.
 template <class T, detail::Elementwise X>

@@ -48,8 +48,8 @@ class Term {
   [[nodiscard]] Term broadcast(std::span<const Count> extents) const;
   /// `outside` is for `Border::constant`.
   [[nodiscard]] Term shifted(std::span<const Step> offsets, Border edge, const Term* outside) const;
-  /// `indices` are of `std::int64_t`, one for each dimension.
-  [[nodiscard]] Term gathered(std::span<const Term> indices) const;
+  /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, one outside is a fault.
+  [[nodiscard]] Term gathered(std::span<const Term> indices, Border edge) const;
 
   [[nodiscard]] std::span<const std::size_t> shape() const;
   [[nodiscard]] std::size_t size() const;

@@ -42,6 +42,13 @@ class ExpressionWriter {
   /// Writes a value that is about to be converted, as in an assignment.
   constexpr void converted(Id id) { value(id, Level::any, true); }
 
+  /// The same, as a constant expression.
+  constexpr void initializer(Id id) {
+    is_initializer_ = true;
+    converted(id);
+    is_initializer_ = false;
+  }
+
   /// Writes the operands of `id` from `first` on, with commas.
   constexpr void arguments(Id id, Id first = 0, bool are_converted = false) {
     for (Id i = first; i < graph_[id].count; ++i) {
@@ -211,6 +218,8 @@ class ExpressionWriter {
     if (!is_scalar) cast_to(node.type);
     const Brackets lane(out_, !is_scalar && !node.type.pointer);
     const Scalar scalar = node.type.pointer || is_mask(node.type) ? Scalar::i32 : node.type.scalar;
+    if (is_initializer_ && is_floating(scalar) && (scalar != Scalar::f16 || target_.fp16))
+      return write_floating_initializer(out_, node.bits, scalar);
     write_literal(out_, node.bits, scalar, target_, is_converted || !is_scalar);
   }
 
@@ -379,6 +388,7 @@ class ExpressionWriter {
   const List<Id>& function_names_;
   Text& out_;
   List<Id> name_of_;
+  bool is_initializer_ = false;
 };
 
 }  // namespace kiln::detail

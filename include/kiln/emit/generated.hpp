@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kiln/ir/fault.hpp>
+#include <kiln/ir/launch_needs.hpp>
 #include <kiln/ir/origin.hpp>
 
 namespace kiln::detail {
@@ -52,6 +53,8 @@ struct Generated {
   bool reports = false;     ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
   std::vector<Site> sites;  ///< Counted from 1.
   std::vector<SignatureSlot> signature;
+  bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
+  LaunchNeeds needs;
 };
 
 }  // namespace kiln::detail

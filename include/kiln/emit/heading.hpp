@@ -24,11 +24,17 @@ class HeadingWriter {
     for (const Id id : graph_.parameters) prelude_.use(graph_[id].type);
     for (const Id id : plan_.order) {
       const Node& node = graph_.nodes.data[id];
-      if (node.type.scalar >= Scalar::f16) prelude_.use(node.type);
+      if (node.type.scalar >= Scalar::f16 || node.type.pointer) prelude_.use(node.type);
       if (node.op != Op::table && node.op != Op::sampler) continue;
       const char* const fallback = node.op == Op::table ? "table" : "sampler";
-      write_.set_name(id, prelude_.globals.add_given(node.name != nullptr ? node.name : fallback));
-      constants_.push(id);
+      Text contents;
+      describe(contents, id);
+      Id& name = prelude_.constant_name(contents);
+      if (name == 0) {
+        name = prelude_.globals.add_given(node.name != nullptr ? node.name : fallback);
+        constants_.push(id);
+      }
+      write_.set_name(id, name);
     }
   }
 
@@ -67,6 +73,15 @@ class HeadingWriter {
     out_ << ' ';
   }
 
+  // Writes text that tells different tables and samplers apart.
+  constexpr void describe(Text& out, Id id) const {
+    const Node& node = graph_[id];
+    prelude_.types.write(out, node.type, true);
+    ((out << ' ').number(static_cast<unsigned>(node.op)) << ' ').number(node.bits) << '(';
+    for (Id i = 0; i < node.count; ++i) describe(out, graph_.operand(id, i));
+    out << ')';
+  }
+
   constexpr void constant(Id id) {
     const Node& node = graph_[id];
     line_start_ = out_.chars.size;
@@ -83,7 +98,7 @@ class HeadingWriter {
       (out_ << '[').number(node.count) << "] = {";
       for (Id i = 0; i < node.count; ++i) {
         if (i != 0) separate(16, 4);
-        write_.converted(graph_.operand(id, i));
+        write_.initializer(graph_.operand(id, i));
       }
       out_ << "};";
     }

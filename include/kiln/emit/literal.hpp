@@ -5,6 +5,7 @@
 
 #include <kiln/emit/spelling.hpp>
 #include <kiln/emit/text.hpp>
+#include <kiln/ir/half.hpp>
 
 namespace kiln::detail {
 
@@ -95,6 +96,21 @@ constexpr void write_floating(Text& out, std::uint64_t bits, bool is_float) {
     (out << (biased < bias ? "p-" : "p")).number(biased < bias ? bias - biased : biased - bias);
   }
   if (is_float) out << 'f';
+}
+
+/// The same for any floating type, with no call such as `as_float`, which a constant expression may not hold.
+constexpr void write_floating_initializer(Text& out, std::uint64_t bits, Scalar scalar) {
+  if (scalar == Scalar::f16) {
+    out << "(half)";
+    bits = std::bit_cast<std::uint32_t>(
+        static_cast<float>(std::bit_cast<half>(static_cast<std::uint16_t>(bits))));
+  }
+  const bool is_float = scalar != Scalar::f64;
+  if (is_float ? (bits & 0x7fff'ffffU) > 0x7f80'0000U : bits << 1U > 0xffe0'0000'0000'0000U) {
+    out << "(0.0f / 0.0f)";
+  } else {
+    write_floating(out, bits, is_float);
+  }
 }
 
 /// Writes an integer. Where the context converts it anyway, a small one needs no suffix or cast.

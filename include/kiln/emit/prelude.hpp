@@ -23,6 +23,7 @@ class Prelude {
     if (type.scalar == Scalar::f16 && target_.fp16) features.fp16 = true;
     if (type.scalar == Scalar::image) features.images = true;
     if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) features.volume_writes = true;
+    if (type.pointer) types.define_pointee(type);
     if (type.scalar != Scalar::record) return;
     for (Id i = 0; i < type.record->count; ++i) use(type.record->fields[i].type);
     types.define(*type.record);
@@ -47,6 +48,18 @@ class Prelude {
 
   /// Writes the name of the function that reports a zero divisor, and replaces it.
   constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {Job::nonzero, type}); }
+
+  /// The name of the table or sampler that `contents` describes, which is 0 for the caller to set if it is
+  /// new. A device need offer only 8 of the one and 16 of the other, so equal ones are shared.
+  constexpr Id& constant_name(const Text& contents) {
+    for (Id i = 0; i < constants_.size; ++i) {
+      if (constant_contents_.view(constants_[i].start).starts_with(contents.view()))
+        return constants_[i].name;
+    }
+    const Id index = constants_.push({constant_contents_.chars.size});
+    constant_contents_ << contents;
+    return constants_[index].name;
+  }
 
   /// The number by which a report refers to a check or a subject.
   constexpr Id add_site(const Node& node) { return sites.push(node) + 1; }
@@ -75,6 +88,11 @@ class Prelude {
   struct Helper {
     Job job = Job::widen;
     Type type;
+  };
+
+  struct Shared {
+    Id start = 0;
+    Id name = 0;
   };
 
   // Fills in a FaultReport, if it is the first to try.
@@ -127,6 +145,8 @@ class Prelude {
 
   const Target& target_;
   List<Helper> helpers_;
+  List<Shared> constants_;
+  Text constant_contents_;
   List<const char*> sources_;
 };
 

@@ -6,6 +6,7 @@
 #include <kiln/emit/generated.hpp>
 #include <kiln/emit/heading.hpp>
 #include <kiln/emit/prelude.hpp>
+#include <kiln/ir/constant_subscripts.hpp>
 #include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
@@ -19,12 +20,15 @@ class Printed {
   Text entry;
   std::size_t local_bytes = 0;  ///< Of the entry.
 
-  constexpr explicit Printed(const Module& module)
+  /// `needs` is filled in unless it is null.
+  constexpr explicit Printed(const Module& module, LaunchNeeds* needs = nullptr)
       : prelude(module.target),
         module_(module),
+        needs_(needs),
         names_(module.functions.size),
         is_written_(module.functions.size),
         divergences_(module.functions.size) {
+    prelude.types.allow_aliasing(module.punned);
     // These names are fixed outside the program, so they get first pick.
     for (Id index = 0; index < names_.size; ++index) {
       const Function& function = *module.functions[index];
@@ -61,6 +65,10 @@ class Printed {
       if (calls && !is_written_[callee_index(node)]) write(callee_index(node), kernel);
     }
     divergences_[index] = body.check_barriers(module_, divergences_, function, kernel);
+    if (!module_.target.checked && !module_.is_library)
+      check_constant_subscripts(module_, function, body.graph, body.plan);
+    if (needs_ != nullptr && &kernel == module_.functions[module_.entry])
+      find_launch_needs(module_, function, body, *needs_);
     body.place_values();
 
     if (code.text.chars.size != 0) code.end_line();
@@ -77,6 +85,7 @@ class Printed {
   }
 
   const Module& module_;
+  LaunchNeeds* needs_;
   List<Id> names_;
   List<bool> is_written_;
   List<Divergence> divergences_;

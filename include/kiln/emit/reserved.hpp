@@ -12,6 +12,8 @@ inline constexpr std::string_view reserved_words =
     "false main kernel global local constant private generic read_only write_only read_write uniform pipe "
     "complex imaginary vec_step size_t ptrdiff_t intptr_t uintptr_t event_t sampler_t queue_t clk_event_t "
     "ndrange_t reserve_id_t image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t "
+    "image2d_array_depth_t image2d_msaa_t image2d_array_msaa_t image2d_msaa_depth_t "
+    "image2d_array_msaa_depth_t "
     "image2d_depth_t image3d_t defined NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF CHAR_BIT kernel_exec "
     "barrier mem_fence read_mem_fence write_mem_fence prefetch printf wait_group_events "
     "async_work_group_copy async_work_group_strided_copy get_work_dim get_global_size get_global_id "

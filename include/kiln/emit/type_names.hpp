@@ -14,6 +14,22 @@ class TypeNames {
 
   constexpr TypeNames(const Target& target, Names& globals) : target_(target), globals_(globals) {}
 
+  /// Lets pointers to the types of these alias classes point to memory of any type. It comes first.
+  constexpr void allow_aliasing(unsigned classes) {
+    constexpr unsigned records = alias_class({Scalar::record});
+    if ((classes & (classes - 1)) != 0 || classes == records) aliasing_ = classes;
+  }
+
+  /// Defines what a pointer of this type needs.
+  constexpr void define_pointee(const Type& pointer) {
+    const Type stored = representation(pointer, target_);
+    const unsigned bit = 1U << static_cast<unsigned>(stored.scalar);
+    if (!may_alias(pointer) || (defined_pointees_ & bit) != 0) return;
+    defined_pointees_ |= bit;
+    const char* const name = scalar_names[static_cast<unsigned>(stored.scalar)];
+    definitions << "typedef " << name << " __attribute__((may_alias)) kiln_aliasing_" << name << ";\n\n";
+  }
+
   /// Defines a record, whose fields' types are defined already.
   constexpr void define(const Record& record) {
     if (find(record) != records_.size) return;
@@ -31,6 +47,7 @@ class TypeNames {
     Text name;
     globals_.write(name, records_[records_.size - 1].name);
     definitions << "typedef struct ";
+    if ((aliasing_ & alias_class({Scalar::record})) != 0) definitions << "__attribute__((may_alias)) ";
     if (!is_natural) (definitions << "__attribute__((packed, aligned(").number(record.alignment) << "))) ";
     definitions << "{\n" << body << "} " << name << ";\n";
     definitions << "typedef char kiln_size_of_" << name << "[sizeof(" << name << ") == ";
@@ -44,13 +61,15 @@ class TypeNames {
     if (type.lanes > 1) out.number(type.lanes);
   }
 
-  constexpr void write(Text& out, const Type& type) const {
+  /// `is_plain` asks for a spelling that needs no definition of Kiln's own, for a manifest.
+  constexpr void write(Text& out, const Type& type, bool is_plain = false) const {
     if (type.scalar == Scalar::image) {
       (out << (type.read_only ? "read_only image" : "write_only image")).number(type.lanes) << "d_t";
       return;
     }
     if (type.pointer) out << space_names[static_cast<unsigned>(type.space)] << ' ';
     if (type.read_only && type.space != Space::constant) out << "const ";
+    if (!is_plain && may_alias(type)) out << "kiln_aliasing_";
     write_element(out, type);
     if (type.pointer) out << '*';
   }
@@ -65,6 +84,11 @@ class TypeNames {
     Id name = 0;
     Id first_field = 0;
   };
+
+  [[nodiscard]] constexpr bool may_alias(const Type& type) const {
+    return aliasing_ != 0 && type.pointer && type.scalar != Scalar::record &&
+           (aliasing_ & alias_class(type)) != 0;
+  }
 
   [[nodiscard]] constexpr Id find(const Record& record) const {
     Id index = 0;
@@ -113,6 +137,8 @@ class TypeNames {
 
   const Target& target_;
   Names& globals_;
+  unsigned aliasing_ = 0;
+  unsigned defined_pointees_ = 0;
   List<Defined> records_;
   Text field_names_;
   List<Id> field_starts_;

@@ -26,6 +26,7 @@ struct Function {
   std::array<std::size_t, 3> local_size{};
   bool has_effects = false;  ///< It does more than compute its result from values.
   bool has_barrier = false;
+  bool writes = false;  ///< It may change memory that its caller sees, or print.
 };
 
 constexpr bool same_text(const char* a, const char* b) {

@@ -27,6 +27,9 @@ class Module {
   Id entry = 0;               ///< The kernel to launch.
   List<Origin> origins;
   Allowance allowance;
+  /// Whether it is one of Kiln's own kernels. Their users' functions are audited when they enter a key.
+  bool is_library = false;
+  unsigned punned = 0;  ///< The `alias_class` of each type that a pointer was reinterpreted from or to.
 
   constexpr explicit Module(const Target& device) : target(device) { origins.push({}); }
   Module(const Module&) = delete;
@@ -38,10 +41,15 @@ class Module {
 
   /// Takes a finished function, unless it has the same one already, and returns its index.
   [[gnu::noinline]] constexpr Id add(Function&& function) {
-    for (Id index = 0; index < functions.size; ++index) {
-      if (same_function(*functions[index], function)) return index;
+    if (function.kind == Function::Kind::kernel && functions.size == 0)
+      return functions.push(new Function(static_cast<Function&&>(function)));
+    if (2 * functions.size >= table_.size) {
+      table_ = List<Id>(table_.size == 0 ? 16 : 4 * table_.size);
+      for (Id index = 0; index < functions.size; ++index) slot_of(*functions[index]) = index + 1;
     }
-    return functions.push(new Function(static_cast<Function&&>(function)));
+    Id& slot = slot_of(function);
+    if (slot == 0) slot = functions.push(new Function(static_cast<Function&&>(function))) + 1;
+    return slot - 1;
   }
 
   /// The function that an `invoke` or a `pure_invoke` calls.
@@ -61,7 +69,19 @@ class Module {
   }
 
  private:
+  constexpr Id& slot_of(const Function& function) {
+    std::uint64_t hash = 0;
+    const auto mix = [&](std::uint64_t word) { hash = (hash ^ hash >> 29U ^ word) * 0x9e37'79b9'7f4a'7c15; };
+    for (const char c : std::string_view(function.name)) mix(static_cast<unsigned char>(c));
+    for (const Node& node : function.graph.nodes) mix(node.bits * 128 + static_cast<unsigned>(node.op));
+    for (auto position = static_cast<Id>(hash >> 32U);; ++position) {
+      Id& slot = table_[position & (table_.size - 1)];
+      if (slot == 0 || same_function(*functions[slot - 1], function)) return slot;
+    }
+  }
+
   List<char*> texts_;
+  List<Id> table_;  // Open addressing over `functions`, counted from 1.
 };
 
 }  // namespace kiln::detail

@@ -47,7 +47,7 @@ enum class Op : std::uint8_t {
   select,
 
   // Other values.
-  cast,
+  cast,  // bits: 1 if it is to `half`, and arithmetic goes on with its operand, a `float`
   saturate,
   bit_cast,
   construct,      // the parts of a vector or a record, or one scalar for all lanes

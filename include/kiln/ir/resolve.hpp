@@ -45,10 +45,11 @@ class Resolver {
 
  private:
   struct State {
-    Id value = 0;     // A register's value; a place's pointer; the block that a statement opened.
-    Id index = 0;     // A place's index.
-    Id variable = 0;  // Replaces `value` once it is declared.
-    Id load = 0;      // A load of the variable that is still current.
+    Id value = 0;           // A register's value; a place's pointer; the block that a statement opened.
+    Id index = 0;           // A place's index.
+    Id variable = 0;        // Replaces `value` once it is declared.
+    Id load = 0;            // A load of the variable that is still current.
+    bool is_float = false;  // A register of `half` that began unrounded, and so would be a `float` in C++.
   };
 
   [[nodiscard]] constexpr Node here(Id id) const {
@@ -62,7 +63,9 @@ class Resolver {
     State& state = states_.data[registers_.data[id].alias];
     if (state.variable == 0) return state.value;
     if (state.load == 0 || out_[state.load].block != block_) {
-      state.load = out_.add({.op = Op::load, .type = in_[id].type, .block = block_}, {state.variable});
+      const Node load{.op = Op::load, .type = out_[state.variable].type, .block = block_};
+      state.load = out_.add(load, {state.variable});
+      if (state.is_float) state.load = add_cast(out_, load, state.load, Scalar::f16, true);
     }
     return state.load;
   }
@@ -102,10 +105,11 @@ class Resolver {
     const State state = states_[registers_[place].alias];
     if (!in_[place].place) return state.variable != 0 ? state.variable : state.value;
     const bool in_memory = in_.in_memory(place);
-    const Id ids[] = {in_memory ? state.value : locate(in_.operand(place, 0)), state.index};
+    Id ids[] = {in_memory ? state.value : locate(in_.operand(place, 0)), state.index};
     Node node = here(place);
     node.place = in_memory || is_storage(ids[0]);
     if (is_indexed(node)) node.bits = 0;
+    if (takes_unrounded(out_, node, ids, 1)) return add_widened(out_, node, ids, node.count, true);
     return folder_.add(node, ids, node.count);
   }
 
@@ -119,7 +123,11 @@ class Resolver {
   }
 
   constexpr Id compute(const Node& node, Id* ids, Id count) {
-    if (!native_half_ && computes_with_half(out_, node, ids)) return add_widened(out_, node, ids, count);
+    has_unrounded_ = has_unrounded_ || is_unrounded(node);
+    if (has_unrounded_ && takes_unrounded(out_, node, ids, count))
+      return add_widened(out_, node, ids, count, true);
+    if (!native_half_ && computes_with_half(out_, node, ids))
+      return add_widened(out_, node, ids, count, false);
     return folder_.add(node, ids, count);
   }
 
@@ -166,12 +174,30 @@ class Resolver {
     if (registers_.data[id].alias == id) set(id, value(id), id);
   }
 
+  // What a register of `half` holds once it is given `value`.
+  constexpr Id held_by(Id target, Id value, Id position) {
+    State& state = states_[target];
+    if (position == target)
+      state.is_float =
+          is_unrounded(out_[value]) && (in_[target].type.lanes == 1 || !registers_[target].variable);
+    if (is_unrounded(out_[value]) == state.is_float) return value;
+    const Node beside = here(position);
+    return add_cast(out_, beside, widened(out_, beside, value), Scalar::f16, state.is_float);
+  }
+
   constexpr void set(Id target, Id value, Id position) {
     const Node& node = in_.nodes.data[target];
+    if (has_unrounded_ && node.type.scalar == Scalar::f16 && !node.type.pointer)
+      value = held_by(target, value, position);
     if (registers_.data[target].variable && registers_.data[target].declared_at == position) {
-      states_[target].variable = out_.add(
-          {.op = Op::variable, .type = node.type, .name = node.name, .block = block_, .origin = node.origin},
-          {value});
+      const bool is_float = states_[target].is_float;
+      if (is_float) value = widened(out_, here(position), value);
+      states_[target].variable = out_.add({.op = Op::variable,
+                                           .type = is_float ? out_[value].type : node.type,
+                                           .name = node.name,
+                                           .block = block_,
+                                           .origin = node.origin},
+                                          {value});
       return;
     }
     states_.data[target].value = value;
@@ -182,6 +208,8 @@ class Resolver {
 
   constexpr Id add_statement(Id id) {
     gather(id);
+    if (in_[id].op == Op::assign && states_[registers_[in_.operand(id, 0)].alias].is_float)
+      ids_[1] = widened(out_, here(id), ids_[1]);
     const Id added = out_.add(here(id), ids_.data, ids_.size);
     for (Id i = 0; i < in_[id].targets; ++i) states_[registers_[in_.root(in_.operand(id, i))].alias].load = 0;
     set(id, added, id);
@@ -263,6 +291,7 @@ class Resolver {
   Graph& out_;
   Folder folder_;
   bool native_half_;
+  bool has_unrounded_ = false;
   List<Register> registers_;
   List<State> states_;
   List<Id> ids_;

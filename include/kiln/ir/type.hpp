@@ -103,6 +103,14 @@ constexpr Scalar integer_scalar(unsigned bytes, bool is_signed) {
   return static_cast<Scalar>(static_cast<unsigned>(Scalar::i8) + 2 * rank + (is_signed ? 0 : 1));
 }
 
+/// C lets a compiler assume that memory is not accessed as two types whose bits here differ. Bytes and
+/// vectors may alias anything, and have none.
+constexpr unsigned alias_class(const Type& type) {
+  if (type.lanes > 1 || type.scalar <= Scalar::u8) return 0;
+  const Scalar scalar = is_integer(type.scalar) ? integer_scalar(bytes_of(type.scalar), true) : type.scalar;
+  return 1U << static_cast<unsigned>(scalar);
+}
+
 constexpr bool is_mask(const Type& type) { return type.scalar == Scalar::boolean && type.lanes > 1; }
 
 }  // namespace detail

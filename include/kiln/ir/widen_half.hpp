@@ -1,5 +1,9 @@
 #pragma once
 
+// `half` is computed in `float` where the target only stores it, and where it meets a number of another type.
+// C++ gives a `float` for the latter. Here the type stays `half`, but the value is rounded only when it is
+// stored or cast to `half`, so that `h * 1e-8f` is not lost on its way into a `float`.
+
 #include <kiln/ir/graph.hpp>
 
 namespace kiln::detail {
@@ -17,18 +21,45 @@ constexpr bool computes_with_half(const Graph& graph, const Node& node, const Id
   return from == Scalar::f16 ? to != Scalar::f32 : !is_floating(from);
 }
 
-/// Adds `node` for a target that only stores `half`: it computes in `float`, and rounds the result.
-constexpr Id add_widened(Graph& graph, Node node, Id* ids, Id count) {
-  const auto cast = [&](Id id, Scalar scalar) {
-    const Type type{.scalar = scalar, .lanes = graph[id].type.lanes};
-    return graph.add({.op = Op::cast, .type = type, .block = node.block, .origin = node.origin}, {id});
-  };
+constexpr bool is_unrounded(const Node& node) { return node.op == Op::cast && node.bits != 0; }
+
+/// Whether `node` goes on with the `float` behind one of its operands.
+constexpr bool takes_unrounded(const Graph& graph, const Node& node, const Id* ids, Id count) {
+  if (node.op < Op::negate || node.place ||
+      (node.op > Op::saturate && node.op != Op::lanes && node.op != Op::lane_at))
+    return false;
   for (Id i = 0; i < count; ++i) {
-    if (graph[ids[i]].type.scalar == Scalar::f16) ids[i] = cast(ids[i], Scalar::f32);
+    if (is_unrounded(graph.nodes.data[ids[i]])) return true;
   }
+  return false;
+}
+
+/// Adds a cast of `id` beside the node `beside`.
+constexpr Id add_cast(Graph& graph, const Node& beside, Id id, Scalar scalar, bool is_put_off = false) {
+  const Type type{.scalar = scalar, .lanes = graph[id].type.lanes};
+  return graph.add({.op = Op::cast,
+                    .type = type,
+                    .bits = is_put_off ? 1U : 0U,
+                    .block = beside.block,
+                    .origin = beside.origin},
+                   {id});
+}
+
+/// The `half` `id` as a `float`.
+constexpr Id widened(Graph& graph, const Node& beside, Id id) {
+  return is_unrounded(graph[id]) ? graph.operand(id, 0) : add_cast(graph, beside, id, Scalar::f32);
+}
+
+/// Adds `node`, computed in `float`. A result of `half` is rounded, unless that `is_put_off`.
+constexpr Id add_widened(Graph& graph, Node node, Id* ids, Id count, bool is_put_off) {
+  for (Id i = 0; i < count; ++i) {
+    if (graph[ids[i]].type.scalar == Scalar::f16) ids[i] = widened(graph, node, ids[i]);
+  }
+  if (is_put_off && node.op == Op::cast)
+    return graph[ids[0]].type == node.type ? ids[0] : graph.add(node, ids, count);
   if (node.type.scalar != Scalar::f16) return graph.add(node, ids, count);
   node.type.scalar = Scalar::f32;
-  return cast(graph.add(node, ids, count), Scalar::f16);
+  return add_cast(graph, node, graph.add(node, ids, count), Scalar::f16, is_put_off);
 }
 
 }  // namespace kiln::detail

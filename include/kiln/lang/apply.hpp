@@ -30,11 +30,23 @@ constexpr auto apply(const X&... operands) {
   }
 }
 
-/// An operand of an operation on `T`. Only a host integer that is wider than a vector's lanes can be refused.
+/// `x` as the `half`s of a `T`, which are rounded only when they are stored; see ir/widen_half.hpp.
+template <class T, class X>
+constexpr Val<T> unrounded(const X& x) {
+  const auto& wide = as<WithLanes<float, lanes_of<T>>>(fitting<float>(x));
+  return {Raw{}, Node{Op::cast, type_of<T>, 1}, Values{Access::of(wide)}};
+}
+
+/// An operand of an operation on `T`. A host number is refused if it is wider than the lanes and does not
+/// fit.
 template <class T, class X>
 constexpr decltype(auto) operand(const X& x) {
-  if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) fitting<Lane<T>>(x);
-  return as<T>(x);
+  if constexpr (std::same_as<Lane<T>, half> && !std::same_as<Lane<Plain<X>>, half>) {
+    return unrounded<T>(x);
+  } else {
+    if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) fitting<Lane<T>>(x);
+    return as<T>(x);
+  }
 }
 
 /// Records a call of the built-in `name`, which has no effect but its result.

@@ -92,27 +92,33 @@ class AtomicTarget {
 
 /// Runs `operation` on an element's `AtomicTarget`, unless checked mode finds the element out of bounds.
 template <class T, class Operation>
-constexpr Val<T> atomically(Val<T>& element, const Operation& operation) {
+constexpr Val<T> atomically(SideEffect& effect, Val<T>& element, const Operation& operation) {
   Recorder& recorder = Value::need_recorder({Access::of(element)});
   const Id place = Access::of(element)->refer(recorder);
   const auto run = [&] { return bit_cast<T>(operation(AtomicTarget<T>(recorder, place))); };
-  if (!recorder.is_checked()) return run();
-  return branch(Val<bool>(Raw{}, recorder, recorder.permit(place)), run, T{});
+  const auto run_if_permitted = [&] {
+    if (!recorder.is_checked()) return run();
+    return branch(Val<bool>(Raw{}, recorder, recorder.permit(place)), run, T{});
+  };
+  Val<T> old = run_if_permitted();
+  effect.gives(*Access::of(old));
+  return old;
 }
 
 template <class T, class... X>
-constexpr Val<T> atomic(const char* name, Val<T>& element, const X&... values) {
-  return atomically(element, [&](const AtomicTarget<T>& target) { return target.apply(name, values...); });
+constexpr Val<T> atomic(SideEffect& effect, const char* name, Val<T>& element, const X&... values) {
+  return atomically(effect, element,
+                    [&](const AtomicTarget<T>& target) { return target.apply(name, values...); });
 }
 
 template <class T, class Change>
-constexpr Val<T> atomic_or_retry(const char* name, Val<T>& element, const Val<T>& value,
+constexpr Val<T> atomic_or_retry(SideEffect& effect, const char* name, Val<T>& element, const Val<T>& value,
                                  const Change& change) {
   if constexpr (std::integral<T>) {
-    return atomic(name, element, value);
+    return atomic(effect, name, element, value);
   } else {
     const Val<T> operand = value;  // It is read once, however often the loop runs.
-    return atomically(element, [&](const AtomicTarget<T>& target) {
+    return atomically(effect, element, [&](const AtomicTarget<T>& target) {
       return target.retry([&](const Val<T>& old) { return change(old, operand); });
     });
   }
@@ -123,71 +129,81 @@ constexpr Val<T> atomic_or_retry(const char* name, Val<T>& element, const Val<T>
 // Each takes an element of global or local memory, as in `atomic_add(p[i], x)`, and returns its old value.
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_add(Val<T>& element, detail::Given<T> value) {
+constexpr Val<T> atomic_add(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
   if constexpr (std::floating_point<T>) {
     if (detail::Value::need_recorder({detail::Access::of(element)}).module().target.ptx >= 60) {
-      return detail::atomically(element, [&](const auto& target) { return target.add_natively(value); });
+      return detail::atomically(effect, element,
+                                [&](const auto& target) { return target.add_natively(value); });
     }
   }
-  return detail::atomic_or_retry("add", element, value,
+  return detail::atomic_or_retry(effect, "add", element, value,
                                  [](const Val<T>& a, const Val<T>& b) { return a + b; });
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_sub(Val<T>& element, detail::Given<T> value) {
+constexpr Val<T> atomic_sub(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
   if constexpr (std::integral<T>) {
-    return detail::atomic("sub", element, value);
+    return detail::atomic(effect, "sub", element, value);
   } else {
-    return atomic_add(element, -value);
+    return atomic_add(element, -value, static_cast<detail::SideEffect&&>(effect));
   }
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_min(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic_or_retry("min", element, value,
+constexpr Val<T> atomic_min(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic_or_retry(effect, "min", element, value,
                                  [](const Val<T>& a, const Val<T>& b) { return min(a, b); });
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_max(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic_or_retry("max", element, value,
+constexpr Val<T> atomic_max(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic_or_retry(effect, "max", element, value,
                                  [](const Val<T>& a, const Val<T>& b) { return max(a, b); });
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_xchg(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic("xchg", element, value);
+constexpr Val<T> atomic_xchg(Val<T>& element, detail::Given<T> value,
+                             detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "xchg", element, value);
 }
 
 /// Stores `value` if the element has the bits of `expected`.
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::Given<T> expected, detail::Given<T> value) {
-  return detail::atomic("cmpxchg", element, expected, value);
+constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::Given<T> expected, detail::Given<T> value,
+                                detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "cmpxchg", element, expected, value);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_inc(Val<T>& element) {
-  return detail::atomic("inc", element);
+constexpr Val<T> atomic_inc(Val<T>& element, detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "inc", element);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_dec(Val<T>& element) {
-  return detail::atomic("dec", element);
+constexpr Val<T> atomic_dec(Val<T>& element, detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "dec", element);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_and(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic("and", element, value);
+constexpr Val<T> atomic_and(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "and", element, value);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_or(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic("or", element, value);
+constexpr Val<T> atomic_or(Val<T>& element, detail::Given<T> value,
+                           detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "or", element, value);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_xor(Val<T>& element, detail::Given<T> value) {
-  return detail::atomic("xor", element, value);
+constexpr Val<T> atomic_xor(Val<T>& element, detail::Given<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomic(effect, "xor", element, value);
 }
 
 }  // namespace kiln

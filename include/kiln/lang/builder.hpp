@@ -29,6 +29,17 @@ constexpr void check_block_body() {
                 "use select");
 }
 
+/// Records the body of a user's branch.
+template <class Body>
+constexpr Id record_branch(Recorder& recorder, const Node& node, std::initializer_list<Id> operands,
+                           Body& body) {
+  return record_block(recorder, node, operands, [&] {
+    const Id before = recorder.audit.statements;
+    body();
+    require_statement(recorder, before);
+  });
+}
+
 /// A counter has the type of the traced bounds if there are any, else of the host's.
 template <class... X>
 constexpr auto counter_type() {
@@ -41,6 +52,10 @@ constexpr auto counter_type() {
 
 }  // namespace detail
 
+/// For `k.break_(device_loop)` and `k.continue_(device_loop)`.
+inline constexpr struct DeviceLoop {
+} device_loop;
+
 /// What `k.if_` returns, for `.else_` to follow at once.
 class Branch {
  public:
@@ -52,7 +67,7 @@ class Branch {
     if (recorder_.last_statement() != recorder_.graph()[block_].end) {
       detail::refuse("else_ must follow its if_ at once: write k.if_(...).else_(...)");
     }
-    detail::record_block(recorder_, {.op = detail::Op::else_, .bits = block_}, {}, body);
+    detail::record_branch(recorder_, {.op = detail::Op::else_, .bits = block_}, {}, body);
   }
 
  private:
@@ -144,7 +159,13 @@ class Builder {
     recorder_.locate(where);
     const Val<Held>& converted = initial;
     const detail::Node node{.op = Op::copy, .type = detail::type_of<Held>, .name = recorder_.keep_name(name)};
-    const detail::Id id = detail::Value::record(recorder_, node, {detail::Access::of(converted)});
+    detail::Id initial_id = detail::Access::of(converted)->read(recorder_);
+    if constexpr (detail::Numeric<T>) {
+      // A variable that is declared as `half` holds no more digits than one.
+      if constexpr (std::same_as<detail::Lane<T>, half>)
+        initial_id = recorder_.add({Op::cast, node.type}, {initial_id});
+    }
+    const detail::Id id = recorder_.add(node, {initial_id});
     recorder_.add({Op::anchor}, {id});
     return Val<Held>(detail::Raw{}, recorder_, id);
   }
@@ -209,8 +230,8 @@ class Builder {
   constexpr Branch if_(const Condition& condition, Body&& body, Where where = Where::current()) {
     detail::check_block_body<Body>();
     recorder_.locate(where);
-    return {recorder_,
-            detail::record_block(recorder_, {Op::if_}, {detail::read_condition(recorder_, condition)}, body)};
+    return {recorder_, detail::record_branch(recorder_, {Op::if_},
+                                             {detail::read_condition(recorder_, condition)}, body)};
   }
 
   /// `condition` is a lambda, since it is evaluated anew for each iteration.
@@ -222,8 +243,12 @@ class Builder {
     recorder_.locate(where);
     if constexpr (std::invocable<Condition&>) {
       detail::record_block(recorder_, {Op::loop}, {}, [&] {
-        recorder_.add({Op::loop_test}, {detail::read_condition(recorder_, condition())});
-        body();
+        detail::LoopRepeat repeat(recorder_);
+        do {
+          const detail::Id goes_on = detail::read_condition(recorder_, condition());
+          if (!recorder_.audit.is_repeating) recorder_.add({Op::loop_test}, {goes_on});
+          body();
+        } while (repeat.again());
       });
     }
   }
@@ -270,8 +295,18 @@ class Builder {
     return {};
   }
 
-  constexpr void break_(Where where = Where::current()) { leave(Op::break_, where); }
-  constexpr void continue_(Where where = Where::current()) { leave(Op::continue_, where); }
+  /// These are refused inside a plain `for`, which unrolls, and which they could not leave.
+  constexpr void break_(Where where = Where::current()) { leave_once(Op::break_, where); }
+  constexpr void continue_(Where where = Where::current()) { leave_once(Op::continue_, where); }
+  /// These say that the device loop around any plain ones is meant.
+  constexpr void break_(DeviceLoop /*tag*/, Where where = Where::current()) { leave(Op::break_, where); }
+  constexpr void continue_(DeviceLoop /*tag*/, Where where = Where::current()) {
+    leave(Op::continue_, where);
+  }
+
+  /// Stands for a statement in a body that generic code may leave empty.
+  constexpr void nothing() { ++recorder_.audit.statements; }
+
   constexpr void return_(Where where = Where::current()) {
     recorder_.locate(where);
     recorder_.add_return(0);
@@ -292,6 +327,7 @@ class Builder {
                          Where where = Where::current()) {
     recorder_.locate(where);
     const detail::Id holds = detail::read_condition(recorder_, condition);
+    nothing();
     if (!recorder_.is_checked()) return;
     const detail::Checker checker(recorder_);
     const detail::Id subject = checker.subject(recorder_.module().keep(message));
@@ -305,6 +341,13 @@ class Builder {
   constexpr Val<T> checked_index(const Val<T>& index, const Length& length, std::string_view name,
                                  Where where = Where::current()) {
     if (!recorder_.is_checked()) return index;
+    return enforced_index(index, length, name, where);
+  }
+
+  /// The same in any mode. Outside checked mode the launch does not wait, and the queue's next wait throws.
+  template <std::integral T, detail::Offset Length>
+  constexpr Val<T> enforced_index(const Val<T>& index, const Length& length, std::string_view name,
+                                  Where where = Where::current()) {
     recorder_.locate(where);
     const detail::Checker checker(recorder_);
     const auto wide = [&](const auto& x) {
@@ -363,6 +406,18 @@ class Builder {
     }
   }
 
+  // One line of C++ that jumps out of one loop twice has been unrolled.
+  constexpr void leave_once(Op op, const Where& where) {
+    leave(op, where);
+    if (recorder_.module().is_library || recorder_.audit.is_repeating) return;
+    if (!recorder_.audit.add_jump(recorder_.graph().loop_of(recorder_.block()), where)) {
+      detail::refuse(
+          "k.break_ or k.continue_ in a plain for would jump in the device loop around it: make the inner "
+          "loop a "
+          "k.range, or write k.break_(device_loop) if the outer one is meant");
+    }
+  }
+
   template <class T>
   constexpr Val<T> query(WorkItem item, int dimension) {
     if (dimension < 0 || dimension > 2) detail::refuse("a dimension is 0, 1 or 2");
@@ -396,4 +451,23 @@ class Builder {
   detail::Recorder& recorder_;
 };
 
+namespace detail {
+
+/// The `Builder` that a function is called with, as the parameter that watches for the call's side effect.
+struct Caller {
+  Builder& k;
+  SideEffect effect;
+
+  constexpr Caller(Builder& builder, Where where = Where::current()) : k(builder), effect(where) {}
+
+  /// Notes the call that was recorded last, and returns the value that stands for its result.
+  template <class Result>
+  constexpr Result result_of(Id call) {
+    Recorder& recorder = Access::recorder(k);
+    if (writes_outside(recorder.module(), recorder.graph(), call, call)) effect.gives({recorder, call});
+    return {Raw{}, recorder, call};
+  }
+};
+
+}  // namespace detail
 }  // namespace kiln

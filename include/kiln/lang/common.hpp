@@ -29,7 +29,7 @@ struct ClampRule {
   static constexpr auto record(const X& x, const Low& low, const High& high) {
     using T = Common<X, Low, High>;
     if constexpr (Floating<T>) {
-      return MinRule::record(MaxRule::record(as<T>(x), low), high);
+      return MinRule::record(MaxRule::record(operand<T>(x), low), high);
     } else {
       return OrderRule<"clamp", "clamp">::record(x, low, high);
     }

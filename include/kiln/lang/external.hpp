@@ -21,17 +21,16 @@ class External<Result(Params...)> {
   constexpr explicit External(std::string_view name, std::string_view source = {})
       : name_(name), source_(source) {}
 
-  constexpr Result operator()(Builder& k, const Params&... arguments,
-                              detail::Where where = detail::Where::current()) const {
-    detail::Recorder& recorder = detail::Access::recorder(k);
+  constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
+    detail::Recorder& recorder = detail::Access::recorder(caller.k);
     detail::Module& module = recorder.module();
-    const detail::Id index =
-        module.add({detail::Function::Kind::external, module.keep(name_.view()), module.keep(source_)});
-    recorder.locate(where);
+    const char* const name = module.keep(name_.view());
+    const detail::Id index = module.add({detail::Function::Kind::external, name, module.keep(source_)});
+    recorder.locate(caller.effect.where());
     detail::Node node{.op = detail::Op::invoke, .bits = 2U * index + 1U};
     if constexpr (!std::is_void_v<Result>) node.type = detail::type_of<typename Result::value_type>;
     const detail::Id id = detail::Value::record(recorder, node, {detail::Access::of(arguments)...});
-    if constexpr (!std::is_void_v<Result>) return {detail::Raw{}, recorder, id};
+    if constexpr (!std::is_void_v<Result>) return caller.result_of<Result>(id);
   }
 
  private:

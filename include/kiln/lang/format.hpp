@@ -17,12 +17,13 @@ using Printable = WithLanes<std::conditional_t<std::same_as<Lane<Plain<X>>, half
 
 /// Writes the size and the letter of one conversion, if `letter` suits `type`.
 constexpr void complete_conversion(Text& out, char letter, const Type& type) {
-  const std::string_view letters = is_floating(type.scalar) ? "fFeEgGaA"
-                                   : type.lanes == 1        ? "diuoxXc"
-                                                            : "diuoxX";
+  const std::string_view letters = is_floating(type.scalar)                        ? "fFeEgGaA"
+                                   : type.lanes == 1 && bytes_of(type.scalar) <= 4 ? "diuoxXc"
+                                                                                   : "diuoxX";
   if (letters.find(letter) == std::string_view::npos) {
     refuse(
-        "a printf conversion does not suit its argument: use %d, %u or %x for integers, and %f, %e or %g for "
+        "a printf conversion does not suit its argument: use %d, %u or %x for integers, %c for an int, and "
+        "%f, %e or %g for "
         "floating numbers");
   }
   const unsigned bytes = bytes_of(type.scalar);

@@ -19,18 +19,18 @@ class DeviceFunction {
   /// Records a call. A generic body is specialized for the arguments' types; otherwise they convert to its
   /// own.
   template <class... X>
-  constexpr auto operator()(Builder& k, const X&... arguments) const {
+  constexpr auto operator()(detail::Caller&& caller, const X&... arguments) const {
     if constexpr (requires { detail::signature_of(body_); }) {
-      return convert_and_call(decltype(detail::signature_of(body_))(), k, arguments...);
+      return convert_and_call(decltype(detail::signature_of(body_))(), caller, arguments...);
     } else {
-      return call<detail::Lifted<X>...>(k, arguments...);
+      return call<detail::Lifted<X>...>(caller, arguments...);
     }
   }
 
  private:
   template <class Result, class First, class... Params, class... X>
-  constexpr auto convert_and_call(detail::BodySignature<Result, First, Params...> /*signature*/, Builder& k,
-                                  const X&... arguments) const {
+  constexpr auto convert_and_call(detail::BodySignature<Result, First, Params...> /*signature*/,
+                                  detail::Caller& caller, const X&... arguments) const {
     static_assert(std::same_as<First, Builder&>,
                   "kiln: a function's body takes Builder& k as its first parameter");
     static_assert(sizeof...(X) == sizeof...(Params),
@@ -38,15 +38,15 @@ class DeviceFunction {
     static_assert((std::is_convertible_v<std::remove_cvref_t<Params>, Params> && ...),
                   "kiln: a function takes its parameters by value or const reference; return results, or "
                   "store them through a pointer");
-    return call<std::remove_cvref_t<Params>...>(k, arguments...);
+    return call<std::remove_cvref_t<Params>...>(caller, arguments...);
   }
 
   template <class... Params>
-  constexpr auto call(Builder& k, const std::type_identity_t<Params>&... arguments) const {
-    detail::Invocation<Params...> invocation(detail::Access::recorder(k), arguments...);
+  constexpr auto call(detail::Caller& caller, const std::type_identity_t<Params>&... arguments) const {
+    detail::Invocation<Params...> invocation(detail::Access::recorder(caller.k), arguments...);
     using Result = std::remove_cvref_t<std::invoke_result_t<const Body&, Builder&, Params...>>;
     return invocation.template call<Result>(
-        invocation.define(detail::Function::Kind::device, labels_, body_));
+        caller, invocation.define(detail::Function::Kind::device, labels_, body_));
   }
 
   detail::Labels<Named> labels_;

@@ -16,7 +16,7 @@ struct GeometricRule {
         "kiln: geometric functions take floating vectors of up to 4 lanes; cast or swizzle the argument");
     static_assert(!IsApproximate || std::same_as<Lane<T>, float>,
                   "kiln: fast_ functions take float; use cast<float>(x), or the exact function");
-    return builtin<std::conditional_t<IsVector, T, Lane<T>>>(Name.text, as<T>(x)...);
+    return builtin<std::conditional_t<IsVector, T, Lane<T>>>(Name.text, operand<T>(x)...);
   }
 };
 

@@ -3,6 +3,32 @@
 #include <kiln/lang/types.hpp>
 #include <kiln/lang/value.hpp>
 
+namespace kiln::detail {
+
+/// The address to give for `&place`. The host's memory beside an element's `Val` does not hold the next
+/// element. So this is another `Val` for the same place, between zeroed ones that refuse any use.
+template <class T>
+constexpr Val<T>* guarded_address(Val<T>* place) {
+  const Value& value = *Access::of(*place);
+  // In constant evaluation the compiler itself refuses an index past the object.
+  if (std::is_constant_evaluated() || !value.is_element()) return place;
+  constexpr std::size_t side_bytes = 1024 * sizeof(Val<T>);
+  struct Guarded : Attachment {
+    unsigned char before[side_bytes];
+    Val<T> value;
+    unsigned char after[side_bytes];
+  };
+  Recorder& recorder = Value::need_recorder({&value});
+  auto* const guarded = new Guarded{{nullptr, [](Attachment* self) { delete static_cast<Guarded*>(self); }},
+                                    {},
+                                    {Raw{}, recorder, value.id()},
+                                    {}};
+  recorder.attach(guarded);
+  return __builtin_addressof(guarded->value);
+}
+
+}  // namespace kiln::detail
+
 // Bases of Val have a namespace of their own, so that argument-dependent lookup shows users none of `detail`.
 namespace kiln::detail::bases {
 
@@ -33,6 +59,13 @@ class Held {
         never<U>,
         "kiln: a traced value is not known while recording; convert it on the device with cast<T>(x)");
     return {};
+  }
+
+  /// A host address, as for `sincos(x, &out[i])`. It cannot be advanced to other elements.
+  constexpr Val<T>* operator&() { return guarded_address(static_cast<Val<T>*>(this)); }
+  constexpr const Val<T>* operator&() const {
+    return &const_cast<Held&>(
+        *this);  // NOLINT(cppcoreguidelines-pro-type-const-cast): it is returned as const
   }
 
  protected:

@@ -19,7 +19,7 @@ struct HostNumber {
   double value;
 
   template <class X>
-    requires((Integers && std::integral<X>) || ... || std::same_as<X, Reals>)
+    requires((Integers && std::integral<X>) || std::disjunction_v<std::is_same<X, Reals>...>)
   constexpr HostNumber(X x) : value(static_cast<double>(x)) {}
 };
 

@@ -12,7 +12,7 @@ namespace kiln {
 enum class Edge : std::uint8_t {
   undefined,  ///< The kernel promises to stay inside.
   clamp,      ///< The nearest pixel.
-  border,     ///< Zero.
+  border,     ///< Zeros, but an alpha of 1 where the format stores none.
   repeat,     ///< Needs normalized coordinates.
   mirror,     ///< Needs normalized coordinates.
 };

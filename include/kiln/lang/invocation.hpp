@@ -41,12 +41,14 @@ class Invocation {
       }
     }(std::index_sequence_for<Params...>());
     recorder.function().has_effects = has_effects(recorder.graph());
+    for (Id id = 1; id < recorder.graph().nodes.size && !recorder.function().writes; ++id)
+      recorder.function().writes = writes_outside(recorder.module(), recorder.graph(), id, 1);
     return recorder.finish();
   }
 
   /// Records a call of the function `index`. One without effects is a value like any other, and no statement.
   template <class Result>
-  constexpr auto call(Id index) {
+  constexpr auto call(Caller& caller, Id index) {
     const Function& callee = *caller_.module().functions[index];
     List<Id> arguments;
     for (const Part& part : parts_) arguments.push(part.value);
@@ -59,7 +61,7 @@ class Invocation {
     const Node node{is_statement ? Op::invoke : Op::pure_invoke, callee.result,
                     2U * index + (callee.has_effects ? 1U : 0U)};
     const Id id = caller_.add(node, arguments.data, arguments.size);
-    if constexpr (!std::is_void_v<Result>) return Lifted<Result>(Raw{}, caller_, id);
+    if constexpr (!std::is_void_v<Result>) return caller.result_of<Lifted<Result>>(id);
   }
 
  private:

@@ -54,7 +54,7 @@ class Kernel {
           detail::Parameter<Params>::declare(recorder, parameter_name(I))..., 0};
       body_(builder, detail::Parameter<Params>::bind(recorder, ids[I])...);
     }(std::index_sequence_for<Params...>());
-    module.entry = recorder.finish();
+    recorder.module().entry = recorder.finish();
   }
 
  private:

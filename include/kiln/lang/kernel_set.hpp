@@ -37,11 +37,11 @@ class KernelSet {
     return detail::generate(*this, target);
   }
 
-  /// For Kiln's own layers: runs each body into `module`, whose entry becomes the kernel at `entry`.
-  constexpr void record(detail::Module& module, std::size_t entry = 0) const {
+  /// For Kiln's own layers: runs each body into a module, whose entry becomes the kernel at `entry`.
+  constexpr void record(detail::Module& into, std::size_t entry = 0) const {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      const detail::Id entries[] = {(boost::hana::at_c<I>(kernels_).record(module), module.entry)...};
-      module.entry = entries[entry];
+      const detail::Id entries[] = {(boost::hana::at_c<I>(kernels_).record(into), into.entry)...};
+      into.entry = entries[entry];
     }(std::index_sequence_for<Kernels...>());
   }
 
@@ -67,7 +67,7 @@ class KernelSet<Kernels...>::Member {
   [[nodiscard]] detail::Generated generate(const Target& target) const {
     return detail::generate(*this, target);
   }
-  constexpr void record(detail::Module& module) const { set_.record(module, Index); }
+  constexpr void record(detail::Module& into) const { set_.record(into, Index); }
 
  private:
   KernelSet set_;

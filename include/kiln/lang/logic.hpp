@@ -70,6 +70,24 @@ struct LogicRule {
   }
 };
 
+/// `Given` is a reference unless `a` is a temporary.
+template <Op Operation, class Given, class A, class B>
+constexpr auto logic(const A& a, const B& b) {
+  if constexpr (Traced<B> && Traced<A> && !Vector<Plain<A>>) {
+    check_right_operand(Access::of(a), !std::is_reference_v<Given>, *Access::of(b));
+  } else if constexpr (Traced<B> && Host<A> && !Vector<A>) {
+    if (host_cast<bool>(a) == (Operation == Op::logical_or))
+      check_right_operand(nullptr, false, *Access::of(b));
+  }
+  return apply<LogicRule<Operation>>(a, b);
+}
+
+template <class A, class B>
+constexpr void check_sides([[maybe_unused]] const Where& where, const A& if_true, const B& if_false) {
+  if constexpr (Traced<A>) check_side(*Access::of(if_true), where);
+  if constexpr (Traced<B>) check_side(*Access::of(if_false), where);
+}
+
 struct SelectRule {
   template <class C, class A, class B>
   static constexpr auto record(const C& condition, const A& if_true, const B& if_false) {
@@ -92,22 +110,24 @@ constexpr auto operator!(const X& x) {
   return detail::apply<detail::NotRule>(x);
 }
 
-/// Loads and divisions that only `b` uses happen only where `a` holds. Statements always run.
-template <class A, detail::Operands<A> B>
-constexpr auto operator&&(const A& a, const B& b) {
-  return detail::apply<detail::LogicRule<detail::Op::logical_and>>(a, b);
+/// Loads and divisions that only `b` uses happen only where `a` holds. A side effect needs a lambda.
+template <class A, detail::Operands<std::remove_cvref_t<A>> B>
+constexpr auto operator&&(A&& a, const B& b) {
+  return detail::logic<detail::Op::logical_and, A>(a, b);
 }
 
-/// Loads and divisions that only `b` uses happen only where `a` fails. Statements always run.
-template <class A, detail::Operands<A> B>
-constexpr auto operator||(const A& a, const B& b) {
-  return detail::apply<detail::LogicRule<detail::Op::logical_or>>(a, b);
+/// Loads and divisions that only `b` uses happen only where `a` fails. A side effect needs a lambda.
+template <class A, detail::Operands<std::remove_cvref_t<A>> B>
+constexpr auto operator||(A&& a, const B& b) {
+  return detail::logic<detail::Op::logical_or, A>(a, b);
 }
 
 /// `condition ? if_true : if_false`, lane by lane for a mask. Each side's own loads and divisions are
-/// guarded.
+/// guarded. A side effect needs a lambda.
 template <class C, class A, detail::Operands<C, A> B>
-constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
+constexpr auto select(const C& condition, const A& if_true, const B& if_false,
+                      [[maybe_unused]] detail::Where where = detail::Where::current()) {
+  if constexpr (!detail::Vector<detail::Plain<C>>) detail::check_sides(where, if_true, if_false);
   return detail::apply<detail::SelectRule>(condition, if_true, if_false);
 }
 
@@ -115,7 +135,9 @@ constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
 template <class A, class B>
   requires(((detail::Traced<A> && !detail::Operand<A>) || (detail::Traced<B> && !detail::Operand<B>)) &&
            !detail::Deferred<A> && !detail::Deferred<B>)
-constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false) {
+constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false,
+                      detail::Where where = detail::Where::current()) {
+  detail::check_sides(where, if_true, if_false);
   using Side = std::conditional_t<detail::Traced<A> && !detail::Operand<A>, A, B>;
   const Side& a = if_true;
   const Side& b = if_false;

@@ -14,7 +14,7 @@ template <Word Name>
 struct RealRule {
   template <class... X>
   static constexpr auto record(const X&... x) {
-    return builtin<RealOf<X...>>(Name.text, as<RealOf<X...>>(x)...);
+    return builtin<RealOf<X...>>(Name.text, operand<RealOf<X...>>(x)...);
   }
 };
 

@@ -11,11 +11,23 @@ constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor
 
 constexpr bool is_division(Op op) { return op == Op::divide || op == Op::remainder; }
 
-/// An integer divisor, which checked mode tests.
+template <Host X>
+constexpr bool has_zero(const X& x) {
+  if constexpr (Vector<X>) {
+    for (int lane = 0; lane < lanes_of<X>; ++lane) {
+      if (x[lane] == 0) return true;
+    }
+    return false;
+  } else {
+    return static_cast<Plain<X>>(x) == Plain<X>{};
+  }
+}
+
+/// An integer divisor, which is tested in checked mode or if `is_always_tested`.
 template <class T>
-constexpr Val<T> divisor(const Val<T>& x) {
+constexpr Val<T> divisor(const Val<T>& x, bool is_always_tested = false) {
   Recorder* const recorder = Value::find_recorder({Access::of(x)});
-  if (recorder == nullptr || !recorder->is_checked()) return x;
+  if (recorder == nullptr || !(is_always_tested || recorder->is_checked())) return x;
   const Node node{Op::nonzero, type_of<T>, static_cast<std::uint64_t>(Fault::division_by_zero)};
   return {Raw{}, *recorder, recorder->add(node, {Access::of(x)->read(*recorder), recorder->report()})};
 }
@@ -62,6 +74,9 @@ struct BinaryRule {
     if constexpr (is_shift(Operation)) {
       return as<std::conditional_t<Vector<T>, T, Promoted<Plain<B>>>>(b);
     } else if constexpr (is_division(Operation) && Integral<T>) {
+      if constexpr (Host<B>) {
+        if (has_zero(b)) refuse("an integer is divided by a host 0: test the divisor first");
+      }
       return divisor(operand<T>(b));
     } else {
       return operand<T>(b);
@@ -89,16 +104,6 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
   }
   return target;
 }
-
-template <Op Operation, class T, class B>
-constexpr const Val<T>& update(const Val<T>& target, const B& /*b*/) {
-  target = Val<T>();  // Fails, with the message for a write to what is read-only.
-  return target;
-}
-
-/// A traced number or vector. A const one is let in, so that its assignment gets a message.
-template <class X>
-concept Updatable = Traced<std::remove_const_t<X>> && Operand<std::remove_const_t<X>>;
 
 template <class X>
 concept HostNumber = std::is_arithmetic_v<X>;
@@ -208,58 +213,6 @@ constexpr auto operator!=(const A& a, const B& b) {
   return detail::apply<detail::BinaryRule<detail::Op::not_equal>>(a, b);
 }
 
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator+=(A& a, const B& b) {
-  return detail::update<detail::Op::add>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator-=(A& a, const B& b) {
-  return detail::update<detail::Op::subtract>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator*=(A& a, const B& b) {
-  return detail::update<detail::Op::multiply>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-  requires(std::is_const_v<A> || !detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
-constexpr A& operator/=(A& a, const B& b) {
-  return detail::update<detail::Op::divide>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-  requires(std::is_const_v<A> || !detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
-constexpr A& operator%=(A& a, const B& b) {
-  return detail::update<detail::Op::remainder>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator&=(A& a, const B& b) {
-  return detail::update<detail::Op::bit_and>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator|=(A& a, const B& b) {
-  return detail::update<detail::Op::bit_or>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator^=(A& a, const B& b) {
-  return detail::update<detail::Op::bit_xor>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator<<=(A& a, const B& b) {
-  return detail::update<detail::Op::shift_left>(a, b);
-}
-
-template <detail::Updatable A, detail::Operand B>
-constexpr A& operator>>=(A& a, const B& b) {
-  return detail::update<detail::Op::shift_right>(a, b);
-}
-
 // An accumulator that was declared as a plain number is the commonest slip, so it gets a message.
 
 template <detail::HostNumber A, class T>
@@ -275,30 +228,6 @@ constexpr void operator-=(A& /*a*/, const Val<T>& /*b*/) {
 template <detail::HostNumber A, class T>
 constexpr void operator*=(A& /*a*/, const Val<T>& /*b*/) {
   detail::refuse_host_update<A>();
-}
-
-template <detail::Updatable X>
-constexpr X& operator++(X& x) {
-  return x += 1;
-}
-
-template <detail::Updatable X>
-constexpr auto operator++(X& x, int) {
-  auto old = x;
-  x += 1;
-  return old;
-}
-
-template <detail::Updatable X>
-constexpr X& operator--(X& x) {
-  return x -= 1;
-}
-
-template <detail::Updatable X>
-constexpr auto operator--(X& x, int) {
-  auto old = x;
-  x -= 1;
-  return old;
 }
 
 }  // namespace kiln

@@ -53,9 +53,13 @@ class Pointer {
     return index.element<value_type>(value_, bounds_);
   }
 
-  friend constexpr reference operator*(detail::Located<const Pointer> p) { return p.value[{0, p.where}]; }
+  friend constexpr reference operator*(detail::Located<const Pointer> p) {
+    return p.value[detail::Index(0, p.where)];
+  }
 
-  constexpr std::remove_reference_t<reference>* operator->() const { return &(*this)[{0, detail::Where()}]; }
+  constexpr std::remove_reference_t<reference>* operator->() const {
+    return __builtin_addressof((*this)[detail::Index(0, detail::Where())]);
+  }
 
   template <detail::Offset X>
   constexpr Pointer operator+(const X& count) const {
@@ -71,13 +75,29 @@ class Pointer {
     return *this + -detail::as<std::ptrdiff_t>(count);
   }
 
-  constexpr Pointer& operator+=(const detail::Offset auto& count) & { return *this = *this + count; }
-  constexpr Pointer& operator-=(const detail::Offset auto& count) & { return *this = *this - count; }
-  constexpr Pointer& operator++() & { return *this += 1; }
-  constexpr Pointer& operator--() & { return *this -= 1; }
-  constexpr Pointer operator++(int) & { return std::exchange(*this, *this + 1); }
-  constexpr Pointer operator--(int) & { return std::exchange(*this, *this - 1); }
-  friend constexpr Pointer operator+(const detail::Offset auto& count, const Pointer& pointer) {
+  // nvcc stops reading a class at a friend that has an `auto` parameter.
+  template <detail::Offset X>
+  friend constexpr Pointer& operator+=(detail::Updated<Pointer>&& p, const X& count) {
+    return p.template by<detail::Op::add>(count);
+  }
+  template <detail::Offset X>
+  friend constexpr Pointer& operator-=(detail::Updated<Pointer>&& p, const X& count) {
+    return p.template by<detail::Op::subtract>(count);
+  }
+  friend constexpr Pointer& operator++(detail::Updated<Pointer>&& p) {
+    return p.template by<detail::Op::add>(1);
+  }
+  friend constexpr Pointer& operator--(detail::Updated<Pointer>&& p) {
+    return p.template by<detail::Op::subtract>(1);
+  }
+  friend constexpr Pointer operator++(detail::Updated<Pointer>&& p, int) {
+    return p.template after<detail::Op::add>();
+  }
+  friend constexpr Pointer operator--(detail::Updated<Pointer>&& p, int) {
+    return p.template after<detail::Op::subtract>();
+  }
+  template <detail::Offset X>
+  friend constexpr Pointer operator+(const X& count, const Pointer& pointer) {
     return pointer + count;
   }
 
@@ -105,12 +125,17 @@ class Pointer {
   [[nodiscard]] constexpr auto reinterpret() const {
     using Result = Pointer<std::conditional_t<std::is_const_v<T>, const U, U>, In>;
     detail::Recorder& recorder = this->recorder();
+    if constexpr (!std::same_as<std::remove_const_t<U>, value_type>)
+      recorder.module().punned |= detail::alias_class(detail::type_of<value_type>) |
+                                  detail::alias_class(detail::type_of<std::remove_const_t<U>>);
     return Result(recorder, recorder.add(Result::node(detail::Op::bit_cast), {value_.read(recorder)}),
                   [&] { return bounds_->rescaled(recorder, sizeof(T), sizeof(U)); });
   }
 
-  friend constexpr Pointer select(const Val<bool>& condition, const Pointer& if_true,
-                                  const Pointer& if_false) {
+  friend constexpr Pointer select(const Val<bool>& condition, const Pointer& if_true, const Pointer& if_false,
+                                  detail::Where where = detail::Where::current()) {
+    detail::check_side(if_true.value_, where);
+    detail::check_side(if_false.value_, where);
     detail::Recorder& recorder = if_true.recorder();
     const auto choose = [&](const detail::Value& a, const detail::Value& b) {
       const detail::Id first = a.read(recorder);

@@ -91,9 +91,32 @@ constexpr T host_cast(const X& x) {
   }
 }
 
-/// Refuses a host integer that `T` cannot hold.
+/// Whether converting a host number to the floating type `T` leaves it finite and other than 0, if it was so.
+template <Floating T>
+constexpr bool keeps_magnitude(double value) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return true;
+  } else {
+    // These round to 0 and to infinity.
+    constexpr double tiny = std::same_as<T, half> ? 0x1p-25 : 0x1p-150;
+    constexpr double huge = std::same_as<T, half> ? 65520.0 : 0x1.ffffffp127;
+    if (__builtin_isfinite(value) == 0 || value == 0) return true;
+    const double magnitude = value < 0 ? -value : value;
+    return magnitude > tiny && magnitude < huge;
+  }
+}
+
+/// Refuses a host number that `T` cannot hold.
 template <Number T, Operand X>
 constexpr const X& fitting(const X& x) {
+  if constexpr (Host<X> && Number<Plain<X>> && Floating<T> && !Lossless<Plain<X>, T>) {
+    if (!keeps_magnitude<T>(host_cast<double>(x))) {
+      refuse(
+          "a host number would become 0 or infinite in the floating type that it is converted to: cast the "
+          "other "
+          "operand to a wider type, or the number with cast<T>(x)");
+    }
+  }
   if constexpr (Host<X> && std::integral<Plain<X>> && std::integral<T> && !Lossless<Plain<X>, T>) {
     const auto wanted = static_cast<Plain<X>>(x);
     const auto held = static_cast<T>(wanted);

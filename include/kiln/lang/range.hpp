@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <kiln/lang/block.hpp>
 #include <kiln/lang/val.hpp>
 
 namespace kiln {
@@ -16,7 +17,8 @@ class [[nodiscard]] Range {
 
   class Iterator {
    public:
-    constexpr Iterator(detail::Recorder& recorder, detail::Id loop) : recorder_(recorder), loop_(loop) {}
+    constexpr Iterator(detail::Recorder& recorder, detail::Id loop)
+        : recorder_(recorder), loop_(loop), statements_(recorder.audit.statements), repeat_(recorder) {}
     Iterator(const Iterator&) = delete;
     Iterator& operator=(const Iterator&) = delete;
     constexpr ~Iterator() {
@@ -29,12 +31,17 @@ class [[nodiscard]] Range {
     constexpr Val<T> operator*() const {
       return {detail::Raw{}, recorder_, recorder_.add({detail::Op::cast, detail::type_of<T>}, {loop_})};
     }
-    constexpr void operator++() { recorder_.close(std::exchange(loop_, 0)); }
+    constexpr void operator++() {
+      detail::require_statement(recorder_, statements_);
+      if (!repeat_.again()) recorder_.close(std::exchange(loop_, 0));
+    }
     constexpr bool operator!=(End /*end*/) const { return loop_ != 0; }
 
    private:
     detail::Recorder& recorder_;
     detail::Id loop_;
+    detail::Id statements_;
+    detail::LoopRepeat repeat_;
   };
 
   template <class Counter, class Step>

@@ -7,6 +7,7 @@
 
 #include <kiln/ir/identifier.hpp>
 #include <kiln/ir/module.hpp>
+#include <kiln/lang/audit.hpp>
 
 namespace kiln::detail {
 
@@ -48,6 +49,8 @@ void enforce(Allowance& allowance);
 class Recorder {
  public:
   static constexpr const char* report_name = "fault_report";
+
+  Audit audit;
 
   /// `caller` is the recorder of the function that calls this one. It rests until this one ends.
   constexpr Recorder(Module& module, Function::Kind kind, std::string_view name, Recorder* caller = nullptr)
@@ -117,7 +120,10 @@ class Recorder {
     node.block = block_;
     node.origin = origin_;
     const Id id = graph_.add(node, operands, count);
-    if (node.op >= Op::assign) last_statement_ = id;
+    if (node.op >= Op::assign) {
+      last_statement_ = id;
+      ++audit.statements;
+    }
     return id;
   }
 
@@ -230,7 +236,7 @@ class Recorder {
   }
 
   constexpr void note_destroyed(Id id) {
-    if (block_ == 0) return;
+    if (block_ == 0 || audit.is_repeating) return;
     const Id home = graph_.nodes.data[id].block;
     if (home != block_ && graph_[home].end == 0) {
       refuse_later(

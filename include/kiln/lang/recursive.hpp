@@ -24,8 +24,9 @@ class Recursive<Result(Params...), Body> {
    public:
     constexpr explicit Self(detail::Id next) : next_(next) {}
 
-    constexpr Result operator()(Builder& k, const Params&... arguments) const {
-      return Invocation(detail::Access::recorder(k), arguments...).template call<Result>(next_);
+    constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
+      return Invocation(detail::Access::recorder(caller.k), arguments...)
+          .template call<Result>(caller, next_);
     }
 
    private:
@@ -38,8 +39,8 @@ class Recursive<Result(Params...), Body> {
       detail::refuse("a recursive function's depth must be from 1 to 256", name);
   }
 
-  constexpr Result operator()(Builder& k, const Params&... arguments) const {
-    Invocation invocation(detail::Access::recorder(k), arguments...);
+  constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
+    Invocation invocation(detail::Access::recorder(caller.k), arguments...);
     detail::Id level = invocation.define(Kind::recursive, labels_,
                                          [&](Builder& inner, const Params&...) { return report(inner); });
     for (int i = 0; i < depth_; ++i) {
@@ -48,7 +49,7 @@ class Recursive<Result(Params...), Body> {
             return body_(inner, Self(level), std::move(parameters)...);
           });
     }
-    return invocation.template call<Result>(level);
+    return invocation.template call<Result>(caller, level);
   }
 
  private:

@@ -10,7 +10,7 @@ template <Word Name>
 struct TestRule {
   template <class... X>
   static constexpr auto record(const X&... x) {
-    return builtin<MaskOf<RealOf<X...>>>(Name.text, as<RealOf<X...>>(x)...);
+    return builtin<MaskOf<RealOf<X...>>>(Name.text, operand<RealOf<X...>>(x)...);
   }
 };
 

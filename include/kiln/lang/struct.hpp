@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/hana/adapt_struct.hpp>
 #include <boost/hana/define_struct.hpp>
+#include <boost/preprocessor/cat.hpp>
 #include <boost/preprocessor/seq/for_each.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 #include <cstddef>
@@ -12,13 +13,18 @@
 
 /// Reflects a struct with Hana, and gives its `Val` members of the same names. Use it at global scope:
 /// `KILN_STRUCT(Particle, position, mass);`
-#define KILN_STRUCT(Struct, ...)                                                                       \
-  BOOST_HANA_ADAPT_STRUCT(Struct, __VA_ARGS__);                                                        \
-  template <>                                                                                          \
-  inline constexpr const char* kiln::detail::struct_name<Struct> = ::kiln::detail::last_word(#Struct); \
-  template <>                                                                                          \
-  struct kiln::detail::bases::Fields<Struct> {                                                         \
-    BOOST_PP_SEQ_FOR_EACH(KILN_DETAIL_FIELD, Struct, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))            \
+#define KILN_STRUCT(Struct, ...) \
+  KILN_DETAIL_STRUCT(Struct, BOOST_PP_CAT(KilnReflected, __COUNTER__), __VA_ARGS__)
+
+// The struct goes by an alias, since its own name would be looked up among Kiln's and Hana's first.
+#define KILN_DETAIL_STRUCT(Struct, Alias, ...)                                                        \
+  using Alias = Struct;                                                                               \
+  BOOST_HANA_ADAPT_STRUCT(Alias, __VA_ARGS__);                                                        \
+  template <>                                                                                         \
+  inline constexpr const char* kiln::detail::struct_name<Alias> = ::kiln::detail::last_word(#Struct); \
+  template <>                                                                                         \
+  struct kiln::detail::bases::Fields<Alias> {                                                         \
+    BOOST_PP_SEQ_FOR_EACH(KILN_DETAIL_FIELD, Alias, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))            \
   }
 
 #define KILN_DETAIL_FIELD(unused, Struct, name) \

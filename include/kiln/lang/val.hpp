@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kiln/lang/effects.hpp>
 #include <kiln/lang/held.hpp>
 #include <kiln/lang/place.hpp>
 #include <kiln/lang/promotion.hpp>
@@ -69,7 +70,76 @@ struct BinaryRule;
 template <Op Operation, class T, class B>
 constexpr Val<T>& update(Val<T>& target, const B& b);
 
+/// The left side of a compound assignment, `++` or `--`: a `Val` or a pointer.
+template <class V>
+class Updated {
+ public:
+  template <class X>
+    requires std::same_as<std::remove_const_t<X>, V>
+  constexpr Updated(X& target, Where where = Where::current())
+      : target_(const_cast<V&>(target)), effect_(where) {  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    if constexpr (std::is_const_v<X>) refuse_write<X>();
+  }
+
+  template <Op Operation, class B>
+  constexpr V& by(const B& b) {
+    if constexpr (Operation == Op::divide || Operation == Op::remainder)
+      static_cast<void>(Located<V>(target_, effect_.where()).here());
+    change<Operation>(b);
+    effect_.gives(*Access::of(target_));
+    return target_;
+  }
+
+  /// Adds or subtracts 1, and returns the value from before.
+  template <Op Operation>
+  constexpr V after() {
+    const V old = target_;
+    change<Operation>(1);
+    V result = old;  // So that the result is recorded after the effect.
+    effect_.gives(*Access::of(result));
+    return result;
+  }
+
+ private:
+  template <Op Operation, class B>
+  constexpr void change(const B& b) {
+    if constexpr (Traced<V>) {
+      update<Operation>(target_, b);
+    } else if constexpr (Operation == Op::add) {
+      target_ = target_ + b;
+    } else {
+      target_ = target_ - b;
+    }
+  }
+
+  V& target_;
+  SideEffect effect_;
+};
+
 namespace bases {
+
+template <class T>
+struct Updatable {
+ private:
+  using Left = Updated<Val<T>>;
+
+  // clang-format off
+  template <Operand B> friend constexpr Val<T>& operator+=(Left&& a, const B& b) { return a.template by<Op::add>(b); }
+  template <Operand B> friend constexpr Val<T>& operator-=(Left&& a, const B& b) { return a.template by<Op::subtract>(b); }
+  template <Operand B> friend constexpr Val<T>& operator*=(Left&& a, const B& b) { return a.template by<Op::multiply>(b); }
+  template <Operand B> friend constexpr Val<T>& operator/=(Left&& a, const B& b) { return a.template by<Op::divide>(b); }
+  template <Operand B> friend constexpr Val<T>& operator%=(Left&& a, const B& b) { return a.template by<Op::remainder>(b); }
+  template <Operand B> friend constexpr Val<T>& operator&=(Left&& a, const B& b) { return a.template by<Op::bit_and>(b); }
+  template <Operand B> friend constexpr Val<T>& operator|=(Left&& a, const B& b) { return a.template by<Op::bit_or>(b); }
+  template <Operand B> friend constexpr Val<T>& operator^=(Left&& a, const B& b) { return a.template by<Op::bit_xor>(b); }
+  template <Operand B> friend constexpr Val<T>& operator<<=(Left&& a, const B& b) { return a.template by<Op::shift_left>(b); }
+  template <Operand B> friend constexpr Val<T>& operator>>=(Left&& a, const B& b) { return a.template by<Op::shift_right>(b); }
+  friend constexpr Val<T>& operator++(Left&& a) { return a.template by<Op::add>(1); }
+  friend constexpr Val<T>& operator--(Left&& a) { return a.template by<Op::subtract>(1); }
+  friend constexpr Val<T> operator++(Left&& a, int) { return a.template after<Op::add>(); }
+  friend constexpr Val<T> operator--(Left&& a, int) { return a.template after<Op::subtract>(); }
+  // clang-format on
+};
 
 template <class T>
 struct Divisible {};
@@ -95,14 +165,6 @@ struct Divisible<T> {
     requires Host<A>
   friend constexpr auto operator%(const A& a, Located<const Val<T>> b) {
     return divide<Op::remainder>(a, b.here());
-  }
-  template <IntegerOperand B>
-  friend constexpr Val<T>& operator/=(Located<Val<T>> a, const B& b) {
-    return update<Op::divide>(a.here(), b);
-  }
-  template <IntegerOperand B>
-  friend constexpr Val<T>& operator%=(Located<Val<T>> a, const B& b) {
-    return update<Op::remainder>(a.here(), b);
   }
 
  private:
@@ -135,7 +197,8 @@ class Val {
 
 /// A number, a vector or a mask.
 template <detail::Numeric T>
-class Val<T> : public detail::bases::Held<T>, public detail::bases::Divisible<T> {
+class Val<T>
+    : public detail::bases::Held<T>, public detail::bases::Updatable<T>, public detail::bases::Divisible<T> {
   using Held = detail::bases::Held<T>;
   using Held::value_;
   using Lane = detail::Lane<T>;

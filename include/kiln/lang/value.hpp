@@ -71,6 +71,8 @@ class Value {
     if (recorder_ != nullptr) {
       Recorder& recorder = *find_recorder({this});
       recorder.write(id_, other.read(recorder), op);
+    } else if (is_past_address()) {
+      refuse(address_message);
     } else if (std::is_constant_evaluated() || find_recorder({&other}) != nullptr || op != Op::constant) {
       refuse(
           "this value is a constant, since it was made without the builder: make it with k.var(...) to "
@@ -113,6 +115,15 @@ class Value {
     return recorder.add(node, ids, count);
   }
 
+  /// Its register or place, or 0 if it is detached.
+  [[nodiscard]] constexpr Id id() const { return id_; }
+
+  /// Whether it is an element of memory or of an array, or a lane, in the recording at work.
+  [[nodiscard]] constexpr bool is_element() const {
+    if (recorder_ == nullptr || (!std::is_constant_evaluated() && !is_current())) return false;
+    return recorder_->graph()[id_].place && recorder_->graph()[id_].op != Op::field;
+  }
+
   /// The node that holds this value now.
   [[gnu::noinline]] constexpr Id read(Recorder& recorder) const {
     if (recorder_ == nullptr) return record_formula(recorder);
@@ -133,6 +144,15 @@ class Value {
   static constexpr const char* detached_message =
       "this value is a constant, since it was made without the builder: make it with k.var(...) to compute "
       "with it";
+
+  static constexpr const char* address_message =
+      "&p[i] is a host address, and cannot reach other elements: write p + i or span.data() + i for a device "
+      "pointer";
+
+  // Only the zeros around a `guarded_address` have no type.
+  [[nodiscard]] constexpr bool is_past_address() const {
+    return formula_ == nullptr && type_.scalar == Scalar::none;
+  }
 
   [[nodiscard]] bool is_current() const {
     const Recorder* const current = current_recorder();
@@ -177,6 +197,7 @@ class Value {
   }
 
   [[gnu::noinline]] constexpr Id record_formula(Recorder& recorder) const {
+    if (is_past_address()) refuse(address_message);
     if (formula_ == nullptr)
       return recorder.add({.op = Op::constant, .type = type_, .bits = bits_}, nullptr, 0);
     List<Id> stack(formula_->size);

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <kiln/lang/half.hpp>
+#include <kiln/ir/half.hpp>
 
 namespace kiln {
 namespace detail {

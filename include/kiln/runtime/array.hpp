@@ -54,17 +54,8 @@ class Array : public detail::Elements<T> {
     write(source);
     return *this;
   }
-  /// Writes the elements too. Only an array that was moved from takes the buffer, which makes `std::swap`
-  /// work.
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
-  Array& operator=(Array&& source) {
-    if (this->region().buffer() == nullptr) {
-      this->region() = std::move(source.region());
-    } else {
-      write(source);
-    }
-    return *this;
-  }
+  /// Takes the buffer, as any container does. Slices of either array keep the elements that they had.
+  Array& operator=(Array&&) noexcept = default;
   template <ElementSource<T> Source>
   Array& operator=(const Source& source) {
     write(source);

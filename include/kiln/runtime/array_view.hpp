@@ -10,13 +10,6 @@
 #include <vector>
 
 namespace kiln {
-namespace detail {
-
-/// Defined in array/, since it takes a kernel to write a view or to reduce it.
-template <class View>
-struct ViewAsExpression;
-
-}  // namespace detail
 
 /// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`.
 /// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only
@@ -36,17 +29,31 @@ class ArrayView {
   ArrayView(const ArrayView&) noexcept = default;
   ~ArrayView() = default;
 
+  // Containers and algorithms would take `=` between named views for a move of the handle, and lose elements.
+  ArrayView& operator=(const ArrayView&) & = delete;  // kiln: write the elements with target.write(source)
+  friend void swap(ArrayView& a, ArrayView& b) noexcept { std::swap(a.lattice_, b.lattice_); }
+
   /// Writes the elements of a view, an array or an expression of the same shape, as if all were read first.
-  ArrayView& operator=(const ArrayView& source) {  // NOLINT(bugprone-unhandled-self-assignment)
-    detail::ViewAsExpression<ArrayView>::write(*this, source);
+  /// One host value fills the view.
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  ArrayView& operator=(const ArrayView& source) && {
+    write(source);
     return *this;
   }
-  template <detail::Elementwise Source>
+  template <class Source>
+    requires(!std::same_as<Source, ArrayView> &&
+             (detail::Elementwise<Source> || detail::FillValue<Source, value_type>))
   ArrayView& operator=(const Source& source) {
-    detail::ViewAsExpression<ArrayView>::write(*this, source);
+    write(source);
     return *this;
   }
-  void fill(const value_type& value) const { detail::ViewAsExpression<ArrayView>::write(*this, value); }
+  /// The same as `=`.
+  template <class Source>
+    requires detail::Elementwise<Source> || detail::FillValue<Source, value_type>
+  void write(const Source& source) const {
+    detail::ViewAsExpression<ArrayView>::write(*this, source);
+  }
+  void fill(const value_type& value) const { write(value); }
 
   [[nodiscard]] std::array<std::size_t, Rank> shape() const {
     std::array<std::size_t, Rank> extents{};

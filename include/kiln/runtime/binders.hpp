@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 namespace kiln {
 
@@ -58,6 +59,27 @@ template <class Arg>
 concept DeviceView = std::same_as<Arg, ArrayView<typename Arg::value_type, Arg::rank>> ||
                      std::same_as<Arg, ArrayView<const typename Arg::value_type, Arg::rank>>;
 
+/// Throws if the host value `x` would wrap, or become 0 or infinite, as a `T`. `names()` gives those of the
+/// kernel and the parameter.
+template <class T, class X>
+void require_in_range([[maybe_unused]] const X& x, [[maybe_unused]] const auto& names) {
+  if constexpr (Complex<X>) {
+    require_in_range<T>(x.real(), names);
+    require_in_range<T>(x.imag(), names);
+  } else if constexpr (Complex<T>) {
+    require_in_range<typename T::value_type>(x, names);
+  } else if constexpr (HostInteger<X> && HostInteger<T>) {
+    if (fits<T>(widen(x))) return;
+    const auto [kernel, parameter] = names();
+    throw_out_of_range(kernel, parameter, widen(x), widen(std::numeric_limits<T>::min()),
+                       widen(std::numeric_limits<T>::max()));
+  } else if constexpr (std::is_arithmetic_v<X> && Number<T> && Floating<T> && !std::same_as<X, T>) {
+    if (keeps_magnitude<T>(static_cast<double>(x))) return;
+    const auto [kernel, parameter] = names();
+    throw_out_of_range(kernel, parameter, static_cast<double>(x), sizeof(T));
+  }
+}
+
 template <class T>
 struct Binder<Val<T>> {
   struct Converted {
@@ -82,12 +104,7 @@ struct Binder<Val<T>> {
   template <class Arg, class Named>
   static Converted bind(const Arg& argument, [[maybe_unused]] const Named& kernel,
                         [[maybe_unused]] std::size_t index) {
-    if constexpr (HostInteger<Arg> && HostInteger<T>) {
-      if (!fits<T>(widen(argument))) {
-        throw_out_of_range(kernel.name(), kernel.parameter_name(index), widen(argument),
-                           widen(std::numeric_limits<T>::min()), widen(std::numeric_limits<T>::max()));
-      }
-    }
+    require_in_range<T>(argument, [&] { return std::pair(kernel.name(), kernel.parameter_name(index)); });
     if constexpr (Complex<T> && !Complex<Arg>) {
       return {T(static_cast<typename T::value_type>(argument))};
     } else {

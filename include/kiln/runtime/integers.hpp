@@ -57,4 +57,8 @@ constexpr bool fits(WideInteger value) noexcept {
 [[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, WideInteger value,
                                      WideInteger lowest, WideInteger highest);
 
+/// For a host number that would become 0 or infinite in a floating type of `bytes`.
+[[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, double value,
+                                     std::size_t bytes);
+
 }  // namespace kiln::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/lang/types.hpp>
 #include <kiln/runtime/mapped.hpp>
 #include <kiln/runtime/region.hpp>
 
@@ -33,6 +34,15 @@ using HostElement = std::remove_pointer_t<decltype(std::data(std::declval<Range&
 
 template <class Range, class T>
 concept HostRangeOf = HostRange<Range> && std::same_as<std::remove_const_t<HostElement<Range>>, T>;
+
+/// A host value that may be meant for every element of type `T`.
+template <class X, class T>
+concept FillValue = std::same_as<X, T> || Host<X> || (Complex<X> && Complex<T>);
+
+/// Defined in array/, since it takes a kernel to write a view or to reduce it, and the language's
+/// conversions.
+template <class View>
+struct ViewAsExpression;
 
 /// The `size` elements that `read(void*)` writes.
 template <class T>
@@ -103,10 +113,11 @@ const Region& region_of(const Elements<T>& elements) noexcept {
 template <class Source, class T>
 concept AssignsTo = requires(const Source& source, const Slice<T>& target) { source.assign_to(target); };
 
-/// What may stand to the right of `=` on an array or a slice of `T`.
+/// What may stand to the right of `=` on an array or a slice of `T`. One host value fills it.
 template <class Source, class T>
-concept ElementSource = std::derived_from<Source, detail::Elements<T>> ||
-                        detail::HostRangeOf<const Source, T> || AssignsTo<Source, T>;
+concept ElementSource =
+    std::derived_from<Source, detail::Elements<T>> || detail::HostRangeOf<const Source, T> ||
+    AssignsTo<Source, T> || detail::FillValue<Source, T>;
 
 /// Consecutive elements of an `Array`, whose buffer it keeps alive. A `Slice<const T>` only reads.
 /// Copy construction refers to the same elements, and `=` writes them.
@@ -124,12 +135,19 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   Slice(const Slice&) noexcept = default;
   ~Slice() = default;
 
+  // Containers and algorithms would take `=` between named slices for a move of the handle, and lose
+  // elements.
+  Slice& operator=(const Slice&) & = delete;  // kiln: write the elements with target.write(source)
+  friend void swap(Slice& a, Slice& b) noexcept { std::swap(a.region(), b.region()); }
+
   /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
-  Slice& operator=(const Slice& source) {  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  Slice& operator=(const Slice& source) && {
     write(source);
     return *this;
   }
   template <ElementSource<Value> Source>
+    requires(!std::same_as<Source, Slice>)
   Slice& operator=(const Source& source) {
     write(source);
     return *this;
@@ -147,6 +165,10 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
       target.copy_from(detail::region_of(source));
     } else if constexpr (AssignsTo<Source, Value>) {
       source.assign_to(Slice<Value>(target));
+    } else if constexpr (std::same_as<Source, Value>) {
+      target.fill(&source);
+    } else if constexpr (detail::FillValue<Source, Value>) {
+      detail::ViewAsExpression<Slice>::write(*this, source);
     } else {
       target.write(std::data(source), static_cast<std::size_t>(std::size(source)));
     }

@@ -1,9 +1,10 @@
-#include "runtime/faults.hpp"
+#include "runtime/fault_report.hpp"
 
 #include <kiln/lang/view_shape.hpp>
 
 #include <utility>
 
+#include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln {
@@ -41,47 +42,54 @@ std::string work_item_text(const KernelFault& fault, int dimensions) {
 
 }  // namespace
 
-Reference<cl_mem> make_report(const QueueState& queue) {
-  // Not CL_MEM_COPY_HOST_PTR, whose contents SOCL loses.
-  static constexpr FaultReport none;
-  Reference<cl_mem> report =
-      create("allocating a kernel's fault report", clCreateBuffer, queue.native_context(),
-             cl_mem_flags{CL_MEM_READ_WRITE}, sizeof(none), nullptr);
-  const auto clear = [&](cl_command_queue native) {
-    return clEnqueueWriteBuffer(native, report.get(), CL_FALSE, 0, sizeof(none), &none, 0, nullptr, nullptr);
-  };
-  check(queue.submit(clear), "clearing a kernel's fault report");
-  return report;
+ReportBuffer::ReportBuffer(const QueueState& queue, std::string kernel, std::vector<Site> sites)
+    // Not CL_MEM_COPY_HOST_PTR, whose contents SOCL loses.
+    : memory_(create("allocating a kernel's fault report", clCreateBuffer, queue.native_context(),
+                     cl_mem_flags{CL_MEM_READ_WRITE}, sizeof(FaultReport), nullptr)),
+      kernel_(std::move(kernel)),
+      sites_(std::move(sites)) {
+  clear(queue);
 }
 
-void throw_if_reported(const QueueState& queue, cl_mem report, const std::string& kernel,
-                       std::span<const Site> sites, int dimensions) {
+void ReportBuffer::clear(const QueueState& queue) const {
+  static constexpr FaultReport none;
+  const auto write = [&](cl_command_queue commands) {
+    return clEnqueueWriteBuffer(commands, native(), CL_FALSE, 0, sizeof(none), &none, 0, nullptr, nullptr);
+  };
+  check(queue.submit(write), "clearing a kernel's fault report");
+}
+
+void ReportBuffer::throw_if_reported(const QueueState& queue, int dimensions) const {
   FaultReport found;
-  queue.transfer(
-      join("waiting for kernel '", kernel, "'").c_str(), [&](cl_command_queue native, cl_event* event) {
-        return clEnqueueReadBuffer(native, report, CL_TRUE, 0, sizeof(found), &found, 0, nullptr, event);
+  queue.transfer_only(
+      join("waiting for kernel '", kernel_, "'").c_str(), [&](cl_command_queue commands, cl_event* event) {
+        return clEnqueueReadBuffer(commands, native(), CL_TRUE, 0, sizeof(found), &found, 0, nullptr, event);
       });
   if (found.site == 0) return;
+  clear(queue);
   const std::uint32_t subject = found.subject % subject_per_dimension;
-  if (found.site > sites.size() || subject > sites.size()) {
-    throw UsageError(join("kernel '", kernel,
+  if (found.site > sites_.size() || subject > sites_.size()) {
+    throw UsageError(join("kernel '", kernel_,
                           "' overwrote its own fault report; look for a write out of bounds, with "
                           "KILN_CHECK=1 or in its hand-written OpenCL"));
   }
 
-  const Site& site = sites[found.site - 1];
+  const Site& site = sites_[found.site - 1];
   KernelFault fault{.kind = site.fault,
-                    .kernel = kernel,
-                    .subject = subject != 0 ? sites[subject - 1].text : "",
+                    .kernel = kernel_,
+                    .subject = subject != 0 ? sites_[subject - 1].text : "",
                     .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
                     .index = found.index,
                     .length = found.length,
                     .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},
                     .file = site.origin.file != nullptr ? site.origin.file : "",
                     .line = site.origin.line};
-  const std::string message =
-      join(fault.file.empty() ? "" : join(fault.file, ":", fault.line, ": "), "kernel '", kernel,
-           "', work-item ", work_item_text(fault, dimensions), ": ", what_happened(fault));
+  const std::string message = join(
+      fault.file.empty() ? "" : join(fault.file, ":", fault.line, ": "), "kernel '", kernel_, "', work-item ",
+      work_item_text(fault, dimensions), ": ", what_happened(fault),
+      dimensions == 0
+          ? "; that launch did not wait, and its results are wrong; KILN_CHECK=1 throws at the launch itself"
+          : "");
   throw KernelError(message, std::move(fault));
 }
 

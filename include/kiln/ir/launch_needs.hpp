@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <kiln/ir/node.hpp>
+#include <kiln/ir/origin.hpp>
+
+namespace kiln::detail {
+
+class Module;
+struct Function;
+struct Lowered;
+
+/// What a kernel takes for granted of its grid and arguments, as far as the host can check that at each
+/// launch.
+struct LaunchNeeds {
+  /// A query such as `k.global_id<int>(0)`, whose type is narrower than `size_t`.
+  struct NarrowQuery {
+    WorkItem item = WorkItem::global_id;
+    unsigned dimension = 0;
+    std::uint64_t most = 0;
+    Origin origin;
+  };
+
+  /// One operation of the subscripts' integer arithmetic. Its operands are earlier steps.
+  struct Step {
+    Op op = Op::constant;
+    Scalar scalar = Scalar::i64;
+    std::uint8_t left = 0;
+    std::uint8_t right = 0;
+    std::uint64_t bits = 0;  ///< As for a `Node`; for a parameter, its position in the signature.
+  };
+
+  /// An element that every work-item touches, with no condition before it.
+  struct Subscript {
+    std::uint8_t step = 0;
+    unsigned parameter = 0;    ///< The pointer's position in the signature, if there is no `length`.
+    std::uint64_t length = 0;  ///< Of an array that the kernel declares.
+    std::size_t element_bytes = 0;
+    bool needs_groups = false;  ///< Whether it depends on the local size.
+    Origin origin;
+  };
+
+  /// Few enough to cost a launch some tens of nanoseconds. Further subscripts go unchecked.
+  static constexpr std::size_t step_limit = 24;
+
+  std::vector<NarrowQuery> queries;
+  std::vector<Step> steps;
+  std::vector<Subscript> subscripts;
+};
+
+/// Adds what `function`, which `body` is lowered from, needs.
+void find_launch_needs(const Module& module, const Function& function, const Lowered& body,
+                       LaunchNeeds& needs);
+
+}  // namespace kiln::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+// A body runs once, on the host, and its operands are computed before their operator is called. This file has
+// what a recording notes in order to refuse the C++ that would mean something else for those reasons.
+
+#include <cstdint>
+#include <source_location>
+
+#include <kiln/ir/function.hpp>
+
+namespace kiln::detail {
+
+struct Audit {
+  /// A side effect whose C++ expression is still being evaluated.
+  struct Effect {
+    Id result = 0;  ///< The register or place that the expression goes on with.
+    Id first = 0;   ///< Its first node.
+    Id block = 0;
+    const char* function = "";  ///< The C++ function that holds it.
+  };
+
+  /// A `k.break_()` or a `k.continue_()`.
+  struct Jump {
+    Id loop = 0;
+    const char* file = "";
+    unsigned line = 0;
+    unsigned column = 0;
+  };
+
+  List<Effect> effects;
+  List<Jump> jumps;
+  List<std::uint64_t> host_subscripts;  ///< Host integers that subscript global memory inside blocks.
+  Id statements = 0;                    ///< Counts those too that only some modes record.
+  bool is_repeating = false;            ///< Whether a loop's body is running for a second time.
+
+  /// Returns false if this line of C++ has jumped out of this loop before.
+  constexpr bool add_jump(Id loop, const std::source_location& where) {
+    for (Id i = jumps.size; i-- != 0 && jumps[i].loop >= loop;) {
+      const Jump& earlier = jumps[i];
+      if (earlier.loop == loop && earlier.line == where.line() && earlier.column == where.column() &&
+          same_text(earlier.file, where.file_name())) {
+        return false;
+      }
+    }
+    jumps.push({loop, where.file_name(), where.line(), where.column()});
+    return true;
+  }
+};
+
+}  // namespace kiln::detail

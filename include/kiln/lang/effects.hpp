@@ -1,0 +1,132 @@
+#pragma once
+
+// Refuses a side effect in an operand that C++ would skip. By the time that `&&`, `||` or `select` is called,
+// the effect has been recorded without its condition.
+
+#include <kiln/lang/value.hpp>
+
+namespace kiln::detail {
+
+/// A parameter of each function that has a side effect. Its argument is a temporary, and so lives until the
+/// end of the caller's full expression. That tells `a && f()` from `auto b = f(); a && b`.
+class SideEffect {
+ public:
+  constexpr SideEffect(Where where) : where_(where) {}
+  SideEffect(const SideEffect&) = delete;
+  SideEffect& operator=(const SideEffect&) = delete;
+  constexpr ~SideEffect() {
+    if (recorder_ != nullptr) recorder_->audit.effects.pop();
+  }
+
+  [[nodiscard]] constexpr const Where& where() const { return where_; }
+
+  /// Says that the effect was recorded just now, and that the expression goes on with `result`.
+  [[gnu::noinline]] constexpr void gives(const Value& result) {
+    recorder_ = Value::find_recorder({&result});
+    if (recorder_ == nullptr) return;
+    recorder_->audit.effects.push({result.refer(*recorder_), recorder_->graph().nodes.size,
+                                   recorder_->block(), where_.function_name()});
+  }
+
+ private:
+  Where where_;
+  Recorder* recorder_ = nullptr;
+};
+
+/// Whether the statement `id` changes something that was there before the node `start`.
+constexpr bool writes_outside(const Module& module, const Graph& graph, Id id, Id start) {
+  const Node& node = graph[id];
+  switch (node.op) {
+    case Op::assign: {
+      const Id root = graph.root(graph.operand(id, 0));
+      if (!graph.in_memory(root)) return root < start;
+      Id pointer = graph.operand(root, 0);
+      while (graph[pointer].op == Op::copy || graph[pointer].op == Op::move ||
+             graph[pointer].op == Op::advance)
+        pointer = graph.operand(pointer, 0);
+      return graph[pointer].op != Op::array || pointer < start;
+    }
+    case Op::invoke: {
+      const Function& callee = module.callee(node);
+      if (callee.kind != Function::Kind::external) return callee.writes;
+      for (Id i = 0; i < node.count; ++i) {
+        const Type& type = graph[graph.operand(id, i)].type;
+        if (type.pointer && !type.read_only) return true;
+      }
+      return false;
+    }
+    case Op::call:
+      return node.targets == 0;
+    case Op::assembly:
+      return (node.bits & 1U) != 0;
+    default:
+      return node.op == Op::atomic || node.op == Op::print;
+  }
+}
+
+/// Whether `value` is computed from the result of `effect`.
+constexpr bool follows_from(const Graph& graph, Id value, const Audit::Effect& effect) {
+  if (value < effect.first) return value == effect.result;
+  List<bool> follows(value + 1 - effect.first);
+  for (Id id = effect.first; id <= value; ++id) {
+    for (Id i = 0; i < graph[id].count; ++i) {
+      const Id operand = graph.operand(id, i);
+      if (operand == effect.result || (operand >= effect.first && follows[operand - effect.first]))
+        follows[id - effect.first] = true;
+    }
+  }
+  return follows[value - effect.first];
+}
+
+constexpr void refuse_unguarded_effect() {
+  refuse(
+      "an operand of &&, || or select has a side effect, which would happen even where C++ skips the "
+      "operand: put "
+      "the operand in a lambda, as in a && [&] { return b; }, or give it a name first if it is always to "
+      "run");
+}
+
+/// Checks `left && right` or `left || right`. `left` is null for a host value.
+[[gnu::noinline]] constexpr void check_right_operand(const Value* left, bool is_temporary,
+                                                     const Value& right) {
+  Recorder* const recorder = Value::find_recorder({left != nullptr ? left : &right, &right});
+  if (recorder == nullptr || recorder->module().is_library) return;
+  const Graph& graph = recorder->graph();
+  const Id condition = left != nullptr ? left->id() : 0;
+  for (const Audit::Effect& effect : recorder->audit.effects) {
+    if (effect.block == recorder->block() && effect.first > condition && effect.result != condition &&
+        follows_from(graph, right.id(), effect)) {
+      refuse_unguarded_effect();
+    }
+  }
+  if (!is_temporary || condition == 0) return;
+
+  // The left operand is evaluated first, so all that was recorded after it belongs to the right one.
+  bool writes = false;
+  for (Id id = graph.nodes.size - 1; id > condition; --id) {
+    const Node& node = graph[id];
+    // A collective cannot be skipped by only some work-items, so it is meant to run.
+    if (node.op == Op::barrier || (node.op == Op::invoke && recorder->module().callee(node).has_barrier))
+      return;
+    bool is_left = false;
+    for (Id i = 0; i < node.count; ++i) is_left = is_left || graph.operand(id, i) == condition;
+    if (is_left) break;
+    writes = writes || writes_outside(recorder->module(), graph, id, condition);
+  }
+  if (writes) refuse_unguarded_effect();
+}
+
+/// Checks one side of the `select` at `where`. Compilers evaluate a call's arguments in any order.
+[[gnu::noinline]] constexpr void check_side(const Value& side, const Where& where) {
+  Recorder* const recorder = Value::find_recorder({&side});
+  if (recorder == nullptr || recorder->module().is_library) return;
+  for (const Audit::Effect& effect : recorder->audit.effects) {
+    if (effect.block == recorder->block() && same_text(effect.function, where.function_name()) &&
+        follows_from(recorder->graph(), side.id(), effect)) {
+      recorder->locate(where);
+      refuse_unguarded_effect();
+    }
+  }
+}
+
+}  // namespace kiln::detail
