@@ -13,7 +13,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_folder})
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/kiln-config.cmake.in kiln-config.cmake @ONLY)
-write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMajorVersion)
+# A minor version may break its users, which is why the library's SOVERSION has it too.
+write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES
   ${CMAKE_CURRENT_BINARY_DIR}/kiln-config.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/kiln-config-version.cmake
