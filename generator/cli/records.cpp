@@ -5,7 +5,6 @@
 #include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "cli/record_input.hpp"
-#include "runtime/files.hpp"
 #include "tune/record_format.hpp"
 
 namespace kiln::cli {
@@ -130,16 +129,11 @@ class MergeRecords final : public Command {
       out << detail::records::print_records(reading.records);
       return;
     }
-    if (std::filesystem::exists(output_)) {
-      for (Record& kept : detail::records::read_record_file(output_))
-        reading.records.push_back(std::move(kept));
-    }
-    const std::vector<Record> merged = latest_records(std::move(reading.records));
-    detail::replace_file(std::filesystem::weakly_canonical(output_), detail::records::print_records(merged));
+    const std::size_t count = detail::records::merge_into(output_, std::move(reading.records));
     if (json) {
-      print_json(out, {{"records", merged.size()}});
+      print_json(out, {{"records", count}});
     } else {
-      out << output_ << " holds " << merged.size() << (merged.size() == 1 ? " record\n" : " records\n");
+      out << output_ << " holds " << count << (count == 1 ? " record\n" : " records\n");
     }
   }
 

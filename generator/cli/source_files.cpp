@@ -93,8 +93,12 @@ class Compile final : public SourceCommand {
     const std::string bytes = detail::translate_input(input, forms.at(form_));
     if (output_ == "-") {
       out << bytes;
+    } else if (const auto there = std::filesystem::status(output_);
+               !exists(there) || is_regular_file(there)) {
+      // A build system would take half a file for a whole one.
+      detail::replace_file(std::filesystem::weakly_canonical(output_), bytes);
     } else if (!(std::ofstream(output_, std::ios::binary) << bytes << std::flush)) {
-      throw UsageError("cannot write '" + output_ + "': check that its folder exists and can be written to");
+      throw UsageError("cannot write '" + output_ + "': give a file, or - for standard output");
     }
     if (json) print_json(out, {{"output", output_}, {"bytes", bytes.size()}});
   }

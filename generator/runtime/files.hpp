@@ -1,11 +1,14 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "validate/descriptor.hpp"
 
 namespace kiln::detail {
 
@@ -22,12 +25,38 @@ std::string unique_name();
 /// All of `file`, or nothing if it holds more than `limit` bytes. Throws an `Error`.
 std::optional<std::string> read_whole_file(const std::filesystem::path& file, std::size_t limit);
 
+/// Whether a text that should begin with an ASCII character is in UTF-16 or UTF-32, by its first bytes.
+bool is_wide_text(std::string_view text);
+
 /// What a file must survive whole. Surviving the machine means waiting for the disk.
 enum class Survives : std::uint8_t { process, machine };
 
 /// Makes `file` hold `text`, or else leaves it as it was. Throws an `Error`.
-/// A writer that is killed leaves a draft beside it, named "." + `unique_name()` + ".tmp".
+/// A writer that is killed leaves a draft beside it, named "." + `unique_name()` + ".tmp". A write that must
+/// survive the machine is slow anyway, and so also sweeps the drafts of its folder.
 void replace_file(const std::filesystem::path& file, std::string_view text,
                   Survives survives = Survives::machine);
+
+/// Removes the files in `folder` that are named `prefix`, 16 hexadecimal digits and `suffix`, and were last
+/// written longer than `age` ago. What cannot be removed stays.
+void remove_stale_files(const std::filesystem::path& folder, std::string_view prefix, std::string_view suffix,
+                        std::chrono::hours age);
+
+/// Removes the drafts that are too old to have a living writer.
+void sweep_drafts(const std::filesystem::path& folder);
+
+/// Makes the processes that read a file and then replace it take turns. The constructor waits, and throws an
+/// `Error`. The lock is on a file beside it, since replacing a file would lose a lock on that one.
+class UpdateLock {
+ public:
+  explicit UpdateLock(const std::filesystem::path& file);
+  UpdateLock(const UpdateLock&) = delete;
+  UpdateLock& operator=(const UpdateLock&) = delete;
+  ~UpdateLock();
+
+ private:
+  std::filesystem::path path_;
+  Descriptor lock_;
+};
 
 }  // namespace kiln::detail

@@ -1,5 +1,6 @@
 #include "tune/journal.hpp"
 
+#include "runtime/files.hpp"
 #include "runtime/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -116,7 +117,14 @@ class JournalReader {
 
 }  // namespace
 
+bool is_whole_line(std::string_view line) { return JournalJson::accept(line); }
+
 std::vector<JournalSearch> parse_journal(std::string_view text, const std::string& path) {
+  if (is_wide_text(text)) {
+    throw UsageError(join(path, " is in UTF-16 or UTF-32, and a journal is in UTF-8; save it in that"));
+  }
+  if (constexpr std::string_view byte_order_mark = "\xef\xbb\xbf"; text.starts_with(byte_order_mark))
+    text.remove_prefix(byte_order_mark.size());
   const bool is_marked = text.substr(0, text.find('\n')).find(R"("kiln_journal")") != std::string_view::npos;
   if (!is_marked && !journal_mark.starts_with(text)) {
     throw UsageError(
@@ -127,7 +135,8 @@ std::vector<JournalSearch> parse_journal(std::string_view text, const std::strin
     const std::size_t end = std::min(text.find('\n', begin), text.size());
     const std::string_view written = text.substr(begin, end - begin);
     begin = end + 1;
-    if (written.empty() || (end == text.size() && !JournalJson::accept(written))) continue;
+    const bool is_blank = written.find_first_not_of(" \t\r") == std::string_view::npos;
+    if (is_blank || (end == text.size() && !is_whole_line(written))) continue;
     try {
       const JournalJson line = JournalJson::parse(written);
       if (const int version = line.value("kiln_journal", journal_version); version > journal_version) {

@@ -54,6 +54,9 @@ std::vector<JournalSearch> read_journal(const std::string& path);
 /// The same for the text of a journal. The path serves only in messages.
 std::vector<JournalSearch> parse_journal(std::string_view text, const std::string& path);
 
+/// Whether a last line that has no newline is complete all the same, as an editor may leave it.
+bool is_whole_line(std::string_view line);
+
 /// Lines for a journal, each with its newline.
 std::string journal_line(const JournalHeader& header);
 std::string journal_line(const JournalTrial& trial);

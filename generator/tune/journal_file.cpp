@@ -45,6 +45,8 @@ JournalFile::JournalFile(const TuneOptions& options, const std::string& identity
     if (!options.resume || folder.empty()) return;
     std::error_code ignored;  // Opening the file reports it.
     std::filesystem::create_directories(folder + "/journals", ignored);
+    // Those of searches that were stopped and never resumed.
+    remove_stale_files(folder + "/journals", "", ".jsonl", std::chrono::days(30));
     path_ = join(folder, "/journals/", identity, ".jsonl");
   }
   try {
@@ -61,8 +63,10 @@ void JournalFile::open() {
   }
   earlier_ = journal_text(file_, path_);
   parse_journal(earlier_, path_);  // Nothing is added to a file of another kind.
+  const std::size_t last_line = earlier_.rfind('\n') + 1;
+  if (is_whole_line(std::string_view(earlier_).substr(last_line))) return append("\n");
   // A killed writer may have left part of a line.
-  earlier_.resize(earlier_.rfind('\n') + 1);
+  earlier_.resize(last_line);
   if (ftruncate(file_.get(), std::ssize(earlier_)) != 0) {
     throw UsageError(join("cannot write the journal ", path_, ": ", error_text(errno)));
   }

@@ -98,6 +98,21 @@ void write_record(const fs::path& root, const Record& record) {
   }
 }
 
+std::size_t merge_into(const fs::path& file, std::vector<Record> records) {
+  const fs::path target = fs::weakly_canonical(file);
+  const UpdateLock lock(target);
+  if (fs::exists(target)) std::ranges::move(read_record_file(file), std::back_inserter(records));
+  records = latest_records(std::move(records));
+  const std::string text = print_records(records);
+  if (text.size() > max_record_file_bytes) {
+    throw Error(
+        join("'", file.string(),
+             "' would pass the limit of 64 MiB for a record file; merge into several, with --kernel"));
+  }
+  replace_file(target, text);
+  return records.size();
+}
+
 std::vector<Record> latest_records(std::vector<Record> records) {
   using Order = std::tuple<std::string, std::string, std::vector<std::size_t>, std::string>;
   std::map<Order, Record*> latest;

@@ -27,6 +27,10 @@ std::filesystem::path kernel_folder(const std::filesystem::path& root, std::stri
 /// Writes a record to a new file, then removes the sound files that it replaces. Throws an `Error`.
 void write_record(const std::filesystem::path& root, const Record& record);
 
+/// Makes `file` hold the latest of `records` and of its own, and returns their number. Any number of
+/// processes may do so at once. Throws an `Error`.
+std::size_t merge_into(const std::filesystem::path& file, std::vector<Record> records);
+
 /// The latest record of each key, by kernel, device and shape.
 std::vector<Record> latest_records(std::vector<Record> records);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "runtime/files.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::records {
@@ -185,6 +186,7 @@ std::string_view basis_name(Basis basis) { return basis_names[static_cast<std::s
 std::string_view math_name(Math math) { return math_names[static_cast<std::size_t>(math)]; }
 
 std::vector<Record> parse_records(std::string_view text, const std::string& origin) {
+  if (is_wide_text(text)) throw Error(join(origin, " is in UTF-16 or UTF-32; save it in UTF-8"));
   std::vector<Record> records;
   std::string place;
   try {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_files.hpp"
@@ -45,11 +46,18 @@ Store::List& Store::load(std::string_view kernel) {
   if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
 
   Reading reading;
-  if (!options_.folder.empty()) read_record_folder(kernel_folder(options_.folder, kernel), reading);
+  if (!options_.folder.empty()) {
+    const std::filesystem::path folder = kernel_folder(options_.folder, kernel);
+    sweep_drafts(folder);
+    read_record_folder(folder, reading);
+  }
   for (const std::string& problem : reading.problems) report(problem);
   std::erase_if(reading.records, [&](const Record& record) { return record.kernel != kernel; });
   for (const Record& record : common()) {
     if (record.kernel == kernel) reading.records.push_back(record);
+  }
+  if (is_for_library) {
+    std::erase_if(reading.records, [](const Record& record) { return !record.default_source.empty(); });
   }
 
   std::vector<SharedRecord> list;
@@ -63,7 +71,10 @@ Store::List& Store::load(std::string_view kernel) {
 const std::vector<Record>& Store::common() {
   if (common_) return *common_;
   Reading reading;
-  if (!options_.folder.empty()) read_record_folder(options_.folder, reading);
+  if (!options_.folder.empty()) {
+    sweep_drafts(options_.folder);
+    read_record_folder(options_.folder, reading);
+  }
   for (std::size_t i = 0; i < options_.shipped.size(); ++i) {
     try {
       for (Record& record : parse_records(options_.shipped[i], join("shipped file ", i + 1))) {

@@ -23,6 +23,10 @@ class Store {
   void add(Record record);
   std::vector<std::string> problems();
 
+  /// Whether it leaves out the records of `Tuned` kernels, which may share a name with one of Kiln's
+  /// algorithms. Set before the first use.
+  bool is_for_library = false;
+
  private:
   List& load(std::string_view kernel);
   const std::vector<Record>& common();

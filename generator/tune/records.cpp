@@ -91,8 +91,12 @@ void Records::store(const Queue& queue, std::string_view name, const ProblemShap
 std::vector<std::string> Records::problems() const { return store_->problems(); }
 
 const Records& detail::library_records() {
-  static const Records records({.shipped = shipped_records()});
-  return records;
+  static const Records library = [] {
+    Records made({.shipped = shipped_records()});
+    records::Access::store_of(made).is_for_library = true;
+    return made;
+  }();
+  return library;
 }
 
 }  // namespace kiln

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -10,6 +9,7 @@
 #include <kiln/ir/identifier.hpp>
 
 #include "emit/driver_options.hpp"
+#include "runtime/files.hpp"
 
 namespace kiln {
 namespace {
@@ -145,13 +145,9 @@ void Bundle::write(const std::string& folder, std::string_view bundle_name,
 
   std::error_code reported_below;
   std::filesystem::create_directories(folder, reported_below);
-  for (const auto& [name, bytes] : files) {
-    const std::filesystem::path path = std::filesystem::path(folder) / name;
-    if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush)) {
-      throw Error("cannot write '" + path.string() +
-                  "': check that the folder can be written to, and that the disk has room");
-    }
-  }
+  detail::sweep_drafts(folder);
+  for (const auto& [name, bytes] : files)
+    detail::replace_file(std::filesystem::path(folder) / name, bytes, detail::Survives::process);
 }
 
 }  // namespace kiln

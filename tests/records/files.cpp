@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include "records/helpers.hpp"
@@ -76,6 +78,9 @@ TEST_CASE("each kind of damage is named") {
       {"", "not JSON"},
       {sound.substr(0, sound.size() / 2), "at line"},
       {std::string(100000, '['), "nested too deeply"},
+      {std::string("\xff\xfe{\0", 4), "'x.json' is in UTF-16 or UTF-32; save it in UTF-8"},
+      {std::string("\0{\0}", 4), "is in UTF-16"},
+      {std::string(64, '\0'), "is damaged"},
       {"[1, 2]", "not a file of records"},
       {replaced(sound, "0.00125", "1e999"), "not JSON"},
       {replaced(sound, "0.00125", "-1"), "in record 1, \"seconds\" must be"},
@@ -90,6 +95,50 @@ TEST_CASE("each kind of damage is named") {
   for (const auto& [text, cause] : cases) {
     CHECK_THROWS_WITH_AS(parse_records(text, "'x.json'"), doctest::Contains(cause.c_str()), Error);
   }
+}
+
+TEST_CASE("a file opens with a byte order mark and the line endings of Windows") {
+  std::string text = "\xef\xbb\xbf";
+  for (const char c : sample_records()[0]) text += c == '\n' ? std::string("\r\n") : std::string(1, c);
+  CHECK(parse_records(text, "").size() == 2);
+}
+
+TEST_CASE("readers and writers sweep the drafts of killed writers, and nothing else") {
+  const Folder folder;
+  const fs::path files = kernel_folder(folder.path, "shared");
+  fs::create_directory(files);
+  const auto left = [&](const char* name, int minutes) {
+    write_text(files / name, "{");
+    fs::last_write_time(files / name, fs::file_time_type::clock::now() - std::chrono::minutes(minutes));
+    return files / name;
+  };
+  const fs::path in_use = left(".1123456789abcdef.tmp", 5), foreign = left(".notes.tmp", 500);
+  const fs::path abandoned = left(".0123456789abcdef.tmp", 61);
+  SUBCASE("a reader") { CHECK(stored(folder.open())->empty()); }
+  SUBCASE("a writer") { write_record(folder.path, numbered(1, 1)); }
+  SUBCASE("a merge") { CHECK(merge_into(files / "all.json", std::vector{numbered(1, 1)}) == 1); }
+  CHECK_FALSE(fs::exists(abandoned));
+  CHECK(fs::exists(in_use));
+  CHECK(fs::exists(foreign));
+}
+
+TEST_CASE("merges into one file at once keep every record, and the file's permissions") {
+  const Folder folder;
+  const fs::path file = fs::path(folder.path) / "all.json";
+  merge_into(file, std::vector{numbered(9, 9)});
+  const auto mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_write;
+  fs::permissions(file, mode);
+  std::vector<std::jthread> writers;
+  writers.reserve(4);
+  for (int writer = 0; writer < 4; ++writer) {
+    writers.emplace_back([&, writer] {
+      for (int number = 0; number < 5; ++number) merge_into(file, std::vector{numbered(writer, number)});
+    });
+  }
+  writers.clear();
+  CHECK(detail::records::read_record_file(file).size() == 21);
+  CHECK(fs::status(file).permissions() == mode);
+  CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
 }
 
 TEST_CASE("a new record replaces the one with its key, but never a damaged or a newer file") {

@@ -67,10 +67,15 @@ TEST_CASE("find offers records from the closest on, until one is accepted") {
   CHECK_FALSE(folder.open().find(queue, "product", {100}));
 }
 
-TEST_CASE("the library's own records are sound") {
+TEST_CASE("the library's own records are sound, and a tuned kernel's are not among them") {
   const Folder folder;
   setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
-  CHECK_FALSE(detail::library_records().find(Queue(), "no such kernel", {1}));
+  const Queue queue;
+  Record namesake = detail::records::blank_record(queue, "namesake", {1});
+  namesake.default_source = "af63dc4c8601ec8c";
+  write_record(default_records_folder(), namesake);
+  CHECK(Records().find(queue, "namesake", {1}));
+  CHECK_FALSE(detail::library_records().find(queue, "namesake", {1}));
   CHECK(detail::library_records().problems().empty());
 }
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
@@ -233,9 +234,10 @@ TEST_CASE_FIXTURE(Journals, "a resumed trial that has become wrong does not win"
 }
 
 TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refused and left alone") {
-  for (const auto& [text, complaint] : {std::pair{"my notes", "is not a tuning journal"},
-                                        std::pair{"{\"kiln_journal\":2}\n", "has format version 2"},
-                                        std::pair{"{\"kiln_journal\":1}\n", "line 1 of the journal"}}) {
+  for (const auto& [text, complaint] :
+       {std::pair{"my notes", "is not a tuning journal"}, std::pair{"\xff\xfe{", "is in UTF-16"},
+        std::pair{"{\"kiln_journal\":2}\n", "has format version 2"},
+        std::pair{"{\"kiln_journal\":1}\n", "line 1 of the journal"}}) {
     std::ofstream(journal) << text;
     CHECK_THROWS_WITH_AS(race(queue, {.journal = journal}, sound()), Contains(complaint), UsageError);
     CHECK(std::filesystem::file_size(journal) == std::string(text).size());
@@ -244,6 +246,30 @@ TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refuse
                        UsageError);
   setenv("KILN_CACHE_DIR", journal.c_str(), 1);  // A cache that cannot be written stops nothing.
   CHECK(race(queue, {}, sound()).winner().ok());
+}
+
+TEST_CASE_FIXTURE(Journals, "a journal that an editor has saved resumes whole") {
+  race(queue, {.journal = journal}, sound(), sound(1));
+  std::string text = "\xef\xbb\xbf";
+  for (const char c : test::read_text(journal))
+    text += c == '\n' ? std::string("\r\n\r\n") : std::string(1, c);
+  text.resize(text.size() - 4);
+  test::write_text(journal, text);
+  CHECK(resumed(race(queue, {.journal = journal}, sound(), sound(1))) == std::vector{true, true});
+  CHECK(test::read_text(journal).starts_with(text + '\n'));
+}
+
+TEST_CASE_FIXTURE(Journals, "the journals of searches that were never resumed go after a month") {
+  const auto left = [&](const char* name, int days) {
+    const auto file = folder / "journals" / name;
+    test::write_text(file, "");
+    last_write_time(file, std::filesystem::file_time_type::clock::now() - std::chrono::days(days));
+    return file;
+  };
+  const auto old = left("0123456789abcdef.jsonl", 31), recent = left("1123456789abcdef.jsonl", 29);
+  race(queue, {}, sound());
+  CHECK_FALSE(exists(old));
+  CHECK(exists(recent));
 }
 
 TEST_CASE_FIXTURE(Troubles, "the budget of seconds holds while no candidate gives a reference") {
