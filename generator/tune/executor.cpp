@@ -4,12 +4,16 @@
 #include "tune/sandbox.hpp"
 #include "tune/wire.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 namespace kiln::detail::tuning {
 namespace {
+
+/// A worker holds a context, which on a GPU is too much memory to keep for jobs that may never come.
+constexpr int idle_milliseconds = 60'000;
 
 /// From the start of the first launch to the end of the last.
 double span_of(const std::vector<Event>& events) {
@@ -171,6 +175,8 @@ void serve(const Queue& queue, const Channel& channel, int arena) {
     const auto job = Wire::decode<Job>(*message, &files);
     report = Execution(residents, channel, job).finish();
     channel.send(Wire::encode(report));
+    pollfd next{channel.descriptor(), POLLIN, 0};
+    if (job.entries.empty() && poll(&next, 1, idle_milliseconds) == 0) return;
   }
 }
 

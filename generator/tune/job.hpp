@@ -82,7 +82,8 @@ struct Run {
   auto fields() { return std::tie(stores, steps, watches, remark, must_write); }
 };
 
-/// Checks all runs of each entry, and then times the entries' first runs in turns.
+/// Checks all runs of each entry, and then times the entries' first runs in turns. With no entries, it
+/// says that the next job may be long in coming.
 struct Job {
   std::vector<std::vector<Run>> entries;
   int rounds = 0;

@@ -44,6 +44,9 @@ class Laboratory {
   [[nodiscard]] static std::string work_of(const Specimen& specimen, const std::vector<Run>& runs);
 
   [[nodiscard]] Pool& pool() noexcept { return pool_; }
+  [[nodiscard]] const Checker& checker() const noexcept { return checker_; }
+  /// One that can learn other results, for the same data.
+  [[nodiscard]] Checker new_checker() { return {arena_, snapshots_, pool_, options_}; }
 
  private:
   Queue queue_;

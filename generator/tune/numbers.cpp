@@ -40,25 +40,31 @@ std::uint64_t bits_at(Scalar scalar, const std::byte* at) {
   return bytes == 4 ? load_as<std::uint32_t>(at) : load_as<std::uint64_t>(at);
 }
 
-/// For an integer type, `value` must be small and not negative.
-void store_number(Scalar scalar, float value, std::byte* at) {
-  if (scalar == Scalar::f16) return store_as(half(value), at);
-  if (scalar == Scalar::f32) return store_as(value, at);
-  if (scalar == Scalar::f64) return store_as<double>(value, at);
-  const auto small = static_cast<std::uint8_t>(value);
+std::int64_t signed_at(Scalar scalar, const std::byte* at) {
+  const unsigned spare = 64 - 8 * bytes_of(scalar);
+  return static_cast<std::int64_t>(bits_at(scalar, at) << spare) >> spare;
+}
+
+void store_bits(Scalar scalar, std::uint64_t bits, std::byte* at) {
   const unsigned bytes = bytes_of(scalar);
-  if (bytes == 1) store_as(small, at);
-  if (bytes == 2) store_as<std::uint16_t>(small, at);
-  if (bytes == 4) store_as<std::uint32_t>(small, at);
-  if (bytes == 8) store_as<std::uint64_t>(small, at);
+  if (bytes == 1) store_as(static_cast<std::uint8_t>(bits), at);
+  if (bytes == 2) store_as(static_cast<std::uint16_t>(bits), at);
+  if (bytes == 4) store_as(static_cast<std::uint32_t>(bits), at);
+  if (bytes == 8) store_as(bits, at);
+}
+
+/// For an integer type, `value` must be small and not negative.
+void store_number(Scalar scalar, double value, std::byte* at) {
+  if (scalar == Scalar::f16) return store_as(half(static_cast<float>(value)), at);
+  if (scalar == Scalar::f32) return store_as(static_cast<float>(value), at);
+  if (scalar == Scalar::f64) return store_as(value, at);
+  store_bits(scalar, static_cast<std::uint64_t>(value), at);
 }
 
 std::string text_at(Scalar scalar, const std::byte* at) {
   if (scalar == Scalar::f64) return decimal(real_at(scalar, at));
   if (is_floating(scalar)) return decimal(static_cast<float>(real_at(scalar, at)));
-  if (!is_signed_integer(scalar)) return decimal(bits_at(scalar, at));
-  const unsigned spare = 64 - 8 * bytes_of(scalar);
-  return decimal(static_cast<std::int64_t>(bits_at(scalar, at) << spare) >> spare);
+  return is_signed_integer(scalar) ? decimal(signed_at(scalar, at)) : decimal(bits_at(scalar, at));
 }
 
 double epsilon_of(Scalar scalar) {
@@ -96,6 +102,38 @@ void each_difference(const Truth& truth, Bytes actual, const auto& visit) {
         if (!number_agrees(truth, number, element, actual) && !visit(number, element)) return;
       }
     }
+  }
+}
+
+/// Whether more than half of the elements hold the same there, going by a sample of a long array.
+bool is_mostly_one_value(const ElementLayout& layout, const Leaf& number, Bytes contents) {
+  const std::size_t step = (contents.size() / layout.bytes >> 10U) | 1U;
+  std::vector<std::uint64_t> sample;
+  for (std::size_t at = number.offset; at < contents.size(); at += step * layout.bytes)
+    sample.push_back(bits_at(number.scalar, &contents[at]));
+  if (sample.empty()) return false;
+  const auto median = sample.begin() + std::ssize(sample) / 2;  // Where a majority must be, once sorted.
+  std::nth_element(sample.begin(), median, sample.end());
+  return 2 * std::ranges::count(sample, *median) > std::ssize(sample);
+}
+
+bool lacks_variety(const ElementLayout& layout, const Leaf& number, Bytes contents) {
+  return contents.size() == layout.bytes ? bits_at(number.scalar, &contents[number.offset]) == 0
+                                         : is_mostly_one_value(layout, number, contents);
+}
+
+/// `draw` is from 1 to 31. With so few digits, long sums stay exact in any order.
+void vary_number(Scalar scalar, std::byte* at, std::size_t draw) {
+  if (is_floating(scalar)) {
+    const double value = real_at(scalar, at);
+    const double fraction = static_cast<double>(draw) / 32;
+    const double factor = std::abs(value) >= 1 ? 1 + fraction : (1 + fraction) / 2;
+    store_number(scalar, std::isfinite(value) && value != 0 ? value * factor : fraction, at);
+  } else if (draw % 2 != 0) {
+    const std::uint64_t bits = bits_at(scalar, at);
+    const auto halved =
+        is_signed_integer(scalar) ? static_cast<std::uint64_t>(signed_at(scalar, at) / 2) : bits / 2;
+    store_bits(scalar, bits == 0 ? 1 : halved, at);
   }
 }
 
@@ -217,6 +255,42 @@ std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before,
     tolerances[field].typical_magnitude = *median;
   }
   return tolerances;
+}
+
+bool is_uniform(const ElementLayout& layout, Bytes contents) {
+  return std::ranges::all_of(
+      layout.numbers, [&](const Leaf& number) { return is_mostly_one_value(layout, number, contents); });
+}
+
+bool is_blank(const ElementLayout& layout, Bytes contents) {
+  for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
+    for (const Leaf& number : layout.numbers) {
+      const std::byte* at = &contents[element + number.offset];
+      if (is_floating(number.scalar) ? std::abs(real_at(number.scalar, at)) > 0
+                                     : bits_at(number.scalar, at) != 0 || contents.size() == layout.bytes) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool needs_variety(const ElementLayout& layout, Bytes contents) {
+  return std::ranges::any_of(layout.numbers,
+                             [&](const Leaf& number) { return lacks_variety(layout, number, contents); });
+}
+
+void vary(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed) {
+  std::vector<Leaf> numbers = layout.numbers;
+  std::erase_if(numbers, [&](const Leaf& number) { return !lacks_variety(layout, number, contents); });
+  SearchRandom random(seed);
+  for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
+    for (const Leaf& number : numbers) {
+      // Chance must not leave a short array as it was.
+      const std::size_t draw = (1 + random.below(31)) | (element == 0 ? 1U : 0U);
+      vary_number(number.scalar, &contents[element + number.offset], draw);
+    }
+  }
 }
 
 void scramble(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed) {

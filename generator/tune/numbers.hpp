@@ -61,6 +61,19 @@ struct Truth {
 std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before, Bytes after,
                                       std::optional<double> relative);
 
+/// Whether in each place of the element, most elements hold the same number.
+bool is_uniform(const ElementLayout& layout, Bytes contents);
+
+/// Whether all numbers are 0 or NaN. One integer alone is not, since 0 is a likely minimum or position.
+bool is_blank(const ElementLayout& layout, Bytes contents);
+
+/// Varies the numbers in each place of the element where most elements hold the same one, or a lone element
+/// holds 0. To stay valid as sizes, indices and arguments of functions, they change by a factor of 2 at most:
+/// integers shrink, and others keep their side of 1. Zeros and NaN become at most 1.
+void vary(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed);
+/// Whether `vary` would change anything.
+bool needs_variety(const ElementLayout& layout, Bytes contents);
+
 /// Overwrites `contents` with other numbers. They are small, so that they are harmless as sizes and indices.
 void scramble(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed);
 

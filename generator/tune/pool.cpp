@@ -45,9 +45,9 @@ Pool::~Pool() {
 }
 
 void Pool::staff(std::size_t jobs, std::size_t bytes) {
-  // A worker holds an output up to three times, and a GPU's context takes memory too. Half the device is left
+  // A worker holds an output up to four times, and a GPU's context takes memory too. Half the device is left
   // to the caller.
-  const std::size_t footprint = 3 * bytes + (on_cpu_ ? 1 : std::size_t{512} << 20U);
+  const std::size_t footprint = 4 * bytes + (on_cpu_ ? 1 : std::size_t{512} << 20U);
   const std::size_t fit = queue_.device().limits().global_memory / 2 / footprint;
   const std::size_t each = options_.workers
                                ? static_cast<std::size_t>(*options_.workers)
@@ -199,6 +199,7 @@ void Pool::charge(Seat& seat, double seconds) {
 void Pool::end_job(Seat& seat, Outcome outcome) {
   const std::size_t job = std::exchange(seat.job, std::nullopt).value_or(0);
   seat.has_device = false;
+  if (seat.stage == Stage::starting) ++losses_;
   outcome.device = static_cast<int>(seat.device);
   if (!(*listener_)(job, std::move(outcome))) next_job_ = jobs_.size();
 }

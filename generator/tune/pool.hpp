@@ -34,6 +34,12 @@ class Pool {
   /// On the first device, and by the same worker each time, which has the earlier builds.
   Outcome run(const Job& job);
 
+  /// Has the first worker free its memory. If no job follows within a minute it ends, and the next replaces
+  /// it.
+  void rest() { run(Job{}); }
+  /// How many workers candidates have cost so far.
+  [[nodiscard]] std::size_t losses() const noexcept { return losses_; }
+
   /// The best time decides which candidates are clearly losing, and how long one may run.
   void note_time(double seconds) { best_ = std::min(best_, seconds); }
   [[nodiscard]] double run_limit() const;
@@ -76,6 +82,7 @@ class Pool {
   bool on_cpu_;  ///< Where builds would disturb the timing.
   double best_ = std::numeric_limits<double>::infinity();
   std::vector<Seat> seats_;
+  std::size_t losses_ = 0;
 
   std::span<const Job> jobs_;
   std::size_t next_job_ = 0;

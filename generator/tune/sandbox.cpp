@@ -74,6 +74,7 @@ void Residents::keep_only(const Job& job) {
   const auto is_unused = [&](const auto& resident) { return !used.contains(resident.first); };
   std::erase_if(copies_, is_unused);
   std::erase_if(stand_ins_, is_unused);
+  if (used.empty()) staging_ = std::vector<std::byte>();
 }
 
 const GuardedBuffer& Residents::copy_of(Blob blob) {

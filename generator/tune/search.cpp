@@ -5,9 +5,11 @@
 #include "tune/findings.hpp"
 #include "tune/options.hpp"
 #include "tune/space.hpp"
+#include "tune/vote.hpp"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace kiln::detail::tuning {
@@ -40,6 +42,7 @@ class Campaign {
   Campaign(const Queue& queue, const Problem& problem, const TuneOptions& options, Peers& peers)
       : queue_(queue),
         space_(problem.space),
+        may_write_arrays_(problem.may_write_arrays),
         options_(options),
         peers_(peers),
         domain_(domain_of(space_, chosen_points(space_, options))),
@@ -62,6 +65,7 @@ class Campaign {
       has_more = has_more && fill_batch();
       has_more = measure_batch() && has_more;
     } while (has_more);
+    uphold_reference();
     return conclude(hold_final(laboratory_, ledger_, peers_, options_));
   }
 
@@ -210,6 +214,29 @@ class Campaign {
     strategy_->tell(entry.point, std::max(entry.trial.seconds, 1e-9));
   }
 
+  void uphold_reference() {
+    const std::string dispute =
+        peers_.gather(peers_.rank() == 0 ? dispute_reference(laboratory_, ledger_, options_) : "").front();
+    if (dispute.empty()) return;
+    ledger_.conclude({});
+    throw UsageError(dispute);
+  }
+
+  /// The winner was checked on the copies, and will run on the arrays themselves.
+  void require_unchanged(const Specimen& winner) {
+    for (const SharedSnapshot& snapshot : std::set(winner.snapshots.begin(), winner.snapshots.end())) {
+      if (!has_changed(*snapshot)) continue;
+      const std::vector<ArrayArgument> arrays = winner.launches().arrays();
+      const auto array = std::ranges::find(arrays, snapshot->buffer.native(),
+                                           [](const ArrayArgument& one) { return one.region.native(); });
+      if (array == arrays.end()) continue;  // It is another shape's, which is never launched.
+      ledger_.conclude({});
+      throw UsageError("tune: the array for '" + array->argument.name +
+                       "' was written during the search, so candidates were checked on contents that it has "
+                       "lost; let the function given to tune make a new array for each configuration");
+    }
+  }
+
   TuneResult conclude(const std::vector<Contender>& ranking) {
     JournalResult result;
     for (const Contender& contender : ranking) result.finalists.push_back(contender.result);
@@ -219,6 +246,7 @@ class Campaign {
       ledger_.conclude(result);
       throw TuneError(ledger_.trials());
     }
+    if (may_write_arrays_) require_unchanged(ranking.front().specimen);
     result.source = winner->source();
     std::vector<Program> programs = build(queue_, launches_of(*winner));
     ledger_.conclude(result);
@@ -232,6 +260,7 @@ class Campaign {
 
   Queue queue_;
   const ErasedSpace& space_;
+  bool may_write_arrays_;
   const TuneOptions& options_;
   Peers& peers_;
   SearchDomain domain_;

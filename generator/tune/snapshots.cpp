@@ -3,9 +3,24 @@
 #include "runtime/opencl.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 
 namespace kiln::detail::tuning {
+namespace {
+
+void read_buffer(const Region& region, std::span<std::byte> host) {
+  if (image_facts(region).is_image()) return read_pixels(region, host);
+  Region(region.queue(), region.native(), host.size(), 1).read(host.data(), host.size());
+}
+
+}  // namespace
+
+bool has_changed(const Snapshot& snapshot) {
+  std::vector<std::byte> present(snapshot.contents->bytes().size());
+  read_buffer(snapshot.buffer, present);
+  return std::memcmp(present.data(), snapshot.contents->bytes().data(), present.size()) != 0;
+}
 
 std::size_t buffer_bytes(const Region& region) {
   if (!region.native()) return 0;
@@ -19,11 +34,7 @@ SharedSnapshot Snapshots::of(const Region& region) {
 
   const std::size_t size = buffer_bytes(region);
   const SharedBlock contents = arena_.allocate(size);
-  if (image_facts(region).is_image()) {
-    read_pixels(region, contents->bytes());
-  } else {
-    Region(region.queue(), region.native(), size, 1).read(contents->bytes().data(), size);
-  }
+  read_buffer(region, contents->bytes());
   const std::string_view text(reinterpret_cast<const char*>(contents->bytes().data()), size);
   auto snapshot =
       std::make_shared<const Snapshot>(Snapshot{region, contents, std::hash<std::string_view>()(text)});

@@ -23,6 +23,7 @@ struct Packed {
   Run run;
   std::vector<NativeBuffer> buffers;  ///< One for each store.
   std::vector<SharedSnapshot> snapshots;
+  bool lacks_input = false;  ///< Whether it does without an array whose contents the check varies.
 };
 
 /// Turns launches on the caller's arrays into runs that a worker can do. An array is read once, as long as
@@ -40,6 +41,9 @@ class Snapshots {
   Arena& arena_;
   std::map<NativeBuffer, std::weak_ptr<const Snapshot>> known_;
 };
+
+/// Whether the buffer no longer holds what it did.
+bool has_changed(const Snapshot& snapshot);
 
 /// The size of the whole buffer that `region` is in.
 std::size_t buffer_bytes(const Region& region);

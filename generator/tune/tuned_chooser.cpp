@@ -9,9 +9,16 @@
 #include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_store.hpp"
+#include "tune/space.hpp"
 
 namespace kiln::detail::records {
 namespace {
+
+/// Each loss means a worker's start, which is too slow to pay at every new shape.
+constexpr int most_workers_lost = 3;
+/// A program that meets ever new shapes must not fill the folder.
+constexpr int most_passes_stored = 64;
+constexpr std::size_t most_references_tried = 256;
 
 /// Why one record cannot serve. Unlike a mistake in the call, or an interrupted search, it is passed over.
 class Unfit : public Error {
@@ -82,6 +89,8 @@ Prepared Chooser::prepare(const TunedCall& call) {
           tune(call);
         } catch (const TuneError& error) {
           notes += join("\ntuning on first use failed: ", error.what());
+        } catch (const tuning::Inconclusive& error) {
+          notes += join("\ntuning on first use failed: ", error.what());
         }
       }
     }
@@ -112,7 +121,7 @@ Prepared Chooser::prepare(const TunedCall& call) {
 }
 
 TuneResult Chooser::tune(const TunedCall& call) {
-  TuneResult result = search(call, options_.tuning);
+  TuneResult result = search(call);
   Record record = winner_record(queue_, name_, call.shape, result);
   record.source = emit(record.configuration).fingerprint;
   record.default_source = default_source_;
@@ -180,51 +189,106 @@ bool Chooser::is_vouched_for(const Choice& choice, const Emitted& emitted, const
 }
 
 void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& call) {
+  const std::vector sizes(call.shape.sizes().begin(), call.shape.sizes().end());
+  if (const auto known = emitted.verdicts.find(sizes); known != emitted.verdicts.end()) {
+    if (known->second.empty()) return;
+    throw Unfit(known->second);
+  }
   if (!emitted.refutation.empty()) throw Unfit(emitted.refutation);
+  const Emitted& reference = reference_at(choice, call.shape);
+  if (&reference == &emitted) return;
+  const tuning::Verifier::Verdict verdict = compare(reference, emitted, call);
+
+  const tuning::Outcome& outcome = verdict.candidate;
+  std::string why;
+  if (!verdict.reference.ok()) {
+    why = join("it could not be verified here, since the default gives nothing to compare with (",
+               to_string(verdict.reference.status), "): ", verdict.reference.cause);
+  } else if (verdict.writes_more) {
+    // Falling back on the default would probably give a wrong result.
+    throw UsageError(join("tuned kernel '", name_, "': at the shape ", call.shape.to_string(), ", ",
+                          choice.configuration().to_string(),
+                          " writes elements that the default leaves out (", outcome.cause,
+                          "); repair the wrong one, or state its precondition with where"));
+  } else if (!outcome.ok()) {
+    why = join("it failed verification here (", to_string(outcome.status), "): ", outcome.cause);
+    if (!options_.verify_each_shape) emitted.refutation = why;
+  }
+  if (verdict.cost_a_worker && ++emitted.workers_lost == most_workers_lost) {
+    emitted.refutation = join(
+        "it is verified at no further shape, since it or the default crashed, hung or "
+        "wrote out of bounds at ",
+        most_workers_lost, "; state preconditions with where");
+  }
+  emitted.verdicts[sizes] = why;
+  if (!why.empty()) throw Unfit(why);
+  store_pass(choice, emitted, call.shape, outcome.times.front().front());
+}
+
+// A record from here was right at its own shape, so where the default does not apply, the next that does
+// stands in. A foreign record has no such credit, and must not become its own reference.
+const Chooser::Emitted& Chooser::reference_at(const Choice& choice, const ProblemShape& shape) {
+  const auto suits = [&](const Configuration& configuration) {
+    try {
+      static_cast<void>(checked_grid(emit(configuration), shape));
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (!is_from_here(choice.match()) || suits(default_)) return emit(default_);
+  const tuning::ErasedSpace& space = family_.space;
+  const auto in_order = make_strategy("exhaustive");
+  in_order->start(tuning::domain_of(space), 0);
+  for (std::size_t tried = 0; tried < most_references_tried; ++tried) {
+    const std::optional<SearchPoint> point = in_order->ask();
+    if (!point) break;
+    const Configuration next = space.configuration_of(tuning::values_at(space, *point).data());
+    if (suits(next)) return emit(next);
+  }
+  return emit(default_);
+}
+
+tuning::Verifier::Verdict Chooser::compare(const Emitted& reference, const Emitted& emitted,
+                                           const TunedCall& call) {
   // Verifying reads the arguments. A call that only queues work on its author's machine must not hang here.
   if (is_stalled(queue_, call.arguments)) {
     throw Unfit(
         "it could not be verified here, since the queue is busy, and may be waiting for a user event");
   }
-  const TuneOptions& given = options_.tuning;
-  const TuneOptions options{.only = {choice.configuration()},
-                            .tolerance = given.tolerance,
-                            .poison = given.poison,
-                            .repetitions = 1,
-                            .finalists = 1,
-                            .isolation = given.isolation,
-                            .workers = 1,
-                            .build_seconds = given.build_seconds,
-                            .run_seconds = given.run_seconds,
-                            .resume = false};
-  std::vector<Trial> trials;
+  const auto candidate_of = [&](const Emitted& one) {
+    return tuning::make_candidate(one.source.generated, checked_grid(one, call.shape), call.arguments,
+                                  names_in(one.source), call.elements);
+  };
   try {
-    trials = search(call, options).trials();
-  } catch (const TuneError& error) {
-    trials = error.trials();
+    const Candidate first = candidate_of(reference), second = candidate_of(emitted);
+    tuning::check_limits(queue_, tuning::launches_of(second));
+    // Put back only if nothing is thrown.
+    auto verifier = std::move(verifier_);
+    if (!verifier) verifier = std::make_unique<tuning::Verifier>(queue_, options_.tuning, family_.worker);
+    auto verdict = verifier->compare(tuning::launches_of(first), tuning::launches_of(second));
+    verifier_ = std::move(verifier);
+    return verdict;
   } catch (const Error& error) {
     throw Unfit(join("it could not be verified here: ", error.what()));
   }
+}
 
-  // With the default out of the way, the record would be its own reference.
-  if (const Trial& first = trials.front(); !first.ok()) {
-    throw Unfit(join("it could not be verified here, since the default gives nothing to compare with (",
-                     to_string(first.status), "): ", first.cause));
-  }
-  const Trial& trial = trials.back();
-  if (!trial.ok()) {
-    const std::string why =
-        join("it failed verification here (", to_string(trial.status), "): ", trial.cause);
-    if (!options_.verify_each_shape) emitted.refutation = why;
-    throw Unfit(why);
-  }
-  Record voucher = blank_record(queue_, name_, call.shape);
+void Chooser::store_pass(const Choice& choice, const Emitted& emitted, const ProblemShape& shape,
+                         double seconds) {
+  Store& store = Access::store_of(options_.records);
+  const auto is_pass = [&](const SharedRecord& record) {
+    return record->basis == Basis::verified && record->source == emitted.fingerprint &&
+           is_from_here(closeness(*record, queue_, shape).value_or(Closeness{}).match);
+  };
+  if (std::ranges::count_if(*store.of(name_), is_pass) >= most_passes_stored) return;
+  Record voucher = blank_record(queue_, name_, shape);
   voucher.basis = Basis::verified;
-  voucher.configuration = trial.configuration;
-  voucher.seconds = trial.seconds;
+  voucher.configuration = choice.configuration();
+  voucher.seconds = seconds;
   voucher.source = emitted.fingerprint;
   voucher.default_source = default_source_;
-  Access::store_of(options_.records).add(std::move(voucher));
+  store.add(std::move(voucher));
 }
 
 Grid Chooser::checked_grid(const Emitted& emitted, const ProblemShape& shape) const {
@@ -247,11 +311,11 @@ Chooser::Emitted& Chooser::emit(const Configuration& configuration) {
   std::string digits = fingerprint(source.generated.text);
   return emitted_
       .emplace(std::move(values),
-               Emitted{std::move(variant), std::move(source), std::move(digits), {}, {}, {}})
+               Emitted{std::move(variant), std::move(source), std::move(digits), {}, {}, {}, {}})
       .first->second;
 }
 
-TuneResult Chooser::search(const TunedCall& call, const TuneOptions& options) const {
+TuneResult Chooser::search(const TunedCall& call) const {
   auto make = [&](const int* values) {
     const AnyVariant variant = family_.make(family_, values);
     const Grid grid = grid_where_it_holds(variant, call.shape);
@@ -261,7 +325,7 @@ TuneResult Chooser::search(const TunedCall& call, const TuneOptions& options) co
   const auto call_make = [](const tuning::Problem& problem, const int* values) {
     return (*static_cast<decltype(make)*>(problem.function))(values);
   };
-  return tuning::search(queue_, {family_.space, call_make, &make, family_.worker}, options);
+  return tuning::search(queue_, {family_.space, call_make, &make, family_.worker, false}, options_.tuning);
 }
 
 }  // namespace kiln::detail::records

@@ -3,11 +3,13 @@
 #include <kiln/tune/tuned.hpp>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "tune/record.hpp"
+#include "tune/verifier.hpp"
 
 namespace kiln::detail::records {
 
@@ -39,6 +41,8 @@ class Chooser {
     std::optional<Program> program;
     std::map<std::string, bool> is_current;  ///< By the fingerprints of records for other targets.
     std::string refutation;                  ///< Why it failed to verify, so that it is not run again.
+    std::map<std::vector<std::size_t>, std::string> verdicts;  ///< By shape: why it failed, or else empty.
+    int workers_lost = 0;
   };
 
   std::optional<Prepared> from_records(const TunedCall& call, bool own_and_near, std::string& notes);
@@ -46,11 +50,14 @@ class Chooser {
   Prepared from_record(const Choice& choice, const TunedCall& call);
   void require_current(const Record& record, Emitted& emitted) const;
   void verify(const Choice& choice, Emitted& emitted, const TunedCall& call);
+  tuning::Verifier::Verdict compare(const Emitted& reference, const Emitted& emitted, const TunedCall& call);
   Grid checked_grid(const Emitted& emitted, const ProblemShape& shape) const;
   const Program& program_of(Emitted& emitted) const;
 
   Emitted& emit(const Configuration& configuration);
-  [[nodiscard]] TuneResult search(const TunedCall& call, const TuneOptions& options) const;
+  const Emitted& reference_at(const Choice& choice, const ProblemShape& shape);
+  void store_pass(const Choice& choice, const Emitted& emitted, const ProblemShape& shape, double seconds);
+  [[nodiscard]] TuneResult search(const TunedCall& call) const;
   [[nodiscard]] bool is_vouched_for(const Choice& choice, const Emitted& emitted,
                                     const ProblemShape& shape) const;
 
@@ -62,6 +69,7 @@ class Chooser {
   std::string default_source_;
   std::vector<std::string> parameters_;
   std::map<std::vector<int>, Emitted> emitted_;
+  std::unique_ptr<tuning::Verifier> verifier_;  ///< Made when it is first needed.
 };
 
 }  // namespace kiln::detail::records

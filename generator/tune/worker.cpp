@@ -42,7 +42,10 @@ class WorkerProcess final : public Worker {
   ~WorkerProcess() override { reap(); }
 
   void dismiss() override {
-    if (id_ != 0) kill(-id_, SIGKILL);
+    // It is no child of a forked process, nor of a host that has reaped it, and its id may be another's by
+    // now.
+    siginfo_t state{};
+    if (id_ != 0 && waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) == 0) kill(-id_, SIGKILL);
   }
 
   std::string post_mortem() override {

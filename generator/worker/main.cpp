@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <span>
 
 namespace kiln::detail::tuning {
@@ -28,6 +29,17 @@ Queue assigned_queue(const Assignment& assignment) {
                {.build = {.math = assignment.math, .flags = assignment.flags}, .cache_capacity = 64});
 }
 
+/// Or a pipe or a socket that the parent closes would stay open for as long as this process lives.
+void close_inherited(int channel, int arena) {
+  std::vector<int> open;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+    open.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : open) {
+    if (descriptor > STDERR_FILENO && descriptor != channel && descriptor != arena) close(descriptor);
+  }
+}
+
 /// The arguments are Kiln's version, the parent's process id, and the descriptors of the channel and the
 /// arena.
 int worker_main(std::span<char* const> arguments) {
@@ -43,6 +55,7 @@ int worker_main(std::span<char* const> arguments) {
 
   const Channel channel{Descriptor(std::stoi(arguments[2]))};
   const int arena = std::stoi(arguments[3]);
+  close_inherited(channel.descriptor(), arena);
   // A driver's own children must not keep the channel open when this process dies.
   for (const int descriptor : {channel.descriptor(), arena}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   try {

@@ -1,11 +1,18 @@
 #include <kiln/lang/lang.hpp>
 #include <kiln/tune/tuned.hpp>
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <thread>
 
 #include "records/helpers.hpp"
 #include "support/gate.hpp"
+#include "support/setting.hpp"
+#include "tune/worker.hpp"
 
 namespace kiln::test::records {
 namespace {
@@ -36,6 +43,16 @@ struct Adder {
           .where([=](const ProblemShape& shape) { return shape[0] % chunk == 0; });
     };
     return tuned(queue, "add", search_space(param<"chunk">(chunks)), make, options);
+  }
+
+  /// With no preconditions, and a grid that is rounded down or up.
+  [[nodiscard]] Tuned<Span<int>> open_careless(const std::vector<int>& chunks, bool rounds_up = false) const {
+    const auto make = [=, this](int chunk) {
+      return variant(kernel_for(chunk), [=](const ProblemShape& shape) {
+        return grid((shape[0] + (rounds_up ? chunk - 1 : 0)) / chunk).local(1);
+      });
+    };
+    return tuned(queue, "add", search_space(param<"chunk">(chunks)), make, {.records = folder.open()});
   }
 
   /// The record that a search would leave if `chunk` won.
@@ -120,9 +137,12 @@ TEST_CASE_FIXTURE(Adder, "an in-place kernel tuned on first use changes the call
 
   const Choice later = call(open({.tune_on_first_use = true}, {1, 4, wrong_chunk}), 64);
   CHECK(later.configuration() == first.configuration());
-  CHECK(files().size() == 1);
+  const auto searches = [&] {
+    return std::ranges::count(files(), detail::records::Basis::tuned, &Record::basis);
+  };
+  CHECK(searches() == 1);
   CHECK(call(add, 1023).match() == Match::exact);  // Too far from 64, and only the default holds.
-  CHECK(files().size() == 2);
+  CHECK(searches() == 2);
 }
 
 TEST_CASE_FIXTURE(Adder, "eight threads share one search, and each acts once on its own data") {
@@ -157,7 +177,8 @@ TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, b
   CHECK(files().size() == 4);
 
   // With no time to build in, a second verification could not pass.
-  check_call(open({.tuning = {.build_seconds = 1e-9}}), 512, {"chunk=4 (other driver)"});
+  const TuneOptions hurried{.build_seconds = 1e-9};
+  check_call(open({.verify_each_shape = false, .tuning = hurried}), 512, {"chunk=4 (other driver)"});
   CHECK(files().size() == 4);
 }
 
@@ -211,16 +232,94 @@ TEST_CASE_FIXTURE(Adder, "a related device's record is compared with what the bo
   check_call(open(), 64, {"(default)", "source has changed"});
 }
 
-TEST_CASE_FIXTURE(Adder, "verify_each_shape catches a precondition that nobody stated") {
-  write_record(folder.path, record(64, 4));
-  const auto careless = [this](const Configuration& c) {
-    return variant(kernel_for(c["chunk"]),
-                   [c](const ProblemShape& shape) { return grid(shape[0] / c["chunk"]); });
+/// Counts the workers that start.
+struct CountedAdder : Adder {
+  CountedAdder() {
+    write_text(script, "#!/bin/sh\necho >>\"$0.starts\"\nexec '" + real + "' \"$@\"\n");
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    write_record(folder.path, record(64, 4));
+  }
+  [[nodiscard]] std::size_t starts() const { return read_text(script + ".starts").size(); }
+
+  std::string real = detail::tuning::find_worker_program(nullptr);
+  std::string script = folder.path + "/worker";
+  Setting worker{"KILN_WORKER", script.c_str()};
+};
+
+TEST_CASE_FIXTURE(CountedAdder, "one worker catches a precondition that nobody stated, at every shape") {
+  const auto add = open_careless({1, 4});
+  check_call(add, 64, {"chunk=4 (exact)"});
+  CHECK(starts() == 0);
+  for (int size = 65; size < 70; ++size)
+    check_call(add, size, {size == 68 ? "chunk=4 (nearest shape)" : "wrong result"});
+  for (int size = 72; size < 400; size += 4) CHECK(call(add, size)["chunk"] == 4);
+  CHECK(starts() == 1);
+  CHECK(files().size() == 1 + 64);
+
+  check_call(open_careless({1, 4}), 68, {"chunk=4 (nearest shape)"});
+  CHECK(starts() == 1);
+}
+
+TEST_CASE_FIXTURE(CountedAdder,
+                  "a record that writes out of bounds at other shapes costs only a few workers") {
+  const auto add = open_careless({1, 4}, true);
+  check_call(add, 65, {"(default)", "writes past the end of data"});
+  check_call(add, 68, {"chunk=4 (nearest shape)"});
+  for (int size = 69; size < 89; size += 2) check_call(add, size, {"(default)"});
+  check_call(add, 92, {"(default)", "at no further shape"});
+  CHECK(starts() == 4);
+}
+
+TEST_CASE_FIXTURE(CountedAdder,
+                  "the worker that verifies is replaced if it ends, and holds no file of the host's") {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe2(ends.data(), O_NONBLOCK) == 0);
+  const auto add = open_careless({1, 4});
+  // A worker ends with the thread that started it.
+  std::jthread([&] {
+    check_call(add, 68, {"chunk=4 (nearest shape)"});
+    close(ends[1]);
+    char unused = 0;
+    CHECK(read(ends[0], &unused, 1) == 0);
+  }).join();
+  close(ends[0]);
+  check_call(add, 72, {"chunk=4 (nearest shape)"});
+  CHECK(starts() == 2);
+}
+
+TEST_CASE_FIXTURE(Adder, "a default that fails at another shape does not overrule the record") {
+  write_record(folder.path, record(64, 2));
+  check_call(open({}, {4, 1, 2}), 66, {"chunk=2 (nearest shape)"});
+  CHECK_THROWS_WITH_AS(
+      check_call(open_careless({4, 2}), 70, {}),
+      doctest::Contains("at the shape 70, chunk=2 writes elements that the default leaves out"), UsageError);
+}
+
+TEST_CASE("a first call on zeros does not vouch for a record at its shape") {
+  const Queue queue;
+  const auto sum_in_steps = [](int step) {
+    return kernel("sum", [=](Builder& k, Span<float> total, Span<const float> in, Val<float> factor) {
+      auto sum = k.var(0.0f);
+      for (auto i : k.range(in.size() / step * step)) sum += factor * in[i];
+      total[0] = sum;
+    });
   };
-  const auto add = tuned(queue, "add", search_space(param<"chunk">(1, 4)), careless,
-                         {.records = folder.open(), .verify_each_shape = true});
-  check_call(add, 67, {"(default)", "wrong result"});
-  check_call(add, 128, {"chunk=4 (nearest shape)"});
+  const Folder folder;
+  Record record = detail::records::blank_record(queue, "sum", {8});
+  record.configuration = Configuration({{"step", 4}});
+  record.source = detail::records::fingerprint(source(sum_in_steps(4), record.target));
+  write_record(folder.path, record);
+  const auto make = [&](int step) {
+    return variant(sum_in_steps(step), [](const ProblemShape&) { return grid(1); });
+  };
+  for (const float first_factor : {1.0f, 0.0f}) {
+    const auto sum = tuned(queue, "sum", search_space(param<"step">(1, 4)), make, {.records = folder.open()});
+    Array<float> in(queue, 11), total(queue, 1);
+    sum({11}, total, in, first_factor);
+    in.fill(1);
+    sum({11}, total, in, 1.0f);
+    CHECK(total[0] == 11);
+  }
 }
 
 TEST_CASE_FIXTURE(Adder, "options that cannot work are refused at once") {

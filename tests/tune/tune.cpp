@@ -160,8 +160,11 @@ TEST_CASE_FIXTURE(Arrays, "NaN and infinity match only themselves") {
                   infinity = std::numeric_limits<float>::infinity();
   const Statuses right{ok, ok, wrong_result, wrong_result};
   CHECK(statuses(race(queue, {}, scale(1), scale(1), scale(nan), scale(infinity))) == right);
-  CHECK(statuses(race(queue, {}, scale(nan), scale(-nan), scale(1), scale(infinity))) == right);
-  CHECK(statuses(race(queue, {}, scale(infinity), scale(infinity), scale(-infinity), scale(1e38f))) == right);
+  // Results like these prove nothing, and are refused unless the caller insists.
+  const TuneOptions as_given{.poison = false};
+  CHECK(statuses(race(queue, as_given, scale(nan), scale(-nan), scale(1), scale(infinity))) == right);
+  CHECK(statuses(race(queue, as_given, scale(infinity), scale(infinity), scale(-infinity), scale(1e38f))) ==
+        right);
 }
 
 TEST_CASE("vectors are compared lane by lane, without their padding") {

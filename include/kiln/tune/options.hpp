@@ -63,7 +63,8 @@ struct TuneOptions {
   std::vector<Expected> expected{};
   /// The relative error allowed in floating-point results; by default the square root of the type's epsilon.
   std::optional<double> tolerance{};
-  /// Whether to try the reference on other contents in its outputs, and spoil those that it does not read.
+  /// Whether checks may use other contents than the caller's: poison in the outputs that the reference does
+  /// not read, and varied numbers in arrays that hold mostly one value.
   bool poison = true;
 
   /// Timed launches of each candidate that is not clearly losing, of which the fastest counts.

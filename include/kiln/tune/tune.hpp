@@ -29,6 +29,7 @@ struct Problem {
   Maker make = nullptr;  ///< Takes the values of a valid configuration.
   void* function = nullptr;
   const char* worker = nullptr;  ///< The caller's `worker_clue`.
+  bool may_write_arrays = true;  ///< Whether the function can reach the arrays that its candidates take.
 
   [[nodiscard]] Candidate candidate(const Configuration& configuration) const {
     return make(*this, space.values_of(configuration).data());
@@ -71,7 +72,7 @@ Problem problem_of(const SearchSpace<Constraints, Params...>& space, Function& f
 /// Finds the fastest configuration that gives the right result. `make` takes one argument for each parameter,
 /// or one `Configuration`, and returns a `candidate`; it is called on this thread only. Candidates run on
 /// copies of their arrays; those that fail are recorded, and the search goes on. Throws a `TuneError` if none
-/// passes.
+/// passes, and a `UsageError` if the data cannot show which are right, or the others outvote the default.
 template <class Constraints, class... Params, class Make>
 [[nodiscard]] TuneResult tune(const Queue& queue, const SearchSpace<Constraints, Params...>& space, Make make,
                               const TuneOptions& options = {}) {

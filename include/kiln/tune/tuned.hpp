@@ -22,8 +22,9 @@ struct TunedOptions {
   bool tune_on_first_use = false;
   /// The factor by which a record's sizes may differ from a call's, in all, and still be near enough.
   double near_enough = 2;
-  /// Whether a record is verified at each new shape, and not only when it is from another driver or device.
-  bool verify_each_shape = false;
+  /// Whether a record is verified at each shape that it was not tuned for. Without that, the variants'
+  /// preconditions must be complete.
+  bool verify_each_shape = true;
   /// For searching and verifying. `reference` and `expected` belong to one call's arrays, and are refused.
   TuneOptions tuning{};
 };
@@ -100,7 +101,8 @@ constexpr std::array<VariantFamily::Maker, sizeof...(instance)> variant_makers(
 }  // namespace detail::records
 
 /// A kernel that runs the best configuration known for each shape. Made by `tuned`; cheap to copy, and
-/// thread-safe. The first call at a shape chooses and builds; later ones record, read and allocate nothing.
+/// thread-safe. The first call at a shape chooses, verifies and builds; later ones record, read and allocate
+/// nothing.
 template <class... Params>
 class Tuned {
   using Binding = detail::Binding<detail::TypeList<Params...>>;
