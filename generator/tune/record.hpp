@@ -32,6 +32,7 @@ struct Record {
   Target target;
   std::string source;          ///< The fingerprint of what `configuration` emits for `target`.
   std::string default_source;  ///< That of the default configuration, which tells namesakes apart.
+  std::string grid;            ///< That of a `Tuned` kernel at `shape`. It may be empty.
 };
 
 using SharedRecord = std::shared_ptr<const Record>;

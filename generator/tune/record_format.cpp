@@ -136,6 +136,7 @@ Record parse_record(const RecordJson& object) {
   });
   record.source = field_of<std::string>(object, "source");
   record.default_source = field_of<std::string>(object, "default_source");
+  if (object.contains("grid")) record.grid = field_of<std::string>(object, "grid");
   return record;
 }
 
@@ -177,6 +178,7 @@ RecordJson record_json(const Record& record) {
   });
   object["source"] = record.source;
   object["default_source"] = record.default_source;
+  if (!record.grid.empty()) object["grid"] = record.grid;
   return object;
 }
 

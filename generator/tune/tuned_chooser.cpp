@@ -54,6 +54,25 @@ bool is_stalled(const Queue& queue, std::span<const Argument> arguments) {
          });
 }
 
+std::string grid_text(const Grid& grid) {
+  const std::string sizes = extents_text(grid.size(), grid.dimensions());
+  return grid.local_size()[0] == 0 ? sizes
+                                   : join(sizes, " / ", extents_text(grid.local_size(), grid.dimensions()));
+}
+
+/// The function that gives the grid may be edited while the source stays the same.
+bool is_for_grid(const Record& record, const Grid& grid) {
+  return record.grid.empty() || record.grid == grid_text(grid);
+}
+
+/// Whether a launch that failed so would damage the caller's memory. Such a default is nothing to fall back
+/// on.
+bool is_harmful(TrialStatus status, std::string_view cause) {
+  if (status == TrialStatus::crashed) return cause.starts_with("while running");
+  return status == TrialStatus::wrong_result && cause.starts_with("it writes ") &&
+         !cause.starts_with("it writes nothing");
+}
+
 std::string first_line_of(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
 }  // namespace
@@ -88,6 +107,7 @@ Prepared Chooser::prepare(const TunedCall& call) {
         try {
           tune(call);
         } catch (const TuneError& error) {
+          if (is_harmful(error.trials().front().status, error.trials().front().cause)) throw;
           notes += join("\ntuning on first use failed: ", error.what());
         } catch (const tuning::Inconclusive& error) {
           notes += join("\ntuning on first use failed: ", error.what());
@@ -123,7 +143,9 @@ Prepared Chooser::prepare(const TunedCall& call) {
 TuneResult Chooser::tune(const TunedCall& call) {
   TuneResult result = search(call);
   Record record = winner_record(queue_, name_, call.shape, result);
-  record.source = emit(record.configuration).fingerprint;
+  const Emitted& winner = emit(record.configuration);
+  record.source = winner.fingerprint;
+  record.grid = grid_text(winner.variant.grid(call.shape));
   record.default_source = default_source_;
   Access::store_of(options_.records).add(std::move(record));
   return result;
@@ -154,7 +176,7 @@ Prepared Chooser::from_record(const Choice& choice, const TunedCall& call) {
   unfit_on_error([&] { require_current(record, emitted); });
   const Grid grid = unfit_on_error([&] { return checked_grid(emitted, call.shape); });
 
-  const bool is_close_enough = choice.match() == Match::exact ||
+  const bool is_close_enough = (choice.match() == Match::exact && is_for_grid(record, grid)) ||
                                (choice.match() == Match::nearest_shape && !options_.verify_each_shape);
   // A device of the same name may have another target, and so get source that nobody has checked.
   const bool trusted =
@@ -184,7 +206,8 @@ bool Chooser::is_vouched_for(const Choice& choice, const Emitted& emitted, const
         !std::ranges::is_permutation(record->configuration.settings(), choice.configuration().settings()))
       return false;
     const auto close = closeness(*record, queue_, shape);
-    return close && (options_.verify_each_shape ? close->match == Match::exact : is_from_here(close->match));
+    if (close && close->match == Match::exact) return is_for_grid(*record, emitted.variant.grid(shape));
+    return close && !options_.verify_each_shape && is_from_here(close->match);
   });
 }
 
@@ -200,6 +223,11 @@ void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& ca
   const tuning::Verifier::Verdict verdict = compare(reference, emitted, call);
 
   const tuning::Outcome& outcome = verdict.candidate;
+  if (is_harmful(verdict.reference.status, verdict.reference.cause)) {
+    throw UsageError(join("tuned kernel '", name_, "': at the shape ", call.shape.to_string(),
+                          ", the default fails: ", verdict.reference.cause,
+                          "; repair it, or state its precondition with where"));
+  }
   std::string why;
   if (!verdict.reference.ok()) {
     why = join("it could not be verified here, since the default gives nothing to compare with (",
@@ -287,6 +315,7 @@ void Chooser::store_pass(const Choice& choice, const Emitted& emitted, const Pro
   voucher.configuration = choice.configuration();
   voucher.seconds = seconds;
   voucher.source = emitted.fingerprint;
+  voucher.grid = grid_text(emitted.variant.grid(shape));
   voucher.default_source = default_source_;
   store.add(std::move(voucher));
 }

@@ -295,6 +295,39 @@ TEST_CASE_FIXTURE(Adder, "a default that fails at another shape does not overrul
       doctest::Contains("at the shape 70, chunk=2 writes elements that the default leaves out"), UsageError);
 }
 
+TEST_CASE_FIXTURE(Adder, "a default that was seen to write out of bounds is not launched") {
+  write_record(folder.path, record(64, 1));
+  CHECK_THROWS_WITH_AS(
+      check_call(open_careless({4, 1}, true), 70, {}),
+      doctest::Contains("at the shape 70, the default fails: it writes past the end of data"), UsageError);
+
+  const auto make = [this](int chunk) { return variant(kernel_for(chunk)); };
+  const auto add = tuned(queue, "overrun", search_space(param<"chunk">(4)), make,
+                         {.records = folder.open(), .tune_on_first_use = true});
+  CHECK_THROWS_WITH_AS(check_call(add, 64, {}), doctest::Contains("it writes past the end of data"),
+                       TuneError);
+}
+
+TEST_CASE_FIXTURE(Adder, "a record is verified at its own shape once its grid has been edited") {
+  const auto with_grid_over = [&](int divisor) {
+    const auto make = [=, this](int chunk) {
+      return variant(kernel_for(chunk),
+                     [=](const ProblemShape& n) { return grid(n[0] / (chunk == 1 ? 1 : divisor)); });
+    };
+    return tuned(queue, "add", search_space(param<"chunk">(1, 4)), make, {.records = folder.open()});
+  };
+  Array<int> data(queue, 64);
+  const int winner = with_grid_over(4).tune({64}, data)["chunk"];
+  CHECK(files().at(0).grid == std::to_string(64 / winner));
+
+  Record earlier = record(64, 4);
+  earlier.grid = "16";
+  earlier.default_source = files().at(0).default_source;
+  write_record(folder.path, earlier);
+  check_call(with_grid_over(4), 64, {"chunk=4 (exact)"});
+  check_call(with_grid_over(8), 64, {"(default)", "failed verification here"});
+}
+
 TEST_CASE("a first call on zeros does not vouch for a record at its shape") {
   const Queue queue;
   const auto sum_in_steps = [](int step) {
