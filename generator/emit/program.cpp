@@ -47,6 +47,7 @@ Generated print(const Module& module) {
     generated.sites.push_back({static_cast<Fault>(site.bits), site.text != nullptr ? site.text : "",
                                module.origins[has_lines ? site.origin : 0]});
   }
+  generated.is_library = module.is_library;
   generated.needs = std::move(needs);
   generated.reports_later = !module.target.checked;
   for (const Id id : kernel.graph.parameters)

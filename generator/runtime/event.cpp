@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/opencl.hpp"
+#include "runtime/queue_state.hpp"
 
 namespace kiln {
 namespace {
@@ -26,7 +26,7 @@ Event Event::adopt(NativeEvent event) {
   return Event(event);
 }
 
-Event::Event(const Event& other) : Event(adopt(other.event_)) {}
+Event::Event(const Event& other) : Event(adopt(other.event_).release(), other.queue_) {}
 
 NativeEvent Event::release() noexcept { return std::exchange(event_, nullptr); }
 
@@ -37,6 +37,7 @@ Event& Event::operator=(const Event& other) {
 
 Event& Event::operator=(Event&& other) noexcept {
   std::swap(event_, other.event_);
+  queue_.swap(other.queue_);
   return *this;
 }
 
@@ -48,6 +49,9 @@ void Event::wait() const {
   if (event_ == nullptr) return;
   detail::refuse_in_forked_child();
   detail::wait_until_ended(event_, "waiting for a launch");
+  // Reading the reports waits for later work too, which might be waiting for this thread.
+  if (const auto queue = queue_.lock(); queue && queue->is_watching() && !queue->is_stalled())
+    queue->throw_reported_faults();
 }
 
 bool Event::done() const {

@@ -26,6 +26,7 @@ class Launcher {
         parameter_names_(std::move(parameter_names)),
         measured_(generated.measured),
         reports_(generated.reports),
+        is_library_(generated.is_library),
         sites_(generated.sites),
         needs_(generated.needs) {
     refuse_in_forked_child();
@@ -41,7 +42,7 @@ class Launcher {
   }
 
   /// Whether the program cache still has the program, which then counts as used.
-  [[nodiscard]] bool use_again() const { return state_.context()->programs.use_again(found_); }
+  [[nodiscard]] bool use_again() const { return state_.context()->programs.use_again(found_, !is_library_); }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
     refuse_in_forked_child();
@@ -136,7 +137,7 @@ class Launcher {
              "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
-    if (argument.kind == Kind::image && !argument.writable && buffer->write_only) {
+    if (!argument.writable && buffer->write_only) {
       refuse(noun, parameter_name(index),
              "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; make it with CL_MEM_READ_WRITE");
     }
@@ -248,6 +249,7 @@ class Launcher {
   std::vector<std::string> parameter_names_;
   std::vector<unsigned> measured_;
   bool reports_;
+  bool is_library_;          // The statistics count the requests of users' launches.
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
   std::shared_ptr<const ReportBuffer> later_report_;  // For all launches, if they do not wait for it.
@@ -308,7 +310,7 @@ void Program::enqueue(const Grid& grid, std::span<const Argument> arguments) con
 Event Program::launch(const Grid& grid, std::span<const Argument> arguments) const {
   Event event;
   launcher_->launch(grid, arguments, &event);
-  return event;
+  return {event.release(), queue_};
 }
 
 std::string_view Program::name() const noexcept { return launcher_->built().entry; }

@@ -130,7 +130,7 @@ void Queue::depend_on(std::span<const NativeEvent> events) const {
   state_->wait_for(awaited);
 }
 
-Event Queue::marker() const { return Event(state_->marker().release()); }
+Event Queue::marker() const { return {state_->marker().release(), state_}; }
 
 void Queue::flush() const { state_->flush(); }
 

@@ -56,6 +56,11 @@ void QueueState::watch(const std::shared_ptr<const ReportBuffer>& report) const 
   if (std::ranges::find(watched_, report) == watched_.end()) watched_.push_back(report);
 }
 
+bool QueueState::is_watching() const {
+  const std::scoped_lock lock(watching_);
+  return !watched_.empty();
+}
+
 void QueueState::throw_reported_faults() const {
   refuse_in_forked_child();
   std::vector<std::shared_ptr<const ReportBuffer>> reports;

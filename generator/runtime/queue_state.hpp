@@ -77,6 +77,7 @@ class QueueState {
 
   /// Has the next wait read the report of a launch that this queue follows.
   void watch(const std::shared_ptr<const ReportBuffer>& report) const;
+  [[nodiscard]] bool is_watching() const;
   /// Waits for those launches, and throws a `KernelError` for the first that has reported a fault.
   void throw_reported_faults() const;
 

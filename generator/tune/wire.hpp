@@ -96,7 +96,7 @@ class Wire {
   void pass(Generated& generated) {
     // A launch does not read the signature. A worker waits for each report, and has guard regions for bounds.
     auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-           signature, reports_later, needs] = generated;
+           signature, reports_later, is_library, needs] = generated;
     pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites);
   }
 

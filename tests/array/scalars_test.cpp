@@ -60,6 +60,9 @@ TEST_CASE("a bad index or divisor in a statement is an error at the next wait, o
   out = x / zeros;
   check_error<KernelError>([&] { queue.finish(); }, {"integer division by zero"});
 
+  out = x % zeros;
+  check_error<KernelError>([&] { queue.marker().wait(); }, {"integer division by zero"});
+
   Array<int> elsewhere(queue.sibling(), 3);
   out = gather(x, at);
   elsewhere = out;

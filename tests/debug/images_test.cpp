@@ -86,6 +86,21 @@ TEST_CASE("the manual's image is filtered into another") {
                           {"the image for 'small' belongs to another context"});
 }
 
+TEST_CASE("a write outside an image is dropped") {
+  if (lacks(&Target::images, "images")) return;
+  const Queue queue;
+  if (queue.build_options().checked) return;  // There it is reported.
+  const auto number = kernel("number", [](Builder& k, Texture<int, 2> image) {
+    const auto x = k.global_id<int>(0);
+    k.if_(x != 2, [&] { image.write({x - 1, 0}, x + 1); });
+  });
+  Image<int, 2> image(queue, {2, 2});
+  queue.launch(number, grid(2).local(8), image);
+  std::vector<int> expected(16);
+  std::fill_n(expected.begin(), 4, 2);
+  CHECK(image.to_vector() == expected);
+}
+
 TEST_CASE("each image format reaches a kernel as four channels") {
   if (lacks(&Target::images, "images")) return;
   using enum Channels;

@@ -49,7 +49,7 @@ TEST_CASE("branches run on the device, and their bodies once on the host") {
 
     int recorded = 0;
     auto steps = k.var(0);
-    k.if_(p.input(false), [&] { ++recorded; });
+    k.if_(p.input(false), [&] { steps = ++recorded; });
     for ([[maybe_unused]] auto i : k.range(0, p.input(5))) {
       k.if_(p.input(true), [&] {
         steps += ++recorded;

@@ -54,6 +54,7 @@ struct Generated {
   std::vector<Site> sites;  ///< Counted from 1.
   std::vector<SignatureSlot> signature;
   bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
+  bool is_library = false;     ///< As for `Module`.
   LaunchNeeds needs;
 };
 

@@ -31,6 +31,7 @@ struct Audit {
   List<Jump> jumps;
   List<std::uint64_t> host_subscripts;  ///< Host integers that subscript global memory inside blocks.
   Id statements = 0;                    ///< Counts those too that only some modes record.
+  Id empty_block = 0;                   ///< The first branch or loop whose body had none.
   bool is_repeating = false;            ///< Whether a loop's body is running for a second time.
 
   /// Returns false if this line of C++ has jumped out of this loop before.

@@ -7,15 +7,12 @@
 
 namespace kiln::detail {
 
-/// Refuses a body that recorded no statement since the count was `before`.
-constexpr void require_statement(const Recorder& recorder, Id before) {
-  if (recorder.audit.statements == before && !recorder.module().is_library) {
-    refuse(
-        "the body of a device branch or loop does nothing on the device, as when it holds only a native "
-        "return or "
-        "changes a host variable: use k.return_() or a k.var, or call k.nothing() in a body that may be "
-        "empty");
-  }
+/// Notes a body that recorded no statement since the count was `before`. It is refused when the recording
+/// ends, so that an error which says more comes first.
+constexpr void require_statement(Recorder& recorder, Id before) {
+  Audit& audit = recorder.audit;
+  if (audit.statements == before && audit.empty_block == 0 && !recorder.module().is_library)
+    audit.empty_block = recorder.block();
 }
 
 /// Finds host state that a loop's body changes, where that state subscripts global memory. Such a body is run

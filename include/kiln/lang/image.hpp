@@ -80,7 +80,7 @@ class Texture {
         name, *this, how, coordinates<std::conditional_t<is_real, float, int>>(position));
   }
 
-  /// Sets the pixel at `position`, which must lie inside the image.
+  /// Sets the pixel at `position`. One outside the image is dropped, and reported in checked mode.
   constexpr void write(const Val<detail::WithLanes<int, Dimensions>>& position, const Pixel& pixel,
                        detail::Where where = detail::Where::current()) const
     requires(!std::is_const_v<T>)
@@ -95,7 +95,6 @@ class Texture {
       detail::Value::record(recorder, {.op = detail::Op::call, .text = name},
                             {&value_, detail::Access::of(at), detail::Access::of(value)});
     };
-    if (!recorder.is_checked()) return store();
     detail::record_block(recorder, {detail::Op::if_}, {check_inside<Dimensions - 1>(recorder, at)}, store);
   }
 
@@ -109,6 +108,9 @@ class Texture {
     const detail::Checker checker(recorder);
     const auto wide = [&](const Val<int>& x) { return checker.widen(detail::Access::of(x)->read(recorder)); };
     const auto check = [&](const Val<int>& index) {
+      if (!recorder.is_checked())
+        return detail::Access::of(detail::as<unsigned>(index) < detail::as<unsigned>(size<Dimension>()))
+            ->read(recorder);
       return checker.check_index(wide(index), checker.number(0), wide(size<Dimension>()),
                                  checker.subject(subjects[Dimension]));
     };

@@ -211,6 +211,14 @@ class Recorder {
   [[gnu::noinline]] constexpr Id finish() {
     refuse(fault_);
     if (block_ != 0) refuse(unclosed_message);
+    if (audit.empty_block != 0) {
+      origin_ = graph_[audit.empty_block].origin;
+      refuse(
+          "the body of a device branch or loop does nothing on the device, as when it holds only a native "
+          "return or "
+          "changes a host variable: use k.return_() or a k.var, or call k.nothing() in a body that may be "
+          "empty");
+    }
     for (const Id id : returns_) {
       if (graph_[id].type != function_.result) {
         origin_ = graph_[id].origin;

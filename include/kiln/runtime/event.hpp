@@ -3,8 +3,13 @@
 #include <kiln/runtime/native.hpp>
 
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 namespace kiln {
+namespace detail {
+class QueueState;
+}
 
 /// The moments in a launch's life, in nanoseconds on the device's clock.
 struct EventTimes {
@@ -21,15 +26,19 @@ class Event {
   Event() noexcept = default;
   /// Takes over one reference to `event`.
   explicit Event(NativeEvent event) noexcept : event_(event) {}
+  /// For Kiln's own layers: the same for a command of `queue`, whose earlier launches may report faults.
+  Event(NativeEvent event, std::weak_ptr<const detail::QueueState> queue) noexcept
+      : event_(event), queue_(std::move(queue)) {}
   /// Takes a reference of its own to the caller's event, which may be null.
   [[nodiscard]] static Event adopt(NativeEvent event);
   Event(const Event& other);
-  Event(Event&& other) noexcept : event_(other.event_) { other.event_ = nullptr; }
+  Event(Event&& other) noexcept : Event(other.release(), std::move(other.queue_)) {}
   Event& operator=(const Event& other);
   Event& operator=(Event&& other) noexcept;
   ~Event();
 
-  /// Blocks until the launch has ended. Throws a `DeviceError` if it failed.
+  /// Blocks until the launch has ended. Throws a `DeviceError` if it failed, and a `KernelError` for a fault
+  /// that the queue's launches have reported.
   void wait() const;
   /// Whether the launch has ended. Does not block.
   [[nodiscard]] bool done() const;
@@ -44,6 +53,7 @@ class Event {
 
  private:
   NativeEvent event_ = nullptr;
+  std::weak_ptr<const detail::QueueState> queue_;
 };
 
 }  // namespace kiln
