@@ -114,7 +114,7 @@ TEST_CASE("a host counter that subscripts memory in a device loop is refused") {
     for (auto j : k.range(n)) k.if_(j % 2 == 0, [&] { a[cursor++] = j; });
   });
   check_body_refused("make the counter with k.var", [&](Builder& k, auto a, auto n) {
-    k.while_([&] { return n > 0; }, [&] { n -= a[cursor++]; });
+    k.while_([&] { return n > 0; }, [&] { a[cursor++] += --n; });
   });
   CHECK(run(fixed_subscripts, grid(1), std::vector{0, 0}) == std::vector{3, 2});
   CHECK(source(fixed_subscripts) == source_v<fixed_subscripts>);

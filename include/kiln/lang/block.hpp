@@ -15,8 +15,8 @@ constexpr void require_statement(Recorder& recorder, Id before) {
     audit.empty_block = recorder.block();
 }
 
-/// Finds host state that a loop's body changes, where that state subscripts global memory. Such a body is run
-/// for a second time, in a branch that is never taken, and must then use the same subscripts.
+/// Finds host state that a loop's body changes, where that state subscripts a store to global memory. Such a
+/// body is run for a second time, in a branch that is never taken, and must then use the same subscripts.
 class LoopRepeat {
  public:
   constexpr explicit LoopRepeat(Recorder& recorder) : recorder_(recorder), first_(subscripts().size) {}

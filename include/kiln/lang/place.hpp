@@ -59,10 +59,6 @@ class Index {
   [[nodiscard]] constexpr Val<T>& element(const Value& pointer, const OptionalBounds& bounds) const {
     Recorder& recorder = Value::need_recorder({&pointer});
     recorder.locate(where_);
-    if (is_known() && recorder.block() != 0) {
-      const Space space = recorder.graph()[pointer.id()].type.space;
-      if (space == Space::global || space == Space::constant) recorder.audit.host_subscripts.push(known_);
-    }
     const Id check = bounds ? bounds->check(recorder, value_->read(recorder)) : 0;
     return make_place<T>({.op = Op::element, .bits = check}, {&pointer, value_});
   }
