@@ -37,10 +37,14 @@ class Digester {
  private:
   void add(const Node& node) {
     const auto& [op, type, bits, literal, name, place, targets, first, count, block, end, origin] = node;
-    plain(op, bits, place, targets, first, count, block, end, origin);
-    text(literal);
-    text(name);
-    add(type);
+    const auto& [scalar, lanes, pointer, read_only, space, record] = type;
+    // One piece for the usual node, since each launch makes a digest. `first` is the sum of the earlier
+    // counts.
+    plain(op, bits, place, targets, count, block, end, origin, scalar, lanes, pointer, read_only, space,
+          literal != nullptr, name != nullptr);
+    if (literal != nullptr) text(literal);
+    if (name != nullptr) text(name);
+    if (record != nullptr) add(*record);
   }
 
   void add(const Type& type) {
@@ -62,10 +66,7 @@ class Digester {
     }
   }
 
-  void text(const char* characters) {
-    bytes.push_back(characters != nullptr ? '"' : '-');
-    if (characters != nullptr) bytes.append(characters, std::strlen(characters) + 1);
-  }
+  void text(const char* characters) { bytes.append(characters, std::strlen(characters) + 1); }
 
   void ids(const List<Id>& list) {
     plain(list.size);

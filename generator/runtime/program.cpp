@@ -41,25 +41,28 @@ class Launcher {
       later_report_ = std::make_shared<const ReportBuffer>(state_, name_, sites_);
   }
 
-  /// Whether the program cache still has the program, which then counts as used.
-  [[nodiscard]] bool use_again() const { return state_.context()->programs.use_again(found_, !is_library_); }
+  /// Whether it may be launched again. A user's kernel follows the program cache's statistics and order of
+  /// use.
+  [[nodiscard]] bool use_again() const { return is_library_ || state_.context()->programs.use_again(found_); }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
     refuse_in_forked_child();
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
-    check_launch(needs_, shape, arguments, name_, parameter_names_);
+    if (!needs_.queries.empty() || !needs_.subscripts.empty())
+      check_launch(needs_, shape, arguments, name_, parameter_names_);
 
     // A launch that waits has a report of its own, so that threads never see each other's faults.
-    const auto report = reports_ && !later_report_
-                            ? std::make_shared<const ReportBuffer>(state_, name_, sites_)
-                            : later_report_;
+    const auto own_report =
+        reports_ && !later_report_ ? std::make_unique<ReportBuffer>(state_, name_, sites_) : nullptr;
+    const ReportBuffer* const report = own_report ? own_report.get() : later_report_.get();
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { state_.follow(other); });
     const cl_int code = state_.submit([&](cl_command_queue queue) {
       const std::scoped_lock lock(built_->launching);
       set_arguments(arguments);
-      if (hidden_slots() != 0) set_hidden_arguments(arguments, report ? report->native() : nullptr);
+      if (hidden_slots() != 0)
+        set_hidden_arguments(arguments, report != nullptr ? report->native() : nullptr);
       cl_event made = nullptr;
       const cl_int result = clEnqueueNDRangeKernel(
           queue, built_->kernel.get(), static_cast<cl_uint>(shape.dimensions), nullptr, shape.global.data(),
@@ -70,7 +73,7 @@ class Launcher {
     if (code != CL_SUCCESS) explain_refusal(code, shape);
     if (later_report_) state_.watch(later_report_);
     if (other_queues) for_each_queue(arguments, [&](const QueueState& other) { other.follow(state_); });
-    if (reports_ && !later_report_) report->throw_if_reported(state_, shape.dimensions);
+    if (own_report) own_report->throw_if_reported(state_, shape.dimensions);
   }
 
   [[nodiscard]] const BuiltKernel& built() const noexcept { return *built_; }

@@ -51,12 +51,12 @@ ProgramCache::Found ProgramCache::find_or_build(const Generated& generated, cons
   return {entry->kernels.emplace_back(other_kernel_of(*entry->kernels.front(), generated.entry)), entry};
 }
 
-bool ProgramCache::use_again(const Found& found, bool is_counted) {
+bool ProgramCache::use_again(const Found& found) {
   const std::shared_ptr<Entry> entry = found.entry.lock();
   const std::scoped_lock lock(mutex_);
   if (!entry || !entry->position) return false;
   entries_.splice(entries_.begin(), entries_, *entry->position);
-  if (is_counted) ++counts_.hits;
+  ++counts_.hits;
   return true;
 }
 

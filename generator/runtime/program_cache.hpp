@@ -34,8 +34,8 @@ class ProgramCache {
   /// Threads that ask for one program share one build; different programs build side by side.
   /// A failure is not remembered. `disk` may be null.
   Found find_or_build(const Generated& generated, const std::string& flags, DiskCache* disk);
-  /// Makes what was found the most recently used. Returns false if it has been dropped since.
-  bool use_again(const Found& found, bool is_counted);
+  /// Counts another use of what was found. Returns false if it has been dropped since.
+  bool use_again(const Found& found);
 
   [[nodiscard]] CacheStatistics statistics() const;
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }

@@ -64,9 +64,10 @@ TEST_CASE("branches run on the device, and their bodies once on the host") {
     k.if_(p.input(false), [&] { k.return_(); });
     p.equal(steps, 510);
     for (auto i : k.range(0, p.input(5))) {
-      p.equal(i, 3);
-      k.if_(i == 3, [&] { k.return_(); });
+      steps = i;
+      k.if_(i == 3, [&] { k.break_(); });
     }
+    p.equal(steps, 3);
   });
 }
 
