@@ -8,6 +8,8 @@ usage() {
 usage: ./setup.sh nbody [ARGUMENT...]    build the tuned n-body example, and run it with the arguments
        ./setup.sh test [CMAKE_OPTION...] build everything, and run the tests
        ./setup.sh tools                  only install: the linters, and all that any test can use
+       ./setup.sh intel                  install Intel's CPU runtime for the tests, under its own licence
+       ./setup.sh pocl7                  install PoCL 7 for the tests, with micromamba
 USAGE
 }
 
@@ -110,6 +112,19 @@ case $job in
     need_optional_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
     install_missing
+    ;;
+  intel)
+    need python3-venv python3 -c 'import ensurepip'
+    install_missing
+    python3 -m venv build/drivers/intel
+    build/drivers/intel/bin/pip install --quiet intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1
+    ;;
+  pocl7)
+    has_program micromamba >/dev/null || {
+      echo "setup.sh: PoCL 7 comes from conda-forge: install micromamba, and run again" >&2
+      exit 1
+    }
+    micromamba create --quiet --yes --prefix "$PWD/build/drivers/pocl7" --channel conda-forge pocl-cpu=7.1
     ;;
   -h | --help) usage ;;
   *)

@@ -26,6 +26,9 @@ find_library(KILN_POCL_ICD libpocl.so.2)
 find_library(KILN_RUSTICL_ICD libRusticlOpenCL.so.1)
 find_library(KILN_SOCL_ICD NAMES libsocl-1.3.so.0 libsocl-1.4.so.1)
 find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+# `./setup.sh intel` and `./setup.sh pocl7` put these two in the source tree's build folder.
+find_library(KILN_INTEL_ICD libintelocl.so PATHS ${PROJECT_SOURCE_DIR}/build/drivers/intel/lib NO_DEFAULT_PATH)
+find_library(KILN_POCL7_ICD libpocl.so.2 PATHS ${PROJECT_SOURCE_DIR}/build/drivers/pocl7/lib NO_DEFAULT_PATH)
 
 # The suites of kernels, whose cases may share a process.
 set(device_suites algo array debug ext fft fuzz gemm group lang sort)

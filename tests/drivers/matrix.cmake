@@ -27,9 +27,12 @@ exclude(group rusticl "a loop scans tile after tile*" "the same fault")
 exclude(group rusticl "tiles of structs*" "its compiler is too slow on nested structs")
 exclude(group rusticl "subgroups exchange*" "the same fault and slowness")
 
-# Sets DRIVER_command, the prefix that runs a program on that driver, with only the given libraries installed.
+# Sets DRIVER_command to the script on/DRIVER, which runs a program with only the given libraries installed.
 function(define_driver driver)
-  cmake_parse_arguments(PARSE_ARGV 1 the "" "" "LIBRARIES;WITH")
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "DEVICE" "LIBRARIES;WITH")
+  if(NOT the_DEVICE)
+    set(the_DEVICE ${driver})
+  endif()
   set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors/${driver}/)
   foreach(library IN LISTS the_LIBRARIES)
     if(NOT ${library})
@@ -38,8 +41,12 @@ function(define_driver driver)
     endif()
     file(WRITE ${vendors}${library}.icd "${${library}}\n")
   endforeach()
-  set(${driver}_command ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=${vendors} KILN_DEVICE=${driver} ${the_WITH}
-    PARENT_SCOPE)
+  list(PREPEND the_WITH OCL_ICD_VENDORS=${vendors} KILN_DEVICE=${the_DEVICE})
+  list(JOIN the_WITH "' '" words)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/on/${driver})
+  file(GENERATE OUTPUT ${script} CONTENT "#!/bin/sh\nexec env '${words}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(${driver}_command ${script} PARENT_SCOPE)
 endfunction()
 
 define_driver(pocl LIBRARIES KILN_POCL_ICD)
@@ -47,6 +54,22 @@ define_driver(rusticl LIBRARIES KILN_RUSTICL_ICD WITH RUSTICL_ENABLE=llvmpipe,sw
 define_driver(oclgrind LIBRARIES KILN_OCLGRIND_ICD WITH KILN_FUZZ_PROGRAMS=40 ${CMAKE_CURRENT_LIST_DIR}/simulate)
 define_driver(socl LIBRARIES KILN_SOCL_ICD KILN_POCL_ICD
   WITH STARPU_OPENCL_ON_CPUS=1 STARPU_SILENT=1 STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR}/vendors)
+define_driver(pocl7 DEVICE pocl LIBRARIES KILN_POCL7_ICD)
+define_driver(intel LIBRARIES KILN_INTEL_ICD)
+
+# Intel's runtime has native half, and subgroups as wide as its vectorizer. Under disguise.cpp it runs the forms for GPUs.
+set(disguise LD_PRELOAD=$<TARGET_FILE:disguise>)
+add_dependencies(kiln_test_support disguise)
+function(define_gpu driver vendor lanes)
+  define_driver(${driver} DEVICE gpu LIBRARIES KILN_INTEL_ICD
+    WITH ${disguise} KILN_TEST_GPU_VENDOR=${vendor} CL_CONFIG_CPU_VECTORIZER_MODE=${lanes} ${ARGN})
+  set(${driver}_command ${${driver}_command} PARENT_SCOPE)
+endfunction()
+define_gpu(gpu_8_lanes Intel 8)
+define_gpu(gpu_32_lanes AMD 32)
+define_gpu(gpu_64_lanes AMD 64)
+define_gpu(small_gpu ARM 16 KILN_TEST_KERNEL_ITEMS=64)
+define_driver(small_cpu DEVICE pocl LIBRARIES KILN_POCL_ICD WITH ${disguise} KILN_TEST_KERNEL_ITEMS=16)
 
 function(add_run driver name folder)
   if(${driver}_command)
@@ -76,6 +99,10 @@ ${pocl_runs}endif()\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/pocl_runs.cmake)
 endif()
 
+foreach(driver IN ITEMS intel gpu_32_lanes pocl7)
+  add_run(${driver} algo algo "--test-case-exclude=lengths beyond*")
+endforeach()
+
 # Devices that allow only small groups. Oclgrind's gets the forms for GPUs.
 set(limited_sorts "--test-case=slices of one array*,a comparator may hold*")
 add_run(oclgrind sort_in_groups_of_64 sort ${limited_sorts})
@@ -95,7 +122,7 @@ endforeach()
 
 if(pocl_command)
   foreach(items IN ITEMS 1 64)
-    set(pocl_groups_of_${items}_command ${pocl_command} POCL_MAX_WORK_GROUP_SIZE=${items})
+    set(pocl_groups_of_${items}_command ${pocl_command} env POCL_MAX_WORK_GROUP_SIZE=${items})
     add_run(pocl_groups_of_${items} algo algo "--test-case=scans and*,histograms*,the manual*")
     add_run(pocl_groups_of_${items} array array "--test-case=a statement is right*,row-major*,assignments and red*")
   endforeach()
