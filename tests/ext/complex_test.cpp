@@ -63,6 +63,7 @@ constexpr auto with_constants = kernel("with_constants", [](Builder& k, Global<S
   auto sum = k.var(Single());
   for (auto i : k.range(0, 3)) sum += z[i] * unit + z[i] / Double(3, 4);
   z[0] = select(sum == conj(unit), unit.imag(), sqrt(sum));
+  z[1] = pow(z[1], -3) + pow(sin(sum), unit) + pow(2, cos(sum));
 });
 
 }  // namespace

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include <kiln/lang/logic.hpp>
 #include <kiln/lang/math.hpp>
 #include <kiln/lang/operators.hpp>
+#include <kiln/lang/relational.hpp>
 
 namespace kiln {
 namespace detail {
@@ -132,12 +134,18 @@ struct Cartesian {
   Val<PartOf<Z>> im;
 };
 
+/// `x` in a register of `recorder`, which can be assigned even if `x` is a constant.
+template <class T>
+constexpr Val<T> in_register(Recorder& recorder, const Val<T>& x) {
+  return {Raw{}, recorder, Value::record(recorder, {Op::copy, type_of<T>}, {Access::of(x)})};
+}
+
 /// `recorder`, if there is one, takes in a constant that was made without it, and so any formula over that.
 template <Complex Z>
 constexpr Cartesian<Z> cartesian(const Val<Z>& z, Recorder* recorder = nullptr) {
   if (recorder == nullptr) recorder = Value::find_recorder({Access::of(z)});
   if (recorder == nullptr) return {z.real(), z.imag()};
-  const Val<Z> whole(Raw{}, *recorder, Value::record(*recorder, {Op::copy, type_of<Z>}, {Access::of(z)}));
+  const Val<Z> whole = in_register(*recorder, z);
   return {whole.real(), whole.imag()};
 }
 
@@ -149,24 +157,64 @@ constexpr Val<Z> complex_product(const Val<Z>& z, const Val<Z>& w) {
   return {a * c - b * d, a * d + b * c};
 }
 
-/// Smith's method, which squares nothing. Halving the largest operands keeps its sums finite too.
+/// 1 for an infinity and else 0, with the sign of `x`: the direction in which an infinite number points.
+template <class Real>
+constexpr Val<Real> direction(const Val<Real>& x) {
+  return copysign(select(isinf(x), Real(1), Real(0)), x);
+}
+
+/// A power of two that takes a number whose larger part is `largest` away from both ends of the range.
+template <class Real>
+constexpr Val<Real> safe_scale(const Val<Real>& largest) {
+  using Limits = std::numeric_limits<Real>;
+  constexpr Real up = 1 / (Limits::epsilon() * Limits::epsilon());
+  return select(largest > Limits::max() / 2, Real(0.5),
+                select(largest < Limits::min() / Limits::epsilon(), up, Real(1)));
+}
+
+/// Smith's method, which squares nothing, on scaled operands. Zeros and infinities follow Annex G of C.
 template <Complex Z>
 constexpr Val<Z> complex_quotient(const Val<Z>& z, const Val<Z>& w) {
   using Real = PartOf<Z>;
+  using Limits = std::numeric_limits<Real>;
   Recorder* const recorder = Value::find_recorder({Access::of(z), Access::of(w)});
   const auto [a, b] = cartesian(z, recorder);
   const auto [c, d] = cartesian(w, recorder);
-  const auto largest = fmax(fmax(fabs(a), fabs(b)), fmax(fabs(c), fabs(d)));
-  const auto scale = named("scale", select(largest > std::numeric_limits<Real>::max() / 2, Real(0.5), 1));
+  const auto z_size = named("z_size", fmax(fabs(a), fabs(b)));
+  const auto w_size = named("w_size", fmax(fabs(c), fabs(d)));
+  const auto z_scale = named("z_scale", safe_scale(z_size));
+  const auto w_scale = named("w_scale", safe_scale(w_size));
   const auto is_flat = named("is_flat", fabs(c) >= fabs(d));
-  const auto major = named("major", select(is_flat, c, d) * scale);
-  const auto minor = named("minor", select(is_flat, d, c) * scale);
-  const auto ratio = named("ratio", select(minor == 0, 0, minor / major));
-  const auto first = select(is_flat, a, b) * scale;
-  const auto second = select(is_flat, b, a) * scale;
+  const auto major = named("major", select(is_flat, c, d) * w_scale);
+  const auto minor = named("minor", select(is_flat, d, c) * w_scale);
+  const auto first = named("first", select(is_flat, a, b) * z_scale);
+  const auto second = named("second", select(is_flat, b, a) * z_scale);
+  const auto ratio = named("ratio", minor / major);
   const auto denominator = named("denominator", major + minor * ratio);
-  return {(first + second * ratio) / denominator,
-          select(is_flat, second - first * ratio, first * ratio - second) / denominator};
+  const auto scale = named("scale", w_scale / z_scale);
+  // A ratio that has underflowed has lost digits, which its product with a large part needs.
+  const auto has_underflowed = named("has_underflowed", fabs(ratio) < Limits::min() && fabs(major) >= 1);
+  const auto times_ratio = [&](const Val<Real>& x) {
+    return select(has_underflowed, minor * (x / major), x * ratio);
+  };
+  const auto re = named("re", (first + times_ratio(second)) / denominator * scale);
+  const auto cross = named("cross", times_ratio(first));
+  const auto im = named("im", select(is_flat, second - cross, cross - second) / denominator * scale);
+
+  // Where both parts came out as NaN, the quotient may yet be an infinity or a zero.
+  const auto is_lost = named("is_lost", isnan(re) && isnan(im));
+  const auto by_zero = named("by_zero", c == 0 && d == 0);
+  const auto z_is_infinite = named("z_is_infinite", isinf(z_size));
+  const auto w_is_infinite = named("w_is_infinite", isinf(w_size));
+  const auto p = select(z_is_infinite, direction(a), a * z_scale);
+  const auto q = select(z_is_infinite, direction(b), b * z_scale);
+  const auto r = select(w_is_infinite, direction(c), c * w_scale);
+  const auto s = select(w_is_infinite, direction(d), d * w_scale);
+  const auto size = named("size", select(z_is_infinite == w_is_infinite, Limits::quiet_NaN(),
+                                         select(z_is_infinite, Limits::infinity(), Real(0))));
+  const auto pole = copysign(Limits::infinity(), c);
+  return {select(is_lost, select(by_zero, pole * a, size * (p * r + q * s)), re),
+          select(is_lost, select(by_zero, pole * b, size * (q * r - p * s)), im)};
 }
 
 /// A real operand stays real, so that `2 * z` costs two products, and makes no NaN of an infinite part.
@@ -232,14 +280,74 @@ struct PolarRule {
   }
 };
 
-/// By repeated squaring.
+template <class Body>
+constexpr void record_if(Recorder& recorder, const Val<bool>& condition, const Body& body) {
+  record_block(recorder, {Op::if_}, {Access::of(condition)->read(recorder)}, body);
+}
+
+/// The product of Annex G of C, in which an infinite factor gives an infinity and not two NaNs.
 template <Complex Z>
-constexpr Val<Z> complex_power(const Val<Z>& z, unsigned long long exponent) {
-  if (exponent == 0) return 1;
-  if (exponent == 1) return z;
-  const Val<Z> root = complex_power(z, exponent / 2);
-  const Val<Z> square = complex_product(root, root);
-  return exponent % 2 == 0 ? square : complex_product(square, z);
+constexpr Val<Z> product_with_infinities(Recorder& recorder, const Val<Z>& z, const Val<Z>& w) {
+  using Real = PartOf<Z>;
+  const auto left = cartesian(z, &recorder);
+  const auto right = cartesian(w, &recorder);
+  const auto ac = left.re * right.re, bd = left.im * right.im;
+  const auto ad = left.re * right.im, bc = left.im * right.re;
+  auto product = in_register(recorder, Val<Z>(ac - bd, ad + bc));
+  record_if(recorder, isnan(product.real()) && isnan(product.imag()), [&] {
+    auto is_infinite = in_register(recorder, isinf(ac) || isinf(bd) || isinf(ad) || isinf(bc));
+    const auto bounded = [&](const Cartesian<Z>& factor) {
+      const auto is_unbounded = isinf(factor.re) || isinf(factor.im);
+      is_infinite = is_infinite || is_unbounded;
+      const auto part = [&](const Val<Real>& x) { return select(is_unbounded || isnan(x), direction(x), x); };
+      return Val<Z>(part(factor.re), part(factor.im));
+    };
+    const Val<Z> first = bounded(left);
+    const Val<Z> second = bounded(right);
+    const auto [re, im] = cartesian(complex_product(first, second));
+    const auto size =
+        select(is_infinite, std::numeric_limits<Real>::infinity(), std::numeric_limits<Real>::quiet_NaN());
+    product = Val<Z>(size * re, size * im);
+  });
+  return product;
+}
+
+/// By repeated squaring, in a device loop that the driver unrolls for a constant exponent.
+template <Complex Z, std::integral Integer>
+constexpr Val<Z> integer_power(const Val<Z>& z, const Val<Integer>& exponent) {
+  using Bits = std::make_unsigned_t<Integer>;
+  Recorder& recorder = Value::need_recorder({Access::of(z), Access::of(exponent)});
+  const auto signed_count = in_register(recorder, exponent);
+  const auto count = as<Bits>(signed_count);
+  auto bits = in_register(recorder, select(signed_count > 0, count, Bits{0} - count));
+  auto square = in_register(recorder, z);
+  auto power = in_register(recorder, select((bits & 1U) != 0U, square, Val<Z>(1)));
+  record_block(recorder, {Op::loop}, {}, [&] {
+    recorder.add({Op::loop_test}, {Access::of(bits > 1U)->read(recorder)});
+    bits = bits >> 1;
+    square = product_with_infinities(recorder, square, square);
+    record_if(recorder, (bits & 1U) != 0U, [&] { power = product_with_infinities(recorder, power, square); });
+  });
+  if constexpr (std::is_signed_v<Integer>)
+    record_if(recorder, signed_count < 0, [&] { power = complex_quotient(Val<Z>(1), power); });
+  return power;
+}
+
+/// The largest whole number whose exponential is finite.
+template <class Real>
+inline constexpr Real exp_limit = std::same_as<Real, float> ? 88 : 709;
+
+/// `p * cosh(y)` and `q * sinh(y)`, where `p` and `q` are the sine and the cosine of one angle. A zero factor
+/// gives a zero, whatever the other is.
+template <Complex Z, class Real = PartOf<Z>>
+constexpr Cartesian<Z> hyperbolic_products(const Val<Real>& p, const Val<Real>& q, const Val<Real>& y) {
+  const auto is_large = named("is_large", fabs(y) > exp_limit<Real>);
+  const auto root = named("root", exp(fabs(y) / 4));
+  const auto grown = [&](const Val<Real>& factor) { return factor * root * (root / 2) * root * root; };
+  const auto signed_q = q * copysign(Real(1), y);
+  return {select(p == 0, p, select(is_large, grown(p), p * cosh(y))),
+          select(q == 0, signed_q,
+                 select(y == 0 && isnan(q), y, select(is_large, grown(signed_q), q * sinh(y))))};
 }
 
 }  // namespace detail
@@ -379,20 +487,33 @@ constexpr auto polar(const Val<T>& magnitude, const Val<T>& angle) {
 
 template <detail::Complex Z>
 constexpr Val<Z> exp(const Val<Z>& z) {
+  using Real = detail::PartOf<Z>;
   const auto [x, y] = detail::cartesian(z);
-  const auto radius = named("radius", exp(x));
-  return {radius * cos(y), select(y == 0, y, radius * sin(y))};
+  // A part can be finite where the magnitude is not, so a large one is applied as four equal factors.
+  const auto is_large = named("is_large", x > detail::exp_limit<Real>);
+  const auto factor = named("factor", exp(select(is_large, x / 4, x)));
+  const auto scaled = [&](const Val<Real>& part) {
+    const auto once = part * factor;
+    return select(is_large, once * factor * factor * factor, once);
+  };
+  // A magnitude of exactly 0 or infinity stays so at any angle.
+  const auto needs_no_angle = named("needs_no_angle", isinf(x) && !isfinite(y));
+  return {select(needs_no_angle, factor, scaled(cos(y))),
+          select(y == 0 || (needs_no_angle && x < 0), copysign(Real(0), y), scaled(sin(y)))};
 }
 
 /// The principal value. Near the unit circle `log1p` keeps the digits that `log(abs(z))` would lose.
 template <detail::Complex Z>
 constexpr Val<Z> log(const Val<Z>& z) {
+  using Real = detail::PartOf<Z>;
   const auto [x, y] = detail::cartesian(z);
   const auto major = named("major", fmax(fabs(x), fabs(y)));
   const auto minor = named("minor", fmin(fabs(x), fabs(y)));
-  const auto radius = named("radius", hypot(x, y));
+  const auto scale = named("scale", detail::safe_scale(major));
+  const auto radius = named("radius", hypot(x * scale, y * scale));
   const auto near_one = log1p((major - 1) * (major + 1) + minor * minor) * 0.5;
-  return {select(radius > 0.5 && radius < 2, near_one, log(radius)), atan2(y, x)};
+  const auto elsewhere = log(radius) - detail::as<Real>(ilogb(scale)) * std::numbers::ln2_v<Real>;
+  return {select(radius > 0.5 && radius < 2, near_one, elsewhere), atan2(y, x)};
 }
 
 /// The root with no negative real part. It is scaled, so as neither to overflow nor to underflow.
@@ -401,40 +522,57 @@ constexpr Val<Z> sqrt(const Val<Z>& z) {
   using Real = detail::PartOf<Z>;
   const auto [x, y] = detail::cartesian(z);
   const auto is_large = named("is_large", fmax(fabs(x), fabs(y)) > 1);
-  const auto scale = named("scale", select(is_large, Real(0.125), 2));
-  const auto major =
-      named("major", sqrt(fabs(x * scale) + hypot(x * scale, y * scale)) * select(is_large, 2, Real(0.5)));
-  const auto minor = named("minor", select(major == 0, 0, fabs(y) / (2 * major)));
+  const auto scale = named("scale", select(is_large, Real(0x1p-3), Real(0x1p61)));
+  const auto root = sqrt(fabs(x * scale) + hypot(x * scale, y * scale));
+  const auto major = named("major", select(isinf(y), fabs(y), root * select(is_large, 2, Real(0x1p-31))));
+  const auto minor = named("minor", select(major == 0 || isinf(y), major, fabs(y) / (2 * major)));
   const auto is_right = x >= 0;
   return {select(is_right, major, minor), copysign(select(is_right, minor, major), y)};
 }
 
-/// A host integer for an exponent gives products. Any other gives `exp(exponent * log(base))`, and for a base
-/// of 0 gives 0, or 1 if the exponent is 0 too.
+/// An integer exponent gives products, and any other `exp(exponent * log(base))`. 0 to the power 0 is 1.
 template <class A, detail::ComplexOperands<A> B>
 constexpr auto pow(const A& base, const B& exponent) {
   using Z = detail::CommonComplex<A, B>;
   const Val<Z> z = detail::as<Z>(base);
-  if constexpr (detail::Host<B> && std::integral<detail::Plain<B>>) {
-    const auto count = static_cast<unsigned long long>(exponent);
-    return exponent > 0 || count == 0 ? detail::complex_power(z, count)
-                                      : 1 / detail::complex_power(z, -count);
+  if constexpr (std::integral<detail::Plain<B>>) {
+    return detail::integer_power(z, detail::as<detail::Promoted<detail::Plain<B>>>(exponent));
   } else {
     const Val<Z> w = detail::as<Z>(exponent);
-    return select(z == 0, Val<Z>(w == 0), exp(w * log(z)));
+    auto& recorder = detail::Value::need_recorder({detail::Access::of(z), detail::Access::of(w)});
+    const auto [x, y] = detail::cartesian(z, &recorder);
+    const auto [u, v] = detail::cartesian(w, &recorder);
+    const Val<Z> logarithm = log(Val<Z>(x, y));
+    const Val<Z> power = [&]() -> Val<Z> {
+      if constexpr (detail::ComplexOperand<B>) {
+        return exp(detail::product_with_infinities(recorder, w, logarithm));
+      } else {
+        const auto [growth, angle] = detail::cartesian(logarithm * w.real());
+        return exp(Val<Z>(growth, select(isnan(growth), growth, angle)));
+      }
+    }();
+    const Val<Z> general = select(x == 0 && y == 0 && u == 0 && v == 0, Val<Z>(1), power);
+    if constexpr (detail::ComplexOperand<A> && detail::ComplexOperand<B>) {
+      return general;
+    } else {
+      // The real function is exact where the logarithm is not.
+      return select(x > 0 && y == 0 && v == 0, Val<Z>(pow(x, u)), general);
+    }
   }
 }
 
 template <detail::Complex Z>
 constexpr Val<Z> sin(const Val<Z>& z) {
   const auto [x, y] = detail::cartesian(z);
-  return {sin(x) * cosh(y), cos(x) * sinh(y)};
+  const auto [re, im] = detail::hyperbolic_products<Z>(sin(x), cos(x), y);
+  return {re, select(isinf(y) && !isfinite(x), fabs(y), im)};
 }
 
 template <detail::Complex Z>
 constexpr Val<Z> cos(const Val<Z>& z) {
   const auto [x, y] = detail::cartesian(z);
-  return {cos(x) * cosh(y), -sin(x) * sinh(y)};
+  const auto [re, im] = detail::hyperbolic_products<Z>(cos(x), -sin(x), y);
+  return {select(isinf(y) && !isfinite(x), fabs(y), re), im};
 }
 
 }  // namespace kiln
