@@ -3,6 +3,7 @@
 // Lets Eigen's fixed-size matrices hold traced values. Include it before such a matrix is first used.
 
 #include <Eigen/Core>
+#include <cstdint>
 #include <type_traits>
 
 #include <kiln/lang/lang.hpp>
@@ -52,6 +53,12 @@ struct TracedEigen<Dense<T, Shape...>> {
   using type = Dense<Val<T>, Shape...>;
 };
 
+/// In 64 bits, since the product overflows long before the index does.
+template <class M, Offset I>
+auto first_scalar(const I& index) {
+  return kiln::cast<std::int64_t>(index) * int{M::SizeAtCompileTime};
+}
+
 }  // namespace detail
 
 /// The Eigen matrix or array `M`, with the same size and storage order, over traced values.
@@ -63,7 +70,7 @@ template <class M, class Memory, detail::Offset I>
 TracedMatrix<M> load_matrix(const Memory& memory, const I& index,
                             detail::Where where = detail::Where::current()) {
   constexpr int count = M::SizeAtCompileTime;
-  const auto first = index * count;
+  const auto first = detail::first_scalar<M>(index);
   TracedMatrix<M> matrix;
   for (int i = 0; i < count; ++i) matrix(i) = memory[{first + i, where}];
   return matrix;
@@ -74,7 +81,7 @@ template <class M, class Memory, detail::Offset I>
 void store_matrix(const Memory& memory, const I& index, const TracedMatrix<M>& value,
                   detail::Where where = detail::Where::current()) {
   constexpr int count = M::SizeAtCompileTime;
-  const auto first = index * count;
+  const auto first = detail::first_scalar<M>(index);
   for (int i = 0; i < count; ++i) memory[{first + i, where}] = value(i);
 }
 

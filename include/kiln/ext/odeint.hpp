@@ -41,6 +41,8 @@ Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& s
   observer(std::as_const(state), std::as_const(time));
   for (auto i : k.range(0, steps)) {
     Stepper fresh = stepper;  // Its stages then belong to one iteration, and need no variables.
+    // A derivative that it kept from an earlier call would be used in every step.
+    if constexpr (requires { fresh.reset(); }) fresh.reset();
     fresh.do_step(system, state, time, dt);
     time = start + cast<Real>(i + 1) * dt;  // A running sum would gather rounding errors.
     observer(std::as_const(state), std::as_const(time));
