@@ -1,5 +1,7 @@
 #include "runtime/build.hpp"
 
+#include <kiln/ir/identifier.hpp>
+
 #include <algorithm>
 #include <chrono>
 #include <span>
@@ -49,6 +51,17 @@ std::shared_ptr<BuiltKernel> kernel_of(Reference<cl_program> program, const std:
   return built;
 }
 
+/// Whether a source names `long`, `ulong` or a vector of them.
+bool names_long(std::string_view text) {
+  constexpr std::string_view word = "long";
+  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const std::size_t start = at - (text.substr(0, at).ends_with('u') ? 1 : 0);
+    const auto is_letter = [&](std::size_t i) { return i < text.size() && is_identifier(text.substr(i, 1)); };
+    if (!is_letter(start - 1) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
 cl_int run_compiler(cl_program program, const Device& device, const std::string& flags) {
   cl_device_id id = device.native();
   // Some drivers count their warnings on the host's stderr.
@@ -80,6 +93,12 @@ void require_features(const Generated& generated, const Device& device) {
                             " cannot; write to a View, or choose another device"));
   }
   require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
+  if (!has_64_bit_integers(device) && names_long(generated.text)) {
+    throw FeatureError(join("kernel '", generated.entry, "' uses 64-bit integers (cles_khr_int64), which ",
+                            device_text(device),
+                            " lacks; use pointers and ids of type int in place of spans and std::size_t, or "
+                            "choose another device"));
+  }
   require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
 }
 
@@ -89,6 +108,8 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
   if (options.math == Math::fast) add(fast_math_option);
   if (options.math == Math::strict && driver.correctly_rounded_divide)
     add("-cl-fp32-correctly-rounded-divide-sqrt");
+  // The caches must not serve what was compiled with that fault, and they are keyed on the flags.
+  if (driver.reloads_after_barriers) add("-DKILN_KEEPS_LOADS");
   if (!options.flags.empty()) add(options.flags);
   return flags;
 }

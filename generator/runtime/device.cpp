@@ -3,6 +3,7 @@
 #include <CL/cl_ext.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "runtime/driver_traits.hpp"
@@ -91,10 +92,24 @@ Binaries binaries_of(std::string_view platform) {
   return platform == pocl_platform ? Binaries::compiled : Binaries::ready;
 }
 
+/// Intel's CPU runtime prefers scalars, which it vectorizes across work-items. Yet kernels that are written
+/// for a CPU run best on vectors as wide as its registers.
+int vector_bytes_of(cl_device_id device) {
+  cl_uint floats =
+      std::max<cl_uint>(1, device_value<cl_uint>(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));
+  if (kind_of(device) == DeviceKind::cpu)
+    floats = std::max(floats, device_value<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
+  return static_cast<int>(floats * sizeof(float));
+}
+
+/// PoCL 7 repeats a load after a barrier in place of keeping its value, even if the memory has changed since.
+/// No build option stops that, and no source does short of making every load volatile. A variable does.
+void stop_pocl_reloading() {
+  [[maybe_unused]] static const int once = setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+}
+
 Target target_of(const Device& device) {
   cl_device_id id = device.native();
-  const cl_uint floats =
-      std::max<cl_uint>(1, device_value<cl_uint>(id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));
   Target target;
   target.kind = kind_of(id);
   target.vendor = vendor_of(id);
@@ -103,10 +118,13 @@ Target target_of(const Device& device) {
   target.int64_atomics = device.has_extension("cl_khr_int64_base_atomics") &&
                          device.has_extension("cl_khr_int64_extended_atomics");
   target.images = device_value<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE;
-  target.subgroups = device.has_extension("cl_khr_subgroups") && driver_traits(id).device_major_version >= 2;
+  // Intel's extension has all the functions of Khronos's that Kiln calls.
+  target.subgroups =
+      (device.has_extension("cl_khr_subgroups") || device.has_extension("cl_intel_subgroups")) &&
+      driver_traits(id).device_major_version >= 2;
   target.ptx = compute_capability(device);
   target.compute_units = static_cast<int>(device_value<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
-  target.vector_bytes = static_cast<int>(floats * sizeof(float));
+  target.vector_bytes = vector_bytes_of(id);
   target.max_group_size = std::min(device.limits().group_size, device.limits().group_extents[0]);
   target.local_memory = device.limits().local_memory;
   return target;
@@ -118,12 +136,20 @@ DriverTraits driver_traits(NativeDevice device) {
   const auto floats = device_value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   const std::string platform = platform_string(device, CL_PLATFORM_NAME);
   const int device_version = version_number(device_string(device, CL_DEVICE_VERSION));
+  const bool is_pocl = platform == pocl_platform;
   return {.has_1_2_calls =
               std::min(version_number(platform_string(device, CL_PLATFORM_VERSION)), device_version) >= 12,
           .device_major_version = device_version / 10,
           .correctly_rounded_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .binaries = binaries_of(platform),
-          .is_pocl = platform == pocl_platform};
+          .is_pocl = is_pocl,
+          .reloads_after_barriers =
+              is_pocl && std::strtol(device_string(device, CL_DRIVER_VERSION).c_str(), nullptr, 10) >= 7};
+}
+
+bool has_64_bit_integers(const Device& device) {
+  return device.has_extension("cles_khr_int64") ||
+         device_string(device.native(), CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE";
 }
 
 bool is_sub_device(NativeDevice device) {
@@ -162,6 +188,7 @@ Device::Device(NativeDevice device) {
   facts->limits = detail::limits_of(device);
   facts_ = facts;
   facts->target = detail::target_of(*this);
+  if (detail::driver_traits(device).reloads_after_barriers) detail::stop_pocl_reloading();
 }
 
 const std::string& Device::name() const noexcept { return facts_->name; }

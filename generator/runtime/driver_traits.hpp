@@ -21,9 +21,14 @@ struct DriverTraits {
   bool correctly_rounded_divide = false;
   Binaries binaries = Binaries::ready;
   bool is_pocl = false;
+  /// Whether its compiler must be told not to move loads past barriers, which making a `Device` does.
+  bool reloads_after_barriers = false;
 };
 
 DriverTraits driver_traits(NativeDevice device);
+
+/// They are optional in OpenCL's embedded profile.
+bool has_64_bit_integers(const Device& device);
 
 bool is_sub_device(NativeDevice device);
 

@@ -28,6 +28,31 @@ TEST_CASE("NVIDIA's platform gets inline PTX and no subgroups") {
   CHECK_FALSE(target.subgroups);
 }
 
+TEST_CASE("Intel's CPU runtime gets subgroups and vectors as wide as its registers") {
+  NullDriver driver;
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 3.0 null";
+  driver.texts[CL_DEVICE_EXTENSIONS] = "cl_intel_subgroups";
+  driver.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_CPU});
+  driver.set(CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, cl_uint{1});
+  driver.set(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint{16});
+  CHECK(driver.queue().target().subgroups);
+  CHECK(driver.queue().target().vector_bytes == 64);
+  driver.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
+  CHECK(driver.queue().target().vector_bytes == 4);
+}
+
+TEST_CASE("an embedded profile without 64-bit integers refuses the kernels that use them") {
+  NullDriver driver;
+  driver.texts[CL_DEVICE_PROFILE] = "EMBEDDED_PROFILE";
+  for (const char* text : {"ulong n;", "global long* p;", "(long4)(0)"}) {
+    check_error<FeatureError>([&] { return build<>(driver.queue(), written(text)); },
+                              {"64-bit integers", "device 'null'", "ids of type int"});
+  }
+  CHECK_NOTHROW(build<>(driver.queue(), written("int along, longitude;")));
+  driver.texts[CL_DEVICE_EXTENSIONS] = "cles_khr_int64";
+  CHECK_NOTHROW(build<>(driver.queue(), written("ulong n;")));
+}
+
 TEST_CASE("the driver's flags follow the math mode and the features") {
   NullDriver driver;
   std::string flags = "never built";
