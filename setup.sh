@@ -19,6 +19,7 @@ has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX
 has_library() { /sbin/ldconfig -p | grep "$1"; }
 has_pocl() { grep -r pocl /etc/OpenCL/vendors || has_library libpocl; }
 has_clang() { has_program "${KILN_CLANG:-}" || compgen -G '/usr/lib/llvm-@(1[5-9]|[2-9][0-9])/bin/clang'; }
+has_sanitizers() { compgen -G '/usr/lib/llvm-19/lib/clang/19/lib/*/libclang_rt.asan*'; }
 shopt -s extglob
 
 missing=()
@@ -111,6 +112,7 @@ case $job in
     need openmpi-bin has_program mpirun
     need_optional_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
+    need libclang-rt-19-dev has_sanitizers
     install_missing
     ;;
   intel)
