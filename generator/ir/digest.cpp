@@ -81,7 +81,7 @@ std::string digest(const Module& module) {
   digester.bytes.reserve(usual_node_bytes * (module.allowance.nodes + 16));
   digester.plain(module.entry, module.functions.size);
   for (const Function* function : module.functions) digester.add(*function);
-  for (const auto& [file, line] : module.origins) digester.plain(file, line);
+  for (const auto& [file, line, collective] : module.origins) digester.plain(file, line, collective);
   return std::move(digester.bytes);
 }
 

@@ -1,7 +1,10 @@
 #include "fixture.hpp"
 
 #include <algorithm>
+#include <source_location>
 #include <string>
+
+#include "support/messages.hpp"
 
 namespace {
 
@@ -115,12 +118,17 @@ void check_subgroup(const Queue& queue, const Setup& setup) {
     put(subgroup.reduce(x, Minimum()));
     put(subgroup.inclusive_scan(cast<float>(x)));
     put(subgroup.exclusive_scan(x, 9));
+    put(subgroup.exclusive_scan(cast<float>(x), 9.0f));
+    put(subgroup.reduce(cast<float>(x), Maximum()));
+    put(subgroup.shuffle(x, subgroup.size() + 1));
+    put(subgroup.shuffle_down(x, subgroup.size() + 1));
+    put(subgroup.shuffle_up(x, -1));
     put_map(subgroup.shuffle_up(map, 2));
     put_map(subgroup.reduce(map, compose));
     put_map(subgroup.exclusive_scan(map, affine(-1), compose));
   });
   if (setup.code == own) check_valid(exchanges);
-  const auto x = table<int>(15 * width, scrambled);
+  const auto x = table<int>(20 * width, scrambled);
   const auto map = table<Affine>(3 * width, affine);
   Array<int> device_numbers(queue, x);
   Array<Affine> device_maps(queue, map);
@@ -128,7 +136,7 @@ void check_subgroup(const Queue& queue, const Setup& setup) {
 
   const Lanes lanes{device_numbers.to_vector(), width};
   const int most = lanes.size(0);
-  if (setup.code == portable || !queue.target().subgroups)
+  if (setup.code == portable || !queue.target().subgroups || (setup.x != size && setup.x != 64))
     CHECK(most == std::min(size, Subgroup::fixed_size));
   int row = 0;
   const auto check = [&](const char* name, const auto& expected) {
@@ -156,7 +164,10 @@ void check_subgroup(const Queue& queue, const Setup& setup) {
   check("minimum",
         [&](int i) { return *std::min_element(x.begin() + lanes.first(i), x.begin() + lanes.end(i)); });
   check("inclusive", [&](int i) { return fold(x, lanes.first(i), i + 1, Plus()); });
-  check("exclusive", [&](int i) { return 9 + fold(x, lanes.first(i), i + 1, Plus()) - x_of(i); });
+  for (const char* name : {"exclusive", "exclusive of floats"})
+    check(name, [&](int i) { return 9 + fold(x, lanes.first(i), i + 1, Plus()) - x_of(i); });
+  check("maximum of floats", largest);
+  for (const char* name : {"no such lane", "too far", "a negative distance"}) check(name, x_of);
 
   const auto maps = device_maps.to_vector();
   check_row("shuffle_up", maps, 0, width, [&](int i) { return affine(lanes.or_own(i, lanes.lane(i) - 2)); });
@@ -187,7 +198,8 @@ TEST_CASE("a group's sum of bytes wraps") {
 
 TEST_CASE("subgroups exchange, vote and combine") {
   const Queue queue;
-  for (const Setup& setup : setups(queue, {{own, 70}, {own, 4, 3}})) check_subgroup(queue, setup);
+  for (const Setup& setup : setups(queue, {{own, 70}, {own, 4, 3}, {own, 64, 2}}))
+    check_subgroup(queue, setup);
 }
 
 constexpr auto longer =
@@ -240,6 +252,14 @@ TEST_CASE("each target gets its own instructions, at either moment") {
   CHECK_FALSE(has(source(small_sum, {.ptx = 70}), "redux"));
   CHECK(has(source(small_sum, with_subgroups), "sub_group_reduce_add"));
   CHECK_FALSE(has(source(small_sum), "sub_group"));
+
+  const auto float_sums = kernel("float_sums", [](Builder& k, Global<float> data) {
+    k.require_local_size(64);
+    const auto x = Subgroup(k).inclusive_scan(Subgroup(k).reduce(data[k.global_id(0)]));
+    data[k.global_id(0)] = WorkGroup(k).inclusive_scan(WorkGroup(k).reduce(x));
+  });
+  // The order in which the driver's functions add is not fixed.
+  CHECK_FALSE(has(source(float_sums, with_subgroups), "_add("));
 }
 
 TEST_CASE("only the built-ins of subgroups make an External need them") {
@@ -275,18 +295,96 @@ TEST_CASE("misused collectives are refused") {
   CHECK_THROWS_WITH_AS(static_cast<void>(source(unsized)), doctest::Contains("call k.require_local_size"),
                        UsageError);
 
-  const auto split = kernel("split", [](Builder& k, Global<int> data) {
-    k.require_local_size(64);
-    const WorkGroup group(k);
-    k.if_(group.index() < 5, [&] { *data = group.reduce(*data); });
-  });
-  CHECK_THROWS_WITH_AS(static_cast<void>(source(split)), doctest::Contains("barrier"), UsageError);
-
   const auto wide = kernel("wide", [](Builder& k, Global<unsigned> data) {
     k.require_local_size(64);
     *data = Subgroup(k).match(*data, 33);
   });
   CHECK_THROWS_WITH_AS(static_cast<void>(source(wide)), doctest::Contains("match compares"), UsageError);
+}
+
+/// `body` must be refused for every kind of device, with all of `parts` in the message.
+void check_refused(int size, const auto& body, std::initializer_list<std::string> parts,
+                   std::initializer_list<Target> targets = {Target{}, with_ptx, with_subgroups}) {
+  const auto misused = kernel("misused", [&](Builder& k, Global<int> data) {
+    k.require_local_size(size);
+    body(k, WorkGroup(k), data);
+  });
+  for (const Target& target : targets)
+    test::check_error<UsageError>([&] { return source(misused, target); }, parts);
+}
+
+std::string line_below(int lines, std::source_location here = std::source_location::current()) {
+  return "collectives_test.cpp:" + std::to_string(static_cast<int>(here.line()) + lines) + ":";
+}
+
+TEST_CASE("a collective that only some work-items reach is named with its line") {
+  for (const int size : {32, 64}) {  // One warp needs no barrier, and is refused all the same.
+    const std::string line = line_below(2);
+    const auto branches = [](Builder& k, const WorkGroup& group, const Global<int>& data) {
+      k.if_(group.index() < 5, [&] { *data = group.exclusive_scan(*data, 0); });
+    };
+    check_refused(size, branches, {line, "WorkGroup::exclusive_scan", "move it out of the branch"});
+  }
+  const std::string line = line_below(3);
+  const auto returns = [](Builder& k, const WorkGroup& group, const Global<int>& data) {
+    k.if_(group.index() >= *data, [&] { k.return_(); });
+    data[1] = Subgroup(k).reduce(data[2]);
+  };
+  check_refused(64, returns, {line, "Subgroup::reduce", "ahead of any k.return_"},
+                {Target{}, with_subgroups});
+}
+
+TEST_CASE("a source or a count must be one that the whole group can use") {
+  using Data = const Global<int>&;
+  check_refused(32,
+                [](Builder&, const WorkGroup& g, Data data) { *data = g.broadcast(*data, g.index() ^ 1); },
+                {"differs between work-items", "WorkGroup::broadcast", "Subgroup::shuffle"});
+  check_refused(64,
+                [](Builder&, const WorkGroup& g, Data data) { *data = g.reduce(*data, Plus(), g.index()); },
+                {"differs between work-items", "WorkGroup::reduce"});
+  check_refused(64, [](Builder&, const WorkGroup& g, Data data) { *data = g.broadcast(*data, 64); },
+                {"collectives_test.cpp", "from 0 to the group's size() - 1"});
+  check_refused(64, [](Builder&, const WorkGroup& g, Data data) { *data = g.reduce(*data, Plus(), 0); },
+                {"count must be at least 1"});
+}
+
+TEST_CASE("a reduction's count may pass the group's end") {
+  const Queue queue;
+  for (const Setup& setup : {Setup{own, 20}, Setup{portable, 45}}) {
+    const auto sums = kernel("sums", [&](Builder& k, Span<int> out, Val<std::size_t> length) {
+      setup.apply(k);
+      const auto left = length - k.group_id(0) * setup.size();
+      out[k.global_id(0)] = WorkGroup(k).reduce(k.var(1), Plus(), left);
+    });
+    Array<int> out(queue, static_cast<std::size_t>(groups * setup.size()));
+    queue.launch(sums, setup.grid(), out, setup.size() + 7);
+    check_row("sum", out.to_vector(), 0, groups * setup.size(),
+              [&](int i) { return i < setup.size() ? setup.size() : 7; });
+  }
+}
+
+TEST_CASE("sums of half are made in float and rounded once") {
+  const auto sums = kernel("sums", [](Builder& k, Global<half> out) {
+    k.require_local_size(8);
+    const WorkGroup group(k);
+    const auto x = cast<half>(select(group.index() == 0, 2048.0f, 1.0f));
+    auto row = out + group.index();
+    for (const Val<half>& sum :
+         {group.reduce(x), group.reduce(x, Plus(), 7), group.inclusive_scan(x),
+          group.scan(Items<half, 2>{x, half(1)}).total(), Subgroup::fixed(k).inclusive_scan(x)}) {
+      *row = sum;
+      row += 8;
+    }
+  });
+  const Queue queue;
+  Array<half> out(queue, 40);
+  queue.launch(sums, grid(8), out);
+  const auto results = out.to_vector();
+  check_row("reduce", results, 0, 8, [](int /*i*/) { return 2055.0f; });
+  check_row("partial reduce", results, 1, 8, [](int /*i*/) { return 2054.0f; });
+  check_row("scan", results, 2, 8, [](int i) { return static_cast<float>(2048 + i); });
+  check_row("total", results, 3, 8, [](int /*i*/) { return 2063.0f; });
+  check_row("subgroup's scan", results, 4, 8, [](int i) { return static_cast<float>(2048 + i); });
 }
 
 }  // namespace

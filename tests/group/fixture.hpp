@@ -13,6 +13,8 @@
 #include <kiln/runtime/queue.hpp>
 #include <kiln/validate/validate.hpp>
 
+#include "support/drivers.hpp"
+
 namespace group_test {
 
 enum class Colour : std::uint8_t { red, green, blue };
@@ -108,6 +110,7 @@ inline std::string describe(const Setup& setup) {
 /// The `usual` setups, and on a GPU, where builds are quick and warps real, many more.
 inline std::vector<Setup> setups(const kiln::Queue& queue, std::vector<Setup> usual) {
   if (queue.target().kind != kiln::DeviceKind::gpu || queue.target().max_group_size < 256) return usual;
+  if (kiln::test::on_disguised_cpu()) return usual;
   for (const int size : {1, 7, 32, 33, 70, 128, 250, 256}) usual.push_back({.x = size});
   usual.push_back({.x = 5, .y = 3, .z = 3});
   return usual;

@@ -1,6 +1,7 @@
 #include "fixture.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace {
 
@@ -25,6 +26,30 @@ TEST_CASE("the manual's kernel scans each tile") {
   Array<float> out(queue, 700);
   queue.launch(tile_sums, grid(128), out, in);
   check_row("sum", out.to_vector(), 0, 700, [](int i) { return i % 512 + 1; });
+}
+
+TEST_CASE("a group that starts beyond the end touches nothing") {
+  const Queue queue;
+  const Array<float> in(queue, 1024, 1.0f);
+  Array<float> out(queue, 1024, -1.0f);
+  queue.launch(tile_sums, grid(128), out.slice(0, 100), in.slice(0, 100));
+  check_row("sum", out.to_vector(), 0, 1024, [](int i) { return i < 100 ? i + 1 : -1; });
+}
+
+TEST_CASE("a tile in any order may change its type and its kind of sink") {
+  const auto widen = kernel("widen", [](Builder& k, Global<std::int64_t> out, Global<const std::int8_t> in) {
+    Setup{Setup::Code::portable, 7}.apply(k);
+    const WorkGroup group(k);
+    const auto bytes = group.load<16>(in, TileOrder::any);
+    const auto wide = make_items<16>([&](std::size_t j) { return cast<std::int64_t>(bytes[j]); });
+    group.store(out, wide, TileOrder::any);
+    group.store([&](const Val<int>& i, const Val<std::int64_t>& x) { out[112 + i] = x; }, wide,
+                TileOrder::any);
+  });
+  const Queue queue;
+  Array<std::int64_t> out(queue, 224);
+  queue.launch(widen, grid(7), out, Array<std::int8_t>(queue, table<std::int8_t>(112, std::identity())));
+  check_row("element", out.to_vector(), 0, 224, [](int i) { return i % 112; });
 }
 
 /// Loads a whole tile and a partial one in each order, and stores them back and item by item.

@@ -6,12 +6,17 @@
 
 #include <kiln/runtime/device.hpp>
 
+#include <cstdlib>
 #include <string>
 
 namespace kiln::test {
 
 /// Whether the default device is Oclgrind's, which runs about a million operations a second.
 inline bool on_simulator() { return default_device().platform() == "Oclgrind"; }
+
+/// Whether a CPU driver plays the GPU, under tests/drivers/disguise.cpp. Its builds are not as quick as a
+/// GPU's.
+inline bool on_disguised_cpu() { return std::getenv("KILN_TEST_GPU_VENDOR") != nullptr; }
 
 /// A size, or a list of them: `small` under the simulator, and else `full`.
 template <class T>

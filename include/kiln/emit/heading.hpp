@@ -25,6 +25,8 @@ class HeadingWriter {
     for (const Id id : plan_.order) {
       const Node& node = graph_.nodes.data[id];
       if (node.type.scalar >= Scalar::f16) prelude_.use(node.type);
+      if (node.op == Op::work_item && function_.kind != Function::Kind::kernel)
+        prelude_.note_helper_reads_id();
       if (node.op != Op::table && node.op != Op::sampler) continue;
       const char* const fallback = node.op == Op::table ? "table" : "sampler";
       write_.set_name(id, prelude_.globals.add_given(node.name != nullptr ? node.name : fallback));
@@ -47,7 +49,7 @@ class HeadingWriter {
       listing_.end_line();
     }
     line_start_ = out_.chars.size;
-    if (function_.kind == Function::Kind::kernel) out_ << "kernel ";
+    out_ << (function_.kind == Function::Kind::kernel ? "kernel " : prelude_.helper_linkage());
     write_.type(function_.result);
     names.write(out_ << ' ', name);
     parameters(names);

@@ -48,6 +48,13 @@ class Prelude {
   /// Writes the name of the function that reports a zero divisor, and replaces it.
   constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {Job::nonzero, type}); }
 
+  /// Without optimization, PoCL 7 cannot load a program whose external functions ask for a work-item's id, or
+  /// call one that does. Callees are written first, so every function from then on is `static`.
+  constexpr void note_helper_reads_id() { helper_reads_id_ = true; }
+  [[nodiscard]] constexpr const char* helper_linkage() const {
+    return helper_reads_id_ || target_.checked ? "static " : "";
+  }
+
   /// The number by which a report refers to a check or a subject.
   constexpr Id add_site(const Node& node) { return sites.push(node) + 1; }
 
@@ -59,7 +66,10 @@ class Prelude {
     enable(features.fp64, "cl_khr_fp64");
     enable(features.int64_atomics, "cl_khr_int64_base_atomics");
     enable(features.int64_atomics, "cl_khr_int64_extended_atomics");
+    // Intel's drivers may have the functions without the extension, and would warn of the pragma.
+    if (features.subgroups) out << "#ifdef cl_khr_subgroups\n";
     enable(features.subgroups, "cl_khr_subgroups");
+    if (features.subgroups) out << "#endif\n";
     enable(features.volume_writes, "cl_khr_3d_image_writes");
     if (target_.math == Math::strict) out << "#pragma OPENCL FP_CONTRACT OFF\n";
     if (out.chars.size != 0) out << '\n';
@@ -79,7 +89,8 @@ class Prelude {
 
   // Fills in a FaultReport, if it is the first to try.
   static constexpr const char* check_function =
-      "bool kiln_check(bool ok, global long* report, uint subject, long index, long count, uint site) {\n"
+      "static bool kiln_check(bool ok, global long* report, uint subject, long index, long count, uint site) "
+      "{\n"
       "  if (!ok && atomic_cmpxchg((global uint*)report, 0U, site) == 0) {\n"
       "    ((global uint*)report)[1] = subject;\n"
       "    report[1] = index;\n"
@@ -108,6 +119,7 @@ class Prelude {
     const Type bits{Scalar::u16, helper.type.lanes};
     Text lanes;
     if (bits.lanes > 1) lanes.number(bits.lanes);
+    if (helper.job == Job::nonzero) out << helper_linkage();
     types.write(out, helper.job == Job::narrow ? bits : helper.type);
     write_name(out << ' ', helper);
     types.write(out << '(', helper.job == Job::widen ? bits : helper.type);
@@ -128,6 +140,7 @@ class Prelude {
   const Target& target_;
   List<Helper> helpers_;
   List<const char*> sources_;
+  bool helper_reads_id_ = false;
 };
 
 }  // namespace kiln::detail

@@ -6,6 +6,7 @@
 #include <kiln/emit/generated.hpp>
 #include <kiln/emit/heading.hpp>
 #include <kiln/emit/prelude.hpp>
+#include <kiln/ir/loop_barriers.hpp>
 #include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
@@ -62,6 +63,8 @@ class Printed {
     }
     divergences_[index] = body.check_barriers(module_, divergences_, function, kernel);
     body.place_values();
+    if (function.has_barrier && module_.target.kind != DeviceKind::gpu)
+      open_loops_with_barriers(module_, body.graph, body.plan);
 
     if (code.text.chars.size != 0) code.end_line();
     code.text.chars.reserve(code.text.chars.size + 8 * body.graph.nodes.size + 512);

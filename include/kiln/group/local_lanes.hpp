@@ -7,10 +7,10 @@
 
 namespace kiln::detail::collective {
 
-/// `size` consecutive work-items that act as a subgroup through local memory. The whole group calls together.
+/// `size` work-items that act as a subgroup through local memory. The whole group calls together.
 struct LocalLanes {
   Builder& k;
-  Val<int> index;  ///< In the group.
+  Val<int> index;  ///< A number below the group's size, which is consecutive over the lanes.
   Val<int> lane;
   Val<int> size;
 

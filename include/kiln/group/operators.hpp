@@ -40,6 +40,31 @@ inline constexpr const char* operator_name = std::same_as<Op, Plus>      ? "add"
 template <class Op>
 concept KnownOperator = operator_name<Op> != nullptr;
 
+/// The type in which `Op` combines values of `T`. A sum in `half` would stop growing at 2048 times its terms.
+template <class T, class Op>
+struct Accumulation {
+  using type = T;
+};
+
+template <Floating T>
+  requires std::same_as<Lane<T>, half>
+struct Accumulation<T, Plus> {
+  using type = WithLanes<float, lanes_of<T>>;
+};
+
+template <class T, class Op>
+using Accumulator = typename Accumulation<T, Op>::type;
+
+/// To or from an accumulator.
+template <class To, class From>
+constexpr Val<To> converted(const Val<From>& x) {
+  if constexpr (std::same_as<To, From>) {
+    return x;
+  } else {
+    return cast<To>(x);
+  }
+}
+
 /// `op(a, b)` as a `T`: small integers are promoted on the way, and wrap on return.
 template <class T, class Op>
 constexpr Val<T> combine(Builder& k, const Op& op, const Val<T>& a, const Val<T>& b) {

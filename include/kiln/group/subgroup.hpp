@@ -4,26 +4,29 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kiln/group/call.hpp>
 #include <kiln/group/extension.hpp>
 #include <kiln/group/local_lanes.hpp>
 #include <kiln/group/warp.hpp>
 
 namespace kiln {
 
-/// Consecutive work-items of a group, its *lanes*, that exchange values.
+/// Some work-items of a group, its *lanes*, that exchange values. Those of a `fixed` one are consecutive.
 ///
 /// The whole work-group must reach each call together; where `is_independent()`, the whole subgroup is
 /// enough. A mask has one bit a lane. In a subgroup of more than 32, it covers the aligned 32 that hold the
 /// caller.
 class Subgroup {
   enum class Path : std::uint8_t { ptx, extension, local_memory };
+  using Call = detail::collective::Call;
+  using Where = detail::Where;
 
  public:
   /// The lanes of a `fixed` subgroup.
   static constexpr int fixed_size = detail::collective::warp_width;
 
   /// The device's own subgroups where it has them, else the `fixed` ones.
-  constexpr explicit Subgroup(Builder& k) : Subgroup(k, k.target().subgroups) {}
+  constexpr explicit Subgroup(Builder& k) : Subgroup(k, detail::collective::has_driver_subgroups(k)) {}
 
   /// Subgroups of `fixed_size` lanes on every device; the group's last may have fewer.
   static constexpr Subgroup fixed(Builder& k) { return {k, false}; }
@@ -44,7 +47,8 @@ class Subgroup {
   [[nodiscard]] constexpr bool is_independent() const { return path_ == Path::ptx; }
 
   /// Waits for the lanes, and orders their accesses to local and global memory.
-  constexpr void barrier() const {
+  constexpr void barrier(Where where = Where::current()) const {
+    const Call call = begin("Subgroup::barrier", where);
     if (path_ == Path::ptx) {
       warp().barrier();
     } else {
@@ -52,32 +56,47 @@ class Subgroup {
     }
   }
 
-  /// The `x` of lane `source`, which must be below `size()`.
+  /// The `x` of lane `source`, or the caller's own if there is none.
   template <Storable T>
-  [[nodiscard]] constexpr Val<T> shuffle(const Val<T>& x, const Val<int>& source) const {
-    return path_ == Path::ptx ? warp().shuffle("idx", x, source) : lanes().shuffle(x, source);
+  [[nodiscard]] constexpr Val<T> shuffle(const Val<T>& x, const Val<int>& source,
+                                         Where where = Where::current()) const {
+    const Call call = begin("Subgroup::shuffle", where);
+    if (path_ != Path::ptx) return lanes().shuffle(x, source);
+    // The instruction reads five bits of its operand. Within those it knows which lanes exist.
+    return warp().shuffle("idx", x, within_warp(source, lane_));
   }
 
-  /// The `x` of lane `lane() - distance`, or the caller's own if there is none. `distance` is from 0 to 31.
+  /// The `x` of lane `lane() - distance`, or the caller's own if there is none or `distance` is negative.
   template <Storable T>
-  [[nodiscard]] constexpr Val<T> shuffle_up(const Val<T>& x, const Val<int>& distance) const {
-    return path_ == Path::ptx ? warp().shuffle("up", x, distance) : lanes().shuffle(x, lane_ - distance);
+  [[nodiscard]] constexpr Val<T> shuffle_up(const Val<T>& x, const Val<int>& distance,
+                                            Where where = Where::current()) const {
+    const Call call = begin("Subgroup::shuffle_up", where);
+    if (path_ == Path::ptx) return warp().shuffle("up", x, within_warp(distance, 0));
+    return lanes().shuffle(x, lane_ - bounded(distance));
   }
 
   /// The same for lane `lane() + distance`.
   template <Storable T>
-  [[nodiscard]] constexpr Val<T> shuffle_down(const Val<T>& x, const Val<int>& distance) const {
-    return path_ == Path::ptx ? warp().shuffle("down", x, distance) : lanes().shuffle(x, lane_ + distance);
+  [[nodiscard]] constexpr Val<T> shuffle_down(const Val<T>& x, const Val<int>& distance,
+                                              Where where = Where::current()) const {
+    const Call call = begin("Subgroup::shuffle_down", where);
+    if (path_ == Path::ptx) return warp().shuffle("down", x, within_warp(distance, 0));
+    return lanes().shuffle(x, lane_ + bounded(distance));
   }
 
   /// The same for lane `lane() ^ bits`.
   template <Storable T>
-  [[nodiscard]] constexpr Val<T> shuffle_xor(const Val<T>& x, const Val<int>& bits) const {
-    return path_ == Path::ptx ? warp().shuffle("bfly", x, bits) : lanes().shuffle(x, lane_ ^ bits);
+  [[nodiscard]] constexpr Val<T> shuffle_xor(const Val<T>& x, const Val<int>& bits,
+                                             Where where = Where::current()) const {
+    const Call call = begin("Subgroup::shuffle_xor", where);
+    if (path_ == Path::ptx) return warp().shuffle("bfly", x, within_warp(bits, 0));
+    return lanes().shuffle(x, lane_ ^ bits);
   }
 
   /// The mask of the lanes in which `condition` holds.
-  [[nodiscard]] constexpr Val<std::uint32_t> ballot(const Val<bool>& condition) const {
+  [[nodiscard]] constexpr Val<std::uint32_t> ballot(const Val<bool>& condition,
+                                                    Where where = Where::current()) const {
+    const Call call = begin("Subgroup::ballot", where);
     if (path_ == Path::ptx) return warp().ballot(condition);
     return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
   }
@@ -87,7 +106,9 @@ class Subgroup {
 
   /// The mask of the lanes whose `x` equals this one's in its low `bits` bits.
   template <std::integral T>
-  [[nodiscard]] constexpr Val<std::uint32_t> match(const Val<T>& x, int bits = 8 * sizeof(T)) const {
+  [[nodiscard]] constexpr Val<std::uint32_t> match(const Val<T>& x, int bits = 8 * sizeof(T),
+                                                   Where where = Where::current()) const {
+    const Call call = begin("Subgroup::match", where);
     constexpr int all_bits = 8 * sizeof(T);
     if (bits < 1 || bits > all_bits) detail::refuse("match compares from 1 bit to as many as its value has");
     const auto low = [&] { return cast<T>(x & static_cast<T>(~std::uint64_t{0} >> (64 - bits))); };
@@ -95,41 +116,44 @@ class Subgroup {
     return bits > 10 && k_.target().ptx >= 70 ? warp().match(low()) : warp().match_bits(x, bits);
   }
 
-  [[nodiscard]] constexpr Val<bool> any(const Val<bool>& condition) const {
+  [[nodiscard]] constexpr Val<bool> any(const Val<bool>& condition, Where where = Where::current()) const {
+    const Call call = begin("Subgroup::any", where);
     if (path_ == Path::extension) return External<Val<int>(Val<int>)>("sub_group_any")(k_, condition) != 0;
     return ballot(condition) != 0U;
   }
 
-  [[nodiscard]] constexpr Val<bool> all(const Val<bool>& condition) const { return !any(!condition); }
+  [[nodiscard]] constexpr Val<bool> all(const Val<bool>& condition, Where where = Where::current()) const {
+    const Call call = begin("Subgroup::all", where);
+    return !any(!condition);
+  }
 
   /// All lanes' `x` combined in order, in every lane.
   template <Storable T, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {}) const {
-    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
-      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "reduce", x);
-    }
-    return path_ == Path::ptx ? warp().reduce(x, op) : lanes().reduce(x, op);
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
+                                        Where where = Where::current()) const {
+    const Call call = begin("Subgroup::reduce", where);
+    return detail::collective::converted<T>(
+        total(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
   }
 
   /// The `x` of the lanes up to and with this one, combined in order.
   template <Storable T, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {}) const {
-    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
-      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_inclusive", x);
-    }
-    if (path_ == Path::ptx) return warp().inclusive_scan(x, op);
-    const auto scanned = lanes().scan(x, op);
-    return k_.var(scanned[lane_]);
+  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
+                                                Where where = Where::current()) const {
+    const Call call = begin("Subgroup::inclusive_scan", where);
+    return detail::collective::converted<T>(
+        through(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
   }
 
   /// `initial` and the `x` of the lanes before this one, combined in order.
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
-                                                const Op& op = {}) const {
-    const Val<T> earlier = before(x, op);
-    auto result = k_.var(initial);
+                                                const Op& op = {}, Where where = Where::current()) const {
+    const Call call = begin("Subgroup::exclusive_scan", where);
+    const auto earlier = before(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op);
+    auto result = k_.var(detail::collective::converted<detail::collective::Accumulator<T, Op>>(initial));
     k_.if_(lane_ > 0, [&] { result = detail::collective::combine(k_, op, result, earlier); });
-    return result;
+    return detail::collective::converted<T>(result);
   }
 
  private:
@@ -156,13 +180,54 @@ class Subgroup {
     return {k_, lane_, size_, items_ < fixed_size ? items_ : fixed_size};
   }
 
-  [[nodiscard]] constexpr detail::collective::LocalLanes lanes() const { return {k_, index_, lane_, size_}; }
+  // A driver chooses which work-items make up a subgroup, so their places come from its own numbers.
+  [[nodiscard]] constexpr detail::collective::LocalLanes lanes() const {
+    if (path_ != Path::extension) return {k_, index_, lane_, size_};
+    return {k_, id_ * ask("get_max_sub_group_size") + lane_, lane_, size_};
+  }
+
+  [[nodiscard]] constexpr Call begin(const char* name, const Where& where) const {
+    return {k_, is_independent() ? nullptr : name, where};
+  }
+
+  static constexpr Val<int> within_warp(const Val<int>& number, const Val<int>& otherwise) {
+    return kiln::select(cast<unsigned>(number) < unsigned{fixed_size}, number, otherwise);
+  }
+
+  [[nodiscard]] constexpr Val<int> bounded(const Val<int>& distance) const {
+    return kiln::select(cast<unsigned>(distance) < static_cast<unsigned>(items_), distance, 0);
+  }
+
+  template <class T, class Op>
+  [[nodiscard]] constexpr Val<T> total(const Val<T>& x, const Op& op) const {
+    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
+      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "reduce", x);
+    } else if constexpr (std::floating_point<T>) {
+      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, size_ - 1, size_);
+    }
+    return path_ == Path::ptx ? warp().reduce(x, op) : lanes().reduce(x, op);
+  }
+
+  // The earlier lanes and this one combined.
+  template <class T, class Op>
+  [[nodiscard]] constexpr Val<T> through(const Val<T>& x, const Op& op) const {
+    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
+      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_inclusive", x);
+    } else if constexpr (std::floating_point<T>) {
+      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, lane_, size_);
+    }
+    if (path_ == Path::ptx) return warp().inclusive_scan(x, op);
+    const auto scanned = lanes().scan(x, op);
+    return k_.var(scanned[lane_]);
+  }
 
   // The earlier lanes combined; it means nothing in lane 0.
   template <class T, class Op>
   [[nodiscard]] constexpr Val<T> before(const Val<T>& x, const Op& op) const {
     if constexpr (detail::collective::ExtensionCombines<T, Op>) {
       if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_exclusive", x);
+    } else if constexpr (std::floating_point<T>) {
+      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, lane_ - 1, size_);
     }
     if (path_ == Path::ptx) {
       const auto inclusive = warp().inclusive_scan(x, op);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <type_traits>
 
 #include <kiln/group/items.hpp>
@@ -15,7 +17,7 @@ enum class TileOrder : std::uint8_t {
   blocked,           ///< Item `j` is element `index * N + j`, as scans and reductions take them.
   striped,           ///< Item `j` is element `j * size + index`.
   subgroup_striped,  ///< Each fixed subgroup has consecutive elements, striped over its lanes.
-  any,               ///< Whatever is fastest; the same for all pointers to one type, with one `N`.
+  any,               ///< What suits the device; the same for every source and sink with one `N`.
 };
 
 namespace detail::collective {
@@ -53,6 +55,12 @@ inline constexpr int chunk_length = [] {
   return static_cast<int>(length);
 }();
 
+/// How many consecutive elements a work-item takes at a time in `TileOrder::any`, except on a CPU. It does
+/// not depend on their type, so that a tile which is converted between its load and its store keeps its
+/// order.
+template <std::size_t N>
+inline constexpr int run_length = std::gcd(static_cast<int>(N), 4);
+
 /// Moves a tile between memory and `N` items of each work-item, in chunks of `Length` consecutive elements.
 template <class T, std::size_t N, int Length>
 class TileMover {
@@ -65,7 +73,7 @@ class TileMover {
   constexpr TileMover(Builder& k, TileOrder order, const Val<int>* count)
       : k_(k), size_(group_size(k)), index_(index_in_group(k)), count_(count), order_(order) {
     const bool is_cpu = k.target().kind == DeviceKind::cpu;
-    if (order == TileOrder::any) order_ = is_cpu ? TileOrder::blocked : TileOrder::striped;
+    if (order == TileOrder::any && is_cpu) order_ = TileOrder::blocked;
     // A GPU wants neighbours to touch neighbouring chunks, so blocked items pass through local memory.
     const std::size_t bytes = static_cast<std::size_t>(padded_chunks()) * sizeof(Chunk);
     if (order == TileOrder::blocked && !is_cpu && chunks > 1 && size_ > 1 &&
@@ -161,6 +169,13 @@ class TileMover {
     };
     if (order == TileOrder::blocked) return spaced(index_ * chunks, 1);
     if (order == TileOrder::striped) return spaced(index_, size_);
+    if (order == TileOrder::any) {
+      constexpr int run = std::max(1, run_length<N> / Length);
+      return make_items<N / Length>([&](std::size_t i) {
+        const int chunk = static_cast<int>(i);
+        return index_ * run + (chunk / run * run * size_ + chunk % run);
+      });
+    }
     const Subgroup subgroup = Subgroup::fixed(k_);
     return spaced(subgroup.id() * (Subgroup::fixed_size * chunks) + subgroup.lane(), subgroup.size());
   }
@@ -216,8 +231,10 @@ class TileMover {
 template <class T, std::size_t N, class Memory, class Use>
 constexpr auto with_mover(Builder& k, TileOrder order, const Val<int>* count, const Use& use) {
   if constexpr (is_pointer<Memory>) {
-    if (order == TileOrder::blocked || order == TileOrder::any)
+    if (order == TileOrder::blocked || (order == TileOrder::any && k.target().kind == DeviceKind::cpu))
       return use(TileMover<T, N, chunk_length<T, N>>(k, order, count));
+    if (order == TileOrder::any)
+      return use(TileMover<T, N, std::min(chunk_length<T, N>, run_length<N>)>(k, order, count));
   }
   return use(TileMover<T, N, 1>(k, order, count));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include <kiln/group/rake.hpp>
@@ -15,6 +16,11 @@ namespace kiln {
 /// Calls may follow each other and stand in loops with no barrier of the caller's, but they do not replace
 /// one. Operators must be associative. They need not commute: operands keep the order of `index()`.
 class WorkGroup {
+  using Call = detail::collective::Call;
+  using Where = detail::Where;
+  template <class T, class Op>
+  using Accumulator = detail::collective::Accumulator<T, Op>;
+
  public:
   /// The kernel must have called `k.require_local_size`.
   constexpr explicit WorkGroup(Builder& k)
@@ -27,66 +33,92 @@ class WorkGroup {
   [[nodiscard]] constexpr Val<int> index() const { return index_; }
 
   /// The `x` of the work-item whose index is `source`, on which all must agree.
-  template <Storable T>
-  [[nodiscard]] constexpr Val<T> broadcast(const Val<T>& x, const Val<int>& source = 0) const {
+  template <Storable T, detail::Offset Source = int>
+  [[nodiscard]] constexpr Val<T> broadcast(const Val<T>& x, const Source& source = 0,
+                                           Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::broadcast", where);
+    if constexpr (detail::Host<Source>) {
+      if (static_cast<std::uint64_t>(source) >= static_cast<std::uint64_t>(size_))
+        detail::refuse("a broadcast's source must be from 0 to the group's size() - 1");
+    }
+    const Val<int> from =
+        call.agreed(k_.checked_index(k_.var(cast<int>(source)), size_, "a broadcast's group"));
     if (size_ == 1) return k_.uniform(x);
-    if (is_one_warp()) return k_.uniform(Subgroup(k_).shuffle(x, source));
+    if (is_one_warp()) return k_.uniform(Subgroup(k_).shuffle(x, from));
     const auto slot = detail::collective::scratch<T>(k_, 1);
-    k_.if_(index_ == source, [&] { *slot = x; });
+    k_.if_(index_ == from, [&] { *slot = x; });
     k_.barrier();
     return k_.uniform(k_.var(*slot));
   }
 
   /// Every work-item's `x` combined, in every work-item.
   template <Storable T, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {}) const {
-    if (size_ == 1) return k_.uniform(x);
-    if (is_one_warp()) return k_.uniform(Subgroup(k_).reduce(x, op));
-    if (starts_in_subgroups<T, Op>() || detail::collective::has_redux<T, Op>(k_.target())) {
-      const Subgroup subgroup(k_);
-      return k_.uniform(across(subgroup, subgroup.reduce(x, op), op).total);
-    }
-    return k_.uniform(detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(size_, true));
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
+                                        Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::reduce", where);
+    return k_.uniform(
+        detail::collective::converted<T>(total(detail::collective::converted<Accumulator<T, Op>>(x), op)));
   }
 
-  /// The same over the first `count` work-items, from 1 to `size()`, for operators with no neutral element.
-  template <Storable T, OperatorOn<T> Op>
-  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op, const Val<int>& count) const {
+  /// The same over the first `count` work-items, for operators with no neutral element. `count` is at least
+  /// 1, and may pass the group's end.
+  template <Storable T, OperatorOn<T> Op, detail::Offset Count>
+  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op, const Count& count,
+                                        Where where = Where::current()) const {
+    using Sum = Accumulator<T, Op>;
+    const Call call(k_, "WorkGroup::reduce", where);
+    constexpr const char* needs_one =
+        "a reduction's count must be at least 1: branch around it, or fill with a neutral element";
+    if constexpr (detail::Host<Count>) {
+      if (count < 1) detail::refuse(needs_one);
+    }
+    const Val<int> valid = call.agreed(within_tile(count, 1));
+    k_.assert_(valid > 0, needs_one);
     if (size_ == 1) return k_.uniform(x);
-    return k_.uniform(detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(count, false));
+    const detail::collective::Rake<Sum, Op> rake(k_, index_, detail::collective::converted<Sum>(x), op);
+    return k_.uniform(detail::collective::converted<T>(rake.reduce(valid, false)));
   }
 
   /// A blocked tile combined.
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr Val<T> reduce(const Items<T, N>& items, const Op& op = {}) const {
-    return reduce(scan_own(items, op)[N - 1], op);
+  [[nodiscard]] constexpr Val<T> reduce(const Items<T, N>& items, const Op& op = {},
+                                        Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::reduce", where);
+    return k_.uniform(detail::collective::converted<T>(total(scan_own(items, op)[N - 1], op)));
   }
 
   /// Scans a blocked tile.
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr TileScan<T, N, Op> scan(const Items<T, N>& items, const Op& op = {}) const {
-    const Items<T, N> own = scan_own(items, op);
+  [[nodiscard]] constexpr TileScan<T, N, Op> scan(const Items<T, N>& items, const Op& op = {},
+                                                  Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::scan", where);
+    const auto own = scan_own(items, op);
     const auto found = prefix(own[N - 1], op);
     return {k_, op, own, index_ > 0, found};
   }
 
   /// The `x` of the work-items up to and with this one, combined.
   template <Storable T, OperatorOn<T> Op = Plus>
-  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {}) const {
+  [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
+                                                Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::inclusive_scan", where);
     return scan(Items<T, 1>{x}, op).inclusive()[0];
   }
 
   /// `initial` and the `x` of the work-items before this one, combined.
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
-                                                const Op& op = {}) const {
+                                                const Op& op = {}, Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::exclusive_scan", where);
     return scan(Items<T, 1>{x}, op).exclusive(initial)[0];
   }
 
   /// Reads a tile of `size() * N` elements. `source` points to its first, or is called with a position in it.
   template <std::size_t N, detail::collective::TileSource Source>
-  [[nodiscard]] constexpr auto load(const Source& source, TileOrder order = TileOrder::blocked) const {
+  [[nodiscard]] constexpr auto load(const Source& source, TileOrder order = TileOrder::blocked,
+                                    Where where = Where::current()) const {
     using T = detail::collective::ElementOf<Source>;
+    const Call call(k_, "WorkGroup::load", where);
     return detail::collective::with_mover<T, N, Source>(
         k_, order, nullptr, [&](const auto& mover) { return mover.load(source, Val<T>()); });
   }
@@ -96,7 +128,9 @@ class WorkGroup {
   template <std::size_t N, detail::collective::TileSource Source, detail::Offset Count>
   [[nodiscard]] constexpr auto load(const Source& source, const Count& count,
                                     const Val<detail::collective::ElementOf<Source>>& fill,
-                                    TileOrder order = TileOrder::blocked) const {
+                                    TileOrder order = TileOrder::blocked,
+                                    Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::load", where);
     const Val<int> valid = within_tile(count, N);
     return detail::collective::with_mover<detail::collective::ElementOf<Source>, N, Source>(
         k_, order, &valid, [&](const auto& mover) { return mover.load(source, fill); });
@@ -104,8 +138,9 @@ class WorkGroup {
 
   /// Writes a tile. `sink` points to its first element, or is called with a position in it and a value.
   template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink>
-  constexpr void store(const Sink& sink, const Items<T, N>& items,
-                       TileOrder order = TileOrder::blocked) const {
+  constexpr void store(const Sink& sink, const Items<T, N>& items, TileOrder order = TileOrder::blocked,
+                       Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::store", where);
     detail::collective::with_mover<T, N, Sink>(k_, order, nullptr,
                                                [&](const auto& mover) { mover.store(sink, items); });
   }
@@ -113,7 +148,8 @@ class WorkGroup {
   /// Writes no more than the first `count` elements.
   template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink, detail::Offset Count>
   constexpr void store(const Sink& sink, const Items<T, N>& items, const Count& count,
-                       TileOrder order = TileOrder::blocked) const {
+                       TileOrder order = TileOrder::blocked, Where where = Where::current()) const {
+    const Call call(k_, "WorkGroup::store", where);
     const Val<int> valid = within_tile(count, N);
     detail::collective::with_mover<T, N, Sink>(k_, order, &valid,
                                                [&](const auto& mover) { mover.store(sink, items); });
@@ -125,25 +161,43 @@ class WorkGroup {
   }
 
   // Raking does less work, but needs local memory for every work-item's value.
-  template <class T, class Op>
-  [[nodiscard]] constexpr bool starts_in_subgroups() const {
-    const Target& target = k_.target();
-    if (target.ptx != 0) return static_cast<std::size_t>(size_) * sizeof(T) > target.local_memory / 8;
-    return target.subgroups && detail::collective::ExtensionCombines<T, Op>;
+  template <class T>
+  [[nodiscard]] constexpr bool starts_in_warps() const {
+    return k_.target().ptx != 0 && static_cast<std::size_t>(size_) * sizeof(T) > k_.target().local_memory / 8;
   }
 
+  // `span.size() - first` wraps in a group that starts beyond the end. Taken as signed, it is negative.
   template <class Count>
   [[nodiscard]] constexpr Val<int> within_tile(const Count& count, std::size_t items) const {
-    using Wide = detail::Promoted<detail::Plain<Count>>;
+    using Plain = detail::Promoted<detail::Plain<Count>>;
+    using Wide = std::conditional_t<detail::Traced<Count> && sizeof(Plain) == 8, std::int64_t, Plain>;
     const Wide tile = static_cast<Wide>(size_) * static_cast<Wide>(items);
-    return k_.var(cast<int>(kiln::clamp(k_.var<Wide>(count), Wide{0}, tile)));
+    return k_.var(cast<int>(kiln::clamp(k_.var(cast<Wide>(count)), Wide{0}, tile)));
+  }
+
+  template <class T, class Op>
+  [[nodiscard]] constexpr Val<T> total(const Val<T>& x, const Op& op) const {
+    if (size_ == 1) return x;
+    if (is_one_warp()) return Subgroup(k_).reduce(x, op);
+    // A driver's subgroups need not follow `index()`, which does not matter to the operators that it has.
+    const bool has_function = detail::collective::ExtensionCombines<T, Op> && k_.target().ptx == 0 &&
+                              detail::collective::has_driver_subgroups(k_);
+    if (has_function || starts_in_warps<T>() || detail::collective::has_redux<T, Op>(k_.target())) {
+      const Subgroup subgroup(k_);
+      return across(subgroup, subgroup.reduce(x, op), op).total;
+    }
+    return detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(size_, true);
   }
 
   template <class T, std::size_t N, class Op>
-  [[nodiscard]] constexpr Items<T, N> scan_own(const Items<T, N>& items, const Op& op) const {
-    auto running = k_.var(items[0]);
+  [[nodiscard]] constexpr Items<Accumulator<T, Op>, N> scan_own(const Items<T, N>& items,
+                                                                const Op& op) const {
+    const auto item = [&](std::size_t i) {
+      return detail::collective::converted<Accumulator<T, Op>>(items[i]);
+    };
+    auto running = k_.var(item(0));
     return make_items<N>([&](std::size_t i) {
-      if (i > 0) running = detail::collective::combine(k_, op, running, items[i]);
+      if (i > 0) running = detail::collective::combine(k_, op, running, item(i));
       return running;
     });
   }
@@ -171,7 +225,7 @@ class WorkGroup {
   [[nodiscard]] constexpr detail::collective::Prefix<T> prefix(const Val<T>& x, const Op& op) const {
     using detail::collective::combine_if;
     if (size_ == 1) return {x, x};
-    if (!is_one_warp() && !starts_in_subgroups<T, Op>())
+    if (!is_one_warp() && !starts_in_warps<T>())
       return detail::collective::Rake<T, Op>(k_, index_, x, op).scan();
     const Subgroup subgroup(k_);
     const Val<T> in_subgroup = subgroup.before(x, op);

@@ -15,7 +15,8 @@ struct Divergence {
   std::uint64_t guarding_arguments = 0;  ///< A bit for each of the first 64 that a barrier depends on.
 };
 
-/// Finds a barrier that only some work-items of a group reach, because a condition depends on their id.
+/// Finds a barrier or a collective that only some work-items of a group reach, because a condition depends on
+/// their id. It also finds an argument of a collective on which they must agree, and do not.
 class DivergenceFinder {
  public:
   /// `callees` has an entry for each function of the module that `graph` calls.
@@ -61,6 +62,10 @@ class DivergenceFinder {
 
   [[nodiscard]] constexpr bool is_reached_by_some(Id id) const {
     const Node& node = graph_[id];
+    if (module_.origins[node.origin].collective != nullptr) {
+      if (node.op == Op::uniform) return varies(graph_.operand(id, 0));
+      if (is_statement(node.op)) return is_split(node.block);
+    }
     if (node.op == Op::barrier) return node.bits == 0 && is_split(node.block);
     if (node.op != Op::invoke || !module_.callee(node).has_barrier) return false;
     for (Id i = 0; i < node.count && i < 64; ++i) {

@@ -38,6 +38,12 @@ class Folder {
 
   [[nodiscard]] constexpr bool is(Id id, Bits bits) const { return is_known(id) && graph_[id].bits == bits; }
 
+  [[nodiscard]] constexpr bool is_same_address(Id a, Id b) const {
+    while (graph_[a].op == Op::bit_cast) a = graph_.operand(a, 0);
+    while (graph_[b].op == Op::bit_cast) b = graph_.operand(b, 0);
+    return a == b;
+  }
+
   constexpr Id constant(const Type& type, Bits bits) {
     return graph_.add({.op = Op::constant, .type = type, .bits = wrap(bits, type.scalar)});
   }
@@ -61,7 +67,11 @@ class Folder {
       case Op::logical_or:
         return fold_logic(a, ids[1], 0);
       case Op::select:
-        return is_known(a) ? ids[2 - graph_[a].bits] : 0;
+        if (is_known(a)) return ids[2 - graph_[a].bits];
+        // Without optimization, Intel's CPU compiler misreads `(c ? x : x)[1]` for a local array.
+        return node.type.pointer && is_same_address(ids[1], ids[2]) ? ids[1] : 0;
+      case Op::uniform:
+        return is_known(a) ? a : 0;
       case Op::advance:
         return is(ids[1], 0) ? a : 0;
       case Op::lanes:

@@ -6,6 +6,7 @@ namespace kiln::detail {
 struct Origin {
   const char* file = nullptr;
   unsigned line = 0;
+  const char* collective = nullptr;  ///< Its name, for a node on which the whole group must agree.
 };
 
 }  // namespace kiln::detail

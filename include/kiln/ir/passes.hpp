@@ -32,11 +32,27 @@ struct Lowered {
     if (&function == &kernel && !kernel.has_barrier) return {};
     DivergenceFinder finder(module, callees, graph, plan, kernel.local_size);
     if (const Id barrier = finder.find_barrier()) {
+      const Origin origin = module.origins[graph[barrier].origin];
+      if (graph[barrier].op == Op::uniform) {
+        throw_misuse(
+            "a collective's source or count differs between work-items: exchange values with "
+            "Subgroup::shuffle or local memory, or mark a value that the whole group agrees on with "
+            "k.uniform",
+            origin.collective, function.name, origin);
+      }
+      if (origin.collective != nullptr) {
+        throw_misuse(
+            "a collective, like a barrier, depends on a condition that differs between work-items, so some "
+            "would never reach it: move it out of the branch or loop and ahead of any k.return_, and guard "
+            "the loads and stores around it, or mark a condition that the whole group agrees on with "
+            "k.uniform",
+            origin.collective, function.name, origin);
+      }
       refuse_at(
           "a barrier depends on a condition that differs between work-items, so some would never reach it: "
           "move it out of the branch or loop and ahead of any k.return_, or mark a condition that the whole "
           "group agrees on with k.uniform",
-          function.name, module.origins[graph[barrier].origin]);
+          function.name, origin);
     }
     return finder.summarize(function.has_barrier && &function != &kernel);
   }

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <kiln/lang/builder.hpp>
+
+namespace kiln::detail::collective {
+
+/// Lives while one collective is recorded. Errors then name the caller's line and the collective, and not a
+/// barrier in one of Kiln's headers.
+class Call {
+ public:
+  /// With a `name`, the whole group must reach the call. That is checked also where it needs no barrier, so
+  /// a kernel that one device refuses does not hang another.
+  constexpr Call(Builder& k, const char* name, const Where& where)
+      : recorder_(Access::recorder(k)),
+        where_(where),
+        first_(recorder_.graph().nodes.size),
+        block_(recorder_.block()) {
+    recorder_.locate(where);
+    Origin origin = recorder_.origin();
+    line_ = recorder_.module().origins.push(origin);
+    origin.collective = name;
+    if (name != nullptr) meeting_ = recorder_.module().origins.push(origin);
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  constexpr ~Call() {
+    Function& function = recorder_.function();
+    const List<Origin>& origins = recorder_.module().origins;
+    for (Id id = first_; id < function.graph.nodes.size; ++id) {
+      Node& node = function.graph.nodes[id];
+      if (meeting_ != 0 && waits(node)) {
+        node.origin = meeting_;
+        function.has_barrier = true;
+      } else if (origins[node.origin].file != origins[line_].file) {
+        node.origin = line_;
+      }
+    }
+    recorder_.locate(where_);
+  }
+
+  /// `x`. The kernel is refused if it differs between work-items.
+  [[nodiscard]] constexpr Val<int> agreed(const Val<int>& x) const {
+    const Id id = Value::record(recorder_, {Op::uniform, type_of<int>}, {Access::of(x)});
+    recorder_.function().graph.nodes[id].origin = meeting_;
+    recorder_.function().has_barrier = true;
+    return {Raw{}, recorder_, id};
+  }
+
+ private:
+  // Inline PTX and the driver's functions in deeper blocks belong to the work of single lanes or warps.
+  [[nodiscard]] constexpr bool waits(const Node& node) const {
+    if (node.op == Op::barrier) return true;
+    if (node.block != block_) return false;
+    return node.op == Op::assembly ||
+           (node.op == Op::invoke && recorder_.module().callee(node).kind == Function::Kind::external);
+  }
+
+  Recorder& recorder_;
+  Where where_;
+  Id first_;
+  Id block_;
+  Id line_ = 0;
+  Id meeting_ = 0;  // The origin of what needs the whole group.
+};
+
+}  // namespace kiln::detail::collective
