@@ -548,7 +548,8 @@ constexpr auto pow(const A& base, const B& exponent) {
         return exp(detail::product_with_infinities(recorder, w, logarithm));
       } else {
         const auto [growth, angle] = detail::cartesian(logarithm * w.real());
-        return exp(Val<Z>(growth, select(isnan(growth), growth, angle)));
+        const auto either = growth + angle;
+        return select(isnan(growth) || isnan(angle), Val<Z>(either, either), exp(Val<Z>(growth, angle)));
       }
     }();
     const Val<Z> general = select(x == 0 && y == 0 && u == 0 && v == 0, Val<Z>(1), power);
