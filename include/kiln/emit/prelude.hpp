@@ -23,6 +23,7 @@ class Prelude {
     if (type.scalar == Scalar::f16 && target_.fp16) features.fp16 = true;
     if (type.scalar == Scalar::image) features.images = true;
     if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) features.volume_writes = true;
+    if (type.pointer) types.define_pointee(type);
     if (type.scalar != Scalar::record) return;
     for (Id i = 0; i < type.record->count; ++i) use(type.record->fields[i].type);
     types.define(*type.record);
@@ -55,6 +56,18 @@ class Prelude {
     return helper_reads_id_ || target_.checked ? "static " : "";
   }
 
+  /// The name of the table or sampler that `contents` describes, which is 0 for the caller to set if it is
+  /// new. A device need offer only 8 of the one and 16 of the other, so equal ones are shared.
+  constexpr Id& constant_name(const Text& contents) {
+    for (Id i = 0; i < constants_.size; ++i) {
+      if (constant_contents_.view(constants_[i].start).starts_with(contents.view()))
+        return constants_[i].name;
+    }
+    const Id index = constants_.push({constant_contents_.chars.size});
+    constant_contents_ << contents;
+    return constants_[index].name;
+  }
+
   /// The number by which a report refers to a check or a subject.
   constexpr Id add_site(const Node& node) { return sites.push(node) + 1; }
 
@@ -75,7 +88,7 @@ class Prelude {
     if (out.chars.size != 0) out << '\n';
     out << types.definitions;
     for (const char* source : sources_) out << source << "\n\n";
-    if (sites.size != 0) out << check_function;
+    if (sites.size != 0) out << "static " << check_function;
     for (const Helper& helper : helpers_) write_definition(out, helper);
   }
 
@@ -87,10 +100,14 @@ class Prelude {
     Type type;
   };
 
+  struct Shared {
+    Id start = 0;
+    Id name = 0;
+  };
+
   // Fills in a FaultReport, if it is the first to try.
   static constexpr const char* check_function =
-      "static bool kiln_check(bool ok, global long* report, uint subject, long index, long count, uint site) "
-      "{\n"
+      "bool kiln_check(bool ok, global long* report, uint subject, long index, long count, uint site) {\n"
       "  if (!ok && atomic_cmpxchg((global uint*)report, 0U, site) == 0) {\n"
       "    ((global uint*)report)[1] = subject;\n"
       "    report[1] = index;\n"
@@ -139,6 +156,8 @@ class Prelude {
 
   const Target& target_;
   List<Helper> helpers_;
+  List<Shared> constants_;
+  Text constant_contents_;
   List<const char*> sources_;
   bool helper_reads_id_ = false;
 };
