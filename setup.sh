@@ -113,6 +113,7 @@ case $job in
     need_optional_packages
     for tool in clang-19 clang-format-19 clang-tidy-19; do need "$tool" has_program "$tool"; done
     need libclang-rt-19-dev has_sanitizers
+    need llvm-19 has_program llvm-symbolizer-19
     install_missing
     ;;
   intel)

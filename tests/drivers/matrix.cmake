@@ -20,6 +20,7 @@ exclude(array oclgrind "the manual's sorts*" "it is slow, and the sort's suite r
 exclude(array oclgrind "one column of a matrix*" "the same")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
+exclude(ext rusticl "special values: complex functions*" "its exp flushes subnormal results to zero")
 exclude(fft oclgrind "large*" "it is too slow")
 exclude(fft rusticl "large*" "it is too slow")
 exclude(fft rusticl "a seeded sample*" "its compiler is slow on wide vectors")

@@ -38,12 +38,6 @@ class Folder {
 
   [[nodiscard]] constexpr bool is(Id id, Bits bits) const { return is_known(id) && graph_[id].bits == bits; }
 
-  [[nodiscard]] constexpr bool is_same_address(Id a, Id b) const {
-    while (graph_[a].op == Op::bit_cast) a = graph_.operand(a, 0);
-    while (graph_[b].op == Op::bit_cast) b = graph_.operand(b, 0);
-    return a == b;
-  }
-
   constexpr Id constant(const Type& type, Bits bits) {
     return graph_.add({.op = Op::constant, .type = type, .bits = wrap(bits, type.scalar)});
   }
@@ -67,9 +61,7 @@ class Folder {
       case Op::logical_or:
         return fold_logic(a, ids[1], 0);
       case Op::select:
-        if (is_known(a)) return ids[2 - graph_[a].bits];
-        // Without optimization, Intel's CPU compiler misreads `(c ? x : x)[1]` for a local array.
-        return node.type.pointer && is_same_address(ids[1], ids[2]) ? ids[1] : 0;
+        return fold_select(node, ids);
       case Op::uniform:
         return is_known(a) ? a : 0;
       case Op::advance:
@@ -87,6 +79,17 @@ class Folder {
         return is_known(a) && is_known(ids[1]) ? evaluate(node, a, ids[1])
                                                : fold_identity(node.op, a, ids[1]);
     }
+  }
+
+  [[nodiscard]] constexpr Id fold_select(const Node& node, const Id* ids) const {
+    if (is_known(ids[0])) return ids[2 - graph_[ids[0]].bits];
+    // Without optimization, Intel's CPU compiler misreads `(c ? x : x)[1]` for a local array.
+    return node.type.pointer && before_casts(ids[1]) == before_casts(ids[2]) ? ids[1] : 0;
+  }
+
+  [[nodiscard]] constexpr Id before_casts(Id pointer) const {
+    while (graph_[pointer].op == Op::bit_cast) pointer = graph_.operand(pointer, 0);
+    return pointer;
   }
 
   constexpr Id fold_extraction(const Node& node, const Id* ids) {

@@ -14,7 +14,8 @@ constexpr void open_loops_with_barriers(const Module& module, Graph& graph, Plan
   const auto is_barrier = [&](Id id) { return graph[id].op == Op::barrier && graph[id].bits == 0; };
   List<bool> waits(graph.nodes.size);
   for (const Id id : plan.order) {
-    if (!is_barrier(id) && !(graph[id].op == Op::invoke && module.callee(graph[id]).has_barrier)) continue;
+    const bool calls_barrier = graph[id].op == Op::invoke && module.callee(graph[id]).has_barrier;
+    if (!is_barrier(id) && !calls_barrier) continue;
     for (Id block = graph[id].block; block != 0 && !waits[block]; block = graph[block].block)
       waits[block] = true;
   }
