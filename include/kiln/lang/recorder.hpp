@@ -186,6 +186,7 @@ class Recorder {
 
   /// Records `target = value`, or `target op= value`.
   [[gnu::noinline]] constexpr void write(Id target, Id value, Op op) {
+    if (block_ != 0 && graph_.nodes.data[target].place) audit.note_store(graph_, graph_.root(target));
     const bool is_guarded = module_.target.checked && graph_[target].place;
     const Id guard = is_guarded ? open({Op::if_}, {permit(target)}) : 0;
     add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
@@ -211,6 +212,14 @@ class Recorder {
   [[gnu::noinline]] constexpr Id finish() {
     refuse(fault_);
     if (block_ != 0) refuse(unclosed_message);
+    if (audit.empty_block != 0) {
+      origin_ = graph_[audit.empty_block].origin;
+      refuse(
+          "the body of a device branch or loop does nothing on the device, as when it holds only a native "
+          "return or "
+          "changes a host variable: use k.return_() or a k.var, or call k.nothing() in a body that may be "
+          "empty");
+    }
     for (const Id id : returns_) {
       if (graph_[id].type != function_.result) {
         origin_ = graph_[id].origin;
