@@ -49,6 +49,13 @@ class Prelude {
   /// Writes the name of the function that reports a zero divisor, and replaces it.
   constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {Job::nonzero, type}); }
 
+  /// Without optimization, PoCL 7 cannot load a program whose external functions ask for a work-item's id, or
+  /// call one that does. Callees are written first, so every function from then on is `static`.
+  constexpr void note_helper_reads_id() { helper_reads_id_ = true; }
+  [[nodiscard]] constexpr const char* helper_linkage() const {
+    return helper_reads_id_ || target_.checked ? "static " : "";
+  }
+
   /// The name of the table or sampler that `contents` describes, which is 0 for the caller to set if it is
   /// new. A device need offer only 8 of the one and 16 of the other, so equal ones are shared.
   constexpr Id& constant_name(const Text& contents) {
@@ -72,13 +79,16 @@ class Prelude {
     enable(features.fp64, "cl_khr_fp64");
     enable(features.int64_atomics, "cl_khr_int64_base_atomics");
     enable(features.int64_atomics, "cl_khr_int64_extended_atomics");
+    // Intel's drivers may have the functions without the extension, and would warn of the pragma.
+    if (features.subgroups) out << "#ifdef cl_khr_subgroups\n";
     enable(features.subgroups, "cl_khr_subgroups");
+    if (features.subgroups) out << "#endif\n";
     enable(features.volume_writes, "cl_khr_3d_image_writes");
     if (target_.math == Math::strict) out << "#pragma OPENCL FP_CONTRACT OFF\n";
     if (out.chars.size != 0) out << '\n';
     out << types.definitions;
     for (const char* source : sources_) out << source << "\n\n";
-    if (sites.size != 0) out << check_function;
+    if (sites.size != 0) out << "static " << check_function;
     for (const Helper& helper : helpers_) write_definition(out, helper);
   }
 
@@ -126,6 +136,7 @@ class Prelude {
     const Type bits{Scalar::u16, helper.type.lanes};
     Text lanes;
     if (bits.lanes > 1) lanes.number(bits.lanes);
+    if (helper.job == Job::nonzero) out << helper_linkage();
     types.write(out, helper.job == Job::narrow ? bits : helper.type);
     write_name(out << ' ', helper);
     types.write(out << '(', helper.job == Job::widen ? bits : helper.type);
@@ -148,6 +159,7 @@ class Prelude {
   List<Shared> constants_;
   Text constant_contents_;
   List<const char*> sources_;
+  bool helper_reads_id_ = false;
 };
 
 }  // namespace kiln::detail

@@ -7,6 +7,7 @@
 #include <kiln/emit/heading.hpp>
 #include <kiln/emit/prelude.hpp>
 #include <kiln/ir/constant_subscripts.hpp>
+#include <kiln/ir/loop_barriers.hpp>
 #include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
@@ -70,6 +71,8 @@ class Printed {
     if (needs_ != nullptr && &kernel == module_.functions[module_.entry])
       find_launch_needs(module_, function, body, *needs_);
     body.place_values();
+    if (function.has_barrier && module_.target.kind != DeviceKind::gpu)
+      open_loops_with_barriers(module_, body.graph, body.plan);
 
     if (code.text.chars.size != 0) code.end_line();
     code.text.chars.reserve(code.text.chars.size + 8 * body.graph.nodes.size + 512);
