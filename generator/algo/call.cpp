@@ -3,11 +3,13 @@
 #include <kiln/ir/misuse.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "algo/workspace.hpp"
 #include "ir/digest.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/launch_shape.hpp"
 
 namespace kiln::detail::algo {
 namespace {
@@ -53,8 +55,7 @@ std::size_t Call::add_array(const Region& region, const void* type, Declare decl
     return other.region != nullptr && other.type == type && is_same_memory(*other.region, region);
   });
   if (entry == entries_.end()) {
-    const bool is_aligned =
-        target.kind != DeviceKind::cpu && region.offset() * region.element_bytes() % vector_alignment == 0;
+    const bool is_aligned = target.kind != DeviceKind::cpu && detail::is_aligned(region, vector_alignment);
     entry = &entries_.push_back(
         {.region = &region, .type = type, .declare = declare, .name = name, .is_aligned = is_aligned});
   }
@@ -156,6 +157,28 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
   Program(workspace.queue, key, queue_->build_options(), [this, &body]() -> NamedSource {
     return {generate(body), names()};
   }).enqueue(grid, arguments);
+}
+
+void Call::fit_groups(FunctionRef<void()> work) {
+  const std::size_t entries = entries_.size(), values = values_.size(), words = key_.size();
+  const auto key = [&] {
+    return std::string_view(reinterpret_cast<const char*>(key_.begin()), words * sizeof(std::uint64_t));
+  };
+  GroupLimits& limits = workspace_of(*queue_).group_limits;
+  largest_group_ = limits.find(key()).value_or(largest_group_);
+  while (true) {
+    try {
+      return work();
+    } catch (const GroupRefused& refused) {
+      const std::size_t limit = std::bit_floor(refused.limit);
+      if (limit == 0 || limit >= largest_group_) throw;
+      largest_group_ = limit;
+      limits.keep(key(), limit);
+      entries_.truncate(entries);
+      values_.truncate(values);
+      key_.truncate(words);
+    }
+  }
 }
 
 Frame::Frame(Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {

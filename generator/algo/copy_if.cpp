@@ -26,13 +26,15 @@ class Compaction {
         count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {}
 
   void run(std::size_t element_bytes) const {
-    const ScanPolicy policy = scan_policy(call_.queue(), Tunable::copy_if, size_, sizeof(Rank));
-    const int rows = elements_in(policy.bytes, element_bytes, 32);
-    if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
-      by_votes(policy, rows);
-    } else {
-      by_scan();
-    }
+    call_.fit_groups([&] {
+      const ScanPolicy policy = scan_policy(call_, Tunable::copy_if, size_, sizeof(Rank));
+      const int rows = elements_in(policy.bytes, element_bytes, 32);
+      if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
+        by_votes(policy, rows);
+      } else {
+        by_scan();
+      }
+    });
   }
 
  private:
@@ -51,17 +53,18 @@ class Compaction {
     constexpr int lanes = Subgroup::fixed_size;
     const auto tile = static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const Board board(call_.queue(), tiles, word_bound<Rank>);
-    const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
+    const Board board(call_, tiles, word_bound<Rank>);
     call_.key(policy.group, rows, policy.pause);
     call_.launch(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(policy.group);
       const Subgroup warp(k);
+      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), board, policy.pause);
+      const auto begin = cast<std::size_t>(look_back.tile()) * tile;
       // The last tile moves back until it is whole, and skips what the one before it has.
-      const auto start = k.var(kiln::min(k.group_id(0) * tile, frame.value(last_) - (tile - 1)), "start");
+      const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
       const auto first = k.var(warp.id() * (rows * lanes) + warp.lane(), "first");
-      const auto skipped = k.var(cast<int>(k.group_id(0) * tile - start) - first, "skipped");
+      const auto skipped = k.var(cast<int>(begin - start) - first, "skipped");
       const auto own_start = k.var(start + cast<std::size_t>(first), "own_start");
 
       std::deque<Run> runs;  // They keep what they load, until it is placed.
@@ -73,8 +76,7 @@ class Compaction {
       }
 
       const Earlier<Rank> before =
-          LookBack<Rank>(k, Combine<Rank>(plus_), frame.write(board_slot).data(), policy.pause)
-              .before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
+          look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
       auto rank = k.var(before.value, "rank");
       int row = 0;
       for (Run& run : runs) {
@@ -84,7 +86,8 @@ class Compaction {
         place_(At{run}, is_kept && own < frame.value(room_), own);
         rank += popcount(votes);
       }
-      k.if_(k.global_id(0) + 1U == k.global_size(0), [&] { frame.write(count_)[0] = rank; });
+      k.if_(look_back.tile() + 1U == k.num_groups<unsigned>(0) && k.local_id<int>(0) == policy.group - 1,
+            [&] { frame.write(count_)[0] = rank; });
     });
   }
 

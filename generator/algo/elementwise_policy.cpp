@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "algo/llvmpipe.hpp"
+#include "algo/workspace.hpp"
 
 namespace kiln::detail::algo {
 namespace {
@@ -15,7 +16,7 @@ std::uint32_t pack_fitted(const Queue& queue, const ElementwisePolicy& policy) {
     return static_cast<std::uint32_t>(
         std::bit_width(std::min(static_cast<std::size_t>(std::max(value, 1)), most)));
   };
-  // A group of 256 gets all the registers that an expression may need; a larger one may not launch.
+  // A larger group gains nothing, and may lack the registers that an expression needs.
   const DeviceLimits& limits = queue.device().limits();
   const std::size_t largest_group = std::min({limits.group_size, limits.group_extents[0], std::size_t{256}});
   return digits(policy.group, largest_group) | digits(policy.bytes, 512) << 8U |
@@ -58,6 +59,12 @@ ElementwisePolicy ElementwisePolicies::of(ElementwiseForm form, std::size_t size
 
 void ElementwisePolicies::pin(ElementwiseForm form, const ElementwisePolicy& policy) {
   for (auto& known : packed_[static_cast<std::size_t>(form)]) known = pack_fitted(queue_, policy);
+}
+
+ElementwisePolicy elementwise_policy(const Call& call, ElementwiseForm form, std::size_t size) {
+  ElementwisePolicy policy = workspace_of(call.queue()).elementwise.of(form, size);
+  policy.group = static_cast<int>(std::min(static_cast<std::size_t>(policy.group), call.largest_group()));
+  return policy;
 }
 
 }  // namespace kiln::detail::algo

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/runtime/queue.hpp>
+#include <kiln/algo/call.hpp>
 
 #include <array>
 #include <atomic>
@@ -48,5 +48,8 @@ class ElementwisePolicies {
   // A byte for each logarithm. It is 0 until it is known.
   std::array<std::array<std::atomic<std::uint32_t>, 64>, 3> packed_{};
 };
+
+/// The policy of the call's queue, with groups no larger than the call can launch.
+[[nodiscard]] ElementwisePolicy elementwise_policy(const Call& call, ElementwiseForm form, std::size_t size);
 
 }  // namespace kiln::detail::algo

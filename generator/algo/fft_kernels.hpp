@@ -47,19 +47,6 @@ struct BoundPass {
   }
 };
 
-/// Has the second-level cache fetch the share of the input that a later group will load. One large request
-/// suits the memory better than that group's many small ones. It needs compute capability 9.0.
-inline void prefetch_share(Builder& k, const Span<const std::uint8_t>& input, std::size_t share,
-                           std::size_t distance) {
-  constexpr std::size_t unit = 16;
-  if (share < unit) return;
-  const auto first = k.group_id(0) * share + distance;
-  k.if_(k.local_id(0) == 0 && first + share <= input.size(), [&] {
-    ptx(k, "{ .reg .b64 aligned; and.b64 aligned, %0, -16; cp.async.bulk.prefetch.L2.global [aligned], %1; }",
-        input.data() + first, static_cast<std::uint32_t>(share / unit * unit));
-  });
-}
-
 /// Where butterfly `b` puts its first result. The others follow at steps of the span.
 inline Val<int> first_result(const Stage& stage, const Val<int>& b) {
   const Val<unsigned> u = cast<unsigned>(b);

@@ -80,7 +80,7 @@ std::vector<int> Planner::passes(int n, bool is_strided) const {
   return balanced_factors(n, std::min(policy.pass_length, capacity(true)));
 }
 
-Layout Planner::layout(int n, bool is_strided, bool is_convolution) const {
+Layout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const {
   std::vector<int> radices = balanced_factors(n, policy.radix);
   const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
   // Radices that are powers of two divide each other, so no work-item idles in any stage.
@@ -99,8 +99,8 @@ Layout Planner::layout(int n, bool is_strided, bool is_convolution) const {
     return layout;
   }
 
-  const int most = static_cast<int>(
-      std::min(target.max_group_size, static_cast<std::size_t>(std::max(256, policy.group))));
+  const int most = static_cast<int>(std::min(
+      {target.max_group_size, largest_group, static_cast<std::size_t>(std::max(256, policy.group))}));
   layout.period = is_binary ? std::max(banks, radices.front()) : 0;
   const int padded = (n + (is_binary ? n / layout.period : 0) + banks - 1) / banks * banks;
   const auto room = target.local_memory / element_bytes / static_cast<std::size_t>(padded + banks);

@@ -64,7 +64,7 @@ struct Planner {
   /// The length of each kernel's lines; their product is `n`.
   [[nodiscard]] std::vector<int> passes(int n, bool is_strided) const;
   /// A convolution goes through the stages twice, the second time with the radices in reverse.
-  [[nodiscard]] Layout layout(int n, bool is_strided, bool is_convolution) const;
+  [[nodiscard]] Layout layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const;
 };
 
 }  // namespace kiln::detail::fft

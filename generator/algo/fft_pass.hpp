@@ -2,6 +2,8 @@
 
 // From one pass to the launch of its kernel.
 
+#include <kiln/algo/prefetch.hpp>
+
 #include <optional>
 
 #include "algo/fft_kernels.hpp"
@@ -26,38 +28,35 @@ class PassLaunch {
   /// `input_bytes` is what the pass loads if it is the first, and else null.
   PassLaunch(const Queue& queue, const Planner& planner, Tables<T>& tables, const Pass<T>& pass,
              const Region* input_bytes)
-      : call_(queue, pass.filter ? "fft_convolve" : "fft"),
+      : planner_(planner),
+        pass_(pass),
+        call_(queue, pass.filter ? "fft_convolve" : "fft"),
         bound_{pass.shape,
-               planner.layout(pass.shape.length, pass.shape.loads_across(), pass.filter.has_value()),
+               layout_for(call_),
                call_.value(pass.lines(), "lines"),
                pass.source.bind(call_),
                pass.sink.bind(call_),
                pass.filter ? pass.filter->bind(call_) : nullptr,
                {},
-               {}},
-        is_simd_(planner.policy.simd) {
+               {}} {
     const PassShape& shape = pass.shape;
     const FftPolicy& policy = planner.policy;
     bind_tables(tables);
 
-    const auto per_group = static_cast<std::size_t>(bound_.layout.lines);
-    const std::size_t group = is_simd_ ? 1 : per_group * static_cast<std::size_t>(bound_.layout.items);
-    items_ = (pass.lines() + per_group - 1) / per_group * group;
-
     const Target& target = planner.target;
-    if (input_bytes != nullptr && policy.prefetch != 0 && target.ptx >= 90 && !target.checked &&
+    if (input_bytes != nullptr && policy.prefetch != 0 && algo::can_prefetch(target) &&
         !shape.loads_across()) {
       distance_ = std::size_t{1024} * static_cast<std::size_t>(policy.prefetch * target.compute_units);
-      share_ = input_bytes->size() / pass.lines() * per_group;
+      line_bytes_ = input_bytes->size() / pass.lines();
       ahead_ = call_.read<std::uint8_t>(*input_bytes, algo::Reach::anywhere, "ahead");
     }
     call_.key(shape.axis, shape.stride, shape.length, shape.span, policy.radix, policy.group, policy.columns,
-              is_simd_, distance_, share_);
+              policy.simd, distance_, line_bytes_);
   }
 
   /// Builds the kernel and checks its arguments, but runs nothing.
   void check() const { launch(0); }
-  void enqueue() const { launch(items_); }
+  void enqueue() const { launch(pass_.lines()); }
 
  private:
   using Table = typename BoundPass<T>::Table;
@@ -72,22 +71,39 @@ class PassLaunch {
     if (span > 1) bound_.roots = bind(tables.roots(span * static_cast<std::size_t>(bound_.shape.length)));
   }
 
-  void launch(std::size_t items) const {
-    Call(call_).launch(grid(items), [&](Frame& frame) {
-      if (distance_ != 0) prefetch_share(frame.builder(), frame.read(ahead_), share_, distance_);
-      if (is_simd_)
-        record_simd_kernel(frame, bound_);
-      else
-        GroupKernel<T>::record(frame, bound_);
+  [[nodiscard]] Layout layout_for(const Call& call) const {
+    return planner_.layout(pass_.shape.length, pass_.shape.loads_across(), pass_.filter.has_value(),
+                           call.largest_group());
+  }
+
+  // Smaller groups share the lines out differently, but have the same stages and so the same tables.
+  void launch(std::size_t lines) const {
+    Call call = call_;
+    call.fit_groups([&] {
+      const bool is_simd = planner_.policy.simd;
+      std::optional<BoundPass<T>> smaller;
+      if (call.largest_group() != call_.largest_group()) smaller.emplace(bound_).layout = layout_for(call);
+      const BoundPass<T>& bound = smaller ? *smaller : bound_;
+      const auto per_group = static_cast<std::size_t>(bound.layout.lines);
+      const std::size_t group = is_simd ? 1 : per_group * static_cast<std::size_t>(bound.layout.items);
+      call.key(per_group, group);
+      call.launch(grid((lines + per_group - 1) / per_group * group), [&](Frame& frame) {
+        if (distance_ != 0)
+          algo::prefetch_share(frame.builder(), frame.read(ahead_), line_bytes_ * per_group, distance_);
+        if (is_simd)
+          record_simd_kernel(frame, bound);
+        else
+          GroupKernel<T>::record(frame, bound);
+      });
     });
   }
 
+  const Planner& planner_;
+  const Pass<T>& pass_;
   Call call_;
   BoundPass<T> bound_;
-  bool is_simd_;
-  std::size_t items_ = 0;
-  std::size_t distance_ = 0;  ///< In bytes, by which the cache runs ahead; 0 if it does not.
-  std::size_t share_ = 0;     ///< The bytes of the input for each group.
+  std::size_t distance_ = 0;    ///< In bytes, by which the cache runs ahead; 0 if it does not.
+  std::size_t line_bytes_ = 0;  ///< Of the input.
   algo::ArraySlot<std::uint8_t> ahead_;
 };
 

@@ -1,4 +1,6 @@
 #include <kiln/algo/gemm.hpp>
+#include <kiln/algo/policy.hpp>
+#include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
 
 #include "algo/gemm_groups.hpp"
@@ -64,24 +66,45 @@ void finish(const Job<T>& job, const Matrices* partial) {
   const auto splits = call.value(job.policy.splits, "splits");
   call.key(partial != nullptr);
   const auto parts = partial != nullptr ? std::make_unique<Source<Sum>>(call, *partial, "partial") : nullptr;
-  const auto size = call.value(Long{c.batches} * c.rows * c.columns, "size");
-  const auto items = std::min<std::size_t>(64, job.problem.queue().device().limits().group_size);
-  call.launch(grid(Long{c.batches} * c.rows * c.columns).local(items), [&](Frame& f) {
-    Builder& k = f.builder();
-    const auto id = k.global_id<Long>(0);
-    k.if_(id < f.value(size), [&] {
-      const auto line = id / f.value(columns);
-      const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
-                         cast<int>(id % f.value(columns))};
-      auto sum = k.var(job.zero());
-      if (parts) {
-        for (auto split : k.range(0, f.value(splits))) {
-          sum = job.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
+  const auto size = static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns);
+  algo::for_each_index(
+      call, size,
+      [&](Frame& f, const Val<std::size_t>& index) {
+        Builder& k = f.builder();
+        const auto id = cast<Long>(index);
+        const auto line = id / f.value(columns);
+        const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
+                           cast<int>(id % f.value(columns))};
+        auto sum = k.var(job.zero());
+        if (parts) {
+          for (auto split : k.range(0, f.value(splits))) {
+            sum = job.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
+          }
         }
-      }
-      result.store(f, {{at, sum}});
-    });
-  });
+        result.store(f, {{at, sum}});
+      },
+      64);
+}
+
+/// Only the last launch writes C.
+template <class T>
+void launch_job(const Job<T>& job) {
+  const Problem& problem = job.problem;
+  const GemmPolicy& policy = job.policy;
+  if (problem.depth() == 0 || job.has_no_product()) return finish(job, nullptr);
+
+  std::optional<algo::Scratch> for_a, for_b, for_sums;
+  const Matrices a = prepared(job, problem.a, policy.rows, for_a);
+  const Matrices b = prepared(job, problem.b, policy.columns, for_b);
+  const Matrices& c = problem.c;
+  Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
+                 c.columns, 1};
+  const Matrices* const partial = policy.splits > 1 ? &parts : nullptr;
+  if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
+
+  policy.form == GemmForm::groups ? multiply_in_groups(job, a, b, partial)
+                                  : multiply_in_items(job, a, b, partial);
+  if (partial != nullptr) finish(job, partial);
 }
 
 }  // namespace
@@ -97,25 +120,14 @@ GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
   if (std::same_as<T, double>) allowed = TensorCores::fp64;
   if (semiring != nullptr) allowed = TensorCores::never;
   const Arithmetic arithmetic = arithmetic_of<T>(problem.queue().target(), allowed, semiring != nullptr);
-  const GemmPolicy policy = choose_policy(problem, arithmetic, options.policy);
-  const Job<T> job{problem, options, semiring, epilogue, allowed, arithmetic, policy};
-  if (problem.depth() == 0 || options.alpha == SumOf<T>{}) {
-    finish(job, nullptr);
-    return policy;
-  }
-
-  std::optional<algo::Scratch> for_a, for_b, for_sums;
-  const Matrices a = prepared(job, problem.a, policy.rows, for_a);
-  const Matrices b = prepared(job, problem.b, policy.columns, for_b);
-  const Matrices& c = problem.c;
-  Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
-                 c.columns, 1};
-  const Matrices* const partial = policy.splits > 1 ? &parts : nullptr;
-  if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
-
-  policy.form == GemmForm::groups ? multiply_in_groups(job, a, b, partial)
-                                  : multiply_in_items(job, a, b, partial);
-  if (partial != nullptr) finish(job, partial);
+  Call all(problem.queue(), "gemm");
+  all.key(reinterpret_cast<std::uintptr_t>(arithmetic.records.data()));
+  GemmPolicy policy;
+  const auto run = [&] {
+    policy = choose_policy(problem, arithmetic, options.policy, algo::target_for(all));
+    launch_job(Job<T>{problem, options, semiring, epilogue, allowed, arithmetic, policy});
+  };
+  options.policy ? run() : all.fit_groups(run);
   return policy;
 }
 

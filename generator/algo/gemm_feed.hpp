@@ -15,8 +15,7 @@ bool reads_rows(const Job<T>& job) {
 template <class T>
 bool is_ready(const Job<T>& job, const Matrices& m) {
   if (m.panel != 0) return true;
-  // Such copies can only pad with zero bits, which a semiring's sums might not ignore.
-  if (m.conjugate || (job.semiring != nullptr && m.columns % job.policy.depth != 0)) return false;
+  if (m.conjugate) return false;
   return m.transposed().has_whole_runs(copy_width<T>) || (reads_rows(job) && m.has_whole_runs(copy_width<T>));
 }
 
@@ -79,7 +78,6 @@ class Feed {
   Feed(Call& call, const Job<T>& job, const Matrices& m, int width, int team_width, bool is_ready,
        const char* name)
       : source_(call, m, name),
-        outside_(job.zero()),
         width_(width),
         depth_(job.policy.depth),
         is_ready_(is_ready),
@@ -127,7 +125,7 @@ class Feed {
       // These loads are waited for, so they go together.
       k.if_(exists, [&] {
         share.each([&](const Val<int>& i, const Val<int>& l) {
-          const auto x = source_.element(f, moved(i, l), outside_);
+          const auto x = source_.element(f, moved(i, l));
           *mine(i, l) = x;
         });
       });
@@ -139,7 +137,6 @@ class Feed {
   [[nodiscard]] int size() const { return pitch_ * (keeps_rows_ ? width_ : depth_); }
 
   Source<T> source_;
-  T outside_;
   int width_;
   int depth_;
   bool is_ready_;

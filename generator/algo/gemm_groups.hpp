@@ -60,6 +60,7 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
   const Feed<T> a(call, job, left, p.rows, p.team_rows, is_ready(job, left), "a");
   const Feed<T> b(call, job, right, p.columns, p.team_columns, is_ready(job, right), "b");
   const Tiling tiling(call, job.problem, p);
+  const Padding padding(call, job);
   const Output<T> output(call, job, partial);
 
   call.launch(grid(job.problem.tiles(p) * p.splits * group_size(p)), [&](Frame& f) {
@@ -83,11 +84,14 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
     for (int i = 0; i < sums.size(); ++i) sums[i] = job.zero();
 
     // The products lag one slice behind the loads, so there is work to do while those are under way.
-    auto held = sums.zero_factors(job.zero());
+    auto held = sums.zero_factors();
+    Val<int> held_index = k.var(0);
     const auto multiply_held = [&] {
       if (job.semiring == nullptr) return sums.multiply_add(held);
       if constexpr (std::floating_point<T>) {
-        sums.multiply_add(held, [&](const auto&... operands) { return job.step(operands...); });
+        padding.unless_skipped(f, held_index, [&] {
+          sums.multiply_add(held, [&](const auto&... operands) { return job.step(operands...); });
+        });
       }
     };
 
@@ -102,6 +106,7 @@ void multiply_in_groups(const Job<T>& job, const Matrices& left, const Matrices&
         if (part) fetch(step + (p.stages - 1), spent, *part);
         multiply_held();
         held = next;
+        held_index = step * p.depth + slice * sums.slice_depth();
       };
       // A burst of asynchronous copies would hold up the teams' loads, so each slice starts a few. With two
       // stages they must start early, since the very next step waits for them.

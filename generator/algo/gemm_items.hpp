@@ -25,7 +25,7 @@ void pack_for_items(const Job<T>& job, const Matrices& m, const Matrices& panels
     for (auto l : k.range(begin, end)) {
       const auto to = sink.address(f, {batch, row, l});
       for (auto i : k.range(0, width)) {
-        const auto x = source.element(f, {batch, row + i, l}, T(job.zero()));
+        const auto x = source.element(f, {batch, row + i, l});
         to[i] = as<Sum>(x);
       }
     }
@@ -34,28 +34,31 @@ void pack_for_items(const Job<T>& job, const Matrices& m, const Matrices& panels
 
 /// The sums of one tile, row by row. They are computed as `Lanes`, which is `Sum` or a vector of it.
 template <class Lanes, class Sum>
-Private<Sum> sum_panels(Builder& k, const GemmPolicy& p, const Work& work, Global<const Sum> a,
-                        Global<const Sum> b, const Sum& zero, const auto& step) {
+Private<Sum> sum_panels(Frame& f, const GemmPolicy& p, const Work& work, const Padding& padding,
+                        Global<const Sum> a, Global<const Sum> b, const Sum& zero, const auto& step) {
+  Builder& k = f.builder();
   constexpr int lanes = sizeof(Lanes) / sizeof(Sum);  // NOLINT(bugprone-sizeof-expression)
   const int across = p.columns / lanes, count = p.rows * across;
   std::vector<Val<Lanes>> sums;
   sums.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i) sums.push_back(k.var(Val<Lanes>(zero)));
 
-  for ([[maybe_unused]] auto pass : k.range(work.begin, work.end)) {
-    for (int l = 0; l < p.depth; ++l) {
-      std::vector<Val<Lanes>> ys;
-      ys.reserve(static_cast<std::size_t>(across));
-      for (int j = 0; j < across; ++j) ys.push_back(k.var(b.template reinterpret<Lanes>()[l * across + j]));
-      auto sum = sums.begin();
-      for (int i = 0; i < p.rows; ++i) {
-        const auto x = k.var(Val<Lanes>(a[l * p.rows + i]));
-        for (const auto& y : ys) {
-          *sum = k.var(step(*sum, x, y));
-          ++sum;
-        }
+  const auto add_products = [&](int l) {
+    std::vector<Val<Lanes>> ys;
+    ys.reserve(static_cast<std::size_t>(across));
+    for (int j = 0; j < across; ++j) ys.push_back(k.var(b.template reinterpret<Lanes>()[l * across + j]));
+    auto sum = sums.begin();
+    for (int i = 0; i < p.rows; ++i) {
+      const auto x = k.var(Val<Lanes>(a[l * p.rows + i]));
+      for (const auto& y : ys) {
+        *sum = k.var(step(*sum, x, y));
+        ++sum;
       }
     }
+  };
+  for (auto pass : k.range(work.begin, work.end)) {
+    add_products(0);
+    for (int l = 1; l < p.depth; ++l) padding.unless_skipped(f, pass * p.depth + l, [&] { add_products(l); });
     a += p.depth * p.rows;
     b += p.depth * p.columns;
   }
@@ -73,6 +76,7 @@ void multiply_in_items(const Job<T>& job, const Matrices& left, const Matrices& 
   Call call = job.call("gemm");
   const Source<Sum> a(call, left, "a"), b(call, right, "b");
   const Tiling tiling(call, job.problem, p);
+  const Padding padding(call, job);
   const Output<T> output(call, job, partial);
 
   call.launch(grid(job.problem.tiles(p) * p.splits), [&](Frame& f) {
@@ -84,7 +88,7 @@ void multiply_in_items(const Job<T>& job, const Matrices& left, const Matrices& 
     const auto tile = [&] {
       if constexpr (std::floating_point<Sum>) {
         const auto in_vectors = [&]<class Lanes>(std::type_identity<Lanes>) {
-          return sum_panels<Lanes>(k, p, work, x, y, job.zero(), matrix::add_product<Lanes>);
+          return sum_panels<Lanes>(f, p, work, padding, x, y, job.zero(), matrix::add_product<Lanes>);
         };
         const auto suits = [&](int bytes) {
           return job.arithmetic.in_vectors && bytes <= p.vector_bytes &&
@@ -94,7 +98,7 @@ void multiply_in_items(const Job<T>& job, const Matrices& left, const Matrices& 
         if (suits(32)) return in_vectors(std::type_identity<Vec<Sum, 32 / sizeof(Sum)>>());
         if (suits(16)) return in_vectors(std::type_identity<Vec<Sum, 16 / sizeof(Sum)>>());
       }
-      return sum_panels<Sum>(k, p, work, x, y, job.zero(),
+      return sum_panels<Sum>(f, p, work, padding, x, y, job.zero(),
                              [&](const auto&... operands) { return job.step(operands...); });
     }();
     for (auto i : k.range(0, p.rows)) {

@@ -38,8 +38,9 @@ class Result {
     } else {
       elements_ = call.write<T>(*job.problem.c.region, algo::Reach::anywhere, "c");
     }
-    call.key(job.options.alpha == Sum{}, job.options.alpha == Sum{1}, job.options.beta == Sum{}, in_pairs_,
-             is_covered, job.epilogue != nullptr, job.epilogue != nullptr && job.problem.is_swapped);
+    call.key(job.has_no_product(), keeps_old(), job.options.alpha == Sum{1}, job.options.beta == Sum{},
+             in_pairs_, is_covered, job.epilogue != nullptr,
+             job.epilogue != nullptr && job.problem.is_swapped);
     if (job.epilogue != nullptr) job.epilogue->bind(call);
   }
 
@@ -74,6 +75,9 @@ class Result {
     }
   }
 
+  /// A complex product with 1 would turn an infinite part into a NaN in the other.
+  [[nodiscard]] bool keeps_old() const { return Complex<T> && job_.options.beta == Sum{1}; }
+
   void if_inside(Frame& f, const GemmIndex& at, algo::FunctionRef<void()> body) const {
     if (is_covered_) return body();
     f.builder().if_(c_.contains(f, at), body);
@@ -81,12 +85,15 @@ class Result {
 
   [[nodiscard]] Val<Sum> finished(Frame& f, const Cell<Sum>& cell, const Val<Sum>& old) const {
     Val<Sum> x = cell.sum;
-    if (job_.options.alpha == Sum{}) {
-      x = f.value(alpha_);
+    if (job_.has_no_product()) {
+      x = Sum{};
     } else if (job_.options.alpha != Sum{1}) {
       x = f.value(alpha_) * x;
     }
-    if (job_.options.beta != Sum{}) x = x + f.value(beta_) * old;
+    if (job_.options.beta != Sum{}) {
+      const Val<Sum> scaled = keeps_old() ? old : Val<Sum>(f.value(beta_) * old);
+      x = job_.has_no_product() ? scaled : Val<Sum>(x + scaled);
+    }
     if (job_.epilogue == nullptr) return x;
     const GemmIndex swapped{cell.at.batch, cell.at.column, cell.at.row};
     return job_.epilogue->apply(f, x, job_.problem.is_swapped ? swapped : cell.at);

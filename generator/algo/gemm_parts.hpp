@@ -29,6 +29,11 @@ struct Job {
 
   [[nodiscard]] Sum zero() const { return semiring != nullptr ? semiring->zero : Sum{}; }
 
+  /// Whether the result is `beta * c`. A sum of no terms is not scaled, since `alpha` may be 1 / K.
+  [[nodiscard]] bool has_no_product() const {
+    return options.alpha == Sum{} || (problem.depth() == 0 && zero() == Sum{});
+  }
+
   [[nodiscard]] Val<Sum> add(const Val<Sum>& x, const Val<Sum>& y) const {
     return semiring != nullptr ? semiring->add(x, y) : x + y;
   }
@@ -109,9 +114,9 @@ struct Source : Layout {
   [[nodiscard]] Global<const T> address(const Frame& f, const GemmIndex& at) const {
     return f.read(slot).data() + offset(f, at);
   }
-  /// The element, or `outside` beyond the edges.
-  [[nodiscard]] Val<T> element(Frame& f, const GemmIndex& at, const T& outside) const {
-    auto x = f.builder().var(outside);
+  /// The element, or 0 beyond the edges.
+  [[nodiscard]] Val<T> element(Frame& f, const GemmIndex& at) const {
+    auto x = f.builder().var(T{});
     f.builder().if_(contains(f, at), [&] { x = *address(f, at); });
     if constexpr (Complex<T>) {
       if (matrices().conjugate) x.imag(-x.imag());
@@ -130,6 +135,28 @@ struct Sink : Layout {
   [[nodiscard]] Global<T> address(const Frame& f, const GemmIndex& at) const {
     return f.write(slot).data() + offset(f, at);
   }
+};
+
+/// The last step of the sums is padded with zeros. A semiring may have no factors whose product adds nothing,
+/// so it leaves those products out.
+class Padding {
+ public:
+  template <class T>
+  Padding(Call& call, const Job<T>& job)
+      : is_skipped_(job.semiring != nullptr && job.problem.depth() % job.policy.depth != 0) {
+    call.key(is_skipped_);
+    if (is_skipped_) depth_ = call.value(job.problem.depth(), "depth");
+  }
+
+  /// Calls `multiply` for the products with this index along K, unless they are left out.
+  void unless_skipped(Frame& f, const Val<int>& index, algo::FunctionRef<void()> multiply) const {
+    if (!is_skipped_) return multiply();
+    f.builder().if_(index < f.value(depth_), multiply);
+  }
+
+ private:
+  bool is_skipped_;
+  algo::ValueSlot<int> depth_;
 };
 
 /// A work-group's share: a tile of C, and the steps of its sums from `begin` to `end`.

@@ -50,25 +50,27 @@ const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
   return is_within(p.stages, 2, 8) ? nullptr : "stages are 2 to 8";
 }
 
-bool fits(const GemmPolicy& p, const Arithmetic& arithmetic, const Device& device) {
+bool fits(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target) {
   if (p.form == GemmForm::items) return true;
   const int pad = arithmetic.padding();
   const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
   const int bytes = (tile(p.rows) + tile(p.columns)) * p.stages * arithmetic.element_bytes;
-  return std::cmp_less_equal(bytes, declared_local_limit(device)) &&
-         std::cmp_less_equal(group_size(p), device.limits().group_size);
+  return std::cmp_less_equal(bytes, declared_local_limit(target)) &&
+         std::cmp_less_equal(group_size(p), target.max_group_size);
 }
 
-GemmPolicy default_policy(const Device& device, const Arithmetic& arithmetic) {
-  if (device.target().kind != DeviceKind::cpu) {
-    const GemmPolicy p{.depth = std::clamp(64 / arithmetic.element_bytes, 8, 32),
-                       .team_rows = arithmetic.sum_bytes == 16 ? 16 : 32};
-    if (fits(p, arithmetic, device)) return p;
+GemmPolicy default_policy(const Target& target, const Arithmetic& arithmetic) {
+  if (target.kind != DeviceKind::cpu) {
+    GemmPolicy p{.depth = std::clamp(64 / arithmetic.element_bytes, 8, 32),
+                 .team_rows = arithmetic.sum_bytes == 16 ? 16 : 32};
+    while (p.rows > p.team_rows && !fits(p, arithmetic, target)) p.rows /= 2;
+    if (!fits(p, arithmetic, target)) p.columns = p.team_columns;
+    if (fits(p, arithmetic, target)) return p;
   }
   GemmPolicy p{.form = GemmForm::items, .rows = 4, .columns = 2, .depth = 2, .band = 16};
   if (arithmetic.in_vectors) {
     // The sums take 12 of 16 registers, or 24 of the 32 that come with vectors of 64 bytes.
-    const int scale = device.target().vector_bytes >= 64 ? 2 : 1;
+    const int scale = target.vector_bytes >= 64 ? 2 : 1;
     p.rows = 6 * scale;
     p.columns = 64 / arithmetic.sum_bytes * scale;
   }
@@ -76,8 +78,8 @@ GemmPolicy default_policy(const Device& device, const Arithmetic& arithmetic) {
 }
 
 /// NVIDIA's work-items have registers for 128 sums of `float`, and these tiles fit its least local memory.
-std::optional<GemmPolicy> large_policy(const Device& device, const Arithmetic& arithmetic) {
-  if (device.target().ptx == 0 || arithmetic.sum_bytes != 4) return std::nullopt;
+std::optional<GemmPolicy> large_policy(const Target& target, const Arithmetic& arithmetic) {
+  if (target.ptx == 0 || arithmetic.sum_bytes != 4) return std::nullopt;
   const bool is_half = arithmetic.element_bytes == 2;
   return GemmPolicy{.rows = 128,
                     .columns = 128,
@@ -96,17 +98,16 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
   return pieces(problem.depth() * (2 + pieces(p.rows + p.columns, group_size(p))), most_passes);
 }
 
-GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
-  const Device& device = problem.queue().device();
-  const int units = device.target().compute_units;
+GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic, const Target& target) {
+  const int units = target.compute_units;
   const Matrices& c = problem.c;
-  GemmPolicy p = default_policy(device, arithmetic);
+  GemmPolicy p = default_policy(target, arithmetic);
   const auto keeps_busy = [&](const GemmPolicy& other) {
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
   const auto fills_device = [&](const GemmPolicy& other) {
-    return broken_rule(other, arithmetic) == nullptr && fits(other, arithmetic, device) &&
-           other.rows <= c.rows && other.columns <= c.columns && keeps_busy(other);
+    return is_usable(other, arithmetic, target) && other.rows <= c.rows && other.columns <= c.columns &&
+           keeps_busy(other);
   };
   const auto suits = [&](const Choice& choice) {
     return fills_device(configured(p, choice.configuration()));
@@ -114,15 +115,17 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
   if (const auto choice = library_records().find(problem.queue(), arithmetic.records, shape, suits)) {
     p = configured(p, choice->configuration());
-  } else if (const auto large = large_policy(device, arithmetic); large && fills_device(*large)) {
+  } else if (const auto large = large_policy(target, arithmetic); large && fills_device(*large)) {
     p = *large;
   } else if (p.form == GemmForm::groups) {
     const auto shrink = [](int& tile, int& team, int extent) {
       while (tile > 16 && tile / 2 >= extent) tile /= 2;
       team = std::min(team, std::max(16, tile / 2));
     };
-    shrink(p.rows, p.team_rows, c.rows);
-    shrink(p.columns, p.team_columns, c.columns);
+    GemmPolicy smaller = p;
+    shrink(smaller.rows, smaller.team_rows, c.rows);
+    shrink(smaller.columns, smaller.team_columns, c.columns);
+    if (fits(smaller, arithmetic, target)) p = smaller;
   }
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
@@ -134,6 +137,10 @@ GemmPolicy tuned_policy(const Problem& problem, const Arithmetic& arithmetic) {
 }
 
 }  // namespace
+
+bool is_usable(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target) {
+  return broken_rule(p, arithmetic) == nullptr && fits(p, arithmetic, target);
+}
 
 GemmPolicy configured(GemmPolicy p, const Configuration& configuration) {
   const auto value = [&](const char* name, int otherwise) {
@@ -152,12 +159,12 @@ GemmPolicy configured(GemmPolicy p, const Configuration& configuration) {
 }
 
 GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
-                         const std::optional<GemmPolicy>& given) {
-  const GemmPolicy p = given ? *given : tuned_policy(problem, arithmetic);
+                         const std::optional<GemmPolicy>& given, const Target& target) {
+  const GemmPolicy p = given ? *given : tuned_policy(problem, arithmetic, target);
   if (const char* const rule = broken_rule(p, arithmetic)) {
     throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
   }
-  const std::size_t most = problem.queue().device().limits().group_size;
+  const std::size_t most = target.max_group_size;
   if (p.form == GemmForm::groups && std::cmp_greater(group_size(p), most)) {
     throw LimitError(join("gemm: the policy '", to_string(p), "' needs groups of ", group_size(p),
                           " work-items, and the device allows ", most,

@@ -30,11 +30,14 @@ constexpr int group_size(const GemmPolicy& p) {
   return 32 * (p.rows / p.team_rows) * (p.columns / p.team_columns);
 }
 
+/// Whether the policy keeps the rules, and is within the target's limits.
+bool is_usable(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target);
+
 /// `p`, with the fields that a search or a record names.
 GemmPolicy configured(GemmPolicy p, const Configuration& configuration);
 
 /// The user's policy once it is checked, or else a tuned or a default one.
 GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
-                         const std::optional<GemmPolicy>& given);
+                         const std::optional<GemmPolicy>& given, const Target& target);
 
 }  // namespace kiln::detail::product

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::product {
@@ -55,7 +56,8 @@ Matrices Matrices::transposed() const {
 
 bool Matrices::has_whole_runs(int width) const {
   return column_stride == 1 && columns % width == 0 && row_stride % width == 0 && batch_stride % width == 0 &&
-         (static_cast<Long>(region->offset()) + origin) % width == 0;
+         is_aligned(*region, static_cast<std::size_t>(width) * region->element_bytes(),
+                    static_cast<std::size_t>(origin));
 }
 
 Problem problem_of(const Views& views, bool conjugate_a, bool conjugate_b) {

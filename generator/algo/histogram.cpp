@@ -3,7 +3,9 @@
 #include <kiln/lang/atomic.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <limits>
 
 #include "algo/sweep.hpp"
@@ -19,30 +21,17 @@ void add_to_count(Builder& k, const Span<std::uint32_t>& words, bool is_wide, co
   if (is_wide) k.if_(before + amount < before, [&] { atomic_inc(words[2U * bin + 1U]); });
 }
 
-}  // namespace
-
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
-                const Region& counts) {
-  const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
-  if (!is_wide && size > std::numeric_limits<std::uint32_t>::max())
-    throw LimitError(
-        join("a histogram of ", size, " elements could overflow its counts; give it counts of 64 bits"));
-  if (count_of_bins(counts.size()) == 0) return;
-  if (counts.queue().native_context() != call.queue().native_context())
-    throw UsageError(
-        "the counts of a histogram belong to another context than its input; make both on one queue");
-
-  const Destination destination(call, counts, Reach::anywhere);
-  const Region words = destination.region().reinterpreted(sizeof(std::uint32_t));
+void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
+                 const Region& words, bool is_wide) {
+  const std::size_t bin_count = words.size() / (is_wide ? 2 : 1);
   const Sweep sweep(call, Tunable::histogram, size, element_bytes);
   // A group counts by itself if it has the room, and more elements than bins.
-  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(counts.size(), 256));
+  const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(bin_count, 256));
   const bool is_private =
       capacity * sizeof(std::uint32_t) <= call.queue().device().limits().local_memory / 2 &&
-      counts.size() <= size / sweep.groups();
+      bin_count <= size / sweep.groups();
   call.key(is_wide, is_private ? capacity : 0);
   const auto words_slot = call.write<std::uint32_t>(words, Reach::anywhere, "counts");
-  clear_words(call.queue(), words);
 
   call.launch(sweep.grid(), [&](Frame& frame) {
     Builder& k = frame.builder();
@@ -72,6 +61,32 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<
       k.if_(found != 0U, [&] { add_to_count(k, totals, is_wide, i, found); });
     }
   });
+}
+
+/// The shortest text that reads back as `x`.
+std::string text_of(double x) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), x).ptr};
+}
+
+}  // namespace
+
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
+                const Counts& given) {
+  const Region& counts = given.region;
+  const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
+  if (size > given.largest)
+    throw LimitError(
+        join("a histogram of ", size, " elements could overflow its counts; give it counts of 64 bits"));
+  if (count_of_bins(counts.size()) == 0) return;
+  if (counts.queue().native_context() != call.queue().native_context())
+    throw UsageError(
+        "the counts of a histogram belong to another context than its input; make both on one queue");
+
+  const Destination destination(call, counts, Reach::anywhere);
+  const Region words = destination.region().reinterpreted(sizeof(std::uint32_t));
+  clear_words(call.queue(), words);
+  call.fit_groups([&] { add_to_bins(call, size, element_bytes, bin, words, is_wide); });
   destination.commit();
 }
 
@@ -90,7 +105,7 @@ void refuse_bound(bool is_negative) {
 double bins_per_unit(double low, double high, std::size_t bins, double largest) {
   const double scale = static_cast<double>(bins) / (high - low);
   if (low < high && high - low <= largest && scale <= largest) return scale;
-  throw UsageError(join("a histogram cannot cut [", low, ", ", high, ") into ", bins,
+  throw UsageError(join("a histogram cannot cut [", text_of(low), ", ", text_of(high), ") into ", bins,
                         " bins; it needs low < high, and a width that the elements' type can hold"));
 }
 

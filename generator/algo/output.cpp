@@ -10,6 +10,17 @@ void require_size(const char* what, std::size_t size, std::size_t wanted) {
                         "; pass an array or a slice of that size"));
 }
 
+void require_elements(const char* name, std::size_t length) {
+  if (length != 0) return;
+  throw UsageError(join(name,
+                        " was given no elements to choose from; test the size first, or call reduce with an "
+                        "initial value, as in reduce(x, -INFINITY, Maximum())"));
+}
+
+void refuse_all_nan(const char* name) {
+  throw UsageError(join(name, " was given only NaNs, so no index is right; test all(isnan(x)) first"));
+}
+
 Destination::Destination(const Call& call, const Region& target, Reach reach) : target_(target) {
   if (call.conflicts_with(target, reach))
     stand_in_ = std::make_unique<Scratch>(call.queue(), target.size(), target.element_bytes());

@@ -13,17 +13,18 @@ namespace {
 constexpr int warp_items = 32;
 
 /// The largest power of two up to `wanted` that leaves room for a few elements each in local memory.
-int fitting_group(const Queue& queue, int wanted, std::size_t element_bytes) {
-  const DeviceLimits& limits = queue.device().limits();
-  const std::size_t most = std::min({static_cast<std::size_t>(std::clamp(wanted, 1, 1024)), limits.group_size,
-                                     limits.group_extents[0], limits.local_memory / 4 / element_bytes});
+int fitting_group(const Call& call, int wanted, std::size_t element_bytes) {
+  const Target target = target_for(call);
+  const std::size_t most = std::min({static_cast<std::size_t>(std::max(wanted, 1)), target.max_group_size,
+                                     target.local_memory / 4 / element_bytes});
   return static_cast<int>(std::bit_floor(std::max<std::size_t>(most, 1)));
 }
 
 bool walks_alone(const Queue& queue) { return queue.device().target().kind == DeviceKind::cpu; }
 
-int group_for(const Queue& queue, int wanted, std::size_t size, std::size_t element_bytes) {
-  // A group of 256 gets all the registers that a fused expression may need; a larger one may not launch.
+int group_for(const Call& call, int wanted, std::size_t size, std::size_t element_bytes) {
+  const Queue& queue = call.queue();
+  // A larger group gains nothing, and may lack the registers that a fused expression needs.
   constexpr int largest = 256;
   // Short loops mean many groups, and one work-item could not go through all of their totals.
   const bool needs_largest = size > std::size_t{1} << 20U && is_llvmpipe(queue.device());
@@ -31,10 +32,10 @@ int group_for(const Queue& queue, int wanted, std::size_t size, std::size_t elem
     throw LimitError(join("an input of ", size, " elements needs longer loops than ", queue.device().name(),
                           " runs to their end; pass at most 2^36 at a time, or choose another device"));
   }
-  return fitting_group(queue, needs_largest ? largest : std::min(wanted, largest), element_bytes);
+  return fitting_group(call, needs_largest ? largest : std::min(wanted, largest), element_bytes);
 }
 
-/// NVIDIA's GPUs start groups in order, and never put one aside for a later one.
+/// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
 bool groups_may_wait(const Queue& queue) { return queue.device().target().ptx >= 70; }
 
 /// A group may count its elements in 32 bits. On llvmpipe, a tile's collectives have loops too.
@@ -45,13 +46,14 @@ std::size_t most_for_a_group(const Queue& queue, int group, std::size_t tile) {
 
 }  // namespace
 
-SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
+SweepPolicy sweep_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
+  const Queue& queue = call.queue();
   const SweepPolicy usual = walks_alone(queue) ? SweepPolicy{1, 1024, 16} : SweepPolicy{256, 64, 8};
   SweepPolicy policy = tuned_policy(queue, algorithm, size, usual, [&](Settings given) {
     return SweepPolicy{given.value_or("group", usual.group), given.value_or("bytes", usual.bytes),
                        given.value_or("groups_per_unit", usual.groups_per_unit)};
   });
-  policy.group = group_for(queue, policy.group, size, element_bytes);
+  policy.group = group_for(call, policy.group, size, element_bytes);
   // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.
   // llvmpipe's vectorizes none, and takes seconds over a long private array.
   if (policy.group == 1) policy.bytes = is_llvmpipe(queue.device()) ? 4 : std::max(policy.bytes, 512);
@@ -59,22 +61,24 @@ SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size
   return policy;
 }
 
-SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t size,
+SegmentPolicy segment_policy(const Call& call, Tunable algorithm, std::size_t size,
                              std::size_t element_bytes) {
+  const Queue& queue = call.queue();
   const int loads = algorithm == Tunable::rows ? 8 : 4;
   const SegmentPolicy usual = walks_alone(queue) ? SegmentPolicy{1, loads, 16} : SegmentPolicy{256, loads, 8};
   SegmentPolicy policy = tuned_policy(queue, algorithm, size, usual, [&](Settings given) {
     return SegmentPolicy{given.value_or("group", usual.group), given.value_or("loads", usual.loads),
                          given.value_or("groups_per_unit", usual.groups_per_unit)};
   });
-  policy.group = group_for(queue, policy.group, size, element_bytes);
+  policy.group = group_for(call, policy.group, size, element_bytes);
   policy.loads =
       elements_in(policy.loads, 1, elements_in(128, element_bytes, 32));  // More would fill the registers.
   policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
   return policy;
 }
 
-ScanPolicy scan_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
+ScanPolicy scan_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes) {
+  const Queue& queue = call.queue();
   const ScanPolicy usual = walks_alone(queue)       ? ScanPolicy{1, 32, 1}
                            : groups_may_wait(queue) ? ScanPolicy{256, 128, 0}
                                                     : ScanPolicy{256, 32, 4};
@@ -83,11 +87,17 @@ ScanPolicy scan_policy(const Queue& queue, Tunable algorithm, std::size_t size, 
                       given.value_or("groups_per_unit", usual.groups_per_unit),
                       given.value_or("pause", usual.pause)};
   });
-  policy.group = group_for(queue, policy.group, size, element_bytes);
+  policy.group = group_for(call, policy.group, size, element_bytes);
   const bool can_look_back = groups_may_wait(queue) && policy.group >= warp_items;
   policy.groups_per_unit = std::clamp(policy.groups_per_unit, can_look_back ? 0 : 1, 1024);
   policy.pause = std::clamp(policy.pause, 0, 10000);
   return policy;
+}
+
+Target target_for(const Call& call) {
+  Target target = call.queue().device().target();
+  target.max_group_size = std::min(target.max_group_size, call.largest_group());
+  return target;
 }
 
 int elements_in(int bytes, std::size_t element_bytes, int most) {

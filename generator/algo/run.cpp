@@ -1,5 +1,7 @@
 #include <kiln/algo/run.hpp>
 
+#include <kiln/algo/policy.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -31,13 +33,15 @@ bool Run::moves_in_chunks(int length, bool is_aligned) const {
   return width_ >= length && !target.checked && (is_aligned || target.kind == DeviceKind::cpu);
 }
 
-void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit) {
+void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit,
+                    std::size_t group) {
   const auto size_slot = call.value(size, "size");
-  const std::size_t group = std::min<std::size_t>(call.queue().device().limits().group_size, 256);
-  call.launch(grid(size).local(group), [&](Frame& frame) {
-    Builder& k = frame.builder();
-    const auto i = k.global_id(0);
-    k.if_(i < frame.value(size_slot), [&] { visit(frame, i); });
+  call.fit_groups([&] {
+    call.launch(grid(size).local(std::min(group, target_for(call).max_group_size)), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      const auto i = k.global_id(0);
+      k.if_(i < frame.value(size_slot), [&] { visit(frame, i); });
+    });
   });
 }
 

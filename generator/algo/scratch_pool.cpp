@@ -107,6 +107,11 @@ void use_scratch(const Queue& queue, const Slice<std::uint8_t>& memory) {
     throw UsageError(detail::join("use_scratch was given memory of another context than the queue's",
                                   detail::context_remedy));
   }
+  if (detail::buffer_of(region_of(memory)).host_address % 128 != 0) {
+    throw UsageError(
+        "use_scratch was given adopted host memory that does not start at a multiple of 128 bytes, as "
+        "kernels' vectors must; allocate it with that alignment, or give an Array of the queue's own");
+  }
   detail::state_of(queue).follow(detail::state_of(memory.queue()));
   detail::algo::workspace_of(queue).scratch.reset(&region_of(memory));
 }

@@ -58,14 +58,14 @@ Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::si
 
 void require_indices(const Segments& segments, std::size_t size, std::uint64_t largest) {
   require_size("the output of this reduction", size, segments.outer * segments.inner);
-  if (segments.length == 0 || segments.length - 1 <= largest) return;
+  if (segments.length - 1 <= largest) return;
   throw UsageError(join("an axis of ", segments.length, " elements has indices beyond ", largest,
                         ", the largest that the output can hold; give it wider integers"));
 }
 
-SegmentPass::SegmentPass(const Queue& queue, const Segments& shape, std::size_t element_bytes)
+SegmentPass::SegmentPass(const Call& call, const Segments& shape, std::size_t element_bytes)
     : segments(shape),
-      policy(segment_policy(queue, shape.inner == 1 ? Tunable::rows : Tunable::columns,
+      policy(segment_policy(call, shape.inner == 1 ? Tunable::rows : Tunable::columns,
                             shape.outer * shape.length * shape.inner, element_bytes)),
       part_length(shape.length) {
   constexpr std::size_t least_team = 32;

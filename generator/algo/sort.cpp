@@ -48,11 +48,29 @@ void gather_values(const Region& values, const Region& indices, const Region& ga
   });
 }
 
+/// Elements where kernels can move them in units, which adopted host memory need not be aligned to.
+class InUnits {
+ public:
+  explicit InUnits(const Region* elements) : given_(elements) {
+    if (elements == nullptr || is_aligned(*elements, unit_of(elements->element_bytes()))) return;
+    copy_.emplace(elements->queue(), elements->size(), elements->element_bytes())
+        .region()
+        .copy_from(*elements);
+  }
+
+  [[nodiscard]] const Region* region() const { return copy_ ? &copy_->region() : given_; }
+  void commit() const {
+    if (copy_) given_->copy_from(copy_->region());
+  }
+
+ private:
+  const Region* given_;
+  std::optional<algo::Scratch> copy_;
+};
+
 // Large values move once: their indices go through the passes in their place.
-void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
-  if (values != nullptr) check_pairs(keys, *values);
+void sort_units(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
   const std::size_t size = keys.size();
-  if (size < 2) return;
   if (values == nullptr || moves_whole(values->element_bytes())) return run_passes({&keys, values});
 
   const algo::Scratch indices(keys.queue(), size, size > std::numeric_limits<Word>::max() ? 8 : 4);
@@ -61,6 +79,15 @@ void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void
   run_passes({&keys, &indices.region()});
   gather_values(*values, indices.region(), gathered.region());
   values->copy_from(gathered.region());
+}
+
+void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
+  if (values != nullptr) check_pairs(keys, *values);
+  if (keys.size() < 2) return;
+  const InUnits movable_keys(&keys), movable_values(values);
+  sort_units(*movable_keys.region(), movable_values.region(), run_passes);
+  movable_keys.commit();
+  movable_values.commit();
 }
 
 }  // namespace
@@ -89,15 +116,20 @@ void DoubleBuffer::finish() const {
   });
 }
 
+// Each pass is stable and leaves all pairs in the caller's memory, so a sort may start again after any.
+
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
-    radix_sort(pairs, kind, order, radix_policy(keys.queue(), keys.size(), bytes_of(pairs).both()));
+    algo::Call all(keys.queue(), "radix_sort");
+    all.fit_groups(
+        [&] { radix_sort(pairs, kind, order, radix_policy(all, keys.size(), bytes_of(pairs).both())); });
   });
 }
 
 void merge_sort(const Region& keys, const Region* values, const Comparison& comparison) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
-    merge_sort(pairs, comparison, merge_policy(keys.queue(), keys.size(), bytes_of(pairs)));
+    algo::Call all(keys.queue(), "merge_sort");
+    all.fit_groups([&] { merge_sort(pairs, comparison, merge_policy(all, keys.size(), bytes_of(pairs))); });
   });
 }
 

@@ -17,16 +17,17 @@ class MergeSort {
         size_(pairs.keys->size()),
         tile_(static_cast<std::size_t>(policy.tile())),
         buffers_(pairs),
-        splits_(queue_, divide_up(size_, tile_), sizeof(std::size_t)) {}
+        splits_(queue_, divide_up(size_, tile_), sizeof(std::size_t)),
+        disordered_(queue_, 1, sizeof(Word)) {}
 
   void run() {
     // Before an even number of merges, tiles that can be sorted in place spare the last copy.
     const bool is_in_place = policy_.staged && std::bit_width(splits_.region().size() - 1) % 2 == 0;
     sort_tiles(is_in_place ? buffers_.from() : buffers_.to());
     if (!is_in_place) buffers_.swap();
-    for (std::size_t width = tile_; width < size_; width *= 2) {
-      find_splits(width);
-      merge_runs(width);
+    for (Word pass = 1; tile_ << (pass - 1) < size_; ++pass) {
+      find_splits(pass);
+      merge_runs(pass);
       buffers_.swap();
     }
     buffers_.finish();
@@ -61,48 +62,77 @@ class MergeSort {
   void sort_tiles(const Pairs& target) const {
     algo::Call call = start("merge_sort_tiles");
     const MoveArguments move(call, buffers_.from(), target);
+    const auto disordered = call.write<Word>(disordered_.region(), algo::Reach::anywhere, "disordered");
     call.launch(group_for_each_tile(), [&](algo::Frame& frame) {
+      frame.builder().if_(frame.builder().global_id(0) == 0U, [&] { frame.write(disordered)[0] = 0U; });
       (policy_.staged ? sort_staged : sort_positions)(own_tile(frame, move));
     });
   }
 
-  void find_splits(std::size_t width) const {
+  // Under a comparator that is no order, the searches of two tiles may claim the same keys. So a group also
+  // finds the split after its last one, to compare neighbours. A pass whose splits disagree leaves each pair
+  // in its tile.
+  void find_splits(Word pass) const {
     algo::Call call = start("merge_sort_splits");
     const ColumnArgument in(call, buffers_.from().keys, ColumnArgument::Use::read, "keys");
     const auto splits = call.write<std::size_t>(splits_.region(), algo::Reach::anywhere, "splits");
+    const auto disordered = call.write<Word>(disordered_.region(), algo::Reach::anywhere, "disordered");
     const auto size = call.value(size_, "size");
-    const auto run = call.value(width, "width");
-    call.launch(grid(splits_.region().size()).local(std::min(policy_.group, 64)), [&](algo::Frame& frame) {
+    const auto number = call.value(pass, "pass");
+    const auto run = call.value(tile_ << (pass - 1), "width");
+    const auto group = static_cast<std::size_t>(std::min(policy_.group, 64));
+    const std::size_t tiles = std::max<std::size_t>(group - 1, 1);
+    call.launch(grid(divide_up(splits_.region().size(), tiles) * group), [&](algo::Frame& frame) {
       Builder& k = frame.builder();
-      const auto tile = k.global_id(0);
-      k.if_(tile < frame.write(splits).size(), [&] {
-        const SourceColumn keys = in.source(frame);
-        const Val<std::size_t> out = tile * tile_;
-        const auto split = runs_around(out, frame.value(run), frame.value(size))
-                               .split(k, out, [&](const Val<std::size_t>& a, const Val<std::size_t>& b) {
-                                 return comparison_.before(k, keys.from(a).data, keys.from(b).data);
-                               });
-        frame.write(splits)[tile] = split;
+      k.require_local_size(group);
+      const SourceColumn keys = in.source(frame);
+      const auto before = [&](const Val<std::size_t>& a, const Val<std::size_t>& b) {
+        return comparison_.before(k, keys.from(a).data, keys.from(b).data);
+      };
+      const auto runs_at = [&](const Val<std::size_t>& out) {
+        return runs_around(out, frame.value(run), frame.value(size));
+      };
+      const auto found = k.local<std::size_t>(tiles + 1, "found");
+      const auto first = k.group_id(0) * tiles;
+      const auto item = k.local_id(0);
+      for (auto i : k.range(item, tiles + 1, group).unroll(1)) {
+        const Val<std::size_t> out = (first + i) * tile_;
+        k.if_(out < frame.value(size), [&] { found[i] = runs_at(out).split(k, out, before); });
+      }
+      if (group > 1) k.barrier();
+      const Val<std::size_t> out = (first + item) * tile_;
+      k.if_(item < tiles && out < frame.value(size), [&] {
+        frame.write(splits)[first + item] = found[item];
+        k.if_(out + tile_ < runs_at(out).end, [&] {
+          k.if_(found[item + 1U] - found[item] > tile_,
+                [&] { atomic_xchg(frame.write(disordered)[0], frame.value(number)); });
+        });
       });
     });
   }
 
-  void merge_runs(std::size_t width) const {
+  void merge_runs(Word pass) const {
     algo::Call call = start("merge_sort_runs");
     const MoveArguments move(call, buffers_.from(), buffers_.to());
     const auto splits = call.read<std::size_t>(splits_.region(), algo::Reach::anywhere, "splits");
-    const auto run = call.value(width, "width");
+    const auto disordered = call.read<Word>(disordered_.region(), algo::Reach::anywhere, "disordered");
+    const auto number = call.value(pass, "pass");
+    const auto run = call.value(tile_ << (pass - 1), "width");
     call.launch(group_for_each_tile(), [&](algo::Frame& frame) {
       Builder& k = frame.builder();
       const MergeTile tile = own_tile(frame, move);
       const auto runs = runs_around(tile.begin, frame.value(run), move.size(frame));
       const auto size = cast<std::size_t>(tile.size);
-      const auto a_begin = k.var(frame.read(splits)[k.group_id(0)], "a_begin");
+      // All three loads are in flight together.
+      const Span<const std::size_t> found = frame.read(splits);
+      auto a_begin = k.var(found[k.group_id(0)], "a_begin");
+      const auto next = k.var(found[min(k.group_id(0) + 1U, found.size() - 1U)], "next");
+      const auto is_copied = k.var(frame.read(disordered)[0] == frame.value(number), "is_copied");
+      auto a_end = k.var(select(tile.begin + size < runs.end, next, runs.middle), "a_end");
+      a_begin = select(is_copied, min(tile.begin, runs.middle), a_begin);
+      a_end = select(is_copied, min(tile.begin + size, runs.middle), a_end);
       const auto b_begin = k.var(runs.middle + (tile.begin - a_begin), "b_begin");
-      auto a_end = k.var(runs.middle, "a_end");
-      k.if_(tile.begin + size < runs.end, [&] { a_end = frame.read(splits)[k.group_id(0) + 1U]; });
-      // The clamp keeps a comparator that is no order within the arrays.
-      const auto a_size = k.var(cast<int>(clamp(a_end, a_begin, a_begin + size) - a_begin), "a_size");
+      const auto a_size = k.var(cast<int>(a_end - a_begin), "a_size");
       const auto source_of = [&](const Val<int>& i) {
         return select(i < a_size, a_begin + cast<std::size_t>(i), b_begin + cast<std::size_t>(i - a_size));
       };
@@ -117,6 +147,7 @@ class MergeSort {
   std::size_t tile_;
   DoubleBuffer buffers_;
   algo::Scratch splits_;
+  algo::Scratch disordered_;  ///< The number of the last pass whose splits could not be used, or 0.
 };
 
 }  // namespace

@@ -29,7 +29,12 @@ void swap_if(const Val<bool>& condition, Units& a, Units& b) {
 class StagedTile {
  public:
   StagedTile(const MergeTile& tile, MergeTile::SourceOf source_of)
-      : tile_(tile), k_(tile.k), unit_(unit_of(tile.in.keys.bytes)), key_units_(tile.in.keys.bytes / unit_) {
+      : tile_(tile),
+        k_(tile.k),
+        source_of_(source_of),
+        check_(tile),
+        unit_(unit_of(tile.in.keys.bytes)),
+        key_units_(tile.in.keys.bytes / unit_) {
     planes_.reserve(key_units_ + 1);
     for (std::size_t u = 0; u < key_units_; ++u)
       planes_.push_back(local_column(k_, tile.policy.slots(), unit_, "tile_keys"));
@@ -58,6 +63,7 @@ class StagedTile {
       }
     }
     replace_own(own);
+    k_.barrier();
   }
 
   /// Merges this work-item's part of two runs. The next key of each is held, so a step loads only one.
@@ -68,6 +74,7 @@ class StagedTile {
       const Units key = key_at(x);
       return before(key, key_at(y));
     });
+    check_.begin_at(a);
     auto b = k_.var(runs.middle + first - a, "b");
     Units key_a = key_at(a);
     Units key_b = key_at(b);
@@ -88,13 +95,19 @@ class StagedTile {
       b += cast<int>(takes_b);
     }
     replace_own(merged);
+    check_.end_at(a, runs.end);  // Before the stores, its branch would double the registers.
+    k_.barrier();
   }
 
   void write() const {
-    for_each_position([&](const Val<int>& i) {
-      const TargetColumn key{tile_.out.keys.from(tile_.index(i)).data, unit_};
-      for (std::size_t u = 0; u < key_units_; ++u) key.store(u, planes_[u].load(slot(i)));
-      tile_.out.values.store(tile_.index(i), planes_.back().load(slot(i)));
+    k_.if_(check_.has_failed(), [&] {
+        for (auto i : tile_.striped().unroll(1)) tile_.copy(i, source_of_(i));
+      }).else_([&] {
+      for_each_position([&](const Val<int>& i) {
+        const TargetColumn key{tile_.out.keys.from(tile_.index(i)).data, unit_};
+        for (std::size_t u = 0; u < key_units_; ++u) key.store(u, planes_[u].load(slot(i)));
+        tile_.out.values.store(tile_.index(i), planes_.back().load(slot(i)));
+      });
     });
   }
 
@@ -123,6 +136,7 @@ class StagedTile {
     return units;
   }
 
+  /// A barrier must follow.
   void replace_own(const std::vector<Units>& pairs) const {
     k_.barrier();
     const auto first = k_.var(slot(tile_.own_begin()), "first_slot");  // No gap falls within a part.
@@ -131,7 +145,6 @@ class StagedTile {
       for (std::size_t u = 0; u < planes_.size(); ++u) planes_[u].store(first + j, pair[u]);
       ++j;
     }
-    k_.barrier();
   }
 
   // The comparator reads its own type from an array, which drivers keep in registers.
@@ -157,6 +170,8 @@ class StagedTile {
 
   const MergeTile& tile_;
   Builder& k_;
+  MergeTile::SourceOf source_of_;
+  SplitCheck check_;
   std::size_t unit_;
   std::size_t key_units_;
   std::vector<LocalColumn> planes_;
@@ -165,7 +180,8 @@ class StagedTile {
 }  // namespace
 
 void sort_staged(const MergeTile& tile) {
-  const StagedTile staged(tile, [&](const Val<int>& position) { return tile.index(position); });
+  const auto source_of = [&](const Val<int>& position) { return tile.index(position); };
+  const StagedTile staged(tile, source_of);
   staged.sort_own();
   const auto own = tile.k.var(min(tile.own_begin(), tile.size - 1), "own");
   for (auto level : tile.k.range(0, std::countr_zero(static_cast<unsigned>(tile.policy.group))).unroll(1))

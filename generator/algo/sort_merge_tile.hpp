@@ -2,6 +2,8 @@
 // runs.
 #pragma once
 
+#include <kiln/lang/atomic.hpp>
+
 #include "algo/sort.hpp"
 
 namespace kiln::detail::sorting {
@@ -53,6 +55,12 @@ struct MergeTile {
     return begin + cast<std::size_t>(position);
   }
 
+  /// Writes the pair at the index `source` of `in` to a position.
+  void copy(const Val<int>& position, const Val<std::size_t>& source) const {
+    out.keys.from(index(position)).copy(k, in.keys.from(source));
+    out.values.store(index(position), in.values.load(source));
+  }
+
   Builder& k;
   const Comparison& comparison;
   const MergePolicy& policy;
@@ -60,6 +68,38 @@ struct MergeTile {
   PairColumns<Global<std::uint8_t>> out;
   Val<std::size_t> begin;
   Val<int> size;
+};
+
+/// Work-items search for their parts independently. Under a comparator that is no order, one part may then
+/// not end where the next begins, so that pairs would be lost or repeated. Such a tile is written as it was
+/// read.
+class SplitCheck {
+ public:
+  /// A barrier must follow.
+  explicit SplitCheck(const MergeTile& tile)
+      : tile_(tile),
+        item_(tile.k.local_id<int>(0)),
+        splits_(tile.k.local<std::uint16_t>(static_cast<std::size_t>(tile.policy.group), "item_splits")),
+        failed_(tile.k.local<Word>(1, "splits_disagree")) {
+    tile.k.if_(item_ == 0, [&] { *failed_ = 0U; });
+  }
+
+  /// Where this work-item starts in the first run. Barriers separate this, `end_at` and `has_failed`.
+  void begin_at(const Val<int>& a) const { splits_[item_] = cast<std::uint16_t>(a); }
+
+  /// Where it stopped there, in a merge that ends at the position `end`.
+  void end_at(const Val<int>& a, const Val<int>& end) const {
+    tile_.k.if_(tile_.own_begin() + tile_.policy.items < end,
+                [&] { tile_.k.if_(a != cast<int>(splits_[item_ + 1]), [&] { atomic_xchg(*failed_, 1U); }); });
+  }
+
+  [[nodiscard]] Val<bool> has_failed() const { return *failed_ != 0U; }
+
+ private:
+  const MergeTile& tile_;
+  Val<int> item_;
+  Local<std::uint16_t> splits_;
+  Local<Word> failed_;
 };
 
 // Each form sorts a tile, or merges its positions before `middle` with the others.

@@ -83,8 +83,9 @@ RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::si
   return fits(policy, target, bytes) ? policy : RadixPolicy{};
 }
 
-RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes) {
-  const Target& target = queue.device().target();
+RadixPolicy radix_policy(const algo::Call& call, std::size_t size, std::size_t bytes) {
+  const Queue& queue = call.queue();
+  const Target target = algo::target_for(call);
   const auto read = [&](algo::Settings given) {
     const RadixPolicy policy = widened({.form = static_cast<RadixForm>(given.value_or("form", 0)),
                                         .group = given.value_or("group", 1),
@@ -110,7 +111,8 @@ bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
     return false;
   constexpr std::size_t rounding = 128;  // Each array in local memory is whole vectors.
   const std::size_t each = policy.staged ? bytes.both() : 2 * sizeof(std::uint16_t);
-  return static_cast<std::size_t>(policy.slots()) * each + rounding <= target.local_memory;
+  const std::size_t splits = static_cast<std::size_t>(policy.group) * sizeof(std::uint16_t);
+  return static_cast<std::size_t>(policy.slots()) * each + splits + rounding <= target.local_memory;
 }
 
 MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
@@ -119,8 +121,9 @@ MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
                   target, bytes);
 }
 
-MergePolicy merge_policy(const Queue& queue, std::size_t size, PairBytes bytes) {
-  const Target& target = queue.device().target();
+MergePolicy merge_policy(const algo::Call& call, std::size_t size, PairBytes bytes) {
+  const Queue& queue = call.queue();
+  const Target target = algo::target_for(call);
   const auto read = [&](algo::Settings given) {
     const MergePolicy policy =
         cut_down({given.value_or("group", 1), given.value_or("items", 1), given.value_or("staged", 0) != 0},

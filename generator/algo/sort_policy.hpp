@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace kiln {
-class Queue;
+namespace kiln::detail::algo {
+class Call;
 }
 
 namespace kiln::detail::sorting {
@@ -57,7 +57,7 @@ RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::si
 MergePolicy default_merge_policy(const Target& target, PairBytes bytes);
 
 /// From the closest record that suits, or else the default. Records are for keys of 32 bits.
-RadixPolicy radix_policy(const Queue& queue, std::size_t size, std::size_t bytes);
-MergePolicy merge_policy(const Queue& queue, std::size_t size, PairBytes bytes);
+RadixPolicy radix_policy(const algo::Call& call, std::size_t size, std::size_t bytes);
+MergePolicy merge_policy(const algo::Call& call, std::size_t size, PairBytes bytes);
 
 }  // namespace kiln::detail::sorting

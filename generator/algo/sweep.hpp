@@ -3,12 +3,15 @@
 #include <kiln/algo/policy.hpp>
 #include <kiln/algo/run.hpp>
 
+#include <optional>
+
 namespace kiln::detail::algo {
 
 /// Visits each element once, in an order that is fast and the same in every launch.
 class Sweep {
  public:
   using Visit = FunctionRef<void(const At&, const Val<int>&)>;
+  using EndChains = std::optional<FunctionRef<void()>>;
 
   Sweep(Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
 
@@ -18,13 +21,15 @@ class Sweep {
   /// How many independent chains of work a work-item should keep: a power of two.
   [[nodiscard]] int chains() const { return width_; }
 
-  /// Calls `visit` with each element and its chain, and flushes what that stores.
-  void record(Frame& frame, Visit visit) const;
+  /// Calls `visit` with each element and its chain, and flushes what that stores. A work-item that is alone
+  /// calls `end_chains`, if any, whenever its chains have had `longest_chain` elements and more follow. In
+  /// larger groups, a chain gets at most 256 elements from whole tiles.
+  void record(Frame& frame, Visit visit, EndChains end_chains = {}) const;
 
  private:
   /// Visits the elements beyond the last tile, and returns how many operations one visit has.
   std::size_t visit_rest(Frame& frame, Visit visit) const;
-  void walk_alone(Frame& frame, Visit visit, std::size_t streams) const;
+  void walk_alone(Frame& frame, Visit visit, std::size_t streams, EndChains end_chains) const;
   void walk_together(Frame& frame, Visit visit, int batch) const;
 
   SweepPolicy policy_;

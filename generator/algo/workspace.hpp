@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "algo/elementwise_policy.hpp"
+#include "algo/group_limits.hpp"
 #include "algo/scratch_pool.hpp"
 
 namespace kiln::detail::algo {
@@ -32,6 +33,7 @@ class Workspace {
   ScratchPool scratch;
   std::map<Tunable, Configuration> pinned;
   ElementwisePolicies elementwise;
+  GroupLimits group_limits;
 
  private:
   std::mutex mutex_;

@@ -1,12 +1,13 @@
 #include "array/elementwise_kernel.hpp"
 
+#include <kiln/algo/policy.hpp>
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/common.hpp>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "algo/workspace.hpp"
+#include "algo/elementwise_policy.hpp"
 #include "array/evaluation.hpp"
 #include "array/transposing_kernel.hpp"
 
@@ -41,7 +42,7 @@ std::size_t fastest_dimension(const Schedule& schedule) {
   return best;
 }
 
-Tiling choose_tiling(const Schedule& schedule, const Queue& queue) {
+Tiling choose_tiling(const Schedule& schedule, const algo::Call& call) {
   using Kind = Schedule::Task::Kind;
   bool is_contiguous = !schedule.needs_indices();
   std::size_t widest = 1;
@@ -51,8 +52,8 @@ Tiling choose_tiling(const Schedule& schedule, const Queue& queue) {
     if (is_access && !step.is_own && step.node->shape.rank != 0) is_contiguous = false;
   }
 
-  const algo::ElementwisePolicy policy = algo::workspace_of(queue).elementwise.of(
-      is_contiguous ? algo::ElementwiseForm::contiguous : algo::ElementwiseForm::indexed,
+  const algo::ElementwisePolicy policy = algo::elementwise_policy(
+      call, is_contiguous ? algo::ElementwiseForm::contiguous : algo::ElementwiseForm::indexed,
       schedule.shape().size());
   Tiling tiling{.group = static_cast<std::size_t>(policy.group)};
   if (is_contiguous) tiling.width = static_cast<std::size_t>(algo::elements_in(policy.bytes, widest, 16));
@@ -169,7 +170,7 @@ class ElementwiseBody {
 
 void launch_elementwise(algo::Call& call, const Schedule& schedule) {
   if (schedule.needs_indices() && try_launch_transposing(call, schedule, fastest_dimension(schedule))) return;
-  const Tiling tiling = choose_tiling(schedule, call.queue());
+  const Tiling tiling = choose_tiling(schedule, call);
   const std::size_t size = schedule.shape().size();
   const std::size_t length = tiling.is_by_rows ? schedule.shape().extents[tiling.row_dimension] : size;
   const std::size_t groups = (tiling.is_by_rows ? size / length : 1) * ((length - 1) / tiling.tile() + 1);

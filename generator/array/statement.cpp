@@ -66,7 +66,7 @@ bool try_launch(std::span<const Statement> statements, std::size_t budget) {
   schedule.finish();
   const bool is_one_element = statements.size() == 1 && shape.size() == 1;
   if (schedule.overflows() || (!is_one_element && schedule.has_hazard())) return false;
-  launch_elementwise(call, schedule);
+  call.fit_groups([&] { launch_elementwise(call, schedule); });
   return true;
 }
 

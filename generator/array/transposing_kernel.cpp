@@ -206,7 +206,7 @@ bool try_launch_transposing(algo::Call& call, const Schedule& schedule, std::siz
   if (crossing.loads.empty()) return false;
 
   const algo::ElementwisePolicy policy =
-      algo::workspace_of(call.queue()).elementwise.of(algo::ElementwiseForm::transposed, shape.size());
+      algo::elementwise_policy(call, algo::ElementwiseForm::transposed, shape.size());
   const std::size_t width = shape.extents[row];
   const std::size_t height = shape.extents[crossing.column];
   std::size_t side = std::bit_floor(std::max(

@@ -3,6 +3,7 @@
 #include <kiln/runtime/queue.hpp>
 
 #include <atomic>
+#include <cstdint>
 #include <string_view>
 
 #include "runtime/queue_state.hpp"
@@ -20,7 +21,8 @@ struct Buffer {
   // Adopted memory may be part of a larger buffer, and so overlap another handle.
   cl_mem root = nullptr;
   std::size_t offset_in_root = 0;
-  std::size_t adopted_bytes = 0;  ///< May be more than its array has.
+  std::size_t adopted_bytes = 0;    ///< May be more than its array has.
+  std::uintptr_t host_address = 0;  ///< Of adopted host memory, which a device may use where it lies.
 
   // What the maker of adopted memory has ruled out, for kernels and for the host.
   bool read_only = false;
@@ -56,6 +58,12 @@ inline cl_mem_flags allocation_flags(const Queue& queue) {
 const Buffer& buffer_of(const Region& region);
 
 inline std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }
+
+/// Whether the element at `index` starts at a multiple of `bytes`. Drivers align their own memory for every
+/// type.
+inline bool is_aligned(const Region& region, std::size_t bytes, std::size_t index = 0) {
+  return (buffer_of(region).host_address + first_byte(region) + index * region.element_bytes()) % bytes == 0;
+}
 
 /// Ends the message of an error about two contexts.
 inline constexpr const char* context_remedy =

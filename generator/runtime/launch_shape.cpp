@@ -72,7 +72,8 @@ LaunchShape ShapeRules::within_extents(const Grid& grid, const LaunchShape& shap
 
 void ShapeRules::check_local_memory(std::size_t argument_bytes) const {
   const std::size_t bytes = saturated_sum(declared_local_bytes_, argument_bytes);
-  const std::size_t limit = argument_bytes == 0 ? declared_local_limit(device_) : limits_.local_memory;
+  const std::size_t limit =
+      argument_bytes == 0 ? declared_local_limit(device_.target()) : limits_.local_memory;
   if (bytes > limit) refuse_limit(bytes, limit, "bytes of local memory", "use smaller local arrays");
 }
 

@@ -2,6 +2,7 @@
 
 #include <kiln/emit/generated.hpp>
 #include <kiln/runtime/device.hpp>
+#include <kiln/runtime/errors.hpp>
 #include <kiln/runtime/grid.hpp>
 
 #include <cstddef>
@@ -19,6 +20,13 @@ struct LaunchShape {
 
   [[nodiscard]] bool grouped() const noexcept { return local[0] != 0; }
   [[nodiscard]] bool empty() const noexcept { return global[0] == 0 || global[1] == 0 || global[2] == 0; }
+};
+
+/// The driver has refused a launch whose groups are beyond the kernel's own limit.
+struct GroupRefused : LimitError {
+  GroupRefused(const LimitError& error, std::size_t kernel_limit) : LimitError(error), limit(kernel_limit) {}
+
+  std::size_t limit;
 };
 
 /// The largest `size_t` if the sum would wrap.

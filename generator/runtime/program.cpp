@@ -229,9 +229,13 @@ class Launcher {
       const auto limit =
           query<std::size_t>("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, built_->kernel.get(),
                              state_.device().native(), CL_KERNEL_WORK_GROUP_SIZE);
-      check_limit(shape.local[0] * shape.local[1] * shape.local[2], limit,
-                  "work-items in a group of this kernel",
-                  "use a smaller local size, or fewer private values");
+      try {
+        check_limit(shape.local[0] * shape.local[1] * shape.local[2], limit,
+                    "work-items in a group of this kernel",
+                    "use a smaller local size, or fewer private values");
+      } catch (const LimitError& error) {
+        throw GroupRefused(error, limit);
+      }
     }
     throw_device_error(
         code, join("launching kernel '", name_, "' over ", extents_text(shape.global, shape.dimensions),

@@ -80,6 +80,8 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
   adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_OFFSET);
   adopted->adopted_bytes = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_SIZE);
   const auto flags = query<cl_mem_flags>(action, clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0)
+    adopted->host_address = query<std::uintptr_t>(action, clGetMemObjectInfo, memory, CL_MEM_HOST_PTR);
   adopted->read_only = (flags & CL_MEM_READ_ONLY) != 0;
   adopted->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
   adopted->host_reads = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;

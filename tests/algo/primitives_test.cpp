@@ -3,7 +3,7 @@
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 
-#include "algo/settings.hpp"
+#include "algo/forms.hpp"
 #include "support/drivers.hpp"
 
 #include <algorithm>
@@ -35,6 +35,7 @@ using namespace kiln;
 using namespace std;  // The algorithms' names must not clash.
 using detail::algo::Tunable;
 using doctest::Contains;
+using test::queues_of_each_form;
 
 constexpr auto compose = []<class A>(const A& a, const A& b) {
   return A{a.scale * b.scale, a.shift * b.scale + b.shift};
@@ -44,22 +45,10 @@ constexpr float infinity = numeric_limits<float>::infinity();
 
 bool is_nvidia(const Queue& queue) { return queue.target().ptx != 0; }
 
-/// A queue with the device's own forms, and one with the forms in which work-items cooperate.
-vector<Queue> queues_of_each_form() {
-  const Queue own;
-  const Queue cooperating = own.sibling();
-  const Configuration small_groups({{"group", 16}, {"bytes", 32}, {"loads", 4}, {"groups_per_unit", 3}});
-  for (const Tunable algorithm : {Tunable::reduce, Tunable::rows, Tunable::columns, Tunable::histogram})
-    pin(cooperating, algorithm, small_groups);
-  for (const Tunable algorithm : {Tunable::scan, Tunable::copy_if})
-    pin(cooperating, algorithm, Configuration({{"group", 16}, {"bytes", 16}, {"groups_per_unit", 3}}));
-  return {own, cooperating};
-}
-
 vector<size_t> awkward_lengths(const Queue& queue) {
   vector<size_t> lengths{0, 1, 2, 31, 33, 128, 1025, 4099};
   if (!test::on_simulator()) lengths.insert(lengths.end(), {8192, 16385, 100003});
-  if (is_nvidia(queue)) lengths.insert(lengths.end(), {32 * 8192, 33 * 8192 + 1, 20000003});
+  if (is_nvidia(queue)) lengths.insert(lengths.end(), {32 * 8192, 33 * 8192 + 1, 1025 * 8192, 20000003});
   return lengths;
 }
 
@@ -91,7 +80,8 @@ TEST_CASE("reductions agree with the standard library at awkward lengths") {
         const auto last = first + static_cast<ptrdiff_t>(n);
         CHECK(sum(x) == accumulate(first, last, 0));
         CHECK(dot(x, whole.slice(0, n)) == inner_product(first, last, host.begin(), 0));
-        CHECK(min(x) == (n == 0 ? numeric_limits<int>::max() : *min_element(first, last)));
+        if (n == 0) continue;
+        CHECK(min(x) == *min_element(first, last));
         CHECK(argmax(x) == static_cast<size_t>(max_element(first, last) - first));
       }
     }
@@ -143,22 +133,69 @@ TEST_CASE("scans and copy_if agree with the standard library, also onto their ow
   }
 }
 
-TEST_CASE("min, max, argmin and argmax pass over NaNs unless all are") {
+TEST_CASE("min and max give a NaN if there is one, and argmin and argmax the first") {
+  for (const Queue& queue : queues_of_each_form()) {
+    const size_t n = awkward_lengths(queue).back();
+    Array<float> x(queue, n, -infinity);
+    CHECK(argmax(x) == 0);
+    x.set(1, infinity);
+    for (const size_t place : {n - 1, n / 2, size_t{0}}) {
+      x.set(place, not_a_number);
+      CHECK(isnan(max(x)));
+      CHECK(isnan(min(x)));
+      CHECK(argmax(x) == place);
+      CHECK(argmin(x) == place);
+    }
+  }
+}
+
+TEST_CASE("nanmin, nanmax, nanargmin and nanargmax pass over NaNs") {
   const Queue queue;
   Array<float> x(queue, 10, not_a_number);
-  CHECK(isnan(max(x)));
-  CHECK(isnan(min(x)));
-  CHECK(argmax(x) == 0);
-  CHECK(argmin(x) == 0);
+  CHECK(isnan(nanmax(x)));
+  CHECK(isnan(nanmin(x)));
+  CHECK_THROWS_WITH_AS(static_cast<void>(nanargmax(x)), Contains("nanargmax was given only NaNs"),
+                       UsageError);
   for (const float number : {-2.5F, -infinity, infinity}) {
     x.set(6, number);
-    CHECK(max(x) == number);
-    CHECK(min(x) == number);
-    CHECK(argmax(x) == 6);
-    CHECK(argmin(x) == 6);
+    CHECK(nanmax(x) == number);
+    CHECK(nanmin(x) == number);
+    CHECK(nanargmax(x) == 6);
+    CHECK(nanargmin(x) == 6);
   }
-  CHECK(max(x.slice(0, 0)) == -infinity);
-  CHECK(min(x.slice(0, 0)) == infinity);
+}
+
+TEST_CASE("a NaN shows along an axis, and through Minimum and Maximum") {
+  const Queue queue;
+  const Array<float> x(queue, {1, not_a_number, 3, 6, 5, 4});
+  const Axis along = axis(1, {2, 3});
+  Array<float> out(queue, 2), running(queue, 6);
+  max(x, out, along);
+  CHECK(isnan(out[0]));
+  CHECK(out[1] == 6);
+  nanmax(x, out, along);
+  CHECK(out.to_vector() == vector<float>{3, 6});
+  Array<int> places(queue, 2);
+  argmin(x, places, along);
+  CHECK(places.to_vector() == vector{1, 2});
+  CHECK(isnan(reduce(x, infinity, Minimum())));
+  inclusive_scan(x, running, Maximum());
+  CHECK(running[0] == 1);
+  CHECK(isnan(running[5]));
+}
+
+TEST_CASE("no elements have no least or greatest") {
+  const Queue queue;
+  const Array<float> none(queue, 0);
+  Array<float> out(queue, 2);
+  Array<int> places(queue, 2);
+  CHECK_THROWS_WITH_AS(static_cast<void>(max(none)), Contains("max was given no elements"), UsageError);
+  CHECK_THROWS_WITH_AS(static_cast<void>(argmin(none)), Contains("argmin was given no elements"), UsageError);
+  CHECK_THROWS_WITH_AS(nanmax(none, out, axis(1, {2, 0})), Contains("nanmax was given no elements"),
+                       UsageError);
+  CHECK_THROWS_WITH_AS(argmin(none, places, axis(1, {2, 0})), Contains("call reduce with an initial value"),
+                       UsageError);
+  CHECK(reduce(none, -infinity, Maximum()) == -infinity);
 }
 
 TEST_CASE("floating sums and scans give the same bits each time") {
@@ -181,7 +218,6 @@ TEST_CASE("floating sums and scans give the same bits each time") {
     CHECK(out.to_vector() == scanned);
   }
   CHECK(queue.cache_statistics().builds == programs.builds);
-  CHECK(queue.cache_statistics().hits == programs.hits);  // Nothing was even recorded.
 }
 
 TEST_CASE("an operator's captures count at each call") {
@@ -218,6 +254,7 @@ TEST_CASE("reductions along each axis agree with loops") {
         CHECK(out.to_vector() == sums);
         reduce(x, out, 77, [](auto /*earlier*/, auto later) { return later; }, along);
         CHECK(out.to_vector() == lasts);
+        if (shape[d] == 0) continue;
         argmax(x, out, along);
         CHECK(out.to_vector() == places);
       }
@@ -247,7 +284,7 @@ TEST_CASE("a few long columns are reduced in several levels, and in order") {
   CHECK(out.to_vector() == expected);
 }
 
-TEST_CASE("argmin along an axis passes over NaNs, and needs integers that hold its indices") {
+TEST_CASE("nanargmin along an axis passes over NaNs, and needs integers that hold its indices") {
   const Queue queue;
   const Array<float> x(queue, {not_a_number, 2, 2, not_a_number, not_a_number, not_a_number, not_a_number,
                                not_a_number, infinity});
@@ -256,7 +293,7 @@ TEST_CASE("argmin along an axis passes over NaNs, and needs integers that hold i
                        Contains("axis of 129 elements has indices beyond 127"), UsageError);
   CHECK_THROWS_WITH_AS(argmin(x, out, axis(0)), Contains("has 3 elements, but must have 1"), UsageError);
   CHECK(out.to_vector() == vector<int8_t>(3, 9));
-  argmin(x, out, axis(1, {3, 3}));
+  nanargmin(x, out, axis(1, {3, 3}));
   CHECK(out.to_vector() == vector<int8_t>{1, 0, 2});
 }
 
@@ -354,6 +391,8 @@ TEST_CASE("mistakes are named, and leave the output alone") {
   CHECK_THROWS_WITH_AS(sum(x, out, axis(1, {4, 2})), Contains("4 x 2 does not fit an input of 6"),
                        UsageError);
   CHECK_THROWS_WITH_AS(histogram(x, out, 3, 3), Contains("needs low < high"), UsageError);
+  CHECK_THROWS_WITH_AS(histogram(Array<float>(queue, 2), out, 2.5, 0),
+                       Contains("cannot cut [2.5, 0) into 4 bins"), UsageError);
   CHECK_THROWS_WITH_AS(histogram(x, out, 0, UINT64_MAX), Contains("above 2^63 - 1"), UsageError);
   CHECK_THROWS_WITH_AS(histogram(Array<std::uint64_t>(queue, 2), out, -4, 4), Contains("negative bound"),
                        UsageError);
@@ -397,8 +436,9 @@ TEST_CASE("threads that share a queue get their own sums") {
 }
 
 /// Ones, and a 7 at the end, with no memory behind them.
+template <class T = uint8_t>
 struct OnesThenSeven {
-  using value_type = uint8_t;
+  using value_type = T;
   Queue on;
   size_t count;
 
@@ -406,7 +446,7 @@ struct OnesThenSeven {
   [[nodiscard]] const Queue& queue() const { return on; }
   auto bind(detail::algo::Call& call) const {
     return [last = call.value(count - 1)](const detail::algo::At& at) {
-      return cast<uint8_t>(select(at.index() == at.frame().value(last), 7, 1));
+      return cast<T>(select(at.index() == at.frame().value(last), 7, 1));
     };
   }
 };
@@ -420,18 +460,22 @@ TEST_CASE("long inputs have every element counted") {
   CHECK(x[n - 1] == n);
   CHECK(argmax(x) == n - 1);
   if (!queue.device().name().starts_with("llvmpipe")) return;
-  CHECK_THROWS_WITH_AS(static_cast<void>(sum(OnesThenSeven{queue, size_t{1} << 37U})),
+  CHECK_THROWS_WITH_AS(static_cast<void>(sum(OnesThenSeven<>{queue, size_t{1} << 37U})),
                        Contains("needs longer loops than llvmpipe"), LimitError);
 }
 
 TEST_CASE("lengths beyond 32 bits are counted in full") {
   const Queue queue;
-  const OnesThenSeven longer{queue, (size_t{1} << 32U) + 5};
+  const OnesThenSeven<> longer{queue, (size_t{1} << 32U) + 5};
   CHECK(sum(longer) == longer.size() + 6);
   Array<uint32_t> counts(queue, 8);
   CHECK_THROWS_WITH_AS(histogram(longer, counts), Contains("give it counts of 64 bits"), LimitError);
+  Array<int> signed_counts(queue, 8);
+  CHECK_THROWS_WITH_AS(histogram(OnesThenSeven<>{queue, size_t{1} << 31U}, signed_counts),
+                       Contains("give it counts of 64 bits"), LimitError);
   if (!is_nvidia(queue)) return;  // A CPU needs a minute for the rest.
   CHECK(argmax(longer) == longer.size() - 1);
+  CHECK(sum(OnesThenSeven<float>{queue, longer.size()}) == 0x1p32F);
   Array<uint64_t> wide(queue, 2);
   histogram(longer, wide);
   CHECK(wide[1] == longer.size() - 1);

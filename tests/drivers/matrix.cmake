@@ -149,3 +149,11 @@ if(oclgrind_command)
   set_tests_properties(oclgrind:planted_race_is_named PROPERTIES
     PASS_REGULAR_EXPRESSION "Status: SUCCESS.*Oclgrind found faults.*data race at local memory")
 endif()
+
+# Kernels that launch fewer work-items than their device. Each is built twice there, so no case here counts builds.
+add_run(small_gpu algo algo "--test-case=reductions a*,scans and*,histograms*,adopted host*")
+add_run(small_gpu sort sort "--test-case=both sorts take*")
+add_run(small_gpu gemm gemm "--test-case=what a zero*,the manual's epilogue*,skinny*")
+add_run(small_gpu fft fft "--test-case=the manual's transform*,hooks see*")
+add_run(small_gpu array array "--test-case=a statement is right*,row-major*")
+add_run(small_cpu array array "--test-case=a statement is right*")

@@ -308,6 +308,38 @@ TEST_CASE("the manual's epilogue and semiring") {
                                      [](float s, float x, float y) { return std::min(s, x + 2 * y); }));
 }
 
+TEST_CASE("a semiring multiplies only the factors that exist") {
+  const Queue queue;
+  const Array<float> twos(queue, 20 * 16, 2.0F), threes(queue, 16 * 20, 3.0F);
+  Array<float> c(queue, 20 * 20);
+  const Semiring max_times{-INFINITY, Maximum(), [](auto x, auto y) { return x * y; }};
+  const Semiring counting{0.0F, Plus(), [](auto x, auto y) { return x * y - 5; }};
+  for (const std::optional<GemmPolicy>& policy :
+       {std::optional<GemmPolicy>(), {changed(small_groups, 2, false)}}) {
+    for (const std::size_t k : {5, 16}) {
+      const auto a = view(twos, {20, k}, {1, 20}), b = view(threes, {k, 20}, {20, 1});
+      gemm(max_times, view(c, {20, 20}), a, b, {.policy = policy});
+      CHECK(c.to_vector() == std::vector<float>(c.size(), 6));
+      gemm(counting, view(c, {20, 20}), a, b, {.policy = policy});
+      CHECK(c.to_vector() == std::vector<float>(c.size(), static_cast<float>(k)));
+    }
+  }
+}
+
+TEST_CASE("with no terms, alpha is not used") {
+  const Queue queue;
+  const Array<float> none(queue, 0);
+  Array<float> c(queue, 6, 2.0F);
+  gemm(view(c, {2, 3}), view(none, {2, 0}), view(none, {0, 3}), {.alpha = INFINITY, .beta = 3});
+  CHECK(c.to_vector() == std::vector<float>(6, 6));
+
+  using Complex = std::complex<float>;
+  const Array<Complex> no_complex(queue, 0);
+  Array<Complex> z(queue, 1, Complex(INFINITY, 1));
+  gemm(view(z, {1, 1}), view(no_complex, {1, 0}), view(no_complex, {0, 1}), {.alpha = NAN, .beta = 1});
+  CHECK(z.to_vector() == std::vector{Complex(INFINITY, 1)});
+}
+
 TEST_CASE("a semiring's zero takes the type of the elements") {
   const Queue queue;
   if (test::lacks(&Target::fp64, "double")) return;

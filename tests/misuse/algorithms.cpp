@@ -1,4 +1,5 @@
 #include <kiln/algo/histogram.hpp>
+#include <kiln/algo/scan.hpp>
 #include <kiln/algo/sort.hpp>
 
 using namespace kiln;
@@ -17,6 +18,10 @@ void call_wrongly([[maybe_unused]] Array<Vec<int, 2>>& pairs, Array<int>& keys,
 #ifdef SORT_WITH_A_HOST_COMPARATOR
   // first error: a comparator takes two Val<Key>
   sort(keys, [](int a, int b) { return a < b; });
+#endif
+#ifdef SCAN_BY_SUBTRACTION
+  // first error: the operator must be associative
+  inclusive_scan(fixed, keys, std::minus<>());
 #endif
 #ifdef HISTOGRAM_OF_INTEGERS_WITH_FRACTIONAL_BOUNDS
   // first error: takes integer bounds

@@ -97,15 +97,40 @@ TEST_CASE("a comparator may loop over its keys' parts") {
   check_permuted(usual, host, stable_order(host, std::less()));
 }
 
-TEST_CASE("a comparator that is no order stays within the arrays") {
+TEST_CASE("a comparator that is no order gives a permutation") {
+  // One fails everywhere, and one, as `<` does among a few NaNs, only here and there.
+  const auto erratic = [](auto a, auto b) { return ((a ^ (b >> 7)) & 1) == 0; };
+  const auto seldom_unordered = [](auto a, auto b) { return a < b && (a & 127) != 0 && (b & 127) != 0; };
+  const Queue queue;
   const Queue checked({.build = {.checked = true}});
-  const std::vector<int> original = random_keys<int>(sized(2001, 50));
-  Array<int> keys(checked, original);
-  Array<int> values(checked, original);
+  const std::vector<int> original = random_keys<int>(sized(20001, 150));
+  const auto check_sort = [&](const Queue& on, const auto& run) {
+    Array<int> keys(on, original), values(on, original);
+    run(keys, values);
+    std::vector<int> got = keys.to_vector(), wanted = original;
+    CHECK(got == values.to_vector());
+    std::ranges::sort(got);
+    std::ranges::sort(wanted);
+    CHECK((got == wanted));
+  };
   for (const bool staged : {false, true}) {
-    merge_with({2, 4, staged}, [](auto a, auto b) { return ((a ^ (b >> 7)) & 1) == 0; }, keys, values);
-    CHECK(keys.to_vector() == values.to_vector());
+    CAPTURE(staged);
+    check_sort(checked, [&](auto& keys, auto& values) { merge_with({2, 4, staged}, erratic, keys, values); });
+    check_sort(queue, [&](auto& keys, auto& values) {
+      merge_with({16, 2, staged}, seldom_unordered, keys, values);
+    });
   }
+  if (on_simulator()) return;
+  check_sort(queue, [&](auto& keys, auto& values) { sort_by_key(keys, values, seldom_unordered); });
+}
+
+TEST_CASE("std::less and std::greater order floating keys as a SortOrder does") {
+  const Queue queue;
+  const std::vector<float> host = random_keys<float>(sized(3001, 40));
+  check_pairs<int>(queue, host, host_order<float>(SortOrder::ascending),
+                   [](auto& keys, const auto& values) { sort_by_key(keys, values, std::less<>()); });
+  check_pairs<int>(queue, host, host_order<float>(SortOrder::descending),
+                   [](auto& keys, const auto& values) { sort_by_key(keys, values, std::greater<>()); });
 }
 
 TEST_CASE("every device gets policies within its limits") {

@@ -103,6 +103,13 @@ class Call {
     run(grid, body);
   }
 
+  /// Runs `work`, which launches groups of at most `largest_group()` work-items. A kernel may have a lower
+  /// limit than its device, which only a refused launch shows. Then `work` runs again with that limit,
+  /// without the arguments that it has added; and the queue keeps the limit for calls with the key so far.
+  void fit_groups(FunctionRef<void()> work);
+  /// A power of two. The device's limits hold too.
+  [[nodiscard]] std::size_t largest_group() const { return largest_group_; }
+
  private:
   friend class Frame;
   using Declare = std::shared_ptr<const void> (*)(Recorder&, std::string_view);
@@ -136,6 +143,7 @@ class Call {
 
   const Queue* queue_;
   const char* name_;
+  std::size_t largest_group_ = std::size_t{1} << 30U;
   ShortList<Entry, 16> entries_;
   ShortList<char, 128> values_;
   ShortList<std::uint64_t, 64> key_;

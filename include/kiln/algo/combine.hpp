@@ -1,14 +1,33 @@
 #pragma once
 
+#include <kiln/algo/accumulator.hpp>
 #include <kiln/algo/call.hpp>
 #include <kiln/group/operators.hpp>
 
+#include <functional>
 #include <limits>
 
 namespace kiln::detail::algo {
 
 template <class Op>
-inline constexpr bool is_commutative = collective::KnownOperator<Op>;
+concept Extremum = std::same_as<Op, Minimum> || std::same_as<Op, Maximum>;
+
+/// `Op`, except that of a number and a NaN it gives the number.
+template <Extremum Op>
+struct SkippingNan : Op {};
+
+/// Whether `Op` is one of the library's operators that only choose an operand.
+template <class Op>
+inline constexpr bool is_choice = Extremum<Op>;
+template <class Op>
+inline constexpr bool is_choice<SkippingNan<Op>> = true;
+
+template <class Op>
+inline constexpr bool is_not_associative = false;
+template <class T>
+inline constexpr bool is_not_associative<std::minus<T>> = true;
+template <class T>
+inline constexpr bool is_not_associative<std::divides<T>> = true;
 
 /// An operator whose type is erased, so that a kernel's code is compiled once for each element type.
 template <class T>
@@ -21,14 +40,29 @@ class Combine {
       : op_(&op),
         type_(&type_tag<Op>),
         apply_([](const void* erased, Builder& k, const Val<T>& a, const Val<T>& b) {
-          return k.var(collective::combine(k, *static_cast<const Op*>(erased), a, b));
+          if constexpr (Extremum<Op> && Floating<T>) {  // A NaN must show in the result.
+            return k.var(select((std::same_as<Op, Minimum> ? a < b : a > b) || a != a, a, b));
+          } else {
+            return k.var(collective::combine(k, *static_cast<const Op*>(erased), a, b));
+          }
         }),
-        is_known_(collective::KnownOperator<Op>),
-        commutes_(is_commutative<Op>) {}
+        is_choice_(is_choice<Op>),
+        is_known_(std::same_as<Op, Plus> || std::same_as<Op, Summing> || is_choice<Op>) {
+    static_assert(
+        !is_not_associative<Op>,
+        "kiln: elements are grouped in any way, so the operator must be associative; subtract their sum, or "
+        "divide by their product");
+  }
 
   Val<T> operator()(Builder& k, const Val<T>& a, const Val<T>& b) const { return apply_(op_, k, a, b); }
 
-  [[nodiscard]] bool commutes() const { return commutes_; }
+  [[nodiscard]] bool commutes() const { return is_known_; }
+
+  /// Whether results may be rounded, so that a long chain of them would lose accuracy. Elements that are too
+  /// large for a `Pairwise` count as exact.
+  [[nodiscard]] bool rounds() const {
+    return !is_choice_ && !Integral<T> && !Enumeration<T> && sizeof(T) <= 128;
+  }
 
   void add_to_key(Call& call) const {
     call.key(reinterpret_cast<std::uintptr_t>(type_));
@@ -39,8 +73,8 @@ class Combine {
   const void* op_;
   const void* type_;
   Val<T> (*apply_)(const void*, Builder&, const Val<T>&, const Val<T>&);
-  bool is_known_;
-  bool commutes_;
+  bool is_choice_;
+  bool is_known_;  ///< Whether it is the library's, so that it commutes and its type decides what it records.
 };
 
 /// The neutral element of `Plus`, `Minimum` or `Maximum`.

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <kiln/algo/combine.hpp>
+#include <kiln/algo/pairwise.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/lang/atomic.hpp>
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <tuple>
 
@@ -25,6 +26,12 @@ class Totals {
   virtual void merge(const Val<int>& chain, const Val<int>& other) = 0;
   virtual void take_first_chain() = 0;
 
+  /// If `is_pairwise`, moves the total to a `Pairwise` and starts it again.
+  virtual void set_aside() = 0;
+  /// Combines the total with all that was set aside.
+  virtual void take_back() = 0;
+  [[nodiscard]] virtual bool is_pairwise() const = 0;
+
   /// Leaves the whole group's total in each work-item.
   virtual void settle() = 0;
   virtual void publish(const Global<std::uint32_t>& words) const = 0;
@@ -38,8 +45,8 @@ class Totals {
 class Reducer {
  public:
   /// Adds its arguments.
-  virtual void bind(Call& call, std::size_t size) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Totals> start(Frame& frame, int chains) const = 0;
+  virtual void bind(Call& call) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Totals> start(Frame& frame, int chains, bool is_long) const = 0;
 
   std::size_t element_bytes;  ///< Of what it reads, as a guide to how many elements to load at once.
   std::size_t words;
@@ -57,22 +64,42 @@ using AllTotals = std::span<const std::unique_ptr<Totals>>;
 void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
               FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit);
 
-template <class T>
+template <class T, class Result>
 class TotalsOf final : public Totals {
  public:
-  TotalsOf(Frame& frame, const Combine<T>& op, ValueSlot<T> identity, ArraySlot<T> result, int chains)
+  TotalsOf(Frame& frame, const Combine<T>& op, ValueSlot<T> identity, ArraySlot<Result> result, int chains,
+           bool is_long)
       : k_(frame.builder()),
         op_(op),
         identity_(frame.value(identity)),
         result_(frame.write(result)),
         chains_(k_.array<T>(static_cast<std::size_t>(chains), "chains")),
-        total_(k_.var(identity_, "total")) {}
+        total_(k_.var(identity_, "total")) {
+    if (is_long && op.rounds()) aside_.emplace(k_, op);
+  }
 
-  void add(const Val<int>& chain, const Val<T>& value) { chains_[chain] = op_(k_, chains_[chain], value); }
+  template <class X>
+  void add(const Val<int>& chain, const Val<X>& value) {
+    chains_[chain] = op_(k_, chains_[chain], as<T>(value));
+  }
 
   void clear(const Val<int>& chain) override { chains_[chain] = identity_; }
   void merge(const Val<int>& chain, const Val<int>& other) override { add(chain, chains_[other]); }
   void take_first_chain() override { total_ = chains_[0]; }
+
+  void set_aside() override {
+    if (!aside_) return;
+    aside_->push({&total_, 1});
+    restart();
+  }
+
+  void take_back() override {
+    if (!aside_) return;
+    aside_->prepend_all({&total_, 1});
+    aside_->clear();
+  }
+
+  [[nodiscard]] bool is_pairwise() const override { return aside_.has_value(); }
   void settle() override { total_ = WorkGroup(k_).reduce(total_, op_); }
 
   // Only atomic operations are sure to reach another group within a launch.
@@ -92,53 +119,47 @@ class TotalsOf final : public Totals {
   }
 
   void restart() override { total_ = identity_; }
-  void write_result() const override { result_[0] = total_; }
+  void write_result() const override { result_[0] = result_of<Result>(k_, total_); }
 
  private:
   Builder& k_;
   Combine<T> op_;
   Val<T> identity_;
-  Span<T> result_;
+  Span<Result> result_;
   Private<T> chains_;
   Val<T> total_;
+  std::optional<Pairwise<T>> aside_;
 };
-
-/// What `min` and `max` start from. A NaN loses to every number, so it is left only if all elements are NaN.
-template <class T>
-T start_of_extremum(const Queue& queue, std::size_t size, const T& identity) {
-  if constexpr (Floating<T>) {
-    if (size != 0 && queue.build_options().math != Math::fast)
-      return static_cast<T>(std::numeric_limits<float>::quiet_NaN());
-  }
-  return identity;
-}
 
 template <class T, class Op>
 class Reduction final : public Reducer {
  public:
   using value_type = T;
+  using Total = Accumulator<T, Op>;
+  using Running = TotalsOf<Total, T>;
 
   Reduction(const Op& op, const T& identity, const Region& result, std::size_t read_bytes)
-      : Reducer(read_bytes, word_bound<T>), op_(op), identity_(identity), result_(&result) {}
+      : Reducer(read_bytes, word_bound<Total>),
+        op_(op),
+        identity_(accumulator_of<Total>(identity)),
+        result_(&result) {}
 
-  void bind(Call& call, std::size_t size) override {
-    constexpr bool is_extremum = std::same_as<Op, Minimum> || std::same_as<Op, Maximum>;
-    call.key_type<T>();
-    Combine<T>(op_).add_to_key(call);
-    if constexpr (is_extremum) identity_ = start_of_extremum(call.queue(), size, identity_);
+  void bind(Call& call) override {
+    Combine<Total>(op_).add_to_key(call);
     identity_slot_ = call.value(identity_, "identity");
     result_slot_ = call.write<T>(*result_, Reach::anywhere, "result");
   }
 
-  [[nodiscard]] std::unique_ptr<Totals> start(Frame& frame, int chains) const override {
-    return std::make_unique<TotalsOf<T>>(frame, Combine<T>(op_), identity_slot_, result_slot_, chains);
+  [[nodiscard]] std::unique_ptr<Totals> start(Frame& frame, int chains, bool is_long) const override {
+    return std::make_unique<Running>(frame, Combine<Total>(op_), identity_slot_, result_slot_, chains,
+                                     is_long);
   }
 
  private:
   Op op_;
-  T identity_;
+  Total identity_;
   const Region* result_;
-  ValueSlot<T> identity_slot_;
+  ValueSlot<Total> identity_slot_;
   ArraySlot<T> result_slot_;
 };
 
@@ -149,7 +170,7 @@ Reduction<T, Op> reduction(const Op& op, const T& identity, const Region& result
   return {op, identity, result, read_bytes};
 }
 
-/// Several reductions in one launch. `body(at)` is called once for each element, may store, and returns a
+/// Several reductions in one pass. `body(at)` is called once for each element, may store, and returns a
 /// tuple with a value for each reduction.
 template <class Body, class... Reductions>
 void fold(Call& call, std::size_t size, const Body& body, Reductions... reductions) {
@@ -158,8 +179,7 @@ void fold(Call& call, std::size_t size, const Body& body, Reductions... reductio
   run_fold(call, size, reducers, [&](const At& at, AllTotals totals, const Val<int>& chain) {
     const auto values = body(at);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (static_cast<TotalsOf<typename Reductions::value_type>&>(*totals[I]).add(chain, std::get<I>(values)),
-       ...);
+      (static_cast<typename Reductions::Running&>(*totals[I]).add(chain, std::get<I>(values)), ...);
     }(std::index_sequence_for<Reductions...>());
   });
 }

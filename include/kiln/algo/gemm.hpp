@@ -34,8 +34,8 @@ struct GemmIndex {
   Val<int> column;
 };
 
-/// What stands in for 0, `+` and `*`. `add` is associative and commutative, and leaves any value unchanged
-/// when the other is `zero` or `multiply(zero, zero)`.
+/// What stands in for 0, `+` and `*`. `add` is associative and commutative, and `zero` is its neutral
+/// element.
 template <std::floating_point T, class Add, class Multiply>
 struct Semiring {
   T zero;

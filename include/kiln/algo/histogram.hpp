@@ -7,15 +7,21 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
 namespace kiln {
 namespace detail::algo {
 
+struct Counts {
+  const Region& region;
+  std::uint64_t largest;  ///< That one of them can hold.
+};
+
 /// Sets `counts`, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
 void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
-                const Region& counts);
+                const Counts& counts);
 
 /// Throws unless `bins` is below 2^32.
 std::uint32_t count_of_bins(std::size_t bins);
@@ -56,9 +62,9 @@ BoundOf<T> bound_for(Given given) {
 }
 
 template <class T>
-const Region& counts_in(const Elements<T>& counts) {
+Counts counts_in(const Elements<T>& counts) {
   static_assert(std::integral<T> && sizeof(T) >= 4, "kiln: a histogram counts in integers of 32 or 64 bits");
-  return region_of(counts);
+  return {region_of(counts), std::numeric_limits<T>::max()};
 }
 
 }  // namespace detail::algo

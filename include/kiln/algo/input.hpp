@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/algo/accumulator.hpp>
 #include <kiln/algo/run.hpp>
 
 #include <concepts>
@@ -54,7 +55,13 @@ auto bind_input(Call& call, const X& input) {
 /// The same, with a loader that converts to `T` without narrowing.
 template <class T, Input X>
 auto bind_input_as(Call& call, const X& input) {
-  return [load = bind_input(call, input)](const At& at) -> Val<T> { return load(at); };
+  return [load = bind_input(call, input)](const At& at) -> Val<T> {
+    if constexpr (std::same_as<T, SumOf<ValueOf<X>>>) {
+      return as<T>(load(at));  // Vectors widen only on request.
+    } else {
+      return load(at);
+    }
+  };
 }
 
 /// The element at any index.

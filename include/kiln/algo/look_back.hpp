@@ -1,36 +1,63 @@
 #pragma once
 
+#include <kiln/algo/policy.hpp>
 #include <kiln/algo/scan_tile.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/group/subgroup.hpp>
+#include <kiln/lang/atomic.hpp>
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 namespace kiln::detail::algo {
 
-/// Where tiles, and batches of them, publish `words` each. It starts as zeros.
-class Board : public Scratch {
- public:
-  Board(const Queue& queue, std::size_t tiles, std::size_t words)
-      : Scratch(queue, (tiles + tiles / Subgroup::fixed_size) * words, sizeof(std::uint64_t)) {
-    if (tiles > 1) clear_words(queue, region().reinterpreted(sizeof(std::uint32_t)));
+/// Where the tiles of a one-pass scan publish totals of `words` each: a count of the groups that have
+/// started, and then the levels of a tree whose leaves are the tiles, and whose other nodes have 32 children.
+/// It starts as zeros.
+struct Board {
+  static constexpr unsigned child_bits = 5;
+  static constexpr unsigned children = 1U << child_bits;
+
+  /// Adds itself to the call.
+  Board(Call& call, std::size_t tiles, std::size_t words)
+      : memory(call.queue(), 1 + (tiles + tiles / (children - 1)) * words, sizeof(std::uint64_t)),
+        slot(call.write<std::uint64_t>(memory.region(), Reach::anywhere, "board")),
+        has_tickets(std::cmp_greater(tiles, call.queue().device().target().compute_units)) {
+    while ((tiles - 1) >> child_bits * levels != 0) ++levels;
+    call.key(levels, has_tickets);
+    if (tiles > 1) clear_words(call.queue(), memory.region().reinterpreted(sizeof(std::uint32_t)));
   }
+
+  Scratch memory;
+  ArraySlot<std::uint64_t> slot;
+  /// Only a group that has started is sure to make progress, so groups draw their tiles as they start. But if
+  /// each has a compute unit to itself, all of them start.
+  bool has_tickets;
+  unsigned levels = 1;
 };
 
 /// How a warp of an NVIDIA GPU learns what precedes its tile, from groups that started before it.
 ///
-/// Tiles form batches of 32. Each publishes its total, and the last of a batch publishes the batch's total
-/// and then everything up to there. A batch is combined by a fixed tree, and batches one after another, so
-/// the order of operations does not depend on which group was ready when.
+/// That is the earlier siblings of the tile, of its parent, and so on: one node for each lane, at each level.
+/// The last tile below a node publishes the node's total. So the order of operations does not depend on which
+/// group was ready when, and rounding errors grow only with the height of the tree.
 template <class T>
 class LookBack {
-  static constexpr unsigned batch_tiles = Subgroup::fixed_size;
-  static constexpr unsigned has_total = 1;
-  static constexpr unsigned has_prefix = 2;
-
  public:
-  LookBack(Builder& k, const Combine<T>& op, const Global<std::uint64_t>& board, int pause)
-      : k_(k), op_(op), warp_(k), lane_(cast<unsigned>(warp_.lane())), board_(board), pause_(pause) {}
+  /// The whole group calls it, and each of the grid's groups gets a tile.
+  LookBack(Frame& frame, const Combine<T>& op, const Board& board, int pause)
+      : k_(frame.builder()),
+        op_(op),
+        warp_(k_),
+        lane_(cast<unsigned>(warp_.lane())),
+        board_(frame.write(board.slot).data()),
+        levels_(board.levels),
+        pause_(pause),
+        tile_(board.has_tickets ? draw_ticket() : k_.group_id<unsigned>(0)) {}
+
+  [[nodiscard]] const Val<unsigned>& tile() const { return tile_; }
 
   /// `initial`, all earlier tiles, and the earlier warps of this one. The whole group calls it.
   [[nodiscard]] Earlier<T> before_warp(const Val<T>& warp_total, const Earlier<T>& initial) const {
@@ -46,89 +73,105 @@ class LookBack {
       k_.if_(warp_.lane() < warps, [&] { slots[warp_.lane()] = before.value; });
     });
     k_.barrier();
-    return {slots[warp_.id()], initial.exists || k_.global_id(0) >= unsigned{Subgroup::fixed_size}};
+    return {slots[warp_.id()], initial.exists || tile_ != 0U || warp_.id() != 0};
   }
 
  private:
-  struct Notice {
-    Val<T> value;
-    Val<unsigned> state;
+  /// The tile or one of its ancestors, and the sibling of it that this lane reads.
+  struct Level {
+    Val<unsigned> first;  ///< The slot of the first sibling.
+    Val<unsigned> place;  ///< Among the siblings.
+    std::vector<Val<std::uint64_t>> words;
+
+    [[nodiscard]] Val<bool> is_missing() const {
+      Val<std::uint64_t> all = words.front();
+      for (const auto& word : words) all = all & word;
+      return all >> 32 == 0U;
+    }
   };
 
+  [[nodiscard]] Val<unsigned> draw_ticket() const {
+    const auto ticket = k_.local<unsigned>(1, "ticket");
+    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = atomic_add(*board_.reinterpret<unsigned>(), 1U); });
+    k_.barrier();
+    return k_.uniform(k_.var(*ticket, "tile"));
+  }
+
   [[nodiscard]] Earlier<T> exchange(const Val<T>& tile_total) const {
-    const auto tile = k_.group_id<unsigned>(0);
-    const auto place = tile % batch_tiles;
-    const auto batch = tile / batch_tiles;
-    const auto batch_slot = k_.num_groups<unsigned>(0) + batch;
-    const auto ends_batch = place == batch_tiles - 1;
-    publish(!ends_batch, tile, tile_total, has_total);
+    std::vector<Level> levels;
+    levels.reserve(levels_);
+    auto first_of_level = k_.var(0U);
+    for (unsigned shift = 0; levels.size() < levels_; shift += Board::child_bits) {
+      const auto node = tile_ >> shift;
+      const auto place = k_.var(node % Board::children, "place");
+      levels.push_back({first_of_level + (node - place), place, words_of(tile_total, lane_ >= place)});
+      first_of_level += k_.num_groups<unsigned>(0) >> shift;
+    }
 
-    Notice of_batch{k_.var(tile_total), k_.var(0U)};
-    const auto read_batches = [&] {
-      k_.if_(lane_ < batch, [&] { read(batch_slot - 1U - lane_, of_batch); });
-    };
-    Notice of_tile{k_.var(tile_total), k_.var(cast<unsigned>(lane_ >= place))};
-    const auto read_tiles = [&] {
-      k_.if_(of_tile.state == 0U, [&] { read(tile - place + lane_, of_tile); });
-    };
-    read_tiles();
-    read_batches();
+    auto total = k_.var(tile_total, "node_total");
+    auto ends_node = k_.var(true, "ends_node");
+    Earlier<T> before{k_.var(tile_total, "before"), k_.var(false)};
+    for (auto level = levels.begin(); level != levels.end(); ++level) {
+      const auto is_last_child = level->place == Board::children - 1;
+      k_.if_(ends_node && !is_last_child && lane_ == 0U,
+             [&] { publish(level->first + level->place, total); });
+      ends_node = ends_node && is_last_child;
 
-    repeat(read_tiles, [&] { return warp_.any(of_tile.state == 0U); });
-    const Val<T> scanned = warp_.inclusive_scan(of_tile.value, op_);
-    const Earlier<T> in_batch{warp_.shuffle(scanned, kiln::max(cast<int>(place) - 1, 0)), place != 0U};
-    const Val<T> batch_total = warp_.shuffle(scanned, Subgroup::fixed_size - 1);
-    publish(ends_batch, batch_slot, batch_total, select(batch == 0U, has_prefix, has_total));
-
-    auto before = k_.var(tile_total, "before");
-    k_.if_(batch != 0U, [&] {
-      auto nearer = k_.var(0U, "nearer");  // The lanes before the first that holds a prefix.
-      repeat(read_batches, [&] {
-        const auto prefixes = warp_.ballot(of_batch.state == has_prefix);
-        const auto missing = warp_.ballot(of_batch.state == 0U);
-        nearer = (prefixes - 1U) & ~prefixes;
-        return prefixes == 0U || (missing & nearer) != 0U;
+      // The higher levels are read meanwhile, so that their latencies overlap.
+      const auto look = [&] { std::for_each(level, levels.end(), [&](Level& each) { read(each); }); };
+      if (level == levels.begin()) look();
+      k_.if_(level->place != 0U, [&] {
+        k_.while_([&] { return warp_.any(level->is_missing()); },
+                  [&] {
+                    if (pause_ != 0) ptx(k_, "nanosleep.u32 %0;", static_cast<unsigned>(pause_));
+                    look();
+                  });
+        const Val<T> siblings =
+            warp_.shuffle(warp_.inclusive_scan(value_of(*level), op_), cast<int>(level->place) - 1);
+        total = op_(k_, siblings, total);
+        before = Earlier<T>{siblings, true}.then(k_, op_, before);
       });
-      const auto start = cast<int>(popcount(nearer));
-      before = warp_.shuffle(of_batch.value, start);
-      for (auto i : k_.range(start - 1, -1, -1)) before = op_(k_, before, warp_.shuffle(of_batch.value, i));
-      publish(ends_batch, batch_slot, op_(k_, before, batch_total), has_prefix);
+    }
+    return before;
+  }
+
+  [[nodiscard]] Global<std::uint64_t> address_of(const Val<unsigned>& slot) const {
+    return board_ + (1U + cast<std::size_t>(slot) * word_bound<T>);
+  }
+
+  // Each word travels with a flag in one 64-bit access, so no fence is needed.
+  [[nodiscard]] std::vector<Val<std::uint64_t>> words_of(const Val<T>& value, const Val<bool>& flag) const {
+    std::vector<Val<std::uint64_t>> words;
+    words.reserve(word_bound<T>);
+    auto copy = k_.var(value);
+    collective::move_words(copy, [&](const Val<std::uint32_t>& word) {
+      words.push_back(k_.var(upsample(cast<std::uint32_t>(flag), word)));
+      return word;
     });
-    return Earlier<T>{before, batch != 0U}.then(k_, op_, in_batch);
+    return words;
   }
 
-  [[nodiscard]] Global<std::uint64_t> words_of(const Val<unsigned>& slot) const {
-    return board_ + cast<std::size_t>(slot) * word_bound<T>;
+  [[nodiscard]] Val<T> value_of(const Level& level) const {
+    auto value = k_.var(Val<T>());
+    auto word = level.words.begin();
+    collective::move_words(value,
+                           [&](const Val<std::uint32_t>& /*old*/) { return cast<std::uint32_t>(*word++); });
+    return value;
   }
 
-  // Each word travels with the state in one 64-bit access, so no fence is needed.
-  void publish(const Val<bool>& condition, const Val<unsigned>& slot, const Val<T>& value,
-               const Val<unsigned>& state) const {
-    k_.if_(condition && lane_ == 0U, [&] {
-      auto copy = k_.var(value);
-      int next = 0;
-      collective::move_words(copy, [&](const Val<std::uint32_t>& word) {
-        ptx(k_, "st.relaxed.gpu.global.u64 [%0], %1;", words_of(slot) + next++, upsample(state, word));
-        return word;
-      });
-    });
-  }
-
-  void read(const Val<unsigned>& slot, Notice& notice) const {
+  void publish(const Val<unsigned>& slot, const Val<T>& value) const {
     int next = 0;
-    collective::move_words(notice.value, [&](const Val<std::uint32_t>& /*word*/) {
-      auto both = k_.var(std::uint64_t{0});
-      ptx(k_, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(both), words_of(slot) + next);
-      const auto state = cast<unsigned>(both >> 32);
-      notice.state = next++ == 0 ? state : select(state == notice.state, state, 0U);
-      return cast<std::uint32_t>(both);
-    });
+    for (const auto& word : words_of(value, true))
+      ptx(k_, "st.relaxed.gpu.global.u64 [%0], %1;", address_of(slot) + next++, word);
   }
 
-  void repeat(FunctionRef<void()> look, FunctionRef<Val<bool>()> must_wait) const {
-    k_.while_(must_wait, [&] {
-      if (pause_ != 0) ptx(k_, "nanosleep.u32 %0;", static_cast<unsigned>(pause_));
-      look();
+  // Nothing here uses what is loaded, so nothing waits for it.
+  void read(Level& level) const {
+    k_.if_(level.is_missing(), [&] {
+      int next = 0;
+      for (auto& word : level.words)
+        ptx(k_, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(word),
+            address_of(level.first + lane_) + next++);
     });
   }
 
@@ -137,7 +180,9 @@ class LookBack {
   Subgroup warp_;
   Val<unsigned> lane_;
   Global<std::uint64_t> board_;
+  unsigned levels_;
   int pause_;
+  Val<unsigned> tile_;
 };
 
 }  // namespace kiln::detail::algo

@@ -21,6 +21,12 @@ using ElementOf = typename std::remove_cvref_t<X>::value_type;
 /// Throws unless `what`, as in "the output of sum", has `wanted` elements.
 void require_size(const char* what, std::size_t size, std::size_t wanted);
 
+/// Throws if `length` is 0, since `name`, such as "max", then has no result.
+void require_elements(const char* name, std::size_t length);
+
+/// Throws that `name` has found only NaNs.
+[[noreturn]] void refuse_all_nan(const char* name);
+
 /// Where a kernel writes `target`: there, or in a stand-in if that would disturb what the call reads.
 class Destination {
  public:

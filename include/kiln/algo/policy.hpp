@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/runtime/queue.hpp>
+#include <kiln/algo/call.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -33,11 +33,14 @@ struct ScanPolicy {
   int pause = 0;            ///< Nanoseconds between two looks at what other groups have published.
 };
 
-/// The nearest tuning record's values, or else defaults, cut down to what the device can run.
-SweepPolicy sweep_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes);
-SegmentPolicy segment_policy(const Queue& queue, Tunable algorithm, std::size_t size,
+/// The nearest tuning record's values, or else defaults, cut down to what the call can launch.
+SweepPolicy sweep_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
+SegmentPolicy segment_policy(const Call& call, Tunable algorithm, std::size_t size,
                              std::size_t element_bytes);
-ScanPolicy scan_policy(const Queue& queue, Tunable algorithm, std::size_t size, std::size_t element_bytes);
+ScanPolicy scan_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
+
+/// The device's target, with groups no larger than the call can launch.
+Target target_for(const Call& call);
 
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.
 int elements_in(int bytes, std::size_t element_bytes, int most);

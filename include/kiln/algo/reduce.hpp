@@ -6,6 +6,7 @@
 
 #include <boost/hana/define_struct.hpp>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -13,19 +14,29 @@
 namespace kiln {
 namespace detail::algo {
 
-/// What a `T` is summed in: narrow types would soon overflow.
-template <class T>
-using SumOf = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int),
-                                 std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
-                                 std::conditional_t<std::same_as<T, half>, float, T>>;
+/// What a fold starts from. Where a NaN loses to every number, it is left only if all elements are NaN.
+template <class T, class Op>
+T start_of(const Queue& /*queue*/, const Op& /*op*/) {
+  return identity_of<T, std::conditional_t<std::same_as<Op, Summing>, Plus, Op>>();
+}
+
+template <class T, class Op>
+T start_of(const Queue& queue, const SkippingNan<Op>& /*op*/) {
+  if constexpr (Floating<T>) {
+    if (queue.build_options().math != Math::fast)
+      return static_cast<T>(std::numeric_limits<float>::quiet_NaN());
+  }
+  return identity_of<T, Op>();
+}
 
 template <class Op, class T, Input X>
 void fold_input(const char* name, const X& input, const Region& result) {
+  using Total = Accumulator<T, Op>;
   Call call(input.queue(), name);
-  const auto load = bind_input_as<T>(call, input);
+  const auto load = bind_input_as<Total>(call, input);
   fold(
-      call, input.size(), [&](const At& at) { return std::tuple<Val<T>>(load(at)); },
-      reduction<T>(Op(), identity_of<T, Op>(), result, sizeof(ValueOf<X>)));
+      call, input.size(), [&](const At& at) { return std::tuple<Val<Total>>(load(at)); },
+      reduction<T>(Op(), start_of<T>(input.queue(), Op()), result, sizeof(ValueOf<X>)));
 }
 
 template <class Op, class T, Input X>
@@ -33,21 +44,31 @@ T fold_to_host(const char* name, const X& input) {
   return read_result<T>(input.queue(), [&](const Region& result) { fold_input<Op, T>(name, input, result); });
 }
 
+template <class Op, Input X>
+ValueOf<X> extremum(const char* name, const char* kernel, const X& input) {
+  require_elements(name, input.size());
+  return fold_to_host<Op, ValueOf<X>>(kernel, input);
+}
+
 template <class T, Input X, Input Y>
 void fold_products(const X& x, const Y& y, const Region& result) {
+  using Total = SumOf<T>;
   require_size("the second input of dot", y.size(), x.size());
   Call call(x.queue(), "dot_product");
   const auto load_x = bind_input(call, x);
   const auto load_y = bind_input(call, y);
   const auto product = [&](const At& at) {
-    const Val<T> a = as<T>(load_x(at));
-    return std::tuple<Val<T>>(as<T>(a * as<T>(load_y(at))));
+    const Val<Total> a = as<Total>(load_x(at));
+    return std::tuple<Val<Total>>(as<Total>(a * as<Total>(load_y(at))));
   };
-  fold(call, x.size(), product, reduction<T>(Plus(), T{}, result, sizeof(ValueOf<X>)));
+  fold(call, x.size(), product, reduction<T>(Summing(), T{}, result, sizeof(ValueOf<X>)));
 }
 
-template <Input X, Input Y>
-using ProductOf = SumOf<std::common_type_t<ValueOf<X>, ValueOf<Y>>>;
+/// What products are summed in. A signed integer keeps its sign beside an unsigned one of 32 bits.
+template <class A, class B>
+using ProductOf = std::conditional_t<std::same_as<std::common_type_t<A, B>, unsigned> &&
+                                         (std::is_signed_v<A> || std::is_signed_v<B>),
+                                     std::int64_t, SumOf<std::common_type_t<A, B>>>;
 
 template <class T>
 struct Indexed {
@@ -60,10 +81,11 @@ struct FirstChosen {
   template <class T>
   Val<Indexed<T>> operator()(Builder& k, const Val<Indexed<T>>& a, const Val<Indexed<T>>& b) const {
     const auto is_better = [](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      return std::same_as<Op, Minimum> ? x < y : x > y;
+      return std::derived_from<Op, Minimum> ? x < y : x > y;
     };
     const auto beats = [&](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      if constexpr (Floating<T>) return is_better(x, y) || (isnan(y) && !isnan(x));
+      if constexpr (Floating<T>)
+        return is_better(x, y) || (Extremum<Op> ? isnan(x) && !isnan(y) : isnan(y) && !isnan(x));
       return is_better(x, y);
     };
     constexpr auto value = &Indexed<T>::value;
@@ -78,13 +100,14 @@ struct FirstChosen {
 };
 
 template <class Op>
-inline constexpr bool is_commutative<FirstChosen<Op>> = true;
+inline constexpr bool is_choice<FirstChosen<Op>> = true;
 
 template <class Op, Input X>
 std::size_t find_extremum(const char* name, const X& input) {
   using T = ValueOf<X>;
   const Queue& queue = input.queue();
-  const Indexed<T> none{start_of_extremum(queue, input.size(), identity_of<T, Op>()), input.size()};
+  require_elements(name, input.size());
+  const Indexed<T> none{start_of<T>(queue, Op()), input.size()};
   const auto find = [&](const Region& result) {
     Call call(queue, name);
     const auto load = bind_input(call, input);
@@ -92,7 +115,11 @@ std::size_t find_extremum(const char* name, const X& input) {
         call, input.size(), [&](const At& at) { return std::tuple(Val<Indexed<T>>(load(at), at.index())); },
         reduction(FirstChosen<Op>(), none, result, sizeof(T)));
   };
-  return read_result<Indexed<T>>(queue, find).index;
+  const auto found = read_result<Indexed<T>>(queue, find);
+  if constexpr (Floating<T> && !Extremum<Op>) {
+    if (std::isnan(static_cast<double>(found.value))) refuse_all_nan(name);
+  }
+  return found.index;
 }
 
 /// A segment of no elements gives `empty`; the others start with it only if `is_initial`.
@@ -107,13 +134,17 @@ void reduce_input(const X& input, const Segments& segments, const Op& op, const 
     return;
   }
   Call call(input.queue(), "reduce");
-  const auto load = bind_input_as<T>(call, input);
-  reduce_segments<T>(call, segments, load, Combine<T>(op), is_initial ? &empty : nullptr, out);
+  using Total = Accumulator<T, Op>;
+  const auto load = bind_input_as<Total>(call, input);
+  const auto initial = accumulator_of<Total>(empty);
+  reduce_segments<Total, T>(call, segments, load, Combine<Total>(op), is_initial ? &initial : nullptr, out);
 }
 
 template <class Op, Input X, class T>
-void reduce_axis(const X& input, const Elements<T>& out, const Axis& along) {
-  reduce_input(input, segments_of(along, input), Op(), identity_of<T, Op>(), false, region_of(out));
+void extremum_along_axis(const char* name, const X& input, const Elements<T>& out, const Axis& along) {
+  const Segments segments = segments_of(along, input);
+  require_elements(name, segments.length);
+  reduce_input(input, segments, Op(), T{}, false, region_of(out));
 }
 
 template <class Op, Input X, class Index>
@@ -121,11 +152,12 @@ void find_along_axis(const char* name, const X& input, const Elements<Index>& ou
   static_assert(HostInteger<Index>, "kiln: argmin and argmax write indices; give them an output of integers");
   using Found = Indexed<ValueOf<X>>;
   const Segments segments = segments_of(along, input);
+  require_elements(name, segments.length);
   require_indices(segments, out.size(), static_cast<std::uint64_t>(std::numeric_limits<Index>::max()));
-  if (input.size() == 0) return region_of(out).fill_with_zeros();
+  if (input.size() == 0) return;
 
   const Scratch found(input.queue(), out.size(), sizeof(Found));
-  Call search(input.queue(), name);
+  Call search(input.queue(), "find_along_axis");
   const auto load = bind_input(search, input);
   const auto load_indexed = [&](const At& at) { return Val<Found>(load(at), at.index()); };
   const FirstChosen<Op> choose;
@@ -144,25 +176,26 @@ void find_along_axis(const char* name, const X& input, const Elements<Index>& ou
 
 }  // namespace detail::algo
 
-// Those that return a value wait for it. Those that take an output only queue work, and compute in its type.
+// Those that return a value wait for it. Those that take an output only queue work, and give its type.
 
-/// The sum. Booleans and integers narrower than `int` are summed in 64 bits, and `half` in `float`.
+/// The sum. Booleans and integers are summed in 64 bits, and `half` in `float`.
 template <Input X>
 [[nodiscard]] auto sum(const X& input) {
-  return detail::algo::fold_to_host<Plus, detail::algo::SumOf<typename X::value_type>>("sum", input);
+  return detail::algo::fold_to_host<detail::algo::Summing, detail::algo::SumOf<typename X::value_type>>(
+      "sum", input);
 }
 
-/// Writes the sum to the one element of `out`.
+/// Writes the sum to the one element of `out`. If that is an integer too narrow for it, the next wait throws.
 template <Input X, Output Out>
 void sum(const X& input, Out&& out) {
   detail::algo::require_size("the output of sum", out.size(), 1);
-  detail::algo::fold_input<Plus, detail::algo::ElementOf<Out>>("sum", input, region_of(out));
+  detail::algo::fold_input<detail::algo::Summing, detail::algo::ElementOf<Out>>("sum", input, region_of(out));
 }
 
 /// The sum of the products. Complex numbers are not conjugated.
 template <Input X, Input Y>
 [[nodiscard]] auto dot(const X& x, const Y& y) {
-  using T = detail::algo::ProductOf<X, Y>;
+  using T = detail::algo::ProductOf<typename X::value_type, typename Y::value_type>;
   return detail::algo::read_result<T>(
       x.queue(), [&](const detail::Region& result) { detail::algo::fold_products<T>(x, y, result); });
 }
@@ -176,28 +209,54 @@ void dot(const X& x, const Y& y, Out&& out) {
   detail::algo::fold_products<T>(x, y, region_of(out));
 }
 
-/// The least element. NaNs are passed over, unless all elements are NaN.
+// These throw if there are no elements.
+
+/// The least element, or a NaN if there is one.
 template <Input X>
 [[nodiscard]] auto min(const X& input) {
-  return detail::algo::fold_to_host<Minimum, typename X::value_type>("minimum", input);
+  return detail::algo::extremum<Minimum>("min", "minimum", input);
 }
 
-/// The greatest element. NaNs are passed over, unless all elements are NaN.
+/// The greatest element, or a NaN if there is one.
 template <Input X>
 [[nodiscard]] auto max(const X& input) {
-  return detail::algo::fold_to_host<Maximum, typename X::value_type>("maximum", input);
+  return detail::algo::extremum<Maximum>("max", "maximum", input);
 }
 
-/// The first index of what `min` gives; 0 if there are no elements.
+/// The first index of what `min` gives.
 template <Input X>
 [[nodiscard]] std::size_t argmin(const X& input) {
   return detail::algo::find_extremum<Minimum>("argmin", input);
 }
 
-/// The first index of what `max` gives; 0 if there are no elements.
+/// The first index of what `max` gives.
 template <Input X>
 [[nodiscard]] std::size_t argmax(const X& input) {
   return detail::algo::find_extremum<Maximum>("argmax", input);
+}
+
+/// The least element that is no NaN, or a NaN if all are.
+template <Input X>
+[[nodiscard]] auto nanmin(const X& input) {
+  return detail::algo::extremum<detail::algo::SkippingNan<Minimum>>("nanmin", "nanmin", input);
+}
+
+/// The greatest element that is no NaN, or a NaN if all are.
+template <Input X>
+[[nodiscard]] auto nanmax(const X& input) {
+  return detail::algo::extremum<detail::algo::SkippingNan<Maximum>>("nanmax", "nanmax", input);
+}
+
+/// The first index of what `nanmin` gives. Throws if all elements are NaN.
+template <Input X>
+[[nodiscard]] std::size_t nanargmin(const X& input) {
+  return detail::algo::find_extremum<detail::algo::SkippingNan<Minimum>>("nanargmin", input);
+}
+
+/// The first index of what `nanmax` gives. Throws if all elements are NaN.
+template <Input X>
+[[nodiscard]] std::size_t nanargmax(const X& input) {
+  return detail::algo::find_extremum<detail::algo::SkippingNan<Maximum>>("nanargmax", input);
 }
 
 template <Input X>
@@ -249,29 +308,52 @@ void reduce(const X& input, Out&& out, const detail::algo::ElementOf<Out>& initi
 
 template <Input X, Output Out>
 void sum(const X& input, Out&& out, const Axis& along) {
-  detail::algo::reduce_axis<Plus>(input, out, along);
+  detail::algo::reduce_input(input, detail::algo::segments_of(along, input), detail::algo::Summing(),
+                             detail::algo::ElementOf<Out>{}, false, region_of(out));
 }
+
+// These throw if the axis is empty.
 
 template <Input X, Output Out>
 void min(const X& input, Out&& out, const Axis& along) {
-  detail::algo::reduce_axis<Minimum>(input, out, along);
+  detail::algo::extremum_along_axis<Minimum>("min", input, out, along);
 }
 
 template <Input X, Output Out>
 void max(const X& input, Out&& out, const Axis& along) {
-  detail::algo::reduce_axis<Maximum>(input, out, along);
+  detail::algo::extremum_along_axis<Maximum>("max", input, out, along);
 }
 
-/// Writes, as integers, where on the axis the first of the least elements is; 0 if the axis is empty.
+template <Input X, Output Out>
+void nanmin(const X& input, Out&& out, const Axis& along) {
+  detail::algo::extremum_along_axis<detail::algo::SkippingNan<Minimum>>("nanmin", input, out, along);
+}
+
+template <Input X, Output Out>
+void nanmax(const X& input, Out&& out, const Axis& along) {
+  detail::algo::extremum_along_axis<detail::algo::SkippingNan<Maximum>>("nanmax", input, out, along);
+}
+
+// These write indices on the axis, as integers. Where all elements are NaN, the index is 0.
+
 template <Input X, Output Out>
 void argmin(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<Minimum>("argmin_along_axis", input, out, along);
+  detail::algo::find_along_axis<Minimum>("argmin", input, out, along);
 }
 
-/// The same for the greatest.
 template <Input X, Output Out>
 void argmax(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<Maximum>("argmax_along_axis", input, out, along);
+  detail::algo::find_along_axis<Maximum>("argmax", input, out, along);
+}
+
+template <Input X, Output Out>
+void nanargmin(const X& input, Out&& out, const Axis& along) {
+  detail::algo::find_along_axis<detail::algo::SkippingNan<Minimum>>("nanargmin", input, out, along);
+}
+
+template <Input X, Output Out>
+void nanargmax(const X& input, Out&& out, const Axis& along) {
+  detail::algo::find_along_axis<detail::algo::SkippingNan<Maximum>>("nanargmax", input, out, along);
 }
 
 }  // namespace kiln

@@ -147,7 +147,8 @@ struct At {
 
 /// Launches a kernel with a work-item for each index below `size`, for work too slight to be tuned. The
 /// call's name and arguments must decide what `visit` records.
-void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit);
+void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit,
+                    std::size_t group = 256);
 
 /// Sets `words` of 32 bits to zero, with a kernel, which follows and precedes others sooner than a fill does.
 void clear_words(const Queue& queue, const Region& words);

@@ -12,18 +12,22 @@ void scan_input(const X& input, const Region& out, const T* initial, const Op& o
   require_size("the output of a scan", out.size(), input.size());
   if (out.size() == 0) return;
   Call call(input.queue(), "scan");
-  const auto load = bind_input_as<T>(call, input);
+  using Total = Accumulator<T, Op>;
+  const auto load = bind_input_as<Total>(call, input);
   const Destination destination(call, out, Reach::own_index);
   const ArraySlot<T> slot = call.write<T>(destination.region());
-  const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
-  Scanner<T>(call, out.size(), {load, Combine<T>(op), store, initial}).run();
+  const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
+  const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;
+  const Region* source = nullptr;
+  if constexpr (DeviceElements<X>) source = &region_of(input);
+  scan<Total>(call, out.size(), {load, Combine<Total>(op), store, start ? &*start : nullptr, source});
   destination.commit();
 }
 
 }  // namespace detail::algo
 
 /// `out[i]` becomes the elements up to and with `i`, combined in order by an associative operator, in the
-/// type of `out`. The two may overlap.
+/// type of `out`; but `half` is summed in `float`. The two may overlap.
 template <Input X, Output Out, class Op = Plus>
 void inclusive_scan(const X& input, Out&& out, const Op& op = {}) {
   detail::algo::scan_input<detail::algo::ElementOf<Out>>(input, region_of(out), nullptr, op);

@@ -1,22 +1,27 @@
 #pragma once
 
 #include <kiln/algo/look_back.hpp>
+#include <kiln/algo/prefetch.hpp>
 #include <kiln/algo/segments.hpp>
 
 #include <vector>
 
 namespace kiln::detail::algo {
 
-/// Scans `size` elements, of which there is at least one.
+/// Scans `size` elements, of which there is at least one. `call` holds the arguments of the job's loader and
+/// of its `emit`.
+template <class T>
+void scan(Call& call, std::size_t size, const ScanJob<T>& job);
+
+/// The launches of one scan, of which only the last one emits.
 template <class T>
 class Scanner {
  public:
-  /// `call` holds the arguments of the job's loader and of its `emit`.
-  Scanner(Call& call, std::size_t size, const ScanJob<T>& job, Tunable algorithm = Tunable::scan)
+  Scanner(Call& call, std::size_t size, const ScanJob<T>& job, Tunable algorithm)
       : call_(call),
         job_(job),
         size_(size),
-        policy_(scan_policy(call.queue(), algorithm, size, sizeof(T))),
+        policy_(scan_policy(call, algorithm, size, sizeof(T))),
         group_(static_cast<std::size_t>(policy_.group)) {}
 
   // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
@@ -54,7 +59,7 @@ class Scanner {
     const Scratch halves(queue, 2 * groups, sizeof(T));
     if (groups > 1) {
       Call first = call_.renamed("scan_totals");
-      SegmentPass pass(queue, {.length = (groups - 1) * stretch}, sizeof(T));
+      SegmentPass pass(first, {.length = (groups - 1) * stretch}, sizeof(T));
       pass.part_length = stretch / 2;
       reduce_parts<T>(first, pass, job_.load, job_.op, nullptr, halves.region());
     }
@@ -70,18 +75,54 @@ class Scanner {
       k.require_local_size(group_);
       Earlier<T> carry = initial(frame);
       const auto earlier = 2U * k.group_id(0);
-      for (auto i : k.range(earlier - kiln::min(earlier, frame.value(reach_slot)), earlier)) {
-        carry = {carry.then(k, job_.op, Val<T>(frame.read(halves_slot)[i])), true};
-      }
-      const auto size = frame.value(size_slot_);
+      const auto count = kiln::min(earlier, frame.value(reach_slot));
+      k.if_(count != 0U, [&] {
+        const ArrayLoader<T> load_half{halves_slot};
+        const PartReducer<T> reducer(frame, load_half, job_.op, 8, false);
+        carry = {carry.then(k, job_.op, reducer.alone(earlier - count, count, 1U)[0]), true};
+      });
       const auto begin = k.group_id(0) * frame.value(stretch_slot);
-      for (auto start : k.range(begin, kiln::min(begin + frame.value(stretch_slot), size), tile)) {
-        ScanShare<T> share(frame, job_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
-                           size, start + tile <= size);
-        carry = {finish_in_group(k, share, carry), true};
-        share.emit();
-      }
+      scan_stretch(frame, width, begin, kiln::min(begin + frame.value(stretch_slot), frame.value(size_slot_)),
+                   carry);
     });
+  }
+
+  // Small terms that were added to one large carry would all be rounded alike, or be lost. So a few tiles are
+  // summed by themselves, and those sums pairwise.
+  void scan_stretch(Frame& frame, int width, const Val<std::size_t>& begin, const Val<std::size_t>& end,
+                    const Earlier<T>& before) const {
+    Builder& k = frame.builder();
+    const std::size_t tile = group_ * static_cast<std::size_t>(width);
+    Earlier<T> carry{k.var(before.value, "carry"), k.var(before.exists)};
+    const auto scan_tile = [&](const Val<std::size_t>& start) {
+      const auto size = frame.value(size_slot_);
+      ScanShare<T> share(frame, job_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
+                         size, start + tile <= size);
+      const Val<T> total = finish_in_group(k, share, carry);
+      share.emit();
+      return total;
+    };
+    if (!job_.op.rounds()) {
+      for (auto start : k.range(begin, end, tile)) {
+        const Val<T> total = scan_tile(start);
+        carry = {carry.then(k, job_.op, total), true};
+      }
+      return;
+    }
+    Pairwise<T> chains(k, job_.op);
+    for (auto first : k.range(begin, end, longest_chain * tile).named("first")) {
+      const Earlier<T> before_chain{k.var(carry.value), k.var(carry.exists)};
+      auto chain = k.var(Val<T>(), "chain");
+      for (auto start : k.range(first, kiln::min(first + longest_chain * tile, end), tile)) {
+        const Val<T> total = scan_tile(start);
+        chain = collective::combine_if(k, start != first, job_.op, chain, total);
+        carry = {before_chain.then(k, job_.op, chain), true};
+      }
+      auto all = k.var(chain, "all");
+      chains.prepend_all({&all, 1});
+      chains.push({&chain, 1});
+      carry = {before.then(k, job_.op, all), true};
+    }
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
@@ -89,24 +130,24 @@ class Scanner {
     Call call(call_.queue(), "scan_of_totals");
     const ArraySlot<T> slot = call.write<T>(totals);
     const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
-    Scanner(call, totals.size(), {ArrayLoader<T>{slot}, job_.op, store}).run();
+    scan<T>(call, totals.size(), {ArrayLoader<T>{slot}, job_.op, store});
   }
 
-  // Returns the carry for the next tile.
+  // Returns the tile's total.
   Val<T> finish_in_group(Builder& k, ScanShare<T>& share, const Earlier<T>& carry) const {
     if (group_ == 1) {
-      const Val<T> next = carry.then(k, job_.op, share.total(0));
+      const Val<T> total = k.var(share.total(0));
       share.finish(0, carry);
-      return next;
+      return total;
     }
     const auto item = k.local_id<int>(0);
     const auto ends = k.local<T>(group_, "ends");
     ends[item] = WorkGroup(k).inclusive_scan(share.total(0), job_.op);
     k.barrier();
     share.finish(0, carry.then(k, job_.op, Earlier<T>{ends[kiln::max(item - 1, 0)], item > 0}));
-    const Val<T> next = carry.then(k, job_.op, Val<T>(ends[policy_.group - 1]));
+    const Val<T> total = k.var(ends[policy_.group - 1]);
     k.barrier();
-    return next;
+    return total;
   }
 
   // A warp's lanes hold neighbouring runs, so that a tile moves in full vectors without local memory.
@@ -116,15 +157,22 @@ class Scanner {
     const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const Board board(call_.queue(), tiles, word_bound<T>);
+    const Board board(call_, tiles, word_bound<T>);
     add_arguments(rows);
-    const auto board_slot = call_.write<std::uint64_t>(board.region(), Reach::anywhere, "board");
+    // While a group waits for its ticket, the cache fetches a tile that it or a neighbour is about to draw.
+    const bool prefetches =
+        board.has_tickets && job_.source != nullptr && can_prefetch(call_.queue().target());
+    const auto bytes = prefetches ? std::optional(job_.source->reinterpreted(1)) : std::nullopt;
+    const auto bytes_slot =
+        bytes ? call_.read<std::uint8_t>(*bytes, Reach::anywhere, "ahead") : ArraySlot<std::uint8_t>();
     call_.launch(grid(tiles * group_), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(group_);
       const Subgroup warp(k);
       const auto size = frame.value(size_slot_);
-      const auto start = k.group_id(0) * tile;
+      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * job_.source->element_bytes(), 0);
+      const LookBack<T> look_back(frame, job_.op, board, policy_.pause);
+      const auto start = cast<std::size_t>(look_back.tile()) * tile;
       const auto first =
           start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
       ScanShare<T> share(frame, job_, first, pitch, rows, width, size, start + tile <= size);
@@ -138,10 +186,9 @@ class Scanner {
             rows_before.then(k, job_.op, Earlier<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
         rows_before = {rows_before.then(k, job_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
       }
-      const Earlier<T> before = LookBack<T>(k, job_.op, frame.write(board_slot).data(), policy_.pause)
-                                    .before_warp(rows_before.value, initial(frame));
+      const Earlier<T> before = look_back.before_warp(rows_before.value, initial(frame));
       int row = 0;
-      for (const Earlier<T>& near : in_warp) share.finish(row++, before.then(k, job_.op, near));
+      for (const Earlier<T>& nearer : in_warp) share.finish(row++, before.then(k, job_.op, nearer));
       share.emit();
     });
   }
@@ -154,5 +201,12 @@ class Scanner {
   ValueSlot<std::size_t> size_slot_;
   ValueSlot<T> initial_slot_;
 };
+
+template <class T>
+// NOLINTNEXTLINE(misc-no-recursion)
+void scan(Call& call, std::size_t size, const ScanJob<T>& job) {
+  // NOLINTNEXTLINE(misc-no-recursion)
+  call.fit_groups([&] { Scanner<T>(call, size, job, Tunable::scan).run(); });
+}
 
 }  // namespace kiln::detail::algo

@@ -13,7 +13,8 @@ struct ScanJob {
   Loader<T> load;
   Combine<T> op;
   FunctionRef<void(const At&, const Val<T>&)> emit;
-  const T* initial = nullptr;  ///< Null for an inclusive scan.
+  const T* initial = nullptr;      ///< Null for an inclusive scan.
+  const Region* source = nullptr;  ///< What `load` reads, if that is just an array.
 };
 
 /// Earlier elements combined. There may be none, since an operator need not have a neutral element.

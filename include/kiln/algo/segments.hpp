@@ -1,12 +1,14 @@
 #pragma once
 
 #include <kiln/algo/axis.hpp>
-#include <kiln/algo/combine.hpp>
 #include <kiln/algo/input.hpp>
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/pairwise.hpp>
 #include <kiln/algo/policy.hpp>
 #include <kiln/group/work_group.hpp>
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 namespace kiln::detail::algo {
@@ -14,12 +16,17 @@ namespace kiln::detail::algo {
 /// One launch that cuts each segment into parts, and reduces those to `outer` x `parts` x `inner` totals.
 struct SegmentPass {
   /// Chooses who reduces a part: a group where segments are long rows, else a work-item.
-  SegmentPass(const Queue& queue, const Segments& shape, std::size_t element_bytes);
+  SegmentPass(const Call& call, const Segments& shape, std::size_t element_bytes);
 
   /// Cuts segments into as many parts as keep the device busy.
   void fill_device(const Queue& queue);
   [[nodiscard]] std::size_t parts() const { return divide_up(segments.length, part_length); }
   [[nodiscard]] std::size_t totals() const { return segments.outer * parts() * segments.inner; }
+  /// Whether a work-item's share of a part is more than a chain should hold.
+  [[nodiscard]] bool is_long() const {
+    return part_length > longest_chain * static_cast<std::size_t>(policy.loads * team);
+  }
+
   Segments segments;
   SegmentPolicy policy;
   std::size_t part_length;
@@ -45,69 +52,104 @@ void require_indices(const Segments& segments, std::size_t size, std::uint64_t l
 template <class T>
 class PartReducer {
  public:
-  PartReducer(Frame& frame, Loader<T> load, const Combine<T>& op, int loads)
-      : frame_(frame), k_(frame.builder()), load_(load), op_(op), block_(static_cast<std::size_t>(loads)) {}
+  /// A total for each of some neighbouring parts.
+  using Lanes = std::vector<Val<T>>;
 
-  /// `count` elements, of which there is at least one.
-  [[nodiscard]] Val<T> alone(const Val<std::size_t>& first, const Val<std::size_t>& count,
-                             const Val<std::size_t>& stride) const {
-    auto total = k_.var(Val<T>(), "total");
-    const auto whole = k_.var(count - count % block_, "whole");
-    for (auto done : k_.range(std::size_t{0}, whole, block_).named("done"))
-      total = collective::combine_if(k_, done != 0U, op_, total, tree(first + done * stride, stride, block_));
-    for (auto i : k_.range(whole, count))
-      total = collective::combine_if(k_, i != 0U, op_, total, element(first + i * stride));
-    return total;
-  }
+  /// If `is_pairwise`, no chain is longer than `longest_chain` trees of `loads` elements.
+  PartReducer(Frame& frame, Loader<T> load, const Combine<T>& op, int loads, bool is_pairwise)
+      : frame_(frame),
+        k_(frame.builder()),
+        load_(load),
+        op_(op),
+        block_(static_cast<std::size_t>(loads)),
+        is_pairwise_(is_pairwise) {}
 
-  /// The part and its `width - 1` neighbours.
-  [[nodiscard]] std::vector<Val<T>> side_by_side(const Part& part, int width) const {
-    std::vector<Val<T>> totals;
-    totals.reserve(static_cast<std::size_t>(width));
-    Run first(frame_, part.first, width);
-    for (int lane = 0; lane < width; ++lane) totals.push_back(k_.var(load_(At{first, lane}), "total"));
-    for (auto i : k_.range(std::size_t{1}, part.count).unroll(static_cast<int>(block_))) {
-      Run run(frame_, part.first + i * part.stride, width);
-      int lane = 0;
-      for (Val<T>& total : totals) total = op_(k_, total, load_(At{run, lane++}));
+  /// `count` elements, of which there is at least one, and likewise their `width - 1` neighbours.
+  [[nodiscard]] Lanes alone(const Val<std::size_t>& first, const Val<std::size_t>& count,
+                            const Val<std::size_t>& stride, int width = 1) const {
+    if (!is_pairwise_) return chain(first, count, stride, width);
+    Lanes totals = variables(width);
+    Pairwise<T> earlier(k_, op_, totals.size());
+    const std::size_t length = longest_chain * block_;
+    for (auto start : k_.range(std::size_t{0}, count, length).named("start")) {
+      k_.if_(start != 0U, [&] { earlier.push(totals); });
+      std::ranges::copy(chain(first + start * stride, kiln::min(count - start, length), stride, width),
+                        totals.begin());
     }
+    earlier.prepend_all(totals);
     return totals;
   }
 
-  /// The whole group reduces consecutive elements.
+  /// The whole group reduces consecutive elements. The total is the first work-item's.
   [[nodiscard]] Val<T> together(const Part& part) const {
     const WorkGroup group(k_);
     const auto team = static_cast<std::size_t>(group.size());
     const auto item = k_.local_id(0);
-    auto total = k_.var(element(part.first), "total");
+    auto total = k_.var(load_at(frame_, load_, part.first), "total");
     auto own = k_.var(total, "own");
     if (op_.commutes()) {
       k_.if_(item < part.count,
-             [&] { own = alone(part.first + item, (part.count - item + (team - 1)) / team, team); });
+             [&] { own = alone(part.first + item, (part.count - item + (team - 1)) / team, team)[0]; });
       return group.reduce(own, op_, cast<int>(kiln::min(part.count, team)));
     }
+    std::optional<Pairwise<T>> earlier;
+    if (is_pairwise_) earlier.emplace(k_, op_);
     for (auto start : k_.range(std::size_t{0}, part.count, team * block_)) {
       const auto left = k_.var(kiln::min(part.count - start, team * block_), "left");
       const auto first = part.first + start + item * block_;
-      k_.if_((item + 1U) * block_ <= left, [&] { own = tree(first, 1U, block_); }).else_([&] {
-        k_.if_(item * block_ < left, [&] { own = alone(first, left - item * block_, 1U); });
+      k_.if_((item + 1U) * block_ <= left, [&] { own = tree(first, 1U, block_, 1)[0]; }).else_([&] {
+        k_.if_(item * block_ < left, [&] { own = chain(first, left - item * block_, 1U, 1)[0]; });
       });
       const auto tile = group.reduce(own, op_, cast<int>((left + (block_ - 1)) / block_));
-      total = collective::combine_if(k_, start != 0U, op_, total, tile);
+      if (earlier) k_.if_(start != 0U && item == 0U, [&] { earlier->push({&total, 1}); });
+      total = earlier ? tile : collective::combine_if(k_, start != 0U, op_, total, tile);
     }
+    if (earlier) earlier->prepend_all({&total, 1});
     return total;
   }
 
  private:
-  [[nodiscard]] Val<T> element(const Val<std::size_t>& index) const { return load_at(frame_, load_, index); }
+  [[nodiscard]] Lanes variables(int width) const {
+    Lanes lanes;
+    lanes.reserve(static_cast<std::size_t>(width));
+    for (int lane = 0; lane < width; ++lane) lanes.push_back(k_.var(Val<T>(), "total"));
+    return lanes;
+  }
+
+  [[nodiscard]] Lanes chain(const Val<std::size_t>& first, const Val<std::size_t>& count,
+                            const Val<std::size_t>& stride, int width) const {
+    Lanes totals = variables(width);
+    const auto append = [&](const Val<std::size_t>& done, std::size_t more) {
+      Lanes later = tree(first + done * stride, stride, more, width);
+      for (Val<T>& each : later) each = k_.var(each);
+      k_.if_(done != 0U, [&] { prepend(totals, later); });
+      std::ranges::copy(later, totals.begin());
+    };
+    const auto whole = k_.var(count - count % block_, "whole");
+    for (auto done : k_.range(std::size_t{0}, whole, block_).named("done")) append(done, block_);
+    for (auto i : k_.range(whole, count)) append(i, 1);
+    return totals;
+  }
 
   // A tree has no chain of operations that wait for each other.
   // NOLINTNEXTLINE(misc-no-recursion): five levels at most
-  [[nodiscard]] Val<T> tree(const Val<std::size_t>& first, const Val<std::size_t>& stride,
-                            std::size_t count) const {
-    if (count == 1) return element(first);
-    const Val<T> earlier = tree(first, stride, count / 2);
-    return op_(k_, earlier, tree(first + stride * (count / 2), stride, count / 2));
+  [[nodiscard]] Lanes tree(const Val<std::size_t>& first, const Val<std::size_t>& stride, std::size_t count,
+                           int width) const {
+    if (count == 1) {
+      Run run(frame_, first, width);
+      Lanes loaded;
+      loaded.reserve(static_cast<std::size_t>(width));
+      for (int lane = 0; lane < width; ++lane) loaded.push_back(load_(At{run, lane}));
+      return loaded;
+    }
+    const Lanes earlier = tree(first, stride, count / 2, width);
+    Lanes later = tree(first + stride * (count / 2), stride, count / 2, width);
+    prepend(earlier, later);
+    return later;
+  }
+
+  void prepend(const Lanes& earlier, Lanes& later) const {
+    for (std::size_t lane = 0; lane < later.size(); ++lane) later[lane] = op_(k_, earlier[lane], later[lane]);
   }
 
   Frame& frame_;
@@ -115,58 +157,60 @@ class PartReducer {
   Loader<T> load_;
   Combine<T> op_;
   std::size_t block_;
+  bool is_pairwise_;
 };
 
 /// `call` holds the loader's arguments. Each total starts with `*initial`, if that is not null.
-template <class T>
+template <class T, class Result = T>
 void reduce_parts(Call& call, const SegmentPass& pass, Loader<T> load, const Combine<T>& op, const T* initial,
                   const Region& totals) {
   op.add_to_key(call);
-  call.key(initial != nullptr);
+  const bool is_pairwise = op.rounds() && pass.is_long();
+  call.key(initial != nullptr, is_pairwise);
+  call.key_type<T>();
   const ValueSlot<T> start = initial != nullptr ? call.value(*initial, "initial") : ValueSlot<T>();
-  const ArraySlot<T> out = call.write<T>(totals, Reach::anywhere, "totals");
+  const ArraySlot<Result> out = call.write<Result>(totals, Reach::anywhere, "totals");
   for_each_part(call, pass, [&](Frame& frame, const Part& part) {
     Builder& k = frame.builder();
-    const PartReducer<T> reducer(frame, load, op, pass.policy.loads);
+    const PartReducer<T> reducer(frame, load, op, pass.policy.loads, is_pairwise);
     const auto write = [&](std::size_t lane, const Val<T>& total) {
-      frame.write(out)[part.total + lane] = initial != nullptr ? op(k, frame.value(start), total) : total;
+      frame.write(out)[part.total + lane] =
+          result_of<Result>(k, initial != nullptr ? op(k, frame.value(start), total) : total);
     };
     if (pass.team > 1) {
       const Val<T> total = reducer.together(part);
       k.if_(k.local_id(0) == 0U, [&] { write(0, total); });
-    } else if (pass.width > 1) {
-      const std::vector<Val<T>> found = reducer.side_by_side(part, pass.width);
-      for (std::size_t lane = 0; lane < found.size(); ++lane) write(lane, found[lane]);
     } else {
-      write(0, reducer.alone(part.first, part.count, part.stride));
+      const std::vector<Val<T>> found = reducer.alone(part.first, part.count, part.stride, pass.width);
+      for (std::size_t lane = 0; lane < found.size(); ++lane) write(lane, found[lane]);
     }
   });
 }
 
 /// Reduces each segment, none of which is empty. If they are few, further launches combine their parts.
-template <class T>
+template <class T, class Result = T>
 // NOLINTNEXTLINE(misc-no-recursion): each level has at most a 32nd of the elements
 void reduce_segments(Call& call, const Segments& segments, Loader<T> load, const Combine<T>& op,
-                     const T* initial, const Region& out) {
-  const Queue& queue = call.queue();
-  SegmentPass pass(queue, segments, sizeof(T));
-  pass.fill_device(queue);
-  if (pass.parts() == 1) {
-    const Destination destination(call, out, Reach::anywhere);
-    reduce_parts(call, pass, load, op, initial, destination.region());
-    destination.commit();
-    return;
-  }
-  const Scratch totals(queue, pass.totals(), sizeof(T));
-  reduce_parts<T>(call, pass, load, op, nullptr, totals.region());
-  Call second(queue, "reduce_parts");
-  const ArrayLoader<T> load_total{second.read<T>(totals.region())};
-  const SegmentPass last(queue, {segments.outer, pass.parts(), segments.inner}, sizeof(T));
-  if (pass.parts() > 256 * static_cast<std::size_t>(last.team)) {
-    reduce_segments<T>(second, last.segments, load_total, op, initial, out);
-  } else {
-    reduce_parts<T>(second, last, load_total, op, initial, out);
-  }
+                     const T* initial, const Region& out, bool are_totals = false) {
+  // NOLINTNEXTLINE(misc-no-recursion)
+  call.fit_groups([&] {
+    SegmentPass pass(call, segments, sizeof(T));
+    // A few totals are not worth a further launch.
+    if (!are_totals || segments.length > 256 * static_cast<std::size_t>(pass.team))
+      pass.fill_device(call.queue());
+    if (pass.parts() == 1) {
+      const Destination destination(call, out, Reach::anywhere);
+      reduce_parts<T, Result>(call, pass, load, op, initial, destination.region());
+      destination.commit();
+      return;
+    }
+    const Scratch totals(call.queue(), pass.totals(), sizeof(T));
+    reduce_parts<T>(call, pass, load, op, nullptr, totals.region());
+    Call next(call.queue(), "reduce_parts");
+    const ArrayLoader<T> load_total{next.read<T>(totals.region())};
+    reduce_segments<T, Result>(next, {segments.outer, pass.parts(), segments.inner}, load_total, op, initial,
+                               out, true);
+  });
 }
 
 }  // namespace kiln::detail::algo

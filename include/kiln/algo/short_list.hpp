@@ -25,6 +25,7 @@ class ShortList {
     size_ += count;
   }
   void clear() { size_ = 0; }
+  void truncate(std::size_t size) { size_ = size; }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] T* begin() { return data_; }

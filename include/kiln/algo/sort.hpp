@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -103,11 +104,15 @@ const Region& writable_region(X& elements) {
 
 template <class Key, class Order>
 void sort_region(const Region& keys, const Region* values, const Order& order) {
+  constexpr bool is_less = std::same_as<Order, std::less<>>, is_greater = std::same_as<Order, std::greater<>>;
   if constexpr (std::same_as<Order, SortOrder>) {
     static_assert(
         Number<Key> || std::is_enum_v<Key>,
         "kiln: only numbers and enums have an order of their own; pass a comparator for these keys");
     radix_sort(keys, values, key_kind<Key>(), order);
+  } else if constexpr (Number<Key> && Floating<Key> && (is_less || is_greater)) {
+    // These are no order if there are NaNs. Without any, the radix sort gives the same.
+    radix_sort(keys, values, KeyKind::floating, is_less ? SortOrder::ascending : SortOrder::descending);
   } else {
     merge_sort(keys, values, ComparisonOf<Key, Order>(order));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/algo/fold.hpp>
+#include <kiln/algo/output.hpp>
 #include <kiln/array/assignment.hpp>
 
 #include <concepts>
@@ -35,19 +36,23 @@ auto assign_reduction(Target&& target, const Source& source,
 
 template <detail::lazy::Destination Target>
 auto assign_sum(Target&& target, const detail::Elementwise auto& source) {
-  return kiln::assign_reduction(target, source, {}, Plus());
+  return kiln::assign_reduction(target, source, {}, detail::algo::Summing());
 }
 
 template <detail::lazy::Destination Target>
 auto assign_min(Target&& target, const detail::Elementwise auto& source) {
   using T = detail::lazy::DestinationElement<Target>;
-  return kiln::assign_reduction(target, source, detail::algo::identity_of<T, Minimum>(), Minimum());
+  auto made = kiln::assign_reduction(target, source, detail::algo::identity_of<T, Minimum>(), Minimum());
+  detail::algo::require_elements("assign_min", made.statement.source.size());
+  return made;
 }
 
 template <detail::lazy::Destination Target>
 auto assign_max(Target&& target, const detail::Elementwise auto& source) {
   using T = detail::lazy::DestinationElement<Target>;
-  return kiln::assign_reduction(target, source, detail::algo::identity_of<T, Maximum>(), Maximum());
+  auto made = kiln::assign_reduction(target, source, detail::algo::identity_of<T, Maximum>(), Maximum());
+  detail::algo::require_elements("assign_max", made.statement.source.size());
+  return made;
 }
 
 namespace detail::lazy {

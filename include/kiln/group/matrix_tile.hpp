@@ -78,8 +78,9 @@ class MatrixTile {
 
    private:
     friend MatrixTile;
-    Factors() = default;
+    Factors(Builder& k, bool exists) : exists_(k.var(exists)) {}
 
+    Val<bool> exists_;
     std::vector<Val<Sum>> left_, right_;
     Fragments left_fragments_, right_fragments_;
   };
@@ -146,7 +147,7 @@ class MatrixTile {
                                 const Val<int>& first) const {
     check(a);
     check(b);
-    Factors loaded;
+    Factors loaded(k_, true);
     if constexpr (std::floating_point<Sum>) {
       if (on_tensor_cores_) {
         loaded.right_fragments_ =
@@ -160,9 +161,9 @@ class MatrixTile {
     return loaded;
   }
 
-  /// A slice whose factors are all `zero`, to start such a kernel with. On tensor cores, that is 0.
-  [[nodiscard]] Factors zero_factors(const Sum& zero = {}) const {
-    Factors zeros;
+  /// A slice that adds nothing, whatever the step, to start such a kernel with.
+  [[nodiscard]] Factors zero_factors() const {
+    Factors zeros(k_, false);
     const auto fill = [](auto& values, int count, const auto& make) {
       values.reserve(static_cast<std::size_t>(count));
       for (int i = 0; i < count; ++i) values.push_back(make());
@@ -171,15 +172,15 @@ class MatrixTile {
       fill(zeros.left_fragments_, rows_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
       fill(zeros.right_fragments_, columns_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
     } else {
-      fill(zeros.left_, down().count, [&] { return k_.var(zero); });
-      fill(zeros.right_, across().count, [&] { return k_.var(zero); });
+      fill(zeros.left_, down().count, [&] { return k_.var(Sum{}); });
+      fill(zeros.right_, across().count, [&] { return k_.var(Sum{}); });
     }
     return zeros;
   }
 
   /// Adds the product of one slice.
   void multiply_add(const Factors& slice) {
-    if (!on_tensor_cores_) return multiply_add(slice, detail::matrix::add_product<Sum>);
+    if (!on_tensor_cores_) return add_products(slice, detail::matrix::add_product<Sum>);
     if constexpr (std::floating_point<Sum>) {
       check_shape(slice.left_fragments_.size() * 16, slice.right_fragments_.size() * 16);
       Val<Sum>* sums = sums_.data();
@@ -194,14 +195,7 @@ class MatrixTile {
 
   void multiply_add(const Factors& slice, const auto& step) {
     if (on_tensor_cores_) detail::refuse("a tile with a step of its own needs TensorCores::never");
-    check_shape(slice.left_.size() * 4, slice.right_.size() * 8);
-    auto sum = sums_.begin();
-    for (const auto& x : slice.left_) {
-      for (const auto& y : slice.right_) {
-        *sum = k_.var(step(*sum, x, y));  // In place, so that the factors are not all held at once.
-        ++sum;
-      }
-    }
+    k_.if_(slice.exists_, [&] { add_products(slice, step); });
   }
 
  private:
@@ -229,6 +223,17 @@ class MatrixTile {
     if (static_cast<int>(rows) != rows_ || static_cast<int>(columns) != columns_) {
       detail::refuse(
           "a matrix tile takes only factors that were loaded by a tile of the same shape and kind");
+    }
+  }
+
+  void add_products(const Factors& slice, const auto& step) {
+    check_shape(slice.left_.size() * 4, slice.right_.size() * 8);
+    auto sum = sums_.begin();
+    for (const auto& x : slice.left_) {
+      for (const auto& y : slice.right_) {
+        *sum = k_.var(step(*sum, x, y));  // In place, so that the factors are not all held at once.
+        ++sum;
+      }
     }
   }
 

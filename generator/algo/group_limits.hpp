@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln::detail::algo {
+
+/// The group limits that refused launches have shown, by the keys of their calls. Thread-safe.
+class GroupLimits {
+ public:
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view key) const {
+    if (is_empty_.load(std::memory_order_relaxed)) return std::nullopt;  // As on most devices, for ever.
+    const std::scoped_lock lock(mutex_);
+    const auto found = limits_.find(key);
+    return found != limits_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  void keep(std::string_view key, std::size_t limit) {
+    const std::scoped_lock lock(mutex_);
+    limits_.insert_or_assign(std::string(key), limit);
+    is_empty_ = false;
+  }
+
+ private:
+  std::atomic<bool> is_empty_ = true;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::size_t, std::less<>> limits_;
+};
+
+}  // namespace kiln::detail::algo
