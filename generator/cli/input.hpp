@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/files.hpp"
+#include "validate/files.hpp"
 
 namespace kiln::cli {
 

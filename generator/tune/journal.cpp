@@ -1,7 +1,7 @@
 #include "tune/journal.hpp"
 
-#include "runtime/files.hpp"
 #include "runtime/text.hpp"
+#include "validate/files.hpp"
 
 #include <nlohmann/json.hpp>
 

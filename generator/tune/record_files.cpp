@@ -8,9 +8,9 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/files.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_format.hpp"
+#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "runtime/files.hpp"
 #include "runtime/text.hpp"
+#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/record_files.hpp"
 #include "tune/record_format.hpp"
+#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "kiln_shipped_records.hpp"
-#include "runtime/files.hpp"
 #include "runtime/text.hpp"
 #include "tune/configuration.hpp"
 #include "tune/record_store.hpp"
+#include "validate/files.hpp"
 
 namespace kiln {
 

@@ -9,7 +9,7 @@
 #include <kiln/ir/identifier.hpp>
 
 #include "emit/driver_options.hpp"
-#include "runtime/files.hpp"
+#include "validate/files.hpp"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,6 @@
-#include "runtime/files.hpp"
+#include "validate/files.hpp"
+
+#include <kiln/ir/error.hpp>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,7 +13,7 @@
 #include <memory>
 #include <random>
 
-#include "runtime/text.hpp"
+#include "validate/text.hpp"
 
 namespace kiln::detail {
 namespace {
