@@ -65,7 +65,11 @@ Schedule::Index Schedule::visit(const Term& term, Index place) {
   if (overflows_) return home;
   const TermNode& node = term.node();
   if (node.shape.rank == 0) place = home;
-  const bool may_repeat = !node.operands.empty() && term.is_shared();
+  // A check is guarded only if it has one use, so under a guard each use gets its own. Deep terms are shared
+  // all the same, or their copies could multiply.
+  constexpr std::size_t copied_depth = 6;
+  const bool is_copied = guards_ != 0 && node.may_fault && node.depth <= copied_depth;
+  const bool may_repeat = !node.operands.empty() && term.is_shared() && !is_copied;
   for (const Visit& earlier : visits_) {
     if (earlier.node == &node && earlier.place == place) return earlier.step;
   }
@@ -98,7 +102,9 @@ Schedule::Index Schedule::add(const TermNode& node, const Counting& counting, In
 
 Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Index place) {
   Links operands;
+  guards_ += applied.operation->guards ? 1 : 0;
   for (const Term& operand : node.operands) operands.push_back(visit(operand, place));
+  guards_ -= applied.operation->guards ? 1 : 0;
   call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
   if (!applied.operation->is_fixed) {
     call_.key_recording([&](Builder& k) {

@@ -94,6 +94,7 @@ class Schedule {
   TermShape shape_;
   std::size_t budget_;
   std::size_t weight_ = 0;
+  int guards_ = 0;  // The operations that may guard the term being visited.
   algo::ShortList<Task, 32> steps_;
   algo::ShortList<Index, 64> links_;
   algo::ShortList<Visit, 8> visits_;

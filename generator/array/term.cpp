@@ -76,6 +76,7 @@ void TermNode::adopt(Term&& operand) {
   if (queue == nullptr) queue = other.queue;
   if (other.queue != nullptr && other.queue != queue) require_same_context(*queue, *other.queue);
   depth = std::max(depth, other.depth + 1);
+  may_fault = may_fault || other.may_fault;
   weight += other.weight;
   operands.push_back(std::move(operand));
 }
@@ -91,6 +92,12 @@ std::size_t TermNode::own_weight() const {
 
 Term finished(std::shared_ptr<TermNode>&& node) {
   node->weight = std::min(node->weight + node->own_weight(), saturated_weight);
+  if (const auto* applied = std::get_if<Applied>(&node->what);
+      applied != nullptr && applied->operation->may_fault)
+    node->may_fault = true;
+  if (const auto* gathered = std::get_if<Gathered>(&node->what);
+      gathered != nullptr && gathered->edge == Border::none)
+    node->may_fault = true;
   return Term(std::move(node));
 }
 

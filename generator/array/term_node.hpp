@@ -94,6 +94,7 @@ struct TermNode {
   Few<Term, 3> operands;
   const Queue* queue = nullptr;  ///< Of the first leaf that has one, which keeps it alive.
   std::size_t depth = 1;
+  bool may_fault = false;  ///< Whether it, or an operand, checks an index or a divisor.
   std::size_t weight = 0;  ///< The most bytes of arguments, if no operand were repeated. It saturates.
 };
 

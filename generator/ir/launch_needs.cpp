@@ -9,18 +9,29 @@
 namespace kiln::detail {
 namespace {
 
+unsigned position_of(const Graph& graph, Id parameter) {
+  return static_cast<unsigned>(std::ranges::find(graph.parameters, parameter) - graph.parameters.begin());
+}
+
 /// Translates the subscripts that nothing guards into steps.
 class SubscriptFinder {
  public:
   SubscriptFinder(const Module& module, const Lowered& body, LaunchNeeds& needs)
-      : module_(module), graph_(body.graph), plan_(body.plan), needs_(needs), is_seen_(graph_.nodes.size) {}
+      : module_(module),
+        graph_(body.graph),
+        plan_(body.plan),
+        needs_(needs),
+        is_seen_(graph_.nodes.size),
+        is_entered_(graph_.nodes.size) {}
 
   void run() {
     std::vector<Id> pending;
     for (const Id statement : plan_.order) {
       const Node& node = graph_[statement];
       if (node.op == Op::return_ || needs_.steps.size() == LaunchNeeds::step_limit) return;
-      if (!is_statement(node.op) || node.block != 0) continue;
+      if (node.op == Op::break_ || node.op == Op::continue_) is_entered_[graph_.loop_of(node.block)] = false;
+      if (!is_statement(node.op) || (node.block != 0 && !is_entered_[node.block])) continue;
+      is_entered_[statement] = node.op == Op::for_ && has_a_pass(statement);
       for (pending.push_back(statement); !pending.empty();) {
         const Id id = pending.back();
         pending.pop_back();
@@ -38,19 +49,30 @@ class SubscriptFinder {
   using Step = LaunchNeeds::Step;
   using Found = std::optional<std::uint8_t>;
 
+  [[nodiscard]] bool has_a_pass(Id loop) const {
+    const auto bound = [&](Id i) -> const Node& { return graph_[graph_.operand(loop, i)]; };
+    if (bound(0).op != Op::constant || bound(1).op != Op::constant || bound(2).op != Op::constant)
+      return false;
+    const auto distance = static_cast<std::int64_t>(bound(1).bits - bound(0).bits);
+    return static_cast<std::int64_t>(bound(2).bits) > 0 ? distance > 0 : distance < 0;
+  }
+
   void add(Id place) {
     const std::size_t known_steps = needs_.steps.size();
     needs_groups_ = false;
     Found index = graph_[place].op == Op::element ? step_of(graph_.operand(place, 1))
                                                   : push({.bits = graph_[place].type.lanes - 1U});
     Id pointer = graph_.operand(place, 0);
-    const std::size_t element_bytes = size_of(graph_[pointer].type);
+    std::size_t element_bytes = size_of(graph_[pointer].type);
     for (; index; pointer = graph_.operand(pointer, 0)) {
       const Node& node = graph_[pointer];
       if (node.op == Op::parameter || node.op == Op::array) {
-        const LaunchNeeds::Subscript found{
-            *index,        position_of(pointer), node.op == Op::array ? node.bits : 0,
-            element_bytes, needs_groups_,        module_.origins[graph_[place].origin]};
+        const LaunchNeeds::Subscript found{*index,
+                                           position_of(graph_, pointer),
+                                           node.op == Op::array ? node.bits : 0,
+                                           element_bytes,
+                                           needs_groups_,
+                                           module_.origins[graph_[place].origin]};
         const bool is_new = std::ranges::none_of(needs_.subscripts, [&](const auto& other) {
           return other.step == found.step && other.parameter == found.parameter &&
                  other.length == found.length;
@@ -64,15 +86,26 @@ class SubscriptFinder {
         const Found distance = step_of(graph_.operand(pointer, 1));
         index = distance ? push({.op = Op::add, .left = *index, .right = *distance}) : std::nullopt;
       } else if (node.op != Op::bit_cast ||
-                 size_of(graph_[graph_.operand(pointer, 0)].type) != element_bytes) {
+                 !rescale(index, element_bytes, graph_[graph_.operand(pointer, 0)].type)) {
         break;
       }
     }
     needs_.steps.resize(known_steps);
   }
 
-  [[nodiscard]] unsigned position_of(Id parameter) const {
-    return static_cast<unsigned>(std::ranges::find(graph_.parameters, parameter) - graph_.parameters.begin());
+  /// Makes `index` that of the last of the smaller elements that a reinterpreted one covers.
+  bool rescale(Found& index, std::size_t& element_bytes, const Type& original) {
+    if (element_bytes % size_of(original) != 0) return false;
+    const std::size_t ratio = std::exchange(element_bytes, size_of(original)) / size_of(original);
+    const auto apply = [&](Op op, std::size_t number) {
+      const Found right = index ? push({.bits = number}) : std::nullopt;
+      index = index && right ? push({.op = op, .left = *index, .right = *right}) : std::nullopt;
+    };
+    if (ratio != 1) {
+      apply(Op::multiply, ratio);
+      apply(Op::add, ratio - 1);
+    }
+    return true;
   }
 
   Found step_of(Id id, int depth = 0) {
@@ -85,7 +118,7 @@ class SubscriptFinder {
       case Op::constant:
         return push(step);
       case Op::parameter:
-        step.bits = position_of(id);
+        step.bits = position_of(graph_, id);
         return push(step);
       case Op::work_item: {
         const auto item = static_cast<WorkItem>(node.bits / 4);
@@ -124,8 +157,25 @@ class SubscriptFinder {
   const Plan& plan_;
   LaunchNeeds& needs_;
   List<bool> is_seen_;
+  List<bool> is_entered_;  // For a loop: whether every work-item reaches its next statement.
   bool needs_groups_ = false;
 };
+
+/// Lists the spans and views that are reinterpreted as vectors, unless the kernel looks at addresses itself.
+void find_alignments(const Module& module, const Lowered& body, LaunchNeeds& needs) {
+  const Graph& graph = body.graph;
+  for (const Id id : body.plan.order) {
+    const Node& node = graph.nodes.data[id];
+    if (node.op != Op::bit_cast || !graph[graph.operand(id, 0)].type.pointer) continue;
+    if (!node.type.pointer) return needs.alignments.clear();
+    const Id start = graph.operand(id, 0);
+    if (graph[start].op != Op::rebase || node.type.lanes == 1 ||
+        size_of(node.type) <= size_of(graph[start].type))
+      continue;
+    needs.alignments.push_back(
+        {position_of(graph, graph.operand(start, 0)), size_of(node.type), module.origins[node.origin]});
+  }
+}
 
 }  // namespace
 
@@ -141,9 +191,10 @@ void find_launch_needs(const Module& module, const Function& function, const Low
     needs.queries.push_back({item, static_cast<unsigned>(node.bits % 4), (std::uint64_t{1} << digits) - 1,
                              module.origins[node.origin]});
   }
+  if (&function != module.functions[module.entry] || module.is_library) return;
+  find_alignments(module, body, needs);
   // Checked mode has a better report of its own.
-  if (&function == module.functions[module.entry] && !module.target.checked && !module.is_library)
-    SubscriptFinder(module, body, needs).run();
+  if (!module.target.checked) SubscriptFinder(module, body, needs).run();
 }
 
 }  // namespace kiln::detail

@@ -92,6 +92,18 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<
     }
   }
 
+  for (const LaunchNeeds::Alignment& alignment : needs.alignments) {
+    std::size_t slot = alignment.parameter;
+    const Argument& argument = argument_at(arguments, slot);
+    const std::size_t origin =
+        argument.kind == Argument::Kind::view ? integer_at(arguments, alignment.parameter + 1) : 0;
+    if ((argument.region->offset() + origin) * argument.region->element_bytes() % alignment.bytes != 0) {
+      throw UsageError(join(kernel_text(kernel, alignment.origin),
+                            "a slice that does not start at a multiple of ", alignment.bytes,
+                            " bytes is reinterpreted as vectors; use vload and vstore"));
+    }
+  }
+
   std::array<AtEnds, LaunchNeeds::step_limit>
       values;  // NOLINT(cppcoreguidelines-pro-type-member-init): set in order
   for (std::size_t i = 0; i < needs.steps.size(); ++i) {

@@ -16,7 +16,8 @@ inline std::size_t slots_of(const Argument& argument) {
   return argument.kind == Argument::Kind::span ? 3 : 1;
 }
 
-/// Throws if a launch would overflow a narrow id, or take a subscript that nothing guards out of bounds.
+/// Throws if a launch would overflow a narrow id, misalign a vector, or take a subscript that nothing guards
+/// out of bounds.
 void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
                   const std::string& kernel, std::span<const std::string> names);
 

@@ -50,8 +50,7 @@ class Launcher {
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
-    if (!needs_.queries.empty() || !needs_.subscripts.empty())
-      check_launch(needs_, shape, arguments, name_, parameter_names_);
+    if (!needs_.empty()) check_launch(needs_, shape, arguments, name_, parameter_names_);
 
     // A launch that waits has a report of its own, so that threads never see each other's faults.
     const auto own_report =

@@ -31,6 +31,8 @@ TEST_CASE("a host number beside halves keeps the range and the digits of a float
   h = h / 524288.0F;
   h *= 65536;
   CHECK(static_cast<float>(h[1]) == 423.5F);
+  fuse(assign(h, h + 0.1F), assign(wide, h));
+  CHECK(wide[0] == 423.5F);
 }
 
 TEST_CASE("a host number that a statement would lose is refused") {
@@ -70,6 +72,10 @@ TEST_CASE("a bad index or divisor in a statement is an error at the next wait, o
 
   CHECK(gather(clamped_edges, x, at - 1).to_vector() == Ints{10, 30, 20});
   CHECK(select(at < 3, gather(x, at), -1).to_vector() == Ints{10, -1, 30});
+  const auto shared = gather(x, at);
+  CHECK(select(at < 3 && shared > 10, shared, -1).to_vector() == Ints{-1, -1, 30});
+  const auto quotient = x / zeros;
+  CHECK(select(zeros != 0 && quotient > 10, quotient, -1).to_vector() == Ints{-1, -1, 15});
   CHECK(select(zeros != 0, x / zeros, -1).to_vector() == Ints{10, -1, 15});
 }
 

@@ -85,6 +85,24 @@ TEST_CASE("side effects that C++ runs in any case are accepted") {
   CHECK(source(sequenced_effects) == source_v<sequenced_effects>);
 }
 
+TEST_CASE("a load that a helper's statement would take out from under its guard is refused") {
+  const auto positive_part = [](Builder& k, const Val<int>& x) {
+    auto result = k.var(0);
+    k.if_(x > 0, [&] { result = x; });
+    return result;
+  };
+  constexpr const char* cause = "a function with statements reads an element";
+  check_body_refused(cause,
+                     [&](Builder& k, auto a, auto n) { a[0] = select(n < 8, positive_part(k, a[n]), 7); });
+  check_body_refused(cause,
+                     [&](Builder& k, auto a, auto n) { a[0] = n >= 1 && positive_part(k, a[n - 1]) > 2; });
+  const auto accepted = kernel("accepted", [&](Builder& k, Span<int> a, Val<int> n) {
+    a[1] = select(n % 2 == 0, positive_part(k, a[n]), 7);
+    a[2] = select(n > 8, [&] { return positive_part(k, a[n + 99999999]); }, 7);
+  });
+  CHECK(run(accepted, grid(1), std::vector{5, 0, 0}, 0) == std::vector{5, 5, 7});
+}
+
 TEST_CASE("a branch or a loop that acts only on the host is refused") {
   constexpr const char* cause = "does nothing on the device";
   int count = 0;
@@ -115,6 +133,15 @@ TEST_CASE("a host counter that subscripts memory in a device loop is refused") {
   });
   check_body_refused("make the counter with k.var", [&](Builder& k, auto a, auto n) {
     k.while_([&] { return n > 0; }, [&] { a[cursor++] += --n; });
+  });
+  check_body_refused("make the counter with k.var", [&](Builder& k, auto a, auto n) {
+    for (auto j : k.range(n)) {
+      for (auto i : k.range(j)) a[0] += i;
+      view(a, {n, n})(n - 1, cursor++) = j;
+    }
+  });
+  check_body_refused("a host number changes", [&](Builder& k, auto a, auto n) {
+    for (auto j : k.range(n)) *(a.data() + 1) *= j + ++cursor;
   });
   CHECK(run(fixed_subscripts, grid(1), std::vector{0, 0}) == std::vector{3, 2});
   CHECK(source(fixed_subscripts) == source_v<fixed_subscripts>);
@@ -163,11 +190,15 @@ constexpr auto scaled_halves = kernel("scaled", [](Builder& k, Span<float> out, 
   out[8] = narrow;
   h[1] = h[0] * 0.5F;
   out[9] = h[1];
+  auto lanes = Val<Vec<half, 2>>(h[0]) * 1e5F;
+  lanes.y() = h[0] * 1e6F;
+  out[10] = lanes.x() + lanes[n / 131072];
+  out[11] = ldexp(h[0], 20);
 });
 
 TEST_CASE("half with another number is computed in float, and rounded where it is stored as half") {
-  CHECK(run(scaled_halves, grid(1), std::vector<float>(10), std::vector(2, half(2)), 131072) ==
-        std::vector<float>{2e-8F, 2, 200002, 1, 4e-8F, 2e-8F, 0, 0, 0, 1});
+  CHECK(run(scaled_halves, grid(1), std::vector<float>(12), std::vector(2, half(2)), 131072) ==
+        std::vector<float>{2e-8F, 2, 200002, 1, 4e-8F, 2e-8F, 0, 0, 0, 1, 2200000, 2097152});
   require_valid(scaled_halves, {.fp16 = true});
   CHECK(source(scaled_halves) == source_v<scaled_halves>);
 }

@@ -35,6 +35,15 @@ TEST_CASE("a subscript that nothing guards is refused if the grid takes it out o
   refuses("element 3 of an array, which has 2", grid(4).local(4),
           [](Builder& k, auto, auto n) { k.local<int, 2>()[k.local_id(0)] = n; });
 
+  refuses("element 7 of", grid(6).local(8), [](Builder& k, auto a, auto) {
+    for (auto j : k.range(3)) a[k.global_id(0)] += j;
+  });
+  const auto as_pairs = kernel(
+      "as_pairs", [](Builder& k, Span<int> a) { a.data().reinterpret<Vec<int, 2>>()[k.global_id(0)] = 1; });
+  check_error<UsageError>([&] { queue.launch(as_pairs, grid(3), data.slice(0, 5)); }, {"element 5 of"});
+  check_error<UsageError>([&] { queue.launch(as_pairs, grid(1), data.slice(1, 5)); },
+                          {"a multiple of 8 bytes", "vload"});
+
   const auto by_view =
       kernel("by_view", [](Builder& k, View2<int> m) { m(k.global_id(1), k.global_id(0)) = 1; });
   check_error<UsageError>(

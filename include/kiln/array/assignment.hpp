@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 namespace kiln {
 namespace detail::lazy {
@@ -55,7 +56,13 @@ struct [[nodiscard]] Assignment {
 template <detail::lazy::Destination Target, detail::lazy::Source Source>
 Assignment assign(Target&& target, const Source& source) {
   using namespace detail::lazy;
-  return {Statement::assignment(target_term(target), converted<DestinationElement<Target>>(source))};
+  using T = DestinationElement<Target>;
+  Term value = converted<T>(source);
+  // A later statement gets this value in place of a load, so it must be rounded as the store rounds it.
+  if constexpr (detail::Numeric<T>) {
+    if constexpr (std::same_as<detail::Lane<T>, half>) value = kiln::cast<T>(Expression<T>(value)).term();
+  }
+  return {Statement::assignment(target_term(target), std::move(value))};
 }
 
 namespace detail {

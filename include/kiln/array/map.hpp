@@ -63,6 +63,12 @@ constexpr Fixed<F> fixed(F /*function*/) {
   return {};
 }
 
+/// Set for `select`, `&&` and `||`, and for a function that can report a fault.
+template <class F>
+inline constexpr bool may_guard = false;
+template <class F>
+inline constexpr bool may_fault = false;
+
 /// Set for a function that is one built-in of floating numbers.
 template <class F>
 inline constexpr bool is_real_builtin = false;
@@ -134,8 +140,9 @@ class Mapping {
     }
   }
 
-  static constexpr Operation operation{&record, &element_type<Result>, is_fixed<F, T...>,
-                                       vector_form(std::index_sequence_for<T...>())};
+  static constexpr Operation operation{&record,           &element_type<Result>,
+                                       is_fixed<F, T...>, may_guard<F> || !is_fixed<F, T...>,
+                                       may_fault<F>,      vector_form(std::index_sequence_for<T...>())};
 };
 
 template <class T>

@@ -133,6 +133,22 @@ decltype(auto) passed(const X& x) {
   }
 }
 
+struct TestDivisor {
+  template <class T>
+  auto operator()(const Val<T>& x) const {
+    return divisor(as<Promoted<T>>(x), true);
+  }
+};
+
+template <class T>
+inline constexpr bool is_fixed<TestDivisor, T> = true;
+template <>
+inline constexpr bool may_fault<TestDivisor> = true;
+template <>
+inline constexpr bool may_guard<ByRule<SelectRule>> = true;
+template <Op Operation>
+inline constexpr bool may_guard<ByRule<LogicRule<Operation>>> = true;
+
 /// `BinaryRule` under another name, for a division whose divisor has been seen to.
 template <Op Operation>
 struct Division : BinaryRule<Operation> {};
@@ -162,10 +178,7 @@ struct ForEachElement<BinaryRule<Operation>> {
     if constexpr (!Integral<lazy::ElementOf<A>> || !Integral<lazy::ElementOf<B>>) {
       return Unchecked::make(a, b);
     } else if constexpr (Elementwise<B>) {
-      return Unchecked::make(a, kiln::map(lazy::fixed([](const auto& x) {
-                                            return divisor(as<Promoted<lazy::ElementOf<B>>>(x), true);
-                                          }),
-                                          b));
+      return Unchecked::make(a, kiln::map(lazy::TestDivisor(), b));
     } else {
       if (has_zero(b))
         throw UsageError("an array of integers is divided by a host 0; test the divisor first");

@@ -16,6 +16,8 @@ struct Operation {
   Id (*record)(Builder&, const void* function, const Id* operands);
   const ElementType* result;
   bool is_fixed;  ///< Whether it always records the same. A user's function may not.
+  bool guards;    ///< Whether its first operand decides if the others are needed.
+  bool may_fault;
   /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
   void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
 };

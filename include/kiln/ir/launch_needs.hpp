@@ -42,12 +42,22 @@ struct LaunchNeeds {
     Origin origin;
   };
 
+  /// A span or a view whose start is reinterpreted as a vector.
+  struct Alignment {
+    unsigned parameter = 0;
+    std::size_t bytes = 0;
+    Origin origin;
+  };
+
   /// Few enough to cost a launch some tens of nanoseconds. Further subscripts go unchecked.
   static constexpr std::size_t step_limit = 24;
 
   std::vector<NarrowQuery> queries;
   std::vector<Step> steps;
   std::vector<Subscript> subscripts;
+  std::vector<Alignment> alignments;
+
+  [[nodiscard]] bool empty() const { return queries.empty() && subscripts.empty() && alignments.empty(); }
 };
 
 /// Adds what `function`, which `body` is lowered from, needs.

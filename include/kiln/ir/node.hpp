@@ -93,7 +93,7 @@ enum class Op : std::uint8_t {
   continue_,
   return_,    // the result, if any
   loop_test,  // condition; leaves the loop unless it holds
-  if_,        // condition
+  if_,        // condition; bits: 1 around the second run of a loop's body, which is never taken
   else_,      // bits: its `if_`
   for_,       // begin, end, step; bits: the unroll hint. The node's value is the counter.
   loop,

@@ -80,6 +80,13 @@ class Resolver {
     return out_[id].place || out_[id].op == Op::variable;
   }
 
+  // Whether `id` is, or is a part of, a variable of `half` that is declared as `float`.
+  [[nodiscard]] constexpr bool is_in_float(Id id) const {
+    if (!has_unrounded_) return false;
+    const State& state = states_[registers_[in_.root(id)].alias];
+    return state.is_float && state.variable != 0;
+  }
+
   [[nodiscard]] static constexpr bool is_indexed(const Node& place) {
     return place.op != Op::lanes && place.op != Op::field;
   }
@@ -109,6 +116,7 @@ class Resolver {
     Node node = here(place);
     node.place = in_memory || is_storage(ids[0]);
     if (is_indexed(node)) node.bits = 0;
+    if (is_in_float(place)) node.type.scalar = Scalar::f32;
     if (takes_unrounded(out_, node, ids, 1)) return add_widened(out_, node, ids, node.count, true);
     return folder_.add(node, ids, node.count);
   }
@@ -152,6 +160,10 @@ class Resolver {
       case Op::load:
       case Op::address: {
         const Id place = locate(in_.operand(id, 0));
+        if (is_in_float(in_.operand(id, 0))) {
+          const Node load{.op = Op::load, .type = out_[place].type, .block = block_};
+          return add_cast(out_, load, out_.add(load, {place}), Scalar::f16, true);
+        }
         return is_storage(place) ? out_.add(here(id), {place}) : place;
       }
       case Op::permit:
@@ -177,9 +189,7 @@ class Resolver {
   // What a register of `half` holds once it is given `value`.
   constexpr Id held_by(Id target, Id value, Id position) {
     State& state = states_[target];
-    if (position == target)
-      state.is_float =
-          is_unrounded(out_[value]) && (in_[target].type.lanes == 1 || !registers_[target].variable);
+    if (position == target) state.is_float = is_unrounded(out_[value]);
     if (is_unrounded(out_[value]) == state.is_float) return value;
     const Node beside = here(position);
     return add_cast(out_, beside, widened(out_, beside, value), Scalar::f16, state.is_float);
@@ -208,7 +218,7 @@ class Resolver {
 
   constexpr Id add_statement(Id id) {
     gather(id);
-    if (in_[id].op == Op::assign && states_[registers_[in_.operand(id, 0)].alias].is_float)
+    if (in_[id].op == Op::assign && is_in_float(in_.operand(id, 0)))
       ids_[1] = widened(out_, here(id), ids_[1]);
     const Id added = out_.add(here(id), ids_.data, ids_.size);
     for (Id i = 0; i < in_[id].targets; ++i) states_[registers_[in_.root(in_.operand(id, i))].alias].load = 0;

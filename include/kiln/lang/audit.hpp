@@ -3,7 +3,6 @@
 // A body runs once, on the host, and its operands are computed before their operator is called. This file has
 // what a recording notes in order to refuse the C++ that would mean something else for those reasons.
 
-#include <cstdint>
 #include <source_location>
 
 #include <kiln/ir/function.hpp>
@@ -28,17 +27,11 @@ struct Audit {
   };
 
   List<Effect> effects;
+  List<Effect> subscripts;  ///< The traced ones in such expressions, each with its index for `result`.
   List<Jump> jumps;
-  List<std::uint64_t> host_subscripts;  ///< The constant subscripts of stores to global memory inside blocks.
-  Id statements = 0;                    ///< Counts those too that only some modes record.
-  Id empty_block = 0;                   ///< The first branch or loop whose body had none.
-  bool is_repeating = false;            ///< Whether a loop's body is running for a second time.
-
-  constexpr void note_store(const Graph& graph, Id place) {
-    if (graph[place].op != Op::element || graph[graph.operand(place, 0)].type.space != Space::global) return;
-    if (const Node& index = graph[graph.operand(place, 1)]; index.op == Op::constant)
-      host_subscripts.push(index.bits);
-  }
+  Id statements = 0;          ///< Counts those too that only some modes record.
+  Id empty_block = 0;         ///< The first branch or loop whose body had none.
+  bool is_repeating = false;  ///< Whether a loop's body is running for a second time.
 
   /// Returns false if this line of C++ has jumped out of this loop before.
   constexpr bool add_jump(Id loop, const std::source_location& where) {

@@ -412,7 +412,8 @@ class Builder {
     if (recorder_.module().is_library || recorder_.audit.is_repeating) return;
     if (!recorder_.audit.add_jump(recorder_.graph().loop_of(recorder_.block()), where)) {
       detail::refuse(
-          "k.break_ or k.continue_ in a plain for would jump in the device loop around it: make the inner "
+          "k.break_ or k.continue_ that is recorded twice, as in a plain for, would jump in the device loop "
+          "around it: make the inner "
           "loop a "
           "k.range, or write k.break_(device_loop) if the outer one is meant");
     }

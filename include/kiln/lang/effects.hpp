@@ -1,7 +1,7 @@
 #pragma once
 
-// Refuses a side effect in an operand that C++ would skip. By the time that `&&`, `||` or `select` is called,
-// the effect has been recorded without its condition.
+// Refuses a side effect, or a load that is meant to be guarded, in an operand that C++ would skip. By the
+// time that `&&`, `||` or `select` is called, the effect has been recorded without its condition.
 
 #include <kiln/lang/value.hpp>
 
@@ -78,6 +78,55 @@ constexpr bool follows_from(const Graph& graph, Id value, const Audit::Effect& e
   return follows[value - effect.first];
 }
 
+/// Whether `value` is `source`, or a few steps of arithmetic or logic away from it.
+constexpr bool is_near(const Graph& graph, Id value, Id source, int steps = 6) {
+  if (value == source) return true;
+  const Op op = graph[value].op;
+  if (steps == 0 || op == Op::load || op == Op::equal || op == Op::not_equal || is_statement(op))
+    return false;
+  for (Id i = 0; i < graph[value].count; ++i) {
+    if (is_near(graph, graph.operand(value, i), source, steps - 1)) return true;
+  }
+  return false;
+}
+
+/// Whether `condition` sets a bound on `index`, or on something that it is computed from.
+constexpr bool bounds(const Graph& graph, Id condition, Id index, int steps = 3) {
+  const Node& node = graph[index];
+  if (node.op != Op::constant && is_near(graph, condition, index)) return true;
+  for (Id i = 0; steps != 0 && node.op != Op::load && !is_statement(node.op) && i < node.count; ++i) {
+    if (bounds(graph, condition, graph.operand(index, i), steps - 1)) return true;
+  }
+  return false;
+}
+
+/// Refuses an element that a helper's statement has read, where `condition` is there to keep it from being
+/// read. Only a load that is part of a value can be moved behind its guard.
+constexpr void check_subscript(const Graph& graph, Id condition, const Audit::Effect& subscript) {
+  enum class From : std::uint8_t { elsewhere, index, element };
+  List<From> from(graph.nodes.size - subscript.first);
+  for (Id id = subscript.first; id < graph.nodes.size; ++id) {
+    const Node& node = graph[id];
+    From& own = from[id - subscript.first];
+    for (Id i = 0; i < node.count; ++i) {
+      const Id operand = graph.operand(id, i);
+      const From given = operand == subscript.result ? From::index
+                         : operand < subscript.first ? From::elsewhere
+                                                     : from[operand - subscript.first];
+      if (given > own) own = given;
+    }
+    if (own == From::index && graph.in_memory(id)) own = From::element;
+    const bool is_value = !is_statement(node.op) || (node.op == Op::assign && node.block == subscript.block);
+    if (own == From::element && !is_value && bounds(graph, condition, subscript.result)) {
+      refuse(
+          "a function with statements reads an element in an operand of &&, || or select, which would happen "
+          "even "
+          "where the index is out of bounds: put the operand in a lambda, as in a && [&] { return f(x[i]); "
+          "}");
+    }
+  }
+}
+
 constexpr void refuse_unguarded_effect() {
   refuse(
       "an operand of &&, || or select has a side effect, which would happen even where C++ skips the "
@@ -99,6 +148,11 @@ constexpr void refuse_unguarded_effect() {
       refuse_unguarded_effect();
     }
   }
+  for (const Audit::Effect& subscript : recorder->audit.subscripts) {
+    if (subscript.block == recorder->block() && subscript.first > condition &&
+        recorder->last_statement() > subscript.first)
+      check_subscript(graph, condition, subscript);
+  }
   if (!is_temporary || condition == 0) return;
 
   // The left operand is evaluated first, so all that was recorded after it belongs to the right one.
@@ -117,7 +171,7 @@ constexpr void refuse_unguarded_effect() {
 }
 
 /// Checks one side of the `select` at `where`. Compilers evaluate a call's arguments in any order.
-[[gnu::noinline]] constexpr void check_side(const Value& side, const Where& where) {
+[[gnu::noinline]] constexpr void check_side(const Value& condition, const Value& side, const Where& where) {
   Recorder* const recorder = Value::find_recorder({&side});
   if (recorder == nullptr || recorder->module().is_library) return;
   for (const Audit::Effect& effect : recorder->audit.effects) {
@@ -125,6 +179,12 @@ constexpr void refuse_unguarded_effect() {
         follows_from(recorder->graph(), side.id(), effect)) {
       recorder->locate(where);
       refuse_unguarded_effect();
+    }
+  }
+  for (const Audit::Effect& subscript : recorder->audit.subscripts) {
+    if (recorder->last_statement() > subscript.first && subscript.block == recorder->block() &&
+        side.id() > subscript.first && same_text(subscript.function, where.function_name())) {
+      check_subscript(recorder->graph(), condition.id(), subscript);
     }
   }
 }

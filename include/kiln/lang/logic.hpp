@@ -82,10 +82,14 @@ constexpr auto logic(const A& a, const B& b) {
   return apply<LogicRule<Operation>>(a, b);
 }
 
-template <class A, class B>
-constexpr void check_sides([[maybe_unused]] const Where& where, const A& if_true, const B& if_false) {
-  if constexpr (Traced<A>) check_side(*Access::of(if_true), where);
-  if constexpr (Traced<B>) check_side(*Access::of(if_false), where);
+template <class C, class A, class B>
+constexpr void check_sides([[maybe_unused]] const Where& where, const C& condition, const A& if_true,
+                           const B& if_false) {
+  const Value host;
+  [[maybe_unused]] const Value* test = &host;
+  if constexpr (Traced<C>) test = Access::of(condition);
+  if constexpr (Traced<A>) check_side(*test, *Access::of(if_true), where);
+  if constexpr (Traced<B>) check_side(*test, *Access::of(if_false), where);
 }
 
 struct SelectRule {
@@ -127,7 +131,7 @@ constexpr auto operator||(A&& a, const B& b) {
 template <class C, class A, detail::Operands<C, A> B>
 constexpr auto select(const C& condition, const A& if_true, const B& if_false,
                       [[maybe_unused]] detail::Where where = detail::Where::current()) {
-  if constexpr (!detail::Vector<detail::Plain<C>>) detail::check_sides(where, if_true, if_false);
+  if constexpr (!detail::Vector<detail::Plain<C>>) detail::check_sides(where, condition, if_true, if_false);
   return detail::apply<detail::SelectRule>(condition, if_true, if_false);
 }
 
@@ -137,7 +141,7 @@ template <class A, class B>
            !detail::Deferred<A> && !detail::Deferred<B>)
 constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_false,
                       detail::Where where = detail::Where::current()) {
-  detail::check_sides(where, if_true, if_false);
+  detail::check_sides(where, condition, if_true, if_false);
   using Side = std::conditional_t<detail::Traced<A> && !detail::Operand<A>, A, B>;
   const Side& a = if_true;
   const Side& b = if_false;

@@ -25,7 +25,11 @@ struct ScaleRule {
   static constexpr auto record(const X& x, const N& n) {
     using T = RealOf<X>;
     const Val<IntOf<T>>& exponent = n;
-    return builtin<T>(Name.text, as<T>(x), exponent);
+    if constexpr (std::same_as<Lane<T>, half>) {
+      return unrounded<T>(record(as<WithLanes<float, lanes_of<T>>>(x), exponent));
+    } else {
+      return builtin<T>(Name.text, as<T>(x), exponent);
+    }
   }
 };
 

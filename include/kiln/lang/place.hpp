@@ -38,7 +38,11 @@ class Index {
 
   template <std::integral T>
   constexpr Index(const Val<T>& index, Where where = Where::current())
-      : value_(Access::of(index)), where_(where) {}
+      : value_(Access::of(index)), where_(where), recorder_(Value::find_recorder({value_})) {
+    if (recorder_ != nullptr)
+      recorder_->audit.subscripts.push(
+          {value_->id(), recorder_->graph().nodes.size, recorder_->block(), where.function_name()});
+  }
 
   template <Operand X>
     requires(!std::integral<Plain<X>>)
@@ -48,7 +52,9 @@ class Index {
 
   Index(const Index&) = delete;
   Index& operator=(const Index&) = delete;
-  constexpr ~Index() = default;
+  constexpr ~Index() {
+    if (recorder_ != nullptr) recorder_->audit.subscripts.pop();
+  }
 
   [[nodiscard]] constexpr bool is_known() const { return value_ == &constant_; }
   [[nodiscard]] constexpr const Value& value() const { return *value_; }
@@ -92,6 +98,7 @@ class Index {
   const Value* value_ = nullptr;
   std::uint64_t known_ = 0;
   Where where_;
+  Recorder* recorder_ = nullptr;  // For a traced index, which effects.hpp watches while this temporary lives.
 };
 
 }  // namespace kiln::detail

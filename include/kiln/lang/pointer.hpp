@@ -134,8 +134,8 @@ class Pointer {
 
   friend constexpr Pointer select(const Val<bool>& condition, const Pointer& if_true, const Pointer& if_false,
                                   detail::Where where = detail::Where::current()) {
-    detail::check_side(if_true.value_, where);
-    detail::check_side(if_false.value_, where);
+    detail::check_side(*detail::Access::of(condition), if_true.value_, where);
+    detail::check_side(*detail::Access::of(condition), if_false.value_, where);
     detail::Recorder& recorder = if_true.recorder();
     const auto choose = [&](const detail::Value& a, const detail::Value& b) {
       const detail::Id first = a.read(recorder);

@@ -186,7 +186,6 @@ class Recorder {
 
   /// Records `target = value`, or `target op= value`.
   [[gnu::noinline]] constexpr void write(Id target, Id value, Op op) {
-    if (block_ != 0 && graph_.nodes.data[target].place) audit.note_store(graph_, graph_.root(target));
     const bool is_guarded = module_.target.checked && graph_[target].place;
     const Id guard = is_guarded ? open({Op::if_}, {permit(target)}) : 0;
     add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
