@@ -72,10 +72,10 @@ std::string text_of(double x) {
 }  // namespace
 
 void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
-                const Counts& given) {
-  const Region& counts = given.region;
+                const Counts& output) {
+  const Region& counts = output.region;
   const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
-  if (size > given.largest)
+  if (size > output.largest)
     throw LimitError(
         join("a histogram of ", size, " elements could overflow its counts; give it counts of 64 bits"));
   if (count_of_bins(counts.size()) == 0) return;

@@ -12,9 +12,10 @@ void require_size(const char* what, std::size_t size, std::size_t wanted) {
 
 void require_elements(const char* name, std::size_t length) {
   if (length != 0) return;
-  throw UsageError(join(name,
-                        " was given no elements to choose from; test the size first, or call reduce with an "
-                        "initial value, as in reduce(x, -INFINITY, Maximum())"));
+  throw UsageError(
+      join(name,
+           " was given no elements to choose from; test the size first, or call reduce with an "
+           "initial value, as in reduce(x, INFINITY, Minimum()) or reduce(x, -INFINITY, Maximum())"));
 }
 
 void refuse_all_nan(const char* name) {

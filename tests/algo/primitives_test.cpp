@@ -422,7 +422,7 @@ TEST_CASE("scratch memory is pooled, or comes from the caller") {
 
 TEST_CASE("threads that share a queue get their own sums") {
   const Queue queue;
-  vector<int> totals(4);
+  vector<int64_t> totals(4);
   vector<jthread> threads;
   threads.reserve(totals.size());
   for (size_t t = 0; t < totals.size(); ++t) {
@@ -432,7 +432,7 @@ TEST_CASE("threads that share a queue get their own sums") {
     });
   }
   threads.clear();
-  CHECK(totals == vector<int>{0, 50000, 100000, 150000});
+  CHECK(totals == vector<int64_t>{0, 50000, 100000, 150000});
 }
 
 /// Ones, and a 7 at the end, with no memory behind them.

@@ -151,7 +151,7 @@ if(oclgrind_command)
 endif()
 
 # Kernels that launch fewer work-items than their device. Each is built twice there, so no case here counts builds.
-add_run(small_gpu algo algo "--test-case=reductions a*,scans and*,histograms*,adopted host*")
+add_run(small_gpu algo algo "--test-case=the manual*,half is summed*,adopted host*,a few long*")
 add_run(small_gpu sort sort "--test-case=both sorts take*")
 add_run(small_gpu gemm gemm "--test-case=what a zero*,the manual's epilogue*,skinny*")
 add_run(small_gpu fft fft "--test-case=the manual's transform*,hooks see*")

@@ -19,9 +19,9 @@ struct Counts {
   std::uint64_t largest;  ///< That one of them can hold.
 };
 
-/// Sets `counts`, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
+/// Sets the counts, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
 void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
-                const Counts& counts);
+                const Counts& output);
 
 /// Throws unless `bins` is below 2^32.
 std::uint32_t count_of_bins(std::size_t bins);
