@@ -54,8 +54,9 @@ ProgramCache::Found ProgramCache::find_or_build(const Generated& generated, cons
 bool ProgramCache::use_again(const Found& found) {
   const std::shared_ptr<Entry> entry = found.entry.lock();
   const std::scoped_lock lock(mutex_);
-  if (!entry || !entry->position) return false;
-  entries_.splice(entries_.begin(), entries_, *entry->position);
+  const auto position = entry ? entry->position : std::nullopt;
+  if (!position) return false;
+  entries_.splice(entries_.begin(), entries_, *position);
   ++counts_.hits;
   return true;
 }

@@ -179,7 +179,8 @@ Outcome Checker::study_shape(const Launches& shape, std::vector<Output> given, s
   // Further shapes are often edge cases, whose results are meant to be trivial.
   if (!is_main || std::ranges::none_of(example.inputs, &Input::is_read_only)) return {};
   if (ignores_inputs) throw_inconclusive(example, "comes from inputs that hold mostly one value each");
-  if (std::ranges::all_of(found, has_blank_results)) throw_inconclusive(example, "is only zeros or NaN");
+  if (std::ranges::all_of(found, has_blank_results))
+    throw_inconclusive(example, "is only zeros, infinities or NaN");
   return {};
 }
 

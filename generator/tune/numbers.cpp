@@ -266,7 +266,7 @@ bool is_blank(const ElementLayout& layout, Bytes contents) {
   for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
     for (const Leaf& number : layout.numbers) {
       const std::byte* at = &contents[element + number.offset];
-      if (is_floating(number.scalar) ? std::abs(real_at(number.scalar, at)) > 0
+      if (is_floating(number.scalar) ? std::isnormal(real_at(number.scalar, at))
                                      : bits_at(number.scalar, at) != 0 || contents.size() == layout.bytes) {
         return false;
       }

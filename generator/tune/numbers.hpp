@@ -64,7 +64,8 @@ std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before,
 /// Whether in each place of the element, most elements hold the same number.
 bool is_uniform(const ElementLayout& layout, Bytes contents);
 
-/// Whether all numbers are 0 or NaN. One integer alone is not, since 0 is a likely minimum or position.
+/// Whether all numbers are 0, infinite or NaN. One integer alone is not, since 0 is a likely minimum or
+/// position.
 bool is_blank(const ElementLayout& layout, Bytes contents);
 
 /// Varies the numbers in each place of the element where most elements hold the same one, or a lone element

@@ -28,6 +28,7 @@ TEST_CASE("a host number beside halves keeps the range and the digits of a float
   wide = h * 1e-12F;
   CHECK(wide[0] == 3388 * 1e-12F);
   CHECK(sum(h * 1000) == 6776000);
+  CHECK(argmax(h * 1000 + indices<half>(queue, 2)) == 1);
   h = h / 524288.0F;
   h *= 65536;
   CHECK(static_cast<float>(h[1]) == 423.5F);

@@ -80,15 +80,16 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   CHECK(policies.of(ElementwiseForm::contiguous, 5000).runs == 2);
   CHECK(policies.of(ElementwiseForm::indexed, 5000).group == 1);
   CHECK(policies.of(ElementwiseForm::transposed, 5000).bytes == 512);
-  CHECK(sweep_policy(queue, Tunable::reduce, 5000, 4).groups_per_unit == 7);
-  CHECK(sweep_policy(queue, Tunable::histogram, 5000, 4).groups_per_unit == 5);
-  CHECK(segment_policy(queue, Tunable::rows, 5000, 4).loads == 4);
-  CHECK(segment_policy(queue, Tunable::columns, 5000, 4).loads == 32);
-  CHECK(scan_policy(queue, Tunable::scan, 5000, 4).pause == 11);
-  CHECK(scan_policy(queue, Tunable::copy_if, 5000, 4).pause == 12);
+  const detail::algo::Call call(queue, "test");
+  CHECK(sweep_policy(call, Tunable::reduce, 5000, 4).groups_per_unit == 7);
+  CHECK(sweep_policy(call, Tunable::histogram, 5000, 4).groups_per_unit == 5);
+  CHECK(segment_policy(call, Tunable::rows, 5000, 4).loads == 4);
+  CHECK(segment_policy(call, Tunable::columns, 5000, 4).loads == 32);
+  CHECK(scan_policy(call, Tunable::scan, 5000, 4).pause == 11);
+  CHECK(scan_policy(call, Tunable::copy_if, 5000, 4).pause == 12);
 
   using namespace detail::sorting;
-  CHECK(merge_policy(queue, 5000, {4}).items == 2);
+  CHECK(merge_policy(call, 5000, {4}).items == 2);
   Array<unsigned> keys(queue, 5000);
   const auto source_with = [&](int items) {
     RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), 4);

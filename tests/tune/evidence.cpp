@@ -102,9 +102,10 @@ TEST_CASE_FIXTURE(Arrays, "a result that any candidate could give is refused") {
   std::vector<float> ramp(size);
   for (int i = 0; i < size; ++i) ramp[i] = static_cast<float>(i);
   x = ramp;
-  for (const float factor : {0.0f, std::numeric_limits<float>::quiet_NaN()}) {
+  for (const float factor :
+       {0.0f, std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN()}) {
     CHECK_THROWS_WITH_AS(race(queue, {}, scale(factor), scale(factor)),
-                         Contains("is only zeros or NaN, so a wrong candidate could give it too"),
+                         Contains("is only zeros, infinities or NaN, so a wrong candidate could give it too"),
                          UsageError);
   }
 }

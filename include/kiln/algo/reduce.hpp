@@ -75,6 +75,10 @@ struct Indexed {
   BOOST_HANA_DEFINE_STRUCT(Indexed, (T, value), (std::uint64_t, index));
 };
 
+/// An expression of `half` may hold more than a `half` can until it is stored.
+template <class T>
+using Compared = std::conditional_t<std::same_as<T, half>, float, T>;
+
 /// The element whose value `Op` chooses, and of two equals the earlier.
 template <class Op>
 struct FirstChosen {
@@ -104,7 +108,7 @@ inline constexpr bool is_choice<FirstChosen<Op>> = true;
 
 template <class Op, Input X>
 std::size_t find_extremum(const char* name, const X& input) {
-  using T = ValueOf<X>;
+  using T = Compared<ValueOf<X>>;
   const Queue& queue = input.queue();
   require_elements(name, input.size());
   const Indexed<T> none{start_of<T>(queue, Op()), input.size()};
@@ -150,7 +154,7 @@ void extremum_along_axis(const char* name, const X& input, const Elements<T>& ou
 template <class Op, Input X, class Index>
 void find_along_axis(const char* name, const X& input, const Elements<Index>& out, const Axis& along) {
   static_assert(HostInteger<Index>, "kiln: argmin and argmax write indices; give them an output of integers");
-  using Found = Indexed<ValueOf<X>>;
+  using Found = Indexed<Compared<ValueOf<X>>>;
   const Segments segments = segments_of(along, input);
   require_elements(name, segments.length);
   require_indices(segments, out.size(), static_cast<std::uint64_t>(std::numeric_limits<Index>::max()));
