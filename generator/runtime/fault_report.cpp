@@ -67,6 +67,7 @@ void ReportBuffer::throw_if_reported(const QueueState& queue, int dimensions) co
       });
   if (found.site == 0) return;
   clear(queue);
+  queue.finish();  // Other queues may watch this report too, and must not find the fault again.
   const std::uint32_t subject = found.subject % subject_per_dimension;
   if (found.site > sites_.size() || subject > sites_.size()) {
     throw UsageError(join("kernel '", kernel_,

@@ -79,10 +79,7 @@ std::string kernel_text(const std::string& kernel, const Origin& origin) {
               "': ");
 }
 
-}  // namespace
-
-void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
-                  const std::string& kernel, std::span<const std::string> names) {
+void check_queries(const LaunchNeeds& needs, const LaunchShape& shape, const std::string& kernel) {
   for (const LaunchNeeds::NarrowQuery& query : needs.queries) {
     if (const std::uint64_t most = query_at_ends(shape, query.item, query.dimension).last;
         most > query.most) {
@@ -91,7 +88,10 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<
                             "; leave out the type, as in k.global_id(0), or launch a smaller grid"));
     }
   }
+}
 
+void check_alignments(const LaunchNeeds& needs, std::span<const Argument> arguments,
+                      const std::string& kernel) {
   for (const LaunchNeeds::Alignment& alignment : needs.alignments) {
     std::size_t slot = alignment.parameter;
     const Argument& argument = argument_at(arguments, slot);
@@ -103,6 +103,14 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<
                             " bytes is reinterpreted as vectors; use vload and vstore"));
     }
   }
+}
+
+}  // namespace
+
+void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
+                  const std::string& kernel, std::span<const std::string> names) {
+  check_queries(needs, shape, kernel);
+  check_alignments(needs, arguments, kernel);
 
   std::array<AtEnds, LaunchNeeds::step_limit>
       values;  // NOLINT(cppcoreguidelines-pro-type-member-init): set in order

@@ -48,26 +48,26 @@ LaunchShape ShapeRules::shape_of(const Grid& grid) const {
   if (shape.empty()) return shape;
 
   // Checked before rounding so that rounding cannot wrap, and again after it.
-  if (saturated_volume(shape.global) > max_items_) refuse_grid(grid, max_items_, "work-items");
-  if (!shape.grouped()) return within_extents(grid, shape);
+  if (saturated_volume(shape.global) > max_32_bits) check_large(grid, shape.global);
+  if (!shape.grouped()) return shape;
   GridExtents groups{1, 1, 1};
   for (std::size_t d = 0; d < static_cast<std::size_t>(shape.dimensions); ++d) {
     groups[d] = (shape.global[d] + shape.local[d] - 1) / shape.local[d];
     shape.global[d] = groups[d] * shape.local[d];
   }
-  if (saturated_volume(shape.global) > max_items_) refuse_grid(grid, max_items_, "work-items");
+  if (saturated_volume(shape.global) > max_32_bits) check_large(grid, shape.global);
   // Drivers number groups in 32 bits.
   if (saturated_volume(groups) > max_32_bits) refuse_grid(grid, max_32_bits, "groups");
-  return within_extents(grid, shape);
+  return shape;
 }
 
-// AMD's drivers hold each extent of a grid in 32 bits.
-LaunchShape ShapeRules::within_extents(const Grid& grid, const LaunchShape& shape) const {
-  if (std::ranges::max(shape.global) > max_32_bits && device_.target().vendor == Vendor::amd &&
-      device_.target().kind == DeviceKind::gpu) {
+void ShapeRules::check_large(const Grid& grid, const GridExtents& global) const {
+  if (saturated_volume(global) > max_items_) refuse_grid(grid, max_items_, "work-items");
+  // AMD's drivers hold each extent of a grid in 32 bits.
+  const Target& target = device_.target();
+  if (std::ranges::max(global) > max_32_bits && target.vendor == Vendor::amd &&
+      target.kind == DeviceKind::gpu)
     refuse_grid(grid, max_32_bits, "work-items along one dimension");
-  }
-  return shape;
 }
 
 void ShapeRules::check_local_memory(std::size_t argument_bytes) const {

@@ -49,7 +49,7 @@ class ShapeRules {
                                  const char* remedy) const;
 
  private:
-  [[nodiscard]] LaunchShape within_extents(const Grid& grid, const LaunchShape& shape) const;
+  void check_large(const Grid& grid, const GridExtents& global) const;
   void check_group(const GridExtents& local) const;
   [[noreturn]] void refuse_group(const GridExtents& local) const;
   [[noreturn]] void refuse_conflict(const Grid& grid) const;

@@ -28,7 +28,8 @@ class Launcher {
         reports_(generated.reports),
         is_library_(generated.is_library),
         sites_(generated.sites),
-        needs_(generated.needs) {
+        needs_(generated.needs),
+        has_needs_(!needs_.empty()) {
     refuse_in_forked_child();
     require_features(generated, queue.device());
     rules_.check_local_memory(0);
@@ -50,7 +51,7 @@ class Launcher {
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
-    if (!needs_.empty()) check_launch(needs_, shape, arguments, name_, parameter_names_);
+    if (has_needs_) check_launch(needs_, shape, arguments, name_, parameter_names_);
 
     // A launch that waits has a report of its own, so that threads never see each other's faults.
     const auto own_report =
@@ -258,6 +259,7 @@ class Launcher {
   bool is_library_;          // The statistics count the requests of users' launches.
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
+  bool has_needs_;
   std::shared_ptr<const ReportBuffer> later_report_;  // For all launches, if they do not wait for it.
   ProgramCache::Found found_;
   BuiltKernel* built_ = nullptr;

@@ -239,6 +239,14 @@ TEST_CASE("tables take half and NaN, and equal tables and samplers are declared 
   CHECK(source(blur).find("sampler_2") == std::string::npos);
 }
 
+TEST_CASE("the names of Clang's further image types are changed") {
+  const auto named_so =
+      kernel("named_so", {"image2d_array_depth_t", "image2d_msaa_t", "image2d_array_msaa_depth_t"},
+             [](Builder&, Global<int> a, Val<int> b, Val<int> c) { a[0] = b + c; });
+  CHECK(run(named_so, grid(1), std::vector{0}, 1, 2) == std::vector{3});
+  CHECK(source(named_so).find("int image2d_msaa_t_,") != std::string::npos);
+}
+
 TEST_CASE("many device functions are each declared once, under names of their own") {
   const auto chain = kernel("chain", [](Builder& k, Span<int> a) {
     auto x = k.var(a[0], "f");

@@ -60,6 +60,10 @@ void misuse_types(Builder& k, Span<const Point> points, Span<const float> x, Val
   // error: a printf conversion does not suit its argument
   k.printf("%d\n", x[0]);
 #endif
+#ifdef PRINTF_OF_A_LONG_CHARACTER
+  // error: %c for an int
+  k.printf("%c\n", x.size());
+#endif
 #ifdef PRINTF_WITH_TOO_FEW_ARGUMENTS
   // error: one argument for each conversion
   k.printf("%d %d\n", n);

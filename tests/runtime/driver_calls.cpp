@@ -151,6 +151,20 @@ TEST_CASE("a command that fails after the driver has accepted it is an error") {
   const Event event = driver.queue().marker();
   check_error<DeviceError>([&] { event.wait(); }, {"CL_OUT_OF_RESOURCES", "device is lost"});
   check_error<DeviceError>([&] { return event.done(); }, {"CL_OUT_OF_RESOURCES"});
+  driver.set(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int{-1});
+  check_error<DeviceError>([&] { event.wait(); }, {"a status of the driver's own (-1)"});
+}
+
+TEST_CASE("an AMD GPU takes 2^32 - 1 work-items along a dimension") {
+  NullDriver driver;
+  driver.texts[CL_DEVICE_VENDOR] = "Advanced Micro Devices, Inc.";
+  driver.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
+  driver.set(CL_KERNEL_NUM_ARGS, cl_uint{0});
+  const auto empty = build<>(driver.queue(), written("a"));
+  constexpr std::size_t most = 0xffff'ffff;
+  empty(grid(most, 2));
+  CHECK(driver.launches == 1);
+  check_error<LimitError>([&] { empty(grid(most).local(2)); }, {"4294967295 work-items along one dimension"});
 }
 
 TEST_CASE("an event's queue is flushed only while it holds the command back") {

@@ -194,6 +194,15 @@ TEST_CASE("the flags of the caller's image are honoured") {
                           {"'first'", "CL_MEM_WRITE_ONLY"});
 }
 
+TEST_CASE("a buffer that kernels may only write is not read by one") {
+  const Queue queue;
+  cl_mem raw = clCreateBuffer(queue.native_context(), CL_MEM_WRITE_ONLY, sizeof(int), nullptr, nullptr);
+  const auto adopted = Array<int>::adopt(queue, raw, 1);
+  clReleaseMemObject(raw);
+  const auto reads = build<Global<const int>>(queue, written("kernel void k(global const int* in) {}"));
+  check_error<UsageError>([&] { reads(grid(1), adopted); }, {"'first'", "CL_MEM_WRITE_ONLY"});
+}
+
 TEST_CASE("the limit on constant memory counts all of the caller's buffer") {
   const Queue queue;
   const Array<std::int8_t> big(queue, queue.device().limits().constant_memory + 1);

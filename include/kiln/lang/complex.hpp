@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include <kiln/lang/logic.hpp>
 #include <kiln/lang/math.hpp>
@@ -293,26 +294,42 @@ constexpr Val<Z> product_with_infinities(Recorder& recorder, const Val<Z>& z, co
   const auto right = cartesian(w, &recorder);
   const auto ac = left.re * right.re, bd = left.im * right.im;
   const auto ad = left.re * right.im, bc = left.im * right.re;
-  auto product = in_register(recorder, Val<Z>(ac - bd, ad + bc));
-  record_if(recorder, isnan(product.real()) && isnan(product.imag()), [&] {
-    auto is_infinite = in_register(recorder, isinf(ac) || isinf(bd) || isinf(ad) || isinf(bc));
-    const auto bounded = [&](const Cartesian<Z>& factor) {
-      const auto is_unbounded = isinf(factor.re) || isinf(factor.im);
-      is_infinite = is_infinite || is_unbounded;
-      const auto part = [&](const Val<Real>& x) { return select(is_unbounded || isnan(x), direction(x), x); };
-      return Val<Z>(part(factor.re), part(factor.im));
+  const auto plain_re = ac - bd, plain_im = ad + bc;
+  const auto is_unbounded = [](const Cartesian<Z>& factor) { return isinf(factor.re) || isinf(factor.im); };
+  const auto bounded = [&](const Cartesian<Z>& factor) {
+    const auto part = [&](const Val<Real>& x) {
+      return select(is_unbounded(factor) || isnan(x), direction(x), x);
     };
-    const Val<Z> first = bounded(left);
-    const Val<Z> second = bounded(right);
-    const auto [re, im] = cartesian(complex_product(first, second));
-    const auto size =
-        select(is_infinite, std::numeric_limits<Real>::infinity(), std::numeric_limits<Real>::quiet_NaN());
-    product = Val<Z>(size * re, size * im);
-  });
-  return product;
+    return Val<Z>(part(factor.re), part(factor.im));
+  };
+  const auto [re, im] = cartesian(complex_product(bounded(left), bounded(right)));
+  const auto is_infinite =
+      isinf(ac) || isinf(bd) || isinf(ad) || isinf(bc) || is_unbounded(left) || is_unbounded(right);
+  const auto size =
+      select(is_infinite, std::numeric_limits<Real>::infinity(), std::numeric_limits<Real>::quiet_NaN());
+  return select(isnan(plain_re) && isnan(plain_im), Val<Z>(size * re, size * im), Val<Z>(plain_re, plain_im));
 }
 
-/// By repeated squaring, in a device loop that the driver unrolls for a constant exponent.
+/// By repeated squaring. It records no statement, so a guard covers it as it covers any other value.
+template <Complex Z, std::integral Integer>
+constexpr Val<Z> integer_power(const Val<Z>& z, Integer exponent) {
+  using Bits = std::make_unsigned_t<Integer>;
+  Recorder& recorder = Value::need_recorder({Access::of(z)});
+  Bits bits = exponent > 0 ? static_cast<Bits>(exponent) : Bits{0} - static_cast<Bits>(exponent);
+  const auto raise = [&](const auto& self, const Val<Z>& square, const Val<Z>& power) -> Val<Z> {
+    bits >>= 1U;
+    if (bits == 0) return power;
+    const Val<Z> next = product_with_infinities(recorder, square, square);
+    if ((bits & 1U) == 0) return self(self, next, power);
+    return self(self, next, product_with_infinities(recorder, power, next));
+  };
+  const Val<Z> one(1);
+  const Val<Z> power = raise(raise, z, (bits & 1U) != 0 ? z : one);
+  if (std::cmp_less(exponent, 0)) return complex_quotient(one, power);
+  return power;
+}
+
+/// The same in a device loop.
 template <Complex Z, std::integral Integer>
 constexpr Val<Z> integer_power(const Val<Z>& z, const Val<Integer>& exponent) {
   using Bits = std::make_unsigned_t<Integer>;
@@ -535,7 +552,9 @@ template <class A, detail::ComplexOperands<A> B>
 constexpr auto pow(const A& base, const B& exponent) {
   using Z = detail::CommonComplex<A, B>;
   const Val<Z> z = detail::as<Z>(base);
-  if constexpr (std::integral<detail::Plain<B>>) {
+  if constexpr (std::integral<detail::Plain<B>> && detail::Host<B>) {
+    return detail::integer_power(z, +static_cast<detail::Plain<B>>(exponent));
+  } else if constexpr (std::integral<detail::Plain<B>>) {
     return detail::integer_power(z, detail::as<detail::Promoted<detail::Plain<B>>>(exponent));
   } else {
     const Val<Z> w = detail::as<Z>(exponent);
