@@ -151,8 +151,9 @@ class Reduction final : public Reducer {
   }
 
   [[nodiscard]] std::unique_ptr<Totals> start(Frame& frame, int chains, bool is_long) const override {
-    return std::make_unique<Running>(frame, Combine<Total>(op_), identity_slot_, result_slot_, chains,
-                                     is_long);
+    // nvcc fails to instantiate std::make_unique here.
+    return std::unique_ptr<Totals>(
+        new Running(frame, Combine<Total>(op_), identity_slot_, result_slot_, chains, is_long));
   }
 
  private:
