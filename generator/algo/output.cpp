@@ -18,6 +18,12 @@ void require_elements(const char* name, std::size_t length) {
            "initial value, as in reduce(x, INFINITY, Minimum()) or reduce(x, -INFINITY, Maximum())"));
 }
 
+void refuse_initial(double value) {
+  throw UsageError(
+      join("the initial value ", std::to_string(value),
+           " does not fit an output of integers; use std::numeric_limits<T>::max() or lowest()"));
+}
+
 void refuse_all_nan(const char* name) {
   throw UsageError(join(name, " was given only NaNs, so no index is right; test all(isnan(x)) first"));
 }

@@ -29,6 +29,9 @@ TEST_CASE("a host number beside halves keeps the range and the digits of a float
   CHECK(wide[0] == 3388 * 1e-12F);
   CHECK(sum(h * 1000) == 6776000);
   CHECK(argmax(h * 1000 + indices<half>(queue, 2)) == 1);
+  Array<int> order(queue, {0, 1});
+  sort_by_key(h * 1000 - indices<half>(queue, 2), order);
+  CHECK(order.to_vector() == Ints{1, 0});
   h = h / 524288.0F;
   h *= 65536;
   CHECK(static_cast<float>(h[1]) == 423.5F);
@@ -46,6 +49,12 @@ TEST_CASE("a host number that a statement would lose is refused") {
   check_error<UsageError>([&] { return z * std::complex(1.0, 1e-50); }, {"would become 0"});
   check_error<UsageError>([&] { n /= 0; }, {"divided by a host 0"});
   check_error<UsageError>([&] { return n % 0U; }, {"divided by a host 0"});
+  Array<int> out(queue, 1);
+  check_error<UsageError>([&] { reduce(n, out, INFINITY, Minimum()); },
+                          {"initial value inf", "numeric_limits"});
+  check_error<UsageError>([&] { exclusive_scan(n, out, 5000000000); },
+                          {"5000000000 does not fit", "'initial'"});
+  check_error<UsageError>([&] { return assign_reduction(out, n, 10, Plus()); }, {"for Plus is 0"});
   CHECK(x[0] == 1);
 }
 

@@ -3,8 +3,10 @@
 #include <kiln/algo/call.hpp>
 #include <kiln/algo/scratch.hpp>
 
+#include <limits>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 namespace kiln {
 
@@ -17,6 +19,45 @@ namespace detail::algo {
 
 template <class X>
 using ElementOf = typename std::remove_cvref_t<X>::value_type;
+
+/// Throws that `value` is no initial value for an output of integers.
+[[noreturn]] void refuse_initial(double value);
+
+/// A host number as the initial value of an output of `T`. It throws where C++ would wrap or overflow.
+template <Number T>
+class InitialNumber {
+ public:
+  InitialNumber() = default;
+  template <Host X>
+  InitialNumber(const X& given) : value_(host_cast<T>(checked(static_cast<Plain<X>>(given)))) {}
+
+  operator const T&() const { return value_; }
+
+ private:
+  template <class X>
+  static X checked(X given) {
+    if constexpr (Floating<X> && HostInteger<T>) {
+      using Limits = std::numeric_limits<T>;
+      const auto number = static_cast<double>(given);
+      const bool fits =
+          number >= static_cast<double>(Limits::min()) && number < static_cast<double>(Limits::max()) + 1;
+      if (!fits) refuse_initial(number);
+    }
+    require_in_range<T>(given, [] { return std::pair("reduce", "initial"); });
+    return given;
+  }
+
+  T value_{};
+};
+
+template <class T>
+struct InitialType : std::type_identity<T> {};
+template <Number T>
+struct InitialType<T> : std::type_identity<InitialNumber<T>> {};
+
+/// The parameter that takes the initial value for an output, or a target, `X`.
+template <class X>
+using InitialFor = typename InitialType<ElementOf<X>>::type;
 
 /// Throws unless `what`, as in "the output of sum", has `wanted` elements.
 void require_size(const char* what, std::size_t size, std::size_t wanted);

@@ -284,8 +284,9 @@ template <Input X, Storable T, class Op>
 }
 
 template <Input X, Output Out, class Op>
-void reduce(const X& input, Out&& out, const detail::algo::ElementOf<Out>& initial, const Op& op) {
-  detail::algo::reduce_input(input, {.length = input.size()}, op, initial, true, region_of(out));
+void reduce(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial, const Op& op) {
+  detail::algo::reduce_input<detail::algo::ElementOf<Out>>(input, {.length = input.size()}, op, initial, true,
+                                                           region_of(out));
 }
 
 // Where both are visible, these are more specialized than std::reduce.
@@ -304,10 +305,10 @@ void reduce(Slice<T> input, Slice<T> out, const Initial& initial, const Op& op) 
 // Along an axis. `out` holds the other dimensions, with the last index running fastest.
 
 template <Input X, Output Out, class Op>
-void reduce(const X& input, Out&& out, const detail::algo::ElementOf<Out>& initial, const Op& op,
+void reduce(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial, const Op& op,
             const Axis& along) {
-  detail::algo::reduce_input(input, detail::algo::segments_of(along, input), op, initial, true,
-                             region_of(out));
+  detail::algo::reduce_input<detail::algo::ElementOf<Out>>(input, detail::algo::segments_of(along, input), op,
+                                                           initial, true, region_of(out));
 }
 
 template <Input X, Output Out>

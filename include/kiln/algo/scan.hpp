@@ -35,9 +35,10 @@ void inclusive_scan(const X& input, Out&& out, const Op& op = {}) {
 
 /// `out[i]` becomes `initial` and the elements before `i`, combined in the same way.
 template <Input X, Output Out, class Op = Plus>
-void exclusive_scan(const X& input, Out&& out, const detail::algo::ElementOf<Out>& initial = {},
+void exclusive_scan(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial = {},
                     const Op& op = {}) {
-  detail::algo::scan_input(input, region_of(out), &initial, op);
+  const detail::algo::ElementOf<Out>& first = initial;
+  detail::algo::scan_input(input, region_of(out), &first, op);
 }
 
 // Where both are visible, these are more specialized than the standard library's templates.

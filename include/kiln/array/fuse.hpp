@@ -26,12 +26,19 @@ struct [[nodiscard]] ReductionAssignment {
 /// For `fuse`: combines the elements of `source`, in any order, into the one element of `target`.
 template <detail::lazy::Destination Target, detail::Elementwise Source,
           OperatorOn<detail::lazy::DestinationElement<Target>> Op>
-auto assign_reduction(Target&& target, const Source& source,
-                      const detail::lazy::DestinationElement<Target>& identity, Op op) {
+auto assign_reduction(Target&& target, const Source& source, const detail::algo::InitialFor<Target>& identity,
+                      Op op) {
   using namespace detail::lazy;
   using T = DestinationElement<Target>;
+  const T& neutral = identity;
+  if constexpr (detail::Number<T> && std::same_as<Op, Plus>) {
+    if (neutral != T{})
+      throw UsageError(
+          "assign_reduction starts each work-item from its identity, which for Plus is 0; add the rest "
+          "afterwards");
+  }
   return ReductionAssignment<T, Op>{Statement::reduction(target_term(target), converted<T>(source)),
-                                    detail::region_of(target), identity, std::move(op)};
+                                    detail::region_of(target), neutral, std::move(op)};
 }
 
 template <detail::lazy::Destination Target>

@@ -71,7 +71,10 @@ void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::a
 /// Orders `values` by keys that are computed first, and not kept.
 template <class Key, detail::sorting::Sortable Values, class Order = SortOrder>
 void sort_by_key(const Expression<Key>& keys, Values&& values, const Order& order = SortOrder::ascending) {
-  detail::lazy::sort_term<Key>(keys.term(), &detail::sorting::writable_region(values), nullptr, order);
+  // An expression of `half` may hold more than a `half` can until it is stored.
+  using Wide = std::conditional_t<std::same_as<Key, half> && std::same_as<Order, SortOrder>, float, Key>;
+  detail::lazy::sort_term<Wide>(detail::lazy::converted<Wide>(keys),
+                                &detail::sorting::writable_region(values), nullptr, order);
 }
 
 // Where both are visible, these are more specialized than std::sort.
