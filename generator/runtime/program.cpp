@@ -256,7 +256,7 @@ class Launcher {
   std::vector<std::string> parameter_names_;
   std::vector<unsigned> measured_;
   bool reports_;
-  bool is_library_;          // The statistics count the requests of users' launches.
+  bool is_library_;
   std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
   bool has_needs_;

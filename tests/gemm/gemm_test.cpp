@@ -345,6 +345,8 @@ TEST_CASE("a semiring's zero takes the type of the elements") {
   if (test::lacks(&Target::fp64, "double")) return;
   Array<double> x(queue, {0, 5, 9, 7, 0, 1, 2, 8, 0});
   const auto paths = view(x, {3, 3});
+  CHECK_THROWS_WITH_AS(gemm(Semiring{1.0F, Plus(), Plus()}, paths, paths, paths),
+                       doctest::Contains("the zero of a semiring that adds is 0"), UsageError);
   gemm(Semiring{INFINITY, Minimum(), Plus()}, paths, paths, paths);
   CHECK(x.to_vector() == std::vector<double>{0, 5, 6, 3, 0, 1, 2, 7, 0});
 }

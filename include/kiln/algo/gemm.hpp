@@ -3,10 +3,12 @@
 #include <kiln/algo/extra.hpp>
 #include <kiln/algo/gemm_policy.hpp>
 #include <kiln/group/matrix_tile.hpp>
+#include <kiln/group/operators.hpp>
 #include <kiln/runtime/array_view.hpp>
 
 #include <complex>
 #include <concepts>
+#include <functional>
 #include <optional>
 #include <tuple>
 
@@ -140,6 +142,9 @@ template <GemmElement T, std::size_t Rank, class Add, class Multiply, class Zero
 GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T, Rank>& c,
                 const detail::product::Factor<T, Rank>& a, const detail::product::Factor<T, Rank>& b,
                 const GemmOptions<SumOf<T>>& options = {}, const Fused&... fused) {
+  // Each part of a split product starts from `zero`, so any other number would be added many times.
+  if ((std::same_as<Add, Plus> || std::same_as<Add, std::plus<>>) && semiring.zero != 0)
+    throw UsageError("the zero of a semiring that adds is 0; add another number in an epilogue");
   const auto key = [&](detail::algo::Call& call) {
     using X = Val<T>;
     call.key_function<X, X>([&](Builder& /*k*/, const X& x, const X& y) -> X { return semiring.add(x, y); });
