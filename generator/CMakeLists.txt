@@ -24,7 +24,7 @@ add_library(kiln_opencl INTERFACE)
 target_link_libraries(kiln_opencl INTERFACE OpenCL::OpenCL)
 target_compile_definitions(kiln_opencl INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.hpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|worker)/")
 
 # The library and the worker program are made of the same objects, so that the library can depend on the program.
@@ -65,13 +65,13 @@ target_compile_options(kiln_objects PRIVATE -fno-fast-math -ffp-contract=off)
 # Lets a program or a plug-in that links the archive with --gc-sections drop what it does not call.
 target_compile_options(kiln_objects PRIVATE -ffunction-sections -fdata-sections)
 # The search's model needs vector code to choose within milliseconds, in any kind of build.
-set_source_files_properties(tune/surrogate.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(tune/search/surrogate.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
-# With CMAKE_UNITY_BUILD, each folder is one translation unit.
+# With CMAKE_UNITY_BUILD, each layer is one translation unit.
 set_target_properties(kiln_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  string(REGEX MATCH "^[a-z]+" layer ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
 if(KILN_BUILD_COMMAND)

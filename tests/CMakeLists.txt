@@ -46,29 +46,33 @@ function(kiln_discover_tests folder)
   endif()
 endfunction()
 
-# Each folder of *.cpp files becomes the program test_FOLDER, unless it has its own CMakeLists.txt.
-function(kiln_add_test_program folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
-  if(sources)
-    add_executable(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE kiln_test_support)
-    kiln_discover_tests(${folder})
-  endif()
+# Makes the program test_NAME of the sources in a folder NAME: the one that follows, or else the current one.
+function(kiln_add_test_program name)
+  set(folder ${ARGN} .)
+  list(GET folder 0 folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE kiln_test_support)
+  kiln_discover_tests(${name})
 endfunction()
 
-file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */CMakeLists.txt)
-list(TRANSFORM entries REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+# Each folder of sources becomes a program, unless it has its own CMakeLists.txt. Folders named `inputs` hold what
+# the tests beside them compile.
+file(GLOB_RECURSE entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp CMakeLists.txt)
+list(FILTER entries EXCLUDE REGEX "^(CMakeLists|benchmarks/|support/)|/inputs/")
+list(TRANSFORM entries REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
-list(REMOVE_ITEM folders benchmarks support)
 foreach(folder IN LISTS folders)
   if("${folder}/CMakeLists.txt" IN_LIST entries)
     add_subdirectory(${folder})
   else()
-    kiln_add_test_program(${folder})
+    cmake_path(GET folder FILENAME name)
+    kiln_add_test_program(${name} ${folder})
   endif()
 endforeach()
 
 # GCC's -fsanitize=undefined implies this, under which fewer comparisons of addresses are constant expressions.
 target_compile_options(test_lang PRIVATE -fno-delete-null-pointer-checks)
 
-include(drivers/matrix.cmake)
+include(system/drivers/matrix.cmake)

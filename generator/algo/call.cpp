@@ -8,8 +8,8 @@
 
 #include "algo/workspace.hpp"
 #include "ir/digest.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/launch_shape.hpp"
+#include "runtime/launch/launch_shape.hpp"
+#include "runtime/memory/buffer.hpp"
 
 namespace kiln::detail::algo {
 namespace {

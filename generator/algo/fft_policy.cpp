@@ -4,7 +4,7 @@
 
 #include "algo/fft_layout.hpp"
 #include "runtime/text.hpp"
-#include "tune/configuration.hpp"
+#include "tune/search/configuration.hpp"
 
 namespace kiln {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/lang/common.hpp>
-#include <kiln/lang/complex.hpp>
+#include <kiln/lang/builtins/common.hpp>
+#include <kiln/lang/builtins/complex.hpp>
 
 #include <bit>
 

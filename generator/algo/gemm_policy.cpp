@@ -8,7 +8,7 @@
 #include "algo/llvmpipe.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
-#include "tune/configuration.hpp"
+#include "tune/search/configuration.hpp"
 
 namespace kiln {
 

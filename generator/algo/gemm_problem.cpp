@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::product {

@@ -1,6 +1,6 @@
 #include <kiln/algo/histogram.hpp>
 
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 #include <algorithm>
 #include <array>

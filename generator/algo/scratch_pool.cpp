@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "algo/workspace.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln {

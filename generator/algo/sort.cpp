@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::sorting {

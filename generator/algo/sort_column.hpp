@@ -2,8 +2,8 @@
 
 #include <kiln/algo/call.hpp>
 #include <kiln/algo/policy.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -2,7 +2,7 @@
 // runs.
 #pragma once
 
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 #include "algo/sort.hpp"
 

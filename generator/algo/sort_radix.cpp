@@ -3,7 +3,7 @@
 #include "algo/sort_radix.hpp"
 
 #include <kiln/group/work_group.hpp>
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 #include <algorithm>
 #include <vector>

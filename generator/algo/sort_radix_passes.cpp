@@ -1,6 +1,6 @@
 // The two ways in which a tile of the radix sort learns where its keys go.
-#include <kiln/lang/atomic.hpp>
-#include <kiln/lang/ptx.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 
 #include "algo/sort_radix_tile.hpp"
 

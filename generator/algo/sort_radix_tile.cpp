@@ -1,6 +1,6 @@
 #include "algo/sort_radix_tile.hpp"
 
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 namespace kiln::detail::sorting {
 

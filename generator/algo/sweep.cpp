@@ -1,8 +1,8 @@
 #include "algo/sweep.hpp"
 
 #include <kiln/algo/pairwise.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 #include <algorithm>
 #include <deque>

@@ -1,8 +1,8 @@
 #include "array/elementwise_kernel.hpp"
 
 #include <kiln/algo/policy.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 #include <algorithm>
 #include <cstdlib>

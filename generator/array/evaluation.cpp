@@ -1,7 +1,7 @@
 #include "array/evaluation.hpp"
 
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 namespace kiln::detail::lazy {
 

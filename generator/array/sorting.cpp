@@ -5,7 +5,7 @@
 
 #include "algo/sort.hpp"
 #include "array/term_node.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 
 namespace kiln::detail::lazy {
 namespace {

@@ -6,7 +6,7 @@
 #include "array/elementwise_kernel.hpp"
 #include "array/evaluation.hpp"
 #include "array/splitting.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::lazy {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "array/term_node.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::lazy {

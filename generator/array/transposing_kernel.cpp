@@ -2,8 +2,8 @@
 // own fastest dimension, and then evaluates the statement along the target's.
 #include "array/transposing_kernel.hpp"
 
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
 #include "cli/json.hpp"
-#include "runtime/program_folder.hpp"
+#include "runtime/programs/program_folder.hpp"
 
 namespace kiln::cli {
 namespace {

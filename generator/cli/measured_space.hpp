@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tune/point_table.hpp"
+#include "tune/search/point_table.hpp"
 
 namespace kiln::cli {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "tune/record_files.hpp"
+#include "tune/records/record_files.hpp"
 
 namespace kiln::cli {
 

@@ -5,7 +5,7 @@
 #include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "cli/record_input.hpp"
-#include "tune/record_format.hpp"
+#include "tune/records/record_format.hpp"
 
 namespace kiln::cli {
 namespace {

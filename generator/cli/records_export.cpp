@@ -3,8 +3,8 @@
 #include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "cli/record_input.hpp"
-#include "tune/journal.hpp"
-#include "tune/record_format.hpp"
+#include "tune/records/record_format.hpp"
+#include "tune/session/journal.hpp"
 
 namespace kiln::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tune/journal.hpp"
+#include "tune/session/journal.hpp"
 
 namespace kiln::cli::report {
 

@@ -20,7 +20,7 @@ set(worker_definitions
   KILN_WORKER_FROM_BINDIR="${worker_from_bindir}"
   KILN_WORKER_FROM_LIBDIR="${worker_from_libdir}"
   KILN_WORKER_FROM_HEADERS="${worker_from_headers}")
-set_property(SOURCE tune/worker.cpp tune/worker_program.cpp worker/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${worker_definitions})
+set_property(SOURCE tune/workers/worker.cpp tune/workers/worker_program.cpp worker/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${worker_definitions})
 
 # A package may have been moved since it was installed; only the project that imports it knows where to.
 target_compile_definitions(kiln INTERFACE

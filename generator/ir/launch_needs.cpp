@@ -1,4 +1,4 @@
-#include <kiln/ir/launch_needs.hpp>
+#include <kiln/ir/passes/launch_needs.hpp>
 
 #include <kiln/ir/passes.hpp>
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/disk_cache.hpp"
+#include "runtime/programs/disk_cache.hpp"
 #include "runtime/queue_state.hpp"
 
 namespace kiln::detail {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include "runtime/disk_cache.hpp"
+#include "runtime/programs/disk_cache.hpp"
 
 namespace kiln::detail {
 namespace {

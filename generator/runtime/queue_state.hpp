@@ -11,10 +11,10 @@
 
 #include "runtime/backlog.hpp"
 #include "runtime/driver_traits.hpp"
-#include "runtime/fault_report.hpp"
-#include "runtime/launch_cache.hpp"
+#include "runtime/launch/fault_report.hpp"
+#include "runtime/launch/launch_cache.hpp"
 #include "runtime/opencl.hpp"
-#include "runtime/program_cache.hpp"
+#include "runtime/programs/program_cache.hpp"
 
 namespace kiln::detail {
 

@@ -1,8 +1,8 @@
 // The program in which `tune` builds and runs candidates, so that one that crashes or hangs costs only
 // itself.
-#include "tune/executor.hpp"
-#include "tune/job.hpp"
-#include "tune/wire.hpp"
+#include "tune/workers/executor.hpp"
+#include "tune/workers/job.hpp"
+#include "tune/workers/wire.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

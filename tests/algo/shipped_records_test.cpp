@@ -6,7 +6,7 @@
 #include "algo/gemm_policy.hpp"
 #include "algo/settings.hpp"
 #include "algo/sort_policy.hpp"
-#include "tune/record_format.hpp"
+#include "tune/records/record_format.hpp"
 
 #include <algorithm>
 #include <bit>

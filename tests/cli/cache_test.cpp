@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.hpp"
-#include "runtime/program_folder.hpp"
+#include "runtime/programs/program_folder.hpp"
 #include "support/files.hpp"
 #include "support/setting.hpp"
 

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "command.hpp"
-#include "records/helpers.hpp"
 #include "support/setting.hpp"
-#include "tune/journal.hpp"
+#include "tune/records/helpers.hpp"
+#include "tune/session/journal.hpp"
 
 namespace kiln::test::records {
 namespace {
 
 using nlohmann::json;
 
-const std::string sample_file = KILN_SOURCE_DIR "/tests/records/version_1.json";
+const std::string sample_file = KILN_SOURCE_DIR "/tests/tune/records/version_1.json";
 const std::string markup = "</pre><script>alert('x')</script>&\"";
 
 std::string printed_by(std::vector<std::string> arguments, std::string_view input = "") {

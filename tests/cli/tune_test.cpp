@@ -6,8 +6,8 @@
 #include "algo/sort.hpp"
 #include "algo/workspace.hpp"
 #include "command.hpp"
-#include "records/helpers.hpp"
 #include "support/setting.hpp"
+#include "tune/records/helpers.hpp"
 
 namespace kiln::test::records {
 namespace {

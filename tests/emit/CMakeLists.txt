@@ -1,7 +1,7 @@
 kiln_add_test_program(emit)
 
 # Linking this program is half of its test: it gets Kiln's headers and no library.
-add_executable(headers_only standalone/main.cpp)
+add_executable(headers_only inputs/main.cpp)
 target_include_directories(headers_only PRIVATE ..)
 target_link_libraries(headers_only PRIVATE kiln::headers)
 add_dependencies(test_emit headers_only)

@@ -16,12 +16,12 @@ else()
   set_target_properties(test_ext PROPERTIES SOURCES "${sources}")
 endif()
 
-# Programs that must not compile, in the form that tests/misuse describes.
+# Programs that must not compile, in the form that tests/system/misuse describes.
 foreach(case IN LISTS cases)
   string(TOLOWER "ext: refuses ${case}" name)
   string(REPLACE "_" " " name "${name}")
   add_test(NAME "${name}" COMMAND ${CMAKE_COMMAND}
     "-DCOMPILE=${compile}" -DCOMPILER_ID=${CMAKE_CXX_COMPILER_ID} -DCASE=${case}
-    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/misuse/adapters.cpp -P ${PROJECT_SOURCE_DIR}/tests/misuse/check_case.cmake)
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/inputs/adapters.cpp -P ${PROJECT_SOURCE_DIR}/tests/system/misuse/check_case.cmake)
   set_tests_properties("${name}" PROPERTIES TIMEOUT 120)
 endforeach()

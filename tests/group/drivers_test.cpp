@@ -1,4 +1,5 @@
-// Kernels that one driver or another gets wrong unless Kiln takes care. They run on each of tests/drivers.
+// Kernels that one driver or another gets wrong unless Kiln takes care. They run on each of
+// tests/system/drivers.
 
 #include "fixture.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// For suites that run on several OpenCL implementations; see tests/drivers/matrix.cmake.
+// For suites that run on several OpenCL implementations; see tests/system/drivers/matrix.cmake.
 
 #include <doctest/doctest.h>
 
@@ -14,8 +14,8 @@ namespace kiln::test {
 /// Whether the default device is Oclgrind's, which runs about a million operations a second.
 inline bool on_simulator() { return default_device().platform() == "Oclgrind"; }
 
-/// Whether a CPU driver plays the GPU, under tests/drivers/disguise.cpp. Its builds are not as quick as a
-/// GPU's.
+/// Whether a CPU driver plays the GPU, under tests/system/drivers/disguise.cpp. Its builds are not as quick
+/// as a GPU's.
 inline bool on_disguised_cpu() { return std::getenv("KILN_TEST_GPU_VENDOR") != nullptr; }
 
 /// A size, or a list of them: `small` under the simulator, and else `full`.

@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 #include "support/setting.hpp"
-#include "tune/journal.hpp"
+#include "tune/session/journal.hpp"
 
 #include <doctest/doctest.h>
 #include <spawn.h>

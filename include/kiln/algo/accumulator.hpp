@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/group/operators.hpp>
-#include <kiln/lang/relational.hpp>
+#include <kiln/lang/builtins/relational.hpp>
 
 #include <cstdint>
 #include <functional>

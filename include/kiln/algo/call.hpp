@@ -3,7 +3,7 @@
 #include <kiln/algo/function_ref.hpp>
 #include <kiln/algo/short_list.hpp>
 #include <kiln/lang/builder.hpp>
-#include <kiln/lang/parameter.hpp>
+#include <kiln/lang/functions/parameter.hpp>
 #include <kiln/runtime/queue.hpp>
 
 #include <cstddef>

@@ -3,7 +3,7 @@
 #include <kiln/algo/pairwise.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/group/work_group.hpp>
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 #include <array>
 #include <memory>

@@ -2,8 +2,8 @@
 
 #include <kiln/algo/input.hpp>
 #include <kiln/algo/output.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 #include <concepts>
 #include <cstdint>

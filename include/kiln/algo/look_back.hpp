@@ -4,7 +4,7 @@
 #include <kiln/algo/scan_tile.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/group/subgroup.hpp>
-#include <kiln/lang/atomic.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/algo/call.hpp>
-#include <kiln/lang/ptx.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -2,7 +2,7 @@
 
 #include <kiln/algo/fold.hpp>
 #include <kiln/algo/segments.hpp>
-#include <kiln/lang/relational.hpp>
+#include <kiln/lang/builtins/relational.hpp>
 
 #include <boost/hana/define_struct.hpp>
 

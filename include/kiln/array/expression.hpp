@@ -1,8 +1,8 @@
 #pragma once
 
 #include <kiln/array/term.hpp>
+#include <kiln/lang/builtins/complex.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/complex.hpp>
 #include <kiln/lang/unroll.hpp>
 #include <kiln/runtime/array_view.hpp>
 #include <kiln/runtime/binders.hpp>

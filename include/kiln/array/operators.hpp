@@ -3,8 +3,8 @@
 // Lifts the language's operators and built-ins to arrays.
 
 #include <kiln/array/map.hpp>
-#include <kiln/lang/approximate.hpp>
-#include <kiln/lang/common.hpp>
+#include <kiln/lang/builtins/approximate.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/enum.hpp>
 
 #include <concepts>

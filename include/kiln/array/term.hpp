@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/array/element_type.hpp>
-#include <kiln/runtime/lattice.hpp>
+#include <kiln/runtime/strided_layout.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <kiln/ir/fault.hpp>
-#include <kiln/ir/launch_needs.hpp>
 #include <kiln/ir/origin.hpp>
+#include <kiln/ir/passes/launch_needs.hpp>
 
 namespace kiln::detail {
 

@@ -6,9 +6,9 @@
 #include <kiln/emit/generated.hpp>
 #include <kiln/emit/heading.hpp>
 #include <kiln/emit/prelude.hpp>
-#include <kiln/ir/constant_subscripts.hpp>
-#include <kiln/ir/loop_barriers.hpp>
 #include <kiln/ir/module.hpp>
+#include <kiln/ir/passes/constant_subscripts.hpp>
+#include <kiln/ir/passes/loop_barriers.hpp>
 
 namespace kiln::detail {
 

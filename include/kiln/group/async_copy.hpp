@@ -6,8 +6,8 @@
 
 #include <kiln/emit/text.hpp>
 #include <kiln/group/call.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/logic.hpp>
-#include <kiln/lang/ptx.hpp>
 
 namespace kiln {
 namespace detail::matrix {

@@ -5,7 +5,7 @@
 
 #include <kiln/emit/text.hpp>
 #include <kiln/group/operators.hpp>
-#include <kiln/lang/external.hpp>
+#include <kiln/lang/functions/external.hpp>
 
 // Calls into cl_khr_subgroups.
 namespace kiln::detail::collective {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/lang/pointer.hpp>
+#include <kiln/lang/memory/pointer.hpp>
 
 namespace kiln {
 

@@ -3,8 +3,8 @@
 #include <concepts>
 
 #include <kiln/lang/builder.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/common.hpp>
 
 namespace kiln {
 

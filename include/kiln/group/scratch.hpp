@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <kiln/lang/builder.hpp>
-#include <kiln/lang/local_pool.hpp>
+#include <kiln/lang/memory/local_pool.hpp>
 
 namespace kiln::detail::collective {
 

@@ -6,8 +6,8 @@
 
 #include <kiln/emit/text.hpp>
 #include <kiln/group/local_matrix.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/ptx.hpp>
 
 // NVIDIA's `mma.sync`. Both factors are taken with the summed index as their column.
 namespace kiln::detail::matrix {

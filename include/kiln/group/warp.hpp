@@ -5,7 +5,7 @@
 #include <kiln/emit/text.hpp>
 #include <kiln/group/operators.hpp>
 #include <kiln/group/words.hpp>
-#include <kiln/lang/ptx.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 
 namespace kiln::detail::collective {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kiln/lang/builtins/complex.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/complex.hpp>
 #include <kiln/lang/enum.hpp>
 #include <kiln/lang/struct.hpp>
 

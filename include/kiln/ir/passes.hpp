@@ -1,15 +1,15 @@
 #pragma once
 
-#include <kiln/ir/divergence.hpp>
-#include <kiln/ir/guards.hpp>
-#include <kiln/ir/hazards.hpp>
-#include <kiln/ir/inlining.hpp>
-#include <kiln/ir/liveness.hpp>
 #include <kiln/ir/misuse.hpp>
-#include <kiln/ir/order.hpp>
-#include <kiln/ir/plan.hpp>
-#include <kiln/ir/resolve.hpp>
-#include <kiln/ir/schedule.hpp>
+#include <kiln/ir/passes/divergence.hpp>
+#include <kiln/ir/passes/guards.hpp>
+#include <kiln/ir/passes/hazards.hpp>
+#include <kiln/ir/passes/inlining.hpp>
+#include <kiln/ir/passes/liveness.hpp>
+#include <kiln/ir/passes/order.hpp>
+#include <kiln/ir/passes/plan.hpp>
+#include <kiln/ir/passes/resolve.hpp>
+#include <kiln/ir/passes/schedule.hpp>
 
 namespace kiln::detail {
 

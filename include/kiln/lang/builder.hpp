@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include <kiln/ir/target.hpp>
-#include <kiln/lang/format.hpp>
-#include <kiln/lang/integer.hpp>
+#include <kiln/lang/builtins/format.hpp>
+#include <kiln/lang/builtins/integer.hpp>
 #include <kiln/lang/logic.hpp>
-#include <kiln/lang/pointer.hpp>
+#include <kiln/lang/memory/pointer.hpp>
 #include <kiln/lang/range.hpp>
 
 namespace kiln {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include <kiln/lang/apply.hpp>
+#include <kiln/lang/builtins/apply.hpp>
 
 namespace kiln {
 namespace detail {

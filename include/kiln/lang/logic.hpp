@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/lang/apply.hpp>
+#include <kiln/lang/builtins/apply.hpp>
 
 namespace kiln {
 namespace detail {

@@ -15,7 +15,7 @@
 #include <boost/hana/plus.hpp>
 #include <utility>
 
-#include <kiln/lang/pointer.hpp>
+#include <kiln/lang/memory/pointer.hpp>
 
 // Hana's operators claim any expression with one of its constants in it. Without a tag, they leave these to
 // Kiln.

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <kiln/lang/effects.hpp>
-#include <kiln/lang/held.hpp>
-#include <kiln/lang/place.hpp>
+#include <kiln/lang/memory/element_address.hpp>
+#include <kiln/lang/memory/place.hpp>
 #include <kiln/lang/promotion.hpp>
 
 namespace kiln {

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <type_traits>
 
-#include <kiln/ir/inlining.hpp>
+#include <kiln/ir/passes/inlining.hpp>
 #include <kiln/lang/recorder.hpp>
 
 namespace kiln::detail {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <kiln/lang/view_shape.hpp>
+#include <kiln/lang/memory/view_shape.hpp>
 #include <kiln/runtime/array.hpp>
-#include <kiln/runtime/lattice.hpp>
+#include <kiln/runtime/strided_layout.hpp>
 
 #include <cstddef>
 #include <type_traits>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/lang/kernel.hpp>
-#include <kiln/lang/view.hpp>
+#include <kiln/lang/functions/kernel.hpp>
+#include <kiln/lang/memory/view.hpp>
 #include <kiln/runtime/array.hpp>
 #include <kiln/runtime/array_view.hpp>
 #include <kiln/runtime/image.hpp>

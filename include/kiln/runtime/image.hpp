@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/lang/image.hpp>
+#include <kiln/lang/memory/image.hpp>
 #include <kiln/runtime/slice.hpp>
 
 #include <array>

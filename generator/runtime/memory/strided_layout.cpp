@@ -1,0 +1,180 @@
+#include <kiln/runtime/strided_layout.hpp>
+
+#include <kiln/lang/memory/view_shape.hpp>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail {
+namespace {
+
+using Dimensions = std::span<const Lattice::Dimension>;
+
+/// For example "3 x 4".
+template <class Field>
+std::string dimensions_text(Dimensions dimensions, Field Lattice::Dimension::* field, const char* separator) {
+  std::string text;
+  for (const Lattice::Dimension& each : dimensions) text += join(text.empty() ? "" : separator, each.*field);
+  return text;
+}
+
+std::string view_text(Dimensions dimensions) {
+  return "a view of " + dimensions_text(dimensions, &Lattice::Dimension::extent, " x ");
+}
+
+std::byte* gather(std::byte* out, const std::byte* first, Dimensions dimensions, std::size_t element_bytes) {
+  if (dimensions.empty()) return std::copy_n(first, element_bytes, out);
+  for (std::size_t i = 0; i < dimensions[0].extent; ++i) {
+    const std::ptrdiff_t distance = static_cast<std::ptrdiff_t>(i * element_bytes) * dimensions[0].stride;
+    out = gather(out, first + distance, dimensions.subspan(1), element_bytes);
+  }
+  return out;
+}
+
+}  // namespace
+
+Lattice::Lattice(const Region& region, std::span<const Count> extents, bool last_is_fastest)
+    : footprint_(region) {
+  set_extents(extents);
+  if (size_ != region.size()) {
+    throw UsageError(join(view_text({dimensions_.data(), rank_}), " needs ", size_,
+                          " elements, but was given ", region.size(), "; take a slice, or give its strides"));
+  }
+  std::size_t stride = 1;
+  for (std::size_t nth = 0; nth < rank_; ++nth) {
+    Dimension& next = dimensions_[last_is_fastest ? rank_ - 1 - nth : nth];
+    next.stride = static_cast<std::ptrdiff_t>(stride);
+    stride *= next.extent;
+  }
+}
+
+Lattice::Lattice(Region region, std::span<const Count> extents, std::span<const Step> strides, Count origin)
+    : footprint_(std::move(region)) {
+  set_extents(extents);
+  for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].stride = strides[d].value;
+  fit(origin.checked("the origin of a view"));
+}
+
+void Lattice::set_extents(std::span<const Count> extents) {
+  rank_ = extents.size();
+  for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].extent = extents[d].checked("an extent of a view");
+  std::ptrdiff_t product = 1;
+  for (std::size_t d = 0; d < rank_; ++d) {
+    if (__builtin_mul_overflow(product, dimensions_[d].extent, &product))
+      throw LimitError(
+          join(view_text({dimensions_.data(), rank_}), " is beyond the limit of 2^63 - 1 elements"));
+  }
+  size_ = static_cast<std::size_t>(product);
+}
+
+void Lattice::fit(std::size_t origin) {
+  const Dimensions dimensions(dimensions_.data(), rank_);
+  size_ = 1;
+  for (const Dimension& each : dimensions) size_ *= each.extent;
+  if (size_ == 0) {
+    footprint_ = footprint_.slice(0, 0);
+    origin_ = 0;
+    return;
+  }
+  std::size_t lowest = origin;
+  std::size_t highest = origin;
+  bool escapes = false;
+  for (const Dimension& each : dimensions) {
+    std::size_t& edge = each.stride < 0 ? lowest : highest;
+    std::ptrdiff_t reach = 0;
+    escapes = escapes || __builtin_mul_overflow(each.extent - 1, each.stride, &reach) ||
+              __builtin_add_overflow(edge, reach, &edge);
+  }
+  if (escapes || highest >= footprint_.size()) {
+    throw UsageError(join(view_text(dimensions), " with strides ",
+                          dimensions_text(dimensions, &Dimension::stride, ", "), " and origin ", origin,
+                          " reaches outside its ", footprint_.size(), " elements"));
+  }
+  footprint_ = footprint_.slice(lowest, highest + 1);
+  origin_ = origin - lowest;
+}
+
+const Lattice::Dimension& Lattice::dimension(std::size_t d) const {
+  if (d >= rank_) throw UsageError(join(view_text({dimensions_.data(), rank_}), " has no dimension ", d));
+  return dimensions_[d];
+}
+
+// Unsigned arithmetic wraps, and so adds a negative stride rightly.
+std::size_t Lattice::origin_at(std::size_t d, std::size_t index) const {
+  return origin_ + index * static_cast<std::size_t>(dimension(d).stride);
+}
+
+Lattice Lattice::permuted(std::span<const std::size_t> order) const {
+  Lattice result = *this;
+  for (std::size_t d = 0; d < rank_; ++d) result.dimensions_[d] = dimension(order[d]);
+  return result;
+}
+
+Lattice Lattice::slice(std::size_t d, Count begin, Count end, Count step) const {
+  const std::size_t first = begin.checked("the begin of a slice");
+  const std::size_t last = end.checked("the end of a slice");
+  const std::size_t every = step.checked("the step of a slice");
+  if (every == 0) throw UsageError("the step of a slice must be at least 1");
+  if (first > last || last > dimension(d).extent) {
+    throw UsageError(join("slice(", first, ", ", last, ") is out of bounds for dimension ", d, " of ",
+                          view_text({dimensions_.data(), rank_}),
+                          "; it takes [begin, end) with begin <= end <= extent"));
+  }
+  Lattice result = *this;
+  Dimension& sliced = result.dimensions_[d];
+  sliced.extent = first == last ? 0 : (last - first - 1) / every + 1;
+  if (sliced.extent > 1 && size_ != 0) sliced.stride *= static_cast<std::ptrdiff_t>(every);
+  result.fit(origin_at(d, first));
+  return result;
+}
+
+Lattice Lattice::reversed(std::size_t d) const {
+  Lattice result = *this;
+  if (size_ == 0 || dimension(d).extent == 1) return result;
+  result.origin_ = origin_at(d, dimension(d).extent - 1);
+  result.dimensions_[d].stride *= -1;
+  return result;
+}
+
+Lattice Lattice::at(std::size_t d, Count index) const {
+  const std::size_t position = index.checked("an index");
+  if (position >= dimension(d).extent) {
+    throw UsageError(join("index ", position, " is out of bounds for dimension ", d, " of ",
+                          view_text({dimensions_.data(), rank_})));
+  }
+  Lattice result = *this;
+  --result.rank_;
+  for (std::size_t later = d; later < result.rank_; ++later)
+    result.dimensions_[later] = dimensions_[later + 1];
+  result.fit(origin_at(d, position));
+  return result;
+}
+
+void Lattice::read(void* host) const {
+  if (size_ == 0) return;
+  std::vector<std::byte> bytes(footprint_.bytes());
+  footprint_.read(bytes.data(), footprint_.size());
+  gather(static_cast<std::byte*>(host), &bytes[origin_ * footprint_.element_bytes()],
+         {dimensions_.data(), rank_}, footprint_.element_bytes());
+}
+
+void Lattice::require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, std::string_view kernel,
+                      std::string_view parameter) const {
+  const auto compare = [&](const char* what, std::ptrdiff_t wanted, std::ptrdiff_t given,
+                           const char* remedy) {
+    if (wanted == dynamic || wanted == given) return;
+    throw UsageError(join("kernel '", kernel, "': '", parameter, "' has ", what, " ", wanted,
+                          " in dimension ", d, ", but was given a view with ", what, " ", given, "; ",
+                          remedy));
+  };
+  const Dimension& given = dimension(d);
+  compare("extent", extent, static_cast<std::ptrdiff_t>(given.extent), "make the parameter's extent dynamic");
+  // A stride that no index is multiplied by does not matter.
+  if (size_ != 0 && given.extent > 1)
+    compare("stride", stride, given.stride, "give the parameter AnyStrides");
+}
+
+}  // namespace kiln::detail

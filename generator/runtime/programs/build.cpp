@@ -1,0 +1,189 @@
+#include "runtime/programs/build.hpp"
+
+#include <kiln/ir/identifier.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "emit/driver_options.hpp"
+#include "runtime/log.hpp"
+#include "runtime/programs/build_log.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln {
+
+struct BuildError::Texts {
+  std::string log;
+  std::string source;
+};
+
+BuildError::BuildError(const std::string& message, int code, std::string log, std::string source)
+    : DeviceError(message, code), texts_(std::make_shared<Texts>(Texts{std::move(log), std::move(source)})) {}
+
+const std::string& BuildError::log() const noexcept { return texts_->log; }
+const std::string& BuildError::source() const noexcept { return texts_->source; }
+
+namespace detail {
+namespace {
+
+/// Empty if the driver gives none: a missing log must not hide the outcome of the build.
+std::string build_log_of(cl_program program, const Device& device) {
+  try {
+    return query_text("clGetProgramBuildInfo", clGetProgramBuildInfo, program, device.native(),
+                      CL_PROGRAM_BUILD_LOG);
+  } catch (const DeviceError&) {
+    return {};
+  }
+}
+
+std::shared_ptr<BuiltKernel> kernel_of(Reference<cl_program> program, const std::string& source,
+                                       const std::string& entry) {
+  auto built = std::make_shared<BuiltKernel>();
+  built->source = source;
+  built->entry = entry;
+  built->program = std::move(program);
+  built->kernel = create(join("creating kernel '", entry, "'").c_str(), clCreateKernel, built->program.get(),
+                         entry.c_str());
+  built->slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built->kernel.get(), CL_KERNEL_NUM_ARGS);
+  return built;
+}
+
+/// Whether a source names `long`, `ulong` or a vector of them.
+bool names_long(std::string_view text) {
+  constexpr std::string_view word = "long";
+  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const std::size_t start = at - (text.substr(0, at).ends_with('u') ? 1 : 0);
+    const auto is_letter = [&](std::size_t i) { return i < text.size() && is_identifier(text.substr(i, 1)); };
+    if (!is_letter(start - 1) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
+cl_int run_compiler(cl_program program, const Device& device, const std::string& flags) {
+  cl_device_id id = device.native();
+  // Some drivers count their warnings on the host's stderr.
+  const std::string all_flags =
+      flags.find("-Werror") == std::string::npos ? join("-w", flags.empty() ? "" : " ", flags) : flags;
+  return clBuildProgram(program, 1, &id, all_flags.c_str(), nullptr, nullptr);
+}
+
+}  // namespace
+
+void require_features(const Generated& generated, const Device& device) {
+  const auto require = [&](bool used, bool offered, const char* feature, const char* field) {
+    if (used && !offered) {
+      throw FeatureError(join("kernel '", generated.entry, "' uses ", feature, ", which ",
+                              device_text(device), " lacks; branch on k.target().", field,
+                              ", or choose another device"));
+    }
+  };
+  const Features& uses = generated.features;
+  const Target& offers = device.target();
+  require(uses.fp64, offers.fp64, "double (cl_khr_fp64)", "fp64");
+  require(uses.fp16, offers.fp16, "half arithmetic (cl_khr_fp16)", "fp16");
+  require(uses.int64_atomics, offers.int64_atomics, "64-bit atomics (cl_khr_int64_*_atomics)",
+          "int64_atomics");
+  require(uses.images, offers.images, "images", "images");
+  if (uses.volume_writes && !device.has_extension("cl_khr_3d_image_writes")) {
+    throw FeatureError(join("kernel '", generated.entry,
+                            "' writes to a 3-D image (cl_khr_3d_image_writes), which ", device_text(device),
+                            " cannot; write to a View, or choose another device"));
+  }
+  require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
+  if (!has_64_bit_integers(device) && names_long(generated.text)) {
+    throw FeatureError(join("kernel '", generated.entry, "' uses 64-bit integers (cles_khr_int64), which ",
+                            device_text(device),
+                            " lacks; use pointers and ids of type int in place of spans and std::size_t, or "
+                            "choose another device"));
+  }
+  require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
+}
+
+std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver) {
+  std::string flags = language_option(generated.features, driver.device_major_version);
+  const auto add = [&](std::string_view flag) { flags += join(flags.empty() ? "" : " ", flag); };
+  if (options.math == Math::fast) add(fast_math_option);
+  if (options.math == Math::strict && driver.correctly_rounded_divide)
+    add("-cl-fp32-correctly-rounded-divide-sqrt");
+  // The caches must not serve what was compiled with that fault, and they are keyed on the flags.
+  if (driver.reloads_after_barriers) add("-DKILN_KEEPS_LOADS");
+  if (!options.flags.empty()) add(options.flags);
+  return flags;
+}
+
+std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
+                                          const Generated& generated, const std::string& flags) {
+  const std::string subject = join("kernel '", generated.entry, "' for ", device_text(device),
+                                   flags.empty() ? "" : join(" with flags '", flags, "'"));
+  write_log(LogLevel::trace, join("building ", subject, ":\n", generated.text));
+  const auto start = std::chrono::steady_clock::now();
+
+  const char* text = generated.text.c_str();
+  const std::size_t length = generated.text.size();
+  auto program = create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
+  const cl_int code = run_compiler(program.get(), device, flags);
+  const std::string log = build_log_of(program.get(), device);
+  if (code != CL_SUCCESS) {
+    const std::string message = join("building ", subject, " failed with ", code_name(code),
+                                     log.empty() ? "" : ":\n", log, lines_named_in(log, generated));
+    // These say nothing about the program. Drivers refuse one with several other codes.
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_COMPILER_NOT_AVAILABLE) throw DeviceError(message, code);
+    throw BuildError(message, code, log, generated.text);
+  }
+  auto built = kernel_of(std::move(program), generated.text, generated.entry);
+
+  const auto elapsed =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  write_log(LogLevel::debug,
+            join("built ", subject, " in ", elapsed.count(), " ms", log.empty() ? "" : ":\n", log));
+  return built;
+}
+
+std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& device, const Generated& generated,
+                                         const std::string& flags, std::string_view binary) {
+  constexpr const char* action = "loading the cached binary";
+  cl_device_id id = device.native();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t length = binary.size();
+  auto program = create(action, clCreateProgramWithBinary, context, 1U, &id, &length, &bytes, nullptr);
+  check(run_compiler(program.get(), device, flags), action);
+  auto built = kernel_of(std::move(program), generated.text, generated.entry);
+  write_log(LogLevel::debug,
+            join("loaded kernel '", generated.entry, "' for ", device_text(device), " from disk"));
+  return built;
+}
+
+std::string binary_of(cl_program program, const Device& device) {
+  constexpr const char* action = "asking for a program's binary";
+  // A program has a place for a binary on each device of its context.
+  const auto devices = query_list<cl_device_id>(action, clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+  const auto position =
+      static_cast<std::size_t>(std::ranges::find(devices, device.native()) - devices.begin());
+  if (position == devices.size()) return {};
+  std::vector<std::size_t> sizes(devices.size());
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, std::span(sizes).size_bytes(), sizes.data(),
+                         nullptr),
+        action);
+  std::vector<std::string> binaries(sizes.size());
+  std::vector<char*> places(sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    binaries[i].resize(sizes[i]);
+    places[i] = binaries[i].data();
+  }
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, std::span(places).size_bytes(),
+                         static_cast<void*>(places.data()), nullptr),
+        action);
+  // PoCL packs the binaries of the devices that were built for, which is only this one, at the front.
+  return std::move(binaries[position].empty() ? binaries.front() : binaries[position]);
+}
+
+std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry) {
+  check(clRetainProgram(built.program.get()), "clRetainProgram");
+  return kernel_of(Reference<cl_program>(built.program.get()), built.source, entry);
+}
+
+}  // namespace detail
+}  // namespace kiln

@@ -1,0 +1,128 @@
+#include "runtime/programs/disk_cache.hpp"
+
+#include <utility>
+
+#include "runtime/log.hpp"
+#include "runtime/process_exit.hpp"
+#include "runtime/text.hpp"
+#include "validate/files.hpp"
+
+namespace kiln::detail {
+namespace {
+
+/// Each one holds its program's memory, and delays the closing of the context.
+constexpr std::size_t most_put_off = 256;
+
+std::string compiler_identity(cl_context context, const Device& device) {
+  const auto text = [&](cl_device_id id, cl_device_info key) {
+    return query_text("clGetDeviceInfo", clGetDeviceInfo, id, key) + '\n';
+  };
+  auto* platform =
+      query<cl_platform_id>("clGetDeviceInfo", clGetDeviceInfo, device.native(), CL_DEVICE_PLATFORM);
+  std::string identity =
+      join(device.platform(), "\n",
+           query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "\n",
+           device.name(), "\n", device.driver(), "\n", text(device.native(), CL_DEVICE_VENDOR),
+           text(device.native(), CL_DEVICE_VERSION), text(device.native(), CL_DEVICE_EXTENSIONS),
+           device.limits().address_bits, "\n", environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n",
+           environment_text("POCL_KERNEL_CACHE"), "\n");
+  for (cl_device_id member : devices_of(context)) identity += text(member, CL_DEVICE_NAME);
+  return identity;
+}
+
+/// A file that the source or the flags pull in may change while the key does not.
+bool may_read_files(const std::string& source, const std::string& flags) {
+  return source.find("include") != std::string::npos || flags.find("-include") != std::string::npos;
+}
+
+/// With its own cache off, PoCL unpacks a binary into a temporary folder that the binary's header names, and
+/// removes that with the program, whoever else is using it. So each load needs a new name. False if none can
+/// be given.
+bool rename_pocl_folder(std::string& binary) {
+  constexpr std::string_view prefix = "_UNCACHED_";
+  constexpr std::size_t header_bytes = 64, letters = 6;
+  const std::size_t at = std::string_view(binary).substr(0, header_bytes).find(prefix);
+  if (at != std::string_view::npos) binary.replace(at + prefix.size(), letters, unique_name(), 0, letters);
+  const std::string_view setting = environment_text("POCL_KERNEL_CACHE");
+  return at != std::string_view::npos || setting.empty() || setting == "1";
+}
+
+}  // namespace
+
+std::unique_ptr<DiskCache> DiskCache::open(cl_context context, const Device& device,
+                                           const DriverTraits& driver) {
+  const std::size_t limit = program_folder_limit();
+  std::filesystem::path folder = program_folder_path();
+  if (limit == 0 || folder.empty() || driver.binaries == Binaries::useless) return nullptr;
+  return std::make_unique<DiskCache>(context, device, driver, std::move(folder), limit);
+}
+
+DiskCache::DiskCache(cl_context context, Device device, const DriverTraits& driver,
+                     std::filesystem::path folder, std::size_t limit)
+    : context_(context),
+      device_(std::move(device)),
+      driver_(driver),
+      compiler_(compiler_identity(context, device_)),
+      folder_(std::move(folder), limit) {}
+
+DiskCache::~DiskCache() {
+  if (put_off_.empty() || in_forked_child() || is_exiting()) return;
+  try {
+    save_put_off();
+  } catch (const std::exception&) {
+    return;  // The host is out of memory. The notes remain, so a later process saves these programs.
+  }
+}
+
+std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const std::string& flags) const {
+  const std::string key = key_for(generated.text, flags);
+  std::optional<std::string> binary = folder_.find(key);
+  if (!binary || (driver_.is_pocl && !rename_pocl_folder(*binary))) return nullptr;
+  try {
+    return load_kernel(context_, device_, generated, flags, *binary);
+  } catch (const DeviceError& error) {
+    write_log(LogLevel::warn, join("kernel '", generated.entry, "' is built anew, because ", error.what()));
+    folder_.remove(key);
+    return nullptr;
+  }
+}
+
+void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::string& flags) {
+  if (!saving_ || may_read_files(built->source, flags)) return;
+  Unsaved program{key_for(built->source, flags), built};
+  // An earlier process that put this off never came to it, and so this one would not either.
+  if (driver_.binaries == Binaries::ready || folder_.is_overdue(program.key)) return save(program);
+  try {
+    folder_.promise(program.key);
+  } catch (const Error& error) {
+    return stop_saving(error);
+  }
+  const std::scoped_lock lock(mutex_);
+  if (put_off_.size() < most_put_off) put_off_.push_back(std::move(program));
+}
+
+void DiskCache::save_put_off() {
+  const std::scoped_lock lock(mutex_);
+  for (const Unsaved& program : std::exchange(put_off_, {})) save(program);
+}
+
+std::string DiskCache::key_for(const std::string& source, const std::string& flags) const {
+  return join(compiler_.size(), " ", flags.size(), "\n", compiler_, flags, source);
+}
+
+void DiskCache::save(const Unsaved& program) {
+  if (!saving_) return;
+  try {
+    const std::string binary = binary_of(program.built->program.get(), device_);
+    if (!binary.empty()) folder_.store(program.key, binary);
+  } catch (const Error& error) {
+    stop_saving(error);
+  }
+}
+
+void DiskCache::stop_saving(const Error& cause) {
+  if (saving_.exchange(false))
+    write_log(LogLevel::warn, join(cause.what(), "; this context's programs stay in memory only"));
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <kiln/tune/options.hpp>
+
+#include "tune/workers/pool.hpp"
+#include "tune/workers/snapshots.hpp"
+
+#include <string>
+#include <vector>
+
+namespace kiln::detail::tuning {
+
+/// What an `Expected` holds.
+struct ExpectedValues {
+  Region region;
+  Type element;
+  std::string bytes;
+};
+
+/// The reference's results are such that a wrong candidate could give them too.
+class Inconclusive : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// Knows the right results, and writes the runs that check a candidate against them. It learns them from the
+/// first candidate that runs and writes something.
+class Checker {
+ public:
+  /// One of the caller's arrays, before and after a right run.
+  struct Output {
+    std::string name;
+    Region region;
+    ElementLayout layout;
+    SharedSnapshot snapshot;
+    SharedBlock start;  ///< Null for the caller's data.
+    SharedBlock expected;
+    std::vector<Tolerance> tolerances;
+
+    [[nodiscard]] Bytes before() const;
+    [[nodiscard]] Truth truth() const { return {layout, expected->bytes(), tolerances}; }
+  };
+  /// An array of the reference's that is not checked as an output.
+  struct Input {
+    std::string name;
+    Region region;
+    ElementLayout layout;
+    SharedSnapshot snapshot;
+    bool is_writable = false;  ///< As an output that `expected` does not list is.
+    bool is_read_only = true;  ///< Whether the reference writes no part of its buffer.
+    SharedBlock varied;        ///< What stands for the whole buffer; null for the caller's data.
+  };
+  /// One set of contents, and what the outputs must hold after a run on them.
+  struct Example {
+    std::vector<Output> outputs;
+    std::vector<Input> inputs;
+    bool must_write = false;
+    bool is_optional = false;  ///< Whether the caller's data gives varied results without it.
+  };
+  /// For each shape, what a candidate must get right. The first example has the caller's data.
+  using Standards = std::vector<std::vector<Example>>;
+
+  Checker(Arena& arena, Snapshots& snapshots, Pool& pool, const TuneOptions& options)
+      : arena_(arena), snapshots_(snapshots), pool_(pool), options_(options) {}
+
+  /// Whether there is a standard for each shape.
+  [[nodiscard]] bool knows(const Launches& launches) const {
+    return launches.other_shapes.size() < standards_.size();
+  }
+  /// Runs `launches` to find the missing standards. They count only once they are adopted. Throws
+  /// `Inconclusive`.
+  Outcome study(const Launches& launches, Standards& found);
+  void adopt(Standards found);
+  /// Studies and adopts, and says whether that could be done.
+  [[nodiscard]] bool try_to_learn(const Launches& launches);
+
+  /// The runs that check `launches` on each known shape. Adds what they refer to to `kept`.
+  std::vector<Run> runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept);
+  /// Does these runs, and times the first `rounds` times.
+  Outcome check(const Launches& launches, int rounds = 0);
+
+  /// How many elements the reference changes. Of two kernels that differ, the one that changes fewer has
+  /// usually left out a remainder.
+  [[nodiscard]] std::size_t elements_changed() const;
+  /// Whether the caller's data was too uniform to be the only example.
+  [[nodiscard]] bool varies_inputs() const;
+
+ private:
+  Outcome study_shape(const Launches& shape, std::vector<Output> given, std::vector<Example>& found,
+                      bool is_main);
+  void add_poison(const Launches& shape, Example& example);
+  bool study_varied(const Launches& shape, std::vector<Example>& found);
+  bool vary_inputs(Example& example, bool also_writable);
+  Outcome study_scrambled(const Launches& shape, std::vector<Example>& found);
+
+  std::vector<Output> expected_for(const Launches& launches, std::size_t shape);
+  std::vector<Output> outputs_of(const Launches& shape);
+  std::vector<Input> inputs_of(const Launches& shape, const std::vector<Output>& outputs);
+  bool may_skip(const Launches& shape, const Example& example);
+  Packed pack(const Launches& shape, const Example& example);
+  /// Runs `shape` from the starts of `example`, and returns what its outputs then hold.
+  Outcome capture(const Launches& shape, const Example& example, std::vector<SharedBlock>& results);
+  /// Makes `example` expect whatever `shape` gives. Returns whether that ran.
+  bool expect_own_results(const Launches& shape, Example& example);
+  void expect(Output& output, SharedBlock values) const;
+
+  Arena& arena_;
+  Snapshots& snapshots_;
+  Pool& pool_;
+  const TuneOptions& options_;
+  Standards standards_;
+};
+
+}  // namespace kiln::detail::tuning

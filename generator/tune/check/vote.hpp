@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tune/session/trial_log.hpp"
+
+#include <string>
+
+namespace kiln::detail::tuning {
+
+/// Finds out whether the trials that differ from the reference agree with each other, and outvote it. Returns
+/// the message of an error if so, and else an empty string.
+std::string dispute_reference(Laboratory& laboratory, const Ledger& ledger, const TuneOptions& options);
+
+}  // namespace kiln::detail::tuning

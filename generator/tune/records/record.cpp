@@ -1,0 +1,102 @@
+#include "tune/records/record.hpp"
+
+#include <kiln/runtime/queue.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <ctime>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::records {
+namespace {
+
+// A record from here beats one from elsewhere unless its shape is this many doublings further off.
+constexpr double other_driver_distance = 1;
+constexpr double related_device_distance = 3;
+
+std::string utc_now() {
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  std::tm parts{};
+  gmtime_r(&now.tv_sec, &parts);
+  std::array<char, 64> text{};
+  const std::size_t length = std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &parts);
+  std::snprintf(text.data() + length, text.size() - length, ".%06ldZ", now.tv_nsec / 1000);
+  return text.data();
+}
+
+/// One platform compiles for all CPUs alike, while a GPU's vendor and generation decide what is fast.
+bool same_family(const Target& a, const Target& b) {
+  return a.kind == b.kind && (a.kind == DeviceKind::cpu || (a.vendor == b.vendor && a.ptx == b.ptx));
+}
+
+}  // namespace
+
+std::string fingerprint(std::string_view text) { return stable_hash(text); }
+
+std::string key_of(const Record& record) {
+  const std::string emitted =
+      record.basis == Basis::tuned ? record.default_source : record.source + record.configuration.to_string();
+  return fingerprint(join(record.kernel, "\n", emitted, "\n", record.device, "\n", record.platform, "\n",
+                          record.driver, "\n", record.flags, "\n", static_cast<int>(record.target.math),
+                          static_cast<int>(record.target.checked), "\n", record.shape.to_string()));
+}
+
+Record blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape) {
+  Record record;
+  record.kernel = kernel;
+  record.shape = shape;
+  record.created = utc_now();
+  record.device = queue.device().name();
+  record.platform = queue.device().platform();
+  record.driver = queue.device().driver();
+  record.flags = queue.build_options().flags;
+  record.target = queue.target();
+  return record;
+}
+
+Record winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
+                     const TuneResult& result) {
+  Record record = blank_record(queue, kernel, shape);
+  record.configuration = result.winner().configuration;
+  record.seconds = result.finalists().front().median;
+  record.source = fingerprint(result.source());
+  return record;
+}
+
+double shape_distance(const ProblemShape& a, const ProblemShape& b) {
+  const auto size = [](const ProblemShape& shape, std::size_t i) {
+    return std::max(0.5, static_cast<double>(shape.sizes()[i]));
+  };
+  double doublings = 0;
+  for (std::size_t i = 0; i < a.sizes().size(); ++i)
+    doublings += std::abs(std::log2(size(a, i) / size(b, i)));
+  return doublings;
+}
+
+std::optional<Closeness> closeness(const Record& record, const Queue& queue, const ProblemShape& shape) {
+  const Device& device = queue.device();
+  if (record.shape.sizes().size() != shape.sizes().size() || record.platform != device.platform() ||
+      !same_family(record.target, device.target())) {
+    return std::nullopt;
+  }
+  const double distance = shape_distance(record.shape, shape);
+  if (record.device != device.name())
+    return Closeness{Match::related_device, distance + related_device_distance};
+  const BuildOptions& build = queue.build_options();
+  if (record.driver != device.driver() || record.flags != build.flags || record.target.math != build.math ||
+      record.target.checked != build.checked) {
+    return Closeness{Match::other_driver, distance + other_driver_distance};
+  }
+  return Closeness{record.shape == shape ? Match::exact : Match::nearest_shape, distance};
+}
+
+std::string record_text(const Record& record) {
+  return join("the record for ", record.shape.to_string(), " on '", record.device, "' with driver ",
+              record.driver);
+}
+
+}  // namespace kiln::detail::records

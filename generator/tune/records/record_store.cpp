@@ -1,0 +1,97 @@
+#include "tune/records/record_store.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/log.hpp"
+#include "runtime/text.hpp"
+#include "tune/records/record_files.hpp"
+#include "tune/records/record_format.hpp"
+#include "validate/files.hpp"
+
+namespace kiln::detail::records {
+
+Store::List Store::of(std::string_view kernel) {
+  const std::scoped_lock lock(mutex_);
+  return load(kernel);
+}
+
+void Store::add(Record record) {
+  const auto added = std::make_shared<const Record>(std::move(record));
+  const std::string key = key_of(*added);
+  {
+    const std::scoped_lock lock(mutex_);
+    List& list = load(added->kernel);
+    std::vector<SharedRecord> updated{added};
+    for (const SharedRecord& old : *list) {
+      if (key_of(*old) != key) updated.push_back(old);
+    }
+    list = std::make_shared<const std::vector<SharedRecord>>(std::move(updated));
+  }
+  try {
+    if (!options_.folder.empty()) write_record(options_.folder, *added);
+  } catch (const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    report(join(error.what(), "; the record of '", added->kernel,
+                "' stays in memory. Set KILN_CACHE_DIR to a folder that can be written"));
+  }
+}
+
+std::vector<std::string> Store::problems() {
+  const std::scoped_lock lock(mutex_);
+  return problems_;
+}
+
+Store::List& Store::load(std::string_view kernel) {
+  if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
+
+  Reading reading;
+  if (!options_.folder.empty()) {
+    const std::filesystem::path folder = kernel_folder(options_.folder, kernel);
+    sweep_drafts(folder);
+    read_record_folder(folder, reading);
+  }
+  for (const std::string& problem : reading.problems) report(problem);
+  std::erase_if(reading.records, [&](const Record& record) { return record.kernel != kernel; });
+  for (const Record& record : common()) {
+    if (record.kernel == kernel) reading.records.push_back(record);
+  }
+  if (is_for_library) {
+    std::erase_if(reading.records, [](const Record& record) { return !record.default_source.empty(); });
+  }
+
+  std::vector<SharedRecord> list;
+  for (Record& record : latest_records(std::move(reading.records))) {
+    list.push_back(std::make_shared<const Record>(std::move(record)));
+  }
+  std::ranges::sort(list, std::greater(), &Record::created);
+  return kernels_[std::string(kernel)] = std::make_shared<const std::vector<SharedRecord>>(std::move(list));
+}
+
+const std::vector<Record>& Store::common() {
+  if (common_) return *common_;
+  Reading reading;
+  if (!options_.folder.empty()) {
+    sweep_drafts(options_.folder);
+    read_record_folder(options_.folder, reading);
+  }
+  for (std::size_t i = 0; i < options_.shipped.size(); ++i) {
+    try {
+      for (Record& record : parse_records(options_.shipped[i], join("shipped file ", i + 1))) {
+        reading.records.push_back(std::move(record));
+      }
+    } catch (const Error& error) {
+      reading.problems.emplace_back(error.what());
+    }
+  }
+  for (const std::string& problem : reading.problems) report(problem);
+  return common_.emplace(std::move(reading.records));
+}
+
+void Store::report(const std::string& problem) {
+  if (std::ranges::find(problems_, problem) != problems_.end()) return;
+  write_log(LogLevel::warn, problem);
+  problems_.push_back(problem);
+}
+
+}  // namespace kiln::detail::records

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tune/records/record.hpp"
+
+namespace kiln::detail::records {
+
+/// What `Records` handles share. Thread-safe.
+class Store {
+ public:
+  using List = std::shared_ptr<const std::vector<SharedRecord>>;
+
+  explicit Store(RecordsOptions options) : options_(std::move(options)) {}
+
+  /// A kernel's records as they are now, the latest first.
+  List of(std::string_view kernel);
+  void add(Record record);
+  std::vector<std::string> problems();
+
+  /// Whether it leaves out the records of `Tuned` kernels, which may share a name with one of Kiln's
+  /// algorithms. Set before the first use.
+  bool is_for_library = false;
+
+ private:
+  List& load(std::string_view kernel);
+  const std::vector<Record>& common();
+  void report(const std::string& problem);
+
+  RecordsOptions options_;
+  std::mutex mutex_;
+  std::optional<std::vector<Record>> common_;  // Those shipped, and those in files that the user put there.
+  std::map<std::string, List, std::less<>> kernels_;
+  std::vector<std::string> problems_;
+};
+
+/// The library's way into the public handles.
+struct Access {
+  static Store& store_of(const Records& records) { return *records.store_; }
+  static const Record& record_of(const Choice& choice) { return *choice.record_; }
+  static Choice choice(SharedRecord record, Match match) { return {std::move(record), match}; }
+  static Choice with_notes(Choice choice, std::string notes) {
+    choice.notes_ = std::make_shared<std::string>(std::move(notes));
+    return choice;
+  }
+};
+
+}  // namespace kiln::detail::records

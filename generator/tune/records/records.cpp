@@ -1,0 +1,102 @@
+#include <kiln/tune/records.hpp>
+
+#include <utility>
+
+#include "kiln_shipped_records.hpp"
+#include "runtime/text.hpp"
+#include "tune/records/record_store.hpp"
+#include "tune/search/configuration.hpp"
+#include "validate/files.hpp"
+
+namespace kiln {
+
+std::string_view to_string(Match match) noexcept {
+  switch (match) {
+    case Match::exact:
+      return "exact";
+    case Match::nearest_shape:
+      return "nearest shape";
+    case Match::other_driver:
+      return "other driver";
+    case Match::related_device:
+      return "related device";
+    default:
+      return "default";
+  }
+}
+
+Choice::Choice(detail::records::SharedRecord record, Match match) noexcept
+    : record_(std::move(record)), match_(match) {}
+
+const Configuration& Choice::configuration() const noexcept { return record_->configuration; }
+int Choice::operator[](std::string_view name) const { return configuration()[name]; }
+const ProblemShape& Choice::shape() const noexcept { return record_->shape; }
+const Target& Choice::target() const noexcept { return record_->target; }
+
+int Choice::value_or(std::string_view name, int otherwise) const noexcept {
+  return detail::tuning::value_or(configuration(), name, otherwise);
+}
+
+bool Choice::has_source(std::string_view source) const {
+  return detail::records::fingerprint(source) == record_->source;
+}
+
+std::string Choice::reason() const {
+  const std::string origin =
+      match_ == Match::none ? "no record applies" : "from " + detail::records::record_text(*record_);
+  return detail::join(configuration().to_string(), " (", to_string(match_), "): ", origin,
+                      notes_ ? *notes_ : "");
+}
+
+std::string default_records_folder() {
+  const std::string cache = detail::cache_folder();
+  return cache.empty() ? "" : cache + "/records";
+}
+
+Records::Records() : Records(RecordsOptions{}) {}
+
+Records::Records(RecordsOptions options)
+    : store_(std::make_shared<detail::records::Store>(std::move(options))) {}
+
+std::optional<Choice> Records::find(const Queue& queue, std::string_view name, const ProblemShape& shape,
+                                    const void* function, bool (*accepts)(const void*, const Choice&)) const {
+  using namespace detail::records;
+  const Store::List list = store_->of(name);
+  // Selecting the next closest anew after each refusal needs no memory, and the first is usually accepted.
+  using Rank = std::pair<double, std::size_t>;
+  for (Rank refused{-1, 0};;) {
+    std::optional<Rank> best;
+    Match match = Match::none;
+    for (std::size_t i = 0; i < list->size(); ++i) {
+      const Record& record = *(*list)[i];
+      const auto close = record.basis == Basis::tuned ? closeness(record, queue, shape) : std::nullopt;
+      if (!close) continue;
+      if (const Rank rank{close->distance, i}; refused < rank && (!best || rank < *best)) {
+        best = rank;
+        match = close->match;
+      }
+    }
+    if (!best) return std::nullopt;
+    if (Choice choice = Access::choice((*list)[best->second], match); accepts(function, choice))
+      return choice;
+    refused = *best;
+  }
+}
+
+void Records::store(const Queue& queue, std::string_view name, const ProblemShape& shape,
+                    const TuneResult& result) const {
+  store_->add(detail::records::winner_record(queue, name, shape, result));
+}
+
+std::vector<std::string> Records::problems() const { return store_->problems(); }
+
+const Records& detail::library_records() {
+  static const Records library = [] {
+    Records made({.shipped = shipped_records()});
+    records::Access::store_of(made).is_for_library = true;
+    return made;
+  }();
+  return library;
+}
+
+}  // namespace kiln

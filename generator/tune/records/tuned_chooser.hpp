@@ -1,0 +1,75 @@
+#pragma once
+
+#include <kiln/tune/tuned.hpp>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tune/check/verifier.hpp"
+#include "tune/records/record.hpp"
+
+namespace kiln::detail::records {
+
+/// All that a launch at one shape needs.
+struct Prepared {
+  Choice choice;
+  Program program;
+  Grid grid;
+};
+
+/// Decides what a `Tuned` kernel runs at a shape. For one thread at a time, but for the const members.
+class Chooser {
+ public:
+  Chooser(const Queue& queue, std::string name, VariantFamily family, TunedOptions options);
+
+  Prepared prepare(const TunedCall& call);
+  /// Searches, and stores the winner.
+  TuneResult tune(const TunedCall& call);
+
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] const std::vector<std::string>& parameters() const noexcept { return parameters_; }
+
+ private:
+  /// A configuration, as recorded for the queue.
+  struct Emitted {
+    AnyVariant variant;
+    NamedSource source;
+    std::string fingerprint;
+    std::optional<Program> program;
+    std::map<std::string, bool> is_current;  ///< By the fingerprints of records for other targets.
+    std::string refutation;                  ///< Why it failed to verify, so that it is not run again.
+    std::map<std::vector<std::size_t>, std::string> verdicts;  ///< By shape: why it failed, or else empty.
+    int workers_lost = 0;
+  };
+
+  std::optional<Prepared> from_records(const TunedCall& call, bool own_and_near, std::string& notes);
+  // These throw an `Error` that says why the record or the configuration cannot serve.
+  Prepared from_record(const Choice& choice, const TunedCall& call);
+  void require_current(const Record& record, Emitted& emitted) const;
+  void verify(const Choice& choice, Emitted& emitted, const TunedCall& call);
+  tuning::Verifier::Verdict compare(const Emitted& reference, const Emitted& emitted, const TunedCall& call);
+  Grid checked_grid(const Emitted& emitted, const ProblemShape& shape) const;
+  const Program& program_of(Emitted& emitted) const;
+
+  Emitted& emit(const Configuration& configuration);
+  const Emitted& reference_at(const Choice& choice, const ProblemShape& shape);
+  void store_pass(const Choice& choice, const Emitted& emitted, const ProblemShape& shape, double seconds);
+  [[nodiscard]] TuneResult search(const TunedCall& call) const;
+  [[nodiscard]] bool is_vouched_for(const Choice& choice, const Emitted& emitted,
+                                    const ProblemShape& shape) const;
+
+  Queue queue_;
+  std::string name_;
+  VariantFamily family_;
+  TunedOptions options_;
+  Configuration default_;
+  std::string default_source_;
+  std::vector<std::string> parameters_;
+  std::map<std::vector<int>, Emitted> emitted_;
+  std::unique_ptr<tuning::Verifier> verifier_;  ///< Made when it is first needed.
+};
+
+}  // namespace kiln::detail::records

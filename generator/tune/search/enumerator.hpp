@@ -1,0 +1,45 @@
+#pragma once
+
+#include <kiln/tune/domain.hpp>
+
+#include "tune/search/point_table.hpp"
+
+namespace kiln::detail::search {
+
+struct DomainFacts {
+  std::vector<SearchAxis> axes;
+  Rule rule;          ///< Unset if the points were given as a list.
+  PointTable points;  ///< All the valid points if `listed`, or else a sample that starts with the default.
+  bool listed = false;
+};
+
+/// Visits each point that satisfies a rule once. It backtracks over the axes that the rule read, in the order
+/// read, so one refusal skips all values of the axes that played no part in it.
+class Walk {
+ public:
+  explicit Walk(const DomainFacts& facts);
+  /// For a domain that has no `size()`. The walk must not outlive it.
+  explicit Walk(const SearchDomain& domain) : Walk(*domain.facts_) {}
+
+  /// Starts again from a random point, going round each axis from there.
+  void restart(SearchRandom& random);
+  /// Starts again from the first point that begins with `prefix`, and visits only those that do.
+  void restart_within(const SearchPoint& prefix);
+  /// Moves to the next valid point, at one of `tests` for each point judged. False if the walk is `done()`,
+  /// or the tests ran out; it can then be resumed.
+  bool advance(std::size_t& tests);
+
+  [[nodiscard]] bool done() const noexcept { return done_; }
+  [[nodiscard]] const SearchPoint& point() const noexcept { return probe_.point_; }
+
+ private:
+  void step();
+
+  const DomainFacts* facts_;
+  SearchPoint origin_;
+  SearchProbe probe_;
+  bool judged_ = false;
+  bool done_ = false;
+};
+
+}  // namespace kiln::detail::search

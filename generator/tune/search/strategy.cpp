@@ -1,0 +1,110 @@
+#include <kiln/ir/error.hpp>
+#include <kiln/tune/strategy.hpp>
+
+#include <string>
+
+#include "tune/search/enumerator.hpp"
+#include "tune/search/strategies.hpp"
+
+namespace kiln {
+
+struct SearchStrategy::State {
+  State(const SearchDomain& searched, std::uint64_t seed)
+      : domain(searched), random(seed), seen(searched.axes().size()), told(searched.axes().size()) {}
+
+  void require_valid(const SearchPoint& point, const char* subject) const {
+    if (domain.contains(point)) return;
+    std::string positions;
+    for (const std::uint32_t position : point)
+      positions += (positions.empty() ? "" : ", ") + std::to_string(position);
+    throw UsageError(std::string(subject) + " the point {" + positions +
+                     "}, which is not in the search domain; check it with contains()");
+  }
+
+  SearchDomain domain;
+  SearchRandom random;
+  detail::search::PointTable seen;
+  detail::search::PointTable told;
+  std::vector<SearchPoint> pending;
+  std::optional<detail::search::Walk> sweep;  // Finds the last new points of a domain that is not listed.
+};
+
+SearchStrategy::SearchStrategy() = default;
+SearchStrategy::~SearchStrategy() = default;
+
+SearchStrategy::State& SearchStrategy::state() const {
+  if (!state_) throw UsageError("the search strategy has no domain; call start() first");
+  return *state_;
+}
+
+void SearchStrategy::start(const SearchDomain& domain, std::uint64_t seed) {
+  state_ = std::make_unique<State>(domain, seed);
+  reset();
+}
+
+std::optional<SearchPoint> SearchStrategy::ask() {
+  State& s = state();
+  // Even blind draws find the last new point well within this, so only a strategy that is stuck reaches it.
+  const std::size_t most_repeats = 1000 + 30 * s.seen.size();
+  for (std::size_t repeats = 0; repeats < most_repeats && s.domain.size() != s.seen.size(); ++repeats) {
+    std::optional<SearchPoint> point = propose();
+    if (!point) break;
+    s.require_valid(*point, "the search strategy proposed");
+    if (s.seen.add(*point)) {
+      s.pending.push_back(*point);
+      return point;
+    }
+  }
+  return std::nullopt;
+}
+
+void SearchStrategy::reserve(const SearchPoint& point) {
+  State& s = state();
+  s.require_valid(point, "reserve() was given");
+  if (s.seen.add(point)) s.pending.push_back(point);
+}
+
+void SearchStrategy::tell(const SearchPoint& point, double seconds) {
+  State& s = state();
+  s.require_valid(point, "tell() was given");
+  if (!(seconds >= 0))
+    throw UsageError("tell() was given the time " + std::to_string(seconds) +
+                     "; give zero or more seconds, or infinity for a failure");
+  if (!s.told.add(point)) return;
+  s.seen.add(point);
+  const SearchPoint kept = point;  // NOLINT(performance-*): `point` may be an element of `pending`.
+  std::erase(s.pending, kept);
+  learn(kept, seconds);
+}
+
+const SearchDomain& SearchStrategy::domain() const { return state().domain; }
+SearchRandom& SearchStrategy::random() { return state().random; }
+const std::vector<SearchPoint>& SearchStrategy::pending() const { return state().pending; }
+
+bool SearchStrategy::is_new(const SearchPoint& point) const {
+  return point.size() != domain().axes().size() || !state().seen.find(point);
+}
+
+std::optional<SearchPoint> SearchStrategy::random_new_point() {
+  State& s = state();
+  const std::optional<std::size_t> size = s.domain.size();
+  if (size == s.seen.size()) return std::nullopt;
+  // A listed domain still has a new point, and drawing them all takes only n log n draws.
+  for (int draws = 0; size || draws < 32; draws += size ? 0 : 1)
+    if (auto point = s.domain.sample(s.random); point && is_new(*point)) return point;
+
+  if (!s.sweep) s.sweep.emplace(s.domain).restart(s.random);
+  for (std::size_t tests = 1 << 25; s.sweep->advance(tests);)
+    if (is_new(s.sweep->point())) return s.sweep->point();
+  return std::nullopt;
+}
+
+std::shared_ptr<SearchStrategy> make_strategy(std::string_view name) {
+  if (name == "default") return detail::search::bayesian_strategy();
+  if (name == "random") return detail::search::random_strategy();
+  if (name == "exhaustive") return detail::search::exhaustive_strategy();
+  throw UsageError("there is no search strategy named '" + std::string(name) +
+                   "'; choose default, random or exhaustive");
+}
+
+}  // namespace kiln

@@ -1,0 +1,201 @@
+#include "tune/search/surrogate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+// The inner loops run along rows and never sum across one, so they vectorize without changing any result.
+namespace kiln::detail::search {
+namespace {
+
+// exp(-x), for x >= 0. The floor keeps products of correlations clear of slow subnormal numbers.
+inline float decay(float x) {
+  x = (x < 16 ? x : 16) * (1.0F / 32);
+  float y = 1 / (1 + x * (1 + x * (0.5F + x * (1.0F / 6 + x * (1.0F / 24)))));
+  for (int doubling = 0; doubling < 5; ++doubling) y *= y;
+  return y;
+}
+
+inline void add_multiple(float* __restrict sum, const float* __restrict row, float scale, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) sum[i] += scale * row[i];
+}
+
+// Adds `scale(i)` times the difference in one feature between `own` and each of the others.
+inline void add_differences(std::span<float> sums, bool graded, float own, const float* others, auto scale) {
+  if (graded) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale(i) * (others[i] - own) * (others[i] - own);
+  } else {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale(i) * (others[i] != own ? 1.0F : 0.0F);
+  }
+}
+
+float dot_product(const std::vector<float>& a, const std::vector<float>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0F);
+}
+
+// The mean of max(x, 0) for a normal x. The tail's denominator has the right slope at 0 and the right limit.
+float expected_excess(float mean, float deviation) {
+  const float z = std::abs(mean) / deviation;
+  return std::max(mean, 0.0F) + deviation * 0.39894F * decay(z * z / 2) / (1 + z * (1.2533F + z));
+}
+
+}  // namespace
+
+// A normalized gradient step: the posterior moves little from one result to the next, so this keeps up.
+void Surrogate::Hyperparameter::climb(float likelihood_slope) {
+  const float slope = likelihood_slope * value - log_ratio;
+  if (!std::isfinite(slope)) return;
+  mean_square_slope = 0.8F * mean_square_slope + 0.2F * slope * slope;
+  log_ratio += 0.2F * slope / std::sqrt(mean_square_slope + 0.25F);
+  value = log_ratio < 0 ? expected * decay(-log_ratio) : expected / decay(log_ratio);
+}
+
+Surrogate::Surrogate(std::vector<Feature> features) : features_(std::move(features)) {
+  for (const Feature& feature : features_) weights_.push_back({feature.relevance});
+}
+
+void Surrogate::correlate(std::size_t point, const float* others, std::size_t stride,
+                          std::span<float> result) const {
+  std::ranges::fill(result, 0.0F);
+  for (std::size_t f = 0; f < features_.size(); ++f)
+    add_differences(result, features_[f].graded, coordinates_[f * size_ + point], others + f * stride,
+                    [weight = weights_[f].value](std::size_t) { return weight; });
+  for (float& distance : result) distance = decay(distance);
+}
+
+void Surrogate::solve(std::vector<float>& vector) const {
+  for (std::size_t i = 0; i < vector.size(); ++i) {
+    const float* row = &factor_[i * size_ + i];
+    vector[i] /= row[0];
+    add_multiple(&vector[i] + 1, row + 1, -vector[i], vector.size() - i - 1);
+  }
+}
+
+// Factors the first `count` points, and estimates the mean and the variance from those with merits.
+void Surrogate::factor(std::size_t count) {
+  constexpr float least_noise = 1e-3F;  // Keeps the matrix within what `float` can factor.
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::span<float> correlations(&correlation_[i * size_ + i], count - i);
+    correlate(i, &coordinates_[i], size_, correlations);
+    const std::span<float> row(&factor_[i * size_ + i], count - i);
+    std::ranges::copy(correlations, row.begin());
+    row[0] += noise_.value + least_noise;
+    for (std::size_t k = 0; k < i; ++k)
+      add_multiple(row.data(), &factor_[k * size_ + i], -factor_[k * size_ + i], row.size());
+    row[0] = std::max(row[0], least_noise);
+    const float scale = 1 / std::sqrt(row[0]);
+    for (float& element : row) element *= scale;
+  }
+
+  std::vector<float> ones(merits_.size(), 1);
+  residuals_ = merits_;
+  solve(ones);
+  solve(residuals_);
+  mean_ = dot_product(ones, residuals_) / dot_product(ones, ones);
+  add_multiple(residuals_.data(), ones.data(), -mean_, ones.size());
+  variance_ = dot_product(residuals_, residuals_) / static_cast<float>(merits_.size()) + 1e-6F;
+}
+
+// The inverse of U', for the points with merits.
+std::vector<float> Surrogate::inverse_factor() const {
+  std::vector<float> inverse(merits_.size() * size_);
+  for (std::size_t i = 0; i < merits_.size(); ++i) {
+    const std::span<float> row(&inverse[i * size_], i + 1);
+    row[i] = 1;
+    for (std::size_t k = 0; k < i; ++k)
+      add_multiple(row.data(), &inverse[k * size_], -factor_[k * size_ + i], k + 1);
+    const float scale = 1 / factor_[i * size_ + i];
+    for (float& element : row) element *= scale;
+  }
+  return inverse;
+}
+
+// The log likelihood's slope is trace((a a' / variance - inverse(K)) dK) / 2, where K a = merits - mean.
+void Surrogate::adapt() {
+  const std::size_t count = merits_.size();
+  factor(count);
+  const std::vector<float> inverse = inverse_factor();
+  std::vector<float> a(count);
+  for (std::size_t i = 0; i < count; ++i) add_multiple(a.data(), &inverse[i * size_], residuals_[i], i + 1);
+
+  std::vector<float> slopes(features_.size() * count);
+  std::vector<float> row;
+  float noise_slope = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    row.assign(i + 1, 0);
+    add_multiple(row.data(), a.data(), a[i] / variance_, i + 1);
+    for (std::size_t k = i; k < count; ++k)
+      add_multiple(row.data(), &inverse[k * size_], -inverse[k * size_ + i], i + 1);
+    noise_slope += row[i] / 2;
+    for (std::size_t j = 0; j < i; ++j) row[j] *= -correlation_[j * size_ + i];
+    for (std::size_t f = 0; f < features_.size(); ++f)
+      add_differences({&slopes[f * count], i}, features_[f].graded, coordinates_[f * size_ + i],
+                      &coordinates_[f * size_], [scales = row.data()](std::size_t j) { return scales[j]; });
+  }
+
+  noise_.climb(noise_slope);
+  for (std::size_t f = 0; f < features_.size(); ++f)
+    weights_[f].climb(std::accumulate(&slopes[f * count], &slopes[f * count] + count, 0.0F));
+}
+
+void Surrogate::fit(const std::vector<PointView>& points, std::vector<float> merits) {
+  size_ = points.size();
+  merits_ = std::move(merits);
+  correlation_.resize(size_ * size_);
+  factor_.resize(size_ * size_);
+  coordinates_.clear();
+  for (const Feature& feature : features_)
+    for (const PointView point : points) coordinates_.push_back(feature.coordinates[point[feature.axis]]);
+
+  adapt();
+  if (merits_.size() < 40) adapt();  // The first results teach the most, and are the cheapest to learn from.
+  factor(size_);
+
+  best_ = std::ranges::max(merits_);
+  for (std::size_t awaited = merits_.size(); awaited < size_; ++awaited) {
+    float believed = mean_;
+    for (std::size_t k = 0; k < merits_.size(); ++k) believed += factor_[k * size_ + awaited] * residuals_[k];
+    best_ = std::max(best_, believed);
+  }
+  residuals_.resize(size_, 0);
+}
+
+void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) const {
+  constexpr std::size_t lanes = 32;
+  constexpr float worthwhile = 0.1F;  // Less of an improvement does not count, which favours exploring.
+  using Block = std::array<float, lanes>;
+  std::vector<float> coordinates(features_.size() * lanes);
+  std::vector<Block> solved(size_);
+
+  while (gains.size() < candidates.size()) {
+    const std::size_t count = std::min(lanes, candidates.size() - gains.size());
+    for (std::size_t j = 0; j < count; ++j) {
+      const PointView point = candidates.view(gains.size() + j);
+      for (std::size_t f = 0; f < features_.size(); ++f)
+        coordinates[f * lanes + j] = features_[f].coordinates[point[features_[f].axis]];
+    }
+
+    Block offset{};
+    Block explained{};
+    for (std::size_t i = 0; i < size_; ++i) {
+      correlate(i, coordinates.data(), lanes, solved[i]);
+      Block row = solved[i];
+      for (std::size_t k = 0; k < i; ++k)
+        add_multiple(row.data(), solved[k].data(), -factor_[k * size_ + i], lanes);
+      const float scale = 1 / factor_[i * size_ + i];
+      for (std::size_t j = 0; j < lanes; ++j) {
+        solved[i][j] = row[j] * scale;
+        offset[j] += solved[i][j] * residuals_[i];
+        explained[j] += solved[i][j] * solved[i][j];
+      }
+    }
+    for (std::size_t j = 0; j < count; ++j) {
+      const float deviation = std::sqrt(variance_ * std::max(1 - explained[j], 1e-6F));
+      const float gain = expected_excess(mean_ + offset[j] - best_ - worthwhile, deviation);
+      gains.push_back(std::isfinite(gain) ? gain : 0);
+    }
+  }
+}
+
+}  // namespace kiln::detail::search

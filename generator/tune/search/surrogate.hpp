@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tune/search/features.hpp"
+#include "tune/search/point_table.hpp"
+
+namespace kiln::detail::search {
+
+/// A Gaussian process that predicts a point's merit. Two points correlate by exp(-sum of their weighted
+/// differences in each feature); the weights and the noise are learnt, a step or two with each fit.
+/// It uses only arithmetic that IEEE 754 fixes, so its choices do not depend on the maths library.
+class Surrogate {
+ public:
+  explicit Surrogate(std::vector<Feature> features);
+
+  /// `merits`, greater for better, belong to the first points. The rest await their results, and are
+  /// believed to turn out as predicted, which steers further choices away from them.
+  void fit(const std::vector<PointView>& points, std::vector<float> merits);
+  /// Extends `gains` to hold each candidate's expected improvement on the best merit.
+  void rate(const PointTable& candidates, std::vector<float>& gains) const;
+
+ private:
+  /// A weight or the noise, with a log-normal prior.
+  struct Hyperparameter {
+    float expected = 0;
+    float value = expected;
+    float log_ratio = 0;  ///< Of `value` to `expected`.
+    float mean_square_slope = 0;
+
+    void climb(float likelihood_slope);
+  };
+
+  void correlate(std::size_t point, const float* others, std::size_t stride, std::span<float> result) const;
+  void factor(std::size_t count);
+  void solve(std::vector<float>& vector) const;
+  [[nodiscard]] std::vector<float> inverse_factor() const;
+  void adapt();
+
+  std::vector<Feature> features_;
+  std::vector<Hyperparameter> weights_;  // One for each feature.
+  Hyperparameter noise_{0.03F};          // As a share of the variance.
+
+  std::size_t size_ = 0;  // The points, and the row length of every matrix.
+  std::vector<float> merits_;
+  std::vector<float> coordinates_;  // A row for each feature.
+  std::vector<float> correlation_;  // The upper triangle of K.
+  std::vector<float> factor_;       // Upper triangular U, where U'U = K + noise.
+  std::vector<float> residuals_;    // Solves U'z = merits - mean.
+  float mean_ = 0;
+  float variance_ = 0;
+  float best_ = 0;
+};
+
+}  // namespace kiln::detail::search

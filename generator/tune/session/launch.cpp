@@ -1,0 +1,157 @@
+#include "tune/session/launch.hpp"
+
+#include "runtime/launch/launch_shape.hpp"
+#include "runtime/programs/build.hpp"
+#include "runtime/text.hpp"
+#include "tune/check/numbers.hpp"
+#include "tune/workers/images.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace kiln::detail::tuning {
+namespace {
+
+void check_step(const Queue& queue, const Launch& launch) {
+  if (launch.target != queue.target()) {
+    throw UsageError(
+        "the candidate's arrays belong to a queue with another device or math mode; give tune their queue");
+  }
+  require_features(launch.generated, queue.device());
+  const ShapeRules rules(launch.generated, queue.device());
+  static_cast<void>(rules.shape_of(launch.grid));
+
+  std::size_t local_bytes = 0;
+  for (const OwnedArgument& argument : launch.arguments) {
+    if (argument.kind == Argument::Kind::local) local_bytes = saturated_sum(local_bytes, argument.bytes);
+    if (argument.region && argument.region->queue().native_context() != queue.native_context()) {
+      throw UsageError(
+          join("the array for '", argument.name,
+               "' belongs to another context than the queue; give tune the queue of the arrays"));
+    }
+  }
+  rules.check_local_memory(local_bytes);
+}
+
+/// A value without its padding, which may hold anything.
+std::string value_text(const OwnedArgument& argument) {
+  const std::string size = join(argument.bytes, ":");
+  if (argument.region || argument.element.scalar == Scalar::none ||
+      size_of(argument.element) != argument.value.size()) {
+    return size + argument.value;
+  }
+  std::string text = size;
+  for (const ElementLayout::Number& number : layout_of(argument.element).numbers) {
+    text += argument.value.substr(number.offset, bytes_of(number.scalar));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<const Launches*> Launches::shapes() const {
+  std::vector all{this};
+  for (const Launches& other : other_shapes) all.push_back(&other);
+  return all;
+}
+
+std::vector<ArrayArgument> Launches::arrays() const {
+  std::vector<ArrayArgument> all;
+  for (const Launch& step : steps) {
+    for (const OwnedArgument& argument : step.arguments) {
+      if (argument.region) all.push_back({argument, *argument.region});
+    }
+  }
+  return all;
+}
+
+const Scratch* Launches::scratch_of(const Region& region) const {
+  for (const Scratch& one : scratch) {
+    if (one.region.native() == region.native()) return &one;
+  }
+  return nullptr;
+}
+
+void check_limits(const Queue& queue, const Launches& launches) {
+  for (const Launches* shape : launches.shapes()) {
+    for (const Launch& step : shape->steps) check_step(queue, step);
+  }
+}
+
+TrialStatus status_of(const std::exception& error, TrialStatus otherwise) {
+  const bool is_unsupported = dynamic_cast<const LimitError*>(&error) != nullptr ||
+                              dynamic_cast<const FeatureError*>(&error) != nullptr;
+  return is_unsupported ? TrialStatus::unsupported : otherwise;
+}
+
+std::vector<Program> build(const Queue& queue, const Launches& launches) {
+  std::vector<Program> programs;
+  for (const Launch& step : launches.steps) {
+    check_step(queue, step);
+    std::vector<std::string_view> names;
+    names.reserve(step.arguments.size());
+    for (const OwnedArgument& argument : step.arguments) names.emplace_back(argument.name);
+    programs.emplace_back(queue, step.generated, queue.build_options(), names);
+  }
+  return programs;
+}
+
+std::vector<Event> run(const std::vector<Program>& programs, const Launches& launches) {
+  for (const Scratch& scratch : launches.scratch) {
+    if (scratch.zeroed) scratch.region.fill_with_zeros();
+  }
+  std::vector<Event> events;
+  std::vector<Argument> views;
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    views.clear();
+    for (const OwnedArgument& argument : launches.steps[i].arguments) {
+      views.push_back({.kind = argument.kind,
+                       .writable = argument.writable,
+                       .region = argument.region ? &*argument.region : nullptr,
+                       .value = argument.value.empty() ? nullptr : argument.value.data(),
+                       .bytes = argument.bytes});
+    }
+    events.push_back(programs[i].launch(launches.steps[i].grid, views));
+  }
+  return events;
+}
+
+std::string fingerprint(const Launches& launches) {
+  std::string text;
+  std::vector<NativeBuffer> buffers;
+  for (const Launches* shape : launches.shapes()) {
+    for (const Launch& step : shape->steps) {
+      text += join(step.generated.text, "|", extents_text(step.grid.size(), step.grid.dimensions()), "/",
+                   extents_text(step.grid.local_size(), 3));
+      for (const OwnedArgument& argument : step.arguments) {
+        text += join(";", value_text(argument));
+        if (!argument.region) continue;
+        const Region& region = *argument.region;
+        const Scratch* scratch = shape->scratch_of(region);
+        buffers.push_back(region.native());
+        if (argument.kind == Argument::Kind::image && region.native()) {
+          const ImageFacts facts = image_facts(region);
+          text += join(extents_text(facts.extents, 3), " ", facts.channel_order, " ", facts.channel_type);
+        }
+        text += join("@", std::ranges::find(buffers, region.native()) - buffers.begin(), "+", region.offset(),
+                     "[", region.size(), "]", scratch ? join("scratch", int{scratch->zeroed}) : "");
+      }
+    }
+    text += "|";
+  }
+  return stable_hash(text);
+}
+
+std::string shape_text(const Launches& launches) {
+  std::string text;
+  std::vector<NativeBuffer> seen;
+  for (const auto& [argument, region] : launches.arrays()) {
+    if (launches.scratch_of(region) != nullptr || std::ranges::find(seen, region.native()) != seen.end())
+      continue;
+    seen.push_back(region.native());
+    text += join(text.empty() ? "" : " ", argument.name, "[", region.size(), "]");
+  }
+  return text;
+}
+
+}  // namespace kiln::detail::tuning

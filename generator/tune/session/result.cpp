@@ -1,0 +1,63 @@
+#include <kiln/tune/result.hpp>
+
+#include "tune/session/findings.hpp"
+
+#include <utility>
+
+namespace kiln {
+namespace {
+
+std::string no_winner_message(const std::vector<Trial>& trials) {
+  constexpr std::size_t most_listed = 4;
+  std::string message = "tune: none of the " + std::to_string(trials.size()) + " configurations passed";
+  for (std::size_t i = 0; i < trials.size() && i < most_listed; ++i) {
+    message.append("\n  ").append(trials[i].configuration.to_string()).append(": ");
+    message.append(to_string(trials[i].status)).append(": ").append(trials[i].cause);
+  }
+  if (trials.size() > most_listed) message += "\n  TuneError::trials() has the rest";
+  return message;
+}
+
+}  // namespace
+
+std::string_view to_string(TrialStatus status) noexcept {
+  switch (status) {
+    case TrialStatus::ok:
+      return "ok";
+    case TrialStatus::unsupported:
+      return "unsupported";
+    case TrialStatus::build_failed:
+      return "build failed";
+    case TrialStatus::run_failed:
+      return "run failed";
+    case TrialStatus::wrong_result:
+      return "wrong result";
+    case TrialStatus::crashed:
+      return "crashed";
+    case TrialStatus::timed_out:
+      return "timed out";
+  }
+  return "unknown";
+}
+
+TuneError::TuneError(std::vector<Trial> trials)
+    : Error(no_winner_message(trials)), trials_(std::make_shared<std::vector<Trial>>(std::move(trials))) {}
+
+TuneResult::TuneResult(std::shared_ptr<const detail::tuning::Findings> findings) noexcept
+    : findings_(std::move(findings)) {}
+
+Event TuneResult::launch() const {
+  return run(findings_->programs, detail::tuning::launches_of(findings_->candidate)).back();
+}
+
+const Candidate& TuneResult::candidate() const noexcept { return findings_->candidate; }
+
+const std::vector<Finalist>& TuneResult::finalists() const noexcept { return findings_->finalists; }
+
+const Trial& TuneResult::winner() const noexcept { return findings_->trials[findings_->winner]; }
+
+const std::vector<Trial>& TuneResult::trials() const noexcept { return findings_->trials; }
+
+const std::string& TuneResult::source() const noexcept { return findings_->source; }
+
+}  // namespace kiln

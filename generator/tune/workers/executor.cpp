@@ -1,0 +1,183 @@
+#include "tune/workers/executor.hpp"
+
+#include "runtime/queue_state.hpp"
+#include "tune/workers/sandbox.hpp"
+#include "tune/workers/wire.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace kiln::detail::tuning {
+namespace {
+
+/// A worker holds a context, which on a GPU is too much memory to keep for jobs that may never come.
+constexpr int idle_milliseconds = 60'000;
+
+/// From the start of the first launch to the end of the last.
+double span_of(const std::vector<Event>& events) {
+  std::optional<std::uint64_t> started;
+  std::uint64_t ended = 0;
+  for (const Event& event : events) {
+    if (!event.native()) continue;
+    const EventTimes times = event.times();
+    started = started.value_or(times.started);
+    ended = times.ended;
+  }
+  return static_cast<double>(ended - started.value_or(0)) * 1e-9;
+}
+
+/// One run may be a fluke, unless it is long.
+bool is_clearly_losing(const std::vector<double>& times, double best) {
+  const double fastest = std::ranges::min(times);
+  return times.size() > 1 ? fastest > 1.5 * best : fastest > 3 * best && fastest > 0.01;
+}
+
+bool has_begun(const Event& event) {
+  return event.native() == nullptr || query<cl_int>("clGetEventInfo", clGetEventInfo, event.native(),
+                                                    CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_RUNNING;
+}
+
+/// Does one job.
+class Execution {
+ public:
+  Execution(Residents& residents, const Channel& channel, const Job& job)
+      : residents_(residents), channel_(channel), job_(job) {}
+
+  Report finish() {
+    Outcome outcome;
+    try {
+      outcome = execute();
+    } catch (const std::exception& error) {
+      outcome = failed(status_of(error, built_ ? TrialStatus::run_failed : TrialStatus::build_failed),
+                       error.what());
+      // After a fault in a kernel, some drivers fail every later call.
+      damaged_ = built_ && dynamic_cast<const DeviceError*>(&error) != nullptr;
+    }
+    outcome.culprit = entry_;
+    return {damaged_ ? Stage::retired : Stage::idle, entry_, std::move(outcome)};
+  }
+
+ private:
+  Outcome execute() {
+    const std::size_t entries = job_.entries.size();
+    for (entry_ = 0; entry_ < entries; ++entry_) build_entry();
+    built_ = true;
+    entry_ = 0;
+    // A CPU's driver compiles again at the first launch, so there the checks too run side by side.
+    if (!on_cpu_) await_device();
+    residents_.keep_only(job_);
+    for (entry_ = 0; entry_ < entries; ++entry_) {
+      if (auto fault = check_entry()) return failed(TrialStatus::wrong_result, std::move(*fault));
+    }
+    entry_ = 0;
+    if (on_cpu_ && job_.rounds > 0) await_device();
+
+    Outcome outcome;
+    outcome.times.resize(entries);
+    for (int round = 0; round < job_.rounds; ++round) {
+      for (std::size_t turn = 0; turn < entries; ++turn) {
+        entry_ = (turn + round) % entries;  // No entry always follows a pause.
+        outcome.times[entry_].push_back(time_entry());
+      }
+      if (job_.may_drop && is_clearly_losing(outcome.times[0], best_)) break;
+    }
+    return outcome;
+  }
+
+  void build_entry() {
+    enter(Stage::building);
+    const Queue& queue = residents_.queue();
+    auto& programs = programs_.emplace_back();
+    for (const Run& run : job_.entries[entry_]) {
+      programs.emplace_back();
+      for (const Step& step : run.steps) {
+        std::vector<std::string_view> names;
+        names.reserve(step.arguments.size());
+        for (const StepArgument& argument : step.arguments) names.emplace_back(argument.name);
+        programs.back().emplace_back(queue, step.generated, queue.build_options(), names);
+      }
+    }
+  }
+
+  std::optional<std::string> check_entry() {
+    const std::vector<Run>& runs = job_.entries[entry_];
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      enter(Stage::copying);
+      const Sandbox sandbox(residents_, runs[i]);
+      sandbox.prepare_check();
+      first_launch(programs_[entry_][i], sandbox.launches());
+      enter(Stage::copying);
+      sandbox.collect();
+      auto fault = sandbox.stray_write();
+      damaged_ = fault.has_value();
+      if (!fault) fault = sandbox.wrong_result();
+      if (fault) return *fault + runs[i].remark;
+      if (i == 0) timed_.push_back(sandbox);
+    }
+    return std::nullopt;
+  }
+
+  /// The time until a CPU's kernel begins is the driver's compiler's.
+  void first_launch(const std::vector<Program>& programs, const Launches& launches) {
+    enter(on_cpu_ ? Stage::building : Stage::running);
+    for (const Event& event : run(programs, launches)) {
+      if (on_cpu_) {
+        enter(Stage::building);
+        residents_.queue().flush();
+        while (!has_begun(event)) usleep(1000);
+        enter(Stage::running);
+      }
+      event.wait();
+    }
+  }
+
+  /// Every run starts from the caller's data, because a kernel's time may depend on what it wrote before.
+  double time_entry() {
+    enter(Stage::running);
+    timed_[entry_].restore();
+    return span_of(run(programs_[entry_][0], timed_[entry_].launches()));
+  }
+
+  void await_device() {
+    enter(Stage::waiting);
+    const auto grant = channel_.receive();
+    if (!grant) throw Error("the search has ended");
+    best_ = Wire::decode<double>(*grant);
+  }
+
+  void enter(Stage stage) { channel_.send(Wire::encode(Report{stage, entry_, {}})); }
+
+  Residents& residents_;
+  const Channel& channel_;
+  const Job& job_;
+  bool on_cpu_ = residents_.queue().target().kind == DeviceKind::cpu;
+  std::vector<std::vector<std::vector<Program>>> programs_;  // By entry, run and step.
+  std::vector<Sandbox> timed_;
+  std::size_t entry_ = 0;
+  double best_ = 0;
+  bool built_ = false;
+  bool damaged_ = false;
+};
+
+}  // namespace
+
+void serve(const Queue& queue, const Channel& channel, int arena) {
+  state_of(queue).uses_disk_cache = false;  // Candidates would crowd out the programs that are used.
+  Residents residents(queue, arena);
+  FileNames files;
+  Report report;
+  channel.send(Wire::encode(report));
+  while (report.stage == Stage::idle) {
+    const auto message = channel.receive();
+    if (!message) return;
+    const auto job = Wire::decode<Job>(*message, &files);
+    report = Execution(residents, channel, job).finish();
+    channel.send(Wire::encode(report));
+    pollfd next{channel.descriptor(), POLLIN, 0};
+    if (job.entries.empty() && poll(&next, 1, idle_milliseconds) == 0) return;
+  }
+}
+
+}  // namespace kiln::detail::tuning

@@ -1,0 +1,223 @@
+#include "tune/workers/sandbox.hpp"
+
+#include "runtime/queue_state.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+namespace kiln::detail::tuning {
+namespace {
+
+constexpr std::size_t guard_bytes = 8192;  // A multiple of every device's alignment for sub-buffers.
+using Guard = std::array<std::uint16_t, guard_bytes / 2>;
+
+/// Both patterns mean the same in all floating types. Arithmetic would leave a NaN as it was, so guards
+/// against writes hold an ordinary number.
+Guard guard_pattern(bool written) {
+  Guard guard;
+  guard.fill(written ? 0x3f5b : 0x7ff9);
+  return guard;
+}
+
+std::size_t guard_for(const Queue& queue, std::size_t bytes) {
+  const bool fits = bytes + 2 * guard_bytes <= queue.device().limits().allocation;
+  return fits && state_of(queue).context()->driver.has_1_2_calls ? guard_bytes : 0;
+}
+
+/// A buffer of its own for the middle of `whole`, since a bare pointer has no offset.
+Region without_guards(const Region& whole, std::size_t guard) {
+  if (guard == 0) return whole;
+  const cl_buffer_region middle{guard, whole.size() - 2 * guard};
+  const Reference<cl_mem> inner = create("clCreateSubBuffer", clCreateSubBuffer, whole.native(),
+                                         CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle);
+  return {whole.queue(), inner.get(), middle.size, 1};
+}
+
+bool same_bytes(Bytes a, Bytes b) { return std::memcmp(a.data(), b.data(), a.size()) == 0; }
+
+}  // namespace
+
+GuardedBuffer::GuardedBuffer(const Queue& queue, std::size_t bytes, bool written)
+    : guard_(guard_for(queue, bytes)),
+      whole_(queue, bytes + 2 * guard_, 1),
+      inner_(without_guards(whole_, guard_)) {
+  const Guard pattern = guard_pattern(written);
+  whole_.slice(0, guard_).write(pattern.data(), guard_);
+  whole_.slice(guard_ + bytes, whole_.size()).write(pattern.data(), guard_);
+}
+
+Region GuardedBuffer::argument(const Part& part) const {
+  const std::size_t end = part.offset + part.size;
+  return Region(inner_.queue(), inner_.native(), end, part.element_bytes).slice(part.offset, end);
+}
+
+std::optional<std::string> GuardedBuffer::breach() const {
+  const Guard pattern = guard_pattern(true);
+  Guard found = pattern;
+  whole_.slice(whole_.size() - guard_, whole_.size()).read(found.data(), guard_);
+  if (found != pattern) return "past the end of";
+  whole_.slice(0, guard_).read(found.data(), guard_);
+  if (found != pattern) return "before the start of";
+  return std::nullopt;
+}
+
+void Residents::keep_only(const Job& job) {
+  std::set<std::size_t> used;
+  for (const std::vector<Run>& entry : job.entries) {
+    for (const Run& run : entry) {
+      for (const Store& store : run.stores) used.insert(store.contents.offset);
+      for (const Watch& watch : run.watches) used.insert(watch.start.offset);
+    }
+  }
+  const auto is_unused = [&](const auto& resident) { return !used.contains(resident.first); };
+  std::erase_if(copies_, is_unused);
+  std::erase_if(stand_ins_, is_unused);
+  if (used.empty()) staging_ = std::vector<std::byte>();
+}
+
+const GuardedBuffer& Residents::copy_of(Blob blob) {
+  if (!copies_.contains(blob.offset)) {
+    const GuardedBuffer copy(queue_, blob.size, false);
+    copy.data().write(Mapping(arena_, blob).bytes().data(), blob.size);
+    copies_.emplace(blob.offset, copy);
+  }
+  return copies_.at(blob.offset);
+}
+
+const GuardedBuffer& Residents::stand_in_for(Blob blob) {
+  return stand_ins_.try_emplace(blob.offset, queue_, blob.size, true).first->second;
+}
+
+std::span<std::byte> Residents::staging(std::size_t bytes) {
+  if (staging_.size() < bytes) staging_.resize(bytes);
+  return {staging_.data(), bytes};
+}
+
+Sandbox::Sandbox(Residents& residents, const Run& run) : residents_(residents), run_(run) {
+  const Queue& queue = residents.queue();
+  for (const Store& store : run.stores) {
+    if (store.use == Store::Use::input) {
+      buffers_.push_back(residents.copy_of(store.contents));
+    } else if (store.use == Store::Use::output) {
+      buffers_.push_back(residents.stand_in_for(store.contents));
+    } else {
+      buffers_.emplace_back(queue, store.contents.size, true);
+      launches_.scratch.push_back({buffers_.back().data(), store.use == Store::Use::zeroed_scratch});
+    }
+    if (store.image.is_image()) images_.try_emplace(buffers_.size() - 1, store.image, buffers_.back().data());
+  }
+  for (const Step& step : run.steps) {
+    Launch& launch = launches_.steps.emplace_back(Launch{step.generated, queue.target(), step.grid, {}});
+    for (const StepArgument& given : step.arguments) {
+      std::optional<Region> region;
+      if (given.part.size != 0) {
+        const auto image = images_.find(given.part.store);
+        region =
+            image != images_.end() ? image->second.image() : buffers_[given.part.store].argument(given.part);
+      } else if (given.part.element_bytes != 0) {
+        region.emplace(queue, 0, given.part.element_bytes);
+      }
+      launch.arguments.push_back(
+          {given.name, given.kind, given.writable, region, {}, given.value, given.bytes});
+    }
+  }
+}
+
+void Sandbox::restore() const {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const Store& store = run_.stores[i];
+    if (store.use == Store::Use::output)
+      buffers_[i].data().copy_from(residents_.copy_of(store.contents).data());
+  }
+  for (const auto& [store, image] : images_) image.load();
+}
+
+void Sandbox::prepare_check() const {
+  restore();
+  const std::uint8_t all_ones = 0xff;
+  for (const Scratch& scratch : launches_.scratch) scratch.region.fill(&all_ones);
+  for (const Watch& watch : run_.watches) {
+    if (watch.start.size != 0) bytes_of(watch.part).copy_from(residents_.copy_of(watch.start).data());
+  }
+  for (const auto& [store, image] : images_) image.load();
+}
+
+void Sandbox::collect() const {
+  for (const auto& [store, image] : images_) {
+    if (run_.stores[store].use == Store::Use::output) image.store();
+  }
+}
+
+std::optional<std::string> Sandbox::stray_write() const {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const Store& store = run_.stores[i];
+    if (store.use == Store::Use::input) continue;
+    if (const auto where = buffers_[i].breach()) return "it writes " + *where + ' ' + store.name;
+    if (store.use == Store::Use::output && !is_intact_outside_parts(i)) {
+      return "it writes outside the slice " + store.name;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Sandbox::is_intact_outside_parts(std::size_t store) const {
+  const Blob original = run_.stores[store].contents;
+  std::set<std::pair<std::size_t, std::size_t>> open{{original.size, original.size}};
+  const auto allow = [&](const Part& part) {
+    if (part.size != 0 && part.store == store)
+      open.emplace(part.first_byte(), part.first_byte() + part.bytes());
+  };
+  for (const Watch& watch : run_.watches) allow(watch.part);
+  for (const Step& step : run_.steps) {
+    for (const StepArgument& argument : step.arguments) {
+      if (argument.writable) allow(argument.part);
+    }
+  }
+  std::size_t covered = 0;
+  for (const auto& [begin, end] : open) {
+    if (begin > covered) {
+      const std::span<std::byte> gap = residents_.staging(begin - covered);
+      buffers_[store].data().slice(covered, begin).read(gap.data(), gap.size());
+      const Mapping before(residents_.arena(), {original.offset + covered, gap.size()});
+      if (!same_bytes(gap, before.bytes())) return false;
+    }
+    covered = std::max(covered, end);
+  }
+  return true;
+}
+
+std::optional<std::string> Sandbox::wrong_result() const {
+  const int arena = residents_.arena();
+  bool writes = false;
+  for (const Watch& watch : run_.watches) {
+    const Region result = bytes_of(watch.part);
+    if (watch.capture.size != 0) {
+      result.read(Mapping(arena, watch.capture, true).bytes().data(), result.size());
+    }
+    if (watch.expected.size == 0) continue;
+
+    const std::span<std::byte> actual = residents_.staging(result.size());
+    result.read(actual.data(), actual.size());
+    const bool is_replaced = watch.start.size != 0;
+    const Blob original{run_.stores[watch.part.store].contents.offset + watch.part.first_byte(),
+                        actual.size()};
+    const bool is_unchanged =
+        same_bytes(actual, Mapping(arena, is_replaced ? watch.start : original).bytes());
+    writes = writes || !is_unchanged;
+    const Mapping expected(arena, watch.expected);
+    if (auto fault = Truth{watch.layout, expected.bytes(), watch.tolerances}.difference(watch.name, actual)) {
+      return (is_unchanged ? "it writes nothing new: " : "") + *fault +
+             (is_replaced ? "; the check began with other contents in " + watch.name : "");
+    }
+  }
+  if (run_.must_write && !writes) return "it writes nothing, or only what its arrays already hold";
+  return std::nullopt;
+}
+
+Region Sandbox::bytes_of(const Part& part) const {
+  return buffers_[part.store].data().slice(part.first_byte(), part.first_byte() + part.bytes());
+}
+
+}  // namespace kiln::detail::tuning

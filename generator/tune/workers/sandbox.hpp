@@ -1,0 +1,86 @@
+#pragma once
+
+#include "tune/session/launch.hpp"
+#include "tune/workers/job.hpp"
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace kiln::detail::tuning {
+
+/// A buffer between two guard regions, which show whether a kernel wrote beyond its ends.
+class GuardedBuffer {
+ public:
+  /// The guards of a buffer that is only read hold NaN, which spoils the result of reading beyond it.
+  GuardedBuffer(const Queue& queue, std::size_t bytes, bool written);
+
+  /// The bytes between the guards.
+  [[nodiscard]] Region data() const { return whole_.slice(guard_, whole_.size() - guard_); }
+  /// What a kernel is given for a part.
+  [[nodiscard]] Region argument(const Part& part) const;
+  /// Such as "past the end of", if a guard has changed.
+  [[nodiscard]] std::optional<std::string> breach() const;
+
+ private:
+  std::size_t guard_;
+  Region whole_;
+  Region inner_;
+};
+
+/// A worker's copies of blobs, which stay on the device from one job to the next while they are in use.
+class Residents {
+ public:
+  Residents(const Queue& queue, int arena) : queue_(queue), arena_(arena) {}
+
+  /// Frees what `job` does not use.
+  void keep_only(const Job& job);
+  /// A copy that is never written.
+  const GuardedBuffer& copy_of(Blob blob);
+  /// A buffer of the same size to work in.
+  const GuardedBuffer& stand_in_for(Blob blob);
+
+  [[nodiscard]] const Queue& queue() const noexcept { return queue_; }
+  [[nodiscard]] int arena() const noexcept { return arena_; }
+  /// Host memory to read results into.
+  std::span<std::byte> staging(std::size_t bytes);
+
+ private:
+  Queue queue_;
+  int arena_;
+  std::map<std::size_t, GuardedBuffer> copies_;
+  std::map<std::size_t, GuardedBuffer> stand_ins_;
+  std::vector<std::byte> staging_;
+};
+
+/// The buffers of one run, in place of the caller's.
+class Sandbox {
+ public:
+  Sandbox(Residents& residents, const Run& run);
+
+  [[nodiscard]] const Launches& launches() const noexcept { return launches_; }
+  /// Puts the caller's data in all that may be written.
+  void restore() const;
+  /// The same, but watches get their own start, and scratch gets poison.
+  void prepare_check() const;
+
+  /// Call it after the launches, before looking for faults.
+  void collect() const;
+  /// Describes a write outside the arrays that the launches were given to write.
+  [[nodiscard]] std::optional<std::string> stray_write() const;
+  /// Serves the watches, and describes the first that holds a wrong result.
+  [[nodiscard]] std::optional<std::string> wrong_result() const;
+
+ private:
+  [[nodiscard]] Region bytes_of(const Part& part) const;
+  [[nodiscard]] bool is_intact_outside_parts(std::size_t store) const;
+
+  Residents& residents_;
+  const Run& run_;
+  std::vector<GuardedBuffer> buffers_;         ///< One for each store.
+  std::map<std::size_t, StagedImage> images_;  ///< By store.
+  Launches launches_;
+};
+
+}  // namespace kiln::detail::tuning

@@ -1,0 +1,84 @@
+#include "tune/workers/snapshots.hpp"
+
+#include "runtime/opencl.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+namespace kiln::detail::tuning {
+namespace {
+
+void read_buffer(const Region& region, std::span<std::byte> host) {
+  if (image_facts(region).is_image()) return read_pixels(region, host);
+  Region(region.queue(), region.native(), host.size(), 1).read(host.data(), host.size());
+}
+
+}  // namespace
+
+bool has_changed(const Snapshot& snapshot) {
+  std::vector<std::byte> present(snapshot.contents->bytes().size());
+  read_buffer(snapshot.buffer, present);
+  return std::memcmp(present.data(), snapshot.contents->bytes().data(), present.size()) != 0;
+}
+
+std::size_t buffer_bytes(const Region& region) {
+  if (!region.native()) return 0;
+  if (image_facts(region).is_image()) return region.bytes();
+  return query<std::size_t>("clGetMemObjectInfo", clGetMemObjectInfo, region.native(), CL_MEM_SIZE);
+}
+
+SharedSnapshot Snapshots::of(const Region& region) {
+  std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+  if (SharedSnapshot known = known_[region.native()].lock()) return known;
+
+  const std::size_t size = buffer_bytes(region);
+  const SharedBlock contents = arena_.allocate(size);
+  read_buffer(region, contents->bytes());
+  const std::string_view text(reinterpret_cast<const char*>(contents->bytes().data()), size);
+  auto snapshot =
+      std::make_shared<const Snapshot>(Snapshot{region, contents, std::hash<std::string_view>()(text)});
+  known_[region.native()] = snapshot;
+  return snapshot;
+}
+
+Packed Snapshots::pack(const Launches& launches) {
+  Packed packed;
+  for (const Launch& launch : launches.steps) {
+    Step step{launch.generated, launch.grid, {}};
+    for (const OwnedArgument& argument : launch.arguments) {
+      Part part;
+      if (argument.region) {
+        Store::Use use = argument.writable ? Store::Use::output : Store::Use::input;
+        if (const Scratch* scratch = launches.scratch_of(*argument.region)) {
+          use = scratch->zeroed ? Store::Use::zeroed_scratch : Store::Use::scratch;
+        }
+        part = locate(packed, argument.name, *argument.region, use);
+      }
+      step.arguments.push_back(
+          {argument.name, argument.kind, argument.writable, part, argument.value, argument.bytes});
+    }
+    packed.run.steps.push_back(std::move(step));
+  }
+  return packed;
+}
+
+Part Snapshots::locate(Packed& packed, const std::string& name, const Region& region, Store::Use use) {
+  if (region.size() == 0) return {.element_bytes = region.element_bytes()};
+  const std::size_t index = std::ranges::find(packed.buffers, region.native()) - packed.buffers.begin();
+  if (index == packed.buffers.size()) {
+    Blob contents{0, buffer_bytes(region)};
+    if (use == Store::Use::input || use == Store::Use::output) {
+      contents = packed.snapshots.emplace_back(of(region))->contents->blob();
+    }
+    packed.buffers.push_back(region.native());
+    packed.run.stores.push_back({name, use, contents, image_facts(region)});
+  } else if (Store& store = packed.run.stores[index];
+             use == Store::Use::output && store.use == Store::Use::input) {
+    store.name = name;
+    store.use = use;
+  }
+  return {index, region.offset(), region.size(), region.element_bytes()};
+}
+
+}  // namespace kiln::detail::tuning

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <kiln/emit/program.hpp>
+#include <kiln/lang/builder.hpp>
+#include <kiln/lang/functions/labels.hpp>
+#include <kiln/lang/functions/parameter.hpp>
+
+namespace kiln {
+namespace detail {
+
+/// A kernel, or several: whatever can run its bodies into a module.
+template <class K>
+concept Recordable = requires(const K& kernel, Module& module) { kernel.record(module); };
+
+template <Recordable K>
+Generated generate(const K& kernel, const Target& target) {
+  Module module(target);
+  kernel.record(module);
+  return print(module);
+}
+
+}  // namespace detail
+
+/// A body with its names. It is recorded anew for each target, and so sees host values as they are then.
+template <class Body, class... Params>
+class Kernel {
+ public:
+  using Parameters = detail::TypeList<Params...>;
+
+  constexpr Kernel(std::string_view name, detail::GivenNames parameter_names, Body body)
+      : labels_(name, parameter_names), body_(std::move(body)) {}
+
+  [[nodiscard]] constexpr std::string_view name() const { return labels_.name(); }
+  [[nodiscard]] constexpr std::string_view parameter_name(std::size_t index) const {
+    return labels_.parameter(index);
+  }
+
+  /// For Kiln's own layers: the source, with what is needed to launch it. Users call `source`.
+  [[nodiscard]] detail::Generated generate(const Target& target) const {
+    return detail::generate(*this, target);
+  }
+
+  /// For Kiln's own layers: runs the body into `module`, as its entry.
+  constexpr void record(detail::Module& module) const {
+    detail::Recorder recorder(module, detail::Function::Kind::kernel, name());
+    Builder builder(recorder);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      [[maybe_unused]] const detail::Id ids[] = {
+          detail::Parameter<Params>::declare(recorder, parameter_name(I))..., 0};
+      body_(builder, detail::Parameter<Params>::bind(recorder, ids[I])...);
+    }(std::index_sequence_for<Params...>());
+    recorder.module().entry = recorder.finish();
+  }
+
+ private:
+  detail::Labels<sizeof...(Params)> labels_;
+  Body body_;
+};
+
+namespace detail {
+
+/// Stands in for a kernel whose body was refused, so that the refusal is the only error.
+struct Refused {
+  constexpr Refused(std::string_view /*name*/, GivenNames /*parameter_names*/, const auto& /*body*/) {}
+};
+
+template <class Body, class Result, class First, class... Params>
+constexpr auto kernel_type(BodySignature<Result, First, Params...> /*signature*/) {
+  constexpr bool has_builder = std::same_as<First, Builder&>;
+  constexpr bool are_parameters = (KernelParameter<std::remove_cvref_t<Params>> && ...);
+  static_assert(has_builder, "kiln: a kernel body takes Builder& k as its first parameter");
+  static_assert(std::is_void_v<Result>,
+                "kiln: a kernel body returns nothing; store results through a Span or Global parameter");
+  static_assert(are_parameters,
+                "kiln: a kernel parameter is a Val, Span, Global, Constant, Local, View or Texture; write "
+                "Val<float>, not float");
+  return std::type_identity<std::conditional_t<has_builder && are_parameters,
+                                               Kernel<Body, std::remove_cvref_t<Params>...>, Refused>>();
+}
+
+template <class Body>
+constexpr auto kernel_type(BodySignature<void> /*signature*/) {
+  return kernel_type<Body>(BodySignature<void, Refused>());
+}
+
+template <class Body>
+constexpr auto kernel_type() {
+  if constexpr (requires(Body body) { signature_of(body); }) {
+    return kernel_type<Body>(decltype(signature_of(std::declval<Body>()))());
+  } else {
+    static_assert(never<Body>,
+                  "kiln: a kernel body is not mutable and spells out its parameter types, Builder& first; it "
+                  "cannot use auto");
+    return std::type_identity<Refused>();
+  }
+}
+
+}  // namespace detail
+
+template <class K>
+concept AnyKernel =
+    detail::Recordable<std::remove_cvref_t<K>> && requires { typename std::remove_cvref_t<K>::Parameters; };
+
+/// Makes a kernel of a lambda or function that takes a `Builder&` and then the kernel's parameters.
+template <class Body>
+constexpr auto kernel(std::string_view name, detail::GivenNames parameter_names, Body body) {
+  using Result = typename decltype(detail::kernel_type<Body>())::type;
+  return Result(name, parameter_names, std::move(body));
+}
+
+template <class Body>
+constexpr auto kernel(std::string_view name, Body body) {
+  return kernel(name, {}, std::move(body));
+}
+
+}  // namespace kiln

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <kiln/lang/functions/invocation.hpp>
+
+namespace kiln {
+
+template <class Signature, class Body>
+class Recursive;
+
+/// A function that calls itself until the data ends it, from `recursive`.
+/// OpenCL C has no recursion, so each level is a function of its own that calls the next.
+template <class Result, class... Params, class Body>
+class Recursive<Result(Params...), Body> {
+  using Invocation = detail::Invocation<Params...>;
+  using Kind = detail::Function::Kind;
+  static constexpr int depth_limit = 256;
+
+ public:
+  /// What the body calls in place of itself.
+  class Self {
+   public:
+    constexpr explicit Self(detail::Id next) : next_(next) {}
+
+    constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
+      return Invocation(detail::Access::recorder(caller.k), arguments...)
+          .template call<Result>(caller, next_);
+    }
+
+   private:
+    detail::Id next_;
+  };
+
+  constexpr Recursive(std::string_view name, detail::GivenNames parameter_names, int depth, Body body)
+      : labels_(name, parameter_names), depth_(depth), body_(std::move(body)) {
+    if (depth < 1 || depth > depth_limit)
+      detail::refuse("a recursive function's depth must be from 1 to 256", name);
+  }
+
+  constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
+    Invocation invocation(detail::Access::recorder(caller.k), arguments...);
+    detail::Id level = invocation.define(Kind::recursive, labels_,
+                                         [&](Builder& inner, const Params&...) { return report(inner); });
+    for (int i = 0; i < depth_; ++i) {
+      level =
+          invocation.define(Kind::recursive, labels_, [&](Builder& inner, Params... parameters) -> Result {
+            return body_(inner, Self(level), std::move(parameters)...);
+          });
+    }
+    return invocation.template call<Result>(caller, level);
+  }
+
+ private:
+  // The level past the last reports that it was reached, and returns zero.
+  constexpr Result report(Builder& k) const {
+    using detail::Op;
+    detail::Recorder& recorder = detail::Access::recorder(k);
+    const detail::Checker checker(recorder);
+    const detail::Id depth = checker.number(static_cast<unsigned>(depth_));
+    const detail::Id never = recorder.add({Op::constant, detail::type_of<bool>});
+    const detail::Id subject = checker.subject(recorder.function().name);
+    const detail::Id check = checker.check(Fault::too_deep, never, subject, depth, depth);
+    if constexpr (std::is_void_v<Result>) {
+      recorder.add({Op::discard}, {check});
+    } else {
+      // As part of the value, the report leaves the function without effects, so that a `select` can guard
+      // its calls.
+      const detail::Type type = detail::type_of<typename Result::value_type>;
+      const detail::Id zero = recorder.add({Op::constant, type});
+      return {detail::Raw{}, recorder, recorder.add({Op::select, type}, {check, zero, zero})};
+    }
+  }
+
+  detail::Labels<sizeof...(Params)> labels_;
+  int depth_;
+  Body body_;
+};
+
+/// Makes a recursive device function, of which at most `depth` calls can be open at once. The body takes a
+/// `Builder&`, then what it calls in place of itself, then its parameters. Going deeper makes the launch
+/// throw.
+template <class Signature, class Body>
+constexpr auto recursive(std::string_view name, detail::GivenNames parameter_names, int depth, Body body) {
+  return Recursive<Signature, Body>(name, parameter_names, depth, std::move(body));
+}
+
+template <class Signature, class Body>
+constexpr auto recursive(std::string_view name, int depth, Body body) {
+  return recursive<Signature>(name, {}, depth, std::move(body));
+}
+
+}  // namespace kiln

@@ -1,0 +1,92 @@
+#include <array>
+
+#include "tune/records/helpers.hpp"
+
+namespace kiln::test::records {
+namespace {
+
+Record sum_record(const Queue& queue, const ProblemShape& shape, int group) {
+  Record record = detail::records::blank_record(queue, "sum", shape);
+  record.configuration = Configuration({{"group", group}});
+  return record;
+}
+
+/// The group that a lookup among some shipped records gives, and how it matched.
+std::string look_up(const Queue& queue, const std::vector<Record>& records, const ProblemShape& shape) {
+  const std::string text = detail::records::print_records(records);
+  const std::array<std::string_view, 1> files{text};
+  const auto choice = Records({.folder = "", .shipped = files}).find(queue, "sum", shape);
+  return choice ? std::to_string((*choice)["group"]) + " " + std::string(to_string(choice->match())) : "none";
+}
+
+TEST_CASE("the nearest shape is the nearest by ratio, among those of the same rank") {
+  const Queue queue;
+  const std::vector all{sum_record(queue, {100}, 1), sum_record(queue, {10000}, 2),
+                        sum_record(queue, {8, 512}, 3), sum_record(queue, {512, 8}, 4)};
+  CHECK(look_up(queue, all, {100}) == "1 exact");
+  CHECK(look_up(queue, all, {0}) == "1 nearest shape");
+  CHECK(look_up(queue, all, {999}) == "1 nearest shape");
+  CHECK(look_up(queue, all, {1001}) == "2 nearest shape");
+  CHECK(look_up(queue, all, grid(300, 16)) == "4 nearest shape");
+  CHECK(look_up(queue, all, {8, 8, 8}) == "none");
+}
+
+TEST_CASE("another driver or a related device serves when nothing here is near") {
+  const Queue queue;
+  Record old = sum_record(queue, {4096}, 2);
+  old.driver = "0.1";
+  Record related = sum_record(queue, {4096}, 3);
+  related.device = "A sibling";
+  Record fast = sum_record(queue, {4096}, 4);
+  fast.target.math = Math::fast;
+  CHECK(look_up(queue, {related, old, sum_record(queue, {5000}, 1)}, {4096}) == "1 nearest shape");
+  CHECK(look_up(queue, {related, old, sum_record(queue, {16}, 1)}, {4096}) == "2 other driver");
+  CHECK(look_up(queue, {related, sum_record(queue, {16}, 1)}, {4096}) == "3 related device");
+  CHECK(look_up(queue, {fast}, {4096}) == "4 other driver");
+
+  Record other_platform = related;
+  other_platform.platform = "Another";
+  Record other_kind = related;
+  other_kind.target.kind = DeviceKind::accelerator;
+  CHECK(look_up(queue, {other_platform, other_kind}, {4096}) == "none");
+}
+
+TEST_CASE("find offers records from the closest on, until one is accepted") {
+  const Queue queue;
+  const Folder folder;
+  for (const int size : {10, 100, 1000}) write_record(folder.path, sum_record(queue, {size}, size));
+  std::vector<int> offered;
+  const auto choice = folder.open().find(queue, "sum", {200}, [&](const Choice& offer) {
+    offered.push_back(offer["group"]);
+    return offer.value_or("group", 0) == 10 && offer.value_or("absent", 7) == 7;
+  });
+  CHECK(offered == std::vector{100, 1000, 10});
+  check_mentions(choice ? choice->reason() : "",
+                 {"group=10 (nearest shape)", "for 10 on", queue.device().name()});
+  CHECK_FALSE(folder.open().find(queue, "sum", {200}, [](const Choice&) { return false; }));
+  CHECK_FALSE(folder.open().find(queue, "product", {100}));
+}
+
+TEST_CASE("the library's own records are sound, and a tuned kernel's are not among them") {
+  const Folder folder;
+  setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
+  const Queue queue;
+  Record namesake = detail::records::blank_record(queue, "namesake", {1});
+  namesake.default_source = "af63dc4c8601ec8c";
+  write_record(default_records_folder(), namesake);
+  CHECK(Records().find(queue, "namesake", {1}));
+  CHECK_FALSE(detail::library_records().find(queue, "namesake", {1}));
+  CHECK(detail::library_records().problems().empty());
+}
+
+TEST_CASE("a shape refuses what is no problem size") {
+  CHECK_THROWS_WITH_AS(ProblemShape({4, -1}), doctest::Contains("-1"), UsageError);
+  CHECK_THROWS_WITH_AS(ProblemShape({1, 2, 3, 4, 5, 6, 7, 8, 9}), doctest::Contains("at most 8 sizes"),
+                       LimitError);
+  CHECK_THROWS_WITH_AS(ProblemShape(grid(64).local(8)), doctest::Contains("drop `.local`"), UsageError);
+  CHECK_THROWS_WITH_AS(static_cast<void>(ProblemShape({4, 5})[2]),
+                       doctest::Contains("4 x 5 has no size at index 2"), UsageError);
+}
+
+}  // namespace
+}  // namespace kiln::test::records
