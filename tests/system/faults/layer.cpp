@@ -18,12 +18,16 @@ cl_int own_code_of(std::string_view call) {
   return allocates ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES;
 }
 
+std::mutex counting;
+
 /// The code with which `call` is to fail, if it is.
 cl_int verdict_on(std::string_view call) {
   Layer& state = layer();
   if (call.starts_with("clRelease")) return CL_SUCCESS;
+  const std::scoped_lock lock(counting);
+  state.called.emplace(call);
   if (state.lost) return state.failed_with;
-  if (state.countdown == 0 || --state.countdown != 0) return CL_SUCCESS;
+  if (state.countdown == 0 || call != state.armed || --state.countdown != 0) return CL_SUCCESS;
   state.lost = state.failure == Failure::lost_device;
   state.failed_call = call;
   state.failed_with = state.failure == Failure::host_memory ? CL_OUT_OF_HOST_MEMORY
@@ -31,8 +35,6 @@ cl_int verdict_on(std::string_view call) {
                                                             : own_code_of(call);
   return state.failed_with;
 }
-
-std::mutex counting;
 
 void count_reference(std::string_view call, const void* handle, int change) {
   if (handle == nullptr) return;
@@ -78,8 +80,9 @@ Result pass_on(const char* call, Args... arguments) {
 
 }  // namespace
 
-void Layer::arm(std::size_t call, Failure how) {
-  countdown = call;
+void Layer::arm(const std::string& function, std::size_t nth, Failure how) {
+  armed = function;
+  countdown = nth;
   failure = how;
   failed_call.clear();
 }

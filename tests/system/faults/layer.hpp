@@ -19,10 +19,12 @@ enum class Failure : std::uint8_t {
 /// Stands between Kiln and the real driver: this program defines the OpenCL functions, and passes calls on to
 /// the loader's. It counts for all threads, but may be armed only while there is one.
 struct Layer {
-  /// Makes the `call`th call from now fail, counting from 1. Releases never fail, and are not counted.
-  void arm(std::size_t call, Failure how);
+  /// Makes the `nth` call of `function` from now fail, counting from 1. Releases never fail.
+  void arm(const std::string& function, std::size_t nth, Failure how);
   void disarm() { countdown = 0, lost = false; }
 
+  std::set<std::string> called;  ///< The functions that could have failed.
+  std::string armed;
   std::size_t countdown = 0;
   Failure failure = Failure::host_memory;
   bool lost = false;

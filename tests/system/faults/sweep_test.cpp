@@ -32,15 +32,15 @@ void add_and_check(const Queue& queue, const BuildOptions& options = {}) {
 /// Binaries from disk make the thousands of builds quick, and so are swept too.
 struct Sweep {
   /// Returns whether the work came as far as that call.
-  bool fail_once(const Work& work, std::size_t call, Failure failure) {
+  bool fail_once(const Work& work, const std::string& function, std::size_t nth, Failure failure) {
     const auto references = layer().references;
     {
       const Queue queue = Queue::adopt(raw.native());
-      layer().arm(call, failure);
+      layer().arm(function, nth, failure);
       try {
         work(queue);
       } catch (const DeviceError& error) {
-        INFO("call ", call, ", ", layer().failed_call, ": ", std::string(error.what()));
+        INFO("call ", nth, " of ", function, ": ", std::string(error.what()));
         check_report(error);
         reported.insert(layer().failed_call);
       }
@@ -52,7 +52,7 @@ struct Sweep {
     const bool was_lost = layer().lost;
     layer().disarm();
     raw.finish();
-    INFO("call ", call, ", ", layer().failed_call);
+    INFO("call ", nth, " of ", function);
     REQUIRE(layer().references == references);
     // Nothing can be unmapped from a lost device.
     if (std::exchange(layer().mappings, 0) != 0) REQUIRE(was_lost);
@@ -71,9 +71,13 @@ struct Sweep {
 
   /// `expected` are calls whose failure must have reached the caller.
   void sweep(const Work& work, std::initializer_list<std::string> expected) {
+    layer().called.clear();
     work(Queue::adopt(raw.native()));
+    // Each function's calls are counted apart, because how often Kiln polls an event differs from run to run.
     for (const Failure failure : {Failure::host_memory, Failure::own_kind, Failure::lost_device}) {
-      for (std::size_t call = 1; fail_once(work, call, failure);) ++call;
+      for (const std::string& function : std::set(layer().called)) {
+        for (std::size_t nth = 1; fail_once(work, function, nth, failure);) ++nth;
+      }
     }
     for (const std::string& call : expected) CHECK_MESSAGE(reported.contains(call), call);
   }
@@ -132,7 +136,7 @@ TEST_CASE_FIXTURE(Sweep, "mapping") {
   Array<int> a(raw, 2);
   {
     const auto host = a.map();
-    layer().arm(1, Failure::own_kind);
+    layer().arm("clEnqueueUnmapMemObject", 1, Failure::own_kind);
   }
   CHECK_THROWS_WITH_AS(a.fill(1), doctest::Contains("what the host wrote may be lost"), DeviceError);
   a.fill(1);
