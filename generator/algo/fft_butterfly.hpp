@@ -41,7 +41,7 @@ using Points = std::vector<Split<V>>;
 
 /// `make(0)` to `make(count - 1)`.
 template <class V>
-Points<V> points(std::size_t count, algo::FunctionRef<Split<V>(std::size_t)> make) {
+Points<V> points(std::size_t count, FunctionRef<Split<V>(std::size_t)> make) {
   Points<V> result;
   result.reserve(count);
   for (std::size_t i = 0; i < count; ++i) result.push_back(make(i));
@@ -126,7 +126,7 @@ Points<V> dft(const Points<V>& x) {
 /// Point q times w^q. `power(b)` gives w^(2^b): loading only those, and multiplying for the rest, spares
 /// memory traffic and keeps each twiddle within four products of exact values.
 template <class V, class T>
-Points<V> twiddled(const Points<V>& x, algo::FunctionRef<Split<T>(int)> power) {
+Points<V> twiddled(const Points<V>& x, FunctionRef<Split<T>(int)> power) {
   Points<T> w;  // w^q is at q - 1.
   w.reserve(x.size());
   for (std::size_t q = 1; q < x.size(); ++q) {

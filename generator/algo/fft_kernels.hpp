@@ -143,7 +143,7 @@ class GroupKernel {
 
   /// Calls `body(round, b, exists)` for this work-item's butterflies. One past the end repeats the last.
   void for_rounds(const Stage& stage, const Seat& seat,
-                  algo::FunctionRef<void(std::size_t, const Val<int>&, const Val<bool>&)> body) const {
+                  FunctionRef<void(std::size_t, const Val<int>&, const Val<bool>&)> body) const {
     std::size_t round = 0;
     for (int first = 0; first < count(stage); first += layout_.items) {
       const Val<int> b = seat.rank + first;
@@ -161,7 +161,7 @@ class GroupKernel {
     return i + (i >> std::countr_zero(static_cast<unsigned>(layout_.period)));
   }
 
-  [[nodiscard]] static Points<T> each(const Stage& stage, algo::FunctionRef<Split<T>(int)> make) {
+  [[nodiscard]] static Points<T> each(const Stage& stage, FunctionRef<Split<T>(int)> make) {
     return points<T>(static_cast<std::size_t>(stage.radix),
                      [&](std::size_t q) { return make(static_cast<int>(q)); });
   }

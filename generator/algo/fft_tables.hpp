@@ -51,8 +51,7 @@ class Tables {
   enum class Kind : std::uint8_t { twiddles, roots, chirp, chirp_spectrum };
   using Key = std::tuple<Kind, std::size_t, std::size_t>;
 
-  const Region& get(const Key& key, std::size_t size,
-                    algo::FunctionRef<std::complex<double>(std::size_t)> entry) {
+  const Region& get(const Key& key, std::size_t size, FunctionRef<std::complex<double>(std::size_t)> entry) {
     const std::scoped_lock lock(mutex_);
     if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
     const Region table(queue_, size, sizeof(std::complex<T>));

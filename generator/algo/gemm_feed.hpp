@@ -47,7 +47,7 @@ class TileShare {
 
   /// Calls `visit(rows, columns)` with each run's distance from the first. That is the same for all
   /// work-items, so it takes no register.
-  void each(algo::FunctionRef<void(const Val<int>&, const Val<int>&)> visit, Part part = {}) const {
+  void each(FunctionRef<void(const Val<int>&, const Val<int>&)> visit, Part part = {}) const {
     const int items = static_cast<int>(k_.required_local_size()[0]), turns = runs_ / items;
     if (turns == 0) {
       if (part.index == 0) k_.if_(k_.local_id<int>(0) < runs_, [&] { visit(0, 0); });

@@ -78,7 +78,7 @@ class Result {
   /// A complex product with 1 would turn an infinite part into a NaN in the other.
   [[nodiscard]] bool keeps_old() const { return Complex<T> && job_.options.beta == Sum{1}; }
 
-  void if_inside(Frame& f, const GemmIndex& at, algo::FunctionRef<void()> body) const {
+  void if_inside(Frame& f, const GemmIndex& at, FunctionRef<void()> body) const {
     if (is_covered_) return body();
     f.builder().if_(c_.contains(f, at), body);
   }

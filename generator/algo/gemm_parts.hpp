@@ -149,7 +149,7 @@ class Padding {
   }
 
   /// Calls `multiply` for the products with this index along K, unless they are left out.
-  void unless_skipped(Frame& f, const Val<int>& index, algo::FunctionRef<void()> multiply) const {
+  void unless_skipped(Frame& f, const Val<int>& index, FunctionRef<void()> multiply) const {
     if (!is_skipped_) return multiply();
     f.builder().if_(index < f.value(depth_), multiply);
   }

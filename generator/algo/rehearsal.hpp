@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/algo/function_ref.hpp>
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/tune/candidate.hpp>
 
 namespace kiln::detail::algo {

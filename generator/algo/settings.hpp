@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/function_ref.hpp>
 #include <kiln/algo/policy.hpp>
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/tune/configuration.hpp>
 
 #include <concepts>

@@ -69,7 +69,7 @@ class InUnits {
 };
 
 // Large values move once: their indices go through the passes in their place.
-void sort_units(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
+void sort_units(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
   const std::size_t size = keys.size();
   if (values == nullptr || moves_whole(values->element_bytes())) return run_passes({&keys, values});
 
@@ -81,7 +81,7 @@ void sort_units(const Region& keys, const Region* values, algo::FunctionRef<void
   values->copy_from(gathered.region());
 }
 
-void sort_pairs(const Region& keys, const Region* values, algo::FunctionRef<void(const Pairs&)> run_passes) {
+void sort_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
   if (values != nullptr) check_pairs(keys, *values);
   if (keys.size() < 2) return;
   const InUnits movable_keys(&keys), movable_values(values);

@@ -11,8 +11,8 @@ using Position = std::uint16_t;
 /// A tile of which only the positions move.
 class PositionTile {
  public:
-  using Take = algo::FunctionRef<void(const Val<int>&, const Val<int>&)>;
-  using RunsAround = algo::FunctionRef<TwoRuns<int>(const Val<int>&)>;
+  using Take = FunctionRef<void(const Val<int>&, const Val<int>&)>;
+  using RunsAround = FunctionRef<TwoRuns<int>(const Val<int>&)>;
 
   PositionTile(const MergeTile& tile, MergeTile::SourceOf source_of)
       : tile_(tile), k_(tile.k), source_of_(source_of) {

@@ -116,7 +116,7 @@ class StagedTile {
   static Val<int> slot(const Val<int>& position) { return position + (position >> 5); }
 
   /// A whole tile has all its loads in flight.
-  void for_each_position(algo::FunctionRef<void(const Val<int>&)> visit) const {
+  void for_each_position(FunctionRef<void(const Val<int>&)> visit) const {
     k_.if_(tile_.size == tile_.policy.tile(), [&] {
         for (int row = 0; row < tile_.policy.items; ++row)
           visit(k_.local_id<int>(0) + row * tile_.policy.group);

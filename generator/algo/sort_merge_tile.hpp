@@ -10,7 +10,7 @@ namespace kiln::detail::sorting {
 
 /// Whether the key at one index must come before the key at another.
 template <class T>
-using Before = algo::FunctionRef<Val<bool>(const Val<T>&, const Val<T>&)>;
+using Before = FunctionRef<Val<bool>(const Val<T>&, const Val<T>&)>;
 
 /// Two sorted runs, [begin, middle) and [middle, end). Of equal keys, the first run's go first.
 template <class T>
@@ -44,7 +44,7 @@ TwoRuns<T> runs_around(const Val<T>& out, const Val<T>& width, const Val<T>& siz
 /// The pairs that a group orders, by their positions from 0 to `size`.
 struct MergeTile {
   /// The index in `in` of the pair at a position.
-  using SourceOf = algo::FunctionRef<Val<std::size_t>(const Val<int>&)>;
+  using SourceOf = FunctionRef<Val<std::size_t>(const Val<int>&)>;
 
   /// The first position that this work-item merges into.
   [[nodiscard]] Val<int> own_begin() const { return k.local_id<int>(0) * policy.items; }

@@ -58,7 +58,7 @@ void scan_rows(const Region& table, const Region& totals, int group_size) {
 
 // Calls `visit` with each of the keys, which the group's work-items share out.
 void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int group,
-                algo::FunctionRef<void(const Bits&)> visit) {
+                FunctionRef<void(const Bits&)> visit) {
   constexpr int batch = 8;  // Loads in flight.
   const Val<int> item = k.local_id<int>(0);
   const Val<int> batched = size - size % (batch * group);

@@ -34,7 +34,7 @@ void RadixTile::clear() const {
   for (int first = 0; first < words; first += policy_.group) (counters_ + group_.index())[first] = 0U;
 }
 
-void RadixTile::for_own_digits(algo::FunctionRef<void(const Val<int>&, std::size_t)> visit) const {
+void RadixTile::for_own_digits(FunctionRef<void(const Val<int>&, std::size_t)> visit) const {
   const auto visit_all = [&] {
     for (int j = 0; j < own_digits_; ++j)
       visit(group_.index() * own_digits_ + j, static_cast<std::size_t>(j));
@@ -45,7 +45,7 @@ void RadixTile::for_own_digits(algo::FunctionRef<void(const Val<int>&, std::size
 
 // Visits the rows whose position `first + row * stride` holds a key. A full tile is spared the tests.
 void RadixTile::for_rows(const Val<int>& first, int stride, const Val<int>& valid,
-                         algo::FunctionRef<void(int)> visit) const {
+                         FunctionRef<void(int)> visit) const {
   k_.if_(valid == policy_.tile(), [&] {
       for (int row = 0; row < policy_.items; ++row) visit(row);
     }).else_([&] {
@@ -134,7 +134,7 @@ Val<int> RadixTile::sort_locally(const Val<std::size_t>& begin, DigitVisitor cou
 }
 
 void RadixTile::write(const Val<int>& valid,
-                      algo::FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const {
+                      FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const {
   for_rows(group_.index(), policy_.group, valid, [&](int row) {
     const Val<int> position = group_.index() + row * policy_.group;
     const Bits key = keys_.load(position);

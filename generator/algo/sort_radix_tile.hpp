@@ -25,9 +25,9 @@ struct TileArguments {
 class RadixTile {
  public:
   /// Called in the work-item that looks after `digit`. `count` keys have it, from `start` on in the tile.
-  using DigitVisitor = algo::FunctionRef<void(const Val<int>& digit, const Val<Word>& count)>;
+  using DigitVisitor = FunctionRef<void(const Val<int>& digit, const Val<Word>& count)>;
   using PlacedVisitor =
-      algo::FunctionRef<void(const Val<int>& digit, const Val<Word>& count, const Val<Word>& start)>;
+      FunctionRef<void(const Val<int>& digit, const Val<Word>& count, const Val<Word>& start)>;
 
   RadixTile(algo::Frame& frame, const TileArguments& arguments);
 
@@ -45,7 +45,7 @@ class RadixTile {
   }
 
   /// Calls `visit` with each digit that this work-item looks after, and its number among them.
-  void for_own_digits(algo::FunctionRef<void(const Val<int>&, std::size_t)> visit) const;
+  void for_own_digits(FunctionRef<void(const Val<int>&, std::size_t)> visit) const;
 
  private:
   struct Pair {
@@ -58,9 +58,8 @@ class RadixTile {
   void load(std::vector<Pair>& rows, const Val<std::size_t>& begin, const Val<int>& valid) const;
   void stage(const Pair& pair) const;
   void write(const Val<int>& valid,
-             algo::FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const;
-  void for_rows(const Val<int>& first, int stride, const Val<int>& valid,
-                algo::FunctionRef<void(int)> visit) const;
+             FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const;
+  void for_rows(const Val<int>& first, int stride, const Val<int>& valid, FunctionRef<void(int)> visit) const;
 
   algo::Frame& frame_;
   Builder& k_;

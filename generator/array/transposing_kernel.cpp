@@ -119,7 +119,7 @@ class TransposingBody {
   }
 
   /// Visits the square's elements, `runs` at a time. Neighbouring work-items differ in the dimension `inner`.
-  void walk(std::size_t inner, std::size_t outer, int runs, algo::FunctionRef<void(Points)> visit) const {
+  void walk(std::size_t inner, std::size_t outer, int runs, FunctionRef<void(Points)> visit) const {
     const int side = squares_.side;
     const int across = std::min(squares_.group, side);
     const int down = squares_.group / across;

@@ -39,7 +39,7 @@ Expected ending_with(const Array<T>& output, const F& value_at) {
 template <class Space>
 TuneResult search_in_process(const Queue& queue, const Space& space, TuneOptions options,
                              const Expected& expected, std::size_t scratch_bytes,
-                             detail::algo::FunctionRef<void(const Configuration&)> work) {
+                             FunctionRef<void(const Configuration&)> work) {
   options.expected = {expected};
   options.isolation = Isolation::none;  // Every policy is safe, and each worker would copy the arrays.
   options.resume = false;

@@ -19,8 +19,7 @@ inline bool is_cpu(const Queue& queue) { return queue.target().kind == DeviceKin
 /// Tunes the launches that `work` makes under each configuration, within `scratch_bytes` of scratch memory.
 template <class Space>
 TuneResult search_policies(const Queue& queue, const Space& space, TuneOptions options,
-                           std::size_t scratch_bytes,
-                           detail::algo::FunctionRef<void(const Configuration&)> work) {
+                           std::size_t scratch_bytes, FunctionRef<void(const Configuration&)> work) {
   Array<std::uint8_t> scratch(queue, scratch_bytes, uninitialized);
   use_scratch(queue, scratch);
   options.poison = false;

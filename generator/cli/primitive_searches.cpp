@@ -21,7 +21,7 @@ using detail::algo::Tunable;
 template <class Space>
 TuneResult search_primitive(const Queue& queue, Tunable algorithm, const Space& space,
                             const TuneOptions& options, const Expected& expected, std::size_t scratch_bytes,
-                            detail::algo::FunctionRef<void()> work) {
+                            FunctionRef<void()> work) {
   return search_in_process(queue, space, options, expected, scratch_bytes, [&](const Configuration& c) {
     pin(queue, algorithm, c);
     work();

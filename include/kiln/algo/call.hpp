@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/function_ref.hpp>
 #include <kiln/algo/short_list.hpp>
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/lang/builder.hpp>
 #include <kiln/lang/functions/parameter.hpp>
 #include <kiln/runtime/queue.hpp>

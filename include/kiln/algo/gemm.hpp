@@ -51,17 +51,17 @@ namespace detail::product {
 
 template <class Sum>
 struct ErasedSemiring {
-  using Operator = algo::FunctionRef<Val<Sum>(const Val<Sum>&, const Val<Sum>&)>;
+  using Operator = FunctionRef<Val<Sum>(const Val<Sum>&, const Val<Sum>&)>;
   Sum zero;
   Operator add;
   Operator multiply;
-  algo::FunctionRef<void(algo::Call&)> key;
+  FunctionRef<void(algo::Call&)> key;
 };
 
 template <class Sum>
 struct ErasedEpilogue {
-  algo::FunctionRef<void(algo::Call&)> bind;
-  algo::FunctionRef<Val<Sum>(algo::Frame&, const Val<Sum>&, const GemmIndex&)> apply;
+  FunctionRef<void(algo::Call&)> bind;
+  FunctionRef<Val<Sum>(algo::Frame&, const Val<Sum>&, const GemmIndex&)> apply;
 };
 
 struct Views {

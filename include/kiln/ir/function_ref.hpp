@@ -1,17 +1,20 @@
+// FunctionRef, the one way in which Kiln erases the type of a callable.
 #pragma once
 
 #include <concepts>
 #include <type_traits>
 
-namespace kiln::detail::algo {
+namespace kiln {
 
+/// Defined for function types only.
 template <class Signature>
 class FunctionRef;
 
-/// Borrows a callable. Kernels take their parts this way, so that one copy of their code serves all of them.
+/// Borrows a callable without allocating, so that a function which takes one need not be a template.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
+  /// `function` must outlive this object.
   template <class F>
     requires(!std::same_as<F, FunctionRef> && std::is_invocable_r_v<Result, const F&, Args...>)
   FunctionRef(const F& function)
@@ -19,6 +22,7 @@ class FunctionRef<Result(Args...)> {
           return (*static_cast<const F*>(erased))(static_cast<Args&&>(arguments)...);
         }) {}
 
+  /// Calls it.
   Result operator()(Args... arguments) const { return call_(function_, static_cast<Args&&>(arguments)...); }
 
  private:
@@ -26,4 +30,4 @@ class FunctionRef<Result(Args...)> {
   Result (*call_)(const void*, Args...);
 };
 
-}  // namespace kiln::detail::algo
+}  // namespace kiln
