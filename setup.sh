@@ -7,6 +7,7 @@ usage() {
   cat <<'USAGE'
 usage: ./setup.sh nbody [ARGUMENT...]    build the tuned n-body example, and run it with the arguments
        ./setup.sh test [CMAKE_OPTION...] build everything, and run the tests
+       ./setup.sh reference              build the reference of every public name, in build/reference
        ./setup.sh tools                  only install: the linters, and all that any test can use
        ./setup.sh intel                  install Intel's CPU runtime for the tests, under its own licence
        ./setup.sh pocl7                  install PoCL 7 for the tests, with micromamba
@@ -103,6 +104,13 @@ case $job in
     cmake --preset release "${@:2}"
     cmake --build --preset release --parallel "$(nproc)"
     ctest --preset release --parallel "$(nproc)"
+    ;;
+  reference)
+    need doxygen has_program doxygen
+    install_missing
+    rm -rf build/reference
+    doxygen docs/Doxyfile
+    echo "The reference starts at $PWD/build/reference/index.html"
     ;;
   tools)
     need_test_packages

@@ -57,7 +57,7 @@ std::vector<T> read_vector(std::size_t size, const auto& read) {
   }
 }
 
-/// What arrays and slices share: everything that only reads.
+/// The base of `Array` and `Slice`: everything that only reads.
 template <class T>
 class Elements {
  public:
