@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "validate/files.hpp"
+#include "io/files.hpp"
 
 namespace kiln::cli {
 

@@ -7,10 +7,10 @@ namespace kiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::records::Reading;
-using detail::records::Record;
+using detail::records::LoadedRecords;
+using detail::records::TuningRecord;
 
-void read_record_tree(const fs::path& root, Reading& into) {
+void read_record_tree(const fs::path& root, LoadedRecords& into) {
   read_record_folder(root, into);
   std::error_code ignored;  // The call above has reported it.
   for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored)) {
@@ -18,10 +18,11 @@ void read_record_tree(const fs::path& root, Reading& into) {
   }
 }
 
-void read_record_path(const fs::path& path, Reading& into) {
+void read_record_path(const fs::path& path, LoadedRecords& into) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) return read_record_tree(path, into);
   try {
-    for (Record& record : detail::records::read_record_file(path)) into.records.push_back(std::move(record));
+    for (TuningRecord& record : detail::records::read_record_file(path))
+      into.records.push_back(std::move(record));
   } catch (const Error& error) {
     into.problems.emplace_back(error.what());
   }
@@ -35,8 +36,8 @@ std::vector<Argument> RecordInput::arguments(std::vector<Argument> own) {
   return own;
 }
 
-Reading RecordInput::read() const {
-  Reading reading;
+LoadedRecords RecordInput::read() const {
+  LoadedRecords reading;
   for (const std::string& path : paths) read_record_path(path, reading);
   if (paths.empty()) {
     const std::string folder = default_records_folder();
@@ -44,7 +45,7 @@ Reading RecordInput::read() const {
     read_record_tree(folder, reading);
   }
   if (!kernel.empty()) {
-    std::erase_if(reading.records, [&](const Record& record) { return record.kernel != kernel; });
+    std::erase_if(reading.records, [&](const TuningRecord& record) { return record.kernel != kernel; });
     if (reading.records.empty()) {
       reading.problems.push_back("no record is under the name '" + kernel +
                                  "'; `kiln records list` has the names");
@@ -54,7 +55,7 @@ Reading RecordInput::read() const {
   return reading;
 }
 
-void fail_on_problems(const Reading& reading) {
+void fail_on_problems(const LoadedRecords& reading) {
   std::string message;
   for (const std::string& problem : reading.problems)
     message += (message.empty() ? "" : "\nkiln: ") + problem;

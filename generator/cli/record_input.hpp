@@ -16,10 +16,10 @@ struct RecordInput {
   /// `own` and then these.
   std::vector<Argument> arguments(std::vector<Argument> own = {});
   /// The latest record of each key, from the files that are sound.
-  [[nodiscard]] detail::records::Reading read() const;
+  [[nodiscard]] detail::records::LoadedRecords read() const;
 };
 
 /// Throws one error with all the problems, if there are any.
-void fail_on_problems(const detail::records::Reading& reading);
+void fail_on_problems(const detail::records::LoadedRecords& reading);
 
 }  // namespace kiln::cli

@@ -10,8 +10,8 @@
 namespace kiln::cli {
 namespace {
 
-using detail::records::Reading;
-using detail::records::Record;
+using detail::records::LoadedRecords;
+using detail::records::TuningRecord;
 
 /// Text from a file must not move the cursor or break a row.
 std::string for_terminal(std::string_view text) {
@@ -47,16 +47,16 @@ void print_columns(std::ostream& out, std::vector<std::vector<std::string>> rows
   }
 }
 
-std::string record_id(const Record& record) { return key_of(record).substr(0, 8); }
+std::string record_id(const TuningRecord& record) { return key_of(record).substr(0, 8); }
 
 class ListRecords final : public Command {
   std::vector<Argument> arguments() override { return input_.arguments(); }
 
   void run(std::ostream& out, bool json) override {
-    const Reading reading = input_.read();
+    const LoadedRecords reading = input_.read();
     std::vector<std::vector<std::string>> rows{
         {"ID", "KERNEL", "SHAPE", "DEVICE", "DRIVER", "TIME", "CONFIGURATION"}};
-    for (const Record& record : reading.records) {
+    for (const TuningRecord& record : reading.records) {
       rows.push_back({record_id(record), record.kernel, record.shape.to_string(), record.device,
                       record.driver, duration_text(record.seconds),
                       record.configuration.to_string() +
@@ -82,8 +82,8 @@ class ShowRecords final : public Command {
   }
 
   void run(std::ostream& out, bool json) override {
-    Reading reading = input_.read();
-    std::erase_if(reading.records, [&](const Record& record) {
+    LoadedRecords reading = input_.read();
+    std::erase_if(reading.records, [&](const TuningRecord& record) {
       return record.kernel != which_ && record_id(record) != which_;
     });
     if (reading.records.empty()) {
@@ -92,7 +92,7 @@ class ShowRecords final : public Command {
     } else if (json) {
       out << detail::records::print_records(reading.records);
     } else {
-      for (const Record& record : reading.records) {
+      for (const TuningRecord& record : reading.records) {
         if (&record != reading.records.data()) out << '\n';
         print_columns(out, {{"id", record_id(record)},
                             {"kernel", record.kernel},
@@ -123,7 +123,7 @@ class MergeRecords final : public Command {
   }
 
   void run(std::ostream& out, bool json) override {
-    Reading reading = input_.read();
+    LoadedRecords reading = input_.read();
     fail_on_problems(reading);
     if (output_.empty()) {
       out << detail::records::print_records(reading.records);

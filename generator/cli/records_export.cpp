@@ -9,7 +9,7 @@
 namespace kiln::cli {
 namespace {
 
-using detail::records::Record;
+using detail::records::TuningRecord;
 
 /// A spreadsheet would run text that begins like a formula, even in quotes; an apostrophe keeps it text.
 std::string csv_text(std::string_view text) {
@@ -27,9 +27,9 @@ std::string csv_setting(const Configuration::Setting& setting) {
   return setting.label.empty() ? std::to_string(setting.value) : csv_text(setting.label);
 }
 
-void print_records_csv(std::ostream& out, const std::vector<Record>& records) {
+void print_records_csv(std::ostream& out, const std::vector<TuningRecord>& records) {
   std::vector<std::string> parameters;
-  for (const Record& record : records) {
+  for (const TuningRecord& record : records) {
     for (const auto& setting : record.configuration.settings()) {
       if (std::ranges::count(parameters, setting.name) == 0) parameters.push_back(setting.name);
     }
@@ -37,7 +37,7 @@ void print_records_csv(std::ostream& out, const std::vector<Record>& records) {
   out << "kernel,shape,device,platform,driver,math,flags,created,source";
   for (const std::string& name : parameters) out << ',' << csv_text("param." + name);
   out << ",time_ms\n";
-  for (const Record& record : records) {
+  for (const TuningRecord& record : records) {
     for (const std::string& text :
          {record.kernel, record.shape.to_string(), record.device, record.platform, record.driver,
           std::string(detail::records::math_name(record.target.math)), record.flags, record.created,
@@ -99,7 +99,7 @@ void print_t4(std::ostream& out, const Json& results) {
       out, {{"schema_version", "1.0.0"}, {"metadata", {{"timeunit", "milliseconds"}}}, {"results", results}});
 }
 
-void print_records_t4(std::ostream& out, const std::vector<Record>& records) {
+void print_records_t4(std::ostream& out, const std::vector<TuningRecord>& records) {
   const Json stored = Json::parse(detail::records::print_records(records))["records"];
   Json results = Json::array();
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -131,10 +131,10 @@ class ExportRecords final : public Command {
     if (csv && json) throw UsageError("--json and --format csv conflict; drop one");
     if (!journal_.empty()) return export_journal(out, csv);
 
-    detail::records::Reading reading = input_.read();
+    detail::records::LoadedRecords reading = input_.read();
     fail_on_problems(reading);
     std::erase_if(reading.records,
-                  [](const Record& record) { return record.basis != detail::records::Basis::tuned; });
+                  [](const TuningRecord& record) { return record.basis != detail::records::Basis::tuned; });
     if (csv) return print_records_csv(out, reading.records);
     print_records_t4(out, reading.records);
   }

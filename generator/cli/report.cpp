@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/report_page.hpp"
-#include "validate/files.hpp"
+#include "io/files.hpp"
 
 namespace kiln::cli::report {
 namespace {

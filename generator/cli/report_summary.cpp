@@ -11,7 +11,7 @@ namespace {
 using detail::tuning::JournalSearch;
 using detail::tuning::JournalTrial;
 
-Effect effect_of(const detail::tuning::Axis& axis, const JournalSearch& search, const Trial* winner) {
+Effect effect_of(const detail::tuning::ErasedParam& axis, const JournalSearch& search, const Trial* winner) {
   std::map<int, Level> levels;
   for (const JournalTrial& entry : search.trials) {
     const Trial& trial = entry.trial;

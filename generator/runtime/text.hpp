@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string>
 
-#include "validate/text.hpp"
+#include "io/text.hpp"
 
 namespace kiln::detail {
 

@@ -9,7 +9,7 @@
 #include <kiln/ir/identifier.hpp>
 
 #include "emit/driver_options.hpp"
-#include "validate/files.hpp"
+#include "io/files.hpp"
 
 namespace kiln {
 namespace {

@@ -1,6 +1,6 @@
 #include "validate/process.hpp"
 
-#include "validate/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <spawn.h>
 #include <sys/mman.h>

@@ -16,27 +16,27 @@
 namespace kiln::detail::tuning {
 namespace {
 
-Queue assigned_queue(const Assignment& assignment) {
+Queue assigned_queue(const WorkerSetup& setup) {
   std::vector<Device> all = devices();
   std::string seen;
   for (const Device& device : all) seen += " '" + device.name() + "'";
-  std::erase_if(all, [&](const Device& device) { return device.name() != assignment.device_name; });
-  if (assignment.device >= all.size()) {
-    throw Error("it does not see the search's device '" + assignment.device_name + "' among [" + seen +
+  std::erase_if(all, [&](const Device& device) { return device.name() != setup.device_name; });
+  if (setup.device >= all.size()) {
+    throw Error("it does not see the search's device '" + setup.device_name + "' among [" + seen +
                 " ]; has the environment changed since OpenCL was loaded?");
   }
-  return Queue(all[assignment.device],
-               {.build = {.math = assignment.math, .flags = assignment.flags}, .cache_capacity = 64});
+  return Queue(all[setup.device],
+               {.build = {.math = setup.math, .flags = setup.flags}, .cache_capacity = 64});
 }
 
 /// Or a pipe or a socket that the parent closes would stay open for as long as this process lives.
-void close_inherited(int channel, int arena) {
+void close_inherited(int channel, int memory) {
   std::vector<int> open;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
     open.push_back(std::stoi(entry.path().filename()));
   for (const int descriptor : open) {
-    if (descriptor > STDERR_FILENO && descriptor != channel && descriptor != arena) close(descriptor);
+    if (descriptor > STDERR_FILENO && descriptor != channel && descriptor != memory) close(descriptor);
   }
 }
 
@@ -54,12 +54,12 @@ int worker_main(std::span<char* const> arguments) {
   setrlimit(RLIMIT_CORE, &no_core);
 
   const Channel channel{Descriptor(std::stoi(arguments[2]))};
-  const int arena = std::stoi(arguments[3]);
-  close_inherited(channel.descriptor(), arena);
+  const int memory = std::stoi(arguments[3]);
+  close_inherited(channel.descriptor(), memory);
   // A driver's own children must not keep the channel open when this process dies.
-  for (const int descriptor : {channel.descriptor(), arena}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  for (const int descriptor : {channel.descriptor(), memory}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   try {
-    serve(assigned_queue(Wire::decode<Assignment>(channel.receive().value_or(""))), channel, arena);
+    serve(assigned_queue(Wire::decode<WorkerSetup>(channel.receive().value_or(""))), channel, memory);
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     _exit(1);  // The parent kills a worker whose channel has closed, which would hide the status.

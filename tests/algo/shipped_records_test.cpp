@@ -23,7 +23,7 @@ namespace {
 
 using algo::ElementwiseForm;
 using algo::Tunable;
-using records::Record;
+using records::TuningRecord;
 
 /// The least and the most that the algorithm takes unchanged, and whether it takes only powers of two.
 struct Allowed {
@@ -33,7 +33,7 @@ struct Allowed {
 };
 using Parameters = std::map<std::string, Allowed>;
 
-void check_parameters(const Record& record, const Parameters& parameters) {
+void check_parameters(const TuningRecord& record, const Parameters& parameters) {
   CHECK(record.configuration.settings().size() == parameters.size());
   for (const auto& [name, allowed] : parameters) {
     INFO(name);
@@ -63,7 +63,7 @@ std::map<std::string_view, Parameters> parameters_of_primitives() {
           {record_name(ElementwiseForm::transposed), statement}};
 }
 
-void check_record(const Record& record) {
+void check_record(const TuningRecord& record) {
   const Configuration& given = record.configuration;
   const std::map<std::string, product::Arithmetic> products{
       {"gemm_half", {"", 2, 4, true, true}},
@@ -97,7 +97,7 @@ TEST_CASE("each shipped record is one that its algorithm takes unchanged on the 
   for (const auto& entry : std::filesystem::directory_iterator(KILN_SOURCE_DIR "/generator/algo/records")) {
     std::ifstream file(entry.path());
     const std::string text(std::istreambuf_iterator<char>(file), {});
-    for (const Record& record : records::parse_records(text, entry.path().string())) {
+    for (const TuningRecord& record : records::parse_records(text, entry.path().string())) {
       INFO(record.kernel, " at ", record.shape.to_string());
       check_record(record);
       CHECK(keys.insert(key_of(record)).second);

@@ -22,8 +22,8 @@ std::string printed_by(std::vector<std::string> arguments, std::string_view inpu
   return result.output;
 }
 
-Record sample_gemm() { return detail::records::read_record_file(sample_file).front(); }
-std::string file_with(const Record& record) { return detail::records::print_records({&record, 1}); }
+TuningRecord sample_gemm() { return detail::records::read_record_file(sample_file).front(); }
+std::string file_with(const TuningRecord& record) { return detail::records::print_records({&record, 1}); }
 
 /// A search of five trials, with markup wherever a user's text can be.
 std::string sample_journal(bool finished) {
@@ -56,7 +56,7 @@ TEST_CASE("records list and show read files, folders and the user's own records"
   const Folder folder;
   const Setting cache("KILN_CACHE_DIR", folder.path.c_str());
   check_mentions(printed_by({"records", "list"}), {"No records in " + folder.path});
-  Record record = sample_gemm();
+  TuningRecord record = sample_gemm();
   record.kernel = "red\x1b[31m\nrow";
   write_record(folder.path + "/records", record);
   const std::string own = printed_by({"records", "list"});
@@ -85,7 +85,7 @@ TEST_CASE("records list and show read files, folders and the user's own records"
 TEST_CASE("records merge keeps the latest of each key, and all that its output held") {
   const Folder folder;
   const std::string output = folder.path + "/all.json";
-  Record later = sample_gemm();
+  TuningRecord later = sample_gemm();
   later.created = "2027-01-01T00:00:00.000000Z";
   later.seconds = 9;
   printed_by({"records", "merge", "/dev/stdin", "-o", output}, file_with(later));
@@ -113,7 +113,7 @@ TEST_CASE("records export writes T4, and CSV in which text stays text") {
   CHECK(results[0]["correctness"] == 1);
   CHECK(results[0]["measurements"][0] == json{{"name", "time"}, {"value", 1.25}, {"unit", "ms"}});
 
-  Record record = sample_gemm();
+  TuningRecord record = sample_gemm();
   record.kernel = "=SUM(A1,\"x\")\n";
   CHECK(
       printed_by({"records", "export", "--format", "csv", "/dev/stdin"}, file_with(record)) ==

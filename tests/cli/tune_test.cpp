@@ -36,7 +36,7 @@ void check_gemm_and_fft() {
   CHECK(Fft<float>(queue, {16}).policy().radix == 2);
   // A record whose policy is out of range is passed over.
   for (const auto& [length, radix] : {std::pair{16, 64}, {32, 3}}) {
-    Record record = detail::records::blank_record(queue, "fft_double", {length});
+    TuningRecord record = detail::records::blank_record(queue, "fft_double", {length});
     record.configuration = Configuration({{"radix", radix}});
     write_record(default_records_folder(), record);
   }

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "io/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/text.hpp"
-#include "validate/files.hpp"
 
 namespace kiln::detail {
 namespace {

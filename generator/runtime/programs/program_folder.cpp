@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/files.hpp"
 #include "runtime/text.hpp"
-#include "validate/files.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "tune/check/verifier.hpp"
 
-#include "tune/session/options.hpp"
+#include "tune/options.hpp"
 
 namespace kiln::detail::tuning {
 
@@ -11,9 +11,9 @@ Verifier::Verifier(const Queue& queue, const TuneOptions& options, const char* p
                .workers = 1,
                .build_seconds = options.build_seconds,
                .run_seconds = options.run_seconds},
-      pool_(queue, options_, packaged_worker, arena_.descriptor()) {
+      pool_(queue, options_, packaged_worker, memory_.descriptor()) {
   check_options(queue, options_);
-  pool_.staff(1, 0);
+  pool_.start_workers(1, 0);
 }
 
 Verifier::Verdict Verifier::compare(const Launches& reference, const Launches& candidate) {
@@ -30,19 +30,19 @@ Verifier::Verdict Verifier::compare(const Launches& reference, const Launches& c
 }
 
 Verifier::Verdict Verifier::judge(const Launches& reference, const Launches& candidate) {
-  Snapshots snapshots(arena_);
-  Checker checker(arena_, snapshots, pool_, options_);
-  Checker::Standards found;
-  Verdict verdict{checker.study(reference, found), {}};
+  Snapshots snapshots(memory_);
+  ResultChecker checker(memory_, snapshots, pool_, options_);
+  ResultChecker::TestSuite found;
+  Verdict verdict{checker.run_reference(reference, found), {}};
   if (!verdict.reference.ok()) return verdict;
   checker.adopt(std::move(found));
 
   const std::size_t losses = pool_.losses();
   verdict.candidate = checker.check(candidate, 1);
   if (verdict.candidate.status == TrialStatus::wrong_result && pool_.losses() == losses) {
-    Checker rival(arena_, snapshots, pool_, options_);
+    ResultChecker alternative(memory_, snapshots, pool_, options_);
     verdict.writes_more =
-        rival.try_to_learn(candidate) && rival.elements_changed() > checker.elements_changed();
+        alternative.try_to_learn(candidate) && alternative.elements_changed() > checker.elements_changed();
   }
   return verdict;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/check/checker.hpp"
+#include "tune/check/result_checker.hpp"
 
 namespace kiln::detail::tuning {
 
@@ -26,8 +26,8 @@ class Verifier {
   Verdict judge(const Launches& reference, const Launches& candidate);
 
   TuneOptions options_;
-  Arena arena_;
-  Pool pool_;
+  SharedMemory memory_;
+  WorkerPool pool_;
 };
 
 }  // namespace kiln::detail::tuning

@@ -37,7 +37,7 @@ bool same_family(const Target& a, const Target& b) {
 
 std::string fingerprint(std::string_view text) { return stable_hash(text); }
 
-std::string key_of(const Record& record) {
+std::string key_of(const TuningRecord& record) {
   const std::string emitted =
       record.basis == Basis::tuned ? record.default_source : record.source + record.configuration.to_string();
   return fingerprint(join(record.kernel, "\n", emitted, "\n", record.device, "\n", record.platform, "\n",
@@ -45,8 +45,8 @@ std::string key_of(const Record& record) {
                           static_cast<int>(record.target.checked), "\n", record.shape.to_string()));
 }
 
-Record blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape) {
-  Record record;
+TuningRecord blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape) {
+  TuningRecord record;
   record.kernel = kernel;
   record.shape = shape;
   record.created = utc_now();
@@ -58,9 +58,9 @@ Record blank_record(const Queue& queue, std::string_view kernel, const ProblemSh
   return record;
 }
 
-Record winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
-                     const TuneResult& result) {
-  Record record = blank_record(queue, kernel, shape);
+TuningRecord winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
+                           const TuneResult& result) {
+  TuningRecord record = blank_record(queue, kernel, shape);
   record.configuration = result.winner().configuration;
   record.seconds = result.finalists().front().median;
   record.source = fingerprint(result.source());
@@ -77,7 +77,8 @@ double shape_distance(const ProblemShape& a, const ProblemShape& b) {
   return doublings;
 }
 
-std::optional<Closeness> closeness(const Record& record, const Queue& queue, const ProblemShape& shape) {
+std::optional<Closeness> closeness(const TuningRecord& record, const Queue& queue,
+                                   const ProblemShape& shape) {
   const Device& device = queue.device();
   if (record.shape.sizes().size() != shape.sizes().size() || record.platform != device.platform() ||
       !same_family(record.target, device.target())) {
@@ -94,7 +95,7 @@ std::optional<Closeness> closeness(const Record& record, const Queue& queue, con
   return Closeness{record.shape == shape ? Match::exact : Match::nearest_shape, distance};
 }
 
-std::string record_text(const Record& record) {
+std::string record_text(const TuningRecord& record) {
   return join("the record for ", record.shape.to_string(), " on '", record.device, "' with driver ",
               record.driver);
 }

@@ -18,7 +18,7 @@ enum class Basis : std::uint8_t {
 };
 
 /// One remembered configuration. docs/records.md describes the fields.
-struct Record {
+struct TuningRecord {
   std::string kernel;
   ProblemShape shape;
   Configuration configuration;
@@ -35,19 +35,19 @@ struct Record {
   std::string grid;            ///< That of a `Tuned` kernel at `shape`. It may be empty.
 };
 
-using SharedRecord = std::shared_ptr<const Record>;
+using SharedRecord = std::shared_ptr<const TuningRecord>;
 
 /// 16 hexadecimal digits (FNV-1a). Records hold these, so the function can never change.
 std::string fingerprint(std::string_view text);
 
 /// The same for records of which the later replaces the earlier.
-std::string key_of(const Record& record);
+std::string key_of(const TuningRecord& record);
 
 /// A record made now on this queue, with no configuration yet.
-Record blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape);
+TuningRecord blank_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape);
 
-Record winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
-                     const TuneResult& result);
+TuningRecord winner_record(const Queue& queue, std::string_view kernel, const ProblemShape& shape,
+                           const TuneResult& result);
 
 /// The doublings and halvings that lead from one shape to another of the same rank.
 double shape_distance(const ProblemShape& a, const ProblemShape& b);
@@ -58,9 +58,9 @@ struct Closeness {
 };
 
 /// Nothing if the record is of no use for this queue and shape.
-std::optional<Closeness> closeness(const Record& record, const Queue& queue, const ProblemShape& shape);
+std::optional<Closeness> closeness(const TuningRecord& record, const Queue& queue, const ProblemShape& shape);
 
 /// Such as "the record for 4096 on 'NVIDIA H200' with driver 580.1".
-std::string record_text(const Record& record);
+std::string record_text(const TuningRecord& record);
 
 }  // namespace kiln::detail::records

@@ -8,9 +8,9 @@
 #include <tuple>
 #include <utility>
 
+#include "io/files.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_format.hpp"
-#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -35,7 +35,8 @@ bool is_gone(const fs::path& file) {
 
 bool holds_only(const fs::path& file, const std::string& key) {
   try {
-    return std::ranges::all_of(read_record_file(file), [&](const Record& old) { return key_of(old) == key; });
+    return std::ranges::all_of(read_record_file(file),
+                               [&](const TuningRecord& old) { return key_of(old) == key; });
   } catch (const Error&) {
     return false;  // Whoever reads the folder reports it.
   }
@@ -43,14 +44,14 @@ bool holds_only(const fs::path& file, const std::string& key) {
 
 }  // namespace
 
-std::vector<Record> read_record_file(const fs::path& file) {
+std::vector<TuningRecord> read_record_file(const fs::path& file) {
   const std::optional<std::string> text = read_whole_file(file, max_record_file_bytes);
   if (!text)
     throw Error(join("'", file.string(), "' is beyond the limit of 64 MiB for a record file; split it"));
   return parse_records(*text, join("'", file.string(), "'"));
 }
 
-void read_record_folder(const fs::path& folder, Reading& into) {
+void read_record_folder(const fs::path& folder, LoadedRecords& into) {
   std::set<fs::path> seen;
   // A file that vanishes was replaced by one that the listing may have missed.
   for (bool again = true; std::exchange(again, false);) {
@@ -58,7 +59,7 @@ void read_record_folder(const fs::path& folder, Reading& into) {
     for (const fs::path& file : json_files(folder, error)) {
       if (!seen.insert(file).second) continue;
       try {
-        for (Record& record : read_record_file(file)) into.records.push_back(std::move(record));
+        for (TuningRecord& record : read_record_file(file)) into.records.push_back(std::move(record));
       } catch (const Error& problem) {
         if (is_gone(file)) {
           again = true;
@@ -84,7 +85,7 @@ fs::path kernel_folder(const fs::path& root, std::string_view kernel) {
 
 // Each record gets a file of its own under a new name, so writers never contend and nothing is overwritten.
 // Only files listed before the write are removed after it, so two writers cannot remove each other's.
-void write_record(const fs::path& root, const Record& record) {
+void write_record(const fs::path& root, const TuningRecord& record) {
   const fs::path folder = kernel_folder(root, record.kernel);
   std::error_code error;
   fs::create_directories(folder, error);
@@ -98,7 +99,7 @@ void write_record(const fs::path& root, const Record& record) {
   }
 }
 
-std::size_t merge_into(const fs::path& file, std::vector<Record> records) {
+std::size_t merge_into(const fs::path& file, std::vector<TuningRecord> records) {
   const fs::path target = fs::weakly_canonical(file);
   const UpdateLock lock(target);
   if (fs::exists(target)) std::ranges::move(read_record_file(file), std::back_inserter(records));
@@ -113,18 +114,19 @@ std::size_t merge_into(const fs::path& file, std::vector<Record> records) {
   return records.size();
 }
 
-std::vector<Record> latest_records(std::vector<Record> records) {
+std::vector<TuningRecord> latest_records(std::vector<TuningRecord> records) {
   using Order = std::tuple<std::string, std::string, std::vector<std::size_t>, std::string>;
-  std::map<Order, Record*> latest;
-  for (Record& record : records) {
+  std::map<Order, TuningRecord*> latest;
+  for (TuningRecord& record : records) {
     const auto sizes = record.shape.sizes();
-    Record*& kept = latest[{record.kernel, record.device, {sizes.begin(), sizes.end()}, key_of(record)}];
+    TuningRecord*& kept =
+        latest[{record.kernel, record.device, {sizes.begin(), sizes.end()}, key_of(record)}];
     if (kept == nullptr ||
         std::tie(kept->created, record.seconds) < std::tie(record.created, kept->seconds)) {
       kept = &record;
     }
   }
-  std::vector<Record> result;
+  std::vector<TuningRecord> result;
   result.reserve(latest.size());
   for (const auto& [order, record] : latest) result.push_back(std::move(*record));
   return result;

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "io/files.hpp"
 #include "runtime/text.hpp"
-#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -114,8 +114,8 @@ std::string parse_created(const RecordJson& record) {
   return text;
 }
 
-Record parse_record(const RecordJson& object) {
-  Record record;
+TuningRecord parse_record(const RecordJson& object) {
+  TuningRecord record;
   record.kernel = field_of<std::string>(object, "kernel");
   std::vector<std::size_t> sizes;
   for (const RecordJson& size : member_of(object, "shape", RecordJson::value_t::array)) {
@@ -154,7 +154,7 @@ RecordJson parse_document(std::string_view text) {
   }
 }
 
-RecordJson record_json(const Record& record) {
+RecordJson record_json(const TuningRecord& record) {
   RecordJson object{{"kernel", record.kernel},
                     {"shape", std::vector(record.shape.sizes().begin(), record.shape.sizes().end())},
                     {"configuration", RecordJson::object()}};
@@ -187,9 +187,9 @@ RecordJson record_json(const Record& record) {
 std::string_view basis_name(Basis basis) { return basis_names[static_cast<std::size_t>(basis)]; }
 std::string_view math_name(Math math) { return math_names[static_cast<std::size_t>(math)]; }
 
-std::vector<Record> parse_records(std::string_view text, const std::string& origin) {
+std::vector<TuningRecord> parse_records(std::string_view text, const std::string& origin) {
   if (is_wide_text(text)) throw Error(join(origin, " is in UTF-16 or UTF-32; save it in UTF-8"));
-  std::vector<Record> records;
+  std::vector<TuningRecord> records;
   std::string place;
   try {
     const RecordJson document = parse_document(text);
@@ -213,9 +213,9 @@ std::vector<Record> parse_records(std::string_view text, const std::string& orig
   return records;
 }
 
-std::string print_records(std::span<const Record> records) {
+std::string print_records(std::span<const TuningRecord> records) {
   RecordJson list = RecordJson::array();
-  for (const Record& record : records) list.push_back(record_json(record));
+  for (const TuningRecord& record : records) list.push_back(record_json(record));
   const RecordJson document{{"format", records_format}, {"version", records_version}, {"records", list}};
   return document.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
 }

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_files.hpp"
 #include "tune/records/record_format.hpp"
-#include "validate/files.hpp"
 
 namespace kiln::detail::records {
 
-Store::List Store::of(std::string_view kernel) {
+RecordStore::List RecordStore::of(std::string_view kernel) {
   const std::scoped_lock lock(mutex_);
   return load(kernel);
 }
 
-void Store::add(Record record) {
-  const auto added = std::make_shared<const Record>(std::move(record));
+void RecordStore::add(TuningRecord record) {
+  const auto added = std::make_shared<const TuningRecord>(std::move(record));
   const std::string key = key_of(*added);
   {
     const std::scoped_lock lock(mutex_);
@@ -37,47 +37,47 @@ void Store::add(Record record) {
   }
 }
 
-std::vector<std::string> Store::problems() {
+std::vector<std::string> RecordStore::problems() {
   const std::scoped_lock lock(mutex_);
   return problems_;
 }
 
-Store::List& Store::load(std::string_view kernel) {
+RecordStore::List& RecordStore::load(std::string_view kernel) {
   if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
 
-  Reading reading;
+  LoadedRecords reading;
   if (!options_.folder.empty()) {
     const std::filesystem::path folder = kernel_folder(options_.folder, kernel);
     sweep_drafts(folder);
     read_record_folder(folder, reading);
   }
   for (const std::string& problem : reading.problems) report(problem);
-  std::erase_if(reading.records, [&](const Record& record) { return record.kernel != kernel; });
-  for (const Record& record : common()) {
+  std::erase_if(reading.records, [&](const TuningRecord& record) { return record.kernel != kernel; });
+  for (const TuningRecord& record : common()) {
     if (record.kernel == kernel) reading.records.push_back(record);
   }
   if (is_for_library) {
-    std::erase_if(reading.records, [](const Record& record) { return !record.default_source.empty(); });
+    std::erase_if(reading.records, [](const TuningRecord& record) { return !record.default_source.empty(); });
   }
 
   std::vector<SharedRecord> list;
-  for (Record& record : latest_records(std::move(reading.records))) {
-    list.push_back(std::make_shared<const Record>(std::move(record)));
+  for (TuningRecord& record : latest_records(std::move(reading.records))) {
+    list.push_back(std::make_shared<const TuningRecord>(std::move(record)));
   }
-  std::ranges::sort(list, std::greater(), &Record::created);
+  std::ranges::sort(list, std::greater(), &TuningRecord::created);
   return kernels_[std::string(kernel)] = std::make_shared<const std::vector<SharedRecord>>(std::move(list));
 }
 
-const std::vector<Record>& Store::common() {
+const std::vector<TuningRecord>& RecordStore::common() {
   if (common_) return *common_;
-  Reading reading;
+  LoadedRecords reading;
   if (!options_.folder.empty()) {
     sweep_drafts(options_.folder);
     read_record_folder(options_.folder, reading);
   }
   for (std::size_t i = 0; i < options_.shipped.size(); ++i) {
     try {
-      for (Record& record : parse_records(options_.shipped[i], join("shipped file ", i + 1))) {
+      for (TuningRecord& record : parse_records(options_.shipped[i], join("shipped file ", i + 1))) {
         reading.records.push_back(std::move(record));
       }
     } catch (const Error& error) {
@@ -88,7 +88,7 @@ const std::vector<Record>& Store::common() {
   return common_.emplace(std::move(reading.records));
 }
 
-void Store::report(const std::string& problem) {
+void RecordStore::report(const std::string& problem) {
   if (std::ranges::find(problems_, problem) != problems_.end()) return;
   write_log(LogLevel::warn, problem);
   problems_.push_back(problem);

@@ -12,15 +12,15 @@
 namespace kiln::detail::records {
 
 /// What `Records` handles share. Thread-safe.
-class Store {
+class RecordStore {
  public:
   using List = std::shared_ptr<const std::vector<SharedRecord>>;
 
-  explicit Store(RecordsOptions options) : options_(std::move(options)) {}
+  explicit RecordStore(RecordsOptions options) : options_(std::move(options)) {}
 
   /// A kernel's records as they are now, the latest first.
   List of(std::string_view kernel);
-  void add(Record record);
+  void add(TuningRecord record);
   std::vector<std::string> problems();
 
   /// Whether it leaves out the records of `Tuned` kernels, which may share a name with one of Kiln's
@@ -29,20 +29,21 @@ class Store {
 
  private:
   List& load(std::string_view kernel);
-  const std::vector<Record>& common();
+  const std::vector<TuningRecord>& common();
   void report(const std::string& problem);
 
   RecordsOptions options_;
   std::mutex mutex_;
-  std::optional<std::vector<Record>> common_;  // Those shipped, and those in files that the user put there.
+  std::optional<std::vector<TuningRecord>>
+      common_;  // Those shipped, and those in files that the user put there.
   std::map<std::string, List, std::less<>> kernels_;
   std::vector<std::string> problems_;
 };
 
 /// The library's way into the public handles.
-struct Access {
-  static Store& store_of(const Records& records) { return *records.store_; }
-  static const Record& record_of(const Choice& choice) { return *choice.record_; }
+struct RecordsAccess {
+  static RecordStore& store_of(const Records& records) { return *records.store_; }
+  static const TuningRecord& record_of(const Choice& choice) { return *choice.record_; }
   static Choice choice(SharedRecord record, Match match) { return {std::move(record), match}; }
   static Choice with_notes(Choice choice, std::string notes) {
     choice.notes_ = std::make_shared<std::string>(std::move(notes));

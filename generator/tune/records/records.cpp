@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "io/files.hpp"
 #include "kiln_shipped_records.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_store.hpp"
 #include "tune/search/configuration.hpp"
-#include "validate/files.hpp"
 
 namespace kiln {
 
@@ -56,19 +56,19 @@ std::string default_records_folder() {
 Records::Records() : Records(RecordsOptions{}) {}
 
 Records::Records(RecordsOptions options)
-    : store_(std::make_shared<detail::records::Store>(std::move(options))) {}
+    : store_(std::make_shared<detail::records::RecordStore>(std::move(options))) {}
 
 std::optional<Choice> Records::find(const Queue& queue, std::string_view name, const ProblemShape& shape,
                                     const void* function, bool (*accepts)(const void*, const Choice&)) const {
   using namespace detail::records;
-  const Store::List list = store_->of(name);
+  const RecordStore::List list = store_->of(name);
   // Selecting the next closest anew after each refusal needs no memory, and the first is usually accepted.
   using Rank = std::pair<double, std::size_t>;
   for (Rank refused{-1, 0};;) {
     std::optional<Rank> best;
     Match match = Match::none;
     for (std::size_t i = 0; i < list->size(); ++i) {
-      const Record& record = *(*list)[i];
+      const TuningRecord& record = *(*list)[i];
       const auto close = record.basis == Basis::tuned ? closeness(record, queue, shape) : std::nullopt;
       if (!close) continue;
       if (const Rank rank{close->distance, i}; refused < rank && (!best || rank < *best)) {
@@ -77,7 +77,7 @@ std::optional<Choice> Records::find(const Queue& queue, std::string_view name, c
       }
     }
     if (!best) return std::nullopt;
-    if (Choice choice = Access::choice((*list)[best->second], match); accepts(function, choice))
+    if (Choice choice = RecordsAccess::choice((*list)[best->second], match); accepts(function, choice))
       return choice;
     refused = *best;
   }
@@ -93,7 +93,7 @@ std::vector<std::string> Records::problems() const { return store_->problems(); 
 const Records& detail::library_records() {
   static const Records library = [] {
     Records made({.shipped = shipped_records()});
-    records::Access::store_of(made).is_for_library = true;
+    records::RecordsAccess::store_of(made).is_for_library = true;
     return made;
   }();
   return library;

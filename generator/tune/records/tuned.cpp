@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runtime/text.hpp"
-#include "tune/records/tuned_chooser.hpp"
+#include "tune/records/variant_chooser.hpp"
 
 namespace kiln::detail::records {
 
@@ -28,13 +28,13 @@ Grid whole_grid(const ProblemShape& shape) {
 /// Remembers each shape's launch. A thread that chooses or tunes does not hold up calls at known shapes.
 class AnyTuned::State {
  public:
-  explicit State(Chooser chooser) : chooser_(std::move(chooser)) {}
+  explicit State(VariantChooser chooser) : chooser_(std::move(chooser)) {}
 
-  std::shared_ptr<const Prepared> prepared(const TunedCall& call) {
+  std::shared_ptr<const PreparedLaunch> prepared(const TunedCall& call) {
     if (auto known = find(call.shape)) return known;
     const std::scoped_lock choosing(choosing_);
     if (auto known = find(call.shape)) return known;
-    auto made = std::make_shared<const Prepared>(chooser_.prepare(call));
+    auto made = std::make_shared<const PreparedLaunch>(chooser_.prepare(call));
     const std::scoped_lock lock(shapes_mutex_);
     if (shapes_.size() == max_shapes) shapes_.clear();
     return shapes_[call.shape] = std::move(made);
@@ -48,7 +48,7 @@ class AnyTuned::State {
     return result;
   }
 
-  [[nodiscard]] const Chooser& chooser() const noexcept { return chooser_; }
+  [[nodiscard]] const VariantChooser& chooser() const noexcept { return chooser_; }
 
  private:
   // Choosing again is cheap, as the chooser keeps what it has recorded and built.
@@ -62,21 +62,21 @@ class AnyTuned::State {
     }
   };
 
-  std::shared_ptr<const Prepared> find(const ProblemShape& shape) {
+  std::shared_ptr<const PreparedLaunch> find(const ProblemShape& shape) {
     const std::shared_lock lock(shapes_mutex_);
     const auto found = shapes_.find(shape);
     return found == shapes_.end() ? nullptr : found->second;
   }
 
   std::mutex choosing_;
-  Chooser chooser_;
+  VariantChooser chooser_;
   std::shared_mutex shapes_mutex_;
-  std::unordered_map<ProblemShape, std::shared_ptr<const Prepared>, HashShape> shapes_;
+  std::unordered_map<ProblemShape, std::shared_ptr<const PreparedLaunch>, HashShape> shapes_;
 };
 
 AnyTuned::AnyTuned(const Queue& queue, std::string name, VariantFamily family, TunedOptions options)
-    : state_(
-          std::make_shared<State>(Chooser(queue, std::move(name), std::move(family), std::move(options)))) {}
+    : state_(std::make_shared<State>(
+          VariantChooser(queue, std::move(name), std::move(family), std::move(options)))) {}
 
 void AnyTuned::enqueue(const TunedCall& call) const {
   const auto prepared = state_->prepared(call);

@@ -189,7 +189,7 @@ class BayesianStrategy final : public SearchStrategy {
   std::vector<AxisMoves> moves_;
   std::vector<std::size_t> varying_;  // The axes with a choice.
   std::vector<Result> results_;       // Fastest first.
-  Surrogate model_{std::vector<Feature>()};
+  Surrogate model_{std::vector<ModelFeature>()};
   PointTable candidates_{0};
   std::vector<SearchPoint> runners_up_;
 };

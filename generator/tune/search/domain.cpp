@@ -20,7 +20,7 @@ constexpr std::size_t ordering_tests = 1 << 22;
 constexpr std::size_t sampling_tests = 1 << 10;
 constexpr std::size_t gathered_points = 1 << 12;
 
-std::shared_ptr<DomainFacts> facts_of(std::vector<SearchAxis> axes, Rule rule) {
+std::shared_ptr<DomainData> data_of(std::vector<SearchAxis> axes, Rule rule) {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     std::vector<double> values = axes[axis].values;
     const std::string subject = "axis " + std::to_string(axis) + " of a search domain ";
@@ -33,7 +33,7 @@ std::shared_ptr<DomainFacts> facts_of(std::vector<SearchAxis> axes, Rule rule) {
       throw UsageError(subject + "has the same value twice; remove one");
   }
   const PointTable none(axes.size());
-  return std::make_shared<DomainFacts>(DomainFacts{std::move(axes), std::move(rule), none});
+  return std::make_shared<DomainData>(DomainData{std::move(axes), std::move(rule), none});
 }
 
 bool lies_on(const std::vector<SearchAxis>& axes, const SearchPoint& point) {
@@ -54,14 +54,14 @@ PointTable sorted_points(const PointTable& points, std::size_t axes) {
 }
 
 // Independent draws come first, because they are uniform. Short walks then reach what those cannot.
-bool draw_point(Walk& walk, SearchRandom& random, std::size_t& tests, std::size_t longest_walk) {
+bool draw_point(Enumerator& enumerator, SearchRandom& random, std::size_t& tests, std::size_t longest_scan) {
   constexpr std::size_t independent_draws = 128;
   for (std::size_t draw = 0, length = 1; tests > 0; ++draw) {
-    if (draw >= independent_draws) length = std::min(4 * length, longest_walk);
+    if (draw >= independent_draws) length = std::min(4 * length, longest_scan);
     const std::size_t granted = std::min(length, tests);
     std::size_t left = granted;
-    walk.restart(random);
-    const bool found = walk.advance(left);
+    enumerator.restart(random);
+    const bool found = enumerator.advance(left);
     tests -= granted - left;
     if (found) return true;
   }
@@ -69,20 +69,21 @@ bool draw_point(Walk& walk, SearchRandom& random, std::size_t& tests, std::size_
 }
 
 // Keeps a spread of points, to fall back on when a draw finds nothing.
-void gather_points(DomainFacts& facts) {
-  const PointTable walked = std::move(facts.points);
-  facts.points = PointTable(facts.axes.size());
-  if (walked.size() > 0) facts.points.add(walked.view(0));
+void gather_points(DomainData& data) {
+  const PointTable enumerated = std::move(data.points);
+  data.points = PointTable(data.axes.size());
+  if (enumerated.size() > 0) data.points.add(enumerated.view(0));
 
-  Walk walk(facts);
+  Enumerator enumerator(data);
   SearchRandom random;
   std::size_t tests = gathering_tests;
-  for (std::size_t n = 0; n < gathered_points && draw_point(walk, random, tests, 16 * sampling_tests); ++n)
-    facts.points.add(walk.point());
-  for (std::size_t n = 0; n < walked.size() && facts.points.size() < gathered_points / 4; ++n)
-    facts.points.add(walked.view(random.below(walked.size())));
+  for (std::size_t n = 0; n < gathered_points && draw_point(enumerator, random, tests, 16 * sampling_tests);
+       ++n)
+    data.points.add(enumerator.point());
+  for (std::size_t n = 0; n < enumerated.size() && data.points.size() < gathered_points / 4; ++n)
+    data.points.add(enumerated.view(random.below(enumerated.size())));
 
-  if (facts.points.size() == 0)
+  if (data.points.size() == 0)
     throw UsageError("no valid configuration turned up in " +
                      std::to_string(listing_tests + gathering_tests) +
                      " tries; check the constraints, split them into conditions on a few parameters each, "
@@ -91,26 +92,26 @@ void gather_points(DomainFacts& facts) {
 
 // A walk goes in the order in which the rule reads the axes, so the point that it finds first need not be the
 // first in the order of the axes. This lowers each position in turn as far as a valid point remains.
-SearchPoint earliest_point(const DomainFacts& facts) {
-  SearchPoint earliest = facts.points[0];
+SearchPoint earliest_point(const DomainData& data) {
+  SearchPoint earliest = data.points[0];
   SearchPoint prefix;
-  Walk walk(facts);
+  Enumerator enumerator(data);
   std::size_t tests = ordering_tests;
   for (std::size_t axis = 0; axis < earliest.size(); ++axis) {
     for (prefix.push_back(0); prefix.back() < earliest[axis]; ++prefix.back()) {
-      walk.restart_within(prefix);
-      if (walk.advance(tests)) earliest = walk.point();
+      enumerator.restart_within(prefix);
+      if (enumerator.advance(tests)) earliest = enumerator.point();
     }
     prefix.back() = earliest[axis];
   }
   return earliest;
 }
 
-void put_default_first(DomainFacts& facts) {
-  PointTable points(facts.axes.size());
-  points.add(earliest_point(facts));
-  for (std::size_t n = 0; n < facts.points.size(); ++n) points.add(facts.points.view(n));
-  facts.points = std::move(points);
+void put_default_first(DomainData& data) {
+  PointTable points(data.axes.size());
+  points.add(earliest_point(data));
+  for (std::size_t n = 0; n < data.points.size(); ++n) points.add(data.points.view(n));
+  data.points = std::move(points);
 }
 
 }  // namespace
@@ -121,65 +122,66 @@ SearchDomain::SearchDomain(std::vector<SearchAxis> axes)
 
 SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule rule) {
   using namespace detail::search;
-  const auto facts = facts_of(std::move(axes), std::move(rule));
-  Walk walk(*facts);
+  const auto data = data_of(std::move(axes), std::move(rule));
+  Enumerator enumerator(*data);
   std::size_t tests = listing_tests;
-  while (facts->points.size() <= most_listed && walk.advance(tests)) facts->points.add(walk.point());
-  facts->listed = walk.done();
-  if (facts->listed) {
-    facts->points = sorted_points(facts->points, facts->axes.size());
+  while (data->points.size() <= most_listed && enumerator.advance(tests))
+    data->points.add(enumerator.point());
+  data->listed = enumerator.done();
+  if (data->listed) {
+    data->points = sorted_points(data->points, data->axes.size());
   } else {
-    gather_points(*facts);
-    put_default_first(*facts);
+    gather_points(*data);
+    put_default_first(*data);
   }
-  facts_ = facts;
+  data_ = data;
 }
 
 SearchDomain::SearchDomain(std::vector<SearchAxis> axes, const std::vector<SearchPoint>& points) {
-  const auto facts = detail::search::facts_of(std::move(axes), {});
-  facts->listed = true;
+  const auto data = detail::search::data_of(std::move(axes), {});
+  data->listed = true;
   for (const SearchPoint& point : points) {
-    const bool fits = detail::search::lies_on(facts->axes, point);
-    if (!fits || !facts->points.add(point))
-      throw UsageError("point " + std::to_string(facts->points.size()) + " of a search domain " +
+    const bool fits = detail::search::lies_on(data->axes, point);
+    if (!fits || !data->points.add(point))
+      throw UsageError("point " + std::to_string(data->points.size()) + " of a search domain " +
                        (fits ? "repeats an earlier one; remove it"
                              : "is off the axes; give the position of one value on each axis"));
   }
-  facts_ = facts;
+  data_ = data;
 }
 
-const std::vector<SearchAxis>& SearchDomain::axes() const noexcept { return facts_->axes; }
+const std::vector<SearchAxis>& SearchDomain::axes() const noexcept { return data_->axes; }
 
 bool SearchDomain::contains(const SearchPoint& point) const {
-  if (!detail::search::lies_on(facts_->axes, point)) return false;
-  if (facts_->listed) return facts_->points.find(point).has_value();
+  if (!detail::search::lies_on(data_->axes, point)) return false;
+  if (data_->listed) return data_->points.find(point).has_value();
   SearchProbe probe(point);
-  return facts_->rule.holds(facts_->rule.state.get(), probe);
+  return data_->rule.holds(data_->rule.state.get(), probe);
 }
 
 std::optional<std::size_t> SearchDomain::size() const noexcept {
-  return facts_->listed ? std::optional(facts_->points.size()) : std::nullopt;
+  return data_->listed ? std::optional(data_->points.size()) : std::nullopt;
 }
 
 SearchPoint SearchDomain::operator[](std::size_t index) const {
   if (index >= size().value_or(0))
     throw UsageError("a search domain has no point " + std::to_string(index) + "; check its size() first");
-  return facts_->points[index];
+  return data_->points[index];
 }
 
 std::optional<SearchPoint> SearchDomain::front() const {
-  return facts_->points.size() > 0 ? std::optional(facts_->points[0]) : std::nullopt;
+  return data_->points.size() > 0 ? std::optional(data_->points[0]) : std::nullopt;
 }
 
 std::optional<SearchPoint> SearchDomain::sample(SearchRandom& random) const {
   using namespace detail::search;
-  if (facts_->points.size() == 0) return std::nullopt;
-  if (!facts_->listed) {
-    Walk walk(*facts_);
+  if (data_->points.size() == 0) return std::nullopt;
+  if (!data_->listed) {
+    Enumerator enumerator(*data_);
     std::size_t tests = sampling_tests;
-    if (draw_point(walk, random, tests, sampling_tests / 4)) return walk.point();
+    if (draw_point(enumerator, random, tests, sampling_tests / 4)) return enumerator.point();
   }
-  return facts_->points[random.below(facts_->points.size())];
+  return data_->points[random.below(data_->points.size())];
 }
 
 }  // namespace kiln

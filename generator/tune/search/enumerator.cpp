@@ -2,18 +2,18 @@
 
 namespace kiln::detail::search {
 
-Walk::Walk(const DomainFacts& facts) : facts_(&facts), origin_(facts.axes.size()), probe_(origin_) {}
+Enumerator::Enumerator(const DomainData& data) : data_(&data), origin_(data.axes.size()), probe_(origin_) {}
 
-void Walk::restart(SearchRandom& random) {
+void Enumerator::restart(SearchRandom& random) {
   for (std::size_t axis = 0; axis < origin_.size(); ++axis) {
-    probe_.point_[axis] = origin_[axis] = random.below(facts_->axes[axis].values.size());
+    probe_.point_[axis] = origin_[axis] = random.below(data_->axes[axis].values.size());
     probe_.was_read_[axis] = 0;
   }
   probe_.read_count_ = 0;
   judged_ = done_ = false;
 }
 
-void Walk::restart_within(const SearchPoint& prefix) {
+void Enumerator::restart_within(const SearchPoint& prefix) {
   for (std::size_t axis = 0; axis < origin_.size(); ++axis) {
     const bool is_fixed = axis < prefix.size();
     probe_.point_[axis] = origin_[axis] = is_fixed ? prefix[axis] : 0;
@@ -23,13 +23,13 @@ void Walk::restart_within(const SearchPoint& prefix) {
   judged_ = done_ = false;
 }
 
-bool Walk::advance(std::size_t& tests) {
+bool Enumerator::advance(std::size_t& tests) {
   while (tests > 0 && !done_) {
     if (judged_) step();
     if (done_) break;
     judged_ = true;
     --tests;
-    if (facts_->rule.holds(facts_->rule.state.get(), probe_)) {
+    if (data_->rule.holds(data_->rule.state.get(), probe_)) {
       // Every value of the unread axes is valid too, so they join those to be stepped through.
       for (std::size_t axis = 0; axis < origin_.size(); ++axis) probe_[axis];
       return true;
@@ -38,11 +38,11 @@ bool Walk::advance(std::size_t& tests) {
   return false;
 }
 
-void Walk::step() {
+void Enumerator::step() {
   for (; probe_.read_count_ > 0; --probe_.read_count_) {
     const std::uint32_t axis = probe_.read_[probe_.read_count_ - 1];
     std::uint32_t& position = probe_.point_[axis];
-    if (++position == facts_->axes[axis].values.size()) position = 0;
+    if (++position == data_->axes[axis].values.size()) position = 0;
     if (position != origin_[axis]) return;
     probe_.was_read_[axis] = 0;
   }

@@ -6,7 +6,7 @@
 
 namespace kiln::detail::search {
 
-struct DomainFacts {
+struct DomainData {
   std::vector<SearchAxis> axes;
   Rule rule;          ///< Unset if the points were given as a list.
   PointTable points;  ///< All the valid points if `listed`, or else a sample that starts with the default.
@@ -15,11 +15,11 @@ struct DomainFacts {
 
 /// Visits each point that satisfies a rule once. It backtracks over the axes that the rule read, in the order
 /// read, so one refusal skips all values of the axes that played no part in it.
-class Walk {
+class Enumerator {
  public:
-  explicit Walk(const DomainFacts& facts);
+  explicit Enumerator(const DomainData& data);
   /// For a domain that has no `size()`. The walk must not outlive it.
-  explicit Walk(const SearchDomain& domain) : Walk(*domain.facts_) {}
+  explicit Enumerator(const SearchDomain& domain) : Enumerator(*domain.data_) {}
 
   /// Starts again from a random point, going round each axis from there.
   void restart(SearchRandom& random);
@@ -35,7 +35,7 @@ class Walk {
  private:
   void step();
 
-  const DomainFacts* facts_;
+  const DomainData* data_;
   SearchPoint origin_;
   SearchProbe probe_;
   bool judged_ = false;

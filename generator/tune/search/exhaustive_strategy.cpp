@@ -9,15 +9,15 @@ namespace {
 class ExhaustiveStrategy final : public SearchStrategy {
   void reset() override {
     next_ = 0;
-    walk_.reset();
-    if (!domain().size()) walk_.emplace(domain());
+    enumerator_.reset();
+    if (!domain().size()) enumerator_.emplace(domain());
   }
 
   std::optional<SearchPoint> propose() override {
-    if (!walk_) return next_ < domain().size() ? std::optional(domain()[next_++]) : std::nullopt;
+    if (!enumerator_) return next_ < domain().size() ? std::optional(domain()[next_++]) : std::nullopt;
     std::size_t tests = std::size_t{1} << 30;
-    if (walk_->advance(tests)) return walk_->point();
-    if (walk_->done()) return std::nullopt;
+    if (enumerator_->advance(tests)) return enumerator_->point();
+    if (enumerator_->done()) return std::nullopt;
     // Ending here would pass a partial search off as a complete one.
     throw UsageError(
         "the exhaustive search met 2^30 invalid configurations in a row; use the default strategy, or split "
@@ -25,7 +25,7 @@ class ExhaustiveStrategy final : public SearchStrategy {
   }
 
   std::size_t next_ = 0;
-  std::optional<Walk> walk_;
+  std::optional<Enumerator> enumerator_;
 };
 
 }  // namespace

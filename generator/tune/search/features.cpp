@@ -47,13 +47,13 @@ std::vector<bool> round_values(const SearchAxis& axis) {
   return round;
 }
 
-std::vector<Feature> features_of(const std::vector<SearchAxis>& axes) {
+std::vector<ModelFeature> features_of(const std::vector<SearchAxis>& axes) {
   // The more parameters there are, the less each is likely to matter.
   const auto varying =
       std::ranges::count_if(axes, [](const SearchAxis& axis) { return axis.values.size() > 1; });
   const float unit = std::sqrt(8.0F / static_cast<float>(std::max<std::ptrdiff_t>(varying, 1)));
 
-  std::vector<Feature> features;
+  std::vector<ModelFeature> features;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::size_t count = axes[axis].values.size();
     if (count == 1) continue;

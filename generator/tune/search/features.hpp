@@ -7,7 +7,7 @@
 namespace kiln::detail::search {
 
 /// One respect in which two values of an axis can differ.
-struct Feature {
+struct ModelFeature {
   std::size_t axis = 0;
   bool graded = false;             ///< Whether the difference is squared, or only present or absent.
   std::vector<float> coordinates;  ///< For each position on the axis.
@@ -18,6 +18,6 @@ struct Feature {
 std::vector<bool> round_values(const SearchAxis& axis);
 
 /// What may explain a kernel's time: which value a parameter has, how large it is, and whether it is round.
-std::vector<Feature> features_of(const std::vector<SearchAxis>& axes);
+std::vector<ModelFeature> features_of(const std::vector<SearchAxis>& axes);
 
 }  // namespace kiln::detail::search

@@ -29,7 +29,7 @@ std::string type_in(std::string_view signature) {
 SearchDomain domain_of(const ErasedSpace& space, const std::vector<SearchPoint>& only) {
   std::vector<SearchAxis> axes;
   axes.reserve(space.axes.size());
-  for (const Axis& axis : space.axes)
+  for (const ErasedParam& axis : space.axes)
     axes.push_back({{axis.values.begin(), axis.values.end()}, axis.ordered});
   if (!only.empty()) return {std::move(axes), only};
   return {std::move(axes), [space](SearchProbe& probe) {
@@ -52,7 +52,7 @@ std::optional<SearchPoint> point_of(const ErasedSpace& space, const Configuratio
   const auto& settings = configuration.settings();
   if (settings.size() != space.axes.size()) return std::nullopt;
   SearchPoint point;
-  for (const Axis& axis : space.axes) {
+  for (const ErasedParam& axis : space.axes) {
     const auto setting = std::ranges::find(settings, axis.name, &Configuration::Setting::name);
     if (setting == settings.end()) return std::nullopt;
     const auto value = std::ranges::find(axis.values, setting->value);
@@ -99,7 +99,7 @@ std::vector<int> ErasedSpace::values_of(const Configuration& configuration) cons
 Configuration ErasedSpace::configuration_of(const int* values) const {
   std::vector<Configuration::Setting> settings;
   settings.reserve(axes.size());
-  for (const Axis& axis : axes) {
+  for (const ErasedParam& axis : axes) {
     const int value = *values++;
     settings.push_back({axis.name, value, axis.labels.empty() ? "" : axis.labels[value]});
   }

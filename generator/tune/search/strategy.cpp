@@ -26,7 +26,8 @@ struct SearchStrategy::State {
   detail::search::PointTable seen;
   detail::search::PointTable told;
   std::vector<SearchPoint> pending;
-  std::optional<detail::search::Walk> sweep;  // Finds the last new points of a domain that is not listed.
+  std::optional<detail::search::Enumerator>
+      enumerator;  // Finds the last new points of a domain that is not listed.
 };
 
 SearchStrategy::SearchStrategy() = default;
@@ -93,9 +94,9 @@ std::optional<SearchPoint> SearchStrategy::random_new_point() {
   for (int draws = 0; size || draws < 32; draws += size ? 0 : 1)
     if (auto point = s.domain.sample(s.random); point && is_new(*point)) return point;
 
-  if (!s.sweep) s.sweep.emplace(s.domain).restart(s.random);
-  for (std::size_t tests = 1 << 25; s.sweep->advance(tests);)
-    if (is_new(s.sweep->point())) return s.sweep->point();
+  if (!s.enumerator) s.enumerator.emplace(s.domain).restart(s.random);
+  for (std::size_t tests = 1 << 25; s.enumerator->advance(tests);)
+    if (is_new(s.enumerator->point())) return s.enumerator->point();
   return std::nullopt;
 }
 

@@ -51,8 +51,8 @@ void Surrogate::Hyperparameter::climb(float likelihood_slope) {
   value = log_ratio < 0 ? expected * decay(-log_ratio) : expected / decay(log_ratio);
 }
 
-Surrogate::Surrogate(std::vector<Feature> features) : features_(std::move(features)) {
-  for (const Feature& feature : features_) weights_.push_back({feature.relevance});
+Surrogate::Surrogate(std::vector<ModelFeature> features) : features_(std::move(features)) {
+  for (const ModelFeature& feature : features_) weights_.push_back({feature.relevance});
 }
 
 void Surrogate::correlate(std::size_t point, const float* others, std::size_t stride,
@@ -145,7 +145,7 @@ void Surrogate::fit(const std::vector<PointView>& points, std::vector<float> mer
   correlation_.resize(size_ * size_);
   factor_.resize(size_ * size_);
   coordinates_.clear();
-  for (const Feature& feature : features_)
+  for (const ModelFeature& feature : features_)
     for (const PointView point : points) coordinates_.push_back(feature.coordinates[point[feature.axis]]);
 
   adapt();
@@ -164,9 +164,9 @@ void Surrogate::fit(const std::vector<PointView>& points, std::vector<float> mer
 void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) const {
   constexpr std::size_t lanes = 32;
   constexpr float worthwhile = 0.1F;  // Less of an improvement does not count, which favours exploring.
-  using Block = std::array<float, lanes>;
+  using Lanes = std::array<float, lanes>;
   std::vector<float> coordinates(features_.size() * lanes);
-  std::vector<Block> solved(size_);
+  std::vector<Lanes> solved(size_);
 
   while (gains.size() < candidates.size()) {
     const std::size_t count = std::min(lanes, candidates.size() - gains.size());
@@ -176,11 +176,11 @@ void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) co
         coordinates[f * lanes + j] = features_[f].coordinates[point[features_[f].axis]];
     }
 
-    Block offset{};
-    Block explained{};
+    Lanes offset{};
+    Lanes explained{};
     for (std::size_t i = 0; i < size_; ++i) {
       correlate(i, coordinates.data(), lanes, solved[i]);
-      Block row = solved[i];
+      Lanes row = solved[i];
       for (std::size_t k = 0; k < i; ++k)
         add_multiple(row.data(), solved[k].data(), -factor_[k * size_ + i], lanes);
       const float scale = 1 / factor_[i * size_ + i];

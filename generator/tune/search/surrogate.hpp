@@ -13,7 +13,7 @@ namespace kiln::detail::search {
 /// It uses only arithmetic that IEEE 754 fixes, so its choices do not depend on the maths library.
 class Surrogate {
  public:
-  explicit Surrogate(std::vector<Feature> features);
+  explicit Surrogate(std::vector<ModelFeature> features);
 
   /// `merits`, greater for better, belong to the first points. The rest await their results, and are
   /// believed to turn out as predicted, which steers further choices away from them.
@@ -38,7 +38,7 @@ class Surrogate {
   [[nodiscard]] std::vector<float> inverse_factor() const;
   void adapt();
 
-  std::vector<Feature> features_;
+  std::vector<ModelFeature> features_;
   std::vector<Hyperparameter> weights_;  // One for each feature.
   Hyperparameter noise_{0.03F};          // As a share of the variance.
 

@@ -3,7 +3,7 @@
 #include <kiln/tune/options.hpp>
 #include <kiln/tune/result.hpp>
 
-#include "tune/workers/stopwatch.hpp"
+#include "tune/stopwatch.hpp"
 
 #include <cstddef>
 #include <optional>

@@ -21,30 +21,31 @@ std::size_t bytes_used_by(const Launches& launches) {
 
 }  // namespace
 
-Laboratory::Laboratory(const Queue& queue, const Problem& problem, const TuneOptions& options, Peers& peers)
+Evaluator::Evaluator(const Queue& queue, const SearchProblem& problem, const TuneOptions& options,
+                     Communicator& communicator)
     : queue_(queue),
       problem_(problem),
       options_(options),
-      peers_(peers),
-      pool_(queue, options, problem.worker, arena_.descriptor()) {}
+      communicator_(communicator),
+      pool_(queue, options, problem.worker, memory_.descriptor()) {}
 
-Specimen Laboratory::make(const SearchPoint& point) const {
+Proposal Evaluator::make(const SearchPoint& point) const {
   const std::vector<int> values = values_at(problem_.space, point);
-  Specimen specimen;
-  specimen.point = point;
-  specimen.configuration = problem_.space.configuration_of(values.data());
+  Proposal proposal;
+  proposal.point = point;
+  proposal.configuration = problem_.space.configuration_of(values.data());
   try {
-    specimen.candidate = problem_.make(problem_, values.data());
-    specimen.fingerprint = fingerprint(specimen.launches());
-    check_limits(queue_, specimen.launches());
+    proposal.candidate = problem_.make(problem_, values.data());
+    proposal.fingerprint = fingerprint(proposal.launches());
+    check_limits(queue_, proposal.launches());
   } catch (const Error& error) {
-    specimen.refusal = failed(status_of(error, TrialStatus::build_failed), error.what());
+    proposal.refusal = failed(status_of(error, TrialStatus::build_failed), error.what());
   }
-  return specimen;
+  return proposal;
 }
 
-std::size_t Laboratory::open(const Specimen& first, std::size_t jobs) {
-  pool_.staff(jobs, first.candidate ? bytes_used_by(first.launches()) : 0);
+std::size_t Evaluator::open(const Proposal& first, std::size_t jobs) {
+  pool_.start_workers(jobs, first.candidate ? bytes_used_by(first.launches()) : 0);
   if (options_.reference) {
     check_limits(queue_, launches_of(*options_.reference));
     if (const Outcome outcome = learn_from(launches_of(*options_.reference)); !outcome.ok()) {
@@ -53,35 +54,35 @@ std::size_t Laboratory::open(const Specimen& first, std::size_t jobs) {
     }
   }
   std::size_t workers = 0;
-  for (const std::size_t count : peers_.gather(pool_.size())) workers += count;
+  for (const std::size_t count : communicator_.gather(pool_.size())) workers += count;
   return workers;
 }
 
-Outcome Laboratory::learn_from(const Launches& launches) {
+Outcome Evaluator::learn_from(const Launches& launches) {
   if (checker_.knows(launches)) return {};
   std::vector<SharedSnapshot> arrays;
   for (const Launches* shape : launches.shapes()) {
     for (SharedSnapshot& array : snapshots_.pack(*shape).snapshots) arrays.push_back(std::move(array));
   }
-  Checker::Standards found;
-  for (Outcome& outcome : peers_.gather(checker_.study(launches, found))) {
+  ResultChecker::TestSuite found;
+  for (Outcome& outcome : communicator_.gather(checker_.run_reference(launches, found))) {
     if (!outcome.ok()) return std::move(outcome);
   }
   checker_.adopt(std::move(found));
-  teachers_arrays_ = std::move(arrays);
+  reference_arrays_ = std::move(arrays);
   return {};
 }
 
-std::vector<Run> Laboratory::runs_for(Specimen& specimen) {
-  return checker_.runs_for(specimen.launches(), specimen.snapshots);
+std::vector<TestRun> Evaluator::runs_for(Proposal& proposal) {
+  return checker_.runs_for(proposal.launches(), proposal.snapshots);
 }
 
-std::string Laboratory::work_of(const Specimen& specimen, const std::vector<Run>& runs) {
+std::string Evaluator::work_of(const Proposal& proposal, const std::vector<TestRun>& runs) {
   // Inputs count by their contents, since a table may be made anew for each candidate.
-  std::string work = specimen.fingerprint;
-  for (const SharedSnapshot& snapshot : specimen.snapshots) work += join(" ", snapshot->hash);
-  for (const Run& run : runs) {
-    for (const Watch& watch : run.watches) work += join(" @", watch.part.store);
+  std::string work = proposal.fingerprint;
+  for (const SharedSnapshot& snapshot : proposal.snapshots) work += join(" ", snapshot->hash);
+  for (const TestRun& run : runs) {
+    for (const OutputCheck& check : run.checks) work += join(" @", check.part.store);
   }
   return work;
 }

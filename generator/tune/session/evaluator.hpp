@@ -2,8 +2,8 @@
 
 #include <kiln/tune/tune.hpp>
 
-#include "tune/check/checker.hpp"
-#include "tune/session/peers.hpp"
+#include "tune/check/result_checker.hpp"
+#include "tune/session/communicator.hpp"
 
 #include <optional>
 #include <string>
@@ -12,7 +12,7 @@
 namespace kiln::detail::tuning {
 
 /// A configuration with its candidate, or with the reason why it has none worth building.
-struct Specimen {
+struct Proposal {
   SearchPoint point;
   Configuration configuration;
   std::optional<Candidate> candidate;
@@ -27,37 +27,38 @@ struct Specimen {
 
 /// All that it takes to measure candidates in this process: the shared memory, the workers and the right
 /// results.
-class Laboratory {
+class Evaluator {
  public:
-  Laboratory(const Queue& queue, const Problem& problem, const TuneOptions& options, Peers& peers);
+  Evaluator(const Queue& queue, const SearchProblem& problem, const TuneOptions& options,
+            Communicator& communicator);
 
   /// Records a configuration, and prunes it if it exceeds the device.
-  [[nodiscard]] Specimen make(const SearchPoint& point) const;
+  [[nodiscard]] Proposal make(const SearchPoint& point) const;
   /// Starts the workers and runs the caller's reference. Returns the number of workers of the whole team.
-  std::size_t open(const Specimen& first, std::size_t jobs);
+  std::size_t open(const Proposal& first, std::size_t jobs);
   /// Learns the right results from `launches`, unless they are known. All ranks call it together.
   Outcome learn_from(const Launches& launches);
 
   /// The runs that check a specimen, of which the first is the one to time.
-  std::vector<Run> runs_for(Specimen& specimen);
+  std::vector<TestRun> runs_for(Proposal& proposal);
   /// The same for two specimens only if they do the same to the same data. Call it after `runs_for`.
-  [[nodiscard]] static std::string work_of(const Specimen& specimen, const std::vector<Run>& runs);
+  [[nodiscard]] static std::string work_of(const Proposal& proposal, const std::vector<TestRun>& runs);
 
-  [[nodiscard]] Pool& pool() noexcept { return pool_; }
-  [[nodiscard]] const Checker& checker() const noexcept { return checker_; }
+  [[nodiscard]] WorkerPool& pool() noexcept { return pool_; }
+  [[nodiscard]] const ResultChecker& checker() const noexcept { return checker_; }
   /// One that can learn other results, for the same data.
-  [[nodiscard]] Checker new_checker() { return {arena_, snapshots_, pool_, options_}; }
+  [[nodiscard]] ResultChecker new_checker() { return {memory_, snapshots_, pool_, options_}; }
 
  private:
   Queue queue_;
-  const Problem& problem_;
+  const SearchProblem& problem_;
   const TuneOptions& options_;
-  Peers& peers_;
-  Arena arena_;
-  Snapshots snapshots_{arena_};
-  Pool pool_;
-  Checker checker_{arena_, snapshots_, pool_, options_};
-  std::vector<SharedSnapshot> teachers_arrays_;  ///< Which most other candidates use too.
+  Communicator& communicator_;
+  SharedMemory memory_;
+  Snapshots snapshots_{memory_};
+  WorkerPool pool_;
+  ResultChecker checker_{memory_, snapshots_, pool_, options_};
+  std::vector<SharedSnapshot> reference_arrays_;  ///< Which most other candidates use too.
 };
 
 }  // namespace kiln::detail::tuning

@@ -13,9 +13,9 @@ constexpr double final_margin = 1.5;
 constexpr double final_seconds = 2;
 
 /// The times and places of the trials that deserve the final.
-std::vector<std::pair<double, std::size_t>> leaders_of(const Ledger& ledger, std::size_t most) {
+std::vector<std::pair<double, std::size_t>> leaders_of(const TrialLog& log, std::size_t most) {
   std::set<std::pair<double, std::size_t>> passed;
-  for (const auto& [place, entry] : ledger.entries()) {
+  for (const auto& [place, entry] : log.entries()) {
     if (entry.trial.ok() && !entry.trial.duplicate) passed.emplace(entry.trial.seconds, place);
   }
   std::vector<std::pair<double, std::size_t>> leaders;
@@ -39,49 +39,50 @@ Finalist summary_of(const Configuration& configuration, std::vector<double> time
   return {configuration, median, times.front(), times.back(), spread, static_cast<int>(times.size())};
 }
 
-Outcome race(Laboratory& laboratory, std::vector<Contender>& contenders, int rounds) {
+Outcome time_in_turns(Evaluator& evaluator, std::vector<FinalEntry>& entries, int rounds) {
   Job job{.entries = {}, .rounds = rounds};
-  for (Contender& contender : contenders) {
-    if (!contender.specimen.refusal.ok()) {
-      contender.specimen.refusal.culprit = job.entries.size();
-      return contender.specimen.refusal;
+  for (FinalEntry& entry : entries) {
+    if (!entry.proposal.refusal.ok()) {
+      entry.proposal.refusal.failed_entry = job.entries.size();
+      return entry.proposal.refusal;
     }
-    job.entries.push_back(laboratory.runs_for(contender.specimen));
+    job.entries.push_back(evaluator.runs_for(entry.proposal));
   }
-  return laboratory.pool().run(job);
+  return evaluator.pool().run(job);
 }
 
 }  // namespace
 
-std::vector<Contender> hold_final(Laboratory& laboratory, Ledger& ledger, Peers& peers,
-                                  const TuneOptions& options) {
+std::vector<FinalEntry> run_final_round(Evaluator& evaluator, TrialLog& log, Communicator& communicator,
+                                        const TuneOptions& options) {
   while (true) {
-    std::vector<Contender> contenders;
+    std::vector<FinalEntry> entries;
     double round_seconds = 1e-9;
-    for (const auto& [seconds, place] : leaders_of(ledger, options.finalists)) {
-      contenders.push_back({place, laboratory.make(ledger.entries().at(place).point), {}});
+    for (const auto& [seconds, place] : leaders_of(log, options.finalists)) {
+      entries.push_back({place, evaluator.make(log.entries().at(place).point), {}});
       round_seconds += seconds;
     }
-    if (contenders.empty()) return {};
-    ledger.begin_final(contenders.size());
+    if (entries.empty()) return {};
+    log.begin_final(entries.size());
 
     const auto rounds =
         static_cast<int>(std::clamp(final_seconds / round_seconds, 3.0, 3.0 * options.repetitions));
     const Outcome outcome =
-        peers.gather(peers.rank() == 0 ? race(laboratory, contenders, rounds) : Outcome{}).front();
+        communicator.gather(communicator.rank() == 0 ? time_in_turns(evaluator, entries, rounds) : Outcome{})
+            .front();
     if (!outcome.ok()) {
-      const Contender& culprit = contenders.at(outcome.culprit);
-      ledger.overturn(culprit.place, culprit.specimen, outcome);
+      const FinalEntry& failed_entry = entries.at(outcome.failed_entry);
+      log.revoke(failed_entry.place, failed_entry.proposal, outcome);
       continue;
     }
     std::set<std::pair<double, std::size_t>> order;
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      contenders[i].result = summary_of(contenders[i].specimen.configuration, outcome.times[i]);
-      order.emplace(contenders[i].result.median, i);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      entries[i].result = summary_of(entries[i].proposal.configuration, outcome.times[i]);
+      order.emplace(entries[i].result.median, i);
     }
-    std::vector<Contender> ranking;
+    std::vector<FinalEntry> ranking;
     ranking.reserve(order.size());
-    for (const auto& [median, i] : order) ranking.push_back(std::move(contenders[i]));
+    for (const auto& [median, i] : order) ranking.push_back(std::move(entries[i]));
     return ranking;
   }
 }

@@ -1,7 +1,7 @@
 #include "tune/session/journal.hpp"
 
+#include "io/files.hpp"
 #include "runtime/text.hpp"
-#include "validate/files.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -30,7 +30,7 @@ JournalJson settings_json(const Configuration& configuration) {
 
 Configuration settings_from(const JournalJson& object, const JournalHeader& header) {
   std::vector<Configuration::Setting> settings;
-  for (const Axis& axis : header.parameters) {
+  for (const ErasedParam& axis : header.parameters) {
     const int value = object.at(axis.name);
     const bool has_label = value >= 0 && value < std::ssize(axis.labels);
     settings.push_back({axis.name, value, has_label ? axis.labels[value] : ""});
@@ -154,7 +154,7 @@ std::vector<JournalSearch> parse_journal(std::string_view text, const std::strin
 
 std::string journal_line(const JournalHeader& header) {
   JournalJson parameters = JournalJson::array();
-  for (const Axis& axis : header.parameters) {
+  for (const ErasedParam& axis : header.parameters) {
     parameters.push_back(
         {{"name", axis.name}, {"values", axis.values}, {"labels", axis.labels}, {"ordered", axis.ordered}});
   }

@@ -25,7 +25,7 @@ struct JournalHeader {
   std::string shape;  ///< The default candidate's arrays, such as "y[1024] x[1024]".
   std::uint64_t seed = 0;
   std::int64_t started = 0;  ///< Seconds since 1970.
-  std::vector<Axis> parameters;
+  std::vector<ErasedParam> parameters;
   Configuration default_configuration{};  // NOLINT(readability-redundant-member-init): it may be left out.
 };
 

@@ -1,10 +1,10 @@
 #include "tune/session/journal_file.hpp"
 
+#include "io/files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/text.hpp"
 #include "tune/session/journal.hpp"
 #include "tune/system_errors.hpp"
-#include "validate/files.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -2,7 +2,7 @@
 
 #include <kiln/tune/options.hpp>
 
-#include "validate/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <string>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include <kiln/tune/result.hpp>
 
-#include "tune/session/findings.hpp"
+#include "tune/session/result_data.hpp"
 
 #include <utility>
 
@@ -43,21 +43,21 @@ std::string_view to_string(TrialStatus status) noexcept {
 TuneError::TuneError(std::vector<Trial> trials)
     : Error(no_winner_message(trials)), trials_(std::make_shared<std::vector<Trial>>(std::move(trials))) {}
 
-TuneResult::TuneResult(std::shared_ptr<const detail::tuning::Findings> findings) noexcept
-    : findings_(std::move(findings)) {}
+TuneResult::TuneResult(std::shared_ptr<const detail::tuning::ResultData> data) noexcept
+    : data_(std::move(data)) {}
 
 Event TuneResult::launch() const {
-  return run(findings_->programs, detail::tuning::launches_of(findings_->candidate)).back();
+  return run(data_->programs, detail::tuning::launches_of(data_->candidate)).back();
 }
 
-const Candidate& TuneResult::candidate() const noexcept { return findings_->candidate; }
+const Candidate& TuneResult::candidate() const noexcept { return data_->candidate; }
 
-const std::vector<Finalist>& TuneResult::finalists() const noexcept { return findings_->finalists; }
+const std::vector<Finalist>& TuneResult::finalists() const noexcept { return data_->finalists; }
 
-const Trial& TuneResult::winner() const noexcept { return findings_->trials[findings_->winner]; }
+const Trial& TuneResult::winner() const noexcept { return data_->trials[data_->winner]; }
 
-const std::vector<Trial>& TuneResult::trials() const noexcept { return findings_->trials; }
+const std::vector<Trial>& TuneResult::trials() const noexcept { return data_->trials; }
 
-const std::string& TuneResult::source() const noexcept { return findings_->source; }
+const std::string& TuneResult::source() const noexcept { return data_->source; }
 
 }  // namespace kiln

@@ -1,11 +1,11 @@
 #include <kiln/tune/tune.hpp>
 
 #include "runtime/log.hpp"
-#include "tune/check/vote.hpp"
+#include "tune/options.hpp"
 #include "tune/search/space.hpp"
 #include "tune/session/final_round.hpp"
-#include "tune/session/findings.hpp"
-#include "tune/session/options.hpp"
+#include "tune/session/result_data.hpp"
+#include "tune/session/vote.hpp"
 
 #include <algorithm>
 #include <map>
@@ -37,47 +37,48 @@ struct BatchShare {
 
 /// Asks the strategy for configurations and measures them, a batch at a time. Every rank of a team takes the
 /// same steps, and they divide only the jobs.
-class Campaign {
+class Session {
  public:
-  Campaign(const Queue& queue, const Problem& problem, const TuneOptions& options, Peers& peers)
+  Session(const Queue& queue, const SearchProblem& problem, const TuneOptions& options,
+          Communicator& communicator)
       : queue_(queue),
         space_(problem.space),
         may_write_arrays_(problem.may_write_arrays),
         options_(options),
-        peers_(peers),
+        communicator_(communicator),
         domain_(domain_of(space_, chosen_points(space_, options))),
         budget_(options, domain_.size()),
         strategy_(options.strategy ? options.strategy
                                    : make_strategy(budget_.covers_all() ? "exhaustive" : "default")),
-        laboratory_(queue, problem, options, peers),
-        ledger_(options, budget_, peers) {}
+        evaluator_(queue, problem, options, communicator),
+        log_(options, budget_, communicator) {}
 
   TuneResult run() {
-    Specimen first = laboratory_.make(default_point(space_));
-    const std::vector<JournalTrial> earlier = ledger_.open(queue_, space_, first);
-    workers_ = laboratory_.open(first, std::min(budget_.builds_left(), domain_.size().value_or(SIZE_MAX)));
+    Proposal first = evaluator_.make(default_point(space_));
+    const std::vector<JournalTrial> earlier = log_.open(queue_, space_, first);
+    workers_ = evaluator_.open(first, std::min(budget_.builds_left(), domain_.size().value_or(SIZE_MAX)));
     strategy_->start(domain_, options_.seed);
     strategy_->reserve(first.point);
     begin(std::move(first), earlier);
 
-    bool has_more = peers_.gather(int{budget_.is_out_of_time()}).front() == 0;
+    bool has_more = communicator_.gather(int{budget_.is_out_of_time()}).front() == 0;
     do {
       has_more = has_more && fill_batch();
       has_more = measure_batch() && has_more;
     } while (has_more);
-    uphold_reference();
-    return conclude(hold_final(laboratory_, ledger_, peers_, options_));
+    require_reference_wins_vote();
+    return conclude(run_final_round(evaluator_, log_, communicator_, options_));
   }
 
  private:
   struct Pending {
     std::size_t place = 0;
-    Specimen specimen;
+    Proposal proposal;
     std::size_t original = 0;  ///< The place of the first trial with the same work.
   };
 
   /// The default goes first, because it is the reference.
-  void begin(Specimen first, const std::vector<JournalTrial>& earlier) {
+  void begin(Proposal first, const std::vector<JournalTrial>& earlier) {
     const SearchPoint default_at = first.point;
     const auto is_default = [&](const JournalTrial& one) {
       return one.trial.configuration == first.configuration;
@@ -87,26 +88,26 @@ class Campaign {
     for (const JournalTrial& one : earlier) {
       const auto point = point_of(space_, one.trial.configuration);
       if (!point || *point == default_at || !domain_.contains(*point)) continue;
-      Specimen specimen = laboratory_.make(*point);
-      resume(specimen, one);
+      Proposal proposal = evaluator_.make(*point);
+      resume(proposal, one);
     }
   }
 
   /// Takes over a journalled trial, unless its code has changed or it would now have more time.
-  bool resume(Specimen& specimen, const JournalTrial& earlier) {
-    if (!specimen.refusal.ok() || specimen.fingerprint != earlier.fingerprint) return false;
+  bool resume(Proposal& proposal, const JournalTrial& earlier) {
+    if (!proposal.refusal.ok() || proposal.fingerprint != earlier.fingerprint) return false;
     const bool was_building = earlier.trial.cause.ends_with("build_seconds");
     const double limit = was_building ? options_.build_seconds : options_.run_seconds.value_or(0);
     if (earlier.trial.status == TrialStatus::timed_out && limit > earlier.time_limit) return false;
     if (earlier.trial.duplicate) return false;  // Finding its original again costs nothing.
-    if (earlier.trial.ok() && !laboratory_.learn_from(specimen.launches()).ok()) return false;
+    if (earlier.trial.ok() && !evaluator_.learn_from(proposal.launches()).ok()) return false;
 
-    const std::size_t place = ledger_.reserve();
+    const std::size_t place = log_.reserve();
     if (earlier.trial.ok())
-      originals_.try_emplace(Laboratory::work_of(specimen, laboratory_.runs_for(specimen)), place);
+      originals_.try_emplace(Evaluator::work_of(proposal, evaluator_.runs_for(proposal)), place);
     Trial trial = earlier.trial;
     trial.resumed = true;
-    enter(place, specimen, std::move(trial), earlier.time_limit);
+    enter(place, proposal, std::move(trial), earlier.time_limit);
     tell(place);
     return true;
   }
@@ -121,57 +122,57 @@ class Campaign {
       if (jobs_.size() >= size) break;
       const std::optional<SearchPoint> point = strategy_->ask();
       if (!point) return !batch_.empty();  // Their results may give the strategy more to propose.
-      if (admit(laboratory_.make(*point))) break;
+      if (admit(evaluator_.make(*point))) break;
     }
     return true;
   }
 
   /// Returns whether it ran and failed as a would-be reference, which may have taken long.
-  bool admit(Specimen specimen) {
-    const std::size_t place = ledger_.reserve();
+  bool admit(Proposal proposal) {
+    const std::size_t place = log_.reserve();
     const Outcome refusal =
-        specimen.refusal.ok() ? laboratory_.learn_from(specimen.launches()) : specimen.refusal;
+        proposal.refusal.ok() ? evaluator_.learn_from(proposal.launches()) : proposal.refusal;
     if (!refusal.ok()) {
       if (place == 0 && !options_.reference && options_.expected.empty()) {
         write_log(LogLevel::warn,
-                  "tune: the default configuration, " + specimen.configuration.to_string() +
+                  "tune: the default configuration, " + proposal.configuration.to_string() +
                       ", failed, so the first other one that runs is the reference: " + refusal.cause);
       }
-      enter(place, specimen, trial_of(specimen, refusal), refusal.time_limit);
+      enter(place, proposal, trial_of(proposal, refusal), refusal.time_limit);
       tell(place);
-      return specimen.refusal.ok();
+      return proposal.refusal.ok();
     }
-    std::vector<Run> runs = laboratory_.runs_for(specimen);
+    std::vector<TestRun> runs = evaluator_.runs_for(proposal);
     const std::size_t original =
-        originals_.try_emplace(Laboratory::work_of(specimen, runs), place).first->second;
+        originals_.try_emplace(Evaluator::work_of(proposal, runs), place).first->second;
     if (original == place)
       jobs_.emplace_back(batch_.size(), Job{{std::move(runs)}, options_.repetitions, true});
-    batch_.push_back({place, std::move(specimen), original});
+    batch_.push_back({place, std::move(proposal), original});
     return false;
   }
 
   /// Returns whether there is time for more.
   bool measure_batch() {
-    const std::size_t ranks = peers_.size();
+    const std::size_t ranks = communicator_.size();
     std::vector<std::size_t> own_members;
     std::vector<Job> own_jobs;
     for (auto& [member, job] : jobs_) {
-      if (dealt_++ % ranks != peers_.rank()) continue;
+      if (dealt_++ % ranks != communicator_.rank()) continue;
       own_members.push_back(member);
       own_jobs.push_back(std::move(job));
     }
     BatchShare own;
-    laboratory_.pool().run(own_jobs, [&](std::size_t job, Outcome outcome) {
-      enter_measured(batch_[own_members[job]], outcome, peers_.rank());
+    evaluator_.pool().run(own_jobs, [&](std::size_t job, Outcome outcome) {
+      enter_measured(batch_[own_members[job]], outcome, communicator_.rank());
       own.jobs.push_back(own_members[job]);
       own.outcomes.push_back(std::move(outcome));
       return !budget_.is_out_of_time();
     });
     own.is_out_of_time = budget_.is_out_of_time();
 
-    const std::vector<BatchShare> shares = peers_.gather(own);
+    const std::vector<BatchShare> shares = communicator_.gather(own);
     for (std::size_t rank = 0; rank < ranks; ++rank) {
-      for (std::size_t i = 0; rank != peers_.rank() && i < shares[rank].jobs.size(); ++i) {
+      for (std::size_t i = 0; rank != communicator_.rank() && i < shares[rank].jobs.size(); ++i) {
         enter_measured(batch_[shares[rank].jobs[i]], shares[rank].outcomes[i], rank);
       }
     }
@@ -182,15 +183,15 @@ class Campaign {
   /// The strategy hears of results in the order in which it asked, however the workers raced.
   void close_batch() {
     for (const Pending& member : batch_) {
-      const auto original = ledger_.entries().find(member.original);
-      if (original == ledger_.entries().end()) continue;  // Time ran out.
+      const auto original = log_.entries().find(member.original);
+      if (original == log_.entries().end()) continue;  // Time ran out.
       if (member.original != member.place) {
         Trial trial = original->second.trial;
-        trial.configuration = member.specimen.configuration;
+        trial.configuration = member.proposal.configuration;
         trial.duplicate = true;
         trial.built = trial.resumed = false;
-        ledger_.note_duplicate(member.place, member.original);
-        enter(member.place, member.specimen, std::move(trial), original->second.time_limit);
+        log_.note_duplicate(member.place, member.original);
+        enter(member.place, member.proposal, std::move(trial), original->second.time_limit);
       }
       tell(member.place);
     }
@@ -199,75 +200,76 @@ class Campaign {
   }
 
   void enter_measured(const Pending& member, const Outcome& outcome, std::size_t rank) {
-    Trial trial = trial_of(member.specimen, outcome);
+    Trial trial = trial_of(member.proposal, outcome);
     trial.rank = static_cast<int>(rank);
-    enter(member.place, member.specimen, std::move(trial), outcome.time_limit);
+    enter(member.place, member.proposal, std::move(trial), outcome.time_limit);
   }
 
-  void enter(std::size_t place, const Specimen& specimen, Trial trial, double time_limit) {
-    laboratory_.pool().note_time(trial.seconds);
-    ledger_.enter(place, specimen, std::move(trial), time_limit);
+  void enter(std::size_t place, const Proposal& proposal, Trial trial, double time_limit) {
+    evaluator_.pool().note_time(trial.seconds);
+    log_.enter(place, proposal, std::move(trial), time_limit);
   }
 
   void tell(std::size_t place) {
-    const Ledger::Entry& entry = ledger_.entries().at(place);
+    const TrialLog::Entry& entry = log_.entries().at(place);
     strategy_->tell(entry.point, std::max(entry.trial.seconds, 1e-9));
   }
 
-  void uphold_reference() {
+  void require_reference_wins_vote() {
     const std::string dispute =
-        peers_.gather(peers_.rank() == 0 ? dispute_reference(laboratory_, ledger_, options_) : "").front();
+        communicator_.gather(communicator_.rank() == 0 ? outvote_reference(evaluator_, log_, options_) : "")
+            .front();
     if (dispute.empty()) return;
-    ledger_.conclude({});
+    log_.conclude({});
     throw UsageError(dispute);
   }
 
   /// The winner was checked on the copies, and will run on the arrays themselves.
-  void require_unchanged(const Specimen& winner) {
+  void require_unchanged(const Proposal& winner) {
     for (const SharedSnapshot& snapshot : std::set(winner.snapshots.begin(), winner.snapshots.end())) {
       if (!has_changed(*snapshot)) continue;
       const std::vector<ArrayArgument> arrays = winner.launches().arrays();
       const auto array = std::ranges::find(arrays, snapshot->buffer.native(),
                                            [](const ArrayArgument& one) { return one.region.native(); });
       if (array == arrays.end()) continue;  // It is another shape's, which is never launched.
-      ledger_.conclude({});
+      log_.conclude({});
       throw UsageError("tune: the array for '" + array->argument.name +
                        "' was written during the search, so candidates were checked on contents that it has "
                        "lost; let the function given to tune make a new array for each configuration");
     }
   }
 
-  TuneResult conclude(const std::vector<Contender>& ranking) {
+  TuneResult conclude(const std::vector<FinalEntry>& ranking) {
     JournalResult result;
-    for (const Contender& contender : ranking) result.finalists.push_back(contender.result);
+    for (const FinalEntry& entry : ranking) result.finalists.push_back(entry.result);
     const std::optional<Candidate> winner =
-        ranking.empty() ? std::nullopt : ranking.front().specimen.candidate;
+        ranking.empty() ? std::nullopt : ranking.front().proposal.candidate;
     if (!winner) {
-      ledger_.conclude(result);
-      throw TuneError(ledger_.trials());
+      log_.conclude(result);
+      throw TuneError(log_.trials());
     }
-    if (may_write_arrays_) require_unchanged(ranking.front().specimen);
+    if (may_write_arrays_) require_unchanged(ranking.front().proposal);
     result.source = winner->source();
     std::vector<Program> programs = build(queue_, launches_of(*winner));
-    ledger_.conclude(result);
-    peers_.gather(0);  // The last chance to hear of another rank's failure.
-    const auto& entries = ledger_.entries();
+    log_.conclude(result);
+    communicator_.gather(0);  // The last chance to hear of another rank's failure.
+    const auto& entries = log_.entries();
     const auto position = std::distance(entries.begin(), entries.find(ranking.front().place));
-    return TuneResult(std::make_shared<Findings>(Findings{ledger_.trials(), result.finalists,
-                                                          static_cast<std::size_t>(position), *winner,
-                                                          result.source, std::move(programs)}));
+    return TuneResult(std::make_shared<ResultData>(ResultData{log_.trials(), result.finalists,
+                                                              static_cast<std::size_t>(position), *winner,
+                                                              result.source, std::move(programs)}));
   }
 
   Queue queue_;
   const ErasedSpace& space_;
   bool may_write_arrays_;
   const TuneOptions& options_;
-  Peers& peers_;
+  Communicator& communicator_;
   SearchDomain domain_;
   Budget budget_;
   std::shared_ptr<SearchStrategy> strategy_;
-  Laboratory laboratory_;
-  Ledger ledger_;
+  Evaluator evaluator_;
+  TrialLog log_;
   std::size_t workers_ = 1;
   std::map<std::string, std::size_t> originals_;  // The place of the first trial of each work.
   std::vector<Pending> batch_;
@@ -278,13 +280,13 @@ class Campaign {
 
 }  // namespace
 
-TuneResult search(const Queue& queue, const Problem& problem, const TuneOptions& options) {
-  Peers peers(options.team.get());
+TuneResult search(const Queue& queue, const SearchProblem& problem, const TuneOptions& options) {
+  Communicator communicator(options.team.get());
   try {
     check_options(queue, options);
-    return Campaign(queue, problem, options, peers).run();
+    return Session(queue, problem, options, communicator).run();
   } catch (const std::exception& error) {
-    peers.abandon(error.what());
+    communicator.abandon(error.what());
     throw;
   }
 }

@@ -12,7 +12,7 @@ namespace {
 
 /// All that a trial's result depends on, beside its own launches and what the arrays hold.
 std::string identity_of(const Queue& queue, const ErasedSpace& space, const TuneOptions& options,
-                        const Specimen& first) {
+                        const Proposal& first) {
   const Device& device = queue.device();
   std::string text =
       join(device.name(), "\n", device.platform(), "\n", device.driver(), "\n", device.target().compute_units,
@@ -23,7 +23,7 @@ std::string identity_of(const Queue& queue, const ErasedSpace& space, const Tune
   for (const Expected& expected : options.expected) {
     text += join("\n", std::hash<std::string>()(values_of(expected).bytes));
   }
-  for (const Axis& axis : space.axes) {
+  for (const ErasedParam& axis : space.axes) {
     text += "\n" + axis.name;
     for (const int value : axis.values) text += join(" ", value);
   }
@@ -32,24 +32,25 @@ std::string identity_of(const Queue& queue, const ErasedSpace& space, const Tune
 
 }  // namespace
 
-Trial trial_of(const Specimen& specimen, const Outcome& outcome) {
-  Trial trial{specimen.configuration, outcome.status, std::numeric_limits<double>::infinity(), outcome.cause};
+Trial trial_of(const Proposal& proposal, const Outcome& outcome) {
+  Trial trial{proposal.configuration, outcome.status, std::numeric_limits<double>::infinity(), outcome.cause};
   if (outcome.ok()) {
     trial.seconds = std::ranges::min(outcome.times.front());
     trial.runs = static_cast<int>(outcome.times.front().size());
   }
-  trial.built = specimen.refusal.ok();
+  trial.built = proposal.refusal.ok();
   trial.device = outcome.device;
   return trial;
 }
 
-Ledger::Ledger(const TuneOptions& options, Budget& budget, Peers& peers)
+TrialLog::TrialLog(const TuneOptions& options, Budget& budget, Communicator& communicator)
     : options_(options),
       budget_(budget),
-      peers_(peers),
-      progress_(options.progress && peers.rank() == 0, budget) {}
+      communicator_(communicator),
+      progress_(options.progress && communicator.rank() == 0, budget) {}
 
-std::vector<JournalTrial> Ledger::open(const Queue& queue, const ErasedSpace& space, const Specimen& first) {
+std::vector<JournalTrial> TrialLog::open(const Queue& queue, const ErasedSpace& space,
+                                         const Proposal& first) {
   const Device& device = queue.device();
   const JournalHeader header{identity_of(queue, space, options_, first),
                              first.candidate ? first.launches().steps.front().generated.entry : "",
@@ -63,47 +64,47 @@ std::vector<JournalTrial> Ledger::open(const Queue& queue, const ErasedSpace& sp
                              first.configuration};
   const std::string plan = join(header.identity, " ", options_.seed, " ", options_.trials.value_or(0), " ",
                                 int{options_.seconds.has_value()}, " ", options_.finalists);
-  const std::vector<std::string> plans = peers_.gather(plan);
+  const std::vector<std::string> plans = communicator_.gather(plan);
   if (std::ranges::count(plans, plan) != std::ssize(plans)) {
     throw UsageError(
         "tune: the ranks of the team differ in their device, driver, kernel, array sizes, search space or "
         "options; give all the same");
   }
 
-  if (peers_.rank() == 0) journal_ = JournalFile(options_, header.identity);
+  if (communicator_.rank() == 0) journal_ = JournalFile(options_, header.identity);
   journal_.append(journal_line(header));
-  const std::string earlier = peers_.gather(options_.resume ? journal_.earlier() : "").front();
+  const std::string earlier = communicator_.gather(options_.resume ? journal_.earlier() : "").front();
   for (JournalSearch& search : parse_journal(earlier, journal_.path())) {
     if (search.header.identity == header.identity) return std::move(search.trials);
   }
   return {};
 }
 
-void Ledger::enter(std::size_t place, const Specimen& specimen, Trial trial, double time_limit) {
+void TrialLog::enter(std::size_t place, const Proposal& proposal, Trial trial, double time_limit) {
   const bool is_best = trial.ok() && (!best_ || trial.seconds < *best_);
   if (is_best) best_ = trial.seconds;
   if (!trial.resumed) {
     trial.elapsed = budget_.elapsed();
-    const std::string source = is_best && specimen.candidate ? specimen.candidate->source() : "";
-    journal_.append(journal_line(JournalTrial{trial, specimen.fingerprint, source, time_limit}));
+    const std::string source = is_best && proposal.candidate ? proposal.candidate->source() : "";
+    journal_.append(journal_line(JournalTrial{trial, proposal.fingerprint, source, time_limit}));
   }
   budget_.charge(trial);
   progress_.report(trial);
-  entries_[place] = {specimen.point, std::move(trial), time_limit};
+  entries_[place] = {proposal.point, std::move(trial), time_limit};
 }
 
-void Ledger::overturn(std::size_t place, const Specimen& specimen, const Outcome& outcome) {
+void TrialLog::revoke(std::size_t place, const Proposal& proposal, const Outcome& outcome) {
   for (auto& [other, entry] : entries_) {
     const auto original = originals_.find(other);
     if (other != place && (original == originals_.end() || original->second != place)) continue;
     entry.trial.status = outcome.status;
     entry.trial.cause = "when it was measured again: " + outcome.cause;
     entry.trial.seconds = std::numeric_limits<double>::infinity();
-    journal_.append(journal_line(JournalTrial{entry.trial, specimen.fingerprint, "", outcome.time_limit}));
+    journal_.append(journal_line(JournalTrial{entry.trial, proposal.fingerprint, "", outcome.time_limit}));
   }
 }
 
-void Ledger::conclude(const JournalResult& result) {
+void TrialLog::conclude(const JournalResult& result) {
   if (!result.finalists.empty()) {
     journal_.append(journal_line(result));
     progress_.conclude(result.finalists.front());
@@ -111,7 +112,7 @@ void Ledger::conclude(const JournalResult& result) {
   journal_.conclude();
 }
 
-std::vector<Trial> Ledger::trials() const {
+std::vector<Trial> TrialLog::trials() const {
   std::vector<Trial> all;
   all.reserve(entries_.size());
   for (const auto& [place, entry] : entries_) all.push_back(entry.trial);

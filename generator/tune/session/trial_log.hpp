@@ -13,7 +13,7 @@
 namespace kiln::detail::tuning {
 
 /// The trials of a search. It passes each on to the budget, the journal and the progress report as it ends.
-class Ledger {
+class TrialLog {
  public:
   struct Entry {
     SearchPoint point;
@@ -21,16 +21,16 @@ class Ledger {
     double time_limit = 0;
   };
 
-  Ledger(const TuneOptions& options, Budget& budget, Peers& peers);
+  TrialLog(const TuneOptions& options, Budget& budget, Communicator& communicator);
 
   /// Opens the journal of the search whose default is `first`, and returns the trials to resume from.
-  std::vector<JournalTrial> open(const Queue& queue, const ErasedSpace& space, const Specimen& first);
+  std::vector<JournalTrial> open(const Queue& queue, const ErasedSpace& space, const Proposal& first);
 
   /// The place of the next trial in the final order.
   std::size_t reserve() { return next_++; }
-  void enter(std::size_t place, const Specimen& specimen, Trial trial, double time_limit);
+  void enter(std::size_t place, const Proposal& proposal, Trial trial, double time_limit);
   /// A trial that had passed has failed in the final, and so have its duplicates.
-  void overturn(std::size_t place, const Specimen& specimen, const Outcome& outcome);
+  void revoke(std::size_t place, const Proposal& proposal, const Outcome& outcome);
   void note_duplicate(std::size_t place, std::size_t original) { originals_[place] = original; }
 
   void begin_final(std::size_t finalists) { progress_.begin_final(finalists); }
@@ -42,7 +42,7 @@ class Ledger {
  private:
   const TuneOptions& options_;
   Budget& budget_;
-  Peers& peers_;
+  Communicator& communicator_;
   Progress progress_;
   JournalFile journal_;
   std::map<std::size_t, Entry> entries_;
@@ -52,6 +52,6 @@ class Ledger {
 };
 
 /// The trial of a candidate that went to a worker, or was refused before that.
-Trial trial_of(const Specimen& specimen, const Outcome& outcome);
+Trial trial_of(const Proposal& proposal, const Outcome& outcome);
 
 }  // namespace kiln::detail::tuning

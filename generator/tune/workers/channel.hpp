@@ -1,6 +1,6 @@
 #pragma once
 
-#include "validate/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <optional>
 #include <string>

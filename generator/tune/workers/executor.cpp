@@ -1,7 +1,7 @@
 #include "tune/workers/executor.hpp"
 
 #include "runtime/queue_state.hpp"
-#include "tune/workers/sandbox.hpp"
+#include "tune/workers/run_buffers.hpp"
 #include "tune/workers/wire.hpp"
 
 #include <poll.h>
@@ -40,12 +40,12 @@ bool has_begun(const Event& event) {
 }
 
 /// Does one job.
-class Execution {
+class JobRunner {
  public:
-  Execution(Residents& residents, const Channel& channel, const Job& job)
-      : residents_(residents), channel_(channel), job_(job) {}
+  JobRunner(DeviceCopies& copies, const Channel& channel, const Job& job)
+      : copies_(copies), channel_(channel), job_(job) {}
 
-  Report finish() {
+  WorkerStatus finish() {
     Outcome outcome;
     try {
       outcome = execute();
@@ -55,8 +55,8 @@ class Execution {
       // After a fault in a kernel, some drivers fail every later call.
       damaged_ = built_ && dynamic_cast<const DeviceError*>(&error) != nullptr;
     }
-    outcome.culprit = entry_;
-    return {damaged_ ? Stage::retired : Stage::idle, entry_, std::move(outcome)};
+    outcome.failed_entry = entry_;
+    return {damaged_ ? WorkerPhase::retired : WorkerPhase::idle, entry_, std::move(outcome)};
   }
 
  private:
@@ -67,7 +67,7 @@ class Execution {
     entry_ = 0;
     // A CPU's driver compiles again at the first launch, so there the checks too run side by side.
     if (!on_cpu_) await_device();
-    residents_.keep_only(job_);
+    copies_.keep_only(job_);
     for (entry_ = 0; entry_ < entries; ++entry_) {
       if (auto fault = check_entry()) return failed(TrialStatus::wrong_result, std::move(*fault));
     }
@@ -87,47 +87,47 @@ class Execution {
   }
 
   void build_entry() {
-    enter(Stage::building);
-    const Queue& queue = residents_.queue();
+    enter(WorkerPhase::building);
+    const Queue& queue = copies_.queue();
     auto& programs = programs_.emplace_back();
-    for (const Run& run : job_.entries[entry_]) {
+    for (const TestRun& run : job_.entries[entry_]) {
       programs.emplace_back();
-      for (const Step& step : run.steps) {
+      for (const PackedLaunch& step : run.steps) {
         std::vector<std::string_view> names;
         names.reserve(step.arguments.size());
-        for (const StepArgument& argument : step.arguments) names.emplace_back(argument.name);
+        for (const PackedArgument& argument : step.arguments) names.emplace_back(argument.name);
         programs.back().emplace_back(queue, step.generated, queue.build_options(), names);
       }
     }
   }
 
   std::optional<std::string> check_entry() {
-    const std::vector<Run>& runs = job_.entries[entry_];
+    const std::vector<TestRun>& runs = job_.entries[entry_];
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      enter(Stage::copying);
-      const Sandbox sandbox(residents_, runs[i]);
-      sandbox.prepare_check();
-      first_launch(programs_[entry_][i], sandbox.launches());
-      enter(Stage::copying);
-      sandbox.collect();
-      auto fault = sandbox.stray_write();
+      enter(WorkerPhase::copying);
+      const RunBuffers buffers(copies_, runs[i]);
+      buffers.prepare_check();
+      first_launch(programs_[entry_][i], buffers.launches());
+      enter(WorkerPhase::copying);
+      buffers.collect();
+      auto fault = buffers.stray_write();
       damaged_ = fault.has_value();
-      if (!fault) fault = sandbox.wrong_result();
+      if (!fault) fault = buffers.wrong_result();
       if (fault) return *fault + runs[i].remark;
-      if (i == 0) timed_.push_back(sandbox);
+      if (i == 0) timed_.push_back(buffers);
     }
     return std::nullopt;
   }
 
   /// The time until a CPU's kernel begins is the driver's compiler's.
   void first_launch(const std::vector<Program>& programs, const Launches& launches) {
-    enter(on_cpu_ ? Stage::building : Stage::running);
+    enter(on_cpu_ ? WorkerPhase::building : WorkerPhase::running);
     for (const Event& event : run(programs, launches)) {
       if (on_cpu_) {
-        enter(Stage::building);
-        residents_.queue().flush();
+        enter(WorkerPhase::building);
+        copies_.queue().flush();
         while (!has_begun(event)) usleep(1000);
-        enter(Stage::running);
+        enter(WorkerPhase::running);
       }
       event.wait();
     }
@@ -135,26 +135,26 @@ class Execution {
 
   /// Every run starts from the caller's data, because a kernel's time may depend on what it wrote before.
   double time_entry() {
-    enter(Stage::running);
+    enter(WorkerPhase::running);
     timed_[entry_].restore();
     return span_of(run(programs_[entry_][0], timed_[entry_].launches()));
   }
 
   void await_device() {
-    enter(Stage::waiting);
+    enter(WorkerPhase::waiting);
     const auto grant = channel_.receive();
     if (!grant) throw Error("the search has ended");
     best_ = Wire::decode<double>(*grant);
   }
 
-  void enter(Stage stage) { channel_.send(Wire::encode(Report{stage, entry_, {}})); }
+  void enter(WorkerPhase phase) { channel_.send(Wire::encode(WorkerStatus{phase, entry_, {}})); }
 
-  Residents& residents_;
+  DeviceCopies& copies_;
   const Channel& channel_;
   const Job& job_;
-  bool on_cpu_ = residents_.queue().target().kind == DeviceKind::cpu;
+  bool on_cpu_ = copies_.queue().target().kind == DeviceKind::cpu;
   std::vector<std::vector<std::vector<Program>>> programs_;  // By entry, run and step.
-  std::vector<Sandbox> timed_;
+  std::vector<RunBuffers> timed_;
   std::size_t entry_ = 0;
   double best_ = 0;
   bool built_ = false;
@@ -163,17 +163,17 @@ class Execution {
 
 }  // namespace
 
-void serve(const Queue& queue, const Channel& channel, int arena) {
+void serve(const Queue& queue, const Channel& channel, int memory) {
   state_of(queue).uses_disk_cache = false;  // Candidates would crowd out the programs that are used.
-  Residents residents(queue, arena);
+  DeviceCopies copies(queue, memory);
   FileNames files;
-  Report report;
+  WorkerStatus report;
   channel.send(Wire::encode(report));
-  while (report.stage == Stage::idle) {
+  while (report.phase == WorkerPhase::idle) {
     const auto message = channel.receive();
     if (!message) return;
     const auto job = Wire::decode<Job>(*message, &files);
-    report = Execution(residents, channel, job).finish();
+    report = JobRunner(copies, channel, job).finish();
     channel.send(Wire::encode(report));
     pollfd next{channel.descriptor(), POLLIN, 0};
     if (job.entries.empty() && poll(&next, 1, idle_milliseconds) == 0) return;

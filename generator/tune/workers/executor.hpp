@@ -7,6 +7,6 @@
 namespace kiln::detail::tuning {
 
 /// Does the jobs that come over `channel`, until it is closed or a job may have done damage.
-void serve(const Queue& queue, const Channel& channel, int arena);
+void serve(const Queue& queue, const Channel& channel, int memory);
 
 }  // namespace kiln::detail::tuning

@@ -32,7 +32,7 @@ Scalar stored_scalar(cl_channel_type type) {
   }
 }
 
-Region image_like(const Queue& queue, const ImageFacts& facts) {
+Region image_like(const Queue& queue, const ImageDescription& facts) {
   cl_image_desc description{};
   description.image_type = facts.kind;
   description.image_width = facts.extents[0];
@@ -48,7 +48,7 @@ Region image_like(const Queue& queue, const ImageFacts& facts) {
 
 }  // namespace
 
-ImageFacts image_facts(const Region& region) {
+ImageDescription describe_image(const Region& region) {
   constexpr const char* action = "asking about an image";
   const auto kind = query<cl_mem_object_type>(action, clGetMemObjectInfo, region.native(), CL_MEM_TYPE);
   if (kind == CL_MEM_OBJECT_BUFFER) return {};
@@ -64,15 +64,15 @@ ImageFacts image_facts(const Region& region) {
 }
 
 Type pixel_type(const Region& image) {
-  const Scalar scalar = stored_scalar(image_facts(image).channel_type);
+  const Scalar scalar = stored_scalar(describe_image(image).channel_type);
   return {scalar, static_cast<std::uint8_t>(image.element_bytes() / bytes_of(scalar))};
 }
 
 void read_pixels(const Region& image, std::span<std::byte> host) {
-  read_image(image, image_facts(image).extents, host.data());
+  read_image(image, describe_image(image).extents, host.data());
 }
 
-StagedImage::StagedImage(const ImageFacts& facts, Region bytes)
+StagedImage::StagedImage(const ImageDescription& facts, Region bytes)
     : facts_(facts), bytes_(std::move(bytes)), image_(image_like(bytes_.queue(), facts)) {}
 
 void StagedImage::load() const { copy_to_image(image_, facts_.extents, bytes_); }

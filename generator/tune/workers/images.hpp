@@ -13,7 +13,7 @@
 namespace kiln::detail::tuning {
 
 /// All that it takes to make a like image in another process.
-struct ImageFacts {
+struct ImageDescription {
   std::uint32_t kind = 0;  ///< 0 for a buffer.
   std::uint32_t channel_order = 0;
   std::uint32_t channel_type = 0;
@@ -23,7 +23,7 @@ struct ImageFacts {
   [[nodiscard]] bool is_image() const { return kind != 0; }
 };
 
-ImageFacts image_facts(const Region& region);
+ImageDescription describe_image(const Region& region);
 /// The channels of a pixel, as they are stored.
 Type pixel_type(const Region& image);
 void read_pixels(const Region& image, std::span<std::byte> host);
@@ -31,14 +31,14 @@ void read_pixels(const Region& image, std::span<std::byte> host);
 /// An image, and a buffer that holds its pixels between launches.
 class StagedImage {
  public:
-  StagedImage(const ImageFacts& facts, Region bytes);
+  StagedImage(const ImageDescription& facts, Region bytes);
 
   [[nodiscard]] const Region& image() const noexcept { return image_; }
   void load() const;
   void store() const;
 
  private:
-  ImageFacts facts_;
+  ImageDescription facts_;
   Region bytes_;
   Region image_;
 };

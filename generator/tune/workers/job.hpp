@@ -3,9 +3,9 @@
 #include <kiln/runtime/program.hpp>
 #include <kiln/tune/result.hpp>
 
-#include "tune/check/numbers.hpp"
-#include "tune/workers/arena.hpp"
+#include "tune/check/array_contents.hpp"
 #include "tune/workers/images.hpp"
+#include "tune/workers/shared_memory.hpp"
 
 #include <cstdint>
 #include <string>
@@ -17,19 +17,19 @@
 namespace kiln::detail::tuning {
 
 /// Stands for one of the caller's buffers.
-struct Store {
+struct PackedBuffer {
   enum class Use : std::uint8_t { input, output, scratch, zeroed_scratch };
 
   std::string name;
   Use use = Use::input;
-  Blob contents;  ///< Scratch has only the size.
-  ImageFacts image;
+  SharedRange contents;  ///< Scratch has only the size.
+  ImageDescription image;
 
   auto fields() { return std::tie(name, use, contents, image); }
 };
 
 /// Elements in a store. An empty part has no store.
-struct Part {
+struct BufferRange {
   std::size_t store = 0;
   std::size_t offset = 0;
   std::size_t size = 0;
@@ -39,53 +39,53 @@ struct Part {
   [[nodiscard]] std::size_t bytes() const { return size * element_bytes; }
 };
 
-struct StepArgument {
+struct PackedArgument {
   std::string name;
   Argument::Kind kind = Argument::Kind::value;
   bool writable = false;
-  Part part;
+  BufferRange part;
   std::string value;
   std::size_t bytes = 0;
 
   auto fields() { return std::tie(name, kind, writable, part, value, bytes); }
 };
 
-struct Step {
+struct PackedLaunch {
   Generated generated;
   Grid grid = kiln::grid(0);
-  std::vector<StepArgument> arguments;
+  std::vector<PackedArgument> arguments;
 
   auto fields() { return std::tie(generated, grid, arguments); }
 };
 
 /// An output to look at after a run. An empty blob asks for nothing.
-struct Watch {
+struct OutputCheck {
   std::string name;
-  Part part;
+  BufferRange part;
   ElementLayout layout;
-  Blob start;     ///< What it holds before the run, in place of the caller's data.
-  Blob expected;  ///< What it must hold afterwards,
+  SharedRange start;     ///< What it holds before the run, in place of the caller's data.
+  SharedRange expected;  ///< What it must hold afterwards,
   std::vector<Tolerance> tolerances;
-  Blob capture;  ///< and where to copy what it does hold.
+  SharedRange capture;  ///< and where to copy what it does hold.
 
   auto fields() { return std::tie(name, part, layout, start, expected, tolerances, capture); }
 };
 
 /// A candidate's launches for one shape, on one set of contents.
-struct Run {
-  std::vector<Store> stores;
-  std::vector<Step> steps;
-  std::vector<Watch> watches;
+struct TestRun {
+  std::vector<PackedBuffer> stores;
+  std::vector<PackedLaunch> steps;
+  std::vector<OutputCheck> checks;
   std::string remark;       ///< Ends the description of a fault.
   bool must_write = false;  ///< Whether leaving all watches as they were is a fault, however close that is.
 
-  auto fields() { return std::tie(stores, steps, watches, remark, must_write); }
+  auto fields() { return std::tie(stores, steps, checks, remark, must_write); }
 };
 
 /// Checks all runs of each entry, and then times the entries' first runs in turns. With no entries, it
 /// says that the next job may be long in coming.
 struct Job {
-  std::vector<std::vector<Run>> entries;
+  std::vector<std::vector<TestRun>> entries;
   int rounds = 0;
   bool may_drop = false;  ///< Whether to stop timing an entry that is clearly slower than the best.
 
@@ -96,13 +96,13 @@ struct Job {
 struct Outcome {
   TrialStatus status = TrialStatus::ok;
   std::string cause;
-  std::size_t culprit = 0;                 ///< The entry that failed.
+  std::size_t failed_entry = 0;            ///< The entry that failed.
   std::vector<std::vector<double>> times;  ///< For each entry, if none failed.
   double time_limit = 0;                   ///< The limit that stopped it, if one did.
   int device = 0;
 
   [[nodiscard]] bool ok() const { return status == TrialStatus::ok; }
-  auto fields() { return std::tie(status, cause, culprit, times, time_limit, device); }
+  auto fields() { return std::tie(status, cause, failed_entry, times, time_limit, device); }
 };
 
 inline Outcome failed(TrialStatus status, std::string cause) {
@@ -112,7 +112,7 @@ inline Outcome failed(TrialStatus status, std::string cause) {
   return outcome;
 }
 
-enum class Stage : std::uint8_t {
+enum class WorkerPhase : std::uint8_t {
   starting,
   idle,      ///< It waits for a `Job`.
   building,  ///< The driver compiles.
@@ -123,16 +123,16 @@ enum class Stage : std::uint8_t {
 };
 
 /// A worker sends one whenever it enters a stage.
-struct Report {
-  Stage stage = Stage::idle;
+struct WorkerStatus {
+  WorkerPhase phase = WorkerPhase::idle;
   std::size_t entry = 0;
   Outcome outcome;  ///< Of the last job, when it is idle or retired.
 
-  auto fields() { return std::tie(stage, entry, outcome); }
+  auto fields() { return std::tie(phase, entry, outcome); }
 };
 
 /// The first message to a worker process.
-struct Assignment {
+struct WorkerSetup {
   std::size_t device = 0;  ///< Among the `devices()` of its name.
   std::string device_name;
   Math math = Math::standard;

@@ -10,7 +10,7 @@ namespace kiln::detail::tuning {
 namespace {
 
 void read_buffer(const Region& region, std::span<std::byte> host) {
-  if (image_facts(region).is_image()) return read_pixels(region, host);
+  if (describe_image(region).is_image()) return read_pixels(region, host);
   Region(region.queue(), region.native(), host.size(), 1).read(host.data(), host.size());
 }
 
@@ -24,7 +24,7 @@ bool has_changed(const Snapshot& snapshot) {
 
 std::size_t buffer_bytes(const Region& region) {
   if (!region.native()) return 0;
-  if (image_facts(region).is_image()) return region.bytes();
+  if (describe_image(region).is_image()) return region.bytes();
   return query<std::size_t>("clGetMemObjectInfo", clGetMemObjectInfo, region.native(), CL_MEM_SIZE);
 }
 
@@ -33,7 +33,7 @@ SharedSnapshot Snapshots::of(const Region& region) {
   if (SharedSnapshot known = known_[region.native()].lock()) return known;
 
   const std::size_t size = buffer_bytes(region);
-  const SharedBlock contents = arena_.allocate(size);
+  const SharedBlock contents = memory_.allocate(size);
   read_buffer(region, contents->bytes());
   const std::string_view text(reinterpret_cast<const char*>(contents->bytes().data()), size);
   auto snapshot =
@@ -42,16 +42,16 @@ SharedSnapshot Snapshots::of(const Region& region) {
   return snapshot;
 }
 
-Packed Snapshots::pack(const Launches& launches) {
-  Packed packed;
+PackedRun Snapshots::pack(const Launches& launches) {
+  PackedRun packed;
   for (const Launch& launch : launches.steps) {
-    Step step{launch.generated, launch.grid, {}};
+    PackedLaunch step{launch.generated, launch.grid, {}};
     for (const OwnedArgument& argument : launch.arguments) {
-      Part part;
+      BufferRange part;
       if (argument.region) {
-        Store::Use use = argument.writable ? Store::Use::output : Store::Use::input;
-        if (const Scratch* scratch = launches.scratch_of(*argument.region)) {
-          use = scratch->zeroed ? Store::Use::zeroed_scratch : Store::Use::scratch;
+        PackedBuffer::Use use = argument.writable ? PackedBuffer::Use::output : PackedBuffer::Use::input;
+        if (const ScratchRegion* scratch = launches.scratch_of(*argument.region)) {
+          use = scratch->zeroed ? PackedBuffer::Use::zeroed_scratch : PackedBuffer::Use::scratch;
         }
         part = locate(packed, argument.name, *argument.region, use);
       }
@@ -63,18 +63,19 @@ Packed Snapshots::pack(const Launches& launches) {
   return packed;
 }
 
-Part Snapshots::locate(Packed& packed, const std::string& name, const Region& region, Store::Use use) {
+BufferRange Snapshots::locate(PackedRun& packed, const std::string& name, const Region& region,
+                              PackedBuffer::Use use) {
   if (region.size() == 0) return {.element_bytes = region.element_bytes()};
   const std::size_t index = std::ranges::find(packed.buffers, region.native()) - packed.buffers.begin();
   if (index == packed.buffers.size()) {
-    Blob contents{0, buffer_bytes(region)};
-    if (use == Store::Use::input || use == Store::Use::output) {
-      contents = packed.snapshots.emplace_back(of(region))->contents->blob();
+    SharedRange contents{0, buffer_bytes(region)};
+    if (use == PackedBuffer::Use::input || use == PackedBuffer::Use::output) {
+      contents = packed.snapshots.emplace_back(of(region))->contents->range();
     }
     packed.buffers.push_back(region.native());
-    packed.run.stores.push_back({name, use, contents, image_facts(region)});
-  } else if (Store& store = packed.run.stores[index];
-             use == Store::Use::output && store.use == Store::Use::input) {
+    packed.run.stores.push_back({name, use, contents, describe_image(region)});
+  } else if (PackedBuffer& store = packed.run.stores[index];
+             use == PackedBuffer::Use::output && store.use == PackedBuffer::Use::input) {
     store.name = name;
     store.use = use;
   }

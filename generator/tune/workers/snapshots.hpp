@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/session/launch.hpp"
+#include "tune/launches.hpp"
 #include "tune/workers/job.hpp"
 
 #include <map>
@@ -19,8 +19,8 @@ struct Snapshot {
 using SharedSnapshot = std::shared_ptr<const Snapshot>;
 
 /// A run, with the snapshots that it refers to.
-struct Packed {
-  Run run;
+struct PackedRun {
+  TestRun run;
   std::vector<NativeBuffer> buffers;  ///< One for each store.
   std::vector<SharedSnapshot> snapshots;
   bool lacks_input = false;  ///< Whether it does without an array whose contents the check varies.
@@ -30,15 +30,15 @@ struct Packed {
 /// something holds its snapshot.
 class Snapshots {
  public:
-  explicit Snapshots(Arena& arena) : arena_(arena) {}
+  explicit Snapshots(SharedMemory& memory) : memory_(memory) {}
 
   SharedSnapshot of(const Region& region);
-  Packed pack(const Launches& launches);
+  PackedRun pack(const Launches& launches);
   /// Where `region` is among the stores of `packed`, to which it is added if need be.
-  Part locate(Packed& packed, const std::string& name, const Region& region, Store::Use use);
+  BufferRange locate(PackedRun& packed, const std::string& name, const Region& region, PackedBuffer::Use use);
 
  private:
-  Arena& arena_;
+  SharedMemory& memory_;
   std::map<NativeBuffer, std::weak_ptr<const Snapshot>> known_;
 };
 

@@ -22,7 +22,7 @@ namespace {
 
 class WorkerProcess final : public Worker {
  public:
-  WorkerProcess(std::pair<Channel, Channel> ends, const std::string& program, int arena)
+  WorkerProcess(std::pair<Channel, Channel> ends, const std::string& program, int memory)
       : Worker(std::move(ends.first)),
         output_(succeeded(memfd_create("kiln-worker-output", MFD_CLOEXEC), "making a worker's log")) {
     const int socket = ends.second.descriptor();
@@ -30,8 +30,8 @@ class WorkerProcess final : public Worker {
     try {
       // Ctrl-C must not reach it, as that would look like a crash of its candidate.
       id_ = spawn(
-          {program, KILN_VERSION, join(getpid()), join(socket), join(arena)},
-          {.redirections = {{socket, socket}, {arena, arena}, {log, STDOUT_FILENO}, {log, STDERR_FILENO}},
+          {program, KILN_VERSION, join(getpid()), join(socket), join(memory)},
+          {.redirections = {{socket, socket}, {memory, memory}, {log, STDOUT_FILENO}, {log, STDERR_FILENO}},
            .leads_group = true});
     } catch (const std::system_error& error) {
       throw Error(join("tune: cannot start the worker program ", program, ": ", error.code().message(),
@@ -41,14 +41,14 @@ class WorkerProcess final : public Worker {
 
   ~WorkerProcess() override { reap(); }
 
-  void dismiss() override {
+  void stop() override {
     // It is no child of a forked process, nor of a host that has reaped it, and its id may be another's by
     // now.
     siginfo_t state{};
     if (id_ != 0 && waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) == 0) kill(-id_, SIGKILL);
   }
 
-  std::string post_mortem() override {
+  std::string wait_for_end() override {
     const int status = reap();
     const std::string end = WIFSIGNALED(status) ? join("died of signal ", WTERMSIG(status), " (",
                                                        strsignal(WTERMSIG(status)), ")")
@@ -62,7 +62,7 @@ class WorkerProcess final : public Worker {
 
  private:
   int reap() {
-    dismiss();
+    stop();
     int status = 0;
     if (id_ != 0) uninterrupted([&] { return waitpid(id_, &status, 0); });
     id_ = 0;
@@ -75,10 +75,10 @@ class WorkerProcess final : public Worker {
 
 class WorkerThread final : public Worker {
  public:
-  WorkerThread(std::pair<Channel, Channel> ends, const Queue& queue, int arena)
-      : Worker(std::move(ends.first)), thread_([this, queue, arena, end = std::move(ends.second)] {
+  WorkerThread(std::pair<Channel, Channel> ends, const Queue& queue, int memory)
+      : Worker(std::move(ends.first)), thread_([this, queue, memory, end = std::move(ends.second)] {
           try {
-            serve(queue, end, arena);
+            serve(queue, end, memory);
           } catch (const std::exception& error) {
             failure_ = error.what();
           }
@@ -86,16 +86,16 @@ class WorkerThread final : public Worker {
 
   ~WorkerThread() override { wait(); }
 
-  void dismiss() override { channel().hang_up(); }
+  void stop() override { channel().hang_up(); }
 
-  std::string post_mortem() override {
+  std::string wait_for_end() override {
     wait();
     return "failed: " + failure_;
   }
 
  private:
   void wait() {
-    dismiss();
+    stop();
     if (thread_.joinable()) thread_.join();
   }
 
@@ -106,7 +106,7 @@ class WorkerThread final : public Worker {
 }  // namespace
 
 std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
-                                      const BuildOptions& options, int arena) {
+                                      const BuildOptions& options, int memory) {
   std::vector<Device> all = devices();
   std::erase_if(all, [&](const Device& other) { return other.name() != device.name(); });
   const auto found = std::ranges::find(all, device);
@@ -114,14 +114,14 @@ std::unique_ptr<Worker> start_process(const std::string& program, const Device& 
     throw UsageError(join("tune: another process cannot reach a sub-device, such as this ",
                           device_text(device), isolation_remedy));
   }
-  auto worker = std::make_unique<WorkerProcess>(Channel::pair(), program, arena);
-  worker->channel().send(Wire::encode(
-      Assignment{static_cast<std::size_t>(found - all.begin()), device.name(), options.math, options.flags}));
+  auto worker = std::make_unique<WorkerProcess>(Channel::pair(), program, memory);
+  worker->channel().send(Wire::encode(WorkerSetup{static_cast<std::size_t>(found - all.begin()),
+                                                  device.name(), options.math, options.flags}));
   return worker;
 }
 
-std::unique_ptr<Worker> start_thread(const Queue& queue, int arena) {
-  return std::make_unique<WorkerThread>(Channel::pair(), queue, arena);
+std::unique_ptr<Worker> start_thread(const Queue& queue, int memory) {
+  return std::make_unique<WorkerThread>(Channel::pair(), queue, memory);
 }
 
 }  // namespace kiln::detail::tuning

@@ -19,9 +19,9 @@ class Worker {
 
   [[nodiscard]] const Channel& channel() const noexcept { return channel_; }
   /// Tells it to end, without waiting. Only a process ends in the middle of a job.
-  virtual void dismiss() = 0;
+  virtual void stop() = 0;
   /// Waits for its end, and says what that was.
-  virtual std::string post_mortem() = 0;
+  virtual std::string wait_for_end() = 0;
 
  private:
   Channel channel_;
@@ -31,8 +31,8 @@ class Worker {
 std::string find_worker_program(const char* clue);
 
 std::unique_ptr<Worker> start_process(const std::string& program, const Device& device,
-                                      const BuildOptions& options, int arena);
-std::unique_ptr<Worker> start_thread(const Queue& queue, int arena);
+                                      const BuildOptions& options, int memory);
+std::unique_ptr<Worker> start_thread(const Queue& queue, int memory);
 
 /// Ends the message of an error about starting workers.
 inline constexpr const char* isolation_remedy =

@@ -10,7 +10,7 @@
 namespace kiln::detail::tuning {
 
 /// The values of one configuration. A search reads them one by one, to learn which a refusal depends on.
-struct Row {
+struct ParamValues {
   const int* values = nullptr;  ///< Null where `read` gives them.
   int (*read)(void* state, std::size_t column) = nullptr;
   void* state = nullptr;
@@ -22,7 +22,7 @@ struct Row {
 /// instantiation of the constraint serves the whole space.
 template <class T>
 struct ParamValue {
-  const Row* row;
+  const ParamValues* row;
   std::size_t column;
   constexpr T operator()() const { return static_cast<T>((*row)[column]); }
   constexpr operator T() const { return (*this)(); }
@@ -35,7 +35,7 @@ struct Column {
 };
 
 template <class Predicate, class... Arguments>
-constexpr bool holds(const Predicate& predicate, const Row& /*row*/, TypeList<> /*left*/,
+constexpr bool holds(const Predicate& predicate, const ParamValues& /*row*/, TypeList<> /*left*/,
                      Arguments... arguments) {
   constexpr bool fits = std::is_invocable_v<const Predicate&, Arguments...>;
   static_assert(fits,
@@ -50,7 +50,7 @@ constexpr bool holds(const Predicate& predicate, const Row& /*row*/, TypeList<> 
 
 /// Gathers an argument for each column that is left, and calls `predicate`.
 template <class Predicate, class P, std::size_t column, class... Rest, class... Arguments>
-constexpr bool holds(const Predicate& predicate, const Row& row,
+constexpr bool holds(const Predicate& predicate, const ParamValues& row,
                      TypeList<Column<P, column>, Rest...> /*left*/, Arguments... arguments) {
   constexpr TypeList<Rest...> rest;
   if constexpr (std::is_void_v<typename P::Type>) {
@@ -66,8 +66,8 @@ constexpr bool holds(const Predicate& predicate, const Row& row,
 
 struct Unconstrained {
   static constexpr bool all_static = true;
-  static constexpr bool admits_instance(const Row& /*row*/) { return true; }
-  static constexpr bool admits(const Row& /*row*/) { return true; }
+  static constexpr bool admits_instance(const ParamValues& /*row*/) { return true; }
+  static constexpr bool admits(const ParamValues& /*row*/) { return true; }
 };
 
 /// A constraint on some columns, after the earlier ones.
@@ -81,14 +81,14 @@ struct Constrained {
   Predicate predicate;
 
   /// Applies only the constraints that can run at compile time.
-  static constexpr bool admits_instance(const Row& row) {
+  static constexpr bool admits_instance(const ParamValues& row) {
     if constexpr (is_static) {
       return Earlier::admits_instance(row) && holds(Predicate{}, row, TypeList<Columns...>{});
     } else {
       return Earlier::admits_instance(row);
     }
   }
-  [[nodiscard]] constexpr bool admits(const Row& row) const {
+  [[nodiscard]] constexpr bool admits(const ParamValues& row) const {
     return earlier.admits(row) && holds(predicate, row, TypeList<Columns...>{});
   }
 };

@@ -39,8 +39,8 @@ class SearchRandom {
 };
 
 namespace detail::search {
-class Walk;
-struct DomainFacts;
+class Enumerator;
+struct DomainData;
 }  // namespace detail::search
 
 /// The point that a constraint judges. It notes which axes are read: a refusal then rules out every point
@@ -58,7 +58,7 @@ class SearchProbe {
 
  private:
   friend class SearchDomain;
-  friend class detail::search::Walk;
+  friend class detail::search::Enumerator;
   explicit SearchProbe(const SearchPoint& point)
       : point_(point), was_read_(point.size()), read_(point.size()) {}
 
@@ -107,10 +107,10 @@ class SearchDomain {
   [[nodiscard]] std::optional<SearchPoint> sample(SearchRandom& random) const;
 
  private:
-  friend class detail::search::Walk;
+  friend class detail::search::Enumerator;
   SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule rule);
 
-  std::shared_ptr<const detail::search::DomainFacts> facts_;
+  std::shared_ptr<const detail::search::DomainData> data_;
 };
 
 }  // namespace kiln

@@ -27,7 +27,7 @@ struct ParamName {
 };
 
 /// A parameter with its type erased.
-struct Axis {
+struct ErasedParam {
   std::string name;
   std::vector<int> values;
   std::vector<std::string> labels;  ///< For types, one for each value.
@@ -85,7 +85,7 @@ struct ConstantParam {
   static constexpr auto argument(int /*value*/) {
     return boost::hana::integral_constant<Type, static_cast<Type>(instance)>{};
   }
-  static Axis axis() {
+  static ErasedParam axis() {
     return {std::string(name), {instances.begin(), instances.end()}, {}, !std::is_enum_v<Type>};
   }
 };
@@ -114,7 +114,7 @@ struct TypeParam {
   static constexpr auto argument(int /*value*/) {
     return nth_type<instance, Types...>();
   }
-  static Axis axis() {
+  static ErasedParam axis() {
     return {std::string(name),
             {instances.begin(), instances.end()},
             {type_in(signature_with<Types>())...},
@@ -146,7 +146,7 @@ class RunTimeParam {
   static constexpr T argument(int value) {
     return static_cast<T>(value);
   }
-  [[nodiscard]] Axis axis() const { return {std::string(name), values_, {}, !std::is_enum_v<T>}; }
+  [[nodiscard]] ErasedParam axis() const { return {std::string(name), values_, {}, !std::is_enum_v<T>}; }
 
  private:
   std::vector<int> values_;
@@ -154,7 +154,7 @@ class RunTimeParam {
 
 template <class T>
 concept AnyParam = requires(const T& param) {
-  { param.axis() } -> std::same_as<Axis>;
+  { param.axis() } -> std::same_as<ErasedParam>;
 };
 
 }  // namespace detail::tuning

@@ -19,9 +19,9 @@ class Queue;
 class TuneResult;
 
 namespace detail::records {
-struct Record;
-struct Access;
-class Store;
+struct TuningRecord;
+struct RecordsAccess;
+class RecordStore;
 }  // namespace detail::records
 
 /// Where a configuration came from.
@@ -58,12 +58,12 @@ class Choice {
   }
 
  private:
-  friend struct detail::records::Access;
-  Choice(std::shared_ptr<const detail::records::Record> record, Match match) noexcept;
+  friend struct detail::records::RecordsAccess;
+  Choice(std::shared_ptr<const detail::records::TuningRecord> record, Match match) noexcept;
   [[nodiscard]] const Target& target() const noexcept;
   [[nodiscard]] bool has_source(std::string_view source) const;
 
-  std::shared_ptr<const detail::records::Record> record_;
+  std::shared_ptr<const detail::records::TuningRecord> record_;
   std::shared_ptr<const std::string> notes_;
   Match match_;
 };
@@ -114,11 +114,11 @@ class Records {
   [[nodiscard]] std::vector<std::string> problems() const;
 
  private:
-  friend struct detail::records::Access;
+  friend struct detail::records::RecordsAccess;
   std::optional<Choice> find(const Queue& queue, std::string_view name, const ProblemShape& shape,
                              const void* function, bool (*accepts)(const void*, const Choice&)) const;
 
-  std::shared_ptr<detail::records::Store> store_;
+  std::shared_ptr<detail::records::RecordStore> store_;
 };
 
 namespace detail {

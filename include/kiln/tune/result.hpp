@@ -67,14 +67,14 @@ class TuneError : public Error {
 };
 
 namespace detail::tuning {
-struct Findings;
+struct ResultData;
 }
 
 /// The winner of a search, and all its trials. Immutable and cheap to copy; it keeps the winner's arrays
 /// alive.
 class TuneResult {
  public:
-  explicit TuneResult(std::shared_ptr<const detail::tuning::Findings> findings) noexcept;
+  explicit TuneResult(std::shared_ptr<const detail::tuning::ResultData> data) noexcept;
 
   /// The winner's value of a parameter.
   [[nodiscard]] int operator[](std::string_view name) const { return winner().configuration[name]; }
@@ -93,7 +93,7 @@ class TuneResult {
   [[nodiscard]] const std::string& source() const noexcept;
 
  private:
-  std::shared_ptr<const detail::tuning::Findings> findings_;
+  std::shared_ptr<const detail::tuning::ResultData> data_;
 };
 
 }  // namespace kiln

@@ -15,9 +15,9 @@ namespace detail::tuning {
 
 /// A search space with its types erased.
 struct ErasedSpace {
-  std::vector<Axis> axes;
+  std::vector<ErasedParam> axes;
   std::shared_ptr<const void> constraints;
-  bool (*admits)(const void* constraints, const Row& row) = nullptr;
+  bool (*admits)(const void* constraints, const ParamValues& row) = nullptr;
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Configuration default_configuration() const;
@@ -34,7 +34,7 @@ template <class Constraints, class... Params>
 using InstancesOf = Instances<Constraints, std::index_sequence_for<Params...>, Params...>;
 
 /// The library's way into a `SearchSpace` or a `Variant`.
-struct Access {
+struct ErasedAccess {
   static decltype(auto) erased(const auto& typed) { return typed.erased(); }
 };
 
@@ -78,12 +78,12 @@ class SearchSpace {
   }
 
  private:
-  friend struct detail::tuning::Access;
+  friend struct detail::tuning::ErasedAccess;
 
   [[nodiscard]] detail::tuning::ErasedSpace erased() const {
     return {{static_cast<const Params&>(params_).axis()...},
             std::make_shared<Constraints>(constraints_),
-            [](const void* constraints, const detail::tuning::Row& row) {
+            [](const void* constraints, const detail::tuning::ParamValues& row) {
               return static_cast<const Constraints*>(constraints)->admits(row);
             }};
   }

@@ -22,8 +22,8 @@ constexpr char worker_clue[] = __FILE__;
 #endif
 
 /// A space and the function that makes its candidates, with their types erased. It does not own the function.
-struct Problem {
-  using Maker = Candidate (*)(const Problem& problem, const int* values);
+struct SearchProblem {
+  using Maker = Candidate (*)(const SearchProblem& problem, const int* values);
 
   ErasedSpace space;
   Maker make = nullptr;  ///< Takes the values of a valid configuration.
@@ -36,10 +36,10 @@ struct Problem {
   }
 };
 
-TuneResult search(const Queue& queue, const Problem& problem, const TuneOptions& options);
+TuneResult search(const Queue& queue, const SearchProblem& problem, const TuneOptions& options);
 
 template <class Instances, std::size_t instance, class Function>
-Candidate make_instance(const Problem& problem, const int* values) {
+Candidate make_instance(const SearchProblem& problem, const int* values) {
   auto& make = *static_cast<Function*>(problem.function);
   if constexpr (Instances::template takes_values<instance, Function>()) {
     static_assert(std::convertible_to<decltype(Instances::template apply<instance>(make, values)), Candidate>,
@@ -54,16 +54,19 @@ Candidate make_instance(const Problem& problem, const int* values) {
 }
 
 template <class Instances, class Function, std::size_t... instance>
-constexpr std::array<Problem::Maker, sizeof...(instance)> makers(std::index_sequence<instance...> /*all*/) {
+constexpr std::array<SearchProblem::Maker, sizeof...(instance)> makers(
+    std::index_sequence<instance...> /*all*/) {
   return {&make_instance<Instances, instance, Function>...};
 }
 
 template <class Constraints, class... Params, class Function>
-Problem problem_of(const SearchSpace<Constraints, Params...>& space, Function& function) {
+SearchProblem problem_of(const SearchSpace<Constraints, Params...>& space, Function& function) {
   using Instances = InstancesOf<Constraints, Params...>;
   static constexpr auto table = makers<Instances, Function>(instance_indices<Instances>());
-  return {Access::erased(space),
-          [](const Problem& self, const int* values) { return table[Instances::find(values)](self, values); },
+  return {ErasedAccess::erased(space),
+          [](const SearchProblem& self, const int* values) {
+            return table[Instances::find(values)](self, values);
+          },
           const_cast<void*>(static_cast<const void*>(&function)), worker_clue};
 }
 

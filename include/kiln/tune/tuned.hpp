@@ -89,7 +89,7 @@ AnyVariant erased_variant(const VariantFamily& family, const int* values) {
   static_assert(
       std::same_as<VariantOf<Instances, instance, Function>, VariantOf<Instances, 0, Function>>,
       "kiln: the kernels of all variants must have the same parameter types, since one call serves them");
-  return tuning::Access::erased(typed_variant<Instances, instance, Function>(family, values));
+  return tuning::ErasedAccess::erased(typed_variant<Instances, instance, Function>(family, values));
 }
 
 template <class Instances, class Function, std::size_t... instance>
@@ -177,7 +177,7 @@ template <class Constraints, class... Params, class Make>
   constexpr auto indices = detail::tuning::instance_indices<Instances>();
   using Result = typename TunedFor<VariantOf<Instances, 0, Make>>::Type;
   static constexpr auto table = variant_makers<Instances, Make>(indices);
-  VariantFamily family{detail::tuning::Access::erased(space),
+  VariantFamily family{detail::tuning::ErasedAccess::erased(space),
                        [](const VariantFamily& self, const int* values) {
                          return table[Instances::find(values)](self, values);
                        },

@@ -65,7 +65,7 @@ class Variant {
   }
 
  private:
-  friend struct detail::tuning::Access;
+  friend struct detail::tuning::ErasedAccess;
   [[nodiscard]] const detail::records::AnyVariant& erased() const noexcept { return erased_; }
 
   detail::records::AnyVariant erased_;

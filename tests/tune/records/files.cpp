@@ -18,12 +18,12 @@ namespace kiln::test::records {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::records::Access;
 using detail::records::kernel_folder;
 using detail::records::parse_records;
+using detail::records::RecordsAccess;
 
-Record numbered(int writer, int number) {
-  Record record;
+TuningRecord numbered(int writer, int number) {
+  TuningRecord record;
   record.kernel = "shared";
   record.created = "2026-01-01T00:00:00.000000Z";
   record.shape = {writer, number};
@@ -31,8 +31,8 @@ Record numbered(int writer, int number) {
   return record;
 }
 
-detail::records::Store::List stored(const Records& records, std::string_view kernel = "shared") {
-  return Access::store_of(records).of(kernel);
+detail::records::RecordStore::List stored(const Records& records, std::string_view kernel = "shared") {
+  return RecordsAccess::store_of(records).of(kernel);
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
@@ -43,10 +43,10 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 TEST_CASE("a file of version 1 opens, compiled in, and survives being written again") {
   REQUIRE(sample_records().size() == 1);
   CHECK(sample_records()[0] == read_text(KILN_SOURCE_DIR "/tests/tune/records/version_1.json"));
-  const std::vector<Record> first = parse_records(sample_records()[0], "the sample");
+  const std::vector<TuningRecord> first = parse_records(sample_records()[0], "the sample");
   for (const auto& records : {first, parse_records(detail::records::print_records(first), "its copy")}) {
     REQUIRE(records.size() == 2);
-    const Record& gemm = records[0];
+    const TuningRecord& gemm = records[0];
     CHECK(gemm.kernel == "gemm");
     CHECK(gemm.shape == ProblemShape{4096, 4096, 1024});
     CHECK(gemm.configuration.to_string() == "tile=128 sums=double skew=-2");
@@ -149,14 +149,14 @@ TEST_CASE("a new record replaces the one with its key, but never a damaged or a 
   for (const std::string& spoilt : {std::string(R"({"format": "kiln-re)"), newer}) {
     const Folder folder;
     const fs::path files = kernel_folder(folder.path, "shared");
-    Record record = numbered(1, 1);
+    TuningRecord record = numbered(1, 1);
     write_record(folder.path, record);
     const fs::path file = fs::directory_iterator(files)->path();
     write_text(file, spoilt);
 
     for (const int value : {2, 3}) {
       record.configuration = Configuration({{"writer", value}});
-      Access::store_of(folder.open()).add(record);
+      RecordsAccess::store_of(folder.open()).add(record);
     }
     CHECK(read_text(file) == spoilt);
     CHECK(std::distance(fs::directory_iterator(files), {}) == 2);
@@ -201,7 +201,7 @@ TEST_CASE("eight processes write at once, one is killed, and no record is lost")
   }
   close(progress[1]);
   const auto check_holds = [](const Records& records, const ProblemShape& shape) {
-    CHECK(std::ranges::count(*stored(records), shape, &Record::shape) == 1);
+    CHECK(std::ranges::count(*stored(records), shape, &TuningRecord::shape) == 1);
     CHECK(records.problems().empty());
   };
   for (int number = 1; number <= count / 2; ++number) {
@@ -229,7 +229,7 @@ TEST_CASE("the folder follows the environment, and with none that can be written
   const Folder folder;
   const auto check_in_memory = [](std::size_t problems) {
     const Records records;
-    Access::store_of(records).add(numbered(1, 1));
+    RecordsAccess::store_of(records).add(numbered(1, 1));
     CHECK(stored(records)->size() == 1);
     REQUIRE(records.problems().size() == problems);
     if (problems > 0)
@@ -255,7 +255,7 @@ TEST_CASE("a kernel's name never leads out of the folder") {
   const Folder folder;
   for (const std::string& name :
        {std::string("../../up"), std::string("/top"), std::string(5000, 'n'), std::string("a\n\"é")}) {
-    Record record = numbered(1, 1);
+    TuningRecord record = numbered(1, 1);
     record.kernel = name;
     write_record(folder.path, record);
     CHECK(stored(folder.open(), name)->size() == 1);

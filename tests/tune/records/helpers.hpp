@@ -16,7 +16,7 @@
 
 namespace kiln::test::records {
 
-using detail::records::Record;
+using detail::records::TuningRecord;
 
 struct Folder : TemporaryFolder {
   /// What a new process would see.

@@ -5,14 +5,14 @@
 namespace kiln::test::records {
 namespace {
 
-Record sum_record(const Queue& queue, const ProblemShape& shape, int group) {
-  Record record = detail::records::blank_record(queue, "sum", shape);
+TuningRecord sum_record(const Queue& queue, const ProblemShape& shape, int group) {
+  TuningRecord record = detail::records::blank_record(queue, "sum", shape);
   record.configuration = Configuration({{"group", group}});
   return record;
 }
 
 /// The group that a lookup among some shipped records gives, and how it matched.
-std::string look_up(const Queue& queue, const std::vector<Record>& records, const ProblemShape& shape) {
+std::string look_up(const Queue& queue, const std::vector<TuningRecord>& records, const ProblemShape& shape) {
   const std::string text = detail::records::print_records(records);
   const std::array<std::string_view, 1> files{text};
   const auto choice = Records({.folder = "", .shipped = files}).find(queue, "sum", shape);
@@ -33,20 +33,20 @@ TEST_CASE("the nearest shape is the nearest by ratio, among those of the same ra
 
 TEST_CASE("another driver or a related device serves when nothing here is near") {
   const Queue queue;
-  Record old = sum_record(queue, {4096}, 2);
+  TuningRecord old = sum_record(queue, {4096}, 2);
   old.driver = "0.1";
-  Record related = sum_record(queue, {4096}, 3);
+  TuningRecord related = sum_record(queue, {4096}, 3);
   related.device = "A sibling";
-  Record fast = sum_record(queue, {4096}, 4);
+  TuningRecord fast = sum_record(queue, {4096}, 4);
   fast.target.math = Math::fast;
   CHECK(look_up(queue, {related, old, sum_record(queue, {5000}, 1)}, {4096}) == "1 nearest shape");
   CHECK(look_up(queue, {related, old, sum_record(queue, {16}, 1)}, {4096}) == "2 other driver");
   CHECK(look_up(queue, {related, sum_record(queue, {16}, 1)}, {4096}) == "3 related device");
   CHECK(look_up(queue, {fast}, {4096}) == "4 other driver");
 
-  Record other_platform = related;
+  TuningRecord other_platform = related;
   other_platform.platform = "Another";
-  Record other_kind = related;
+  TuningRecord other_kind = related;
   other_kind.target.kind = DeviceKind::accelerator;
   CHECK(look_up(queue, {other_platform, other_kind}, {4096}) == "none");
 }
@@ -71,7 +71,7 @@ TEST_CASE("the library's own records are sound, and a tuned kernel's are not amo
   const Folder folder;
   setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
   const Queue queue;
-  Record namesake = detail::records::blank_record(queue, "namesake", {1});
+  TuningRecord namesake = detail::records::blank_record(queue, "namesake", {1});
   namesake.default_source = "af63dc4c8601ec8c";
   write_record(default_records_folder(), namesake);
   CHECK(Records().find(queue, "namesake", {1}));

@@ -56,8 +56,8 @@ struct Adder {
   }
 
   /// The record that a search would leave if `chunk` won.
-  [[nodiscard]] Record record(int size, int chunk) const {
-    Record made = detail::records::blank_record(queue, "add", {size});
+  [[nodiscard]] TuningRecord record(int size, int chunk) const {
+    TuningRecord made = detail::records::blank_record(queue, "add", {size});
     made.configuration = Configuration({{"chunk", chunk}});
     made.source = detail::records::fingerprint(source(kernel_for(chunk), made.target));
     return made;
@@ -75,8 +75,8 @@ struct Adder {
     check_mentions(call(add, size).reason(), reason);
   }
 
-  [[nodiscard]] std::vector<Record> files() const {
-    detail::records::Reading reading;
+  [[nodiscard]] std::vector<TuningRecord> files() const {
+    detail::records::LoadedRecords reading;
     read_record_folder(detail::records::kernel_folder(folder.path, "add"), reading);
     return reading.records;
   }
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Adder, "an in-place kernel tuned on first use changes the call
   const Choice later = call(open({.tune_on_first_use = true}, {1, 4, wrong_chunk}), 64);
   CHECK(later.configuration() == first.configuration());
   const auto searches = [&] {
-    return std::ranges::count(files(), detail::records::Basis::tuned, &Record::basis);
+    return std::ranges::count(files(), detail::records::Basis::tuned, &TuningRecord::basis);
   };
   CHECK(searches() == 1);
   CHECK(call(add, 1023).match() == Match::exact);  // Too far from 64, and only the default holds.
@@ -164,7 +164,7 @@ TEST_CASE_FIXTURE(Adder, "eight threads share one search, and each acts once on 
 
 TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, before it is trusted") {
   for (const auto& [size, chunk] : {std::pair{64, wrong_chunk}, {128, crashing_chunk}, {256, 4}}) {
-    Record foreign = record(size, chunk);
+    TuningRecord foreign = record(size, chunk);
     foreign.driver = "0.1";
     write_record(folder.path, foreign);
   }
@@ -183,7 +183,7 @@ TEST_CASE_FIXTURE(Adder, "a record from another driver is verified here, once, b
 }
 
 TEST_CASE_FIXTURE(Adder, "a foreign record is passed over while the queue waits for a user event") {
-  Record foreign = record(64, 4);
+  TuningRecord foreign = record(64, 4);
   foreign.driver = "0.1";
   write_record(folder.path, foreign);
   const auto add = open();
@@ -198,7 +198,7 @@ TEST_CASE_FIXTURE(Adder, "a foreign record is passed over while the queue waits 
 }
 
 TEST_CASE_FIXTURE(Adder, "a foreign record is not its own reference when the default fails") {
-  Record foreign = record(64, 4);
+  TuningRecord foreign = record(64, 4);
   foreign.driver = "0.1";
   write_record(folder.path, foreign);
   Array<int> data(queue, 64);
@@ -208,7 +208,7 @@ TEST_CASE_FIXTURE(Adder, "a foreign record is not its own reference when the def
 }
 
 TEST_CASE_FIXTURE(Adder, "a record of this device is verified if its source was made for another target") {
-  Record other = record(64, wrong_chunk);
+  TuningRecord other = record(64, wrong_chunk);
   other.target.compute_units = 9999;
   other.source = detail::records::fingerprint(source(kernel_for(wrong_chunk), other.target));
   write_record(folder.path, other);
@@ -216,7 +216,7 @@ TEST_CASE_FIXTURE(Adder, "a record of this device is verified if its source was 
 }
 
 TEST_CASE_FIXTURE(Adder, "a related device's record is compared with what the body emits for that device") {
-  Record foreign = record(64, 4);
+  TuningRecord foreign = record(64, 4);
   foreign.device = "A sibling";
   foreign.target.compute_units = 9999;
   const std::string here =
@@ -320,7 +320,7 @@ TEST_CASE_FIXTURE(Adder, "a record is verified at its own shape once its grid ha
   const int winner = with_grid_over(4).tune({64}, data)["chunk"];
   CHECK(files().at(0).grid == std::to_string(64 / winner));
 
-  Record earlier = record(64, 4);
+  TuningRecord earlier = record(64, 4);
   earlier.grid = "16";
   earlier.default_source = files().at(0).default_source;
   write_record(folder.path, earlier);
@@ -338,7 +338,7 @@ TEST_CASE("a first call on zeros does not vouch for a record at its shape") {
     });
   };
   const Folder folder;
-  Record record = detail::records::blank_record(queue, "sum", {8});
+  TuningRecord record = detail::records::blank_record(queue, "sum", {8});
   record.configuration = Configuration({{"step", 4}});
   record.source = detail::records::fingerprint(source(sum_in_steps(4), record.target));
   write_record(folder.path, record);

@@ -1,4 +1,4 @@
-#include "tune/session/launch.hpp"
+#include "tune/launches.hpp"
 #include "tune/workers/images.hpp"
 
 #include <algorithm>

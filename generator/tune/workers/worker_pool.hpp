@@ -16,19 +16,19 @@ namespace kiln::detail::tuning {
 
 /// Hands jobs to workers. They build side by side, but each has its device to itself while it times. The pool
 /// enforces the time limits, and replaces workers that die.
-class Pool {
+class WorkerPool {
  public:
   /// Told of each job as it ends. Returns whether more may start.
   using Listener = std::function<bool(std::size_t job, Outcome outcome)>;
 
-  Pool(const Queue& queue, const TuneOptions& options, const char* packaged_worker, int arena);
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
-  ~Pool();
+  WorkerPool(const Queue& queue, const TuneOptions& options, const char* packaged_worker, int memory);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
 
   /// Starts as many workers as suit this many jobs, each with arrays of this many bytes. Call it once.
-  void staff(std::size_t jobs, std::size_t bytes);
-  [[nodiscard]] std::size_t size() const noexcept { return seats_.size(); }
+  void start_workers(std::size_t jobs, std::size_t bytes);
+  [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
 
   void run(std::span<const Job> jobs, const Listener& listener);
   /// On the first device, and by the same worker each time, which has the earlier builds.
@@ -46,42 +46,42 @@ class Pool {
 
  private:
   /// The place of one worker, and of those that replace it.
-  struct Seat {
+  struct Slot {
     std::size_t device = 0;
     std::unique_ptr<Worker> worker;
-    Stage stage = Stage::starting;
-    double stage_seconds = 0;
+    WorkerPhase phase = WorkerPhase::starting;
+    double phase_seconds = 0;
     std::optional<std::size_t> job;
     std::size_t entry = 0;
     bool has_device = false;
     bool is_used = false;  ///< Whether this worker has ended a job.
 
     [[nodiscard]] bool is_working() const {
-      return worker && stage != Stage::idle && stage != Stage::waiting;
+      return worker && phase != WorkerPhase::idle && phase != WorkerPhase::waiting;
     }
   };
 
-  void run(std::span<const Job> jobs, const Listener& listener, std::size_t seats);
-  void start(Seat& seat) const;
-  void send_job(Seat& seat) const;
-  void dispatch(std::size_t seats);
+  void run(std::span<const Job> jobs, const Listener& listener, std::size_t slots);
+  void start(Slot& slot) const;
+  void send_job(Slot& slot) const;
+  void dispatch(std::size_t slots);
   void grant_devices();
   void await_reports();
-  void receive(Seat& seat);
-  void handle_death(Seat& seat);
-  void charge(Seat& seat, double seconds);
-  void end_job(Seat& seat, Outcome outcome);
-  void lose_at_start(Seat& seat, const std::string& cause);
-  [[nodiscard]] std::size_t count(std::size_t device, const std::function<bool(const Seat&)>& test) const;
+  void receive(Slot& slot);
+  void handle_death(Slot& slot);
+  void charge(Slot& slot, double seconds);
+  void end_job(Slot& slot, Outcome outcome);
+  void lose_at_start(Slot& slot, const std::string& cause);
+  [[nodiscard]] std::size_t count(std::size_t device, const std::function<bool(const Slot&)>& test) const;
 
   Queue queue_;
   const TuneOptions& options_;
   std::vector<Device> devices_;
   std::string program_;  ///< Empty for threads.
-  int arena_;
+  int memory_;
   bool on_cpu_;  ///< Where builds would disturb the timing.
   double best_ = std::numeric_limits<double>::infinity();
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   std::size_t losses_ = 0;
 
   std::span<const Job> jobs_;

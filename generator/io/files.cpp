@@ -1,4 +1,4 @@
-#include "validate/files.hpp"
+#include "io/files.hpp"
 
 #include <kiln/ir/error.hpp>
 
@@ -13,7 +13,7 @@
 #include <memory>
 #include <random>
 
-#include "validate/text.hpp"
+#include "io/text.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "tune/session/options.hpp"
+#include "tune/options.hpp"
 
 #include "runtime/text.hpp"
 

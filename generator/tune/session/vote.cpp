@@ -1,4 +1,4 @@
-#include "tune/check/vote.hpp"
+#include "tune/session/vote.hpp"
 
 #include "runtime/text.hpp"
 
@@ -11,19 +11,19 @@ namespace {
 /// Comparing each with each takes quadratic time, so this many stand for all the rejected.
 constexpr std::size_t most_compared = 12;
 
-struct Dissenter {
+struct RejectedTrial {
   const Trial* trial = nullptr;
-  Specimen specimen;
+  Proposal proposal;
 };
 
-std::deque<Dissenter> sample_of(const Laboratory& laboratory,
-                                const std::vector<const Ledger::Entry*>& rejected) {
+std::deque<RejectedTrial> sample_of(const Evaluator& evaluator,
+                                    const std::vector<const TrialLog::Entry*>& rejected) {
   const std::size_t count = std::min(rejected.size(), most_compared);
-  std::deque<Dissenter> sample;
+  std::deque<RejectedTrial> sample;
   for (std::size_t i = 0; i < count; ++i) {
-    const Ledger::Entry& entry = *rejected[i * rejected.size() / count];
-    Specimen specimen = laboratory.make(entry.point);
-    if (specimen.refusal.ok()) sample.push_back({&entry.trial, std::move(specimen)});
+    const TrialLog::Entry& entry = *rejected[i * rejected.size() / count];
+    Proposal proposal = evaluator.make(entry.point);
+    if (proposal.refusal.ok()) sample.push_back({&entry.trial, std::move(proposal)});
   }
   return sample;
 }
@@ -46,35 +46,35 @@ std::string undecided_message(const Trial& reference, const Trial& other) {
 
 }  // namespace
 
-std::string dispute_reference(Laboratory& laboratory, const Ledger& ledger, const TuneOptions& options) {
-  std::vector<const Ledger::Entry*> passed, rejected;
-  for (const auto& [place, entry] : ledger.entries()) {
+std::string outvote_reference(Evaluator& evaluator, const TrialLog& log, const TuneOptions& options) {
+  std::vector<const TrialLog::Entry*> passed, rejected;
+  for (const auto& [place, entry] : log.entries()) {
     if (entry.trial.duplicate) continue;  // The same launches are no second opinion.
     if (entry.trial.ok()) passed.push_back(&entry);
     if (entry.trial.status == TrialStatus::wrong_result) rejected.push_back(&entry);
   }
   // Expected values settle the caller's data, but on varied inputs the first to pass is only a guess.
   const bool has_expected = !options.expected.empty();
-  const bool may_lose = has_expected ? laboratory.checker().varies_inputs()
+  const bool may_lose = has_expected ? evaluator.checker().varies_inputs()
                                      : rejected.size() >= std::max<std::size_t>(passed.size(), 2);
   if (options.reference || passed.empty() || rejected.empty() || !may_lose) return {};
 
-  std::deque<Dissenter> others = sample_of(laboratory, rejected);
+  std::deque<RejectedTrial> others = sample_of(evaluator, rejected);
   const std::size_t sampled = others.size();
-  const std::size_t reference_changes = laboratory.checker().elements_changed();
+  const std::size_t reference_changes = evaluator.checker().elements_changed();
   while (others.size() >= (has_expected ? 1 : 2)) {
-    const Dissenter leader = std::move(others.front());
+    const RejectedTrial leader = std::move(others.front());
     others.pop_front();
-    Checker rival = laboratory.new_checker();
-    if (!rival.try_to_learn(leader.specimen.launches())) continue;
-    const std::size_t changes = rival.elements_changed();
+    ResultChecker alternative = evaluator.new_checker();
+    if (!alternative.try_to_learn(leader.proposal.launches())) continue;
+    const std::size_t changes = alternative.elements_changed();
     if (has_expected) {
       if (changes >= reference_changes) return undecided_message(passed.front()->trial, *leader.trial);
       continue;
     }
     std::vector<const Trial*> group{leader.trial};
-    std::erase_if(others, [&](const Dissenter& other) {
-      const bool agrees = rival.check(other.specimen.launches()).ok();
+    std::erase_if(others, [&](const RejectedTrial& other) {
+      const bool agrees = alternative.check(other.proposal.launches()).ok();
       if (agrees) group.push_back(other.trial);
       return agrees;
     });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/session/launch.hpp"
+#include "tune/launches.hpp"
 #include "tune/workers/job.hpp"
 
 #include <map>
@@ -19,9 +19,9 @@ class GuardedBuffer {
   /// The bytes between the guards.
   [[nodiscard]] Region data() const { return whole_.slice(guard_, whole_.size() - guard_); }
   /// What a kernel is given for a part.
-  [[nodiscard]] Region argument(const Part& part) const;
+  [[nodiscard]] Region argument(const BufferRange& part) const;
   /// Such as "past the end of", if a guard has changed.
-  [[nodiscard]] std::optional<std::string> breach() const;
+  [[nodiscard]] std::optional<std::string> overwritten_guard() const;
 
  private:
   std::size_t guard_;
@@ -30,34 +30,34 @@ class GuardedBuffer {
 };
 
 /// A worker's copies of blobs, which stay on the device from one job to the next while they are in use.
-class Residents {
+class DeviceCopies {
  public:
-  Residents(const Queue& queue, int arena) : queue_(queue), arena_(arena) {}
+  DeviceCopies(const Queue& queue, int memory) : queue_(queue), memory_(memory) {}
 
   /// Frees what `job` does not use.
   void keep_only(const Job& job);
   /// A copy that is never written.
-  const GuardedBuffer& copy_of(Blob blob);
+  const GuardedBuffer& copy_of(SharedRange range);
   /// A buffer of the same size to work in.
-  const GuardedBuffer& stand_in_for(Blob blob);
+  const GuardedBuffer& work_buffer_for(SharedRange range);
 
   [[nodiscard]] const Queue& queue() const noexcept { return queue_; }
-  [[nodiscard]] int arena() const noexcept { return arena_; }
+  [[nodiscard]] int memory() const noexcept { return memory_; }
   /// Host memory to read results into.
   std::span<std::byte> staging(std::size_t bytes);
 
  private:
   Queue queue_;
-  int arena_;
+  int memory_;
   std::map<std::size_t, GuardedBuffer> copies_;
-  std::map<std::size_t, GuardedBuffer> stand_ins_;
+  std::map<std::size_t, GuardedBuffer> work_buffers_;
   std::vector<std::byte> staging_;
 };
 
 /// The buffers of one run, in place of the caller's.
-class Sandbox {
+class RunBuffers {
  public:
-  Sandbox(Residents& residents, const Run& run);
+  RunBuffers(DeviceCopies& copies, const TestRun& run);
 
   [[nodiscard]] const Launches& launches() const noexcept { return launches_; }
   /// Puts the caller's data in all that may be written.
@@ -73,11 +73,11 @@ class Sandbox {
   [[nodiscard]] std::optional<std::string> wrong_result() const;
 
  private:
-  [[nodiscard]] Region bytes_of(const Part& part) const;
+  [[nodiscard]] Region bytes_of(const BufferRange& part) const;
   [[nodiscard]] bool is_intact_outside_parts(std::size_t store) const;
 
-  Residents& residents_;
-  const Run& run_;
+  DeviceCopies& copies_;
+  const TestRun& run_;
   std::vector<GuardedBuffer> buffers_;         ///< One for each store.
   std::map<std::size_t, StagedImage> images_;  ///< By store.
   Launches launches_;

@@ -1,4 +1,4 @@
-#include "tune/check/checker.hpp"
+#include "tune/check/result_checker.hpp"
 
 #include "runtime/text.hpp"
 
@@ -35,15 +35,15 @@ std::span<std::byte> part_of(const SharedBlock& buffer, const Region& region) {
 
 Bytes given_in(const auto& array) { return part_of(array.snapshot->contents, array.region); }
 
-bool idling_passes(const Checker::Example& example) {
-  return std::ranges::all_of(example.outputs, [](const Checker::Output& output) {
-    return output.truth().agrees_with(output.before());
+bool passes_untouched(const ResultChecker::TestCase& test) {
+  return std::ranges::all_of(test.outputs, [](const ResultChecker::Output& output) {
+    return output.reference().agrees_with(output.before());
   });
 }
 
-std::size_t changes_in(const Checker::Example& example) {
+std::size_t changes_in(const ResultChecker::TestCase& test) {
   std::size_t count = 0;
-  for (const Checker::Output& output : example.outputs) {
+  for (const ResultChecker::Output& output : test.outputs) {
     const Bytes before = output.before(), after = output.expected->bytes();
     for (std::size_t at = 0; at < after.size(); at += output.layout.bytes)
       count += std::memcmp(&before[at], &after[at], output.layout.bytes) != 0 ? 1 : 0;
@@ -51,30 +51,32 @@ std::size_t changes_in(const Checker::Example& example) {
   return count;
 }
 
-bool has_blank_results(const Checker::Example& example) {
-  return std::ranges::all_of(example.outputs, [](const Checker::Output& output) {
+bool has_blank_results(const ResultChecker::TestCase& test) {
+  return std::ranges::all_of(test.outputs, [](const ResultChecker::Output& output) {
     return is_blank(output.layout, output.expected->bytes());
   });
 }
 
 /// The store that is `input`, or else a table with the same contents that was made anew for this candidate.
-Store* store_for(Packed& packed, const Checker::Example& example, const Checker::Input& input) {
+PackedBuffer* store_for(PackedRun& packed, const ResultChecker::TestCase& test,
+                        const ResultChecker::Input& input) {
   const auto store_of = [&](NativeBuffer buffer) {
     const auto found = std::ranges::find(packed.buffers, buffer);
     return found == packed.buffers.end() ? nullptr : &packed.run.stores[found - packed.buffers.begin()];
   };
-  if (Store* same = store_of(input.region.native())) return same;
+  if (PackedBuffer* same = store_of(input.region.native())) return same;
   for (const SharedSnapshot& table : packed.snapshots) {
-    Store* store = store_of(table->buffer.native());
-    const bool is_taken = store->contents.offset != table->contents->blob().offset ||
-                          std::ranges::count(example.inputs, table, &Checker::Input::snapshot) != 0;
-    if (store->use == Store::Use::input && table->hash == input.snapshot->hash && !is_taken) return store;
+    PackedBuffer* store = store_of(table->buffer.native());
+    const bool is_taken = store->contents.offset != table->contents->range().offset ||
+                          std::ranges::count(test.inputs, table, &ResultChecker::Input::snapshot) != 0;
+    if (store->use == PackedBuffer::Use::input && table->hash == input.snapshot->hash && !is_taken)
+      return store;
   }
   return nullptr;
 }
 
-[[noreturn]] void throw_inconclusive(const Checker::Example& example, std::string_view finding) {
-  throw Inconclusive(join("tune: the reference's result in ", example.outputs.front().name, " ", finding,
+[[noreturn]] void throw_inconclusive(const ResultChecker::TestCase& test, std::string_view finding) {
+  throw Inconclusive(join("tune: the reference's result in ", test.outputs.front().name, " ", finding,
                           ", so a wrong candidate could give it too; tune on arrays and values like the real "
                           "ones, or set TuneOptions::poison to false to accept that"));
 }
@@ -83,16 +85,16 @@ Store* store_for(Packed& packed, const Checker::Example& example, const Checker:
 
 const ExpectedValues& values_of(const Expected& expected) noexcept { return *expected.values_; }
 
-Bytes Checker::Output::before() const { return start ? start->bytes() : given_in(*this); }
+Bytes ResultChecker::Output::before() const { return start ? start->bytes() : given_in(*this); }
 
-Outcome Checker::study(const Launches& launches, Standards& found) {
-  if (!standards_.empty()) {
+Outcome ResultChecker::run_reference(const Launches& launches, TestSuite& found) {
+  if (!suite_.empty()) {
     if (Outcome outcome = check(launches); !outcome.ok()) return outcome;
   }
   const std::vector<const Launches*> shapes = launches.shapes();
-  for (std::size_t shape = standards_.size(); shape < shapes.size(); ++shape) {
+  for (std::size_t shape = suite_.size(); shape < shapes.size(); ++shape) {
     Outcome outcome =
-        study_shape(*shapes[shape], expected_for(launches, shape), found.emplace_back(), shape == 0);
+        add_cases(*shapes[shape], expected_for(launches, shape), found.emplace_back(), shape == 0);
     if (outcome.ok()) continue;
     if (shape != 0) outcome.cause += "; on the shape " + shape_text(*shapes[shape]);
     return outcome;
@@ -100,12 +102,12 @@ Outcome Checker::study(const Launches& launches, Standards& found) {
   return {};
 }
 
-void Checker::adopt(Standards found) { std::ranges::move(found, std::back_inserter(standards_)); }
+void ResultChecker::adopt(TestSuite found) { std::ranges::move(found, std::back_inserter(suite_)); }
 
-bool Checker::try_to_learn(const Launches& launches) {
-  Standards found;
+bool ResultChecker::try_to_learn(const Launches& launches) {
+  TestSuite found;
   try {
-    if (!study(launches, found).ok()) return false;
+    if (!run_reference(launches, found).ok()) return false;
   } catch (const Inconclusive&) {
     return false;
   }
@@ -113,14 +115,14 @@ bool Checker::try_to_learn(const Launches& launches) {
   return true;
 }
 
-std::vector<Run> Checker::runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept) {
+std::vector<TestRun> ResultChecker::runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept) {
   const std::vector<const Launches*> shapes = launches.shapes();
-  std::vector<Run> runs;
-  for (std::size_t shape = 0; shape < std::min(shapes.size(), standards_.size()); ++shape) {
-    for (const Example& example : standards_[shape]) {
-      Packed packed = pack(*shapes[shape], example);
-      if (packed.lacks_input && may_skip(*shapes[shape], example)) continue;
-      packed.run.must_write = example.must_write;
+  std::vector<TestRun> runs;
+  for (std::size_t shape = 0; shape < std::min(shapes.size(), suite_.size()); ++shape) {
+    for (const TestCase& test : suite_[shape]) {
+      PackedRun packed = pack(*shapes[shape], test);
+      if (packed.lacks_input && may_skip(*shapes[shape], test)) continue;
+      packed.run.must_write = test.must_write;
       if (shape != 0) packed.run.remark += "; on the shape " + shape_text(*shapes[shape]);
       kept.insert(kept.end(), packed.snapshots.begin(), packed.snapshots.end());
       runs.push_back(std::move(packed.run));
@@ -131,73 +133,73 @@ std::vector<Run> Checker::runs_for(const Launches& launches, std::vector<SharedS
 
 /// A candidate that has an input in another form, or in its source, cannot be run on the varied one. It is
 /// let off unless the caller's data says too little about it.
-bool Checker::may_skip(const Launches& shape, const Example& example) {
+bool ResultChecker::may_skip(const Launches& shape, const TestCase& test) {
   const auto is_monotonous = [](const Input& input) { return needs_variety(input.layout, given_in(input)); };
-  return example.is_optional || std::ranges::none_of(inputs_of(shape, example.outputs), is_monotonous);
+  return test.is_optional || std::ranges::none_of(inputs_of(shape, test.outputs), is_monotonous);
 }
 
-Outcome Checker::check(const Launches& launches, int rounds) {
+Outcome ResultChecker::check(const Launches& launches, int rounds) {
   std::vector<SharedSnapshot> kept;
   return pool_.run(Job{.entries = {runs_for(launches, kept)}, .rounds = rounds});
 }
 
-std::size_t Checker::elements_changed() const {
+std::size_t ResultChecker::elements_changed() const {
   std::size_t total = 0;
-  for (const std::vector<Example>& examples : standards_) {
+  for (const std::vector<TestCase>& tests : suite_) {
     std::size_t most = 0;  // On some contents, a write may change nothing.
-    for (const Example& example : examples) most = std::max(most, changes_in(example));
+    for (const TestCase& test : tests) most = std::max(most, changes_in(test));
     total += most;
   }
   return total;
 }
 
-bool Checker::varies_inputs() const {
-  const auto has_varied = [](const Example& example) {
-    return std::ranges::any_of(example.inputs, [](const Input& input) { return input.varied != nullptr; });
+bool ResultChecker::varies_inputs() const {
+  const auto has_varied = [](const TestCase& test) {
+    return std::ranges::any_of(test.inputs, [](const Input& input) { return input.varied != nullptr; });
   };
-  return !standards_.empty() && std::ranges::any_of(standards_.front(), has_varied);
+  return !suite_.empty() && std::ranges::any_of(suite_.front(), has_varied);
 }
 
-Outcome Checker::study_shape(const Launches& shape, std::vector<Output> given, std::vector<Example>& found,
-                             bool is_main) {
-  Example example{given.empty() ? outputs_of(shape) : std::move(given), {}};
-  example.inputs = inputs_of(shape, example.outputs);
+Outcome ResultChecker::add_cases(const Launches& shape, std::vector<Output> given,
+                                 std::vector<TestCase>& found, bool is_main) {
+  TestCase test{given.empty() ? outputs_of(shape) : std::move(given), {}};
+  test.inputs = inputs_of(shape, test.outputs);
   std::vector<SharedBlock> results;
-  if (Outcome outcome = capture(shape, example, results); !outcome.ok()) return outcome;
+  if (Outcome outcome = capture(shape, test, results); !outcome.ok()) return outcome;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!example.outputs[i].expected) expect(example.outputs[i], results[i]);
+    if (!test.outputs[i].expected) expect(test.outputs[i], results[i]);
   }
   results.clear();
-  if (options_.poison) add_poison(shape, example);
-  found.push_back(example);
-  if (!options_.poison || example.outputs.empty()) return {};
+  if (options_.poison) add_poison(shape, test);
+  found.push_back(test);
+  if (!options_.poison || test.outputs.empty()) return {};
 
-  const bool ignores_inputs = study_varied(shape, found);
-  if (std::ranges::all_of(found, idling_passes)) {
-    if (Outcome outcome = study_scrambled(shape, found); !outcome.ok()) return outcome;
+  const bool ignores_inputs = add_varied_case(shape, found);
+  if (std::ranges::all_of(found, passes_untouched)) {
+    if (Outcome outcome = add_scrambled_case(shape, found); !outcome.ok()) return outcome;
   }
   // Further shapes are often edge cases, whose results are meant to be trivial.
-  if (!is_main || std::ranges::none_of(example.inputs, &Input::is_read_only)) return {};
-  if (ignores_inputs) throw_inconclusive(example, "comes from inputs that hold mostly one value each");
+  if (!is_main || std::ranges::none_of(test.inputs, &Input::is_read_only)) return {};
+  if (ignores_inputs) throw_inconclusive(test, "comes from inputs that hold mostly one value each");
   if (std::ranges::all_of(found, has_blank_results))
-    throw_inconclusive(example, "is only zeros, infinities or NaN");
+    throw_inconclusive(test, "is only zeros, infinities or NaN");
   return {};
 }
 
 /// An output that the launches read, as an update in place does, gives another result and stays as it is.
-void Checker::add_poison(const Launches& shape, Example& example) {
-  for (std::size_t i = 0; i < example.outputs.size(); ++i) {
-    Output& output = example.outputs[i];
-    const SharedBlock poisoned = arena_.copy_of(output.before());
-    output.truth().poison(poisoned->bytes());
-    Example probe = example;
+void ResultChecker::add_poison(const Launches& shape, TestCase& test) {
+  for (std::size_t i = 0; i < test.outputs.size(); ++i) {
+    Output& output = test.outputs[i];
+    const SharedBlock poisoned = memory_.copy_of(output.before());
+    output.reference().poison(poisoned->bytes());
+    TestCase probe = test;
     probe.outputs[i].start = poisoned;
     probe.outputs[i].expected = nullptr;
     std::vector<SharedBlock> results;
     if (!capture(shape, probe, results).ok()) continue;
     // Into a new block, because the worker has kept its copy of the old one.
-    const SharedBlock start = arena_.copy_of(poisoned->bytes());
-    if (output.truth().keep_overwritten(start->bytes(), results[i]->bytes(), output.before()))
+    const SharedBlock start = memory_.copy_of(poisoned->bytes());
+    if (output.reference().keep_overwritten(start->bytes(), results[i]->bytes(), output.before()))
       output.start = start;
   }
 }
@@ -205,48 +207,48 @@ void Checker::add_poison(const Launches& shape, Example& example) {
 /// On zeros a sum may drop terms, and on any constant a kernel may read the wrong element. So arrays that
 /// hold mostly one value get an example with varied numbers. Returns whether the inputs stay uninformative
 /// even so.
-bool Checker::study_varied(const Launches& shape, std::vector<Example>& found) {
-  const Example given = found.front();
+bool ResultChecker::add_varied_case(const Launches& shape, std::vector<TestCase>& found) {
+  const TestCase given = found.front();
   const bool has_uniform_results = std::ranges::all_of(given.outputs, [](const Output& output) {
     return is_uniform(output.layout, output.expected->bytes());
   });
   const bool has_uniform_inputs = std::ranges::all_of(
       given.inputs, [](const Input& input) { return is_uniform(input.layout, given_in(input)); });
 
-  Example example = given;
-  example.is_optional = !has_uniform_results;
-  const bool has_varied = vary_inputs(example, has_uniform_results);
+  TestCase test = given;
+  test.is_optional = !has_uniform_results;
+  const bool has_varied = vary_inputs(test, has_uniform_results);
   // With the outputs as they were, to learn whether the inputs alone make a difference.
   const bool ignores_inputs =
       has_varied && has_uniform_inputs && has_uniform_results &&
-      (!expect_own_results(shape, example) ||
-       std::ranges::equal(given.outputs, example.outputs, [](const Output& before, const Output& after) {
-         return before.truth().agrees_with(after.expected->bytes());
+      (!expect_own_results(shape, test) ||
+       std::ranges::equal(given.outputs, test.outputs, [](const Output& before, const Output& after) {
+         return before.reference().agrees_with(after.expected->bytes());
        }));
 
   bool is_needed = has_varied;
-  auto seed = static_cast<unsigned>(example.inputs.size());
-  for (Output& output : example.outputs) {
+  auto seed = static_cast<unsigned>(test.inputs.size());
+  for (Output& output : test.outputs) {
     if (!needs_variety(output.layout, given_in(output))) continue;
     // An output that could be poisoned is not read, unless a uniform result hid that.
     is_needed = is_needed || !output.start || has_uniform_results;
     if (output.start && !has_uniform_results) continue;
-    output.start = arena_.copy_of(given_in(output));
+    output.start = memory_.copy_of(given_in(output));
     vary(output.layout, output.start->bytes(), ++seed);
   }
   // Launches that cannot run on other contents are checked on the caller's alone.
-  if (is_needed && expect_own_results(shape, example)) found.push_back(std::move(example));
+  if (is_needed && expect_own_results(shape, test)) found.push_back(std::move(test));
   return ignores_inputs;
 }
 
-bool Checker::vary_inputs(Example& example, bool also_writable) {
+bool ResultChecker::vary_inputs(TestCase& test, bool also_writable) {
   unsigned seed = 0;
-  for (Input& input : example.inputs) {
+  for (Input& input : test.inputs) {
     if ((input.is_writable && !also_writable) || !needs_variety(input.layout, given_in(input))) continue;
     const SharedBlock buffer =
-        input.varied ? input.varied : arena_.copy_of(input.snapshot->contents->bytes());
+        input.varied ? input.varied : memory_.copy_of(input.snapshot->contents->bytes());
     vary(input.layout, part_of(buffer, input.region), ++seed);
-    for (Input& other : example.inputs) {
+    for (Input& other : test.inputs) {
       if (other.snapshot == input.snapshot) other.varied = buffer;
     }
   }
@@ -254,23 +256,23 @@ bool Checker::vary_inputs(Example& example, bool also_writable) {
 }
 
 /// For where doing nothing would pass so far.
-Outcome Checker::study_scrambled(const Launches& shape, std::vector<Example>& found) {
-  Example example = found.front();
-  example.must_write = true;
+Outcome ResultChecker::add_scrambled_case(const Launches& shape, std::vector<TestCase>& found) {
+  TestCase test = found.front();
+  test.must_write = true;
   unsigned seed = 0;
-  for (Output& output : example.outputs) {
-    output.start = arena_.copy_of(output.before());
+  for (Output& output : test.outputs) {
+    output.start = memory_.copy_of(output.before());
     scramble(output.layout, output.start->bytes(), ++seed);
   }
-  if (!expect_own_results(shape, example)) return {};
-  if (changes_in(example) == 0)
+  if (!expect_own_results(shape, test)) return {};
+  if (changes_in(test) == 0)
     return failed(TrialStatus::wrong_result, "it writes nothing, or only what its arrays already hold");
-  found.push_back(std::move(example));
+  found.push_back(std::move(test));
   return {};
 }
 
 /// An `Expected` belongs to the shapes that may write its array, or else to the first.
-std::vector<Checker::Output> Checker::expected_for(const Launches& launches, std::size_t shape) {
+std::vector<ResultChecker::Output> ResultChecker::expected_for(const Launches& launches, std::size_t shape) {
   const std::vector<const Launches*> shapes = launches.shapes();
   std::vector<Output> outputs;
   for (std::size_t i = 0; i < options_.expected.size(); ++i) {
@@ -285,12 +287,12 @@ std::vector<Checker::Output> Checker::expected_for(const Launches& launches, std
                        nullptr,
                        nullptr,
                        {}});
-    expect(outputs.back(), arena_.copy_of(std::as_bytes(std::span(given.bytes))));
+    expect(outputs.back(), memory_.copy_of(std::as_bytes(std::span(given.bytes))));
   }
   return outputs;
 }
 
-std::vector<Checker::Output> Checker::outputs_of(const Launches& shape) {
+std::vector<ResultChecker::Output> ResultChecker::outputs_of(const Launches& shape) {
   std::vector<Output> outputs;
   for (const ArrayArgument& array : shape.arrays()) {
     Region region = array.region;
@@ -311,7 +313,8 @@ std::vector<Checker::Output> Checker::outputs_of(const Launches& shape) {
   return outputs;
 }
 
-std::vector<Checker::Input> Checker::inputs_of(const Launches& shape, const std::vector<Output>& outputs) {
+std::vector<ResultChecker::Input> ResultChecker::inputs_of(const Launches& shape,
+                                                           const std::vector<Output>& outputs) {
   std::vector<Input> inputs;
   for (const auto& [argument, region] : shape.arrays()) {
     if (region.size() == 0 || argument.element.scalar == Scalar::none || shape.scratch_of(region)) continue;
@@ -323,13 +326,13 @@ std::vector<Checker::Input> Checker::inputs_of(const Launches& shape, const std:
   return inputs;
 }
 
-Packed Checker::pack(const Launches& shape, const Example& example) {
-  const auto blob_of = [](const SharedBlock& block) { return block ? block->blob() : Blob{}; };
-  Packed packed = snapshots_.pack(shape);
-  for (const Output& output : example.outputs) {
-    packed.run.watches.push_back(
-        {output.name, snapshots_.locate(packed, output.name, output.region, Store::Use::output),
-         output.layout, blob_of(output.start), blob_of(output.expected), output.tolerances, Blob{}});
+PackedRun ResultChecker::pack(const Launches& shape, const TestCase& test) {
+  const auto range_of = [](const SharedBlock& block) { return block ? block->range() : SharedRange{}; };
+  PackedRun packed = snapshots_.pack(shape);
+  for (const Output& output : test.outputs) {
+    packed.run.checks.push_back(
+        {output.name, snapshots_.locate(packed, output.name, output.region, PackedBuffer::Use::output),
+         output.layout, range_of(output.start), range_of(output.expected), output.tolerances, SharedRange{}});
     if (!may_write(shape, output.region)) {
       packed.run.remark =
           "; it is not given every array that is checked: pass the same arrays to all candidates, mark "
@@ -337,20 +340,20 @@ Packed Checker::pack(const Launches& shape, const Example& example) {
     }
   }
   std::string varied;
-  for (const Input& input : example.inputs) {
+  for (const Input& input : test.inputs) {
     if (shape.scratch_of(input.region)) continue;
-    Store* store = store_for(packed, example, input);
+    PackedBuffer* store = store_for(packed, test, input);
     if (input.varied) {
-      if (store) store->contents = input.varied->blob();
+      if (store) store->contents = input.varied->range();
       packed.lacks_input = packed.lacks_input || !store;
       varied += join(varied.empty() ? "" : ", ", input.name, store ? "" : " (which it is not given)");
     }
     // The winner runs on the caller's arrays, so it must leave the reference's inputs as they are.
     if (!store || !input.is_read_only || !may_write(shape, input.region)) continue;
-    const Part part = snapshots_.locate(packed, input.name, input.region, Store::Use::output);
-    const Blob unchanged{store->contents.offset + part.first_byte(), part.bytes()};
-    packed.run.watches.push_back({"the input " + input.name, part, input.layout, Blob{}, unchanged,
-                                  std::vector<Tolerance>(input.layout.numbers.size()), Blob{}});
+    const BufferRange part = snapshots_.locate(packed, input.name, input.region, PackedBuffer::Use::output);
+    const SharedRange unchanged{store->contents.offset + part.first_byte(), part.bytes()};
+    packed.run.checks.push_back({"the input " + input.name, part, input.layout, SharedRange{}, unchanged,
+                                 std::vector<Tolerance>(input.layout.numbers.size()), SharedRange{}});
   }
   if (!varied.empty()) {
     packed.run.remark +=
@@ -360,23 +363,24 @@ Packed Checker::pack(const Launches& shape, const Example& example) {
   return packed;
 }
 
-Outcome Checker::capture(const Launches& shape, const Example& example, std::vector<SharedBlock>& results) {
-  Packed packed = pack(shape, example);
-  for (Watch& watch : packed.run.watches) {
-    watch.capture = results.emplace_back(arena_.allocate(watch.part.bytes()))->blob();
+Outcome ResultChecker::capture(const Launches& shape, const TestCase& test,
+                               std::vector<SharedBlock>& results) {
+  PackedRun packed = pack(shape, test);
+  for (OutputCheck& check : packed.run.checks) {
+    check.capture = results.emplace_back(memory_.allocate(check.part.bytes()))->range();
   }
   return pool_.run(Job{.entries = {{packed.run}}});
 }
 
-bool Checker::expect_own_results(const Launches& shape, Example& example) {
-  for (Output& output : example.outputs) output.expected = nullptr;
+bool ResultChecker::expect_own_results(const Launches& shape, TestCase& test) {
+  for (Output& output : test.outputs) output.expected = nullptr;
   std::vector<SharedBlock> results;
-  if (!capture(shape, example, results).ok()) return false;
-  for (std::size_t i = 0; i < results.size(); ++i) expect(example.outputs[i], results[i]);
+  if (!capture(shape, test, results).ok()) return false;
+  for (std::size_t i = 0; i < results.size(); ++i) expect(test.outputs[i], results[i]);
   return true;
 }
 
-void Checker::expect(Output& output, SharedBlock values) const {
+void ResultChecker::expect(Output& output, SharedBlock values) const {
   output.tolerances = tolerances_for(output.layout, output.before(), values->bytes(), options_.tolerance);
   output.expected = std::move(values);
 }

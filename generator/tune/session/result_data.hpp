@@ -2,7 +2,7 @@
 
 #include <kiln/tune/result.hpp>
 
-#include "tune/session/launch.hpp"
+#include "tune/launches.hpp"
 
 #include <cstddef>
 #include <string>
@@ -11,7 +11,7 @@
 namespace kiln::detail::tuning {
 
 /// What a `TuneResult` holds.
-struct Findings {
+struct ResultData {
   std::vector<Trial> trials;
   std::vector<Finalist> finalists;
   std::size_t winner = 0;  ///< In `trials`.

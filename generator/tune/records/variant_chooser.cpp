@@ -1,4 +1,4 @@
-#include "tune/records/tuned_chooser.hpp"
+#include "tune/records/variant_chooser.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,17 +21,17 @@ constexpr int most_passes_stored = 64;
 constexpr std::size_t most_references_tried = 256;
 
 /// Why one record cannot serve. Unlike a mistake in the call, or an interrupted search, it is passed over.
-class Unfit : public Error {
+class UnusableRecord : public Error {
  public:
   using Error::Error;
 };
 
 template <class Action>
-decltype(auto) unfit_on_error(const Action& action) {
+decltype(auto) unusable_on_error(const Action& action) {
   try {
     return action();
   } catch (const Error& error) {
-    throw Unfit(error.what());
+    throw UnusableRecord(error.what());
   }
 }
 
@@ -61,7 +61,7 @@ std::string grid_text(const Grid& grid) {
 }
 
 /// The function that gives the grid may be edited while the source stays the same.
-bool is_for_grid(const Record& record, const Grid& grid) {
+bool is_for_grid(const TuningRecord& record, const Grid& grid) {
   return record.grid.empty() || record.grid == grid_text(grid);
 }
 
@@ -77,7 +77,8 @@ std::string first_line_of(std::string_view text) { return std::string(text.subst
 
 }  // namespace
 
-Chooser::Chooser(const Queue& queue, std::string name, VariantFamily family, TunedOptions options)
+VariantChooser::VariantChooser(const Queue& queue, std::string name, VariantFamily family,
+                               TunedOptions options)
     : queue_(queue),
       name_(std::move(name)),
       family_(std::move(family)),
@@ -92,14 +93,14 @@ Chooser::Chooser(const Queue& queue, std::string name, VariantFamily family, Tun
         "tuned: reference and expected belong to one call's arrays; pass them to tune, and its result to "
         "Records::store");
   }
-  const Emitted& first = emit(default_);
+  const RecordedVariant& first = emit(default_);
   default_source_ = first.fingerprint;
   parameters_ = first.source.parameters;
 }
 
-Prepared Chooser::prepare(const TunedCall& call) {
+PreparedLaunch VariantChooser::prepare(const TunedCall& call) {
   std::string notes;
-  std::optional<Prepared> prepared;
+  std::optional<PreparedLaunch> prepared;
   // With no work there is nothing to time or to verify.
   if (std::ranges::count(call.shape.sizes(), 0) == 0) {
     if (options_.tune_on_first_use) {
@@ -117,7 +118,7 @@ Prepared Chooser::prepare(const TunedCall& call) {
     prepared = from_records(call, false, notes);
   }
   if (!prepared) {
-    Emitted& first = emit(default_);
+    RecordedVariant& first = emit(default_);
     const Grid grid = [&] {
       try {
         return checked_grid(first, call.shape);
@@ -127,32 +128,33 @@ Prepared Chooser::prepare(const TunedCall& call) {
                               "; list first the values that suit every shape and device", notes));
       }
     }();
-    Record record = blank_record(queue_, name_, call.shape);
+    TuningRecord record = blank_record(queue_, name_, call.shape);
     record.configuration = default_;
     record.source = default_source_;
-    prepared = {Access::choice(std::make_shared<Record>(std::move(record)), Match::none), program_of(first),
-                grid};
+    prepared = {RecordsAccess::choice(std::make_shared<TuningRecord>(std::move(record)), Match::none),
+                program_of(first), grid};
   }
   for (const std::string& problem : options_.records.problems()) notes += "\n" + problem;
-  prepared->choice = Access::with_notes(prepared->choice, std::move(notes));
+  prepared->choice = RecordsAccess::with_notes(prepared->choice, std::move(notes));
   write_log(LogLevel::debug,
             join("'", name_, "' at ", call.shape.to_string(), " runs ", prepared->choice.reason()));
   return *prepared;
 }
 
-TuneResult Chooser::tune(const TunedCall& call) {
+TuneResult VariantChooser::tune(const TunedCall& call) {
   TuneResult result = search(call);
-  Record record = winner_record(queue_, name_, call.shape, result);
-  const Emitted& winner = emit(record.configuration);
+  TuningRecord record = winner_record(queue_, name_, call.shape, result);
+  const RecordedVariant& winner = emit(record.configuration);
   record.source = winner.fingerprint;
   record.grid = grid_text(winner.variant.grid(call.shape));
   record.default_source = default_source_;
-  Access::store_of(options_.records).add(std::move(record));
+  RecordsAccess::store_of(options_.records).add(std::move(record));
   return result;
 }
 
-std::optional<Prepared> Chooser::from_records(const TunedCall& call, bool own_and_near, std::string& notes) {
-  std::optional<Prepared> prepared;
+std::optional<PreparedLaunch> VariantChooser::from_records(const TunedCall& call, bool own_and_near,
+                                                           std::string& notes) {
+  std::optional<PreparedLaunch> prepared;
   const auto serves = [&](const Choice& choice) {
     if (own_and_near && (!is_from_here(choice.match()) ||
                          shape_distance(choice.shape(), call.shape) > std::log2(options_.near_enough))) {
@@ -160,34 +162,35 @@ std::optional<Prepared> Chooser::from_records(const TunedCall& call, bool own_an
     }
     try {
       prepared = from_record(choice, call);
-    } catch (const Unfit& why) {
+    } catch (const UnusableRecord& why) {
       notes += join("\npassed over ", choice.configuration().to_string(), ", ",
-                    record_text(Access::record_of(choice)), ": ", first_line_of(why.what()));
+                    record_text(RecordsAccess::record_of(choice)), ": ", first_line_of(why.what()));
     }
     return prepared.has_value();
   };
   return options_.records.find(queue_, name_, call.shape, serves) ? prepared : std::nullopt;
 }
 
-Prepared Chooser::from_record(const Choice& choice, const TunedCall& call) {
-  const Record& record = Access::record_of(choice);
-  if (!family_.space.contains(record.configuration)) throw Unfit("it is not in the search space");
-  Emitted& emitted = unfit_on_error([&]() -> Emitted& { return emit(record.configuration); });
-  unfit_on_error([&] { require_current(record, emitted); });
-  const Grid grid = unfit_on_error([&] { return checked_grid(emitted, call.shape); });
+PreparedLaunch VariantChooser::from_record(const Choice& choice, const TunedCall& call) {
+  const TuningRecord& record = RecordsAccess::record_of(choice);
+  if (!family_.space.contains(record.configuration)) throw UnusableRecord("it is not in the search space");
+  RecordedVariant& emitted =
+      unusable_on_error([&]() -> RecordedVariant& { return emit(record.configuration); });
+  unusable_on_error([&] { require_current(record, emitted); });
+  const Grid grid = unusable_on_error([&] { return checked_grid(emitted, call.shape); });
 
   const bool is_close_enough = (choice.match() == Match::exact && is_for_grid(record, grid)) ||
                                (choice.match() == Match::nearest_shape && !options_.verify_each_shape);
   // A device of the same name may have another target, and so get source that nobody has checked.
   const bool trusted =
       (is_close_enough && record.source == emitted.fingerprint) || &emitted == &emit(default_);
-  if (!trusted && !is_vouched_for(choice, emitted, call.shape)) verify(choice, emitted, call);
+  if (!trusted && !has_passed_here(choice, emitted, call.shape)) verify(choice, emitted, call);
   // Built only now, since a compiler may crash on what a worker has not survived.
-  return {choice, unfit_on_error([&] { return program_of(emitted); }), grid};
+  return {choice, unusable_on_error([&] { return program_of(emitted); }), grid};
 }
 
 // A body may branch on its target, so it is compared as the record's device saw it.
-void Chooser::require_current(const Record& record, Emitted& emitted) const {
+void VariantChooser::require_current(const TuningRecord& record, RecordedVariant& emitted) const {
   if (record.source == emitted.fingerprint) return;
   if (record.target != queue_.target()) {
     if (!emitted.is_current.contains(record.source)) {
@@ -196,11 +199,12 @@ void Chooser::require_current(const Record& record, Emitted& emitted) const {
     }
     if (emitted.is_current[record.source]) return;
   }
-  throw Unfit("the kernel's source has changed since");
+  throw UnusableRecord("the kernel's source has changed since");
 }
 
-bool Chooser::is_vouched_for(const Choice& choice, const Emitted& emitted, const ProblemShape& shape) const {
-  const Store::List list = Access::store_of(options_.records).of(name_);
+bool VariantChooser::has_passed_here(const Choice& choice, const RecordedVariant& emitted,
+                                     const ProblemShape& shape) const {
+  const RecordStore::List list = RecordsAccess::store_of(options_.records).of(name_);
   return std::ranges::any_of(*list, [&](const SharedRecord& record) {
     if (record->source != emitted.fingerprint ||
         !std::ranges::is_permutation(record->configuration.settings(), choice.configuration().settings()))
@@ -211,14 +215,14 @@ bool Chooser::is_vouched_for(const Choice& choice, const Emitted& emitted, const
   });
 }
 
-void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& call) {
+void VariantChooser::verify(const Choice& choice, RecordedVariant& emitted, const TunedCall& call) {
   const std::vector sizes(call.shape.sizes().begin(), call.shape.sizes().end());
   if (const auto known = emitted.verdicts.find(sizes); known != emitted.verdicts.end()) {
     if (known->second.empty()) return;
-    throw Unfit(known->second);
+    throw UnusableRecord(known->second);
   }
-  if (!emitted.refutation.empty()) throw Unfit(emitted.refutation);
-  const Emitted& reference = reference_at(choice, call.shape);
+  if (!emitted.rejection.empty()) throw UnusableRecord(emitted.rejection);
+  const RecordedVariant& reference = reference_at(choice, call.shape);
   if (&reference == &emitted) return;
   const tuning::Verifier::Verdict verdict = compare(reference, emitted, call);
 
@@ -240,22 +244,23 @@ void Chooser::verify(const Choice& choice, Emitted& emitted, const TunedCall& ca
                           "); repair the wrong one, or state its precondition with where"));
   } else if (!outcome.ok()) {
     why = join("it failed verification here (", to_string(outcome.status), "): ", outcome.cause);
-    if (!options_.verify_each_shape) emitted.refutation = why;
+    if (!options_.verify_each_shape) emitted.rejection = why;
   }
   if (verdict.cost_a_worker && ++emitted.workers_lost == most_workers_lost) {
-    emitted.refutation = join(
+    emitted.rejection = join(
         "it is verified at no further shape, since it or the default crashed, hung or "
         "wrote out of bounds at ",
         most_workers_lost, "; state preconditions with where");
   }
   emitted.verdicts[sizes] = why;
-  if (!why.empty()) throw Unfit(why);
+  if (!why.empty()) throw UnusableRecord(why);
   store_pass(choice, emitted, call.shape, outcome.times.front().front());
 }
 
 // A record from here was right at its own shape, so where the default does not apply, the next that does
 // stands in. A foreign record has no such credit, and must not become its own reference.
-const Chooser::Emitted& Chooser::reference_at(const Choice& choice, const ProblemShape& shape) {
+const VariantChooser::RecordedVariant& VariantChooser::reference_at(const Choice& choice,
+                                                                    const ProblemShape& shape) {
   const auto suits = [&](const Configuration& configuration) {
     try {
       static_cast<void>(checked_grid(emit(configuration), shape));
@@ -277,14 +282,14 @@ const Chooser::Emitted& Chooser::reference_at(const Choice& choice, const Proble
   return emit(default_);
 }
 
-tuning::Verifier::Verdict Chooser::compare(const Emitted& reference, const Emitted& emitted,
-                                           const TunedCall& call) {
+tuning::Verifier::Verdict VariantChooser::compare(const RecordedVariant& reference,
+                                                  const RecordedVariant& emitted, const TunedCall& call) {
   // Verifying reads the arguments. A call that only queues work on its author's machine must not hang here.
   if (is_stalled(queue_, call.arguments)) {
-    throw Unfit(
+    throw UnusableRecord(
         "it could not be verified here, since the queue is busy, and may be waiting for a user event");
   }
-  const auto candidate_of = [&](const Emitted& one) {
+  const auto candidate_of = [&](const RecordedVariant& one) {
     return tuning::make_candidate(one.source.generated, checked_grid(one, call.shape), call.arguments,
                                   names_in(one.source), call.elements);
   };
@@ -298,41 +303,41 @@ tuning::Verifier::Verdict Chooser::compare(const Emitted& reference, const Emitt
     verifier_ = std::move(verifier);
     return verdict;
   } catch (const Error& error) {
-    throw Unfit(join("it could not be verified here: ", error.what()));
+    throw UnusableRecord(join("it could not be verified here: ", error.what()));
   }
 }
 
-void Chooser::store_pass(const Choice& choice, const Emitted& emitted, const ProblemShape& shape,
-                         double seconds) {
-  Store& store = Access::store_of(options_.records);
+void VariantChooser::store_pass(const Choice& choice, const RecordedVariant& emitted,
+                                const ProblemShape& shape, double seconds) {
+  RecordStore& store = RecordsAccess::store_of(options_.records);
   const auto is_pass = [&](const SharedRecord& record) {
     return record->basis == Basis::verified && record->source == emitted.fingerprint &&
            is_from_here(closeness(*record, queue_, shape).value_or(Closeness{}).match);
   };
   if (std::ranges::count_if(*store.of(name_), is_pass) >= most_passes_stored) return;
-  Record voucher = blank_record(queue_, name_, shape);
-  voucher.basis = Basis::verified;
-  voucher.configuration = choice.configuration();
-  voucher.seconds = seconds;
-  voucher.source = emitted.fingerprint;
-  voucher.grid = grid_text(emitted.variant.grid(shape));
-  voucher.default_source = default_source_;
-  store.add(std::move(voucher));
+  TuningRecord pass = blank_record(queue_, name_, shape);
+  pass.basis = Basis::verified;
+  pass.configuration = choice.configuration();
+  pass.seconds = seconds;
+  pass.source = emitted.fingerprint;
+  pass.grid = grid_text(emitted.variant.grid(shape));
+  pass.default_source = default_source_;
+  store.add(std::move(pass));
 }
 
-Grid Chooser::checked_grid(const Emitted& emitted, const ProblemShape& shape) const {
+Grid VariantChooser::checked_grid(const RecordedVariant& emitted, const ProblemShape& shape) const {
   const Grid grid = grid_where_it_holds(emitted.variant, shape);
   static_cast<void>(ShapeRules(emitted.source.generated, queue_.device()).shape_of(grid));
   return grid;
 }
 
-const Program& Chooser::program_of(Emitted& emitted) const {
+const Program& VariantChooser::program_of(RecordedVariant& emitted) const {
   if (emitted.program) return *emitted.program;
   return emitted.program.emplace(queue_, emitted.source.generated, queue_.build_options(),
                                  names_in(emitted.source));
 }
 
-Chooser::Emitted& Chooser::emit(const Configuration& configuration) {
+VariantChooser::RecordedVariant& VariantChooser::emit(const Configuration& configuration) {
   std::vector<int> values = family_.space.values_of(configuration);
   if (const auto known = emitted_.find(values); known != emitted_.end()) return known->second;
   AnyVariant variant = family_.make(family_, values.data());
@@ -340,18 +345,18 @@ Chooser::Emitted& Chooser::emit(const Configuration& configuration) {
   std::string digits = fingerprint(source.generated.text);
   return emitted_
       .emplace(std::move(values),
-               Emitted{std::move(variant), std::move(source), std::move(digits), {}, {}, {}, {}})
+               RecordedVariant{std::move(variant), std::move(source), std::move(digits), {}, {}, {}, {}})
       .first->second;
 }
 
-TuneResult Chooser::search(const TunedCall& call) const {
+TuneResult VariantChooser::search(const TunedCall& call) const {
   auto make = [&](const int* values) {
     const AnyVariant variant = family_.make(family_, values);
     const Grid grid = grid_where_it_holds(variant, call.shape);
     const NamedSource source = variant.emit(queue_.target());
     return tuning::make_candidate(source.generated, grid, call.arguments, names_in(source), call.elements);
   };
-  const auto call_make = [](const tuning::Problem& problem, const int* values) {
+  const auto call_make = [](const tuning::SearchProblem& problem, const int* values) {
     return (*static_cast<decltype(make)*>(problem.function))(values);
   };
   return tuning::search(queue_, {family_.space, call_make, &make, family_.worker, false}, options_.tuning);

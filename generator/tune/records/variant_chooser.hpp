@@ -14,18 +14,18 @@
 namespace kiln::detail::records {
 
 /// All that a launch at one shape needs.
-struct Prepared {
+struct PreparedLaunch {
   Choice choice;
   Program program;
   Grid grid;
 };
 
 /// Decides what a `Tuned` kernel runs at a shape. For one thread at a time, but for the const members.
-class Chooser {
+class VariantChooser {
  public:
-  Chooser(const Queue& queue, std::string name, VariantFamily family, TunedOptions options);
+  VariantChooser(const Queue& queue, std::string name, VariantFamily family, TunedOptions options);
 
-  Prepared prepare(const TunedCall& call);
+  PreparedLaunch prepare(const TunedCall& call);
   /// Searches, and stores the winner.
   TuneResult tune(const TunedCall& call);
 
@@ -34,32 +34,34 @@ class Chooser {
 
  private:
   /// A configuration, as recorded for the queue.
-  struct Emitted {
+  struct RecordedVariant {
     AnyVariant variant;
     NamedSource source;
     std::string fingerprint;
     std::optional<Program> program;
     std::map<std::string, bool> is_current;  ///< By the fingerprints of records for other targets.
-    std::string refutation;                  ///< Why it failed to verify, so that it is not run again.
+    std::string rejection;                   ///< Why it failed to verify, so that it is not run again.
     std::map<std::vector<std::size_t>, std::string> verdicts;  ///< By shape: why it failed, or else empty.
     int workers_lost = 0;
   };
 
-  std::optional<Prepared> from_records(const TunedCall& call, bool own_and_near, std::string& notes);
+  std::optional<PreparedLaunch> from_records(const TunedCall& call, bool own_and_near, std::string& notes);
   // These throw an `Error` that says why the record or the configuration cannot serve.
-  Prepared from_record(const Choice& choice, const TunedCall& call);
-  void require_current(const Record& record, Emitted& emitted) const;
-  void verify(const Choice& choice, Emitted& emitted, const TunedCall& call);
-  tuning::Verifier::Verdict compare(const Emitted& reference, const Emitted& emitted, const TunedCall& call);
-  Grid checked_grid(const Emitted& emitted, const ProblemShape& shape) const;
-  const Program& program_of(Emitted& emitted) const;
+  PreparedLaunch from_record(const Choice& choice, const TunedCall& call);
+  void require_current(const TuningRecord& record, RecordedVariant& emitted) const;
+  void verify(const Choice& choice, RecordedVariant& emitted, const TunedCall& call);
+  tuning::Verifier::Verdict compare(const RecordedVariant& reference, const RecordedVariant& emitted,
+                                    const TunedCall& call);
+  Grid checked_grid(const RecordedVariant& emitted, const ProblemShape& shape) const;
+  const Program& program_of(RecordedVariant& emitted) const;
 
-  Emitted& emit(const Configuration& configuration);
-  const Emitted& reference_at(const Choice& choice, const ProblemShape& shape);
-  void store_pass(const Choice& choice, const Emitted& emitted, const ProblemShape& shape, double seconds);
+  RecordedVariant& emit(const Configuration& configuration);
+  const RecordedVariant& reference_at(const Choice& choice, const ProblemShape& shape);
+  void store_pass(const Choice& choice, const RecordedVariant& emitted, const ProblemShape& shape,
+                  double seconds);
   [[nodiscard]] TuneResult search(const TunedCall& call) const;
-  [[nodiscard]] bool is_vouched_for(const Choice& choice, const Emitted& emitted,
-                                    const ProblemShape& shape) const;
+  [[nodiscard]] bool has_passed_here(const Choice& choice, const RecordedVariant& emitted,
+                                     const ProblemShape& shape) const;
 
   Queue queue_;
   std::string name_;
@@ -68,7 +70,7 @@ class Chooser {
   Configuration default_;
   std::string default_source_;
   std::vector<std::string> parameters_;
-  std::map<std::vector<int>, Emitted> emitted_;
+  std::map<std::vector<int>, RecordedVariant> emitted_;
   std::unique_ptr<tuning::Verifier> verifier_;  ///< Made when it is first needed.
 };
 

@@ -41,7 +41,7 @@ struct Tolerance {
 };
 
 /// What an array should hold, and how closely. It owns nothing.
-struct Truth {
+struct ReferenceResult {
   const ElementLayout& layout;
   Bytes values;
   std::span<const Tolerance> tolerances;  ///< One for each field.

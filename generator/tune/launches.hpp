@@ -34,7 +34,7 @@ struct ArrayArgument {
   const Region& region;
 };
 
-struct Scratch {
+struct ScratchRegion {
   Region region;
   bool zeroed = false;
 };
@@ -42,7 +42,7 @@ struct Scratch {
 /// What a `Candidate` holds.
 struct Launches {
   std::vector<Launch> steps;
-  std::vector<Scratch> scratch;
+  std::vector<ScratchRegion> scratch;
   std::vector<Launches> other_shapes;  ///< Which have none of their own.
 
   /// These launches, and then the other shapes.
@@ -50,7 +50,7 @@ struct Launches {
   /// The arguments of all steps that have a region.
   [[nodiscard]] std::vector<ArrayArgument> arrays() const;
   /// The entry for the buffer of `region`, or null if that is not scratch.
-  [[nodiscard]] const Scratch* scratch_of(const Region& region) const;
+  [[nodiscard]] const ScratchRegion* scratch_of(const Region& region) const;
 };
 
 /// Throws what a launch would for a missing feature or an exceeded limit, as far as that shows with no build.

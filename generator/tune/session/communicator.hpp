@@ -10,9 +10,9 @@
 namespace kiln::detail::tuning {
 
 /// The processes of a search, of which there may be just this one.
-class Peers {
+class Communicator {
  public:
-  explicit Peers(TuneTeam* team) : team_(team) {}
+  explicit Communicator(TuneTeam* team) : team_(team) {}
 
   [[nodiscard]] std::size_t rank() const { return team_ ? team_->rank() : 0; }
   /// Known after the first `gather`.

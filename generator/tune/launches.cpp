@@ -1,9 +1,9 @@
-#include "tune/session/launch.hpp"
+#include "tune/launches.hpp"
 
 #include "runtime/launch/launch_shape.hpp"
 #include "runtime/programs/build.hpp"
 #include "runtime/text.hpp"
-#include "tune/check/numbers.hpp"
+#include "tune/check/array_contents.hpp"
 #include "tune/workers/images.hpp"
 
 #include <algorithm>
@@ -65,8 +65,8 @@ std::vector<ArrayArgument> Launches::arrays() const {
   return all;
 }
 
-const Scratch* Launches::scratch_of(const Region& region) const {
-  for (const Scratch& one : scratch) {
+const ScratchRegion* Launches::scratch_of(const Region& region) const {
+  for (const ScratchRegion& one : scratch) {
     if (one.region.native() == region.native()) return &one;
   }
   return nullptr;
@@ -97,7 +97,7 @@ std::vector<Program> build(const Queue& queue, const Launches& launches) {
 }
 
 std::vector<Event> run(const std::vector<Program>& programs, const Launches& launches) {
-  for (const Scratch& scratch : launches.scratch) {
+  for (const ScratchRegion& scratch : launches.scratch) {
     if (scratch.zeroed) scratch.region.fill_with_zeros();
   }
   std::vector<Event> events;
@@ -127,10 +127,10 @@ std::string fingerprint(const Launches& launches) {
         text += join(";", value_text(argument));
         if (!argument.region) continue;
         const Region& region = *argument.region;
-        const Scratch* scratch = shape->scratch_of(region);
+        const ScratchRegion* scratch = shape->scratch_of(region);
         buffers.push_back(region.native());
         if (argument.kind == Argument::Kind::image && region.native()) {
-          const ImageFacts facts = image_facts(region);
+          const ImageDescription facts = describe_image(region);
           text += join(extents_text(facts.extents, 3), " ", facts.channel_order, " ", facts.channel_type);
         }
         text += join("@", std::ranges::find(buffers, region.native()) - buffers.begin(), "+", region.offset(),

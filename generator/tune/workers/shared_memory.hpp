@@ -1,6 +1,6 @@
 #pragma once
 
-#include "validate/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -9,7 +9,7 @@
 namespace kiln::detail::tuning {
 
 /// Bytes in the arena. Offsets are never used twice, so one names its contents for good.
-struct Blob {
+struct SharedRange {
   std::size_t offset = 0;
   std::size_t size = 0;
 };
@@ -17,7 +17,7 @@ struct Blob {
 /// A blob in this process's memory.
 class Mapping {
  public:
-  Mapping(int arena, Blob blob, bool writable = false);
+  Mapping(int memory, SharedRange range, bool writable = false);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
@@ -32,26 +32,26 @@ class Mapping {
 /// A blob that is freed with this object.
 class Block {
  public:
-  Block(int arena, Blob blob) : arena_(arena), blob_(blob), mapping_(arena, blob, true) {}
+  Block(int memory, SharedRange range) : memory_(memory), range_(range), mapping_(memory, range, true) {}
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
   ~Block();
 
-  [[nodiscard]] Blob blob() const noexcept { return blob_; }
+  [[nodiscard]] SharedRange range() const noexcept { return range_; }
   [[nodiscard]] std::span<std::byte> bytes() const noexcept { return mapping_.bytes(); }
 
  private:
-  int arena_;
-  Blob blob_;
+  int memory_;
+  SharedRange range_;
   Mapping mapping_;
 };
 
 using SharedBlock = std::shared_ptr<const Block>;
 
 /// Memory that all workers share, so that the host holds one copy of each array however many they are.
-class Arena {
+class SharedMemory {
  public:
-  Arena();
+  SharedMemory();
 
   /// The block must not outlive the arena.
   SharedBlock allocate(std::size_t size);

@@ -1,4 +1,4 @@
-#include "tune/workers/sandbox.hpp"
+#include "tune/workers/run_buffers.hpp"
 
 #include "runtime/queue_state.hpp"
 
@@ -48,12 +48,12 @@ GuardedBuffer::GuardedBuffer(const Queue& queue, std::size_t bytes, bool written
   whole_.slice(guard_ + bytes, whole_.size()).write(pattern.data(), guard_);
 }
 
-Region GuardedBuffer::argument(const Part& part) const {
+Region GuardedBuffer::argument(const BufferRange& part) const {
   const std::size_t end = part.offset + part.size;
   return Region(inner_.queue(), inner_.native(), end, part.element_bytes).slice(part.offset, end);
 }
 
-std::optional<std::string> GuardedBuffer::breach() const {
+std::optional<std::string> GuardedBuffer::overwritten_guard() const {
   const Guard pattern = guard_pattern(true);
   Guard found = pattern;
   whole_.slice(whole_.size() - guard_, whole_.size()).read(found.data(), guard_);
@@ -63,54 +63,54 @@ std::optional<std::string> GuardedBuffer::breach() const {
   return std::nullopt;
 }
 
-void Residents::keep_only(const Job& job) {
+void DeviceCopies::keep_only(const Job& job) {
   std::set<std::size_t> used;
-  for (const std::vector<Run>& entry : job.entries) {
-    for (const Run& run : entry) {
-      for (const Store& store : run.stores) used.insert(store.contents.offset);
-      for (const Watch& watch : run.watches) used.insert(watch.start.offset);
+  for (const std::vector<TestRun>& entry : job.entries) {
+    for (const TestRun& run : entry) {
+      for (const PackedBuffer& store : run.stores) used.insert(store.contents.offset);
+      for (const OutputCheck& check : run.checks) used.insert(check.start.offset);
     }
   }
   const auto is_unused = [&](const auto& resident) { return !used.contains(resident.first); };
   std::erase_if(copies_, is_unused);
-  std::erase_if(stand_ins_, is_unused);
+  std::erase_if(work_buffers_, is_unused);
   if (used.empty()) staging_ = std::vector<std::byte>();
 }
 
-const GuardedBuffer& Residents::copy_of(Blob blob) {
-  if (!copies_.contains(blob.offset)) {
-    const GuardedBuffer copy(queue_, blob.size, false);
-    copy.data().write(Mapping(arena_, blob).bytes().data(), blob.size);
-    copies_.emplace(blob.offset, copy);
+const GuardedBuffer& DeviceCopies::copy_of(SharedRange range) {
+  if (!copies_.contains(range.offset)) {
+    const GuardedBuffer copy(queue_, range.size, false);
+    copy.data().write(Mapping(memory_, range).bytes().data(), range.size);
+    copies_.emplace(range.offset, copy);
   }
-  return copies_.at(blob.offset);
+  return copies_.at(range.offset);
 }
 
-const GuardedBuffer& Residents::stand_in_for(Blob blob) {
-  return stand_ins_.try_emplace(blob.offset, queue_, blob.size, true).first->second;
+const GuardedBuffer& DeviceCopies::work_buffer_for(SharedRange range) {
+  return work_buffers_.try_emplace(range.offset, queue_, range.size, true).first->second;
 }
 
-std::span<std::byte> Residents::staging(std::size_t bytes) {
+std::span<std::byte> DeviceCopies::staging(std::size_t bytes) {
   if (staging_.size() < bytes) staging_.resize(bytes);
   return {staging_.data(), bytes};
 }
 
-Sandbox::Sandbox(Residents& residents, const Run& run) : residents_(residents), run_(run) {
-  const Queue& queue = residents.queue();
-  for (const Store& store : run.stores) {
-    if (store.use == Store::Use::input) {
-      buffers_.push_back(residents.copy_of(store.contents));
-    } else if (store.use == Store::Use::output) {
-      buffers_.push_back(residents.stand_in_for(store.contents));
+RunBuffers::RunBuffers(DeviceCopies& copies, const TestRun& run) : copies_(copies), run_(run) {
+  const Queue& queue = copies.queue();
+  for (const PackedBuffer& store : run.stores) {
+    if (store.use == PackedBuffer::Use::input) {
+      buffers_.push_back(copies.copy_of(store.contents));
+    } else if (store.use == PackedBuffer::Use::output) {
+      buffers_.push_back(copies.work_buffer_for(store.contents));
     } else {
       buffers_.emplace_back(queue, store.contents.size, true);
-      launches_.scratch.push_back({buffers_.back().data(), store.use == Store::Use::zeroed_scratch});
+      launches_.scratch.push_back({buffers_.back().data(), store.use == PackedBuffer::Use::zeroed_scratch});
     }
     if (store.image.is_image()) images_.try_emplace(buffers_.size() - 1, store.image, buffers_.back().data());
   }
-  for (const Step& step : run.steps) {
+  for (const PackedLaunch& step : run.steps) {
     Launch& launch = launches_.steps.emplace_back(Launch{step.generated, queue.target(), step.grid, {}});
-    for (const StepArgument& given : step.arguments) {
+    for (const PackedArgument& given : step.arguments) {
       std::optional<Region> region;
       if (given.part.size != 0) {
         const auto image = images_.find(given.part.store);
@@ -125,62 +125,62 @@ Sandbox::Sandbox(Residents& residents, const Run& run) : residents_(residents), 
   }
 }
 
-void Sandbox::restore() const {
+void RunBuffers::restore() const {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const Store& store = run_.stores[i];
-    if (store.use == Store::Use::output)
-      buffers_[i].data().copy_from(residents_.copy_of(store.contents).data());
+    const PackedBuffer& store = run_.stores[i];
+    if (store.use == PackedBuffer::Use::output)
+      buffers_[i].data().copy_from(copies_.copy_of(store.contents).data());
   }
   for (const auto& [store, image] : images_) image.load();
 }
 
-void Sandbox::prepare_check() const {
+void RunBuffers::prepare_check() const {
   restore();
   const std::uint8_t all_ones = 0xff;
-  for (const Scratch& scratch : launches_.scratch) scratch.region.fill(&all_ones);
-  for (const Watch& watch : run_.watches) {
-    if (watch.start.size != 0) bytes_of(watch.part).copy_from(residents_.copy_of(watch.start).data());
+  for (const ScratchRegion& scratch : launches_.scratch) scratch.region.fill(&all_ones);
+  for (const OutputCheck& check : run_.checks) {
+    if (check.start.size != 0) bytes_of(check.part).copy_from(copies_.copy_of(check.start).data());
   }
   for (const auto& [store, image] : images_) image.load();
 }
 
-void Sandbox::collect() const {
+void RunBuffers::collect() const {
   for (const auto& [store, image] : images_) {
-    if (run_.stores[store].use == Store::Use::output) image.store();
+    if (run_.stores[store].use == PackedBuffer::Use::output) image.store();
   }
 }
 
-std::optional<std::string> Sandbox::stray_write() const {
+std::optional<std::string> RunBuffers::stray_write() const {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const Store& store = run_.stores[i];
-    if (store.use == Store::Use::input) continue;
-    if (const auto where = buffers_[i].breach()) return "it writes " + *where + ' ' + store.name;
-    if (store.use == Store::Use::output && !is_intact_outside_parts(i)) {
+    const PackedBuffer& store = run_.stores[i];
+    if (store.use == PackedBuffer::Use::input) continue;
+    if (const auto where = buffers_[i].overwritten_guard()) return "it writes " + *where + ' ' + store.name;
+    if (store.use == PackedBuffer::Use::output && !is_intact_outside_parts(i)) {
       return "it writes outside the slice " + store.name;
     }
   }
   return std::nullopt;
 }
 
-bool Sandbox::is_intact_outside_parts(std::size_t store) const {
-  const Blob original = run_.stores[store].contents;
+bool RunBuffers::is_intact_outside_parts(std::size_t store) const {
+  const SharedRange original = run_.stores[store].contents;
   std::set<std::pair<std::size_t, std::size_t>> open{{original.size, original.size}};
-  const auto allow = [&](const Part& part) {
+  const auto allow = [&](const BufferRange& part) {
     if (part.size != 0 && part.store == store)
       open.emplace(part.first_byte(), part.first_byte() + part.bytes());
   };
-  for (const Watch& watch : run_.watches) allow(watch.part);
-  for (const Step& step : run_.steps) {
-    for (const StepArgument& argument : step.arguments) {
+  for (const OutputCheck& check : run_.checks) allow(check.part);
+  for (const PackedLaunch& step : run_.steps) {
+    for (const PackedArgument& argument : step.arguments) {
       if (argument.writable) allow(argument.part);
     }
   }
   std::size_t covered = 0;
   for (const auto& [begin, end] : open) {
     if (begin > covered) {
-      const std::span<std::byte> gap = residents_.staging(begin - covered);
+      const std::span<std::byte> gap = copies_.staging(begin - covered);
       buffers_[store].data().slice(covered, begin).read(gap.data(), gap.size());
-      const Mapping before(residents_.arena(), {original.offset + covered, gap.size()});
+      const Mapping before(copies_.memory(), {original.offset + covered, gap.size()});
       if (!same_bytes(gap, before.bytes())) return false;
     }
     covered = std::max(covered, end);
@@ -188,35 +188,36 @@ bool Sandbox::is_intact_outside_parts(std::size_t store) const {
   return true;
 }
 
-std::optional<std::string> Sandbox::wrong_result() const {
-  const int arena = residents_.arena();
+std::optional<std::string> RunBuffers::wrong_result() const {
+  const int memory = copies_.memory();
   bool writes = false;
-  for (const Watch& watch : run_.watches) {
-    const Region result = bytes_of(watch.part);
-    if (watch.capture.size != 0) {
-      result.read(Mapping(arena, watch.capture, true).bytes().data(), result.size());
+  for (const OutputCheck& check : run_.checks) {
+    const Region result = bytes_of(check.part);
+    if (check.capture.size != 0) {
+      result.read(Mapping(memory, check.capture, true).bytes().data(), result.size());
     }
-    if (watch.expected.size == 0) continue;
+    if (check.expected.size == 0) continue;
 
-    const std::span<std::byte> actual = residents_.staging(result.size());
+    const std::span<std::byte> actual = copies_.staging(result.size());
     result.read(actual.data(), actual.size());
-    const bool is_replaced = watch.start.size != 0;
-    const Blob original{run_.stores[watch.part.store].contents.offset + watch.part.first_byte(),
-                        actual.size()};
+    const bool is_replaced = check.start.size != 0;
+    const SharedRange original{run_.stores[check.part.store].contents.offset + check.part.first_byte(),
+                               actual.size()};
     const bool is_unchanged =
-        same_bytes(actual, Mapping(arena, is_replaced ? watch.start : original).bytes());
+        same_bytes(actual, Mapping(memory, is_replaced ? check.start : original).bytes());
     writes = writes || !is_unchanged;
-    const Mapping expected(arena, watch.expected);
-    if (auto fault = Truth{watch.layout, expected.bytes(), watch.tolerances}.difference(watch.name, actual)) {
+    const Mapping expected(memory, check.expected);
+    if (auto fault = ReferenceResult{check.layout, expected.bytes(), check.tolerances}.difference(check.name,
+                                                                                                  actual)) {
       return (is_unchanged ? "it writes nothing new: " : "") + *fault +
-             (is_replaced ? "; the check began with other contents in " + watch.name : "");
+             (is_replaced ? "; the check began with other contents in " + check.name : "");
     }
   }
   if (run_.must_write && !writes) return "it writes nothing, or only what its arrays already hold";
   return std::nullopt;
 }
 
-Region Sandbox::bytes_of(const Part& part) const {
+Region RunBuffers::bytes_of(const BufferRange& part) const {
   return buffers_[part.store].data().slice(part.first_byte(), part.first_byte() + part.bytes());
 }
 

@@ -1,4 +1,4 @@
-#include "tune/check/numbers.hpp"
+#include "tune/check/array_contents.hpp"
 
 #include <kiln/ir/half.hpp>
 #include <kiln/tune/domain.hpp>
@@ -14,7 +14,7 @@
 namespace kiln::detail::tuning {
 namespace {
 
-using Leaf = ElementLayout::Number;
+using Number = ElementLayout::Number;
 
 template <class T>
 T load_as(const std::byte* at) {
@@ -73,8 +73,9 @@ double epsilon_of(Scalar scalar) {
 }
 
 /// Whether a number of the element that begins at byte `element` is right.
-bool number_agrees(const Truth& truth, const Leaf& number, std::size_t element, Bytes actual) {
-  const std::byte* right = truth.values.data() + element;
+bool number_agrees(const ReferenceResult& reference, const Number& number, std::size_t element,
+                   Bytes actual) {
+  const std::byte* right = reference.values.data() + element;
   const std::byte* given = actual.data() + element + number.offset;
   if (!is_floating(number.scalar)) {
     return bits_at(number.scalar, given) == bits_at(number.scalar, right + number.offset);
@@ -84,29 +85,29 @@ bool number_agrees(const Truth& truth, const Leaf& number, std::size_t element, 
   if (std::isnan(expected)) return std::isnan(value);
   if (std::isinf(expected)) return value == expected;
   const double partner = std::abs(real_at(number.scalar, right + number.partner));
-  const Tolerance& tolerance = truth.tolerances[number.field];
+  const Tolerance& tolerance = reference.tolerances[number.field];
   const double scale = std::max(std::abs(expected), tolerance.typical_magnitude);
   return std::abs(value - expected) <=
          tolerance.relative * (std::isfinite(partner) && partner > scale ? partner : scale);
 }
 
 /// Calls `visit(number, element)` for each number that disagrees, until it returns false.
-void each_difference(const Truth& truth, Bytes actual, const auto& visit) {
-  const std::size_t stride = truth.layout.bytes;
+void each_difference(const ReferenceResult& reference, Bytes actual, const auto& visit) {
+  const std::size_t stride = reference.layout.bytes;
   const std::size_t chunk = 256 * stride;  // Most results are mostly the same bits.
   for (std::size_t begin = 0; begin < actual.size(); begin += chunk) {
     const std::size_t end = std::min(begin + chunk, actual.size());
-    if (std::memcmp(&actual[begin], &truth.values[begin], end - begin) == 0) continue;
+    if (std::memcmp(&actual[begin], &reference.values[begin], end - begin) == 0) continue;
     for (std::size_t element = begin; element < end; element += stride) {
-      for (const Leaf& number : truth.layout.numbers) {
-        if (!number_agrees(truth, number, element, actual) && !visit(number, element)) return;
+      for (const Number& number : reference.layout.numbers) {
+        if (!number_agrees(reference, number, element, actual) && !visit(number, element)) return;
       }
     }
   }
 }
 
 /// Whether more than half of the elements hold the same there, going by a sample of a long array.
-bool is_mostly_one_value(const ElementLayout& layout, const Leaf& number, Bytes contents) {
+bool is_mostly_one_value(const ElementLayout& layout, const Number& number, Bytes contents) {
   const std::size_t step = (contents.size() / layout.bytes >> 10U) | 1U;
   std::vector<std::uint64_t> sample;
   for (std::size_t at = number.offset; at < contents.size(); at += step * layout.bytes)
@@ -117,7 +118,7 @@ bool is_mostly_one_value(const ElementLayout& layout, const Leaf& number, Bytes 
   return 2 * std::ranges::count(sample, *median) > std::ssize(sample);
 }
 
-bool lacks_variety(const ElementLayout& layout, const Leaf& number, Bytes contents) {
+bool lacks_variety(const ElementLayout& layout, const Number& number, Bytes contents) {
   return contents.size() == layout.bytes ? bits_at(number.scalar, &contents[number.offset]) == 0
                                          : is_mostly_one_value(layout, number, contents);
 }
@@ -138,7 +139,7 @@ void vary_number(Scalar scalar, std::byte* at, std::size_t draw) {
 }
 
 /// Returns the next free field.
-std::size_t add_numbers(std::vector<Leaf>& numbers, const Type& type, std::size_t offset,
+std::size_t add_numbers(std::vector<Number>& numbers, const Type& type, std::size_t offset,
                         const std::string& path, std::size_t field) {
   const auto item = [&](std::size_t index) { return path + '[' + std::to_string(index) + ']'; };
   if (type.scalar != Scalar::record) {
@@ -172,17 +173,17 @@ ElementLayout layout_of(const Type& element) {
   return layout;
 }
 
-bool Truth::agrees_with(Bytes actual) const {
+bool ReferenceResult::agrees_with(Bytes actual) const {
   bool agrees = true;
-  each_difference(*this, actual, [&](const Leaf&, std::size_t) { return agrees = false; });
+  each_difference(*this, actual, [&](const Number&, std::size_t) { return agrees = false; });
   return agrees;
 }
 
-std::optional<std::string> Truth::difference(const std::string& name, Bytes actual) const {
+std::optional<std::string> ReferenceResult::difference(const std::string& name, Bytes actual) const {
   std::size_t count = 0;
   std::string first;
   std::string allowed;
-  each_difference(*this, actual, [&](const Leaf& number, std::size_t element) {
+  each_difference(*this, actual, [&](const Number& number, std::size_t element) {
     if (count++ != 0) return true;
     first = name + '[' + decimal(element / layout.bytes) + ']' + number.path + " is " +
             text_at(number.scalar, &actual[element + number.offset]) + " but should be " +
@@ -198,9 +199,9 @@ std::optional<std::string> Truth::difference(const std::string& name, Bytes actu
          decimal(values.size() / layout.bytes * layout.numbers.size()) + " numbers differ" + allowed;
 }
 
-void Truth::poison(std::span<std::byte> target) const {
+void ReferenceResult::poison(std::span<std::byte> target) const {
   for (std::size_t element = 0; element < target.size(); element += layout.bytes) {
-    for (const Leaf& number : layout.numbers) {
+    for (const Number& number : layout.numbers) {
       const std::byte* right = values.data() + element + number.offset;
       float wrong = 1;  // Not 0, which would hide a kernel that adds to its output.
       if (is_floating(number.scalar)) {
@@ -213,10 +214,10 @@ void Truth::poison(std::span<std::byte> target) const {
   }
 }
 
-bool Truth::keep_overwritten(std::span<std::byte> poisoned, Bytes after, Bytes original) const {
+bool ReferenceResult::keep_overwritten(std::span<std::byte> poisoned, Bytes after, Bytes original) const {
   std::size_t untouched = 0;
   bool right = true;
-  each_difference(*this, after, [&](const Leaf& number, std::size_t element) {
+  each_difference(*this, after, [&](const Number& number, std::size_t element) {
     const std::size_t at = element + number.offset;
     right = bits_at(number.scalar, &after[at]) == bits_at(number.scalar, &poisoned[at]) &&
             number_agrees(*this, number, element, original);
@@ -230,14 +231,14 @@ bool Truth::keep_overwritten(std::span<std::byte> poisoned, Bytes after, Bytes o
 std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before, Bytes after,
                                       std::optional<double> relative) {
   std::size_t fields = 0;
-  for (const Leaf& number : layout.numbers) fields = std::max(fields, number.field + 1);
+  for (const Number& number : layout.numbers) fields = std::max(fields, number.field + 1);
   std::vector<Tolerance> tolerances(fields);
 
   // The median of what the launch writes: neither a few huge results nor untouched elements loosen the check.
   std::vector<std::vector<double>> written(fields);
   std::vector<std::vector<double>> kept(fields);
   const std::size_t step = (after.size() / layout.bytes >> 17U) | 1U;  // A sample of a long array will do.
-  for (const Leaf& number : layout.numbers) {
+  for (const Number& number : layout.numbers) {
     if (!is_floating(number.scalar)) continue;
     tolerances[number.field].relative = relative.value_or(std::sqrt(epsilon_of(number.scalar)));
     for (std::size_t at = number.offset; at < after.size(); at += step * layout.bytes) {
@@ -259,12 +260,12 @@ std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before,
 
 bool is_uniform(const ElementLayout& layout, Bytes contents) {
   return std::ranges::all_of(
-      layout.numbers, [&](const Leaf& number) { return is_mostly_one_value(layout, number, contents); });
+      layout.numbers, [&](const Number& number) { return is_mostly_one_value(layout, number, contents); });
 }
 
 bool is_blank(const ElementLayout& layout, Bytes contents) {
   for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
-    for (const Leaf& number : layout.numbers) {
+    for (const Number& number : layout.numbers) {
       const std::byte* at = &contents[element + number.offset];
       if (is_floating(number.scalar) ? std::isnormal(real_at(number.scalar, at))
                                      : bits_at(number.scalar, at) != 0 || contents.size() == layout.bytes) {
@@ -277,15 +278,15 @@ bool is_blank(const ElementLayout& layout, Bytes contents) {
 
 bool needs_variety(const ElementLayout& layout, Bytes contents) {
   return std::ranges::any_of(layout.numbers,
-                             [&](const Leaf& number) { return lacks_variety(layout, number, contents); });
+                             [&](const Number& number) { return lacks_variety(layout, number, contents); });
 }
 
 void vary(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed) {
-  std::vector<Leaf> numbers = layout.numbers;
-  std::erase_if(numbers, [&](const Leaf& number) { return !lacks_variety(layout, number, contents); });
+  std::vector<Number> numbers = layout.numbers;
+  std::erase_if(numbers, [&](const Number& number) { return !lacks_variety(layout, number, contents); });
   SearchRandom random(seed);
   for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
-    for (const Leaf& number : numbers) {
+    for (const Number& number : numbers) {
       // Chance must not leave a short array as it was.
       const std::size_t draw = (1 + random.below(31)) | (element == 0 ? 1U : 0U);
       vary_number(number.scalar, &contents[element + number.offset], draw);
@@ -296,7 +297,7 @@ void vary(const ElementLayout& layout, std::span<std::byte> contents, unsigned s
 void scramble(const ElementLayout& layout, std::span<std::byte> contents, unsigned seed) {
   SearchRandom random(seed);
   for (std::size_t element = 0; element < contents.size(); element += layout.bytes) {
-    for (const Leaf& number : layout.numbers) {
+    for (const Number& number : layout.numbers) {
       std::byte* at = contents.data() + element + number.offset;
       // Chance must not leave a short array as it was.
       const bool heads = element == 0 ? bits_at(number.scalar, at) == 0 : random.below(2) == 0;

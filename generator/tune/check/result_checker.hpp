@@ -2,8 +2,8 @@
 
 #include <kiln/tune/options.hpp>
 
-#include "tune/workers/pool.hpp"
 #include "tune/workers/snapshots.hpp"
+#include "tune/workers/worker_pool.hpp"
 
 #include <string>
 #include <vector>
@@ -25,7 +25,7 @@ class Inconclusive : public UsageError {
 
 /// Knows the right results, and writes the runs that check a candidate against them. It learns them from the
 /// first candidate that runs and writes something.
-class Checker {
+class ResultChecker {
  public:
   /// One of the caller's arrays, before and after a right run.
   struct Output {
@@ -38,7 +38,7 @@ class Checker {
     std::vector<Tolerance> tolerances;
 
     [[nodiscard]] Bytes before() const;
-    [[nodiscard]] Truth truth() const { return {layout, expected->bytes(), tolerances}; }
+    [[nodiscard]] ReferenceResult reference() const { return {layout, expected->bytes(), tolerances}; }
   };
   /// An array of the reference's that is not checked as an output.
   struct Input {
@@ -51,31 +51,31 @@ class Checker {
     SharedBlock varied;        ///< What stands for the whole buffer; null for the caller's data.
   };
   /// One set of contents, and what the outputs must hold after a run on them.
-  struct Example {
+  struct TestCase {
     std::vector<Output> outputs;
     std::vector<Input> inputs;
     bool must_write = false;
     bool is_optional = false;  ///< Whether the caller's data gives varied results without it.
   };
   /// For each shape, what a candidate must get right. The first example has the caller's data.
-  using Standards = std::vector<std::vector<Example>>;
+  using TestSuite = std::vector<std::vector<TestCase>>;
 
-  Checker(Arena& arena, Snapshots& snapshots, Pool& pool, const TuneOptions& options)
-      : arena_(arena), snapshots_(snapshots), pool_(pool), options_(options) {}
+  ResultChecker(SharedMemory& memory, Snapshots& snapshots, WorkerPool& pool, const TuneOptions& options)
+      : memory_(memory), snapshots_(snapshots), pool_(pool), options_(options) {}
 
   /// Whether there is a standard for each shape.
   [[nodiscard]] bool knows(const Launches& launches) const {
-    return launches.other_shapes.size() < standards_.size();
+    return launches.other_shapes.size() < suite_.size();
   }
   /// Runs `launches` to find the missing standards. They count only once they are adopted. Throws
   /// `Inconclusive`.
-  Outcome study(const Launches& launches, Standards& found);
-  void adopt(Standards found);
+  Outcome run_reference(const Launches& launches, TestSuite& found);
+  void adopt(TestSuite found);
   /// Studies and adopts, and says whether that could be done.
   [[nodiscard]] bool try_to_learn(const Launches& launches);
 
   /// The runs that check `launches` on each known shape. Adds what they refer to to `kept`.
-  std::vector<Run> runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept);
+  std::vector<TestRun> runs_for(const Launches& launches, std::vector<SharedSnapshot>& kept);
   /// Does these runs, and times the first `rounds` times.
   Outcome check(const Launches& launches, int rounds = 0);
 
@@ -86,29 +86,29 @@ class Checker {
   [[nodiscard]] bool varies_inputs() const;
 
  private:
-  Outcome study_shape(const Launches& shape, std::vector<Output> given, std::vector<Example>& found,
-                      bool is_main);
-  void add_poison(const Launches& shape, Example& example);
-  bool study_varied(const Launches& shape, std::vector<Example>& found);
-  bool vary_inputs(Example& example, bool also_writable);
-  Outcome study_scrambled(const Launches& shape, std::vector<Example>& found);
+  Outcome add_cases(const Launches& shape, std::vector<Output> given, std::vector<TestCase>& found,
+                    bool is_main);
+  void add_poison(const Launches& shape, TestCase& test);
+  bool add_varied_case(const Launches& shape, std::vector<TestCase>& found);
+  bool vary_inputs(TestCase& test, bool also_writable);
+  Outcome add_scrambled_case(const Launches& shape, std::vector<TestCase>& found);
 
   std::vector<Output> expected_for(const Launches& launches, std::size_t shape);
   std::vector<Output> outputs_of(const Launches& shape);
   std::vector<Input> inputs_of(const Launches& shape, const std::vector<Output>& outputs);
-  bool may_skip(const Launches& shape, const Example& example);
-  Packed pack(const Launches& shape, const Example& example);
-  /// Runs `shape` from the starts of `example`, and returns what its outputs then hold.
-  Outcome capture(const Launches& shape, const Example& example, std::vector<SharedBlock>& results);
-  /// Makes `example` expect whatever `shape` gives. Returns whether that ran.
-  bool expect_own_results(const Launches& shape, Example& example);
+  bool may_skip(const Launches& shape, const TestCase& test);
+  PackedRun pack(const Launches& shape, const TestCase& test);
+  /// Runs `shape` from the starts of `test`, and returns what its outputs then hold.
+  Outcome capture(const Launches& shape, const TestCase& test, std::vector<SharedBlock>& results);
+  /// Makes `test` expect whatever `shape` gives. Returns whether that ran.
+  bool expect_own_results(const Launches& shape, TestCase& test);
   void expect(Output& output, SharedBlock values) const;
 
-  Arena& arena_;
+  SharedMemory& memory_;
   Snapshots& snapshots_;
-  Pool& pool_;
+  WorkerPool& pool_;
   const TuneOptions& options_;
-  Standards standards_;
+  TestSuite suite_;
 };
 
 }  // namespace kiln::detail::tuning

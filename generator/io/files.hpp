@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "validate/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 namespace kiln::detail {
 
