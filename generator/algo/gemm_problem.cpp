@@ -11,12 +11,12 @@
 namespace kiln::detail::product {
 namespace {
 
-Matrices matrices_of(const Lattice& view, bool is_batched) {
+Matrices matrices_of(const StridedLayout& view, bool is_batched) {
   constexpr std::size_t extent_limit = std::size_t{1} << 30U;
   const std::size_t first = is_batched ? 1 : 0;
-  const Lattice::Dimension batch = is_batched ? view.dimension(0) : Lattice::Dimension{1, 0};
-  const Lattice::Dimension rows = view.dimension(first);
-  const Lattice::Dimension columns = view.dimension(first + 1);
+  const StridedLayout::Dimension batch = is_batched ? view.dimension(0) : StridedLayout::Dimension{1, 0};
+  const StridedLayout::Dimension rows = view.dimension(first);
+  const StridedLayout::Dimension columns = view.dimension(first + 1);
   if (const std::size_t most = std::max({batch.extent, rows.extent, columns.extent}); most > extent_limit) {
     throw LimitError(join("gemm: an extent of ", most, " is over the limit of ", extent_limit,
                           "; multiply slices of the matrices"));

@@ -152,7 +152,7 @@ Schedule::Index Schedule::push_access(const TermNode& node, Index place, Index v
   const bool is_store = value != none;
   const bool is_own = place == home && stored.is_dense && node.shape.rank != 0;
   const algo::Reach reach = is_own ? algo::Reach::own_index : algo::Reach::anywhere;
-  std::array<Index, 3 + Lattice::rank_limit> all{value};
+  std::array<Index, 3 + StridedLayout::rank_limit> all{value};
   all[1] = static_cast<Index>(node.type->add_array(call_, stored.footprint, reach, is_store));
   const std::span layout = std::span(all).subspan(2, is_own ? 0 : 1 + node.shape.rank);
   if (!is_own) set_layout(node, layout);

@@ -41,9 +41,9 @@ std::string TermShape::text() const {
 }
 
 TermShape shape_from(std::span<const Count> extents) {
-  if (extents.size() > Lattice::rank_limit) {
+  if (extents.size() > StridedLayout::rank_limit) {
     throw LimitError(join("an expression of ", extents.size(), " dimensions is beyond the limit of ",
-                          Lattice::rank_limit));
+                          StridedLayout::rank_limit));
   }
   TermShape shape{.rank = extents.size()};
   for (std::size_t d = 0; d < shape.rank; ++d) shape.extents[d] = extents[d].checked("an extent");
@@ -109,15 +109,15 @@ Term Term::elements(const ElementType& type, const Region& region) {
   return finished(dense_node(type, region, std::array{region.size()}));
 }
 
-Term Term::elements(const ElementType& type, const Lattice& lattice, std::size_t rank) {
+Term Term::elements(const ElementType& type, const StridedLayout& layout, std::size_t rank) {
   PerAxis<std::size_t> extents{};
-  for (std::size_t d = 0; d < rank; ++d) extents[d] = lattice.dimension(d).extent;
-  auto node = dense_node(type, lattice.footprint(), std::span(extents).first(rank));
+  for (std::size_t d = 0; d < rank; ++d) extents[d] = layout.dimension(d).extent;
+  auto node = dense_node(type, layout.footprint(), std::span(extents).first(rank));
   auto& stored = std::get<Stored>(node->what);
-  stored.origin = lattice.origin();
+  stored.origin = layout.origin();
   for (std::size_t d = 0; d < rank; ++d) {
-    if (extents[d] == 1 || stored.strides[d] == lattice.dimension(d).stride) continue;
-    stored.strides[d] = lattice.dimension(d).stride;
+    if (extents[d] == 1 || stored.strides[d] == layout.dimension(d).stride) continue;
+    stored.strides[d] = layout.dimension(d).stride;
     stored.is_dense = false;
   }
   return finished(std::move(node));

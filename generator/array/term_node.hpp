@@ -16,7 +16,7 @@ template <class T, std::size_t Usual>
 using Few = boost::container::small_vector<T, Usual>;
 
 template <class T>
-using PerAxis = std::array<T, Lattice::rank_limit>;
+using PerAxis = std::array<T, StridedLayout::rank_limit>;
 
 struct TermShape {
   PerAxis<std::size_t> extents{};  ///< Zeros past the rank.

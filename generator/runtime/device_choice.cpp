@@ -20,7 +20,7 @@ struct FoundDevice {
   std::size_t position;  ///< Keeps the driver's order among equal devices.
 };
 
-struct Survey {
+struct Discovery {
   std::vector<FoundDevice> devices;  ///< Best first.
   std::vector<std::string> gaps;     ///< Why a platform gave nothing, or less than it has.
 };
@@ -72,50 +72,50 @@ std::vector<cl_device_id> device_ids(cl_platform_id platform) {
 }
 
 /// A broken platform is noted, and does not hide the others.
-void survey_platform(cl_platform_id platform, Survey& survey) {
+void discover_on_platform(cl_platform_id platform, Discovery& discovery) {
   std::string name = "unnamed";
   try {
     name = query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     const std::string vendor =
         query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VENDOR);
     const std::vector<cl_device_id> ids = device_ids(platform);
-    if (ids.empty()) survey.gaps.push_back(join("platform '", name, "' has no devices"));
+    if (ids.empty()) discovery.gaps.push_back(join("platform '", name, "' has no devices"));
     for (cl_device_id id : ids) {
       const Device device(id);
       if (query<cl_bool>("clGetDeviceInfo", clGetDeviceInfo, id, CL_DEVICE_AVAILABLE) == CL_TRUE) {
-        survey.devices.push_back({device, vendor, survey.devices.size()});
+        discovery.devices.push_back({device, vendor, discovery.devices.size()});
       } else {
-        survey.gaps.push_back(device_text(device) + " is not available");
+        discovery.gaps.push_back(device_text(device) + " is not available");
       }
     }
   } catch (const DeviceError& error) {
-    survey.gaps.push_back(join("platform '", name, "' does not answer: ", error.what()));
-    write_log(LogLevel::warn, survey.gaps.back());
+    discovery.gaps.push_back(join("platform '", name, "' does not answer: ", error.what()));
+    write_log(LogLevel::warn, discovery.gaps.back());
   }
 }
 
-Survey survey_devices() {
+Discovery discover_devices() {
   refuse_in_forked_child();
   watch_for_forks();
   // Drivers start up in their first call, and some report no devices to a second thread meanwhile.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  Survey survey;
-  for (cl_platform_id platform : platform_ids()) survey_platform(platform, survey);
-  std::sort(survey.devices.begin(), survey.devices.end(), goes_before);
-  return survey;
+  Discovery discovery;
+  for (cl_platform_id platform : platform_ids()) discover_on_platform(platform, discovery);
+  std::sort(discovery.devices.begin(), discovery.devices.end(), goes_before);
+  return discovery;
 }
 
-[[noreturn]] void throw_no_device(const Survey& survey, std::string_view wish) {
+[[noreturn]] void throw_no_device(const Discovery& discovery, std::string_view wish) {
   std::string message;
-  if (!survey.devices.empty()) {
+  if (!discovery.devices.empty()) {
     message = join("no OpenCL device matches ", wish, "; give part of one of these names:");
   } else {
-    message = survey.gaps.empty() ? "no OpenCL platform is installed" : "no OpenCL platform has a device";
+    message = discovery.gaps.empty() ? "no OpenCL platform is installed" : "no OpenCL platform has a device";
     message += "; install your GPU's OpenCL driver, or PoCL for the CPU (package pocl-opencl-icd)";
   }
-  for (const FoundDevice& found : survey.devices) message += "\n  " + device_text(found.device);
-  for (const std::string& gap : survey.gaps) message += "\n  " + gap;
+  for (const FoundDevice& found : discovery.devices) message += "\n  " + device_text(found.device);
+  for (const std::string& gap : discovery.gaps) message += "\n  " + gap;
   throw DeviceError(message, CL_DEVICE_NOT_FOUND);
 }
 
@@ -137,13 +137,13 @@ bool has_kind(const FoundDevice& found, std::string_view text) {
 
 /// `wish` says in the error where `text` came from.
 Device choose_device(std::string_view text, std::string_view wish) {
-  const Survey survey = survey_devices();
+  const Discovery discovery = discover_devices();
   for (const auto matches : {has_name, has_vendor, has_kind}) {
-    for (const FoundDevice& found : survey.devices) {
+    for (const FoundDevice& found : discovery.devices) {
       if (matches(found, text)) return found.device;
     }
   }
-  throw_no_device(survey, wish);
+  throw_no_device(discovery, wish);
 }
 
 }  // namespace
@@ -151,7 +151,7 @@ Device choose_device(std::string_view text, std::string_view wish) {
 
 std::vector<Device> devices() {
   std::vector<Device> result;
-  for (const detail::FoundDevice& found : detail::survey_devices().devices) result.push_back(found.device);
+  for (const detail::FoundDevice& found : detail::discover_devices().devices) result.push_back(found.device);
   return result;
 }
 

@@ -144,8 +144,8 @@ class Launcher {
       refuse(noun, parameter_name(index),
              "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; make it with CL_MEM_READ_WRITE");
     }
-    if (buffer->is_held(argument.writable))
-      buffer->refuse_held(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
+    if (buffer->mapping_forbids(argument.writable))
+      buffer->refuse_mapped(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
     if (slots_of(argument) == 1 && argument.region->offset() != 0) {
       refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
     }

@@ -36,12 +36,12 @@ struct Buffer {
   static constexpr int unmapping_failed = -2;
 
   /// Whether a mapping stands in the way of a command, whose result OpenCL then leaves undefined.
-  [[nodiscard]] bool is_held(bool for_writing) const {
+  [[nodiscard]] bool mapping_forbids(bool for_writing) const {
     const int count = mappings.load(std::memory_order_relaxed);
     return count < 0 || (for_writing && count > 0);
   }
   /// Throws the reason for that. `subject` names the array.
-  [[noreturn]] void refuse_held(std::string_view subject) const;
+  [[noreturn]] void refuse_mapped(std::string_view subject) const;
 };
 
 /// The caller's buffer or image, which gains a reference. `call` is for messages.

@@ -10,14 +10,14 @@
 namespace kiln::detail {
 namespace {
 
-struct OrderFacts {
+struct ChannelOrderInfo {
   const char* name;
   cl_channel_order code;
   std::size_t count;
 };
 
 // Both tables are in the order of their enum.
-constexpr OrderFacts channel_orders[] = {
+constexpr ChannelOrderInfo channel_orders[] = {
     {"r", CL_R, 1},
     {"a", CL_A, 1},
     {"rg", CL_RG, 2},
@@ -29,7 +29,7 @@ constexpr OrderFacts channel_orders[] = {
     {"luminance", CL_LUMINANCE, 1},
 };
 
-struct ChannelFacts {
+struct ChannelTypeInfo {
   const char* name;
   cl_channel_type code;
   Scalar stored;
@@ -37,7 +37,7 @@ struct ChannelFacts {
   Scalar seen_as;
 };
 
-constexpr ChannelFacts channel_types[] = {
+constexpr ChannelTypeInfo channel_types[] = {
     {"unorm8", CL_UNORM_INT8, Scalar::u8, "std::uint8_t", Scalar::f32},
     {"unorm16", CL_UNORM_INT16, Scalar::u16, "std::uint16_t", Scalar::f32},
     {"snorm8", CL_SNORM_INT8, Scalar::i8, "std::int8_t", Scalar::f32},
@@ -55,15 +55,17 @@ constexpr ChannelFacts channel_types[] = {
 constexpr cl_mem_object_type image_kinds[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
                                               CL_MEM_OBJECT_IMAGE3D};
 
-const OrderFacts& facts_of(Channels channels) { return channel_orders[static_cast<std::size_t>(channels)]; }
-const ChannelFacts& facts_of(ChannelType type) { return channel_types[static_cast<std::size_t>(type)]; }
+const ChannelOrderInfo& info_of(Channels channels) {
+  return channel_orders[static_cast<std::size_t>(channels)];
+}
+const ChannelTypeInfo& info_of(ChannelType type) { return channel_types[static_cast<std::size_t>(type)]; }
 
 std::size_t pixel_bytes_of(ImageFormat format) {
-  return facts_of(format.channels).count * bytes_of(facts_of(format.type).stored);
+  return info_of(format.channels).count * bytes_of(info_of(format.type).stored);
 }
 
 std::string format_text(ImageFormat format) {
-  return join(facts_of(format.channels).name, " ", facts_of(format.type).name);
+  return join(info_of(format.channels).name, " ", info_of(format.type).name);
 }
 
 ImageExtents image_extents(std::span<const Count> given) {
@@ -107,22 +109,22 @@ void require_image_format(const Queue& queue, cl_mem_object_type kind, ImageForm
   if (count != 0) ask(count, offered.data(), nullptr);
 
   std::string others;
-  for (const OrderFacts& order : channel_orders) {
+  for (const ChannelOrderInfo& order : channel_orders) {
     const bool is_offered = std::ranges::any_of(offered, [&](const cl_image_format& one) {
       return one.image_channel_order == order.code &&
-             one.image_channel_data_type == facts_of(format.type).code;
+             one.image_channel_data_type == info_of(format.type).code;
     });
-    if (is_offered && &order == &facts_of(format.channels)) return;
+    if (is_offered && &order == &info_of(format.channels)) return;
     if (is_offered) others += join(others.empty() ? "" : ", ", order.name);
   }
   throw FeatureError(join(device_text(queue.device()), " lacks the image format ", format_text(format), "; ",
                           others.empty() ? "choose another channel type"
-                                         : join("with ", facts_of(format.type).name, " it has ", others)));
+                                         : join("with ", info_of(format.type).name, " it has ", others)));
 }
 
-void require_seen_as(const ChannelFacts& channel, Scalar seen_as, std::size_t dimensions) {
+void require_seen_as(const ChannelTypeInfo& channel, Scalar seen_as, std::size_t dimensions) {
   if (channel.seen_as != seen_as) {
-    const auto* const plain = std::ranges::find(channel_types, channel.seen_as, &ChannelFacts::stored);
+    const auto* const plain = std::ranges::find(channel_types, channel.seen_as, &ChannelTypeInfo::stored);
     throw UsageError(join("a kernel sees ", channel.name, " channels as ", plain->host_type,
                           "; make it an Image<", plain->host_type, ", ", dimensions, ">"));
   }
@@ -131,7 +133,7 @@ void require_seen_as(const ChannelFacts& channel, Scalar seen_as, std::size_t di
 Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t dimensions, ImageFormat format,
                   Scalar seen_as) {
   refuse_in_forked_child();
-  const ChannelFacts& channel = facts_of(format.type);
+  const ChannelTypeInfo& channel = info_of(format.type);
   require_seen_as(channel, seen_as, dimensions);
   const Device& device = queue.device();
   if (!device.target().images || !state_of(queue).context()->driver.has_1_2_calls)
@@ -146,7 +148,7 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
   if (dimensions == 3) description.image_depth = extents[2];
   require_image_format(queue, description.image_type, format);
 
-  const cl_image_format codes{facts_of(format.channels).code, channel.code};
+  const cl_image_format codes{info_of(format.channels).code, channel.code};
   auto buffer = std::make_shared<Buffer>(queue);
   buffer->memory = create(join("making an image on ", device_text(device)).c_str(), clCreateImage,
                           queue.native_context(), allocation_flags(queue), &codes, &description, nullptr);
@@ -156,17 +158,19 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
 
 }  // namespace
 
-Pixels::Pixels(const Queue& queue, std::span<const Count> extents, ImageFormat format, Scalar seen_as)
+UntypedImage::UntypedImage(const Queue& queue, std::span<const Count> extents, ImageFormat format,
+                           Scalar seen_as)
     : dimensions_(extents.size()),
       extents_(image_extents(extents)),
       format_(format),
       region_(make_image(queue, extents_, dimensions_, format, seen_as)) {}
 
-Pixels::Pixels(std::size_t dimensions, const ImageExtents& extents, ImageFormat format,
-               Region region) noexcept
+UntypedImage::UntypedImage(std::size_t dimensions, const ImageExtents& extents, ImageFormat format,
+                           Region region) noexcept
     : dimensions_(dimensions), extents_(extents), format_(format), region_(std::move(region)) {}
 
-Pixels Pixels::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions, Scalar seen_as) {
+UntypedImage UntypedImage::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
+                                 Scalar seen_as) {
   refuse_in_forked_child();
   constexpr const char* action = "asking about the adopted image";
   if (image == nullptr || query<cl_mem_object_type>(action, clGetMemObjectInfo, image, CL_MEM_TYPE) !=
@@ -174,9 +178,10 @@ Pixels Pixels::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensi
     throw UsageError(
         join("Image<T, ", dimensions, ">::adopt was given a cl_mem that is not a ", dimensions, "-D image"));
   const auto codes = query<cl_image_format>(action, clGetImageInfo, image, CL_IMAGE_FORMAT);
-  const auto* const order = std::ranges::find(channel_orders, codes.image_channel_order, &OrderFacts::code);
+  const auto* const order =
+      std::ranges::find(channel_orders, codes.image_channel_order, &ChannelOrderInfo::code);
   const auto* const channel =
-      std::ranges::find(channel_types, codes.image_channel_data_type, &ChannelFacts::code);
+      std::ranges::find(channel_types, codes.image_channel_data_type, &ChannelTypeInfo::code);
   if (order == std::end(channel_orders) || channel == std::end(channel_types))
     throw FeatureError(
         "Image::adopt was given a format that Channels and ChannelType lack; copy it to an rgba image");
@@ -193,39 +198,39 @@ Pixels Pixels::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensi
                  pixel_bytes_of(format))};
 }
 
-std::size_t Pixels::extent(std::size_t dimension) const {
+std::size_t UntypedImage::extent(std::size_t dimension) const {
   if (dimension >= dimensions_)
     throw UsageError(join("a ", dimensions_, "-D image has no dimension ", dimension, "; they count from 0"));
   return extents_[dimension];
 }
 
-void Pixels::require_host(std::size_t count, Scalar scalar) const {
+void UntypedImage::require_host(std::size_t count, Scalar scalar) const {
   if (region_.buffer() == nullptr) throw UsageError("this image was moved from, and has no pixels");
-  const ChannelFacts& channel = facts_of(format_.type);
+  const ChannelTypeInfo& channel = info_of(format_.type);
   if (scalar != channel.stored) {
     throw UsageError(join("on the host, ", channel.name, " channels are ", channel.host_type,
                           "; pass a range of that type, or of Vecs of it"));
   }
-  if (const std::size_t wanted = region_.size() * facts_of(format_.channels).count; count != wanted) {
+  if (const std::size_t wanted = region_.size() * info_of(format_.channels).count; count != wanted) {
     throw UsageError(join("an image of ", extents_text(extents_, static_cast<int>(dimensions_)), " ",
                           format_text(format_), " pixels holds ", wanted,
                           " numbers, but the host's range has ", count));
   }
 }
 
-void Pixels::read(void* host, std::size_t count, Scalar scalar) const {
+void UntypedImage::read(void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
   read_image(region_, extents_, host);
 }
 
-void Pixels::write(const void* host, std::size_t count, Scalar scalar) const {
+void UntypedImage::write(const void* host, std::size_t count, Scalar scalar) const {
   require_host(count, scalar);
   write_image(region_, extents_, host);
 }
 
-void Pixels::fill_with_zeros() const {
+void UntypedImage::fill_with_zeros() const {
   const std::vector<std::byte> zeros(region_.bytes());
-  const Scalar stored = facts_of(format_.type).stored;
+  const Scalar stored = info_of(format_.type).stored;
   write(zeros.data(), zeros.size() / bytes_of(stored), stored);
 }
 

@@ -8,7 +8,7 @@
 
 namespace kiln::detail {
 
-void Buffer::refuse_held(std::string_view subject) const {
+void Buffer::refuse_mapped(std::string_view subject) const {
   if (int failed = unmapping_failed; mappings.compare_exchange_strong(failed, 0)) {
     throw DeviceError(
         join(subject, " could not be unmapped, so what the host wrote may be lost; write it again"),
@@ -32,7 +32,7 @@ HostMapping::HostMapping(const Region& region, HostAccess access)
 
   int count = buffer.mappings;
   do {
-    if (count < 0 || (writes_ && count > 0)) buffer.refuse_held("this array");
+    if (count < 0 || (writes_ && count > 0)) buffer.refuse_mapped("this array");
   } while (!buffer.mappings.compare_exchange_weak(count, writes_ ? Buffer::mapped_for_writing : count + 1));
 
   try {

@@ -12,7 +12,7 @@ namespace kiln::detail {
 namespace {
 
 void require_unmapped(const Region& region, bool for_writing) {
-  if (buffer_of(region).is_held(for_writing)) region.buffer()->refuse_held("this array");
+  if (buffer_of(region).mapping_forbids(for_writing)) region.buffer()->refuse_mapped("this array");
 }
 
 /// Queues a command that writes to `region`.

@@ -11,18 +11,20 @@
 namespace kiln::detail {
 namespace {
 
-using Dimensions = std::span<const Lattice::Dimension>;
+using Dimensions = std::span<const StridedLayout::Dimension>;
 
 /// For example "3 x 4".
 template <class Field>
-std::string dimensions_text(Dimensions dimensions, Field Lattice::Dimension::* field, const char* separator) {
+std::string dimensions_text(Dimensions dimensions, Field StridedLayout::Dimension::* field,
+                            const char* separator) {
   std::string text;
-  for (const Lattice::Dimension& each : dimensions) text += join(text.empty() ? "" : separator, each.*field);
+  for (const StridedLayout::Dimension& each : dimensions)
+    text += join(text.empty() ? "" : separator, each.*field);
   return text;
 }
 
 std::string view_text(Dimensions dimensions) {
-  return "a view of " + dimensions_text(dimensions, &Lattice::Dimension::extent, " x ");
+  return "a view of " + dimensions_text(dimensions, &StridedLayout::Dimension::extent, " x ");
 }
 
 std::byte* gather(std::byte* out, const std::byte* first, Dimensions dimensions, std::size_t element_bytes) {
@@ -36,7 +38,7 @@ std::byte* gather(std::byte* out, const std::byte* first, Dimensions dimensions,
 
 }  // namespace
 
-Lattice::Lattice(const Region& region, std::span<const Count> extents, bool last_is_fastest)
+StridedLayout::StridedLayout(const Region& region, std::span<const Count> extents, bool last_is_fastest)
     : footprint_(region) {
   set_extents(extents);
   if (size_ != region.size()) {
@@ -51,14 +53,15 @@ Lattice::Lattice(const Region& region, std::span<const Count> extents, bool last
   }
 }
 
-Lattice::Lattice(Region region, std::span<const Count> extents, std::span<const Step> strides, Count origin)
+StridedLayout::StridedLayout(Region region, std::span<const Count> extents,
+                             std::span<const SignedCount> strides, Count origin)
     : footprint_(std::move(region)) {
   set_extents(extents);
   for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].stride = strides[d].value;
   fit(origin.checked("the origin of a view"));
 }
 
-void Lattice::set_extents(std::span<const Count> extents) {
+void StridedLayout::set_extents(std::span<const Count> extents) {
   rank_ = extents.size();
   for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].extent = extents[d].checked("an extent of a view");
   std::ptrdiff_t product = 1;
@@ -70,7 +73,7 @@ void Lattice::set_extents(std::span<const Count> extents) {
   size_ = static_cast<std::size_t>(product);
 }
 
-void Lattice::fit(std::size_t origin) {
+void StridedLayout::fit(std::size_t origin) {
   const Dimensions dimensions(dimensions_.data(), rank_);
   size_ = 1;
   for (const Dimension& each : dimensions) size_ *= each.extent;
@@ -97,23 +100,23 @@ void Lattice::fit(std::size_t origin) {
   origin_ = origin - lowest;
 }
 
-const Lattice::Dimension& Lattice::dimension(std::size_t d) const {
+const StridedLayout::Dimension& StridedLayout::dimension(std::size_t d) const {
   if (d >= rank_) throw UsageError(join(view_text({dimensions_.data(), rank_}), " has no dimension ", d));
   return dimensions_[d];
 }
 
 // Unsigned arithmetic wraps, and so adds a negative stride rightly.
-std::size_t Lattice::origin_at(std::size_t d, std::size_t index) const {
+std::size_t StridedLayout::origin_at(std::size_t d, std::size_t index) const {
   return origin_ + index * static_cast<std::size_t>(dimension(d).stride);
 }
 
-Lattice Lattice::permuted(std::span<const std::size_t> order) const {
-  Lattice result = *this;
+StridedLayout StridedLayout::permuted(std::span<const std::size_t> order) const {
+  StridedLayout result = *this;
   for (std::size_t d = 0; d < rank_; ++d) result.dimensions_[d] = dimension(order[d]);
   return result;
 }
 
-Lattice Lattice::slice(std::size_t d, Count begin, Count end, Count step) const {
+StridedLayout StridedLayout::slice(std::size_t d, Count begin, Count end, Count step) const {
   const std::size_t first = begin.checked("the begin of a slice");
   const std::size_t last = end.checked("the end of a slice");
   const std::size_t every = step.checked("the step of a slice");
@@ -123,7 +126,7 @@ Lattice Lattice::slice(std::size_t d, Count begin, Count end, Count step) const 
                           view_text({dimensions_.data(), rank_}),
                           "; it takes [begin, end) with begin <= end <= extent"));
   }
-  Lattice result = *this;
+  StridedLayout result = *this;
   Dimension& sliced = result.dimensions_[d];
   sliced.extent = first == last ? 0 : (last - first - 1) / every + 1;
   if (sliced.extent > 1 && size_ != 0) sliced.stride *= static_cast<std::ptrdiff_t>(every);
@@ -131,21 +134,21 @@ Lattice Lattice::slice(std::size_t d, Count begin, Count end, Count step) const 
   return result;
 }
 
-Lattice Lattice::reversed(std::size_t d) const {
-  Lattice result = *this;
+StridedLayout StridedLayout::reversed(std::size_t d) const {
+  StridedLayout result = *this;
   if (size_ == 0 || dimension(d).extent == 1) return result;
   result.origin_ = origin_at(d, dimension(d).extent - 1);
   result.dimensions_[d].stride *= -1;
   return result;
 }
 
-Lattice Lattice::at(std::size_t d, Count index) const {
+StridedLayout StridedLayout::at(std::size_t d, Count index) const {
   const std::size_t position = index.checked("an index");
   if (position >= dimension(d).extent) {
     throw UsageError(join("index ", position, " is out of bounds for dimension ", d, " of ",
                           view_text({dimensions_.data(), rank_})));
   }
-  Lattice result = *this;
+  StridedLayout result = *this;
   --result.rank_;
   for (std::size_t later = d; later < result.rank_; ++later)
     result.dimensions_[later] = dimensions_[later + 1];
@@ -153,7 +156,7 @@ Lattice Lattice::at(std::size_t d, Count index) const {
   return result;
 }
 
-void Lattice::read(void* host) const {
+void StridedLayout::read(void* host) const {
   if (size_ == 0) return;
   std::vector<std::byte> bytes(footprint_.bytes());
   footprint_.read(bytes.data(), footprint_.size());
@@ -161,8 +164,8 @@ void Lattice::read(void* host) const {
          {dimensions_.data(), rank_}, footprint_.element_bytes());
 }
 
-void Lattice::require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, std::string_view kernel,
-                      std::string_view parameter) const {
+void StridedLayout::require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride,
+                            std::string_view kernel, std::string_view parameter) const {
   const auto compare = [&](const char* what, std::ptrdiff_t wanted, std::ptrdiff_t given,
                            const char* remedy) {
     if (wanted == dynamic || wanted == given) return;

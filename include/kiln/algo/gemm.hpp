@@ -65,9 +65,9 @@ struct ErasedEpilogue {
 };
 
 struct Views {
-  const Lattice& c;
-  const Lattice& a;
-  const Lattice& b;
+  const StridedLayout& c;
+  const StridedLayout& a;
+  const StridedLayout& b;
   bool is_batched;
 };
 
@@ -122,8 +122,8 @@ template <GemmElement T, std::size_t Rank, class... Fused>
 GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Rank>& a,
                 const detail::product::Factor<T, Rank>& b, const GemmOptions<SumOf<T>>& options = {},
                 const Fused&... fused) {
-  return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
-                                      nullptr, std::in_place, fused...);
+  return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, nullptr,
+                                      std::in_place, fused...);
 }
 
 /// The same, with factors of `half` whose sums are kept as they are.
@@ -132,7 +132,7 @@ template <std::size_t Rank, class... Fused>
 GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<half, Rank>& a,
                 const detail::product::Factor<half, Rank>& b, const GemmOptions<float>& options = {},
                 const Fused&... fused) {
-  return detail::product::multiply<half>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
+  return detail::product::multiply<half>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options,
                                          nullptr, std::in_place, fused...);
 }
 
@@ -153,8 +153,8 @@ GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T
   };
   const detail::product::ErasedSemiring<T> erased{static_cast<T>(semiring.zero), semiring.add,
                                                   semiring.multiply, key};
-  return detail::product::multiply<T>({lattice_of(c), lattice_of(a), lattice_of(b), Rank == 3}, options,
-                                      &erased, std::in_place, fused...);
+  return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, &erased,
+                                      std::in_place, fused...);
 }
 
 }  // namespace kiln

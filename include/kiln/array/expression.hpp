@@ -74,7 +74,7 @@ Term term_of(const DeviceScalar<T>& scalar) {
 
 template <class T, std::size_t Rank>
 Term term_of(const ArrayView<T, Rank>& elements) {
-  return Term::elements(element_type<std::remove_const_t<T>>, lattice_of(elements), Rank);
+  return Term::elements(element_type<std::remove_const_t<T>>, layout_of(elements), Rank);
 }
 
 template <class T>

@@ -57,12 +57,13 @@ auto broadcast(const X& x, const detail::Count (&extents)[Rank]) {
 
 /// Each element's neighbour: at `(i, j)`, `neighbour(x, {0, 1}, edges)` is `x(i, j + 1)`.
 template <detail::Elementwise X, std::size_t Rank, detail::lazy::Border Kind>
-auto neighbour(const X& x, const detail::Step (&offsets)[Rank], detail::lazy::EdgeRule<Kind> /*edges*/) {
+auto neighbour(const X& x, const detail::SignedCount (&offsets)[Rank],
+               detail::lazy::EdgeRule<Kind> /*edges*/) {
   return Expression<typename X::value_type>(detail::lazy::term_of(x).shifted(offsets, Kind, nullptr));
 }
 
 template <detail::Elementwise X, std::size_t Rank, class Outside>
-auto neighbour(const X& x, const detail::Step (&offsets)[Rank], const ConstantEdges<Outside>& edges) {
+auto neighbour(const X& x, const detail::SignedCount (&offsets)[Rank], const ConstantEdges<Outside>& edges) {
   using namespace detail::lazy;
   const Term outside = converted<ElementOf<X>>(edges.value);
   return Expression<ElementOf<X>>(term_of(x).shifted(offsets, Border::constant, &outside));

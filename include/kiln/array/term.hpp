@@ -32,7 +32,7 @@ struct TermNode;
 class Term {
  public:
   static Term elements(const ElementType& type, const Region& region);
-  static Term elements(const ElementType& type, const Lattice& lattice, std::size_t rank);
+  static Term elements(const ElementType& type, const StridedLayout& layout, std::size_t rank);
   /// The one element of `region`, with rank 0.
   static Term element(const ElementType& type, const Region& region);
   /// A copy of a host value.

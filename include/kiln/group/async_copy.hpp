@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <kiln/emit/text.hpp>
-#include <kiln/group/call.hpp>
+#include <kiln/group/collective_scope.hpp>
 #include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/logic.hpp>
 
@@ -63,7 +63,7 @@ constexpr void commit_copies(Builder& k) {
 
 /// Waits until all but each work-item's latest `pending` batches have arrived. It is a barrier.
 constexpr void await_copies(Builder& k, int pending = 0, detail::Where where = detail::Where::current()) {
-  const detail::collective::Call call(k, "await_copies", where);
+  const detail::collective::Scope scope(k, "await_copies", where);
   if (pending < 0) detail::refuse("await_copies takes the number of batches that may be pending: 0 or more");
   if (detail::matrix::has_ampere_ptx(k.target())) {
     detail::Text text;

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include <kiln/group/local_scratch.hpp>
 #include <kiln/group/operators.hpp>
-#include <kiln/group/scratch.hpp>
 
 namespace kiln::detail::collective {
 
@@ -17,7 +17,7 @@ struct LocalLanes {
   /// Every lane's `x`, from lane 0 on.
   template <class T>
   [[nodiscard]] constexpr Local<T> publish(const Val<T>& x) const {
-    const auto slots = scratch<T>(k, group_size(k));
+    const auto slots = local_scratch<T>(k, group_size(k));
     slots[index] = x;
     k.barrier();
     return slots + (index - lane);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <kiln/group/call.hpp>
+#include <kiln/group/collective_scope.hpp>
 #include <kiln/group/extension.hpp>
 #include <kiln/group/local_lanes.hpp>
 #include <kiln/group/warp.hpp>
@@ -18,7 +18,7 @@ namespace kiln {
 /// caller.
 class Subgroup {
   enum class Path : std::uint8_t { ptx, extension, local_memory };
-  using Call = detail::collective::Call;
+  using Scope = detail::collective::Scope;
   using Where = detail::Where;
 
  public:
@@ -48,7 +48,7 @@ class Subgroup {
 
   /// Waits for the lanes, and orders their accesses to local and global memory.
   constexpr void barrier(Where where = Where::current()) const {
-    const Call call = begin("Subgroup::barrier", where);
+    const Scope scope = begin("Subgroup::barrier", where);
     if (path_ == Path::ptx) {
       warp().barrier();
     } else {
@@ -60,7 +60,7 @@ class Subgroup {
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle(const Val<T>& x, const Val<int>& source,
                                          Where where = Where::current()) const {
-    const Call call = begin("Subgroup::shuffle", where);
+    const Scope scope = begin("Subgroup::shuffle", where);
     if (path_ != Path::ptx) return lanes().shuffle(x, source);
     // The instruction reads five bits of its operand. Within those it knows which lanes exist.
     return warp().shuffle("idx", x, within_warp(source, lane_));
@@ -70,7 +70,7 @@ class Subgroup {
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle_up(const Val<T>& x, const Val<int>& distance,
                                             Where where = Where::current()) const {
-    const Call call = begin("Subgroup::shuffle_up", where);
+    const Scope scope = begin("Subgroup::shuffle_up", where);
     if (path_ == Path::ptx) return warp().shuffle("up", x, within_warp(distance, 0));
     return lanes().shuffle(x, lane_ - bounded(distance));
   }
@@ -79,7 +79,7 @@ class Subgroup {
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle_down(const Val<T>& x, const Val<int>& distance,
                                               Where where = Where::current()) const {
-    const Call call = begin("Subgroup::shuffle_down", where);
+    const Scope scope = begin("Subgroup::shuffle_down", where);
     if (path_ == Path::ptx) return warp().shuffle("down", x, within_warp(distance, 0));
     return lanes().shuffle(x, lane_ + bounded(distance));
   }
@@ -88,7 +88,7 @@ class Subgroup {
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle_xor(const Val<T>& x, const Val<int>& bits,
                                              Where where = Where::current()) const {
-    const Call call = begin("Subgroup::shuffle_xor", where);
+    const Scope scope = begin("Subgroup::shuffle_xor", where);
     if (path_ == Path::ptx) return warp().shuffle("bfly", x, within_warp(bits, 0));
     return lanes().shuffle(x, lane_ ^ bits);
   }
@@ -96,7 +96,7 @@ class Subgroup {
   /// The mask of the lanes in which `condition` holds.
   [[nodiscard]] constexpr Val<std::uint32_t> ballot(const Val<bool>& condition,
                                                     Where where = Where::current()) const {
-    const Call call = begin("Subgroup::ballot", where);
+    const Scope scope = begin("Subgroup::ballot", where);
     if (path_ == Path::ptx) return warp().ballot(condition);
     return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
   }
@@ -108,7 +108,7 @@ class Subgroup {
   template <std::integral T>
   [[nodiscard]] constexpr Val<std::uint32_t> match(const Val<T>& x, int bits = 8 * sizeof(T),
                                                    Where where = Where::current()) const {
-    const Call call = begin("Subgroup::match", where);
+    const Scope scope = begin("Subgroup::match", where);
     constexpr int all_bits = 8 * sizeof(T);
     if (bits < 1 || bits > all_bits) detail::refuse("match compares from 1 bit to as many as its value has");
     const auto low = [&] { return cast<T>(x & static_cast<T>(~std::uint64_t{0} >> (64 - bits))); };
@@ -117,13 +117,13 @@ class Subgroup {
   }
 
   [[nodiscard]] constexpr Val<bool> any(const Val<bool>& condition, Where where = Where::current()) const {
-    const Call call = begin("Subgroup::any", where);
+    const Scope scope = begin("Subgroup::any", where);
     if (path_ == Path::extension) return External<Val<int>(Val<int>)>("sub_group_any")(k_, condition) != 0;
     return ballot(condition) != 0U;
   }
 
   [[nodiscard]] constexpr Val<bool> all(const Val<bool>& condition, Where where = Where::current()) const {
-    const Call call = begin("Subgroup::all", where);
+    const Scope scope = begin("Subgroup::all", where);
     return !any(!condition);
   }
 
@@ -131,7 +131,7 @@ class Subgroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
                                         Where where = Where::current()) const {
-    const Call call = begin("Subgroup::reduce", where);
+    const Scope scope = begin("Subgroup::reduce", where);
     return detail::collective::converted<T>(
         total(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
   }
@@ -140,7 +140,7 @@ class Subgroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
                                                 Where where = Where::current()) const {
-    const Call call = begin("Subgroup::inclusive_scan", where);
+    const Scope scope = begin("Subgroup::inclusive_scan", where);
     return detail::collective::converted<T>(
         through(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
   }
@@ -149,7 +149,7 @@ class Subgroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
                                                 const Op& op = {}, Where where = Where::current()) const {
-    const Call call = begin("Subgroup::exclusive_scan", where);
+    const Scope scope = begin("Subgroup::exclusive_scan", where);
     const auto earlier = before(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op);
     auto result = k_.var(detail::collective::converted<detail::collective::Accumulator<T, Op>>(initial));
     k_.if_(lane_ > 0, [&] { result = detail::collective::combine(k_, op, result, earlier); });
@@ -186,7 +186,7 @@ class Subgroup {
     return {k_, id_ * ask("get_max_sub_group_size") + lane_, lane_, size_};
   }
 
-  [[nodiscard]] constexpr Call begin(const char* name, const Where& where) const {
+  [[nodiscard]] constexpr Scope begin(const char* name, const Where& where) const {
     return {k_, is_independent() ? nullptr : name, where};
   }
 

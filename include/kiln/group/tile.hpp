@@ -86,42 +86,44 @@ class TileMover {
   template <class Source>
   [[nodiscard]] constexpr Items<T, N> load(const Source& source, const Val<T>& fill) const {
     const auto at = positions(order_);
-    Chunks held = make_items<N / Length>([&](std::size_t /*i*/) { return k_.var(Val<Chunk>(fill)); });
+    Chunks pieces = make_items<N / Length>([&](std::size_t /*i*/) { return k_.var(Val<Chunk>(fill)); });
     transfer(
         source, at,
         [&](std::size_t i) {
           if constexpr (Length > 1) {
-            held[i] = source.template reinterpret<Chunk>()[at[i]];
+            pieces[i] = source.template reinterpret<Chunk>()[at[i]];
           } else {
-            held[i] = read_element(source, at[i]);
+            pieces[i] = read_element(source, at[i]);
           }
         },
-        [&](std::size_t i, const Val<int>& position) { element(held, i) = read_element(source, position); });
-    if (is_transposed_) exchange(held, order_, TileOrder::blocked);
-    return make_items<N>([&](std::size_t i) { return element(held, i); });
+        [&](std::size_t i, const Val<int>& position) {
+          element(pieces, i) = read_element(source, position);
+        });
+    if (is_transposed_) exchange(pieces, order_, TileOrder::blocked);
+    return make_items<N>([&](std::size_t i) { return element(pieces, i); });
   }
 
   template <class Sink>
   constexpr void store(const Sink& sink, const Items<T, N>& items) const {
-    Chunks held = make_items<N / Length>([&](std::size_t i) {
+    Chunks pieces = make_items<N / Length>([&](std::size_t i) {
       return [&]<std::size_t... J>(std::index_sequence<J...>) {
         return k_.var(Val<Chunk>(items[i * Length + J]...));
       }(std::make_index_sequence<Length>());
     });
-    if (is_transposed_) exchange(held, TileOrder::blocked, order_);
+    if (is_transposed_) exchange(pieces, TileOrder::blocked, order_);
     const auto at = positions(order_);
     const auto write = [&](std::size_t i, const Val<int>& position) {
       if constexpr (is_pointer<Sink>) {
-        sink[position] = element(held, i);
+        sink[position] = element(pieces, i);
       } else {
-        sink(position, Val<T>(element(held, i)));
+        sink(position, Val<T>(element(pieces, i)));
       }
     };
     transfer(
         sink, at,
         [&](std::size_t i) {
           if constexpr (Length > 1) {
-            sink.template reinterpret<Chunk>()[at[i]] = held[i];
+            sink.template reinterpret<Chunk>()[at[i]] = pieces[i];
           } else {
             write(i, at[i]);
           }
@@ -154,11 +156,11 @@ class TileMover {
     }
   }
 
-  static constexpr Val<T>& element(Chunks& held, std::size_t i) {
+  static constexpr Val<T>& element(Chunks& pieces, std::size_t i) {
     if constexpr (Length > 1) {
-      return held[i / Length][i % Length];
+      return pieces[i / Length][i % Length];
     } else {
-      return held[i];
+      return pieces[i];
     }
   }
 
@@ -210,13 +212,13 @@ class TileMover {
     }
   }
 
-  constexpr void exchange(Chunks& held, TileOrder from, TileOrder to) const {
-    const auto slots = scratch<Chunk>(k_, padded_chunks());
+  constexpr void exchange(Chunks& pieces, TileOrder from, TileOrder to) const {
+    const auto slots = local_scratch<Chunk>(k_, padded_chunks());
     const auto written = positions(from);
-    for (std::size_t i = 0; i < held.size(); ++i) slots[padded(written[i])] = held[i];
+    for (std::size_t i = 0; i < pieces.size(); ++i) slots[padded(written[i])] = pieces[i];
     Subgroup::fixed(k_).barrier();  // It spans the group wherever the stripes do.
     const auto read = positions(to);
-    for (std::size_t i = 0; i < held.size(); ++i) held[i] = slots[padded(read[i])];
+    for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i] = slots[padded(read[i])];
   }
 
   Builder& k_;

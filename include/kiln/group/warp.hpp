@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include <kiln/emit/text.hpp>
+#include <kiln/group/move_words.hpp>
 #include <kiln/group/operators.hpp>
-#include <kiln/group/words.hpp>
 #include <kiln/lang/builtins/ptx.hpp>
 
 namespace kiln::detail::collective {

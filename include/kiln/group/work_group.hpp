@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <kiln/group/rake.hpp>
-#include <kiln/group/scan.hpp>
+#include <kiln/group/raking.hpp>
 #include <kiln/group/subgroup.hpp>
 #include <kiln/group/tile.hpp>
+#include <kiln/group/tile_scan.hpp>
 
 namespace kiln {
 
@@ -16,7 +16,7 @@ namespace kiln {
 /// Calls may follow each other and stand in loops with no barrier of the caller's, but they do not replace
 /// one. Operators must be associative. They need not commute: operands keep the order of `index()`.
 class WorkGroup {
-  using Call = detail::collective::Call;
+  using Scope = detail::collective::Scope;
   using Where = detail::Where;
   template <class T, class Op>
   using Accumulator = detail::collective::Accumulator<T, Op>;
@@ -36,16 +36,16 @@ class WorkGroup {
   template <Storable T, detail::Offset Source = int>
   [[nodiscard]] constexpr Val<T> broadcast(const Val<T>& x, const Source& source = 0,
                                            Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::broadcast", where);
+    const Scope scope(k_, "WorkGroup::broadcast", where);
     if constexpr (detail::Host<Source>) {
       if (static_cast<std::uint64_t>(source) >= static_cast<std::uint64_t>(size_))
         detail::refuse("a broadcast's source must be from 0 to the group's size() - 1");
     }
     const Val<int> from =
-        call.agreed(k_.checked_index(k_.var(cast<int>(source)), size_, "a broadcast's group"));
+        scope.agreed(k_.checked_index(k_.var(cast<int>(source)), size_, "a broadcast's group"));
     if (size_ == 1) return k_.uniform(x);
     if (is_one_warp()) return k_.uniform(Subgroup(k_).shuffle(x, from));
-    const auto slot = detail::collective::scratch<T>(k_, 1);
+    const auto slot = detail::collective::local_scratch<T>(k_, 1);
     k_.if_(index_ == from, [&] { *slot = x; });
     k_.barrier();
     return k_.uniform(k_.var(*slot));
@@ -55,7 +55,7 @@ class WorkGroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
                                         Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::reduce", where);
+    const Scope scope(k_, "WorkGroup::reduce", where);
     return k_.uniform(
         detail::collective::converted<T>(total(detail::collective::converted<Accumulator<T, Op>>(x), op)));
   }
@@ -66,24 +66,24 @@ class WorkGroup {
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op, const Count& count,
                                         Where where = Where::current()) const {
     using Sum = Accumulator<T, Op>;
-    const Call call(k_, "WorkGroup::reduce", where);
+    const Scope scope(k_, "WorkGroup::reduce", where);
     constexpr const char* needs_one =
         "a reduction's count must be at least 1: branch around it, or fill with a neutral element";
     if constexpr (detail::Host<Count>) {
       if (count < 1) detail::refuse(needs_one);
     }
-    const Val<int> valid = call.agreed(within_tile(count, 1));
+    const Val<int> valid = scope.agreed(within_tile(count, 1));
     k_.assert_(valid > 0, needs_one);
     if (size_ == 1) return k_.uniform(x);
-    const detail::collective::Rake<Sum, Op> rake(k_, index_, detail::collective::converted<Sum>(x), op);
-    return k_.uniform(detail::collective::converted<T>(rake.reduce(valid, false)));
+    const detail::collective::Raking<Sum, Op> raking(k_, index_, detail::collective::converted<Sum>(x), op);
+    return k_.uniform(detail::collective::converted<T>(raking.reduce(valid, false)));
   }
 
   /// A blocked tile combined.
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> reduce(const Items<T, N>& items, const Op& op = {},
                                         Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::reduce", where);
+    const Scope scope(k_, "WorkGroup::reduce", where);
     return k_.uniform(detail::collective::converted<T>(total(scan_own(items, op)[N - 1], op)));
   }
 
@@ -91,7 +91,7 @@ class WorkGroup {
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr TileScan<T, N, Op> scan(const Items<T, N>& items, const Op& op = {},
                                                   Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::scan", where);
+    const Scope scope(k_, "WorkGroup::scan", where);
     const auto own = scan_own(items, op);
     const auto found = prefix(own[N - 1], op);
     return {k_, op, own, index_ > 0, found};
@@ -101,7 +101,7 @@ class WorkGroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
                                                 Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::inclusive_scan", where);
+    const Scope scope(k_, "WorkGroup::inclusive_scan", where);
     return scan(Items<T, 1>{x}, op).inclusive()[0];
   }
 
@@ -109,7 +109,7 @@ class WorkGroup {
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
                                                 const Op& op = {}, Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::exclusive_scan", where);
+    const Scope scope(k_, "WorkGroup::exclusive_scan", where);
     return scan(Items<T, 1>{x}, op).exclusive(initial)[0];
   }
 
@@ -118,7 +118,7 @@ class WorkGroup {
   [[nodiscard]] constexpr auto load(const Source& source, TileOrder order = TileOrder::blocked,
                                     Where where = Where::current()) const {
     using T = detail::collective::ElementOf<Source>;
-    const Call call(k_, "WorkGroup::load", where);
+    const Scope scope(k_, "WorkGroup::load", where);
     return detail::collective::with_mover<T, N, Source>(
         k_, order, nullptr, [&](const auto& mover) { return mover.load(source, Val<T>()); });
   }
@@ -130,7 +130,7 @@ class WorkGroup {
                                     const Val<detail::collective::ElementOf<Source>>& fill,
                                     TileOrder order = TileOrder::blocked,
                                     Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::load", where);
+    const Scope scope(k_, "WorkGroup::load", where);
     const Val<int> valid = within_tile(count, N);
     return detail::collective::with_mover<detail::collective::ElementOf<Source>, N, Source>(
         k_, order, &valid, [&](const auto& mover) { return mover.load(source, fill); });
@@ -140,7 +140,7 @@ class WorkGroup {
   template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink>
   constexpr void store(const Sink& sink, const Items<T, N>& items, TileOrder order = TileOrder::blocked,
                        Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::store", where);
+    const Scope scope(k_, "WorkGroup::store", where);
     detail::collective::with_mover<T, N, Sink>(k_, order, nullptr,
                                                [&](const auto& mover) { mover.store(sink, items); });
   }
@@ -149,7 +149,7 @@ class WorkGroup {
   template <Storable T, std::size_t N, detail::collective::TileSink<T> Sink, detail::Offset Count>
   constexpr void store(const Sink& sink, const Items<T, N>& items, const Count& count,
                        TileOrder order = TileOrder::blocked, Where where = Where::current()) const {
-    const Call call(k_, "WorkGroup::store", where);
+    const Scope scope(k_, "WorkGroup::store", where);
     const Val<int> valid = within_tile(count, N);
     detail::collective::with_mover<T, N, Sink>(k_, order, &valid,
                                                [&](const auto& mover) { mover.store(sink, items); });
@@ -186,7 +186,7 @@ class WorkGroup {
       const Subgroup subgroup(k_);
       return across(subgroup, subgroup.reduce(x, op), op).total;
     }
-    return detail::collective::Rake<T, Op>(k_, index_, x, op).reduce(size_, true);
+    return detail::collective::Raking<T, Op>(k_, index_, x, op).reduce(size_, true);
   }
 
   template <class T, std::size_t N, class Op>
@@ -208,7 +208,7 @@ class WorkGroup {
                                                                const Op& op) const {
     const bool is_fixed = subgroup.is_independent();
     const int most = is_fixed ? (size_ + Subgroup::fixed_size - 1) / Subgroup::fixed_size : size_;
-    const auto totals = detail::collective::scratch<T>(k_, most);
+    const auto totals = detail::collective::local_scratch<T>(k_, most);
     k_.if_(subgroup.lane() == subgroup.size() - 1, [&] { totals[subgroup.id()] = own; });
     k_.barrier();
     auto total = k_.var(totals[0]);
@@ -226,7 +226,7 @@ class WorkGroup {
     using detail::collective::combine_if;
     if (size_ == 1) return {x, x};
     if (!is_one_warp() && !starts_in_warps<T>())
-      return detail::collective::Rake<T, Op>(k_, index_, x, op).scan();
+      return detail::collective::Raking<T, Op>(k_, index_, x, op).scan();
     const Subgroup subgroup(k_);
     const Val<T> in_subgroup = subgroup.before(x, op);
     const Val<T> inclusive = combine_if(k_, subgroup.lane() > 0, op, in_subgroup, x);

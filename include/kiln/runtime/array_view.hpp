@@ -16,22 +16,22 @@ namespace kiln {
 /// reads.
 template <class T, std::size_t Rank>
 class ArrayView {
-  static_assert(Rank >= 1 && Rank <= detail::Lattice::rank_limit, "kiln: a view has 1 to 8 dimensions");
+  static_assert(Rank >= 1 && Rank <= detail::StridedLayout::rank_limit, "kiln: a view has 1 to 8 dimensions");
 
  public:
   using value_type = std::remove_const_t<T>;
   static constexpr std::size_t rank = Rank;
 
-  explicit ArrayView(detail::Lattice lattice) noexcept : lattice_(std::move(lattice)) {}
+  explicit ArrayView(detail::StridedLayout layout) noexcept : layout_(std::move(layout)) {}
   template <std::same_as<value_type> U>
     requires std::is_const_v<T>
-  ArrayView(const ArrayView<U, Rank>& other) noexcept : lattice_(lattice_of(other)) {}
+  ArrayView(const ArrayView<U, Rank>& other) noexcept : layout_(layout_of(other)) {}
   ArrayView(const ArrayView&) noexcept = default;
   ~ArrayView() = default;
 
   // Containers and algorithms would take `=` between named views for a move of the handle, and lose elements.
   ArrayView& operator=(const ArrayView&) & = delete;  // kiln: write the elements with target.write(source)
-  friend void swap(ArrayView& a, ArrayView& b) noexcept { std::swap(a.lattice_, b.lattice_); }
+  friend void swap(ArrayView& a, ArrayView& b) noexcept { std::swap(a.layout_, b.layout_); }
 
   /// Writes the elements of a view, an array or an expression of the same shape, as if all were read first.
   /// One host value fills the view.
@@ -61,20 +61,20 @@ class ArrayView {
     return extents;
   }
   [[nodiscard]] std::size_t extent(std::size_t dimension) const {
-    return lattice_.dimension(dimension).extent;
+    return layout_.dimension(dimension).extent;
   }
   [[nodiscard]] std::ptrdiff_t stride(std::size_t dimension) const {
-    return lattice_.dimension(dimension).stride;
+    return layout_.dimension(dimension).stride;
   }
   /// The product of the extents.
-  [[nodiscard]] std::size_t size() const noexcept { return lattice_.size(); }
-  [[nodiscard]] const Queue& queue() const { return lattice_.footprint().queue(); }
+  [[nodiscard]] std::size_t size() const noexcept { return layout_.size(); }
+  [[nodiscard]] const Queue& queue() const { return layout_.footprint().queue(); }
 
   /// The same elements, with this view's dimensions `D...` in that order.
   template <std::size_t... D>
     requires detail::Permutation<Rank, D...>
   [[nodiscard]] ArrayView permuted() const {
-    return ArrayView(lattice_.permuted(std::array{D...}));
+    return ArrayView(layout_.permuted(std::array{D...}));
   }
 
   /// The same elements, with the dimensions in reverse order.
@@ -88,26 +88,26 @@ class ArrayView {
   template <std::size_t Dimension>
     requires(Dimension < Rank)
   [[nodiscard]] ArrayView slice(detail::Count begin, detail::Count end, detail::Count step = 1) const {
-    return ArrayView(lattice_.slice(Dimension, begin, end, step));
+    return ArrayView(layout_.slice(Dimension, begin, end, step));
   }
 
   /// The same elements, with one dimension running backwards.
   template <std::size_t Dimension>
     requires(Dimension < Rank)
   [[nodiscard]] ArrayView reversed() const {
-    return ArrayView(lattice_.reversed(Dimension));
+    return ArrayView(layout_.reversed(Dimension));
   }
 
   /// The view of one dimension less in which `Dimension` has this index: `at<0>(i)` is row `i`.
   template <std::size_t Dimension>
     requires(Dimension < Rank && Rank > 1)
   [[nodiscard]] auto at(detail::Count index) const {
-    return ArrayView<T, Rank - 1>(lattice_.at(Dimension, index));
+    return ArrayView<T, Rank - 1>(layout_.at(Dimension, index));
   }
 
   /// Waits for earlier work and returns the elements, with the last index running fastest.
   [[nodiscard]] std::vector<value_type> to_vector() const {
-    return detail::read_vector<value_type>(size(), [&](void* host) { lattice_.read(host); });
+    return detail::read_vector<value_type>(size(), [&](void* host) { layout_.read(host); });
   }
 
   /// For Kiln's own layers.
@@ -118,9 +118,11 @@ class ArrayView {
   [[nodiscard]] auto bind(auto& call) const { return detail::ViewAsExpression<ArrayView>::bind(*this, call); }
 
  private:
-  friend const detail::Lattice& lattice_of(const ArrayView& elements) noexcept { return elements.lattice_; }
+  friend const detail::StridedLayout& layout_of(const ArrayView& elements) noexcept {
+    return elements.layout_;
+  }
 
-  detail::Lattice lattice_;
+  detail::StridedLayout layout_;
 };
 
 namespace detail {
@@ -144,17 +146,17 @@ template <class Source, std::size_t Rank, detail::DenseOrder Order = RowMajor>
                                                                   const detail::Count (&extents)[Rank],
                                                                   Order /*order*/ = {}) {
   return ArrayView<detail::ViewedElement<Source>, Rank>(
-      detail::Lattice(detail::region_of(elements), extents, std::is_same_v<Order, RowMajor>));
+      detail::StridedLayout(detail::region_of(elements), extents, std::is_same_v<Order, RowMajor>));
 }
 
 /// A view with any strides, negative and zero too. `elements[origin]` is its element with all indices 0.
 template <class Source, std::size_t Rank>
 [[nodiscard]] ArrayView<detail::ViewedElement<Source>, Rank> view(Source&& elements,
                                                                   const detail::Count (&extents)[Rank],
-                                                                  const detail::Step (&strides)[Rank],
+                                                                  const detail::SignedCount (&strides)[Rank],
                                                                   detail::Count origin = 0) {
   return ArrayView<detail::ViewedElement<Source>, Rank>(
-      detail::Lattice(detail::region_of(elements), extents, strides, origin));
+      detail::StridedLayout(detail::region_of(elements), extents, strides, origin));
 }
 
 }  // namespace kiln

@@ -197,10 +197,10 @@ struct Binder<View<T, Sizes, Order>> {
 
   template <class U, class Named>
   static Converted bind(const ArrayView<U, rank>& argument, const Named& kernel, std::size_t index) {
-    const Lattice& lattice = lattice_of(argument);
-    Converted result{&lattice.footprint(), {static_cast<std::int64_t>(lattice.origin())}, 1};
+    const StridedLayout& layout = layout_of(argument);
+    Converted result{&layout.footprint(), {static_cast<std::int64_t>(layout.origin())}, 1};
     for (std::size_t d = 0; d < rank; ++d) {
-      lattice.require(d, shape.extents[d], shape.strides[d], kernel.name(), kernel.parameter_name(index));
+      layout.require(d, shape.extents[d], shape.strides[d], kernel.name(), kernel.parameter_name(index));
       if (shape.extents[d] == dynamic)
         result.words[result.count++] = static_cast<std::int64_t>(argument.extent(d));
       if (shape.strides[d] == dynamic) result.words[result.count++] = argument.stride(d);

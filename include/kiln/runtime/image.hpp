@@ -45,12 +45,12 @@ concept PixelRange = HostRange<Range> && Numeric<std::remove_const_t<HostElement
                      lanes_of<std::remove_const_t<HostElement<Range>>> != 3;
 
 /// The untyped core of `Image`.
-class Pixels {
+class UntypedImage {
  public:
   /// `seen_as` is the type of a channel in a kernel. The contents are undefined.
-  Pixels(const Queue& queue, std::span<const Count> extents, ImageFormat format, Scalar seen_as);
-  [[nodiscard]] static Pixels adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
-                                    Scalar seen_as);
+  UntypedImage(const Queue& queue, std::span<const Count> extents, ImageFormat format, Scalar seen_as);
+  [[nodiscard]] static UntypedImage adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
+                                          Scalar seen_as);
 
   /// Counts pixels. Its buffer is the image, so only a launch may use it.
   [[nodiscard]] const Region& region() const noexcept { return region_; }
@@ -63,8 +63,8 @@ class Pixels {
   void fill_with_zeros() const;
 
  private:
-  Pixels(std::size_t dimensions, const std::array<std::size_t, 3>& extents, ImageFormat format,
-         Region region) noexcept;
+  UntypedImage(std::size_t dimensions, const std::array<std::size_t, 3>& extents, ImageFormat format,
+               Region region) noexcept;
   void require_host(std::size_t count, Scalar scalar) const;
 
   std::size_t dimensions_;
@@ -90,21 +90,21 @@ class Image {
   template <std::size_t N>
     requires(N == Dimensions)
   Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format = default_format)
-      : pixels_(queue, size, format, detail::scalar_of<T>()) {
-    pixels_.fill_with_zeros();
+      : image_(queue, size, format, detail::scalar_of<T>()) {
+    image_.fill_with_zeros();
   }
 
   /// A copy of the host's channels or pixels.
   template <std::size_t N, detail::PixelRange Range>
     requires(N == Dimensions)
   Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format, const Range& host)
-      : pixels_(queue, size, format, detail::scalar_of<T>()) {
+      : image_(queue, size, format, detail::scalar_of<T>()) {
     write(host);
   }
 
   /// The caller's image, with no copy. The caller keeps its own reference.
   [[nodiscard]] static Image adopt(const Queue& queue, NativeBuffer image) {
-    return Image(detail::Pixels::adopt(queue, image, Dimensions, detail::scalar_of<T>()));
+    return Image(detail::UntypedImage::adopt(queue, image, Dimensions, detail::scalar_of<T>()));
   }
 
   Image(const Image&) = delete;
@@ -113,41 +113,41 @@ class Image {
   ~Image() = default;
 
   /// In pixels.
-  [[nodiscard]] std::size_t size(std::size_t dimension) const { return pixels_.extent(dimension); }
-  [[nodiscard]] ImageFormat format() const noexcept { return pixels_.format(); }
-  [[nodiscard]] const Queue& queue() const { return pixels_.region().queue(); }
+  [[nodiscard]] std::size_t size(std::size_t dimension) const { return image_.extent(dimension); }
+  [[nodiscard]] ImageFormat format() const noexcept { return image_.format(); }
+  [[nodiscard]] const Queue& queue() const { return image_.region().queue(); }
   /// The raw image, without a new reference.
-  [[nodiscard]] NativeBuffer native() const noexcept { return pixels_.region().native(); }
+  [[nodiscard]] NativeBuffer native() const noexcept { return image_.region().native(); }
 
   /// Sets all pixels. Host memory may be reused as soon as this returns.
   template <detail::PixelRange Range>
   void write(const Range& host) {
     using Element = std::remove_const_t<detail::HostElement<const Range>>;
-    pixels_.write(std::data(host), std::size(host) * detail::lanes_of<Element>,
-                  detail::type_of<Element>.scalar);
+    image_.write(std::data(host), std::size(host) * detail::lanes_of<Element>,
+                 detail::type_of<Element>.scalar);
   }
 
   /// Waits for earlier work and copies all pixels to `host`.
   template <detail::PixelRange Range>
   void read(Range&& host) const {
     using Element = detail::HostElement<Range>;
-    pixels_.read(std::data(host), std::size(host) * detail::lanes_of<Element>,
-                 detail::type_of<Element>.scalar);
+    image_.read(std::data(host), std::size(host) * detail::lanes_of<Element>,
+                detail::type_of<Element>.scalar);
   }
 
   /// Waits for earlier work and returns all pixels, as numbers or vectors of the stored type.
   template <detail::Numeric Element = T>
   [[nodiscard]] std::vector<Element> to_vector() const {
-    std::vector<Element> host(pixels_.region().bytes() / sizeof(Element));
+    std::vector<Element> host(image_.region().bytes() / sizeof(Element));
     read(host);
     return host;
   }
 
  private:
-  explicit Image(detail::Pixels pixels) noexcept : pixels_(std::move(pixels)) {}
-  friend const detail::Region& image_region(const Image& image) noexcept { return image.pixels_.region(); }
+  explicit Image(detail::UntypedImage pixels) noexcept : image_(std::move(pixels)) {}
+  friend const detail::Region& image_region(const Image& image) noexcept { return image.image_.region(); }
 
-  detail::Pixels pixels_;
+  detail::UntypedImage image_;
 };
 
 }  // namespace kiln

@@ -10,16 +10,16 @@
 namespace kiln::detail {
 
 /// A stride of any integer type.
-struct Step {
+struct SignedCount {
   template <HostInteger I>
-  constexpr Step(I given) noexcept : value(static_cast<std::ptrdiff_t>(given)) {}
+  constexpr SignedCount(I given) noexcept : value(static_cast<std::ptrdiff_t>(given)) {}
 
   std::ptrdiff_t value;
 };
 
 /// Elements of a buffer at regular distances in several dimensions: the untyped core of `ArrayView`.
 /// All of them lie inside the region that it was made from.
-class Lattice {
+class StridedLayout {
  public:
   static constexpr std::size_t rank_limit = 8;
 
@@ -29,9 +29,10 @@ class Lattice {
   };
 
   /// All of `region`, densely.
-  Lattice(const Region& region, std::span<const Count> extents, bool last_is_fastest);
+  StridedLayout(const Region& region, std::span<const Count> extents, bool last_is_fastest);
   /// `origin` is where in `region` all indices are 0.
-  Lattice(Region region, std::span<const Count> extents, std::span<const Step> strides, Count origin);
+  StridedLayout(Region region, std::span<const Count> extents, std::span<const SignedCount> strides,
+                Count origin);
 
   /// From the lowest element to the highest.
   [[nodiscard]] const Region& footprint() const noexcept { return footprint_; }
@@ -40,10 +41,10 @@ class Lattice {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] const Dimension& dimension(std::size_t d) const;
 
-  [[nodiscard]] Lattice permuted(std::span<const std::size_t> order) const;
-  [[nodiscard]] Lattice slice(std::size_t d, Count begin, Count end, Count step) const;
-  [[nodiscard]] Lattice reversed(std::size_t d) const;
-  [[nodiscard]] Lattice at(std::size_t d, Count index) const;
+  [[nodiscard]] StridedLayout permuted(std::span<const std::size_t> order) const;
+  [[nodiscard]] StridedLayout slice(std::size_t d, Count begin, Count end, Count step) const;
+  [[nodiscard]] StridedLayout reversed(std::size_t d) const;
+  [[nodiscard]] StridedLayout at(std::size_t d, Count index) const;
 
   /// Copies all elements to `host`, with the last index running fastest.
   void read(void* host) const;

@@ -37,7 +37,7 @@ enum class Reuse : std::uint8_t { needs_barrier, is_safe };
 
 /// `count` elements of local memory that no work-item is still reading. The whole group must call it.
 template <class T>
-constexpr Local<T> scratch(Builder& k, int count, Reuse reuse = Reuse::needs_barrier) {
+constexpr Local<T> local_scratch(Builder& k, int count, Reuse reuse = Reuse::needs_barrier) {
   using Unit = std::conditional_t<alignof(T) <= 16, Vec<std::uint32_t, 4>, Vec<std::uint64_t, 16>>;
   const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
   // An array of its own saves a collective a barrier, so small ones get one until an allowance is spent.

@@ -6,11 +6,11 @@ namespace kiln::detail::collective {
 
 /// Lives while one collective is recorded. Errors then name the caller's line and the collective, and not a
 /// barrier in one of Kiln's headers.
-class Call {
+class Scope {
  public:
   /// With a `name`, the whole group must reach the call. That is checked also where it needs no barrier, so
   /// a kernel that one device refuses does not hang another.
-  constexpr Call(Builder& k, const char* name, const Where& where)
+  constexpr Scope(Builder& k, const char* name, const Where& where)
       : recorder_(Access::recorder(k)),
         where_(where),
         first_(recorder_.graph().nodes.size),
@@ -21,10 +21,10 @@ class Call {
     origin.collective = name;
     if (name != nullptr) meeting_ = recorder_.module().origins.push(origin);
   }
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
 
-  constexpr ~Call() {
+  constexpr ~Scope() {
     Function& function = recorder_.function();
     const List<Origin>& origins = recorder_.module().origins;
     for (Id id = first_; id < function.graph.nodes.size; ++id) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/group/scratch.hpp>
+#include <kiln/group/local_scratch.hpp>
 #include <kiln/group/warp.hpp>
 
 namespace kiln::detail::collective {
@@ -11,9 +11,9 @@ namespace kiln::detail::collective {
 /// A work-item reads back only its own slot and the total, and the total is written after the first barrier.
 /// So a run may follow another with no barrier between them.
 template <class T, class Op>
-class Rake {
+class Raking {
  public:
-  constexpr Rake(Builder& k, const Val<int>& index, const Val<T>& x, const Op& op)
+  constexpr Raking(Builder& k, const Val<int>& index, const Val<T>& x, const Op& op)
       : k_(k),
         op_(op),
         index_(index),
@@ -21,7 +21,7 @@ class Rake {
         length_(k.target().kind == DeviceKind::cpu ? items_ : (items_ + warp_width - 1) / warp_width),
         rakers_((items_ + length_ - 1) / length_),
         stride_(length_ | 1),  // An odd stride keeps the rakers on different banks.
-        slots_(scratch<T>(k, rakers_ * stride_ + 1 + (can_shuffle() ? 0 : rakers_), Reuse::is_safe)) {
+        slots_(local_scratch<T>(k, rakers_ * stride_ + 1 + (can_shuffle() ? 0 : rakers_), Reuse::is_safe)) {
     own_slot() = x;
     k.barrier();
   }
