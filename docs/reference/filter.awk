@@ -9,31 +9,35 @@ function is_special_member(text) {
          text ~ "(~" class "\\(|(" class "|operator=)\\((const )?" class "&+( [a-z_]+)?\\))"
 }
 
+function function_name(text) {
+  gsub(/decltype\(/, "", text)
+  return match(text, /(operator(\(\)|[^(]*)|[A-Za-z_0-9]+)\(/) ? substr(text, RSTART, RLENGTH) : ""
+}
+
 # The folder names the topic in topics.dox, and the first line describes the file.
 FNR == 1 {
   topic = FILENAME
   sub(/.*include\/kiln\//, "", topic)
   sub(/\/?[^\/]*$/, "", topic)
-  sub(/\/.*/, "", topic)
-  if (FILENAME ~ /lang\/builtins\//) topic = "builtins"
+  topic = topic ~ /^lang\/builtins/ ? "builtins" : substr(topic, 1, index(topic "/", "/") - 1)
   line[1] = sub(/^\/\/ /, "") ? "/** @file\\ilinebr " $0 " */" : "/** @file */ " $0
   next
 }
 
-{ line[FNR] = $0 }
+{ line[FNR] = source[FNR] = $0 }
 
 # Doxygen expands the macros itself, wherever they are defined.
 /^#/ || continued {
   continued = /\\$/
-  if (/^#define/) for (i = comment; i && i < FNR; ++i) line[i] = text[i]
-  comment = 0
+  if (/^#define/) for (i = comment_line; i && i < FNR; ++i) line[i] = source[i]
+  comment_line = 0
   next
 }
 
 /^namespace .*\{$/ {
   names[++depth] = $2
   opened = FNR
-  comment = 0
+  comment_line = 0
   if ($2 == "kiln") line[FNR] = $0 " /** @addtogroup " topic " */ /** @{ */"
   else if (!is_detail($2)) line[FNR] = ""
   next
@@ -45,51 +49,67 @@ FNR == 1 {
   next
 }
 
-# Of `detail`, only a class whose comment starts with "The base of" is kept, for the members that it hands down.
-/^\/\/\/ The base of / && is_detail(names[depth]) {
-  base = 1
-  line[FNR] = "/// @private"
+# Only namespace `kiln` itself is shown. Of `detail`, a class whose comment starts with "The base of" is kept,
+# for the members that it hands down.
+/^\/\/\/ The base of / && is_detail(names[depth]) { in_base = 1 }
+names[depth] != "kiln" && !in_base {
+  line[FNR] = ""
+  comment_line = !/^\/\/\// ? 0 : comment_line ? comment_line : FNR
+  next
 }
-
-{
-  text[FNR] = $0
-  if (names[depth] != "kiln" && !base) line[FNR] = ""
-  if (/^\};/) base = 0
-  if (/^(class|struct) /) { class = $2; sub(/[^A-Za-z0-9].*/, "", class) }
-  if (/^ *(public|protected|private):/ || /^(class|struct) .*\{$/) hidden = /protected|private|^class/
-  if (/^\};/) hidden = 0
+/^(class|struct) / {
+  class = $2
+  sub(/[^A-Za-z0-9].*/, "", class)
 }
+/^ (public|protected|private):/ || /^(class|struct) .*\{$/ { is_private = /protected|private|^class/ }
+/^\};/ { in_base = is_private = 0 }
+/^ protected:/ { line[FNR] = " private:" }
+/^inline constexpr [^=]* detail::[a-z_]+<.* = .*;$/ { line[FNR - 1] = line[FNR] = ""; next }
 
-/^ *\/\/\/ For Kiln's own layers/ && line[FNR] != "" { line[FNR] = "/// @private" }
-
-/^ protected:/ && line[FNR] != "" { line[FNR] = " private:" }
-/^inline constexpr [^=]* detail::[a-z_]+<.* = .*;$/ { line[FNR - 1] = line[FNR] = "" }
-
-# A group's comment may stand above its opening, but Doxygen wants it below.
-/^ *\/\/\/ ?@\{/ {
-  grouped = 1
-  if (comment) {
-    opening = line[FNR]
-    for (i = FNR; i > comment; --i) line[i] = line[i - 1]
-    line[comment] = opening
-  }
-  for (i = comment ? comment : FNR; i <= FNR; ++i) sub(/\/\/\/ ?@\{/, "/** @{ */", line[i])
+# Each declaration between `///@{` and `///@}` gets a copy of the group's comment, and so does an overload that
+# follows a documented one with no blank line between.
+/^ *\/\/\/ ?@[{}]/ {
+  in_group = /\{/
+  line[FNR] = ""
+  next
 }
-/^ *\/\/\/ ?@\}/ { grouped = comment = 0; next }
-/^ *\/\/\// { if (!comment) comment = FNR; next }
+/^ *\/\/\/( |$)/ {
+  if (!comment_line) { comment_line = FNR; comment = "" }
+  if (/\/\/\/ For Kiln's own layers/ || in_base && /^\/\/\/ The base of /) line[FNR] = "/// @private"
+  comment = comment substr(line[FNR], index(line[FNR], "///") + 3) " \\ilinebr"
+  indent = index($0, "/")
+  next
+}
 /^ *\/\// { next }
+/^$/ { last_function = "" }
+/^ *(template|requires)/ && !/[;{}]$/ {
+  if (!template_line) template_line = FNR
+  next
+}
+!in_declaration && match($0, /[^ ]/) == indent && !/^ *(\}|public:|private:)/ {
+  name = function_name($0)
+  is_shared = !comment_line && !/\/\/\/</ && (in_group || name != "" && name == last_function)
+  if (!in_group && is_special_member($0) && /= (default|delete);/) is_shared = 0
+  first = template_line ? template_line : FNR
+  if (is_shared) line[first] = "/**" comment " */ " line[first]
+  last_function = comment_line || is_shared ? name : ""
+  if (is_shared) comment_line = FNR
+}
 
-/^ *(template|requires)/ && !/[;{}]$/ { next }
-
-!comment && !grouped && !/\/\/\/</ && line[FNR] != "" {
-  # What needs no comment.
-  if (is_special_member($0) && text[FNR - 1] !~ /^ *(template|requires)/ || /^ *friend [^{=]*;/) line[FNR] = ""
+!comment_line && !/\/\/\/</ {
+  # These need no comment.
+  if (is_special_member($0) && !template_line || /^ *friend [^{=]*;/) line[FNR] = ""
   else if (/operator(==|<=>).* = default;$/) line[FNR] = $0 " ///< Compares the members."
-  # What Doxygen would pass over in silence gets an unknown command, which it reports.
-  else if (!hidden && (/^(concept|(class|struct) .*\{\};$)/ || /^  (struct .*\{\};$|friend .*\()/ || listing && /^ *[a-z]/))
+  # Doxygen would pass these over in silence, so they get an unknown command, which it reports.
+  else if (!is_private && (/^(concept |  friend .*\()/ || /^(  )?(class|struct) .*\{\};$/ || in_enum && /^ *[a-z]/))
     line[FNR] = "/** @UNDOCUMENTED */ " $0
 }
-/^ *enum .*\{.*\}/ && !hidden && line[FNR] != "" { sub(/\{/, "{ /** @UNDOCUMENTED */", line[FNR]) }
-{ comment = 0; listing = /^ *enum .*\{$/ || listing && !/\};/ }
+/^ *enum .*\{.*\}/ && !is_private { sub(/\{/, "{ /** @UNDOCUMENTED */", line[FNR]) }
+
+{
+  comment_line = template_line = 0
+  in_enum = /^ *enum .*\{$/ || in_enum && !/\};/
+  in_declaration = /[^;{}:]$/ && !/\/\/|^ *KILN_.*\)$/ && !in_enum
+}
 
 END { for (i = 1; i <= FNR; ++i) print line[i] }

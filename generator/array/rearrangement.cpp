@@ -91,7 +91,7 @@ Term Term::broadcast(std::span<const Count> extents) const {
   return moved_term(*this, how, shape);
 }
 
-Term Term::shifted(std::span<const Step> offsets, Border edge, const Term* outside) const {
+Term Term::shifted(std::span<const SignedCount> offsets, Border edge, const Term* outside) const {
   const TermShape& shape = node().shape;
   require_one_a_dimension(shape, offsets.size(), "neighbour", "offsets");
   Moved how = unmoved();

@@ -49,7 +49,7 @@ class Term {
   [[nodiscard]] Term transposed() const;
   [[nodiscard]] Term broadcast(std::span<const Count> extents) const;
   /// `outside` is for `Border::constant`.
-  [[nodiscard]] Term shifted(std::span<const Step> offsets, Border edge, const Term* outside) const;
+  [[nodiscard]] Term shifted(std::span<const SignedCount> offsets, Border edge, const Term* outside) const;
   /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, one outside is a fault.
   [[nodiscard]] Term gathered(std::span<const Term> indices, Border edge) const;
 
