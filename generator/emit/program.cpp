@@ -21,7 +21,7 @@ SignatureSlot slot_of(const Node& parameter, const TypeNames& types) {
 
 Generated print(const Module& module) {
   LaunchNeeds needs;
-  const Printed printed(module, &needs);
+  const ProgramPrinter printed(module, &needs);
   const Function& kernel = *module.functions[module.entry];
   Generated generated;
   generated.text = printed.head.view();

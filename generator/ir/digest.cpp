@@ -37,27 +37,27 @@ class Digester {
  private:
   void add(const Node& node) {
     const auto& [op, type, bits, literal, name, place, targets, first, count, block, end, origin] = node;
-    const auto& [scalar, lanes, pointer, read_only, space, record] = type;
+    const auto& [scalar, lanes, pointer, read_only, space, structure] = type;
     // One piece for the usual node, since each launch makes a digest. `first` is the sum of the earlier
     // counts.
     plain(op, bits, place, targets, count, block, end, origin, scalar, lanes, pointer, read_only, space,
           literal != nullptr, name != nullptr);
     if (literal != nullptr) text(literal);
     if (name != nullptr) text(name);
-    if (record != nullptr) add(*record);
+    if (structure != nullptr) add(*structure);
   }
 
   void add(const Type& type) {
-    const auto& [scalar, lanes, pointer, read_only, space, record] = type;
+    const auto& [scalar, lanes, pointer, read_only, space, structure] = type;
     plain(scalar, lanes, pointer, read_only, space);
-    if (record != nullptr) add(*record);
+    if (structure != nullptr) add(*structure);
   }
 
   /// The address tells namesakes apart. The contents count too, since a plug-in's addresses may be used
   /// again.
-  void add(const Record& record) {
-    const auto& [name, fields, count, length, size, alignment] = record;
-    plain(reinterpret_cast<std::uintptr_t>(&record), count, length, size, alignment);
+  void add(const StructType& structure) {
+    const auto& [name, fields, count, length, size, alignment] = structure;
+    plain(reinterpret_cast<std::uintptr_t>(&structure), count, length, size, alignment);
     text(name);
     for (const auto& [field_name, type, offset] : std::span(fields, count)) {
       plain(offset);
@@ -79,7 +79,7 @@ class Digester {
 std::string digest(const Module& module) {
   constexpr std::size_t usual_node_bytes = 64;
   Digester digester;
-  digester.bytes.reserve(usual_node_bytes * (module.allowance.nodes + 16));
+  digester.bytes.reserve(usual_node_bytes * (module.limits.nodes + 16));
   digester.plain(module.entry, module.functions.size, module.punned);
   for (const Function* function : module.functions) digester.add(*function);
   for (const auto& [file, line, collective] : module.origins) digester.plain(file, line, collective);

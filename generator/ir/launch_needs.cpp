@@ -16,7 +16,7 @@ unsigned position_of(const Graph& graph, Id parameter) {
 /// Translates the subscripts that nothing guards into steps.
 class SubscriptFinder {
  public:
-  SubscriptFinder(const Module& module, const Lowered& body, LaunchNeeds& needs)
+  SubscriptFinder(const Module& module, const LoweredFunction& body, LaunchNeeds& needs)
       : module_(module),
         graph_(body.graph),
         plan_(body.plan),
@@ -154,7 +154,7 @@ class SubscriptFinder {
 
   const Module& module_;
   const Graph& graph_;
-  const Plan& plan_;
+  const EmitPlan& plan_;
   LaunchNeeds& needs_;
   List<bool> is_seen_;
   List<bool> is_entered_;  // For a loop: whether every work-item reaches its next statement.
@@ -162,7 +162,7 @@ class SubscriptFinder {
 };
 
 /// Lists the spans and views that are reinterpreted as vectors, unless the kernel looks at addresses itself.
-void find_alignments(const Module& module, const Lowered& body, LaunchNeeds& needs) {
+void find_alignments(const Module& module, const LoweredFunction& body, LaunchNeeds& needs) {
   const Graph& graph = body.graph;
   for (const Id id : body.plan.order) {
     const Node& node = graph.nodes.data[id];
@@ -179,7 +179,7 @@ void find_alignments(const Module& module, const Lowered& body, LaunchNeeds& nee
 
 }  // namespace
 
-void find_launch_needs(const Module& module, const Function& function, const Lowered& body,
+void find_launch_needs(const Module& module, const Function& function, const LoweredFunction& body,
                        LaunchNeeds& needs) {
   for (const Id id : body.plan.order) {
     const Node& node = body.graph.nodes.data[id];

@@ -26,16 +26,16 @@ std::uint64_t activate(Recorder* recorder) noexcept {
   return ++last_serial;
 }
 
-void enforce(Allowance& allowance) {
+void enforce_limits(RecordingLimits& limits) {
   const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  if (here > allowance.stack_start) allowance.stack_start = here;
-  if (allowance.stack_start - here > allowance.stack_limit) {
+  if (here > limits.stack_start) limits.stack_start = here;
+  if (limits.stack_start - here > limits.stack_limit) {
     throw_runaway(
-        allowance.stack_limit,
+        limits.stack_limit,
         " bytes of stack: a recursion that only traced values end needs kiln::recursive, so use that");
   }
-  if (allowance.nodes > allowance.node_limit) {
-    throw_runaway(allowance.node_limit, " nodes: a plain loop unrolls, so use k.range or k.while_");
+  if (limits.nodes > limits.node_limit) {
+    throw_runaway(limits.node_limit, " nodes: a plain loop unrolls, so use k.range or k.while_");
   }
 }
 

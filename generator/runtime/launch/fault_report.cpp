@@ -42,7 +42,7 @@ std::string work_item_text(const KernelFault& fault, int dimensions) {
 
 }  // namespace
 
-ReportBuffer::ReportBuffer(const QueueState& queue, std::string kernel, std::vector<Site> sites)
+ReportBuffer::ReportBuffer(const QueueState& queue, std::string kernel, std::vector<FaultSite> sites)
     // Not CL_MEM_COPY_HOST_PTR, whose contents SOCL loses.
     : memory_(create("allocating a kernel's fault report", clCreateBuffer, queue.native_context(),
                      cl_mem_flags{CL_MEM_READ_WRITE}, sizeof(FaultReport), nullptr)),
@@ -75,7 +75,7 @@ void ReportBuffer::throw_if_reported(const QueueState& queue, int dimensions) co
                           "KILN_CHECK=1 or in its hand-written OpenCL"));
   }
 
-  const Site& site = sites_[found.site - 1];
+  const FaultSite& site = sites_[found.site - 1];
   KernelFault fault{.kind = site.fault,
                     .kernel = kernel_,
                     .subject = subject != 0 ? sites_[subject - 1].text : "",

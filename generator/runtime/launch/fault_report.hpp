@@ -14,7 +14,7 @@ class QueueState;
 /// The buffer to which a kernel reports its first fault, with what is needed to put that into words.
 class ReportBuffer {
  public:
-  ReportBuffer(const QueueState& queue, std::string kernel, std::vector<Site> sites);
+  ReportBuffer(const QueueState& queue, std::string kernel, std::vector<FaultSite> sites);
 
   [[nodiscard]] cl_mem native() const noexcept { return memory_.get(); }
 
@@ -27,7 +27,7 @@ class ReportBuffer {
 
   Reference<cl_mem> memory_;
   std::string kernel_;
-  std::vector<Site> sites_;
+  std::vector<FaultSite> sites_;
 };
 
 }  // namespace kiln::detail

@@ -37,7 +37,7 @@ class Launcher {
     found_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
                                             state_.uses_disk_cache ? context.disk.get() : nullptr);
     built_ = found_.kernel.get();
-    const auto is_recursion = [](const Site& site) { return site.fault == Fault::too_deep; };
+    const auto is_recursion = [](const FaultSite& site) { return site.fault == Fault::too_deep; };
     if (reports_ && generated.reports_later && std::ranges::none_of(sites_, is_recursion))
       later_report_ = std::make_shared<const ReportBuffer>(state_, name_, sites_);
   }
@@ -257,7 +257,7 @@ class Launcher {
   std::vector<unsigned> measured_;
   bool reports_;
   bool is_library_;
-  std::vector<Site> sites_;  // Not in `built_`: the same text may come from other lines of C++.
+  std::vector<FaultSite> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
   bool has_needs_;
   std::shared_ptr<const ReportBuffer> later_report_;  // For all launches, if they do not wait for it.

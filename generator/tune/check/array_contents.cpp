@@ -142,7 +142,7 @@ void vary_number(Scalar scalar, std::byte* at, std::size_t draw) {
 std::size_t add_numbers(std::vector<Number>& numbers, const Type& type, std::size_t offset,
                         const std::string& path, std::size_t field) {
   const auto item = [&](std::size_t index) { return path + '[' + std::to_string(index) + ']'; };
-  if (type.scalar != Scalar::record) {
+  if (type.scalar != Scalar::struct_) {
     const std::size_t bytes = bytes_of(type.scalar);
     for (std::size_t lane = 0; lane < type.lanes; ++lane) {
       numbers.push_back({type.lanes == 1 ? path : item(lane), type.scalar, offset + lane * bytes,
@@ -150,16 +150,16 @@ std::size_t add_numbers(std::vector<Number>& numbers, const Type& type, std::siz
     }
     return field + 1;
   }
-  const Record& record = *type.record;
+  const StructType& structure = *type.structure;
   std::size_t next = field;
-  if (record.length != 0) {
-    const Type& inner = record.fields[0].type;
-    for (std::size_t i = 0; i < record.length; ++i) {
+  if (structure.length != 0) {
+    const Type& inner = structure.fields[0].type;
+    for (std::size_t i = 0; i < structure.length; ++i) {
       next = add_numbers(numbers, inner, offset + i * size_of(inner), item(i), field);
     }
     return next;
   }
-  for (const Field& member : std::span(record.fields, record.count)) {
+  for (const Field& member : std::span(structure.fields, structure.count)) {
     next = add_numbers(numbers, member.type, offset + member.offset, path + '.' + member.name, next);
   }
   return next;

@@ -88,7 +88,7 @@ class Wire {
   }
 
   // These two bind every member, so that they stop compiling when one is added.
-  void pass(Site& site) {
+  void pass(FaultSite& site) {
     auto& [fault, text, origin] = site;
     pass_all(fault, text, origin);
   }

@@ -52,7 +52,7 @@ Val<Result> result_of(Builder& k, const Val<T>& total) {
       }
     }();
     Recorder& recorder = Access::recorder(k);
-    const Checker checker(recorder);
+    const CheckBuilder checker(recorder);
     const Id subject = checker.subject(
         "the sum fits its output; give it integers of 64 bits, or let it wrap with reduce(x, out, 0, "
         "Plus())");

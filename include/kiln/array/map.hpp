@@ -159,7 +159,7 @@ inline constexpr bool is_fixed<ConvertTo<T>, U> = true;
 /// Whether an operand's elements become a `T` without a `cast`.
 template <class X, class T, class Element = std::conditional_t<Elementwise<X>, Val<ElementOf<X>>, X>>
 concept Widens = std::same_as<ElementOf<X>, T> || Converts<Element, T> ||
-                 (Complex<T> && RealOrComplex<Element> && Converts<PartOf<Element>, PartOf<T>>);
+                 (Complex<T> && RealOrComplex<Element> && Converts<ComponentOf<Element>, ComponentOf<T>>);
 
 /// The term of an operand, with elements of type `T`.
 template <class T, Source X>

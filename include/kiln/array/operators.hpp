@@ -68,9 +68,9 @@ struct ByRule {
 template <class Rule, class... T>
 inline constexpr bool is_fixed<ByRule<Rule>, T...> = ((Numeric<T> || Complex<T>) && ...);
 
-template <Word Name>
+template <FixedString Name>
 inline constexpr bool is_real_builtin<ByRule<RealRule<Name>>> = true;
-template <Word Name>
+template <FixedString Name>
 inline constexpr bool is_real_builtin<ByRule<ApproximateRule<Name>>> = true;
 
 /// Whether host integers take the type of the arrays' lanes, given whether those are a vector's.
@@ -78,11 +78,11 @@ template <class Rule>
 constexpr bool adopts_integers(Rule /*rule*/, bool is_vector) {
   return is_vector;
 }
-template <Word Name, bool IsUnsigned>
+template <FixedString Name, bool IsUnsigned>
 constexpr bool adopts_integers(IntegerRule<Name, IsUnsigned> /*rule*/, bool /*is_vector*/) {
   return true;
 }
-template <Word Name>
+template <FixedString Name>
 constexpr bool adopts_integers(ScaleRule<Name> /*rule*/, bool /*is_vector*/) {
   return false;
 }
@@ -99,8 +99,8 @@ inline constexpr int say_of = Numeric<T> && !Boolean<T> ? int{sizeof(Lane<T>)} +
 
 template <class Best, class X, class... Rest>
 struct Peer<Best, X, Rest...>
-    : Peer<std::conditional_t<(Elementwise<X> && say_of<PartOf<ElementOf<X>>> > say_of<Best>),
-                              PartOf<ElementOf<X>>, Best>,
+    : Peer<std::conditional_t<(Elementwise<X> && say_of<ComponentOf<ElementOf<X>>> > say_of<Best>),
+                              ComponentOf<ElementOf<X>>, Best>,
            Rest...> {};
 
 /// The type in which an operand is passed. A host number is converted as a body would convert it, so that
@@ -111,7 +111,7 @@ constexpr auto passed_type() {
   if constexpr (Elementwise<X> || Boolean<Other> || Boolean<Own> || Vector<Own>) {
     return std::type_identity<Own>();
   } else if constexpr (Complex<Own> && Floating<Other>) {
-    return std::type_identity<typename WithParts<Own, Lane<Other>>::type>();
+    return std::type_identity<typename WithComponent<Own, Lane<Other>>::type>();
   } else {
     constexpr bool adopts =
         Integral<Own> ? adopts_integers(Rule(), Vector<Other>) : Floating<Own> && Floating<Other>;

@@ -11,7 +11,7 @@ namespace kiln::detail {
 /// Writes a function's declarations and statements.
 class BodyWriter {
  public:
-  constexpr BodyWriter(const Lowered& body, Prelude& prelude, Names& names, ExpressionWriter& write,
+  constexpr BodyWriter(const LoweredFunction& body, Prelude& prelude, Names& names, ExpressionWriter& write,
                        Listing& listing)
       : graph_(body.graph),
         plan_(body.plan),
@@ -135,7 +135,7 @@ class BodyWriter {
         return end_line(id, ");");
       case Op::discard:
         begin_line() << "(void)";
-        write_.value(graph_.operand(id, 0), Level::unary);
+        write_.value(graph_.operand(id, 0), Precedence::unary);
         return end_line(id);
       case Op::assembly:
         begin_line();
@@ -156,7 +156,7 @@ class BodyWriter {
         return end_line(id);
       case Op::loop_test:
         begin_line() << "if (!";
-        write_.value(graph_.operand(id, 0), Level::unary);
+        write_.value(graph_.operand(id, 0), Precedence::unary);
         return end_line(id, ") break;");
       case Op::if_:
         begin_line();
@@ -195,7 +195,7 @@ class BodyWriter {
   constexpr void call(Id id) {
     const Node& node = graph_[id];
     begin_line();
-    const Id name = plan_.facts[id].kept ? declarator(node) : 0;
+    const Id name = plan_.facts[id].declared ? declarator(node) : 0;
     write_.set_name(id, name);
     if (node.op == Op::invoke) {
       write_.invocation(id);
@@ -301,7 +301,7 @@ class BodyWriter {
     };
     const auto test = [&](const char* relation) {
       counter(relation);
-      write_.value(graph_.operand(id, 1), Level::shift, true);
+      write_.value(graph_.operand(id, 1), Precedence::shift, true);
     };
     unroll_hint(id);
     begin_line() << "for (";
@@ -314,11 +314,11 @@ class BodyWriter {
     if (ascends || is_fixed) {
       test(ascends ? " < " : " > ");
     } else {
-      write_.value(step, Level::shift);
+      write_.value(step, Precedence::shift);
       out_ << " > 0 ? ";
       test(" < ");
       out_ << " : ";
-      write_.value(step, Level::shift);
+      write_.value(step, Precedence::shift);
       out_ << " < 0 && ";
       test(" > ");
     }
@@ -369,7 +369,7 @@ class BodyWriter {
   }
 
   const Graph& graph_;
-  const Plan& plan_;
+  const EmitPlan& plan_;
 
   Prelude& prelude_;
   Names& names_;

@@ -29,7 +29,7 @@ class ExpressionWriter {
 
   /// Writes `id`, in brackets if it binds less tightly than `context`. `is_converted` says that the context
   /// converts it to the right type anyway.
-  constexpr void value(Id id, Level context = Level::any, bool is_converted = false) {
+  constexpr void value(Id id, Precedence context = Precedence::any, bool is_converted = false) {
     if (name_of_.data[id] != 0) {
       names_.write(out_, name_of_.data[id]);
     } else if (graph_.nodes.data[id].type.scalar == Scalar::boolean && graph_[id].type.lanes > 1) {
@@ -40,7 +40,7 @@ class ExpressionWriter {
   }
 
   /// Writes a value that is about to be converted, as in an assignment.
-  constexpr void converted(Id id) { value(id, Level::any, true); }
+  constexpr void converted(Id id) { value(id, Precedence::any, true); }
 
   /// The same, as a constant expression.
   constexpr void initializer(Id id) {
@@ -53,7 +53,7 @@ class ExpressionWriter {
   constexpr void arguments(Id id, Id first = 0, bool are_converted = false) {
     for (Id i = first; i < graph_[id].count; ++i) {
       if (i != first) out_ << ", ";
-      value(graph_.operand(id, i), Level::any, are_converted);
+      value(graph_.operand(id, i), Precedence::any, are_converted);
     }
   }
 
@@ -65,7 +65,7 @@ class ExpressionWriter {
   }
 
   /// Writes the right side of an operator whose left side has the type of `id`.
-  constexpr void right_side(Id id, Level context = Level::any) {
+  constexpr void right_side(Id id, Precedence context = Precedence::any) {
     if (is_splat(id)) {
       value(graph_.operand(id, 0), context);
     } else {
@@ -114,7 +114,7 @@ class ExpressionWriter {
   }
 
   // A comparison's lanes are as wide as its operands', and a selection wants them as wide as its own.
-  constexpr void mask(Id id, unsigned lane_bytes, Level context) {
+  constexpr void mask(Id id, unsigned lane_bytes, Precedence context) {
     const Node& node = graph_[id];
     const bool compares = name_of_[id] == 0 && (is_comparison(node.op) || node.op == Op::builtin);
     const Type source = representation(graph_[compares ? graph_.operand(id, 0) : id].type, target_);
@@ -127,11 +127,11 @@ class ExpressionWriter {
     if (name_of_[id] != 0) {
       value(id);
     } else {
-      definition(id, converts ? Level::any : context, false);
+      definition(id, converts ? Precedence::any : context, false);
     }
   }
 
-  constexpr void definition(Id id, Level context, bool is_converted) {
+  constexpr void definition(Id id, Precedence context, bool is_converted) {
     const Node& node = graph_.nodes.data[id];
     const Id first = node.count == 0 ? 0 : graph_.operands.data[node.first];
     switch (node.op) {
@@ -175,12 +175,12 @@ class ExpressionWriter {
         return check(id);
       case Op::field:
       case Op::item:
-        value(first, Level::postfix);
-        prelude_.types.write_field(out_ << '.', *graph_[first].type.record, static_cast<Id>(node.bits));
+        value(first, Precedence::postfix);
+        prelude_.types.write_field(out_ << '.', *graph_[first].type.structure, static_cast<Id>(node.bits));
         if (node.op == Op::item) subscript(id);
         return;
       case Op::element:
-        value(first, Level::postfix);
+        value(first, Precedence::postfix);
         return subscript(id);
       case Op::packed:
         (out_ << "vload").number(node.type.lanes) << "(0, ";
@@ -207,9 +207,9 @@ class ExpressionWriter {
     (out_ << ", ").number(prelude_.add_site(graph_[id]));
   }
 
-  constexpr void constant(const Node& node, Level context, bool is_converted) {
-    const Brackets brackets(out_, context > Level::unary);
-    if (node.type.scalar == Scalar::record && !node.type.pointer) {
+  constexpr void constant(const Node& node, Precedence context, bool is_converted) {
+    const Brackets brackets(out_, context > Precedence::unary);
+    if (node.type.scalar == Scalar::struct_ && !node.type.pointer) {
       cast_to(node.type);
       out_ << "{0}";
       return;
@@ -223,43 +223,45 @@ class ExpressionWriter {
     write_literal(out_, node.bits, scalar, target_, is_converted || !is_scalar);
   }
 
-  constexpr void work_item(const Node& node, Level context) {
+  constexpr void work_item(const Node& node, Precedence context) {
     const bool casts = node.type.scalar != Scalar::u64;
-    const Brackets brackets(out_, casts && context > Level::unary);
+    const Brackets brackets(out_, casts && context > Precedence::unary);
     if (casts) cast_to(node.type);
     out_ << work_item_functions[node.bits / 4] << '(';
     if (static_cast<WorkItem>(node.bits / 4) != WorkItem::dimensions) out_.number(node.bits % 4);
     out_ << ')';
   }
 
-  constexpr void prefix(char symbol, Id operand, Level context) {
-    const Brackets brackets(out_, context > Level::unary);
+  constexpr void prefix(char symbol, Id operand, Precedence context) {
+    const Brackets brackets(out_, context > Precedence::unary);
     out_ << symbol;
     const bool may_merge =
         symbol == '-' && (is_inline(operand, Op::negate) || is_inline(operand, Op::constant));
-    value(operand, may_merge ? Level::postfix : Level::unary);
+    value(operand, may_merge ? Precedence::postfix : Precedence::unary);
   }
 
-  constexpr void infix(Id id, Level context) {
+  constexpr void infix(Id id, Precedence context) {
     const Node& node = graph_.nodes.data[id];
     const Id left = graph_.operands.data[node.first];
     const Id right = graph_.operands.data[node.first + 1];
     const Infix infix = infix_of(node.op == Op::advance ? Op::add : node.op);
     auto left_level = infix.level;
-    auto right_level = static_cast<Level>(static_cast<unsigned>(infix.level) + 1);
+    auto right_level = static_cast<Precedence>(static_cast<unsigned>(infix.level) + 1);
     // Few readers, and no compiler's warnings, trust C's precedence among these.
-    if (infix.level == Level::shift || (infix.level >= Level::bit_or && infix.level <= Level::bit_and)) {
-      right_level = Level::unary;
+    if (infix.level == Precedence::shift ||
+        (infix.level >= Precedence::bit_or && infix.level <= Precedence::bit_and)) {
+      right_level = Precedence::unary;
     }
-    if (infix.level == Level::logical_or) right_level = Level::bit_or;
-    if (infix.level < Level::sum && (graph_[left].op != node.op || infix.level == Level::comparison)) {
+    if (infix.level == Precedence::logical_or) right_level = Precedence::bit_or;
+    if (infix.level < Precedence::sum &&
+        (graph_[left].op != node.op || infix.level == Precedence::comparison)) {
       left_level = right_level;
     }
     const Brackets brackets(out_, context > infix.level);
     // One side may lean on the other for its type, but the count of a shift gives it none.
     const bool right_leans =
         is_inline(right, Op::constant) || (graph_.nodes.data[right].op == Op::construct && is_splat(right));
-    if (right_leans || infix.level == Level::shift) {
+    if (right_leans || infix.level == Precedence::shift) {
       value(left, left_level);
     } else {
       right_side(left, left_level);
@@ -272,7 +274,7 @@ class ExpressionWriter {
     }
   }
 
-  constexpr void select(Id id, Level context, bool is_converted) {
+  constexpr void select(Id id, Precedence context, bool is_converted) {
     const Id condition = graph_.operand(id, 0);
     const Type result = representation(graph_[id].type, target_);
     if (is_mask(graph_[condition].type)) {
@@ -281,24 +283,24 @@ class ExpressionWriter {
       out_ << ", ";
       value(graph_.operand(id, 1));
       out_ << ", ";
-      mask(condition, bytes_of(result.scalar), Level::any);
+      mask(condition, bytes_of(result.scalar), Precedence::any);
       out_ << ')';
       return;
     }
     // C promotes a narrow result to `int`, which would pick the wrong overload of a built-in.
     const bool narrows = !is_converted && is_integer(result.scalar) && bytes_of(result.scalar) < 4 &&
                          result.lanes == 1 && !result.pointer;
-    const Brackets outer(out_, narrows && context > Level::unary);
+    const Brackets outer(out_, narrows && context > Precedence::unary);
     if (narrows) cast_to(result);
-    const Brackets inner(out_, narrows || context > Level::conditional);
-    value(condition, Level::logical_or);
+    const Brackets inner(out_, narrows || context > Precedence::conditional);
+    value(condition, Precedence::logical_or);
     out_ << " ? ";
-    value(graph_.operand(id, 1), Level::logical_or, is_converted || narrows);
+    value(graph_.operand(id, 1), Precedence::logical_or, is_converted || narrows);
     out_ << " : ";
-    value(graph_.operand(id, 2), Level::conditional, is_converted || narrows);
+    value(graph_.operand(id, 2), Precedence::conditional, is_converted || narrows);
   }
 
-  constexpr void cast(Id operand, const Type& to, Level context) {
+  constexpr void cast(Id operand, const Type& to, Precedence context) {
     const Type& from = graph_[operand].type;
     if (!target_.fp16 && (from.scalar == Scalar::f16 || to.scalar == Scalar::f16)) {
       prelude_.use_conversion(out_, from, to);
@@ -307,41 +309,41 @@ class ExpressionWriter {
     } else if (to.lanes > 1) {
       typed_call("convert_", to, "", operand);
     } else {
-      const Brackets brackets(out_, context > Level::unary);
+      const Brackets brackets(out_, context > Precedence::unary);
       cast_to(to);
-      value(operand, Level::unary, true);
+      value(operand, Precedence::unary, true);
     }
   }
 
-  constexpr void bit_cast(Id operand, const Type& to, Level context) {
+  constexpr void bit_cast(Id operand, const Type& to, Precedence context) {
     if (representation(graph_[operand].type, target_) == representation(to, target_)) {
       value(operand, context);
     } else if (to.pointer || graph_[operand].type.pointer) {
-      const Brackets brackets(out_, context > Level::unary);
+      const Brackets brackets(out_, context > Precedence::unary);
       cast_to(to);
-      value(operand, Level::unary);
+      value(operand, Precedence::unary);
     } else {
       typed_call("as_", to, "", operand);
     }
   }
 
-  constexpr void construct(Id id, Level context) {
-    const Brackets brackets(out_, context > Level::unary);
+  constexpr void construct(Id id, Precedence context) {
+    const Brackets brackets(out_, context > Precedence::unary);
     cast_to(graph_[id].type);
-    if (graph_[id].type.scalar == Scalar::record) return fields(id, *graph_[id].type.record);
+    if (graph_[id].type.scalar == Scalar::struct_) return fields(id, *graph_[id].type.structure);
     const Brackets list(out_, true);
     arguments(id, 0, true);
   }
 
-  constexpr void fields(Id id, const Record& record) {
-    if (record.length != 0) {
+  constexpr void fields(Id id, const StructType& structure) {
+    if (structure.length != 0) {
       out_ << "{{";
       arguments(id, 0, true);
       out_ << "}}";
       return;
     }
-    for (Id i = 0; i < record.count; ++i) {
-      prelude_.types.write_field(out_ << (i == 0 ? "{." : ", ."), record, i);
+    for (Id i = 0; i < structure.count; ++i) {
+      prelude_.types.write_field(out_ << (i == 0 ? "{." : ", ."), structure, i);
       out_ << " = ";
       converted(graph_.operand(id, i));
     }
@@ -355,7 +357,7 @@ class ExpressionWriter {
   }
 
   constexpr void lanes(const Node& node, Id vector) {
-    value(vector, Level::postfix);
+    value(vector, Precedence::postfix);
     const bool by_letter = graph_[vector].type.lanes <= 4 && node.type.lanes <= 4;
     out_ << (by_letter ? "." : ".s");
     // Named, since GCC's undefined-behaviour sanitizer miscompiles a subscript on a choice between two
@@ -376,7 +378,7 @@ class ExpressionWriter {
     }
     out_ << '(';
     cast_to(lane);
-    prefix('&', graph_.operand(id, 0), Level::unary);
+    prefix('&', graph_.operand(id, 0), Precedence::unary);
     out_ << ')';
     subscript(id);
   }

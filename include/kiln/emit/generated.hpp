@@ -23,7 +23,7 @@ struct Features {
 };
 
 /// What a number in a `FaultReport` stands for: a check, or with only `text` the subject of one.
-struct Site {
+struct FaultSite {
   Fault fault = Fault::out_of_bounds;
   std::string text;
   Origin origin;
@@ -50,8 +50,8 @@ struct Generated {
   /// Positions in the emitted signature whose size in bytes follows the declared arguments, each as a
   /// `ulong`.
   std::vector<unsigned> measured;
-  bool reports = false;     ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
-  std::vector<Site> sites;  ///< Counted from 1.
+  bool reports = false;          ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
+  std::vector<FaultSite> sites;  ///< Counted from 1.
   std::vector<SignatureSlot> signature;
   bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
   bool is_library = false;     ///< As for `Module`.

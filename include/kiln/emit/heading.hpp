@@ -8,7 +8,7 @@ namespace kiln::detail {
 /// Writes what precedes a function's statements: the tables and samplers that it uses, and its signature.
 class HeadingWriter {
  public:
-  constexpr HeadingWriter(const Function& function, const Lowered& body, Prelude& prelude,
+  constexpr HeadingWriter(const Function& function, const LoweredFunction& body, Prelude& prelude,
                           ExpressionWriter& write, Listing& listing)
       : function_(function),
         graph_(body.graph),
@@ -124,7 +124,7 @@ class HeadingWriter {
 
   const Function& function_;
   const Graph& graph_;
-  const Plan& plan_;
+  const EmitPlan& plan_;
   Prelude& prelude_;
   ExpressionWriter& write_;
   Listing& listing_;

@@ -24,9 +24,9 @@ class Prelude {
     if (type.scalar == Scalar::image) features.images = true;
     if (type.scalar == Scalar::image && type.lanes == 3 && !type.read_only) features.volume_writes = true;
     if (type.pointer) types.define_pointee(type);
-    if (type.scalar != Scalar::record) return;
-    for (Id i = 0; i < type.record->count; ++i) use(type.record->fields[i].type);
-    types.define(*type.record);
+    if (type.scalar != Scalar::struct_) return;
+    for (Id i = 0; i < type.structure->count; ++i) use(type.structure->fields[i].type);
+    types.define(*type.structure);
   }
 
   constexpr void use_external(const Function& function) {
@@ -43,11 +43,11 @@ class Prelude {
   /// Writes the name of the function that converts between the bits of a `half` and a wider float.
   constexpr void use_conversion(Text& out, const Type& from, const Type& to) {
     const bool widens = from.scalar == Scalar::f16;
-    use_helper(out, {widens ? Job::widen : Job::narrow, widens ? to : from});
+    use_helper(out, {widens ? HelperKind::widen : HelperKind::narrow, widens ? to : from});
   }
 
   /// Writes the name of the function that reports a zero divisor, and replaces it.
-  constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {Job::nonzero, type}); }
+  constexpr void use_nonzero(Text& out, const Type& type) { use_helper(out, {HelperKind::nonzero, type}); }
 
   /// Without optimization, PoCL 7 cannot load a program whose external functions ask for a work-item's id, or
   /// call one that does. Callees are written first, so every function from then on is `static`.
@@ -93,10 +93,10 @@ class Prelude {
   }
 
  private:
-  enum class Job : std::uint8_t { widen, narrow, nonzero };
+  enum class HelperKind : std::uint8_t { widen, narrow, nonzero };
 
   struct Helper {
-    Job job = Job::widen;
+    HelperKind kind = HelperKind::widen;
     Type type;
   };
 
@@ -122,27 +122,27 @@ class Prelude {
   constexpr void use_helper(Text& out, const Helper& wanted) {
     write_name(out, wanted);
     for (const Helper& known : helpers_) {
-      if (known.job == wanted.job && known.type == wanted.type) return;
+      if (known.kind == wanted.kind && known.type == wanted.type) return;
     }
     helpers_.push(wanted);
   }
 
   constexpr void write_name(Text& out, const Helper& helper) const {
     constexpr const char* prefixes[] = {"kiln_half_to_", "kiln_half_from_", "kiln_nonzero_"};
-    types.write(out << prefixes[static_cast<unsigned>(helper.job)], helper.type);
+    types.write(out << prefixes[static_cast<unsigned>(helper.kind)], helper.type);
   }
 
   constexpr void write_definition(Text& out, const Helper& helper) const {
     const Type bits{Scalar::u16, helper.type.lanes};
     Text lanes;
     if (bits.lanes > 1) lanes.number(bits.lanes);
-    if (helper.job == Job::nonzero) out << helper_linkage();
-    types.write(out, helper.job == Job::narrow ? bits : helper.type);
+    if (helper.kind == HelperKind::nonzero) out << helper_linkage();
+    types.write(out, helper.kind == HelperKind::narrow ? bits : helper.type);
     write_name(out << ' ', helper);
-    types.write(out << '(', helper.job == Job::widen ? bits : helper.type);
-    if (helper.job == Job::widen) {
+    types.write(out << '(', helper.kind == HelperKind::widen ? bits : helper.type);
+    if (helper.kind == HelperKind::widen) {
       out << " bits) {\n  return vload_half" << lanes << "(0, (private const half*)&bits);\n";
-    } else if (helper.job == Job::narrow) {
+    } else if (helper.kind == HelperKind::narrow) {
       out << " value) {\n  ushort" << lanes << " bits;\n  vstore_half" << lanes;
       out << "_rte(value, 0, (private half*)&bits);\n  return bits;\n";
     } else {

@@ -13,7 +13,7 @@
 namespace kiln::detail {
 
 /// A module as OpenCL C: `head` followed by `code`. Functions that no kernel reaches are left out.
-class Printed {
+class ProgramPrinter {
  public:
   Prelude prelude;
   Text head;
@@ -22,7 +22,7 @@ class Printed {
   std::size_t local_bytes = 0;  ///< Of the entry.
 
   /// `needs` is filled in unless it is null.
-  constexpr explicit Printed(const Module& module, LaunchNeeds* needs = nullptr)
+  constexpr explicit ProgramPrinter(const Module& module, LaunchNeeds* needs = nullptr)
       : prelude(module.target),
         module_(module),
         needs_(needs),
@@ -59,7 +59,7 @@ class Printed {
       divergences_[index].result_varies = name == "get_sub_group_id" || name == "get_sub_group_local_id";
       return prelude.use_external(function);
     }
-    Lowered body(module_, function);
+    LoweredFunction body(module_, function);
     for (Id i = 0; names_.size > 1 && i < body.plan.order.size; ++i) {
       const Node& node = body.graph[body.plan.order[i]];
       const bool calls = node.op == Op::invoke || node.op == Op::pure_invoke;

@@ -7,7 +7,7 @@
 namespace kiln::detail {
 
 /// How tightly an expression binds, as in C.
-enum class Level : std::uint8_t {
+enum class Precedence : std::uint8_t {
   any,
   conditional,
   logical_or,
@@ -25,47 +25,47 @@ enum class Level : std::uint8_t {
 
 struct Infix {
   const char* symbol;
-  Level level;
+  Precedence level;
 };
 
 constexpr Infix infix_of(Op op) {
   switch (op) {
     case Op::add:
-      return {"+", Level::sum};
+      return {"+", Precedence::sum};
     case Op::subtract:
-      return {"-", Level::sum};
+      return {"-", Precedence::sum};
     case Op::multiply:
-      return {"*", Level::product};
+      return {"*", Precedence::product};
     case Op::divide:
-      return {"/", Level::product};
+      return {"/", Precedence::product};
     case Op::remainder:
-      return {"%", Level::product};
+      return {"%", Precedence::product};
     case Op::shift_left:
-      return {"<<", Level::shift};
+      return {"<<", Precedence::shift};
     case Op::shift_right:
-      return {">>", Level::shift};
+      return {">>", Precedence::shift};
     case Op::bit_and:
-      return {"&", Level::bit_and};
+      return {"&", Precedence::bit_and};
     case Op::bit_or:
-      return {"|", Level::bit_or};
+      return {"|", Precedence::bit_or};
     case Op::bit_xor:
-      return {"^", Level::bit_xor};
+      return {"^", Precedence::bit_xor};
     case Op::less:
-      return {"<", Level::comparison};
+      return {"<", Precedence::comparison};
     case Op::less_equal:
-      return {"<=", Level::comparison};
+      return {"<=", Precedence::comparison};
     case Op::greater:
-      return {">", Level::comparison};
+      return {">", Precedence::comparison};
     case Op::greater_equal:
-      return {">=", Level::comparison};
+      return {">=", Precedence::comparison};
     case Op::equal:
-      return {"==", Level::comparison};
+      return {"==", Precedence::comparison};
     case Op::not_equal:
-      return {"!=", Level::comparison};
+      return {"!=", Precedence::comparison};
     case Op::logical_and:
-      return {"&&", Level::logical_and};
+      return {"&&", Precedence::logical_and};
     default:
-      return {"||", Level::logical_or};
+      return {"||", Precedence::logical_or};
   }
 }
 

@@ -16,8 +16,8 @@ class TypeNames {
 
   /// Lets pointers to the types of these alias classes point to memory of any type. It comes first.
   constexpr void allow_aliasing(unsigned classes) {
-    constexpr unsigned records = alias_class({Scalar::record});
-    if ((classes & (classes - 1)) != 0 || classes == records) aliasing_ = classes;
+    constexpr unsigned structs = alias_class({Scalar::struct_});
+    if ((classes & (classes - 1)) != 0 || classes == structs) aliasing_ = classes;
   }
 
   /// Defines what a pointer of this type needs.
@@ -31,32 +31,32 @@ class TypeNames {
   }
 
   /// Defines a record, whose fields' types are defined already.
-  constexpr void define(const Record& record) {
-    if (find(record) != records_.size) return;
+  constexpr void define(const StructType& structure) {
+    if (find(structure) != structs_.size) return;
     Text body;
     const Id first_field = field_starts_.size;
-    const bool is_natural = write_fields(body, record);
+    const bool is_natural = write_fields(body, structure);
     Text wanted;
-    if (record.length == 0) {
-      wanted << record.name;
+    if (structure.length == 0) {
+      wanted << structure.name;
     } else {
-      write_element(wanted, record.fields[0].type);
-      (wanted << "_array").number(record.length);
+      write_element(wanted, structure.fields[0].type);
+      (wanted << "_array").number(structure.length);
     }
-    records_.push({&record, globals_.add_given((wanted << '\0').chars.data), first_field});
+    structs_.push({&structure, globals_.add_given((wanted << '\0').chars.data), first_field});
     Text name;
-    globals_.write(name, records_[records_.size - 1].name);
+    globals_.write(name, structs_[structs_.size - 1].name);
     definitions << "typedef struct ";
-    if ((aliasing_ & alias_class({Scalar::record})) != 0) definitions << "__attribute__((may_alias)) ";
-    if (!is_natural) (definitions << "__attribute__((packed, aligned(").number(record.alignment) << "))) ";
+    if ((aliasing_ & alias_class({Scalar::struct_})) != 0) definitions << "__attribute__((may_alias)) ";
+    if (!is_natural) (definitions << "__attribute__((packed, aligned(").number(structure.alignment) << "))) ";
     definitions << "{\n" << body << "} " << name << ";\n";
     definitions << "typedef char kiln_size_of_" << name << "[sizeof(" << name << ") == ";
-    definitions.number(record.size) << " ? 1 : -1];\n\n";
+    definitions.number(structure.size) << " ? 1 : -1];\n\n";
   }
 
   /// Writes a value's type, or for a pointer the type that it points to.
   constexpr void write_element(Text& out, const Type& type) const {
-    if (type.scalar == Scalar::record) return globals_.write(out, records_[find(*type.record)].name);
+    if (type.scalar == Scalar::struct_) return globals_.write(out, structs_[find(*type.structure)].name);
     out << scalar_names[static_cast<unsigned>(representation(type, target_).scalar)];
     if (type.lanes > 1) out.number(type.lanes);
   }
@@ -74,30 +74,30 @@ class TypeNames {
     if (type.pointer) out << '*';
   }
 
-  constexpr void write_field(Text& out, const Record& record, Id index) const {
-    out << field_names_.chars.data + field_starts_[records_[find(record)].first_field + index];
+  constexpr void write_field(Text& out, const StructType& structure, Id index) const {
+    out << field_names_.chars.data + field_starts_[structs_[find(structure)].first_field + index];
   }
 
  private:
   struct Defined {
-    const Record* record = nullptr;
+    const StructType* structure = nullptr;
     Id name = 0;
     Id first_field = 0;
   };
 
   [[nodiscard]] constexpr bool may_alias(const Type& type) const {
-    return aliasing_ != 0 && type.pointer && type.scalar != Scalar::record &&
+    return aliasing_ != 0 && type.pointer && type.scalar != Scalar::struct_ &&
            (aliasing_ & alias_class(type)) != 0;
   }
 
-  [[nodiscard]] constexpr Id find(const Record& record) const {
+  [[nodiscard]] constexpr Id find(const StructType& structure) const {
     Id index = 0;
-    while (index < records_.size && !same_address(records_[index].record, &record)) ++index;
+    while (index < structs_.size && !same_address(structs_[index].structure, &structure)) ++index;
     return index;
   }
 
   // Returns whether the device would place the fields there by itself, and align the whole as the host does.
-  constexpr bool write_fields(Text& out, const Record& record) {
+  constexpr bool write_fields(Text& out, const StructType& structure) {
     Names names;
     std::size_t end = 0;
     std::size_t alignment = 1;
@@ -107,39 +107,40 @@ class TypeNames {
     };
     // Fields may have been listed in any order.
     List<Id> by_offset;
-    for (Id i = 0; i < record.count; ++i) {
+    for (Id i = 0; i < structure.count; ++i) {
       field_starts_.push(field_names_.chars.size);
-      names.write(field_names_, names.add_given(record.fields[i].name));
+      names.write(field_names_, names.add_given(structure.fields[i].name));
       field_names_ << '\0';
       Id at = by_offset.push(i);
-      for (; at != 0 && record.fields[by_offset[at - 1]].offset > record.fields[i].offset; --at) {
+      for (; at != 0 && structure.fields[by_offset[at - 1]].offset > structure.fields[i].offset; --at) {
         by_offset[at] = by_offset[at - 1];
       }
       by_offset[at] = i;
     }
     for (const Id i : by_offset) {
-      const Field& field = record.fields[i];
+      const Field& field = structure.fields[i];
       Type stored = field.type;
       stored.pointer = true;
       pad(field.offset);
       write_element(out << "  ", stored);
-      out << ' ' << field_names_.chars.data + field_starts_[field_starts_.size - record.count + i];
-      if (record.length != 0) (out << '[').number(record.length) << ']';
+      out << ' ' << field_names_.chars.data + field_starts_[field_starts_.size - structure.count + i];
+      if (structure.length != 0) (out << '[').number(structure.length) << ']';
       out << ";\n";
-      end = field.offset + size_of(stored) * (record.length == 0 ? 1 : record.length);
-      const std::size_t wanted = stored.scalar == Scalar::record ? stored.record->alignment : size_of(stored);
+      end = field.offset + size_of(stored) * (structure.length == 0 ? 1 : structure.length);
+      const std::size_t wanted =
+          stored.scalar == Scalar::struct_ ? stored.structure->alignment : size_of(stored);
       is_aligned = is_aligned && field.offset % wanted == 0;
       if (wanted > alignment) alignment = wanted;
     }
-    pad(record.size);
-    return is_aligned && alignment == record.alignment;
+    pad(structure.size);
+    return is_aligned && alignment == structure.alignment;
   }
 
   const Target& target_;
   Names& globals_;
   unsigned aliasing_ = 0;
   unsigned defined_pointees_ = 0;
-  List<Defined> records_;
+  List<Defined> structs_;
   Text field_names_;
   List<Id> field_starts_;
 };

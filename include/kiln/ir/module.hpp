@@ -12,7 +12,7 @@
 namespace kiln::detail {
 
 /// What a recording may still spend.
-struct Allowance {
+struct RecordingLimits {
   std::size_t nodes = 0;
   std::size_t node_limit = std::is_constant_evaluated() ? 100'000 : 8'000'000;
   std::uintptr_t stack_start = 0;
@@ -26,7 +26,7 @@ class Module {
   List<Function*> functions;  ///< Each after those that it calls.
   Id entry = 0;               ///< The kernel to launch.
   List<Origin> origins;
-  Allowance allowance;
+  RecordingLimits limits;
   /// Whether it is one of Kiln's own kernels. Their users' functions are audited when they enter a key.
   bool is_library = false;
   unsigned punned = 0;  ///< The `alias_class` of each type that a pointer was reinterpreted from or to.

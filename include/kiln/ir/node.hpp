@@ -58,10 +58,10 @@ enum class Op : std::uint8_t {
   load,           // place
   pure_assembly,  // inputs; text: PTX
   pure_invoke,    // arguments; bits: as for `invoke`
-  check,    // condition, report, subject, index, length; bits: the Fault. Reports it unless the condition
-            // holds.
-  nonzero,  // divisor, report. Reports a zero, and replaces it.
-  permit,   // place. Whether its indices pass their checks; only as recorded.
+  check,      // condition, report, subject, index, length; bits: the Fault. Reports it unless the condition
+              // holds.
+  nonzero,    // divisor, report. Reports a zero, and replaces it.
+  in_bounds,  // place. Whether its indices pass their checks; only as recorded.
 
   // Places, when `Node::place` is set; else parts of a value. As recorded, one with an index has its `check`
   // in bits.

@@ -14,14 +14,14 @@
 namespace kiln::detail {
 
 /// A function on its way through the passes, in two stages since the second needs its callees to be done.
-struct Lowered {
+struct LoweredFunction {
   Graph graph;
-  Plan plan;
+  EmitPlan plan;
 
   /// Finds out what is live, and so which functions are called.
-  constexpr Lowered(const Module& module, const Function& function)
+  constexpr LoweredFunction(const Module& module, const Function& function)
       : graph(resolve(function.graph, module.target)) {
-    plan.facts = List<Facts>(graph.nodes.size);
+    plan.facts = List<NodeFacts>(graph.nodes.size);
     mark_live(graph, plan);
     find_order(graph, plan);
   }
@@ -60,7 +60,7 @@ struct Lowered {
   /// Makes the plan ready to print.
   constexpr void place_values() {
     find_deadlines(graph, plan);
-    choose_kept(graph, plan);
+    choose_declared(graph, plan);
     apply_guards(graph, plan);
     schedule(graph, plan);
   }

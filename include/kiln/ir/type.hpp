@@ -26,11 +26,11 @@ enum class Scalar : std::uint8_t {
   f16,
   f32,
   f64,
-  record,
+  struct_,
   image
 };
 
-struct Record;
+struct StructType;
 
 /// The type of a value. Booleans with several lanes are a mask, and an image has its dimensions for lanes.
 /// For a pointer, the other fields describe what it points to.
@@ -40,12 +40,12 @@ struct Type {
   bool pointer = false;
   bool read_only = false;
   Space space = Space::private_;
-  const Record* record = nullptr;
+  const StructType* structure = nullptr;
 
   friend constexpr bool operator==(const Type& a, const Type& b) {
     return a.scalar == b.scalar && a.lanes == b.lanes && a.pointer == b.pointer &&
            a.read_only == b.read_only && a.space == b.space &&
-           (a.scalar != Scalar::record || same_address(a.record, b.record));
+           (a.scalar != Scalar::struct_ || same_address(a.structure, b.structure));
   }
 };
 
@@ -56,7 +56,7 @@ struct Field {
 };
 
 /// A host struct, or a fixed-size array as a struct of one repeated field.
-struct Record {
+struct StructType {
   const char* name = "";
   const Field* fields = nullptr;
   unsigned count = 0;
@@ -94,7 +94,7 @@ constexpr unsigned bytes_of(Scalar scalar) {
 
 /// The bytes that a value, or what a pointer points to, takes in memory.
 constexpr std::size_t size_of(const Type& type) {
-  if (type.scalar == Scalar::record) return type.record->size;
+  if (type.scalar == Scalar::struct_) return type.structure->size;
   return std::size_t{bytes_of(type.scalar)} * (type.lanes == 3 ? 4U : type.lanes);
 }
 

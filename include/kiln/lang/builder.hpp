@@ -155,10 +155,11 @@ class Builder {
   /// use.
   template <class T = void, class X>
   constexpr auto var(const X& initial, std::string_view name = {}, Where where = Where::current()) {
-    using Held = std::conditional_t<std::is_void_v<T>, detail::Plain<X>, T>;
+    using Stored = std::conditional_t<std::is_void_v<T>, detail::Plain<X>, T>;
     recorder_.locate(where);
-    const Val<Held>& converted = initial;
-    const detail::Node node{.op = Op::copy, .type = detail::type_of<Held>, .name = recorder_.keep_name(name)};
+    const Val<Stored>& converted = initial;
+    const detail::Node node{
+        .op = Op::copy, .type = detail::type_of<Stored>, .name = recorder_.keep_name(name)};
     detail::Id initial_id = detail::Access::of(converted)->read(recorder_);
     if constexpr (detail::Numeric<T>) {
       // A variable that is declared as `half` holds no more digits than one.
@@ -167,7 +168,7 @@ class Builder {
     }
     const detail::Id id = recorder_.add(node, {initial_id});
     recorder_.add({Op::anchor}, {id});
-    return Val<Held>(detail::Raw{}, recorder_, id);
+    return Val<Stored>(detail::Raw{}, recorder_, id);
   }
 
   template <class T, Space In>
@@ -282,8 +283,8 @@ class Builder {
     using Counter =
         std::conditional_t<detail::Traced<Step> && std::is_signed_v<Stride> && std::is_unsigned_v<T>,
                            std::int64_t, T>;
-    return Range<T>(recorder_, detail::as<Counter>(detail::fitting<T>(begin)),
-                    detail::as<Counter>(detail::fitting<T>(end)), detail::as<Stride>(step));
+    return Range<T>(recorder_, detail::as<Counter>(detail::require_fit<T>(begin)),
+                    detail::as<Counter>(detail::require_fit<T>(end)), detail::as<Stride>(step));
   }
 
   template <detail::Operand... X>
@@ -329,10 +330,10 @@ class Builder {
     const detail::Id holds = detail::read_condition(recorder_, condition);
     nothing();
     if (!recorder_.is_checked()) return;
-    const detail::Checker checker(recorder_);
-    const detail::Id subject = checker.subject(recorder_.module().keep(message));
+    const detail::CheckBuilder checks(recorder_);
+    const detail::Id subject = checks.subject(recorder_.module().keep(message));
     recorder_.add({Op::discard},
-                  {checker.check(Fault::assertion, holds, subject, checker.number(0), checker.number(0))});
+                  {checks.check(Fault::assertion, holds, subject, checks.number(0), checks.number(0))});
   }
 
   /// `index`. In checked mode, one outside [0, `length`) is reported as out of bounds for `name`, and gives
@@ -349,15 +350,15 @@ class Builder {
   constexpr Val<T> enforced_index(const Val<T>& index, const Length& length, std::string_view name,
                                   Where where = Where::current()) {
     recorder_.locate(where);
-    const detail::Checker checker(recorder_);
+    const detail::CheckBuilder checks(recorder_);
     const auto wide = [&](const auto& x) {
       return detail::Access::of(detail::as<std::int64_t>(x))->read(recorder_);
     };
     const detail::Id position = wide(index);
     const detail::Id end = wide(length);
-    const detail::Id subject = checker.subject(recorder_.module().keep(name));
+    const detail::Id subject = checks.subject(recorder_.module().keep(name));
     const Val<bool> fits(detail::Raw{}, recorder_,
-                         checker.check_index(position, checker.number(0), end, subject));
+                         checks.check_index(position, checks.number(0), end, subject));
     return select(fits, index, T{0});
   }
 
@@ -385,9 +386,9 @@ class Builder {
   /// Sets how many nodes, and how much of the host's stack, the recording may use before it is taken to have
   /// run away. An operation takes about three nodes.
   constexpr void limit_recording(std::size_t nodes,
-                                 std::size_t stack_bytes = detail::Allowance().stack_limit) {
-    recorder_.module().allowance.node_limit = nodes;
-    recorder_.module().allowance.stack_limit = stack_bytes;
+                                 std::size_t stack_bytes = detail::RecordingLimits().stack_limit) {
+    recorder_.module().limits.node_limit = nodes;
+    recorder_.module().limits.stack_limit = stack_bytes;
   }
 
  private:
@@ -444,7 +445,7 @@ class Builder {
   constexpr Pointer<T, In> bounded(detail::Id memory, std::size_t count, const char* description) {
     const char* const name = recorder_.graph()[memory].name;
     return {recorder_, recorder_.add({Op::copy, detail::pointer_type<T, In>}, {memory}), [&] {
-              return detail::whole_bounds(recorder_, detail::Checker(recorder_).number(count),
+              return detail::whole_bounds(recorder_, detail::CheckBuilder(recorder_).number(count),
                                           name != nullptr ? name : description);
             }};
   }

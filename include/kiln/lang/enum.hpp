@@ -8,14 +8,14 @@ namespace kiln {
 
 /// An enum on the device. It compares with its own kind, and `cast` converts it to and from integers.
 template <detail::Enumeration E>
-class Val<E> : public detail::bases::Held<E> {
-  using Held = detail::bases::Held<E>;
+class Val<E> : public detail::bases::ValBase<E> {
+  using Base = detail::bases::ValBase<E>;
   using Integer = std::underlying_type_t<E>;
 
  public:
-  using Held::Held;
+  using Base::Base;
   constexpr Val(E value)
-      : Held(detail::Raw{}, detail::type_of<E>, detail::bits_of(static_cast<Integer>(value))) {}
+      : Base(detail::Raw{}, detail::type_of<E>, detail::bits_of(static_cast<Integer>(value))) {}
 
   template <class X = void>
   constexpr void operator=(const Val& /*other*/) const& {

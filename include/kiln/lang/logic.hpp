@@ -70,11 +70,11 @@ struct LogicRule {
   }
 };
 
-/// `Given` is a reference unless `a` is a temporary.
-template <Op Operation, class Given, class A, class B>
+/// `Forwarded` is a reference unless `a` is a temporary.
+template <Op Operation, class Forwarded, class A, class B>
 constexpr auto logic(const A& a, const B& b) {
   if constexpr (Traced<B> && Traced<A> && !Vector<Plain<A>>) {
-    check_right_operand(Access::of(a), !std::is_reference_v<Given>, *Access::of(b));
+    check_right_operand(Access::of(a), !std::is_reference_v<Forwarded>, *Access::of(b));
   } else if constexpr (Traced<B> && Host<A> && !Vector<A>) {
     if (host_cast<bool>(a) == (Operation == Op::logical_or))
       check_right_operand(nullptr, false, *Access::of(b));

@@ -106,7 +106,7 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
 }
 
 template <class X>
-concept HostNumber = std::is_arithmetic_v<X>;
+concept BuiltinNumber = std::is_arithmetic_v<X>;
 
 template <class X>
 constexpr void refuse_host_update() {
@@ -215,17 +215,17 @@ constexpr auto operator!=(const A& a, const B& b) {
 
 // An accumulator that was declared as a plain number is the commonest slip, so it gets a message.
 
-template <detail::HostNumber A, class T>
+template <detail::BuiltinNumber A, class T>
 constexpr void operator+=(A& /*a*/, const Val<T>& /*b*/) {
   detail::refuse_host_update<A>();
 }
 
-template <detail::HostNumber A, class T>
+template <detail::BuiltinNumber A, class T>
 constexpr void operator-=(A& /*a*/, const Val<T>& /*b*/) {
   detail::refuse_host_update<A>();
 }
 
-template <detail::HostNumber A, class T>
+template <detail::BuiltinNumber A, class T>
 constexpr void operator*=(A& /*a*/, const Val<T>& /*b*/) {
   detail::refuse_host_update<A>();
 }

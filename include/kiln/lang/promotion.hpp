@@ -108,7 +108,7 @@ constexpr bool keeps_magnitude(double value) {
 
 /// Refuses a host number that `T` cannot hold.
 template <Number T, Operand X>
-constexpr const X& fitting(const X& x) {
+constexpr const X& require_fit(const X& x) {
   if constexpr (Host<X> && Number<Plain<X>> && Floating<T> && !Lossless<Plain<X>, T>) {
     if (!keeps_magnitude<T>(host_cast<double>(x))) {
       refuse(

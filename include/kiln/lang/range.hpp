@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <kiln/lang/block.hpp>
+#include <kiln/lang/audit/blocks.hpp>
 #include <kiln/lang/val.hpp>
 
 namespace kiln {

@@ -7,7 +7,7 @@
 
 #include <kiln/ir/identifier.hpp>
 #include <kiln/ir/module.hpp>
-#include <kiln/lang/audit.hpp>
+#include <kiln/lang/audit/audit.hpp>
 
 namespace kiln::detail {
 
@@ -29,9 +29,9 @@ constexpr void check_name(std::string_view name) {
 }
 
 /// Something that a recorder deletes when it ends.
-struct Attachment {
-  Attachment* next = nullptr;
-  void (*destroy)(Attachment*) = nullptr;
+struct RecorderOwned {
+  RecorderOwned* next = nullptr;
+  void (*destroy)(RecorderOwned*) = nullptr;
 };
 
 class Recorder;
@@ -43,7 +43,7 @@ Recorder* current_recorder() noexcept;
 std::uint64_t activate(Recorder* recorder) noexcept;
 
 /// Throws if the recording has used more nodes or more stack than it may.
-void enforce(Allowance& allowance);
+void enforce_limits(RecordingLimits& limits);
 
 /// Builds one function while its body runs, and enforces the rules of scope.
 class Recorder {
@@ -56,7 +56,7 @@ class Recorder {
   constexpr Recorder(Module& module, Function::Kind kind, std::string_view name, Recorder* caller = nullptr)
       : module_(module), function_{kind, module.keep(name)}, graph_(function_.graph), caller_(caller) {
     if (caller != nullptr) {
-      caller->is_resting_ = true;
+      caller->is_suspended_ = true;
       origin_ = caller->origin_;
     }
     if (!std::is_constant_evaluated()) {
@@ -68,11 +68,11 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   constexpr ~Recorder() {
     block_ = 0;
-    if (caller_ != nullptr) caller_->is_resting_ = false;
+    if (caller_ != nullptr) caller_->is_suspended_ = false;
     if (!std::is_constant_evaluated()) activate(outer_);
-    while (attachments_ != nullptr) {
-      Attachment* const item = attachments_;
-      attachments_ = item->next;
+    while (owned_ != nullptr) {
+      RecorderOwned* const item = owned_;
+      owned_ = item->next;
       item->destroy(item);
     }
   }
@@ -105,14 +105,14 @@ class Recorder {
   }
 
   [[gnu::noinline]] constexpr Id add(Node node, const Id* operands, Id count) {
-    if (is_resting_)
+    if (is_suspended_)
       refuse(
           "a function uses a value or the Builder of its caller: pass the value as an argument, and use the "
           "function's own Builder");
-    ++module_.allowance.nodes;
+    ++module_.limits.nodes;
     if (!std::is_constant_evaluated()) {
-      enforce(module_.allowance);
-    } else if (module_.allowance.nodes > module_.allowance.node_limit) {
+      enforce_limits(module_.limits);
+    } else if (module_.limits.nodes > module_.limits.node_limit) {
       refuse(
           "the recording passed its limit, which is 100000 nodes at compile time: use k.range for a long "
           "loop, call source at run time, or raise it with k.limit_recording");
@@ -158,10 +158,11 @@ class Recorder {
 
   /// The array to pass for a hidden parameter of another function. All calls share it.
   constexpr Id local_array_for(const Node& parameter) {
-    for (const Loan& loan : loans_) {
-      if (loan.parameter == &parameter) return loan.array;
+    for (const PassedArray& passed : passed_arrays_) {
+      if (passed.parameter == &parameter) return passed.array;
     }
-    return loans_[loans_.push({&parameter, add_local_array(parameter.type, parameter.bits, parameter.name)})]
+    return passed_arrays_[passed_arrays_.push(
+                              {&parameter, add_local_array(parameter.type, parameter.bits, parameter.name)})]
         .array;
   }
 
@@ -181,26 +182,26 @@ class Recorder {
     const Type type = graph_.nodes.data[id].type;
     const Id load = add({Op::load, type}, &id, 1);
     if (!module_.target.checked) return load;
-    return add({Op::select, type}, {permit(id), load, add({Op::constant, type})});
+    return add({Op::select, type}, {in_bounds(id), load, add({Op::constant, type})});
   }
 
   /// Records `target = value`, or `target op= value`.
   [[gnu::noinline]] constexpr void write(Id target, Id value, Op op) {
     const bool is_guarded = module_.target.checked && graph_[target].place;
-    const Id guard = is_guarded ? open({Op::if_}, {permit(target)}) : 0;
+    const Id guard = is_guarded ? open({Op::if_}, {in_bounds(target)}) : 0;
     add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
     if (is_guarded) close(guard);
   }
 
   /// A condition that checks the indices of a place, and holds if it may be touched.
-  constexpr Id permit(Id place) { return add({Op::permit, {Scalar::boolean}}, {place}); }
+  constexpr Id in_bounds(Id place) { return add({Op::in_bounds, {Scalar::boolean}}, {place}); }
 
   constexpr Id open(const Node& node, std::initializer_list<Id> operands = {}) {
     return block_ = add(node, operands);
   }
 
   [[gnu::noinline]] constexpr void close(Id block) {
-    refuse(fault_);
+    refuse(deferred_error_);
     if (block != block_) refuse(unclosed_message);
     const Id end = add({Op::end});
     graph_.nodes[block].end = end;
@@ -209,7 +210,7 @@ class Recorder {
 
   /// Ends the recording, and returns the function's index in the module.
   [[gnu::noinline]] constexpr Id finish() {
-    refuse(fault_);
+    refuse(deferred_error_);
     if (block_ != 0) refuse(unclosed_message);
     if (audit.empty_block != 0) {
       origin_ = graph_[audit.empty_block].origin;
@@ -240,7 +241,7 @@ class Recorder {
   /// Refuses from a destructor, which cannot throw: the error is raised when the block or the body ends.
   constexpr void refuse_later(const char* message) {
     if (std::is_constant_evaluated()) refuse(message);
-    if (*fault_ == '\0') fault_ = message;
+    if (*deferred_error_ == '\0') deferred_error_ = message;
   }
 
   constexpr void note_destroyed(Id id) {
@@ -253,9 +254,9 @@ class Recorder {
     }
   }
 
-  constexpr void attach(Attachment* item) {
-    item->next = attachments_;
-    attachments_ = item;
+  constexpr void own(RecorderOwned* item) {
+    item->next = owned_;
+    owned_ = item;
   }
 
  private:
@@ -263,7 +264,7 @@ class Recorder {
       "a device loop or branch was left before its end: let no exception leave it, and use k.range only in a "
       "range-based for";
 
-  struct Loan {
+  struct PassedArray {
     const Node* parameter = nullptr;
     Id array = 0;
   };
@@ -274,16 +275,16 @@ class Recorder {
   Recorder* caller_;
   Recorder* outer_ = nullptr;
   std::uint64_t serial_ = 0;
-  Attachment* attachments_ = nullptr;
-  const char* fault_ = "";
+  RecorderOwned* owned_ = nullptr;
+  const char* deferred_error_ = "";
   List<Id> hidden_;
   List<Id> returns_;
-  List<Loan> loans_;
+  List<PassedArray> passed_arrays_;
   Id report_ = 0;
   Id block_ = 0;
   Id last_statement_ = 0;
   Id origin_ = 0;
-  bool is_resting_ = false;
+  bool is_suspended_ = false;
 };
 
 }  // namespace kiln::detail

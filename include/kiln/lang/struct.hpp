@@ -61,7 +61,7 @@ constexpr Value assemble(const Parts&... parts) {
 template <Reflected T>
 struct StructParts {
   static constexpr Node field_node(std::size_t index) {
-    return {.op = Op::field, .type = Layout<T>::fields[index].type, .bits = index, .place = true};
+    return {.op = Op::field, .type = DeviceLayout<T>::fields[index].type, .bits = index, .place = true};
   }
 
   template <std::size_t... I, class... X>
@@ -77,7 +77,7 @@ struct StructParts {
   template <class F>
   static constexpr Val<FieldOf<F>>& place(const Value& whole, F T::* field) {
     const std::size_t offset = offset_of<T>([&](T& object) -> F& { return object.*field; });
-    const auto& fields = Layout<T>::fields;
+    const auto& fields = DeviceLayout<T>::fields;
     std::size_t index = 0;
     while (index < fields.size() && fields[index].offset != offset) ++index;
     if (index == fields.size()) refuse("this field is not reflected: list it where the struct is reflected");
@@ -97,18 +97,18 @@ constexpr void for_each_field(Val<T>& whole, const auto& visit) {
 
 /// A fixed-size array as a value: it is copied whole, and a traced index can reach into it.
 template <Storable T, std::size_t N>
-class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
-  using Held = detail::bases::Held<std::array<T, N>>;
+class Val<std::array<T, N>> : public detail::bases::ValBase<std::array<T, N>> {
+  using Base = detail::bases::ValBase<std::array<T, N>>;
 
  public:
-  using Held::Held;
+  using Base::Base;
 
   template <std::convertible_to<Val<T>> X>
   constexpr Val(const std::array<X, N>& items)
-      : Held([&] { return from(items, std::make_index_sequence<N>()); }) {}
+      : Base([&] { return from(items, std::make_index_sequence<N>()); }) {}
 
   template <std::convertible_to<Val<T>> X>
-  constexpr Val(const X (&items)[N]) : Held([&] { return from(items, std::make_index_sequence<N>()); }) {}
+  constexpr Val(const X (&items)[N]) : Base([&] { return from(items, std::make_index_sequence<N>()); }) {}
 
   template <class X = void>
   constexpr void operator=(const Val& /*other*/) const& {
@@ -117,10 +117,10 @@ class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
 
   static constexpr std::size_t size() { return N; }
   constexpr Val<T>& operator[](const detail::Index& index) {
-    return index.part<T>(detail::Op::item, this->value_, N);
+    return index.component<T>(detail::Op::item, this->value_, N);
   }
   constexpr const Val<T>& operator[](const detail::Index& index) const {
-    return index.part<T>(detail::Op::item, this->value_, N);
+    return index.component<T>(detail::Op::item, this->value_, N);
   }
 
  private:
@@ -136,8 +136,8 @@ class Val<std::array<T, N>> : public detail::bases::Held<std::array<T, N>> {
 
 /// A reflected struct on the device. Its fields are `s.field` after `KILN_STRUCT`, and always `s[&T::field]`.
 template <detail::Reflected T>
-class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
-  using Held = detail::bases::Held<T>;
+class Val<T> : public detail::bases::ValBase<T>, public detail::bases::Fields<T> {
+  using Base = detail::bases::ValBase<T>;
   using Fields = detail::bases::Fields<T>;
   using Parts = detail::StructParts<T>;
   using Indices = detail::MemberIndices<T>;
@@ -148,8 +148,8 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
 
  public:
   constexpr Val() : Val(Named()) {}
-  constexpr Val(const Val& other) : Val(Named(), static_cast<const Held&>(other)) {}
-  constexpr Val(Val&& other) : Val(Named(), static_cast<Held&&>(other)) {}
+  constexpr Val(const Val& other) : Val(Named(), static_cast<const Base&>(other)) {}
+  constexpr Val(Val&& other) : Val(Named(), static_cast<Base&&>(other)) {}
   constexpr Val(const T& host) : Val(Named(), [&] { return Parts::from_host(host, Indices()); }) {}
 
   /// From a value for each field, in the order in which they were reflected.
@@ -165,7 +165,7 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
   constexpr ~Val() = default;
 
   constexpr Val& operator=(const Val& other) & {
-    Held::operator=(other);
+    Base::operator=(other);
     return *this;
   }
 
@@ -176,19 +176,19 @@ class Val<T> : public detail::bases::Held<T>, public detail::bases::Fields<T> {
 
   template <class F>
   constexpr Val<detail::FieldOf<F>>& operator[](F T::* field) {
-    return Parts::place(Held::value_, field);
+    return Parts::place(Base::value_, field);
   }
 
   template <class F>
   constexpr const Val<detail::FieldOf<F>>& operator[](F T::* field) const {
-    return Parts::place(Held::value_, field);
+    return Parts::place(Base::value_, field);
   }
 
  private:
   template <std::size_t... I, class... Arguments>
   constexpr explicit Val(std::index_sequence<I...> /*named*/, Arguments&&... arguments)
-      : Held(static_cast<Arguments&&>(arguments)...),
-        Fields{FieldVal<I>(detail::Raw{}, Parts::field_node(I), detail::Values{&this->Held::value_})...} {}
+      : Base(static_cast<Arguments&&>(arguments)...),
+        Fields{FieldVal<I>(detail::Raw{}, Parts::field_node(I), detail::Values{&this->Base::value_})...} {}
 };
 
 #pragma GCC diagnostic pop

@@ -21,22 +21,22 @@ template <class...>
 inline constexpr bool never = false;
 
 template <class T>
-struct Shape {
+struct LaneTraits {
   using Lane = T;
   static constexpr int lanes = 1;
 };
 
 template <class T, int N>
-struct Shape<Vec<T, N>> {
+struct LaneTraits<Vec<T, N>> {
   using Lane = T;
   static constexpr int lanes = N;
 };
 
 template <class T>
-using Lane = typename Shape<T>::Lane;
+using Lane = typename LaneTraits<T>::Lane;
 
 template <class T>
-inline constexpr int lanes_of = Shape<T>::lanes;
+inline constexpr int lanes_of = LaneTraits<T>::lanes;
 
 template <class T, int N>
 struct Widened {
@@ -133,7 +133,7 @@ using Plain = typename PlainType<T>::type;
 
 /// What an argument of type `X` is in a kernel: a host number becomes a `Val`.
 template <class X>
-using Lifted = std::conditional_t<Numeric<Plain<X>> && !IntegralConstant<X>, Val<Plain<X>>, X>;
+using AsTraced = std::conditional_t<Numeric<Plain<X>> && !IntegralConstant<X>, Val<Plain<X>>, X>;
 
 /// A number or vector that is known while recording.
 template <class T>

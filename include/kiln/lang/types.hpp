@@ -18,22 +18,22 @@ namespace detail {
 
 /// The device's view of a host type, as the member `type`. It is empty for a type that no kernel can hold.
 template <class T>
-struct Layout {};
+struct DeviceLayout {};
 
 template <class T>
-inline constexpr Type type_of = Layout<T>::type;
+inline constexpr Type type_of = DeviceLayout<T>::type;
 
 }  // namespace detail
 
 /// What arrays and kernel parameters can hold: numbers, `Vec`s, enums, `std::complex`, `std::array` and
 /// reflected structs.
 template <class T>
-concept Storable = requires { detail::Layout<T>::type; } && !(detail::Boolean<T> && detail::Vector<T>);
+concept Storable = requires { detail::DeviceLayout<T>::type; } && !(detail::Boolean<T> && detail::Vector<T>);
 
 namespace detail {
 
 template <Numeric T>
-struct Layout<T> {
+struct DeviceLayout<T> {
   static constexpr Type type{scalar_of<Lane<T>>(), lanes_of<T>};
 };
 
@@ -41,7 +41,7 @@ template <class T>
 concept Enumeration = std::is_enum_v<T>;
 
 template <Enumeration T>
-struct Layout<T> : Layout<std::underlying_type_t<T>> {};
+struct DeviceLayout<T> : DeviceLayout<std::underlying_type_t<T>> {};
 
 /// `std::complex`, told by its shape since its header is slow to compile.
 template <class T>
@@ -53,14 +53,14 @@ concept Complex =
     };
 
 template <Complex T>
-struct Layout<T> : Layout<Vec<typename T::value_type, 2>> {};
+struct DeviceLayout<T> : DeviceLayout<Vec<typename T::value_type, 2>> {};
 
 template <Storable T, std::size_t N>
   requires(N > 0)
-struct Layout<std::array<T, N>> {
+struct DeviceLayout<std::array<T, N>> {
   static constexpr Field element{"at", type_of<T>};
-  static constexpr Record record{"", &element, 1, N, N * sizeof(T), alignof(T)};
-  static constexpr Type type{.scalar = Scalar::record, .record = &record};
+  static constexpr StructType structure{"", &element, 1, N, N * sizeof(T), alignof(T)};
+  static constexpr Type type{.scalar = Scalar::struct_, .structure = &structure};
 };
 
 template <class T>
@@ -117,14 +117,15 @@ using MemberIndices =
     std::make_index_sequence<decltype(boost::hana::length(boost::hana::accessors<T>()))::value>;
 
 template <Reflected T>
-struct Layout<T> {
+struct DeviceLayout<T> {
   static_assert(std::is_trivially_copyable_v<T>,
                 "kiln: a struct is copied to the device as bytes; make it trivially copyable");
   static constexpr auto fields = []<std::size_t... I>(std::index_sequence<I...>) {
     return std::array<Field, sizeof...(I)>{Member<T, I>::field()...};
   }(MemberIndices<T>());
-  static constexpr Record record{struct_name<T>, fields.data(), fields.size(), 0, sizeof(T), alignof(T)};
-  static constexpr Type type{.scalar = Scalar::record, .record = &record};
+  static constexpr StructType structure{struct_name<T>, fields.data(), fields.size(), 0,
+                                        sizeof(T),      alignof(T)};
+  static constexpr Type type{.scalar = Scalar::struct_, .structure = &structure};
 };
 
 }  // namespace detail

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <utility>
 
-#include <kiln/lang/effects.hpp>
-#include <kiln/lang/memory/element_address.hpp>
+#include <kiln/lang/audit/side_effects.hpp>
 #include <kiln/lang/memory/place.hpp>
 #include <kiln/lang/promotion.hpp>
+#include <kiln/lang/val_base.hpp>
 
 namespace kiln {
 namespace detail {
@@ -72,11 +72,11 @@ constexpr Val<T>& update(Val<T>& target, const B& b);
 
 /// The left side of a compound assignment, `++` or `--`: a `Val` or a pointer.
 template <class V>
-class Updated {
+class UpdateTarget {
  public:
   template <class X>
     requires std::same_as<std::remove_const_t<X>, V>
-  constexpr Updated(X& target, Where where = Where::current())
+  constexpr UpdateTarget(X& target, Where where = Where::current())
       : target_(const_cast<V&>(target)), effect_(where) {  // NOLINT(cppcoreguidelines-pro-type-const-cast)
     if constexpr (std::is_const_v<X>) refuse_write<X>();
   }
@@ -121,7 +121,7 @@ namespace bases {
 template <class T>
 struct Updatable {
  private:
-  using Left = Updated<Val<T>>;
+  using Left = UpdateTarget<Val<T>>;
 
   // clang-format off
   template <Operand B> friend constexpr Val<T>& operator+=(Left&& a, const B& b) { return a.template by<Op::add>(b); }
@@ -197,15 +197,16 @@ class Val {
 
 /// A number, a vector or a mask.
 template <detail::Numeric T>
-class Val<T>
-    : public detail::bases::Held<T>, public detail::bases::Updatable<T>, public detail::bases::Divisible<T> {
-  using Held = detail::bases::Held<T>;
-  using Held::value_;
+class Val<T> : public detail::bases::ValBase<T>,
+               public detail::bases::Updatable<T>,
+               public detail::bases::Divisible<T> {
+  using Base = detail::bases::ValBase<T>;
+  using Base::value_;
   using Lane = detail::Lane<T>;
   static constexpr int lanes = detail::lanes_of<T>;
 
  public:
-  using Held::Held;
+  using Base::Base;
 
   constexpr Val() = default;
   constexpr Val(const Val&) = default;
@@ -214,12 +215,12 @@ class Val<T>
   /// From a host number, or from a value that converts without narrowing. A scalar fills every lane.
   template <detail::Converts<T> X>
     requires(!std::same_as<X, Val>)
-  constexpr Val(const X& x) : Held([&] { return convert(detail::fitting<Lane>(x)); }) {}
+  constexpr Val(const X& x) : Base([&] { return convert(detail::require_fit<Lane>(x)); }) {}
 
   /// `Val<T>(x)` narrows, as `T(x)` does.
   template <detail::Casts<T> X>
     requires(!detail::Converts<X, T>)
-  constexpr explicit Val(const X& x) : Held([&] { return convert(x); }) {}
+  constexpr explicit Val(const X& x) : Base([&] { return convert(x); }) {}
 
   template <detail::Casts<T> X, class... None>
     requires(!detail::Converts<X, T>)
@@ -233,13 +234,13 @@ class Val<T>
   template <detail::Operand... X>
     requires(sizeof...(X) > 1 && (detail::lanes_of<detail::Plain<X>> + ...) == lanes)
   constexpr Val(const X&... parts)
-      : Held([&] {
+      : Base([&] {
           return join(
               detail::implicitly<Val<detail::WithLanes<Lane, detail::lanes_of<detail::Plain<X>>>>>(parts)...);
         }) {}
 
   template <class X>
-  constexpr Val(detail::Cast /*tag*/, const X& x) : Held([&] { return convert(x); }) {}
+  constexpr Val(detail::Cast /*tag*/, const X& x) : Base([&] { return convert(x); }) {}
 
   constexpr ~Val() = default;
 
@@ -254,13 +255,13 @@ class Val<T>
   constexpr Val<Lane>& operator[](const detail::Index& index)
     requires(detail::Vector<T> && !detail::Boolean<T>)
   {
-    return index.part<Lane>(detail::Op::lane_at, value_, lanes);
+    return index.component<Lane>(detail::Op::lane_at, value_, lanes);
   }
 
   constexpr const Val<Lane>& operator[](const detail::Index& index) const
     requires(detail::Vector<T> && !detail::Boolean<T>)
   {
-    return index.part<Lane>(detail::Op::lane_at, value_, lanes);
+    return index.component<Lane>(detail::Op::lane_at, value_, lanes);
   }
 
   /// A mask's lanes can only be read.
@@ -275,26 +276,26 @@ class Val<T>
   template <int... Lanes>
   constexpr auto& swizzle() {
     if constexpr (((1U << Lanes) | ...) == ((1U << Lanes) + ...)) {
-      return part<Lanes...>();
+      return lanes_at<Lanes...>();
     } else {
-      return std::as_const(part<Lanes...>());
+      return std::as_const(lanes_at<Lanes...>());
     }
   }
 
   template <int... Lanes>
   constexpr const auto& swizzle() const {
-    return part<Lanes...>();
+    return lanes_at<Lanes...>();
   }
 
   // clang-format off
-  constexpr auto& x() { return part<0>(); }
-  constexpr auto& y() { return part<1>(); }
-  constexpr auto& z() { return part<2>(); }
-  constexpr auto& w() { return part<3>(); }
-  constexpr const auto& x() const { return part<0>(); }
-  constexpr const auto& y() const { return part<1>(); }
-  constexpr const auto& z() const { return part<2>(); }
-  constexpr const auto& w() const { return part<3>(); }
+  constexpr auto& x() { return lanes_at<0>(); }
+  constexpr auto& y() { return lanes_at<1>(); }
+  constexpr auto& z() { return lanes_at<2>(); }
+  constexpr auto& w() { return lanes_at<3>(); }
+  constexpr const auto& x() const { return lanes_at<0>(); }
+  constexpr const auto& y() const { return lanes_at<1>(); }
+  constexpr const auto& z() const { return lanes_at<2>(); }
+  constexpr const auto& w() const { return lanes_at<3>(); }
   // clang-format on
 
  private:
@@ -346,7 +347,7 @@ class Val<T>
   }
 
   template <int... Lanes>
-  constexpr auto& part() const {
+  constexpr auto& lanes_at() const {
     static_assert(detail::Vector<T> && !detail::Boolean<T> && ((Lanes >= 0 && Lanes < lanes) && ...),
                   "kiln: this value has no such lane; lanes count from 0, only vectors have them, and a mask "
                   "takes only m[i]");

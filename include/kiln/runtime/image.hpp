@@ -77,7 +77,7 @@ class UntypedImage {
 
 /// An image in a device's memory, for a `Texture` parameter of the same `T` and dimensions. All work on it
 /// runs in the order of its queue. On the host its channels have their stored type, and x runs fastest.
-template <detail::Channel T, int Dimensions>
+template <detail::ImageChannel T, int Dimensions>
   requires(Dimensions >= 1 && Dimensions <= 3)
 class Image {
  public:

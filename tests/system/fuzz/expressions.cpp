@@ -55,7 +55,7 @@ int Expressions::split(int& size) {
 Type Expressions::related(const Type& type) {
   for (;;) {
     const Type other = random_.pick(random_.one_in(4) ? types_ : palette_);
-    if (other.lanes == type.lanes && other.record == nullptr) return other;
+    if (other.lanes == type.lanes && other.structure == nullptr) return other;
   }
 }
 
@@ -74,7 +74,7 @@ Tree Expressions::value(const Type& type, int size) {
     return piece;
   if (size-- <= 0) return leaf(type);
   const int kind = random_.one_in(3) ? favourite_ : random_.below(kinds);
-  if (type.record != nullptr && kind > 4) return record(type, size);
+  if (type.structure != nullptr && kind > 4) return record(type, size);
   switch (kind) {
     case 0:
       return load(type, size);
@@ -99,7 +99,7 @@ Tree Expressions::leaf(const Type& type) {
   if (kind < 2 || (kind < 5 && find(uint32, {Role::index}))) return load(type, 0);
   if (Tree name = find(type, {Role::value, Role::variable}); name && kind < 7) return name;
   if (kind < 6) return load(type, 0);
-  if (type.record != nullptr) return record(type, 0);
+  if (type.structure != nullptr) return record(type, 0);
   if (type.lanes > 1) return make(Op::construct, type, {leaf({type.scalar})});
   return make(Op::constant, type, {}, random_.number(type.scalar));
 }
@@ -235,7 +235,7 @@ Tree Expressions::arm(const Type& type, int size) {
 
 Tree Expressions::choice(const Type& type, int size) {
   const Tree condition = value(random_.one_in(3) ? boolean : Type{Scalar::boolean, type.lanes}, split(size));
-  if (arms_ == 0 && condition->type == boolean && type.record == nullptr && random_.one_in(3)) {
+  if (arms_ == 0 && condition->type == boolean && type.structure == nullptr && random_.one_in(3)) {
     return make(Op::lazy_select, type, {condition, value(type, split(size)), value(type, size)});
   }
   return make(Op::select, type, {condition, arm(type, split(size)), arm(type, size)});
@@ -313,7 +313,7 @@ Tree Expressions::sequence(const Type& type, int size) {
     return make(Op::sequence, type, {effects_.statement(), value(type, size)});
   const Type shared = random_.one_in(3) ? random_.pick(palette_) : type;
   return with(value(shared, split(size)), [&](const Tree& name) {
-    if (name->type != type || type.scalar == Scalar::boolean || type.record != nullptr)
+    if (name->type != type || type.scalar == Scalar::boolean || type.structure != nullptr)
       return value(type, size);
     const Op op = is_floating(type.scalar) ? Op::add : Op::bit_xor;
     return cast(type, binary(op, {value(type, size), name}));

@@ -290,7 +290,7 @@ class Interpreter {
     if (x.empty()) return leaf(node);
     if (node[0].type.pointer) return dereference(node, x);
     if (node.op == Op::part) return part(node, x);
-    if (node.type.record != nullptr) return assemble(node.type, x);
+    if (node.type.structure != nullptr) return assemble(node.type, x);
     return node.op >= Op::any ? rearrange(node, x) : compute(node, x);
   }
 

@@ -21,7 +21,7 @@ std::string to_string(const Node& node, int depth) {
   std::ostringstream out;
   if (node.op >= Op::block) out << '\n' << std::string(2 * static_cast<std::size_t>(depth), ' ');
   out << '(' << names[static_cast<std::size_t>(node.op)];
-  if (node.type.record != nullptr) {
+  if (node.type.structure != nullptr) {
     out << ":record" << (node.type.pointer ? "*" : "");
   } else if (node.type.scalar != Scalar::none) {
     out << ':' << kiln::detail::scalar_names[static_cast<std::size_t>(node.type.scalar)]

@@ -98,11 +98,15 @@ inline constexpr std::size_t array_size = 8;
 inline constexpr std::size_t region_size = 32;
 
 constexpr Type pointer_to(const Type& type, Space space) {
-  return {.scalar = type.scalar, .lanes = type.lanes, .pointer = true, .space = space, .record = type.record};
+  return {.scalar = type.scalar,
+          .lanes = type.lanes,
+          .pointer = true,
+          .space = space,
+          .structure = type.structure};
 }
 
 constexpr Type pointee(const Type& type) {
-  return {.scalar = type.scalar, .lanes = type.lanes, .record = type.record};
+  return {.scalar = type.scalar, .lanes = type.lanes, .structure = type.structure};
 }
 
 }  // namespace fuzz

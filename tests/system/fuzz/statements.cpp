@@ -183,7 +183,7 @@ class Statements {
     if (!target) return observe(make_.value(type, 1));
     const int kind = type.pointer || type.scalar == Scalar::boolean ? 9 : random_.below(10);
     if (kind == 0) return make(Op::swap, {}, {target, make_.place(type)});
-    if (type.record != nullptr) return make(Op::assign, {}, {target, expression(type)});
+    if (type.structure != nullptr) return make(Op::assign, {}, {target, expression(type)});
     if (kind == 1 && type.lanes > 1) return make(Op::assign_swizzle, {}, {target, expression(type)});
     if (kind == 2 && type.lanes > 1) {
       return make(Op::vstore, {},

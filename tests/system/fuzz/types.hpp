@@ -87,7 +87,7 @@ inline constexpr std::size_t region_count = numeric_regions + 3;
 inline constexpr std::size_t item_bytes = region_count * region_bytes;
 
 constexpr std::size_t region_of(const Type& type) {
-  if (type.record == nullptr)
+  if (type.structure == nullptr)
     return 2 * (static_cast<std::size_t>(type.scalar) - 1) + (type.lanes > 1 ? 1 : 0);
   if (pointee(type) == type_of<Inner>) return numeric_regions;
   return numeric_regions + (pointee(type) == type_of<Pair> ? 1 : 2);

@@ -8,7 +8,7 @@ namespace kiln::detail {
 
 /// Refuses a known index that is outside an array or a table that `function` declares.
 constexpr void check_constant_subscripts(const Module& module, const Function& function, const Graph& graph,
-                                         const Plan& plan) {
+                                         const EmitPlan& plan) {
   const Node* const nodes = graph.nodes.data;
   for (const Id id : plan.order) {
     if (nodes[id].op != Op::element && nodes[id].op != Op::packed) continue;

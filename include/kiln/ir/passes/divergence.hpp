@@ -21,7 +21,7 @@ class DivergenceFinder {
  public:
   /// `callees` has an entry for each function of the module that `graph` calls.
   constexpr DivergenceFinder(const Module& module, const List<Divergence>& callees, const Graph& graph,
-                             const Plan& plan, const std::array<std::size_t, 3>& local_size)
+                             const EmitPlan& plan, const std::array<std::size_t, 3>& local_size)
       : module_(module), callees_(callees), graph_(graph), plan_(plan), local_size_(local_size) {}
 
   /// The barrier, or 0. `varying` is a parameter to take as differing between work-items.
@@ -145,7 +145,7 @@ class DivergenceFinder {
   const Module& module_;
   const List<Divergence>& callees_;
   const Graph& graph_;
-  const Plan& plan_;
+  const EmitPlan& plan_;
   const std::array<std::size_t, 3>& local_size_;
   List<State> states_;
   bool result_varies_ = false;

@@ -7,9 +7,9 @@
 namespace kiln::detail {
 
 /// Adds nodes to a graph, and computes on the way what is known of integers and booleans.
-class Folder {
+class ConstantFolder {
  public:
-  constexpr explicit Folder(Graph& graph) : graph_(graph) {}
+  constexpr explicit ConstantFolder(Graph& graph) : graph_(graph) {}
 
   /// The node that stands for `node` applied to `ids`: a new one, or one that the graph already has.
   constexpr Id add(const Node& node, const Id* ids, Id count) {

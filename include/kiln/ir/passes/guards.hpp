@@ -11,9 +11,10 @@ namespace kiln::detail {
 ///
 /// What is written inside that operand is guarded by C's own rules. What has to be declared ahead of it is
 /// rewritten to `condition ? value : 0`.
-class Guarder {
+class GuardInserter {
  public:
-  constexpr Guarder(Graph& graph, Plan& plan) : graph_(graph), plan_(plan), states_(graph.nodes.size) {}
+  constexpr GuardInserter(Graph& graph, EmitPlan& plan)
+      : graph_(graph), plan_(plan), states_(graph.nodes.size) {}
 
   constexpr void run() {
     if (!find_arms()) return;
@@ -81,14 +82,14 @@ class Guarder {
     const bool is_eager = is_guard(node.op) && is_mask(graph_[graph_.operand(id, 0)].type);
     for (Id i = 0; i < node.count; ++i) {
       const Id operand = graph_.operand(id, i);
-      if (states_[operand].arm == 0 || !states_[operand].faults || plan_.facts[operand].kept) continue;
+      if (states_[operand].arm == 0 || !states_[operand].faults || plan_.facts[operand].declared) continue;
       if ((is_eager && i > 0) || !inherit_deadline(id, operand)) {
         guard(operand);
       } else {
         states_[id].faults = true;
       }
     }
-    if (plan_.facts[id].kept) guard(id);
+    if (plan_.facts[id].declared) guard(id);
   }
 
   // If a store forces a load to come early, the expression around it comes along, as far as it can.
@@ -102,7 +103,7 @@ class Guarder {
   }
 
   constexpr Id add(Op op, const Type& type, std::initializer_list<Id> operands, const char* text = nullptr) {
-    Facts facts{.live = true};
+    NodeFacts facts{.live = true};
     Id block = 0;
     for (const Id operand : operands) {
       if (plan_.facts[operand].after > facts.after) facts.after = plan_.facts[operand].after;
@@ -118,7 +119,7 @@ class Guarder {
     const Id condition = arms_[arm].condition;
     if (graph_[condition].op != Op::parameter && !is_statement(graph_[condition].op)) {
       guard(condition);
-      plan_.facts[condition].kept = true;
+      plan_.facts[condition].declared = true;
     }
     return arms_[arm].negated ? add(Op::logical_not, Type(graph_[condition].type), {condition}) : condition;
   }
@@ -134,7 +135,7 @@ class Guarder {
       if (is_mask(graph_[taken].type)) taken = add(Op::builtin, boolean, {taken}, "any");
       if (const Id outer = arms_[arm].parent; outer != 0) {
         taken = add(Op::logical_and, boolean, {arms_[outer].predicate, taken});
-        plan_.facts[taken].kept = true;
+        plan_.facts[taken].declared = true;
       }
       arms_[arm].predicate = taken;
     }
@@ -171,7 +172,7 @@ class Guarder {
     graph_.nodes[id].name = original.name;
     graph_.nodes[id].origin = original.origin;
     graph_.nodes[inner] = original;
-    plan_.facts[id].kept = true;
+    plan_.facts[id].declared = true;
   }
 
   // The lanes that a mask leaves out divide by one.
@@ -191,11 +192,11 @@ class Guarder {
   }
 
   Graph& graph_;
-  Plan& plan_;
+  EmitPlan& plan_;
   List<State> states_;
   List<Arm> arms_;
 };
 
-constexpr void apply_guards(Graph& graph, Plan& plan) { Guarder(graph, plan).run(); }
+constexpr void apply_guards(Graph& graph, EmitPlan& plan) { GuardInserter(graph, plan).run(); }
 
 }  // namespace kiln::detail

@@ -21,9 +21,9 @@ constexpr bool can_fault(const Graph& graph, Id id) {
 }
 
 /// The nearest write to each variable and to each space. Any two pointers into one space may alias.
-class Writes {
+class WriteTracker {
  public:
-  constexpr explicit Writes(const Graph& graph) : graph_(graph), variables_(graph.nodes.size) {}
+  constexpr explicit WriteTracker(const Graph& graph) : graph_(graph), variables_(graph.nodes.size) {}
 
   constexpr Id& to(Id place) {
     const Id root = graph_.root(place);
@@ -49,8 +49,8 @@ class Writes {
 };
 
 /// Finds for each load the statement before which it has to happen.
-constexpr void find_deadlines(const Graph& graph, Plan& plan) {
-  Writes next(graph);
+constexpr void find_deadlines(const Graph& graph, EmitPlan& plan) {
+  WriteTracker next(graph);
   for (Id id = graph.nodes.size - 1; id != 0; --id) {
     const Node& node = graph.nodes.data[id];
     if (node.op < Op::load || !plan.facts.data[id].live) continue;
@@ -61,8 +61,8 @@ constexpr void find_deadlines(const Graph& graph, Plan& plan) {
 }
 
 /// Finds for each value how early it could be computed.
-constexpr void find_earliest(const Graph& graph, Plan& plan) {
-  Writes previous(graph);
+constexpr void find_earliest(const Graph& graph, EmitPlan& plan) {
+  WriteTracker previous(graph);
   Id last_exit = 0;
   for (Id id = 1; id < graph.nodes.size; ++id) {
     if (!plan.facts[id].live) continue;

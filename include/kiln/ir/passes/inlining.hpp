@@ -15,7 +15,7 @@ struct ValueUsage {
   bool literal = false;  ///< Made of constants alone, so that repeating it costs nothing.
 };
 
-constexpr void count_uses(const Graph& graph, const Plan& plan, ValueUsage* usage) {
+constexpr void count_uses(const Graph& graph, const EmitPlan& plan, ValueUsage* usage) {
   const Node* const nodes = graph.nodes.data;
   const Id* const operands = graph.operands.data;
   for (Id position = plan.order.size; position-- != 0;) {
@@ -44,10 +44,10 @@ constexpr void count_uses(const Graph& graph, const Plan& plan, ValueUsage* usag
 }
 
 /// Decides which values are declared under a name. The rest are written where they are used.
-constexpr void choose_kept(const Graph& graph, Plan& plan) {
+constexpr void choose_declared(const Graph& graph, EmitPlan& plan) {
   const List<ValueUsage> usage_list(graph.nodes.size);
   ValueUsage* const usage = usage_list.data;
-  Facts* const facts = plan.facts.data;
+  NodeFacts* const facts = plan.facts.data;
   const Node* const nodes = graph.nodes.data;
   const Id* const operands = graph.operands.data;
   count_uses(graph, plan, usage);
@@ -55,7 +55,7 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
   for (const Id id : plan.order) {
     const Node& node = nodes[id];
     ValueUsage& own = usage[id];
-    if (node.op >= Op::assign) facts[id].kept = own.uses != 0;
+    if (node.op >= Op::assign) facts[id].declared = own.uses != 0;
     if (node.op >= Op::assign || node.op == Op::parameter || node.op == Op::table || node.op == Op::sampler)
       continue;
     bool literal = node.op == Op::constant || node.op == Op::subject ||
@@ -71,8 +71,9 @@ constexpr void choose_kept(const Graph& graph, Plan& plan) {
                                 node.op == Op::pure_assembly;
     const bool is_worth_a_name =
         node.name != nullptr || size > expression_limit || (own.uses > 1 && !is_variable_read);
-    facts[id].kept = !node.place && (is_declaration || own.needs_name || (is_worth_a_name && !own.literal));
-    own.size = facts[id].kept ? 0 : size;
+    facts[id].declared =
+        !node.place && (is_declaration || own.needs_name || (is_worth_a_name && !own.literal));
+    own.size = facts[id].declared ? 0 : size;
   }
 }
 

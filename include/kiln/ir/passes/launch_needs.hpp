@@ -10,7 +10,7 @@ namespace kiln::detail {
 
 class Module;
 struct Function;
-struct Lowered;
+struct LoweredFunction;
 
 /// What a kernel takes for granted of its grid and arguments, as far as the host can check that at each
 /// launch.
@@ -61,7 +61,7 @@ struct LaunchNeeds {
 };
 
 /// Adds what `function`, which `body` is lowered from, needs.
-void find_launch_needs(const Module& module, const Function& function, const Lowered& body,
+void find_launch_needs(const Module& module, const Function& function, const LoweredFunction& body,
                        LaunchNeeds& needs);
 
 }  // namespace kiln::detail

@@ -30,14 +30,14 @@ constexpr Id owner_of(const Graph& graph, Id id) {
 }
 
 /// Marks the nodes that have an effect, and all that they need.
-constexpr void mark_live(const Graph& graph, Plan& plan) {
+constexpr void mark_live(const Graph& graph, EmitPlan& plan) {
   struct Chain {
     Id first = 0;
     Id next = 0;
   };
   List<Chain> owned(graph.nodes.size);
   List<Id> pending;
-  Facts* const facts = plan.facts.data;
+  NodeFacts* const facts = plan.facts.data;
   const auto mark = [&](Id id) {
     if (id == 0 || facts[id].live) return;
     facts[id].live = true;

@@ -7,7 +7,7 @@ namespace kiln::detail {
 
 /// Orders the live nodes by a walk from each statement through its operands, left to right.
 /// The order of recording will not do: it follows the order in which a C++ compiler evaluates operands.
-constexpr void find_order(const Graph& graph, Plan& plan) {
+constexpr void find_order(const Graph& graph, EmitPlan& plan) {
   const Node* const nodes = graph.nodes.data;
   List<Id> visit_list(graph.nodes.size);  // One more than the number of operands done, once reached.
   List<Id> path_list(graph.nodes.size);

@@ -92,10 +92,10 @@ class Resolver {
   }
 
   // Each access makes its own copy of the checks, so that it is guarded as the access is.
-  constexpr Id permit(Id place) {
+  constexpr Id in_bounds(Id place) {
     constexpr Type boolean{Scalar::boolean};
     const bool is_part = in_[place].place && !in_.in_memory(place);
-    const Id outer = is_part ? permit(in_.operand(place, 0)) : out_.add({Op::constant, boolean, 1});
+    const Id outer = is_part ? in_bounds(in_.operand(place, 0)) : out_.add({Op::constant, boolean, 1});
     if (!in_[place].place || !is_indexed(in_[place]) || in_[place].bits == 0) return outer;
     const Id check = states_[static_cast<Id>(in_[place].bits)].value;
     Node node = out_[check];
@@ -166,8 +166,8 @@ class Resolver {
         }
         return is_storage(place) ? out_.add(here(id), {place}) : place;
       }
-      case Op::permit:
-        return permit(in_.operand(id, 0));
+      case Op::in_bounds:
+        return in_bounds(in_.operand(id, 0));
       case Op::array:
       case Op::table: {
         Node node = here(id);
@@ -299,7 +299,7 @@ class Resolver {
 
   const Graph& in_;
   Graph& out_;
-  Folder folder_;
+  ConstantFolder folder_;
   bool native_half_;
   bool has_unrounded_ = false;
   List<Register> registers_;

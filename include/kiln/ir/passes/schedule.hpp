@@ -7,14 +7,14 @@ namespace kiln::detail {
 
 /// Declares each kept value in the block that made it, just before the first statement that needs it.
 /// A load that would be overtaken by a store is kept too, and declared before the store.
-constexpr void schedule(const Graph& graph, Plan& plan) {
+constexpr void schedule(const Graph& graph, EmitPlan& plan) {
   struct Demand {
     Id first = ~Id{0};  // The first and the last statement in which the value is evaluated.
     Id last = 0;
   };
   List<Demand> demand_list(graph.nodes.size);
   Demand* const demands = demand_list.data;
-  Facts* const facts = plan.facts.data;
+  NodeFacts* const facts = plan.facts.data;
 
   for (Id position = plan.order.size; position-- != 0;) {
     const Id id = plan.order.data[position];
@@ -26,10 +26,10 @@ constexpr void schedule(const Graph& graph, Plan& plan) {
     } else {
       const Id deadline = facts[id].deadline;
       if (deadline != 0 && last > deadline && !node.place) {
-        facts[id].kept = true;
+        facts[id].declared = true;
         if (deadline < first) first = deadline;
       }
-      if (facts[id].kept) {
+      if (facts[id].declared) {
         first = last = graph.ancestor(first, node.block);
         facts[id].next = facts[first].next;
         facts[first].next = id;

@@ -8,10 +8,10 @@ namespace kiln::detail {
 
 /// A string literal as a template argument.
 template <std::size_t Size>
-struct Word {
+struct FixedString {
   char text[Size] = {};
 
-  constexpr Word(const char (&literal)[Size]) {
+  constexpr FixedString(const char (&literal)[Size]) {
     for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
   }
 };
@@ -33,7 +33,7 @@ constexpr auto apply(const X&... operands) {
 /// `x` as the `half`s of a `T`, which are rounded only when they are stored; see ir/widen_half.hpp.
 template <class T, class X>
 constexpr Val<T> unrounded(const X& x) {
-  const auto& wide = as<WithLanes<float, lanes_of<T>>>(fitting<float>(x));
+  const auto& wide = as<WithLanes<float, lanes_of<T>>>(require_fit<float>(x));
   return {Raw{}, Node{Op::cast, type_of<T>, 1}, Values{Access::of(wide)}};
 }
 
@@ -44,7 +44,7 @@ constexpr decltype(auto) operand(const X& x) {
   if constexpr (std::same_as<Lane<T>, half> && !std::same_as<Lane<Plain<X>>, half>) {
     return unrounded<T>(x);
   } else {
-    if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) fitting<Lane<T>>(x);
+    if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) require_fit<Lane<T>>(x);
     return as<T>(x);
   }
 }

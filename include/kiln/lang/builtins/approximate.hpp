@@ -6,7 +6,7 @@ namespace kiln {
 namespace detail {
 
 /// The faster, less exact functions, which exist for `float` alone.
-template <Word Name>
+template <FixedString Name>
 struct ApproximateRule {
   template <class... X>
   static constexpr auto record(const X&... x) {

@@ -22,7 +22,7 @@ using AtomicBits =
     std::conditional_t<std::integral<T>, T, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
 
 template <class T>
-using Given = const std::type_identity_t<Val<T>>&;
+using AtomicOperand = const std::type_identity_t<Val<T>>&;
 
 /// The address of an element of global or local memory, for atomic operations on it.
 template <class T>
@@ -98,7 +98,7 @@ constexpr Val<T> atomically(SideEffect& effect, Val<T>& element, const Operation
   const auto run = [&] { return bit_cast<T>(operation(AtomicTarget<T>(recorder, place))); };
   const auto run_if_permitted = [&] {
     if (!recorder.is_checked()) return run();
-    return branch(Val<bool>(Raw{}, recorder, recorder.permit(place)), run, T{});
+    return branch(Val<bool>(Raw{}, recorder, recorder.in_bounds(place)), run, T{});
   };
   Val<T> old = run_if_permitted();
   effect.gives(*Access::of(old));
@@ -129,7 +129,7 @@ constexpr Val<T> atomic_or_retry(SideEffect& effect, const char* name, Val<T>& e
 // Each takes an element of global or local memory, as in `atomic_add(p[i], x)`, and returns its old value.
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_add(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_add(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   if constexpr (std::floating_point<T>) {
     if (detail::Value::need_recorder({detail::Access::of(element)}).module().target.ptx >= 60) {
@@ -142,7 +142,7 @@ constexpr Val<T> atomic_add(Val<T>& element, detail::Given<T> value,
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_sub(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_sub(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   if constexpr (std::integral<T>) {
     return detail::atomic(effect, "sub", element, value);
@@ -152,28 +152,29 @@ constexpr Val<T> atomic_sub(Val<T>& element, detail::Given<T> value,
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_min(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_min(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic_or_retry(effect, "min", element, value,
                                  [](const Val<T>& a, const Val<T>& b) { return min(a, b); });
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_max(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_max(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic_or_retry(effect, "max", element, value,
                                  [](const Val<T>& a, const Val<T>& b) { return max(a, b); });
 }
 
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_xchg(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_xchg(Val<T>& element, detail::AtomicOperand<T> value,
                              detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "xchg", element, value);
 }
 
 /// Stores `value` if the element has the bits of `expected`.
 template <detail::AtomicNumber T>
-constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::Given<T> expected, detail::Given<T> value,
+constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::AtomicOperand<T> expected,
+                                detail::AtomicOperand<T> value,
                                 detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "cmpxchg", element, expected, value);
 }
@@ -189,19 +190,19 @@ constexpr Val<T> atomic_dec(Val<T>& element, detail::SideEffect&& effect = detai
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_and(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_and(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "and", element, value);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_or(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_or(Val<T>& element, detail::AtomicOperand<T> value,
                            detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "or", element, value);
 }
 
 template <detail::AtomicInteger T>
-constexpr Val<T> atomic_xor(Val<T>& element, detail::Given<T> value,
+constexpr Val<T> atomic_xor(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "xor", element, value);
 }

@@ -8,7 +8,7 @@ namespace detail {
 
 /// OpenCL leaves `min`, `max` and `clamp` undefined for infinities, so floating arguments go to `fmin` and
 /// `fmax`.
-template <Word ForIntegers, Word ForReals>
+template <FixedString ForIntegers, FixedString ForReals>
 struct OrderRule {
   template <class... X>
   static constexpr auto record(const X&... x) {

@@ -25,51 +25,52 @@ concept ComplexOperands = (ComplexOperand<A> || ComplexOperand<B>) && (Traced<A>
                           RealOrComplex<A> && RealOrComplex<B>;
 
 template <class X>
-struct PartType {
+struct ComponentType {
   using type = X;
 };
 
 template <Complex Z>
-struct PartType<Z> {
+struct ComponentType<Z> {
   using type = typename Z::value_type;
 };
 
 template <Complex Z>
-struct PartType<Val<Z>> {
+struct ComponentType<Val<Z>> {
   using type = Val<typename Z::value_type>;
 };
 
 /// The real operand that follows the same rules of conversion as `X`.
 template <class X>
-using PartOf = typename PartType<X>::type;
+using ComponentOf = typename ComponentType<X>::type;
 
 template <class Z, class Real>
-struct WithParts;
+struct WithComponent;
 
 template <template <class> class Z, class Old, class Real>
-struct WithParts<Z<Old>, Real> {
+struct WithComponent<Z<Old>, Real> {
   using type = Z<std::conditional_t<std::same_as<Real, half>, float, Real>>;
 };
 
 template <class A, class B>
-using CommonComplex = typename WithParts<Plain<std::conditional_t<ComplexOperand<A>, A, B>>,
-                                         Common<PartOf<A>, PartOf<B>>>::type;
+using CommonComplex = typename WithComponent<Plain<std::conditional_t<ComplexOperand<A>, A, B>>,
+                                             Common<ComponentOf<A>, ComponentOf<B>>>::type;
 
 /// `std::complex<Real>`, found without its header: argument-dependent lookup reaches `std::polar`.
 template <class Real>
 using StandardComplex =
-    typename WithParts<decltype(polar(std::type_identity<Real>(), std::type_identity<Real>())), Real>::type;
+    typename WithComponent<decltype(polar(std::type_identity<Real>(), std::type_identity<Real>())),
+                           Real>::type;
 
 }  // namespace detail
 
 /// A `std::complex` on the device. It prints as a vector of two lanes.
 template <detail::Complex Z>
-class Val<Z> : public detail::bases::Held<Z> {
-  using Held = detail::bases::Held<Z>;
+class Val<Z> : public detail::bases::ValBase<Z> {
+  using Base = detail::bases::ValBase<Z>;
   using Real = typename Z::value_type;
 
  public:
-  using Held::Held;
+  using Base::Base;
 
   constexpr Val() = default;
   constexpr Val(const Val&) = default;
@@ -78,13 +79,13 @@ class Val<Z> : public detail::bases::Held<Z> {
   /// From a real or a complex number, traced or host. Narrowing must be explicit, as for `Val<float>`.
   template <detail::RealOrComplex X>
     requires(!std::same_as<X, Val>)
-  constexpr explicit(!detail::Converts<detail::PartOf<X>, Real>) Val(const X& x)
-      : Held([&] { return convert(x); }) {}
+  constexpr explicit(!detail::Converts<detail::ComponentOf<X>, Real>) Val(const X& x)
+      : Base([&] { return convert(x); }) {}
 
-  constexpr Val(const Val<Real>& re, const Val<Real>& im) : Held([&] { return join(re, im); }) {}
+  constexpr Val(const Val<Real>& re, const Val<Real>& im) : Base([&] { return join(re, im); }) {}
 
   template <class X>
-  constexpr Val(detail::Cast /*tag*/, const X& x) : Held([&] { return convert(x); }) {}
+  constexpr Val(detail::Cast /*tag*/, const X& x) : Base([&] { return convert(x); }) {}
 
   constexpr ~Val() = default;
 
@@ -131,8 +132,8 @@ namespace detail {
 /// The parts of a complex number, which is loaded once for both.
 template <Complex Z>
 struct Cartesian {
-  Val<PartOf<Z>> re;
-  Val<PartOf<Z>> im;
+  Val<ComponentOf<Z>> re;
+  Val<ComponentOf<Z>> im;
 };
 
 /// `x` in a register of `recorder`, which can be assigned even if `x` is a constant.
@@ -176,7 +177,7 @@ constexpr Val<Real> safe_scale(const Val<Real>& largest) {
 /// Smith's method, which squares nothing, on scaled operands. Zeros and infinities follow Annex G of C.
 template <Complex Z>
 constexpr Val<Z> complex_quotient(const Val<Z>& z, const Val<Z>& w) {
-  using Real = PartOf<Z>;
+  using Real = ComponentOf<Z>;
   using Limits = std::numeric_limits<Real>;
   Recorder* const recorder = Value::find_recorder({Access::of(z), Access::of(w)});
   const auto [a, b] = cartesian(z, recorder);
@@ -223,7 +224,7 @@ template <Op Operation>
 struct ComplexRule {
   template <class A, class B, class Z = CommonComplex<A, B>>
   static constexpr Val<Z> record(const A& a, const B& b) {
-    using Real = PartOf<Z>;
+    using Real = ComponentOf<Z>;
     constexpr bool is_sum = Operation == Op::add || Operation == Op::subtract;
     if constexpr (is_sum && !ComplexOperand<A>) {
       const auto [re, im] = cartesian(as<Z>(b));
@@ -265,7 +266,7 @@ constexpr Val<Z>& update_complex(Val<Z>& target, const B& b) {
   if constexpr (is_sum && ComplexOperand<B>) {
     Access::of(target)->assign(*Access::of(as<Z>(b)), Operation);
   } else if constexpr (!is_sum && !ComplexOperand<B>) {
-    Access::of(target)->assign(*Access::of(compute<Z>(Op::construct, as<PartOf<Z>>(b))), Operation);
+    Access::of(target)->assign(*Access::of(compute<Z>(Op::construct, as<ComponentOf<Z>>(b))), Operation);
   } else {
     target = as<Z>(ComplexRule<Operation>::record(target, b));
   }
@@ -275,8 +276,8 @@ constexpr Val<Z>& update_complex(Val<Z>& target, const B& b) {
 struct PolarRule {
   template <class A, class B, class Z = StandardComplex<RealOf<A, B>>>
   static constexpr Val<Z> record(const A& magnitude, const B& angle) {
-    const Val<PartOf<Z>> radius = as<PartOf<Z>>(magnitude);
-    const Val<PartOf<Z>> turn = as<PartOf<Z>>(angle);
+    const Val<ComponentOf<Z>> radius = as<ComponentOf<Z>>(magnitude);
+    const Val<ComponentOf<Z>> turn = as<ComponentOf<Z>>(angle);
     return {radius * cos(turn), radius * sin(turn)};
   }
 };
@@ -289,7 +290,7 @@ constexpr void record_if(Recorder& recorder, const Val<bool>& condition, const B
 /// The product of Annex G of C, in which an infinite factor gives an infinity and not two NaNs.
 template <Complex Z>
 constexpr Val<Z> product_with_infinities(Recorder& recorder, const Val<Z>& z, const Val<Z>& w) {
-  using Real = PartOf<Z>;
+  using Real = ComponentOf<Z>;
   const auto left = cartesian(z, &recorder);
   const auto right = cartesian(w, &recorder);
   const auto ac = left.re * right.re, bd = left.im * right.im;
@@ -356,7 +357,7 @@ inline constexpr Real exp_limit = std::same_as<Real, float> ? 88 : 709;
 
 /// `p * cosh(y)` and `q * sinh(y)`, where `p` and `q` are the sine and the cosine of one angle. A zero factor
 /// gives a zero, whatever the other is.
-template <Complex Z, class Real = PartOf<Z>>
+template <Complex Z, class Real = ComponentOf<Z>>
 constexpr Cartesian<Z> hyperbolic_products(const Val<Real>& p, const Val<Real>& q, const Val<Real>& y) {
   const auto is_large = named("is_large", fabs(y) > exp_limit<Real>);
   const auto root = named("root", exp(fabs(y) / 4));
@@ -437,13 +438,13 @@ constexpr auto cast(const X& x) {
   } else if constexpr (detail::Complex<X>) {
     return Z(x);
   } else {
-    return Z(detail::host_cast<detail::PartOf<Z>>(x));
+    return Z(detail::host_cast<detail::ComponentOf<Z>>(x));
   }
 }
 
 /// A complex number as the vector of its two parts.
 template <detail::Vector V, detail::Complex Z>
-  requires std::same_as<V, Vec<detail::PartOf<Z>, 2>>
+  requires std::same_as<V, Vec<detail::ComponentOf<Z>, 2>>
 constexpr Val<V> bit_cast(const Val<Z>& z) {
   return detail::compute<V>(detail::Op::bit_cast, z);
 }
@@ -504,7 +505,7 @@ constexpr auto polar(const Val<T>& magnitude, const Val<T>& angle) {
 
 template <detail::Complex Z>
 constexpr Val<Z> exp(const Val<Z>& z) {
-  using Real = detail::PartOf<Z>;
+  using Real = detail::ComponentOf<Z>;
   const auto [x, y] = detail::cartesian(z);
   // A part can be finite where the magnitude is not, so a large one is applied as four equal factors.
   const auto is_large = named("is_large", x > detail::exp_limit<Real>);
@@ -522,7 +523,7 @@ constexpr Val<Z> exp(const Val<Z>& z) {
 /// The principal value. Near the unit circle `log1p` keeps the digits that `log(abs(z))` would lose.
 template <detail::Complex Z>
 constexpr Val<Z> log(const Val<Z>& z) {
-  using Real = detail::PartOf<Z>;
+  using Real = detail::ComponentOf<Z>;
   const auto [x, y] = detail::cartesian(z);
   const auto major = named("major", fmax(fabs(x), fabs(y)));
   const auto minor = named("minor", fmin(fabs(x), fabs(y)));
@@ -536,7 +537,7 @@ constexpr Val<Z> log(const Val<Z>& z) {
 /// The root with no negative real part. It is scaled, so as neither to overflow nor to underflow.
 template <detail::Complex Z>
 constexpr Val<Z> sqrt(const Val<Z>& z) {
-  using Real = detail::PartOf<Z>;
+  using Real = detail::ComponentOf<Z>;
   const auto [x, y] = detail::cartesian(z);
   const auto is_large = named("is_large", fmax(fabs(x), fabs(y)) > 1);
   const auto scale = named("scale", select(is_large, Real(0x1p-3), Real(0x1p61)));

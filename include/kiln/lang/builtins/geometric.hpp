@@ -6,7 +6,7 @@ namespace kiln {
 namespace detail {
 
 /// Floating vectors of up to four lanes, and a result that is one number or such a vector.
-template <Word Name, bool IsVector, bool IsApproximate = false>
+template <FixedString Name, bool IsVector, bool IsApproximate = false>
 struct GeometricRule {
   template <class... X>
   static constexpr auto record(const X&... x) {

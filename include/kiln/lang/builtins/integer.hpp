@@ -22,7 +22,7 @@ template <class T>
 using UnsignedOf = WithLanes<std::make_unsigned_t<Lane<T>>, lanes_of<T>>;
 
 /// Integer arguments of one type, and a result of that type or of its unsigned twin.
-template <Word Name, bool IsUnsigned = false>
+template <FixedString Name, bool IsUnsigned = false>
 struct IntegerRule {
   template <class... X>
   static constexpr auto record(const X&... x) {
@@ -33,7 +33,7 @@ struct IntegerRule {
   }
 };
 
-template <Word Name>
+template <FixedString Name>
 struct Integer24Rule {
   template <class... X>
   static constexpr auto record(const X&... x) {

@@ -10,7 +10,7 @@ template <class T>
 using IntOf = WithLanes<int, lanes_of<T>>;
 
 /// Floating arguments of one type, and a result of that type.
-template <Word Name>
+template <FixedString Name>
 struct RealRule {
   template <class... X>
   static constexpr auto record(const X&... x) {
@@ -19,7 +19,7 @@ struct RealRule {
 };
 
 /// A floating argument and an `int`.
-template <Word Name>
+template <FixedString Name>
 struct ScaleRule {
   template <class X, class N>
   static constexpr auto record(const X& x, const N& n) {

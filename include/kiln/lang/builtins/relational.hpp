@@ -6,7 +6,7 @@ namespace kiln {
 namespace detail {
 
 /// Floating arguments of one type, and a boolean for each lane.
-template <Word Name>
+template <FixedString Name>
 struct TestRule {
   template <class... X>
   static constexpr auto record(const X&... x) {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <kiln/lang/builder.hpp>
-#include <kiln/lang/functions/labels.hpp>
+#include <kiln/lang/functions/function_names.hpp>
 
 namespace kiln {
 
@@ -34,7 +34,7 @@ class External<Result(Params...)> {
   }
 
  private:
-  detail::Name name_;
+  detail::Identifier name_;
   std::string_view source_;
 };
 

@@ -13,8 +13,8 @@ namespace kiln {
 template <class Body, std::size_t Named>
 class DeviceFunction {
  public:
-  constexpr DeviceFunction(const detail::Labels<Named>& labels, Body body)
-      : labels_(labels), body_(std::move(body)) {}
+  constexpr DeviceFunction(const detail::FunctionNames<Named>& names, Body body)
+      : names_(names), body_(std::move(body)) {}
 
   /// Records a call. A generic body is specialized for the arguments' types; otherwise they convert to its
   /// own.
@@ -23,7 +23,7 @@ class DeviceFunction {
     if constexpr (requires { detail::signature_of(body_); }) {
       return convert_and_call(decltype(detail::signature_of(body_))(), caller, arguments...);
     } else {
-      return call<detail::Lifted<X>...>(caller, arguments...);
+      return call<detail::AsTraced<X>...>(caller, arguments...);
     }
   }
 
@@ -45,11 +45,11 @@ class DeviceFunction {
   constexpr auto call(detail::Caller& caller, const std::type_identity_t<Params>&... arguments) const {
     detail::Invocation<Params...> invocation(detail::Access::recorder(caller.k), arguments...);
     using Result = std::remove_cvref_t<std::invoke_result_t<const Body&, Builder&, Params...>>;
-    return invocation.template call<Result>(
-        caller, invocation.define(detail::Function::Kind::device, labels_, body_));
+    return invocation.template call<Result>(caller,
+                                            invocation.define(detail::Function::Kind::device, names_, body_));
   }
 
-  detail::Labels<Named> labels_;
+  detail::FunctionNames<Named> names_;
   Body body_;
 };
 

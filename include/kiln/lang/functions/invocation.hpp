@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <kiln/lang/builder.hpp>
-#include <kiln/lang/functions/labels.hpp>
-#include <kiln/lang/functions/passing.hpp>
+#include <kiln/lang/functions/calling_convention.hpp>
+#include <kiln/lang/functions/function_names.hpp>
 
 namespace kiln::detail {
 
@@ -15,27 +15,27 @@ class Invocation {
  public:
   constexpr explicit Invocation(Recorder& caller, const Params&... arguments) : caller_(caller) {
     [[maybe_unused]] std::size_t index = 0;
-    ((Passing<Params>::give(caller, arguments, parts_), ends_[++index] = parts_.size), ...);
+    ((CallingConvention<Params>::flatten(caller, arguments, flat_), ends_[++index] = flat_.size), ...);
   }
 
   /// Records `body(k, parameters...)` as a function that takes these arguments, and returns its index.
-  template <class Labels, class Body>
-  constexpr Id define(Function::Kind kind, const Labels& labels, const Body& body) const {
-    Recorder recorder(caller_.module(), kind, labels.name(), &caller_);
+  template <class FunctionNames, class Body>
+  constexpr Id define(Function::Kind kind, const FunctionNames& names, const Body& body) const {
+    Recorder recorder(caller_.module(), kind, names.name(), &caller_);
     for (std::size_t index = 0; index != sizeof...(Params); ++index) {
-      const Name name = labels.parameter_or_default(index);
+      const Identifier name = names.parameter_or_default(index);
       for (Id i = ends_[index]; i < ends_[index + 1]; ++i) {
-        recorder.add_parameter(caller_.graph()[parts_[i].value].type,
-                               recorder.module().keep(name.view(), parts_[i].suffix));
+        recorder.add_parameter(caller_.graph()[flat_[i].value].type,
+                               recorder.module().keep(name.view(), flat_[i].suffix));
       }
     }
     Builder k(recorder);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      const auto run = [&] { return body(k, Passing<Params>::take(recorder, ends_[I] + 1)...); };
+      const auto run = [&] { return body(k, CallingConvention<Params>::rebuild(recorder, ends_[I] + 1)...); };
       if constexpr (std::is_void_v<decltype(run())>) {
         run();
       } else {
-        const Lifted<decltype(run())> result = run();
+        const AsTraced<decltype(run())> result = run();
         recorder.function().result = type_of<Plain<decltype(run())>>;
         recorder.add_return(Access::of(result)->read(recorder));
       }
@@ -51,7 +51,7 @@ class Invocation {
   constexpr auto call(Caller& caller, Id index) {
     const Function& callee = *caller_.module().functions[index];
     List<Id> arguments;
-    for (const Part& part : parts_) arguments.push(part.value);
+    for (const FlatArgument& argument : flat_) arguments.push(argument.value);
     for (Id i = callee.declared; i < callee.graph.parameters.size; ++i) {
       const Node& hidden = callee.graph[callee.graph.parameters[i]];
       arguments.push(hidden.type.space == Space::local ? caller_.local_array_for(hidden) : caller_.report());
@@ -61,7 +61,7 @@ class Invocation {
     const Node node{is_statement ? Op::invoke : Op::pure_invoke, callee.result,
                     2U * index + (callee.has_effects ? 1U : 0U)};
     const Id id = caller_.add(node, arguments.data, arguments.size);
-    if constexpr (!std::is_void_v<Result>) return caller.result_of<Lifted<Result>>(id);
+    if constexpr (!std::is_void_v<Result>) return caller.result_of<AsTraced<Result>>(id);
   }
 
  private:
@@ -79,7 +79,7 @@ class Invocation {
   }
 
   Recorder& caller_;
-  List<Part> parts_;
+  List<FlatArgument> flat_;
   Id ends_[sizeof...(Params) + 1] = {};  // Of each argument's parts, after a leading 0.
 };
 

@@ -7,7 +7,7 @@
 
 #include <kiln/emit/program.hpp>
 #include <kiln/lang/builder.hpp>
-#include <kiln/lang/functions/labels.hpp>
+#include <kiln/lang/functions/function_names.hpp>
 #include <kiln/lang/functions/parameter.hpp>
 
 namespace kiln {
@@ -33,11 +33,11 @@ class Kernel {
   using Parameters = detail::TypeList<Params...>;
 
   constexpr Kernel(std::string_view name, detail::GivenNames parameter_names, Body body)
-      : labels_(name, parameter_names), body_(std::move(body)) {}
+      : names_(name, parameter_names), body_(std::move(body)) {}
 
-  [[nodiscard]] constexpr std::string_view name() const { return labels_.name(); }
+  [[nodiscard]] constexpr std::string_view name() const { return names_.name(); }
   [[nodiscard]] constexpr std::string_view parameter_name(std::size_t index) const {
-    return labels_.parameter(index);
+    return names_.parameter(index);
   }
 
   /// For Kiln's own layers: the source, with what is needed to launch it. Users call `source`.
@@ -58,15 +58,15 @@ class Kernel {
   }
 
  private:
-  detail::Labels<sizeof...(Params)> labels_;
+  detail::FunctionNames<sizeof...(Params)> names_;
   Body body_;
 };
 
 namespace detail {
 
 /// Stands in for a kernel whose body was refused, so that the refusal is the only error.
-struct Refused {
-  constexpr Refused(std::string_view /*name*/, GivenNames /*parameter_names*/, const auto& /*body*/) {}
+struct InvalidKernel {
+  constexpr InvalidKernel(std::string_view /*name*/, GivenNames /*parameter_names*/, const auto& /*body*/) {}
 };
 
 template <class Body, class Result, class First, class... Params>
@@ -79,13 +79,13 @@ constexpr auto kernel_type(BodySignature<Result, First, Params...> /*signature*/
   static_assert(are_parameters,
                 "kiln: a kernel parameter is a Val, Span, Global, Constant, Local, View or Texture; write "
                 "Val<float>, not float");
-  return std::type_identity<std::conditional_t<has_builder && are_parameters,
-                                               Kernel<Body, std::remove_cvref_t<Params>...>, Refused>>();
+  return std::type_identity<std::conditional_t<
+      has_builder && are_parameters, Kernel<Body, std::remove_cvref_t<Params>...>, InvalidKernel>>();
 }
 
 template <class Body>
 constexpr auto kernel_type(BodySignature<void> /*signature*/) {
-  return kernel_type<Body>(BodySignature<void, Refused>());
+  return kernel_type<Body>(BodySignature<void, InvalidKernel>());
 }
 
 template <class Body>
@@ -96,7 +96,7 @@ constexpr auto kernel_type() {
     static_assert(never<Body>,
                   "kiln: a kernel body is not mutable and spells out its parameter types, Builder& first; it "
                   "cannot use auto");
-    return std::type_identity<Refused>();
+    return std::type_identity<InvalidKernel>();
   }
 }
 

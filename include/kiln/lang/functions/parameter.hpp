@@ -52,9 +52,9 @@ struct Parameter<Pointer<T, In>> {
 
   static constexpr Pointer<T, In> bind(Recorder& recorder, Id pointer) {
     return {recorder, pointer, [&] {
-              const Checker checker(recorder);
+              const CheckBuilder checks(recorder);
               const Id count =
-                  checker.compute(Op::divide, checker.widen(pointer + 1), checker.number(sizeof(T)));
+                  checks.compute(Op::divide, checks.widen(pointer + 1), checks.number(sizeof(T)));
               return whole_bounds(recorder, count, recorder.graph()[pointer].name);
             }};
   }

@@ -34,20 +34,19 @@ class Recursive<Result(Params...), Body> {
   };
 
   constexpr Recursive(std::string_view name, detail::GivenNames parameter_names, int depth, Body body)
-      : labels_(name, parameter_names), depth_(depth), body_(std::move(body)) {
+      : names_(name, parameter_names), depth_(depth), body_(std::move(body)) {
     if (depth < 1 || depth > depth_limit)
       detail::refuse("a recursive function's depth must be from 1 to 256", name);
   }
 
   constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
     Invocation invocation(detail::Access::recorder(caller.k), arguments...);
-    detail::Id level = invocation.define(Kind::recursive, labels_,
+    detail::Id level = invocation.define(Kind::recursive, names_,
                                          [&](Builder& inner, const Params&...) { return report(inner); });
     for (int i = 0; i < depth_; ++i) {
-      level =
-          invocation.define(Kind::recursive, labels_, [&](Builder& inner, Params... parameters) -> Result {
-            return body_(inner, Self(level), std::move(parameters)...);
-          });
+      level = invocation.define(Kind::recursive, names_, [&](Builder& inner, Params... parameters) -> Result {
+        return body_(inner, Self(level), std::move(parameters)...);
+      });
     }
     return invocation.template call<Result>(caller, level);
   }
@@ -57,11 +56,11 @@ class Recursive<Result(Params...), Body> {
   constexpr Result report(Builder& k) const {
     using detail::Op;
     detail::Recorder& recorder = detail::Access::recorder(k);
-    const detail::Checker checker(recorder);
-    const detail::Id depth = checker.number(static_cast<unsigned>(depth_));
+    const detail::CheckBuilder checks(recorder);
+    const detail::Id depth = checks.number(static_cast<unsigned>(depth_));
     const detail::Id never = recorder.add({Op::constant, detail::type_of<bool>});
-    const detail::Id subject = checker.subject(recorder.function().name);
-    const detail::Id check = checker.check(Fault::too_deep, never, subject, depth, depth);
+    const detail::Id subject = checks.subject(recorder.function().name);
+    const detail::Id check = checks.check(Fault::too_deep, never, subject, depth, depth);
     if constexpr (std::is_void_v<Result>) {
       recorder.add({Op::discard}, {check});
     } else {
@@ -73,7 +72,7 @@ class Recursive<Result(Params...), Body> {
     }
   }
 
-  detail::Labels<sizeof...(Params)> labels_;
+  detail::FunctionNames<sizeof...(Params)> names_;
   int depth_;
   Body body_;
 };

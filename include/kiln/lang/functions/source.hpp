@@ -11,7 +11,7 @@ namespace detail {
 
 /// Text that outlives constant evaluation. If it does not fit, only its size does.
 template <std::size_t Capacity>
-struct Baked {
+struct StaticText {
   char text[Capacity + 1] = {};
   std::size_t size = 0;
 
@@ -24,14 +24,14 @@ struct Baked {
 };
 
 template <std::size_t Capacity>
-constexpr Baked<Capacity> bake(const Recordable auto& kernel, const Target& target) {
+constexpr StaticText<Capacity> print_static(const Recordable auto& kernel, const Target& target) {
   Module module(target);
   kernel.record(module);
-  const Printed printed(module);
-  Baked<Capacity> baked;
-  baked.append(printed.head.chars.data, printed.head.chars.size);
-  baked.append(printed.code.text.chars.data, printed.code.text.chars.size);
-  return baked;
+  const ProgramPrinter printer(module);
+  StaticText<Capacity> printed_text;
+  printed_text.append(printer.head.chars.data, printer.head.chars.size);
+  printed_text.append(printer.code.text.chars.data, printer.code.text.chars.size);
+  return printed_text;
 }
 
 // An array's size must be known before it is filled. A generous draft saves recording most kernels twice.
@@ -39,29 +39,30 @@ inline constexpr std::size_t draft_capacity = std::size_t{1} << 17;
 
 // A local variable would be evaluated once more when the function below runs.
 template <const auto& K, Target For>
-inline constexpr auto draft_of = bake<draft_capacity>(K, For);
+inline constexpr auto draft_of = print_static<draft_capacity>(K, For);
 
 template <const auto& K, Target For>
-consteval auto bake_exactly() {
+consteval auto print_exactly() {
   constexpr const auto& draft = draft_of<K, For>;
   if constexpr (draft.size > draft_capacity) {
-    return bake<draft.size>(K, For);
+    return print_static<draft.size>(K, For);
   } else {
-    Baked<draft.size> baked;
-    baked.append(draft.text, draft.size);
-    return baked;
+    StaticText<draft.size> printed_text;
+    printed_text.append(draft.text, draft.size);
+    return printed_text;
   }
 }
 
 template <const auto& K, Target For>
-inline constexpr auto baked = bake_exactly<K, For>();
+inline constexpr auto printed_text = print_exactly<K, For>();
 
 }  // namespace detail
 
 /// A kernel's OpenCL C, written by the C++ compiler. It is NUL-terminated, and needs no library to be linked.
 template <const auto& K, Target For = Target{}>
   requires detail::Recordable<std::remove_cvref_t<decltype(K)>>
-inline constexpr std::string_view source_v{detail::baked<K, For>.text, detail::baked<K, For>.size};
+inline constexpr std::string_view source_v{detail::printed_text<K, For>.text,
+                                           detail::printed_text<K, For>.size};
 
 /// The same bytes, at run time.
 std::string source(const detail::Recordable auto& kernel, const Target& target = {}) {

@@ -8,9 +8,9 @@
 namespace kiln::detail {
 
 /// Records the arithmetic of checks, on 64-bit integers.
-class Checker {
+class CheckBuilder {
  public:
-  constexpr explicit Checker(Recorder& recorder) : recorder_(recorder) {}
+  constexpr explicit CheckBuilder(Recorder& recorder) : recorder_(recorder) {}
 
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id number(std::uint64_t value) const {
     return recorder_.add({Op::constant, integer, value});
@@ -69,50 +69,50 @@ struct Bounds {
 
   /// The bounds of a pointer that is `count` further on.
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds advanced(Recorder& recorder, Id count) const {
-    const Checker checker(recorder);
-    const Id distance = checker.widen(count);
-    return {recorder, checker.compute(Op::subtract, begin.read(recorder), distance),
-            checker.compute(Op::subtract, end.read(recorder), distance), subject.read(recorder)};
+    const CheckBuilder checks(recorder);
+    const Id distance = checks.widen(count);
+    return {recorder, checks.compute(Op::subtract, begin.read(recorder), distance),
+            checks.compute(Op::subtract, end.read(recorder), distance), subject.read(recorder)};
   }
 
   /// The same memory, counted in elements of another size.
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds rescaled(Recorder& recorder, std::size_t from,
                                                                     std::size_t to) const {
-    const Checker checker(recorder);
+    const CheckBuilder checks(recorder);
     const auto scale = [&](const Value& bound, bool rounds_up) {
-      const Id bytes = checker.compute(Op::multiply, bound.read(recorder), checker.number(from));
+      const Id bytes = checks.compute(Op::multiply, bound.read(recorder), checks.number(from));
       // Division rounds toward zero, and a bound must round toward the other.
-      const Id is_outside = checker.compute(rounds_up ? Op::greater : Op::less, bytes, checker.number(0));
-      const Id nudged = checker.compute(rounds_up ? Op::add : Op::subtract, bytes, checker.number(to - 1));
-      return checker.compute(Op::divide, checker.choose(is_outside, nudged, bytes), checker.number(to));
+      const Id is_outside = checks.compute(rounds_up ? Op::greater : Op::less, bytes, checks.number(0));
+      const Id nudged = checks.compute(rounds_up ? Op::add : Op::subtract, bytes, checks.number(to - 1));
+      return checks.compute(Op::divide, checks.choose(is_outside, nudged, bytes), checks.number(to));
     };
     return {recorder, scale(begin, true), scale(end, false), subject.read(recorder)};
   }
 
   /// No more than the first `count` elements.
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds narrowed(Recorder& recorder, Id count) const {
-    const Checker checker(recorder);
+    const CheckBuilder checks(recorder);
     const auto limit = [&](Op beyond, Id bound, Id by) {
-      return checker.choose(checker.compute(beyond, bound, by), by, bound);
+      return checks.choose(checks.compute(beyond, bound, by), by, bound);
     };
-    return {recorder, limit(Op::less, begin.read(recorder), checker.number(0)),
-            limit(Op::greater, end.read(recorder), checker.widen(count)), subject.read(recorder)};
+    return {recorder, limit(Op::less, begin.read(recorder), checks.number(0)),
+            limit(Op::greater, end.read(recorder), checks.widen(count)), subject.read(recorder)};
   }
 
   /// Checks the element at `index`.
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check(Recorder& recorder, Id index) const {
-    const Checker checker(recorder);
-    return checker.check_index(checker.widen(index), begin.read(recorder), end.read(recorder),
-                               subject.read(recorder));
+    const CheckBuilder checks(recorder);
+    return checks.check_index(checks.widen(index), begin.read(recorder), end.read(recorder),
+                              subject.read(recorder));
   }
 
   /// Checks the first `count` elements.
   [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check_run(Recorder& recorder,
                                                                  std::uint64_t count) const {
-    const Checker checker(recorder);
-    const Id zero = checker.number(0);
-    return check(recorder, checker.choose(checker.compute(Op::greater, begin.read(recorder), zero), zero,
-                                          checker.number(count - 1)));
+    const CheckBuilder checks(recorder);
+    const Id zero = checks.number(0);
+    return check(recorder, checks.choose(checks.compute(Op::greater, begin.read(recorder), zero), zero,
+                                         checks.number(count - 1)));
   }
 
  private:
@@ -124,8 +124,8 @@ struct Bounds {
 
 /// The bounds of all `count` elements of the memory called `name`.
 [[gnu::cold, gnu::noinline]] constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
-  const Checker checker(recorder);
-  return {recorder, checker.number(0), checker.widen(count), checker.subject(name)};
+  const CheckBuilder checks(recorder);
+  return {recorder, checks.number(0), checks.widen(count), checks.subject(name)};
 }
 
 /// A pointer's bounds, or none where the mode is not checked.

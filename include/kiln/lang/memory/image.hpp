@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include <kiln/lang/functions/calling_convention.hpp>
 #include <kiln/lang/functions/parameter.hpp>
-#include <kiln/lang/functions/passing.hpp>
 #include <kiln/lang/logic.hpp>
 
 namespace kiln {
@@ -27,9 +27,9 @@ struct Sampler {
 namespace detail {
 
 template <class T>
-concept Channel = std::same_as<T, float> || std::same_as<T, int> || std::same_as<T, unsigned>;
+concept ImageChannel = std::same_as<T, float> || std::same_as<T, int> || std::same_as<T, unsigned>;
 
-template <Channel T>
+template <ImageChannel T>
 constexpr const char* by_channel(const char* for_float, const char* for_int, const char* for_unsigned) {
   return std::same_as<T, float> ? for_float : std::same_as<T, int> ? for_int : for_unsigned;
 }
@@ -39,7 +39,7 @@ constexpr const char* by_channel(const char* for_float, const char* for_int, con
 /// An image as a kernel sees it: pixels of four `T`, whatever its format. With a const `T` it is read, else
 /// written.
 template <class T, int Dimensions>
-  requires(detail::Channel<std::remove_const_t<T>> && Dimensions >= 1 && Dimensions <= 3)
+  requires(detail::ImageChannel<std::remove_const_t<T>> && Dimensions >= 1 && Dimensions <= 3)
 class Texture {
  public:
   using value_type = std::remove_const_t<T>;
@@ -105,14 +105,14 @@ class Texture {
   template <int Dimension>
   constexpr detail::Id check_inside(detail::Recorder& recorder, const auto& at) const {
     constexpr const char* subjects[] = {"an image's columns", "an image's rows", "an image's layers"};
-    const detail::Checker checker(recorder);
-    const auto wide = [&](const Val<int>& x) { return checker.widen(detail::Access::of(x)->read(recorder)); };
+    const detail::CheckBuilder checks(recorder);
+    const auto wide = [&](const Val<int>& x) { return checks.widen(detail::Access::of(x)->read(recorder)); };
     const auto check = [&](const Val<int>& index) {
       if (!recorder.is_checked())
         return detail::Access::of(detail::as<unsigned>(index) < detail::as<unsigned>(size<Dimension>()))
             ->read(recorder);
-      return checker.check_index(wide(index), checker.number(0), wide(size<Dimension>()),
-                                 checker.subject(subjects[Dimension]));
+      return checks.check_index(wide(index), checks.number(0), wide(size<Dimension>()),
+                                checks.subject(subjects[Dimension]));
     };
     if constexpr (Dimensions == 1) {
       return check(at);
@@ -120,7 +120,7 @@ class Texture {
       return check(at[0]);
     } else {
       const detail::Id earlier = check_inside<Dimension - 1>(recorder, at);
-      return checker.compute(detail::Op::logical_and, earlier, check(at[Dimension]));
+      return checks.compute(detail::Op::logical_and, earlier, check(at[Dimension]));
     }
   }
 
@@ -149,11 +149,12 @@ struct Parameter<Texture<T, Dimensions>> {
 };
 
 template <class T, int Dimensions>
-struct Passing<Texture<T, Dimensions>> {
-  static constexpr void give(Recorder& recorder, const Texture<T, Dimensions>& image, List<Part>& parts) {
-    parts.push({Access::of(image)->read(recorder)});
+struct CallingConvention<Texture<T, Dimensions>> {
+  static constexpr void flatten(Recorder& recorder, const Texture<T, Dimensions>& image,
+                                List<FlatArgument>& flat) {
+    flat.push({Access::of(image)->read(recorder)});
   }
-  static constexpr Texture<T, Dimensions> take(Recorder& recorder, Id first) { return {recorder, first}; }
+  static constexpr Texture<T, Dimensions> rebuild(Recorder& recorder, Id first) { return {recorder, first}; }
 };
 
 }  // namespace detail

@@ -35,7 +35,7 @@ class LocalPool {
     std::uint64_t& length = recorder_.function().graph.nodes[array].bits;
     if (length < count) length = count;
     return {recorder_, recorder_.add({Op::copy, type}, {array}),
-            [&] { return whole_bounds(recorder_, Checker(recorder_).number(count), name_); }};
+            [&] { return whole_bounds(recorder_, CheckBuilder(recorder_).number(count), name_); }};
   }
 
   /// Whether a work-item can come back to what is recorded now, and so to an array that it has used.

@@ -11,16 +11,16 @@ namespace kiln::detail {
 /// A reference to a place that the recorder owns. Reading it loads, and assigning to it stores.
 template <class T>
 constexpr Val<T>& make_place(Node node, Values operands) {
-  struct Place : Attachment {
+  struct Place : RecorderOwned {
     Val<T> value;
   };
   Recorder& recorder = Value::need_recorder(operands);
   node.type = type_of<T>;
   node.place = true;
   const Id id = Value::record(recorder, node, operands);
-  auto* const place =
-      new Place{{nullptr, [](Attachment* self) { delete static_cast<Place*>(self); }}, {Raw{}, recorder, id}};
-  recorder.attach(place);
+  auto* const place = new Place{{nullptr, [](RecorderOwned* self) { delete static_cast<Place*>(self); }},
+                                {Raw{}, recorder, id}};
+  recorder.own(place);
   return place->value;
 }
 
@@ -72,7 +72,7 @@ class Index {
   /// The lane (by `Op::lane_at`) or the item (by `Op::item`) that this index picks among the `count` of
   /// `whole`.
   template <class T>
-  [[nodiscard]] constexpr Val<T>& part(Op op, const Value& whole, std::size_t count) const {
+  [[nodiscard]] constexpr Val<T>& component(Op op, const Value& whole, std::size_t count) const {
     Recorder& recorder = Value::need_recorder({&whole, value_});
     recorder.locate(where_);
     if (is_known()) {
@@ -85,10 +85,10 @@ class Index {
       refuse("a swizzle takes no traced subscript: copy it to a value first");
     Id check = 0;
     if (recorder.is_checked()) {
-      const Checker checker(recorder);
-      const Id subject = checker.subject(op == Op::item ? "an array value" : "a vector");
-      check = checker.check_index(checker.widen(value_->read(recorder)), checker.number(0),
-                                  checker.number(count), subject);
+      const CheckBuilder checks(recorder);
+      const Id subject = checks.subject(op == Op::item ? "an array value" : "a vector");
+      check = checks.check_index(checks.widen(value_->read(recorder)), checks.number(0), checks.number(count),
+                                 subject);
     }
     return make_place<T>({.op = op, .bits = check}, {&whole, value_});
   }

@@ -77,23 +77,23 @@ class Pointer {
 
   // nvcc stops reading a class at a friend that has an `auto` parameter.
   template <detail::Offset X>
-  friend constexpr Pointer& operator+=(detail::Updated<Pointer>&& p, const X& count) {
+  friend constexpr Pointer& operator+=(detail::UpdateTarget<Pointer>&& p, const X& count) {
     return p.template by<detail::Op::add>(count);
   }
   template <detail::Offset X>
-  friend constexpr Pointer& operator-=(detail::Updated<Pointer>&& p, const X& count) {
+  friend constexpr Pointer& operator-=(detail::UpdateTarget<Pointer>&& p, const X& count) {
     return p.template by<detail::Op::subtract>(count);
   }
-  friend constexpr Pointer& operator++(detail::Updated<Pointer>&& p) {
+  friend constexpr Pointer& operator++(detail::UpdateTarget<Pointer>&& p) {
     return p.template by<detail::Op::add>(1);
   }
-  friend constexpr Pointer& operator--(detail::Updated<Pointer>&& p) {
+  friend constexpr Pointer& operator--(detail::UpdateTarget<Pointer>&& p) {
     return p.template by<detail::Op::subtract>(1);
   }
-  friend constexpr Pointer operator++(detail::Updated<Pointer>&& p, int) {
+  friend constexpr Pointer operator++(detail::UpdateTarget<Pointer>&& p, int) {
     return p.template after<detail::Op::add>();
   }
-  friend constexpr Pointer operator--(detail::Updated<Pointer>&& p, int) {
+  friend constexpr Pointer operator--(detail::UpdateTarget<Pointer>&& p, int) {
     return p.template after<detail::Op::subtract>();
   }
   template <detail::Offset X>

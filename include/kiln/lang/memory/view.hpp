@@ -5,9 +5,9 @@
 #include <utility>
 
 #include <kiln/emit/text.hpp>
+#include <kiln/lang/functions/calling_convention.hpp>
 #include <kiln/lang/functions/parameter.hpp>
-#include <kiln/lang/functions/passing.hpp>
-#include <kiln/lang/memory/view_axis.hpp>
+#include <kiln/lang/memory/view_dimension.hpp>
 
 namespace kiln {
 
@@ -24,7 +24,7 @@ using View3 = View<T, Extents<dynamic, dynamic, dynamic>, Order, In>;
 namespace detail {
 
 template <class T, auto>
-using Each = T;
+using Repeated = T;
 
 template <std::size_t... D>
 auto dynamic_extents(std::index_sequence<D...>) -> Extents<(static_cast<void>(D), dynamic)...>;
@@ -48,12 +48,12 @@ class View<T, Extents<N...>, Order, In> {
   static constexpr std::size_t rank = sizeof...(N);
 
   /// For Kiln's own layers.
-  using Axes = std::array<detail::Axis<index_type>, rank>;
+  using Dimensions = std::array<detail::ViewDimension<index_type>, rank>;
   static constexpr detail::StaticShape<rank> shape{{N...}, detail::strides_for<rank>({N...}, Order{})};
-  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Axes& axes)
-      : data_(data), axes_(copy_of(axes)) {}
+  constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Dimensions& dims)
+      : data_(data), dims_(copy_of(dims)) {}
 
-  constexpr View(const View& other) : View(detail::Raw{}, other.data_, other.axes_) {}
+  constexpr View(const View& other) : View(detail::Raw{}, other.data_, other.dims_) {}
   constexpr View& operator=(const View&) = default;
   constexpr ~View() = default;
 
@@ -62,10 +62,10 @@ class View<T, Extents<N...>, Order, In> {
     requires(std::is_convertible_v<U*, T*> && sizeof...(M) == rank &&
              shape.admits(View<U, Extents<M...>, OtherOrder, In>::shape))
   constexpr View(const View<U, Extents<M...>, OtherOrder, In>& other)
-      : View(detail::Raw{}, other.data_, other.axes_) {}
+      : View(detail::Raw{}, other.data_, other.dims_) {}
 
   /// The element itself: reading it loads, and assigning to it stores.
-  constexpr reference operator()(detail::Each<const Index&, N>... indices) const {
+  constexpr reference operator()(detail::Repeated<const Index&, N>... indices) const {
     using detail::Op;
     detail::Recorder& recorder = locate(indices...);
     const detail::Id ids[] = {indices.value().read(recorder)...};
@@ -74,26 +74,26 @@ class View<T, Extents<N...>, Order, In> {
     if (const detail::OptionalBounds& memory = detail::Access::bounds(data_)) {
       check = memory->check(recorder, detail::Access::of(offset)->read(recorder));
       for (std::size_t d = rank; d-- != 0;)
-        check = detail::joined_checks(recorder, axes_[d].bounds->check(recorder, ids[d]), check);
+        check = detail::joined_checks(recorder, dims_[d].bounds->check(recorder, ids[d]), check);
     }
     return detail::make_place<value_type>({.op = Op::element, .bits = check},
                                           {detail::Access::of(data_), detail::Access::of(offset)});
   }
 
   /// Whether each index is at least 0 and less than its extent.
-  [[nodiscard]] constexpr Val<bool> contains(detail::Each<const Index&, N>... indices) const {
+  [[nodiscard]] constexpr Val<bool> contains(detail::Repeated<const Index&, N>... indices) const {
     detail::Recorder& recorder = locate(indices...);
     const Val<std::size_t> positions[] = {detail::as_integer<std::size_t>(recorder, indices)...};
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
-      return (... && (positions[D] < detail::as<std::size_t>(axes_[D].extent)));
+      return (... && (positions[D] < detail::as<std::size_t>(dims_[D].extent)));
     }(std::make_index_sequence<rank>());
   }
 
   [[nodiscard]] constexpr Val<index_type> extent(std::size_t dimension) const {
-    return axis(dimension).extent;
+    return dim(dimension).extent;
   }
   [[nodiscard]] constexpr Val<index_type> stride(std::size_t dimension) const {
-    return axis(dimension).stride;
+    return dim(dimension).stride;
   }
   /// The address of the element whose indices are all 0.
   [[nodiscard]] constexpr Pointer<T, In> data() const { return data_; }
@@ -122,8 +122,8 @@ class View<T, Extents<N...>, Order, In> {
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
       using Result = View<T, Extents<(D == Dimension ? dynamic : shape.extents[D])...>,
                           Strides<shape.strides[D]...>, In>;
-      return Result(detail::Raw{}, data_ + first * axes_[Dimension].stride,
-                    {(D == Dimension ? axes_[D].part(recorder, begin, count) : axes_[D])...});
+      return Result(detail::Raw{}, data_ + first * dims_[Dimension].stride,
+                    {(D == Dimension ? dims_[D].slice(recorder, begin, count) : dims_[D])...});
     }(std::make_index_sequence<rank>());
   }
 
@@ -131,14 +131,14 @@ class View<T, Extents<N...>, Order, In> {
   /// as the elements there are left alone.
   template <std::ptrdiff_t... M>
     requires(sizeof...(M) == rank && ((M >= 0) && ...))
-  [[nodiscard]] constexpr auto block(detail::Each<const Index&, N>... first) const {
+  [[nodiscard]] constexpr auto block(detail::Repeated<const Index&, N>... first) const {
     detail::Recorder& recorder = locate(first...);
     const Index* const starts[] = {&first...};
     const detail::Id ids[] = {first.value().read(recorder)...};
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
       return View<T, Extents<M...>, Strides<shape.strides[D]...>, In>(
           detail::Raw{}, data_ + offset_of(recorder, ids),
-          {axes_[D].part(recorder, *starts[D], detail::known_integer<index_type>(recorder, M))...});
+          {dims_[D].slice(recorder, *starts[D], detail::known_integer<index_type>(recorder, M))...});
     }(std::make_index_sequence<rank>());
   }
 
@@ -148,13 +148,13 @@ class View<T, Extents<N...>, Order, In> {
   [[nodiscard]] constexpr auto at(const Index& index) const {
     detail::Recorder& recorder = locate(index);
     const detail::Id id = index.value().read(recorder);
-    Pointer<T, In> first = data_ + detail::as_integer<index_type>(recorder, id) * axes_[Dimension].stride;
+    Pointer<T, In> first = data_ + detail::as_integer<index_type>(recorder, id) * dims_[Dimension].stride;
     if (detail::OptionalBounds& memory = detail::Access::bounds(first)) {
       // A bad index leaves no memory to touch.
-      const detail::Id check = axes_[Dimension].bounds->check(recorder, id);
+      const detail::Id check = dims_[Dimension].bounds->check(recorder, id);
       const detail::Id begin = memory->begin.read(recorder);
       memory.reset({recorder, begin,
-                    detail::Checker(recorder).choose(check, memory->end.read(recorder), begin),
+                    detail::CheckBuilder(recorder).choose(check, memory->end.read(recorder), begin),
                     memory->subject.read(recorder)});
     }
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
@@ -165,12 +165,12 @@ class View<T, Extents<N...>, Order, In> {
  private:
   template <class, class, class, Space>
   friend class View;
-  friend detail::Passing<View>;
+  friend detail::CallingConvention<View>;
 
   // In constant evaluation, g++ 12 frees what the copies in a whole array's copy have allocated.
-  static constexpr Axes copy_of(const Axes& axes) {
+  static constexpr Dimensions copy_of(const Dimensions& dims) {
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
-      return Axes{axes[D]...};
+      return Dimensions{dims[D]...};
     }(std::make_index_sequence<rank>());
   }
 
@@ -180,25 +180,25 @@ class View<T, Extents<N...>, Order, In> {
     return recorder;
   }
 
-  [[nodiscard]] constexpr const detail::Axis<index_type>& axis(std::size_t dimension) const {
+  [[nodiscard]] constexpr const detail::ViewDimension<index_type>& dim(std::size_t dimension) const {
     if (dimension >= rank) detail::refuse("the view has no such dimension: they count from 0");
-    return axes_[dimension];
+    return dims_[dimension];
   }
 
   constexpr Val<index_type> offset_of(detail::Recorder& recorder, const detail::Id (&indices)[rank]) const {
     return [&]<std::size_t... D>(std::index_sequence<D...>) {
-      return (... + (detail::as_integer<index_type>(recorder, indices[D]) * axes_[D].stride));
+      return (... + (detail::as_integer<index_type>(recorder, indices[D]) * dims_[D].stride));
     }(std::make_index_sequence<rank>());
   }
 
   template <std::size_t... D>
   [[nodiscard]] constexpr auto with_dimensions(const Pointer<T, In>& first) const {
     return View<T, Extents<shape.extents[D]...>, Strides<shape.strides[D]...>, In>(detail::Raw{}, first,
-                                                                                   {axes_[D]...});
+                                                                                   {dims_[D]...});
   }
 
   Pointer<T, In> data_;
-  Axes axes_;
+  Dimensions dims_;
 };
 
 namespace detail {
@@ -219,22 +219,22 @@ concept Addressable = requires(const Memory& memory) { pointer_to(memory); };
 
 /// The axes of a `V`. `dynamic_value(d, is_stride)` gives the register of each value that its type lacks.
 template <class V>
-constexpr typename V::Axes make_axes(Recorder& recorder, const auto& dynamic_value) {
+constexpr typename V::Dimensions make_dimensions(Recorder& recorder, const auto& dynamic_value) {
   using Integer = typename V::index_type;
   const auto value = [&](std::ptrdiff_t known, std::size_t d, bool is_stride) {
     return known == dynamic ? as_integer<Integer>(recorder, dynamic_value(d, is_stride))
                             : known_integer<Integer>(recorder, known);
   };
   return [&]<std::size_t... D>(std::index_sequence<D...>) {
-    return typename V::Axes{
-        Axis<Integer>{value(V::shape.extents[D], D, false), value(V::shape.strides[D], D, true)}...};
+    return typename V::Dimensions{
+        ViewDimension<Integer>{value(V::shape.extents[D], D, false), value(V::shape.strides[D], D, true)}...};
   }(std::make_index_sequence<V::rank>());
 }
 
 template <class V, class T, Space In>
-constexpr V bounded_view(Recorder& recorder, const Pointer<T, In>& data, typename V::Axes& axes) {
-  for (std::size_t d = 0; d < V::rank; ++d) axes[d].bound(recorder, Access::bounds(data), d);
-  return {Raw{}, data, axes};
+constexpr V bounded_view(Recorder& recorder, const Pointer<T, In>& data, typename V::Dimensions& dims) {
+  for (std::size_t d = 0; d < V::rank; ++d) dims[d].bound(recorder, Access::bounds(data), d);
+  return {Raw{}, data, dims};
 }
 
 /// With no `strides`, those that are dynamic are dense.
@@ -250,11 +250,11 @@ constexpr auto make_view(const Pointer<T, In>& data, const Index* extents, const
     }
     return recorder.add({Op::copy, type_of<typename V::index_type>}, {Access::of(product)->read(recorder)});
   };
-  auto axes = make_axes<V>(recorder, [&](std::size_t d, bool is_stride) {
+  auto dims = make_dimensions<V>(recorder, [&](std::size_t d, bool is_stride) {
     if (is_stride && strides == nullptr) return dense_stride(d);
     return (is_stride ? strides : extents)[d].value().read(recorder);
   });
-  return bounded_view<V>(recorder, data, axes);
+  return bounded_view<V>(recorder, data, dims);
 }
 
 /// Calls `action(d, is_stride, suffix)` for each dynamic value of a `V`, in the order of its parameters.
@@ -288,38 +288,38 @@ struct Parameter<View<T, Sizes, Order>> {
     const Id pointer = recorder.graph().operand(first, 0);
     const char* const name = recorder.graph()[pointer].name;
     Id next = pointer + 2;
-    auto axes = make_axes<V>(recorder, [&](std::size_t, bool) { return next++; });
-    const Global<T> data(recorder, first, [&] { return footprint(recorder, axes, name); });
-    return bounded_view<V>(recorder, data, axes);
+    auto dims = make_dimensions<V>(recorder, [&](std::size_t, bool) { return next++; });
+    const Global<T> data(recorder, first, [&] { return footprint(recorder, dims, name); });
+    return bounded_view<V>(recorder, data, dims);
   }
 };
 
 template <class T, class Sizes, class Order, Space In>
-struct Passing<View<T, Sizes, Order, In>> {
+struct CallingConvention<View<T, Sizes, Order, In>> {
   using V = View<T, Sizes, Order, In>;
 
-  static constexpr void give(Recorder& recorder, const V& given, List<Part>& parts) {
+  static constexpr void flatten(Recorder& recorder, const V& given, List<FlatArgument>& flat) {
     for_each_dynamic<V>(recorder, [&](std::size_t d, bool is_stride, const char* suffix) {
-      parts.push(
-          {Access::of(is_stride ? given.axes_[d].stride : given.axes_[d].extent)->read(recorder), suffix});
+      flat.push(
+          {Access::of(is_stride ? given.dims_[d].stride : given.dims_[d].extent)->read(recorder), suffix});
     });
-    for (const auto& axis : given.axes_) {
-      if (!axis.bounds) break;
-      parts.push({axis.bounds->begin.read(recorder), "_first"});
-      parts.push({axis.bounds->end.read(recorder), "_last"});
-      parts.push({axis.bounds->subject.read(recorder), "_axis"});
+    for (const auto& dim : given.dims_) {
+      if (!dim.bounds) break;
+      flat.push({dim.bounds->begin.read(recorder), "_first"});
+      flat.push({dim.bounds->end.read(recorder), "_last"});
+      flat.push({dim.bounds->subject.read(recorder), "_axis"});
     }
-    Passing<Pointer<T, In>>::give(recorder, given.data_, parts);
+    CallingConvention<Pointer<T, In>>::flatten(recorder, given.data_, flat);
   }
 
-  static constexpr V take(Recorder& recorder, Id next) {
-    auto axes = make_axes<V>(recorder, [&](std::size_t, bool) { return next++; });
-    for (auto& axis : axes) {
+  static constexpr V rebuild(Recorder& recorder, Id next) {
+    auto dims = make_dimensions<V>(recorder, [&](std::size_t, bool) { return next++; });
+    for (auto& dim : dims) {
       if (!recorder.is_checked()) break;
-      axis.bounds.reset({recorder, next, next + 1, next + 2});
+      dim.bounds.reset({recorder, next, next + 1, next + 2});
       next += 3;
     }
-    return {Raw{}, Passing<Pointer<T, In>>::take(recorder, next), axes};
+    return {Raw{}, CallingConvention<Pointer<T, In>>::rebuild(recorder, next), dims};
   }
 };
 

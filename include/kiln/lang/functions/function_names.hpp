@@ -12,10 +12,10 @@ namespace kiln::detail {
 using GivenNames = std::initializer_list<std::string_view>;
 
 /// A checked copy of a name, so that a kernel outlives the string that named it.
-class Name {
+class Identifier {
  public:
-  constexpr Name() = default;
-  constexpr explicit Name(std::string_view text) {
+  constexpr Identifier() = default;
+  constexpr explicit Identifier(std::string_view text) {
     check_name(text);
     for (const char c : text) text_[size_++] = c;
   }
@@ -27,22 +27,22 @@ class Name {
   unsigned char size_ = 0;
 };
 
-constexpr Name default_parameter_name(std::size_t index) {
+constexpr Identifier default_parameter_name(std::size_t index) {
   Text text;
   (text << "arg").number(index);
-  return Name(text.view());
+  return Identifier(text.view());
 }
 
 /// The names of a function and of its first `Count` parameters.
 template <std::size_t Count>
-class Labels {
+class FunctionNames {
  public:
-  constexpr Labels(std::string_view name, GivenNames parameters) : name_(name) {
+  constexpr FunctionNames(std::string_view name, GivenNames parameters) : name_(name) {
     if (parameters.size() != 0 && parameters.size() != Count) {
       refuse("a kernel or function needs one name for each parameter after the Builder, or none", name);
     }
     std::size_t count = 0;
-    for (const std::string_view given : parameters) parameters_[count++] = Name(given);
+    for (const std::string_view given : parameters) parameters_[count++] = Identifier(given);
     for (; count != Count; ++count) parameters_[count] = default_parameter_name(count);
   }
 
@@ -51,13 +51,13 @@ class Labels {
     return parameters_[index].view();
   }
 
-  [[nodiscard]] constexpr Name parameter_or_default(std::size_t index) const {
+  [[nodiscard]] constexpr Identifier parameter_or_default(std::size_t index) const {
     return index < Count ? parameters_[index] : default_parameter_name(index);
   }
 
  private:
-  Name name_;
-  Name parameters_[Count + 1];
+  Identifier name_;
+  Identifier parameters_[Count + 1];
 };
 
 template <class Result, class... Params>

@@ -13,17 +13,18 @@ constexpr Val<T>* guarded_address(Val<T>* place) {
   // In constant evaluation the compiler itself refuses an index past the object.
   if (std::is_constant_evaluated() || !value.is_element()) return place;
   constexpr std::size_t side_bytes = 1024 * sizeof(Val<T>);
-  struct Guarded : Attachment {
+  struct Guarded : RecorderOwned {
     unsigned char before[side_bytes];
     Val<T> value;
     unsigned char after[side_bytes];
   };
   Recorder& recorder = Value::need_recorder({&value});
-  auto* const guarded = new Guarded{{nullptr, [](Attachment* self) { delete static_cast<Guarded*>(self); }},
-                                    {},
-                                    {Raw{}, recorder, value.id()},
-                                    {}};
-  recorder.attach(guarded);
+  auto* const guarded =
+      new Guarded{{nullptr, [](RecorderOwned* self) { delete static_cast<Guarded*>(self); }},
+                  {},
+                  {Raw{}, recorder, value.id()},
+                  {}};
+  recorder.own(guarded);
   return __builtin_addressof(guarded->value);
 }
 
@@ -34,15 +35,15 @@ namespace kiln::detail::bases {
 
 /// What every `Val<T>` has: a register or a place, which copies and assigns as a `T` does.
 template <class T>
-class Held {
+class ValBase {
  public:
   using value_type = T;
 
   /// Zero.
-  constexpr Held() : value_(type_of<T>, 0) {}
+  constexpr ValBase() : value_(type_of<T>, 0) {}
 
   template <class... Arguments>
-  constexpr Held(Raw /*tag*/, Arguments&&... arguments) : value_(static_cast<Arguments&&>(arguments)...) {}
+  constexpr ValBase(Raw /*tag*/, Arguments&&... arguments) : value_(static_cast<Arguments&&>(arguments)...) {}
 
   template <class X = void>
   constexpr explicit operator bool() const {
@@ -64,7 +65,7 @@ class Held {
   /// A host address, as for `sincos(x, &out[i])`. It cannot be advanced to other elements.
   constexpr Val<T>* operator&() { return guarded_address(static_cast<Val<T>*>(this)); }
   constexpr const Val<T>* operator&() const {
-    return &const_cast<Held&>(
+    return &const_cast<ValBase&>(
         *this);  // NOLINT(cppcoreguidelines-pro-type-const-cast): it is returned as const
   }
 
@@ -72,7 +73,7 @@ class Held {
   friend Access;
 
   // Takes the value that `make` returns as it is, where a move would be recorded.
-  constexpr explicit Held(const std::invocable auto& make) : value_(make()) {}
+  constexpr explicit ValBase(const std::invocable auto& make) : value_(make()) {}
 
   Value value_;
 };

@@ -25,12 +25,12 @@ constexpr Val<Integer> as_integer(Recorder& recorder, const Index& index) {
 
 template <class Integer>
 constexpr Val<Integer> known_integer(Recorder& recorder, std::ptrdiff_t value) {
-  return as_integer<Integer>(recorder, Checker(recorder).number(static_cast<std::uint64_t>(value)));
+  return as_integer<Integer>(recorder, CheckBuilder(recorder).number(static_cast<std::uint64_t>(value)));
 }
 
 /// One dimension of a view. A static extent or stride is a constant here, and folds as any other.
 template <class Integer>
-struct Axis {
+struct ViewDimension {
   Val<Integer> extent;
   Val<Integer> stride;
   OptionalBounds bounds{};  // NOLINT(readability-redundant-member-init): so that it can be left out
@@ -38,15 +38,16 @@ struct Axis {
   /// Gives the dimension `d` of a new view its bounds, under the name of the `memory` that it shows.
   constexpr void bound(Recorder& recorder, const OptionalBounds& memory, std::size_t d) {
     if (!memory) return;
-    const Checker checker(recorder);
+    const CheckBuilder checks(recorder);
     const Id mark = recorder.add({Op::constant, type_of<unsigned>, (d + 1) * subject_per_dimension});
     const Id subject = recorder.add({Op::add, type_of<unsigned>}, {memory->subject.read(recorder), mark});
-    bounds.reset({recorder, checker.number(0), checker.widen(Access::of(extent)->read(recorder)), subject});
+    bounds.reset({recorder, checks.number(0), checks.widen(Access::of(extent)->read(recorder)), subject});
   }
 
   /// `count` indices from `first` on. Those that lie outside this axis stay out of bounds.
-  [[nodiscard]] constexpr Axis part(Recorder& recorder, const Index& first, const Val<Integer>& count) const {
-    Axis result{count, stride};
+  [[nodiscard]] constexpr ViewDimension slice(Recorder& recorder, const Index& first,
+                                              const Val<Integer>& count) const {
+    ViewDimension result{count, stride};
     if (bounds) {
       result.bounds.reset(bounds->advanced(recorder, first.value().read(recorder))
                               .narrowed(recorder, Access::of(count)->read(recorder)));
@@ -63,29 +64,29 @@ constexpr Id joined_checks(Recorder& recorder, Id first, Id second) {
     const Id late = recorder.graph().operand(second, operand);
     return recorder.add({Op::select, recorder.graph()[early].type}, {passes, late, early});
   };
-  const Checker checker(recorder);
-  const Id both = checker.compute(Op::logical_and, passes, recorder.graph().operand(second, 0));
+  const CheckBuilder checks(recorder);
+  const Id both = checks.compute(Op::logical_and, passes, recorder.graph().operand(second, 0));
   const Id subject = of_the_failed(2);
   const Id index = of_the_failed(3);
-  return checker.check(Fault::out_of_bounds, both, subject, index, of_the_failed(4));
+  return checks.check(Fault::out_of_bounds, both, subject, index, of_the_failed(4));
 }
 
 /// The bounds of the memory between the lowest and the highest element of a view.
 template <class Integer, std::size_t Rank>
-constexpr Bounds footprint(Recorder& recorder, const std::array<Axis<Integer>, Rank>& axes,
+constexpr Bounds footprint(Recorder& recorder, const std::array<ViewDimension<Integer>, Rank>& dims,
                            const char* name) {
   const Val<Integer> zero = known_integer<Integer>(recorder, 0);
   Val<Integer> lowest = zero;
   Val<Integer> end = zero + 1;
-  for (const Axis<Integer>& axis : axes) {
-    const Val<Integer> reach = (axis.extent - 1) * axis.stride;
+  for (const ViewDimension<Integer>& dim : dims) {
+    const Val<Integer> reach = (dim.extent - 1) * dim.stride;
     lowest += select(reach < 0, reach, zero);
     end += select(reach > 0, reach, zero);
   }
-  for (const Axis<Integer>& axis : axes) end = select(axis.extent == 0, lowest, end);
-  const Checker checker(recorder);
-  return {recorder, checker.widen(Access::of(lowest)->read(recorder)),
-          checker.widen(Access::of(end)->read(recorder)), checker.subject(name)};
+  for (const ViewDimension<Integer>& dim : dims) end = select(dim.extent == 0, lowest, end);
+  const CheckBuilder checks(recorder);
+  return {recorder, checks.widen(Access::of(lowest)->read(recorder)),
+          checks.widen(Access::of(end)->read(recorder)), checks.subject(name)};
 }
 
 }  // namespace kiln::detail
