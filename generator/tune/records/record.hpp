@@ -17,7 +17,7 @@ enum class Basis : std::uint8_t {
   verified,  ///< It won elsewhere, and gave the right result here. It only vouches for that other record.
 };
 
-/// One remembered configuration. docs/records.md describes the fields.
+/// One remembered configuration. docs/formats.md describes the fields.
 struct TuningRecord {
   std::string kernel;
   ProblemShape shape;

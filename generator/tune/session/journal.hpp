@@ -11,7 +11,7 @@
 
 namespace kiln::detail::tuning {
 
-// A journal is a file of JSON objects, one a line; docs/tuning.md has the fields. A "search" line begins
+// A journal is a file of JSON objects, one a line; docs/formats.md has the fields. A "search" line begins
 // each run, and the "trial" and "result" lines after it belong to that search.
 
 inline constexpr int journal_version = 1;
