@@ -1,7 +1,6 @@
 #include <kiln/ir/error.hpp>
 
 #include "cli/command.hpp"
-#include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "runtime/programs/program_folder.hpp"
 

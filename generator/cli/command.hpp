@@ -9,7 +9,17 @@
 #include <variant>
 #include <vector>
 
+#include "io/files.hpp"
+
 namespace kiln::cli {
+
+using detail::duration_text, detail::in_binary_units, detail::join, detail::number_text, detail::rounded_text;
+
+/// All of a file that the command line names. Throws an `Error` that names it and the cause.
+inline std::string read_input(const std::string& path) {
+  if (auto text = detail::read_whole_file(path, std::size_t{256} << 20U)) return std::move(*text);
+  throw Error("'" + path + "' is larger than 256 MiB, which is the limit");
+}
 
 /// An option such as "--budget", or a positional argument such as "SPACE.csv".
 struct Argument {

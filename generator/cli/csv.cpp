@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/text.hpp"
+
 namespace kiln::cli {
 namespace {
 
@@ -64,10 +66,8 @@ class CsvCursor {
 }  // namespace
 
 std::vector<CsvRow> split_csv(std::string_view text, char separator) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<CsvRow> rows;
-  for (CsvCursor cursor(text, separator); !cursor.at_end();) {
+  for (CsvCursor cursor(detail::without_byte_order_mark(text), separator); !cursor.at_end();) {
     CsvRow row = cursor.row();
     if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
   }

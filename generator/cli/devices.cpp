@@ -4,7 +4,6 @@
 #include <iomanip>
 
 #include "cli/command.hpp"
-#include "cli/figures.hpp"
 #include "cli/json.hpp"
 
 namespace kiln::cli {

@@ -2,8 +2,6 @@
 
 #include <kiln/ir/error.hpp>
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -11,8 +9,8 @@
 #include <limits>
 #include <map>
 
+#include "cli/command.hpp"
 #include "cli/csv.hpp"
-#include "cli/input.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -21,7 +19,7 @@ namespace {
   throw Error("line " + std::to_string(row.line) + ": " + cause);
 }
 
-bool names_time(const std::string& cell) { return strcasecmp(cell.c_str(), "time_ms") == 0; }
+bool names_time(const std::string& cell) { return detail::in_lower_case(cell) == "time_ms"; }
 
 // The header, then the data. The separator is whichever sets `time_ms` apart, and titles above it are
 // dropped.

@@ -2,7 +2,6 @@
 #include <array>
 #include <utility>
 
-#include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "cli/record_input.hpp"
 #include "tune/records/record_format.hpp"

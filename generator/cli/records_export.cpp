@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "cli/record_input.hpp"
 #include "tune/records/record_format.hpp"
@@ -49,7 +48,7 @@ void print_records_csv(std::ostream& out, const std::vector<TuningRecord>& recor
       const auto setting = std::ranges::find(settings, name, &Configuration::Setting::name);
       out << (setting == settings.end() ? "" : csv_setting(*setting)) << ',';
     }
-    out << decimal(record.seconds * 1e3) << '\n';
+    out << number_text(record.seconds * 1e3) << '\n';
   }
 }
 
@@ -59,7 +58,7 @@ void print_trials_csv(std::ostream& out, const detail::tuning::JournalSearch& se
   out << "time_ms\n";
   for (const auto& entry : search.trials) {
     for (const auto& setting : entry.trial.configuration.settings()) out << csv_setting(setting) << ',';
-    out << (entry.trial.ok() ? decimal(entry.trial.seconds * 1e3) : "") << '\n';
+    out << (entry.trial.ok() ? number_text(entry.trial.seconds * 1e3) : "") << '\n';
   }
 }
 

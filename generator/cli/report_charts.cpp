@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "cli/figures.hpp"
-
 namespace kiln::cli::report {
 namespace {
 
@@ -179,8 +177,9 @@ Html effect_chart(const Summary& summary, const Effect& effect) {
     const double x = plot.x((static_cast<double>(i) + 0.5) / count);
     const std::string setting = effect.parameter + "=" + level.label;
     if (i % stride == 0) {
-      svg.add(plot.label(x, level.label.size() > room ? shortened(level.label, room - 1) + "…" : level.label,
-                         level.won));
+      svg.add(plot.label(
+          x, level.label.size() > room ? detail::shortened(level.label, room - 1) + "…" : level.label,
+          level.won));
       if (level.failed > 0) svg.add("<text class='middle bad' x='", x, "' y='18'>", level.failed, "</text>");
     }
     if (level.seconds.empty()) continue;

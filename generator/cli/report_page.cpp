@@ -1,11 +1,8 @@
 #include "cli/report_page.hpp"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 #include <sstream>
 
-#include "cli/figures.hpp"
 #include "cli/report_charts.hpp"
 
 namespace kiln::cli::report {
@@ -62,11 +59,9 @@ text { font-size: 11.5px; fill: var(--soft); }
 )";
 
 std::string date_text(std::int64_t seconds) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::tm parts{};
-  gmtime_r(&time, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M UTC", &parts)};
+  constexpr std::int64_t end_of_9999 = 253'402'300'799;
+  const std::chrono::seconds since_1970(std::clamp<std::int64_t>(seconds, 0, end_of_9999));
+  return detail::utc_text(std::chrono::sys_seconds(since_1970)).substr(0, 16).replace(10, 1, " ") + " UTC";
 }
 
 Html tile(const std::string& figure, const std::string& meaning) {

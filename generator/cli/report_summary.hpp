@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/command.hpp"
 #include "tune/session/journal.hpp"
 
 namespace kiln::cli::report {

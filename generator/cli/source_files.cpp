@@ -3,7 +3,6 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "cli/input.hpp"
 #include "cli/json.hpp"
 #include "validate/clang.hpp"
 

@@ -7,7 +7,6 @@
 
 #include "cli/algorithm_searches.hpp"
 #include "cli/command.hpp"
-#include "cli/figures.hpp"
 #include "cli/json.hpp"
 #include "runtime/text.hpp"
 

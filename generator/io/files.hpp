@@ -1,16 +1,24 @@
+// Reading and replacing whole files, safely against crashes and other writers. Failures throw an `Error`.
 #pragma once
 
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
+#include <kiln/ir/error.hpp>
 
-#include "io/descriptor.hpp"
+#include <system_error>
+
+#include "io/text.hpp"
+#include "os/file.hpp"
 
 namespace kiln::detail {
+
+/// Makes calls to `os`, and turns their failure into a `Failure` that reads "`complaint`: the cause".
+template <class Failure = Error>
+decltype(auto) or_complain(std::string_view complaint, const auto& calls) {
+  try {
+    return calls();
+  } catch (const std::system_error& error) {
+    throw Failure(join(complaint, ": ", error.code().message()));
+  }
+}
 
 /// `KILN_CACHE_DIR`, or else "kiln" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();
@@ -22,16 +30,13 @@ std::string unique_name();
 [[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path,
                                    const std::error_code& error);
 
-/// All of `file`, or nothing if it holds more than `limit` bytes. Throws an `Error`.
+/// All of `file`, or nothing if it holds more than `limit` bytes.
 std::optional<std::string> read_whole_file(const std::filesystem::path& file, std::size_t limit);
-
-/// Whether a text that should begin with an ASCII character is in UTF-16 or UTF-32, by its first bytes.
-bool is_wide_text(std::string_view text);
 
 /// What a file must survive whole. Surviving the machine means waiting for the disk.
 enum class Survives : std::uint8_t { process, machine };
 
-/// Makes `file` hold `text`, or else leaves it as it was. Throws an `Error`.
+/// Makes `file` hold `text`, or else leaves it as it was.
 /// A writer that is killed leaves a draft beside it, named "." + `unique_name()` + ".tmp". A write that must
 /// survive the machine is slow anyway, and so also sweeps the drafts of its folder.
 void replace_file(const std::filesystem::path& file, std::string_view text,
@@ -45,18 +50,17 @@ void remove_stale_files(const std::filesystem::path& folder, std::string_view pr
 /// Removes the drafts that are too old to have a living writer.
 void sweep_drafts(const std::filesystem::path& folder);
 
-/// Makes the processes that read a file and then replace it take turns. The constructor waits, and throws an
-/// `Error`. The lock is on a file beside it, since replacing a file would lose a lock on that one.
+/// Makes the processes that read a file and then replace it take turns. The constructor waits.
+/// The lock is on a file beside it, since replacing a file would lose a lock on that one.
 class UpdateLock {
  public:
   explicit UpdateLock(const std::filesystem::path& file);
   UpdateLock(const UpdateLock&) = delete;
-  UpdateLock& operator=(const UpdateLock&) = delete;
   ~UpdateLock();
 
  private:
   std::filesystem::path path_;
-  Descriptor lock_;
+  std::optional<os::File> lock_;
 };
 
 }  // namespace kiln::detail

@@ -105,7 +105,8 @@ int vector_bytes_of(cl_device_id device) {
 /// PoCL 7 repeats a load after a barrier in place of keeping its value, even if the memory has changed since.
 /// No build option stops that, and no source does short of making every load volatile. A variable does.
 void stop_pocl_reloading() {
-  [[maybe_unused]] static const int once = setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+  [[maybe_unused]] static const bool once =
+      (os::set_environment_default("POCL_PREGION_VALUE_REMAT", "0"), true);
 }
 
 Target target_of(const Device& device) {
@@ -174,7 +175,7 @@ struct Device::Facts {
 Device::Device(NativeDevice device) {
   detail::refuse_in_forked_child();
   if (device == nullptr) throw UsageError("a Device cannot be made from a null cl_device_id");
-  detail::watch_for_forks();
+  detail::os::watch_for_forks();
   const auto facts = std::make_shared<Facts>();
   facts->id = device;
   if (detail::is_sub_device(device)) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "os/this_process.hpp"
 #include "runtime/log.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/text.hpp"
@@ -96,7 +97,7 @@ void discover_on_platform(cl_platform_id platform, Discovery& discovery) {
 
 Discovery discover_devices() {
   refuse_in_forked_child();
-  watch_for_forks();
+  os::watch_for_forks();
   // Drivers start up in their first call, and some report no devices to a second thread meanwhile.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -160,7 +161,7 @@ Device find_device(std::string_view text) {
 }
 
 Device default_device() {
-  const std::string_view text = detail::environment_text("KILN_DEVICE");
+  const std::string_view text = detail::os::environment_text("KILN_DEVICE");
   return detail::choose_device(text, detail::join("KILN_DEVICE='", text, "'"));
 }
 

@@ -22,7 +22,8 @@ std::uint64_t profiled_time(cl_event event, cl_profiling_info key) {
 }  // namespace
 
 Event Event::adopt(NativeEvent event) {
-  if (event != nullptr && !detail::in_forked_child()) detail::check(clRetainEvent(event), "clRetainEvent");
+  if (event != nullptr && !detail::os::in_forked_child())
+    detail::check(clRetainEvent(event), "clRetainEvent");
   return Event(event);
 }
 

@@ -1,14 +1,19 @@
+// Keeps a forked child from calling a driver, whose threads it would wait for but does not have.
 #pragma once
+
+#include <kiln/ir/error.hpp>
+
+#include "os/this_process.hpp"
 
 namespace kiln::detail {
 
-/// Call before the first use of a driver. A driver's threads do not survive `fork`, so from then on
-/// a child would wait for them for ever.
-void watch_for_forks();
-
-[[nodiscard]] bool in_forked_child() noexcept;
-
-/// Throws a `UsageError` in such a child.
-void refuse_in_forked_child();
+/// Throws a `UsageError` in a child that was forked after `os::watch_for_forks`.
+inline void refuse_in_forked_child() {
+  if (os::in_forked_child()) [[unlikely]] {
+    throw UsageError(
+        "OpenCL cannot be used in a child made by fork() after the parent has used it; "
+        "call exec() in the child, or fork before listing devices");
+  }
+}
 
 }  // namespace kiln::detail

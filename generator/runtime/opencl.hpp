@@ -29,7 +29,7 @@ inline void check(cl_int code, const char* action) {
 struct Release {
   template <class Object>
   void operator()(Object* object) const noexcept {
-    if (!in_forked_child()) release(object);
+    if (!os::in_forked_child()) release(object);
   }
 
  private:

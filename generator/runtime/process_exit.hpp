@@ -15,7 +15,4 @@ class QueueState;
 /// unloaded, or if a signal handler exits.
 void settle_before_exit(const std::shared_ptr<QueueState>& queue);
 
-/// Whether `exit` is among the callers, as when a static is destroyed.
-[[nodiscard]] bool is_exiting();
-
 }  // namespace kiln::detail

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "os/this_process.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/queue_state.hpp"
@@ -15,7 +16,7 @@ namespace detail {
 namespace {
 
 BuildOptions with_environment(BuildOptions options) {
-  const std::string_view setting = environment_text("KILN_CHECK");
+  const std::string_view setting = os::environment_text("KILN_CHECK");
   if (!setting.empty() && setting != "0" && setting != "1")
     throw UsageError(join("KILN_CHECK is '", setting, "'; set it to 1 for checked mode, or to 0"));
   options.checked = options.checked || setting == "1";

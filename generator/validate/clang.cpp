@@ -1,12 +1,10 @@
 #include "validate/clang.hpp"
 
-#include <cstdlib>
 #include <system_error>
-#include <vector>
 
 #include <kiln/validate/validate.hpp>
 
-#include "validate/process.hpp"
+#include "os/this_process.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -46,26 +44,21 @@ std::vector<std::string> base_command(const std::string& program, const Features
 
 }  // namespace
 
-std::string chosen_program(const char* variable, const char* fallback) {
-  const char* chosen = std::getenv(variable);
-  return chosen && *chosen != '\0' ? chosen : fallback;
-}
+std::string clang_program() { return std::string(os::environment_text("KILN_CLANG", KILN_DEFAULT_CLANG)); }
 
-std::string clang_program() { return chosen_program("KILN_CLANG", KILN_DEFAULT_CLANG); }
-
-ProcessResult run_clang(const std::string& program, const ClangInput& input,
-                        const std::vector<std::string>& action) {
+os::ProcessResult run_clang(const std::string& program, const ClangInput& input,
+                            const std::vector<std::string>& action) {
   std::vector<std::string> command = base_command(program, input.features);
   command.insert(command.end(), input.options.begin(), input.options.end());
   command.insert(command.end(), action.begin(), action.end());
-  ProcessResult result;
+  os::ProcessResult result;
   try {
-    result = run_process(std::move(command), input.text);
+    result = os::run_process(std::move(command), input.text);
   } catch (const std::system_error& error) {
     throw_tool_error(program, error.what());
   }
-  if (result.signal != 0) {
-    throw_tool_error(program, "killed by signal " + std::to_string(result.signal) + "\n" + result.errors);
+  if (!result.crash.empty()) {
+    throw_tool_error(program, "killed by " + result.crash + "\n" + result.errors);
   }
   const bool blames_source = result.exit_code == 1 &&
                              (result.errors.find(clang_source_name) != std::string::npos ||

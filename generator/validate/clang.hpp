@@ -7,7 +7,7 @@
 #include <kiln/emit/generated.hpp>
 #include <kiln/validate/translate.hpp>
 
-#include "validate/process.hpp"
+#include "os/process.hpp"
 
 namespace kiln::detail {
 
@@ -24,16 +24,13 @@ struct ClangInput {
   std::vector<std::string> options{};  // NOLINT(readability-redundant-member-init): callers may leave it out
 };
 
-/// The value of an environment variable, or `fallback` if it is unset or empty.
-std::string chosen_program(const char* variable, const char* fallback);
-
 /// The Clang that checks source.
 std::string clang_program();
 
 /// Runs `program` on `input` with the arguments in `action`. An error in the source is a result like any
 /// other. Throws `ToolError` if Clang does not get as far as a verdict.
-ProcessResult run_clang(const std::string& program, const ClangInput& input,
-                        const std::vector<std::string>& action);
+os::ProcessResult run_clang(const std::string& program, const ClangInput& input,
+                            const std::vector<std::string>& action);
 
 /// Clang's verdict. `origins` has an entry for each line, or none.
 Validation validate_input(const ClangInput& input, const std::vector<Origin>& origins = {});

@@ -4,13 +4,14 @@
 #include <system_error>
 
 #include "emit/driver_options.hpp"
+#include "os/this_process.hpp"
 #include "validate/clang.hpp"
 
 namespace kiln::detail {
 namespace {
 
-std::string output_of(const std::string& program, const ProcessResult& result) {
-  if (result.exit_code != 0 || result.signal != 0) {
+std::string output_of(const std::string& program, const os::ProcessResult& result) {
+  if (result.exit_code != 0 || !result.crash.empty()) {
     throw ToolError("'" + program + "' could not do its part of the translation:\n" + result.errors +
                     result.output.substr(0, 2000));
   }
@@ -19,7 +20,7 @@ std::string output_of(const std::string& program, const ProcessResult& result) {
 
 std::string run_spirv_tool(const std::vector<std::string>& command, std::string_view input) {
   try {
-    return output_of(command[0], run_process(command, input));
+    return output_of(command[0], os::run_process(command, input));
   } catch (const std::system_error& error) {
     throw ToolError("cannot run '" + command[0] + "': " + error.what() +
                     "\nSPIR-V needs the packages clang-15, llvm-spirv-15 and spirv-tools. KILN_LLVM_SPIRV "
@@ -31,7 +32,7 @@ std::string to_spirv(const ClangInput& input) {
   if (input.features.ptx)
     throw UsageError("SPIR-V cannot hold inline PTX: print the kernel for a target without it");
   // The translator reads only the bitcode of its own version, so Clang is the one with the same suffix.
-  const std::string translator = chosen_program("KILN_LLVM_SPIRV", "llvm-spirv-15");
+  const std::string translator = std::string(os::environment_text("KILN_LLVM_SPIRV", "llvm-spirv-15"));
   const std::string name = std::filesystem::path(translator).filename();
   const std::string suffix =
       name.starts_with("llvm-spirv") ? name.substr(std::string_view("llvm-spirv").size()) : "";

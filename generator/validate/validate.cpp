@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "io/text.hpp"
 #include "validate/clang.hpp"
-#include "validate/log_text.hpp"
 
 namespace kiln {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "../support/files.hpp"
 #include "bench.hpp"
-#include "validate/process.hpp"
+#include "os/process.hpp"
 
 namespace {
 
@@ -24,11 +24,11 @@ class Starter {
                                             "CUDA_CACHE_PATH=" + caches + "/cuda", KILN_FIRST_RESULT,
                                             library_, device_});
     const double started = now();
-    const auto run = kiln::detail::run_process(command, "");
+    const auto run = kiln::detail::os::run_process(command, "");
     whole = std::min(whole, now() - started);
     double opened = 0, result = 0;
     bench::require(
-        run.exit_code == 0 && run.signal == 0 && std::istringstream(run.output) >> opened >> result,
+        run.exit_code == 0 && run.crash.empty() && std::istringstream(run.output) >> opened >> result,
         "the " + library_ + " program failed: " + run.errors);
     from_queue = std::min(from_queue, result - opened);
     return result - started;

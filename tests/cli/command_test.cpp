@@ -15,13 +15,13 @@ namespace {
 
 using Runs = std::vector<std::vector<std::size_t>>;
 
-nlohmann::json json_of(const detail::ProcessResult& result) {
+nlohmann::json json_of(const detail::os::ProcessResult& result) {
   REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
   CHECK(result.errors.empty());
   return nlohmann::json::parse(result.output);
 }
 
-detail::ProcessResult replay_csv(const std::string& csv, std::vector<std::string> options = {}) {
+detail::os::ProcessResult replay_csv(const std::string& csv, std::vector<std::string> options = {}) {
   options.insert(options.begin(), {"replay", "/dev/stdin", "--json"});
   return run_kiln(std::move(options), csv);
 }

@@ -57,7 +57,7 @@ TEST_CASE("check takes the header beside the source, and not its namesake in the
   folder.file("kernels/real.h", "typedef float real;\n");
   folder.file("kernels/one.cl", "#include \"real.h\"\nkernel void one(global real* p) { *p = 1; }");
   const auto result =
-      detail::run_process({"env", "-C", folder.path, KILN_COMMAND, "check", "kernels/one.cl"}, "");
+      detail::os::run_process({"env", "-C", folder.path, KILN_COMMAND, "check", "kernels/one.cl"}, "");
   CHECK_MESSAGE(result.exit_code == 0, result.errors);
 }
 

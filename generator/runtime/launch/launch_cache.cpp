@@ -5,12 +5,13 @@
 #include <cstring>
 #include <utility>
 
+#include "os/this_process.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
 
 LaunchCache::LaunchCache(std::size_t capacity)
-    : verifies(environment_text("KILN_VERIFY_KEYS") == "1"), capacity_(capacity) {}
+    : verifies(os::environment_text("KILN_VERIFY_KEYS") == "1"), capacity_(capacity) {}
 
 std::size_t LaunchCache::Hash::operator()(std::string_view key) const noexcept {
   std::uint64_t hash = key.size();

@@ -3,8 +3,8 @@
 #include <set>
 #include <vector>
 
+#include "io/text.hpp"
 #include "runtime/text.hpp"
-#include "validate/log_text.hpp"
 
 namespace kiln::detail {
 namespace {

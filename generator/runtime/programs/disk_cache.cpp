@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "io/files.hpp"
+#include "os/this_process.hpp"
 #include "runtime/log.hpp"
-#include "runtime/process_exit.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -24,8 +24,8 @@ std::string compiler_identity(cl_context context, const Device& device) {
            query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "\n",
            device.name(), "\n", device.driver(), "\n", text(device.native(), CL_DEVICE_VENDOR),
            text(device.native(), CL_DEVICE_VERSION), text(device.native(), CL_DEVICE_EXTENSIONS),
-           device.limits().address_bits, "\n", environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n",
-           environment_text("POCL_KERNEL_CACHE"), "\n");
+           device.limits().address_bits, "\n", os::environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n",
+           os::environment_text("POCL_KERNEL_CACHE"), "\n");
   for (cl_device_id member : devices_of(context)) identity += text(member, CL_DEVICE_NAME);
   return identity;
 }
@@ -43,7 +43,7 @@ bool rename_pocl_folder(std::string& binary) {
   constexpr std::size_t header_bytes = 64, letters = 6;
   const std::size_t at = std::string_view(binary).substr(0, header_bytes).find(prefix);
   if (at != std::string_view::npos) binary.replace(at + prefix.size(), letters, unique_name(), 0, letters);
-  const std::string_view setting = environment_text("POCL_KERNEL_CACHE");
+  const std::string_view setting = os::environment_text("POCL_KERNEL_CACHE");
   return at != std::string_view::npos || setting.empty() || setting == "1";
 }
 
@@ -66,7 +66,7 @@ DiskCache::DiskCache(cl_context context, Device device, const DriverTraits& driv
       folder_(std::move(folder), limit) {}
 
 DiskCache::~DiskCache() {
-  if (put_off_.empty() || in_forked_child() || is_exiting()) return;
+  if (put_off_.empty() || os::in_forked_child() || os::is_exiting()) return;
   try {
     save_put_off();
   } catch (const std::exception&) {

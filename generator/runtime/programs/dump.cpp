@@ -5,12 +5,13 @@
 #include <fstream>
 #include <functional>
 
+#include "os/this_process.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
 
 void dump_source(const Generated& generated) {
-  const std::string_view folder = environment_text("KILN_DUMP");
+  const std::string_view folder = os::environment_text("KILN_DUMP");
   if (folder.empty()) return;
 
   // The entry is an identifier of bounded length, and so a safe file name.

@@ -1,10 +1,10 @@
 #include "runtime/programs/program_cache.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 #include <utility>
 
+#include "os/this_process.hpp"
 #include "runtime/programs/disk_cache.hpp"
 #include "runtime/programs/dump.hpp"
 #include "runtime/text.hpp"
@@ -12,15 +12,11 @@
 namespace kiln::detail {
 namespace {
 
-/// PoCL keeps four memory mappings for each kernel that has run, and hangs once Linux allows no more. Where
-/// these files are missing, both numbers are 0.
+/// PoCL keeps four memory mappings for each kernel that has run, and hangs once Linux allows no more.
 void require_spare_mappings(const std::string& kernel) {
   constexpr std::ptrdiff_t margin =
       1024;  // For the compiler, and for kernels that are built but have not run.
-  std::ptrdiff_t limit = 0;
-  std::ifstream("/proc/sys/vm/max_map_count") >> limit;
-  std::ifstream mappings("/proc/self/maps");
-  const auto used = std::count(std::istreambuf_iterator<char>(mappings), {}, '\n');
+  const auto [used, limit] = os::count_memory_mappings();
   if (limit == 0 || used + margin < limit) return;
   throw LimitError(join("kernel '", kernel, "' cannot be built: the process has ", used, " of its ", limit,
                         " memory mappings, and PoCL keeps four for each kernel; pass values that change as "

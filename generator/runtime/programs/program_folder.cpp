@@ -1,17 +1,14 @@
 #include "runtime/programs/program_folder.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <ctime>
 #include <limits>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "io/files.hpp"
+#include "os/this_process.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -35,7 +32,7 @@ std::string framed(std::string_view key) { return join(key.size(), "\n", key); }
 struct OwnFile {
   fs::path path;
   std::size_t bytes = 0;
-  timespec used{};
+  std::chrono::system_clock::time_point used;
 };
 
 bool is_own_name(std::string_view name) {
@@ -50,11 +47,9 @@ std::vector<OwnFile> own_files(const fs::path& folder) {
   std::vector<OwnFile> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    struct stat facts{};
-    if (is_own_name(entry->path().filename().native()) && lstat(entry->path().c_str(), &facts) == 0 &&
-        S_ISREG(facts.st_mode)) {
-      files.push_back({entry->path(), room_taken(facts.st_size), facts.st_mtim});
-    }
+    if (!is_own_name(entry->path().filename().string())) continue;
+    if (const auto status = os::regular_file_status(entry->path()))
+      files.push_back({entry->path(), room_taken(status->bytes), status->written});
   }
   if (error && error != std::errc::no_such_file_or_directory) throw_file_error("list", folder, error);
   return files;
@@ -84,7 +79,7 @@ fs::path program_folder_path() {
 }
 
 std::size_t program_folder_limit() {
-  const std::string_view text = environment_text("KILN_CACHE_LIMIT");
+  const std::string_view text = os::environment_text("KILN_CACHE_LIMIT");
   if (text.empty()) return std::size_t{256} << 20U;
   const std::size_t unit = std::string_view("KMG").find(text.back());
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
@@ -172,15 +167,12 @@ void ProgramFolder::add(const fs::path& file, std::string_view contents) {
 }
 
 void ProgramFolder::trim(std::size_t allowed) const {
-  constexpr std::time_t draft_seconds = 3600;
   std::vector<OwnFile> files = own_files(path_);
-  std::ranges::sort(files, {},
-                    [](const OwnFile& file) { return std::tie(file.used.tv_sec, file.used.tv_nsec); });
+  std::ranges::sort(files, {}, &OwnFile::used);
   std::size_t bytes = usage_of(files).bytes;
-  const std::time_t now = std::time(nullptr);
+  const auto cutoff = std::chrono::system_clock::now() - std::chrono::hours(1);
   for (const OwnFile& file : files) {
-    const bool is_abandoned =
-        file.path.native().ends_with(draft_extension) && file.used.tv_sec < now - draft_seconds;
+    const bool is_abandoned = file.path.native().ends_with(draft_extension) && file.used < cutoff;
     if (bytes <= allowed && !is_abandoned) continue;
     remove_own(file);
     bytes -= file.bytes;

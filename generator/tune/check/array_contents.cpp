@@ -9,7 +9,7 @@
 #include <cstring>
 #include <limits>
 
-#include "tune/figures.hpp"
+#include "io/text.hpp"
 
 namespace kiln::detail::tuning {
 namespace {
@@ -62,9 +62,9 @@ void store_number(Scalar scalar, double value, std::byte* at) {
 }
 
 std::string text_at(Scalar scalar, const std::byte* at) {
-  if (scalar == Scalar::f64) return decimal(real_at(scalar, at));
-  if (is_floating(scalar)) return decimal(static_cast<float>(real_at(scalar, at)));
-  return is_signed_integer(scalar) ? decimal(signed_at(scalar, at)) : decimal(bits_at(scalar, at));
+  if (scalar == Scalar::f64) return number_text(real_at(scalar, at));
+  if (is_floating(scalar)) return number_text(static_cast<float>(real_at(scalar, at)));
+  return is_signed_integer(scalar) ? number_text(signed_at(scalar, at)) : number_text(bits_at(scalar, at));
 }
 
 double epsilon_of(Scalar scalar) {
@@ -185,18 +185,18 @@ std::optional<std::string> ReferenceResult::difference(const std::string& name, 
   std::string allowed;
   each_difference(*this, actual, [&](const Number& number, std::size_t element) {
     if (count++ != 0) return true;
-    first = name + '[' + decimal(element / layout.bytes) + ']' + number.path + " is " +
+    first = name + '[' + number_text(element / layout.bytes) + ']' + number.path + " is " +
             text_at(number.scalar, &actual[element + number.offset]) + " but should be " +
             text_at(number.scalar, &values[element + number.offset]);
     if (is_floating(number.scalar)) {
       allowed = " by more than the tolerance of " +
-                decimal(tolerances[number.field].relative, std::chars_format::general, 2);
+                number_text(tolerances[number.field].relative, std::chars_format::general, 2);
     }
     return true;
   });
   if (count == 0) return std::nullopt;
-  return first + "; " + decimal(count) + " of " +
-         decimal(values.size() / layout.bytes * layout.numbers.size()) + " numbers differ" + allowed;
+  return first + "; " + number_text(count) + " of " +
+         number_text(values.size() / layout.bytes * layout.numbers.size()) + " numbers differ" + allowed;
 }
 
 void ReferenceResult::poison(std::span<std::byte> target) const {

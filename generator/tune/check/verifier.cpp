@@ -11,7 +11,7 @@ Verifier::Verifier(const Queue& queue, const TuneOptions& options, const char* p
                .workers = 1,
                .build_seconds = options.build_seconds,
                .run_seconds = options.run_seconds},
-      pool_(queue, options_, packaged_worker, memory_.descriptor()) {
+      pool_(queue, options_, packaged_worker, memory_) {
   check_options(queue, options_);
   pool_.start_workers(1, 0);
 }

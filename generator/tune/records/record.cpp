@@ -3,10 +3,7 @@
 #include <kiln/runtime/queue.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdio>
-#include <ctime>
 
 #include "runtime/text.hpp"
 
@@ -16,17 +13,6 @@ namespace {
 // A record from here beats one from elsewhere unless its shape is this many doublings further off.
 constexpr double other_driver_distance = 1;
 constexpr double related_device_distance = 3;
-
-std::string utc_now() {
-  std::timespec now{};
-  std::timespec_get(&now, TIME_UTC);
-  std::tm parts{};
-  gmtime_r(&now.tv_sec, &parts);
-  std::array<char, 64> text{};
-  const std::size_t length = std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &parts);
-  std::snprintf(text.data() + length, text.size() - length, ".%06ldZ", now.tv_nsec / 1000);
-  return text.data();
-}
 
 /// One platform compiles for all CPUs alike, while a GPU's vendor and generation decide what is fast.
 bool same_family(const Target& a, const Target& b) {
@@ -49,7 +35,7 @@ TuningRecord blank_record(const Queue& queue, std::string_view kernel, const Pro
   TuningRecord record;
   record.kernel = kernel;
   record.shape = shape;
-  record.created = utc_now();
+  record.created = utc_text(floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
   record.device = queue.device().name();
   record.platform = queue.device().platform();
   record.driver = queue.device().driver();

@@ -27,7 +27,7 @@ Evaluator::Evaluator(const Queue& queue, const SearchProblem& problem, const Tun
       problem_(problem),
       options_(options),
       communicator_(communicator),
-      pool_(queue, options, problem.worker, memory_.descriptor()) {}
+      pool_(queue, options, problem.worker, memory_) {}
 
 Proposal Evaluator::make(const SearchPoint& point) const {
   const std::vector<int> values = values_at(problem_.space, point);

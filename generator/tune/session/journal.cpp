@@ -1,7 +1,6 @@
 #include "tune/session/journal.hpp"
 
-#include "io/files.hpp"
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -123,8 +122,7 @@ std::vector<JournalSearch> parse_journal(std::string_view text, const std::strin
   if (is_wide_text(text)) {
     throw UsageError(join(path, " is in UTF-16 or UTF-32, and a journal is in UTF-8; save it in that"));
   }
-  if (constexpr std::string_view byte_order_mark = "\xef\xbb\xbf"; text.starts_with(byte_order_mark))
-    text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   const bool is_marked = text.substr(0, text.find('\n')).find(R"("kiln_journal")") != std::string_view::npos;
   if (!is_marked && !journal_mark.starts_with(text)) {
     throw UsageError(

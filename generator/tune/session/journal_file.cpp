@@ -2,44 +2,33 @@
 
 #include "io/files.hpp"
 #include "runtime/log.hpp"
-#include "runtime/text.hpp"
 #include "tune/session/journal.hpp"
-#include "tune/system_errors.hpp"
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-
-#include <filesystem>
 
 namespace kiln::detail::tuning {
 namespace {
 
-std::string journal_text(const Descriptor& file, const std::string& path) {
-  struct stat facts{};
-  if (!file || fstat(file.get(), &facts) != 0) {
-    throw UsageError(join("cannot open the journal ", path, ": ", error_text(errno)));
-  }
-  if (!S_ISREG(facts.st_mode)) throw UsageError(join("the journal ", path, " is not a regular file"));
-  std::string text(facts.st_size, '\0');
-  for (std::size_t done = 0; done < text.size();) {
-    const ssize_t count = uninterrupted([&] { return read(file.get(), &text[done], text.size() - done); });
-    if (count < 0) throw UsageError(join("cannot read the journal ", path, ": ", error_text(errno)));
-    done += count;
-    if (count == 0) text.resize(done);
-  }
-  return text;
+/// Reading a pipe or a device might never end.
+void require_regular(const std::string& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown) && !unknown)
+    throw UsageError(join("the journal ", path, " is not a regular file"));
+}
+
+decltype(auto) on_journal(const char* action, const std::string& path, const auto& calls) {
+  return or_complain<UsageError>(join("cannot ", action, " the journal ", path), calls);
 }
 
 }  // namespace
 
 std::vector<JournalSearch> read_journal(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  return parse_journal(journal_text(file, path), path);
+  require_regular(path);
+  const os::File file = on_journal("open", path, [&] { return os::File(path, os::Open::read); });
+  return parse_journal(on_journal("read", path, [&] { return file.read(); }), path);
 }
 
-JournalFile::JournalFile(const TuneOptions& options, const std::string& identity)
-    : path_(options.journal), named_(!options.journal.empty()) {
+void JournalFile::open(const TuneOptions& options, const std::string& identity) {
+  path_ = options.journal;
+  named_ = !path_.empty();
   if (!named_) {
     const std::string folder = cache_folder();
     if (!options.resume || folder.empty()) return;
@@ -50,45 +39,45 @@ JournalFile::JournalFile(const TuneOptions& options, const std::string& identity
     path_ = join(folder, "/journals/", identity, ".jsonl");
   }
   try {
-    open();
+    open_locked();
   } catch (const UsageError& error) {
     give_up(error.what());
   }
 }
 
-void JournalFile::open() {
-  file_ = Descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+void JournalFile::open_locked() {
+  const os::File& file =
+      file_.emplace(on_journal("open", path_, [&] { return os::File(path_, os::Open::append); }));
+  if (!file.try_lock()) {
     throw UsageError(join("another search is writing the journal ", path_, "; give each its own"));
   }
-  earlier_ = journal_text(file_, path_);
+  require_regular(path_);
+  earlier_ = on_journal("read", path_, [&] { return file.read(); });
   parse_journal(earlier_, path_);  // Nothing is added to a file of another kind.
   const std::size_t last_line = earlier_.rfind('\n') + 1;
   if (is_whole_line(std::string_view(earlier_).substr(last_line))) return append("\n");
   // A killed writer may have left part of a line.
   earlier_.resize(last_line);
-  if (ftruncate(file_.get(), std::ssize(earlier_)) != 0) {
-    throw UsageError(join("cannot write the journal ", path_, ": ", error_text(errno)));
-  }
+  on_journal("write", path_, [&] { file.resize(earlier_.size()); });
 }
 
 void JournalFile::append(std::string_view line) {
-  while (file_ && !line.empty()) {
-    const ssize_t count = uninterrupted([&] { return write(file_.get(), line.data(), line.size()); });
-    if (count < 0) return give_up(join("cannot write the journal ", path_, ": ", error_text(errno)));
-    line.remove_prefix(count);
+  try {
+    if (file_) on_journal("write", path_, [&, &file = *file_] { file.write(line); });
+  } catch (const UsageError& error) {
+    give_up(error.what());
   }
 }
 
 void JournalFile::conclude() {
-  if (file_ && !named_) unlink(path_.c_str());
-  file_ = Descriptor();
+  if (std::error_code ignored; file_ && !named_) std::filesystem::remove(path_, ignored);
+  file_.reset();
 }
 
 void JournalFile::give_up(const std::string& cause) {
   if (named_) throw UsageError("tune: " + cause);
   write_log(LogLevel::warn, "tune: " + cause + "; this search could not be resumed");
-  file_ = Descriptor();
+  file_.reset();
   earlier_.clear();
 }
 

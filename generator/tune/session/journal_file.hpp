@@ -2,10 +2,7 @@
 
 #include <kiln/tune/options.hpp>
 
-#include "io/descriptor.hpp"
-
-#include <string>
-#include <string_view>
+#include "os/file.hpp"
 
 namespace kiln::detail::tuning {
 
@@ -13,9 +10,8 @@ namespace kiln::detail::tuning {
 /// an error. Trouble with the one in the cache folder is only logged, and the search goes on without.
 class JournalFile {
  public:
-  /// Keeps nothing.
-  JournalFile() = default;
-  JournalFile(const TuneOptions& options, const std::string& identity);
+  /// Until this is called, nothing is kept.
+  void open(const TuneOptions& options, const std::string& identity);
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
   /// The whole lines that it held when it was opened.
@@ -25,12 +21,12 @@ class JournalFile {
   void conclude();
 
  private:
-  void open();
+  void open_locked();
   void give_up(const std::string& cause);
 
   std::string path_;
   bool named_ = false;
-  Descriptor file_;
+  std::optional<os::File> file_;
   std::string earlier_;
 };
 

@@ -1,10 +1,7 @@
 #include "tune/session/progress.hpp"
 
-#include "runtime/text.hpp"
-#include "tune/figures.hpp"
-
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include "io/text.hpp"
+#include "os/this_process.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,15 +16,10 @@ std::string clock_text(double seconds) {
   return whole < 6000 ? join((whole + 30) / 60, " min") : join((whole + 1800) / 3600, " h");
 }
 
-std::size_t terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
-}
-
 }  // namespace
 
 Progress::Progress(bool wanted, const Budget& budget)
-    : wanted_(wanted), redraws_(wanted && isatty(STDERR_FILENO) != 0), budget_(budget) {
+    : wanted_(wanted), redraws_(wanted && os::terminal_columns().has_value()), budget_(budget) {
   if (redraws_) draw("starting");
 }
 
@@ -72,7 +64,7 @@ void Progress::conclude(const Finalist& winner) {
 }
 
 void Progress::draw(const std::string& status) {
-  const std::size_t columns = terminal_columns();
+  const std::size_t columns = os::terminal_columns().value_or(80);
   const std::size_t width = std::clamp<std::size_t>(columns / 7, 4, 20);
   const auto filled = static_cast<std::size_t>(budget_.fraction() * static_cast<double>(width));
   std::string line = join("[", std::string(filled, '#'), std::string(width - filled, '-'), "] ",

@@ -71,7 +71,7 @@ std::vector<JournalTrial> TrialLog::open(const Queue& queue, const ErasedSpace& 
         "options; give all the same");
   }
 
-  if (communicator_.rank() == 0) journal_ = JournalFile(options_, header.identity);
+  if (communicator_.rank() == 0) journal_.open(options_, header.identity);
   journal_.append(journal_line(header));
   const std::string earlier = communicator_.gather(options_.resume ? journal_.earlier() : "").front();
   for (JournalSearch& search : parse_journal(earlier, journal_.path())) {

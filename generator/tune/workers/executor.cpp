@@ -1,19 +1,17 @@
-#include "tune/workers/executor.hpp"
-
+// What a worker does: it builds, checks and times the candidates of each job.
 #include "runtime/queue_state.hpp"
 #include "tune/workers/run_buffers.hpp"
 #include "tune/workers/wire.hpp"
-
-#include <poll.h>
-#include <unistd.h>
+#include "tune/workers/worker.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace kiln::detail::tuning {
 namespace {
 
 /// A worker holds a context, which on a GPU is too much memory to keep for jobs that may never come.
-constexpr int idle_milliseconds = 60'000;
+constexpr std::chrono::minutes longest_idle{1};
 
 /// From the start of the first launch to the end of the last.
 double span_of(const std::vector<Event>& events) {
@@ -42,7 +40,7 @@ bool has_begun(const Event& event) {
 /// Does one job.
 class JobRunner {
  public:
-  JobRunner(DeviceCopies& copies, const Channel& channel, const Job& job)
+  JobRunner(DeviceCopies& copies, const os::Channel& channel, const Job& job)
       : copies_(copies), channel_(channel), job_(job) {}
 
   WorkerStatus finish() {
@@ -126,7 +124,7 @@ class JobRunner {
       if (on_cpu_) {
         enter(WorkerPhase::building);
         copies_.queue().flush();
-        while (!has_begun(event)) usleep(1000);
+        while (!has_begun(event)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
         enter(WorkerPhase::running);
       }
       event.wait();
@@ -150,7 +148,7 @@ class JobRunner {
   void enter(WorkerPhase phase) { channel_.send(Wire::encode(WorkerStatus{phase, entry_, {}})); }
 
   DeviceCopies& copies_;
-  const Channel& channel_;
+  const os::Channel& channel_;
   const Job& job_;
   bool on_cpu_ = copies_.queue().target().kind == DeviceKind::cpu;
   std::vector<std::vector<std::vector<Program>>> programs_;  // By entry, run and step.
@@ -163,7 +161,7 @@ class JobRunner {
 
 }  // namespace
 
-void serve(const Queue& queue, const Channel& channel, int memory) {
+void serve(const Queue& queue, const os::Channel& channel, const SharedMemory& memory) {
   state_of(queue).uses_disk_cache = false;  // Candidates would crowd out the programs that are used.
   DeviceCopies copies(queue, memory);
   FileNames files;
@@ -175,8 +173,7 @@ void serve(const Queue& queue, const Channel& channel, int memory) {
     const auto job = Wire::decode<Job>(*message, &files);
     report = JobRunner(copies, channel, job).finish();
     channel.send(Wire::encode(report));
-    pollfd next{channel.descriptor(), POLLIN, 0};
-    if (job.entries.empty() && poll(&next, 1, idle_milliseconds) == 0) return;
+    if (job.entries.empty() && !os::wait_for_any({&channel}, longest_idle)[0]) return;
   }
 }
 

@@ -80,7 +80,7 @@ void DeviceCopies::keep_only(const Job& job) {
 const GuardedBuffer& DeviceCopies::copy_of(SharedRange range) {
   if (!copies_.contains(range.offset)) {
     const GuardedBuffer copy(queue_, range.size, false);
-    copy.data().write(Mapping(memory_, range).bytes().data(), range.size);
+    copy.data().write(memory_.map(range).bytes().data(), range.size);
     copies_.emplace(range.offset, copy);
   }
   return copies_.at(range.offset);
@@ -180,7 +180,7 @@ bool RunBuffers::is_intact_outside_parts(std::size_t store) const {
     if (begin > covered) {
       const std::span<std::byte> gap = copies_.staging(begin - covered);
       buffers_[store].data().slice(covered, begin).read(gap.data(), gap.size());
-      const Mapping before(copies_.memory(), {original.offset + covered, gap.size()});
+      const os::Mapping before = copies_.memory().map({original.offset + covered, gap.size()});
       if (!same_bytes(gap, before.bytes())) return false;
     }
     covered = std::max(covered, end);
@@ -189,12 +189,12 @@ bool RunBuffers::is_intact_outside_parts(std::size_t store) const {
 }
 
 std::optional<std::string> RunBuffers::wrong_result() const {
-  const int memory = copies_.memory();
+  const SharedMemory& memory = copies_.memory();
   bool writes = false;
   for (const OutputCheck& check : run_.checks) {
     const Region result = bytes_of(check.part);
     if (check.capture.size != 0) {
-      result.read(Mapping(memory, check.capture, true).bytes().data(), result.size());
+      result.read(memory.map(check.capture, true).bytes().data(), result.size());
     }
     if (check.expected.size == 0) continue;
 
@@ -203,10 +203,9 @@ std::optional<std::string> RunBuffers::wrong_result() const {
     const bool is_replaced = check.start.size != 0;
     const SharedRange original{run_.stores[check.part.store].contents.offset + check.part.first_byte(),
                                actual.size()};
-    const bool is_unchanged =
-        same_bytes(actual, Mapping(memory, is_replaced ? check.start : original).bytes());
+    const bool is_unchanged = same_bytes(actual, memory.map(is_replaced ? check.start : original).bytes());
     writes = writes || !is_unchanged;
-    const Mapping expected(memory, check.expected);
+    const os::Mapping expected = memory.map(check.expected);
     if (auto fault = ReferenceResult{check.layout, expected.bytes(), check.tolerances}.difference(check.name,
                                                                                                   actual)) {
       return (is_unchanged ? "it writes nothing new: " : "") + *fault +

@@ -32,7 +32,7 @@ class GuardedBuffer {
 /// A worker's copies of blobs, which stay on the device from one job to the next while they are in use.
 class DeviceCopies {
  public:
-  DeviceCopies(const Queue& queue, int memory) : queue_(queue), memory_(memory) {}
+  DeviceCopies(const Queue& queue, const SharedMemory& memory) : queue_(queue), memory_(memory) {}
 
   /// Frees what `job` does not use.
   void keep_only(const Job& job);
@@ -42,13 +42,13 @@ class DeviceCopies {
   const GuardedBuffer& work_buffer_for(SharedRange range);
 
   [[nodiscard]] const Queue& queue() const noexcept { return queue_; }
-  [[nodiscard]] int memory() const noexcept { return memory_; }
+  [[nodiscard]] const SharedMemory& memory() const noexcept { return memory_; }
   /// Host memory to read results into.
   std::span<std::byte> staging(std::size_t bytes);
 
  private:
   Queue queue_;
-  int memory_;
+  const SharedMemory& memory_;
   std::map<std::size_t, GuardedBuffer> copies_;
   std::map<std::size_t, GuardedBuffer> work_buffers_;
   std::vector<std::byte> staging_;

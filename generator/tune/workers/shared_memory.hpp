@@ -1,65 +1,61 @@
+// Memory that a search shares with its workers, so that the host holds one copy of each array.
 #pragma once
 
-#include "io/descriptor.hpp"
-
-#include <cstddef>
+#include <algorithm>
 #include <memory>
-#include <span>
+
+#include "io/files.hpp"
 
 namespace kiln::detail::tuning {
 
-/// Bytes in the arena. Offsets are never used twice, so one names its contents for good.
-struct SharedRange {
-  std::size_t offset = 0;
-  std::size_t size = 0;
-};
+/// Bytes in a `SharedMemory`. No offset is used twice, so it also identifies the contents.
+using SharedRange = os::ByteRange;
 
-/// A blob in this process's memory.
-class Mapping {
+/// A range that is mapped for writing, and freed with this object.
+class OwnedRange : public os::Mapping {
  public:
-  Mapping(int memory, SharedRange range, bool writable = false);
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-  ~Mapping();
+  OwnedRange(const os::File& file, SharedRange range)
+      : Mapping(file, range, true), file_(file), range_(range) {}
+  ~OwnedRange() { file_.discard({range_.offset, room_for(range_.size)}); }
 
-  [[nodiscard]] std::span<std::byte> bytes() const noexcept { return pages_.last(size_); }
-
- private:
-  std::span<std::byte> pages_;
-  std::size_t size_;
-};
-
-/// A blob that is freed with this object.
-class Block {
- public:
-  Block(int memory, SharedRange range) : memory_(memory), range_(range), mapping_(memory, range, true) {}
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
-  ~Block();
-
+  /// Whole pages, and never none.
+  static std::size_t room_for(std::size_t size) { return (size / os::page_size() + 1) * os::page_size(); }
   [[nodiscard]] SharedRange range() const noexcept { return range_; }
-  [[nodiscard]] std::span<std::byte> bytes() const noexcept { return mapping_.bytes(); }
 
  private:
-  int memory_;
+  const os::File& file_;
   SharedRange range_;
-  Mapping mapping_;
 };
 
-using SharedBlock = std::shared_ptr<const Block>;
+using SharedBlock = std::shared_ptr<const OwnedRange>;
 
-/// Memory that all workers share, so that the host holds one copy of each array however many they are.
+/// Only the search allocates. Its workers map the ranges that their jobs name.
 class SharedMemory {
  public:
-  SharedMemory();
+  SharedMemory() : file_(or_complain("tune: making shared memory failed", os::File::temporary)) {}
+  explicit SharedMemory(os::Handle inherited) : file_(std::move(inherited)) {}
 
-  /// The block must not outlive the arena.
-  SharedBlock allocate(std::size_t size);
-  SharedBlock copy_of(std::span<const std::byte> bytes);
-  [[nodiscard]] int descriptor() const noexcept { return file_.get(); }
+  /// The block must not outlive this object.
+  SharedBlock allocate(std::size_t size) {
+    return or_complain("tune: making room for the copy of an array failed", [&] {
+      const SharedRange range{end_, size};
+      file_.resize(end_ += OwnedRange::room_for(size));
+      return std::make_shared<OwnedRange>(file_, range);
+    });
+  }
+  SharedBlock copy_of(std::span<const std::byte> bytes) {
+    SharedBlock block = allocate(bytes.size());
+    std::ranges::copy(bytes, block->bytes().begin());
+    return block;
+  }
+  [[nodiscard]] os::Mapping map(SharedRange range, bool writable = false) const {
+    return or_complain("tune: mapping the copy of an array failed",
+                       [&] { return os::Mapping(file_, range, writable); });
+  }
+  [[nodiscard]] const os::Handle& handle() const noexcept { return file_; }
 
  private:
-  Descriptor file_;
+  os::File file_;
   std::size_t end_ = 0;
 };
 

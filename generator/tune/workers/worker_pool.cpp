@@ -1,13 +1,10 @@
 #include "tune/workers/worker_pool.hpp"
 
+#include "io/text.hpp"
+#include "os/this_process.hpp"
 #include "runtime/log.hpp"
-#include "runtime/text.hpp"
-#include "tune/figures.hpp"
 #include "tune/stopwatch.hpp"
 #include "tune/workers/wire.hpp"
-
-#include <poll.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,13 +12,8 @@
 namespace kiln::detail::tuning {
 namespace {
 
-constexpr int tick_milliseconds = 50;
+constexpr std::chrono::milliseconds tick{50};
 constexpr double start_seconds = 120;
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 const char* activity(WorkerPhase phase) {
   if (phase == WorkerPhase::building) return "building";
@@ -31,7 +23,7 @@ const char* activity(WorkerPhase phase) {
 }  // namespace
 
 WorkerPool::WorkerPool(const Queue& queue, const TuneOptions& options, const char* packaged_worker,
-                       int memory)
+                       const SharedMemory& memory)
     : queue_(queue),
       options_(options),
       devices_(options.devices.empty() ? std::vector{queue.device()} : options.devices),
@@ -52,7 +44,7 @@ void WorkerPool::start_workers(std::size_t jobs, std::size_t bytes) {
   const std::size_t fit = queue_.device().limits().global_memory / 2 / footprint;
   const std::size_t each = options_.workers
                                ? static_cast<std::size_t>(*options_.workers)
-                               : std::min({usable_cores() / devices_.size(), fit, std::size_t{16}});
+                               : std::min({os::usable_cores() / devices_.size(), fit, std::size_t{16}});
   slots_.resize(std::clamp<std::size_t>(jobs, 1, std::max<std::size_t>(each, 1) * devices_.size()));
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i].device = i % devices_.size();
@@ -136,17 +128,15 @@ void WorkerPool::grant_devices() {
 }
 
 void WorkerPool::await_reports() {
-  std::vector<pollfd> channels;
-  channels.reserve(slots_.size());
-  for (const Slot& slot : slots_) {
-    channels.push_back({slot.worker ? slot.worker->channel().descriptor() : -1, POLLIN, 0});
-  }
+  std::vector<const os::Channel*> channels(slots_.size());
+  std::ranges::transform(slots_, channels.begin(),
+                         [](const Slot& slot) { return slot.worker ? &slot.worker->channel() : nullptr; });
   const Stopwatch stopwatch;
-  poll(channels.data(), channels.size(), tick_milliseconds);
+  const std::vector<bool> ready = os::wait_for_any(channels, tick);
   // A much longer wait means that the process was suspended, which is no candidate's fault.
   const double waited = std::min(stopwatch.seconds(), 1.0);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (channels[i].revents != 0) {
+    if (ready[i]) {
       receive(slots_[i]);
     } else if (!program_.empty() && slots_[i].is_working()) {
       charge(slots_[i], waited);

@@ -21,7 +21,8 @@ class WorkerPool {
   /// Told of each job as it ends. Returns whether more may start.
   using Listener = std::function<bool(std::size_t job, Outcome outcome)>;
 
-  WorkerPool(const Queue& queue, const TuneOptions& options, const char* packaged_worker, int memory);
+  WorkerPool(const Queue& queue, const TuneOptions& options, const char* packaged_worker,
+             const SharedMemory& memory);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
@@ -78,7 +79,7 @@ class WorkerPool {
   const TuneOptions& options_;
   std::vector<Device> devices_;
   std::string program_;  ///< Empty for threads.
-  int memory_;
+  const SharedMemory& memory_;
   bool on_cpu_;  ///< Where builds would disturb the timing.
   double best_ = std::numeric_limits<double>::infinity();
   std::vector<Slot> slots_;

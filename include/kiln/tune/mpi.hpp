@@ -6,10 +6,11 @@
 #include <kiln/tune/team.hpp>
 
 #include <mpi.h>
-#include <unistd.h>
 
+#include <chrono>
 #include <cstddef>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace kiln {
@@ -34,7 +35,8 @@ class MpiTeam final : public TuneTeam {
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, communicator_, &request));
     // MPI waits by spinning, which would take a core from the ranks that still build and time.
-    for (int is_done = 0; check(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE)), is_done == 0;) usleep(1000);
+    for (int is_done = 0; check(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE)), is_done == 0;)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
 
     std::vector<int> starts{0};
     for (const int each : lengths) starts.push_back(starts.back() + each);
