@@ -1,3 +1,4 @@
+// `kiln cache`, which shows and clears the cache of built programs.
 #include <kiln/ir/error.hpp>
 
 #include "cli/command.hpp"
@@ -14,8 +15,8 @@ std::filesystem::path required_program_folder() {
 }
 
 std::string usage_text(const detail::FolderUsage& usage) {
-  return std::to_string(usage.programs) + (usage.programs == 1 ? " program, " : " programs, ") +
-         in_binary_units(usage.bytes);
+  return join(usage.programs, usage.programs == 1 ? " program, " : " programs, ",
+              in_binary_units(usage.bytes));
 }
 
 Json usage_json(const std::filesystem::path& path, const detail::FolderUsage& usage) {

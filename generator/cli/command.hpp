@@ -1,3 +1,4 @@
+// What a subcommand of `kiln` is, and how it adds itself.
 #pragma once
 
 #include <concepts>
@@ -40,14 +41,14 @@ class Command {
   virtual void run(std::ostream& out, bool json) = 0;
 };
 
-struct Entry {
+struct Subcommand {
   std::string summary;
   std::unique_ptr<Command> command;  ///< Null for a heading such as "records" in "records list".
 };
 
 /// Every subcommand, by its words.
-inline std::map<std::string, Entry>& entries() {
-  static std::map<std::string, Entry> all;
+inline std::map<std::string, Subcommand>& subcommands() {
+  static std::map<std::string, Subcommand> all;
   return all;
 }
 
@@ -55,13 +56,15 @@ inline std::map<std::string, Entry>& entries() {
 template <std::derived_from<Command> T>
 struct Add {
   Add(const std::string& words, const std::string& summary) {
-    entries()[words] = {summary, std::make_unique<T>()};
+    subcommands()[words] = {summary, std::make_unique<T>()};
   }
 };
 
 /// Adds the first word of subcommands that have two.
 struct AddHeading {
-  AddHeading(const std::string& word, const std::string& summary) { entries()[word] = {summary, nullptr}; }
+  AddHeading(const std::string& word, const std::string& summary) {
+    subcommands()[word] = {summary, nullptr};
+  }
 };
 
 }  // namespace kiln::cli

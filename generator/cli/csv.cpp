@@ -1,3 +1,4 @@
+// Splits CSV text into rows and fields.
 #include "cli/csv.hpp"
 
 #include <algorithm>
@@ -7,68 +8,49 @@
 namespace kiln::cli {
 namespace {
 
-class CsvCursor {
- public:
-  CsvCursor(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+bool take(std::string_view& text, char wanted) {
+  const bool found = text.starts_with(wanted);
+  if (found) text.remove_prefix(1);
+  return found;
+}
 
-  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+bool take_line_end(std::string_view& text, std::size_t& line) {
+  const bool carriage_return = take(text, '\r');
+  if (!take(text, '\n') && !carriage_return) return false;
+  ++line;
+  return true;
+}
 
-  CsvRow row() {
-    CsvRow row{line_, {}};
-    do row.cells.push_back(cell(row.unclosed));
-    while (take(separator_));
-    take_line_end();
-    return row;
-  }
-
- private:
-  bool take(char wanted) {
-    const bool found = rest_.starts_with(wanted);
-    if (found) rest_.remove_prefix(1);
-    return found;
-  }
-
-  bool take_line_end() {
-    const bool carriage_return = take('\r');
-    if (!take('\n') && !carriage_return) return false;
-    ++line_;
-    return true;
-  }
-
-  std::string cell(bool& unclosed) {
-    while (take(' ')) {
+/// Leaves `quoted` true if the text ends inside quotes.
+std::string take_cell(std::string_view& text, char separator, std::size_t& line, bool& quoted) {
+  while (take(text, ' ')) continue;
+  std::string cell;
+  for (quoted = take(text, '"'); !text.empty();) {
+    const char next = text.front();
+    if (!quoted && (next == separator || next == '\r' || next == '\n')) break;
+    if (quoted && take(text, '"')) {
+      quoted = take(text, '"');
+      if (quoted) cell += '"';
+    } else if (quoted && take_line_end(text, line)) {
+      cell += ' ';
+    } else {
+      cell += next;
+      text.remove_prefix(1);
     }
-    std::string text;
-    bool quoted = take('"');
-    while (!at_end()) {
-      const char next = rest_.front();
-      if (!quoted && (next == separator_ || next == '\r' || next == '\n')) break;
-      if (quoted && take('"')) {
-        quoted = take('"');
-        if (quoted) text += '"';
-      } else if (quoted && take_line_end()) {
-        text += ' ';
-      } else {
-        text += next;
-        rest_.remove_prefix(1);
-      }
-    }
-    unclosed = quoted;
-    text.erase(text.find_last_not_of(" \t") + 1);
-    return text.erase(0, text.find_first_not_of(" \t"));
   }
-
-  std::string_view rest_;
-  char separator_;
-  std::size_t line_ = 1;
-};
+  cell.erase(cell.find_last_not_of(" \t") + 1);
+  return cell.erase(0, cell.find_first_not_of(" \t"));
+}
 
 }  // namespace
 
 std::vector<CsvRow> split_csv(std::string_view text, char separator) {
   std::vector<CsvRow> rows;
-  for (CsvCursor cursor(detail::without_byte_order_mark(text), separator); !cursor.at_end();) {
-    CsvRow row = cursor.row();
+  text = detail::without_byte_order_mark(text);
+  for (std::size_t line = 1; !text.empty(); take_line_end(text, line)) {
+    CsvRow row{line, {}};
+    do row.cells.push_back(take_cell(text, separator, line, row.unclosed));
+    while (take(text, separator));
     if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
   }
   return rows;

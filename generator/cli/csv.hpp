@@ -1,3 +1,4 @@
+// Reads CSV text.
 #pragma once
 
 #include <string>

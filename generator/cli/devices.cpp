@@ -1,3 +1,4 @@
+// `kiln devices`, which lists the devices and what they can do.
 #include <kiln/runtime/device.hpp>
 
 #include <algorithm>
@@ -5,22 +6,12 @@
 
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "tune/records/record_format.hpp"
 
 namespace kiln::cli {
 namespace {
 
-const char* kind_name(DeviceKind kind) {
-  switch (kind) {
-    case DeviceKind::cpu:
-      return "cpu";
-    case DeviceKind::gpu:
-      return "gpu";
-    case DeviceKind::accelerator:
-      return "accelerator";
-    default:
-      return "other";
-  }
-}
+using detail::records::kind_name;
 
 std::vector<std::string> feature_names(const Target& target) {
   std::vector<std::string> names;
@@ -71,9 +62,7 @@ void print_device(std::ostream& out, const Device& device, bool is_default) {
   row("constant memory") << in_binary_units(limits.constant_memory) << " in each of "
                          << limits.constant_arguments << " arguments";
   row("arguments") << in_binary_units(limits.argument_bytes);
-  std::string features;
-  for (const std::string& name : feature_names(device.target()))
-    features += (features.empty() ? "" : " ") + name;
+  const std::string features = detail::join_each(feature_names(device.target()), " ");
   row("features") << (features.empty() ? "none" : features) << '\n';
 }
 

@@ -1,25 +1,23 @@
+// Markup that takes only literals as they are, and escapes every other text.
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <string>
 #include <string_view>
 
 namespace kiln::cli::report {
 
-/// Markup. Only literals enter it as they are: every other text is escaped, so none can be forgotten.
 class Html {
  public:
-  Html() = default;
   template <class... Parts>
-    requires(sizeof...(Parts) > 1)
-  Html(const Parts&... parts) {
+  explicit(sizeof...(Parts) == 1) Html(const Parts&... parts) {
     add(parts...);
   }
 
   template <class... Parts>
-  void add(const Parts&... parts) {
+  Html& add(const Parts&... parts) {
     (append(parts), ...);
+    return *this;
   }
 
   [[nodiscard]] const std::string& text() const noexcept { return text_; }

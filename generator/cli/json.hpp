@@ -1,3 +1,4 @@
+// What subcommands share to answer in JSON.
 #pragma once
 
 #include <kiln/tune/configuration.hpp>

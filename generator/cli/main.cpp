@@ -1,3 +1,4 @@
+// Parses the command line, and runs the subcommand that it names.
 #include <CLI/CLI.hpp>
 
 #include <charconv>
@@ -52,7 +53,7 @@ int run(int argc, char** argv) {
   add_json_flag(app);
 
   Command* chosen = nullptr;
-  for (const auto& [words, entry] : entries()) {
+  for (const auto& [words, entry] : subcommands()) {
     const std::size_t space = words.find(' ');
     CLI::App* parent = space == std::string::npos ? &app : app.get_subcommand(words.substr(0, space));
     CLI::App* subcommand = parent->add_subcommand(words.substr(space + 1), entry.summary);

@@ -1,3 +1,4 @@
+// Reads a measured search space from CSV.
 #include "cli/measured_space.hpp"
 
 #include <kiln/ir/error.hpp>

@@ -1,3 +1,4 @@
+// A search space whose times are all known, on which a strategy can be replayed.
 #pragma once
 
 #include <kiln/tune/domain.hpp>

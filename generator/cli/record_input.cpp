@@ -1,28 +1,24 @@
+// Reads the records that a command line names.
 #include "cli/record_input.hpp"
-
-#include <algorithm>
-#include <utility>
 
 namespace kiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::records::LoadedRecords;
-using detail::records::TuningRecord;
+using namespace detail::records;
 
+/// A records folder has a folder in it for each kernel.
 void read_record_tree(const fs::path& root, LoadedRecords& into) {
   read_record_folder(root, into);
   std::error_code ignored;  // The call above has reported it.
-  for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored))
     if (entry.is_directory(ignored)) read_record_folder(entry.path(), into);
-  }
 }
 
 void read_record_path(const fs::path& path, LoadedRecords& into) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) return read_record_tree(path, into);
   try {
-    for (TuningRecord& record : detail::records::read_record_file(path))
-      into.records.push_back(std::move(record));
+    for (TuningRecord& record : read_record_file(path)) into.records.push_back(std::move(record));
   } catch (const Error& error) {
     into.problems.emplace_back(error.what());
   }
@@ -56,10 +52,7 @@ LoadedRecords RecordInput::read() const {
 }
 
 void fail_on_problems(const LoadedRecords& reading) {
-  std::string message;
-  for (const std::string& problem : reading.problems)
-    message += (message.empty() ? "" : "\nkiln: ") + problem;
-  if (!message.empty()) throw Error(message);
+  if (!reading.problems.empty()) throw Error(detail::join_each(reading.problems, "\nkiln: "));
 }
 
 }  // namespace kiln::cli

@@ -1,3 +1,4 @@
+// The arguments by which the subcommands of `kiln records` choose their records.
 #pragma once
 
 #include <string>

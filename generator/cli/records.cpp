@@ -1,5 +1,5 @@
+// `kiln records list`, `show` and `merge`.
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "cli/json.hpp"
@@ -9,8 +9,7 @@
 namespace kiln::cli {
 namespace {
 
-using detail::records::LoadedRecords;
-using detail::records::TuningRecord;
+using namespace detail::records;
 
 /// Text from a file must not move the cursor or break a row.
 std::string for_terminal(std::string_view text) {
@@ -56,13 +55,13 @@ class ListRecords final : public Command {
     std::vector<std::vector<std::string>> rows{
         {"ID", "KERNEL", "SHAPE", "DEVICE", "DRIVER", "TIME", "CONFIGURATION"}};
     for (const TuningRecord& record : reading.records) {
-      rows.push_back({record_id(record), record.kernel, record.shape.to_string(), record.device,
-                      record.driver, duration_text(record.seconds),
-                      record.configuration.to_string() +
-                          (record.basis == detail::records::Basis::verified ? " (verified only)" : "")});
+      rows.push_back(
+          {record_id(record), record.kernel, record.shape.to_string(), record.device, record.driver,
+           duration_text(record.seconds),
+           record.configuration.to_string() + (record.basis == Basis::verified ? " (verified only)" : "")});
     }
     if (json) {
-      out << detail::records::print_records(reading.records);
+      out << print_records(reading.records);
     } else if (!reading.records.empty()) {
       print_columns(out, std::move(rows));
     } else if (reading.problems.empty()) {
@@ -89,7 +88,7 @@ class ShowRecords final : public Command {
       reading.problems.push_back("no record has the ID or the name '" + which_ +
                                  "'; `kiln records list` has them");
     } else if (json) {
-      out << detail::records::print_records(reading.records);
+      out << print_records(reading.records);
     } else {
       for (const TuningRecord& record : reading.records) {
         if (&record != reading.records.data()) out << '\n';
@@ -102,7 +101,7 @@ class ShowRecords final : public Command {
                             {"device", record.device},
                             {"platform", record.platform},
                             {"driver", record.driver},
-                            {"build", std::string(detail::records::math_name(record.target.math)) + " math" +
+                            {"build", std::string(math_name(record.target.math)) + " math" +
                                           (record.target.checked ? ", checked" : "") +
                                           (record.flags.empty() ? "" : ", " + record.flags)},
                             {"source", record.source}});
@@ -125,10 +124,10 @@ class MergeRecords final : public Command {
     LoadedRecords reading = input_.read();
     fail_on_problems(reading);
     if (output_.empty()) {
-      out << detail::records::print_records(reading.records);
+      out << print_records(reading.records);
       return;
     }
-    const std::size_t count = detail::records::merge_into(output_, std::move(reading.records));
+    const std::size_t count = merge_into(output_, std::move(reading.records));
     if (json) {
       print_json(out, {{"records", count}});
     } else {

@@ -1,3 +1,4 @@
+// `kiln records export`, which writes records or a journal as CSV or T4.
 #include <algorithm>
 
 #include "cli/json.hpp"
@@ -8,7 +9,7 @@
 namespace kiln::cli {
 namespace {
 
-using detail::records::TuningRecord;
+using namespace detail::records;
 
 /// A spreadsheet would run text that begins like a formula, even in quotes; an apostrophe keeps it text.
 std::string csv_text(std::string_view text) {
@@ -39,8 +40,7 @@ void print_records_csv(std::ostream& out, const std::vector<TuningRecord>& recor
   for (const TuningRecord& record : records) {
     for (const std::string& text :
          {record.kernel, record.shape.to_string(), record.device, record.platform, record.driver,
-          std::string(detail::records::math_name(record.target.math)), record.flags, record.created,
-          record.source}) {
+          std::string(math_name(record.target.math)), record.flags, record.created, record.source}) {
       out << csv_text(text) << ',';
     }
     const auto& settings = record.configuration.settings();
@@ -62,27 +62,15 @@ void print_trials_csv(std::ostream& out, const detail::tuning::JournalSearch& se
   }
 }
 
-const char* t4_invalidity(TrialStatus status) {
-  switch (status) {
-    case TrialStatus::ok:
-      return "correct";
-    case TrialStatus::unsupported:
-      return "constraints";
-    case TrialStatus::build_failed:
-      return "compile";
-    case TrialStatus::wrong_result:
-      return "correctness";
-    case TrialStatus::timed_out:
-      return "timeout";
-    default:
-      return "runtime";
-  }
-}
+/// T4's word for each `TrialStatus`.
+constexpr std::array t4_invalidity{"correct",     "constraints", "compile", "runtime",
+                                   "correctness", "runtime",     "timeout"};
+static_assert(t4_invalidity.size() == static_cast<std::size_t>(TrialStatus::timed_out) + 1);
 
 Json t4_result(const Configuration& configuration, TrialStatus status, double seconds) {
   Json result{{"configuration", settings_json(configuration)},
               {"times", Json::object()},
-              {"invalidity", t4_invalidity(status)},
+              {"invalidity", t4_invalidity.at(static_cast<std::size_t>(status))},
               {"correctness", status == TrialStatus::ok ? 1 : 0},
               {"measurements", Json::array()},
               {"objectives", Json::array({"time"})}};
@@ -99,7 +87,7 @@ void print_t4(std::ostream& out, const Json& results) {
 }
 
 void print_records_t4(std::ostream& out, const std::vector<TuningRecord>& records) {
-  const Json stored = Json::parse(detail::records::print_records(records))["records"];
+  const Json stored = Json::parse(print_records(records))["records"];
   Json results = Json::array();
   for (std::size_t i = 0; i < records.size(); ++i) {
     Json& result =
@@ -107,13 +95,6 @@ void print_records_t4(std::ostream& out, const std::vector<TuningRecord>& record
     result["timestamp"] = records[i].created;
     result["kiln"] = stored[i];
   }
-  print_t4(out, results);
-}
-
-void print_trials_t4(std::ostream& out, const detail::tuning::JournalSearch& search) {
-  Json results = Json::array();
-  for (const auto& entry : search.trials)
-    results.push_back(t4_result(entry.trial.configuration, entry.trial.status, entry.trial.seconds));
   print_t4(out, results);
 }
 
@@ -130,10 +111,9 @@ class ExportRecords final : public Command {
     if (csv && json) throw UsageError("--json and --format csv conflict; drop one");
     if (!journal_.empty()) return export_journal(out, csv);
 
-    detail::records::LoadedRecords reading = input_.read();
+    LoadedRecords reading = input_.read();
     fail_on_problems(reading);
-    std::erase_if(reading.records,
-                  [](const TuningRecord& record) { return record.basis != detail::records::Basis::tuned; });
+    std::erase_if(reading.records, [](const TuningRecord& record) { return record.basis != Basis::tuned; });
     if (csv) return print_records_csv(out, reading.records);
     print_records_t4(out, reading.records);
   }
@@ -145,7 +125,10 @@ class ExportRecords final : public Command {
     const auto searches = detail::tuning::read_journal(journal_);
     if (searches.empty()) throw UsageError("'" + journal_ + "' holds no search");
     if (csv) return print_trials_csv(out, searches.back());
-    print_trials_t4(out, searches.back());
+    Json results = Json::array();
+    for (const auto& entry : searches.back().trials)
+      results.push_back(t4_result(entry.trial.configuration, entry.trial.status, entry.trial.seconds));
+    print_t4(out, results);
   }
 
   std::string format_ = "t4";

@@ -1,3 +1,4 @@
+// `kiln replay`, which scores a search strategy on a measured space.
 #include <kiln/ir/error.hpp>
 #include <kiln/tune/strategy.hpp>
 

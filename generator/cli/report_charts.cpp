@@ -1,4 +1,5 @@
-#include "cli/report_charts.hpp"
+// Draws a report's charts as SVG.
+#include "cli/report.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -52,20 +53,12 @@ class Plot {
               "</text>");
     }
     if (has_failures) svg.add("<text class='end bad' x='", left - 8, "' y='18'>failed</text>");
-    svg.add("<path class='axis' d='M", left, " ", bottom(), "H", right(), "'/>");
-    return svg;
+    return svg.add("<path class='axis' d='M", left, " ", bottom(), "H", right(), "'/>");
   }
 
   [[nodiscard]] Html label(double at, const std::string& text, bool strong = false) const {
-    return {"<text class='middle",
-            std::string(strong ? " strong" : ""),
-            "' x='",
-            at,
-            "' y='",
-            bottom() + 18,
-            "'>",
-            text,
-            "</text>"};
+    return Html("<text class='middle", std::string(strong ? " strong" : ""), "' x='", at, "' y='",
+                bottom() + 18, "'>", text, "</text>");
   }
 
  private:
@@ -101,17 +94,8 @@ class Plot {
 
 /// A point on a chart, with the text that shows when it is pointed at.
 Html marker(std::string_view style, double x, double y, double radius, const std::string& tip) {
-  return {"<circle class='",
-          style,
-          "' cx='",
-          x,
-          "' cy='",
-          y,
-          "' r='",
-          radius,
-          "'>",
-          tip.empty() ? Html() : Html("<title>", tip, "</title>"),
-          "</circle>"};
+  return Html("<circle class='", style, "' cx='", x, "' cy='", y, "' r='", radius, "'>",
+              tip.empty() ? Html() : Html("<title>", tip, "</title>"), "</circle>");
 }
 
 std::string trial_tip(const Trial& trial) {
@@ -154,8 +138,7 @@ Html progress_chart(const Summary& summary) {
                      trial_tip(trial)));
     }
   }
-  svg.add("<path class='best' d='", line, "H", plot.right(), "'/>", leaders, "</svg>");
-  return svg;
+  return svg.add("<path class='best' d='", line, "H", plot.right(), "'/>", leaders, "</svg>");
 }
 
 Html effect_chart(const Summary& summary, const Effect& effect) {
@@ -193,21 +176,17 @@ Html effect_chart(const Summary& summary, const Effect& effect) {
     svg.add(marker(level.won ? "winner" : "leader", x, plot.y(level.seconds.front()), level.won ? 5 : 3.5,
                    setting + ": at best " + duration_text(level.seconds.front())));
   }
-  svg.add("</svg>");
-  return svg;
+  return svg.add("</svg>");
 }
 
 Html range_chart(const std::vector<Finalist>& finalists, const Finalist& finalist) {
   const double low = std::ranges::min_element(finalists, {}, &Finalist::fastest)->fastest;
   const double high = std::ranges::max_element(finalists, {}, &Finalist::slowest)->slowest;
   const auto x = [&](double seconds) { return high > low ? 8 + 184 * (seconds - low) / (high - low) : 100; };
-  return {"<svg class='range' viewBox='0 0 200 14'><path class='median' d='M",
-          x(finalist.fastest),
-          " 7H",
-          x(finalist.slowest),
-          "'/>",
-          marker(&finalist == finalists.data() ? "winner" : "leader", x(finalist.median), 7, 4.5, ""),
-          "</svg>"};
+  return Html("<svg class='range' viewBox='0 0 200 14'><path class='median' d='M", x(finalist.fastest), " 7H",
+              x(finalist.slowest), "'/>",
+              marker(&finalist == finalists.data() ? "winner" : "leader", x(finalist.median), 7, 4.5, ""),
+              "</svg>");
 }
 
 }  // namespace kiln::cli::report

@@ -1,9 +1,7 @@
-#include "cli/report_page.hpp"
-
+// Lays a report out as one HTML page.
 #include <algorithm>
-#include <sstream>
 
-#include "cli/report_charts.hpp"
+#include "cli/report.hpp"
 
 namespace kiln::cli::report {
 namespace {
@@ -87,10 +85,7 @@ Html overview(const Summary& summary) {
   html.add(tile(std::to_string(summary.search->trials.size()),
                 "trials, of which " + std::to_string(summary.failed) + " failed"),
            tile(duration_text(summary.elapsed), "of searching"), "</div>");
-  if (!summary.winner) {
-    html.add("<div class='card notice'>No configuration has passed.</div>");
-    return html;
-  }
+  if (!summary.winner) return html.add("<div class='card notice'>No configuration has passed.</div>");
   html.add("<div class='card'><b>", std::string(finished ? "Winner" : "Best so far"), "</b> ");
   for (const auto& [name, value, label] : summary.winner->configuration.settings()) {
     html.add("<code class='setting'>", name, " = <b>", label.empty() ? std::to_string(value) : label,
@@ -103,8 +98,7 @@ Html overview(const Summary& summary) {
 }
 
 Html finalists_section(const std::vector<Finalist>& finalists) {
-  Html html;
-  html.add(
+  Html html(
       "<h2>Finalists</h2><p>The fastest, measured again in turns. The spread is the distance between the "
       "quartiles, over the median.</p><div class='card'><table><tr><th>Configuration<th class='number'>Median"
       "<th class='number'>Spread<th class='number'>Runs<th class='number'>Fastest<th><th>Slowest");
@@ -115,13 +109,11 @@ Html finalists_section(const std::vector<Finalist>& finalists) {
              duration_text(finalist.fastest), "<td width='200'>", range_chart(finalists, finalist), "<td>",
              duration_text(finalist.slowest));
   }
-  html.add("</table></div>");
-  return html;
+  return html.add("</table></div>");
 }
 
 Html effects_section(const Summary& summary) {
-  Html html;
-  html.add(
+  Html html(
       "<h2>Each parameter's effect</h2><p>A large dot is a value's best time, and a bar its median. The "
       "factor is the worst value's best time over the best value's. A guided search tries poor values "
       "seldom, so it may overstate their cost.</p><div class='effects'>");
@@ -129,13 +121,11 @@ Html effects_section(const Summary& summary) {
     html.add("<figure class='card'><figcaption><b>", effect.parameter, "</b><span>",
              rounded_text(effect.ratio), "×</span></figcaption>", effect_chart(summary, effect), "</figure>");
   }
-  html.add("</div>");
-  return html;
+  return html.add("</div>");
 }
 
 Html failures_section(const std::vector<Failure>& failures) {
-  Html html;
-  html.add("<h2>Failures</h2>");
+  Html html("<h2>Failures</h2>");
   if (failures.empty()) return {html, "<p>None.</p>"};
   html.add(
       "<p>Grouped by cause, the commonest first.</p><div class='card'><table><tr><th>Outcome"
@@ -157,18 +147,14 @@ Html failures_section(const std::vector<Failure>& failures) {
     html.add("<span class='more'>", failures.size() - max_failure_rows,
              " more causes are listed by --json.</span>");
   }
-  html.add("</div>");
-  return html;
+  return html.add("</div>");
 }
 
 Html source_section(const std::string& source) {
-  Html html;
-  html.add(
+  Html html(
       "<h2>The winner's source</h2><p>The OpenCL C that the driver was given.</p><pre class='card source'>");
-  std::istringstream lines(source);
-  for (std::string line; std::getline(lines, line);) html.add("<span></span>", line, "\n");
-  html.add("</pre>");
-  return html;
+  for (const std::string_view line : detail::split_lines(source)) html.add("<span></span>", line, "\n");
+  return html.add("</pre>");
 }
 
 }  // namespace
@@ -192,8 +178,7 @@ std::string page(const Summary& summary) {
   }
   html.add(failures_section(summary.failures), "\n");
   if (!summary.source.empty()) html.add(source_section(summary.source), "\n");
-  html.add("</body></html>\n");
-  return html.text();
+  return html.add("</body></html>\n").text();
 }
 
 }  // namespace kiln::cli::report

@@ -1,4 +1,5 @@
-#include "cli/report_summary.hpp"
+// Computes a report's figures from a search's trials.
+#include "cli/report.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,3 +1,4 @@
+// The subcommands that work on files of OpenCL C.
 #include <filesystem>
 #include <fstream>
 #include <iostream>

@@ -1,3 +1,4 @@
+// Replaces a file by renaming a finished draft over it.
 #include "io/files.hpp"
 
 #include <random>

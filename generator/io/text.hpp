@@ -28,6 +28,13 @@ std::string join(const Parts&... parts) {
   return text;
 }
 
+/// Joins texts or integers, with `separator` between them.
+std::string join_each(const auto& parts, std::string_view separator) {
+  std::string text;
+  for (const auto& part : parts) text += join(text.empty() ? "" : separator, part);
+  return text;
+}
+
 /// Changes only ASCII letters.
 inline std::string in_lower_case(std::string_view text) {
   std::string result(text);
@@ -41,7 +48,7 @@ inline bool contains_in_any_case(std::string_view text, std::string_view part) {
   return in_lower_case(text).find(in_lower_case(part)) != std::string::npos;
 }
 
-/// 16 hexadecimal digits that stay the same in every release (FNV-1a).
+/// 16 hexadecimal digits (FNV-1a). Records and the names of files hold them, so it can never change.
 inline std::string stable_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;

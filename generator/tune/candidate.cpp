@@ -1,3 +1,4 @@
+// Makes, joins and launches a `Candidate`.
 #include "tune/launches.hpp"
 #include "tune/workers/images.hpp"
 
@@ -32,9 +33,7 @@ Candidate make_candidate(Generated generated, const Grid& grid, std::span<const 
     }
     if (given.value) owned[i].value.assign(static_cast<const char*>(given.value), given.bytes);
   }
-  Launches launches;
-  launches.steps.push_back({std::move(generated), target_of(arguments), grid, std::move(owned)});
-  return Candidate(std::move(launches));
+  return Candidate(Launches{{{std::move(generated), target_of(arguments), grid, std::move(owned)}}, {}, {}});
 }
 
 }  // namespace detail::tuning

@@ -1,3 +1,4 @@
+// Checks, builds, queues and fingerprints a candidate's launches.
 #include "tune/launches.hpp"
 
 #include "runtime/launch/launch_shape.hpp"
@@ -7,7 +8,6 @@
 #include "tune/workers/images.hpp"
 
 #include <algorithm>
-#include <cstdint>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -35,12 +35,11 @@ void check_step(const Queue& queue, const Launch& launch) {
 
 /// A value without its padding, which may hold anything.
 std::string value_text(const OwnedArgument& argument) {
-  const std::string size = join(argument.bytes, ":");
+  std::string text = join(argument.bytes, ":");
   if (argument.region || argument.element.scalar == Scalar::none ||
       size_of(argument.element) != argument.value.size()) {
-    return size + argument.value;
+    return text + argument.value;
   }
-  std::string text = size;
   for (const ElementLayout::Number& number : layout_of(argument.element).numbers) {
     text += argument.value.substr(number.offset, bytes_of(number.scalar));
   }
@@ -66,10 +65,9 @@ std::vector<ArrayArgument> Launches::arrays() const {
 }
 
 const ScratchRegion* Launches::scratch_of(const Region& region) const {
-  for (const ScratchRegion& one : scratch) {
-    if (one.region.native() == region.native()) return &one;
-  }
-  return nullptr;
+  const auto found =
+      std::ranges::find(scratch, region.native(), [](const auto& one) { return one.region.native(); });
+  return found == scratch.end() ? nullptr : &*found;
 }
 
 void check_limits(const Queue& queue, const Launches& launches) {
@@ -88,10 +86,7 @@ std::vector<Program> build(const Queue& queue, const Launches& launches) {
   std::vector<Program> programs;
   for (const Launch& step : launches.steps) {
     check_step(queue, step);
-    std::vector<std::string_view> names;
-    names.reserve(step.arguments.size());
-    for (const OwnedArgument& argument : step.arguments) names.emplace_back(argument.name);
-    programs.emplace_back(queue, step.generated, queue.build_options(), names);
+    programs.push_back(program_of(queue, step));
   }
   return programs;
 }
@@ -130,8 +125,8 @@ std::string fingerprint(const Launches& launches) {
         const ScratchRegion* scratch = shape->scratch_of(region);
         buffers.push_back(region.native());
         if (argument.kind == Argument::Kind::image && region.native()) {
-          const ImageDescription facts = describe_image(region);
-          text += join(extents_text(facts.extents, 3), " ", facts.channel_order, " ", facts.channel_type);
+          const ImageDescription image = describe_image(region);
+          text += join(extents_text(image.extents, 3), " ", image.channel_order, " ", image.channel_type);
         }
         text += join("@", std::ranges::find(buffers, region.native()) - buffers.begin(), "+", region.offset(),
                      "[", region.size(), "]", scratch ? join("scratch", int{scratch->zeroed}) : "");

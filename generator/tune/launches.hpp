@@ -1,3 +1,4 @@
+// What a `Candidate` holds: kernels, grids and arguments, with their types erased.
 #pragma once
 
 #include <kiln/tune/candidate.hpp>
@@ -43,7 +44,7 @@ struct ScratchRegion {
 struct Launches {
   std::vector<Launch> steps;
   std::vector<ScratchRegion> scratch;
-  std::vector<Launches> other_shapes;  ///< Which have none of their own.
+  std::vector<Launches> other_shapes;  ///< From `also_check`. They have no other shapes themselves.
 
   /// These launches, and then the other shapes.
   [[nodiscard]] std::vector<const Launches*> shapes() const;
@@ -58,6 +59,13 @@ void check_limits(const Queue& queue, const Launches& launches);
 
 /// `unsupported` for an error about a limit or a feature, and `otherwise` for the rest.
 TrialStatus status_of(const std::exception& error, TrialStatus otherwise);
+
+/// Builds a `Launch` or a `PackedLaunch`.
+Program program_of(const Queue& queue, const auto& launch) {
+  std::vector<std::string_view> names(launch.arguments.size());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = launch.arguments[i].name;
+  return {queue, launch.generated, queue.build_options(), names};
+}
 
 /// A program for each step.
 std::vector<Program> build(const Queue& queue, const Launches& launches);

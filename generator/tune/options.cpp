@@ -1,4 +1,5 @@
-#include "tune/options.hpp"
+// Checks `TuneOptions`, and implements the types that go in them.
+#include <kiln/tune/options.hpp>
 
 #include "runtime/text.hpp"
 

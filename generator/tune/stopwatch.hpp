@@ -1,3 +1,4 @@
+// Measures time on the host.
 #pragma once
 
 #include <chrono>

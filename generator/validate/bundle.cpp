@@ -1,3 +1,4 @@
+// Writes a `Bundle`'s sources, header and manifest.
 #include <kiln/validate/bundle.hpp>
 
 #include <algorithm>
@@ -99,10 +100,8 @@ nlohmann::ordered_json manifest_entry(const std::string& name, const detail::Gen
           {"arguments", arguments}};
 }
 
-const char* extension_of(Intermediate form) {
-  if (form == Intermediate::spirv) return ".spv";
-  return form == Intermediate::llvm_text ? ".ll" : ".bc";
-}
+// In the order of `Intermediate`.
+constexpr std::array form_extensions{".ll", ".bc", ".spv"};
 
 }  // namespace
 
@@ -110,7 +109,7 @@ void Bundle::add_generated(std::string_view name, detail::Generated generated,
                            const std::source_location& where) {
   check_c_name(name);
   const auto at = [](const std::string& file, unsigned line) {
-    return file + ':' + std::to_string(line) + ": error: ";
+    return detail::join(file, ":", line, ": error: ");
   };
   const std::string here = at(where.file_name(), where.line());
   if (std::ranges::find(names_, name) != names_.end()) {
@@ -135,7 +134,8 @@ void Bundle::write(const std::string& folder, std::string_view bundle_name,
   for (std::size_t i = 0; i < names_.size(); ++i) {
     files.emplace_back(names_[i] + ".cl", kernels_[i].text);
     for (const Intermediate form : forms)
-      files.emplace_back(names_[i] + extension_of(form), detail::translate_generated(kernels_[i], form));
+      files.emplace_back(names_[i] + form_extensions.at(static_cast<std::size_t>(form)),
+                         detail::translate_generated(kernels_[i], form));
     entries.push_back(manifest_entry(names_[i], kernels_[i]));
   }
   const nlohmann::ordered_json manifest{

@@ -1,3 +1,4 @@
+// Finds Clang and its tools, and makes their command lines.
 #include "validate/clang.hpp"
 
 #include <system_error>

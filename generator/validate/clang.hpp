@@ -1,3 +1,4 @@
+// Runs Clang on OpenCL C.
 #pragma once
 
 #include <string>
@@ -21,10 +22,10 @@ inline constexpr Features usual_features{.fp16 = true, .fp64 = true, .int64_atom
 struct ClangInput {
   std::string_view text;
   Features features;
-  std::vector<std::string> options{};  // NOLINT(readability-redundant-member-init): callers may leave it out
+  std::vector<std::string> options{};
 };
 
-/// The Clang that checks source.
+/// `KILN_CLANG`, or else the Clang that was found when Kiln was built.
 std::string clang_program();
 
 /// Runs `program` on `input` with the arguments in `action`. An error in the source is a result like any

@@ -1,3 +1,4 @@
+// Runs the tools that turn OpenCL C into LLVM IR and SPIR-V.
 #include <kiln/validate/translate.hpp>
 
 #include <filesystem>

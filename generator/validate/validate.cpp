@@ -1,3 +1,4 @@
+// Turns Clang's log into diagnostics.
 #include <kiln/validate/validate.hpp>
 
 #include <algorithm>
@@ -10,35 +11,24 @@
 namespace kiln {
 namespace {
 
-struct SeverityLabel {
-  std::string_view text;
-  Severity severity;
-};
-
-constexpr std::array<SeverityLabel, 4> severity_labels{{{": note: ", Severity::note},
-                                                        {": warning: ", Severity::warning},
-                                                        {": error: ", Severity::error},
-                                                        {": fatal error: ", Severity::error}}};
+// In the order of `Severity`. A fatal error counts as an error.
+constexpr std::array<std::string_view, 4> severity_labels{
+    ": note: ", ": warning: ", ": error: ", ": fatal error: "};
 
 /// Reads "PLACE: SEVERITY: MESSAGE". The first label counts, since a message may quote another.
-std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
-  // What concerns the whole source, such as its encoding, has no place.
-  for (const SeverityLabel& label : severity_labels) {
-    if (const std::string_view start = label.text.substr(2); entry.starts_with(start)) {
-      Diagnostic diagnostic;
-      diagnostic.severity = label.severity;
-      diagnostic.message = entry.substr(start.size());
-      return diagnostic;
-    }
-  }
-  const auto position = [&](const SeverityLabel& label) { return entry.find(label.text); };
-  const SeverityLabel label = std::ranges::min(severity_labels, {}, position);
-  if (position(label) == std::string_view::npos) return std::nullopt;
+std::optional<Diagnostic> parse_diagnostic(std::string_view line) {
+  // The prefix makes the labels match where there is no place, as for a fault in the source's encoding.
+  const std::string entry = detail::join(": ", line);
+  const auto label =
+      std::ranges::min_element(severity_labels, {}, [&](auto text) { return entry.find(text); });
+  const std::size_t position = entry.find(*label);
+  if (position == std::string::npos) return std::nullopt;
 
   Diagnostic diagnostic;
-  diagnostic.severity = label.severity;
-  diagnostic.message = entry.substr(position(label) + label.text.size());
-  std::string_view place = entry.substr(0, position(label));
+  diagnostic.severity = std::min(static_cast<Severity>(label - severity_labels.begin()), Severity::error);
+  diagnostic.message = entry.substr(position + label->size());
+  if (position == 0) return diagnostic;
+  std::string_view place = line.substr(0, position - 2);
   if (place.starts_with(detail::clang_source_name)) {
     place.remove_prefix(detail::clang_source_name.size());
     diagnostic.line = detail::take_coordinate(place);
@@ -50,15 +40,13 @@ std::optional<Diagnostic> parse_diagnostic(std::string_view entry) {
 }
 
 std::string describe_diagnostic(const Diagnostic& diagnostic) {
-  const auto label = std::ranges::find(severity_labels, diagnostic.severity, &SeverityLabel::severity)->text;
+  const std::string_view label = severity_labels.at(static_cast<std::size_t>(diagnostic.severity));
   if (diagnostic.line == 0) return std::string(label.substr(2)) + diagnostic.message + '\n';
 
-  std::string text = std::to_string(diagnostic.line) + ':' + std::to_string(diagnostic.column);
-  text.append(label).append(diagnostic.message).append("\n  | ").append(diagnostic.source_line) += '\n';
-  if (!diagnostic.cpp_file.empty()) {
-    text += "  recorded at " + diagnostic.cpp_file + ':' + std::to_string(diagnostic.cpp_line) + '\n';
-  }
-  return text;
+  const std::string origin =
+      detail::join("  recorded at ", diagnostic.cpp_file, ":", diagnostic.cpp_line, "\n");
+  return detail::join(diagnostic.line, ":", diagnostic.column, label, diagnostic.message, "\n  | ",
+                      diagnostic.source_line, "\n", diagnostic.cpp_file.empty() ? "" : origin);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The kernel of the n-body example.
 #include "nbody.hpp"
 
 #include "nbody_host.hpp"

@@ -1,3 +1,4 @@
+// The kernels and arrays that the tests of searches share.
 #pragma once
 
 #include <kiln/kiln.hpp>

@@ -1,3 +1,4 @@
+// Search spaces: their parameters, constraints and instances.
 #include "race.hpp"
 
 #include <doctest/doctest.h>

@@ -1,3 +1,4 @@
+// A search from end to end: which candidate wins, and which are refused.
 #include "race.hpp"
 
 #include "runtime/opencl.hpp"
@@ -11,12 +12,12 @@
 #include <string>
 #include <vector>
 
-struct LoadedRecords {
+struct Reading {
   float position;
   float mass;
   std::complex<float> wave;
 };
-KILN_STRUCT(LoadedRecords, position, mass, wave);
+KILN_STRUCT(Reading, position, mass, wave);
 
 using namespace kiln;
 using namespace tuning_test;
@@ -38,7 +39,7 @@ constexpr auto twos = kernel("twos", {"y", "adds"}, [](Builder& k, Span<float> y
 
 constexpr auto set_readings =
     kernel("set_readings", {"out", "mass", "imaginary"},
-           [](Builder& k, Global<LoadedRecords> out, Val<float> mass, Val<float> imaginary) {
+           [](Builder& k, Global<Reading> out, Val<float> mass, Val<float> imaginary) {
              auto i = k.global_id(0);
              out[i].position = 1000.0f;
              out[i].mass = mass;
@@ -263,7 +264,7 @@ TEST_CASE("poison exposes an integer that is skipped where the right value is 0"
 
 TEST_CASE("each field has its own scale, and a complex number is judged as a whole") {
   const Queue queue;
-  Array<LoadedRecords> out(queue, 3);
+  Array<Reading> out(queue, 3);
   const auto with = [&](float mass, float imaginary) {
     return candidate(set_readings, grid(3), out, mass, imaginary);
   };

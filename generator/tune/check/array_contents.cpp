@@ -1,3 +1,4 @@
+// Compares and fills arrays number by number, whatever their element type.
 #include "tune/check/array_contents.hpp"
 
 #include <kiln/ir/half.hpp>

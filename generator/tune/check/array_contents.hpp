@@ -1,3 +1,4 @@
+// The contents of arrays as numbers: how to compare them, and how to make test data.
 #pragma once
 
 #include <kiln/ir/type.hpp>
@@ -61,7 +62,7 @@ struct ReferenceResult {
 std::vector<Tolerance> tolerances_for(const ElementLayout& layout, Bytes before, Bytes after,
                                       std::optional<double> relative);
 
-/// Whether in each place of the element, most elements hold the same number.
+/// Whether each of the layout's numbers has the same value in most elements.
 bool is_uniform(const ElementLayout& layout, Bytes contents);
 
 /// Whether all numbers are 0, infinite or NaN. One integer alone is not, since 0 is a likely minimum or

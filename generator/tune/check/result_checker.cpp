@@ -1,6 +1,7 @@
+// Makes test cases from the reference, and packs each candidate's runs on them.
 #include "tune/check/result_checker.hpp"
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -11,10 +12,9 @@ namespace detail::tuning {
 namespace {
 
 bool may_write(const Launches& shape, const Region& region) {
-  for (const ArrayArgument& array : shape.arrays()) {
-    if (array.argument.writable && array.region.native() == region.native()) return true;
-  }
-  return false;
+  return std::ranges::any_of(shape.arrays(), [&](const ArrayArgument& array) {
+    return array.argument.writable && array.region.native() == region.native();
+  });
 }
 
 /// The elements of both, if they overlap.
@@ -33,7 +33,7 @@ std::span<std::byte> part_of(const SharedBlock& buffer, const Region& region) {
   return buffer->bytes().subspan(region.offset() * region.element_bytes(), region.bytes());
 }
 
-Bytes given_in(const auto& array) { return part_of(array.snapshot->contents, array.region); }
+Bytes given_in(const CheckedArray& array) { return part_of(array.snapshot->contents, array.region); }
 
 bool passes_untouched(const ResultChecker::TestCase& test) {
   return std::ranges::all_of(test.outputs, [](const ResultChecker::Output& output) {
@@ -57,20 +57,20 @@ bool has_blank_results(const ResultChecker::TestCase& test) {
   });
 }
 
-/// The store that is `input`, or else a table with the same contents that was made anew for this candidate.
-PackedBuffer* store_for(PackedRun& packed, const ResultChecker::TestCase& test,
-                        const ResultChecker::Input& input) {
-  const auto store_of = [&](NativeBuffer buffer) {
-    const auto found = std::ranges::find(packed.buffers, buffer);
-    return found == packed.buffers.end() ? nullptr : &packed.run.stores[found - packed.buffers.begin()];
+/// The buffer that is `input`, or else a table with the same contents that was made anew for this candidate.
+PackedBuffer* buffer_for(PackedRun& packed, const ResultChecker::TestCase& test,
+                         const ResultChecker::Input& input) {
+  const auto buffer_of = [&](NativeBuffer buffer) {
+    const auto found = std::ranges::find(packed.handles, buffer);
+    return found == packed.handles.end() ? nullptr : &packed.run.buffers[found - packed.handles.begin()];
   };
-  if (PackedBuffer* same = store_of(input.region.native())) return same;
+  if (PackedBuffer* same = buffer_of(input.region.native())) return same;
   for (const SharedSnapshot& table : packed.snapshots) {
-    PackedBuffer* store = store_of(table->buffer.native());
-    const bool is_taken = store->contents.offset != table->contents->range().offset ||
+    PackedBuffer* buffer = buffer_of(table->buffer.native());
+    const bool is_taken = buffer->contents.offset != table->contents->range().offset ||
                           std::ranges::count(test.inputs, table, &ResultChecker::Input::snapshot) != 0;
-    if (store->use == PackedBuffer::Use::input && table->hash == input.snapshot->hash && !is_taken)
-      return store;
+    if (buffer->use == PackedBuffer::Use::input && table->hash == input.snapshot->hash && !is_taken)
+      return buffer;
   }
   return nullptr;
 }
@@ -82,8 +82,6 @@ PackedBuffer* store_for(PackedRun& packed, const ResultChecker::TestCase& test,
 }
 
 }  // namespace
-
-const ExpectedValues& values_of(const Expected& expected) noexcept { return *expected.values_; }
 
 Bytes ResultChecker::Output::before() const { return start ? start->bytes() : given_in(*this); }
 
@@ -131,8 +129,8 @@ std::vector<TestRun> ResultChecker::runs_for(const Launches& launches, std::vect
   return runs;
 }
 
-/// A candidate that has an input in another form, or in its source, cannot be run on the varied one. It is
-/// let off unless the caller's data says too little about it.
+/// A candidate that takes an input in another form, or has it in its source, cannot be run on varied
+/// contents. It may skip that case, unless its own inputs are too uniform to show that it is right.
 bool ResultChecker::may_skip(const Launches& shape, const TestCase& test) {
   const auto is_monotonous = [](const Input& input) { return needs_variety(input.layout, given_in(input)); };
   return test.is_optional || std::ranges::none_of(inputs_of(shape, test.outputs), is_monotonous);
@@ -186,7 +184,8 @@ Outcome ResultChecker::add_cases(const Launches& shape, std::vector<Output> give
   return {};
 }
 
-/// An output that the launches read, as an update in place does, gives another result and stays as it is.
+/// Starts each output from wrong values. One that the launches read would then give another result, and so
+/// keeps the caller's data.
 void ResultChecker::add_poison(const Launches& shape, TestCase& test) {
   for (std::size_t i = 0; i < test.outputs.size(); ++i) {
     Output& output = test.outputs[i];
@@ -205,7 +204,7 @@ void ResultChecker::add_poison(const Launches& shape, TestCase& test) {
 }
 
 /// On zeros a sum may drop terms, and on any constant a kernel may read the wrong element. So arrays that
-/// hold mostly one value get an example with varied numbers. Returns whether the inputs stay uninformative
+/// hold mostly one value get a test case with varied numbers. Returns whether the inputs stay uninformative
 /// even so.
 bool ResultChecker::add_varied_case(const Launches& shape, std::vector<TestCase>& found) {
   const TestCase given = found.front();
@@ -255,7 +254,7 @@ bool ResultChecker::vary_inputs(TestCase& test, bool also_writable) {
   return seed != 0;
 }
 
-/// For where doing nothing would pass so far.
+/// If a candidate that does nothing would pass every case so far, this adds one with scrambled outputs.
 Outcome ResultChecker::add_scrambled_case(const Launches& shape, std::vector<TestCase>& found) {
   TestCase test = found.front();
   test.must_write = true;
@@ -271,22 +270,20 @@ Outcome ResultChecker::add_scrambled_case(const Launches& shape, std::vector<Tes
   return {};
 }
 
+CheckedArray ResultChecker::describe(std::string name, const Region& region, const Type& element) {
+  return {std::move(name), region, layout_of(element), snapshots_.of(region)};
+}
+
 /// An `Expected` belongs to the shapes that may write its array, or else to the first.
 std::vector<ResultChecker::Output> ResultChecker::expected_for(const Launches& launches, std::size_t shape) {
   const std::vector<const Launches*> shapes = launches.shapes();
   std::vector<Output> outputs;
   for (std::size_t i = 0; i < options_.expected.size(); ++i) {
-    const ExpectedValues& given = values_of(options_.expected[i]);
+    const ExpectedValues& given = ExpectedValues::of(options_.expected[i]);
     const auto writes = [&](const Launches* one) { return may_write(*one, given.region); };
     const bool belongs = writes(shapes[shape]) || (shape == 0 && std::ranges::none_of(shapes, writes));
     if (!belongs || given.region.size() == 0) continue;
-    outputs.push_back({join("expected[", i, "].array"),
-                       given.region,
-                       layout_of(given.element),
-                       snapshots_.of(given.region),
-                       nullptr,
-                       nullptr,
-                       {}});
+    outputs.push_back({describe(join("expected[", i, "].array"), given.region, given.element)});
     expect(outputs.back(), memory_.copy_of(std::as_bytes(std::span(given.bytes))));
   }
   return outputs;
@@ -302,13 +299,7 @@ std::vector<ResultChecker::Output> ResultChecker::outputs_of(const Launches& sha
       if (both) region = *both;
       return both.has_value();
     });
-    outputs.push_back({array.argument.name,
-                       region,
-                       layout_of(array.argument.element),
-                       snapshots_.of(region),
-                       nullptr,
-                       nullptr,
-                       {}});
+    outputs.push_back({describe(array.argument.name, region, array.argument.element)});
   }
   return outputs;
 }
@@ -318,10 +309,9 @@ std::vector<ResultChecker::Input> ResultChecker::inputs_of(const Launches& shape
   std::vector<Input> inputs;
   for (const auto& [argument, region] : shape.arrays()) {
     if (region.size() == 0 || argument.element.scalar == Scalar::none || shape.scratch_of(region)) continue;
-    const SharedSnapshot snapshot = snapshots_.of(region);
-    if (argument.writable && std::ranges::count(outputs, snapshot, &Output::snapshot) != 0) continue;
-    inputs.push_back({argument.name, region, layout_of(argument.element), snapshot, argument.writable,
-                      !may_write(shape, region), nullptr});
+    CheckedArray array = describe(argument.name, region, argument.element);
+    if (argument.writable && std::ranges::count(outputs, array.snapshot, &Output::snapshot) != 0) continue;
+    inputs.push_back({std::move(array), argument.writable, !may_write(shape, region)});
   }
   return inputs;
 }
@@ -342,16 +332,16 @@ PackedRun ResultChecker::pack(const Launches& shape, const TestCase& test) {
   std::string varied;
   for (const Input& input : test.inputs) {
     if (shape.scratch_of(input.region)) continue;
-    PackedBuffer* store = store_for(packed, test, input);
+    PackedBuffer* buffer = buffer_for(packed, test, input);
     if (input.varied) {
-      if (store) store->contents = input.varied->range();
-      packed.lacks_input = packed.lacks_input || !store;
-      varied += join(varied.empty() ? "" : ", ", input.name, store ? "" : " (which it is not given)");
+      if (buffer) buffer->contents = input.varied->range();
+      packed.lacks_input = packed.lacks_input || !buffer;
+      varied += join(varied.empty() ? "" : ", ", input.name, buffer ? "" : " (which it is not given)");
     }
     // The winner runs on the caller's arrays, so it must leave the reference's inputs as they are.
-    if (!store || !input.is_read_only || !may_write(shape, input.region)) continue;
+    if (!buffer || !input.is_read_only || !may_write(shape, input.region)) continue;
     const BufferRange part = snapshots_.locate(packed, input.name, input.region, PackedBuffer::Use::output);
-    const SharedRange unchanged{store->contents.offset + part.first_byte(), part.bytes()};
+    const SharedRange unchanged{buffer->contents.offset + part.first_byte(), part.bytes()};
     packed.run.checks.push_back({"the input " + input.name, part, input.layout, SharedRange{}, unchanged,
                                  std::vector<Tolerance>(input.layout.numbers.size()), SharedRange{}});
   }

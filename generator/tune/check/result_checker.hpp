@@ -1,3 +1,4 @@
+// Learns the right results, and describes the runs that check a candidate against them.
 #pragma once
 
 #include <kiln/tune/options.hpp>
@@ -15,6 +16,8 @@ struct ExpectedValues {
   Region region;
   Type element;
   std::string bytes;
+
+  static const ExpectedValues& of(const Expected& expected) { return *expected.values_; }
 };
 
 /// The reference's results are such that a wrong candidate could give them too.
@@ -23,32 +26,31 @@ class Inconclusive : public UsageError {
   using UsageError::UsageError;
 };
 
-/// Knows the right results, and writes the runs that check a candidate against them. It learns them from the
-/// first candidate that runs and writes something.
+/// One of the caller's arrays.
+struct CheckedArray {
+  std::string name;
+  Region region;
+  ElementLayout layout;
+  SharedSnapshot snapshot;
+};
+
+/// The right results come from the first candidate that runs and writes something: the reference.
 class ResultChecker {
  public:
-  /// One of the caller's arrays, before and after a right run.
-  struct Output {
-    std::string name;
-    Region region;
-    ElementLayout layout;
-    SharedSnapshot snapshot;
-    SharedBlock start;  ///< Null for the caller's data.
-    SharedBlock expected;
-    std::vector<Tolerance> tolerances;
+  /// An array before and after a right run.
+  struct Output : CheckedArray {
+    SharedBlock start{};  ///< Null for the caller's data.
+    SharedBlock expected{};
+    std::vector<Tolerance> tolerances{};
 
     [[nodiscard]] Bytes before() const;
     [[nodiscard]] ReferenceResult reference() const { return {layout, expected->bytes(), tolerances}; }
   };
   /// An array of the reference's that is not checked as an output.
-  struct Input {
-    std::string name;
-    Region region;
-    ElementLayout layout;
-    SharedSnapshot snapshot;
-    bool is_writable = false;  ///< As an output that `expected` does not list is.
+  struct Input : CheckedArray {
+    bool is_writable = false;  ///< True of an output that `TuneOptions::expected` leaves out.
     bool is_read_only = true;  ///< Whether the reference writes no part of its buffer.
-    SharedBlock varied;        ///< What stands for the whole buffer; null for the caller's data.
+    SharedBlock varied{};      ///< Other contents for the whole buffer; null for the caller's data.
   };
   /// One set of contents, and what the outputs must hold after a run on them.
   struct TestCase {
@@ -57,21 +59,20 @@ class ResultChecker {
     bool must_write = false;
     bool is_optional = false;  ///< Whether the caller's data gives varied results without it.
   };
-  /// For each shape, what a candidate must get right. The first example has the caller's data.
+  /// For each shape, what a candidate must get right. The first case has the caller's data.
   using TestSuite = std::vector<std::vector<TestCase>>;
 
   ResultChecker(SharedMemory& memory, Snapshots& snapshots, WorkerPool& pool, const TuneOptions& options)
       : memory_(memory), snapshots_(snapshots), pool_(pool), options_(options) {}
 
-  /// Whether there is a standard for each shape.
+  /// Whether it has test cases for each shape.
   [[nodiscard]] bool knows(const Launches& launches) const {
     return launches.other_shapes.size() < suite_.size();
   }
-  /// Runs `launches` to find the missing standards. They count only once they are adopted. Throws
-  /// `Inconclusive`.
+  /// Runs `launches` to make the missing test cases, which count only once adopted. Throws `Inconclusive`.
   Outcome run_reference(const Launches& launches, TestSuite& found);
   void adopt(TestSuite found);
-  /// Studies and adopts, and says whether that could be done.
+  /// Does both, and says whether that could be done.
   [[nodiscard]] bool try_to_learn(const Launches& launches);
 
   /// The runs that check `launches` on each known shape. Adds what they refer to to `kept`.
@@ -82,7 +83,7 @@ class ResultChecker {
   /// How many elements the reference changes. Of two kernels that differ, the one that changes fewer has
   /// usually left out a remainder.
   [[nodiscard]] std::size_t elements_changed() const;
-  /// Whether the caller's data was too uniform to be the only example.
+  /// Whether the caller's data was too uniform to be the only test case.
   [[nodiscard]] bool varies_inputs() const;
 
  private:
@@ -93,6 +94,7 @@ class ResultChecker {
   bool vary_inputs(TestCase& test, bool also_writable);
   Outcome add_scrambled_case(const Launches& shape, std::vector<TestCase>& found);
 
+  CheckedArray describe(std::string name, const Region& region, const Type& element);
   std::vector<Output> expected_for(const Launches& launches, std::size_t shape);
   std::vector<Output> outputs_of(const Launches& shape);
   std::vector<Input> inputs_of(const Launches& shape, const std::vector<Output>& outputs);

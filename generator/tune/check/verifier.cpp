@@ -1,6 +1,5 @@
+// Runs a reference and one candidate in a worker, and compares them.
 #include "tune/check/verifier.hpp"
-
-#include "tune/options.hpp"
 
 namespace kiln::detail::tuning {
 

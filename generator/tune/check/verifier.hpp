@@ -1,17 +1,17 @@
+// Compares launches with a reference as a search does, but with no search around it.
 #pragma once
 
 #include "tune/check/result_checker.hpp"
 
 namespace kiln::detail::tuning {
 
-/// Compares launches with a reference as a search does, but with no search around it. One worker, with its
-/// builds, serves all comparisons.
+/// One worker, with its builds, serves all comparisons.
 class Verifier {
  public:
   struct Verdict {
     Outcome reference;
     Outcome candidate;         ///< With one time, if it passed. It means nothing unless the reference ran.
-    bool writes_more = false;  ///< Whether it is sound but for its result, and changes more elements.
+    bool writes_more = false;  ///< Whether it differs, but changes more elements than the reference.
     bool cost_a_worker = false;
   };
 

@@ -1,3 +1,4 @@
+// Makes records, and ranks how well one fits a device and a shape.
 #include "tune/records/record.hpp"
 
 #include <kiln/runtime/queue.hpp>
@@ -5,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -21,12 +22,10 @@ bool same_family(const Target& a, const Target& b) {
 
 }  // namespace
 
-std::string fingerprint(std::string_view text) { return stable_hash(text); }
-
 std::string key_of(const TuningRecord& record) {
   const std::string emitted =
       record.basis == Basis::tuned ? record.default_source : record.source + record.configuration.to_string();
-  return fingerprint(join(record.kernel, "\n", emitted, "\n", record.device, "\n", record.platform, "\n",
+  return stable_hash(join(record.kernel, "\n", emitted, "\n", record.device, "\n", record.platform, "\n",
                           record.driver, "\n", record.flags, "\n", static_cast<int>(record.target.math),
                           static_cast<int>(record.target.checked), "\n", record.shape.to_string()));
 }
@@ -49,7 +48,7 @@ TuningRecord winner_record(const Queue& queue, std::string_view kernel, const Pr
   TuningRecord record = blank_record(queue, kernel, shape);
   record.configuration = result.winner().configuration;
   record.seconds = result.finalists().front().median;
-  record.source = fingerprint(result.source());
+  record.source = stable_hash(result.source());
   return record;
 }
 

@@ -1,3 +1,4 @@
+// A tuning record: the configuration that won for one kernel, device and shape.
 #pragma once
 
 #include <kiln/runtime/options.hpp>
@@ -14,7 +15,7 @@ namespace kiln::detail::records {
 
 enum class Basis : std::uint8_t {
   tuned,     ///< It won a search.
-  verified,  ///< It won elsewhere, and gave the right result here. It only vouches for that other record.
+  verified,  ///< It won elsewhere, and gave the right result here. It is never chosen itself.
 };
 
 /// One remembered configuration. docs/formats.md describes the fields.
@@ -30,17 +31,14 @@ struct TuningRecord {
   std::string driver;
   std::string flags;
   Target target;
-  std::string source;          ///< The fingerprint of what `configuration` emits for `target`.
-  std::string default_source;  ///< That of the default configuration, which tells namesakes apart.
-  std::string grid;            ///< That of a `Tuned` kernel at `shape`. It may be empty.
+  std::string source;          ///< The `stable_hash` of what `configuration` emits for `target`.
+  std::string default_source;  ///< That of the default configuration, to tell same-named kernels apart.
+  std::string grid;            ///< The grid of a `Tuned` kernel at `shape`. It may be empty.
 };
 
 using SharedRecord = std::shared_ptr<const TuningRecord>;
 
-/// 16 hexadecimal digits (FNV-1a). Records hold these, so the function can never change.
-std::string fingerprint(std::string_view text);
-
-/// The same for records of which the later replaces the earlier.
+/// A hash of what a record is for. A later record replaces an earlier one with the same key.
 std::string key_of(const TuningRecord& record);
 
 /// A record made now on this queue, with no configuration yet.

@@ -1,3 +1,4 @@
+// Reads and writes the files of a records folder.
 #include "tune/records/record_files.hpp"
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <utility>
 
 #include "io/files.hpp"
-#include "runtime/text.hpp"
 #include "tune/records/record_format.hpp"
 
 namespace kiln::detail::records {

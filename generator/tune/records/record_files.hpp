@@ -1,3 +1,4 @@
+// Where records lie on disk.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Parses and prints records as JSON.
 #include "tune/records/record_format.hpp"
 
 #include <nlohmann/json.hpp>
@@ -6,8 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "io/files.hpp"
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -53,7 +53,7 @@ void for_each_field(AnyTarget& target, const Visit& visit) {
   throw UsageError(join("\"", name, "\" must be ", need));
 }
 
-// The library's own conversions would round 1.5 and wrap -1.
+// The JSON library's own conversions would round 1.5 and wrap -1.
 template <class T>
 T value_as(const RecordJson& value, std::string_view name) {
   if constexpr (std::is_enum_v<T>) {
@@ -186,6 +186,7 @@ RecordJson record_json(const TuningRecord& record) {
 
 std::string_view basis_name(Basis basis) { return basis_names[static_cast<std::size_t>(basis)]; }
 std::string_view math_name(Math math) { return math_names[static_cast<std::size_t>(math)]; }
+std::string_view kind_name(DeviceKind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
 
 std::vector<TuningRecord> parse_records(std::string_view text, const std::string& origin) {
   if (is_wide_text(text)) throw Error(join(origin, " is in UTF-16 or UTF-32; save it in UTF-8"));

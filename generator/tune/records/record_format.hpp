@@ -1,3 +1,4 @@
+// The text form of records, which docs/formats.md describes.
 #pragma once
 
 #include <span>
@@ -20,5 +21,6 @@ std::string print_records(std::span<const TuningRecord> records);
 
 std::string_view basis_name(Basis basis);
 std::string_view math_name(Math math);
+std::string_view kind_name(DeviceKind kind);
 
 }  // namespace kiln::detail::records

@@ -1,3 +1,4 @@
+// Loads each kernel's records once, and adds new ones.
 #include "tune/records/record_store.hpp"
 
 #include <algorithm>
@@ -5,8 +6,6 @@
 
 #include "io/files.hpp"
 #include "runtime/log.hpp"
-#include "runtime/text.hpp"
-#include "tune/records/record_files.hpp"
 #include "tune/records/record_format.hpp"
 
 namespace kiln::detail::records {
@@ -45,13 +44,7 @@ std::vector<std::string> RecordStore::problems() {
 RecordStore::List& RecordStore::load(std::string_view kernel) {
   if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
 
-  LoadedRecords reading;
-  if (!options_.folder.empty()) {
-    const std::filesystem::path folder = kernel_folder(options_.folder, kernel);
-    sweep_drafts(folder);
-    read_record_folder(folder, reading);
-  }
-  for (const std::string& problem : reading.problems) report(problem);
+  LoadedRecords reading = read_folder(kernel_folder(options_.folder, kernel));
   std::erase_if(reading.records, [&](const TuningRecord& record) { return record.kernel != kernel; });
   for (const TuningRecord& record : common()) {
     if (record.kernel == kernel) reading.records.push_back(record);
@@ -70,22 +63,25 @@ RecordStore::List& RecordStore::load(std::string_view kernel) {
 
 const std::vector<TuningRecord>& RecordStore::common() {
   if (common_) return *common_;
-  LoadedRecords reading;
-  if (!options_.folder.empty()) {
-    sweep_drafts(options_.folder);
-    read_record_folder(options_.folder, reading);
-  }
+  LoadedRecords reading = read_folder(options_.folder);
   for (std::size_t i = 0; i < options_.shipped.size(); ++i) {
     try {
-      for (TuningRecord& record : parse_records(options_.shipped[i], join("shipped file ", i + 1))) {
-        reading.records.push_back(std::move(record));
-      }
+      std::ranges::move(parse_records(options_.shipped[i], join("shipped file ", i + 1)),
+                        std::back_inserter(reading.records));
     } catch (const Error& error) {
-      reading.problems.emplace_back(error.what());
+      report(error.what());
     }
   }
-  for (const std::string& problem : reading.problems) report(problem);
   return common_.emplace(std::move(reading.records));
+}
+
+LoadedRecords RecordStore::read_folder(const std::filesystem::path& folder) {
+  LoadedRecords reading;
+  if (options_.folder.empty()) return reading;
+  sweep_drafts(folder);
+  read_record_folder(folder, reading);
+  for (const std::string& problem : reading.problems) report(problem);
+  return reading;
 }
 
 void RecordStore::report(const std::string& problem) {

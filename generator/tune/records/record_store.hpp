@@ -1,3 +1,4 @@
+// The records in memory, which `Records` handles share between threads.
 #pragma once
 
 #include <map>
@@ -7,11 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "tune/records/record.hpp"
+#include "tune/records/record_files.hpp"
 
 namespace kiln::detail::records {
 
-/// What `Records` handles share. Thread-safe.
 class RecordStore {
  public:
   using List = std::shared_ptr<const std::vector<SharedRecord>>;
@@ -30,6 +30,7 @@ class RecordStore {
  private:
   List& load(std::string_view kernel);
   const std::vector<TuningRecord>& common();
+  LoadedRecords read_folder(const std::filesystem::path& folder);
   void report(const std::string& problem);
 
   RecordsOptions options_;
@@ -40,7 +41,7 @@ class RecordStore {
   std::vector<std::string> problems_;
 };
 
-/// The library's way into the public handles.
+/// Reaches the private members of `Records` and `Choice`.
 struct RecordsAccess {
   static RecordStore& store_of(const Records& records) { return *records.store_; }
   static const TuningRecord& record_of(const Choice& choice) { return *choice.record_; }

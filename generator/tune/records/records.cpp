@@ -1,28 +1,18 @@
+// Looks up and stores winners for `Records`.
 #include <kiln/tune/records.hpp>
 
 #include <utility>
 
 #include "io/files.hpp"
 #include "kiln_shipped_records.hpp"
-#include "runtime/text.hpp"
 #include "tune/records/record_store.hpp"
 #include "tune/search/configuration.hpp"
 
 namespace kiln {
 
 std::string_view to_string(Match match) noexcept {
-  switch (match) {
-    case Match::exact:
-      return "exact";
-    case Match::nearest_shape:
-      return "nearest shape";
-    case Match::other_driver:
-      return "other driver";
-    case Match::related_device:
-      return "related device";
-    default:
-      return "default";
-  }
+  constexpr std::array names{"exact", "nearest shape", "other driver", "related device"};
+  return match < Match::none ? names[static_cast<std::size_t>(match)] : "default";
 }
 
 Choice::Choice(detail::records::SharedRecord record, Match match) noexcept
@@ -38,7 +28,7 @@ int Choice::value_or(std::string_view name, int otherwise) const noexcept {
 }
 
 bool Choice::has_source(std::string_view source) const {
-  return detail::records::fingerprint(source) == record_->source;
+  return detail::stable_hash(source) == record_->source;
 }
 
 std::string Choice::reason() const {
@@ -59,10 +49,10 @@ Records::Records(RecordsOptions options)
     : store_(std::make_shared<detail::records::RecordStore>(std::move(options))) {}
 
 std::optional<Choice> Records::find(const Queue& queue, std::string_view name, const ProblemShape& shape,
-                                    const void* function, bool (*accepts)(const void*, const Choice&)) const {
+                                    FunctionRef<bool(const Choice&)> accept) const {
   using namespace detail::records;
   const RecordStore::List list = store_->of(name);
-  // Selecting the next closest anew after each refusal needs no memory, and the first is usually accepted.
+  // Searching again for the next closest after each refusal allocates nothing, and refusals are rare.
   using Rank = std::pair<double, std::size_t>;
   for (Rank refused{-1, 0};;) {
     std::optional<Rank> best;
@@ -77,8 +67,7 @@ std::optional<Choice> Records::find(const Queue& queue, std::string_view name, c
       }
     }
     if (!best) return std::nullopt;
-    if (Choice choice = RecordsAccess::choice((*list)[best->second], match); accepts(function, choice))
-      return choice;
+    if (Choice choice = RecordsAccess::choice((*list)[best->second], match); accept(choice)) return choice;
     refused = *best;
   }
 }

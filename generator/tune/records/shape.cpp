@@ -1,7 +1,8 @@
+// Checks and prints a `ProblemShape`.
 #include <kiln/runtime/errors.hpp>
 #include <kiln/tune/shape.hpp>
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 namespace kiln {
 
@@ -13,11 +14,7 @@ std::size_t ProblemShape::operator[](std::size_t index) const {
   return sizes_[index];
 }
 
-std::string ProblemShape::to_string() const {
-  std::string text;
-  for (const std::size_t size : sizes()) text += detail::join(text.empty() ? "" : " x ", size);
-  return text.empty() ? "{}" : text;
-}
+std::string ProblemShape::to_string() const { return rank_ == 0 ? "{}" : detail::join_each(sizes(), " x "); }
 
 void ProblemShape::throw_too_many() {
   throw LimitError(

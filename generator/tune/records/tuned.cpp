@@ -1,28 +1,22 @@
+// Launches a `Tuned` kernel, and remembers what it chose at each shape.
 #include <kiln/tune/tuned.hpp>
 
 #include <mutex>
 #include <shared_mutex>
 #include <unordered_map>
-#include <utility>
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 #include "tune/records/variant_chooser.hpp"
 
 namespace kiln::detail::records {
 
 Grid whole_grid(const ProblemShape& shape) {
-  switch (shape.sizes().size()) {
-    case 1:
-      return grid(shape[0]);
-    case 2:
-      return grid(shape[0], shape[1]);
-    case 3:
-      return grid(shape[0], shape[1], shape[2]);
-    default:
-      throw UsageError(
-          join("the shape ", shape.to_string(),
-               " is no grid, which has 1 to 3 sizes; give variant a function from shape to grid"));
-  }
+  const std::size_t rank = shape.sizes().size();
+  if (rank == 1) return grid(shape[0]);
+  if (rank == 2) return grid(shape[0], shape[1]);
+  if (rank == 3) return grid(shape[0], shape[1], shape[2]);
+  throw UsageError(join("the shape ", shape.to_string(),
+                        " is no grid, which has 1 to 3 sizes; give variant a function from shape to grid"));
 }
 
 /// Remembers each shape's launch. A thread that chooses or tunes does not hold up calls at known shapes.

@@ -1,3 +1,4 @@
+// Picks the closest record that still holds, and verifies it where it is unproven.
 #include "tune/records/variant_chooser.hpp"
 
 #include <algorithm>
@@ -9,12 +10,11 @@
 #include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_store.hpp"
-#include "tune/search/space.hpp"
 
 namespace kiln::detail::records {
 namespace {
 
-/// Each loss means a worker's start, which is too slow to pay at every new shape.
+/// Each lost worker means starting another, which is too slow to pay at every new shape.
 constexpr int most_workers_lost = 3;
 /// A program that meets ever new shapes must not fill the folder.
 constexpr int most_passes_stored = 64;
@@ -65,15 +65,12 @@ bool is_for_grid(const TuningRecord& record, const Grid& grid) {
   return record.grid.empty() || record.grid == grid_text(grid);
 }
 
-/// Whether a launch that failed so would damage the caller's memory. Such a default is nothing to fall back
-/// on.
+/// Whether a launch that failed in this way would damage the caller's memory, and so is no fallback.
 bool is_harmful(TrialStatus status, std::string_view cause) {
   if (status == TrialStatus::crashed) return cause.starts_with("while running");
   return status == TrialStatus::wrong_result && cause.starts_with("it writes ") &&
          !cause.starts_with("it writes nothing");
 }
-
-std::string first_line_of(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
 }  // namespace
 
@@ -103,17 +100,13 @@ PreparedLaunch VariantChooser::prepare(const TunedCall& call) {
   std::optional<PreparedLaunch> prepared;
   // With no work there is nothing to time or to verify.
   if (std::ranges::count(call.shape.sizes(), 0) == 0) {
-    if (options_.tune_on_first_use) {
-      if (std::string unused; !from_records(call, true, unused)) {
-        try {
-          tune(call);
-        } catch (const TuneError& error) {
-          if (is_harmful(error.trials().front().status, error.trials().front().cause)) throw;
-          notes += join("\ntuning on first use failed: ", error.what());
-        } catch (const tuning::Inconclusive& error) {
-          notes += join("\ntuning on first use failed: ", error.what());
-        }
-      }
+    try {
+      if (std::string unused; options_.tune_on_first_use && !from_records(call, true, unused)) tune(call);
+    } catch (const TuneError& error) {
+      if (is_harmful(error.trials().front().status, error.trials().front().cause)) throw;
+      notes += join("\ntuning on first use failed: ", error.what());
+    } catch (const tuning::Inconclusive& error) {
+      notes += join("\ntuning on first use failed: ", error.what());
     }
     prepared = from_records(call, false, notes);
   }
@@ -163,8 +156,9 @@ std::optional<PreparedLaunch> VariantChooser::from_records(const TunedCall& call
     try {
       prepared = from_record(choice, call);
     } catch (const UnusableRecord& why) {
+      const std::string_view cause = why.what();
       notes += join("\npassed over ", choice.configuration().to_string(), ", ",
-                    record_text(RecordsAccess::record_of(choice)), ": ", first_line_of(why.what()));
+                    record_text(RecordsAccess::record_of(choice)), ": ", cause.substr(0, cause.find('\n')));
     }
     return prepared.has_value();
   };
@@ -173,7 +167,7 @@ std::optional<PreparedLaunch> VariantChooser::from_records(const TunedCall& call
 
 PreparedLaunch VariantChooser::from_record(const Choice& choice, const TunedCall& call) {
   const TuningRecord& record = RecordsAccess::record_of(choice);
-  if (!family_.space.contains(record.configuration)) throw UnusableRecord("it is not in the search space");
+  if (!family_.space.point_of(record.configuration)) throw UnusableRecord("it is not in the search space");
   RecordedVariant& emitted =
       unusable_on_error([&]() -> RecordedVariant& { return emit(record.configuration); });
   unusable_on_error([&] { require_current(record, emitted); });
@@ -195,7 +189,7 @@ void VariantChooser::require_current(const TuningRecord& record, RecordedVariant
   if (record.target != queue_.target()) {
     if (!emitted.is_current.contains(record.source)) {
       emitted.is_current[record.source] =
-          fingerprint(emitted.variant.emit(record.target).generated.text) == record.source;
+          stable_hash(emitted.variant.emit(record.target).generated.text) == record.source;
     }
     if (emitted.is_current[record.source]) return;
   }
@@ -227,9 +221,9 @@ void VariantChooser::verify(const Choice& choice, RecordedVariant& emitted, cons
   const tuning::Verifier::Verdict verdict = compare(reference, emitted, call);
 
   const tuning::Outcome& outcome = verdict.candidate;
+  const std::string subject = join("tuned kernel '", name_, "': at the shape ", call.shape.to_string(), ", ");
   if (is_harmful(verdict.reference.status, verdict.reference.cause)) {
-    throw UsageError(join("tuned kernel '", name_, "': at the shape ", call.shape.to_string(),
-                          ", the default fails: ", verdict.reference.cause,
+    throw UsageError(join(subject, "the default fails: ", verdict.reference.cause,
                           "; repair it, or state its precondition with where"));
   }
   std::string why;
@@ -238,8 +232,7 @@ void VariantChooser::verify(const Choice& choice, RecordedVariant& emitted, cons
                to_string(verdict.reference.status), "): ", verdict.reference.cause);
   } else if (verdict.writes_more) {
     // Falling back on the default would probably give a wrong result.
-    throw UsageError(join("tuned kernel '", name_, "': at the shape ", call.shape.to_string(), ", ",
-                          choice.configuration().to_string(),
+    throw UsageError(join(subject, choice.configuration().to_string(),
                           " writes elements that the default leaves out (", outcome.cause,
                           "); repair the wrong one, or state its precondition with where"));
   } else if (!outcome.ok()) {
@@ -257,8 +250,9 @@ void VariantChooser::verify(const Choice& choice, RecordedVariant& emitted, cons
   store_pass(choice, emitted, call.shape, outcome.times.front().front());
 }
 
-// A record from here was right at its own shape, so where the default does not apply, the next that does
-// stands in. A foreign record has no such credit, and must not become its own reference.
+// Where the default does not apply to the shape, the first configuration that does is the reference. That is
+// only for a record from this device and driver: any other has never been right here, and could end up
+// being compared with itself.
 const VariantChooser::RecordedVariant& VariantChooser::reference_at(const Choice& choice,
                                                                     const ProblemShape& shape) {
   const auto suits = [&](const Configuration& configuration) {
@@ -272,11 +266,11 @@ const VariantChooser::RecordedVariant& VariantChooser::reference_at(const Choice
   if (!is_from_here(choice.match()) || suits(default_)) return emit(default_);
   const tuning::ErasedSpace& space = family_.space;
   const auto in_order = make_strategy("exhaustive");
-  in_order->start(tuning::domain_of(space), 0);
+  in_order->start(space.domain(), 0);
   for (std::size_t tried = 0; tried < most_references_tried; ++tried) {
     const std::optional<SearchPoint> point = in_order->ask();
     if (!point) break;
-    const Configuration next = space.configuration_of(tuning::values_at(space, *point).data());
+    const Configuration next = space.configuration_of(space.values_at(*point).data());
     if (suits(next)) return emit(next);
   }
   return emit(default_);
@@ -296,7 +290,7 @@ tuning::Verifier::Verdict VariantChooser::compare(const RecordedVariant& referen
   try {
     const Candidate first = candidate_of(reference), second = candidate_of(emitted);
     tuning::check_limits(queue_, tuning::launches_of(second));
-    // Put back only if nothing is thrown.
+    // It is put back only if nothing is thrown, since its worker may otherwise be in the middle of a job.
     auto verifier = std::move(verifier_);
     if (!verifier) verifier = std::make_unique<tuning::Verifier>(queue_, options_.tuning, family_.worker);
     auto verdict = verifier->compare(tuning::launches_of(first), tuning::launches_of(second));
@@ -340,26 +334,21 @@ const Program& VariantChooser::program_of(RecordedVariant& emitted) const {
 VariantChooser::RecordedVariant& VariantChooser::emit(const Configuration& configuration) {
   std::vector<int> values = family_.space.values_of(configuration);
   if (const auto known = emitted_.find(values); known != emitted_.end()) return known->second;
-  AnyVariant variant = family_.make(family_, values.data());
+  AnyVariant variant = family_.make(family_.space, values.data());
   NamedSource source = variant.emit(queue_.target());
-  std::string digits = fingerprint(source.generated.text);
-  return emitted_
-      .emplace(std::move(values),
-               RecordedVariant{std::move(variant), std::move(source), std::move(digits), {}, {}, {}, {}})
-      .first->second;
+  std::string digits = stable_hash(source.generated.text);
+  RecordedVariant recorded{std::move(variant), std::move(source), std::move(digits)};
+  return emitted_.emplace(std::move(values), std::move(recorded)).first->second;
 }
 
 TuneResult VariantChooser::search(const TunedCall& call) const {
-  auto make = [&](const int* values) {
-    const AnyVariant variant = family_.make(family_, values);
+  const auto make = [&](const tuning::ErasedSpace& /*space*/, const int* values) {
+    const AnyVariant variant = family_.make(family_.space, values);
     const Grid grid = grid_where_it_holds(variant, call.shape);
     const NamedSource source = variant.emit(queue_.target());
     return tuning::make_candidate(source.generated, grid, call.arguments, names_in(source), call.elements);
   };
-  const auto call_make = [](const tuning::SearchProblem& problem, const int* values) {
-    return (*static_cast<decltype(make)*>(problem.function))(values);
-  };
-  return tuning::search(queue_, {family_.space, call_make, &make, family_.worker, false}, options_.tuning);
+  return tuning::search(queue_, {family_.space, tuning::share(make), family_.worker, false}, options_.tuning);
 }
 
 }  // namespace kiln::detail::records

@@ -1,3 +1,4 @@
+// Decides what a `Tuned` kernel runs at a shape.
 #pragma once
 
 #include <kiln/tune/tuned.hpp>
@@ -20,7 +21,7 @@ struct PreparedLaunch {
   Grid grid;
 };
 
-/// Decides what a `Tuned` kernel runs at a shape. For one thread at a time, but for the const members.
+/// Only its const members may be called from several threads at once.
 class VariantChooser {
  public:
   VariantChooser(const Queue& queue, std::string name, VariantFamily family, TunedOptions options);
@@ -38,10 +39,10 @@ class VariantChooser {
     AnyVariant variant;
     NamedSource source;
     std::string fingerprint;
-    std::optional<Program> program;
-    std::map<std::string, bool> is_current;  ///< By the fingerprints of records for other targets.
-    std::string rejection;                   ///< Why it failed to verify, so that it is not run again.
-    std::map<std::vector<std::size_t>, std::string> verdicts;  ///< By shape: why it failed, or else empty.
+    std::optional<Program> program{};
+    std::map<std::string, bool> is_current{};  ///< By the fingerprints of records for other targets.
+    std::string rejection{};                   ///< Why it failed to verify, so that it is not run again.
+    std::map<std::vector<std::size_t>, std::string> verdicts{};  ///< By shape: why it failed, or else empty.
     int workers_lost = 0;
   };
 

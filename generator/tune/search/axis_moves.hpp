@@ -1,14 +1,14 @@
+// The ways to change one parameter of a point.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
-#include "tune/search/features.hpp"
+#include "tune/search/surrogate.hpp"
 
 namespace kiln::detail::search {
 
-/// The ways to change one parameter.
 class AxisMoves {
  public:
   explicit AxisMoves(const SearchAxis& axis)

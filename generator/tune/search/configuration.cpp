@@ -1,3 +1,4 @@
+// Looks up and prints the settings of a `Configuration`.
 #include "tune/search/configuration.hpp"
 
 #include <kiln/ir/error.hpp>

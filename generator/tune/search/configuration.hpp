@@ -1,3 +1,4 @@
+// Looks up a setting without throwing.
 #pragma once
 
 #include <kiln/tune/configuration.hpp>

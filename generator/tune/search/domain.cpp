@@ -1,3 +1,4 @@
+// Lists the valid points of a `SearchDomain`, or samples them if they are too many.
 #include <kiln/ir/error.hpp>
 #include <kiln/tune/domain.hpp>
 
@@ -6,13 +7,14 @@
 #include <numeric>
 #include <string>
 
+#include "io/text.hpp"
 #include "tune/search/enumerator.hpp"
 
 namespace kiln {
 namespace detail::search {
 namespace {
 
-// Effort is counted in tests of the rule, not in seconds, so that a search is reproducible.
+// Effort is counted in tests of the constraint, not in seconds, so that a search is reproducible.
 constexpr std::size_t most_listed = 1 << 17;
 constexpr std::size_t listing_tests = 1 << 22;
 constexpr std::size_t gathering_tests = 1 << 23;
@@ -20,10 +22,10 @@ constexpr std::size_t ordering_tests = 1 << 22;
 constexpr std::size_t sampling_tests = 1 << 10;
 constexpr std::size_t gathered_points = 1 << 12;
 
-std::shared_ptr<DomainData> data_of(std::vector<SearchAxis> axes, Rule rule) {
+std::shared_ptr<DomainData> data_of(std::vector<SearchAxis> axes, Constraint constraint) {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     std::vector<double> values = axes[axis].values;
-    const std::string subject = "axis " + std::to_string(axis) + " of a search domain ";
+    const std::string subject = join("axis ", axis, " of a search domain ");
     if (values.empty()) throw UsageError(subject + "has no values; give it at least one");
     if (!axes[axis].ordered) continue;
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
@@ -33,7 +35,7 @@ std::shared_ptr<DomainData> data_of(std::vector<SearchAxis> axes, Rule rule) {
       throw UsageError(subject + "has the same value twice; remove one");
   }
   const PointTable none(axes.size());
-  return std::make_shared<DomainData>(DomainData{std::move(axes), std::move(rule), none});
+  return std::make_shared<DomainData>(DomainData{std::move(axes), std::move(constraint), none});
 }
 
 bool lies_on(const std::vector<SearchAxis>& axes, const SearchPoint& point) {
@@ -53,7 +55,7 @@ PointTable sorted_points(const PointTable& points, std::size_t axes) {
   return sorted;
 }
 
-// Independent draws come first, because they are uniform. Short walks then reach what those cannot.
+// Independent draws come first, because they are uniform. Short scans then reach what those cannot.
 bool draw_point(Enumerator& enumerator, SearchRandom& random, std::size_t& tests, std::size_t longest_scan) {
   constexpr std::size_t independent_draws = 128;
   for (std::size_t draw = 0, length = 1; tests > 0; ++draw) {
@@ -84,14 +86,14 @@ void gather_points(DomainData& data) {
     data.points.add(enumerated.view(random.below(enumerated.size())));
 
   if (data.points.size() == 0)
-    throw UsageError("no valid configuration turned up in " +
-                     std::to_string(listing_tests + gathering_tests) +
-                     " tries; check the constraints, split them into conditions on a few parameters each, "
-                     "or compute a parameter from the others instead of constraining it");
+    throw UsageError(join("no valid configuration turned up in ", listing_tests + gathering_tests,
+                          " tries; check the constraints, split them into conditions on a few parameters "
+                          "each, or compute a parameter from the others instead of constraining it"));
 }
 
-// A walk goes in the order in which the rule reads the axes, so the point that it finds first need not be the
-// first in the order of the axes. This lowers each position in turn as far as a valid point remains.
+// An enumerator goes in the order in which the constraint reads the axes, so the point that it finds first
+// need not be the first in the order of the axes. This lowers each position in turn as far as a valid point
+// remains.
 SearchPoint earliest_point(const DomainData& data) {
   SearchPoint earliest = data.points[0];
   SearchPoint prefix;
@@ -120,9 +122,9 @@ void put_default_first(DomainData& data) {
 SearchDomain::SearchDomain(std::vector<SearchAxis> axes)
     : SearchDomain(std::move(axes), [](SearchProbe&) { return true; }) {}
 
-SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule rule) {
+SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Constraint constraint) {
   using namespace detail::search;
-  const auto data = data_of(std::move(axes), std::move(rule));
+  const auto data = data_of(std::move(axes), std::move(constraint));
   Enumerator enumerator(*data);
   std::size_t tests = listing_tests;
   while (data->points.size() <= most_listed && enumerator.advance(tests))
@@ -138,7 +140,8 @@ SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule ru
 }
 
 SearchDomain::SearchDomain(std::vector<SearchAxis> axes, const std::vector<SearchPoint>& points) {
-  const auto data = detail::search::data_of(std::move(axes), {});
+  const auto data =
+      detail::search::data_of(std::move(axes), detail::tuning::share([](SearchProbe&) { return true; }));
   data->listed = true;
   for (const SearchPoint& point : points) {
     const bool fits = detail::search::lies_on(data->axes, point);
@@ -156,7 +159,7 @@ bool SearchDomain::contains(const SearchPoint& point) const {
   if (!detail::search::lies_on(data_->axes, point)) return false;
   if (data_->listed) return data_->points.find(point).has_value();
   SearchProbe probe(point);
-  return data_->rule.holds(data_->rule.state.get(), probe);
+  return data_->constraint(probe);
 }
 
 std::optional<std::size_t> SearchDomain::size() const noexcept {

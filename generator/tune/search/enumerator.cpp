@@ -1,3 +1,4 @@
+// The backtracking that lists valid points.
 #include "tune/search/enumerator.hpp"
 
 namespace kiln::detail::search {
@@ -5,12 +6,9 @@ namespace kiln::detail::search {
 Enumerator::Enumerator(const DomainData& data) : data_(&data), origin_(data.axes.size()), probe_(origin_) {}
 
 void Enumerator::restart(SearchRandom& random) {
-  for (std::size_t axis = 0; axis < origin_.size(); ++axis) {
+  restart_within({});
+  for (std::size_t axis = 0; axis < origin_.size(); ++axis)
     probe_.point_[axis] = origin_[axis] = random.below(data_->axes[axis].values.size());
-    probe_.was_read_[axis] = 0;
-  }
-  probe_.read_count_ = 0;
-  judged_ = done_ = false;
 }
 
 void Enumerator::restart_within(const SearchPoint& prefix) {
@@ -29,7 +27,7 @@ bool Enumerator::advance(std::size_t& tests) {
     if (done_) break;
     judged_ = true;
     --tests;
-    if (data_->rule.holds(data_->rule.state.get(), probe_)) {
+    if (data_->constraint(probe_)) {
       // Every value of the unread axes is valid too, so they join those to be stepped through.
       for (std::size_t axis = 0; axis < origin_.size(); ++axis) probe_[axis];
       return true;

@@ -1,4 +1,5 @@
-#include "tune/search/features.hpp"
+// Derives the surrogate model's features from the axes.
+#include "tune/search/surrogate.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,3 +1,4 @@
+// A set of points that keeps the order in which they were added.
 #pragma once
 
 #include <kiln/tune/domain.hpp>
@@ -10,7 +11,6 @@ namespace kiln::detail::search {
 
 using PointView = std::span<const std::uint32_t>;
 
-/// Distinct points in the order added, stored flat, with look-up by value.
 class PointTable {
  public:
   explicit PointTable(std::size_t axes) : axes_(axes), slots_(16, vacant) {}

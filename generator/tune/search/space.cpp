@@ -1,6 +1,7 @@
-#include "tune/search/space.hpp"
+// Implements a search space whose types are erased.
+#include <kiln/tune/space.hpp>
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <set>
@@ -26,74 +27,67 @@ std::string type_in(std::string_view signature) {
   return std::string(signature.substr(begin, signature.rfind(']') - begin));
 }
 
-SearchDomain domain_of(const ErasedSpace& space, const std::vector<SearchPoint>& only) {
-  std::vector<SearchAxis> axes;
-  axes.reserve(space.axes.size());
-  for (const ErasedParam& axis : space.axes)
-    axes.push_back({{axis.values.begin(), axis.values.end()}, axis.ordered});
-  if (!only.empty()) return {std::move(axes), only};
-  return {std::move(axes), [space](SearchProbe& probe) {
-            std::pair state{&space, &probe};
-            const auto read = [](void* erased, std::size_t column) {
-              const auto [of, at] = *static_cast<decltype(state)*>(erased);
-              return of->axes[column].values[(*at)[column]];
-            };
-            return space.admits(space.constraints.get(), {.read = read, .state = &state});
+SearchDomain ErasedSpace::domain(const std::vector<SearchPoint>& only) const {
+  std::vector<SearchAxis> own;
+  own.reserve(axes.size());
+  for (const ErasedParam& axis : axes)
+    own.push_back({{axis.values.begin(), axis.values.end()}, axis.ordered});
+  if (!only.empty()) return {std::move(own), only};
+  return {std::move(own), [*this](SearchProbe& probe) {
+            const auto value_of = [&](std::size_t column) { return axes[column].values[probe[column]]; };
+            const FunctionRef<int(std::size_t)> read = value_of;
+            return admits({.read = &read});
           }};
 }
 
-std::vector<int> values_at(const ErasedSpace& space, const SearchPoint& point) {
+std::vector<int> ErasedSpace::values_at(const SearchPoint& point) const {
   std::vector<int> values(point.size());
-  for (std::size_t i = 0; i < point.size(); ++i) values[i] = space.axes[i].values[point[i]];
+  for (std::size_t i = 0; i < point.size(); ++i) values[i] = axes[i].values[point[i]];
   return values;
 }
 
-std::optional<SearchPoint> point_of(const ErasedSpace& space, const Configuration& configuration) {
+std::optional<SearchPoint> ErasedSpace::point_of(const Configuration& configuration) const {
   const auto& settings = configuration.settings();
-  if (settings.size() != space.axes.size()) return std::nullopt;
+  if (settings.size() != axes.size()) return std::nullopt;
   SearchPoint point;
-  for (const ErasedParam& axis : space.axes) {
+  for (const ErasedParam& axis : axes) {
     const auto setting = std::ranges::find(settings, axis.name, &Configuration::Setting::name);
     if (setting == settings.end()) return std::nullopt;
     const auto value = std::ranges::find(axis.values, setting->value);
     if (value == axis.values.end()) return std::nullopt;
     point.push_back(static_cast<std::uint32_t>(value - axis.values.begin()));
   }
-  if (!space.admits(space.constraints.get(), {.values = values_at(space, point).data()})) return std::nullopt;
+  if (!admits({.values = values_at(point).data()})) return std::nullopt;
   return point;
 }
 
-SearchPoint required_point(const ErasedSpace& space, const Configuration& configuration) {
-  if (auto point = point_of(space, configuration)) return *point;
+SearchPoint ErasedSpace::required_point(const Configuration& configuration) const {
+  if (auto point = point_of(configuration)) return *point;
   throw UsageError(
       join("the configuration \"", configuration.to_string(),
            "\" is not in the search space; it must give each param one of its values, and satisfy "
            "the constraints, as \"",
-           space.default_configuration().to_string(), "\" does"));
+           default_configuration().to_string(), "\" does"));
 }
 
-SearchPoint default_point(const ErasedSpace& space) {
-  SearchPoint first(space.axes.size());
-  if (space.admits(space.constraints.get(), {.values = values_at(space, first).data()})) return first;
-  if (auto front = domain_of(space).front()) return *front;
+SearchPoint ErasedSpace::default_point() const {
+  SearchPoint first(axes.size());
+  if (admits({.values = values_at(first).data()})) return first;
+  if (auto front = domain().front()) return *front;
   throw UsageError("the constraints reject every configuration of the search space; loosen one");
 }
 
 std::size_t ErasedSpace::size() const {
-  if (const auto size = domain_of(*this).size()) return *size;
+  if (const auto size = domain().size()) return *size;
   throw LimitError("the search space has too many configurations to count; tune can search it all the same");
 }
 
 Configuration ErasedSpace::default_configuration() const {
-  return configuration_of(values_at(*this, default_point(*this)).data());
-}
-
-bool ErasedSpace::contains(const Configuration& configuration) const {
-  return point_of(*this, configuration).has_value();
+  return configuration_of(values_at(default_point()).data());
 }
 
 std::vector<int> ErasedSpace::values_of(const Configuration& configuration) const {
-  return values_at(*this, required_point(*this, configuration));
+  return values_at(required_point(configuration));
 }
 
 Configuration ErasedSpace::configuration_of(const int* values) const {

@@ -1,10 +1,9 @@
+// The bookkeeping that all search strategies share.
 #include <kiln/ir/error.hpp>
 #include <kiln/tune/strategy.hpp>
 
-#include <string>
-
+#include "io/text.hpp"
 #include "tune/search/enumerator.hpp"
-#include "tune/search/strategies.hpp"
 
 namespace kiln {
 
@@ -14,11 +13,8 @@ struct SearchStrategy::State {
 
   void require_valid(const SearchPoint& point, const char* subject) const {
     if (domain.contains(point)) return;
-    std::string positions;
-    for (const std::uint32_t position : point)
-      positions += (positions.empty() ? "" : ", ") + std::to_string(position);
-    throw UsageError(std::string(subject) + " the point {" + positions +
-                     "}, which is not in the search domain; check it with contains()");
+    throw UsageError(detail::join(subject, " the point {", detail::join_each(point, ", "),
+                                  "}, which is not in the search domain; check it with contains()"));
   }
 
   SearchDomain domain;
@@ -26,8 +22,7 @@ struct SearchStrategy::State {
   detail::search::PointTable seen;
   detail::search::PointTable told;
   std::vector<SearchPoint> pending;
-  std::optional<detail::search::Enumerator>
-      enumerator;  // Finds the last new points of a domain that is not listed.
+  std::optional<detail::search::Enumerator> enumerator;  // For the last new points of an unlisted domain.
 };
 
 SearchStrategy::SearchStrategy() = default;
@@ -98,14 +93,6 @@ std::optional<SearchPoint> SearchStrategy::random_new_point() {
   for (std::size_t tests = 1 << 25; s.enumerator->advance(tests);)
     if (is_new(s.enumerator->point())) return s.enumerator->point();
   return std::nullopt;
-}
-
-std::shared_ptr<SearchStrategy> make_strategy(std::string_view name) {
-  if (name == "default") return detail::search::bayesian_strategy();
-  if (name == "random") return detail::search::random_strategy();
-  if (name == "exhaustive") return detail::search::exhaustive_strategy();
-  throw UsageError("there is no search strategy named '" + std::string(name) +
-                   "'; choose default, random or exhaustive");
 }
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Fits the Gaussian process, and predicts with it.
 #include "tune/search/surrogate.hpp"
 
 #include <algorithm>

@@ -1,12 +1,28 @@
+// The model with which the default strategy predicts untried points.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "tune/search/features.hpp"
 #include "tune/search/point_table.hpp"
 
+#include <kiln/tune/domain.hpp>
+
 namespace kiln::detail::search {
+
+/// One respect in which two values of an axis can differ.
+struct ModelFeature {
+  std::size_t axis = 0;
+  bool graded = false;             ///< Whether the difference is squared, or only present or absent.
+  std::vector<float> coordinates;  ///< For each position on the axis.
+  float relevance = 0;             ///< How much it is expected to matter, before any result.
+};
+
+/// For each position, whether the value is zero or a power of two. Empty if that tells no two values apart.
+std::vector<bool> round_values(const SearchAxis& axis);
+
+/// What may explain a kernel's time: which value a parameter has, how large it is, and whether it is round.
+std::vector<ModelFeature> features_of(const std::vector<SearchAxis>& axes);
 
 /// A Gaussian process that predicts a point's merit. Two points correlate by exp(-sum of their weighted
 /// differences in each feature); the weights and the noise are learnt, a step or two with each fit.

@@ -1,6 +1,7 @@
+// Sets a search's limits from its options, and counts trials against them.
 #include "tune/session/budget.hpp"
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,3 +1,4 @@
+// How much searching is allowed, and how much is done.
 #pragma once
 
 #include <kiln/tune/options.hpp>
@@ -11,7 +12,6 @@
 
 namespace kiln::detail::tuning {
 
-/// How much searching is allowed, and how much is done.
 class Budget {
  public:
   /// `size` is the number of configurations, if that is known.

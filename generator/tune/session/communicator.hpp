@@ -1,7 +1,9 @@
+// Exchanges messages among the processes of a search, of which there may be just one.
 #pragma once
 
 #include <kiln/tune/team.hpp>
 
+#include "io/text.hpp"
 #include "tune/workers/wire.hpp"
 
 #include <string>
@@ -9,7 +11,6 @@
 
 namespace kiln::detail::tuning {
 
-/// The processes of a search, of which there may be just this one.
 class Communicator {
  public:
   explicit Communicator(TuneTeam* team) : team_(team) {}
@@ -24,13 +25,13 @@ class Communicator {
     if (!team_) return {own};
     is_in_step_ = false;
     std::vector<Message> all;
-    for (const std::string& bytes : team_->all_gather(news + Wire::encode(own))) {
+    for (const std::string& bytes : team_->all_gather(success + Wire::encode(own))) {
       if (bytes.empty()) {
         throw UsageError("tune: the team's all_gather gave no message for rank " +
                          std::to_string(all.size()) + "; it must return every rank's message unchanged");
       }
-      if (!bytes.starts_with(news)) {
-        throw Error("tune: rank " + std::to_string(all.size()) + " of the team failed: " + bytes.substr(1));
+      if (!bytes.starts_with(success)) {
+        throw Error(join("tune: rank ", all.size(), " of the team failed: ", bytes.substr(1)));
       }
       all.push_back(Wire::decode<Message>(std::string_view(bytes).substr(1)));
     }
@@ -39,13 +40,13 @@ class Communicator {
     return all;
   }
 
-  /// Tells the others at their next `gather`, in which they would else wait for ever.
+  /// Tells the others at their next `gather`, where they would otherwise wait for ever.
   void abandon(const std::string& cause) {
     if (team_ && is_in_step_) team_->all_gather(failure + cause);
   }
 
  private:
-  static constexpr char news = '+';
+  static constexpr char success = '+';
   static constexpr char failure = '!';
 
   TuneTeam* team_;

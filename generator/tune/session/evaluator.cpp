@@ -1,21 +1,20 @@
+// Makes the candidate for a point, and prepares the runs that check it.
 #include "tune/session/evaluator.hpp"
 
-#include "runtime/text.hpp"
-#include "tune/search/space.hpp"
+#include "io/text.hpp"
 
-#include <map>
+#include <set>
 
 namespace kiln::detail::tuning {
 namespace {
 
 std::size_t bytes_used_by(const Launches& launches) {
-  std::map<NativeBuffer, std::size_t> sizes;
+  std::set<NativeBuffer> seen;
+  std::size_t total = 0;
   for (const Launches* shape : launches.shapes()) {
     for (const ArrayArgument& array : shape->arrays())
-      sizes[array.region.native()] = buffer_bytes(array.region);
+      if (seen.insert(array.region.native()).second) total += buffer_bytes(array.region);
   }
-  std::size_t total = 0;
-  for (const auto& [buffer, bytes] : sizes) total += bytes;
   return total;
 }
 
@@ -30,12 +29,12 @@ Evaluator::Evaluator(const Queue& queue, const SearchProblem& problem, const Tun
       pool_(queue, options, problem.worker, memory_) {}
 
 Proposal Evaluator::make(const SearchPoint& point) const {
-  const std::vector<int> values = values_at(problem_.space, point);
+  const std::vector<int> values = problem_.space.values_at(point);
   Proposal proposal;
   proposal.point = point;
   proposal.configuration = problem_.space.configuration_of(values.data());
   try {
-    proposal.candidate = problem_.make(problem_, values.data());
+    proposal.candidate = problem_.make(problem_.space, values.data());
     proposal.fingerprint = fingerprint(proposal.launches());
     check_limits(queue_, proposal.launches());
   } catch (const Error& error) {
@@ -82,7 +81,7 @@ std::string Evaluator::work_of(const Proposal& proposal, const std::vector<TestR
   std::string work = proposal.fingerprint;
   for (const SharedSnapshot& snapshot : proposal.snapshots) work += join(" ", snapshot->hash);
   for (const TestRun& run : runs) {
-    for (const OutputCheck& check : run.checks) work += join(" @", check.part.store);
+    for (const OutputCheck& check : run.checks) work += join(" @", check.part.buffer);
   }
   return work;
 }

@@ -1,3 +1,4 @@
+// What one process needs to measure candidates: shared memory, workers and the right results.
 #pragma once
 
 #include <kiln/tune/tune.hpp>
@@ -25,8 +26,6 @@ struct Proposal {
   }
 };
 
-/// All that it takes to measure candidates in this process: the shared memory, the workers and the right
-/// results.
 class Evaluator {
  public:
   Evaluator(const Queue& queue, const SearchProblem& problem, const TuneOptions& options,
@@ -39,14 +38,14 @@ class Evaluator {
   /// Learns the right results from `launches`, unless they are known. All ranks call it together.
   Outcome learn_from(const Launches& launches);
 
-  /// The runs that check a specimen, of which the first is the one to time.
+  /// The runs that check a proposal, of which the first is the one to time.
   std::vector<TestRun> runs_for(Proposal& proposal);
-  /// The same for two specimens only if they do the same to the same data. Call it after `runs_for`.
+  /// The same for two proposals only if they do the same to the same data. Call it after `runs_for`.
   [[nodiscard]] static std::string work_of(const Proposal& proposal, const std::vector<TestRun>& runs);
 
   [[nodiscard]] WorkerPool& pool() noexcept { return pool_; }
   [[nodiscard]] const ResultChecker& checker() const noexcept { return checker_; }
-  /// One that can learn other results, for the same data.
+  /// A checker that can learn other results for the same data.
   [[nodiscard]] ResultChecker new_checker() { return {memory_, snapshots_, pool_, options_}; }
 
  private:
@@ -58,7 +57,7 @@ class Evaluator {
   Snapshots snapshots_{memory_};
   WorkerPool pool_;
   ResultChecker checker_{memory_, snapshots_, pool_, options_};
-  std::vector<SharedSnapshot> reference_arrays_;  ///< Which most other candidates use too.
+  std::vector<SharedSnapshot> reference_arrays_;  ///< Kept, since most candidates use them too.
 };
 
 }  // namespace kiln::detail::tuning

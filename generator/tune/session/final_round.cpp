@@ -1,8 +1,8 @@
+// Times the fastest trials again, in turns, to choose the winner.
 #include "tune/session/final_round.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -14,16 +14,14 @@ constexpr double final_seconds = 2;
 
 /// The times and places of the trials that deserve the final.
 std::vector<std::pair<double, std::size_t>> leaders_of(const TrialLog& log, std::size_t most) {
-  std::set<std::pair<double, std::size_t>> passed;
+  std::vector<std::pair<double, std::size_t>> passed;
   for (const auto& [place, entry] : log.entries()) {
-    if (entry.trial.ok() && !entry.trial.duplicate) passed.emplace(entry.trial.seconds, place);
+    if (entry.trial.ok() && !entry.trial.duplicate) passed.emplace_back(entry.trial.seconds, place);
   }
-  std::vector<std::pair<double, std::size_t>> leaders;
-  for (const auto& next : passed) {
-    if (leaders.size() == most || next.first > final_margin * passed.begin()->first) break;
-    leaders.push_back(next);
-  }
-  return leaders;
+  std::ranges::sort(passed);
+  while (passed.size() > most || (passed.size() > 1 && passed.back().first > final_margin * passed[0].first))
+    passed.pop_back();
+  return passed;
 }
 
 Finalist summary_of(const Configuration& configuration, std::vector<double> times) {
@@ -75,15 +73,12 @@ std::vector<FinalEntry> run_final_round(Evaluator& evaluator, TrialLog& log, Com
       log.revoke(failed_entry.place, failed_entry.proposal, outcome);
       continue;
     }
-    std::set<std::pair<double, std::size_t>> order;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
+    for (std::size_t i = 0; i < entries.size(); ++i)
       entries[i].result = summary_of(entries[i].proposal.configuration, outcome.times[i]);
-      order.emplace(entries[i].result.median, i);
-    }
-    std::vector<FinalEntry> ranking;
-    ranking.reserve(order.size());
-    for (const auto& [median, i] : order) ranking.push_back(std::move(entries[i]));
-    return ranking;
+    std::ranges::sort(entries, {}, [&](const FinalEntry& one) {
+      return std::tuple(one.result.median, log.entries().at(one.place).trial.seconds, one.place);
+    });
+    return entries;
   }
 }
 

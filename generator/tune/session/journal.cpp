@@ -1,3 +1,4 @@
+// Parses and prints the lines of a journal.
 #include "tune/session/journal.hpp"
 
 #include "io/text.hpp"
@@ -79,40 +80,25 @@ JournalResult result_from(const JournalJson& line, const JournalHeader& header) 
   return result;
 }
 
-/// Gathers lines into searches.
-class JournalReader {
- public:
-  void add(const JournalJson& line) {
-    const std::string kind = line.at("kind");
-    if (kind == "search") return begin(header_from(line));
-    if (searches_.empty()) return;
-    JournalSearch& search = searches_.back();
-    if (kind == "result") search.result = result_from(line, search.header);
-    if (kind != "trial") return;
-    JournalTrial trial = trial_from(line, search.header);
-    const std::string key = search.header.identity + trial.trial.configuration.to_string();
-    const std::size_t position = positions_.try_emplace(key, search.trials.size()).first->second;
-    search.trials.resize(std::max(search.trials.size(), position + 1));
-    search.trials[position] = std::move(trial);
+/// Puts the search of a "search" line last. If it has run before, it keeps its trials.
+void begin_search(std::vector<JournalSearch>& searches, JournalHeader header) {
+  JournalSearch search{std::move(header), {}, {}};
+  const auto earlier = std::ranges::find(searches, search.header.identity,
+                                         [](const JournalSearch& one) { return one.header.identity; });
+  if (earlier != searches.end()) {
+    search.trials = std::move(earlier->trials);
+    searches.erase(earlier);
   }
+  searches.push_back(std::move(search));
+}
 
-  std::vector<JournalSearch> take() { return std::move(searches_); }
-
- private:
-  void begin(JournalHeader header) {
-    JournalSearch search{std::move(header), {}, {}};
-    const auto earlier = std::ranges::find(searches_, search.header.identity,
-                                           [](const JournalSearch& one) { return one.header.identity; });
-    if (earlier != searches_.end()) {
-      search.trials = std::move(earlier->trials);
-      searches_.erase(earlier);
-    }
-    searches_.push_back(std::move(search));
-  }
-
-  std::vector<JournalSearch> searches_;
-  std::map<std::string, std::size_t> positions_;
-};
+/// A later trial of the same configuration takes the position of the earlier one.
+void add_trial(JournalSearch& search, JournalTrial trial, std::map<std::string, std::size_t>& positions) {
+  const std::string key = search.header.identity + trial.trial.configuration.to_string();
+  const std::size_t position = positions.try_emplace(key, search.trials.size()).first->second;
+  search.trials.resize(std::max(search.trials.size(), position + 1));
+  search.trials[position] = std::move(trial);
+}
 
 }  // namespace
 
@@ -128,7 +114,8 @@ std::vector<JournalSearch> parse_journal(std::string_view text, const std::strin
     throw UsageError(
         join(path, " is not a tuning journal; name one that tune wrote, or for tune a new file"));
   }
-  JournalReader reader;
+  std::vector<JournalSearch> searches;
+  std::map<std::string, std::size_t> positions;
   for (std::size_t begin = 0, number = 1; begin < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', begin), text.size());
     const std::string_view written = text.substr(begin, end - begin);
@@ -141,13 +128,18 @@ std::vector<JournalSearch> parse_journal(std::string_view text, const std::strin
         throw UsageError(join("the journal ", path, " has format version ", version, ", and this Kiln reads ",
                               journal_version, "; use a later Kiln, or another file"));
       }
-      reader.add(line);
+      const std::string kind = line.at("kind");
+      if (kind == "search") begin_search(searches, header_from(line));
+      if (searches.empty()) continue;
+      JournalSearch& search = searches.back();
+      if (kind == "trial") add_trial(search, trial_from(line, search.header), positions);
+      if (kind == "result") search.result = result_from(line, search.header);
     } catch (const JournalJson::exception& error) {
       throw UsageError(join("line ", number, " of the journal ", path, " is damaged (", error.what(),
                             "); delete that line, or use another file"));
     }
   }
-  return reader.take();
+  return searches;
 }
 
 std::string journal_line(const JournalHeader& header) {

@@ -1,7 +1,7 @@
+// A search's journal: a file of JSON objects, one a line, which docs/formats.md describes.
 #pragma once
 
-#include <kiln/tune/param.hpp>
-#include <kiln/tune/result.hpp>
+#include <kiln/tune/tune.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
-namespace kiln::detail::tuning {
+#include "os/file.hpp"
 
-// A journal is a file of JSON objects, one a line; docs/formats.md has the fields. A "search" line begins
-// each run, and the "trial" and "result" lines after it belong to that search.
+namespace kiln::detail::tuning {
 
 inline constexpr int journal_version = 1;
 
+/// A "search" line begins each run, and the "trial" and "result" lines after it belong to that search.
 struct JournalHeader {
   std::string identity;  ///< A hash of all that makes trials comparable. Runs that share it are one search.
   std::string kernel;
@@ -26,7 +26,7 @@ struct JournalHeader {
   std::uint64_t seed = 0;
   std::int64_t started = 0;  ///< Seconds since 1970.
   std::vector<ErasedParam> parameters;
-  Configuration default_configuration{};  // NOLINT(readability-redundant-member-init): it may be left out.
+  Configuration default_configuration{};
 };
 
 struct JournalTrial {
@@ -61,5 +61,29 @@ bool is_whole_line(std::string_view line);
 std::string journal_line(const JournalHeader& header);
 std::string journal_line(const JournalTrial& trial);
 std::string journal_line(const JournalResult& result);
+
+/// The journal that one search appends to, locked against others. Trouble with one that the caller named is
+/// an error. Trouble with the one in the cache folder is only logged, and the search goes on without.
+class JournalFile {
+ public:
+  /// Until this is called, nothing is kept.
+  void open(const TuneOptions& options, const std::string& identity);
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  /// The whole lines that it held when it was opened.
+  [[nodiscard]] const std::string& earlier() const noexcept { return earlier_; }
+  void append(std::string_view line);
+  /// The search has ended: removes the file, unless the caller named it.
+  void conclude();
+
+ private:
+  void open_locked();
+  void give_up(const std::string& cause);
+
+  std::string path_;
+  bool named_ = false;
+  std::optional<os::File> file_;
+  std::string earlier_;
+};
 
 }  // namespace kiln::detail::tuning

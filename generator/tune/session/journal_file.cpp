@@ -1,5 +1,4 @@
-#include "tune/session/journal_file.hpp"
-
+// Opens, locks and appends to a journal's file.
 #include "io/files.hpp"
 #include "runtime/log.hpp"
 #include "tune/session/journal.hpp"

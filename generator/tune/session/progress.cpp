@@ -1,3 +1,4 @@
+// Formats and prints a search's progress.
 #include "tune/session/progress.hpp"
 
 #include "io/text.hpp"

@@ -1,3 +1,4 @@
+// Reports on standard error: with a bar in a terminal, and a line for each trial elsewhere.
 #pragma once
 
 #include <kiln/tune/result.hpp>
@@ -11,12 +12,10 @@
 
 namespace kiln::detail::tuning {
 
-/// Reports on standard error: with a bar that is redrawn in a terminal, and a line for each trial elsewhere.
 class Progress {
  public:
   Progress(bool wanted, const Budget& budget);
   Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   /// Call it once the budget has been charged for the trial.

@@ -1,6 +1,8 @@
+// Implements `TuneResult` and `TuneError`.
 #include <kiln/tune/result.hpp>
 
-#include "tune/session/result_data.hpp"
+#include "io/text.hpp"
+#include "tune/session/final_round.hpp"
 
 #include <utility>
 
@@ -9,7 +11,7 @@ namespace {
 
 std::string no_winner_message(const std::vector<Trial>& trials) {
   constexpr std::size_t most_listed = 4;
-  std::string message = "tune: none of the " + std::to_string(trials.size()) + " configurations passed";
+  std::string message = detail::join("tune: none of the ", trials.size(), " configurations passed");
   for (std::size_t i = 0; i < trials.size() && i < most_listed; ++i) {
     message.append("\n  ").append(trials[i].configuration.to_string()).append(": ");
     message.append(to_string(trials[i].status)).append(": ").append(trials[i].cause);
@@ -21,23 +23,9 @@ std::string no_winner_message(const std::vector<Trial>& trials) {
 }  // namespace
 
 std::string_view to_string(TrialStatus status) noexcept {
-  switch (status) {
-    case TrialStatus::ok:
-      return "ok";
-    case TrialStatus::unsupported:
-      return "unsupported";
-    case TrialStatus::build_failed:
-      return "build failed";
-    case TrialStatus::run_failed:
-      return "run failed";
-    case TrialStatus::wrong_result:
-      return "wrong result";
-    case TrialStatus::crashed:
-      return "crashed";
-    case TrialStatus::timed_out:
-      return "timed out";
-  }
-  return "unknown";
+  constexpr std::array names{"ok",           "unsupported", "build failed", "run failed",
+                             "wrong result", "crashed",     "timed out"};
+  return status <= TrialStatus::timed_out ? names[static_cast<std::size_t>(status)] : "unknown";
 }
 
 TuneError::TuneError(std::vector<Trial> trials)
@@ -51,13 +39,9 @@ Event TuneResult::launch() const {
 }
 
 const Candidate& TuneResult::candidate() const noexcept { return data_->candidate; }
-
 const std::vector<Finalist>& TuneResult::finalists() const noexcept { return data_->finalists; }
-
 const Trial& TuneResult::winner() const noexcept { return data_->trials[data_->winner]; }
-
 const std::vector<Trial>& TuneResult::trials() const noexcept { return data_->trials; }
-
 const std::string& TuneResult::source() const noexcept { return data_->source; }
 
 }  // namespace kiln

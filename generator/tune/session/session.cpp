@@ -1,11 +1,8 @@
+// The main loop of a search: it asks the strategy for points, and has workers try them.
 #include <kiln/tune/tune.hpp>
 
 #include "runtime/log.hpp"
-#include "tune/options.hpp"
-#include "tune/search/space.hpp"
 #include "tune/session/final_round.hpp"
-#include "tune/session/result_data.hpp"
-#include "tune/session/vote.hpp"
 
 #include <algorithm>
 #include <map>
@@ -18,9 +15,9 @@ namespace {
 /// The default and the caller's chosen configurations, or nothing if none are chosen.
 std::vector<SearchPoint> chosen_points(const ErasedSpace& space, const TuneOptions& options) {
   if (options.only.empty()) return {};
-  std::vector<SearchPoint> points{default_point(space)};
+  std::vector<SearchPoint> points{space.default_point()};
   for (const Configuration& configuration : options.only) {
-    SearchPoint point = required_point(space, configuration);
+    SearchPoint point = space.required_point(configuration);
     if (std::ranges::find(points, point) == points.end()) points.push_back(std::move(point));
   }
   return points;
@@ -42,11 +39,10 @@ class Session {
   Session(const Queue& queue, const SearchProblem& problem, const TuneOptions& options,
           Communicator& communicator)
       : queue_(queue),
-        space_(problem.space),
-        may_write_arrays_(problem.may_write_arrays),
+        problem_(problem),
         options_(options),
         communicator_(communicator),
-        domain_(domain_of(space_, chosen_points(space_, options))),
+        domain_(problem_.space.domain(chosen_points(problem_.space, options))),
         budget_(options, domain_.size()),
         strategy_(options.strategy ? options.strategy
                                    : make_strategy(budget_.covers_all() ? "exhaustive" : "default")),
@@ -54,8 +50,8 @@ class Session {
         log_(options, budget_, communicator) {}
 
   TuneResult run() {
-    Proposal first = evaluator_.make(default_point(space_));
-    const std::vector<JournalTrial> earlier = log_.open(queue_, space_, first);
+    Proposal first = evaluator_.make(problem_.space.default_point());
+    const std::vector<JournalTrial> earlier = log_.open(queue_, problem_.space, first);
     workers_ = evaluator_.open(first, std::min(budget_.builds_left(), domain_.size().value_or(SIZE_MAX)));
     strategy_->start(domain_, options_.seed);
     strategy_->reserve(first.point);
@@ -86,7 +82,7 @@ class Session {
     const auto known = std::ranges::find_if(earlier, is_default);
     if (known == earlier.end() || !resume(first, *known)) admit(std::move(first));
     for (const JournalTrial& one : earlier) {
-      const auto point = point_of(space_, one.trial.configuration);
+      const auto point = problem_.space.point_of(one.trial.configuration);
       if (!point || *point == default_at || !domain_.contains(*point)) continue;
       Proposal proposal = evaluator_.make(*point);
       resume(proposal, one);
@@ -116,7 +112,7 @@ class Session {
   bool fill_batch() {
     const bool learns = options_.strategy || !budget_.covers_all();
     const std::size_t size = learns ? budget_.batch_size(workers_) : 4 * workers_;
-    // Free trials too end a batch, so that the clock is read.
+    // Pruned and duplicate trials are limited too, so that the time budget is checked now and then.
     for (std::size_t asked = 0; asked < size + 64; ++asked) {
       if (jobs_.size() >= budget_.builds_left()) return false;
       if (jobs_.size() >= size) break;
@@ -127,7 +123,8 @@ class Session {
     return true;
   }
 
-  /// Returns whether it ran and failed as a would-be reference, which may have taken long.
+  /// Adds a proposal to the batch, or logs its failure. Returns whether it was run as the reference and
+  /// failed, which may have taken long.
   bool admit(Proposal proposal) {
     const std::size_t place = log_.reserve();
     const Outcome refusal =
@@ -248,7 +245,7 @@ class Session {
       log_.conclude(result);
       throw TuneError(log_.trials());
     }
-    if (may_write_arrays_) require_unchanged(ranking.front().proposal);
+    if (problem_.may_write_arrays) require_unchanged(ranking.front().proposal);
     result.source = winner->source();
     std::vector<Program> programs = build(queue_, launches_of(*winner));
     log_.conclude(result);
@@ -261,8 +258,7 @@ class Session {
   }
 
   Queue queue_;
-  const ErasedSpace& space_;
-  bool may_write_arrays_;
+  const SearchProblem& problem_;
   const TuneOptions& options_;
   Communicator& communicator_;
   SearchDomain domain_;

@@ -1,6 +1,7 @@
+// Keeps a search's trials, and resumes them from its journal.
 #include "tune/session/trial_log.hpp"
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -21,7 +22,7 @@ std::string identity_of(const Queue& queue, const ErasedSpace& space, const Tune
            int{options.poison});
   if (options.reference) text += fingerprint(launches_of(*options.reference));
   for (const Expected& expected : options.expected) {
-    text += join("\n", std::hash<std::string>()(values_of(expected).bytes));
+    text += join("\n", std::hash<std::string>()(ExpectedValues::of(expected).bytes));
   }
   for (const ErasedParam& axis : space.axes) {
     text += "\n" + axis.name;

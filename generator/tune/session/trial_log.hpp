@@ -1,9 +1,9 @@
+// The trials of a search, each passed on to the budget, the journal and the progress report.
 #pragma once
 
 #include "tune/session/budget.hpp"
 #include "tune/session/evaluator.hpp"
 #include "tune/session/journal.hpp"
-#include "tune/session/journal_file.hpp"
 #include "tune/session/progress.hpp"
 
 #include <map>
@@ -12,7 +12,6 @@
 
 namespace kiln::detail::tuning {
 
-/// The trials of a search. It passes each on to the budget, the journal and the progress report as it ends.
 class TrialLog {
  public:
   struct Entry {

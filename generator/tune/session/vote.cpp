@@ -1,6 +1,7 @@
-#include "tune/session/vote.hpp"
+// Finds out whether the reference is the one that is wrong.
+#include "tune/session/final_round.hpp"
 
-#include "runtime/text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <deque>

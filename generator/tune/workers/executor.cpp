@@ -76,7 +76,7 @@ class JobRunner {
     outcome.times.resize(entries);
     for (int round = 0; round < job_.rounds; ++round) {
       for (std::size_t turn = 0; turn < entries; ++turn) {
-        entry_ = (turn + round) % entries;  // No entry always follows a pause.
+        entry_ = (turn + round) % entries;  // Each entry gets its turn at going first.
         outcome.times[entry_].push_back(time_entry());
       }
       if (job_.may_drop && is_clearly_losing(outcome.times[0], best_)) break;
@@ -86,16 +86,10 @@ class JobRunner {
 
   void build_entry() {
     enter(WorkerPhase::building);
-    const Queue& queue = copies_.queue();
     auto& programs = programs_.emplace_back();
     for (const TestRun& run : job_.entries[entry_]) {
       programs.emplace_back();
-      for (const PackedLaunch& step : run.steps) {
-        std::vector<std::string_view> names;
-        names.reserve(step.arguments.size());
-        for (const PackedArgument& argument : step.arguments) names.emplace_back(argument.name);
-        programs.back().emplace_back(queue, step.generated, queue.build_options(), names);
-      }
+      for (const PackedLaunch& step : run.steps) programs.back().push_back(program_of(copies_.queue(), step));
     }
   }
 
@@ -117,7 +111,7 @@ class JobRunner {
     return std::nullopt;
   }
 
-  /// The time until a CPU's kernel begins is the driver's compiler's.
+  /// A CPU's driver compiles until the kernel begins, so that time counts as building.
   void first_launch(const std::vector<Program>& programs, const Launches& launches) {
     enter(on_cpu_ ? WorkerPhase::building : WorkerPhase::running);
     for (const Event& event : run(programs, launches)) {
@@ -165,14 +159,14 @@ void serve(const Queue& queue, const os::Channel& channel, const SharedMemory& m
   state_of(queue).uses_disk_cache = false;  // Candidates would crowd out the programs that are used.
   DeviceCopies copies(queue, memory);
   FileNames files;
-  WorkerStatus report;
-  channel.send(Wire::encode(report));
-  while (report.phase == WorkerPhase::idle) {
+  WorkerStatus status;
+  channel.send(Wire::encode(status));
+  while (status.phase == WorkerPhase::idle) {
     const auto message = channel.receive();
     if (!message) return;
     const auto job = Wire::decode<Job>(*message, &files);
-    report = JobRunner(copies, channel, job).finish();
-    channel.send(Wire::encode(report));
+    status = JobRunner(copies, channel, job).finish();
+    channel.send(Wire::encode(status));
     if (job.entries.empty() && !os::wait_for_any({&channel}, longest_idle)[0]) return;
   }
 }

@@ -1,3 +1,4 @@
+// Describes images, and copies them to and from buffers.
 #include "tune/workers/images.hpp"
 
 #include "runtime/memory/buffer.hpp"
@@ -9,41 +10,27 @@ namespace kiln::detail::tuning {
 namespace {
 
 Scalar stored_scalar(cl_channel_type type) {
-  switch (type) {
-    case CL_FLOAT:
-      return Scalar::f32;
-    case CL_HALF_FLOAT:
-      return Scalar::f16;
-    case CL_SNORM_INT8:
-    case CL_SIGNED_INT8:
-      return Scalar::i8;
-    case CL_SNORM_INT16:
-    case CL_SIGNED_INT16:
-      return Scalar::i16;
-    case CL_SIGNED_INT32:
-      return Scalar::i32;
-    case CL_UNORM_INT16:
-    case CL_UNSIGNED_INT16:
-      return Scalar::u16;
-    case CL_UNSIGNED_INT32:
-      return Scalar::u32;
-    default:
-      return Scalar::u8;
-  }
+  if (type == CL_FLOAT) return Scalar::f32;
+  if (type == CL_HALF_FLOAT) return Scalar::f16;
+  if (type == CL_SNORM_INT8 || type == CL_SIGNED_INT8) return Scalar::i8;
+  if (type == CL_SNORM_INT16 || type == CL_SIGNED_INT16) return Scalar::i16;
+  if (type == CL_UNORM_INT16 || type == CL_UNSIGNED_INT16) return Scalar::u16;
+  if (type == CL_SIGNED_INT32) return Scalar::i32;
+  return type == CL_UNSIGNED_INT32 ? Scalar::u32 : Scalar::u8;
 }
 
-Region image_like(const Queue& queue, const ImageDescription& facts) {
+Region image_like(const Queue& queue, const ImageDescription& shape) {
   cl_image_desc description{};
-  description.image_type = facts.kind;
-  description.image_width = facts.extents[0];
-  if (facts.kind != CL_MEM_OBJECT_IMAGE1D) description.image_height = facts.extents[1];
-  if (facts.kind == CL_MEM_OBJECT_IMAGE3D) description.image_depth = facts.extents[2];
-  const cl_image_format format{facts.channel_order, facts.channel_type};
+  description.image_type = shape.kind;
+  description.image_width = shape.extents[0];
+  if (shape.kind != CL_MEM_OBJECT_IMAGE1D) description.image_height = shape.extents[1];
+  if (shape.kind == CL_MEM_OBJECT_IMAGE3D) description.image_depth = shape.extents[2];
+  const cl_image_format format{shape.channel_order, shape.channel_type};
   auto buffer = std::make_shared<Buffer>(queue);
   buffer->memory = create("copying an image", clCreateImage, queue.native_context(),
                           cl_mem_flags{CL_MEM_READ_WRITE}, &format, &description, nullptr);
   buffer->root = buffer->memory.get();
-  return {std::move(buffer), facts.extents[0] * facts.extents[1] * facts.extents[2], facts.pixel_bytes};
+  return {std::move(buffer), shape.extents[0] * shape.extents[1] * shape.extents[2], shape.pixel_bytes};
 }
 
 }  // namespace
@@ -72,11 +59,10 @@ void read_pixels(const Region& image, std::span<std::byte> host) {
   read_image(image, describe_image(image).extents, host.data());
 }
 
-StagedImage::StagedImage(const ImageDescription& facts, Region bytes)
-    : facts_(facts), bytes_(std::move(bytes)), image_(image_like(bytes_.queue(), facts)) {}
+StagedImage::StagedImage(const ImageDescription& shape, Region bytes)
+    : shape_(shape), bytes_(std::move(bytes)), image_(image_like(bytes_.queue(), shape)) {}
 
-void StagedImage::load() const { copy_to_image(image_, facts_.extents, bytes_); }
-
-void StagedImage::store() const { copy_from_image(image_, facts_.extents, bytes_); }
+void StagedImage::load() const { copy_to_image(image_, shape_.extents, bytes_); }
+void StagedImage::store() const { copy_from_image(image_, shape_.extents, bytes_); }
 
 }  // namespace kiln::detail::tuning

@@ -1,3 +1,4 @@
+// Lets the tuner keep and check an image as the plain bytes of its pixels.
 #pragma once
 
 #include <kiln/ir/type.hpp>
@@ -8,11 +9,9 @@
 #include <cstdint>
 #include <span>
 
-// The tuner keeps and checks an image as the plain bytes of its pixels.
-
 namespace kiln::detail::tuning {
 
-/// All that it takes to make a like image in another process.
+/// All that it takes to make an image of the same kind in another process.
 struct ImageDescription {
   std::uint32_t kind = 0;  ///< 0 for a buffer.
   std::uint32_t channel_order = 0;
@@ -31,14 +30,14 @@ void read_pixels(const Region& image, std::span<std::byte> host);
 /// An image, and a buffer that holds its pixels between launches.
 class StagedImage {
  public:
-  StagedImage(const ImageDescription& facts, Region bytes);
+  StagedImage(const ImageDescription& shape, Region bytes);
 
   [[nodiscard]] const Region& image() const noexcept { return image_; }
   void load() const;
   void store() const;
 
  private:
-  ImageDescription facts_;
+  ImageDescription shape_;
   Region bytes_;
   Region image_;
 };

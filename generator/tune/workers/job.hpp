@@ -1,3 +1,4 @@
+// The messages between a search and its workers, which need none of the caller's code or handles.
 #pragma once
 
 #include <kiln/runtime/program.hpp>
@@ -12,11 +13,9 @@
 #include <tuple>
 #include <vector>
 
-// What a search and its workers say to each other. A worker needs none of the caller's code or handles.
-
 namespace kiln::detail::tuning {
 
-/// Stands for one of the caller's buffers.
+/// What a worker needs to make its own copy of one of the caller's buffers.
 struct PackedBuffer {
   enum class Use : std::uint8_t { input, output, scratch, zeroed_scratch };
 
@@ -28,9 +27,9 @@ struct PackedBuffer {
   auto fields() { return std::tie(name, use, contents, image); }
 };
 
-/// Elements in a store. An empty part has no store.
+/// Elements in a buffer. An empty part has no buffer.
 struct BufferRange {
-  std::size_t store = 0;
+  std::size_t buffer = 0;
   std::size_t offset = 0;
   std::size_t size = 0;
   std::size_t element_bytes = 0;  ///< 0 where an argument is no array.
@@ -58,32 +57,32 @@ struct PackedLaunch {
   auto fields() { return std::tie(generated, grid, arguments); }
 };
 
-/// An output to look at after a run. An empty blob asks for nothing.
+/// An output to look at after a run. Each range may be empty, and is then not used.
 struct OutputCheck {
   std::string name;
   BufferRange part;
   ElementLayout layout;
   SharedRange start;     ///< What it holds before the run, in place of the caller's data.
-  SharedRange expected;  ///< What it must hold afterwards,
+  SharedRange expected;  ///< What it must hold afterwards.
   std::vector<Tolerance> tolerances;
-  SharedRange capture;  ///< and where to copy what it does hold.
+  SharedRange capture;  ///< Where to copy what it holds afterwards.
 
   auto fields() { return std::tie(name, part, layout, start, expected, tolerances, capture); }
 };
 
 /// A candidate's launches for one shape, on one set of contents.
 struct TestRun {
-  std::vector<PackedBuffer> stores;
+  std::vector<PackedBuffer> buffers;
   std::vector<PackedLaunch> steps;
   std::vector<OutputCheck> checks;
-  std::string remark;       ///< Ends the description of a fault.
-  bool must_write = false;  ///< Whether leaving all watches as they were is a fault, however close that is.
+  std::string remark;       ///< Appended to the description of a fault.
+  bool must_write = false;  ///< Whether unchanged outputs are a fault, even within the tolerance.
 
-  auto fields() { return std::tie(stores, steps, checks, remark, must_write); }
+  auto fields() { return std::tie(buffers, steps, checks, remark, must_write); }
 };
 
-/// Checks all runs of each entry, and then times the entries' first runs in turns. With no entries, it
-/// says that the next job may be long in coming.
+/// Each entry is a candidate. The worker checks all their runs, and then times their first runs in turns.
+/// A job with no entries tells it to free its memory, since the next may be long in coming.
 struct Job {
   std::vector<std::vector<TestRun>> entries;
   int rounds = 0;
@@ -105,24 +104,19 @@ struct Outcome {
   auto fields() { return std::tie(status, cause, failed_entry, times, time_limit, device); }
 };
 
-inline Outcome failed(TrialStatus status, std::string cause) {
-  Outcome outcome;
-  outcome.status = status;
-  outcome.cause = std::move(cause);
-  return outcome;
-}
+inline Outcome failed(TrialStatus status, std::string cause) { return {status, std::move(cause), 0, {}}; }
 
 enum class WorkerPhase : std::uint8_t {
   starting,
   idle,      ///< It waits for a `Job`.
   building,  ///< The driver compiles.
-  waiting,   ///< It waits to have the device to itself, which comes as the best time so far.
+  waiting,   ///< It waits to have the device to itself. The go-ahead carries the best time so far.
   copying,   ///< It moves or compares data.
   running,
   retired,  ///< Its last job may have damaged it.
 };
 
-/// A worker sends one whenever it enters a stage.
+/// A worker sends one whenever it enters a phase.
 struct WorkerStatus {
   WorkerPhase phase = WorkerPhase::idle;
   std::size_t entry = 0;

@@ -1,3 +1,4 @@
+// Sets a run's buffers up, and finds stray writes and wrong results in them.
 #include "tune/workers/run_buffers.hpp"
 
 #include "runtime/queue_state.hpp"
@@ -67,7 +68,7 @@ void DeviceCopies::keep_only(const Job& job) {
   std::set<std::size_t> used;
   for (const std::vector<TestRun>& entry : job.entries) {
     for (const TestRun& run : entry) {
-      for (const PackedBuffer& store : run.stores) used.insert(store.contents.offset);
+      for (const PackedBuffer& buffer : run.buffers) used.insert(buffer.contents.offset);
       for (const OutputCheck& check : run.checks) used.insert(check.start.offset);
     }
   }
@@ -97,25 +98,26 @@ std::span<std::byte> DeviceCopies::staging(std::size_t bytes) {
 
 RunBuffers::RunBuffers(DeviceCopies& copies, const TestRun& run) : copies_(copies), run_(run) {
   const Queue& queue = copies.queue();
-  for (const PackedBuffer& store : run.stores) {
-    if (store.use == PackedBuffer::Use::input) {
-      buffers_.push_back(copies.copy_of(store.contents));
-    } else if (store.use == PackedBuffer::Use::output) {
-      buffers_.push_back(copies.work_buffer_for(store.contents));
+  for (const PackedBuffer& buffer : run.buffers) {
+    if (buffer.use == PackedBuffer::Use::input) {
+      buffers_.push_back(copies.copy_of(buffer.contents));
+    } else if (buffer.use == PackedBuffer::Use::output) {
+      buffers_.push_back(copies.work_buffer_for(buffer.contents));
     } else {
-      buffers_.emplace_back(queue, store.contents.size, true);
-      launches_.scratch.push_back({buffers_.back().data(), store.use == PackedBuffer::Use::zeroed_scratch});
+      buffers_.emplace_back(queue, buffer.contents.size, true);
+      launches_.scratch.push_back({buffers_.back().data(), buffer.use == PackedBuffer::Use::zeroed_scratch});
     }
-    if (store.image.is_image()) images_.try_emplace(buffers_.size() - 1, store.image, buffers_.back().data());
+    if (buffer.image.is_image())
+      images_.try_emplace(buffers_.size() - 1, buffer.image, buffers_.back().data());
   }
   for (const PackedLaunch& step : run.steps) {
     Launch& launch = launches_.steps.emplace_back(Launch{step.generated, queue.target(), step.grid, {}});
     for (const PackedArgument& given : step.arguments) {
       std::optional<Region> region;
       if (given.part.size != 0) {
-        const auto image = images_.find(given.part.store);
+        const auto image = images_.find(given.part.buffer);
         region =
-            image != images_.end() ? image->second.image() : buffers_[given.part.store].argument(given.part);
+            image != images_.end() ? image->second.image() : buffers_[given.part.buffer].argument(given.part);
       } else if (given.part.element_bytes != 0) {
         region.emplace(queue, 0, given.part.element_bytes);
       }
@@ -127,11 +129,11 @@ RunBuffers::RunBuffers(DeviceCopies& copies, const TestRun& run) : copies_(copie
 
 void RunBuffers::restore() const {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const PackedBuffer& store = run_.stores[i];
-    if (store.use == PackedBuffer::Use::output)
-      buffers_[i].data().copy_from(copies_.copy_of(store.contents).data());
+    const PackedBuffer& buffer = run_.buffers[i];
+    if (buffer.use == PackedBuffer::Use::output)
+      buffers_[i].data().copy_from(copies_.copy_of(buffer.contents).data());
   }
-  for (const auto& [store, image] : images_) image.load();
+  for (const auto& [buffer, image] : images_) image.load();
 }
 
 void RunBuffers::prepare_check() const {
@@ -141,32 +143,32 @@ void RunBuffers::prepare_check() const {
   for (const OutputCheck& check : run_.checks) {
     if (check.start.size != 0) bytes_of(check.part).copy_from(copies_.copy_of(check.start).data());
   }
-  for (const auto& [store, image] : images_) image.load();
+  for (const auto& [buffer, image] : images_) image.load();
 }
 
 void RunBuffers::collect() const {
-  for (const auto& [store, image] : images_) {
-    if (run_.stores[store].use == PackedBuffer::Use::output) image.store();
+  for (const auto& [buffer, image] : images_) {
+    if (run_.buffers[buffer].use == PackedBuffer::Use::output) image.store();
   }
 }
 
 std::optional<std::string> RunBuffers::stray_write() const {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const PackedBuffer& store = run_.stores[i];
-    if (store.use == PackedBuffer::Use::input) continue;
-    if (const auto where = buffers_[i].overwritten_guard()) return "it writes " + *where + ' ' + store.name;
-    if (store.use == PackedBuffer::Use::output && !is_intact_outside_parts(i)) {
-      return "it writes outside the slice " + store.name;
+    const PackedBuffer& buffer = run_.buffers[i];
+    if (buffer.use == PackedBuffer::Use::input) continue;
+    if (const auto where = buffers_[i].overwritten_guard()) return "it writes " + *where + ' ' + buffer.name;
+    if (buffer.use == PackedBuffer::Use::output && !is_intact_outside_parts(i)) {
+      return "it writes outside the slice " + buffer.name;
     }
   }
   return std::nullopt;
 }
 
-bool RunBuffers::is_intact_outside_parts(std::size_t store) const {
-  const SharedRange original = run_.stores[store].contents;
+bool RunBuffers::is_intact_outside_parts(std::size_t buffer) const {
+  const SharedRange original = run_.buffers[buffer].contents;
   std::set<std::pair<std::size_t, std::size_t>> open{{original.size, original.size}};
   const auto allow = [&](const BufferRange& part) {
-    if (part.size != 0 && part.store == store)
+    if (part.size != 0 && part.buffer == buffer)
       open.emplace(part.first_byte(), part.first_byte() + part.bytes());
   };
   for (const OutputCheck& check : run_.checks) allow(check.part);
@@ -179,7 +181,7 @@ bool RunBuffers::is_intact_outside_parts(std::size_t store) const {
   for (const auto& [begin, end] : open) {
     if (begin > covered) {
       const std::span<std::byte> gap = copies_.staging(begin - covered);
-      buffers_[store].data().slice(covered, begin).read(gap.data(), gap.size());
+      buffers_[buffer].data().slice(covered, begin).read(gap.data(), gap.size());
       const os::Mapping before = copies_.memory().map({original.offset + covered, gap.size()});
       if (!same_bytes(gap, before.bytes())) return false;
     }
@@ -201,7 +203,7 @@ std::optional<std::string> RunBuffers::wrong_result() const {
     const std::span<std::byte> actual = copies_.staging(result.size());
     result.read(actual.data(), actual.size());
     const bool is_replaced = check.start.size != 0;
-    const SharedRange original{run_.stores[check.part.store].contents.offset + check.part.first_byte(),
+    const SharedRange original{run_.buffers[check.part.buffer].contents.offset + check.part.first_byte(),
                                actual.size()};
     const bool is_unchanged = same_bytes(actual, memory.map(is_replaced ? check.start : original).bytes());
     writes = writes || !is_unchanged;
@@ -217,7 +219,7 @@ std::optional<std::string> RunBuffers::wrong_result() const {
 }
 
 Region RunBuffers::bytes_of(const BufferRange& part) const {
-  return buffers_[part.store].data().slice(part.first_byte(), part.first_byte() + part.bytes());
+  return buffers_[part.buffer].data().slice(part.first_byte(), part.first_byte() + part.bytes());
 }
 
 }  // namespace kiln::detail::tuning

@@ -1,3 +1,4 @@
+// A worker's own copies of the caller's arrays, on the device.
 #pragma once
 
 #include "tune/launches.hpp"
@@ -5,7 +6,6 @@
 
 #include <map>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace kiln::detail::tuning {
@@ -29,7 +29,7 @@ class GuardedBuffer {
   Region inner_;
 };
 
-/// A worker's copies of blobs, which stay on the device from one job to the next while they are in use.
+/// A worker's copies of ranges, which stay on the device from one job to the next while they are in use.
 class DeviceCopies {
  public:
   DeviceCopies(const Queue& queue, const SharedMemory& memory) : queue_(queue), memory_(memory) {}
@@ -62,24 +62,24 @@ class RunBuffers {
   [[nodiscard]] const Launches& launches() const noexcept { return launches_; }
   /// Puts the caller's data in all that may be written.
   void restore() const;
-  /// The same, but watches get their own start, and scratch gets poison.
+  /// The same, but outputs get their `OutputCheck::start`, and scratch is filled with garbage.
   void prepare_check() const;
 
-  /// Call it after the launches, before looking for faults.
+  /// Copies images back to their buffers. Call it after the launches, before looking for faults.
   void collect() const;
   /// Describes a write outside the arrays that the launches were given to write.
   [[nodiscard]] std::optional<std::string> stray_write() const;
-  /// Serves the watches, and describes the first that holds a wrong result.
+  /// Captures the outputs that are asked for, and describes the first that holds a wrong result.
   [[nodiscard]] std::optional<std::string> wrong_result() const;
 
  private:
   [[nodiscard]] Region bytes_of(const BufferRange& part) const;
-  [[nodiscard]] bool is_intact_outside_parts(std::size_t store) const;
+  [[nodiscard]] bool is_intact_outside_parts(std::size_t buffer) const;
 
   DeviceCopies& copies_;
   const TestRun& run_;
-  std::vector<GuardedBuffer> buffers_;         ///< One for each store.
-  std::map<std::size_t, StagedImage> images_;  ///< By store.
+  std::vector<GuardedBuffer> buffers_;         ///< One for each buffer.
+  std::map<std::size_t, StagedImage> images_;  ///< By buffer.
   Launches launches_;
 };
 

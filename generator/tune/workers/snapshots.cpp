@@ -1,3 +1,4 @@
+// Reads the caller's buffers into shared memory, and packs launches that refer to them.
 #include "tune/workers/snapshots.hpp"
 
 #include "runtime/opencl.hpp"
@@ -66,18 +67,18 @@ PackedRun Snapshots::pack(const Launches& launches) {
 BufferRange Snapshots::locate(PackedRun& packed, const std::string& name, const Region& region,
                               PackedBuffer::Use use) {
   if (region.size() == 0) return {.element_bytes = region.element_bytes()};
-  const std::size_t index = std::ranges::find(packed.buffers, region.native()) - packed.buffers.begin();
-  if (index == packed.buffers.size()) {
+  const std::size_t index = std::ranges::find(packed.handles, region.native()) - packed.handles.begin();
+  if (index == packed.handles.size()) {
     SharedRange contents{0, buffer_bytes(region)};
     if (use == PackedBuffer::Use::input || use == PackedBuffer::Use::output) {
       contents = packed.snapshots.emplace_back(of(region))->contents->range();
     }
-    packed.buffers.push_back(region.native());
-    packed.run.stores.push_back({name, use, contents, describe_image(region)});
-  } else if (PackedBuffer& store = packed.run.stores[index];
-             use == PackedBuffer::Use::output && store.use == PackedBuffer::Use::input) {
-    store.name = name;
-    store.use = use;
+    packed.handles.push_back(region.native());
+    packed.run.buffers.push_back({name, use, contents, describe_image(region)});
+  } else if (PackedBuffer& buffer = packed.run.buffers[index];
+             use == PackedBuffer::Use::output && buffer.use == PackedBuffer::Use::input) {
+    buffer.name = name;
+    buffer.use = use;
   }
   return {index, region.offset(), region.size(), region.element_bytes()};
 }

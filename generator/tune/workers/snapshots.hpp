@@ -1,3 +1,4 @@
+// Copies of the caller's buffers that workers can read.
 #pragma once
 
 #include "tune/launches.hpp"
@@ -21,7 +22,7 @@ using SharedSnapshot = std::shared_ptr<const Snapshot>;
 /// A run, with the snapshots that it refers to.
 struct PackedRun {
   TestRun run;
-  std::vector<NativeBuffer> buffers;  ///< One for each store.
+  std::vector<NativeBuffer> handles;  ///< One for each buffer.
   std::vector<SharedSnapshot> snapshots;
   bool lacks_input = false;  ///< Whether it does without an array whose contents the check varies.
 };
@@ -34,7 +35,7 @@ class Snapshots {
 
   SharedSnapshot of(const Region& region);
   PackedRun pack(const Launches& launches);
-  /// Where `region` is among the stores of `packed`, to which it is added if need be.
+  /// Where `region` is among the buffers of `packed`, to which it is added if need be.
   BufferRange locate(PackedRun& packed, const std::string& name, const Region& region, PackedBuffer::Use use);
 
  private:

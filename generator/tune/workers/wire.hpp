@@ -1,3 +1,4 @@
+// Turns messages into bytes and back, between processes of one build of Kiln.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -17,8 +18,7 @@ namespace kiln::detail::tuning {
 /// Keeps the file names that decoded `Origin`s point at.
 using FileNames = std::set<std::string>;
 
-/// Turns messages into bytes and back, between processes of one build of Kiln. A message is made of plain
-/// data, strings, vectors, and structs whose `fields()` ties their members.
+/// A message is made of plain data, strings, vectors, and structs whose `fields()` ties their members.
 class Wire {
  public:
   template <class Message>

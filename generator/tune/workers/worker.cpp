@@ -1,3 +1,4 @@
+// Starts and stops a worker, as a process or as a thread.
 #include "tune/workers/worker.hpp"
 
 #include "os/process.hpp"
@@ -42,21 +43,17 @@ class WorkerThread final : public Worker {
           }
         }) {}
 
-  ~WorkerThread() override { wait(); }
+  ~WorkerThread() override { wait_for_end(); }
 
   void stop() override { channel().hang_up(); }
 
   std::string wait_for_end() override {
-    wait();
+    stop();
+    if (thread_.joinable()) thread_.join();
     return "failed: " + failure_;
   }
 
  private:
-  void wait() {
-    stop();
-    if (thread_.joinable()) thread_.join();
-  }
-
   std::string failure_;
   std::thread thread_;
 };

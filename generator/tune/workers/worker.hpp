@@ -1,3 +1,4 @@
+// One worker, as the search sees it.
 #pragma once
 
 #include <kiln/runtime/queue.hpp>

@@ -1,3 +1,4 @@
+// The event loop that schedules jobs and devices among workers.
 #include "tune/workers/worker_pool.hpp"
 
 #include "io/text.hpp"
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -52,14 +54,6 @@ void WorkerPool::start_workers(std::size_t jobs, std::size_t bytes) {
   }
 }
 
-double WorkerPool::run_limit() const {
-  return options_.run_seconds.value_or(std::isinf(best_) ? 60 : 5 + 50 * best_);
-}
-
-void WorkerPool::run(std::span<const Job> jobs, const Listener& listener) {
-  run(jobs, listener, slots_.size());
-}
-
 Outcome WorkerPool::run(const Job& job) {
   Outcome result;
   const auto keep = [&](std::size_t /*job*/, Outcome outcome) {
@@ -70,15 +64,15 @@ Outcome WorkerPool::run(const Job& job) {
   return result;
 }
 
-void WorkerPool::run(std::span<const Job> jobs, const Listener& listener, std::size_t slots) {
+void WorkerPool::run(std::span<const Job> jobs, const Listener& listener, std::size_t most_workers) {
   jobs_ = jobs;
   next_job_ = 0;
   listener_ = &listener;
   const auto has_job = [](const Slot& slot) { return slot.job.has_value(); };
   while (next_job_ < jobs_.size() || std::ranges::any_of(slots_, has_job)) {
     grant_devices();
-    dispatch(slots);
-    await_reports();
+    dispatch(std::min(most_workers, slots_.size()));
+    await_messages();
   }
 }
 
@@ -127,7 +121,7 @@ void WorkerPool::grant_devices() {
   }
 }
 
-void WorkerPool::await_reports() {
+void WorkerPool::await_messages() {
   std::vector<const os::Channel*> channels(slots_.size());
   std::ranges::transform(slots_, channels.begin(),
                          [](const Slot& slot) { return slot.worker ? &slot.worker->channel() : nullptr; });
@@ -139,7 +133,7 @@ void WorkerPool::await_reports() {
     if (ready[i]) {
       receive(slots_[i]);
     } else if (!program_.empty() && slots_[i].is_working()) {
-      charge(slots_[i], waited);
+      enforce_time_limit(slots_[i], waited);
     }
   }
 }
@@ -147,16 +141,16 @@ void WorkerPool::await_reports() {
 void WorkerPool::receive(Slot& slot) {
   const auto message = slot.worker->channel().receive();
   if (!message) return handle_death(slot);
-  auto report = Wire::decode<WorkerStatus>(*message);
-  const WorkerPhase earlier = std::exchange(slot.phase, report.phase);
+  auto status = Wire::decode<WorkerStatus>(*message);
+  const WorkerPhase earlier = std::exchange(slot.phase, status.phase);
   slot.phase_seconds = 0;
-  slot.entry = report.entry;
+  slot.entry = status.entry;
   if (earlier == WorkerPhase::starting) {
     if (slot.job) send_job(slot);
-  } else if (report.phase == WorkerPhase::idle || report.phase == WorkerPhase::retired) {
+  } else if (status.phase == WorkerPhase::idle || status.phase == WorkerPhase::retired) {
     slot.is_used = true;
-    if (report.phase == WorkerPhase::retired) start(slot);
-    end_job(slot, std::move(report.outcome));
+    if (status.phase == WorkerPhase::retired) start(slot);
+    end_job(slot, std::move(status.outcome));
   }
 }
 
@@ -171,15 +165,17 @@ void WorkerPool::handle_death(Slot& slot) {
   if (is_to_blame) end_job(slot, std::move(outcome));
 }
 
-void WorkerPool::charge(Slot& slot, double seconds) {
-  // Candidates that share a CPU are charged their share.
-  slot.phase_seconds += seconds / static_cast<double>(on_cpu_ ? count(slot.device, &Slot::is_working) : 1);
+void WorkerPool::enforce_time_limit(Slot& slot, double seconds) {
+  // Workers that share a CPU slow each other down, so each one's clock runs only at its share of the time.
+  slot.phase_seconds +=
+      seconds / static_cast<double>(on_cpu_ ? count(slot.device, std::mem_fn(&Slot::is_working)) : 1);
   if (slot.phase == WorkerPhase::starting) {
     if (slot.phase_seconds > start_seconds) lose_at_start(slot, "gave no sign of life");
     return;
   }
   const bool runs = slot.phase == WorkerPhase::running;
-  const double limit = runs ? run_limit() : options_.build_seconds;
+  const double limit =
+      runs ? options_.run_seconds.value_or(std::isinf(best_) ? 60 : 5 + 50 * best_) : options_.build_seconds;
   if (slot.phase_seconds <= limit) return;
   Outcome outcome =
       failed(TrialStatus::timed_out,
@@ -207,7 +203,7 @@ void WorkerPool::lose_at_start(Slot& slot, const std::string& cause) {
   slot.worker.reset();
 }
 
-std::size_t WorkerPool::count(std::size_t device, const std::function<bool(const Slot&)>& test) const {
+std::size_t WorkerPool::count(std::size_t device, FunctionRef<bool(const Slot&)> test) const {
   return std::ranges::count_if(slots_, [&](const Slot& slot) { return slot.device == device && test(slot); });
 }
 

@@ -1,11 +1,12 @@
+// Hands jobs to workers, enforces the time limits, and replaces workers that die.
 #pragma once
 
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/tune/options.hpp>
 
 #include "tune/workers/job.hpp"
 #include "tune/workers/worker.hpp"
 
-#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -14,36 +15,32 @@
 
 namespace kiln::detail::tuning {
 
-/// Hands jobs to workers. They build side by side, but each has its device to itself while it times. The pool
-/// enforces the time limits, and replaces workers that die.
+/// Workers build side by side, but each has its device to itself while it times.
 class WorkerPool {
  public:
   /// Told of each job as it ends. Returns whether more may start.
-  using Listener = std::function<bool(std::size_t job, Outcome outcome)>;
+  using Listener = FunctionRef<bool(std::size_t job, Outcome outcome)>;
 
   WorkerPool(const Queue& queue, const TuneOptions& options, const char* packaged_worker,
              const SharedMemory& memory);
   WorkerPool(const WorkerPool&) = delete;
-  WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
   /// Starts as many workers as suit this many jobs, each with arrays of this many bytes. Call it once.
   void start_workers(std::size_t jobs, std::size_t bytes);
   [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
 
-  void run(std::span<const Job> jobs, const Listener& listener);
+  void run(std::span<const Job> jobs, const Listener& listener, std::size_t most_workers = SIZE_MAX);
   /// On the first device, and by the same worker each time, which has the earlier builds.
   Outcome run(const Job& job);
 
-  /// Has the first worker free its memory. If no job follows within a minute it ends, and the next replaces
-  /// it.
+  /// Has the first worker free its memory. It ends if no job follows within a minute, and is then replaced.
   void rest() { run(Job{}); }
-  /// How many workers candidates have cost so far.
+  /// How many workers have been replaced because of a candidate.
   [[nodiscard]] std::size_t losses() const noexcept { return losses_; }
 
   /// The best time decides which candidates are clearly losing, and how long one may run.
   void note_time(double seconds) { best_ = std::min(best_, seconds); }
-  [[nodiscard]] double run_limit() const;
 
  private:
   /// The place of one worker, and of those that replace it.
@@ -62,18 +59,17 @@ class WorkerPool {
     }
   };
 
-  void run(std::span<const Job> jobs, const Listener& listener, std::size_t slots);
   void start(Slot& slot) const;
   void send_job(Slot& slot) const;
   void dispatch(std::size_t slots);
   void grant_devices();
-  void await_reports();
+  void await_messages();
   void receive(Slot& slot);
   void handle_death(Slot& slot);
-  void charge(Slot& slot, double seconds);
+  void enforce_time_limit(Slot& slot, double seconds);
   void end_job(Slot& slot, Outcome outcome);
   void lose_at_start(Slot& slot, const std::string& cause);
-  [[nodiscard]] std::size_t count(std::size_t device, const std::function<bool(const Slot&)>& test) const;
+  [[nodiscard]] std::size_t count(std::size_t device, FunctionRef<bool(const Slot&)> test) const;
 
   Queue queue_;
   const TuneOptions& options_;

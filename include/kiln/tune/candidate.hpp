@@ -1,3 +1,4 @@
+// The launches that one configuration stands for in a search.
 #pragma once
 
 #include <kiln/runtime/queue.hpp>
@@ -40,6 +41,9 @@ constexpr Type element_of_argument() {
 /// immutable, cheap to copy, and keeps its arrays alive.
 class Candidate {
  public:
+  /// For Kiln's own layers.
+  explicit Candidate(detail::tuning::Launches launches);
+
   /// These launches and then those of `next`. They are timed from the start of the first to the end of the
   /// last.
   [[nodiscard]] Candidate then(const Candidate& next) const;
@@ -56,20 +60,16 @@ class Candidate {
   }
 
   /// Adds the same work on arrays of another shape. It must be right too, but is never timed or launched.
+  /// Call it last, since `then` throws a `UsageError` after it.
   [[nodiscard]] Candidate also_check(const Candidate& other_shape) const;
 
   /// Builds the kernels and queues them on the arrays' queue. Returns the last one's event.
-  Event launch() const;  // NOLINT(modernize-use-nodiscard)
+  Event launch() const;
   /// The OpenCL C of each distinct kernel.
   [[nodiscard]] std::string source() const;
 
  private:
   friend const detail::tuning::Launches& detail::tuning::launches_of(const Candidate& candidate) noexcept;
-  friend Candidate detail::tuning::make_candidate(detail::Generated generated, const Grid& grid,
-                                                  std::span<const detail::Argument> arguments,
-                                                  std::span<const std::string_view> names,
-                                                  std::span<const detail::Type> elements);
-  explicit Candidate(detail::tuning::Launches launches);
   [[nodiscard]] Candidate with_scratch(const detail::Region& region, bool zeroed) const;
 
   std::shared_ptr<const detail::tuning::Launches> launches_;

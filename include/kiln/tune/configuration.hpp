@@ -1,3 +1,4 @@
+// A value for each parameter of a search space.
 #pragma once
 
 #include <string>
@@ -9,19 +10,21 @@ namespace kiln {
 /// One value for each parameter of a search space.
 class Configuration {
  public:
+  /// One parameter and its value.
   struct Setting {
-    std::string name;
-    int value = 0;  ///< For a type, its position in the parameter's list.
+    std::string name;  ///< As given to `param`.
+    int value = 0;     ///< For a type, its position in the parameter's list.
     /// A type's name, or else empty. Compilers spell types differently, so `==` ignores it.
-    std::string label{};  // NOLINT(readability-redundant-member-init): callers may leave it out.
+    std::string label{};
 
+    /// Compares the names and the values.
     friend bool operator==(const Setting& a, const Setting& b) {
       return a.name == b.name && a.value == b.value;
     }
   };
 
-  Configuration() = default;
-  explicit Configuration(std::vector<Setting> settings) noexcept;
+  Configuration() = default;                                       ///< Sets no parameter.
+  explicit Configuration(std::vector<Setting> settings) noexcept;  ///< Checked only when a space is given it.
 
   /// The value of a parameter. Throws a `UsageError` that lists the names if there is no such parameter.
   [[nodiscard]] int operator[](std::string_view name) const;

@@ -1,21 +1,21 @@
+// Evaluates a search space's constraints on the parameters that they name.
 #pragma once
 
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/lang/traits.hpp>
 #include <kiln/tune/param.hpp>
 
 #include <cstddef>
 #include <type_traits>
-#include <utility>
 
 namespace kiln::detail::tuning {
 
 /// The values of one configuration. A search reads them one by one, to learn which a refusal depends on.
 struct ParamValues {
   const int* values = nullptr;  ///< Null where `read` gives them.
-  int (*read)(void* state, std::size_t column) = nullptr;
-  void* state = nullptr;
+  const FunctionRef<int(std::size_t column)>* read = nullptr;
 
-  constexpr int operator[](std::size_t column) const { return values ? values[column] : read(state, column); }
+  constexpr int operator[](std::size_t column) const { return values ? values[column] : (*read)(column); }
 };
 
 /// A parameter's value as a constraint sees it. It reads like a constant or like a plain value, and one

@@ -1,3 +1,4 @@
+// A search space as a strategy sees it: axes, points and which points are valid.
 #pragma once
 
 #include <concepts>
@@ -6,6 +7,8 @@
 #include <memory>
 #include <optional>
 #include <vector>
+
+#include <kiln/tune/shared_function.hpp>
 
 namespace kiln {
 
@@ -21,8 +24,10 @@ using SearchPoint = std::vector<std::uint32_t>;
 /// Random numbers that are the same with every compiler and standard library (SplitMix64).
 class SearchRandom {
  public:
+  /// The same seed gives the same numbers.
   explicit SearchRandom(std::uint64_t seed = 0) noexcept : state_(seed) { state_ = bits(); }
 
+  /// The next 64 random bits.
   std::uint64_t bits() noexcept {
     std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
@@ -38,7 +43,10 @@ class SearchRandom {
   std::uint64_t state_;
 };
 
+class SearchProbe;
+
 namespace detail::search {
+using Constraint = tuning::SharedFunction<bool(SearchProbe&)>;
 class Enumerator;
 struct DomainData;
 }  // namespace detail::search
@@ -68,35 +76,23 @@ class SearchProbe {
   std::size_t read_count_ = 0;
 };
 
-namespace detail::search {
-/// A constraint of any type.
-struct Rule {
-  std::shared_ptr<const void> state;
-  bool (*holds)(const void*, SearchProbe&) = nullptr;
-};
-}  // namespace detail::search
-
 /// The valid configurations of a search. Immutable, and cheap to copy.
 class SearchDomain {
  public:
-  /// Every combination.
+  /// Every combination. Throws a `UsageError` if an axis is empty, or is ordered and repeats a value.
   explicit SearchDomain(std::vector<SearchAxis> axes);
 
   /// The combinations for which `valid`, a pure function, holds. Throws a `UsageError` if there are too many
   /// to try and no valid one turns up.
   template <std::predicate<SearchProbe&> Valid>
   SearchDomain(std::vector<SearchAxis> axes, Valid valid)
-      : SearchDomain(std::move(axes),
-                     detail::search::Rule{std::make_shared<Valid>(std::move(valid)),
-                                          [](const void* state, SearchProbe& probe) -> bool {
-                                            return (*static_cast<const Valid*>(state))(probe);
-                                          }}) {}
+      : SearchDomain(std::move(axes), detail::tuning::share(std::move(valid))) {}
 
-  /// Only these distinct points, in this order.
+  /// Only these points, in this order. Throws a `UsageError` if one is repeated or is off the axes.
   SearchDomain(std::vector<SearchAxis> axes, const std::vector<SearchPoint>& points);
 
-  [[nodiscard]] const std::vector<SearchAxis>& axes() const noexcept;
-  [[nodiscard]] bool contains(const SearchPoint& point) const;
+  [[nodiscard]] const std::vector<SearchAxis>& axes() const noexcept;  ///< One for each parameter.
+  [[nodiscard]] bool contains(const SearchPoint& point) const;         ///< Whether it is valid.
   /// The number of valid points, unless they are too many, or too hard to find, to be listed.
   [[nodiscard]] std::optional<std::size_t> size() const noexcept;
   /// One of the `size()` points. Unless they were given as a list, the last axis changes fastest.
@@ -108,7 +104,7 @@ class SearchDomain {
 
  private:
   friend class detail::search::Enumerator;
-  SearchDomain(std::vector<SearchAxis> axes, detail::search::Rule rule);
+  SearchDomain(std::vector<SearchAxis> axes, detail::search::Constraint constraint);
 
   std::shared_ptr<const detail::search::DomainData> data_;
 };

@@ -1,3 +1,4 @@
+// Finds the template instance that a configuration's compile-time parameters select.
 #pragma once
 
 #include <kiln/tune/constraint.hpp>

@@ -1,6 +1,5 @@
+// Tuning over the ranks of an MPI program, which must include this header and link Kiln's `mpi` target.
 #pragma once
-
-/// Tuning over the ranks of an MPI program. Link `kiln::mpi`; nothing includes this header by default.
 
 #include <kiln/ir/error.hpp>
 #include <kiln/tune/team.hpp>
@@ -18,7 +17,7 @@ namespace kiln {
 /// The ranks of a communicator, as a `TuneOptions::team`. MPI is called only on the thread that calls `tune`.
 class MpiTeam final : public TuneTeam {
  public:
-  /// The caller initializes MPI, and keeps the communicator alive.
+  /// The caller initializes MPI, and keeps the communicator alive. Throws a `UsageError` before `MPI_Init`.
   explicit MpiTeam(MPI_Comm communicator = MPI_COMM_WORLD) : communicator_(communicator) {
     int is_initialized = 0;
     MPI_Initialized(&is_initialized);

@@ -1,3 +1,4 @@
+// The options of a search.
 #pragma once
 
 #include <kiln/runtime/slice.hpp>
@@ -15,22 +16,20 @@
 
 namespace kiln {
 
-class Expected;
-
 namespace detail::tuning {
 struct ExpectedValues;
-const ExpectedValues& values_of(const Expected& expected) noexcept;
-}  // namespace detail::tuning
+}
 
 /// What an array or a slice must hold after a candidate has run. The values are copied.
 class Expected {
  public:
+  /// Throws a `UsageError` unless there is one value for each element.
   template <class T, detail::HostRangeOf<T> Range>
   Expected(const detail::Elements<T>& array, const Range& values)
       : Expected(detail::region_of(array), detail::type_of<T>, std::data(values), std::size(values)) {}
 
  private:
-  friend const detail::tuning::ExpectedValues& detail::tuning::values_of(const Expected& expected) noexcept;
+  friend struct detail::tuning::ExpectedValues;
   Expected(const detail::Region& region, const detail::Type& element, const void* values, std::size_t size);
 
   std::shared_ptr<const detail::tuning::ExpectedValues> values_;
@@ -42,9 +41,6 @@ enum class Isolation : std::uint8_t {
   none,     ///< On threads of the calling process, for hosts that cannot start another.
 };
 
-// The empty initializers let callers name only some fields without a missing-initializer warning.
-// NOLINTBEGIN(readability-redundant-member-init)
-
 /// How `tune` searches, checks and times. Set fields by name, in this order, as in `{.trials = 50}`.
 struct TuneOptions {
   /// The most configurations to build. Those that are pruned, or that repeat another's launches, are free.
@@ -53,7 +49,7 @@ struct TuneOptions {
   std::optional<double> seconds{};
   /// By default `make_strategy()`.
   std::shared_ptr<SearchStrategy> strategy{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< For the strategy's random choices.
   /// If not empty, the default configuration and these are tried, and no others.
   std::vector<Configuration> only{};
 
@@ -72,7 +68,7 @@ struct TuneOptions {
   /// The most candidates that are measured again at the end, in turns.
   int finalists = 5;
 
-  Isolation isolation = Isolation::process;
+  Isolation isolation = Isolation::process;  ///< Where candidates run.
   /// Candidates built at once for each device; by default as many as the host's cores and the memory allow.
   std::optional<int> workers{};
   /// The time limit for building a candidate.
@@ -93,9 +89,12 @@ struct TuneOptions {
   bool progress = false;
 };
 
-// NOLINTEND(readability-redundant-member-init)
-
 /// `device` and all others of the same model and driver.
 [[nodiscard]] std::vector<Device> identical_devices(const Device& device);
+
+namespace detail::tuning {
+/// Throws a `UsageError` for options that make no sense.
+void check_options(const Queue& queue, const TuneOptions& options);
+}  // namespace detail::tuning
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Declares the parameters of a search space.
 #pragma once
 
 #include <kiln/runtime/slice.hpp>

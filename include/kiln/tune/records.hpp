@@ -1,10 +1,11 @@
+// Stores the winners of searches, and finds them again.
 #pragma once
 
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/ir/target.hpp>
 #include <kiln/tune/configuration.hpp>
 #include <kiln/tune/shape.hpp>
 
-#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -39,8 +40,8 @@ enum class Match : std::uint8_t {
 /// A configuration, and why it was chosen. Immutable, and cheap to copy.
 class Choice {
  public:
-  [[nodiscard]] Match match() const noexcept { return match_; }
-  [[nodiscard]] const Configuration& configuration() const noexcept;
+  [[nodiscard]] Match match() const noexcept { return match_; }       ///< How closely its record fits.
+  [[nodiscard]] const Configuration& configuration() const noexcept;  ///< The values to use.
   /// The value of a parameter. Throws a `UsageError` if there is no such parameter.
   [[nodiscard]] int operator[](std::string_view name) const;
   /// The value of a parameter, or `otherwise` if the record does not have it.
@@ -71,9 +72,7 @@ class Choice {
 /// `records` under `KILN_CACHE_DIR`, or else under `kiln` in the XDG cache folder. Empty if there is neither.
 [[nodiscard]] std::string default_records_folder();
 
-// The empty initializer lets callers name only some fields without a missing-initializer warning.
-// NOLINTBEGIN(readability-redundant-member-init)
-
+/// Where `Records` come from.
 struct RecordsOptions {
   /// Where records are read and written. If it is empty, new records stay in memory.
   std::string folder = default_records_folder();
@@ -81,14 +80,12 @@ struct RecordsOptions {
   std::span<const std::string_view> shipped{};
 };
 
-// NOLINTEND(readability-redundant-member-init)
-
 /// The winners of earlier searches. A kernel's files are read once, when it is first asked for.
 /// Copies are handles to the same records; all members are thread-safe.
 class Records {
  public:
-  Records();
-  explicit Records(RecordsOptions options);
+  Records();                                 ///< The user's own, in `default_records_folder()`.
+  explicit Records(RecordsOptions options);  ///< Reads nothing until it is asked.
 
   /// The closest record under `name` for the queue's device or a related one. It is a hint, which is neither
   /// checked against a kernel nor verified, as those of a `Tuned` are. A repeated call allocates nothing.
@@ -97,13 +94,9 @@ class Records {
     return find(queue, name, shape, [](const Choice&) { return true; });
   }
   /// The closest one that `accept` agrees to.
-  template <std::predicate<const Choice&> Accept>
   [[nodiscard]] std::optional<Choice> find(const Queue& queue, std::string_view name,
-                                           const ProblemShape& shape, const Accept& accept) const {
-    return find(queue, name, shape, &accept, [](const void* function, const Choice& choice) -> bool {
-      return (*static_cast<const Accept*>(function))(choice);
-    });
-  }
+                                           const ProblemShape& shape,
+                                           FunctionRef<bool(const Choice&)> accept) const;
 
   /// Keeps the winner of a search, in place of an earlier one for the same name, device, driver and shape.
   /// If it cannot be written it stays in memory, and `problems` says why.
@@ -115,8 +108,6 @@ class Records {
 
  private:
   friend struct detail::records::RecordsAccess;
-  std::optional<Choice> find(const Queue& queue, std::string_view name, const ProblemShape& shape,
-                             const void* function, bool (*accepts)(const void*, const Choice&)) const;
 
   std::shared_ptr<detail::records::RecordStore> store_;
 };

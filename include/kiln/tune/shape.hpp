@@ -1,3 +1,4 @@
+// The sizes of a problem, by which records are filed.
 #pragma once
 
 #include <kiln/runtime/grid.hpp>
@@ -13,9 +14,10 @@ namespace kiln {
 /// The sizes of a problem, such as `{n}` or `{m, n, k}`. Tuning records are kept for each shape.
 class ProblemShape {
  public:
-  static constexpr std::size_t max_rank = 8;
+  static constexpr std::size_t max_rank = 8;  ///< More sizes than this throw a `LimitError`.
 
   ProblemShape() = default;
+  /// The given sizes. Throws a `UsageError` if one is negative.
   ProblemShape(std::initializer_list<detail::Count> sizes) {
     for (const detail::Count& size : sizes) append(size.checked("a size of a shape"));
   }
@@ -28,6 +30,7 @@ class ProblemShape {
     for (int d = 0; d < grid.dimensions(); ++d) append(grid.size()[static_cast<std::size_t>(d)]);
   }
 
+  /// The sizes, in the order given.
   [[nodiscard]] std::span<const std::size_t> sizes() const noexcept { return {sizes_.data(), rank_}; }
   /// Throws a `UsageError` if there is no such size.
   [[nodiscard]] std::size_t operator[](std::size_t index) const;

@@ -1,11 +1,12 @@
+// A search space: parameters, and constraints on them.
 #pragma once
 
 #include <kiln/tune/configuration.hpp>
+#include <kiln/tune/domain.hpp>
 #include <kiln/tune/instances.hpp>
 
 #include <array>
 #include <cstddef>
-#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -16,15 +17,22 @@ namespace detail::tuning {
 /// A search space with its types erased.
 struct ErasedSpace {
   std::vector<ErasedParam> axes;
-  std::shared_ptr<const void> constraints;
-  bool (*admits)(const void* constraints, const ParamValues& row) = nullptr;
+  SharedFunction<bool(const ParamValues&)> admits;
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Configuration default_configuration() const;
-  [[nodiscard]] bool contains(const Configuration& configuration) const;
   /// The values in the order of the axes. Throws a `UsageError` unless the space contains them.
   [[nodiscard]] std::vector<int> values_of(const Configuration& configuration) const;
   [[nodiscard]] Configuration configuration_of(const int* values) const;
+
+  /// The space as a strategy sees it; or if there are any, only the given points of it.
+  [[nodiscard]] SearchDomain domain(const std::vector<SearchPoint>& only = {}) const;
+  [[nodiscard]] std::vector<int> values_at(const SearchPoint& point) const;
+  /// Nothing unless the space contains the configuration.
+  [[nodiscard]] std::optional<SearchPoint> point_of(const Configuration& configuration) const;
+  /// These two throw a `UsageError` if there is no such point.
+  [[nodiscard]] SearchPoint required_point(const Configuration& configuration) const;
+  [[nodiscard]] SearchPoint default_point() const;
 };
 
 template <class... Params>
@@ -33,7 +41,7 @@ struct ParamSet : Params... {};
 template <class Constraints, class... Params>
 using InstancesOf = Instances<Constraints, std::index_sequence_for<Params...>, Params...>;
 
-/// The library's way into a `SearchSpace` or a `Variant`.
+/// Reaches the private `erased` of a `SearchSpace` or a `Variant`.
 struct ErasedAccess {
   static decltype(auto) erased(const auto& typed) { return typed.erased(); }
 };
@@ -44,6 +52,7 @@ struct ErasedAccess {
 template <class Constraints, class... Params>
 class SearchSpace {
  public:
+  /// For Kiln's own layers.
   constexpr SearchSpace(detail::tuning::ParamSet<Params...> params, Constraints constraints)
       : params_(std::move(params)), constraints_(std::move(constraints)) {}
 
@@ -74,18 +83,17 @@ class SearchSpace {
   [[nodiscard]] Configuration default_configuration() const { return erased().default_configuration(); }
   /// Whether `configuration` sets just these parameters, to listed values that satisfy the constraints.
   [[nodiscard]] bool contains(const Configuration& configuration) const {
-    return erased().contains(configuration);
+    return erased().point_of(configuration).has_value();
   }
 
  private:
   friend struct detail::tuning::ErasedAccess;
 
   [[nodiscard]] detail::tuning::ErasedSpace erased() const {
-    return {{static_cast<const Params&>(params_).axis()...},
-            std::make_shared<Constraints>(constraints_),
-            [](const void* constraints, const detail::tuning::ParamValues& row) {
-              return static_cast<const Constraints*>(constraints)->admits(row);
-            }};
+    const auto admits = [all = constraints_](const detail::tuning::ParamValues& row) {
+      return all.admits(row);
+    };
+    return {{static_cast<const Params&>(params_).axis()...}, detail::tuning::share(admits)};
   }
 
   static constexpr std::size_t column_of(std::string_view name) {

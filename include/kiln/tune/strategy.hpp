@@ -1,3 +1,4 @@
+// How a search chooses what to try next.
 #pragma once
 
 #include <kiln/tune/domain.hpp>

@@ -1,3 +1,4 @@
+// The interface through which several processes share one search.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Searches a space for its fastest correct configuration.
 #pragma once
 
 #include <kiln/tune/candidate.hpp>
@@ -23,24 +24,16 @@ constexpr char worker_clue[] = __FILE__;
 
 /// A space and the function that makes its candidates, with their types erased. It does not own the function.
 struct SearchProblem {
-  using Maker = Candidate (*)(const SearchProblem& problem, const int* values);
-
   ErasedSpace space;
-  Maker make = nullptr;  ///< Takes the values of a valid configuration.
-  void* function = nullptr;
-  const char* worker = nullptr;  ///< The caller's `worker_clue`.
+  SharedFunction<Candidate(const ErasedSpace&, const int*)> make;  ///< Takes a valid configuration.
+  const char* worker = nullptr;                                    ///< The caller's `worker_clue`.
   bool may_write_arrays = true;  ///< Whether the function can reach the arrays that its candidates take.
-
-  [[nodiscard]] Candidate candidate(const Configuration& configuration) const {
-    return make(*this, space.values_of(configuration).data());
-  }
 };
 
 TuneResult search(const Queue& queue, const SearchProblem& problem, const TuneOptions& options);
 
 template <class Instances, std::size_t instance, class Function>
-Candidate make_instance(const SearchProblem& problem, const int* values) {
-  auto& make = *static_cast<Function*>(problem.function);
+Candidate make_instance(Function& make, const ErasedSpace& space, const int* values) {
   if constexpr (Instances::template takes_values<instance, Function>()) {
     static_assert(std::convertible_to<decltype(Instances::template apply<instance>(make, values)), Candidate>,
                   "kiln: the function given to tune must return candidate(kernel, grid, arguments...)");
@@ -49,25 +42,21 @@ Candidate make_instance(const SearchProblem& problem, const int* values) {
     static_assert(std::is_invocable_r_v<Candidate, Function&, const Configuration&>,
                   "kiln: the function given to tune takes one argument for each param, in the order of the "
                   "search space, or else one const Configuration&");
-    return make(problem.space.configuration_of(values));
+    return make(space.configuration_of(values));
   }
-}
-
-template <class Instances, class Function, std::size_t... instance>
-constexpr std::array<SearchProblem::Maker, sizeof...(instance)> makers(
-    std::index_sequence<instance...> /*all*/) {
-  return {&make_instance<Instances, instance, Function>...};
 }
 
 template <class Constraints, class... Params, class Function>
 SearchProblem problem_of(const SearchSpace<Constraints, Params...>& space, Function& function) {
   using Instances = InstancesOf<Constraints, Params...>;
-  static constexpr auto table = makers<Instances, Function>(instance_indices<Instances>());
-  return {ErasedAccess::erased(space),
-          [](const SearchProblem& self, const int* values) {
-            return table[Instances::find(values)](self, values);
-          },
-          const_cast<void*>(static_cast<const void*>(&function)), worker_clue};
+  static constexpr auto table = []<std::size_t... instance>(std::index_sequence<instance...>) {
+    using Maker = Candidate (*)(Function&, const ErasedSpace&, const int*);
+    return std::array<Maker, sizeof...(instance)>{&make_instance<Instances, instance, Function>...};
+  }(instance_indices<Instances>());
+  const auto make = [&function](const ErasedSpace& erased, const int* values) {
+    return table[Instances::find(values)](function, erased, values);
+  };
+  return {ErasedAccess::erased(space), share(make), worker_clue};
 }
 
 }  // namespace detail::tuning
@@ -87,7 +76,8 @@ template <class Constraints, class... Params, class Make>
 template <class Constraints, class... Params, class Make>
 [[nodiscard]] Candidate candidate_at(const SearchSpace<Constraints, Params...>& space, Make make,
                                      const Configuration& configuration) {
-  return detail::tuning::problem_of(space, make).candidate(configuration);
+  const auto problem = detail::tuning::problem_of(space, make);
+  return problem.make(problem.space, problem.space.values_of(configuration).data());
 }
 
 }  // namespace kiln

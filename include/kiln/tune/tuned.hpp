@@ -1,3 +1,4 @@
+// A kernel that runs the best known configuration for each device and shape.
 #pragma once
 
 #include <kiln/tune/records.hpp>
@@ -12,12 +13,9 @@
 
 namespace kiln {
 
-// The empty initializers let callers name only some fields without a missing-initializer warning.
-// NOLINTBEGIN(readability-redundant-member-init)
-
 /// How a `Tuned` kernel chooses. Set fields by name, in this order.
 struct TunedOptions {
-  Records records{};
+  Records records{};  ///< Where winners are looked up and stored.
   /// Whether a call searches first, unless a record from this device and driver is near enough.
   bool tune_on_first_use = false;
   /// The factor by which a record's sizes may differ from a call's, in all, and still be near enough.
@@ -29,18 +27,13 @@ struct TunedOptions {
   TuneOptions tuning{};
 };
 
-// NOLINTEND(readability-redundant-member-init)
-
 namespace detail::records {
 
 /// A space and the function that makes its variants, with their types erased.
 struct VariantFamily {
-  using Maker = AnyVariant (*)(const VariantFamily& family, const int* values);
-
   tuning::ErasedSpace space;
-  Maker make = nullptr;  ///< Takes the values of a valid configuration.
-  std::shared_ptr<void> function;
-  const char* worker = nullptr;
+  tuning::SharedFunction<AnyVariant(const tuning::ErasedSpace&, const int*)> make;
+  const char* worker = nullptr;  ///< The caller's `worker_clue`.
 };
 
 /// The shape and arguments of one call. It owns nothing.
@@ -69,33 +62,27 @@ class AnyTuned {
 };
 
 template <class Instances, std::size_t instance, class Function>
-auto typed_variant(const VariantFamily& family, const int* values) {
-  auto& make = *static_cast<Function*>(family.function.get());
+auto typed_variant(Function& make, const tuning::ErasedSpace& space, const int* values) {
   if constexpr (Instances::template takes_values<instance, Function>()) {
     return Instances::template apply<instance>(make, values);
   } else {
     static_assert(std::is_invocable_v<Function&, const Configuration&>,
                   "kiln: the function given to tuned takes one argument for each param, in the order of the "
                   "search space, or else one const Configuration&");
-    return make(family.space.configuration_of(values));
+    return make(space.configuration_of(values));
   }
 }
 
 template <class Instances, std::size_t instance, class Function>
-using VariantOf = decltype(typed_variant<Instances, instance, Function>({}, nullptr));
+using VariantOf = decltype(typed_variant<Instances, instance, Function>(
+    std::declval<Function&>(), std::declval<tuning::ErasedSpace>(), nullptr));
 
 template <class Instances, std::size_t instance, class Function>
-AnyVariant erased_variant(const VariantFamily& family, const int* values) {
+AnyVariant erased_variant(Function& make, const tuning::ErasedSpace& space, const int* values) {
   static_assert(
       std::same_as<VariantOf<Instances, instance, Function>, VariantOf<Instances, 0, Function>>,
       "kiln: the kernels of all variants must have the same parameter types, since one call serves them");
-  return tuning::ErasedAccess::erased(typed_variant<Instances, instance, Function>(family, values));
-}
-
-template <class Instances, class Function, std::size_t... instance>
-constexpr std::array<VariantFamily::Maker, sizeof...(instance)> variant_makers(
-    std::index_sequence<instance...> /*all*/) {
-  return {&erased_variant<Instances, instance, Function>...};
+  return tuning::ErasedAccess::erased(typed_variant<Instances, instance, Function>(make, space, values));
 }
 
 }  // namespace detail::records
@@ -109,6 +96,7 @@ class Tuned {
   using Core = detail::records::AnyTuned;
 
  public:
+  /// For Kiln's own layers.
   explicit Tuned(Core core) noexcept : core_(std::move(core)) {}
 
   /// Queues a launch. The shape is a grid or a list of sizes.
@@ -173,15 +161,17 @@ template <class Constraints, class... Params, class Make>
                          const SearchSpace<Constraints, Params...>& space, Make make,
                          TunedOptions options = {}) {
   using namespace detail::records;
-  using Instances = detail::tuning::InstancesOf<Constraints, Params...>;
-  constexpr auto indices = detail::tuning::instance_indices<Instances>();
+  using namespace detail::tuning;
+  using Instances = InstancesOf<Constraints, Params...>;
+  constexpr auto indices = instance_indices<Instances>();
   using Result = typename TunedFor<VariantOf<Instances, 0, Make>>::Type;
-  static constexpr auto table = variant_makers<Instances, Make>(indices);
-  VariantFamily family{detail::tuning::ErasedAccess::erased(space),
-                       [](const VariantFamily& self, const int* values) {
-                         return table[Instances::find(values)](self, values);
-                       },
-                       std::make_shared<Make>(std::move(make)), detail::tuning::worker_clue};
+  static constexpr auto table = []<std::size_t... instance>(std::index_sequence<instance...>) {
+    return std::array{&erased_variant<Instances, instance, Make>...};
+  }(indices);
+  const auto make_erased = [kept = share(std::move(make))](const ErasedSpace& erased, const int* values) {
+    return table[Instances::find(values)](*kept, erased, values);
+  };
+  VariantFamily family{ErasedAccess::erased(space), share(make_erased), worker_clue};
   return Result(AnyTuned(queue, std::move(name), std::move(family), std::move(options)));
 }
 

@@ -1,37 +1,18 @@
+// The kernel and grid that one configuration of a `Tuned` kernel stands for.
 #pragma once
 
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/shape.hpp>
+#include <kiln/tune/shared_function.hpp>
 #include <kiln/tune/space.hpp>
 
-#include <array>
 #include <concepts>
-#include <memory>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace kiln {
 namespace detail::records {
-
-/// A pure function of any type.
-template <class Result, class Parameter>
-class SharedFunction {
- public:
-  template <class Function>
-  SharedFunction(std::in_place_t /*tag*/, Function function)
-      : function_(std::make_shared<Function>(std::move(function))),
-        call_([](const void* self, const Parameter& argument) -> Result {
-          return (*static_cast<const Function*>(self))(argument);
-        }) {}
-
-  Result operator()(const Parameter& argument) const { return call_(function_.get(), argument); }
-
- private:
-  std::shared_ptr<const void> function_;
-  Result (*call_)(const void*, const Parameter&);
-};
 
 struct NamedSource {
   Generated generated;
@@ -40,9 +21,9 @@ struct NamedSource {
 
 /// A `Variant` with its types erased.
 struct AnyVariant {
-  SharedFunction<NamedSource, Target> emit;
-  SharedFunction<Grid, ProblemShape> grid;
-  std::vector<SharedFunction<bool, ProblemShape>> preconditions;
+  tuning::SharedFunction<NamedSource(const Target&)> emit;
+  tuning::SharedFunction<Grid(const ProblemShape&)> grid;
+  std::vector<tuning::SharedFunction<bool(const ProblemShape&)>> preconditions;
 };
 
 /// One work-item for each element of the shape.
@@ -54,13 +35,14 @@ Grid whole_grid(const ProblemShape& shape);
 template <class KernelParameters>
 class Variant {
  public:
+  /// For Kiln's own layers.
   explicit Variant(detail::records::AnyVariant erased) : erased_(std::move(erased)) {}
 
   /// This variant, for only the shapes at which `precondition` holds.
   template <std::predicate<const ProblemShape&> Precondition>
   [[nodiscard]] Variant where(Precondition precondition) const {
     Variant result = *this;
-    result.erased_.preconditions.emplace_back(std::in_place, std::move(precondition));
+    result.erased_.preconditions.emplace_back(detail::tuning::share(std::move(precondition)));
     return result;
   }
 
@@ -79,7 +61,8 @@ template <AnyKernel K, class GridOf>
     const auto names = detail::Binding<typename K::Parameters>::names(kernel);
     return detail::records::NamedSource{kernel.generate(target), {names.begin(), names.end()}};
   };
-  return Variant<typename K::Parameters>({{std::in_place, emit}, {std::in_place, std::move(grid_of)}, {}});
+  return Variant<typename K::Parameters>(
+      {detail::tuning::share(emit), detail::tuning::share(std::move(grid_of)), {}});
 }
 
 /// `kernel`, launched with the shape as its grid.

@@ -1,3 +1,4 @@
+// Writes kernels to files, for programs that do not link Kiln.
 #pragma once
 
 #include <source_location>
@@ -13,7 +14,8 @@ namespace kiln {
 /// The kernels that `kiln_add_kernels()` writes out during a build.
 class Bundle {
  public:
-  /// Adds `kernel`, printed for `target`, under its own name.
+  /// Adds `kernel`, printed for `target`, under its own name. Throws a `UsageError` if that is taken or is
+  /// no name in C, or if Clang finds an error in the source.
   void add(const detail::Generates auto& kernel, const Target& target = {},
            std::source_location where = std::source_location::current()) {
     add(kernel.name(), kernel, target, where);
@@ -26,7 +28,7 @@ class Bundle {
   }
 
   /// Writes `NAME.cl` and each of `forms` for every kernel, and `bundle_name` with `.h` and `.json` for them
-  /// all.
+  /// all. Throws an `Error` if a file cannot be written.
   void write(const std::string& folder, std::string_view bundle_name,
              std::span<const Intermediate> forms = {}) const;
 

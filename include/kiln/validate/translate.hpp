@@ -1,14 +1,19 @@
+// Translates kernels to LLVM IR and SPIR-V.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include <kiln/validate/validate.hpp>
 
 namespace kiln {
 
-enum class Intermediate : std::uint8_t { llvm_text, llvm_bitcode, spirv };
+/// What `translate` can make.
+enum class Intermediate : std::uint8_t {
+  llvm_text,     ///< LLVM IR, as in a `.ll` file.
+  llvm_bitcode,  ///< LLVM IR, as in a `.bc` file.
+  spirv,         ///< A SPIR-V module. It needs llvm-spirv, a Clang of the same version, and spirv-val.
+};
 
 namespace detail {
 std::string translate_generated(const Generated& generated, Intermediate form);

@@ -1,3 +1,4 @@
+// Checks OpenCL C with Clang, without a device.
 #pragma once
 
 #include <concepts>
@@ -18,22 +19,27 @@ class ToolError : public Error {
   using Error::Error;
 };
 
-enum class Severity : std::uint8_t { note, warning, error };
+/// How serious a `Diagnostic` is.
+enum class Severity : std::uint8_t {
+  note,     ///< It explains the warning or error before it.
+  warning,  ///< The source is valid, but suspect.
+  error,    ///< The source is not valid.
+};
 
-/// One thing that Clang said about a source. A note explains the warning or error before it.
+/// One thing that Clang said about a source.
 struct Diagnostic {
-  Severity severity = Severity::error;
-  unsigned line = 0;    ///< In the OpenCL source, from 1; 0 for a place outside it.
-  unsigned column = 0;  ///< In bytes, from 1.
-  std::string message;
-  std::string source_line;  ///< The text of `line`.
-  std::string cpp_file;     ///< The C++ that recorded `line`; empty where that is not known.
-  unsigned cpp_line = 0;
+  Severity severity = Severity::error;  ///< How serious it is.
+  unsigned line = 0;                    ///< In the OpenCL source, from 1; 0 for a place outside it.
+  unsigned column = 0;                  ///< In bytes, from 1.
+  std::string message;                  ///< In Clang's words.
+  std::string source_line;              ///< The text of `line`.
+  std::string cpp_file;                 ///< The C++ that recorded `line`; empty where that is not known.
+  unsigned cpp_line = 0;                ///< The line in `cpp_file`.
 };
 
 /// Clang's verdict on a source.
 struct Validation {
-  std::vector<Diagnostic> diagnostics;
+  std::vector<Diagnostic> diagnostics;  ///< In the order of Clang's log.
 
   /// Whether there is no error. There may be warnings.
   [[nodiscard]] bool ok() const;

@@ -65,7 +65,7 @@ TEST_CASE("a file of version 1 opens, compiled in, and survives being written ag
                                 .max_group_size = 1024,
                                 .local_memory = 49152,
                                 .math = Math::fast});
-    CHECK(gemm.source == detail::records::fingerprint("foobar"));
+    CHECK(gemm.source == detail::stable_hash("foobar"));
     CHECK(records[1].shape[0] == 4294967297);
     CHECK(records[1].basis == detail::records::Basis::verified);
     CHECK(records[1].target == Target{.kind = DeviceKind::cpu});

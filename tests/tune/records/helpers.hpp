@@ -10,6 +10,7 @@
 #include <sstream>
 #include <string>
 
+#include "io/text.hpp"
 #include "support/files.hpp"
 #include "tune/records/record_files.hpp"
 #include "tune/records/record_format.hpp"

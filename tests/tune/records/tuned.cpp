@@ -59,7 +59,7 @@ struct Adder {
   [[nodiscard]] TuningRecord record(int size, int chunk) const {
     TuningRecord made = detail::records::blank_record(queue, "add", {size});
     made.configuration = Configuration({{"chunk", chunk}});
-    made.source = detail::records::fingerprint(source(kernel_for(chunk), made.target));
+    made.source = detail::stable_hash(source(kernel_for(chunk), made.target));
     return made;
   }
 
@@ -210,7 +210,7 @@ TEST_CASE_FIXTURE(Adder, "a foreign record is not its own reference when the def
 TEST_CASE_FIXTURE(Adder, "a record of this device is verified if its source was made for another target") {
   TuningRecord other = record(64, wrong_chunk);
   other.target.compute_units = 9999;
-  other.source = detail::records::fingerprint(source(kernel_for(wrong_chunk), other.target));
+  other.source = detail::stable_hash(source(kernel_for(wrong_chunk), other.target));
   write_record(folder.path, other);
   check_call(open(), 64, {"(default)", "failed verification here"});
 }
@@ -220,7 +220,7 @@ TEST_CASE_FIXTURE(Adder, "a related device's record is compared with what the bo
   foreign.device = "A sibling";
   foreign.target.compute_units = 9999;
   const std::string here =
-      std::exchange(foreign.source, detail::records::fingerprint(source(kernel_for(4), foreign.target)));
+      std::exchange(foreign.source, detail::stable_hash(source(kernel_for(4), foreign.target)));
   REQUIRE(foreign.source != here);
   write_text(folder.path + "/copied.json", detail::records::print_records({&foreign, 1}));
   write_text(folder.path + "/torn.json", "{");
@@ -340,7 +340,7 @@ TEST_CASE("a first call on zeros does not vouch for a record at its shape") {
   const Folder folder;
   TuningRecord record = detail::records::blank_record(queue, "sum", {8});
   record.configuration = Configuration({{"step", 4}});
-  record.source = detail::records::fingerprint(source(sum_in_steps(4), record.target));
+  record.source = detail::stable_hash(source(sum_in_steps(4), record.target));
   write_record(folder.path, record);
   const auto make = [&](int step) {
     return variant(sum_in_steps(step), [](const ProblemShape&) { return grid(1); });

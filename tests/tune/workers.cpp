@@ -1,3 +1,4 @@
+// Workers that crash, hang or are killed, and the journals from which their searches resume.
 #include "race.hpp"
 
 #include "support/files.hpp"

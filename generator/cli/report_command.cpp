@@ -1,9 +1,10 @@
+// `kiln report`, which describes a search from its journal.
 #include <filesystem>
 #include <fstream>
 
 #include "cli/command.hpp"
 #include "cli/json.hpp"
-#include "cli/report_page.hpp"
+#include "cli/report.hpp"
 #include "io/files.hpp"
 
 namespace kiln::cli::report {
@@ -57,8 +58,7 @@ class Report final : public Command {
     const auto searches = detail::tuning::read_journal(journal_);
     if (searches.empty()) throw UsageError("'" + journal_ + "' holds no search");
     if (number_ > searches.size()) {
-      throw UsageError("there is no search " + std::to_string(number_) + ": '" + journal_ + "' holds " +
-                       std::to_string(searches.size()));
+      throw UsageError(join("there is no search ", number_, ": '", journal_, "' holds ", searches.size()));
     }
     const Summary summary(number_ == 0 ? searches.back() : searches[number_ - 1]);
     if (!output_.empty()) {

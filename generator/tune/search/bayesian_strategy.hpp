@@ -1,17 +1,20 @@
+// The default strategy, which tries next what a model of the times so far finds promising.
+#pragma once
+
+#include <kiln/tune/strategy.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "tune/search/axis_moves.hpp"
-#include "tune/search/strategies.hpp"
 #include "tune/search/surrogate.hpp"
 
 namespace kiln::detail::search {
-namespace {
 
 // Close to the quantile function of a normal distribution (Tukey's lambda of 1/8), and made of exact roots.
-float normal_score(double share) {
+inline float normal_score(double share) {
   const auto eighth_root = [](double x) { return std::sqrt(std::sqrt(std::sqrt(x))); };
   return static_cast<float>(5.4 * (eighth_root(share) - eighth_root(1 - share)));
 }
@@ -193,9 +196,5 @@ class BayesianStrategy final : public SearchStrategy {
   PointTable candidates_{0};
   std::vector<SearchPoint> runners_up_;
 };
-
-}  // namespace
-
-std::shared_ptr<SearchStrategy> bayesian_strategy() { return std::make_shared<BayesianStrategy>(); }
 
 }  // namespace kiln::detail::search

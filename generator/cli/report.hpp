@@ -1,3 +1,4 @@
+// The parts of a search's report: its figures, its charts and its page.
 #pragma once
 
 #include <cstddef>
@@ -5,6 +6,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/html.hpp"
 #include "tune/session/journal.hpp"
 
 namespace kiln::cli::report {
@@ -44,5 +46,19 @@ struct Summary {
   std::vector<Effect> effects;    ///< The greatest first.
   std::vector<Failure> failures;  ///< The commonest first.
 };
+
+// Each chart is one SVG element, and needs a trial that passed.
+
+/// Each trial's time in order, and the best so far.
+Html progress_chart(const Summary& summary);
+
+/// The times at each value of one parameter, on a scale that all parameters share.
+Html effect_chart(const Summary& summary, const Effect& effect);
+
+/// A finalist's fastest, median and slowest run, on a scale that all finalists share.
+Html range_chart(const std::vector<Finalist>& finalists, const Finalist& finalist);
+
+/// A whole HTML document, which has no script and loads nothing.
+std::string page(const Summary& summary);
 
 }  // namespace kiln::cli::report

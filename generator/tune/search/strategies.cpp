@@ -1,10 +1,15 @@
+// The strategies that `make_strategy` knows by name.
 #include <kiln/ir/error.hpp>
 
+#include "tune/search/bayesian_strategy.hpp"
 #include "tune/search/enumerator.hpp"
-#include "tune/search/strategies.hpp"
 
-namespace kiln::detail::search {
+namespace kiln {
 namespace {
+
+class RandomStrategy final : public SearchStrategy {
+  std::optional<SearchPoint> propose() override { return random_new_point(); }
+};
 
 class ExhaustiveStrategy final : public SearchStrategy {
   void reset() override {
@@ -25,11 +30,17 @@ class ExhaustiveStrategy final : public SearchStrategy {
   }
 
   std::size_t next_ = 0;
-  std::optional<Enumerator> enumerator_;
+  std::optional<detail::search::Enumerator> enumerator_;
 };
 
 }  // namespace
 
-std::shared_ptr<SearchStrategy> exhaustive_strategy() { return std::make_shared<ExhaustiveStrategy>(); }
+std::shared_ptr<SearchStrategy> make_strategy(std::string_view name) {
+  if (name == "default") return std::make_shared<detail::search::BayesianStrategy>();
+  if (name == "random") return std::make_shared<RandomStrategy>();
+  if (name == "exhaustive") return std::make_shared<ExhaustiveStrategy>();
+  throw UsageError("there is no search strategy named '" + std::string(name) +
+                   "'; choose default, random or exhaustive");
+}
 
-}  // namespace kiln::detail::search
+}  // namespace kiln
