@@ -1,6 +1,5 @@
-#pragma once
-
 // Lets Eigen's fixed-size matrices hold traced values. Include it before such a matrix is first used.
+#pragma once
 
 #include <Eigen/Core>
 #include <cstdint>
@@ -28,8 +27,7 @@ struct Eigen::NumTraits<kiln::Val<T>> : Eigen::NumTraits<T> {
   static kiln::Val<T> quiet_NaN() { return NumTraits<T>::quiet_NaN(); }
 };
 
-/// Eigen's blocked products, which it picks from 8 rows on, branch on values. Traced ones are always plain
-/// sums.
+/// From 8 rows on Eigen picks blocked products, which branch on values. So traced ones stay plain sums.
 template <class Left, class Right>
   requires kiln::detail::Traced<typename Eigen::internal::traits<std::remove_cvref_t<Left>>::Scalar>
 struct Eigen::internal::product_type<Left, Right> {

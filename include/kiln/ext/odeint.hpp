@@ -1,9 +1,9 @@
-#pragma once
-
 // Lets Boost.odeint's explicit steppers run in a kernel. Include the stepper's own header too.
+#pragma once
 
 #include <boost/numeric/odeint/algebra/algebra_dispatcher.hpp>
 #include <boost/numeric/odeint/algebra/detail/extract_value_type.hpp>
+#include <boost/numeric/odeint/integrate/null_observer.hpp>
 
 #include <kiln/lang/lang.hpp>
 
@@ -24,13 +24,12 @@ using TracedStepper = Stepper<State, Real, State, Val<Real>>;
 
 /// As odeint's `integrate_n_steps`, in a device loop: takes `steps` steps of `dt` from the time `start`, and
 /// returns the time reached. `observer(state, time)` sees the first state and each later one.
-template <class Stepper, class System, class State, detail::Offset Count, class Observer>
-Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& stepper, System system,
-                                                    State& state,
-                                                    const Val<typename Stepper::value_type>& start,
-                                                    const Val<typename Stepper::value_type>& dt,
-                                                    const Count& steps, Observer observer) {
-  using Real = typename Stepper::value_type;
+template <class Stepper, class System, class State, detail::Offset Count,
+          class Observer = boost::numeric::odeint::null_observer, class Real = typename Stepper::value_type>
+Val<Real> integrate_n_steps(Builder& k, const Stepper& stepper, System system, State& state,
+                            const std::type_identity_t<Val<Real>>& start,
+                            const std::type_identity_t<Val<Real>>& dt, const Count& steps,
+                            Observer observer = {}) {
   static_assert(std::same_as<typename Stepper::time_type, Val<Real>>,
                 "kiln: in a device loop the stepper's time is traced; use TracedStepper<stepper, State>");
   static_assert(
@@ -48,16 +47,6 @@ Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& s
     observer(std::as_const(state), std::as_const(time));
   }
   return time;
-}
-
-template <class Stepper, class System, class State, detail::Offset Count>
-Val<typename Stepper::value_type> integrate_n_steps(Builder& k, const Stepper& stepper, System system,
-                                                    State& state,
-                                                    const Val<typename Stepper::value_type>& start,
-                                                    const Val<typename Stepper::value_type>& dt,
-                                                    const Count& steps) {
-  return kiln::integrate_n_steps(k, stepper, system, state, start, dt, steps,
-                                 [](const auto&, const auto&) {});
 }
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Copies from global to local memory that go on while a kernel computes, where the device can.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +20,7 @@ constexpr bool has_ampere_ptx(const Target& target) { return target.ptx >= 80 &&
 
 }  // namespace detail::matrix
 
-/// The elements that one `copy_async` moves: 16 bytes.
+/// The number of elements that one `copy_async` moves: 16 bytes.
 template <class T>
   requires(16 % sizeof(T) == 0)
 inline constexpr int copy_width = static_cast<int>(16 / sizeof(T));
@@ -34,26 +35,21 @@ constexpr Local<T> aligned_local(Builder& k, int count) {
 /// Starts to copy `copy_width<T>` elements. Both addresses must be multiples of 16 bytes.
 template <class T>
 constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identity_t<Global<const T>>& from) {
-  using detail::matrix::Chunk;
-  if (detail::matrix::has_ampere_ptx(k.target())) {
-    ptx(k, "cp.async.cg.shared.global [%0], [%1], 16;", to, from);
-  } else {
-    *to.template reinterpret<Chunk>() = *from.template reinterpret<Chunk>();
-  }
+  using namespace detail::matrix;
+  if (has_ampere_ptx(k.target())) return ptx(k, "cp.async.cg.shared.global [%0], [%1], 16;", to, from);
+  *to.template reinterpret<Chunk>() = *from.template reinterpret<Chunk>();
 }
 
-/// The same where `exists` holds. Elsewhere it writes zeros, and `from` is not read.
+/// Starts the copy if `exists` holds. Otherwise it writes zeros, and `from` is not read.
 template <class T>
 constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identity_t<Global<const T>>& from,
                           const Val<bool>& exists) {
-  using detail::matrix::Chunk;
-  if (detail::matrix::has_ampere_ptx(k.target())) {
-    ptx(k, "cp.async.cg.shared.global [%0], [%1], 16, %2;", to, from, select(exists, 16, 0));
-  } else {
-    k.if_(exists, [&] { copy_async(k, to, from); }).else_([&] {
-      *to.template reinterpret<Chunk>() = Val<Chunk>(0U);
-    });
-  }
+  using namespace detail::matrix;
+  if (has_ampere_ptx(k.target()))
+    return ptx(k, "cp.async.cg.shared.global [%0], [%1], 16, %2;", to, from, select(exists, 16, 0));
+  k.if_(exists, [&] { copy_async(k, to, from); }).else_([&] {
+    *to.template reinterpret<Chunk>() = Val<Chunk>(0U);
+  });
 }
 
 /// Makes a batch, perhaps empty, of the copies that this work-item has started since its last batch.

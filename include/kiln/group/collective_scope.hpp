@@ -1,11 +1,11 @@
+// Scope, which makes errors about a collective name the caller's line, and not one of Kiln's.
 #pragma once
 
 #include <kiln/lang/builder.hpp>
 
 namespace kiln::detail::collective {
 
-/// Lives while one collective is recorded. Errors then name the caller's line and the collective, and not a
-/// barrier in one of Kiln's headers.
+/// Lives while one collective is recorded.
 class Scope {
  public:
   /// With a `name`, the whole group must reach the call. That is checked also where it needs no barrier, so
@@ -19,7 +19,7 @@ class Scope {
     Origin origin = recorder_.origin();
     line_ = recorder_.module().origins.push(origin);
     origin.collective = name;
-    if (name != nullptr) meeting_ = recorder_.module().origins.push(origin);
+    if (name != nullptr) barrier_origin_ = recorder_.module().origins.push(origin);
   }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
@@ -29,8 +29,8 @@ class Scope {
     const List<Origin>& origins = recorder_.module().origins;
     for (Id id = first_; id < function.graph.nodes.size; ++id) {
       Node& node = function.graph.nodes[id];
-      if (meeting_ != 0 && waits(node)) {
-        node.origin = meeting_;
+      if (barrier_origin_ != 0 && waits(node)) {
+        node.origin = barrier_origin_;
         function.has_barrier = true;
       } else if (origins[node.origin].file != origins[line_].file) {
         node.origin = line_;
@@ -39,10 +39,10 @@ class Scope {
     recorder_.locate(where_);
   }
 
-  /// `x`. The kernel is refused if it differs between work-items.
+  /// Returns `x`, and has the kernel refused if `x` may differ between work-items.
   [[nodiscard]] constexpr Val<int> agreed(const Val<int>& x) const {
     const Id id = Value::record(recorder_, {Op::uniform, type_of<int>}, {Access::of(x)});
-    recorder_.function().graph.nodes[id].origin = meeting_;
+    recorder_.function().graph.nodes[id].origin = barrier_origin_;
     recorder_.function().has_barrier = true;
     return {Raw{}, recorder_, id};
   }
@@ -61,7 +61,7 @@ class Scope {
   Id first_;
   Id block_;
   Id line_ = 0;
-  Id meeting_ = 0;  // The origin of what needs the whole group.
+  Id barrier_origin_ = 0;  // For the nodes that the whole group must reach.
 };
 
 }  // namespace kiln::detail::collective

@@ -1,3 +1,4 @@
+// Subgroup operations through the driver's extension, cl_khr_subgroups.
 #pragma once
 
 #include <cstdint>
@@ -7,17 +8,14 @@
 #include <kiln/group/operators.hpp>
 #include <kiln/lang/functions/external.hpp>
 
-// Calls into cl_khr_subgroups.
 namespace kiln::detail::collective {
 
-/// What the extension reduces and scans. Its floating sums have no fixed order, and its floating minimum and
-/// maximum no rule for NaN.
+/// What the extension may combine. It has floating types too, but with no fixed order and no rule for NaN.
 template <class T, class Op>
 concept ExtensionCombines = KnownOperator<Op> && std::integral<T> && sizeof(T) >= 4;
 
-/// Whether a group of the required shape gets the driver's subgroups. The specification makes all but the
-/// last equally large, but Intel's CPU runtime also cuts one short at the end of each row. Its widest has 64
-/// lanes.
+/// Whether a group of the required shape gets the driver's subgroups. All but the last should be equally
+/// large, but Intel's CPU runtime ends one with each row. So rows must be multiples of its widest, 64 lanes.
 constexpr bool has_driver_subgroups(const Builder& k) {
   const auto size = k.required_local_size();
   return k.target().subgroups && (size[1] * size[2] == 1 || size[0] % 64 == 0);

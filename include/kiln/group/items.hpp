@@ -1,3 +1,4 @@
+// Items, the values that one work-item holds of a tile.
 #pragma once
 
 #include <array>

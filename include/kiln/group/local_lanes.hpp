@@ -1,3 +1,4 @@
+// Subgroup operations through local memory, for devices that have no instructions for them.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ struct LocalLanes {
   Val<int> lane;
   Val<int> size;
 
-  /// Every lane's `x`, from lane 0 on.
+  /// Stores each lane's `x`, waits, and returns where lane 0's is.
   template <class T>
   [[nodiscard]] constexpr Local<T> publish(const Val<T>& x) const {
     const auto slots = local_scratch<T>(k, group_size(k));
@@ -29,7 +30,7 @@ struct LocalLanes {
     return k.var(values[kiln::select(source >= 0 && source < size, source, lane)]);
   }
 
-  /// Every lane's inclusive scan.
+  /// Returns where the lanes' inclusive scan is.
   template <class T, class Op>
   [[nodiscard]] constexpr Local<T> scan(const Val<T>& x, const Op& op) const {
     const auto values = publish(x);
@@ -44,14 +45,8 @@ struct LocalLanes {
     return values;
   }
 
-  template <class T, class Op>
-  [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op) const {
-    const auto scanned = scan(x, op);
-    return k.var(scanned[size - 1]);
-  }
-
   /// The aligned run of at most 32 lanes that holds this one, which a mask can describe.
-  [[nodiscard]] constexpr LocalLanes word() const {
+  [[nodiscard]] constexpr LocalLanes within_mask() const {
     return {k, index, lane & 31, kiln::min(size - (lane & ~31), 32)};
   }
 

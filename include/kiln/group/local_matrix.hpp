@@ -1,3 +1,4 @@
+// LocalMatrix, from which a matrix tile reads its factors.
 #pragma once
 
 #include <kiln/lang/memory/pointer.hpp>
@@ -8,17 +9,18 @@ namespace kiln {
 /// other, and the address, are multiples of 16 bytes.
 template <class T>
 struct LocalMatrix {
-  Local<T> data;
-  int row_stride;
-  int column_stride;
-  /// Whether, in dense line `i`, the 16 bytes with the number `j` are kept at `j ^ (i % 8)`. That spreads
-  /// them over the memory's banks with no padding. The long stride is then a multiple of 128 bytes.
+  Local<T> data;      ///< The address of the first element.
+  int row_stride;     ///< From an element to the one below it.
+  int column_stride;  ///< From an element to the one on its right.
+  /// Whether the 16-byte chunk `j` of line `i` (a row or column of stride 1) is stored at `j ^ (i % 8)`,
+  /// which avoids bank conflicts without padding. The other stride must then be a multiple of 128 bytes.
   bool swizzled = false;
 
   /// The part that starts at this element. If swizzled, that is at multiples of 8 lines and of 128 bytes.
   [[nodiscard]] constexpr LocalMatrix from(const Val<int>& row, const Val<int>& column) const {
     return {data + (row * row_stride + column * column_stride), row_stride, column_stride, swizzled};
   }
+  /// The same memory, with rows and columns exchanged.
   [[nodiscard]] constexpr LocalMatrix transposed() const {
     return {data, column_stride, row_stride, swizzled};
   }

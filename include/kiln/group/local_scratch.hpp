@@ -1,3 +1,4 @@
+// The local memory that collectives work in, and the size of the group that shares it.
 #pragma once
 
 #include <cstddef>

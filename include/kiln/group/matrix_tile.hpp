@@ -1,3 +1,4 @@
+// MatrixTile, the part of a matrix product that 32 work-items compute together.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,7 @@ using SumOf = std::conditional_t<std::same_as<T, half>, float, T>;
 
 /// Where a `MatrixTile` may use tensor cores, if the device has them.
 enum class TensorCores : std::uint8_t {
-  never,
+  never,  ///< Ordinary arithmetic only.
   exact,  ///< For `half`, whose products lose nothing there.
   tf32,   ///< Also for `float`, whose factors are then rounded to 11 significant bits.
   fp64,   ///< As `exact`, and from compute capability 9.0 also for `double`, which loses nothing either.
@@ -65,8 +66,8 @@ class MatrixTile {
   using Fragments = std::vector<detail::matrix::Fragment<T>>;
 
  public:
-  using Sum = SumOf<T>;
-  static constexpr int team_size = 32;
+  using Sum = SumOf<T>;                 ///< The type of the tile's elements.
+  static constexpr int team_size = 32;  ///< The work-items that share a tile.
 
   /// A work-item's share of one slice of both factors, in registers.
   class Factors {
@@ -85,7 +86,7 @@ class MatrixTile {
     Fragments left_fragments_, right_fragments_;
   };
 
-  /// A tile of zeros. Both extents are multiples of 16.
+  /// A tile of zeros. Both extents must be multiples of 16, from 16 to 256.
   MatrixTile(Builder& k, int rows, int columns, TensorCores allowed = TensorCores::exact)
       : k_(k),
         lane_(k.local_id<int>(0) & (team_size - 1)),
@@ -106,23 +107,27 @@ class MatrixTile {
   /// How many elements each work-item holds. Which they are depends on the target, but an element with an
   /// even number has an even column, and the next is its right neighbour.
   [[nodiscard]] int size() const { return rows_ * columns_ / team_size; }
+  /// This work-item's element `i`, from 0 to `size() - 1`.
   [[nodiscard]] Val<Sum>& operator[](int i) {
     if (i < 0 || i >= size()) detail::refuse("a matrix tile's elements are numbered from 0 to size() - 1");
     return sums_[static_cast<std::size_t>(i)];
   }
+  /// The row of the tile in which element `i` lies.
   [[nodiscard]] Val<int> row(int i) const {
     if (on_tensor_cores_) return (lane_ >> 2) + (i / (columns_ / 2) * 16 + i % 4 / 2 * 8);
     return (lane_ >> 3) * down().run + down().offset(i / across().count);
   }
+  /// The column of the tile in which element `i` lies.
   [[nodiscard]] Val<int> column(int i) const {
     if (on_tensor_cores_) return (lane_ & 3) * 2 + (i % (columns_ / 2) / 4 * 8 + i % 2);
     return (lane_ & 7) * across().run + across().offset(i % across().count);
   }
 
-  /// Reads the tile from, or writes it to, anything that has elements `m(row, column)`, such as a view.
+  /// Reads the tile from anything that has elements `m(row, column)`, such as a view.
   void load(const auto& m) {
     for (int i = 0; i < size(); ++i) (*this)[i] = detail::as<Sum>(m(row(i), column(i)));
   }
+  /// Writes the tile to anything that has elements `m(row, column)`.
   void store(const auto& m) {
     for (int i = 0; i < size(); ++i) m(row(i), column(i)) = (*this)[i];
   }
@@ -133,7 +138,7 @@ class MatrixTile {
     for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first)); });
   }
 
-  /// The same, with `sum = step(sum, a, b)` for each product. The tile must not be on tensor cores.
+  /// Adds the product with `sum = step(sum, a, b)` for each term. The tile needs `TensorCores::never`.
   void multiply_add(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth, const auto& step) {
     for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first), step); });
   }
@@ -161,7 +166,7 @@ class MatrixTile {
     return loaded;
   }
 
-  /// A slice that adds nothing, whatever the step, to start such a kernel with.
+  /// A slice that adds nothing, whatever the step, to start a loop that loads one slice ahead.
   [[nodiscard]] Factors zero_factors() const {
     Factors zeros(k_, false);
     const auto fill = [](auto& values, int count, const auto& make) {
@@ -178,7 +183,7 @@ class MatrixTile {
     return zeros;
   }
 
-  /// Adds the product of one slice.
+  /// Adds the product of one slice, with `sum = step(sum, a, b)` for each term if a step is given.
   void multiply_add(const Factors& slice) {
     if (!on_tensor_cores_) return add_products(slice, detail::matrix::add_product<Sum>);
     if constexpr (std::floating_point<Sum>) {
@@ -192,14 +197,13 @@ class MatrixTile {
       }
     }
   }
-
   void multiply_add(const Factors& slice, const auto& step) {
     if (on_tensor_cores_) detail::refuse("a tile with a step of its own needs TensorCores::never");
     k_.if_(slice.exists_, [&] { add_products(slice, step); });
   }
 
  private:
-  /// Without tensor cores the lanes form 4 rows of 8, and take turns at runs that one load can fetch.
+  /// A lane's rows or columns without tensor cores. The lanes form 4 x 8, and each reads runs of elements.
   struct Share {
     int lanes;
     int count;

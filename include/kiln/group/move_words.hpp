@@ -1,3 +1,4 @@
+// Passes a value of any type through an instruction that moves only 32 bits.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace kiln::detail::collective {
 
-/// Replaces each 32-bit word of `x` by `move(word)`, for instructions that move nothing else.
+/// Replaces each 32-bit word of `x` by `move(word)`.
 template <class T, class Move>
 constexpr void move_words(Val<T>& x, const Move& move) {
   using Word = std::uint32_t;

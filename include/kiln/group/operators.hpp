@@ -1,3 +1,4 @@
+// The operators that collectives and algorithms combine values with, and how any operator is applied.
 #pragma once
 
 #include <concepts>
@@ -8,19 +9,19 @@
 
 namespace kiln {
 
-/// `a + b`. Collectives take any associative operator, but only these three reach special instructions.
+/// Adds. Collectives take any associative operator, but only this, `Minimum` and `Maximum` are instructions.
 struct Plus {
-  constexpr auto operator()(const auto& a, const auto& b) const { return a + b; }
+  constexpr auto operator()(const auto& a, const auto& b) const { return a + b; }  ///< The sum.
 };
 
-/// The smaller; of a number and a NaN, the number.
+/// Takes the smaller. Of a number and a NaN, that is the number.
 struct Minimum {
-  constexpr auto operator()(const auto& a, const auto& b) const { return kiln::min(a, b); }
+  constexpr auto operator()(const auto& a, const auto& b) const { return kiln::min(a, b); }  ///< Calls `min`.
 };
 
-/// The larger; of a number and a NaN, the number.
+/// Takes the larger. Of a number and a NaN, that is the number.
 struct Maximum {
-  constexpr auto operator()(const auto& a, const auto& b) const { return kiln::max(a, b); }
+  constexpr auto operator()(const auto& a, const auto& b) const { return kiln::max(a, b); }  ///< Calls `max`.
 };
 
 /// Combines two `Val<T>`, as `op(a, b)` or, as a device function does, `op(k, a, b)`.
@@ -63,6 +64,11 @@ constexpr Val<To> converted(const Val<From>& x) {
   } else {
     return cast<To>(x);
   }
+}
+
+template <class Op, class T>
+constexpr Val<Accumulator<T, Op>> widened(const Val<T>& x) {
+  return converted<Accumulator<T, Op>>(x);
 }
 
 /// `op(a, b)` as a `T`: small integers are promoted on the way, and wrap on return.

@@ -1,3 +1,4 @@
+// Reduces or scans a work-group by raking: a few work-items each run through a part of local memory.
 #pragma once
 
 #include <kiln/group/local_scratch.hpp>
@@ -6,7 +7,7 @@
 namespace kiln::detail::collective {
 
 /// One reduction or scan of a group. Every work-item leaves its value in local memory, and the first few, the
-/// *rakers*, each walk one segment of it. That takes two barriers, or three where rakers cannot shuffle.
+/// *rakers*, each combine one segment of it. That takes two barriers, or three where rakers cannot shuffle.
 ///
 /// A work-item reads back only its own slot and the total, and the total is written after the first barrier.
 /// So a run may follow another with no barrier between them.
@@ -54,7 +55,7 @@ class Raking {
           running = combine(k_, op_, earlier, running);
         });
       }
-      walk(items_, true, [&](Val<T>& slot) {
+      for_each_slot(items_, true, [&](Val<T>& slot) {
         const auto value = k_.var(slot);
         slot = running;
         running = combine(k_, op_, running, value);
@@ -79,7 +80,7 @@ class Raking {
 
   // Visits this raker's slots after its first, as far as the group's first `count` go.
   template <class Visit>
-  constexpr void walk(const Val<int>& count, bool is_whole, const Visit& visit) const {
+  constexpr void for_each_slot(const Val<int>& count, bool is_whole, const Visit& visit) const {
     if (length_ == 1) return;
     const Local<T> slots = segment();
     const auto steps = k_.range(1, k_.var(length_));
@@ -94,7 +95,8 @@ class Raking {
 
   [[nodiscard]] constexpr Val<T> segment_total(const Val<int>& count, bool is_whole) const {
     auto result = k_.var(segment()[0]);
-    walk(count, is_whole, [&](const Val<T>& slot) { result = combine(k_, op_, result, k_.var(slot)); });
+    for_each_slot(count, is_whole,
+                  [&](const Val<T>& slot) { result = combine(k_, op_, result, k_.var(slot)); });
     return result;
   }
 

@@ -1,3 +1,4 @@
+// Subgroup: shuffles, votes, reductions and scans among the work-items of a warp or its like.
 #pragma once
 
 #include <concepts>
@@ -13,16 +14,16 @@ namespace kiln {
 
 /// Some work-items of a group, its *lanes*, that exchange values. Those of a `fixed` one are consecutive.
 ///
-/// The whole work-group must reach each call together; where `is_independent()`, the whole subgroup is
-/// enough. A mask has one bit a lane. In a subgroup of more than 32, it covers the aligned 32 that hold the
-/// caller.
+/// The whole work-group must reach each call together, unless `is_independent()`. A mask has one bit for each
+/// lane. In a subgroup of more than 32 lanes, it covers the aligned 32 that hold the caller.
 class Subgroup {
   enum class Path : std::uint8_t { ptx, extension, local_memory };
+  enum class Upto : std::uint8_t { last_lane, this_lane, previous_lane };
   using Scope = detail::collective::Scope;
   using Where = detail::Where;
 
  public:
-  /// The lanes of a `fixed` subgroup.
+  /// The number of lanes of a `fixed` subgroup.
   static constexpr int fixed_size = detail::collective::warp_width;
 
   /// The device's own subgroups where it has them, else the `fixed` ones.
@@ -31,13 +32,10 @@ class Subgroup {
   /// Subgroups of `fixed_size` lanes on every device; the group's last may have fewer.
   static constexpr Subgroup fixed(Builder& k) { return {k, false}; }
 
-  /// This subgroup's place in the group.
-  [[nodiscard]] constexpr Val<int> id() const { return id_; }
-  /// This work-item's place in the subgroup.
-  [[nodiscard]] constexpr Val<int> lane() const { return lane_; }
-  /// The lanes in this subgroup.
-  [[nodiscard]] constexpr Val<int> size() const { return size_; }
-  /// The subgroups in the group.
+  [[nodiscard]] constexpr Val<int> id() const { return id_; }      ///< This subgroup's place in the group.
+  [[nodiscard]] constexpr Val<int> lane() const { return lane_; }  ///< This work-item's place in it.
+  [[nodiscard]] constexpr Val<int> size() const { return size_; }  ///< Its number of lanes.
+  /// The number of subgroups in the group.
   [[nodiscard]] constexpr Val<int> count() const {
     if (path_ == Path::extension) return detail::collective::extension_query(k_, "get_num_sub_groups");
     return k_.var((items_ + fixed_size - 1) / fixed_size);
@@ -49,11 +47,8 @@ class Subgroup {
   /// Waits for the lanes, and orders their accesses to local and global memory.
   constexpr void barrier(Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::barrier", where);
-    if (path_ == Path::ptx) {
-      warp().barrier();
-    } else {
-      k_.barrier();
-    }
+    if (path_ == Path::ptx) return warp().barrier();
+    k_.barrier();
   }
 
   /// The `x` of lane `source`, or the caller's own if there is none.
@@ -75,7 +70,7 @@ class Subgroup {
     return lanes().shuffle(x, lane_ - bounded(distance));
   }
 
-  /// The same for lane `lane() + distance`.
+  /// The `x` of lane `lane() + distance`, or the caller's own if there is none or `distance` is negative.
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle_down(const Val<T>& x, const Val<int>& distance,
                                               Where where = Where::current()) const {
@@ -84,7 +79,7 @@ class Subgroup {
     return lanes().shuffle(x, lane_ + bounded(distance));
   }
 
-  /// The same for lane `lane() ^ bits`.
+  /// The `x` of lane `lane() ^ bits`, or the caller's own if there is none.
   template <Storable T>
   [[nodiscard]] constexpr Val<T> shuffle_xor(const Val<T>& x, const Val<int>& bits,
                                              Where where = Where::current()) const {
@@ -98,7 +93,9 @@ class Subgroup {
                                                     Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::ballot", where);
     if (path_ == Path::ptx) return warp().ballot(condition);
-    return lanes().word().reduce(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
+    const auto mask_lanes = lanes().within_mask();
+    const auto sums = mask_lanes.scan(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
+    return k_.var(sums[mask_lanes.size - 1]);
   }
 
   /// The mask of the lanes before this one.
@@ -112,16 +109,18 @@ class Subgroup {
     constexpr int all_bits = 8 * sizeof(T);
     if (bits < 1 || bits > all_bits) detail::refuse("match compares from 1 bit to as many as its value has");
     const auto low = [&] { return cast<T>(x & static_cast<T>(~std::uint64_t{0} >> (64 - bits))); };
-    if (path_ != Path::ptx) return lanes().word().match(low());
+    if (path_ != Path::ptx) return lanes().within_mask().match(low());
     return bits > 10 && k_.target().ptx >= 70 ? warp().match(low()) : warp().match_bits(x, bits);
   }
 
+  /// Whether `condition` holds in some lane.
   [[nodiscard]] constexpr Val<bool> any(const Val<bool>& condition, Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::any", where);
     if (path_ == Path::extension) return External<Val<int>(Val<int>)>("sub_group_any")(k_, condition) != 0;
     return ballot(condition) != 0U;
   }
 
+  /// Whether `condition` holds in every lane.
   [[nodiscard]] constexpr Val<bool> all(const Val<bool>& condition, Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::all", where);
     return !any(!condition);
@@ -132,17 +131,15 @@ class Subgroup {
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
                                         Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::reduce", where);
-    return detail::collective::converted<T>(
-        total(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
+    return detail::collective::converted<T>(combined(Upto::last_lane, x, op));
   }
 
-  /// The `x` of the lanes up to and with this one, combined in order.
+  /// The `x` of the lanes up to and including this one, combined in order.
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
                                                 Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::inclusive_scan", where);
-    return detail::collective::converted<T>(
-        through(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op));
+    return detail::collective::converted<T>(combined(Upto::this_lane, x, op));
   }
 
   /// `initial` and the `x` of the lanes before this one, combined in order.
@@ -150,8 +147,8 @@ class Subgroup {
   [[nodiscard]] constexpr Val<T> exclusive_scan(const Val<T>& x, const std::type_identity_t<Val<T>>& initial,
                                                 const Op& op = {}, Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::exclusive_scan", where);
-    const auto earlier = before(detail::collective::converted<detail::collective::Accumulator<T, Op>>(x), op);
-    auto result = k_.var(detail::collective::converted<detail::collective::Accumulator<T, Op>>(initial));
+    const auto earlier = combined(Upto::previous_lane, x, op);
+    auto result = k_.var(detail::collective::widened<Op>(initial));
     k_.if_(lane_ > 0, [&] { result = detail::collective::combine(k_, op, result, earlier); });
     return detail::collective::converted<T>(result);
   }
@@ -198,43 +195,25 @@ class Subgroup {
     return kiln::select(cast<unsigned>(distance) < static_cast<unsigned>(items_), distance, 0);
   }
 
-  template <class T, class Op>
-  [[nodiscard]] constexpr Val<T> total(const Val<T>& x, const Op& op) const {
-    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
-      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "reduce", x);
-    } else if constexpr (std::floating_point<T>) {
-      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, size_ - 1, size_);
-    }
-    return path_ == Path::ptx ? warp().reduce(x, op) : lanes().reduce(x, op);
-  }
-
-  // The earlier lanes and this one combined.
-  template <class T, class Op>
-  [[nodiscard]] constexpr Val<T> through(const Val<T>& x, const Op& op) const {
-    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
-      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_inclusive", x);
-    } else if constexpr (std::floating_point<T>) {
-      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, lane_, size_);
-    }
-    if (path_ == Path::ptx) return warp().inclusive_scan(x, op);
-    const auto scanned = lanes().scan(x, op);
-    return k_.var(scanned[lane_]);
-  }
-
-  // The earlier lanes combined; it means nothing in lane 0.
-  template <class T, class Op>
-  [[nodiscard]] constexpr Val<T> before(const Val<T>& x, const Op& op) const {
-    if constexpr (detail::collective::ExtensionCombines<T, Op>) {
-      if (path_ == Path::extension) return detail::collective::extension_combine<Op>(k_, "scan_exclusive", x);
-    } else if constexpr (std::floating_point<T>) {
-      if (path_ == Path::extension) return detail::collective::fold_lanes(k_, x, op, lane_ - 1, size_);
+  // Combines the lanes from the first on. Up to the previous lane, the result means nothing in lane 0.
+  template <class T, class Op, class Sum = detail::collective::Accumulator<T, Op>>
+  [[nodiscard]] constexpr Val<Sum> combined(Upto upto, const Val<T>& given, const Op& op) const {
+    using namespace detail::collective;
+    const Val<Sum> x = widened<Op>(given);
+    const Val<int> last = upto == Upto::last_lane ? size_ - 1 : upto == Upto::this_lane ? lane_ : lane_ - 1;
+    if constexpr (ExtensionCombines<Sum, Op>) {
+      constexpr const char* names[] = {"reduce", "scan_inclusive", "scan_exclusive"};
+      if (path_ == Path::extension) return extension_combine<Op>(k_, names[static_cast<int>(upto)], x);
+    } else if constexpr (std::floating_point<Sum>) {
+      if (path_ == Path::extension) return fold_lanes(k_, x, op, last, size_);
     }
     if (path_ == Path::ptx) {
+      if (upto == Upto::last_lane) return warp().reduce(x, op);
       const auto inclusive = warp().inclusive_scan(x, op);
-      return warp().before<Op>(x, inclusive);
+      return upto == Upto::this_lane ? inclusive : warp().before<Op>(x, inclusive);
     }
     const auto scanned = lanes().scan(x, op);
-    return k_.var(scanned[kiln::max(lane_ - 1, 0)]);
+    return k_.var(scanned[upto == Upto::previous_lane ? kiln::max(last, 0) : last]);
   }
 
   Builder& k_;

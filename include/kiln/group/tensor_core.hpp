@@ -1,3 +1,4 @@
+// Loads and multiplies matrix fragments with NVIDIA's `ldmatrix` and `mma.sync` instructions.
 #pragma once
 
 #include <array>
@@ -9,27 +10,27 @@
 #include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/cast.hpp>
 
-// NVIDIA's `mma.sync`. Both factors are taken with the summed index as their column.
+// Both factors are taken with the summed index as their column.
 namespace kiln::detail::matrix {
 
 template <class T>
-using Word = std::conditional_t<std::same_as<T, double>, double, std::uint32_t>;
+using Register = std::conditional_t<std::same_as<T, double>, double, std::uint32_t>;
 
-/// A lane's words of 16 rows, one for each quarter.
+/// A lane's part of 16 rows of a factor: one register for each quarter of them.
 template <class T>
-using Fragment = std::array<Val<Word<T>>, 4>;
+using Fragment = std::array<Val<Register<T>>, 4>;
 
 template <class T>
 constexpr Fragment<T> zero_fragment(Builder& k) {
-  return {k.var(Word<T>{}), k.var(Word<T>{}), k.var(Word<T>{}), k.var(Word<T>{})};
+  return {k.var(Register<T>{}), k.var(Register<T>{}), k.var(Register<T>{}), k.var(Register<T>{})};
 }
 
 /// The columns of a fragment.
 template <class T>
 inline constexpr int fragment_depth = std::same_as<T, half> ? 16 : 8;
 
-/// The left factor's quarters go down first, and the right factor's across. Then the words of one `mma` are
-/// in adjacent registers as they are loaded; any other order costs two moves for each.
+/// The left factor's quarters go down first, and the right factor's across. Then the operands of one `mma`
+/// are loaded into adjacent registers. Any other order costs two moves for each `mma`.
 enum class Side : std::uint8_t { left, right };
 
 /// The first row and column of a quarter.
@@ -40,7 +41,7 @@ constexpr std::array<Index, 2> quarter_origin(Side side, const Index& quarter) {
           (side == Side::left ? second : first) * (fragment_depth<T> / 2)};
 }
 
-/// `ldmatrix` deals out words of 32 bits, and can transpose only their halves.
+/// `ldmatrix` hands each lane 32 bits, and can transpose only elements of 16 bits.
 template <class T>
 constexpr bool suits_ldmatrix(const LocalMatrix<T>& m) {
   return sizeof(T) == 2 || (sizeof(T) == 4 && m.column_stride == 1);
@@ -69,7 +70,7 @@ constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& m, Side si
   } else {
     for (int quarter = 0; auto& word : f) {
       const auto [down, across] = quarter_origin<T>(side, quarter++);
-      word = *m.at(row, column, top + down, left + across).template reinterpret<Word<T>>();
+      word = *m.at(row, column, top + down, left + across).template reinterpret<Register<T>>();
     }
   }
   if constexpr (std::same_as<T, float>) {

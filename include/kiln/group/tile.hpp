@@ -1,3 +1,4 @@
+// Loads and stores of a group's tile, in the order and the widths that suit the device.
 #pragma once
 
 #include <algorithm>
@@ -55,9 +56,8 @@ inline constexpr int chunk_length = [] {
   return static_cast<int>(length);
 }();
 
-/// How many consecutive elements a work-item takes at a time in `TileOrder::any`, except on a CPU. It does
-/// not depend on their type, so that a tile which is converted between its load and its store keeps its
-/// order.
+/// How many consecutive elements a work-item takes at a time in `TileOrder::any`, except on a CPU. It ignores
+/// their type, so that a tile which is converted between its load and its store keeps its order.
 template <std::size_t N>
 inline constexpr int run_length = std::gcd(static_cast<int>(N), 4);
 
@@ -86,44 +86,44 @@ class TileMover {
   template <class Source>
   [[nodiscard]] constexpr Items<T, N> load(const Source& source, const Val<T>& fill) const {
     const auto at = positions(order_);
-    Chunks pieces = make_items<N / Length>([&](std::size_t /*i*/) { return k_.var(Val<Chunk>(fill)); });
+    Chunks chunked = make_items<N / Length>([&](std::size_t /*i*/) { return k_.var(Val<Chunk>(fill)); });
     transfer(
         source, at,
         [&](std::size_t i) {
           if constexpr (Length > 1) {
-            pieces[i] = source.template reinterpret<Chunk>()[at[i]];
+            chunked[i] = source.template reinterpret<Chunk>()[at[i]];
           } else {
-            pieces[i] = read_element(source, at[i]);
+            chunked[i] = read_element(source, at[i]);
           }
         },
         [&](std::size_t i, const Val<int>& position) {
-          element(pieces, i) = read_element(source, position);
+          element(chunked, i) = read_element(source, position);
         });
-    if (is_transposed_) exchange(pieces, order_, TileOrder::blocked);
-    return make_items<N>([&](std::size_t i) { return element(pieces, i); });
+    if (is_transposed_) exchange(chunked, order_, TileOrder::blocked);
+    return make_items<N>([&](std::size_t i) { return element(chunked, i); });
   }
 
   template <class Sink>
   constexpr void store(const Sink& sink, const Items<T, N>& items) const {
-    Chunks pieces = make_items<N / Length>([&](std::size_t i) {
+    Chunks chunked = make_items<N / Length>([&](std::size_t i) {
       return [&]<std::size_t... J>(std::index_sequence<J...>) {
         return k_.var(Val<Chunk>(items[i * Length + J]...));
       }(std::make_index_sequence<Length>());
     });
-    if (is_transposed_) exchange(pieces, TileOrder::blocked, order_);
+    if (is_transposed_) exchange(chunked, TileOrder::blocked, order_);
     const auto at = positions(order_);
     const auto write = [&](std::size_t i, const Val<int>& position) {
       if constexpr (is_pointer<Sink>) {
-        sink[position] = element(pieces, i);
+        sink[position] = element(chunked, i);
       } else {
-        sink(position, Val<T>(element(pieces, i)));
+        sink(position, Val<T>(element(chunked, i)));
       }
     };
     transfer(
         sink, at,
         [&](std::size_t i) {
           if constexpr (Length > 1) {
-            sink.template reinterpret<Chunk>()[at[i]] = pieces[i];
+            sink.template reinterpret<Chunk>()[at[i]] = chunked[i];
           } else {
             write(i, at[i]);
           }
@@ -132,35 +132,23 @@ class TileMover {
   }
 
  private:
-  // The chunks after which one is skipped in local memory, so that neither side meets a bank twice.
-  static constexpr int padding_period = [] {
-    const int line = sizeof(Chunk) < 128 ? 128 / static_cast<int>(sizeof(Chunk)) : 1;
-    int period = chunks;
-    while (period % line != 0) period += chunks;
-    return chunks % 2 == 0 ? period : 0;
-  }();
+  // In local memory one chunk is skipped after each `padding_period`, to avoid bank conflicts in both orders.
+  static constexpr bool is_padded = chunks % 2 == 0;
+  static constexpr int padding_period = std::lcm(chunks, std::max(1, 128 / static_cast<int>(sizeof(Chunk))));
 
   [[nodiscard]] constexpr int padded_chunks() const {
-    if constexpr (padding_period == 0) {
-      return size_ * chunks;
-    } else {
-      return size_ * chunks + size_ * chunks / padding_period;
-    }
+    return size_ * chunks + (is_padded ? size_ * chunks / padding_period : 0);
   }
 
   static constexpr Val<int> padded(const Val<int>& chunk) {
-    if constexpr (padding_period == 0) {
-      return chunk;
-    } else {
-      return chunk + cast<int>(cast<unsigned>(chunk) / unsigned{padding_period});
-    }
+    return is_padded ? chunk + cast<int>(cast<unsigned>(chunk) / unsigned{padding_period}) : chunk;
   }
 
-  static constexpr Val<T>& element(Chunks& pieces, std::size_t i) {
+  static constexpr Val<T>& element(Chunks& chunked, std::size_t i) {
     if constexpr (Length > 1) {
-      return pieces[i / Length][i % Length];
+      return chunked[i / Length][i % Length];
     } else {
-      return pieces[i];
+      return chunked[i];
     }
   }
 
@@ -212,13 +200,13 @@ class TileMover {
     }
   }
 
-  constexpr void exchange(Chunks& pieces, TileOrder from, TileOrder to) const {
+  constexpr void exchange(Chunks& chunked, TileOrder from, TileOrder to) const {
     const auto slots = local_scratch<Chunk>(k_, padded_chunks());
     const auto written = positions(from);
-    for (std::size_t i = 0; i < pieces.size(); ++i) slots[padded(written[i])] = pieces[i];
-    Subgroup::fixed(k_).barrier();  // It spans the group wherever the stripes do.
+    for (std::size_t i = 0; i < chunked.size(); ++i) slots[padded(written[i])] = chunked[i];
+    Subgroup::fixed(k_).barrier();  // Where the stripes span the group, this is a group's barrier.
     const auto read = positions(to);
-    for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i] = slots[padded(read[i])];
+    for (std::size_t i = 0; i < chunked.size(); ++i) chunked[i] = slots[padded(read[i])];
   }
 
   Builder& k_;

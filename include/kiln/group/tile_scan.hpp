@@ -1,3 +1,4 @@
+// TileScan, the result of a work-group's scan.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +9,8 @@
 
 namespace kiln {
 
-/// A scan of a group's tile, whose total is known before its results are asked for. So what comes before the
-/// tile can be looked up in between. No member waits for other work-items.
+/// A scan of a group's tile, all of whose waiting is done. A kernel can publish its `total()`, look up what
+/// precedes the tile, and then pass that as `initial` to get the results.
 template <class T, std::size_t N, class Op>
 class TileScan {
   using Sum = detail::collective::Accumulator<T, Op>;
@@ -18,14 +19,14 @@ class TileScan {
   /// The whole tile combined, the same in every work-item.
   [[nodiscard]] constexpr Val<T> total() const { return k_.uniform(result(prefix_.total)); }
 
-  /// For each item, the tile up to and with it.
+  /// For each item, the tile up to and including it.
   [[nodiscard]] constexpr Items<T, N> inclusive() const {
     return make_items<N>([&](std::size_t i) {
       return result(detail::collective::combine_if(k_, has_before_, op_, prefix_.before, own_[i]));
     });
   }
 
-  /// For each item, `initial` and the tile up to and with it.
+  /// For each item, `initial` and the tile up to and including it.
   [[nodiscard]] constexpr Items<T, N> inclusive(const Val<T>& initial) const {
     const Val<Sum> start = before(initial);
     return make_items<N>(
@@ -50,7 +51,7 @@ class TileScan {
   static constexpr Val<T> result(const Val<Sum>& sum) { return detail::collective::converted<T>(sum); }
 
   [[nodiscard]] constexpr Val<Sum> before(const Val<T>& initial) const {
-    auto start = k_.var(detail::collective::converted<Sum>(initial));
+    auto start = k_.var(detail::collective::widened<Op>(initial));
     k_.if_(has_before_, [&] { start = detail::collective::combine(k_, op_, start, prefix_.before); });
     return start;
   }

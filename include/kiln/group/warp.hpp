@@ -1,3 +1,4 @@
+// Subgroup operations through NVIDIA's warp instructions, in inline PTX.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +21,7 @@ constexpr bool has_redux(const Target& target) {
   return ReduxCombines<T, Op> && target.ptx >= 80;
 }
 
-/// The first `size` lanes of an NVIDIA warp, in PTX. Each instruction waits for them all, and none for
-/// others.
+/// The first `size` lanes of a warp. Each instruction waits for all of those, and for no others.
 struct Warp {
   Builder& k;
   Val<int> lane;
@@ -61,7 +61,7 @@ struct Warp {
     }
   }
 
-  /// A ballot a bit: its time does not grow with the number of distinct values, as that of `match.any` does.
+  /// Takes one ballot for each bit. Unlike `match.any`, it does not slow down with more distinct values.
   template <class T>
   [[nodiscard]] constexpr Val<std::uint32_t> match_bits(const Val<T>& x, int bits) const {
     auto peers = k.var(members());

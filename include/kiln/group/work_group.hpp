@@ -1,3 +1,4 @@
+// WorkGroup: broadcasts, reductions, scans and tile transfers that a whole group does together.
 #pragma once
 
 #include <cstddef>
@@ -5,7 +6,6 @@
 #include <type_traits>
 
 #include <kiln/group/raking.hpp>
-#include <kiln/group/subgroup.hpp>
 #include <kiln/group/tile.hpp>
 #include <kiln/group/tile_scan.hpp>
 
@@ -15,18 +15,20 @@ namespace kiln {
 ///
 /// Calls may follow each other and stand in loops with no barrier of the caller's, but they do not replace
 /// one. Operators must be associative. They need not commute: operands keep the order of `index()`.
+///
+///     k.require_local_size(256);
+///     const WorkGroup group(k);
+///     const Val<float> total = group.reduce(x[k.global_id(0)]);
 class WorkGroup {
   using Scope = detail::collective::Scope;
   using Where = detail::Where;
-  template <class T, class Op>
-  using Accumulator = detail::collective::Accumulator<T, Op>;
 
  public:
   /// The kernel must have called `k.require_local_size`.
   constexpr explicit WorkGroup(Builder& k)
       : k_(k), size_(detail::collective::group_size(k)), index_(detail::collective::index_in_group(k)) {}
 
-  /// The work-items in the group.
+  /// The number of work-items in the group.
   [[nodiscard]] constexpr int size() const { return size_; }
 
   /// This work-item's place in the group, with dimension 0 running fastest.
@@ -56,16 +58,14 @@ class WorkGroup {
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op = {},
                                         Where where = Where::current()) const {
     const Scope scope(k_, "WorkGroup::reduce", where);
-    return k_.uniform(
-        detail::collective::converted<T>(total(detail::collective::converted<Accumulator<T, Op>>(x), op)));
+    return k_.uniform(detail::collective::converted<T>(total(detail::collective::widened<Op>(x), op)));
   }
 
-  /// The same over the first `count` work-items, for operators with no neutral element. `count` is at least
-  /// 1, and may pass the group's end.
+  /// Combines the first `count` work-items only, so `op` needs no neutral element. `count` is at least 1 and
+  /// the same in all, and may pass the group's end.
   template <Storable T, OperatorOn<T> Op, detail::Offset Count>
   [[nodiscard]] constexpr Val<T> reduce(const Val<T>& x, const Op& op, const Count& count,
                                         Where where = Where::current()) const {
-    using Sum = Accumulator<T, Op>;
     const Scope scope(k_, "WorkGroup::reduce", where);
     constexpr const char* needs_one =
         "a reduction's count must be at least 1: branch around it, or fill with a neutral element";
@@ -75,11 +75,11 @@ class WorkGroup {
     const Val<int> valid = scope.agreed(within_tile(count, 1));
     k_.assert_(valid > 0, needs_one);
     if (size_ == 1) return k_.uniform(x);
-    const detail::collective::Raking<Sum, Op> raking(k_, index_, detail::collective::converted<Sum>(x), op);
+    const detail::collective::Raking raking(k_, index_, detail::collective::widened<Op>(x), op);
     return k_.uniform(detail::collective::converted<T>(raking.reduce(valid, false)));
   }
 
-  /// A blocked tile combined.
+  /// All work-items' items combined, taken in `TileOrder::blocked`.
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> reduce(const Items<T, N>& items, const Op& op = {},
                                         Where where = Where::current()) const {
@@ -87,7 +87,7 @@ class WorkGroup {
     return k_.uniform(detail::collective::converted<T>(total(scan_own(items, op)[N - 1], op)));
   }
 
-  /// Scans a blocked tile.
+  /// Scans all work-items' items, taken in `TileOrder::blocked`.
   template <Storable T, std::size_t N, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr TileScan<T, N, Op> scan(const Items<T, N>& items, const Op& op = {},
                                                   Where where = Where::current()) const {
@@ -97,7 +97,7 @@ class WorkGroup {
     return {k_, op, own, index_ > 0, found};
   }
 
-  /// The `x` of the work-items up to and with this one, combined.
+  /// The `x` of the work-items up to and including this one, combined.
   template <Storable T, OperatorOn<T> Op = Plus>
   [[nodiscard]] constexpr Val<T> inclusive_scan(const Val<T>& x, const Op& op = {},
                                                 Where where = Where::current()) const {
@@ -123,8 +123,7 @@ class WorkGroup {
         k_, order, nullptr, [&](const auto& mover) { return mover.load(source, Val<T>()); });
   }
 
-  /// Reads no more than the first `count` elements, which may pass the tile's end. The other items are
-  /// `fill`.
+  /// Reads only the first `count` elements, and sets the other items to `fill`. `count` may pass the end.
   template <std::size_t N, detail::collective::TileSource Source, detail::Offset Count>
   [[nodiscard]] constexpr auto load(const Source& source, const Count& count,
                                     const Val<detail::collective::ElementOf<Source>>& fill,
@@ -179,7 +178,7 @@ class WorkGroup {
   [[nodiscard]] constexpr Val<T> total(const Val<T>& x, const Op& op) const {
     if (size_ == 1) return x;
     if (is_one_warp()) return Subgroup(k_).reduce(x, op);
-    // A driver's subgroups need not follow `index()`, which does not matter to the operators that it has.
+    // A driver's subgroups need not follow `index()`, but all the operators that it has commute.
     const bool has_function = detail::collective::ExtensionCombines<T, Op> && k_.target().ptx == 0 &&
                               detail::collective::has_driver_subgroups(k_);
     if (has_function || starts_in_warps<T>() || detail::collective::has_redux<T, Op>(k_.target())) {
@@ -190,14 +189,11 @@ class WorkGroup {
   }
 
   template <class T, std::size_t N, class Op>
-  [[nodiscard]] constexpr Items<Accumulator<T, Op>, N> scan_own(const Items<T, N>& items,
-                                                                const Op& op) const {
-    const auto item = [&](std::size_t i) {
-      return detail::collective::converted<Accumulator<T, Op>>(items[i]);
-    };
-    auto running = k_.var(item(0));
+  [[nodiscard]] constexpr auto scan_own(const Items<T, N>& items, const Op& op) const {
+    using namespace detail::collective;
+    auto running = k_.var(widened<Op>(items[0]));
     return make_items<N>([&](std::size_t i) {
-      if (i > 0) running = detail::collective::combine(k_, op, running, item(i));
+      if (i > 0) running = combine(k_, op, running, widened<Op>(items[i]));
       return running;
     });
   }
@@ -223,12 +219,11 @@ class WorkGroup {
 
   template <class T, class Op>
   [[nodiscard]] constexpr detail::collective::Prefix<T> prefix(const Val<T>& x, const Op& op) const {
-    using detail::collective::combine_if;
+    using namespace detail::collective;
     if (size_ == 1) return {x, x};
-    if (!is_one_warp() && !starts_in_warps<T>())
-      return detail::collective::Raking<T, Op>(k_, index_, x, op).scan();
+    if (!is_one_warp() && !starts_in_warps<T>()) return Raking(k_, index_, x, op).scan();
     const Subgroup subgroup(k_);
-    const Val<T> in_subgroup = subgroup.before(x, op);
+    const Val<T> in_subgroup = subgroup.combined(Subgroup::Upto::previous_lane, x, op);
     const Val<T> inclusive = combine_if(k_, subgroup.lane() > 0, op, in_subgroup, x);
     if (is_one_warp()) return {in_subgroup, subgroup.shuffle(inclusive, size_ - 1)};
     auto found = across(subgroup, inclusive, op);
