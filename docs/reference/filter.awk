@@ -5,7 +5,7 @@ function is_detail(name) { return name ~ /^(kiln::)?(detail|bases)/ }
 
 # A copy, a move or a destructor that fits on one line.
 function is_special_member(text) {
-  return class != "" && text ~ /^  [^ ].*[;}]( *\/\/[^\/].*)?$/ &&
+  return class != "" && text ~ /^  (  )?[^ ].*[;}]( *\/\/[^\/].*)?$/ &&
          text ~ "(~" class "\\(|(" class "|operator=)\\((const )?" class "&+( [a-z_]+)?\\))"
 }
 
@@ -20,6 +20,8 @@ FNR == 1 {
   sub(/.*include\/kiln\//, "", topic)
   sub(/\/?[^\/]*$/, "", topic)
   topic = topic ~ /^lang\/builtins/ ? "builtins" : substr(topic, 1, index(topic "/", "/") - 1)
+  gsub(/::/, "\\::")  # Outside the namespace, Doxygen would fail to link such a name.
+  gsub(/`/, "")
   line[1] = sub(/^\/\/ /, "") ? "/** @file\\ilinebr " $0 " */" : "/** @file */ " $0
   next
 }
@@ -57,10 +59,12 @@ names[depth] != "kiln" && !in_base {
   comment_line = !/^\/\/\// ? 0 : comment_line ? comment_line : FNR
   next
 }
-/^(class|struct) / {
+/^(class|struct) |^  (class|struct) .*\{$/ {
   class = $2
   sub(/[^A-Za-z0-9].*/, "", class)
+  if (!/^ /) outer_class = class
 }
+/^  \};/ { class = outer_class }
 /^ (public|protected|private):/ || /^(class|struct) .*\{$/ { is_private = /protected|private|^class/ }
 /^\};/ { in_base = is_private = 0 }
 /^ protected:/ { line[FNR] = " private:" }
@@ -82,8 +86,8 @@ names[depth] != "kiln" && !in_base {
 }
 /^ *\/\// { next }
 /^$/ { last_function = "" }
-/^ *(template|requires)/ && !/[;{}]$/ {
-  if (!template_line) template_line = FNR
+(/^ *(template|requires)/ || template_line && match($0, /[^ ]/) > template_indent) && !/[;{}]$/ {
+  if (!template_line) { template_line = FNR; template_indent = match($0, /[^ ]/) }
   next
 }
 !in_declaration && match($0, /[^ ]/) == indent && !/^ *(\}|public:|private:)/ {
@@ -112,4 +116,13 @@ names[depth] != "kiln" && !in_base {
   in_declaration = /[^;{}:]$/ && !/\/\/|^ *KILN_.*\)$/ && !in_enum
 }
 
-END { for (i = 1; i <= FNR; ++i) print line[i] }
+# A last parameter that defaults to the caller's line is left out, since nobody passes it.
+END {
+  for (i = 1; i <= FNR; ++i) text = text line[i] "\n"
+  while (match(text, /,?[ \n]*[A-Za-z:]+&* [a-z_]+ =[ \n]+(detail::)?Where::current\(\)\)/)) {
+    newlines = substr(text, RSTART, RLENGTH)
+    gsub(/[^\n]/, "", newlines)
+    text = substr(text, 1, RSTART - 1) newlines ")" substr(text, RSTART + RLENGTH)
+  }
+  printf "%s", text
+}
