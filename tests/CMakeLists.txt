@@ -60,7 +60,7 @@ endfunction()
 # Each folder of sources becomes a program, unless it has its own CMakeLists.txt. Folders named `inputs` hold what
 # the tests beside them compile.
 file(GLOB_RECURSE entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp CMakeLists.txt)
-list(FILTER entries EXCLUDE REGEX "^(CMakeLists|benchmarks/|support/)|/inputs/")
+list(FILTER entries EXCLUDE REGEX "^(CMakeLists|benchmarks/|support/|runtime/.*/)|/inputs/")
 list(TRANSFORM entries REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)

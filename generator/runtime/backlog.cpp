@@ -1,3 +1,4 @@
+// Waits for a queue's oldest markers once too many of them are pending.
 #include "runtime/backlog.hpp"
 
 #include <utility>
@@ -26,9 +27,9 @@ void Backlog::add(Reference<cl_event> marker, const std::atomic<bool>& may_wait_
 
 // OpenCL cannot tell a long kernel from a wait for an event that this very thread is to set.
 bool Backlog::ends_in_time(cl_event marker) {
-  const auto patience = reprieve_ == 0 ? limit_.patience : std::chrono::milliseconds(0);
-  const bool ended = ends_by(marker, std::chrono::steady_clock::now() + patience);
-  reprieve_ = ended ? 0 : (reprieve_ + limit_.markers - 1) % limit_.markers;
+  const auto timeout = unwaited_ == 0 ? limit_.timeout : std::chrono::milliseconds(0);
+  const bool ended = ends_by(marker, std::chrono::steady_clock::now() + timeout);
+  unwaited_ = ended ? 0 : (unwaited_ + limit_.markers - 1) % limit_.markers;
   return ended;
 }
 

@@ -1,3 +1,4 @@
+// Keeps the host from running far ahead of a queue, by markers among its commands. Thread-safe.
 #pragma once
 
 #include <atomic>
@@ -10,14 +11,13 @@
 
 namespace kiln::detail {
 
-/// Keeps the host from running far ahead of a queue, by markers among its commands. Thread-safe.
 class Backlog {
  public:
   struct Limit {
     std::size_t step;     ///< Commands between two markers. A power of two.
     std::size_t markers;  ///< The host waits while more than these have not ended.
     /// How long it waits for the next to end, on a queue that may be waiting for the host.
-    std::chrono::milliseconds patience;
+    std::chrono::milliseconds timeout;
   };
 
   /// Some drivers queue commands without end, at a kilobyte each.
@@ -42,7 +42,7 @@ class Backlog {
   std::atomic<std::size_t> commands_ = 0;
   std::mutex mutex_;
   std::vector<Reference<cl_event>> markers_;  ///< Oldest first.
-  std::size_t reprieve_ = 0;                  ///< Markers to take before waiting again for a stalled queue.
+  std::size_t unwaited_ = 0;                  ///< Markers to take before waiting again for a stalled queue.
 };
 
 }  // namespace kiln::detail

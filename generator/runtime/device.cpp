@@ -1,3 +1,4 @@
+// Asks the driver for a device's limits and features, and recognizes the drivers that have quirks.
 #include <kiln/runtime/device.hpp>
 
 #include <CL/cl_ext.h>
@@ -14,20 +15,6 @@ namespace kiln {
 namespace detail {
 namespace {
 
-template <class T>
-T device_value(cl_device_id device, cl_device_info key) {
-  return query<T>("clGetDeviceInfo", clGetDeviceInfo, device, key);
-}
-
-std::string device_string(cl_device_id device, cl_device_info key) {
-  return query_text("clGetDeviceInfo", clGetDeviceInfo, device, key);
-}
-
-std::string platform_string(cl_device_id device, cl_platform_info key) {
-  return query_text("clGetPlatformInfo", clGetPlatformInfo,
-                    device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM), key);
-}
-
 /// 12 for "OpenCL 1.2 ...", the form that the specification prescribes.
 int version_number(std::string_view text) {
   constexpr std::size_t major = std::string_view("OpenCL ").size();
@@ -36,16 +23,11 @@ int version_number(std::string_view text) {
 
 DeviceKind kind_of(cl_device_id device) {
   // A simulator claims every type at once, and so is none of them.
-  switch (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) {
-    case CL_DEVICE_TYPE_CPU:
-      return DeviceKind::cpu;
-    case CL_DEVICE_TYPE_GPU:
-      return DeviceKind::gpu;
-    case CL_DEVICE_TYPE_ACCELERATOR:
-      return DeviceKind::accelerator;
-    default:
-      return DeviceKind::other;
-  }
+  const auto type =
+      device_value<cl_device_type>(device, CL_DEVICE_TYPE) & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
+  if (type == CL_DEVICE_TYPE_CPU) return DeviceKind::cpu;
+  if (type == CL_DEVICE_TYPE_GPU) return DeviceKind::gpu;
+  return type == CL_DEVICE_TYPE_ACCELERATOR ? DeviceKind::accelerator : DeviceKind::other;
 }
 
 Vendor vendor_of(cl_device_id device) {
@@ -59,9 +41,7 @@ Vendor vendor_of(cl_device_id device) {
 DeviceLimits limits_of(cl_device_id device) {
   std::vector<std::size_t> extents(
       std::max<cl_uint>(3, device_value<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)), 1);
-  check(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, extents.size() * sizeof(std::size_t),
-                        extents.data(), nullptr),
-        "clGetDeviceInfo");
+  query_into(std::span(extents), "clGetDeviceInfo", clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   return {.group_size = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
           .group_extents = {extents[0], extents[1], extents[2]},
           .local_memory = device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
@@ -103,7 +83,7 @@ int vector_bytes_of(cl_device_id device) {
 }
 
 /// PoCL 7 repeats a load after a barrier in place of keeping its value, even if the memory has changed since.
-/// No build option stops that, and no source does short of making every load volatile. A variable does.
+/// Only an environment variable stops that, short of making every load volatile.
 void stop_pocl_reloading() {
   [[maybe_unused]] static const bool once =
       (os::set_environment_default("POCL_PREGION_VALUE_REMAT", "0"), true);
@@ -160,7 +140,7 @@ bool is_sub_device(NativeDevice device) {
 
 }  // namespace detail
 
-struct Device::Facts {
+struct Device::Properties {
   cl_device_id id = nullptr;
   // A whole device is not retained: that means nothing, and crashes some drivers.
   detail::Reference<cl_device_id> sub_device;
@@ -176,32 +156,32 @@ Device::Device(NativeDevice device) {
   detail::refuse_in_forked_child();
   if (device == nullptr) throw UsageError("a Device cannot be made from a null cl_device_id");
   detail::os::watch_for_forks();
-  const auto facts = std::make_shared<Facts>();
-  facts->id = device;
+  const auto found = std::make_shared<Properties>();
+  found->id = device;
   if (detail::is_sub_device(device)) {
     detail::check(clRetainDevice(device), "clRetainDevice");
-    facts->sub_device.reset(device);
+    found->sub_device.reset(device);
   }
-  facts->name = detail::device_string(device, CL_DEVICE_NAME);
-  facts->platform = detail::platform_string(device, CL_PLATFORM_NAME);
-  facts->driver = detail::device_string(device, CL_DRIVER_VERSION);
-  facts->extensions = " " + detail::device_string(device, CL_DEVICE_EXTENSIONS) + " ";
-  facts->limits = detail::limits_of(device);
-  facts_ = facts;
-  facts->target = detail::target_of(*this);
+  found->name = detail::device_string(device, CL_DEVICE_NAME);
+  found->platform = detail::platform_string(device, CL_PLATFORM_NAME);
+  found->driver = detail::device_string(device, CL_DRIVER_VERSION);
+  found->extensions = " " + detail::device_string(device, CL_DEVICE_EXTENSIONS) + " ";
+  found->limits = detail::limits_of(device);
+  properties_ = found;
+  found->target = detail::target_of(*this);
   if (detail::driver_traits(device).reloads_after_barriers) detail::stop_pocl_reloading();
 }
 
-const std::string& Device::name() const noexcept { return facts_->name; }
-const std::string& Device::platform() const noexcept { return facts_->platform; }
-const std::string& Device::driver() const noexcept { return facts_->driver; }
-const DeviceLimits& Device::limits() const noexcept { return facts_->limits; }
-const Target& Device::target() const noexcept { return facts_->target; }
-NativeDevice Device::native() const noexcept { return facts_->id; }
+const std::string& Device::name() const noexcept { return properties_->name; }
+const std::string& Device::platform() const noexcept { return properties_->platform; }
+const std::string& Device::driver() const noexcept { return properties_->driver; }
+const DeviceLimits& Device::limits() const noexcept { return properties_->limits; }
+const Target& Device::target() const noexcept { return properties_->target; }
+NativeDevice Device::native() const noexcept { return properties_->id; }
 
 bool Device::has_extension(std::string_view extension) const {
   return !extension.empty() &&
-         facts_->extensions.find(detail::join(" ", extension, " ")) != std::string::npos;
+         properties_->extensions.find(detail::join(" ", extension, " ")) != std::string::npos;
 }
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Lists the devices of all platforms, best first, and picks one by name.
 #include <kiln/runtime/device.hpp>
 
 #include <CL/cl_ext.h>
@@ -18,7 +19,6 @@ namespace {
 struct FoundDevice {
   Device device;
   std::string platform_vendor;
-  std::size_t position;  ///< Keeps the driver's order among equal devices.
 };
 
 struct Discovery {
@@ -30,46 +30,15 @@ struct Discovery {
 int rank_of(const Device& device) {
   if (contains_in_any_case(device.platform(), "oclgrind")) return 5;
   if (contains_in_any_case(device.platform(), "socl")) return 4;
-  switch (device.target().kind) {
-    case DeviceKind::gpu:
-      return 0;
-    case DeviceKind::accelerator:
-      return 1;
-    case DeviceKind::cpu:
-      return 2;
-    default:
-      return 3;
-  }
+  constexpr DeviceKind order[] = {DeviceKind::gpu, DeviceKind::accelerator, DeviceKind::cpu};
+  return static_cast<int>(std::ranges::find(order, device.target().kind) - order);
 }
 
 /// The loader's order of platforms means nothing, so ties are broken by what the devices offer, then by name.
-bool goes_before(const FoundDevice& a, const FoundDevice& b) {
-  const auto key = [](const FoundDevice& found) {
-    const Device& device = found.device;
-    return std::tuple(rank_of(device), !device.target().fp64, -device.target().compute_units,
-                      device.platform(), found.position);
-  };
-  return key(a) < key(b);
-}
-
-std::vector<cl_platform_id> platform_ids() {
-  cl_uint count = 0;
-  const cl_int code = clGetPlatformIDs(0, nullptr, &count);
-  if (code != CL_PLATFORM_NOT_FOUND_KHR) check(code, "clGetPlatformIDs");
-  std::vector<cl_platform_id> ids(count);
-  if (count != 0) check(clGetPlatformIDs(count, ids.data(), nullptr), "clGetPlatformIDs");
-  return ids;
-}
-
-std::vector<cl_device_id> device_ids(cl_platform_id platform) {
-  cl_uint count = 0;
-  const cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-  if (code == CL_DEVICE_NOT_FOUND) return {};
-  check(code, "clGetDeviceIDs");
-  std::vector<cl_device_id> ids(count);
-  if (count != 0)
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
-  return ids;
+auto sort_key(const FoundDevice& found) {
+  const Device& device = found.device;
+  return std::tuple(rank_of(device), !device.target().fp64, -device.target().compute_units,
+                    device.platform());
 }
 
 /// A broken platform is noted, and does not hide the others.
@@ -77,14 +46,16 @@ void discover_on_platform(cl_platform_id platform, Discovery& discovery) {
   std::string name = "unnamed";
   try {
     name = query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-    const std::string vendor =
-        query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VENDOR);
-    const std::vector<cl_device_id> ids = device_ids(platform);
+    const auto vendor = query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VENDOR);
+    const auto ids = enumerate<cl_device_id>("clGetDeviceIDs", CL_DEVICE_NOT_FOUND, clGetDeviceIDs, platform,
+                                             CL_DEVICE_TYPE_ALL);
     if (ids.empty()) discovery.gaps.push_back(join("platform '", name, "' has no devices"));
     for (cl_device_id id : ids) {
       const Device device(id);
-      if (query<cl_bool>("clGetDeviceInfo", clGetDeviceInfo, id, CL_DEVICE_AVAILABLE) == CL_TRUE) {
-        discovery.devices.push_back({device, vendor, discovery.devices.size()});
+      if (device_value<cl_bool>(id, CL_DEVICE_AVAILABLE) == CL_TRUE) {
+        const FoundDevice found{device, vendor};
+        discovery.devices.insert(std::ranges::upper_bound(discovery.devices, sort_key(found), {}, sort_key),
+                                 found);
       } else {
         discovery.gaps.push_back(device_text(device) + " is not available");
       }
@@ -102,8 +73,9 @@ Discovery discover_devices() {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   Discovery discovery;
-  for (cl_platform_id platform : platform_ids()) discover_on_platform(platform, discovery);
-  std::sort(discovery.devices.begin(), discovery.devices.end(), goes_before);
+  for (auto* platform :
+       enumerate<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, clGetPlatformIDs))
+    discover_on_platform(platform, discovery);
   return discovery;
 }
 
@@ -136,15 +108,15 @@ bool has_kind(const FoundDevice& found, std::string_view text) {
   return (word == "gpu" && kind == DeviceKind::gpu) || (word == "cpu" && kind == DeviceKind::cpu);
 }
 
-/// `wish` says in the error where `text` came from.
-Device choose_device(std::string_view text, std::string_view wish) {
+/// `source` says in the error where `text` came from.
+Device choose_device(std::string_view text, const char* source) {
   const Discovery discovery = discover_devices();
   for (const auto matches : {has_name, has_vendor, has_kind}) {
     for (const FoundDevice& found : discovery.devices) {
       if (matches(found, text)) return found.device;
     }
   }
-  throw_no_device(discovery, wish);
+  throw_no_device(discovery, join(source, "'", text, "'"));
 }
 
 }  // namespace
@@ -152,17 +124,14 @@ Device choose_device(std::string_view text, std::string_view wish) {
 
 std::vector<Device> devices() {
   std::vector<Device> result;
-  for (const detail::FoundDevice& found : detail::discover_devices().devices) result.push_back(found.device);
+  for (const auto& found : detail::discover_devices().devices) result.push_back(found.device);
   return result;
 }
 
-Device find_device(std::string_view text) {
-  return detail::choose_device(text, detail::join("'", text, "'"));
-}
+Device find_device(std::string_view text) { return detail::choose_device(text, ""); }
 
 Device default_device() {
-  const std::string_view text = detail::os::environment_text("KILN_DEVICE");
-  return detail::choose_device(text, detail::join("KILN_DEVICE='", text, "'"));
+  return detail::choose_device(detail::os::environment_text("KILN_DEVICE"), "KILN_DEVICE=");
 }
 
 }  // namespace kiln

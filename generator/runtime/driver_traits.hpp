@@ -1,3 +1,4 @@
+// What the runtime must know about a driver, beyond what `Device` tells its users.
 #pragma once
 
 #include <kiln/runtime/device.hpp>
@@ -13,7 +14,6 @@ enum class Binaries : std::uint8_t {
   useless,   ///< Nothing, or a program that has lost something.
 };
 
-/// What the runtime must know about a driver, beyond what `Device` tells its users.
 struct DriverTraits {
   /// Whether the platform and the device have fills, markers and barriers. Without, a call may crash.
   bool has_1_2_calls = true;
@@ -21,15 +21,13 @@ struct DriverTraits {
   bool correctly_rounded_divide = false;
   Binaries binaries = Binaries::ready;
   bool is_pocl = false;
-  /// Whether its compiler must be told not to move loads past barriers, which making a `Device` does.
+  /// Whether its compiler repeats loads after barriers. Making a `Device` turns that off.
   bool reloads_after_barriers = false;
 };
 
 DriverTraits driver_traits(NativeDevice device);
 
-/// They are optional in OpenCL's embedded profile.
-bool has_64_bit_integers(const Device& device);
-
+bool has_64_bit_integers(const Device& device);  ///< They are optional in OpenCL's embedded profile.
 bool is_sub_device(NativeDevice device);
 
 /// The bytes of local arrays that a kernel may declare. NVIDIA's driver reports 48 KiB and holds `Local`

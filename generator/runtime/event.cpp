@@ -1,3 +1,4 @@
+// Waits for an event, and reads its times.
 #include <kiln/runtime/event.hpp>
 
 #include <utility>
@@ -31,12 +32,7 @@ Event::Event(const Event& other) : Event(adopt(other.event_).release(), other.qu
 
 NativeEvent Event::release() noexcept { return std::exchange(event_, nullptr); }
 
-Event& Event::operator=(const Event& other) {
-  if (this != &other) *this = Event(other);
-  return *this;
-}
-
-Event& Event::operator=(Event&& other) noexcept {
+Event& Event::operator=(Event other) noexcept {
   std::swap(event_, other.event_);
   queue_.swap(other.queue_);
   return *this;

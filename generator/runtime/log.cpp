@@ -1,3 +1,4 @@
+// Passes Kiln's log messages to spdlog.
 #include "runtime/log.hpp"
 
 #include <spdlog/spdlog.h>

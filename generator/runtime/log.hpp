@@ -1,3 +1,4 @@
+// Writes to the spdlog logger named `kiln`, if the host has registered one.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@ namespace kiln::detail {
 
 enum class LogLevel : std::uint8_t { trace, debug, info, warn };
 
-/// Writes to the spdlog logger named `kiln`, if the host has registered one.
 void write_log(LogLevel level, std::string_view message);
 
 }  // namespace kiln::detail

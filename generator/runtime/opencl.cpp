@@ -1,78 +1,39 @@
+// Turns OpenCL's error codes into exceptions, and waits for events.
 #include "runtime/opencl.hpp"
 
 #include <CL/cl_ext.h>
 
+#include <sstream>
 #include <thread>
+
+#include "io/text.hpp"
 
 namespace kiln::detail {
 namespace {
 
-struct CodeName {
-  cl_int code;
-  const char* name;
-};
-
-constexpr CodeName code_names[] = {
-    {CL_DEVICE_NOT_FOUND, "CL_DEVICE_NOT_FOUND"},
-    {CL_DEVICE_NOT_AVAILABLE, "CL_DEVICE_NOT_AVAILABLE"},
-    {CL_COMPILER_NOT_AVAILABLE, "CL_COMPILER_NOT_AVAILABLE"},
-    {CL_MEM_OBJECT_ALLOCATION_FAILURE, "CL_MEM_OBJECT_ALLOCATION_FAILURE"},
-    {CL_OUT_OF_RESOURCES, "CL_OUT_OF_RESOURCES"},
-    {CL_OUT_OF_HOST_MEMORY, "CL_OUT_OF_HOST_MEMORY"},
-    {CL_PROFILING_INFO_NOT_AVAILABLE, "CL_PROFILING_INFO_NOT_AVAILABLE"},
-    {CL_MEM_COPY_OVERLAP, "CL_MEM_COPY_OVERLAP"},
-    {CL_IMAGE_FORMAT_MISMATCH, "CL_IMAGE_FORMAT_MISMATCH"},
-    {CL_IMAGE_FORMAT_NOT_SUPPORTED, "CL_IMAGE_FORMAT_NOT_SUPPORTED"},
-    {CL_BUILD_PROGRAM_FAILURE, "CL_BUILD_PROGRAM_FAILURE"},
-    {CL_MAP_FAILURE, "CL_MAP_FAILURE"},
-    {CL_MISALIGNED_SUB_BUFFER_OFFSET, "CL_MISALIGNED_SUB_BUFFER_OFFSET"},
-    {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"},
-    {CL_COMPILE_PROGRAM_FAILURE, "CL_COMPILE_PROGRAM_FAILURE"},
-    {CL_LINKER_NOT_AVAILABLE, "CL_LINKER_NOT_AVAILABLE"},
-    {CL_LINK_PROGRAM_FAILURE, "CL_LINK_PROGRAM_FAILURE"},
-    {CL_DEVICE_PARTITION_FAILED, "CL_DEVICE_PARTITION_FAILED"},
-    {CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "CL_KERNEL_ARG_INFO_NOT_AVAILABLE"},
-    {CL_INVALID_VALUE, "CL_INVALID_VALUE"},
-    {CL_INVALID_DEVICE_TYPE, "CL_INVALID_DEVICE_TYPE"},
-    {CL_INVALID_PLATFORM, "CL_INVALID_PLATFORM"},
-    {CL_INVALID_DEVICE, "CL_INVALID_DEVICE"},
-    {CL_INVALID_CONTEXT, "CL_INVALID_CONTEXT"},
-    {CL_INVALID_QUEUE_PROPERTIES, "CL_INVALID_QUEUE_PROPERTIES"},
-    {CL_INVALID_COMMAND_QUEUE, "CL_INVALID_COMMAND_QUEUE"},
-    {CL_INVALID_HOST_PTR, "CL_INVALID_HOST_PTR"},
-    {CL_INVALID_MEM_OBJECT, "CL_INVALID_MEM_OBJECT"},
-    {CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR"},
-    {CL_INVALID_IMAGE_SIZE, "CL_INVALID_IMAGE_SIZE"},
-    {CL_INVALID_SAMPLER, "CL_INVALID_SAMPLER"},
-    {CL_INVALID_BINARY, "CL_INVALID_BINARY"},
-    {CL_INVALID_BUILD_OPTIONS, "CL_INVALID_BUILD_OPTIONS"},
-    {CL_INVALID_PROGRAM, "CL_INVALID_PROGRAM"},
-    {CL_INVALID_PROGRAM_EXECUTABLE, "CL_INVALID_PROGRAM_EXECUTABLE"},
-    {CL_INVALID_KERNEL_NAME, "CL_INVALID_KERNEL_NAME"},
-    {CL_INVALID_KERNEL_DEFINITION, "CL_INVALID_KERNEL_DEFINITION"},
-    {CL_INVALID_KERNEL, "CL_INVALID_KERNEL"},
-    {CL_INVALID_ARG_INDEX, "CL_INVALID_ARG_INDEX"},
-    {CL_INVALID_ARG_VALUE, "CL_INVALID_ARG_VALUE"},
-    {CL_INVALID_ARG_SIZE, "CL_INVALID_ARG_SIZE"},
-    {CL_INVALID_KERNEL_ARGS, "CL_INVALID_KERNEL_ARGS"},
-    {CL_INVALID_WORK_DIMENSION, "CL_INVALID_WORK_DIMENSION"},
-    {CL_INVALID_WORK_GROUP_SIZE, "CL_INVALID_WORK_GROUP_SIZE"},
-    {CL_INVALID_WORK_ITEM_SIZE, "CL_INVALID_WORK_ITEM_SIZE"},
-    {CL_INVALID_GLOBAL_OFFSET, "CL_INVALID_GLOBAL_OFFSET"},
-    {CL_INVALID_EVENT_WAIT_LIST, "CL_INVALID_EVENT_WAIT_LIST"},
-    {CL_INVALID_EVENT, "CL_INVALID_EVENT"},
-    {CL_INVALID_OPERATION, "CL_INVALID_OPERATION"},
-    {CL_INVALID_GL_OBJECT, "CL_INVALID_GL_OBJECT"},
-    {CL_INVALID_BUFFER_SIZE, "CL_INVALID_BUFFER_SIZE"},
-    {CL_INVALID_MIP_LEVEL, "CL_INVALID_MIP_LEVEL"},
-    {CL_INVALID_GLOBAL_WORK_SIZE, "CL_INVALID_GLOBAL_WORK_SIZE"},
-    {CL_INVALID_PROPERTY, "CL_INVALID_PROPERTY"},
-    {CL_INVALID_IMAGE_DESCRIPTOR, "CL_INVALID_IMAGE_DESCRIPTOR"},
-    {CL_INVALID_COMPILER_OPTIONS, "CL_INVALID_COMPILER_OPTIONS"},
-    {CL_INVALID_LINKER_OPTIONS, "CL_INVALID_LINKER_OPTIONS"},
-    {CL_INVALID_DEVICE_PARTITION_COUNT, "CL_INVALID_DEVICE_PARTITION_COUNT"},
-    {CL_PLATFORM_NOT_FOUND_KHR, "CL_PLATFORM_NOT_FOUND_KHR"},
-};
+// Defines the codes, and one text of their names with commas between.
+#define KILN_ERROR_CODES(...)                     \
+  constexpr cl_int error_codes[] = {__VA_ARGS__}; \
+  constexpr const char* error_names = #__VA_ARGS__
+KILN_ERROR_CODES(CL_DEVICE_NOT_FOUND, CL_DEVICE_NOT_AVAILABLE, CL_COMPILER_NOT_AVAILABLE,
+                 CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY,
+                 CL_PROFILING_INFO_NOT_AVAILABLE, CL_MEM_COPY_OVERLAP, CL_IMAGE_FORMAT_MISMATCH,
+                 CL_IMAGE_FORMAT_NOT_SUPPORTED, CL_BUILD_PROGRAM_FAILURE, CL_MAP_FAILURE,
+                 CL_MISALIGNED_SUB_BUFFER_OFFSET, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                 CL_COMPILE_PROGRAM_FAILURE, CL_LINKER_NOT_AVAILABLE, CL_LINK_PROGRAM_FAILURE,
+                 CL_DEVICE_PARTITION_FAILED, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, CL_INVALID_VALUE,
+                 CL_INVALID_DEVICE_TYPE, CL_INVALID_PLATFORM, CL_INVALID_DEVICE, CL_INVALID_CONTEXT,
+                 CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_COMMAND_QUEUE, CL_INVALID_HOST_PTR,
+                 CL_INVALID_MEM_OBJECT, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, CL_INVALID_IMAGE_SIZE,
+                 CL_INVALID_SAMPLER, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS, CL_INVALID_PROGRAM,
+                 CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_KERNEL_NAME, CL_INVALID_KERNEL_DEFINITION,
+                 CL_INVALID_KERNEL, CL_INVALID_ARG_INDEX, CL_INVALID_ARG_VALUE, CL_INVALID_ARG_SIZE,
+                 CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_DIMENSION, CL_INVALID_WORK_GROUP_SIZE,
+                 CL_INVALID_WORK_ITEM_SIZE, CL_INVALID_GLOBAL_OFFSET, CL_INVALID_EVENT_WAIT_LIST,
+                 CL_INVALID_EVENT, CL_INVALID_OPERATION, CL_INVALID_GL_OBJECT, CL_INVALID_BUFFER_SIZE,
+                 CL_INVALID_MIP_LEVEL, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_PROPERTY,
+                 CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
+                 CL_INVALID_DEVICE_PARTITION_COUNT, CL_PLATFORM_NOT_FOUND_KHR);
 
 cl_int status_of(cl_event event, const char* action) {
   return query<cl_int>(action, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
@@ -81,15 +42,17 @@ cl_int status_of(cl_event event, const char* action) {
 }  // namespace
 
 std::string code_name(cl_int code) {
-  const char* name = "an error of the driver's own";
-  for (const CodeName& entry : code_names) {
-    if (entry.code == code) name = entry.name;
+  std::istringstream names(error_names);
+  std::string name;
+  for (const cl_int known : error_codes) {
+    std::getline(names >> std::ws, name, ',');
+    if (known == code) return join(name, " (", code, ")");
   }
-  return name + (" (" + std::to_string(code) + ")");
+  return join("an error of the driver's own (", code, ")");
 }
 
 void throw_device_error(cl_int code, std::string_view action) {
-  std::string message = std::string(action) + " failed with " + code_name(code);
+  std::string message = join(action, " failed with ", code_name(code));
   if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY) {
     message += "; release other arrays, or work in smaller pieces";
   } else if (code == CL_OUT_OF_RESOURCES || code == CL_DEVICE_NOT_AVAILABLE) {
@@ -102,10 +65,8 @@ void throw_device_error(cl_int code, std::string_view action) {
 
 bool has_ended(cl_event event, const char* action) {
   const cl_int status = status_of(event, action);
-  // A failed command's status is any negative number. Drivers pass on OpenCL's codes, but -1 only says
-  // "failed".
-  if (status == -1)
-    throw DeviceError(std::string(action) + " failed with a status of the driver's own (-1)", status);
+  // Any negative status is a failure. Drivers use OpenCL's codes for it, but by -1 they only mean "failed".
+  if (status == -1) throw DeviceError(join(action, " failed with a status of the driver's own (-1)"), -1);
   if (status < 0) throw_device_error(status, action);
   return status == CL_COMPLETE;
 }

@@ -1,3 +1,4 @@
+// Finishes the main thread's queues when it exits.
 #include "runtime/process_exit.hpp"
 
 #include <chrono>
@@ -10,12 +11,12 @@
 namespace kiln::detail {
 namespace {
 
-bool has_settled = false;  // The main thread's alone.
+bool has_exited = false;  // The main thread's alone.
 
 /// `exit` destroys its thread's thread-locals before all else.
 struct LastQueues {
   ~LastQueues() {
-    has_settled = true;
+    has_exited = true;
     if (os::is_interrupting()) return;  // The call that it interrupted may hold the driver's locks.
     // The work may be endless, or wait for an event that nobody is left to set.
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
@@ -23,7 +24,7 @@ struct LastQueues {
       const std::shared_ptr<QueueState> queue = watched.lock();
       try {
         if (!queue || !ends_by(queue->marker().get(), deadline)) continue;
-        if (const auto& disk = queue->context()->disk) disk->save_put_off();
+        if (const auto& disk = queue->context()->disk) disk->save_deferred();
       } catch (const std::exception&) {
         continue;  // A lost device, or a forked child.
       }
@@ -35,8 +36,8 @@ struct LastQueues {
 
 }  // namespace
 
-void settle_before_exit(const std::shared_ptr<QueueState>& queue) {
-  if (!os::is_main_thread() || has_settled || os::is_in_plug_in()) return;
+void finish_before_exit(const std::shared_ptr<QueueState>& queue) {
+  if (!os::is_main_thread() || has_exited || os::is_in_plug_in()) return;
   thread_local LastQueues last;
   std::erase_if(last.queues, [](const std::weak_ptr<QueueState>& watched) { return watched.expired(); });
   last.queues.push_back(queue);

@@ -1,7 +1,7 @@
+// Opens or adopts a queue and its context.
 #include <kiln/runtime/queue.hpp>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <vector>
 
@@ -26,25 +26,24 @@ BuildOptions with_environment(BuildOptions options) {
 std::shared_ptr<QueueState> make_queue_state(const std::shared_ptr<Context>& context,
                                              const BuildOptions& options, auto profiling_or_adopted) {
   auto state = std::make_shared<QueueState>(context, options, profiling_or_adopted);
-  if (context->driver.is_pocl) settle_before_exit(state);
+  if (context->driver.is_pocl) finish_before_exit(state);
   return state;
 }
 
 std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions& options) {
   refuse_in_forked_child();
   cl_device_id id = device.native();
-  auto* platform = query<cl_platform_id>("clGetDeviceInfo", clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
-  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
-                                                        reinterpret_cast<cl_context_properties>(platform), 0};
+  const auto platform = device_value<cl_context_properties>(id, CL_DEVICE_PLATFORM);
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, platform, 0};
   Reference<cl_context> context = create(("making a context on " + device_text(device)).c_str(),
-                                         clCreateContext, properties.data(), 1U, &id, nullptr, nullptr);
+                                         clCreateContext, properties, 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
   return make_queue_state(std::make_shared<Context>(std::move(context), device, options),
                           with_environment(options.build), options.profiling);
 }
 
 /// The context and the device of the caller's queue.
-std::pair<cl_context, cl_device_id> home_of(cl_command_queue queue, const char* call) {
+std::pair<cl_context, cl_device_id> context_and_device(cl_command_queue queue, const char* call) {
   refuse_in_forked_child();
   if (queue == nullptr) throw UsageError(join(call, " was given a null cl_command_queue"));
   constexpr const char* action = "asking about the adopted queue";
@@ -52,10 +51,11 @@ std::pair<cl_context, cl_device_id> home_of(cl_command_queue queue, const char* 
           query<cl_device_id>(action, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)};
 }
 
-std::shared_ptr<Context> adopt_context(cl_context context, const Device& device,
-                                       const QueueOptions& options) {
+std::shared_ptr<QueueState> in_adopted_context(cl_context context, const Device& device,
+                                               const QueueOptions& options, auto profiling_or_adopted) {
   check(clRetainContext(context), "clRetainContext");
-  return std::make_shared<Context>(Reference<cl_context>(context), device, options);
+  return make_queue_state(std::make_shared<Context>(Reference<cl_context>(context), device, options),
+                          with_environment(options.build), profiling_or_adopted);
 }
 
 }  // namespace
@@ -80,9 +80,8 @@ Queue& Queue::operator=(const Queue& other) noexcept = default;
 Queue::~Queue() = default;
 
 Queue Queue::adopt(NativeQueue queue, const QueueOptions& options) {
-  const auto [context, device] = detail::home_of(queue, "Queue::adopt");
-  return Queue(detail::make_queue_state(detail::adopt_context(context, Device(device), options),
-                                        detail::with_environment(options.build), queue));
+  const auto [context, device] = detail::context_and_device(queue, "Queue::adopt");
+  return Queue(detail::in_adopted_context(context, Device(device), options, queue));
 }
 
 Queue Queue::adopt(NativeContext context, NativeDevice device, const QueueOptions& options) {
@@ -94,8 +93,7 @@ Queue Queue::adopt(NativeContext context, NativeDevice device, const QueueOption
     throw UsageError(detail::join("Queue::adopt was given ", detail::device_text(on),
                                   ", which is not in the context; pass one of its CL_CONTEXT_DEVICES"));
   }
-  return Queue(detail::make_queue_state(detail::adopt_context(context, on, options),
-                                        detail::with_environment(options.build), options.profiling));
+  return Queue(detail::in_adopted_context(context, on, options, options.profiling));
 }
 
 Queue Queue::sibling() const {
@@ -103,9 +101,8 @@ Queue Queue::sibling() const {
 }
 
 Queue Queue::sibling(NativeQueue queue) const {
-  if (detail::home_of(queue, "sibling") != std::pair(native_context(), device().native())) {
+  if (detail::context_and_device(queue, "sibling") != std::pair(native_context(), device().native()))
     throw UsageError("sibling was given a queue of another context or device; use Queue::adopt for it");
-  }
   return Queue(detail::make_queue_state(state_->context(), state_->options(), queue));
 }
 

@@ -1,3 +1,4 @@
+// Orders a queue's commands, waits for them, and collects the faults that they report.
 #include "runtime/queue_state.hpp"
 
 #include <algorithm>
@@ -10,9 +11,9 @@ namespace kiln::detail {
 namespace {
 
 bool has_property(cl_command_queue queue, cl_command_queue_properties property) {
-  return (query<cl_command_queue_properties>("clGetCommandQueueInfo", clGetCommandQueueInfo, queue,
-                                             CL_QUEUE_PROPERTIES) &
-          property) != 0;
+  const auto all =
+      query<cl_bitfield>("clGetCommandQueueInfo", clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+  return (all & property) != 0;
 }
 
 }  // namespace
@@ -130,11 +131,8 @@ void QueueState::finish() const {
 }
 
 void QueueState::barrier() const {
-  if (context_->driver.has_1_2_calls) {
-    check(clEnqueueBarrierWithWaitList(native(), 0, nullptr, nullptr), "clEnqueueBarrierWithWaitList");
-  } else {
-    finish();
-  }
+  if (!context_->driver.has_1_2_calls) return finish();
+  check(clEnqueueBarrierWithWaitList(native(), 0, nullptr, nullptr), "clEnqueueBarrierWithWaitList");
 }
 
 void QueueState::limit_backlog() const {

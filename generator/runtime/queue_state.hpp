@@ -1,3 +1,4 @@
+// What lies behind a Queue: an OpenCL queue that runs Kiln's commands in order, and its context.
 #pragma once
 
 #include <kiln/runtime/device.hpp>
@@ -30,7 +31,6 @@ struct Context {
   std::unique_ptr<DiskCache> disk;  ///< Null if there is none.
 };
 
-/// A command queue that runs Kiln's commands in order.
 class QueueState {
  public:
   /// Makes a queue.
@@ -48,8 +48,7 @@ class QueueState {
     refuse_in_forked_child();
     if (backlog_.count()) limit_backlog();
     if (!out_of_order_) return enqueue(native());
-    // Or two threads' commands could fall between the same barriers, and share the algorithms' scratch
-    // memory.
+    // Without the lock, two threads' commands could run at once, and they share the scratch memory.
     const std::scoped_lock lock(ordering_);
     barrier();
     const cl_int code = enqueue(native());
@@ -57,7 +56,7 @@ class QueueState {
     return code;
   }
 
-  /// The same for a blocking command. `enqueue(cl_command_queue, cl_event*)` passes on the place for its
+  /// Runs a blocking command. `enqueue(cl_command_queue, cl_event*)` passes on the place for its
   /// event, which alone tells whether it ran. Throws a `DeviceError` that names `action`.
   /// First throws any fault that earlier launches have reported.
   template <class Enqueue>
@@ -75,7 +74,7 @@ class QueueState {
     wait_until_ended(event, action);
   }
 
-  /// Has the next wait read the report of a launch that this queue follows.
+  /// Has the next wait on this queue read `report`, to which a launch that did not wait may write.
   void watch(const std::shared_ptr<const ReportBuffer>& report) const;
   [[nodiscard]] bool is_watching() const;
   /// Waits for those launches, and throws a `KernelError` for the first that has reported a fault.

@@ -1,3 +1,4 @@
+// How messages spell sizes and devices.
 #pragma once
 
 #include <kiln/runtime/device.hpp>

@@ -1,4 +1,7 @@
 kiln_add_test_program(runtime)
+# The subfolders mirror those of the source, and share this program.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+target_sources(test_runtime PRIVATE ${sources})
 
 # Each test of a further OpenCL implementation runs in a child process that lists only what it needs.
 foreach(icd IN ITEMS KILN_POCL_ICD KILN_RUSTICL_ICD KILN_SOCL_ICD KILN_OCLGRIND_ICD)

@@ -1,3 +1,4 @@
+// Reads a kernel's report of a fault, and throws it as a `KernelError`.
 #include "runtime/launch/fault_report.hpp"
 
 #include <kiln/lang/memory/view_shape.hpp>
@@ -7,12 +8,7 @@
 #include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 
-namespace kiln {
-
-KernelError::KernelError(const std::string& message, KernelFault fault)
-    : Error(message), fault_(std::make_shared<const KernelFault>(std::move(fault))) {}
-
-namespace detail {
+namespace kiln::detail {
 namespace {
 
 std::string what_happened(const KernelFault& fault) {
@@ -76,23 +72,22 @@ void ReportBuffer::throw_if_reported(const QueueState& queue, int dimensions) co
   }
 
   const FaultSite& site = sites_[found.site - 1];
-  KernelFault fault{.kind = site.fault,
-                    .kernel = kernel_,
-                    .subject = subject != 0 ? sites_[subject - 1].text : "",
-                    .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
-                    .index = found.index,
-                    .length = found.length,
-                    .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},
-                    .file = site.origin.file != nullptr ? site.origin.file : "",
-                    .line = site.origin.line};
+  const KernelFault fault{.kind = site.fault,
+                          .kernel = kernel_,
+                          .subject = subject != 0 ? sites_[subject - 1].text : "",
+                          .dimension = static_cast<int>(found.subject / subject_per_dimension) - 1,
+                          .index = found.index,
+                          .length = found.length,
+                          .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},
+                          .file = site.origin.file != nullptr ? site.origin.file : "",
+                          .line = site.origin.line};
   const std::string message = join(
       fault.file.empty() ? "" : join(fault.file, ":", fault.line, ": "), "kernel '", kernel_, "', work-item ",
       work_item_text(fault, dimensions), ": ", what_happened(fault),
       dimensions == 0
           ? "; that launch did not wait, and its results are wrong; KILN_CHECK=1 throws at the launch itself"
           : "");
-  throw KernelError(message, std::move(fault));
+  throw KernelError(message, fault);
 }
 
-}  // namespace detail
-}  // namespace kiln
+}  // namespace kiln::detail

@@ -1,3 +1,4 @@
+// The buffer to which a kernel reports its first fault, with what is needed to put that into words.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -11,7 +12,6 @@ namespace kiln::detail {
 
 class QueueState;
 
-/// The buffer to which a kernel reports its first fault, with what is needed to put that into words.
 class ReportBuffer {
  public:
   ReportBuffer(const QueueState& queue, std::string kernel, std::vector<FaultSite> sites);

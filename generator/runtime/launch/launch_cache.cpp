@@ -1,3 +1,4 @@
+// Finds and keeps a queue's launchers by their keys.
 #include "runtime/launch/launch_cache.hpp"
 
 #include <bit>

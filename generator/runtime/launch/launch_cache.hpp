@@ -1,3 +1,4 @@
+// The kernels that one queue has launched, each under a key that decides its source.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +12,7 @@ namespace kiln::detail {
 
 class Launcher;
 
-/// The kernels that one queue has launched, each under a key that decides its source. Finding one here spares
-/// a launch the printing, which would take most of its time. Thread-safe.
+/// Finding a kernel here spares a launch the printing, which would take most of its time. Thread-safe.
 class LaunchCache {
  public:
   explicit LaunchCache(std::size_t capacity);
@@ -25,7 +25,7 @@ class LaunchCache {
   const bool verifies;
 
  private:
-  /// Keys are long. The products of their words do not wait for each other, as those of `std::hash` do.
+  /// Quicker than `std::hash` on long keys, since each multiplication is independent of the one before.
   struct Hash {
     using is_transparent = void;
     std::size_t operator()(std::string_view key) const noexcept;

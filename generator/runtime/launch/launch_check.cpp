@@ -1,3 +1,4 @@
+// Evaluates a kernel's subscripts at the first and last work-item of a launch, to check them.
 #include "runtime/launch/launch_check.hpp"
 
 #include <kiln/runtime/errors.hpp>
@@ -27,15 +28,16 @@ AtEnds query_at_ends(const LaunchShape& shape, WorkItem item, std::size_t dimens
                                                                   : AtEnds{count, count};
 }
 
-/// The argument that fills `slot`, which is changed to count from that argument's first.
-const Argument& argument_at(std::span<const Argument> arguments, std::size_t& slot) {
-  const Argument* argument = arguments.data();
-  for (; slot >= slots_of(*argument); ++argument) slot -= slots_of(*argument);
-  return *argument;
+/// The index of the argument that fills a slot of the signature, and which of its own slots that is.
+std::pair<std::size_t, std::size_t> filler_of(std::span<const Argument> arguments, std::size_t slot) {
+  std::size_t index = 0;
+  for (; slot >= slots_of(arguments[index]); ++index) slot -= slots_of(arguments[index]);
+  return {index, slot};
 }
 
-std::uint64_t integer_at(std::span<const Argument> arguments, std::size_t slot) {
-  const Argument& argument = argument_at(arguments, slot);
+std::uint64_t integer_at(std::span<const Argument> arguments, std::size_t parameter) {
+  const auto [at, slot] = filler_of(arguments, parameter);
+  const Argument& argument = arguments[at];
   if (argument.kind == Argument::Kind::span) return argument.region->size();
   const auto read = [&]<class T>(T value, std::size_t index) -> std::uint64_t {
     std::memcpy(&value, static_cast<const std::byte*>(argument.value) + index * sizeof(T), sizeof(T));
@@ -81,8 +83,8 @@ std::string kernel_text(const std::string& kernel, const Origin& origin) {
 
 void check_queries(const LaunchNeeds& needs, const LaunchShape& shape, const std::string& kernel) {
   for (const LaunchNeeds::NarrowQuery& query : needs.queries) {
-    if (const std::uint64_t most = query_at_ends(shape, query.item, query.dimension).last;
-        most > query.most) {
+    const std::uint64_t most = query_at_ends(shape, query.item, query.dimension).last;
+    if (most > query.most) {
       throw LimitError(join(kernel_text(kernel, query.origin), "a work-item query reaches ", most,
                             " in dimension ", query.dimension, ", but its type holds at most ", query.most,
                             "; leave out the type, as in k.global_id(0), or launch a smaller grid"));
@@ -91,16 +93,16 @@ void check_queries(const LaunchNeeds& needs, const LaunchShape& shape, const std
 }
 
 void check_alignments(const LaunchNeeds& needs, std::span<const Argument> arguments,
-                      const std::string& kernel) {
+                      const std::string& kernel, FunctionRef<std::string(std::size_t)> named) {
   for (const LaunchNeeds::Alignment& alignment : needs.alignments) {
-    std::size_t slot = alignment.parameter;
-    const Argument& argument = argument_at(arguments, slot);
+    const std::size_t index = filler_of(arguments, alignment.parameter).first;
+    const Argument& argument = arguments[index];
     const std::size_t origin =
         argument.kind == Argument::Kind::view ? integer_at(arguments, alignment.parameter + 1) : 0;
     if ((argument.region->offset() + origin) * argument.region->element_bytes() % alignment.bytes != 0) {
-      throw UsageError(join(kernel_text(kernel, alignment.origin),
-                            "a slice that does not start at a multiple of ", alignment.bytes,
-                            " bytes is reinterpreted as vectors; use vload and vstore"));
+      throw UsageError(join(
+          kernel_text(kernel, alignment.origin), "a slice that does not start at a multiple of ",
+          alignment.bytes, " bytes is reinterpreted as vectors in ", named(index), "; use vload and vstore"));
     }
   }
 }
@@ -108,12 +110,11 @@ void check_alignments(const LaunchNeeds& needs, std::span<const Argument> argume
 }  // namespace
 
 void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
-                  const std::string& kernel, std::span<const std::string> names) {
+                  const std::string& kernel, FunctionRef<std::string(std::size_t)> named) {
   check_queries(needs, shape, kernel);
-  check_alignments(needs, arguments, kernel);
+  check_alignments(needs, arguments, kernel, named);
 
-  std::array<AtEnds, LaunchNeeds::step_limit>
-      values;  // NOLINT(cppcoreguidelines-pro-type-member-init): set in order
+  std::array<AtEnds, LaunchNeeds::step_limit> values;
   for (std::size_t i = 0; i < needs.steps.size(); ++i) {
     const LaunchNeeds::Step& step = needs.steps[i];
     const AtEnds value = evaluate(step, values.data(), shape, arguments);
@@ -123,25 +124,22 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<
     if (subscript.needs_groups && !shape.grouped()) continue;
     std::uint64_t length = subscript.length;
     std::uint64_t origin = 0;
-    const Argument* argument = nullptr;
+    const std::size_t index = length == 0 ? filler_of(arguments, subscript.parameter).first : 0;
     if (length == 0) {
-      std::size_t slot = subscript.parameter;
-      argument = &argument_at(arguments, slot);
-      length =
-          argument->region != nullptr ? argument->region->size() : argument->bytes / subscript.element_bytes;
-      if (argument->kind == Argument::Kind::view) origin = integer_at(arguments, subscript.parameter + 1);
+      const Argument& given = arguments[index];
+      length = given.region != nullptr ? given.region->size() : given.bytes / subscript.element_bytes;
+      if (given.kind == Argument::Kind::view) origin = integer_at(arguments, subscript.parameter + 1);
     }
     const auto [first, last] = values[subscript.step];
     if (origin + first < length && origin + last < length) continue;
 
     const bool is_last = origin + last >= length;
-    const auto index = static_cast<std::size_t>(argument != nullptr ? argument - arguments.data() : -1);
     throw UsageError(join(kernel_text(kernel, subscript.origin), "the ", is_last ? "last" : "first",
                           " work-item of ", extents_text(shape.global, shape.dimensions),
                           " would touch element ",
                           static_cast<std::int64_t>(origin + (is_last ? last : first)), " of ",
-                          index < names.size() ? join("'", names[index], "'") : "an array", ", which has ",
-                          length, "; test the index with k.if_",
+                          subscript.length == 0 ? named(index) : "an array", ", which has ", length,
+                          "; test the index with k.if_",
                           shape.grouped() ? ", since a grid is rounded up to whole groups" : ""));
   }
 }

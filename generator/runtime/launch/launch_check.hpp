@@ -1,5 +1,7 @@
+// Checks a launch against what its kernel's graph needs: ids that fit, aligned vectors, valid subscripts.
 #pragma once
 
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/ir/passes/launch_needs.hpp>
 #include <kiln/runtime/program.hpp>
 
@@ -16,9 +18,8 @@ inline std::size_t slots_of(const Argument& argument) {
   return argument.kind == Argument::Kind::span ? 3 : 1;
 }
 
-/// Throws if a launch would overflow a narrow id, misalign a vector, or take a subscript that nothing guards
-/// out of bounds.
+/// Throws a `UsageError` if a need is not met. `named(index)` words an argument for the message.
 void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
-                  const std::string& kernel, std::span<const std::string> names);
+                  const std::string& kernel, FunctionRef<std::string(std::size_t)> named);
 
 }  // namespace kiln::detail

@@ -1,3 +1,4 @@
+// Rounds a grid up to whole groups, and refuses one that breaks a limit.
 #include "runtime/launch/launch_shape.hpp"
 
 #include <algorithm>
@@ -74,13 +75,14 @@ void ShapeRules::check_local_memory(std::size_t argument_bytes) const {
   const std::size_t bytes = saturated_sum(declared_local_bytes_, argument_bytes);
   const std::size_t limit =
       argument_bytes == 0 ? declared_local_limit(device_.target()) : limits_.local_memory;
-  if (bytes > limit) refuse_limit(bytes, limit, "bytes of local memory", "use smaller local arrays");
+  if (bytes > limit)
+    throw LimitError(limit_text(bytes, limit, "bytes of local memory", "use smaller local arrays"));
 }
 
-void ShapeRules::refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
-                              const char* remedy) const {
-  throw LimitError(join("kernel '", kernel_, "': ", value, " ", unit, " are beyond the limit of ", limit,
-                        " on ", device_text(device_), "; ", remedy));
+std::string ShapeRules::limit_text(std::size_t value, std::size_t limit, std::string_view unit,
+                                   const char* remedy) const {
+  return join("kernel '", kernel_, "': ", value, " ", unit, " are beyond the limit of ", limit, " on ",
+              device_text(device_), "; ", remedy);
 }
 
 void ShapeRules::check_group(const GridExtents& local) const {

@@ -1,3 +1,4 @@
+// Turns a launch's grid into the sizes that the driver gets, within the kernel's and the device's limits.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -24,7 +25,7 @@ struct LaunchShape {
 
 /// The driver has refused a launch whose groups are beyond the kernel's own limit.
 struct GroupRefused : LimitError {
-  GroupRefused(const LimitError& error, std::size_t kernel_limit) : LimitError(error), limit(kernel_limit) {}
+  GroupRefused(const std::string& message, std::size_t most) : LimitError(message), limit(most) {}
 
   std::size_t limit;
 };
@@ -34,7 +35,6 @@ constexpr std::size_t saturated_sum(std::size_t a, std::size_t b) noexcept {
   return a + b < a ? std::numeric_limits<std::size_t>::max() : a + b;
 }
 
-/// What a kernel and its device ask of every launch's grid and local memory.
 class ShapeRules {
  public:
   /// Throws a `LimitError` if the device cannot give the kernel's required local size.
@@ -45,8 +45,8 @@ class ShapeRules {
   /// Checks the kernel's own local arrays, together with so many bytes of `Local` arguments.
   void check_local_memory(std::size_t argument_bytes) const;
 
-  [[noreturn]] void refuse_limit(std::size_t value, std::size_t limit, std::string_view unit,
-                                 const char* remedy) const;
+  [[nodiscard]] std::string limit_text(std::size_t value, std::size_t limit, std::string_view unit,
+                                       const char* remedy) const;
 
  private:
   void check_large(const Grid& grid, const GridExtents& global) const;

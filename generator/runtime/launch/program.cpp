@@ -1,3 +1,4 @@
+// Launches a built kernel: checks its arguments, passes them to the driver, and queues it.
 #include <kiln/runtime/program.hpp>
 
 #include <kiln/emit/program.hpp>
@@ -42,8 +43,7 @@ class Launcher {
       later_report_ = std::make_shared<const ReportBuffer>(state_, name_, sites_);
   }
 
-  /// Whether it may be launched again. A user's kernel follows the program cache's statistics and order of
-  /// use.
+  /// Counts a use of a user's kernel in the program cache. False if that has dropped it, so it is stale.
   [[nodiscard]] bool use_again() const { return is_library_ || state_.context()->programs.use_again(found_); }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
@@ -51,7 +51,7 @@ class Launcher {
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
-    if (has_needs_) check_launch(needs_, shape, arguments, name_, parameter_names_);
+    if (has_needs_) check_launch(needs_, shape, arguments, name_, [this](std::size_t i) { return named(i); });
 
     // A launch that waits has a report of its own, so that threads never see each other's faults.
     const auto own_report =
@@ -92,6 +92,10 @@ class Launcher {
     }
   }
 
+  [[nodiscard]] std::string named(std::size_t index) const {
+    return ArgumentName{name_, parameter_name(index), is_library_ ? 0 : index + 1}.text();
+  }
+
   [[nodiscard]] std::size_t hidden_slots() const { return measured_.size() + (reports_ ? 1 : 0); }
 
   /// Returns whether an array belongs to another queue of this context.
@@ -116,9 +120,8 @@ class Launcher {
       slots += slots_of(argument) - 1;
       signature_bytes += (slots_of(argument) - 1) * sizeof(cl_ulong);
     }
-    if (slots != built_->slots) {
+    if (slots != built_->slots)
       refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
-    }
     if (local_bytes != 0) rules_.check_local_memory(local_bytes);
     check_limit(signature_bytes, limits_.argument_bytes, "bytes of arguments",
                 "pass large values in an array");
@@ -128,34 +131,33 @@ class Launcher {
 
   void check_array(const Argument& argument, std::size_t index) const {
     const Buffer* buffer = argument.region->buffer();
-    const char* const noun = argument.kind == Kind::image ? "the image for '" : "the array for '";
-    if (buffer == nullptr) refuse(noun, parameter_name(index), "' was moved from");
+    const char* const noun = argument.kind == Kind::image ? "the image for " : "the array for ";
+    if (buffer == nullptr) refuse(noun, named(index), " was moved from");
     if (buffer->state != &state_ && buffer->state->native_context() != state_.native_context()) {
-      refuse(noun, parameter_name(index), "' belongs to another context, on ",
-             device_text(buffer->state->device()), ", than the queue, on ", device_text(state_.device()),
-             context_remedy);
+      refuse(noun, named(index), " belongs to another context, on ", device_text(buffer->state->device()),
+             ", than the queue, on ", device_text(state_.device()), context_remedy);
     }
     if (argument.writable && buffer->read_only) {
-      refuse("the buffer for '", parameter_name(index),
-             "' was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
+      refuse("the buffer for ", named(index),
+             " was made with CL_MEM_READ_ONLY, but the kernel may write to it; give the parameter const "
              "elements");
     }
     if (!argument.writable && buffer->write_only) {
-      refuse(noun, parameter_name(index),
-             "' was made with CL_MEM_WRITE_ONLY, but the kernel reads it; make it with CL_MEM_READ_WRITE");
+      refuse(noun, named(index),
+             " was made with CL_MEM_WRITE_ONLY, but the kernel reads it; make it with CL_MEM_READ_WRITE");
     }
     if (buffer->mapping_forbids(argument.writable))
-      buffer->refuse_mapped(join("kernel '", name_, "': the array for '", parameter_name(index), "'"));
+      buffer->refuse_mapped(join("kernel '", name_, "': the array for ", named(index)));
     if (slots_of(argument) == 1 && argument.region->offset() != 0) {
-      refuse("'", parameter_name(index), "' is a bare pointer, and cannot take a slice; make it a Span");
+      refuse(named(index), " is a bare pointer, and cannot take a slice; make it a Span");
     }
     if (argument.kind != Kind::constant) return;
     // The limit is on the whole buffer, however little of it was adopted.
     const std::size_t bytes = std::max(argument.region->bytes(), buffer->adopted_bytes);
     if (bytes > limits_.constant_memory) {
-      rules_.refuse_limit(bytes, limits_.constant_memory,
-                          join("bytes of constant memory for '", parameter_name(index), "'"),
-                          "make it Global<const T>");
+      throw LimitError(rules_.limit_text(bytes, limits_.constant_memory,
+                                         "bytes of constant memory for " + named(index),
+                                         "make it Global<const T>"));
     }
   }
 
@@ -164,14 +166,14 @@ class Launcher {
       const Argument& other = arguments[index];
       if (other.kind == Kind::image && !other.writable &&
           other.region->native() == arguments[written].region->native()) {
-        refuse("one image is read as '", parameter_name(index), "' and written as '", parameter_name(written),
-               "'; write to a second image");
+        refuse("one image is read as ", named(index), " and written as ", named(written),
+               "; write to a second image");
       }
     }
   }
 
   void check_limit(std::size_t value, std::size_t limit, const char* unit, const char* remedy) const {
-    if (value > limit) rules_.refuse_limit(value, limit, unit, remedy);
+    if (value > limit) throw LimitError(rules_.limit_text(value, limit, unit, remedy));
   }
 
   void set_arguments(std::span<const Argument> arguments) const {
@@ -183,7 +185,7 @@ class Launcher {
       };
       const Argument& argument = arguments[index];
       if (argument.kind == Kind::value || argument.kind == Kind::local) {
-        set(std::max<std::size_t>(argument.bytes, 1), argument.value);  // Drivers refuse no local memory.
+        set(std::max<std::size_t>(argument.bytes, 1), argument.value);  // Drivers refuse a size of 0.
         continue;
       }
       cl_mem memory = argument.region->buffer()->memory.get();
@@ -204,7 +206,7 @@ class Launcher {
     }
   }
 
-  /// The sizes that checks compare with, and the report.
+  /// Passes what a checked kernel has after its own parameters: the sizes of its pointers, and the report.
   void set_hidden_arguments(std::span<const Argument> arguments, cl_mem report) const {
     auto slot = static_cast<cl_uint>(built_->slots - hidden_slots());
     const auto set = [&](std::size_t bytes, const void* value) {
@@ -220,7 +222,7 @@ class Launcher {
   }
 
   [[noreturn]] void explain_refusal(cl_int code, std::size_t index) const {
-    throw_device_error(code, join("passing '", parameter_name(index), "' to kernel '", name_, "'"));
+    throw_device_error(code, join("passing ", named(index), " to kernel '", name_, "'"));
   }
 
   /// The kernel's own group limit only explains a refusal, as some drivers report less than they can run.
@@ -229,12 +231,10 @@ class Launcher {
       const auto limit =
           query<std::size_t>("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, built_->kernel.get(),
                              state_.device().native(), CL_KERNEL_WORK_GROUP_SIZE);
-      try {
-        check_limit(shape.local[0] * shape.local[1] * shape.local[2], limit,
-                    "work-items in a group of this kernel",
-                    "use a smaller local size, or fewer private values");
-      } catch (const LimitError& error) {
-        throw GroupRefused(error, limit);
+      if (const std::size_t size = shape.local[0] * shape.local[1] * shape.local[2]; size > limit) {
+        throw GroupRefused(rules_.limit_text(size, limit, "work-items in a group of this kernel",
+                                             "use a smaller local size, or fewer private values"),
+                           limit);
       }
     }
     throw_device_error(
@@ -260,7 +260,7 @@ class Launcher {
   std::vector<FaultSite> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
   bool has_needs_;
-  std::shared_ptr<const ReportBuffer> later_report_;  // For all launches, if they do not wait for it.
+  std::shared_ptr<const ReportBuffer> later_report_;  // Shared by launches that do not wait for it.
   ProgramCache::Found found_;
   BuiltKernel* built_ = nullptr;
 };
@@ -271,8 +271,7 @@ std::string launch_key(const Module& module, const BuildOptions& options,
                        std::span<const std::string_view> parameter_names) {
   const auto& [math, flags, checked] = options;
   std::string key = digest(module);
-  // The rest of the target comes from the device.
-  key += {static_cast<char>(math), static_cast<char>(checked)};
+  key += {static_cast<char>(math), static_cast<char>(checked)};  // The device gives the rest of the target.
   key += flags;
   for (const std::string_view name : parameter_names) (key += '\0') += name;
   return key;

@@ -1,3 +1,4 @@
+// Buffer: device memory, with the queue that orders all work on it and what may be done with it.
 #pragma once
 
 #include <kiln/runtime/queue.hpp>
@@ -10,9 +11,11 @@
 
 namespace kiln::detail {
 
-/// Device memory, and the queue that orders all work on it.
 struct Buffer {
-  explicit Buffer(const Queue& owner) : queue(owner), state(&state_of(owner)) {}
+  explicit Buffer(const Queue& owner, Reference<cl_mem> made = nullptr)
+      : queue(owner), state(&state_of(owner)), memory(std::move(made)) {
+    root = memory.get();
+  }
 
   Queue queue;
   const QueueState* state;
@@ -47,7 +50,6 @@ struct Buffer {
 /// The caller's buffer or image, which gains a reference. `call` is for messages.
 std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const char* call);
 
-/// Throws a `UsageError` if the region was moved from.
 /// The flags for memory that Kiln allocates. PoCL otherwise allocates at first use, and aborts if that fails.
 inline cl_mem_flags allocation_flags(const Queue& queue) {
   const bool is_eager =
@@ -55,12 +57,11 @@ inline cl_mem_flags allocation_flags(const Queue& queue) {
   return CL_MEM_READ_WRITE | (is_eager ? cl_mem_flags{CL_MEM_ALLOC_HOST_PTR} : 0);
 }
 
-const Buffer& buffer_of(const Region& region);
+const Buffer& buffer_of(const Region& region);  ///< Throws a `UsageError` if it was moved from.
 
 inline std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }
 
-/// Whether the element at `index` starts at a multiple of `bytes`. Drivers align their own memory for every
-/// type.
+/// Whether element `index` starts at a multiple of `bytes`. Drivers align their own memory for any type.
 inline bool is_aligned(const Region& region, std::size_t bytes, std::size_t index = 0) {
   return (buffer_of(region).host_address + first_byte(region) + index * region.element_bytes()) % bytes == 0;
 }

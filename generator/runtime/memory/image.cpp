@@ -1,3 +1,4 @@
+// Makes and adopts images, in the formats and sizes that the device offers.
 #include <kiln/runtime/image.hpp>
 
 #include <algorithm>
@@ -83,10 +84,8 @@ void require_image_size(const Device& device, const ImageExtents& extents, std::
   constexpr cl_device_info solid[] = {CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,
                                       CL_DEVICE_IMAGE3D_MAX_DEPTH};
   ImageExtents limits{1, 1, 1};
-  for (std::size_t d = 0; d < dimensions; ++d) {
-    limits[d] = query<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(),
-                                   dimensions == 3 ? solid[d] : planar[d]);
-  }
+  for (std::size_t d = 0; d < dimensions; ++d)
+    limits[d] = device_value<std::size_t>(device.native(), dimensions == 3 ? solid[d] : planar[d]);
   const auto refuse_size = [&](const std::string& limit) {
     throw LimitError(join("an image of ", extents_text(extents, static_cast<int>(dimensions)),
                           " pixels is beyond the limit of ", limit, " on ", device_text(device),
@@ -99,15 +98,9 @@ void require_image_size(const Device& device, const ImageExtents& extents, std::
 }
 
 void require_image_format(const Queue& queue, cl_mem_object_type kind, ImageFormat format) {
-  const auto ask = [&](cl_uint room, cl_image_format* formats, cl_uint* count) {
-    check(clGetSupportedImageFormats(queue.native_context(), CL_MEM_READ_WRITE, kind, room, formats, count),
-          "clGetSupportedImageFormats");
-  };
-  cl_uint count = 0;
-  ask(0, nullptr, &count);
-  std::vector<cl_image_format> offered(count);
-  if (count != 0) ask(count, offered.data(), nullptr);
-
+  const auto offered =
+      enumerate<cl_image_format>("clGetSupportedImageFormats", CL_SUCCESS, clGetSupportedImageFormats,
+                                 queue.native_context(), cl_mem_flags{CL_MEM_READ_WRITE}, kind);
   std::string others;
   for (const ChannelOrderInfo& order : channel_orders) {
     const bool is_offered = std::ranges::any_of(offered, [&](const cl_image_format& one) {
@@ -149,11 +142,10 @@ Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t d
   require_image_format(queue, description.image_type, format);
 
   const cl_image_format codes{info_of(format.channels).code, channel.code};
-  auto buffer = std::make_shared<Buffer>(queue);
-  buffer->memory = create(join("making an image on ", device_text(device)).c_str(), clCreateImage,
-                          queue.native_context(), allocation_flags(queue), &codes, &description, nullptr);
-  buffer->root = buffer->memory.get();
-  return {std::move(buffer), extents[0] * extents[1] * extents[2], pixel_bytes};
+  auto image = create(join("making an image on ", device_text(device)).c_str(), clCreateImage,
+                      queue.native_context(), allocation_flags(queue), &codes, &description, nullptr);
+  return {std::make_shared<Buffer>(queue, std::move(image)), extents[0] * extents[1] * extents[2],
+          pixel_bytes};
 }
 
 }  // namespace
@@ -164,10 +156,6 @@ UntypedImage::UntypedImage(const Queue& queue, std::span<const Count> extents, I
       extents_(image_extents(extents)),
       format_(format),
       region_(make_image(queue, extents_, dimensions_, format, seen_as)) {}
-
-UntypedImage::UntypedImage(std::size_t dimensions, const ImageExtents& extents, ImageFormat format,
-                           Region region) noexcept
-    : dimensions_(dimensions), extents_(extents), format_(format), region_(std::move(region)) {}
 
 UntypedImage UntypedImage::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
                                  Scalar seen_as) {

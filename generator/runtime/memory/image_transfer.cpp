@@ -1,13 +1,11 @@
+// Queues the OpenCL commands that read, write and copy an image.
 #include "runtime/memory/image_transfer.hpp"
 
 #include "runtime/memory/buffer.hpp"
 
 namespace kiln::detail {
-namespace {
 
 constexpr ImageExtents image_corner{};
-
-}  // namespace
 
 void read_image(const Region& image, const ImageExtents& extents, void* host) {
   if (!image.buffer()->host_reads) {

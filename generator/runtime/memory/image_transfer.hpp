@@ -1,3 +1,4 @@
+// Moves an image's pixels to and from the host or a buffer.
 #pragma once
 
 #include <kiln/runtime/region.hpp>

@@ -1,3 +1,4 @@
+// Maps a region into the host's memory, and unmaps it.
 #include <kiln/runtime/mapped.hpp>
 
 #include <utility>
@@ -45,7 +46,7 @@ HostMapping::HostMapping(const Region& region, HostAccess access)
   } catch (...) {
     if (host_ != nullptr)
       clEnqueueUnmapMemObject(buffer.state->native(), region.native(), host_, 0, nullptr, nullptr);
-    let_go();
+    forget_mapping();
     throw;
   }
 }
@@ -59,12 +60,11 @@ HostMapping::~HostMapping() {
   } catch (const std::exception& error) {
     write_log(LogLevel::warn, error.what());
     if (host_ == nullptr) return;  // The unmapping itself was queued.
-    if (!writes_) {
-      let_go();
-      return;
+    if (writes_) {
+      region_.buffer()->mappings = Buffer::unmapping_failed;  // So that the array's next use throws.
+    } else {
+      forget_mapping();
     }
-    // A destructor cannot throw, so the array's next use does.
-    region_.buffer()->mappings = Buffer::unmapping_failed;
   }
 }
 
@@ -72,13 +72,13 @@ void HostMapping::unmap() {
   if (host_ == nullptr) return;
   const auto enqueue = [&](cl_command_queue queue) {
     const cl_int code = clEnqueueUnmapMemObject(queue, region_.native(), host_, 0, nullptr, nullptr);
-    if (code == CL_SUCCESS) let_go();
+    if (code == CL_SUCCESS) forget_mapping();
     return code;
   };
   check(region_.buffer()->state->submit(enqueue), "unmapping an array");
 }
 
-void HostMapping::let_go() noexcept {
+void HostMapping::forget_mapping() noexcept {
   host_ = nullptr;
   region_.buffer()->mappings += writes_ ? -Buffer::mapped_for_writing : -1;
 }

@@ -1,3 +1,4 @@
+// Allocates and adopts buffers, and reads, writes, fills and copies their elements.
 #include <kiln/runtime/region.hpp>
 
 #include <algorithm>
@@ -29,13 +30,6 @@ void require_equal_sizes(std::size_t source, std::size_t target) {
   }
 }
 
-bool overlap(const Region& a, const Region& b) {
-  const std::size_t a_begin = a.buffer()->offset_in_root + first_byte(a);
-  const std::size_t b_begin = b.buffer()->offset_in_root + first_byte(b);
-  return a.buffer()->root == b.buffer()->root && a_begin < b_begin + b.bytes() &&
-         b_begin < a_begin + a.bytes();
-}
-
 constexpr std::size_t largest_pattern = 128;
 
 /// Repeats `pattern` with the driver's own fill. False if the driver cannot.
@@ -44,7 +38,7 @@ bool driver_fill(const Region& region, const void* pattern, std::size_t pattern_
       pattern_bytes > largest_pattern) {
     return false;
   }
-  // NVIDIA's fill loses the context if it reaches past this, however short it is.
+  // On NVIDIA, a fill that reaches past the first 2 GiB of a buffer loses the context, however short it is.
   if (first_byte(region) + region.bytes() >= std::size_t{1} << 31U) return false;
   submit_for(region, "filling an array", [&](cl_command_queue queue) {
     return clEnqueueFillBuffer(queue, region.native(), pattern, pattern_bytes, first_byte(region),
@@ -74,9 +68,10 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
                           " was given a cl_mem of another context than the queue's; adopt a queue of its "
                           "context with Queue::adopt"));
   }
-  auto adopted = std::make_shared<Buffer>(queue);
+  check(clRetainMemObject(memory), "clRetainMemObject");
+  auto adopted = std::make_shared<Buffer>(queue, Reference<cl_mem>(memory));
   auto* parent = query<cl_mem>(action, clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
-  adopted->root = parent != nullptr ? parent : memory;
+  if (parent != nullptr) adopted->root = parent;
   adopted->offset_in_root = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_OFFSET);
   adopted->adopted_bytes = query<std::size_t>(action, clGetMemObjectInfo, memory, CL_MEM_SIZE);
   const auto flags = query<cl_mem_flags>(action, clGetMemObjectInfo, memory, CL_MEM_FLAGS);
@@ -86,8 +81,6 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
   adopted->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
   adopted->host_reads = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   adopted->host_writes = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0;
-  check(clRetainMemObject(memory), "clRetainMemObject");
-  adopted->memory.reset(memory);
   return adopted;
 }
 
@@ -105,17 +98,13 @@ Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
                           " bytes is beyond the limit of ", limit, " bytes for one allocation on ",
                           device_text(queue.device()), "; split it"));
   }
-  auto buffer = std::make_shared<Buffer>(queue);
-  if (size_ != 0) {
-    cl_int code = CL_SUCCESS;
-    buffer->memory.reset(
-        clCreateBuffer(queue.native_context(), allocation_flags(queue), bytes(), nullptr, &code));
-    if (code != CL_SUCCESS) {
-      throw_device_error(code, join("allocating ", bytes(), " bytes on ", device_text(queue.device())));
-    }
-    buffer->root = buffer->memory.get();
-  }
-  buffer_ = std::move(buffer);
+  cl_int code = CL_SUCCESS;
+  Reference<cl_mem> memory(
+      size_ == 0 ? nullptr
+                 : clCreateBuffer(queue.native_context(), allocation_flags(queue), bytes(), nullptr, &code));
+  if (code != CL_SUCCESS)
+    throw_device_error(code, join("allocating ", bytes(), " bytes on ", device_text(queue.device())));
+  buffer_ = std::make_shared<Buffer>(queue, std::move(memory));
 }
 
 Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t element_bytes)
@@ -127,9 +116,8 @@ Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t 
     throw UsageError(join("Array::adopt was given a null cl_mem for ", size_, " elements"));
   }
   constexpr const char* action = "asking about the adopted buffer";
-  if (query<cl_mem_object_type>(action, clGetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+  if (query<cl_mem_object_type>(action, clGetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
     throw UsageError("Array::adopt was given an image or a pipe; it takes a buffer");
-  }
   buffer_ = adopt_memory(queue, buffer, "Array::adopt");
   const std::size_t capacity = buffer_->adopted_bytes;
   if (size_ > capacity / element_bytes) {
@@ -187,7 +175,10 @@ Region Region::reinterpreted(std::size_t element_bytes) const {
 }
 
 bool Region::overlaps(const Region& other) const {
-  return size_ != 0 && other.size_ != 0 && overlap(*this, other);
+  if (size_ == 0 || other.size_ == 0 || buffer_->root != other.buffer_->root) return false;
+  const std::size_t begin = buffer_->offset_in_root + first_byte(*this);
+  const std::size_t other_begin = other.buffer_->offset_in_root + first_byte(other);
+  return begin < other_begin + other.bytes() && other_begin < begin + bytes();
 }
 
 Region Region::clone() const {
@@ -248,10 +239,7 @@ void Region::copy_from(const Region& source) const {
                           " to one in another context, on ", device_text(to.device()), context_remedy));
   }
   if (size_ == 0 || (source.native() == native() && source.offset_ == offset_)) return;
-  if (overlap(source, *this)) {
-    copy_from(source.clone());
-    return;
-  }
+  if (overlaps(source)) return copy_from(source.clone());
   require_unmapped(source, false);
   to.follow(from);
   submit_for(*this, "copying an array", [&](cl_command_queue queue) {

@@ -1,6 +1,8 @@
+// Derives one view's extents and strides from another's, and keeps each inside its buffer.
 #include <kiln/runtime/strided_layout.hpp>
 
 #include <kiln/lang/memory/view_shape.hpp>
+#include <kiln/runtime/program.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -13,18 +15,11 @@ namespace {
 
 using Dimensions = std::span<const StridedLayout::Dimension>;
 
-/// For example "3 x 4".
-template <class Field>
-std::string dimensions_text(Dimensions dimensions, Field StridedLayout::Dimension::* field,
-                            const char* separator) {
-  std::string text;
-  for (const StridedLayout::Dimension& each : dimensions)
-    text += join(text.empty() ? "" : separator, each.*field);
-  return text;
-}
-
+/// For example "a view of 3 x 4".
 std::string view_text(Dimensions dimensions) {
-  return "a view of " + dimensions_text(dimensions, &StridedLayout::Dimension::extent, " x ");
+  std::string text;
+  for (const auto& each : dimensions) text += join(text.empty() ? "a view of " : " x ", each.extent);
+  return text;
 }
 
 std::byte* gather(std::byte* out, const std::byte* first, Dimensions dimensions, std::size_t element_bytes) {
@@ -42,8 +37,8 @@ StridedLayout::StridedLayout(const Region& region, std::span<const Count> extent
     : footprint_(region) {
   set_extents(extents);
   if (size_ != region.size()) {
-    throw UsageError(join(view_text({dimensions_.data(), rank_}), " needs ", size_,
-                          " elements, but was given ", region.size(), "; take a slice, or give its strides"));
+    throw UsageError(join(view_text(dimensions()), " needs ", size_, " elements, but was given ",
+                          region.size(), "; take a slice, or give its strides"));
   }
   std::size_t stride = 1;
   for (std::size_t nth = 0; nth < rank_; ++nth) {
@@ -67,16 +62,14 @@ void StridedLayout::set_extents(std::span<const Count> extents) {
   std::ptrdiff_t product = 1;
   for (std::size_t d = 0; d < rank_; ++d) {
     if (__builtin_mul_overflow(product, dimensions_[d].extent, &product))
-      throw LimitError(
-          join(view_text({dimensions_.data(), rank_}), " is beyond the limit of 2^63 - 1 elements"));
+      throw LimitError(join(view_text(dimensions()), " is beyond the limit of 2^63 - 1 elements"));
   }
   size_ = static_cast<std::size_t>(product);
 }
 
 void StridedLayout::fit(std::size_t origin) {
-  const Dimensions dimensions(dimensions_.data(), rank_);
   size_ = 1;
-  for (const Dimension& each : dimensions) size_ *= each.extent;
+  for (const Dimension& each : dimensions()) size_ *= each.extent;
   if (size_ == 0) {
     footprint_ = footprint_.slice(0, 0);
     origin_ = 0;
@@ -85,15 +78,16 @@ void StridedLayout::fit(std::size_t origin) {
   std::size_t lowest = origin;
   std::size_t highest = origin;
   bool escapes = false;
-  for (const Dimension& each : dimensions) {
+  for (const Dimension& each : dimensions()) {
     std::size_t& edge = each.stride < 0 ? lowest : highest;
     std::ptrdiff_t reach = 0;
     escapes = escapes || __builtin_mul_overflow(each.extent - 1, each.stride, &reach) ||
               __builtin_add_overflow(edge, reach, &edge);
   }
   if (escapes || highest >= footprint_.size()) {
-    throw UsageError(join(view_text(dimensions), " with strides ",
-                          dimensions_text(dimensions, &Dimension::stride, ", "), " and origin ", origin,
+    std::string strides;
+    for (const Dimension& each : dimensions()) strides += join(strides.empty() ? "" : ", ", each.stride);
+    throw UsageError(join(view_text(dimensions()), " with strides ", strides, " and origin ", origin,
                           " reaches outside its ", footprint_.size(), " elements"));
   }
   footprint_ = footprint_.slice(lowest, highest + 1);
@@ -101,7 +95,7 @@ void StridedLayout::fit(std::size_t origin) {
 }
 
 const StridedLayout::Dimension& StridedLayout::dimension(std::size_t d) const {
-  if (d >= rank_) throw UsageError(join(view_text({dimensions_.data(), rank_}), " has no dimension ", d));
+  if (d >= rank_) throw UsageError(join(view_text(dimensions()), " has no dimension ", d));
   return dimensions_[d];
 }
 
@@ -123,8 +117,7 @@ StridedLayout StridedLayout::slice(std::size_t d, Count begin, Count end, Count 
   if (every == 0) throw UsageError("the step of a slice must be at least 1");
   if (first > last || last > dimension(d).extent) {
     throw UsageError(join("slice(", first, ", ", last, ") is out of bounds for dimension ", d, " of ",
-                          view_text({dimensions_.data(), rank_}),
-                          "; it takes [begin, end) with begin <= end <= extent"));
+                          view_text(dimensions()), "; it takes [begin, end) with begin <= end <= extent"));
   }
   StridedLayout result = *this;
   Dimension& sliced = result.dimensions_[d];
@@ -145,8 +138,8 @@ StridedLayout StridedLayout::reversed(std::size_t d) const {
 StridedLayout StridedLayout::at(std::size_t d, Count index) const {
   const std::size_t position = index.checked("an index");
   if (position >= dimension(d).extent) {
-    throw UsageError(join("index ", position, " is out of bounds for dimension ", d, " of ",
-                          view_text({dimensions_.data(), rank_})));
+    throw UsageError(
+        join("index ", position, " is out of bounds for dimension ", d, " of ", view_text(dimensions())));
   }
   StridedLayout result = *this;
   --result.rank_;
@@ -160,16 +153,16 @@ void StridedLayout::read(void* host) const {
   if (size_ == 0) return;
   std::vector<std::byte> bytes(footprint_.bytes());
   footprint_.read(bytes.data(), footprint_.size());
-  gather(static_cast<std::byte*>(host), &bytes[origin_ * footprint_.element_bytes()],
-         {dimensions_.data(), rank_}, footprint_.element_bytes());
+  gather(static_cast<std::byte*>(host), &bytes[origin_ * footprint_.element_bytes()], dimensions(),
+         footprint_.element_bytes());
 }
 
 void StridedLayout::require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride,
-                            std::string_view kernel, std::string_view parameter) const {
+                            const ArgumentName& name) const {
   const auto compare = [&](const char* what, std::ptrdiff_t wanted, std::ptrdiff_t given,
                            const char* remedy) {
     if (wanted == dynamic || wanted == given) return;
-    throw UsageError(join("kernel '", kernel, "': '", parameter, "' has ", what, " ", wanted,
+    throw UsageError(join("kernel '", name.kernel, "': ", name.text(), " has ", what, " ", wanted,
                           " in dimension ", d, ", but was given a view with ", what, " ", given, "; ",
                           remedy));
   };

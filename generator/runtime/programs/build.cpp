@@ -1,3 +1,4 @@
+// Checks that the device has the features a kernel uses, and calls the driver's compiler.
 #include "runtime/programs/build.hpp"
 
 #include <kiln/ir/identifier.hpp>
@@ -13,20 +14,7 @@
 #include "runtime/programs/build_log.hpp"
 #include "runtime/text.hpp"
 
-namespace kiln {
-
-struct BuildError::Texts {
-  std::string log;
-  std::string source;
-};
-
-BuildError::BuildError(const std::string& message, int code, std::string log, std::string source)
-    : DeviceError(message, code), texts_(std::make_shared<Texts>(Texts{std::move(log), std::move(source)})) {}
-
-const std::string& BuildError::log() const noexcept { return texts_->log; }
-const std::string& BuildError::source() const noexcept { return texts_->source; }
-
-namespace detail {
+namespace kiln::detail {
 namespace {
 
 /// Empty if the driver gives none: a missing log must not hide the outcome of the build.
@@ -64,7 +52,7 @@ bool names_long(std::string_view text) {
 
 cl_int run_compiler(cl_program program, const Device& device, const std::string& flags) {
   cl_device_id id = device.native();
-  // Some drivers count their warnings on the host's stderr.
+  // Warnings are turned off, since some drivers print how many there were to the host's stderr.
   const std::string all_flags =
       flags.find("-Werror") == std::string::npos ? join("-w", flags.empty() ? "" : " ", flags) : flags;
   return clBuildProgram(program, 1, &id, all_flags.c_str(), nullptr, nullptr);
@@ -73,12 +61,13 @@ cl_int run_compiler(cl_program program, const Device& device, const std::string&
 }  // namespace
 
 void require_features(const Generated& generated, const Device& device) {
+  const auto refuse_feature = [&](const std::string& use, const char* verb, const std::string& remedy) {
+    throw FeatureError(join("kernel '", generated.entry, "' ", use, ", which ", device_text(device), " ",
+                            verb, "; ", remedy, ", or choose another device"));
+  };
   const auto require = [&](bool used, bool offered, const char* feature, const char* field) {
-    if (used && !offered) {
-      throw FeatureError(join("kernel '", generated.entry, "' uses ", feature, ", which ",
-                              device_text(device), " lacks; branch on k.target().", field,
-                              ", or choose another device"));
-    }
+    if (used && !offered)
+      refuse_feature(join("uses ", feature), "lacks", join("branch on k.target().", field));
   };
   const Features& uses = generated.features;
   const Target& offers = device.target();
@@ -87,17 +76,12 @@ void require_features(const Generated& generated, const Device& device) {
   require(uses.int64_atomics, offers.int64_atomics, "64-bit atomics (cl_khr_int64_*_atomics)",
           "int64_atomics");
   require(uses.images, offers.images, "images", "images");
-  if (uses.volume_writes && !device.has_extension("cl_khr_3d_image_writes")) {
-    throw FeatureError(join("kernel '", generated.entry,
-                            "' writes to a 3-D image (cl_khr_3d_image_writes), which ", device_text(device),
-                            " cannot; write to a View, or choose another device"));
-  }
+  if (uses.volume_writes && !device.has_extension("cl_khr_3d_image_writes"))
+    refuse_feature("writes to a 3-D image (cl_khr_3d_image_writes)", "cannot", "write to a View");
   require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
   if (!has_64_bit_integers(device) && names_long(generated.text)) {
-    throw FeatureError(join("kernel '", generated.entry, "' uses 64-bit integers (cles_khr_int64), which ",
-                            device_text(device),
-                            " lacks; use pointers and ids of type int in place of spans and std::size_t, or "
-                            "choose another device"));
+    refuse_feature("uses 64-bit integers (cles_khr_int64)", "lacks",
+                   "use pointers and ids of type int in place of spans and std::size_t");
   }
   require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
 }
@@ -108,7 +92,7 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
   if (options.math == Math::fast) add(fast_math_option);
   if (options.math == Math::strict && driver.correctly_rounded_divide)
     add("-cl-fp32-correctly-rounded-divide-sqrt");
-  // The caches must not serve what was compiled with that fault, and they are keyed on the flags.
+  // This changes the caches' keys, so that they serve no binary that was compiled without the remedy.
   if (driver.reloads_after_barriers) add("-DKILN_KEEPS_LOADS");
   if (!options.flags.empty()) add(options.flags);
   return flags;
@@ -164,18 +148,14 @@ std::string binary_of(cl_program program, const Device& device) {
       static_cast<std::size_t>(std::ranges::find(devices, device.native()) - devices.begin());
   if (position == devices.size()) return {};
   std::vector<std::size_t> sizes(devices.size());
-  check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, std::span(sizes).size_bytes(), sizes.data(),
-                         nullptr),
-        action);
+  query_into(std::span(sizes), action, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
   std::vector<std::string> binaries(sizes.size());
   std::vector<char*> places(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     binaries[i].resize(sizes[i]);
     places[i] = binaries[i].data();
   }
-  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, std::span(places).size_bytes(),
-                         static_cast<void*>(places.data()), nullptr),
-        action);
+  query_into(std::span(places), action, clGetProgramInfo, program, CL_PROGRAM_BINARIES);
   // PoCL packs the binaries of the devices that were built for, which is only this one, at the front.
   return std::move(binaries[position].empty() ? binaries.front() : binaries[position]);
 }
@@ -185,5 +165,4 @@ std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std
   return kernel_of(Reference<cl_program>(built.program.get()), built.source, entry);
 }
 
-}  // namespace detail
-}  // namespace kiln
+}  // namespace kiln::detail

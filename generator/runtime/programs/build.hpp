@@ -1,3 +1,4 @@
+// Has the driver build a kernel, from source or from a binary.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -32,7 +33,7 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
 std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& device,
                                           const Generated& generated, const std::string& flags);
 
-/// The same from a `binary_of` such a build. Throws a `DeviceError` if the driver refuses it.
+/// Builds from what `binary_of` gave. Throws a `DeviceError` if the driver refuses it.
 std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& device, const Generated& generated,
                                          const std::string& flags, std::string_view binary);
 

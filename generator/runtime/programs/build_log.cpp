@@ -1,3 +1,4 @@
+// Finds the line numbers in a driver's build log, and quotes those lines.
 #include "runtime/programs/build_log.hpp"
 
 #include <set>

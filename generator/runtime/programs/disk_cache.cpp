@@ -1,3 +1,4 @@
+// Decides which programs are loaded from disk and saved there, when, and under what key.
 #include "runtime/programs/disk_cache.hpp"
 
 #include <utility>
@@ -11,22 +12,19 @@ namespace kiln::detail {
 namespace {
 
 /// Each one holds its program's memory, and delays the closing of the context.
-constexpr std::size_t most_put_off = 256;
+constexpr std::size_t most_deferred = 256;
 
 std::string compiler_identity(cl_context context, const Device& device) {
-  const auto text = [&](cl_device_id id, cl_device_info key) {
-    return query_text("clGetDeviceInfo", clGetDeviceInfo, id, key) + '\n';
-  };
-  auto* platform =
-      query<cl_platform_id>("clGetDeviceInfo", clGetDeviceInfo, device.native(), CL_DEVICE_PLATFORM);
-  std::string identity =
-      join(device.platform(), "\n",
-           query_text("clGetPlatformInfo", clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "\n",
-           device.name(), "\n", device.driver(), "\n", text(device.native(), CL_DEVICE_VENDOR),
-           text(device.native(), CL_DEVICE_VERSION), text(device.native(), CL_DEVICE_EXTENSIONS),
-           device.limits().address_bits, "\n", os::environment_text("POCL_EXTRA_BUILD_FLAGS"), "\n",
-           os::environment_text("POCL_KERNEL_CACHE"), "\n");
-  for (cl_device_id member : devices_of(context)) identity += text(member, CL_DEVICE_NAME);
+  cl_device_id id = device.native();
+  std::string identity;
+  for (const std::string& part :
+       {device.platform(), platform_string(id, CL_PLATFORM_VERSION), device.name(), device.driver(),
+        device_string(id, CL_DEVICE_VENDOR), device_string(id, CL_DEVICE_VERSION),
+        device_string(id, CL_DEVICE_EXTENSIONS), join(device.limits().address_bits)})
+    identity += part + '\n';
+  for (const char* name : {"POCL_EXTRA_BUILD_FLAGS", "POCL_KERNEL_CACHE"})
+    identity += join(os::environment_text(name), "\n");
+  for (cl_device_id member : devices_of(context)) identity += device_string(member, CL_DEVICE_NAME) + '\n';
   return identity;
 }
 
@@ -66,9 +64,9 @@ DiskCache::DiskCache(cl_context context, Device device, const DriverTraits& driv
       folder_(std::move(folder), limit) {}
 
 DiskCache::~DiskCache() {
-  if (put_off_.empty() || os::in_forked_child() || os::is_exiting()) return;
+  if (deferred_.empty() || os::in_forked_child() || os::is_exiting()) return;
   try {
-    save_put_off();
+    save_deferred();
   } catch (const std::exception&) {
     return;  // The host is out of memory. The notes remain, so a later process saves these programs.
   }
@@ -90,7 +88,7 @@ std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const s
 void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::string& flags) {
   if (!saving_ || may_read_files(built->source, flags)) return;
   Unsaved program{key_for(built->source, flags), built};
-  // An earlier process that put this off never came to it, and so this one would not either.
+  // If an earlier process deferred this program and never saved it, this one probably would not either.
   if (driver_.binaries == Binaries::ready || folder_.is_overdue(program.key)) return save(program);
   try {
     folder_.promise(program.key);
@@ -98,12 +96,12 @@ void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::strin
     return stop_saving(error);
   }
   const std::scoped_lock lock(mutex_);
-  if (put_off_.size() < most_put_off) put_off_.push_back(std::move(program));
+  if (deferred_.size() < most_deferred) deferred_.push_back(std::move(program));
 }
 
-void DiskCache::save_put_off() {
+void DiskCache::save_deferred() {
   const std::scoped_lock lock(mutex_);
-  for (const Unsaved& program : std::exchange(put_off_, {})) save(program);
+  for (const Unsaved& program : std::exchange(deferred_, {})) save(program);
 }
 
 std::string DiskCache::key_for(const std::string& source, const std::string& flags) const {

@@ -1,3 +1,4 @@
+// Keeps the programs of one context and device on disk, for later processes.
 #pragma once
 
 #include <atomic>
@@ -11,8 +12,7 @@
 
 namespace kiln::detail {
 
-/// Keeps the programs of one context and device for later processes. Thread-safe.
-/// Whatever goes wrong with a file or a binary is only logged, since the source can always be built.
+/// Thread-safe. A problem with a file or a binary is only logged, since the source can always be built.
 class DiskCache {
  public:
   /// Null if there is no cache folder, if its limit is 0, or if the driver's binaries are of no use.
@@ -21,14 +21,14 @@ class DiskCache {
 
   DiskCache(cl_context context, Device device, const DriverTraits& driver, std::filesystem::path folder,
             std::size_t limit);
-  /// Saves what `keep` has put off, unless the process is exiting.
+  /// Saves what `keep` has deferred, unless the process is exiting.
   ~DiskCache();
 
   /// Null if there is no sound binary that the driver accepts.
   [[nodiscard]] std::shared_ptr<BuiltKernel> load(const Generated& generated, const std::string& flags) const;
   /// Saves a program that was just built from source: now if that is cheap, and else when the context closes.
   void keep(const std::shared_ptr<BuiltKernel>& built, const std::string& flags);
-  void save_put_off();
+  void save_deferred();
 
  private:
   struct Unsaved {
@@ -47,7 +47,7 @@ class DiskCache {
   ProgramFolder folder_;
   std::atomic<bool> saving_ = true;
   std::mutex mutex_;
-  std::vector<Unsaved> put_off_;
+  std::vector<Unsaved> deferred_;
 };
 
 }  // namespace kiln::detail

@@ -1,21 +1,42 @@
+// Finds a program in memory, or else loads or builds it, and drops the least recently used.
 #include "runtime/programs/program_cache.hpp"
 
-#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <utility>
 
 #include "os/this_process.hpp"
 #include "runtime/programs/disk_cache.hpp"
-#include "runtime/programs/dump.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
 namespace {
 
+/// Saves the source in the folder that `KILN_DUMP` names, if it names one.
+void dump_source(const Generated& generated) {
+  const std::string_view folder = os::environment_text("KILN_DUMP");
+  if (folder.empty()) return;
+
+  // The entry is an identifier of bounded length, and so a safe file name.
+  const std::string name = join(generated.entry, "-", std::hash<std::string>()(generated.text), ".cl");
+  const auto path = std::filesystem::path(folder) / name;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error) {
+    std::ofstream file(path, std::ios::binary);
+    if (!(file << generated.text).flush()) error.assign(errno, std::generic_category());
+  }
+  if (error) {
+    throw UsageError(join("cannot save '", path.string(), "': ", error.message(),
+                          "; set KILN_DUMP to a folder that can be written, or unset it"));
+  }
+}
+
 /// PoCL keeps four memory mappings for each kernel that has run, and hangs once Linux allows no more.
 void require_spare_mappings(const std::string& kernel) {
-  constexpr std::ptrdiff_t margin =
-      1024;  // For the compiler, and for kernels that are built but have not run.
+  constexpr std::ptrdiff_t margin = 1024;  // For the compiler, and for built kernels that have not run.
   const auto [used, limit] = os::count_memory_mappings();
   if (limit == 0 || used + margin < limit) return;
   throw LimitError(join("kernel '", kernel, "' cannot be built: the process has ", used, " of its ", limit,

@@ -1,6 +1,7 @@
+// The programs most recently built for one context and device, keyed on their text and flags. Thread-safe.
 #pragma once
 
-#include <kiln/runtime/cache_statistics.hpp>
+#include <kiln/runtime/options.hpp>
 
 #include <cstddef>
 #include <list>
@@ -18,7 +19,6 @@ namespace kiln::detail {
 
 class DiskCache;
 
-/// The programs most recently built for one context and device, keyed on their text and flags. Thread-safe.
 class ProgramCache {
   struct Entry;
 

@@ -1,3 +1,4 @@
+// Reads, writes and evicts the files of the disk cache.
 #include "runtime/programs/program_folder.hpp"
 
 #include <algorithm>
@@ -16,8 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file is this line, a line with the checksum of the rest, a line with the key's length, the key and the
-// binary.
+// A file has this line, a line with the rest's checksum, one with the key's length, the key and the binary.
 constexpr std::string_view format_line = "kiln program 1\n";
 constexpr std::string_view program_extension = ".program";
 constexpr std::string_view note_extension = ".promised";
@@ -160,8 +160,7 @@ void ProgramFolder::add(const fs::path& file, std::string_view contents) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw_file_error("create", path_, error);
-  replace_file(file, contents,
-               Survives::process);  // The checksum finds what a crash of the machine has torn.
+  replace_file(file, contents, Survives::process);  // The checksum finds what a machine's crash has torn.
   // The file system's own clock may be coarser, or another machine's.
   fs::last_write_time(file, fs::file_time_type::clock::now(), error);
 }

@@ -1,3 +1,4 @@
+// The folder of the disk cache: binaries in files, by key, within a limit on their size.
 #pragma once
 
 #include <atomic>
@@ -20,8 +21,7 @@ struct FolderUsage {
   std::size_t bytes = 0;
 };
 
-/// Binaries in files, by key. Any number of threads and processes may use one folder, and none waits for
-/// another. Files that it did not name are left alone.
+/// Threads and processes may share a folder, and none waits for another. Foreign files are left alone.
 class ProgramFolder {
  public:
   ProgramFolder(std::filesystem::path path, std::size_t limit);
@@ -37,10 +37,8 @@ class ProgramFolder {
   /// Whether there is such a note from before this object was made.
   [[nodiscard]] bool is_overdue(std::string_view key) const;
 
-  /// These two throw an `Error` if the folder exists but cannot be read or emptied.
-  [[nodiscard]] FolderUsage usage() const;
-  /// Returns what was removed.
-  FolderUsage clear() const;
+  [[nodiscard]] FolderUsage usage() const;  ///< Throws an `Error` if the folder exists but cannot be read.
+  FolderUsage clear() const;                ///< Returns what was removed. Throws an `Error` if it cannot.
 
  private:
   [[nodiscard]] std::filesystem::path file_for(std::string_view key, std::string_view extension) const;

@@ -43,7 +43,7 @@ class InitialNumber {
           number >= static_cast<double>(Limits::min()) && number < static_cast<double>(Limits::max()) + 1;
       if (!fits) refuse_initial(number);
     }
-    require_in_range<T>(given, [] { return std::pair("reduce", "initial"); });
+    require_in_range<T>(given, [] { return ArgumentName{"reduce", "initial"}; });
     return given;
   }
 

@@ -31,7 +31,7 @@ Term operand_term(const X& x) {
   if constexpr (Elementwise<X>) {
     return term_of(x);
   } else {
-    require_in_range<T>(static_cast<Plain<X>>(x), [] { return std::pair("assign", "scalar"); });
+    require_in_range<T>(static_cast<Plain<X>>(x), [] { return ArgumentName{"assign", "scalar"}; });
     const T value = [&]() -> T {
       if constexpr (std::same_as<X, T>) {
         return x;

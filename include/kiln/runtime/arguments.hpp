@@ -1,48 +1,56 @@
+// Matches all arguments of a launch to a kernel's parameters, and says at compile time which one is wrong.
 #pragma once
 
 #include <kiln/runtime/binders.hpp>
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <boost/preprocessor/repetition/repeat_from_to.hpp>
 #include <span>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 namespace kiln::detail {
 
-/// Says what to do about a mismatch. The compiler's trace shows the position (from 1) and both types.
-template <std::size_t position, class Parameter, class Given, Mismatch why>
-struct CheckArgument {
-  static_assert(why != Mismatch::value_type,
-                "kiln: this argument does not convert to its Val<T> parameter without loss; "
-                "pass a T, with static_cast if the loss is meant");
-  static_assert(why != Mismatch::array_for_value,
-                "kiln: an array was passed for a Val<T> parameter; pass a value, "
-                "or check the order of the arguments");
-  static_assert(why != Mismatch::host_memory,
-                "kiln: a kernel cannot reach host memory; copy it to the device with Array<T>(queue, host) "
-                "and pass that");
-  static_assert(
-      why != Mismatch::not_an_array,
-      "kiln: this parameter takes device memory; pass an Array<T>, or check the order of the arguments");
-  static_assert(
-      why != Mismatch::element_type,
-      "kiln: the array's element type differs from the parameter's; pass an array of the same type");
-  static_assert(why != Mismatch::read_only,
-                "kiln: a const array or slice was passed for a parameter that the kernel may write; "
-                "pass a writable one, or give the parameter const elements, as in Span<const T>");
-  static_assert(why != Mismatch::slice_for_pointer,
-                "kiln: a slice does not convert to Global<T> or Constant<T>; "
-                "make the parameter a Span<T>, or pass a whole Array");
-  static_assert(why != Mismatch::not_local_memory,
-                "kiln: a Local<T> parameter takes a size; pass local_memory<T>(count), with the same T");
-  static_assert(
-      why != Mismatch::not_a_view,
-      "kiln: a View parameter takes a view of as many dimensions; pass view(array, {rows, columns})");
-  static_assert(why != Mismatch::not_an_image,
-                "kiln: a Texture<T, D> parameter takes an image; pass an Image<T, D>, with the same T and D");
-};
+/// Fails to compile unless `why` is `none`. Positions count from 1, after the grid.
+template <std::size_t position, Mismatch why, class Parameter = void, class Given = void>
+struct CheckArgument : CheckArgument<33, why, Parameter, Given> {};
+
+// A static assertion's message must be a literal, so only the preprocessor can put a position into it.
+// Each further level of macros would add six lines to GCC's error.
+#define KILN_DETAIL_CHECK(unused, n, prefix)                                                               \
+  template <Mismatch why, class Parameter, class Given>                                                    \
+  struct CheckArgument<n, why, Parameter, Given> {                                                         \
+    static_assert(why != Mismatch::missing,                                                                \
+                  prefix #n " is missing; pass one for each parameter after the Builder");                 \
+    static_assert(why != Mismatch::extra,                                                                  \
+                  prefix #n " is one too many; pass one for each parameter after the Builder");            \
+    static_assert(                                                                                         \
+        why != Mismatch::value_type, prefix #n                                                             \
+        " does not convert to its Val<T> without loss; pass a T, with static_cast if that is meant");      \
+    static_assert(                                                                                         \
+        why != Mismatch::array_for_value, prefix #n                                                        \
+        " is an array, but its parameter is a Val<T>; pass a value, or check the arguments' order");       \
+    static_assert(why != Mismatch::host_memory, prefix #n                                                  \
+                  " is host memory; copy it to the device with Array<T>(queue, host) and pass that");      \
+    static_assert(why != Mismatch::not_an_array,                                                           \
+                  prefix #n " must be device memory; pass an Array<T>, or check the arguments' order");    \
+    static_assert(why != Mismatch::element_type,                                                           \
+                  prefix #n " has another element type than its parameter; pass an array of that type");   \
+    static_assert(why != Mismatch::read_only, prefix #n                                                    \
+                  " is const, but the kernel may write to it; pass a writable one, or give the "           \
+                  "parameter const elements, as in Span<const T>");                                        \
+    static_assert(why != Mismatch::slice_for_pointer, prefix #n                                            \
+                  " is a slice, for a bare pointer; make the parameter a Span<T>, or pass a whole Array"); \
+    static_assert(why != Mismatch::not_local_memory,                                                       \
+                  prefix #n " is for a Local<T>; pass local_memory<T>(count), with the same T");           \
+    static_assert(why != Mismatch::not_a_view,                                                             \
+                  prefix #n " is for a View; pass view(array, {rows, columns}) with as many extents");     \
+    static_assert(why != Mismatch::not_an_image,                                                           \
+                  prefix #n " is for a Texture<T, D>; pass an Image<T, D>, with the same T and D");        \
+  };
+BOOST_PP_REPEAT_FROM_TO(1, 33, KILN_DETAIL_CHECK, "kiln: argument ")
+KILN_DETAIL_CHECK(~, 33, "kiln: an argument at or after position ")
 
 /// Matches arguments to a kernel's `Parameters`.
 template <class Parameters, class Indices = void>
@@ -59,20 +67,18 @@ struct Binding<TypeList<Params...>, std::index_sequence<index...>> {
   /// static assertion fails. Callers branch on it with `if constexpr`, so that no other error follows.
   template <class... Args>
   static constexpr bool accepts() {
-    static_assert(
-        sizeof...(Args) == size,
-        "kiln: wrong number of arguments; after the grid, pass one for each parameter that follows the "
-        "kernel's Builder");
-    if constexpr (sizeof...(Args) == size) {
-      constexpr std::array<Mismatch, size + 1> why{
+    if constexpr (sizeof...(Args) != size) {
+      constexpr Mismatch why = sizeof...(Args) < size ? Mismatch::missing : Mismatch::extra;
+      static_cast<void>(sizeof(CheckArgument<std::min(sizeof...(Args), size) + 1, why>));
+      return false;
+    } else {
+      constexpr std::array<Mismatch, size> why{
           Binder<Params>::template mismatch<std::remove_reference_t<Args>>()...};
-      constexpr std::size_t first = first_mismatch(why);
-      (static_cast<void>(sizeof(CheckArgument<index + 1, Params, std::remove_reference_t<Args>,
-                                              (index == first ? why[index] : Mismatch::none)>)),
+      constexpr std::size_t first = std::min({size, (why[index] == Mismatch::none ? size : index)...});
+      (static_cast<void>(
+           sizeof(CheckArgument<index + 1, (index == first ? why[index] : Mismatch::none), Params, Args>)),
        ...);
       return first == size;
-    } else {
-      return false;
     }
   }
 
@@ -80,20 +86,12 @@ struct Binding<TypeList<Params...>, std::index_sequence<index...>> {
   /// `kernel` is anything with `name()` and `parameter_name(index)`.
   template <class Named, class Use, class... Args>
   static auto bind([[maybe_unused]] const Named& kernel, const Use& use, const Args&... arguments) {
-    return use(std::span<const Argument>(
-        std::array<Argument, size>{Argument(Binder<Params>::bind(arguments, kernel, index))...}));
+    return use(std::span<const Argument>(std::array<Argument, size>{
+        Argument(Binder<Params>::bind(arguments, NameOf<Named>{kernel, index}))...}));
   }
 
-  template <class Named>
-  static std::array<std::string_view, size> names([[maybe_unused]] const Named& kernel) {
+  static std::array<std::string_view, size> names([[maybe_unused]] const auto& kernel) {
     return {kernel.parameter_name(index)...};
-  }
-
- private:
-  static constexpr std::size_t first_mismatch(const std::array<Mismatch, size + 1>& why) {
-    std::size_t first = 0;
-    while (first != size && why[first] == Mismatch::none) ++first;
-    return first;
   }
 };
 

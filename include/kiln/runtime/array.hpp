@@ -1,16 +1,20 @@
+// Array, which owns elements in device memory.
 #pragma once
 
-#include <kiln/lang/types.hpp>
 #include <kiln/runtime/slice.hpp>
 
-#include <cstddef>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
 
 namespace kiln {
 
-/// Elements in a device's memory. All work on an array runs in the order of its queue.
+/// Elements in a device's memory. All work on an array runs in the order of its queue. A wrong size or index
+/// throws a `UsageError` before anything is written, and a size beyond the device's limit a `LimitError`.
+///
+///     Array<float> x(queue, {1, 2, 3, 4});
+///     x.slice(0, 2) = x.slice(2, 4);
+///     std::vector<float> host = x.to_vector();  // 3, 4, 3, 4
 template <class T>
 class Array : public detail::Elements<T> {
   static_assert(Storable<T> && !std::is_const_v<T>,
@@ -18,7 +22,7 @@ class Array : public detail::Elements<T> {
                 "without const; reflect a struct with KILN_STRUCT(Type, field, ...)");
 
  public:
-  /// `size` zeros.
+  /// `size` elements: zeros, copies of `value`, or left unset.
   Array(const Queue& queue, detail::Count size) : Array(queue, size, uninitialized) {
     this->region().fill_with_zeros();
   }
@@ -28,11 +32,11 @@ class Array : public detail::Elements<T> {
   Array(const Queue& queue, detail::Count size, Uninitialized /*tag*/)
       : Array(detail::Region(queue, size, sizeof(T))) {}
 
-  /// A copy of any contiguous host range.
-  template <detail::HostRange Range>
-  Array(const Queue& queue, const Range& host) : Array(queue, std::size(host), uninitialized) {
+  /// A copy of a contiguous host range or of a list.
+  template <detail::HostRange Values>
+  Array(const Queue& queue, const Values& host) : Array(queue, std::size(host), uninitialized) {
     static_assert(
-        detail::HostRangeOf<Range, T>,
+        detail::HostRangeOf<Values, T>,
         "kiln: the host range's element type differs from the Array's; convert it on the host first");
     this->region().write(std::data(host), this->size());
   }
@@ -49,13 +53,13 @@ class Array : public detail::Elements<T> {
   Array(Array&&) noexcept = default;
   ~Array() = default;
 
+  /// Takes the buffer, as any container does. Slices of either array keep the elements that they had.
+  Array& operator=(Array&&) noexcept = default;
   /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
   Array& operator=(const Array& source) {  // NOLINT(bugprone-unhandled-self-assignment)
     write(source);
     return *this;
   }
-  /// Takes the buffer, as any container does. Slices of either array keep the elements that they had.
-  Array& operator=(Array&&) noexcept = default;
   template <ElementSource<T> Source>
   Array& operator=(const Source& source) {
     write(source);
@@ -66,32 +70,33 @@ class Array : public detail::Elements<T> {
     return *this;
   }
 
-  /// The same as `=`. Host memory may be reused as soon as this returns.
+  /// Does what `=` does. Host memory may be reused as soon as this returns.
   template <ElementSource<T> Source>
   void write(const Source& source) {
     Slice<T>(this->region()).write(source);
   }
 
-  void fill(const T& value) { this->region().fill(&value); }
+  void fill(const T& value) { this->region().fill(&value); }  ///< Sets every element.
+  /// Sets one element, and waits for that.
   void set(detail::Count index, const T& value) { this->region().element(index).write(&value, 1); }
 
   /// Waits for earlier work, and gives the host the elements until the result is dropped.
   [[nodiscard]] Mapped<T> map() { return Slice<T>(this->region()).map(); }
   [[nodiscard]] Mapped<const T> map() const { return Slice<const T>(this->region()).map(); }
-  /// The same without their values, to write all of them.
+  /// Maps the elements without fetching their values, so the host must write all of them.
   [[nodiscard]] Mapped<T> map(Uninitialized tag) { return Slice<T>(this->region()).map(tag); }
 
   /// A new array with the same elements.
   [[nodiscard]] Array clone() const { return Array(this->region().clone()); }
 
-  /// The elements [begin, end).
+  /// The elements [begin, end), with no copy. A const array gives a slice that only reads.
   [[nodiscard]] Slice<T> slice(detail::Count begin, detail::Count end) {
     return Slice<T>(this->region().slice(begin, end));
   }
   [[nodiscard]] Slice<const T> slice(detail::Count begin, detail::Count end) const {
     return Slice<const T>(this->region().slice(begin, end));
   }
-  /// Every `step`th of them, as an `ArrayView`.
+  /// Every `step`th of the elements [begin, end), as an `ArrayView`.
   [[nodiscard]] auto slice(detail::Count begin, detail::Count end, detail::Count step) {
     return Slice<T>(this->region()).slice(begin, end, step);
   }
@@ -105,7 +110,8 @@ class Array : public detail::Elements<T> {
   explicit Array(detail::Region region) noexcept : detail::Elements<T>(std::move(region)) {}
 };
 
-template <detail::HostRange Range>
-Array(const Queue&, const Range&) -> Array<std::remove_const_t<detail::HostElement<Range>>>;
+/// Lets `Array(queue, host)` take its element type from the range.
+template <detail::HostRange Values>
+Array(const Queue&, const Values&) -> Array<std::remove_const_t<detail::HostElement<Values>>>;
 
 }  // namespace kiln

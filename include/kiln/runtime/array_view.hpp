@@ -1,3 +1,4 @@
+// ArrayView and `view`: an array's elements in several dimensions, on the host's side.
 #pragma once
 
 #include <kiln/lang/memory/view_shape.hpp>
@@ -11,26 +12,28 @@
 
 namespace kiln {
 
-/// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`.
-/// It keeps its buffer alive, and all of its elements lie inside it. An `ArrayView<const T, Rank>` only
-/// reads.
+/// Elements of an `Array` in several dimensions, for a `View` parameter. Made by `view`. It keeps its
+/// buffer alive, and all of its elements lie inside that. An `ArrayView<const T, Rank>` only reads.
 template <class T, std::size_t Rank>
 class ArrayView {
   static_assert(Rank >= 1 && Rank <= detail::StridedLayout::rank_limit, "kiln: a view has 1 to 8 dimensions");
 
  public:
-  using value_type = std::remove_const_t<T>;
-  static constexpr std::size_t rank = Rank;
+  using value_type = std::remove_const_t<T>;  ///< The type of an element, without const.
+  static constexpr std::size_t rank = Rank;   ///< The number of dimensions, 1 to 8.
 
+  /// For Kiln's own layers.
   explicit ArrayView(detail::StridedLayout layout) noexcept : layout_(std::move(layout)) {}
+  /// A view of the same elements that only reads.
   template <std::same_as<value_type> U>
     requires std::is_const_v<T>
   ArrayView(const ArrayView<U, Rank>& other) noexcept : layout_(layout_of(other)) {}
   ArrayView(const ArrayView&) noexcept = default;
   ~ArrayView() = default;
 
-  // Containers and algorithms would take `=` between named views for a move of the handle, and lose elements.
+  /// Deleted, since containers and algorithms would take it for a move of the handle, and lose elements.
   ArrayView& operator=(const ArrayView&) & = delete;  // kiln: write the elements with target.write(source)
+  /// Exchanges the two handles, and touches no element.
   friend void swap(ArrayView& a, ArrayView& b) noexcept { std::swap(a.layout_, b.layout_); }
 
   /// Writes the elements of a view, an array or an expression of the same shape, as if all were read first.
@@ -47,28 +50,27 @@ class ArrayView {
     write(source);
     return *this;
   }
-  /// The same as `=`.
+  /// Does what `=` does.
   template <class Source>
     requires detail::Elementwise<Source> || detail::FillValue<Source, value_type>
   void write(const Source& source) const {
     detail::ViewAsExpression<ArrayView>::write(*this, source);
   }
-  void fill(const value_type& value) const { write(value); }
+  void fill(const value_type& value) const { write(value); }  ///< Sets every element.
 
+  /// The extents of all dimensions.
   [[nodiscard]] std::array<std::size_t, Rank> shape() const {
     std::array<std::size_t, Rank> extents{};
     for (std::size_t d = 0; d < Rank; ++d) extents[d] = extent(d);
     return extents;
   }
-  [[nodiscard]] std::size_t extent(std::size_t dimension) const {
-    return layout_.dimension(dimension).extent;
-  }
-  [[nodiscard]] std::ptrdiff_t stride(std::size_t dimension) const {
-    return layout_.dimension(dimension).stride;
-  }
+  /// The number of indices in dimension `d`. Throws a `UsageError` if there is no such dimension.
+  [[nodiscard]] std::size_t extent(std::size_t d) const { return layout_.dimension(d).extent; }
+  /// The distance in elements between neighbours in dimension `d`, which may be negative or 0.
+  [[nodiscard]] std::ptrdiff_t stride(std::size_t d) const { return layout_.dimension(d).stride; }
   /// The product of the extents.
   [[nodiscard]] std::size_t size() const noexcept { return layout_.size(); }
-  [[nodiscard]] const Queue& queue() const { return layout_.footprint().queue(); }
+  [[nodiscard]] const Queue& queue() const { return layout_.footprint().queue(); }  ///< The array's queue.
 
   /// The same elements, with this view's dimensions `D...` in that order.
   template <std::size_t... D>
@@ -115,6 +117,7 @@ class ArrayView {
   void assign_to(const Slice<U>& target) const {
     detail::ViewAsExpression<ArrayView>::write(target, *this);
   }
+  /// For Kiln's own layers.
   [[nodiscard]] auto bind(auto& call) const { return detail::ViewAsExpression<ArrayView>::bind(*this, call); }
 
  private:
@@ -127,36 +130,35 @@ class ArrayView {
 
 namespace detail {
 
-template <class T>
-std::type_identity<T> viewed_element(Array<T>&);
-template <class T>
-std::type_identity<const T> viewed_element(const Array<T>&);
-template <class T>
-std::type_identity<T> viewed_element(const Slice<T>&);
+template <std::size_t Rank, class T>
+ArrayView<T, Rank> view_type(Array<T>&);
+template <std::size_t Rank, class T>
+ArrayView<const T, Rank> view_type(const Array<T>&);
+template <std::size_t Rank, class T>
+ArrayView<T, Rank> view_type(const Slice<T>&);
 
-/// The element of an array or a slice, which is const if it cannot be written through it.
-template <class Source>
-using ViewedElement = typename decltype(detail::viewed_element(std::declval<Source&>()))::type;
+/// A view of an array or a slice, with const elements if those cannot be written.
+template <class Source, std::size_t Rank>
+using ViewOf = decltype(detail::view_type<Rank>(std::declval<Source&>()));
 
 }  // namespace detail
 
-/// All of an array or a slice as a dense view: `view(a, {rows, columns})`.
+/// All of an array or a slice as a dense view: `view(a, {rows, columns})`. The sizes must agree.
 template <class Source, std::size_t Rank, detail::DenseOrder Order = RowMajor>
-[[nodiscard]] ArrayView<detail::ViewedElement<Source>, Rank> view(Source&& elements,
-                                                                  const detail::Count (&extents)[Rank],
-                                                                  Order /*order*/ = {}) {
-  return ArrayView<detail::ViewedElement<Source>, Rank>(
-      detail::StridedLayout(detail::region_of(elements), extents, std::is_same_v<Order, RowMajor>));
+[[nodiscard]] detail::ViewOf<Source, Rank> view(Source&& elements, const detail::Count (&extents)[Rank],
+                                                Order /*order*/ = {}) {
+  return detail::ViewOf<Source, Rank>(
+      detail::StridedLayout{detail::region_of(elements), extents, std::is_same_v<Order, RowMajor>});
 }
 
 /// A view with any strides, negative and zero too. `elements[origin]` is its element with all indices 0.
+/// Throws a `UsageError` if it would reach outside `elements`.
 template <class Source, std::size_t Rank>
-[[nodiscard]] ArrayView<detail::ViewedElement<Source>, Rank> view(Source&& elements,
-                                                                  const detail::Count (&extents)[Rank],
-                                                                  const detail::SignedCount (&strides)[Rank],
-                                                                  detail::Count origin = 0) {
-  return ArrayView<detail::ViewedElement<Source>, Rank>(
-      detail::StridedLayout(detail::region_of(elements), extents, strides, origin));
+[[nodiscard]] detail::ViewOf<Source, Rank> view(Source&& elements, const detail::Count (&extents)[Rank],
+                                                const detail::SignedCount (&strides)[Rank],
+                                                detail::Count origin = 0) {
+  return detail::ViewOf<Source, Rank>(
+      detail::StridedLayout{detail::region_of(elements), extents, strides, origin});
 }
 
 }  // namespace kiln

@@ -1,8 +1,8 @@
+// How each kind of kernel parameter judges and passes its argument.
 #pragma once
 
 #include <kiln/lang/functions/kernel.hpp>
 #include <kiln/lang/memory/view.hpp>
-#include <kiln/runtime/array.hpp>
 #include <kiln/runtime/array_view.hpp>
 #include <kiln/runtime/image.hpp>
 #include <kiln/runtime/program.hpp>
@@ -22,7 +22,7 @@ struct LocalMemory {
   std::size_t size = 0;  ///< Elements for each group.
 };
 
-/// `size` elements of local memory for each group.
+/// `size` elements of local memory for each group. The launch throws a `LimitError` if the device has less.
 template <class T>
 [[nodiscard]] constexpr LocalMemory<T> local_memory(detail::Count size) {
   return {size.checked("a size of local memory")};
@@ -33,6 +33,8 @@ namespace detail {
 /// Why an argument does not fit its parameter.
 enum class Mismatch : std::uint8_t {
   none,
+  missing,
+  extra,
   value_type,
   array_for_value,
   host_memory,
@@ -47,10 +49,17 @@ enum class Mismatch : std::uint8_t {
 
 /// How a launch passes one kind of parameter. A specialization has two static members:
 /// `mismatch<Arg>()` judges an argument's type (with its const, without its reference), and
-/// `bind(argument, kernel, index)` returns an `Argument`, or a temporary that converts to one.
-/// `kernel` is anything with `name()` and `parameter_name(index)`.
+/// `bind(argument, name)` returns an `Argument`, or a temporary that converts to one.
 template <class Param>
 struct Binder;
+
+/// Gives an argument's name on demand, so that a launch which succeeds does not look it up.
+template <class Named>
+struct NameOf {
+  const Named& kernel;
+  std::size_t index;
+  ArgumentName operator()() const { return {kernel.name(), kernel.parameter_name(index), index + 1}; }
+};
 
 template <class Arg>
 concept DeviceElements = std::derived_from<Arg, Elements<typename Arg::value_type>>;
@@ -59,24 +68,26 @@ template <class Arg>
 concept DeviceView = std::same_as<Arg, ArrayView<typename Arg::value_type, Arg::rank>> ||
                      std::same_as<Arg, ArrayView<const typename Arg::value_type, Arg::rank>>;
 
-/// Throws if the host value `x` would wrap, or become 0 or infinite, as a `T`. `names()` gives those of the
-/// kernel and the parameter.
+[[noreturn]] void throw_out_of_range(const ArgumentName& name, bool is_negative, std::uint64_t bits,
+                                     std::int64_t lowest, std::uint64_t highest);
+[[noreturn]] void throw_out_of_range(const ArgumentName& name, double value, const char* type);
+
+/// Throws if the host value `x` would wrap, or become 0 or infinite, as a `T`. `name()` is an `ArgumentName`.
 template <class T, class X>
-void require_in_range([[maybe_unused]] const X& x, [[maybe_unused]] const auto& names) {
+void require_in_range([[maybe_unused]] const X& x, [[maybe_unused]] const auto& name) {
   if constexpr (Complex<X>) {
-    require_in_range<T>(x.real(), names);
-    require_in_range<T>(x.imag(), names);
+    require_in_range<T>(x.real(), name);
+    require_in_range<T>(x.imag(), name);
   } else if constexpr (Complex<T>) {
-    require_in_range<typename T::value_type>(x, names);
+    require_in_range<typename T::value_type>(x, name);
   } else if constexpr (HostInteger<X> && HostInteger<T>) {
-    if (fits<T>(widen(x))) return;
-    const auto [kernel, parameter] = names();
-    throw_out_of_range(kernel, parameter, widen(x), widen(std::numeric_limits<T>::min()),
-                       widen(std::numeric_limits<T>::max()));
+    // Unary plus turns characters, which these comparisons refuse, into integers.
+    constexpr auto lowest = +std::numeric_limits<T>::min(), highest = +std::numeric_limits<T>::max();
+    if (std::cmp_less(+x, lowest) || std::cmp_greater(+x, highest))
+      throw_out_of_range(name(), std::cmp_less(+x, 0), static_cast<std::uint64_t>(+x), lowest, highest);
   } else if constexpr (std::is_arithmetic_v<X> && Number<T> && Floating<T> && !std::same_as<X, T>) {
-    if (keeps_magnitude<T>(static_cast<double>(x))) return;
-    const auto [kernel, parameter] = names();
-    throw_out_of_range(kernel, parameter, static_cast<double>(x), sizeof(T));
+    if (!keeps_magnitude<T>(static_cast<double>(x)))
+      throw_out_of_range(name(), static_cast<double>(x), sizeof(T) == 2 ? "half" : "float");
   }
 }
 
@@ -101,10 +112,9 @@ struct Binder<Val<T>> {
     return DeviceElements<From> ? Mismatch::array_for_value : Mismatch::value_type;
   }
 
-  template <class Arg, class Named>
-  static Converted bind(const Arg& argument, [[maybe_unused]] const Named& kernel,
-                        [[maybe_unused]] std::size_t index) {
-    require_in_range<T>(argument, [&] { return std::pair(kernel.name(), kernel.parameter_name(index)); });
+  template <class Arg>
+  static Converted bind(const Arg& argument, const auto& name) {
+    require_in_range<T>(argument, name);
     if constexpr (Complex<T> && !Complex<Arg>) {
       return {T(static_cast<typename T::value_type>(argument))};
     } else {
@@ -130,9 +140,7 @@ struct BufferBinder {
     return writes && read_only ? Mismatch::read_only : Mismatch::none;
   }
 
-  template <class Named>
-  static Argument bind(const Elements<Value>& elements, const Named& /*kernel*/,
-                       std::size_t /*index*/) noexcept {
+  static Argument bind(const Elements<Value>& elements, const auto& /*name*/) noexcept {
     return {.kind = kind, .writable = writes, .region = &region_of(elements)};
   }
 };
@@ -155,12 +163,11 @@ struct Binder<Local<T>> {
     return std::same_as<std::remove_const_t<Arg>, Memory> ? Mismatch::none : Mismatch::not_local_memory;
   }
 
-  template <class Named>
-  static Argument bind(Memory memory, const Named& /*kernel*/, std::size_t /*index*/) noexcept {
+  static Argument bind(Memory memory, const auto& /*name*/) noexcept {
     // A product that would wrap saturates, and so fails the check of the limit.
     constexpr std::size_t most = std::numeric_limits<std::size_t>::max();
-    const std::size_t size = memory.size;
-    return {.kind = Argument::Kind::local, .bytes = size > most / sizeof(T) ? most : size * sizeof(T)};
+    return {.kind = Argument::Kind::local,
+            .bytes = memory.size > most / sizeof(T) ? most : memory.size * sizeof(T)};
   }
 };
 
@@ -195,12 +202,12 @@ struct Binder<View<T, Sizes, Order>> {
     }
   }
 
-  template <class U, class Named>
-  static Converted bind(const ArrayView<U, rank>& argument, const Named& kernel, std::size_t index) {
+  template <class U>
+  static Converted bind(const ArrayView<U, rank>& argument, const auto& name) {
     const StridedLayout& layout = layout_of(argument);
     Converted result{&layout.footprint(), {static_cast<std::int64_t>(layout.origin())}, 1};
     for (std::size_t d = 0; d < rank; ++d) {
-      layout.require(d, shape.extents[d], shape.strides[d], kernel.name(), kernel.parameter_name(index));
+      layout.require(d, shape.extents[d], shape.strides[d], name());
       if (shape.extents[d] == dynamic)
         result.words[result.count++] = static_cast<std::int64_t>(argument.extent(d));
       if (shape.strides[d] == dynamic) result.words[result.count++] = argument.stride(d);
@@ -219,8 +226,7 @@ struct Binder<Texture<T, Dimensions>> {
     return std::is_const_v<Arg> && !std::is_const_v<T> ? Mismatch::read_only : Mismatch::none;
   }
 
-  template <class Named>
-  static Argument bind(const Wanted& image, const Named& /*kernel*/, std::size_t /*index*/) noexcept {
+  static Argument bind(const Wanted& image, const auto& /*name*/) noexcept {
     return {.kind = Argument::Kind::image, .writable = !std::is_const_v<T>, .region = &image_region(image)};
   }
 };

@@ -1,7 +1,7 @@
+// Compiled, the typed handle of a built kernel.
 #pragma once
 
 #include <kiln/runtime/arguments.hpp>
-#include <kiln/runtime/program.hpp>
 
 #include <span>
 #include <string>
@@ -10,11 +10,15 @@ namespace kiln {
 
 /// A kernel built for one queue, for hot loops. Made by `Queue::compile`; cheap to copy, and thread-safe.
 /// Kernels with the same parameters have the same handle type.
+///
+///     auto step = queue.compile(saxpy);
+///     for (int i = 0; i < 1000; ++i) step(grid(y.size()), y, x, 0.5f);
 template <class... Params>
 class Compiled {
   using Binding = detail::Binding<detail::TypeList<Params...>>;
 
  public:
+  /// For Kiln's own layers.
   explicit Compiled(const detail::Program& program) noexcept : program_(program) {}
 
   /// Queues a launch. It allocates nothing, and spares the driver the cost of an event.
@@ -42,7 +46,7 @@ class Compiled {
 
   /// The OpenCL C that was built.
   [[nodiscard]] const std::string& source() const noexcept { return program_.source(); }
-  /// Shared by all handles to the same source: set its arguments only while no other thread launches it.
+  /// The raw kernel. Handles to one source share it, so set its arguments only while none launches.
   [[nodiscard]] NativeKernel native() const noexcept { return program_.native(); }
 
  private:
@@ -51,13 +55,10 @@ class Compiled {
 
 namespace detail {
 
-template <class Parameters>
-struct CompiledFor;
-
 template <class... Params>
-struct CompiledFor<TypeList<Params...>> {
-  using Type = Compiled<Params...>;
-};
+Compiled<Params...> typed_handle(TypeList<Params...> /*parameters*/, const Program& program) {
+  return Compiled<Params...>(program);
+}
 
 }  // namespace detail
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Device, and the functions that find one.
 #pragma once
 
 #include <kiln/ir/target.hpp>
@@ -18,12 +19,12 @@ struct DeviceLimits {
   std::size_t group_size = 0;                  ///< Work-items in one group.
   std::array<std::size_t, 3> group_extents{};  ///< Work-items along each dimension of a group.
   std::size_t local_memory = 0;                ///< For one group.
-  std::size_t global_memory = 0;
-  std::size_t allocation = 0;          ///< One array.
-  std::size_t constant_memory = 0;     ///< One `Constant` argument.
-  std::size_t constant_arguments = 0;  ///< The number of `Constant` arguments.
-  std::size_t argument_bytes = 0;      ///< All arguments of one launch together.
-  std::size_t address_bits = 0;
+  std::size_t global_memory = 0;               ///< For all arrays together.
+  std::size_t allocation = 0;                  ///< One array.
+  std::size_t constant_memory = 0;             ///< One `Constant` argument.
+  std::size_t constant_arguments = 0;          ///< The number of `Constant` arguments.
+  std::size_t argument_bytes = 0;              ///< All arguments of one launch together.
+  std::size_t address_bits = 0;                ///< The width of a pointer.
 };
 
 /// An OpenCL device and what its driver says about it. Immutable, and cheap to copy.
@@ -32,25 +33,25 @@ class Device {
   /// Describes the caller's device. A sub-device gains a reference.
   explicit Device(NativeDevice device);
 
-  [[nodiscard]] const std::string& name() const noexcept;
-  [[nodiscard]] const std::string& platform() const noexcept;
-  /// The driver's version.
-  [[nodiscard]] const std::string& driver() const noexcept;
-  [[nodiscard]] const DeviceLimits& limits() const noexcept;
+  [[nodiscard]] const std::string& name() const noexcept;      ///< As its driver gives it.
+  [[nodiscard]] const std::string& platform() const noexcept;  ///< The name of its OpenCL platform.
+  [[nodiscard]] const std::string& driver() const noexcept;    ///< The driver's version.
+  [[nodiscard]] const DeviceLimits& limits() const noexcept;   ///< The most that it takes.
   /// What a kernel body sees in `k.target()` when it is built for this device.
   [[nodiscard]] const Target& target() const noexcept;
+  /// Takes a whole name, as "cl_khr_fp64".
   [[nodiscard]] bool has_extension(std::string_view extension) const;
-  [[nodiscard]] NativeDevice native() const noexcept;
+  [[nodiscard]] NativeDevice native() const noexcept;  ///< The raw device, without a new reference.
 
+  /// Whether both describe one `cl_device_id`.
   friend bool operator==(const Device& a, const Device& b) noexcept { return a.native() == b.native(); }
 
  private:
-  struct Facts;
-  std::shared_ptr<const Facts> facts_;
+  struct Properties;
+  std::shared_ptr<const Properties> properties_;
 };
 
-/// The available devices of all platforms, best first: GPUs, accelerators, CPUs, then simulators and
-/// schedulers.
+/// The available devices of all platforms, best first: GPUs, accelerators, CPUs, schedulers, simulators.
 [[nodiscard]] std::vector<Device> devices();
 
 /// The best device whose name, or whose platform's name, contains `text` in any letter case.

@@ -1,3 +1,4 @@
+// Event, which tells when a command has ended and how long it took.
 #pragma once
 
 #include <kiln/runtime/native.hpp>
@@ -13,10 +14,10 @@ class QueueState;
 
 /// The moments in a launch's life, in nanoseconds on the device's clock.
 struct EventTimes {
-  std::uint64_t queued = 0;
-  std::uint64_t submitted = 0;
-  std::uint64_t started = 0;
-  std::uint64_t ended = 0;
+  std::uint64_t queued = 0;     ///< The host queued it.
+  std::uint64_t submitted = 0;  ///< The driver handed it to the device.
+  std::uint64_t started = 0;    ///< The device began it.
+  std::uint64_t ended = 0;      ///< The device finished it.
 };
 
 /// The progress of one launch, or of any other command. Dropping an event neither waits nor cancels.
@@ -33,8 +34,7 @@ class Event {
   [[nodiscard]] static Event adopt(NativeEvent event);
   Event(const Event& other);
   Event(Event&& other) noexcept : Event(other.release(), std::move(other.queue_)) {}
-  Event& operator=(const Event& other);
-  Event& operator=(Event&& other) noexcept;
+  Event& operator=(Event other) noexcept;  ///< Refers to the same command as `other`.
   ~Event();
 
   /// Blocks until the launch has ended. Throws a `DeviceError` if it failed, and a `KernelError` for a fault
@@ -46,7 +46,7 @@ class Event {
   [[nodiscard]] EventTimes times() const;
   /// Waits, and returns how long the launch ran on the device.
   [[nodiscard]] double seconds() const;
-  /// Null if nothing was launched.
+  /// The raw event, without a new reference. Null if nothing was launched.
   [[nodiscard]] NativeEvent native() const noexcept { return event_; }
   /// Hands this object's reference to the caller, who must release it.
   [[nodiscard]] NativeEvent release() noexcept;

@@ -1,3 +1,4 @@
+// Grid and `grid`: how many work-items a launch has, and in what groups.
 #pragma once
 
 #include <kiln/runtime/integers.hpp>
@@ -25,10 +26,10 @@ class Grid {
     return grouped(3, x, y, z);
   }
 
-  [[nodiscard]] constexpr int dimensions() const noexcept { return dimensions_; }
+  [[nodiscard]] constexpr int dimensions() const noexcept { return dimensions_; }  ///< 1, 2 or 3.
   /// The sizes as given, before any rounding; 1 in unused dimensions.
   [[nodiscard]] constexpr const std::array<std::size_t, 3>& size() const noexcept { return size_; }
-  /// Zeros if `local` was not called.
+  /// A group's size, or zeros if `local` was not called.
   [[nodiscard]] constexpr const std::array<std::size_t, 3>& local_size() const noexcept { return local_; }
 
   friend constexpr bool operator==(const Grid&, const Grid&) = default;
@@ -45,11 +46,9 @@ class Grid {
                                        detail::Count z) const {
     Grid result = *this;
     result.local_ = {x.checked("a local size"), y.checked("a local size"), z.checked("a local size")};
-    for (int d = 0; d < 3; ++d) {
-      const std::size_t extent = result.local_[static_cast<std::size_t>(d)];
-      if (extent == 0 || (d >= dimensions_ && extent != 1)) {
+    for (int d = 0; const std::size_t extent : result.local_) {
+      if (extent == 0 || (d++ >= dimensions_ && extent != 1))
         detail::throw_bad_local_size(result.local_, dimensions, dimensions_);
-      }
     }
     return result;
   }

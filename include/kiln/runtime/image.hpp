@@ -1,3 +1,4 @@
+// Image, which owns pixels in device memory, and its formats.
 #pragma once
 
 #include <kiln/lang/memory/image.hpp>
@@ -12,27 +13,38 @@
 namespace kiln {
 
 /// The channels that a pixel stores, in their order in memory. A kernel always sees (r, g, b, a).
-enum class Channels : std::uint8_t { r, a, rg, ra, rgba, bgra, argb, intensity, luminance };
-
-/// How a channel is stored. A kernel sees `unorm` as a `float` from 0 to 1, and `snorm` from -1 to 1.
-enum class ChannelType : std::uint8_t {
-  unorm8,
-  unorm16,
-  snorm8,
-  snorm16,
-  float16,
-  float32,
-  int8,
-  int16,
-  int32,
-  uint8,
-  uint16,
-  uint32,
+enum class Channels : std::uint8_t {
+  r,          ///< Read as (r, 0, 0, 1).
+  a,          ///< Read as (0, 0, 0, a).
+  rg,         ///< Read as (r, g, 0, 1).
+  ra,         ///< Read as (r, 0, 0, a).
+  rgba,       ///< All four, red first.
+  bgra,       ///< All four, blue first.
+  argb,       ///< All four, alpha first.
+  intensity,  ///< One value, read as (i, i, i, i).
+  luminance,  ///< One value, read as (l, l, l, 1).
 };
 
+/// How a channel is stored: its type on the host, and the `T` of the image, which a kernel sees.
+enum class ChannelType : std::uint8_t {
+  unorm8,   ///< `std::uint8_t`, seen as a `float` from 0 to 1.
+  unorm16,  ///< `std::uint16_t`, seen as a `float` from 0 to 1.
+  snorm8,   ///< `std::int8_t`, seen as a `float` from -1 to 1.
+  snorm16,  ///< `std::int16_t`, seen as a `float` from -1 to 1.
+  float16,  ///< `half`, seen as `float`.
+  float32,  ///< `float`.
+  int8,     ///< `std::int8_t`, seen as `int`.
+  int16,    ///< `std::int16_t`, seen as `int`.
+  int32,    ///< `int`.
+  uint8,    ///< `std::uint8_t`, seen as `unsigned`.
+  uint16,   ///< `std::uint16_t`, seen as `unsigned`.
+  uint32,   ///< `unsigned`.
+};
+
+/// How an image stores a pixel. Making an image throws a `FeatureError` if the device lacks its format.
 struct ImageFormat {
-  Channels channels = Channels::rgba;
-  ChannelType type = ChannelType::float32;
+  Channels channels = Channels::rgba;       ///< Which channels there are.
+  ChannelType type = ChannelType::float32;  ///< The type of each.
 
   friend constexpr bool operator==(const ImageFormat&, const ImageFormat&) = default;
 };
@@ -40,9 +52,9 @@ struct ImageFormat {
 namespace detail {
 
 /// A host range of numbers, or of vectors that have no padding.
-template <class Range>
-concept PixelRange = HostRange<Range> && Numeric<std::remove_const_t<HostElement<Range>>> &&
-                     lanes_of<std::remove_const_t<HostElement<Range>>> != 3;
+template <class Values>
+concept PixelRange = HostRange<Values> && Numeric<std::remove_const_t<HostElement<Values>>> &&
+                     lanes_of<std::remove_const_t<HostElement<Values>>> != 3;
 
 /// The untyped core of `Image`.
 class UntypedImage {
@@ -57,14 +69,15 @@ class UntypedImage {
   [[nodiscard]] std::size_t extent(std::size_t dimension) const;
   [[nodiscard]] ImageFormat format() const noexcept { return format_; }
 
-  /// `host` holds `count` channels of the type `scalar`, and both must be the image's.
+  /// `host` holds `count` channels of the type `scalar`. Both must be the image's.
   void read(void* host, std::size_t count, Scalar scalar) const;
   void write(const void* host, std::size_t count, Scalar scalar) const;
   void fill_with_zeros() const;
 
  private:
   UntypedImage(std::size_t dimensions, const std::array<std::size_t, 3>& extents, ImageFormat format,
-               Region region) noexcept;
+               Region region) noexcept
+      : dimensions_(dimensions), extents_(extents), format_(format), region_(std::move(region)) {}
   void require_host(std::size_t count, Scalar scalar) const;
 
   std::size_t dimensions_;
@@ -95,9 +108,9 @@ class Image {
   }
 
   /// A copy of the host's channels or pixels.
-  template <std::size_t N, detail::PixelRange Range>
+  template <std::size_t N, detail::PixelRange Values>
     requires(N == Dimensions)
-  Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format, const Range& host)
+  Image(const Queue& queue, const detail::Count (&size)[N], ImageFormat format, const Values& host)
       : image_(queue, size, format, detail::scalar_of<T>()) {
     write(host);
   }
@@ -112,25 +125,25 @@ class Image {
   Image& operator=(const Image&) = delete;
   ~Image() = default;
 
-  /// In pixels.
+  /// The width (0), height (1) or depth (2), in pixels.
   [[nodiscard]] std::size_t size(std::size_t dimension) const { return image_.extent(dimension); }
-  [[nodiscard]] ImageFormat format() const noexcept { return image_.format(); }
-  [[nodiscard]] const Queue& queue() const { return image_.region().queue(); }
+  [[nodiscard]] ImageFormat format() const noexcept { return image_.format(); }  ///< How pixels are stored.
+  [[nodiscard]] const Queue& queue() const { return image_.region().queue(); }   ///< It orders all work.
   /// The raw image, without a new reference.
   [[nodiscard]] NativeBuffer native() const noexcept { return image_.region().native(); }
 
   /// Sets all pixels. Host memory may be reused as soon as this returns.
-  template <detail::PixelRange Range>
-  void write(const Range& host) {
-    using Element = std::remove_const_t<detail::HostElement<const Range>>;
+  template <detail::PixelRange Values>
+  void write(const Values& host) {
+    using Element = std::remove_const_t<detail::HostElement<const Values>>;
     image_.write(std::data(host), std::size(host) * detail::lanes_of<Element>,
                  detail::type_of<Element>.scalar);
   }
 
   /// Waits for earlier work and copies all pixels to `host`.
-  template <detail::PixelRange Range>
-  void read(Range&& host) const {
-    using Element = detail::HostElement<Range>;
+  template <detail::PixelRange Values>
+  void read(Values&& host) const {
+    using Element = detail::HostElement<Values>;
     image_.read(std::data(host), std::size(host) * detail::lanes_of<Element>,
                 detail::type_of<Element>.scalar);
   }

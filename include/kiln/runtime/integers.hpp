@@ -1,9 +1,8 @@
+// Parameter types that take any host integer, without the conversion warnings or wrapping of `size_t`.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
-#include <limits>
-#include <string_view>
 #include <type_traits>
 
 namespace kiln::detail {
@@ -32,33 +31,12 @@ class Count {
   bool negative_ = false;
 };
 
-/// Any integer's value.
-struct WideInteger {
-  bool negative;
-  unsigned long long bits;
+/// A stride or an offset of any integer type.
+struct SignedCount {
+  template <HostInteger I>
+  constexpr SignedCount(I given) noexcept : value(static_cast<std::ptrdiff_t>(given)) {}
+
+  std::ptrdiff_t value;
 };
-
-template <std::integral I>
-constexpr WideInteger widen(I value) noexcept {
-  if constexpr (std::is_signed_v<I>) {
-    return {value < 0, static_cast<unsigned long long>(value)};
-  } else {
-    return {false, value};
-  }
-}
-
-template <std::integral T>
-constexpr bool fits(WideInteger value) noexcept {
-  if (!value.negative) return value.bits <= widen(std::numeric_limits<T>::max()).bits;
-  // Negative numbers keep their order when their bits are read as unsigned.
-  return std::is_signed_v<T> && value.bits >= widen(std::numeric_limits<T>::min()).bits;
-}
-
-[[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, WideInteger value,
-                                     WideInteger lowest, WideInteger highest);
-
-/// For a host number that would become 0 or infinite in a floating type of `bytes`.
-[[noreturn]] void throw_out_of_range(std::string_view kernel, std::string_view parameter, double value,
-                                     std::size_t bytes);
 
 }  // namespace kiln::detail

@@ -1,3 +1,4 @@
+// Mapped, through which the host reads and writes an array's elements in place.
 #pragma once
 
 #include <kiln/runtime/region.hpp>
@@ -23,7 +24,7 @@ class HostMapping {
   [[nodiscard]] std::size_t size() const noexcept { return host_ != nullptr ? region_.size() : 0; }
 
  private:
-  void let_go() noexcept;
+  void forget_mapping() noexcept;
 
   Region region_;
   bool writes_;
@@ -32,20 +33,21 @@ class HostMapping {
 
 }  // namespace detail
 
-/// The elements of an array or a slice as a contiguous host range, from `map()`. Where the device shares the
+/// The elements of an array or a slice as a host range, from `Array::map`. Where the device shares the
 /// host's memory they are not copied. While it lives, nothing else may write the array, nor read it unless
 /// `T` is const. It can be move-constructed, and keeps its buffer alive.
 template <class T>
 class Mapped {
  public:
+  /// For Kiln's own layers.
   Mapped(const detail::Region& region, detail::HostAccess access) : mapping_(region, access) {}
 
-  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(mapping_.data()); }
-  [[nodiscard]] std::size_t size() const noexcept { return mapping_.size(); }
-  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] T* begin() const noexcept { return data(); }
-  [[nodiscard]] T* end() const noexcept { return data() + size(); }
-  /// Not checked, as in a `std::span`.
+  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(mapping_.data()); }  ///< Null if empty.
+  [[nodiscard]] std::size_t size() const noexcept { return mapping_.size(); }  ///< The number of elements.
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }            ///< True after `unmap`.
+  [[nodiscard]] T* begin() const noexcept { return data(); }                   ///< The first element.
+  [[nodiscard]] T* end() const noexcept { return data() + size(); }            ///< Past the last.
+  /// An element. The index is not checked, as in a `std::span`.
   T& operator[](std::size_t index) const noexcept { return data()[index]; }
 
   /// Gives the elements back to the device now, and leaves this range empty. If it throws, they stay mapped.

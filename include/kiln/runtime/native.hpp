@@ -1,7 +1,7 @@
+// OpenCL's handle types, declared without its headers so that the host may include those with any settings.
 #pragma once
 
-// The structs behind OpenCL's handle types, so that the host may include the OpenCL headers with any
-// settings. NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 struct _cl_command_queue;
 struct _cl_context;
 struct _cl_device_id;

@@ -1,3 +1,4 @@
+// The plain structs that a queue takes and gives: its options, and the statistics of its cache.
 #pragma once
 
 #include <kiln/ir/target.hpp>
@@ -12,8 +13,8 @@ namespace kiln {
 
 /// How a kernel is built.
 struct BuildOptions {
-  Math math = Math::standard;
-  std::string flags{};  ///< Passed to the driver's compiler, after Kiln's own.
+  Math math = Math::standard;  ///< How freely the driver may round.
+  std::string flags{};         ///< Passed to the driver's compiler, after Kiln's own.
   /// Makes a bad index, a zero divisor or a failed `k.assert_` throw. A checked queue checks every kernel.
   bool checked = false;
 };
@@ -27,5 +28,13 @@ struct QueueOptions {
 };
 
 // NOLINTEND(readability-redundant-member-init)
+
+/// What a queue's program cache has done.
+struct CacheStatistics {
+  std::size_t builds = 0;    ///< Programs given to the driver, as source or as a binary.
+  std::size_t hits = 0;      ///< Requests that needed no build.
+  std::size_t programs = 0;  ///< Programs held now.
+  std::size_t loaded = 0;    ///< Of the builds, those that took a binary from the disk cache.
+};
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Program, the untyped core of every launch, and the arguments that it takes.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -32,13 +33,22 @@ struct Argument {
   std::size_t bytes = 0;           ///< Of `value`, or of local memory.
 };
 
+/// Says in an error which argument is meant.
+struct ArgumentName {
+  std::string_view kernel;
+  std::string_view parameter;
+  std::size_t position = 0;  ///< From 1; or 0 if the user wrote no list of arguments, as for an algorithm.
+
+  [[nodiscard]] std::string text() const;  ///< For example "'x' (argument 2)".
+};
+
 /// A printed kernel, with a name for each `Argument`.
 struct NamedSource {
   Generated generated;
   std::vector<std::string> names;
 };
 
-/// A kernel built for one queue: the untyped core of every launch. Cheap to copy, and thread-safe.
+/// A kernel built for one queue. Cheap to copy, and thread-safe.
 class Program {
  public:
   /// Builds `generated`, or finds it in the queue's cache. It must have been generated for

@@ -1,12 +1,10 @@
+// Queue, which builds and launches kernels on one device. With it come all the types of the runtime.
 #pragma once
 
-#include <kiln/runtime/array.hpp>
-#include <kiln/runtime/cache_statistics.hpp>
 #include <kiln/runtime/compiled.hpp>
 #include <kiln/runtime/device.hpp>
 #include <kiln/runtime/options.hpp>
 
-#include <cstddef>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -25,7 +23,7 @@ const std::shared_ptr<QueueState>& shared_state_of(const Queue& queue) noexcept;
 /// Runs work on one device, in order. Copies are handles to the same queue; all members are thread-safe.
 class Queue {
  public:
-  /// A queue on `default_device()`, in a context of its own.
+  /// A queue in a context of its own, on `device` or else on `default_device()`.
   Queue();
   explicit Queue(const QueueOptions& options);
   explicit Queue(const Device& device, const QueueOptions& options = {});
@@ -43,11 +41,11 @@ class Queue {
 
   /// A new queue, with profiling on, that shares this one's device, context, build options and program cache.
   [[nodiscard]] Queue sibling() const;
-  /// The same on another of the caller's queues, which is adopted. It must have this one's context and
-  /// device.
+  /// A sibling that adopts the caller's `queue`, which must have this one's context and device.
   [[nodiscard]] Queue sibling(NativeQueue queue) const;
 
-  /// Records `kernel`, builds it unless its source is in the cache, and queues a launch.
+  /// Records `kernel`, builds it unless its source is in the cache, and queues a launch. An argument of the
+  /// wrong type does not compile. Throws a `UsageError` for a wrong size or value, and what `compile` throws.
   template <AnyKernel K, class... Args>
   Event launch(const K& kernel, const Grid& grid, Args&&... arguments) const {
     if constexpr (detail::Binding<typename K::Parameters>::template accepts<Args...>()) {
@@ -57,19 +55,19 @@ class Queue {
     }
   }
 
-  /// Records and builds `kernel` once, and returns a `Compiled` handle that launches it.
+  /// Records and builds `kernel` once, and returns a `Compiled` handle that launches it. `options` replace
+  /// the queue's. Throws a `FeatureError` or a `LimitError` if the device falls short, or a `BuildError`.
   template <AnyKernel K>
   [[nodiscard]] auto compile(const K& kernel) const {
     return compile(kernel, build_options());
   }
-  /// The same, with `options` in place of the queue's.
   template <AnyKernel K>
   [[nodiscard]] auto compile(const K& kernel, const BuildOptions& options) const {
     using Parameters = typename K::Parameters;
     detail::Module module(target(options));
     kernel.record(module);
-    return typename detail::CompiledFor<Parameters>::Type(
-        detail::Program(*this, module, options, detail::Binding<Parameters>::names(kernel)));
+    return detail::typed_handle(
+        Parameters(), detail::Program(*this, module, options, detail::Binding<Parameters>::names(kernel)));
   }
 
   /// Makes all later work on this queue wait for events of its context. The host does not wait.
@@ -85,22 +83,21 @@ class Queue {
 
   /// Hands queued work to the device, without waiting.
   void flush() const;
-  /// Waits for all queued work.
+  /// Waits for all queued work. Throws a `KernelError` for a fault that a launch has reported.
   void finish() const;
 
-  [[nodiscard]] const Device& device() const noexcept;
-  [[nodiscard]] const BuildOptions& build_options() const noexcept;
+  [[nodiscard]] const Device& device() const noexcept;               ///< Where its work runs.
+  [[nodiscard]] const BuildOptions& build_options() const noexcept;  ///< Those that `launch` uses.
   /// The device's target with the math and checked modes of the queue's options, or of `options`.
   [[nodiscard]] Target target() const noexcept;
   [[nodiscard]] Target target(const BuildOptions& options) const noexcept;
-  /// Whether events have times.
-  [[nodiscard]] bool profiling() const noexcept;
-  [[nodiscard]] CacheStatistics cache_statistics() const;
+  [[nodiscard]] bool profiling() const noexcept;           ///< Whether events have times.
+  [[nodiscard]] CacheStatistics cache_statistics() const;  ///< Siblings share one cache.
 
-  /// The raw handles, without a new reference.
-  [[nodiscard]] NativeQueue native() const noexcept;
-  [[nodiscard]] NativeContext native_context() const noexcept;
+  [[nodiscard]] NativeQueue native() const noexcept;            ///< The raw queue, without a new reference.
+  [[nodiscard]] NativeContext native_context() const noexcept;  ///< The raw context, likewise.
 
+  /// Whether both are handles to one queue.
   friend bool operator==(const Queue& a, const Queue& b) noexcept { return a.state_ == b.state_; }
 
  private:

@@ -1,3 +1,4 @@
+// Region, the untyped core of `Array` and `Slice`.
 #pragma once
 
 #include <kiln/runtime/integers.hpp>
@@ -14,8 +15,8 @@ namespace kiln::detail {
 
 struct Buffer;
 
-/// A run of elements in a device buffer, which it keeps alive: the untyped core of `Array` and `Slice`.
-/// Copies refer to the same elements. Transfers to and from the host block; all else is queued.
+/// A run of elements in a device buffer, which it keeps alive. Copies refer to the same elements.
+/// Transfers to and from the host block; all else is queued.
 class Region {
  public:
   /// A new buffer with undefined contents.

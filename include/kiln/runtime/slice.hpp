@@ -1,3 +1,4 @@
+// Slice, a run of consecutive elements of an array, and what it shares with Array.
 #pragma once
 
 #include <kiln/lang/types.hpp>
@@ -16,31 +17,30 @@ namespace kiln {
 template <class T>
 class Slice;
 
+struct Uninitialized {};  ///< The type of `uninitialized`.
 /// Asks for an array, or a mapping, whose elements are not set.
-inline constexpr struct Uninitialized {
-} uninitialized;
+inline constexpr Uninitialized uninitialized;
 
 namespace detail {
 
 /// Contiguous host memory: a vector, an array, a span and the like.
-template <class Range>
-concept HostRange = requires(Range& range) {
+template <class Values>
+concept HostRange = requires(Values& range) {
   requires std::is_pointer_v<decltype(std::data(range))>;
   std::size(range);
 };
 
-template <HostRange Range>
-using HostElement = std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>;
+template <HostRange Values>
+using HostElement = std::remove_pointer_t<decltype(std::data(std::declval<Values&>()))>;
 
-template <class Range, class T>
-concept HostRangeOf = HostRange<Range> && std::same_as<std::remove_const_t<HostElement<Range>>, T>;
+template <class Values, class T>
+concept HostRangeOf = HostRange<Values> && std::same_as<std::remove_const_t<HostElement<Values>>, T>;
 
 /// A host value that may be meant for every element of type `T`.
 template <class X, class T>
 concept FillValue = std::same_as<X, T> || Host<X> || (Complex<X> && Complex<T>);
 
-/// Defined in array/, since it takes a kernel to write a view or to reduce it, and the language's
-/// conversions.
+/// Writes and reduces views. That takes kernels, so the array layer defines it.
 template <class View>
 struct ViewAsExpression;
 
@@ -61,18 +61,18 @@ std::vector<T> read_vector(std::size_t size, const auto& read) {
 template <class T>
 class Elements {
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type of an element, without const.
 
-  [[nodiscard]] std::size_t size() const noexcept { return region_.size(); }
-  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] const Queue& queue() const { return region_.queue(); }
+  [[nodiscard]] std::size_t size() const noexcept { return region_.size(); }  ///< The number of elements.
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }           ///< Whether there are none.
+  [[nodiscard]] const Queue& queue() const { return region_.queue(); }  ///< The queue that orders its work.
   /// The whole buffer, without a new reference. Null for an array of no elements.
   [[nodiscard]] NativeBuffer native() const noexcept { return region_.native(); }
 
   /// Waits for earlier work and copies the elements to `host`, which must have as many.
-  template <class Range>
-    requires HostRange<Range> && std::same_as<HostElement<Range>, T>
-  void read(Range&& host) const {
+  template <class Values>
+    requires HostRange<Values> && std::same_as<HostElement<Values>, T>
+  void read(Values&& host) const {
     region_.read(std::data(host), static_cast<std::size_t>(std::size(host)));
   }
 
@@ -81,8 +81,7 @@ class Elements {
     return read_vector<T>(size(), [&](void* host) { region_.read(host, size()); });
   }
 
-  /// Waits for earlier work and returns one element. It is const so that `a[i] = x` does not compile: use
-  /// `set`.
+  /// Waits for earlier work and returns one element. `a[i] = x` does not compile: use `set`.
   [[nodiscard]] const T operator[](Count index) const {  // NOLINT(readability-const-return-type)
     T value{};
     region_.element(index).read(&value, 1);
@@ -127,6 +126,7 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   static constexpr bool writable = !std::is_const_v<T>;
 
  public:
+  /// For Kiln's own layers.
   explicit Slice(detail::Region region) noexcept : detail::Elements<Value>(std::move(region)) {}
   /// A read-only slice of a whole array or of another slice.
   Slice(const detail::Elements<Value>& elements) noexcept
@@ -135,9 +135,9 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   Slice(const Slice&) noexcept = default;
   ~Slice() = default;
 
-  // Containers and algorithms would take `=` between named slices for a move of the handle, and lose
-  // elements.
+  /// Deleted, since containers and algorithms would take it for a move of the handle, and lose elements.
   Slice& operator=(const Slice&) & = delete;  // kiln: write the elements with target.write(source)
+  /// Exchanges the two handles, and touches no element.
   friend void swap(Slice& a, Slice& b) noexcept { std::swap(a.region(), b.region()); }
 
   /// Writes the elements, as if all of `source` were read first. The sizes must be equal.
@@ -157,7 +157,7 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
     return *this;
   }
 
-  /// The same as `=`. Host memory may be reused as soon as this returns.
+  /// Does what `=` does. Host memory may be reused as soon as this returns.
   template <ElementSource<Value> Source>
   void write(const Source& source) const {
     const detail::Region& target = written();
@@ -174,14 +174,15 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
     }
   }
 
-  void fill(const Value& value) const { written().fill(&value); }
+  void fill(const Value& value) const { written().fill(&value); }  ///< Sets every element.
+  /// Sets one element, and waits for that.
   void set(detail::Count index, const Value& value) const { written().element(index).write(&value, 1); }
 
   /// Waits for earlier work, and gives the host the elements until the result is dropped.
   [[nodiscard]] Mapped<T> map() const {
     return {this->region(), writable ? detail::HostAccess::update : detail::HostAccess::read};
   }
-  /// The same without their values, to write all of them.
+  /// Maps the elements without fetching their values, so the host must write all of them.
   [[nodiscard]] Mapped<T> map(Uninitialized /*tag*/) const {
     return {written(), detail::HostAccess::overwrite};
   }
@@ -190,7 +191,7 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   [[nodiscard]] Slice slice(detail::Count begin, detail::Count end) const {
     return Slice(this->region().slice(begin, end));
   }
-  /// Every `step`th of them, as an `ArrayView`.
+  /// Every `step`th of the elements [begin, end), as an `ArrayView`.
   [[nodiscard]] auto slice(detail::Count begin, detail::Count end, detail::Count step) const {
     return view(*this, {this->size()}).template slice<0>(begin, end, step);
   }

@@ -1,3 +1,4 @@
+// StridedLayout, the untyped core of `ArrayView`: extents and strides over a region.
 #pragma once
 
 #include <kiln/runtime/region.hpp>
@@ -5,20 +6,12 @@
 #include <array>
 #include <cstddef>
 #include <span>
-#include <string_view>
 
 namespace kiln::detail {
 
-/// A stride of any integer type.
-struct SignedCount {
-  template <HostInteger I>
-  constexpr SignedCount(I given) noexcept : value(static_cast<std::ptrdiff_t>(given)) {}
+struct ArgumentName;
 
-  std::ptrdiff_t value;
-};
-
-/// Elements of a buffer at regular distances in several dimensions: the untyped core of `ArrayView`.
-/// All of them lie inside the region that it was made from.
+/// All its elements lie inside the region that it was made from.
 class StridedLayout {
  public:
   static constexpr std::size_t rank_limit = 8;
@@ -50,14 +43,14 @@ class StridedLayout {
   void read(void* host) const;
 
   /// Throws unless the dimension `d` has this extent and this stride. Either may be `dynamic`.
-  void require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, std::string_view kernel,
-               std::string_view parameter) const;
+  void require(std::size_t d, std::ptrdiff_t extent, std::ptrdiff_t stride, const ArgumentName& name) const;
 
  private:
   void set_extents(std::span<const Count> extents);
   /// Narrows the footprint to what the dimensions reach from `origin`, or throws if it does not hold that.
   void fit(std::size_t origin);
   [[nodiscard]] std::size_t origin_at(std::size_t d, std::size_t index) const;
+  [[nodiscard]] std::span<const Dimension> dimensions() const { return {dimensions_.data(), rank_}; }
 
   Region footprint_;
   std::size_t origin_ = 0;

@@ -79,11 +79,11 @@ TEST_CASE("the manual's image is filtered into another") {
     CHECK(255 * channels[i] == doctest::Approx(8 * (10 + 8 * pixel + i % 4)).epsilon(0.01));
   }
   check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, thumbnail); },
-                          {"read as 'large' and written as 'small'"});
+                          {"read as 'large' (argument 2) and written as 'small' (argument 1)"});
   const auto twin = Image<float, 2>::adopt(queue, thumbnail.native());
   check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), thumbnail, twin); }, {"one image is read"});
   check_error<UsageError>([&] { queue.launch(halve, grid(1, 1), Image<float, 2>(Queue(), {1, 1}), photo); },
-                          {"the image for 'small' belongs to another context"});
+                          {"the image for 'small' (argument 1) belongs to another context"});
 }
 
 TEST_CASE("a write outside an image is dropped") {

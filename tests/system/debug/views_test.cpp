@@ -195,8 +195,9 @@ TEST_CASE("a host view that leaves its array, or does not fit its parameter, is 
 
   const auto fixed =
       queue.compile(kernel("fixed", {"m"}, [](Builder&, View<int, Extents<dynamic, 4>> v) { v(0, 3) = 1; }));
-  check_error<UsageError>([&] { fixed(grid(1), m.transposed().slice<0>(0, 1)); },
-                          {"kernel 'fixed'", "'m' has extent 4 in dimension 1", "with extent 3"});
+  check_error<UsageError>(
+      [&] { fixed(grid(1), m.transposed().slice<0>(0, 1)); },
+      {"kernel 'fixed'", "'m' (argument 1) has extent 4 in dimension 1", "with extent 3"});
   check_error<UsageError>([&] { fixed(grid(1), m.reversed<0>()); },
                           {"stride 4 in dimension 0", "stride -4", "AnyStrides"});
   fixed(grid(1), m.reversed<0>().slice<0>(0, 1));

@@ -11,7 +11,7 @@ void call_tuned_wrongly(const Queue& queue, Array<float>& a) {
   const auto sound = tuned(queue, "sound", space, [](auto) { return variant(takes_span<float>); });
   sound({1}, a);
 #ifdef TUNED_WITH_A_VALUE_FOR_AN_ARRAY
-  // first error: pass an Array
+  // first error: argument 1 must be device memory; pass an Array
   sound.launch({1}, 1);
 #endif
 #ifdef VARIANTS_WITH_DIFFERENT_PARAMETERS

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "helpers.hpp"
+#include "runtime/helpers.hpp"
 
 namespace kiln::test {
 namespace {
@@ -98,14 +98,29 @@ TEST_CASE("values arrive as their parameter's type") {
   CHECK(passed<std::size_t>(queue, std::numeric_limits<std::size_t>::max()) ==
         std::numeric_limits<std::size_t>::max());
   check_error<UsageError>([&] { return passed<std::int8_t>(queue, 128); },
-                          {"'store'", " 128 ", "'value'", "-128 to 127"});
+                          {"'store'", " 128 ", "'value' (argument 2)", "-128 to 127"});
   check_error<UsageError>([&] { return passed<std::int8_t>(queue, -129); }, {" -129 ", "'value'"});
   check_error<UsageError>([&] { return passed<std::size_t>(queue, -1); }, {" -1 ", "'value'"});
+  check_error<UsageError>([&] { return passed<char>(queue, U'\u0100'); }, {" 256 "});
   for (const Validation& validation :
        {validate(store<bool>), validate(store<float>), validate(store<half>), validate(store<Vec<int, 3>>),
         validate(store<std::int8_t>), validate(store<std::size_t>)}) {
     CHECK_MESSAGE(validation.ok(), validation.to_string());
   }
+}
+
+TEST_CASE("a candidate and a tuned kernel name a wrong argument as a launch does") {
+  const Queue queue;
+  Array<std::int8_t> out(queue, 1);
+  const auto best = tuned(queue, "store", search_space(param<"unused", 1>()),
+                          [](auto) { return variant(store<std::int8_t>); });
+  check_error<UsageError>([&] { return candidate(store<std::int8_t>, grid(1), out, 300); },
+                          {"'value' (argument 2)"});
+  check_error<UsageError>([&] { best({1}, out, 300); }, {"'value' (argument 2)"});
+  const auto taken = std::move(out);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  check_error<UsageError>([&] { queue.launch(store<std::int8_t>, grid(1), out, 1); },
+                          {"'out' (argument 1) was moved"});
 }
 
 TEST_CASE("constant and local arguments and a required local size work together") {

@@ -14,7 +14,7 @@
 #include <optional>
 #include <thread>
 
-#include "helpers.hpp"
+#include "runtime/helpers.hpp"
 #include "support/files.hpp"
 #include "support/null_driver.hpp"
 #include "support/setting.hpp"

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "helpers.hpp"
+#include "runtime/helpers.hpp"
 #include "support/messages.hpp"
 
 namespace kiln::test {
@@ -20,9 +20,9 @@ TEST_CASE("a subscript that nothing guards is refused if the grid takes it out o
     const auto unguarded =
         kernel("unguarded", {"a", "n"}, [&](Builder& k, Span<int> a, Val<int> n) { body(k, a, n); });
     check_error<UsageError>([&] { queue.launch(unguarded, items, data.slice(1, 7), 3); },
-                            {"launch_checks.cpp", "'unguarded'", text, "k.if_"});
+                            {"launch_check_test.cpp", "'unguarded'", text, "k.if_"});
   };
-  refuses("element 7 of 'a', which has 6", grid(6).local(8),
+  refuses("element 7 of 'a' (argument 1), which has 6", grid(6).local(8),
           [](Builder& k, auto a, auto) { a[k.global_id(0)] += 1; });
   refuses("first work-item of 6 would touch element -1", grid(6),
           [](Builder& k, auto a, auto) { a[k.global_id(0)] = a[k.global_id<int>(0) - 1]; });
@@ -42,7 +42,7 @@ TEST_CASE("a subscript that nothing guards is refused if the grid takes it out o
       "as_pairs", [](Builder& k, Span<int> a) { a.data().reinterpret<Vec<int, 2>>()[k.global_id(0)] = 1; });
   check_error<UsageError>([&] { queue.launch(as_pairs, grid(3), data.slice(0, 5)); }, {"element 5 of"});
   check_error<UsageError>([&] { queue.launch(as_pairs, grid(1), data.slice(1, 5)); },
-                          {"a multiple of 8 bytes", "vload"});
+                          {"a multiple of 8 bytes", "'arg0' (argument 1)", "vload"});
 
   const auto by_view =
       kernel("by_view", [](Builder& k, View2<int> m) { m(k.global_id(1), k.global_id(0)) = 1; });
@@ -82,8 +82,9 @@ TEST_CASE("an argument that would become 0 or infinite is refused") {
   Array<float> x(queue, 1);
   const auto set = queue.compile(kernel(
       "set", {"x", "a", "h"}, [](Builder&, Span<float> out, Val<float> a, Val<half> h) { out[0] = a + h; }));
-  check_error<UsageError>([&] { set(grid(1), x, 1e-50, 0); }, {"1e-50 would become 0 as the float 'a'"});
-  check_error<UsageError>([&] { set(grid(1), x, 0, 100000); }, {"infinite as the half 'h'"});
+  check_error<UsageError>([&] { set(grid(1), x, 1e-50, 0); },
+                          {"1e-50 would become 0 as the float 'a' (argument 2)"});
+  check_error<UsageError>([&] { set(grid(1), x, 0, 100000); }, {"infinite as the half 'h' (argument 3)"});
   set(grid(1), x, 0.5, 2);
   CHECK(x[0] == 2.5F);
 }

@@ -1,3 +1,5 @@
+// Arrays and slices.
+
 #include <CL/cl.h>
 
 #include <array>
@@ -5,7 +7,7 @@
 #include <limits>
 #include <numeric>
 
-#include "helpers.hpp"
+#include "runtime/helpers.hpp"
 
 namespace kiln::test {
 
@@ -113,7 +115,7 @@ TEST_CASE("moves and swaps keep the elements and slices keep the buffer") {
   const Array<int> c(std::move(a));
   CHECK(c.size() == 2);
   // NOLINTNEXTLINE(bugprone-use-after-move)
-  check_error<UsageError>([&] { build_adder(c.queue(), 1)(grid(1), a); }, {"'first' was moved from"});
+  check_error<UsageError>([&] { build_adder(c.queue(), 1)(grid(1), a); }, {"'first' (argument 1) was moved from"});
 }
 
 TEST_CASE("elements of any size can be filled") {
