@@ -22,12 +22,12 @@ void check_step(const Queue& queue, const Launch& launch) {
   static_cast<void>(rules.shape_of(launch.grid));
 
   std::size_t local_bytes = 0;
-  for (const OwnedArgument& argument : launch.arguments) {
+  for (std::size_t position = 0; const OwnedArgument& argument : launch.arguments) {
+    const ArgumentName name{launch.generated.entry, argument.name, ++position};
     if (argument.kind == Argument::Kind::local) local_bytes = saturated_sum(local_bytes, argument.bytes);
     if (argument.region && argument.region->queue().native_context() != queue.native_context()) {
-      throw UsageError(
-          join("the array for '", argument.name,
-               "' belongs to another context than the queue; give tune the queue of the arrays"));
+      throw UsageError(join("the array for ", name.text(),
+                            " belongs to another context than the queue; give tune the queue of the arrays"));
     }
   }
   rules.check_local_memory(local_bytes);

@@ -18,6 +18,7 @@ struct CheckArgument : CheckArgument<33, why, Parameter, Given> {};
 
 // A static assertion's message must be a literal, so only the preprocessor can put a position into it.
 // Each further level of macros would add six lines to GCC's error.
+// NOLINTBEGIN(bugprone-macro-parentheses): `prefix` is joined to other literals.
 #define KILN_DETAIL_CHECK(unused, n, prefix)                                                               \
   template <Mismatch why, class Parameter, class Given>                                                    \
   struct CheckArgument<n, why, Parameter, Given> {                                                         \
@@ -49,6 +50,7 @@ struct CheckArgument : CheckArgument<33, why, Parameter, Given> {};
     static_assert(why != Mismatch::not_an_image,                                                           \
                   prefix #n " is for a Texture<T, D>; pass an Image<T, D>, with the same T and D");        \
   };
+// NOLINTEND(bugprone-macro-parentheses)
 BOOST_PP_REPEAT_FROM_TO(1, 33, KILN_DETAIL_CHECK, "kiln: argument ")
 KILN_DETAIL_CHECK(~, 33, "kiln: an argument at or after position ")
 

@@ -117,6 +117,9 @@ TEST_CASE("a candidate and a tuned kernel name a wrong argument as a launch does
   check_error<UsageError>([&] { return candidate(store<std::int8_t>, grid(1), out, 300); },
                           {"'value' (argument 2)"});
   check_error<UsageError>([&] { best({1}, out, 300); }, {"'value' (argument 2)"});
+  const auto make = [&](auto) { return candidate(store<std::int8_t>, grid(1), out, 1); };
+  check_error<TuneError>([&] { return tune(Queue(), search_space(param<"unused", 1>()), make); },
+                         {"'out' (argument 1) belongs to another context"});
   const auto taken = std::move(out);
   // NOLINTNEXTLINE(bugprone-use-after-move)
   check_error<UsageError>([&] { queue.launch(store<std::int8_t>, grid(1), out, 1); },
