@@ -1,4 +1,5 @@
 // Implements a search space whose types are erased.
+#include <kiln/runtime/errors.hpp>
 #include <kiln/tune/space.hpp>
 
 #include "io/text.hpp"
