@@ -46,6 +46,8 @@ if(TARGET interop)
 endif()
 
 add_subdirectory(generated)
+add_subdirectory(log_sum_exp)
 add_subdirectory(solver)
+target_compile_options(log_sum_exp PRIVATE -O0)
 target_compile_options(solver PRIVATE -O0)
 target_compile_options(solver_tune PRIVATE -O0)

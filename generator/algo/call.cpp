@@ -1,15 +1,18 @@
 #include <kiln/algo/call.hpp>
 
+#include <kiln/algo/output.hpp>
+#include <kiln/algo/run.hpp>
 #include <kiln/ir/misuse.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "algo/workspace.hpp"
+#include "algo/capture.hpp"
 #include "ir/digest.hpp"
 #include "runtime/launch/launch_shape.hpp"
 #include "runtime/memory/buffer.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
 namespace {
@@ -36,6 +39,11 @@ void require_self_contained(Recorder& recorder) {
 }
 
 }  // namespace
+}  // namespace kiln::detail::algo
+
+namespace kiln {
+
+namespace algo = detail::algo;
 
 Call::Call(const Queue& queue, const char* name) : queue_(&queue), name_(name) {
   key(reinterpret_cast<std::uintptr_t>(name));
@@ -48,16 +56,39 @@ Call Call::renamed(const char* name) const {
   return other;
 }
 
-std::size_t Call::add_array(const Region& region, const void* type, Declare declare, bool is_written,
+Target Call::target() const {
+  Target target = queue_->device().target();
+  target.max_group_size = std::min(target.max_group_size, largest_group_);
+  return target;
+}
+
+const detail::Region& Call::stage(const Region& target) {
+  require_apart_from_outputs(target);
+  return outputs_.push_back(&keep(algo::StagedOutput(*this, target, Reach::anywhere)))->region();
+}
+
+void Call::require_apart_from_outputs(const Region& region) const {
+  for (const algo::StagedOutput* output : outputs_) {
+    if (&output->region() == &region || !output->target().overlaps(region)) continue;
+    throw UsageError(
+        detail::join("an argument of '", name_,
+                     "' overlaps an array that the call writes; add all inputs before any output, "
+                     "and give each output memory of its own"));
+  }
+}
+
+std::size_t Call::add_array(const Region& region, const detail::Type& type, Declare declare, bool is_written,
                             Reach reach, const char* name) {
+  require_apart_from_outputs(region);
   const Target& target = region.queue().device().target();
   auto* entry = std::ranges::find_if(entries_, [&](const Entry& other) {
-    return other.region != nullptr && other.type == type && is_same_memory(*other.region, region);
+    return other.region != nullptr && other.type == &type && algo::is_same_memory(*other.region, region);
   });
   if (entry == entries_.end()) {
-    const bool is_aligned = target.kind != DeviceKind::cpu && detail::is_aligned(region, vector_alignment);
+    const bool is_aligned =
+        target.kind != DeviceKind::cpu && detail::is_aligned(region, algo::vector_alignment);
     entry = &entries_.push_back(
-        {.region = &region, .type = type, .declare = declare, .name = name, .is_aligned = is_aligned});
+        {.region = &region, .type = &type, .declare = declare, .name = name, .is_aligned = is_aligned});
   }
   if (is_written) {
     entry->declare = declare;
@@ -65,25 +96,26 @@ std::size_t Call::add_array(const Region& region, const void* type, Declare decl
   }
   entry->reach = std::max(entry->reach, reach);
   const auto index = static_cast<std::size_t>(entry - entries_.begin());
-  key(reinterpret_cast<std::uintptr_t>(type), index * 4 + (is_written ? 2 : 0) + (entry->is_aligned ? 1 : 0));
+  key(reinterpret_cast<std::uintptr_t>(&type),
+      index * 4 + (is_written ? 2 : 0) + (entry->is_aligned ? 1 : 0));
   return index;
 }
 
-std::size_t Call::add_value(const void* value, std::size_t bytes, const void* type, Declare declare,
+std::size_t Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declare,
                             const char* name) {
-  entries_.push_back({nullptr, type, declare, name, values_.size(), bytes});
+  entries_.push_back({nullptr, &type, declare, name, values_.size(), bytes});
   values_.append(static_cast<const char*>(value), bytes);
-  key(reinterpret_cast<std::uintptr_t>(type));
+  key(reinterpret_cast<std::uintptr_t>(&type));
   return entries_.size() - 1;
 }
 
-void Call::key_recording(FunctionRef<Id(Builder&)> body) {
-  Module module(queue_->target());
+void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
+  detail::Module module(queue_->target());
   {
-    Recorder recorder(module, Function::Kind::kernel, name_);
+    detail::Recorder recorder(module, detail::Function::Kind::kernel, name_);
     Builder k(recorder);
-    recorder.add({Op::anchor}, {body(k)});
-    require_self_contained(recorder);
+    recorder.add({detail::Op::anchor}, {body(k)});
+    algo::require_self_contained(recorder);
     module.entry = recorder.finish();
   }
   punned_ |= module.punned;
@@ -99,7 +131,7 @@ void Call::key_recording(FunctionRef<Id(Builder&)> body) {
 bool Call::conflicts_with(const Region& target, Reach reach) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     if (entry.region == nullptr || !entry.region->overlaps(target)) return false;
-    return std::max(entry.reach, reach) == Reach::anywhere || !is_same_memory(*entry.region, target);
+    return std::max(entry.reach, reach) == Reach::anywhere || !algo::is_same_memory(*entry.region, target);
   });
 }
 
@@ -123,21 +155,23 @@ std::vector<std::string> Call::names() const {
   return names;
 }
 
-Generated Call::generate(FunctionRef<void(Frame&)> body) const {
-  Module module(queue_->target());
-  module.is_library = true;
+void Call::record(detail::Module& module, FunctionRef<void(Frame&)> body, bool is_by_key) const {
+  detail::check_name(name_);
+  module.is_library = is_by_key;
   {
-    Recorder recorder(module, Function::Kind::kernel, name_);
+    detail::Recorder recorder(module, detail::Function::Kind::kernel, name_);
     Frame frame(recorder, *this);
     body(frame);
     module.entry = recorder.finish();
   }
-  module.punned = punned_;  // Kiln's own code reads each array as one type.
-  return print(module);
+  module.punned = punned_ | (is_by_key ? 0 : module.punned);
 }
 
-void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
-  ShortList<Argument, 16> arguments;
+void Call::launch(const Grid& grid, FunctionRef<void(Frame&)> body) const { run(grid, body, false); }
+
+void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const {
+  using detail::Argument;
+  algo::ShortList<Argument, 16> arguments;
   for (const Entry& entry : entries_) {
     arguments.push_back({.kind = entry.region != nullptr ? Argument::Kind::span : Argument::Kind::value,
                          .writable = entry.is_written,
@@ -145,31 +179,45 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body) const {
                          .value = values_.begin() + entry.value_offset,
                          .bytes = entry.value_bytes});
   }
+  const auto print = [&]() -> detail::NamedSource {
+    detail::Module module(queue_->target());
+    record(module, body, is_by_key);
+    return {detail::print(module), names()};
+  };
 
-  Workspace& workspace = workspace_of(*queue_);
-  const std::string_view key(reinterpret_cast<const char*>(key_.begin()),
-                             key_.size() * sizeof(std::uint64_t));
-  if (workspace.stand_in) {
+  const algo::AlgorithmState& state = algo::algorithm_state(*queue_);
+  for (const algo::StagedOutput* output : outputs_) output->prepare();
+  if (state.capture != nullptr) {
+    std::vector<detail::Type> elements;
+    for (const Entry& entry : entries_) elements.push_back(*entry.type);
+    state.capture->add_launch(print(), grid, arguments, elements);
+  } else if (is_by_key) {
+    const std::string_view key(reinterpret_cast<const char*>(key_.begin()),
+                               key_.size() * sizeof(std::uint64_t));
+    detail::Program(state.queue, key, queue_->build_options(), print).enqueue(grid, arguments);
+  } else {
+    detail::Module module(queue_->target());
+    record(module, body, false);
     const std::vector<std::string> owned = names();
-    const std::vector<std::string_view> views(owned.begin(), owned.end());
-    return workspace.stand_in(generate(body), grid, arguments, views);
+    detail::Program(state.queue, module, queue_->build_options(),
+                    std::vector<std::string_view>(owned.begin(), owned.end()))
+        .enqueue(grid, arguments);
   }
-  Program(workspace.queue, key, queue_->build_options(), [this, &body]() -> NamedSource {
-    return {generate(body), names()};
-  }).enqueue(grid, arguments);
+  for (const algo::StagedOutput* output : outputs_) output->commit();
 }
 
 void Call::fit_groups(FunctionRef<void()> work) {
   const std::size_t entries = entries_.size(), values = values_.size(), words = key_.size();
+  const std::size_t outputs = outputs_.size();
   const auto key = [&] {
     return std::string_view(reinterpret_cast<const char*>(key_.begin()), words * sizeof(std::uint64_t));
   };
-  GroupLimits& limits = workspace_of(*queue_).group_limits;
+  algo::GroupLimits& limits = algo::algorithm_state(*queue_).group_limits;
   largest_group_ = limits.find(key()).value_or(largest_group_);
   while (true) {
     try {
       return work();
-    } catch (const GroupRefused& refused) {
+    } catch (const detail::GroupRefused& refused) {
       const std::size_t limit = std::bit_floor(refused.limit);
       if (limit == 0 || limit >= largest_group_) throw;
       largest_group_ = limit;
@@ -177,13 +225,45 @@ void Call::fit_groups(FunctionRef<void()> work) {
       entries_.truncate(entries);
       values_.truncate(values);
       key_.truncate(words);
+      outputs_.truncate(outputs);
     }
   }
 }
 
-Frame::Frame(Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {
+Frame::Frame(detail::Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {
   for (const std::string& name : call.names())
     parameters_.push_back(call.entries_[parameters_.size()].declare(recorder, name));
 }
 
-}  // namespace kiln::detail::algo
+void Frame::require_own(const algo::Slot& slot) const {
+  if (slot.index >= parameters_.size() || (slot.call != nullptr && slot.call != call_.origin_))
+    detail::refuse(
+        "this slot is not from the Call that is launched; add the argument to that call before its launch");
+}
+
+bool Frame::is_written(const algo::Slot& slot) const {
+  require_own(slot);
+  return call_.entries_[slot.index].is_written;
+}
+
+bool Frame::is_aligned(const algo::Slot& array) const {
+  require_own(array);
+  return call_.entries_[array.index].is_aligned;
+}
+
+const void* Frame::parameter(const algo::Slot& slot, const detail::Type& type, bool to_write) const {
+  if (is_written(slot) != to_write || call_.entries_[slot.index].type != &type)
+    detail::refuse("this slot was not added for such a use; Frame::write takes one from Call::write");
+  return parameters_[slot.index].get();
+}
+
+void Frame::for_each_lane(const Call* owner, const Val<std::size_t>& run, int width,
+                          FunctionRef<void(const algo::At&)> visit) {
+  if (owner != nullptr && owner != call_.origin_) require_own({0, owner});
+  if (width < 1 || !std::has_single_bit(static_cast<unsigned>(width)))
+    detail::refuse("the width of load_run is a power of two, such as 4");
+  algo::Run elements(*this, width == 1 ? run : run * static_cast<std::size_t>(width), width);
+  for (int lane = 0; lane < width; ++lane) visit({elements, lane});
+}
+
+}  // namespace kiln

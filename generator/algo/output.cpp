@@ -28,13 +28,17 @@ void refuse_all_nan(const char* name) {
   throw UsageError(join(name, " was given only NaNs, so no index is right; test all(isnan(x)) first"));
 }
 
-Destination::Destination(const Call& call, const Region& target, Reach reach) : target_(target) {
-  if (call.conflicts_with(target, reach))
-    stand_in_ = std::make_unique<Scratch>(call.queue(), target.size(), target.element_bytes());
+StagedOutput::StagedOutput(const Call& call, Region target, Reach reach) : target_(std::move(target)) {
+  if (call.conflicts_with(target_, reach))
+    copy_ = scratch_region(call.queue(), target_.size(), target_.element_bytes());
 }
 
-void Destination::commit() const {
-  if (stand_in_) target_.copy_from(stand_in_->region());
+void StagedOutput::prepare() const {
+  if (copy_) copy_->copy_from(target_);
+}
+
+void StagedOutput::commit() const {
+  if (copy_) target_.copy_from(*copy_);
 }
 
 }  // namespace kiln::detail::algo

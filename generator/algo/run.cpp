@@ -1,6 +1,6 @@
 #include <kiln/algo/run.hpp>
 
-#include <kiln/algo/policy.hpp>
+#include <kiln/algo/sizing.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -16,13 +16,13 @@ Val<std::size_t> Run::index(int lane) const {
 }
 
 void Run::flush() {
-  for (const auto& held : held_) {
+  for (const auto& held : arrays_) {
     if (held->flush != nullptr) std::exchange(held->flush, nullptr)(*this, *held);
   }
 }
 
-Run::Held* Run::find(std::size_t slot) const {
-  for (const auto& held : held_) {
+Run::AnyLanes* Run::find(std::size_t slot) const {
+  for (const auto& held : arrays_) {
     if (held->slot == slot) return held.get();
   }
   return nullptr;
@@ -37,7 +37,7 @@ void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const
                     std::size_t group) {
   const auto size_slot = call.value(size, "size");
   call.fit_groups([&] {
-    call.launch(grid(size).local(std::min(group, target_for(call).max_group_size)), [&](Frame& frame) {
+    call.launch_by_key(grid(size).local(std::min(group, call.target().max_group_size)), [&](Frame& frame) {
       Builder& k = frame.builder();
       const auto i = k.global_id(0);
       k.if_(i < frame.value(size_slot), [&] { visit(frame, i); });

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "algo/workspace.hpp"
+#include "algo/capture.hpp"
 #include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
@@ -18,17 +18,31 @@ constexpr std::size_t least_block = std::size_t{1} << 16U;
 
 std::size_t rounded_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
 
+/// A block of the pool as a buffer of its own, whose life tells the pool how long its elements are in use.
+struct LeasedBuffer : Buffer {
+  LeasedBuffer(const Queue& owner, Region of) : Buffer(owner), block(std::move(of)) {
+    static_cast<BufferProperties&>(*this) = buffer_of(block);
+    memory.reset(block.native());
+  }
+  LeasedBuffer(const LeasedBuffer&) = delete;
+  LeasedBuffer& operator=(const LeasedBuffer&) = delete;
+  ~LeasedBuffer() { static_cast<void>(memory.release()); }  // The reference is the block's.
+
+  Region block;
+};
+
 }  // namespace
 
-Region ScratchPool::take(std::size_t size, std::size_t element_bytes, std::uint64_t& lease) {
+Region ScratchPool::take(const Queue& owner, std::size_t size, std::size_t element_bytes) {
   const std::size_t limit = queue_.device().limits().allocation;
-  if (size == 0 || size > limit / element_bytes) return {queue_, size, element_bytes};  // Empty, or refused.
+  if (size == 0 || size > limit / element_bytes) return {owner, size, element_bytes};  // Empty, or refused.
   const std::size_t bytes = size * element_bytes;
   const std::size_t unit = std::lcm(scratch_alignment, element_bytes);
 
   const std::scoped_lock lock(mutex_);
   std::size_t needed = bytes + unit;
-  for (const Block& block : blocks_) {
+  for (Block& block : blocks_) {
+    std::erase_if(block.leases, [](const Lease& lease) { return lease.user.expired(); });
     for (const Lease& other : block.leases) needed += other.end - other.begin + scratch_alignment;
   }
   counts_.needed = std::max(counts_.needed, needed);
@@ -40,9 +54,10 @@ Region ScratchPool::take(std::size_t size, std::size_t element_bytes, std::uint6
     for (; next != block.leases.end() && begin + bytes > next->begin; ++next)
       begin = rounded_up(next->end, unit);
     if (begin + bytes > base + block.bytes.size()) return std::nullopt;
-    lease = ++last_lease_;
-    block.leases.insert(next, {lease, begin, begin + bytes});
-    return block.bytes.slice(begin - base, begin - base + bytes).reinterpreted(element_bytes);
+    auto buffer = std::make_shared<const LeasedBuffer>(owner, block.bytes);
+    block.leases.insert(next, {buffer, begin, begin + bytes});
+    const std::size_t first = begin / element_bytes;
+    return Region(std::move(buffer), first + size, element_bytes).slice(first, first + size);
   };
   for (Block& block : blocks_) {
     if (auto found = carve(block)) return *std::move(found);
@@ -61,15 +76,12 @@ Region ScratchPool::take(std::size_t size, std::size_t element_bytes, std::uint6
       std::ranges::find_if(blocks_, [&](const Block& block) { return block.bytes.size() > roomy; });
   Block& block = *blocks_.insert(place, {Region(queue_, roomy, 1), {}});
   ++counts_.allocations;
-  lease = ++last_lease_;
-  block.leases.push_back({lease, 0, bytes});
-  return block.bytes.slice(0, bytes).reinterpreted(element_bytes);
+  return carve(block).value();  // NOLINT(bugprone-unchecked-optional-access): it was made to fit.
 }
 
-void ScratchPool::give_back(std::uint64_t lease) {
+void ScratchPool::end_leases() {
   const std::scoped_lock lock(mutex_);
-  for (Block& block : blocks_)
-    std::erase_if(block.leases, [&](const Lease& held) { return held.number == lease; });
+  for (Block& block : blocks_) block.leases.clear();
 }
 
 void ScratchPool::reset(const Region* callers) {
@@ -91,15 +103,17 @@ ScratchStatistics ScratchPool::statistics() const {
   return result;
 }
 
-Scratch::Scratch(const Queue& queue, std::size_t size, std::size_t element_bytes)
-    : queue_(queue), region_(workspace_of(queue).scratch.take(size, element_bytes, lease_)) {}
-
-Scratch::~Scratch() { workspace_of(queue_).scratch.give_back(lease_); }
+Region scratch_region(const Queue& queue, Count size, std::size_t element_bytes) {
+  AlgorithmState& state = algorithm_state(queue);
+  Region taken = state.scratch.take(queue, size.checked("the size of scratch memory"), element_bytes);
+  if (state.capture != nullptr) state.capture->add_scratch(taken);
+  return taken;
+}
 
 }  // namespace detail::algo
 
 ScratchStatistics scratch_statistics(const Queue& queue) {
-  return detail::algo::workspace_of(queue).scratch.statistics();
+  return detail::algo::algorithm_state(queue).scratch.statistics();
 }
 
 void use_scratch(const Queue& queue, const Slice<std::uint8_t>& memory) {
@@ -113,9 +127,9 @@ void use_scratch(const Queue& queue, const Slice<std::uint8_t>& memory) {
         "kernels' vectors must; allocate it with that alignment, or give an Array of the queue's own");
   }
   detail::state_of(queue).follow(detail::state_of(memory.queue()));
-  detail::algo::workspace_of(queue).scratch.reset(&region_of(memory));
+  detail::algo::algorithm_state(queue).scratch.reset(&region_of(memory));
 }
 
-void release_scratch(const Queue& queue) { detail::algo::workspace_of(queue).scratch.reset(nullptr); }
+void release_scratch(const Queue& queue) { detail::algo::algorithm_state(queue).scratch.reset(nullptr); }
 
 }  // namespace kiln

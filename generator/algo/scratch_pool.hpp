@@ -14,17 +14,18 @@ class ScratchPool {
  public:
   explicit ScratchPool(const Queue& queue) : queue_(queue) {}
 
-  /// Sets `lease` to the number under which the elements are given back.
-  Region take(std::size_t size, std::size_t element_bytes, std::uint64_t& lease);
-  void give_back(std::uint64_t lease);
-
+  /// Elements that keep `owner`, which is this pool's queue, alive. They are free again once no region has
+  /// them.
+  Region take(const Queue& owner, std::size_t size, std::size_t element_bytes);
+  /// Frees all elements, whoever has them.
+  void end_leases();
   /// Drops all blocks. With `callers`, that is the only one from now on.
   void reset(const Region* callers);
   [[nodiscard]] ScratchStatistics statistics() const;
 
  private:
   struct Lease {
-    std::uint64_t number;
+    std::weak_ptr<const Buffer> user;
     std::size_t begin;
     std::size_t end;
   };
@@ -37,7 +38,6 @@ class ScratchPool {
   mutable std::mutex mutex_;
   std::vector<Block> blocks_;  // Smallest first.
   bool is_callers_ = false;
-  std::uint64_t last_lease_ = 0;
   ScratchStatistics counts_;
 };
 

@@ -1,14 +1,14 @@
 #include "array/elementwise_kernel.hpp"
 
-#include <kiln/algo/policy.hpp>
+#include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "algo/elementwise_policy.hpp"
 #include "array/evaluation.hpp"
+#include "array/policy.hpp"
 #include "array/transposing_kernel.hpp"
 
 namespace kiln::detail::lazy {
@@ -42,7 +42,7 @@ std::size_t fastest_dimension(const Schedule& schedule) {
   return best;
 }
 
-Tiling choose_tiling(const Schedule& schedule, const algo::Call& call) {
+Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   using Kind = Schedule::Task::Kind;
   bool is_contiguous = !schedule.needs_indices();
   std::size_t widest = 1;
@@ -52,9 +52,8 @@ Tiling choose_tiling(const Schedule& schedule, const algo::Call& call) {
     if (is_access && !step.is_own && step.node->shape.rank != 0) is_contiguous = false;
   }
 
-  const algo::ElementwisePolicy policy = algo::elementwise_policy(
-      call, is_contiguous ? algo::ElementwiseForm::contiguous : algo::ElementwiseForm::indexed,
-      schedule.shape().size());
+  const ElementwisePolicy policy = elementwise_policy(
+      call, is_contiguous ? ElementwiseForm::contiguous : ElementwiseForm::indexed, schedule.shape().size());
   Tiling tiling{.group = static_cast<std::size_t>(policy.group)};
   if (is_contiguous) tiling.width = static_cast<std::size_t>(algo::elements_in(policy.bytes, widest, 16));
   if (!schedule.is_long()) tiling.runs = static_cast<std::size_t>(policy.runs);
@@ -75,13 +74,13 @@ bool has_edges(const Schedule::Task& step) {
 
 class ElementwiseBody {
  public:
-  ElementwiseBody(algo::Frame& frame, const Schedule& schedule, const Tiling& tiling)
+  ElementwiseBody(Frame& frame, const Schedule& schedule, const Tiling& tiling)
       : frame_(frame), k_(frame.builder()), schedule_(schedule), tiling_(tiling) {}
 
   void record(const Val<std::size_t>& length) {
     k_.require_local_size(tiling_.group);
     const auto start = named("start", find_tile(length) * tiling_.tile());
-    if (tiling_.is_alone) return walk_alone(start, min(start + tiling_.tile(), length));
+    if (tiling_.is_alone) return loop_serially(start, min(start + tiling_.tile(), length));
     const auto item = k_.local_id(0);
     if (tiling_.tile() == tiling_.group) {
       const auto i = named("i", start + item);
@@ -107,7 +106,7 @@ class ElementwiseBody {
 
   // Without its edges a stencil reads plain runs of memory, which a CPU's compiler vectorizes. Along a line
   // each index only rises or only falls, so all elements between two interior ones are interior.
-  void walk_alone(const Val<std::size_t>& begin, const Val<std::size_t>& end) const {
+  void loop_serially(const Val<std::size_t>& begin, const Val<std::size_t>& end) const {
     if (!has_interior()) {
       for (auto i : k_.range(begin, end)) process(i, 1, 1);
       return;
@@ -159,7 +158,7 @@ class ElementwiseBody {
     batch.store();
   }
 
-  algo::Frame& frame_;
+  Frame& frame_;
   Builder& k_;
   const Schedule& schedule_;
   const Tiling& tiling_;
@@ -168,7 +167,7 @@ class ElementwiseBody {
 
 }  // namespace
 
-void launch_elementwise(algo::Call& call, const Schedule& schedule) {
+void launch_elementwise(Call& call, const Schedule& schedule) {
   if (schedule.needs_indices() && try_launch_transposing(call, schedule, fastest_dimension(schedule))) return;
   const Tiling tiling = choose_tiling(schedule, call);
   const std::size_t size = schedule.shape().size();
@@ -176,7 +175,7 @@ void launch_elementwise(algo::Call& call, const Schedule& schedule) {
   const std::size_t groups = (tiling.is_by_rows ? size / length : 1) * ((length - 1) / tiling.tile() + 1);
   const auto length_slot = call.value(length, "length");
   call.key(tiling.key());
-  call.launch(grid(groups * tiling.group), [&](algo::Frame& frame) {
+  call.launch_by_key(grid(groups * tiling.group), [&](Frame& frame) {
     ElementwiseBody(frame, schedule, tiling).record(frame.value(length_slot));
   });
 }

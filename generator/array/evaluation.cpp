@@ -5,11 +5,11 @@
 
 namespace kiln::detail::lazy {
 
-Integer extent_in(algo::Frame& frame, const Schedule& schedule, std::size_t dimension) {
-  return frame.value(algo::ValueSlot<std::int64_t>{schedule.steps()[Schedule::home].extents + dimension});
+Integer extent_in(Frame& frame, const Schedule& schedule, std::size_t dimension) {
+  return frame.value(ValueSlot<std::int64_t>{{schedule.steps()[Schedule::home].extents + dimension}});
 }
 
-Val<std::size_t> position_of(algo::Frame& frame, const Schedule& schedule, std::span<const Integer> indices) {
+Val<std::size_t> position_of(Frame& frame, const Schedule& schedule, std::span<const Integer> indices) {
   Integer position = indices[0];
   for (std::size_t d = 1; d < indices.size(); ++d)
     position = position * extent_in(frame, schedule, d) + indices[d];
@@ -17,7 +17,7 @@ Val<std::size_t> position_of(algo::Frame& frame, const Schedule& schedule, std::
 }
 
 // There are fewer than 2^32 groups, and narrow division is much faster.
-std::vector<Integer> other_indices(algo::Frame& frame, const Schedule& schedule, Val<unsigned> number,
+std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<unsigned> number,
                                    std::size_t skipped, std::size_t also_skipped) {
   std::vector<Integer> indices(schedule.shape().rank);
   std::size_t left = indices.size() - (skipped == also_skipped ? 1 : 2);
@@ -56,7 +56,7 @@ Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lane
 algo::At Evaluation::at(std::size_t lane) const { return {first_.run, first_.lane + static_cast<int>(lane)}; }
 
 Integer Evaluation::integer(Schedule::Index slot) const {
-  return first_.frame().value(algo::ValueSlot<std::int64_t>{slot});
+  return first_.frame().value(ValueSlot<std::int64_t>{{slot}});
 }
 
 std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
@@ -94,7 +94,7 @@ Evaluation::Result Evaluation::evaluate(const Task& step, std::size_t lane) cons
       std::vector<Id> operands(node.operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = earlier[links[i]].value;
       const auto& applied = std::get<Applied>(node.what);
-      return {applied.operation->record(k_, applied.function.get(), operands.data()), {}};
+      return {applied.function(k_, operands.data()), {}};
     }
     case Task::Kind::edge:
       return {node.type->choose(k_, value_in<bool>(k_, earlier[step.place].value), earlier[links[0]].value,
@@ -111,7 +111,7 @@ Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) co
   Result result{0, std::vector<Integer>(step.node->operands[0].node().shape.rank)};
   Val<bool> is_inside = true;
   for (Schedule::Index d = 0; d < result.indices.size(); ++d, slots += 2) {
-    const Moved::Axis& axis = moved.axes[d];
+    const Moved::IndexMap& axis = moved.axes[d];
     Integer& index = result.indices[d];
     if (axis.step != 0) index = earlier[step.place].indices[axis.from];
     if (slots[0] != Schedule::none) index = index * integer(slots[0]);

@@ -12,11 +12,11 @@ namespace kiln::detail::lazy {
 using Integer = Val<std::int64_t>;
 
 /// The extent of a dimension of a schedule that needs indices.
-Integer extent_in(algo::Frame& frame, const Schedule& schedule, std::size_t dimension);
+Integer extent_in(Frame& frame, const Schedule& schedule, std::size_t dimension);
 /// The position of the element at `indices`, in row-major order.
-Val<std::size_t> position_of(algo::Frame& frame, const Schedule& schedule, std::span<const Integer> indices);
+Val<std::size_t> position_of(Frame& frame, const Schedule& schedule, std::span<const Integer> indices);
 /// Spreads `number` over the indices of all dimensions but `skipped` and `also_skipped`, which get 0.
-std::vector<Integer> other_indices(algo::Frame& frame, const Schedule& schedule, Val<unsigned> number,
+std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<unsigned> number,
                                    std::size_t skipped, std::size_t also_skipped);
 
 /// What a kernel knows beforehand of an element.
@@ -67,7 +67,7 @@ class Evaluation {
 /// Runs that are all evaluated before any is stored, so that their loads are in flight together.
 class RunBatch {
  public:
-  RunBatch(algo::Frame& frame, const Schedule& schedule) : frame_(frame), schedule_(schedule) {}
+  RunBatch(Frame& frame, const Schedule& schedule) : frame_(frame), schedule_(schedule) {}
 
   void add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,
            const Shortcuts& shortcuts);
@@ -75,7 +75,7 @@ class RunBatch {
   void store();
 
  private:
-  algo::Frame& frame_;
+  Frame& frame_;
   const Schedule& schedule_;
   std::deque<algo::Run> runs_;  ///< The evaluations refer to these, so they must not move.
   std::deque<Evaluation> evaluations_;

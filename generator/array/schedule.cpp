@@ -24,7 +24,7 @@ bool is_access(const Schedule::Task& step) {
 
 }  // namespace
 
-Schedule::Schedule(algo::Call& call, const TermShape& shape, std::size_t budget)
+Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget)
     : call_(call), shape_(shape), budget_(budget) {
   steps_.push_back({});
 }
@@ -111,7 +111,7 @@ Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Inde
       Few<Id, 4> elements;
       for (const Term& operand : node.operands)
         elements.push_back(Access::recorder(k).add_parameter(operand.node().type->type, "x"));
-      return applied.operation->record(k, applied.function.get(), elements.data());
+      return applied.function(k, elements.data());
     });
   }
   return push({.kind = Kind::apply, .node = &node}, operands);
@@ -122,13 +122,13 @@ Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index pl
   if (moved.edge != Border::none) need_extents(place);
   Links slots;
   const auto axes = std::span(moved.axes).first(node.operands[0].node().shape.rank);
-  for (const Moved::Axis& axis : axes) {
+  for (const Moved::IndexMap& axis : axes) {
     slots.push_back(axis.step == 0 || axis.step == 1 ? none : add_integer(axis.step, "step"));
     slots.push_back(axis.offset == 0 ? none : add_integer(axis.offset, "shift"));
   }
   const Index extents = moved.edge != Border::none ? steps_[place].extents : none;
   const Index there = push({.kind = Kind::move, .place = place, .extents = extents, .node = &node}, slots);
-  for (const Moved::Axis& axis : axes) {
+  for (const Moved::IndexMap& axis : axes) {
     note(axis.from);
     note(static_cast<std::uint64_t>(moved.edge) * 4 + (axis.step == 0 ? 2 : 0) + (axis.offset < 0 ? 1 : 0));
   }

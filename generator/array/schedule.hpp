@@ -40,7 +40,7 @@ class Schedule {
   };
 
   /// The terms must outlive it. Once the arguments pass `budget` bytes, it stops and `overflows`.
-  Schedule(algo::Call& call, const TermShape& shape, std::size_t budget);
+  Schedule(Call& call, const TermShape& shape, std::size_t budget);
 
   /// Returns the step that holds the term's element.
   Index add(const Term& term);
@@ -90,7 +90,7 @@ class Schedule {
   Index add_integer(std::int64_t value, const char* name);
   void need_extents(Index place);
 
-  algo::Call& call_;
+  Call& call_;
   TermShape shape_;
   std::size_t budget_;
   std::size_t weight_ = 0;

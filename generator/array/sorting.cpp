@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algo/sort.hpp"
+#include "algo/sort/sort.hpp"
 #include "array/term_node.hpp"
 #include "runtime/memory/buffer.hpp"
 

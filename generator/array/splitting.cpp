@@ -63,7 +63,7 @@ std::size_t argument_budget(const Queue& queue) {
 Term within_budget(const Term& term, const Queue& queue, std::size_t budget) {
   if (term.node().weight <= budget) return term;
   // The weight counts a repeated operand each time, so the term may fit all the same.
-  algo::Call trial(queue, "trial");
+  Call trial(queue, "trial");
   Schedule schedule(trial, term.node().shape, budget);
   schedule.add(term);
   return schedule.overflows() ? Splitter(queue, budget).split(term) : term;

@@ -60,7 +60,7 @@ bool try_launch(std::span<const Statement> statements, std::size_t budget) {
   const TermShape& shape = domain_of(statements[0]);
   if (!have_one_domain(statements)) return false;
   if (shape.size() == 0) return true;
-  algo::Call call(statements[0].target.queue(), "assign");
+  Call call(statements[0].target.queue(), "assign");
   Schedule schedule(call, shape, budget);
   for (const Statement& each : statements) schedule.add_store(each.target, schedule.add(each.source));
   schedule.finish();
@@ -81,8 +81,8 @@ void run_alone(const Statement& statement) {
   if (try_launch(statement.target, source)) return;
   // The target overlaps what is read for other elements, so all are computed before any is written.
   const TermNode& target = statement.target.node();
-  const algo::Scratch scratch(queue, target.shape.size(), target.type->bytes);
-  const Term buffered = dense_term(*target.type, scratch.region(), target.shape);
+  const Region scratch = algo::scratch_region(queue, target.shape.size(), target.type->bytes);
+  const Term buffered = dense_term(*target.type, scratch, target.shape);
   if (!try_launch(buffered, source) || !try_launch(statement.target, buffered))
     throw UsageError(
         "an array expression uses the memory that was given to use_scratch; give that other memory");
@@ -125,7 +125,7 @@ void evaluate_into(const Region& target, const Term& source) {
 
 struct TermLoader::Bound {
   // An algorithm may take two inputs.
-  Bound(const Term& given, algo::Call& call)
+  Bound(const Term& given, Call& call)
       : term(within_budget(given, call.queue(), argument_budget(call.queue()) / 2)),
         schedule(call, term.node().shape, no_budget),
         result(schedule.add(term)) {
@@ -138,7 +138,7 @@ struct TermLoader::Bound {
   Schedule::Index result;
 };
 
-TermLoader::TermLoader(const Term& term, algo::Call& call) : bound_(std::make_shared<Bound>(term, call)) {}
+TermLoader::TermLoader(const Term& term, Call& call) : bound_(std::make_shared<Bound>(term, call)) {}
 
 Id TermLoader::load(const algo::At& at) const {
   return Evaluation(bound_->schedule, at, 1).value(bound_->result);
@@ -148,7 +148,7 @@ struct Fusion::Bound {
   Bound(const Statement& first, std::size_t budget)
       : call(first.target.queue(), "fused"), schedule(call, domain_of(first), budget) {}
 
-  algo::Call call;
+  Call call;
   Schedule schedule;
   Few<Term, 4> sources;
   Few<Schedule::Index, 4> reduced;
@@ -189,7 +189,7 @@ Fusion::Fusion(std::span<const Statement> statements) {
 Fusion::~Fusion() = default;
 
 bool Fusion::is_one_launch() const { return bound_ != nullptr; }
-algo::Call& Fusion::call() const { return bound_->call; }
+Call& Fusion::call() const { return bound_->call; }
 std::size_t Fusion::size() const { return bound_->schedule.shape().size(); }
 
 void Fusion::record(const algo::At& at, std::span<Id> reduced) const {

@@ -141,8 +141,9 @@ Term Term::indices(const Queue& queue, std::span<const Count> extents, Count dim
   return finished(std::move(node));
 }
 
-Term Term::apply(const Operation& operation, std::span<Term> operands, std::shared_ptr<const void> function) {
-  auto node = std::make_shared<TermNode>(*operation.result, Applied{&operation, std::move(function)});
+Term Term::apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
+                 std::shared_ptr<const void> owner) {
+  auto node = std::make_shared<TermNode>(*operation.result, Applied{&operation, function, std::move(owner)});
   for (Term& operand : operands) {
     const TermShape& shape = operand.node().shape;
     if (node->shape.rank == 0) {

@@ -55,19 +55,20 @@ struct Counting {
 
 struct Applied {
   const Operation* operation = nullptr;
-  std::shared_ptr<const void> function;
+  ElementFunction function;
+  std::shared_ptr<const void> owner;
 };
 
 /// The first operand at other indices. With `Border::constant`, the second is what lies outside.
 struct Moved {
   /// One of the operand's indices is `offset + step * index[from]`.
-  struct Axis {
+  struct IndexMap {
     std::size_t from = 0;
     std::int64_t step = 1;
     std::int64_t offset = 0;
   };
 
-  PerAxis<Axis> axes{};
+  PerAxis<IndexMap> axes{};
   Border edge = Border::none;
 };
 

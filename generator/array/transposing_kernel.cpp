@@ -9,7 +9,7 @@
 #include <bit>
 #include <cmath>
 
-#include "algo/workspace.hpp"
+#include "algo/algorithm_state.hpp"
 #include "array/evaluation.hpp"
 
 namespace kiln::detail::lazy {
@@ -36,7 +36,7 @@ PerAxis<double> strides_at_home(const Schedule& schedule, const Schedule::Task& 
     if (moved == nullptr) return {};
     PerAxis<double> outer{};
     for (std::size_t d = 0; d < node.operands[0].node().shape.rank; ++d) {
-      const Moved::Axis& axis = moved->axes[d];
+      const Moved::IndexMap& axis = moved->axes[d];
       outer[axis.from] += std::abs(strides[d] * static_cast<double>(axis.step));
     }
     strides = outer;
@@ -76,8 +76,7 @@ struct Squares {
 
 class TransposingBody {
  public:
-  TransposingBody(algo::Frame& frame, const Schedule& schedule, const Crossing& crossing,
-                  const Squares& squares)
+  TransposingBody(Frame& frame, const Schedule& schedule, const Crossing& crossing, const Squares& squares)
       : frame_(frame), k_(frame.builder()), schedule_(schedule), crossing_(crossing), squares_(squares) {}
 
   void record() {
@@ -187,7 +186,7 @@ class TransposingBody {
     batch.store();
   }
 
-  algo::Frame& frame_;
+  Frame& frame_;
   Builder& k_;
   const Schedule& schedule_;
   const Crossing& crossing_;
@@ -198,15 +197,14 @@ class TransposingBody {
 
 }  // namespace
 
-bool try_launch_transposing(algo::Call& call, const Schedule& schedule, std::size_t row) {
+bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row) {
   const TermShape& shape = schedule.shape();
   if (shape.extents[row] < least_side) return false;
   const std::size_t room = call.queue().device().target().local_memory / 4 * 3;
   const Crossing crossing = find_crossing(schedule, row, room);
   if (crossing.loads.empty()) return false;
 
-  const algo::ElementwisePolicy policy =
-      algo::elementwise_policy(call, algo::ElementwiseForm::transposed, shape.size());
+  const ElementwisePolicy policy = elementwise_policy(call, ElementwiseForm::transposed, shape.size());
   const std::size_t width = shape.extents[row];
   const std::size_t height = shape.extents[crossing.column];
   std::size_t side = std::bit_floor(std::max(
@@ -218,8 +216,8 @@ bool try_launch_transposing(algo::Call& call, const Schedule& schedule, std::siz
   for (const Schedule::Index load : crossing.loads) call.key(load);
   const std::size_t groups =
       shape.size() / width / height * algo::divide_up(width, side) * algo::divide_up(height, side);
-  call.launch(grid(groups * static_cast<std::size_t>(squares.group)),
-              [&](algo::Frame& frame) { TransposingBody(frame, schedule, crossing, squares).record(); });
+  call.launch_by_key(grid(groups * static_cast<std::size_t>(squares.group)),
+                     [&](Frame& frame) { TransposingBody(frame, schedule, crossing, squares).record(); });
   return true;
 }
 

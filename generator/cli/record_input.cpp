@@ -41,7 +41,7 @@ LoadedRecords RecordInput::read() const {
     read_record_tree(folder, reading);
   }
   if (!kernel.empty()) {
-    std::erase_if(reading.records, [&](const TuningRecord& record) { return record.kernel != kernel; });
+    std::erase_if(reading.records, [&](const TuningRecord& record) { return !record.is_named(kernel); });
     if (reading.records.empty()) {
       reading.problems.push_back("no record is under the name '" + kernel +
                                  "'; `kiln records list` has the names");

@@ -49,7 +49,7 @@ QueueState::~QueueState() {
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
   if (!adopted_ && !os::in_forked_child()) clFinish(native());
-  workspace.reset();
+  algorithms.reset();
 }
 
 void QueueState::watch(const std::shared_ptr<const ReportBuffer>& report) const {

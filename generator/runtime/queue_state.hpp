@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/backlog.hpp"
+#include "runtime/command_capture.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/launch/fault_report.hpp"
 #include "runtime/launch/launch_cache.hpp"
@@ -46,6 +47,7 @@ class QueueState {
   template <class Enqueue>
   [[nodiscard]] cl_int submit(const Enqueue& enqueue) const {
     refuse_in_forked_child();
+    refuse_in_capture();
     if (backlog_.count()) limit_backlog();
     if (!out_of_order_) return enqueue(native());
     // Without the lock, two threads' commands could run at once, and they share the scratch memory.
@@ -104,8 +106,8 @@ class QueueState {
   bool uses_disk_cache = true;
 
   /// What the algorithms keep for this queue. They make it on first use.
-  std::shared_ptr<void> workspace;
-  std::once_flag workspace_made;
+  std::shared_ptr<void> algorithms;
+  std::once_flag algorithms_made;
 
  private:
   void barrier() const;

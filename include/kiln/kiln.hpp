@@ -9,6 +9,7 @@
 
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/histogram.hpp>
+#include <kiln/algo/policy.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 #include <kiln/algo/sort.hpp>
@@ -19,6 +20,7 @@
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>
 #include <kiln/lang/lang.hpp>
+#include <kiln/registry/tune_algorithm.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>
 #include <kiln/tune/tuned.hpp>

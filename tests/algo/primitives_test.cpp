@@ -33,8 +33,8 @@ namespace {
 
 using namespace kiln;
 using namespace std;  // The algorithms' names must not clash.
-using detail::algo::Tunable;
 using doctest::Contains;
+using test::pin;
 using test::queues_of_each_form;
 
 constexpr auto compose = []<class A>(const A& a, const A& b) {
@@ -264,7 +264,7 @@ TEST_CASE("reductions along each axis agree with loops") {
 
 TEST_CASE("the totals of very many groups are scanned, and in order") {
   const Queue queue;
-  pin(queue, Tunable::scan, Configuration({{"group", 2}, {"bytes", 8}, {"groups_per_unit", 1024}}));
+  pin(queue, "kiln.scan", Configuration({{"group", 2}, {"bytes", 8}, {"groups_per_unit", 1024}}));
   auto host = random_maps(2003);
   Array<Affine> maps(queue, host);
   exclusive_scan(maps, maps, Affine{3, 5}, compose);
@@ -274,7 +274,7 @@ TEST_CASE("the totals of very many groups are scanned, and in order") {
 
 TEST_CASE("a few long columns are reduced in several levels, and in order") {
   const Queue queue;
-  pin(queue, Tunable::columns, Configuration({{"group", 16}, {"loads", 16}, {"groups_per_unit", 256}}));
+  pin(queue, "kiln.reduce_columns", Configuration({{"group", 16}, {"loads", 16}, {"groups_per_unit", 256}}));
   constexpr size_t rows = 9001;
   const auto host = random_maps(2 * rows);
   vector<Affine> expected(2, Affine{3, 5});
@@ -444,7 +444,7 @@ struct OnesThenSeven {
 
   [[nodiscard]] size_t size() const { return count; }
   [[nodiscard]] const Queue& queue() const { return on; }
-  auto bind(detail::algo::Call& call) const {
+  auto bind(Call& call) const {
     return [last = call.value(count - 1)](const detail::algo::At& at) {
       return cast<T>(select(at.index() == at.frame().value(last), 7, 1));
     };

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algo/rehearsal.hpp"
-#include "algo/settings.hpp"
-#include "algo/workspace.hpp"
+#include "algo/forms.hpp"
+#include "array/policy.hpp"
 #include "array/support.hpp"
 #include "support/drivers.hpp"
 
@@ -12,20 +11,20 @@ namespace {
 
 using namespace kiln;
 using namespace kiln::test;
-using detail::algo::ElementwiseForm;
-using detail::algo::ElementwisePolicy;
+using detail::lazy::ElementwisePolicy;
 
-Queue queue_with(ElementwiseForm form, const ElementwisePolicy& policy) {
+Queue queue_with(const char* name, const ElementwisePolicy& policy) {
   Queue queue;
-  detail::algo::workspace_of(queue).elementwise.pin(form, policy);
+  pin(queue, name, detail::algo::configuration_of(policy));
   return queue;
 }
 
 TEST_CASE("several wide runs for each work-item cover every element once") {
-  for (const ElementwiseForm form : {ElementwiseForm::contiguous, ElementwiseForm::indexed}) {
-    const Queue queue = queue_with(form, {.group = 8, .bytes = 32, .runs = 4});
+  for (const bool is_dense : {true, false}) {
+    const Queue queue =
+        queue_with(is_dense ? "kiln.elementwise" : "kiln.stencil", {.group = 8, .bytes = 32, .runs = 4});
     Array<int> a = counting(queue, 3 * 261);
-    auto part = view(a, {3, 261}).slice<1>(0, form == ElementwiseForm::contiguous ? 261 : 260);
+    auto part = view(a, {3, 261}).slice<1>(0, is_dense ? 261 : 260);
     part += part;
     CHECK(a.to_vector() ==
           tabulate(3 * 261, [&](int i) { return i % 261 < int(part.extent(1)) ? 2 * i : i; }));
@@ -33,7 +32,7 @@ TEST_CASE("several wide runs for each work-item cover every element once") {
 }
 
 TEST_CASE("a lone work-item finds the interior of nested and reversed neighbours") {
-  const Queue queue = queue_with(ElementwiseForm::indexed, {.group = 1, .runs = 1});
+  const Queue queue = queue_with("kiln.stencil", {.group = 1, .runs = 1});
   for (const int n : {1, 4, 256, 515}) {
     const Array<int> a = counting(queue, n);
     const auto mirrored = neighbour(a, {3}, periodic_edges).reversed();
@@ -45,7 +44,7 @@ TEST_CASE("a lone work-item finds the interior of nested and reversed neighbours
 
 TEST_CASE("transposed operands go through tiles, whole or not") {
   for (const ElementwisePolicy policy : {ElementwisePolicy{1, 128, 2}, ElementwisePolicy{64, 128, 4}}) {
-    const Queue queue = queue_with(ElementwiseForm::transposed, policy);
+    const Queue queue = queue_with("kiln.transpose", policy);
     for (const int columns : {32, 71}) {
       constexpr int layers = 2, rows = 37;
       const int n = layers * rows * columns;
@@ -57,7 +56,7 @@ TEST_CASE("transposed operands go through tiles, whole or not") {
         target = turned + 2 * neighbour(turned, {1, 0, 0}, constant_edges(-1)) +
                  view(b, {rows, layers, columns}) * indices<int>(queue, {rows, layers, columns}, 2);
       };
-      CHECK(detail::algo::rehearse(queue, statement).source().find("local int tile") != std::string::npos);
+      CHECK(source_of(queue, statement).find("local int tile") != std::string::npos);
       statement();
       CHECK(c.to_vector() == tabulate(n, [&](int i) {
               const int row = i / columns / layers, column = i % columns;
@@ -91,8 +90,8 @@ TEST_CASE("a long reduction is not unrolled") {
   Expression<int> longer = x;
   for (int i = 0; i < 40; ++i) longer = longer ^ x;
   for (const int group : {1, 8}) {
-    pin(queue, detail::algo::Tunable::reduce, Configuration({{"group", group}, {"bytes", 128}}));
-    const std::string source = detail::algo::rehearse(queue, [&] { sum(longer, total); }).source();
+    pin(queue, "kiln.reduce", Configuration({{"group", group}, {"bytes", 128}}));
+    const std::string source = source_of(queue, [&] { sum(longer, total); });
     CHECK(std::ranges::count(source, '^') <= 5 * 40);
     CHECK(sum(longer) == n * (n - 1) / 2);
   }

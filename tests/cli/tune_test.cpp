@@ -1,10 +1,12 @@
 #include <kiln/algo/fft.hpp>
 #include <kiln/algo/gemm.hpp>
+#include <kiln/algo/reduce/policy.hpp>
+#include <kiln/algo/scan/policy.hpp>
 #include <nlohmann/json.hpp>
 
-#include "algo/rehearsal.hpp"
-#include "algo/sort.hpp"
-#include "algo/workspace.hpp"
+#include "algo/forms.hpp"
+#include "algo/sort/sort.hpp"
+#include "array/policy.hpp"
 #include "command.hpp"
 #include "support/setting.hpp"
 #include "tune/records/helpers.hpp"
@@ -30,13 +32,13 @@ void check_gemm_and_fft() {
   const auto transform = run_kiln({"tune", "fft", "--shape", "16", "--trials", "1"});
   REQUIRE_MESSAGE(transform.exit_code == 0, transform.errors);
 
-  edit_records("gemm_double", "band", 3);
-  edit_records("fft_float", "radix", 2);
+  edit_records("kiln.gemm_double", "band", 3);
+  edit_records("kiln.fft_float", "radix", 2);
   const Queue queue;
   CHECK(Fft<float>(queue, {16}).policy().radix == 2);
   // A record whose policy is out of range is passed over.
   for (const auto& [length, radix] : {std::pair{16, 64}, {32, 3}}) {
-    TuningRecord record = detail::records::blank_record(queue, "fft_double", {length});
+    TuningRecord record = detail::records::blank_record(queue, "kiln.fft_double", {length});
     record.configuration = Configuration({{"radix", radix}});
     write_record(default_records_folder(), record);
   }
@@ -65,28 +67,27 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   edit_records("kiln.elementwise", "runs", 3);
   edit_records("kiln.stencil", "group", -5);
   edit_records("kiln.transpose", "bytes", 1 << 30);
-  edit_records("reduce", "groups_per_unit", 7);
+  edit_records("kiln.reduce", "groups_per_unit", 7);
   edit_records("kiln.reduce_rows", "loads", 5);
   edit_records("kiln.reduce_columns", "loads", 1000);
   edit_records("kiln.histogram", "groups_per_unit", 5);
-  edit_records("scan", "pause", 11);
+  edit_records("kiln.scan", "pause", 11);
   edit_records("kiln.copy_if", "pause", 12);
   edit_records("kiln.merge_sort", "items", 2);
 
   const Queue queue;
-  using detail::algo::ElementwiseForm;
-  using detail::algo::Tunable;
-  auto& policies = detail::algo::workspace_of(queue).elementwise;
-  CHECK(policies.of(ElementwiseForm::contiguous, 5000).runs == 2);
-  CHECK(policies.of(ElementwiseForm::indexed, 5000).group == 1);
-  CHECK(policies.of(ElementwiseForm::transposed, 5000).bytes == 512);
-  const detail::algo::Call call(queue, "test");
-  CHECK(sweep_policy(call, Tunable::reduce, 5000, 4).groups_per_unit == 7);
-  CHECK(sweep_policy(call, Tunable::histogram, 5000, 4).groups_per_unit == 5);
-  CHECK(segment_policy(call, Tunable::rows, 5000, 4).loads == 4);
-  CHECK(segment_policy(call, Tunable::columns, 5000, 4).loads == 32);
-  CHECK(scan_policy(call, Tunable::scan, 5000, 4).pause == 11);
-  CHECK(scan_policy(call, Tunable::copy_if, 5000, 4).pause == 12);
+  using namespace detail::algo;
+  using detail::lazy::ElementwiseForm;
+  const Call call(queue, "test");
+  CHECK(elementwise_policy(call, ElementwiseForm::contiguous, 5000).runs == 2);
+  CHECK(elementwise_policy(call, ElementwiseForm::indexed, 5000).group == 1);
+  CHECK(elementwise_policy(call, ElementwiseForm::transposed, 5000).bytes == 512);
+  CHECK(traversal_policy(call, "kiln.reduce", 5000, 4).groups_per_unit == 7);
+  CHECK(traversal_policy(call, "kiln.histogram", 5000, 4).groups_per_unit == 5);
+  CHECK(segment_policy(call, true, 5000, 4).loads == 4);
+  CHECK(segment_policy(call, false, 5000, 4).loads == 32);
+  CHECK(scan_policy(call, "kiln.scan", 5000, 4).pause == 11);
+  CHECK(scan_policy(call, "kiln.copy_if", 5000, 4).pause == 12);
 
   using namespace detail::sorting;
   CHECK(merge_policy(call, 5000, {4}).items == 2);
@@ -94,14 +95,11 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const auto source_with = [&](int items) {
     RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), 4);
     policy.items = items;
-    return detail::algo::rehearse(queue,
-                                  [&] {
-                                    radix_sort({&region_of(keys), nullptr}, KeyKind::unsigned_integer,
-                                               SortOrder::ascending, policy);
-                                  })
-        .source();
+    return source_of(queue, [&] {
+      radix_sort({&region_of(keys), nullptr}, KeyKind::unsigned_integer, SortOrder::ascending, policy);
+    });
   };
-  const std::string source = detail::algo::rehearse(queue, [&] { sort(keys); }).source();
+  const std::string source = source_of(queue, [&] { sort(keys); });
   CHECK(source == source_with(3));
   CHECK(source != source_with(winners[9]["configuration"]["items"]));
 }
@@ -121,7 +119,7 @@ TEST_CASE("kiln tune refuses bad arguments, and says when a winner is lost") {
   check_refusal(run_kiln({"tune", "fft", "--shape", "0"}), "with sizes from 1 to 2^30");
   check_refusal(run_kiln({"tune", "fft", "--shape", "20000000"}), "lengths up to 2^24");
   check_refusal(run_kiln({"tune", "fft", "--type", "half"}),
-                "fft has no --type 'half'; give float or double");
+                "fft has no type 'half' to tune; give float or double");
   check_refusal(run_kiln({"tune", "sort", "--type", "double"}), "--shape and --type are for gemm and fft");
   const Folder folder;
   write_text(folder.path + "/records", "not a folder");

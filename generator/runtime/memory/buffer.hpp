@@ -11,16 +11,8 @@
 
 namespace kiln::detail {
 
-struct Buffer {
-  explicit Buffer(const Queue& owner, Reference<cl_mem> made = nullptr)
-      : queue(owner), state(&state_of(owner)), memory(std::move(made)) {
-    root = memory.get();
-  }
-
-  Queue queue;
-  const QueueState* state;
-  Reference<cl_mem> memory;  ///< Null for no bytes, which drivers refuse.
-
+/// Where a buffer lies, and what may be done with it.
+struct BufferProperties {
   // Adopted memory may be part of a larger buffer, and so overlap another handle.
   cl_mem root = nullptr;
   std::size_t offset_in_root = 0;
@@ -32,6 +24,18 @@ struct Buffer {
   bool write_only = false;
   bool host_reads = true;
   bool host_writes = true;
+};
+
+/// Device memory, and the queue that orders all work on it.
+struct Buffer : BufferProperties {
+  explicit Buffer(const Queue& owner, Reference<cl_mem> made = nullptr)
+      : queue(owner), state(&state_of(owner)), memory(std::move(made)) {
+    root = memory.get();
+  }
+
+  Queue queue;
+  const QueueState* state;
+  Reference<cl_mem> memory;  ///< Null for no bytes, which drivers refuse.
 
   /// The number of mappings that only read, or one of the two values below.
   mutable std::atomic<int> mappings = 0;

@@ -13,6 +13,7 @@ void read_image(const Region& image, const ImageExtents& extents, void* host) {
     copy_from_image(image, extents, staged);
     return staged.read(host, staged.size());
   }
+  refuse_in_capture();
   image.buffer()->state->transfer("reading an image", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueReadImage(queue, image.native(), CL_TRUE, image_corner.data(), extents.data(), 0, 0, host,
                               0, nullptr, event);

@@ -37,6 +37,7 @@ HostMapping::HostMapping(const Region& region, HostAccess access)
   } while (!buffer.mappings.compare_exchange_weak(count, writes_ ? Buffer::mapped_for_writing : count + 1));
 
   try {
+    refuse_in_capture();
     buffer.state->transfer("mapping an array", [&](cl_command_queue queue, cl_event* event) {
       cl_int code = CL_SUCCESS;
       host_ = clEnqueueMapBuffer(queue, region.native(), CL_TRUE, flags, first_byte(region), region.bytes(),

@@ -192,6 +192,7 @@ void Region::read(void* host, std::size_t size) const {
   if (size_ == 0) return;
   require_unmapped(*this, false);
   if (!buffer_->host_reads) return clone().read(host, size);
+  refuse_in_capture();
   buffer_->state->transfer("reading an array", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueReadBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr, event);
   });
@@ -213,6 +214,11 @@ void Region::write(const void* host, std::size_t size) const {
 }
 
 void Region::fill(const void* element) const {
+  if (capture_of_thread != nullptr) {
+    const Region one(queue(), 1, element_bytes_);
+    one.write(element, 1);
+    return capture_of_thread->add_copy(*this, one);
+  }
   if (size_ == 0 || driver_fill(*this, element, element_bytes_)) return;
   slice(0, 1).copy_from(queued_element(queue(), element, element_bytes_));
   for (std::size_t filled = 1; filled < size_; filled *= 2) {
@@ -225,7 +231,8 @@ void Region::fill_with_zeros() const {
   const std::vector<std::byte> zeros(element_bytes_);
   // Zeros repeat at any stride, so elements of an odd size can use the driver's fill too.
   const std::size_t stride = std::size_t{1} << std::countr_zero(element_bytes_);
-  if (size_ != 0 && !driver_fill(*this, zeros.data(), stride)) fill(zeros.data());
+  if (size_ != 0 && (capture_of_thread != nullptr || !driver_fill(*this, zeros.data(), stride)))
+    fill(zeros.data());
 }
 
 void Region::copy_from(const Region& source) const {
@@ -240,6 +247,7 @@ void Region::copy_from(const Region& source) const {
   }
   if (size_ == 0 || (source.native() == native() && source.offset_ == offset_)) return;
   if (overlaps(source)) return copy_from(source.clone());
+  if (capture_of_thread != nullptr) return capture_of_thread->add_copy(*this, source);
   require_unmapped(source, false);
   to.follow(from);
   submit_for(*this, "copying an array", [&](cl_command_queue queue) {

@@ -22,6 +22,25 @@ bool same_family(const Target& a, const Target& b) {
 
 }  // namespace
 
+std::optional<std::string_view> former_name(std::string_view kernel) {
+  constexpr std::array<std::string_view, 10> names{"kiln.reduce",
+                                                   "kiln.scan",
+                                                   "kiln.fft_float",
+                                                   "kiln.fft_double",
+                                                   "kiln.gemm_half",
+                                                   "kiln.gemm_tf32",
+                                                   "kiln.gemm_float",
+                                                   "kiln.gemm_double",
+                                                   "kiln.gemm_complex_float",
+                                                   "kiln.gemm_complex_double"};
+  if (std::ranges::count(names, kernel) == 0) return std::nullopt;
+  return kernel.substr(kernel.find('.') + 1);
+}
+
+bool TuningRecord::is_named(std::string_view name) const {
+  return name == kernel || (is_migrated && name == former_name(kernel));
+}
+
 std::string key_of(const TuningRecord& record) {
   const std::string emitted =
       record.basis == Basis::tuned ? record.default_source : record.source + record.configuration.to_string();

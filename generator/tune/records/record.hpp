@@ -34,7 +34,14 @@ struct TuningRecord {
   std::string source;          ///< The `stable_hash` of what `configuration` emits for `target`.
   std::string default_source;  ///< That of the default configuration, to tell same-named kernels apart.
   std::string grid;            ///< The grid of a `Tuned` kernel at `shape`. It may be empty.
+  /// Whether its file has the `former_name` of `kernel`. A user's own record could have had that name too.
+  bool is_migrated = false;
+
+  [[nodiscard]] bool is_named(std::string_view name) const;
 };
+
+/// The name under which Kiln 0.1 kept the records of one of its algorithms, if that had no prefix `kiln.`.
+std::optional<std::string_view> former_name(std::string_view kernel);
 
 using SharedRecord = std::shared_ptr<const TuningRecord>;
 

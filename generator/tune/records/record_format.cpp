@@ -114,6 +114,11 @@ std::string parse_created(const RecordJson& record) {
   return text;
 }
 
+/// Whether it looks like one that Kiln 0.1 stored for an algorithm of its own.
+bool could_be_former(const TuningRecord& record) {
+  return record.default_source.empty() && former_name("kiln." + record.kernel).has_value();
+}
+
 TuningRecord parse_record(const RecordJson& object) {
   TuningRecord record;
   record.kernel = field_of<std::string>(object, "kernel");
@@ -137,6 +142,10 @@ TuningRecord parse_record(const RecordJson& object) {
   record.source = field_of<std::string>(object, "source");
   record.default_source = field_of<std::string>(object, "default_source");
   if (object.contains("grid")) record.grid = field_of<std::string>(object, "grid");
+  if (could_be_former(record) && !object.contains("own_name")) {
+    record.kernel = "kiln." + record.kernel;
+    record.is_migrated = true;
+  }
   return record;
 }
 
@@ -179,6 +188,9 @@ RecordJson record_json(const TuningRecord& record) {
   object["source"] = record.source;
   object["default_source"] = record.default_source;
   if (!record.grid.empty()) object["grid"] = record.grid;
+  if (could_be_former(record)) object["own_name"] = true;
+  // Written as it was read, so that it keeps serving under both names.
+  if (record.is_migrated) object["kernel"] = former_name(record.kernel).value_or(record.kernel);
   return object;
 }
 

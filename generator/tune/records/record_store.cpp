@@ -26,6 +26,7 @@ void RecordStore::add(TuningRecord record) {
       if (key_of(*old) != key) updated.push_back(old);
     }
     list = std::make_shared<const std::vector<SharedRecord>>(std::move(updated));
+    ++generation;
   }
   try {
     if (!options_.folder.empty()) write_record(options_.folder, *added);
@@ -45,12 +46,12 @@ RecordStore::List& RecordStore::load(std::string_view kernel) {
   if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
 
   LoadedRecords reading = read_folder(kernel_folder(options_.folder, kernel));
-  std::erase_if(reading.records, [&](const TuningRecord& record) { return record.kernel != kernel; });
+  if (const auto former = former_name(kernel))
+    std::ranges::move(read_folder(kernel_folder(options_.folder, *former)).records,
+                      std::back_inserter(reading.records));
+  std::erase_if(reading.records, [&](const TuningRecord& record) { return !record.is_named(kernel); });
   for (const TuningRecord& record : common()) {
-    if (record.kernel == kernel) reading.records.push_back(record);
-  }
-  if (is_for_library) {
-    std::erase_if(reading.records, [](const TuningRecord& record) { return !record.default_source.empty(); });
+    if (record.is_named(kernel)) reading.records.push_back(record);
   }
 
   std::vector<SharedRecord> list;

@@ -1,6 +1,7 @@
 // The records in memory, which `Records` handles share between threads.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,10 @@
 
 namespace kiln::detail::records {
 
+/// Goes up whenever a lookup may have a new answer, so that one which was remembered can be told from a fresh
+/// one.
+inline std::atomic<std::uint64_t> generation = 1;
+
 class RecordStore {
  public:
   using List = std::shared_ptr<const std::vector<SharedRecord>>;
@@ -22,10 +27,6 @@ class RecordStore {
   List of(std::string_view kernel);
   void add(TuningRecord record);
   std::vector<std::string> problems();
-
-  /// Whether it leaves out the records of `Tuned` kernels, which may share a name with one of Kiln's
-  /// algorithms. Set before the first use.
-  bool is_for_library = false;
 
  private:
   List& load(std::string_view kernel);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "io/files.hpp"
-#include "kiln_shipped_records.hpp"
 #include "tune/records/record_store.hpp"
 #include "tune/search/configuration.hpp"
 
@@ -78,14 +77,5 @@ void Records::store(const Queue& queue, std::string_view name, const ProblemShap
 }
 
 std::vector<std::string> Records::problems() const { return store_->problems(); }
-
-const Records& detail::library_records() {
-  static const Records library = [] {
-    Records made({.shipped = shipped_records()});
-    records::RecordsAccess::store_of(made).is_for_library = true;
-    return made;
-  }();
-  return library;
-}
 
 }  // namespace kiln

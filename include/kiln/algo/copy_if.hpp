@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/input.hpp>
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/reduce/accumulator.hpp>
 
 #include <cstddef>
 
@@ -12,7 +12,7 @@ namespace detail::algo {
 using Place = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
 
 /// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
-void compact(Call& call, std::size_t size, std::size_t element_bytes, Loader<bool> keep, std::size_t room,
+void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
              Place place, const Region& count);
 
 /// Throws if `count` elements did not fit.
@@ -22,9 +22,9 @@ template <Input X, class Condition, class Load>
 auto bind_condition(Call& call, const X& input, const Condition& condition, const Load& load) {
   if constexpr (Input<Condition>) {
     require_size("the condition of copy_if", condition.size(), input.size());
-    return bind_input_as<bool>(call, condition);
+    return input_as<bool>(call, condition);
   } else {
-    using Element = const Val<ValueOf<X>>&;
+    using Element = const Val<ElementOf<X>>&;
     constexpr bool takes_builder = !std::invocable<const Condition&, Element>;
     static_assert(
         !takes_builder || std::invocable<const Condition&, Builder&, Element>,
@@ -36,24 +36,24 @@ auto bind_condition(Call& call, const X& input, const Condition& condition, cons
         return condition(element);
       }
     };
-    call.key_function<Val<ValueOf<X>>>(holds);
-    return [holds, &load](const At& at) { return holds(at.builder(), load(at)); };
+    call.key_function<Val<ElementOf<X>>>(holds);
+    return [holds, load](const At& at) { return holds(at.builder(), load(at)); };
   }
 }
 
 template <class T, Input X, class Condition>
 void copy_chosen(const X& input, const Region& out, const Condition& condition, const Region& count) {
   Call call(input.queue(), "copy_if");
-  const auto load = bind_input(call, input);
+  const auto load = call.input(input);
   const auto keep = bind_condition(call, input, condition, load);
-  const Destination destination(call, out, Reach::anywhere);
-  destination.region().copy_from(out);  // A stand-in must hold the elements that are not written.
+  const StagedOutput destination(call, out, Reach::anywhere);
+  destination.prepare();
   const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
   const auto place = [&](const At& at, const Val<bool>& is_kept, const Val<std::size_t>& rank) {
     const Val<T> value = load(at);
     at.builder().if_(is_kept, [&] { at.frame().write(slot)[rank] = value; });
   };
-  compact(call, input.size(), sizeof(ValueOf<X>), keep, out.size(), place, count);
+  compact(call, input.size(), sizeof(ElementOf<X>), keep, out.size(), place, count);
   destination.commit();
 }
 

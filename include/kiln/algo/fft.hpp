@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/algo/fft_hook.hpp>
+#include <kiln/algo/hook.hpp>
 
 #include <complex>
 #include <concepts>
@@ -35,7 +35,22 @@ enum class FftScaling : std::uint8_t {
   none,     ///< Neither, as in FFTW and cuFFT.
 };
 
+/// Code that a transform applies to each `Element` as it loads or stores it, inside its own kernels. It is
+/// made as `{function, arguments...}`, where `function(element, index, arguments...)` returns the new
+/// element, and has no other effect. An array or a slice arrives as a `Span` to read, and any other argument
+/// as a `Val`.
+template <class Element>
+using FftHook = detail::algo::Hook<Val<Element>, Val<Element>, Val<std::size_t>>;
+
 // NOLINTBEGIN(readability-redundant-member-init): callers name only some fields.
+/// The hooks of one transform. Either may be left out.
+template <class In, class Out = In>
+struct FftHooks {
+  FftHook<In> load{};    ///< Applied to the input, with the index in the input.
+  FftHook<Out> store{};  ///< Applied to the scaled result, with the index in the output.
+};
+
+/// How an `Fft` scales and runs.
 
 struct FftOptions {
   FftScaling scaling = FftScaling::inverse;

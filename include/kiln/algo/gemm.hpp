@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/extra.hpp>
-#include <kiln/algo/gemm_policy.hpp>
+#include <kiln/algo/gemm/policy.hpp>
+#include <kiln/algo/hook.hpp>
 #include <kiln/group/matrix_tile.hpp>
 #include <kiln/group/operators.hpp>
 #include <kiln/runtime/array_view.hpp>
@@ -55,14 +55,25 @@ struct ErasedSemiring {
   Sum zero;
   Operator add;
   Operator multiply;
-  FunctionRef<void(algo::Call&)> key;
 };
 
+/// It takes a sum, and then its batch, row and column.
 template <class Sum>
-struct ErasedEpilogue {
-  FunctionRef<void(algo::Call&)> bind;
-  FunctionRef<Val<Sum>(algo::Frame&, const Val<Sum>&, const GemmIndex&)> apply;
-};
+using Epilogue = algo::Hook<Val<Sum>, Val<Sum>, Val<int>, Val<int>, Val<int>>;
+
+/// No epilogue, or one with its arguments. It borrows `function`.
+template <class Sum>
+Epilogue<Sum> epilogue_of() {
+  return {};
+}
+template <class Sum, class F, class... Args>
+Epilogue<Sum> epilogue_of(const F& function, const Args&... arguments) {
+  const auto at_index = [&](const Val<Sum>& x, const Val<int>& batch, const Val<int>& row,
+                            const Val<int>& column, auto... extra) -> Val<Sum> {
+    return function(x, GemmIndex{batch, row, column}, std::move(extra)...);
+  };
+  return {at_index, arguments...};
+}
 
 struct Views {
   const StridedLayout& c;
@@ -71,42 +82,10 @@ struct Views {
   bool is_batched;
 };
 
-/// The library holds this for each `GemmElement`. C holds `T` or its sums. Either pointer may be null.
+/// The library holds this for each `GemmElement`. C holds `T` or its sums. The semiring may be null.
 template <class T>
 GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
-                    const ErasedSemiring<SumOf<T>>* semiring, const ErasedEpilogue<SumOf<T>>* epilogue);
-
-template <class T, class Epilogue, class... Args>
-GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
-                    const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/,
-                    const Epilogue& epilogue, const Args&... arguments) {
-  using Sum = SumOf<T>;
-  const std::tuple<algo::Extra<Args>...> extras{algo::Extra<Args>{arguments}...};
-  const auto bind_all = [&](algo::Call& call) {
-    return std::apply(
-        [&](const auto&... extra) { return std::tuple{extra.bind(call, views.c.footprint())...}; }, extras);
-  };
-  std::optional<decltype(bind_all(std::declval<algo::Call&>()))> bound;
-  const auto bind = [&](algo::Call& call) {
-    call.key_function<Val<Sum>, Val<int>, Val<int>, Val<int>, typename algo::Extra<Args>::Traced...>(
-        [&](Builder& /*k*/, const Val<Sum>& x, const Val<int>& batch, const Val<int>& row,
-            const Val<int>& column, auto... extra) -> Val<Sum> {
-          return epilogue(x, GemmIndex{batch, row, column}, std::move(extra)...);
-        });
-    bound.emplace(bind_all(call));
-  };
-  const auto apply = [&](algo::Frame& frame, const Val<Sum>& x, const GemmIndex& at) -> Val<Sum> {
-    return std::apply([&](const auto&... argument) { return epilogue(x, at, argument(frame)...); }, *bound);
-  };
-  const ErasedEpilogue<Sum> erased{bind, apply};
-  return multiply<T>(views, options, semiring, &erased);
-}
-
-template <class T>
-GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
-                    const ErasedSemiring<SumOf<T>>* semiring, std::in_place_t /*fused*/) {
-  return multiply<T>(views, options, semiring, nullptr);
-}
+                    const ErasedSemiring<SumOf<T>>* semiring, const Epilogue<SumOf<T>>& epilogue);
 
 template <class T, std::size_t Rank>
 using Factor = std::type_identity_t<ArrayView<const T, Rank>>;
@@ -123,7 +102,7 @@ GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Ra
                 const detail::product::Factor<T, Rank>& b, const GemmOptions<SumOf<T>>& options = {},
                 const Fused&... fused) {
   return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, nullptr,
-                                      std::in_place, fused...);
+                                      detail::product::epilogue_of<SumOf<T>>(fused...));
 }
 
 /// The same, with factors of `half` whose sums are kept as they are.
@@ -133,7 +112,7 @@ GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<h
                 const detail::product::Factor<half, Rank>& b, const GemmOptions<float>& options = {},
                 const Fused&... fused) {
   return detail::product::multiply<half>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options,
-                                         nullptr, std::in_place, fused...);
+                                         nullptr, detail::product::epilogue_of<float>(fused...));
 }
 
 /// The same, with the product taken in a semiring. `alpha` and `beta` keep their ordinary meaning.
@@ -145,16 +124,10 @@ GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T
   // Each part of a split product starts from `zero`, so any other number would be added many times.
   if ((std::same_as<Add, Plus> || std::same_as<Add, std::plus<>>) && semiring.zero != 0)
     throw UsageError("the zero of a semiring that adds is 0; add another number in an epilogue");
-  const auto key = [&](detail::algo::Call& call) {
-    using X = Val<T>;
-    call.key_function<X, X>([&](Builder& /*k*/, const X& x, const X& y) -> X { return semiring.add(x, y); });
-    call.key_function<X, X>(
-        [&](Builder& /*k*/, const X& x, const X& y) -> X { return semiring.multiply(x, y); });
-  };
   const detail::product::ErasedSemiring<T> erased{static_cast<T>(semiring.zero), semiring.add,
-                                                  semiring.multiply, key};
+                                                  semiring.multiply};
   return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, &erased,
-                                      std::in_place, fused...);
+                                      detail::product::epilogue_of<T>(fused...));
 }
 
 }  // namespace kiln

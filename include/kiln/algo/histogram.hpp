@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/input.hpp>
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/run.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
 
@@ -20,7 +20,7 @@ struct Counts {
 };
 
 /// Sets the counts, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, Loader<std::uint32_t> bin,
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<std::uint32_t> bin,
                 const Counts& output);
 
 /// Throws unless `bins` is below 2^32.
@@ -74,14 +74,14 @@ template <Input X, Output Out>
 void histogram(const X& input, Out&& counts) {
   namespace algo = detail::algo;
   static_assert(
-      std::integral<algo::ValueOf<X>>,
+      std::integral<algo::ElementOf<X>>,
       "kiln: without a range, a histogram takes the indices of bins; call histogram(x, counts, low, high)");
-  algo::Call call(input.queue(), "histogram");
-  const auto load = algo::bind_input(call, input);
+  Call call(input.queue(), "histogram");
+  const auto load = call.input(input);
   const auto bin = [&](const algo::At& at) {
     return cast<std::uint32_t>(kiln::min(cast<std::uint64_t>(load(at)), std::uint64_t{0xffff'ffff}));
   };
-  algo::count_bins(call, input.size(), sizeof(algo::ValueOf<X>), bin, algo::counts_in(counts));
+  algo::count_bins(call, input.size(), sizeof(algo::ElementOf<X>), bin, algo::counts_in(counts));
 }
 
 /// Counts the elements in equal bins that cover [low, high). Other elements, and NaNs, are not counted.
@@ -94,8 +94,8 @@ void histogram(const X& input, Out&& counts, std::convertible_to<double> auto gi
   const Bound high = algo::bound_for<typename X::value_type>(given_high);
   using Index = std::uint32_t;
   using Wide = std::uint64_t;
-  algo::Call call(input.queue(), "histogram_of_range");
-  const auto load = algo::bind_input(call, input);
+  Call call(input.queue(), "histogram_of_range");
+  const auto load = call.input(input);
   const auto low_slot = call.value(low, "low");
   const auto high_slot = call.value(high, "high");
   const auto bins_slot = call.value(algo::count_of_bins(counts.size()), "bins");
@@ -110,7 +110,7 @@ void histogram(const X& input, Out&& counts, std::convertible_to<double> auto gi
     }
   }();
   const auto bin = [&](const algo::At& at) -> Val<Index> {
-    const algo::Frame& frame = at.frame();
+    const Frame& frame = at.frame();
     const auto x = cast<Bound>(load(at));
     const auto from = frame.value(low_slot);
     const auto bins = frame.value(bins_slot);
@@ -121,7 +121,7 @@ void histogram(const X& input, Out&& counts, std::convertible_to<double> auto gi
       return select(is_inside, scale.bin(frame, cast<Wide>(x) - cast<Wide>(from), bins), bins);
     }
   };
-  algo::count_bins(call, input.size(), sizeof(algo::ValueOf<X>), bin, algo::counts_in(counts));
+  algo::count_bins(call, input.size(), sizeof(algo::ElementOf<X>), bin, algo::counts_in(counts));
 }
 
 }  // namespace kiln

@@ -4,21 +4,11 @@
 #include <kiln/algo/scratch.hpp>
 
 #include <limits>
-#include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
-namespace kiln {
-
-/// What the algorithms write: an array that is not const, or a slice of one.
-template <class X>
-concept Output = detail::DeviceElements<std::remove_cvref_t<X>> &&
-                 std::convertible_to<X&, Slice<typename std::remove_cvref_t<X>::value_type>>;
-
-namespace detail::algo {
-
-template <class X>
-using ElementOf = typename std::remove_cvref_t<X>::value_type;
+namespace kiln::detail::algo {
 
 /// Throws that `value` is no initial value for an output of integers.
 [[noreturn]] void refuse_initial(double value);
@@ -68,29 +58,31 @@ void require_elements(const char* name, std::size_t length);
 /// Throws that `name` has found only NaNs.
 [[noreturn]] void refuse_all_nan(const char* name);
 
-/// Where a kernel writes `target`: there, or in a stand-in if that would disturb what the call reads.
-class Destination {
+/// Where a kernel writes `target`: there, or in scratch memory if that would disturb what the call reads.
+class StagedOutput {
  public:
-  Destination(const Call& call, const Region& target, Reach reach);
+  StagedOutput(const Call& call, Region target, Reach reach);
 
-  [[nodiscard]] const Region& region() const { return stand_in_ ? stand_in_->region() : target_; }
-  /// Call it after the launch.
+  [[nodiscard]] const Region& target() const { return target_; }
+  [[nodiscard]] const Region& region() const { return copy_ ? *copy_ : target_; }
+  /// Before a launch that reads the output, or leaves some of it as it is.
+  void prepare() const;
+  /// After the launch.
   void commit() const;
 
  private:
-  const Region& target_;
-  std::unique_ptr<Scratch> stand_in_;
+  Region target_;
+  std::optional<Region> copy_;
 };
 
 /// Waits for the one element that `write(region)` sets.
 template <class T, class Write>
 T read_result(const Queue& queue, const Write& write) {
-  const Scratch result(queue, 1, sizeof(T));
-  write(result.region());
+  const Region result = scratch_region(queue, 1, sizeof(T));
+  write(result);
   T value{};
-  result.region().read(&value, 1);
+  result.read(&value, 1);
   return value;
 }
 
-}  // namespace detail::algo
-}  // namespace kiln
+}  // namespace kiln::detail::algo

@@ -1,56 +1,104 @@
+// Policies: the numbers that change an algorithm's speed but not its result, and the records that hold them.
 #pragma once
 
-#include <kiln/algo/call.hpp>
+#include <kiln/ir/function_ref.hpp>
+#include <kiln/tune/records.hpp>
+#include <kiln/tune/tune.hpp>
 
-#include <cstddef>
-#include <cstdint>
+#include <boost/hana/accessors.hpp>
+#include <boost/hana/adapt_struct.hpp>
+#include <boost/hana/define_struct.hpp>
+#include <boost/hana/unpack.hpp>
 
-namespace kiln::detail::algo {
+namespace kiln {
+namespace detail::algo {
 
-/// The primitives that have tuning records of their own.
-enum class Tunable : std::uint8_t { reduce, rows, columns, histogram, scan, copy_if, radix_sort, merge_sort };
-
-// A group of one work-item selects the forms that suit a CPU, in which each walks its own stretch of memory.
-
-/// How a reduction to one value, or a histogram, reads its input.
-struct SweepPolicy {
-  int group = 1;            ///< Work-items in a group.
-  int bytes = 16;           ///< What a work-item loads before it waits for any of it, or combines it.
-  int groups_per_unit = 1;  ///< The most groups for each compute unit.
-};
-
-/// How a reduction along rows, or along columns, reads its input.
-struct SegmentPolicy {
-  int group = 1;
-  int loads = 8;  ///< Those that a work-item has in flight: a power of two.
-  int groups_per_unit = 1;
-};
-
-struct ScanPolicy {
-  int group = 1;
-  int bytes = 16;           ///< A work-item's share of a tile.
-  int groups_per_unit = 0;  ///< For two passes. With 0 it is one pass, in which groups wait for each other.
-  int pause = 0;            ///< Nanoseconds between two looks at what other groups have published.
-};
-
-/// The nearest tuning record's values, or else defaults, cut down to what the call can launch.
-SweepPolicy sweep_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
-SegmentPolicy segment_policy(const Call& call, Tunable algorithm, std::size_t size,
-                             std::size_t element_bytes);
-ScanPolicy scan_policy(const Call& call, Tunable algorithm, std::size_t size, std::size_t element_bytes);
-
-/// The device's target, with groups no larger than the call can launch.
-Target target_for(const Call& call);
-
-/// `bytes` as a number of elements: a power of two, from 1 to `most`.
-int elements_in(int bytes, std::size_t element_bytes, int most);
-
-constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
-  return count / divisor + (count % divisor != 0 ? 1 : 0);
+/// Calls `visit(name, field)` for each field of a reflected struct.
+template <class Policy, class Visit>
+constexpr void for_each_setting(Policy& policy, const Visit& visit) {
+  namespace hana = boost::hana;
+  hana::unpack(hana::accessors<std::remove_const_t<Policy>>(), [&](const auto&... member) {
+    (visit(hana::first(member).c_str(), hana::second(member)(policy)), ...);
+  });
 }
 
-/// How many groups share `size` elements, if each is to have enough to be worth starting.
-std::size_t groups_for(const Queue& queue, std::size_t size, int group, int groups_per_unit,
-                       std::size_t tile);
+/// `policy`, with the fields that `configuration` names.
+template <class Policy>
+Policy configured(Policy policy, const Configuration& configuration) {
+  for_each_setting(policy, [&]<class Field>(std::string_view name, Field& field) {
+    static_assert(tuning::fits_in_int(Field{}),
+                  "kiln: a policy's fields are integers, booleans or enumerators");
+    for (const Configuration::Setting& setting : configuration.settings()) {
+      if (setting.name == name) field = static_cast<Field>(setting.value);
+    }
+  });
+  return policy;
+}
 
-}  // namespace kiln::detail::algo
+template <class Policy>
+Configuration configuration_of(const Policy& policy) {
+  std::vector<Configuration::Setting> settings;
+  for_each_setting(
+      policy, [&](const char* name, auto field) { settings.push_back({name, static_cast<int>(field)}); });
+  return Configuration(std::move(settings));
+}
+
+/// Offers `take` the queue's records under `name`. The last one that it agrees to is the closest that it can
+/// use. During `tune_policy` it gets the configuration on trial, whose names must be among those of
+/// `fields()`.
+void offer_configurations(const Queue& queue, std::string_view name, const ProblemShape& shape,
+                          FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take);
+
+/// As `tuned_policy`, but with nothing where no record serves.
+template <class Policy, class IsValid>
+std::optional<Policy> find_policy(const Queue& queue, std::string_view name, const ProblemShape& shape,
+                                  const Policy& usual, const IsValid& is_valid) {
+  std::optional<Policy> found;
+  const auto take = [&](const Configuration& configuration) {
+    const Policy policy = configured(usual, configuration);
+    if (!is_valid(policy)) return false;
+    found = policy;
+    return true;
+  };
+  offer_configurations(queue, name, shape, [&] { return configuration_of(usual); }, take);
+  return found;
+}
+
+TuneResult search_policy(const Queue& queue, std::string_view name, const tuning::ErasedSpace& space,
+                         FunctionRef<void()> work, const TuneOptions& options, const char* worker_clue);
+
+}  // namespace detail::algo
+
+/// A struct of integers, booleans and enumerators that Boost.Hana reflects, as through
+/// `BOOST_HANA_DEFINE_STRUCT`.
+template <class Policy>
+concept TunablePolicy = boost::hana::Struct<Policy>::value && std::copyable<Policy>;
+
+/// The policy of an algorithm: `usual`, with the fields of the closest record under `name` that `is_valid`
+/// agrees to. A record may come from another device, or from an older version of the algorithm, so `is_valid`
+/// says all that the algorithm relies on. Where no record serves, it is `usual` itself.
+template <TunablePolicy Policy, std::predicate<const Policy&> IsValid>
+[[nodiscard]] Policy tuned_policy(const Queue& queue, std::string_view name, const ProblemShape& shape,
+                                  const Policy& usual, const IsValid& is_valid) {
+  return detail::algo::find_policy(queue, name, shape, usual, is_valid).value_or(usual);
+}
+
+/// Makes the algorithms on this queue read `records`, besides the user's folder and what Kiln ships, and
+/// store their winners there. It replaces the records of an earlier call.
+void use_records(const Queue& queue, const Records& records);
+
+/// Searches `space` for the fastest policy of the algorithm that `work` calls, and stores the winner under
+/// the shape that the algorithm asks for. `work` runs once for each configuration, which `tuned_policy(queue,
+/// name,
+/// ...)` then returns. Its launches are not run, but become a candidate for `tune`, so it throws a
+/// `UsageError` if it reads from the device, or queues anything but fills, copies and the launches of `Call`s
+/// on `queue`.
+template <class Constraints, class... Params>
+TuneResult tune_policy(const Queue& queue, std::string_view name,
+                       const SearchSpace<Constraints, Params...>& space, FunctionRef<void()> work,
+                       const TuneOptions& options = {}) {
+  return detail::algo::search_policy(queue, name, detail::tuning::ErasedAccess::erased(space), work, options,
+                                     detail::tuning::worker_clue);
+}
+
+}  // namespace kiln

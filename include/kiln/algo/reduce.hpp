@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/fold.hpp>
-#include <kiln/algo/segments.hpp>
+#include <kiln/algo/reduce/fold.hpp>
+#include <kiln/algo/reduce/segments.hpp>
 #include <kiln/lang/builtins/relational.hpp>
 
 #include <boost/hana/define_struct.hpp>
@@ -33,10 +33,10 @@ template <class Op, class T, Input X>
 void fold_input(const char* name, const X& input, const Region& result) {
   using Total = Accumulator<T, Op>;
   Call call(input.queue(), name);
-  const auto load = bind_input_as<Total>(call, input);
+  const auto load = input_as<Total>(call, input);
   fold(
       call, input.size(), [&](const At& at) { return std::tuple<Val<Total>>(load(at)); },
-      reduction<T>(Op(), start_of<T>(input.queue(), Op()), result, sizeof(ValueOf<X>)));
+      reduction<T>(Op(), start_of<T>(input.queue(), Op()), result, sizeof(ElementOf<X>)));
 }
 
 template <class Op, class T, Input X>
@@ -45,9 +45,9 @@ T fold_to_host(const char* name, const X& input) {
 }
 
 template <class Op, Input X>
-ValueOf<X> extremum(const char* name, const char* kernel, const X& input) {
+ElementOf<X> extremum(const char* name, const char* kernel, const X& input) {
   require_elements(name, input.size());
-  return fold_to_host<Op, ValueOf<X>>(kernel, input);
+  return fold_to_host<Op, ElementOf<X>>(kernel, input);
 }
 
 template <class T, Input X, Input Y>
@@ -55,13 +55,13 @@ void fold_products(const X& x, const Y& y, const Region& result) {
   using Total = SumOf<T>;
   require_size("the second input of dot", y.size(), x.size());
   Call call(x.queue(), "dot_product");
-  const auto load_x = bind_input(call, x);
-  const auto load_y = bind_input(call, y);
+  const auto load_x = call.input(x);
+  const auto load_y = call.input(y);
   const auto product = [&](const At& at) {
     const Val<Total> a = as<Total>(load_x(at));
     return std::tuple<Val<Total>>(as<Total>(a * as<Total>(load_y(at))));
   };
-  fold(call, x.size(), product, reduction<T>(Summing(), T{}, result, sizeof(ValueOf<X>)));
+  fold(call, x.size(), product, reduction<T>(Summing(), T{}, result, sizeof(ElementOf<X>)));
 }
 
 /// What products are summed in. A signed integer keeps its sign beside an unsigned one of 32 bits.
@@ -108,13 +108,13 @@ inline constexpr bool is_choice<FirstChosen<Op>> = true;
 
 template <class Op, Input X>
 std::size_t find_extremum(const char* name, const X& input) {
-  using T = Compared<ValueOf<X>>;
+  using T = Compared<ElementOf<X>>;
   const Queue& queue = input.queue();
   require_elements(name, input.size());
   const Indexed<T> none{start_of<T>(queue, Op()), input.size()};
   const auto find = [&](const Region& result) {
     Call call(queue, name);
-    const auto load = bind_input(call, input);
+    const auto load = call.input(input);
     fold(
         call, input.size(), [&](const At& at) { return std::tuple(Val<Indexed<T>>(load(at), at.index())); },
         reduction(FirstChosen<Op>(), none, result, sizeof(T)));
@@ -139,7 +139,7 @@ void reduce_input(const X& input, const Segments& segments, const Op& op, const 
   }
   Call call(input.queue(), "reduce");
   using Total = Accumulator<T, Op>;
-  const auto load = bind_input_as<Total>(call, input);
+  const auto load = input_as<Total>(call, input);
   const auto initial = accumulator_of<Total>(empty);
   reduce_segments<Total, T>(call, segments, load, Combine<Total>(op), is_initial ? &initial : nullptr, out);
 }
@@ -154,21 +154,21 @@ void extremum_along_axis(const char* name, const X& input, const Elements<T>& ou
 template <class Op, Input X, class Index>
 void find_along_axis(const char* name, const X& input, const Elements<Index>& out, const Axis& along) {
   static_assert(HostInteger<Index>, "kiln: argmin and argmax write indices; give them an output of integers");
-  using Found = Indexed<Compared<ValueOf<X>>>;
+  using Found = Indexed<Compared<ElementOf<X>>>;
   const Segments segments = segments_of(along, input);
   require_elements(name, segments.length);
   require_indices(segments, out.size(), static_cast<std::uint64_t>(std::numeric_limits<Index>::max()));
   if (input.size() == 0) return;
 
-  const Scratch found(input.queue(), out.size(), sizeof(Found));
+  const Region found = scratch_region(input.queue(), out.size(), sizeof(Found));
   Call search(input.queue(), "find_along_axis");
-  const auto load = bind_input(search, input);
+  const auto load = search.input(input);
   const auto load_indexed = [&](const At& at) { return Val<Found>(load(at), at.index()); };
   const FirstChosen<Op> choose;
-  reduce_segments<Found>(search, segments, load_indexed, Combine<Found>(choose), nullptr, found.region());
+  reduce_segments<Found>(search, segments, load_indexed, Combine<Found>(choose), nullptr, found);
 
   Call call(input.queue(), "indices_along_axis");
-  const auto from = call.read<Found>(found.region());
+  const auto from = call.read<Found>(found);
   const auto to = call.write<Index>(region_of(out));
   const auto inner = call.value(segments.inner, "inner");
   const auto length = call.value(segments.length, "axis_length");

@@ -34,24 +34,24 @@ class Run {
   void store(ArraySlot<T> slot, int lane, const Val<T>& value) {
     Lanes<T>& lanes = lanes_for(slot);
     lanes.values[static_cast<std::size_t>(lane)] = std::make_unique<Val<T>>(value);
-    lanes.flush = [](const Run& run, const Held& held) { run.write(static_cast<const Lanes<T>&>(held)); };
+    lanes.flush = [](const Run& run, const AnyLanes& held) { run.write(static_cast<const Lanes<T>&>(held)); };
   }
 
   void flush();
 
  private:
-  struct Held {
-    Held() = default;
-    Held(const Held&) = delete;
-    Held& operator=(const Held&) = delete;
-    virtual ~Held() = default;
+  struct AnyLanes {
+    AnyLanes() = default;
+    AnyLanes(const AnyLanes&) = delete;
+    AnyLanes& operator=(const AnyLanes&) = delete;
+    virtual ~AnyLanes() = default;
 
     std::size_t slot = 0;
-    void (*flush)(const Run&, const Held&) = nullptr;
+    void (*flush)(const Run&, const AnyLanes&) = nullptr;
   };
 
   template <class T>
-  struct Lanes : Held {
+  struct Lanes : AnyLanes {
     std::vector<std::unique_ptr<Val<T>>> values;
   };
 
@@ -61,22 +61,22 @@ class Run {
       std::is_arithmetic_v<T> && !std::same_as<T, bool> && sizeof(T) <= 8 ? 16 / static_cast<int>(sizeof(T))
                                                                           : 1;
 
-  [[nodiscard]] Held* find(std::size_t slot) const;
+  [[nodiscard]] AnyLanes* find(std::size_t slot) const;
   [[nodiscard]] bool moves_in_chunks(int length, bool is_aligned) const;
 
   template <class T>
   Lanes<T>& lanes_for(ArraySlot<T> slot) {
-    if (Held* const held = find(slot.index)) return static_cast<Lanes<T>&>(*held);
+    if (AnyLanes* const held = find(slot.index)) return static_cast<Lanes<T>&>(*held);
     auto lanes = std::make_unique<Lanes<T>>();
     lanes->slot = slot.index;
     lanes->values.resize(static_cast<std::size_t>(width_));
-    held_.push_back(std::move(lanes));
-    return static_cast<Lanes<T>&>(*held_.back());
+    arrays_.push_back(std::move(lanes));
+    return static_cast<Lanes<T>&>(*arrays_.back());
   }
 
   template <class T>
   void load(Lanes<T>& lanes, int lane) const {
-    const ArraySlot<T> slot{lanes.slot};
+    const ArraySlot<T> slot{{lanes.slot}};
     const auto keep = [&](int i, const Val<T>& value) {
       auto& held = lanes.values[static_cast<std::size_t>(i)];
       if (!held) held = std::make_unique<Val<T>>(value);
@@ -97,7 +97,7 @@ class Run {
 
   template <class T>
   void write(const Lanes<T>& lanes) const {
-    const ArraySlot<T> slot{lanes.slot};
+    const ArraySlot<T> slot{{lanes.slot}};
     const Span<T> target = frame_->write(slot);
     const auto value = [&](int i) -> const Val<T>& { return *lanes.values[static_cast<std::size_t>(i)]; };
     if constexpr (chunk<T> > 1) {
@@ -123,7 +123,7 @@ class Run {
   Frame* frame_;
   Val<std::size_t> first_;
   int width_;
-  std::vector<std::unique_ptr<Held>> held_;
+  std::vector<std::unique_ptr<AnyLanes>> arrays_;
 };
 
 /// One element of a `Run`: where an input is loaded.
@@ -144,6 +144,12 @@ struct At {
     run.store(slot, lane, value);
   }
 };
+
+/// An array that is already among the arguments, as an input. It borrows `slot`.
+template <class T>
+InputSlot<T> as_input(const ArraySlot<T>& slot) {
+  return {slot, [](const ArraySlot<T>& array, const At& at) { return at.element(array); }};
+}
 
 /// Launches a kernel with a work-item for each index below `size`, for work too slight to be tuned. The
 /// call's name and arguments must decide what `visit` records.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/algo/scan_kernels.hpp>
+#include <kiln/algo/scan/kernels.hpp>
 
 namespace kiln {
 namespace detail::algo {
@@ -13,8 +13,8 @@ void scan_input(const X& input, const Region& out, const T* initial, const Op& o
   if (out.size() == 0) return;
   Call call(input.queue(), "scan");
   using Total = Accumulator<T, Op>;
-  const auto load = bind_input_as<Total>(call, input);
-  const Destination destination(call, out, Reach::own_index);
+  const auto load = input_as<Total>(call, input);
+  const StagedOutput destination(call, out, Reach::own_index);
   const ArraySlot<T> slot = call.write<T>(destination.region());
   const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
   const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;

@@ -14,6 +14,7 @@ struct ScratchStatistics {
   std::size_t allocations = 0;  ///< How often the pool has asked the driver for memory.
 };
 
+/// How much temporary memory the queue has and needs.
 [[nodiscard]] ScratchStatistics scratch_statistics(const Queue& queue);
 
 /// Makes the queue's algorithms take their scratch memory from `memory` alone, until `release_scratch`.
@@ -25,23 +26,17 @@ void release_scratch(const Queue& queue);
 
 namespace detail::algo {
 
-/// Undefined elements from the queue's pool, aligned to 256 bytes. They are for work on that queue alone, and
-/// may go back as soon as it is queued. They may be a slice, so kernels take them as a `Span`.
-class Scratch {
- public:
-  Scratch(const Queue& queue, std::size_t size, std::size_t element_bytes);
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  /// It must not outlive this object.
-  [[nodiscard]] const Region& region() const { return region_; }
-
- private:
-  Queue queue_;
-  std::uint64_t lease_ = 0;
-  Region region_;
-};
+/// The untyped core of `make_scratch`.
+Region scratch_region(const Queue& queue, Count size, std::size_t element_bytes);
 
 }  // namespace detail::algo
+
+/// Temporary elements with undefined values, aligned to 256 bytes, from the queue's pool. They go back to it
+/// when the last slice, view or expression that refers to them is dropped, even if work on them is still
+/// queued.
+template <Storable T>
+[[nodiscard]] Slice<T> make_scratch(const Queue& queue, detail::Count size) {
+  return Slice<T>(detail::algo::scratch_region(queue, size, sizeof(T)));
+}
+
 }  // namespace kiln

@@ -29,54 +29,21 @@ constexpr KeyKind key_kind() {
   }
 }
 
-/// All that the merge sort knows of its keys' type.
-class Comparison {
- public:
-  Comparison() = default;
-  Comparison(const Comparison&) = delete;
-  Comparison& operator=(const Comparison&) = delete;
-  virtual ~Comparison() = default;
-
-  virtual void add_to_key(algo::Call& call) const = 0;
-  /// Whether the key at `a` must come before the one at `b`.
-  virtual Val<bool> before(Builder& k, const Global<const std::uint8_t>& a,
-                           const Global<const std::uint8_t>& b) const = 0;
-  virtual Val<bool> before(Builder& k, const Private<std::uint8_t>& a,
-                           const Private<std::uint8_t>& b) const = 0;
-};
-
 template <class Less, class... Args>
 concept Decides = std::is_invocable_r_v<Val<bool>, const Less&, Args...>;
 
-template <class T, class Less>
-class ComparisonOf final : public Comparison {
- public:
-  explicit ComparisonOf(const Less& less) : less_(less) {}
-
-  void add_to_key(algo::Call& call) const override {
-    call.key_type<T>();
-    call.key_function<Global<const std::uint8_t>, Global<const std::uint8_t>>(
-        [&](Builder& k, const auto& a, const auto& b) { return this->compare(k, a, b); });
-  }
-  Val<bool> before(Builder& k, const Global<const std::uint8_t>& a,
-                   const Global<const std::uint8_t>& b) const override {
-    return compare(k, a, b);
-  }
-  Val<bool> before(Builder& k, const Private<std::uint8_t>& a,
-                   const Private<std::uint8_t>& b) const override {
-    return compare(k, a, b);
-  }
-
- private:
-  template <class Address>
-  Val<bool> compare(Builder& k, const Address& a, const Address& b) const {
+/// Applies a comparator to the keys of type `T` at two addresses.
+template <class T>
+struct CompareAt {
+  template <class Less, class Address>
+  Val<bool> operator()(const Less& less, Builder& k, const Address& a, const Address& b) const {
     // References, so that only the fields that are compared are loaded.
     const Val<T>& first = *a.template reinterpret<T>();
     const Val<T>& second = *b.template reinterpret<T>();
     if constexpr (Decides<Less, const Val<T>&, const Val<T>&>) {
-      return less_(first, second);
+      return less(first, second);
     } else if constexpr (Decides<Less, Builder&, const Val<T>&, const Val<T>&>) {
-      return less_(k, first, second);
+      return less(k, first, second);
     } else {
       static_assert(never<Less>,
                     "kiln: a comparator takes two Val<Key>, after a Builder& if it needs one, and returns a "
@@ -84,9 +51,23 @@ class ComparisonOf final : public Comparison {
       return false;
     }
   }
-
-  const Less& less_;
 };
+
+/// All that the merge sort knows of its keys' type: whether the key at one address comes before another.
+struct Comparison {
+  template <class Address>
+  using Before = FunctionRef<Val<bool>(Builder&, const Address&, const Address&)>;
+
+  Before<Global<const std::uint8_t>> in_global;
+  Before<Private<std::uint8_t>> in_private;
+  const void* key_type;
+};
+
+/// It borrows `less`.
+template <class T, class Less>
+Comparison comparison_of(const Less& less) {
+  return {{less, CompareAt<T>()}, {less, CompareAt<T>()}, &algo::type_tag<T>};
+}
 
 /// `values` may be null.
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order);
@@ -114,7 +95,7 @@ void sort_region(const Region& keys, const Region* values, const Order& order) {
     // These are no order if there are NaNs. Without any, the radix sort gives the same.
     radix_sort(keys, values, KeyKind::floating, is_less ? SortOrder::ascending : SortOrder::descending);
   } else {
-    merge_sort(keys, values, ComparisonOf<Key, Order>(order));
+    merge_sort(keys, values, comparison_of<Key>(order));
   }
 }
 

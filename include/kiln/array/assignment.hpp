@@ -87,7 +87,7 @@ void update(Target& target, const X& x) {
 template <class View>
 struct ViewAsExpression {
   static void write(const auto& target, const auto& source) { lazy::run(kiln::assign(target, source)); }
-  static auto bind(const View& elements, algo::Call& call) { return Expression(elements).bind(call); }
+  static auto bind(const View& elements, Call& call) { return Expression(elements).bind(call); }
 };
 
 }  // namespace detail

@@ -30,9 +30,9 @@ struct ElementType {
   Type type;
   Id (*choose)(Builder&, const Val<bool>& condition, Id if_true, Id if_false);
   std::size_t bytes = 0;  ///< 0 for a mask, which memory cannot hold. It has none of the later functions.
-  std::size_t (*add_array)(algo::Call&, const Region&, algo::Reach, bool is_written) = nullptr;
-  std::size_t (*add_value)(algo::Call&, const void*) = nullptr;
-  Id (*value)(algo::Frame&, std::size_t slot) = nullptr;
+  std::size_t (*add_array)(Call&, const Region&, algo::Reach, bool is_written) = nullptr;
+  std::size_t (*add_value)(Call&, const void*) = nullptr;
+  Id (*value)(Frame&, std::size_t slot) = nullptr;
   /// With no `index`, these touch the element of `at`.
   Id (*load)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index) = nullptr;
   void (*store)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index, Id value) = nullptr;
@@ -44,9 +44,9 @@ struct ElementType {
 
 template <class T>
 struct Accessors {
-  static std::size_t add_array(algo::Call& call, const Region& region, algo::Reach reach, bool is_written);
-  static std::size_t add_value(algo::Call& call, const void* value);
-  static Id value(algo::Frame& frame, std::size_t slot);
+  static std::size_t add_array(Call& call, const Region& region, algo::Reach reach, bool is_written);
+  static std::size_t add_value(Call& call, const void* value);
+  static Id value(Frame& frame, std::size_t slot);
   static Id load(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index);
   static void store(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index, Id value);
   static std::shared_ptr<const void> make_tile(Builder& k, std::size_t size);
@@ -55,33 +55,32 @@ struct Accessors {
 };
 
 template <class T>
-std::size_t Accessors<T>::add_array(algo::Call& call, const Region& region, algo::Reach reach,
-                                    bool is_written) {
+std::size_t Accessors<T>::add_array(Call& call, const Region& region, algo::Reach reach, bool is_written) {
   return (is_written ? call.write<T>(region, reach) : call.read<T>(region, reach)).index;
 }
 
 template <class T>
-std::size_t Accessors<T>::add_value(algo::Call& call, const void* value) {
+std::size_t Accessors<T>::add_value(Call& call, const void* value) {
   T copy{};  // The bytes may not be aligned.
   __builtin_memcpy(static_cast<void*>(&copy), value, sizeof(T));
   return call.value(copy).index;
 }
 
 template <class T>
-Id Accessors<T>::value(algo::Frame& frame, std::size_t slot) {
-  return register_of(frame.builder(), frame.value(algo::ValueSlot<T>{slot}));
+Id Accessors<T>::value(Frame& frame, std::size_t slot) {
+  return register_of(frame.builder(), frame.value(ValueSlot<T>{{slot}}));
 }
 
 template <class T>
 Id Accessors<T>::load(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index) {
-  const algo::ArraySlot<T> array{slot};
+  const ArraySlot<T> array{{slot}};
   if (index == nullptr) return register_of(at.builder(), at.element(array));
   return register_of(at.builder(), at.frame().read(array)[*index]);
 }
 
 template <class T>
 void Accessors<T>::store(const algo::At& at, std::size_t slot, const Val<std::int64_t>* index, Id value) {
-  const algo::ArraySlot<T> array{slot};
+  const ArraySlot<T> array{{slot}};
   if (index == nullptr) return at.store(array, value_in<T>(at.builder(), value));
   at.frame().write(array)[*index] = value_in<T>(at.builder(), value);
 }

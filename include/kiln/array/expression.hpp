@@ -163,7 +163,7 @@ class [[nodiscard]] Expression {
   /// For Kiln's own layers.
   explicit Expression(Term term) noexcept : term_(std::move(term)) {}
   [[nodiscard]] const Term& term() const noexcept { return term_; }
-  [[nodiscard]] detail::lazy::Loader<T> bind(detail::algo::Call& call) const { return {{term_, call}}; }
+  [[nodiscard]] detail::lazy::Loader<T> bind(Call& call) const { return {{term_, call}}; }
 
   template <class U>
   void assign_to(const Slice<U>& target) const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/algo/fold.hpp>
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/reduce/fold.hpp>
 #include <kiln/array/assignment.hpp>
 
 #include <concepts>
@@ -88,7 +88,7 @@ struct FusedBody {
   }
 };
 
-struct Folder {
+struct FusedFold {
   const Fusion& fusion;
 
   template <class... Reductions>
@@ -109,7 +109,7 @@ void fuse(const Statements&... statements) {
   if constexpr ((std::same_as<Statements, Assignment> && ...)) {
     run_assignments(untyped);
   } else if (const Fusion fusion(untyped); fusion.is_one_launch()) {
-    std::apply(Folder{fusion}, std::tuple_cat(reductions_in(statements)...));
+    std::apply(FusedFold{fusion}, std::tuple_cat(reductions_in(statements)...));
   } else if constexpr (sizeof...(Statements) > 1) {
     (kiln::fuse(statements), ...);
   }

@@ -113,23 +113,22 @@ class Mapping {
   static Expression<Result> over(const F& function, const X&... operands) {
     Term terms[] = {operand_term<T>(operands)...};
     if constexpr (is_stored) {
-      return Expression<Result>(Term::apply(operation, terms, std::make_shared<const F>(function)));
+      const auto copy = std::make_shared<const F>(function);
+      return Expression<Result>(Term::apply(operation, terms, {*copy, RecordElement()}, copy));
     } else {
-      return Expression<Result>(Term::apply(operation, terms));
+      static const F stateless{};
+      return Expression<Result>(Term::apply(operation, terms, {stateless, RecordElement()}));
     }
   }
 
  private:
-  static Id record(Builder& k, const void* stored, const Id* operands) {
-    const auto with = [&]<std::size_t... I>(const F& function, std::index_sequence<I...>) {
-      return register_of<Result>(k, call(function, k, value_in<T>(k, operands[I])...));
-    };
-    if constexpr (is_stored) {
-      return with(*static_cast<const F*>(stored), std::index_sequence_for<T...>());
-    } else {
-      return with(F(), std::index_sequence_for<T...>());
+  struct RecordElement {
+    Id operator()(const F& function, Builder& k, const Id* operands) const {
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return register_of<Result>(k, call(function, k, value_in<T>(k, operands[I])...));
+      }(std::index_sequence_for<T...>());
     }
-  }
+  };
 
   template <std::size_t... I>
   static constexpr decltype(Operation::record_as_vector) vector_form(std::index_sequence<I...> /*operands*/) {
@@ -140,9 +139,9 @@ class Mapping {
     }
   }
 
-  static constexpr Operation operation{&record,           &element_type<Result>,
-                                       is_fixed<F, T...>, may_guard<F> || !is_fixed<F, T...>,
-                                       may_fault<F>,      vector_form(std::index_sequence_for<T...>())};
+  static constexpr Operation operation{&element_type<Result>, is_fixed<F, T...>,
+                                       may_guard<F> || !is_fixed<F, T...>, may_fault<F>,
+                                       vector_form(std::index_sequence_for<T...>())};
 };
 
 template <class T>

@@ -24,11 +24,10 @@ void require_separate_elements(const Term& keys, const Term& values);
 /// Sorts the elements of `keys` as `Key`s, with `values` unless null, and writes them to `out` unless null.
 template <class Key, class Order>
 void sort_term(const Term& keys, const Region* values, const Term* out, const Order& order) {
-  const algo::Scratch computed(keys.queue(), keys.size(), sizeof(Key));
-  evaluate_into(computed.region(), keys);
-  sorting::sort_region<Key>(computed.region(), values, order);
-  if (out != nullptr)
-    lazy::run({Statement::assignment(*out, Term::elements(element_type<Key>, computed.region()))});
+  const Region computed = algo::scratch_region(keys.queue(), keys.size(), sizeof(Key));
+  evaluate_into(computed, keys);
+  sorting::sort_region<Key>(computed, values, order);
+  if (out != nullptr) lazy::run({Statement::assignment(*out, Term::elements(element_type<Key>, computed))});
 }
 
 }  // namespace detail::lazy
@@ -60,11 +59,11 @@ void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::a
   const Term key_target = target_term(keys);
   const Term value_target = target_term(values);
   require_separate_elements(key_target, value_target);
-  const detail::algo::Scratch moved(value_target.queue(), value_target.size(), sizeof(Value));
-  const Assignment put_back{
-      Statement::assignment(value_target, Term::elements(element_type<Value>, moved.region()))};
-  evaluate_into(moved.region(), value_target);
-  sort_term<DestinationElement<Keys>>(key_target, &moved.region(), &key_target, order);
+  const detail::Region moved =
+      detail::algo::scratch_region(value_target.queue(), value_target.size(), sizeof(Value));
+  const Assignment put_back{Statement::assignment(value_target, Term::elements(element_type<Value>, moved))};
+  evaluate_into(moved, value_target);
+  sort_term<DestinationElement<Keys>>(key_target, &moved, &key_target, order);
   detail::lazy::run(put_back);
 }
 

@@ -11,9 +11,11 @@
 
 namespace kiln::detail::lazy {
 
-/// How one element is computed from those of its operands. Its address stands for it in keys.
+/// Records one element from those of its operands.
+using ElementFunction = FunctionRef<Id(Builder&, const Id* operands)>;
+
+/// What is known of an `ElementFunction` from its type. Its address stands for it in keys.
 struct Operation {
-  Id (*record)(Builder&, const void* function, const Id* operands);
   const ElementType* result;
   bool is_fixed;  ///< Whether it always records the same. A user's function may not.
   bool guards;    ///< Whether its first operand decides if the others are needed.
@@ -39,9 +41,9 @@ class Term {
   static Term value(const ElementType& type, const void* bytes);
   /// Each element's index in one dimension, as `std::int64_t`.
   static Term indices(const Queue& queue, std::span<const Count> extents, Count dimension);
-  /// Moves from `operands`, whose shapes and contexts must agree.
-  static Term apply(const Operation& operation, std::span<Term> operands,
-                    std::shared_ptr<const void> function = {});
+  /// Moves from `operands`, whose shapes and contexts must agree. `owner` keeps `function` alive.
+  static Term apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
+                    std::shared_ptr<const void> owner = {});
 
   [[nodiscard]] Term slice(std::size_t dimension, Count begin, Count end, Count step) const;
   [[nodiscard]] Term reversed(std::size_t dimension) const;
@@ -74,7 +76,7 @@ class Term {
 class TermLoader {
  public:
   /// Adds the term's arguments to `call`.
-  TermLoader(const Term& term, algo::Call& call);
+  TermLoader(const Term& term, Call& call);
   [[nodiscard]] Id load(const algo::At& at) const;
 
  private:
@@ -109,7 +111,7 @@ class Fusion {
 
   /// Whether one launch does what the statements do in order. If not, nothing else may be called.
   [[nodiscard]] bool is_one_launch() const;
-  [[nodiscard]] algo::Call& call() const;
+  [[nodiscard]] Call& call() const;
   [[nodiscard]] std::size_t size() const;
   /// Records one element's assignments, and sets the value that each reduction takes from it.
   void record(const algo::At& at, std::span<Id> reduced) const;

@@ -22,6 +22,13 @@ class FunctionRef<Result(Args...)> {
           return (*static_cast<const F*>(erased))(static_cast<Args&&>(arguments)...);
         }) {}
 
+  /// Calls `Adapter()(object, arguments...)`, for an `object` that does not have the signature itself.
+  template <class T, std::default_initializable Adapter>
+  FunctionRef(const T& object, Adapter /*stateless*/)
+      : function_(&object), call_([](const void* erased, Args... arguments) -> Result {
+          return Adapter()(*static_cast<const T*>(erased), static_cast<Args&&>(arguments)...);
+        }) {}
+
   /// Calls it.
   Result operator()(Args... arguments) const { return call_(function_, static_cast<Args&&>(arguments)...); }
 

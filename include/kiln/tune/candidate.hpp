@@ -13,6 +13,10 @@ namespace kiln {
 
 class Candidate;
 
+namespace detail::algo {
+class Capture;
+}
+
 namespace detail::tuning {
 
 struct Launches;
@@ -70,6 +74,7 @@ class Candidate {
 
  private:
   friend const detail::tuning::Launches& detail::tuning::launches_of(const Candidate& candidate) noexcept;
+  friend class detail::algo::Capture;
   [[nodiscard]] Candidate with_scratch(const detail::Region& region, bool zeroed) const;
 
   std::shared_ptr<const detail::tuning::Launches> launches_;

@@ -112,9 +112,4 @@ class Records {
   std::shared_ptr<detail::records::RecordStore> store_;
 };
 
-namespace detail {
-/// For Kiln's own algorithms: the user's records, and those compiled in from generator/algo/records/.
-const Records& library_records();
-}  // namespace detail
-
 }  // namespace kiln

@@ -1,5 +1,5 @@
 // Each form of the sorts, whichever the device would get. A CPU's threads all make progress, so it can sweep.
-#include "algo/sort.hpp"
+#include "algo/sort/sort.hpp"
 
 #include <kiln/lang/struct.hpp>
 
@@ -29,7 +29,7 @@ void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
 
 template <class Less>
 void merge_with(const MergePolicy& policy, const Less& less, Array<int>& keys, const Slice<int>& values) {
-  merge_sort({&region_of(keys), &region_of(values)}, ComparisonOf<int, Less>(less), policy);
+  merge_sort({&region_of(keys), &region_of(values)}, comparison_of<int>(less), policy);
 }
 
 constexpr auto by_high_bits = [](auto a, auto b) { return a >> 26 > b >> 26; };
@@ -75,7 +75,7 @@ TEST_CASE("keys of several units are staged") {
   for (const std::int16_t x : random_keys<std::int16_t>(sized(501, 70)))
     host.push_back({x, static_cast<std::int16_t>(host.size()), static_cast<std::int16_t>(x % 9)});
   Array<Key> keys(Queue(), host);
-  merge_sort({&region_of(keys), nullptr}, ComparisonOf<Key, decltype(by_last)>(by_last), {8, 4, true});
+  merge_sort({&region_of(keys), nullptr}, comparison_of<Key>(by_last), {8, 4, true});
   check_permuted(keys, host, stable_order(host, by_last));
 }
 
@@ -90,7 +90,7 @@ TEST_CASE("a comparator may loop over its keys' parts") {
   for (const int x : random_keys<int>(sized(2048, 70))) host.push_back({0, 0, x % 2, x});
   const Queue queue;
   Array<Key> staged(queue, host);
-  merge_sort({&region_of(staged), nullptr}, ComparisonOf<Key, decltype(in_turn)>(in_turn), {8, 4, true});
+  merge_sort({&region_of(staged), nullptr}, comparison_of<Key>(in_turn), {8, 4, true});
   check_permuted(staged, host, stable_order(host, std::less()));
   Array<Key> usual(queue, host);
   sort(usual, in_turn);

@@ -67,16 +67,33 @@ TEST_CASE("find offers records from the closest on, until one is accepted") {
   CHECK_FALSE(folder.open().find(queue, "product", {100}));
 }
 
-TEST_CASE("the library's own records are sound, and a tuned kernel's are not among them") {
+TEST_CASE(
+    "a record under a former name of an algorithm serves under both, and a new one only under its own") {
   const Folder folder;
-  setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
   const Queue queue;
-  TuningRecord namesake = detail::records::blank_record(queue, "namesake", {1});
-  namesake.default_source = "af63dc4c8601ec8c";
-  write_record(default_records_folder(), namesake);
-  CHECK(Records().find(queue, "namesake", {1}));
-  CHECK_FALSE(detail::library_records().find(queue, "namesake", {1}));
-  CHECK(detail::library_records().problems().empty());
+  // As Kiln 0.1 wrote it.
+  TuningRecord old = detail::records::blank_record(queue, "placeholder", {100});
+  old.configuration = Configuration({{"group", 7}});
+  std::string text = detail::records::print_records({&old, 1});
+  text.replace(text.find("placeholder"), 11, "gemm_float");
+  const auto subfolder = detail::records::kernel_folder(folder.path, "gemm_float");
+  std::filesystem::create_directories(subfolder);
+  write_text(subfolder / "old.json", text);
+
+  const std::vector<std::string_view> shipped{text};
+  for (const Records& records : {folder.open(), Records({.folder = "", .shipped = shipped})}) {
+    for (const char* name : {"kiln.gemm_float", "gemm_float"}) {
+      const auto found = records.find(queue, name, {100});
+      CHECK((found && (*found)["group"] == 7));
+    }
+  }
+  const auto read = detail::records::parse_records(text, "text");
+  CHECK(read.at(0).kernel == "kiln.gemm_float");
+  CHECK(detail::records::print_records(read) == text);
+
+  write_record(folder.path, detail::records::blank_record(queue, "reduce", {100}));
+  CHECK(folder.open().find(queue, "reduce", {100}));
+  CHECK_FALSE(folder.open().find(queue, "kiln.reduce", {100}));
 }
 
 TEST_CASE("a shape refuses what is no problem size") {

@@ -1,0 +1,53 @@
+// What the algorithms keep for each queue.
+#pragma once
+
+#include <kiln/runtime/queue.hpp>
+#include <kiln/tune/records.hpp>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "algo/group_limits.hpp"
+#include "algo/scratch_pool.hpp"
+
+namespace kiln::detail::algo {
+
+class Capture;
+
+/// The user's folder of records, and the records.json beside each algorithm.
+const Records& library_records();
+
+/// The queue owns it, so nothing in it may own the queue. Thread-safe.
+class AlgorithmState {
+ public:
+  /// Those of `use_records`, which win ties, and then the library's.
+  using RecordSources = std::array<std::optional<Records>, 2>;
+
+  explicit AlgorithmState(const Queue& owner) : queue(unowned(owner)), scratch(queue) {}
+
+  /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
+  const Region& counter();
+
+  [[nodiscard]] RecordSources records();
+  void set_records(RecordSources records);
+
+  Queue queue;
+  ScratchPool scratch;
+  GroupLimits group_limits;
+  /// For each form of statement and each doubling of the size; array/policy.cpp packs them.
+  std::array<std::array<std::atomic<std::uint64_t>, 64>, 3> statement_policies{};
+  /// What takes the launches in place of the queue, or null.
+  Capture* capture = nullptr;
+
+ private:
+  std::mutex mutex_;
+  std::optional<Region> counter_;
+  RecordSources records_{std::nullopt, library_records()};
+};
+
+/// The queue's state. While this thread is in a `Capture`, it is the capture's own.
+AlgorithmState& algorithm_state(const Queue& queue);
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,110 @@
+#pragma once
+
+// From one pass to the launch of its kernel.
+
+#include <kiln/algo/prefetch.hpp>
+
+#include <optional>
+
+#include "algo/fft/kernels.hpp"
+
+namespace kiln::detail::fft {
+
+template <class T>
+struct Pass {
+  std::size_t elements;
+  PassShape shape;
+  Source<T> source;
+  Sink<T> sink;
+  std::optional<Map<T>> filter;
+
+  [[nodiscard]] std::size_t lines() const { return elements / static_cast<std::size_t>(shape.length); }
+};
+
+/// A pass with all its arguments. What its ports refer to must outlive it.
+template <class T>
+class PassLaunch {
+ public:
+  /// `input_bytes` is what the pass loads if it is the first, and else null.
+  PassLaunch(const Queue& queue, const Planner& planner, Tables<T>& tables, const Pass<T>& pass,
+             const Region* input_bytes)
+      : planner_(planner),
+        pass_(pass),
+        call_(queue, pass.filter ? "fft_convolve" : "fft"),
+        bound_{pass.shape,
+               layout_for(call_),
+               call_.value(pass.lines(), "lines"),
+               pass.source.bind(call_),
+               pass.sink.bind(call_),
+               pass.filter ? pass.filter->bind(call_) : nullptr,
+               {},
+               {}} {
+    const PassShape& shape = pass.shape;
+    const FftPolicy& policy = planner.policy;
+    bind_tables(tables);
+
+    const Target& target = planner.target;
+    if (input_bytes != nullptr && policy.prefetch != 0 && algo::can_prefetch(target) &&
+        !shape.loads_across()) {
+      distance_ = std::size_t{1024} * static_cast<std::size_t>(policy.prefetch * target.compute_units);
+      line_bytes_ = input_bytes->size() / pass.lines();
+      ahead_ = call_.read<std::uint8_t>(*input_bytes, algo::Reach::anywhere, "ahead");
+    }
+    call_.key(shape.axis, shape.stride, shape.length, shape.span, policy.radix, policy.group, policy.columns,
+              policy.simd, distance_, line_bytes_);
+  }
+
+  /// Builds the kernel and checks its arguments, but runs nothing.
+  void check() const { launch(0); }
+  void enqueue() const { launch(pass_.lines()); }
+
+ private:
+  using Table = typename BoundPass<T>::Table;
+
+  void bind_tables(Tables<T>& tables) {
+    const auto bind = [&](const Region& table) {
+      return call_.read<std::complex<T>>(table, algo::Reach::anywhere, "twiddles");
+    };
+    for (const Stage& stage : bound_.layout.stages)
+      bound_.twiddles.push_back(stage.span == 1 ? Table() : bind(tables.twiddles(stage)));
+    const auto span = static_cast<std::size_t>(bound_.shape.span);
+    if (span > 1) bound_.roots = bind(tables.roots(span * static_cast<std::size_t>(bound_.shape.length)));
+  }
+
+  [[nodiscard]] Layout layout_for(const Call& call) const {
+    return planner_.layout(pass_.shape.length, pass_.shape.loads_across(), pass_.filter.has_value(),
+                           call.largest_group());
+  }
+
+  // Smaller groups share the lines out differently, but have the same stages and so the same tables.
+  void launch(std::size_t lines) const {
+    Call call = call_;
+    call.fit_groups([&] {
+      const bool is_simd = planner_.policy.simd;
+      std::optional<BoundPass<T>> smaller;
+      if (call.largest_group() != call_.largest_group()) smaller.emplace(bound_).layout = layout_for(call);
+      const BoundPass<T>& bound = smaller ? *smaller : bound_;
+      const auto per_group = static_cast<std::size_t>(bound.layout.lines);
+      const std::size_t group = is_simd ? 1 : per_group * static_cast<std::size_t>(bound.layout.items);
+      call.key(per_group, group);
+      call.launch_by_key(grid((lines + per_group - 1) / per_group * group), [&](Frame& frame) {
+        if (distance_ != 0)
+          algo::prefetch_share(frame.builder(), frame.read(ahead_), line_bytes_ * per_group, distance_);
+        if (is_simd)
+          record_simd_kernel(frame, bound);
+        else
+          GroupKernel<T>::record(frame, bound);
+      });
+    });
+  }
+
+  const Planner& planner_;
+  const Pass<T>& pass_;
+  Call call_;
+  BoundPass<T> bound_;
+  std::size_t distance_ = 0;    ///< In bytes, by which the cache runs ahead; 0 if it does not.
+  std::size_t line_bytes_ = 0;  ///< Of the input.
+  ArraySlot<std::uint8_t> ahead_;
+};
+
+}  // namespace kiln::detail::fft

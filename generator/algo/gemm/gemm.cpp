@@ -1,0 +1,142 @@
+#include <kiln/algo/gemm.hpp>
+#include <kiln/algo/run.hpp>
+#include <kiln/algo/scratch.hpp>
+#include <kiln/algo/sizing.hpp>
+
+#include "algo/gemm/groups.hpp"
+#include "algo/gemm/items.hpp"
+
+namespace kiln::detail::product {
+namespace {
+
+template <class T>
+Arithmetic arithmetic_of(const Target& target, TensorCores allowed, bool has_semiring) {
+  const bool on_tensor_cores = matrix::uses_tensor_cores<T>(target, allowed);
+  std::string_view records = "kiln.gemm_half";
+  if (std::same_as<T, float>) records = on_tensor_cores ? "kiln.gemm_tf32" : "kiln.gemm_float";
+  if (std::same_as<T, double>) records = "kiln.gemm_double";
+  if (Complex<T>) records = sizeof(T) == 8 ? "kiln.gemm_complex_float" : "kiln.gemm_complex_double";
+  return {records, sizeof(T), sizeof(SumOf<T>), on_tensor_cores, !Complex<T> && !has_semiring};
+}
+
+/// The shape of `m` in panels of `width` rows, with no region yet. A repeated matrix is stored once.
+Matrices panels_of(const Matrices& m, int width, int step) {
+  const Long columns = pieces(m.columns, step) * step;
+  const Long rows = pieces(m.rows, width) * width;
+  const bool repeats = m.batch_stride == 0;
+  return {.region = nullptr,
+          .origin = 0,
+          .batches = repeats ? 1 : m.batches,
+          .rows = static_cast<int>(rows),
+          .columns = static_cast<int>(columns),
+          .batch_stride = repeats ? 0 : rows * columns,
+          .row_stride = columns,
+          .column_stride = width,
+          .panel = width};
+}
+
+/// Gives `m` its memory.
+void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std::size_t element_bytes) {
+  const double size = 1.0 * m.batches * m.rows * m.columns;
+  if (size > 0x1p50) throw LimitError("gemm: a copy of a factor fits no device; multiply slices of it");
+  m.region = &scratch.emplace(algo::scratch_region(queue, static_cast<std::size_t>(size), element_bytes));
+}
+
+/// The factor as the product kernel reads it. One that overlaps C is always copied first.
+template <class T>
+Matrices prepared(const Job<T>& job, const Matrices& m, int width, std::optional<Region>& scratch) {
+  const bool in_groups = job.policy.form == GemmForm::groups;
+  const bool is_overwritten = m.region->overlaps(*job.problem.c.region);
+  if (in_groups && !is_overwritten && (!job.policy.pack || is_ready(job, m))) return m;
+  Matrices panels = panels_of(m, width, job.policy.depth);
+  place(panels, scratch, job.problem.queue(), in_groups ? sizeof(T) : sizeof(SumOf<T>));
+  in_groups ? pack_for_groups(job, m, panels) : pack_for_items(job, m, panels);
+  return panels;
+}
+
+/// Adds up the splits in a fixed order and writes C. With no `partial`, the sums are empty.
+template <class T>
+void finish(const Job<T>& job, const Matrices* partial) {
+  using Sum = SumOf<T>;
+  const Matrices& c = job.problem.c;
+  Call call = job.call("gemm_finish");
+  const Result<T> result(call, job, true);
+  const auto rows = call.value(c.rows, "m"), columns = call.value(c.columns, "n");
+  const auto splits = call.value(job.policy.splits, "splits");
+  call.key(partial != nullptr);
+  const auto parts = partial != nullptr ? std::make_unique<Source<Sum>>(call, *partial, "partial") : nullptr;
+  const auto size = static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns);
+  algo::for_each_index(
+      call, size,
+      [&](Frame& f, const Val<std::size_t>& index) {
+        Builder& k = f.builder();
+        const auto id = cast<Long>(index);
+        const auto line = id / f.value(columns);
+        const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
+                           cast<int>(id % f.value(columns))};
+        auto sum = k.var(job.zero());
+        if (parts) {
+          for (auto split : k.range(0, f.value(splits))) {
+            sum = job.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
+          }
+        }
+        result.store(f, {{at, sum}});
+      },
+      64);
+}
+
+/// Only the last launch writes C.
+template <class T>
+void launch_job(const Job<T>& job) {
+  const Problem& problem = job.problem;
+  const GemmPolicy& policy = job.policy;
+  if (problem.depth() == 0 || job.has_no_product()) return finish(job, nullptr);
+
+  std::optional<Region> for_a, for_b, for_sums;
+  const Matrices a = prepared(job, problem.a, policy.rows, for_a);
+  const Matrices b = prepared(job, problem.b, policy.columns, for_b);
+  const Matrices& c = problem.c;
+  Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
+                 c.columns, 1};
+  const Matrices* const partial = policy.splits > 1 ? &parts : nullptr;
+  if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
+
+  policy.form == GemmForm::groups ? multiply_in_groups(job, a, b, partial)
+                                  : multiply_in_items(job, a, b, partial);
+  if (partial != nullptr) finish(job, partial);
+}
+
+}  // namespace
+
+template <class T>
+GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
+                    const ErasedSemiring<SumOf<T>>* semiring, const Epilogue<SumOf<T>>& epilogue) {
+  const Problem problem =
+      problem_of(views, Complex<T> && options.conjugate_a, Complex<T> && options.conjugate_b);
+  if (views.c.size() == 0) return options.policy.value_or(GemmPolicy{});
+
+  TensorCores allowed = options.tf32 ? TensorCores::tf32 : TensorCores::exact;
+  if (std::same_as<T, double>) allowed = TensorCores::fp64;
+  if (semiring != nullptr) allowed = TensorCores::never;
+  const Arithmetic arithmetic = arithmetic_of<T>(problem.queue().target(), allowed, semiring != nullptr);
+  Call all(problem.queue(), "gemm");
+  all.key(reinterpret_cast<std::uintptr_t>(arithmetic.records.data()));
+  GemmPolicy policy;
+  const auto run = [&] {
+    policy = choose_policy(problem, arithmetic, options.policy, all.target());
+    launch_job(Job<T>{problem, options, semiring, epilogue, allowed, arithmetic, policy});
+  };
+  options.policy ? run() : all.fit_groups(run);
+  return policy;
+}
+
+template <class T>
+using Signature = GemmPolicy(const Views&, const GemmOptions<SumOf<T>>&, const ErasedSemiring<SumOf<T>>*,
+                             const Epilogue<SumOf<T>>&);
+template Signature<half> multiply<half>;
+template Signature<float> multiply<float>;
+template Signature<double> multiply<double>;
+template Signature<std::complex<float>> multiply<std::complex<float>>;
+template Signature<std::complex<double>> multiply<std::complex<double>>;
+
+}  // namespace kiln::detail::product

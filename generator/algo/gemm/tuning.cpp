@@ -1,0 +1,96 @@
+// The search spaces of matrix products.
+#include <kiln/algo/gemm.hpp>
+#include <kiln/group/matrix_tile.hpp>
+
+#include <random>
+
+#include "algo/gemm/policy.hpp"
+#include "algo/tuning.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+/// Small integers, so that every order of summing gives the same result.
+template <class T>
+std::vector<T> small_integers(std::size_t count, unsigned seed) {
+  std::minstd_rand engine(seed);
+  std::vector<T> values(count);
+  for (T& x : values) x = static_cast<T>(static_cast<float>(engine() % 7) - 3);
+  return values;
+}
+
+/// The form for CPUs. A row of a tile is whole vectors, and the sums fill 6 to 28 registers.
+auto items_space(int sum_bytes, int native_bytes) {
+  return search_space(param<"form">(GemmForm::items), param<"rows">(6, 4, 8, 12, 14),
+                      param<"columns">(16, 8, 24, 32, 48, 64), param<"depth">(2, 1, 4),
+                      param<"vector_bytes">(64, 32, 16), param<"band">(16, 4, 128))
+      .where<"rows", "columns", "vector_bytes">([=](int rows, int columns, int vector_bytes) {
+        const int registers = rows * columns * sum_bytes / native_bytes;
+        return columns * sum_bytes % vector_bytes == 0 && registers >= 6 && registers <= 28;
+      });
+}
+
+/// The form for GPUs, with tiles of 4 or 8 teams: the largest that keep the device busy, and half that size.
+auto groups_space(int element_bytes, std::size_t area, int compute_units) {
+  const int depth = element_bytes == 2 ? 32 : 8;
+  const int most_sums = 16384 / std::max(element_bytes, 4);
+  const int largest =
+      static_cast<int>(std::clamp<std::size_t>(area * 4 / 3 / static_cast<std::size_t>(compute_units),
+                                               64 * 64, static_cast<std::size_t>(8 * most_sums)));
+  return search_space(param<"rows">(128, 64, 256), param<"columns">(128, 64, 256),
+                      param<"depth">(2 * depth, depth, 4 * depth), param<"team_rows">(64, 32),
+                      param<"team_columns">(64, 32), param<"stages">(3, 2, 4))
+      .where<"rows", "columns", "team_rows", "team_columns">(
+          [=](int rows, int columns, int team_rows, int team_columns) {
+            const int sums = team_rows * team_columns, tile = rows * columns;
+            return sums <= most_sums && tile >= 4 * sums && tile <= 8 * sums && tile <= largest &&
+                   4 * tile > largest;
+          });
+}
+
+template <class T>
+TuneResult tune_product(TuningRequest request) {
+  const Queue& queue = request.queue;
+  const std::size_t m = request.shape[0], n = request.shape[1], k = request.shape[2];
+  Array<T> a(queue, m * k, uninitialized), b(queue, k * n, uninitialized), c(queue, m * n);
+  a = small_integers<T>(a.size(), 1);
+  b = small_integers<T>(b.size(), 2);
+  const auto multiply = [&](const std::optional<GemmPolicy>& policy) {
+    gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n}),
+         {.tf32 = request.type == "tf32", .policy = policy});
+  };
+  multiply(std::nullopt);
+  const auto last_rows = c.slice((m - std::min<std::size_t>(m, 32)) * n, m * n);
+  request.options.isolation = Isolation::process;  // A large tile may take a driver's compiler minutes.
+  request.options.resume = true;
+  if (!request.options.trials && !request.options.seconds) request.options.seconds = 60;
+
+  // The policy is given, since `gemm` itself would pass over one whose tiles leave some of the device idle.
+  const auto search = [&](const auto& space) {
+    return request.search(space, {{last_rows, last_rows.to_vector()}}, [&] {
+      multiply(tuned_policy(queue, request.record, request.shape, GemmPolicy{}, any_policy));
+    });
+  };
+  const Target target = queue.target();
+  return is_cpu(queue) ? search(items_space(sizeof(SumOf<T>), target.vector_bytes))
+                       : search(groups_space(sizeof(T), m * n, target.compute_units));
+}
+
+}  // namespace
+
+TuneResult tune_gemm(const TuningRequest& request) {
+  const std::string& type = request.type;
+  if (type == "tf32" && !matrix::uses_tensor_cores<float>(request.queue.target(), TensorCores::tf32)) {
+    throw UsageError(
+        join("the type tf32 needs NVIDIA's tensor cores of compute capability 8.0 or later, which ",
+             device_text(request.queue.device()), " lacks; its products use the records of float"));
+  }
+  if (type == "half") return tune_product<half>(request);
+  if (type == "double") return tune_product<double>(request);
+  if (type == "complex_float") return tune_product<std::complex<float>>(request);
+  if (type == "complex_double") return tune_product<std::complex<double>>(request);
+  return tune_product<float>(request);
+}
+
+}  // namespace kiln::detail::algo

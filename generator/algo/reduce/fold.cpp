@@ -1,0 +1,202 @@
+#include <kiln/algo/reduce/fold.hpp>
+
+#include <algorithm>
+#include <vector>
+
+#include "algo/algorithm_state.hpp"
+#include "algo/reduce/traversal.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+// For one group to read what others wrote in the same launch, a fence must order memory across the device.
+// OpenCL C 1.2 has none: `mem_fence` covers a group. PTX has one, and a CPU's atomic operations are such
+// fences.
+bool can_fence_device(const Target& target, int group) {
+  return target.ptx != 0 || (target.kind == DeviceKind::cpu && group == 1);
+}
+
+void fence_device(Builder& k) {
+  if (k.target().ptx != 0) {
+    ptx(k, "membar.gl;");
+  } else {
+    k.mem_fence();
+  }
+}
+
+// A GPU keeps chains in registers only if their indices are constants.
+void for_each_chain(Builder& k, int count, FunctionRef<void(const Val<int>&)> visit) {
+  if (k.target().kind == DeviceKind::cpu || count > 16) {
+    for (auto chain : k.range(0, count)) visit(chain);
+  } else {
+    for (int chain = 0; chain < count; ++chain) visit(chain);
+  }
+}
+
+/// Whether every other group has passed here. No group waits, so this needs no forward progress.
+Val<bool> arrives_last(Builder& k, const Span<std::uint32_t>& arrivals, FunctionRef<void()> publish) {
+  auto is_last = k.var(0, "is_last");
+  k.if_(k.local_id(0) == 0U, [&] {
+    publish();
+    fence_device(k);
+    k.if_(atomic_inc(arrivals[0]) + 1U == k.num_groups<std::uint32_t>(0), [&] {
+      fence_device(k);
+      atomic_xchg(arrivals[0], 0U);
+      is_last = 1;
+    });
+  });
+  return WorkGroup(k).broadcast(is_last) != 0;
+}
+
+/// The totals of all reductions of a fold, while a kernel is recorded.
+class FoldKernel {
+ public:
+  /// `of_groups` has `words` for each group.
+  FoldKernel(Frame& frame, std::span<Reducer* const> reducers, int chains, bool is_long,
+             ArraySlot<std::uint32_t> of_groups, std::size_t words)
+      : frame_(frame), k_(frame.builder()), reducers_(reducers), of_groups_(of_groups), words_(words) {
+    totals_.reserve(reducers.size());
+    for (const Reducer* const reducer : reducers) totals_.push_back(reducer->start(frame, chains, is_long));
+    for (const auto& total : totals_) {
+      all_.push_back(total.get());
+      if (total->is_pairwise()) pairwise_.push_back(total.get());
+    }
+  }
+
+  /// Leaves the totals of this group's share of the elements.
+  void reduce_elements(const Traversal& traversal,
+                       FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit) const {
+    const auto add = [&](const At& at, const Val<int>& chain) { visit(at, totals_, chain); };
+    const auto end_chains = [&] {
+      merge_chains(pairwise_, traversal.chains());
+      each(&Totals::set_aside);
+      clear_chains(pairwise_, traversal.chains());
+    };
+    clear_chains(all_, traversal.chains());
+    traversal.record(frame_, add, pairwise_.empty() ? std::nullopt : Traversal::EndChains(end_chains));
+    merge_chains(all_, traversal.chains());
+    each(&Totals::take_back);
+    each(&Totals::settle);
+  }
+
+  void publish() const { with_words(k_.group_id(0), &Totals::publish); }
+
+  /// Leaves the totals of `count` groups, in an order that does not depend on which group does it.
+  void reduce_groups(const Val<std::size_t>& count) const {
+    const std::size_t items = k_.required_local_size()[0];
+    each(&Totals::restart);
+    const auto absorb = [&](const Val<std::size_t>& first, const Val<std::size_t>& end) {
+      for (auto group : k_.range(first, end, items).unroll(4)) with_words(group, &Totals::absorb);
+    };
+    if (pairwise_.empty()) {
+      absorb(k_.local_id(0), count);
+    } else {
+      for (auto first : k_.range(k_.local_id(0), count, items * longest_chain).named("first")) {
+        k_.if_(first >= items, [&] { each(&Totals::set_aside); });
+        absorb(first, min(first + items * longest_chain, count));
+      }
+    }
+    each(&Totals::take_back);
+    each(&Totals::settle);
+  }
+
+  void write_results_if(const Val<bool>& condition) const {
+    k_.if_(condition && k_.local_id(0) == 0U, [&] { each(&Totals::write_result); });
+  }
+
+ private:
+  void each(const auto& action) const {
+    for (Totals* const total : all_) (total->*action)();
+  }
+
+  void with_words(const Val<std::size_t>& group, const auto& action) const {
+    std::size_t offset = 0;
+    for (std::size_t i = 0; i < all_.size(); offset += reducers_[i++]->words)
+      (all_[i]->*action)(frame_.write(of_groups_).data() + (group * words_ + offset));
+  }
+
+  void clear_chains(std::span<Totals* const> totals, int chains) const {
+    for_each_chain(k_, chains, [&](const Val<int>& chain) {
+      for (Totals* const total : totals) total->clear(chain);
+    });
+  }
+
+  void merge_chains(std::span<Totals* const> totals, int chains) const {
+    for (int half = chains / 2; half > 0; half /= 2) {
+      for_each_chain(k_, half, [&](const Val<int>& chain) {
+        for (Totals* const total : totals) total->merge(chain, chain + half);
+      });
+    }
+    for (Totals* const total : totals) total->take_first_chain();
+  }
+
+  Frame& frame_;
+  Builder& k_;
+  std::span<Reducer* const> reducers_;
+  ArraySlot<std::uint32_t> of_groups_;
+  std::size_t words_;
+  std::vector<std::unique_ptr<Totals>> totals_;
+  std::vector<Totals*> all_;
+  std::vector<Totals*> pairwise_;
+};
+
+/// Combines what groups have published in `partials`, in a launch of its own.
+void fold_groups(const Region& partials, std::span<Reducer* const> reducers, std::size_t words,
+                 int largest_group) {
+  Call call(partials.queue(), "fold_groups");
+  for (Reducer* const reducer : reducers) reducer->bind(call);
+  const auto slot = call.write<std::uint32_t>(partials, Reach::anywhere, "of_groups");
+  call.fit_groups([&] {
+    const std::size_t group = std::min(static_cast<std::size_t>(largest_group), call.largest_group());
+    call.key(group);
+    call.launch_by_key(grid(group), [&](Frame& frame) {
+      frame.builder().require_local_size(group);
+      const FoldKernel kernel(frame, reducers, 1, true, slot, words);
+      kernel.reduce_groups(frame.write(slot).size() / words);
+      kernel.write_results_if(true);
+    });
+  });
+}
+
+}  // namespace
+
+void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
+              FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit) {
+  std::size_t element_bytes = 1;
+  std::size_t words = 0;
+  for (Reducer* const reducer : reducers) {
+    reducer->bind(call);
+    element_bytes = std::max(element_bytes, reducer->element_bytes);
+    words += reducer->words;
+  }
+  call.fit_groups([&] {
+    const Traversal traversal(call, "kiln.reduce", size, element_bytes);
+    const Region partials = scratch_region(call.queue(), traversal.groups() * words, sizeof(std::uint32_t));
+    const auto partials_slot = call.write<std::uint32_t>(partials, Reach::anywhere, "of_groups");
+    const bool is_long = traversal.group() == 1 ||
+                         traversal.groups() > longest_chain * static_cast<std::size_t>(traversal.group());
+    call.key(is_long);
+    const bool is_one_launch = can_fence_device(call.queue().device().target(), traversal.group());
+    const auto arrivals_slot =
+        is_one_launch
+            ? call.write<std::uint32_t>(algorithm_state(call.queue()).counter(), Reach::anywhere, "arrivals")
+            : ArraySlot<std::uint32_t>();
+
+    call.launch_by_key(traversal.grid(), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      const FoldKernel kernel(frame, reducers, traversal.chains(), is_long, partials_slot, words);
+      kernel.reduce_elements(traversal, visit);
+      if (is_one_launch) {
+        const auto is_last = arrives_last(k, frame.write(arrivals_slot), [&] { kernel.publish(); });
+        kernel.reduce_groups(select(is_last, k.num_groups(0), std::size_t{0}));
+        kernel.write_results_if(is_last);
+      } else {
+        k.if_(k.local_id(0) == 0U, [&] { kernel.publish(); });
+        kernel.write_results_if(k.num_groups(0) == 1U);
+      }
+    });
+    if (!is_one_launch && traversal.groups() > 1) fold_groups(partials, reducers, words, traversal.group());
+  });
+}
+
+}  // namespace kiln::detail::algo

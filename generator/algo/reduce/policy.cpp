@@ -1,0 +1,37 @@
+#include <kiln/algo/reduce/policy.hpp>
+
+#include "algo/llvmpipe.hpp"
+#include "algo/tuning.hpp"
+
+BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::TraversalPolicy, group, bytes, groups_per_unit);
+BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::SegmentPolicy, group, loads, groups_per_unit);
+
+namespace kiln::detail::algo {
+
+TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
+                                 std::size_t element_bytes) {
+  const Queue& queue = call.queue();
+  const TraversalPolicy usual = is_cpu(queue) ? TraversalPolicy{1, 1024, 16} : TraversalPolicy{256, 64, 8};
+  TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
+  policy.group = group_for(call, policy.group, size, element_bytes);
+  // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.
+  // llvmpipe's vectorizes none, and takes seconds over a long private array.
+  if (policy.group == 1) policy.bytes = is_llvmpipe(queue.device()) ? 4 : std::max(policy.bytes, 512);
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
+  return policy;
+}
+
+SegmentPolicy segment_policy(const Call& call, bool is_rows, std::size_t size, std::size_t element_bytes) {
+  const Queue& queue = call.queue();
+  const int loads = is_rows ? 8 : 4;
+  const SegmentPolicy usual = is_cpu(queue) ? SegmentPolicy{1, loads, 16} : SegmentPolicy{256, loads, 8};
+  SegmentPolicy policy =
+      tuned_policy(queue, is_rows ? "kiln.reduce_rows" : "kiln.reduce_columns", {size}, usual, any_policy);
+  policy.group = group_for(call, policy.group, size, element_bytes);
+  policy.loads =
+      elements_in(policy.loads, 1, elements_in(128, element_bytes, 32));  // More would fill the registers.
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
+  return policy;
+}
+
+}  // namespace kiln::detail::algo

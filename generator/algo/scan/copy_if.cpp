@@ -1,0 +1,124 @@
+#include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/scan/kernels.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <utility>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+/// Ranks the chosen elements in `Rank`, and places them.
+template <class Rank>
+class Compaction {
+ public:
+  Compaction(Call& call, std::size_t size, InputSlot<bool> keep, std::size_t room, Place place,
+             const Region& count)
+      : call_(call),
+        size_(size),
+        keep_(keep),
+        place_(place),
+        room_(call.value(static_cast<Rank>(std::min(room, size)), "room")),
+        last_(call.value(size - 1, "last")),
+        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {}
+
+  void run(std::size_t element_bytes) const {
+    call_.fit_groups([&] {
+      const ScanPolicy policy = scan_policy(call_, "kiln.copy_if", size_, sizeof(Rank));
+      const int rows = elements_in(policy.bytes, element_bytes, 32);
+      if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
+        by_votes(policy, rows);
+      } else {
+        by_scan();
+      }
+    });
+  }
+
+ private:
+  void by_scan() const {
+    const auto flag = [&](const At& at) { return cast<Rank>(keep_(at)); };
+    const auto emit = [&](const At& at, const Val<Rank>& chosen) {
+      const Frame& frame = at.frame();
+      place_(at, keep_(at) && chosen <= frame.value(room_), chosen - 1U);
+      at.builder().if_(at.index() == frame.value(last_), [&] { frame.write(count_)[0] = chosen; });
+    };
+    Scanner<Rank>(call_, size_, {flag, Combine<Rank>(plus_), emit}, "kiln.copy_if").run();
+  }
+
+  // One pass. A warp holds rows of 32 neighbours, so a vote ranks a row, and its chosen lanes write together.
+  void by_votes(const ScanPolicy& policy, int rows) const {
+    constexpr int lanes = Subgroup::fixed_size;
+    const auto tile = static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const TileStatus board(call_, tiles, word_bound<Rank>);
+    call_.key(policy.group, rows, policy.pause);
+    call_.launch_by_key(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(policy.group);
+      const Subgroup warp(k);
+      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), board, policy.pause);
+      const auto begin = cast<std::size_t>(look_back.tile()) * tile;
+      // The last tile moves back until it is whole, and skips what the one before it has.
+      const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
+      const auto first = k.var(warp.id() * (rows * lanes) + warp.lane(), "first");
+      const auto skipped = k.var(cast<int>(begin - start) - first, "skipped");
+      const auto own_start = k.var(start + cast<std::size_t>(first), "own_start");
+
+      std::deque<Run> runs;  // They keep what they load, until it is placed.
+      auto kept = k.var(0U, "kept");
+      for (int row = 0; row < rows; ++row) {
+        const auto index = own_start + static_cast<std::size_t>(row) * lanes;
+        const Val<bool> is_chosen = keep_(At{runs.emplace_back(frame, index, 1)});
+        kept |= cast<unsigned>(k.var(is_chosen) && row * lanes >= skipped) << row;
+      }
+
+      const Prefix<Rank> before =
+          look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
+      auto rank = k.var(before.value, "rank");
+      int row = 0;
+      for (Run& run : runs) {
+        const Val<bool> is_kept = (kept >> row++ & 1U) != 0U;
+        const auto votes = k.var(warp.ballot(is_kept), "votes");
+        const auto own = k.var(rank + popcount(votes & warp.lanes_before()), "own");
+        place_(At{run}, is_kept && own < frame.value(room_), own);
+        rank += popcount(votes);
+      }
+      k.if_(look_back.tile() + 1U == k.num_groups<unsigned>(0) && k.local_id<int>(0) == policy.group - 1,
+            [&] { frame.write(count_)[0] = rank; });
+    });
+  }
+
+  Call& call_;
+  std::size_t size_;
+  InputSlot<bool> keep_;
+  Place place_;
+  Plus plus_;
+  ValueSlot<Rank> room_;
+  ValueSlot<std::size_t> last_;
+  ArraySlot<std::size_t> count_;
+};
+
+}  // namespace
+
+void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
+             Place place, const Region& count) {
+  if (size == 0) return count.fill_with_zeros();
+  const StagedOutput destination(call, count, Reach::anywhere);
+  if (size <= std::numeric_limits<std::uint32_t>::max()) {
+    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
+  } else {
+    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
+  }
+  destination.commit();
+}
+
+void require_room(std::size_t count, std::size_t room) {
+  if (count <= room) return;
+  throw UsageError(join("copy_if chose ", count, " elements, but the output has room for only the first ",
+                        room, "; pass a larger output"));
+}
+
+}  // namespace kiln::detail::algo

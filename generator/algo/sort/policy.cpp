@@ -1,0 +1,127 @@
+#include "algo/sort/policy.hpp"
+
+#include <kiln/algo/sizing.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "algo/llvmpipe.hpp"
+#include "algo/sort/column.hpp"
+
+namespace kiln::detail::sorting {
+namespace {
+
+constexpr int subgroup_lanes = 32;
+constexpr int most_merge_items = 2048;
+
+// A tile's status word has 30 bits for a count.
+bool can_sweep(const Target& target, std::size_t size) {
+  return target.ptx >= 70 && size < std::size_t{1} << 30U;
+}
+
+bool works_serially(const Target& target) {
+  return target.kind == DeviceKind::cpu || target.max_group_size < subgroup_lanes;
+}
+
+int usual_group(const Target& target) {
+  return static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 256)));
+}
+
+std::size_t local_bytes(const RadixPolicy& policy, std::size_t bytes) {
+  const auto group = static_cast<std::size_t>(policy.group);
+  const auto items = static_cast<std::size_t>(policy.items);
+  if (policy.form == RadixForm::serial) return radix * (12 + items * bytes);
+  const std::size_t counters = group / subgroup_lanes * radix * (policy.ballots ? 4 : 8);
+  const std::size_t offsets = radix * (policy.form == RadixForm::one_sweep ? 4 : 16);
+  const std::size_t scan = group * 4 + 512;
+  return group * items * bytes + counters + offsets + scan;
+}
+
+// Wider elements get fewer items, so that they take the room that 32-bit keys do.
+RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
+  if (bytes > 4) policy.items = std::max(1, policy.items / static_cast<int>((bytes + 3) / 4));
+  return policy;
+}
+
+// Wider pairs get fewer items, so that they stay in registers or in a CPU's cache.
+MergePolicy cut_down(MergePolicy policy, const Target& target, PairBytes bytes) {
+  policy.staged = policy.staged && bytes.key <= 16 && bytes.key / unit_of(bytes.key) <= 4;
+  if (policy.staged)
+    policy.items = std::min(policy.items, algo::elements_in(128, bytes.both(), 32));
+  else
+    policy.items =
+        std::min(policy.items,
+                 policy.group > 1 ? 4 : std::max(algo::elements_in(32768, bytes.key, most_merge_items), 16));
+  while (policy.items > 1 && !fits(policy, target, bytes)) policy.items /= 2;
+  return policy;
+}
+
+}  // namespace
+
+bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
+  const int group = policy.group;
+  const bool shares_digits =
+      group >= subgroup_lanes && group % subgroup_lanes == 0 && (group >= radix || radix % group == 0);
+  return policy.form <= RadixForm::one_sweep &&
+         (policy.form == RadixForm::serial ? group == 1 : shares_digits) && policy.items >= 1 &&
+         policy.items <= (policy.form == RadixForm::serial ? 1024 : 64) && policy.window >= 1 &&
+         policy.window <= 32 && static_cast<std::size_t>(group) <= target.max_group_size &&
+         local_bytes(policy, bytes) <= target.local_memory;
+}
+
+RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes) {
+  RadixPolicy policy{.items = 112};  // With a power of two, regular keys would meet in few sets of a cache.
+  if (!works_serially(target)) {
+    policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
+              .group = usual_group(target),
+              .items = target.ptx != 0 ? 24 : 8,
+              .window = 4,
+              .ballots = target.ptx != 0};
+  }
+  policy = widened(policy, bytes);
+  while (policy.items > 1 && !fits(policy, target, bytes)) policy.items /= 2;
+  return fits(policy, target, bytes) ? policy : RadixPolicy{};
+}
+
+RadixPolicy radix_policy(const Call& call, std::size_t size, std::size_t bytes) {
+  const Target target = call.target();
+  const auto found =
+      algo::find_policy(call.queue(), "kiln.radix_sort", {size}, RadixPolicy{}, [&](const RadixPolicy& p) {
+        return fits(widened(p, bytes), target, bytes) &&
+               (p.form != RadixForm::one_sweep || can_sweep(target, size));
+      });
+  return found ? widened(*found, bytes) : default_radix_policy(target, size, bytes);
+}
+
+bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
+  const auto is_power_up_to = [](int value, int most) {
+    return value >= 1 && value <= most && std::has_single_bit(static_cast<unsigned>(value));
+  };
+  // A group of 256 gets all the registers that a comparator may need.
+  if (!is_power_up_to(policy.group, usual_group(target)) ||
+      !is_power_up_to(policy.items, policy.staged ? 32 : most_merge_items))
+    return false;
+  constexpr std::size_t rounding = 128;  // Each array in local memory is whole vectors.
+  const std::size_t each = policy.staged ? bytes.both() : 2 * sizeof(std::uint16_t);
+  const std::size_t splits = static_cast<std::size_t>(policy.group) * sizeof(std::uint16_t);
+  return static_cast<std::size_t>(policy.slots()) * each + splits + rounding <= target.local_memory;
+}
+
+MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
+  return cut_down(works_serially(target) ? MergePolicy{.items = most_merge_items}
+                                         : MergePolicy{usual_group(target), 16, true},
+                  target, bytes);
+}
+
+MergePolicy merge_policy(const Call& call, std::size_t size, PairBytes bytes) {
+  const Target target = call.target();
+  const auto found = algo::find_policy(
+      call.queue(), "kiln.merge_sort", {size}, MergePolicy{},
+      [&](const MergePolicy& p) { return fits(cut_down(p, target, bytes), target, bytes); });
+  MergePolicy policy = found ? cut_down(*found, target, bytes) : default_merge_policy(target, bytes);
+  // Few comparisons leave most of a work-item's passes to the comparator's own loops.
+  if (algo::is_llvmpipe(call.queue().device())) policy.items = std::min(policy.items, 16);
+  return policy;
+}
+
+}  // namespace kiln::detail::sorting

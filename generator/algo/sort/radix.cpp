@@ -1,0 +1,193 @@
+// The radix sort takes 8-bit digits from the least significant on. This file counts them, and orders the
+// passes.
+#include "algo/sort/radix.hpp"
+
+#include <kiln/group/work_group.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace kiln::detail::sorting {
+namespace {
+
+std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy& policy) {
+  const auto units = static_cast<std::size_t>(target.compute_units);
+  const auto tile = static_cast<std::size_t>(policy.tile());
+  if (policy.form == RadixForm::serial)
+    return std::min(tile, std::max<std::size_t>(divide_up(size, units), 4096));
+  return divide_up(std::min<std::size_t>(divide_up(size, 8 * units), 1U << 30U), tile) * tile;
+}
+
+// A long row is shared even where work-items otherwise work alone: llvmpipe ends loops after 65535 passes.
+int group_for_row(const Target& target, std::size_t length, int usual) {
+  if (length <= 8) return 1;
+  return length <= 16384
+             ? usual
+             : std::max(usual, static_cast<int>(std::min<std::size_t>(target.max_group_size, 64)));
+}
+
+// Replaces each row of `table` by its exclusive sums, and writes its total.
+void scan_rows(const Region& table, const Region& totals, int group_size) {
+  Call call(table.queue(), "radix_scan");
+  const auto table_slot = call.write<std::uint64_t>(table, algo::Reach::anywhere, "table");
+  const auto totals_slot = call.write<std::uint64_t>(totals, algo::Reach::anywhere, "totals");
+  const auto length_slot = call.value(static_cast<int>(table.size() / totals.size()), "length");
+  call.key(group_size);
+  call.launch_by_key(grid(totals.size() * static_cast<std::size_t>(group_size)), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    k.require_local_size(group_size);
+    const WorkGroup group(k);
+    const Val<int> length = frame.value(length_slot);
+    const auto row = frame.write(table_slot).data() + k.group_id(0) * cast<std::size_t>(length);
+    const Val<int> share = (length + (group_size - 1)) / group_size;
+    const Val<int> begin = group.index() * share;
+    const Val<int> end = min(begin + share, length);
+
+    auto own = k.var(std::uint64_t{0}, "own");
+    for (auto i : k.range(begin, end)) own += row[i];
+    auto running = k.var(group.exclusive_scan(own, std::uint64_t{0}), "running");
+    for (auto i : k.range(begin, end)) {
+      const auto count = k.var(row[i]);
+      row[i] = running;
+      running += count;
+    }
+    k.if_(group.index() == group_size - 1, [&] { frame.write(totals_slot)[k.group_id(0)] = running; });
+  });
+}
+
+// Calls `visit` with each of the keys, which the group's work-items share out.
+void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int group,
+                FunctionRef<void(const Bits&)> visit) {
+  constexpr int batch = 8;  // Loads in flight.
+  const Val<int> item = k.local_id<int>(0);
+  const Val<int> batched = size - size % (batch * group);
+  for (auto first : k.range(item, batched, batch * group)) {
+    std::vector<Bits> loaded;
+    loaded.reserve(batch);
+    for (int j = 0; j < batch; ++j) {
+      const Bits key = keys.load(first + j * group);
+      loaded.push_back({k.var(key.low), k.var(key.high)});
+    }
+    for (const Bits& key : loaded) visit(key);
+  }
+  for (auto i : k.range(batched + item, size, group)) visit(keys.load(i));
+}
+
+}  // namespace
+
+DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int passes)
+    : group_(std::min(policy.group, radix)),
+      passes_(passes),
+      chunk_(chunk_size(keys.queue().device().target(), keys.size(), policy)),
+      chunks_(divide_up(keys.size(), chunk_)),
+      memory_(algo::scratch_region(keys.queue(),
+                                   static_cast<std::size_t>(passes) * (radix + 1 + radix * chunks_), 8)),
+      lesser_(memory_.slice(0, passes * radix)),
+      totals_(memory_.slice(passes * radix, passes * (radix + 1))),
+      earlier_(memory_.slice(passes * (radix + 1), memory_.size())) {}
+
+void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_pass,
+                        const Region* zeroed) const {
+  Call call(keys.queue(), "radix_count");
+  const ColumnArgument in(call, &keys, ColumnArgument::Use::read, "keys");
+  const DigitArguments digits(call, format, first_pass);
+  const auto size = call.value(keys.size(), "size");
+  const auto chunk = call.value(chunk_, "chunk");
+  const auto table = call.write<std::uint64_t>(earlier_, algo::Reach::anywhere, "table");
+  const auto status =
+      zeroed != nullptr ? call.write<Word>(*zeroed, algo::Reach::anywhere, "status") : ArraySlot<Word>();
+  call.key(group_, passes_);
+  call.launch_by_key(grid(chunks_ * static_cast<std::size_t>(group_)), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    k.require_local_size(group_);
+    const Val<int> item = k.local_id<int>(0);
+    const int rows = passes_ * radix;
+    const auto counts = k.local<Word>(static_cast<std::size_t>(rows), "counts");
+    for (auto row : k.range(item, rows, group_)) counts[row] = 0U;
+    if (zeroed != nullptr) {
+      const Span<Word> words = frame.write(status);
+      for (auto i : k.range(k.global_id(0), words.size(), k.global_size(0))) words[i] = 0U;
+    }
+    if (group_ > 1) k.barrier();
+
+    const Val<std::size_t> begin = k.group_id(0) * frame.value(chunk);
+    const Val<int> length = cast<int>(min(frame.value(chunk), frame.value(size) - begin));
+    visit_keys(k, in.source(frame).from(begin), length, group_, [&](const Bits& key) {
+      for (int pass = 0; pass < passes_; ++pass) {
+        auto& counter = (counts + pass * radix)[digits.of(frame, key, pass)];
+        if (group_ > 1) {
+          atomic_add(counter, 1U);
+        } else {
+          counter += 1U;
+        }
+      }
+    });
+
+    if (group_ > 1) k.barrier();
+    for (auto row : k.range(item, rows, group_)) {
+      frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
+    }
+  });
+  scan_rows(earlier_, lesser_, group_for_row(keys.queue().device().target(), chunks_, group_));
+  scan_rows(lesser_, totals_, group_);
+}
+
+ChunkArguments::ChunkArguments(Call& call, const DigitCounts& counts)
+    : lesser_(call.read<std::uint64_t>(counts.lesser(), algo::Reach::anywhere, "lesser")),
+      earlier_(call.read<std::uint64_t>(counts.earlier(), algo::Reach::anywhere, "earlier")),
+      chunk_(call.value(counts.chunk(), "chunk")) {}
+
+Val<std::size_t> ChunkArguments::begin(Frame& frame) const {
+  return frame.builder().group_id(0) * frame.value(chunk_);
+}
+
+Val<std::size_t> ChunkArguments::end(Frame& frame, const Val<std::size_t>& size) const {
+  return min(begin(frame) + frame.value(chunk_), size);
+}
+
+Val<std::uint64_t> ChunkArguments::start(Frame& frame, const Val<int>& digit) const {
+  Builder& k = frame.builder();
+  return frame.read(lesser_)[digit] +
+         frame.read(earlier_)[cast<std::size_t>(digit) * k.num_groups(0) + k.group_id(0)];
+}
+
+Val<std::uint64_t> ChunkArguments::stop(Frame& frame, const Val<int>& digit,
+                                        const Val<std::size_t>& size) const {
+  Builder& k = frame.builder();
+  const Val<std::size_t> next = k.group_id(0) + 1U;
+  auto place = k.var<std::uint64_t>(size);
+  k.if_(next < k.num_groups(0), [&] {
+     place =
+         frame.read(lesser_)[digit] + frame.read(earlier_)[cast<std::size_t>(digit) * k.num_groups(0) + next];
+   }).else_([&] { k.if_(digit < radix - 1, [&] { place = frame.read(lesser_)[digit + 1]; }); });
+  return place;
+}
+
+void radix_sort(const Pairs& pairs, KeyKind kind, SortOrder order, const RadixPolicy& policy) {
+  const Region& keys = *pairs.keys;
+  const KeyFormat format{keys.element_bytes(), kind, order};
+  const int passes = static_cast<int>(format.bytes);
+  const bool sweeps = policy.form == RadixForm::one_sweep;
+  DoubleBuffer buffers(pairs);
+  const DigitCounts counts(keys, policy, sweeps ? passes : 1);
+  std::optional<Region> status;
+  if (sweeps) {
+    status = algo::scratch_region(keys.queue(), status_words(keys.size(), policy), sizeof(Word));
+    counts.count(keys, format, 0, &*status);
+  }
+
+  for (int number = 0; number < passes; ++number) {
+    const RadixPass pass{buffers.from(), buffers.to(), format, number, policy, counts};
+    if (status) {
+      run_sweep_pass(pass, *status);
+    } else {
+      counts.count(*pass.from.keys, format, number, nullptr);
+      (policy.form == RadixForm::serial ? run_serial_pass : run_tiled_pass)(pass);
+    }
+    buffers.swap();
+  }
+  buffers.finish();
+}
+
+}  // namespace kiln::detail::sorting

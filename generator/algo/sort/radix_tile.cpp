@@ -1,0 +1,147 @@
+#include "algo/sort/radix_tile.hpp"
+
+#include <kiln/lang/builtins/atomic.hpp>
+
+namespace kiln::detail::sorting {
+
+TileArguments::TileArguments(Call& call, const RadixPass& pass)
+    : policy(pass.policy),
+      move(call, pass.from, pass.to),
+      digits(call, pass.format, pass.number),
+      padding(call.value(pass.format.last(), "padding")) {
+  call.key(policy.group, policy.items, policy.window, policy.ballots);
+}
+
+RadixTile::RadixTile(Frame& frame, const TileArguments& arguments)
+    : frame_(frame),
+      k_(frame.builder()),
+      arguments_(arguments),
+      policy_(arguments.policy),
+      group_(k_),
+      subgroup_(Subgroup::fixed(k_)),
+      subgroups_(policy_.group / Subgroup::fixed_size),
+      own_digits_(std::max(radix / policy_.group, 1)),
+      in_(arguments.move.source(frame)),
+      out_(arguments.move.target(frame)),
+      keys_(local_column(k_, policy_.tile(), in_.keys.bytes, "tile_keys")),
+      values_(local_column(k_, policy_.tile(), in_.values.bytes, "tile_values")),
+      counters_(k_.local<Word>(static_cast<std::size_t>(subgroups_) * radix * (policy_.ballots ? 1 : 2),
+                               "counters")),
+      own_counters_(counters_ + subgroup_.id() * radix) {}
+
+void RadixTile::clear() const {
+  const int words = subgroups_ * radix * (policy_.ballots ? 1 : 2);
+  for (int first = 0; first < words; first += policy_.group) (counters_ + group_.index())[first] = 0U;
+}
+
+void RadixTile::for_own_digits(FunctionRef<void(const Val<int>&, std::size_t)> visit) const {
+  const auto visit_all = [&] {
+    for (int j = 0; j < own_digits_; ++j)
+      visit(group_.index() * own_digits_ + j, static_cast<std::size_t>(j));
+  };
+  if (policy_.group <= radix) return visit_all();
+  k_.if_(group_.index() < radix, visit_all);
+}
+
+// Visits the rows whose position `first + row * stride` holds a key. A full tile is spared the tests.
+void RadixTile::for_rows(const Val<int>& first, int stride, const Val<int>& valid,
+                         FunctionRef<void(int)> visit) const {
+  k_.if_(valid == policy_.tile(), [&] {
+      for (int row = 0; row < policy_.items; ++row) visit(row);
+    }).else_([&] {
+    for (int row = 0; row < policy_.items; ++row) k_.if_(first + row * stride < valid, [&] { visit(row); });
+  });
+}
+
+// Padding sorts behind every key, and so is never written.
+void RadixTile::load(std::vector<Pair>& rows, const Val<std::size_t>& begin, const Val<int>& valid) const {
+  constexpr int stride = Subgroup::fixed_size;
+  const Bits padding = bits_of_number(frame_.value(arguments_.padding));
+  rows.reserve(static_cast<std::size_t>(policy_.items));
+  for (int row = 0; row < policy_.items; ++row) {
+    rows.push_back({{k_.var(padding.low, "key"), k_.var(padding.high)}, {k_.var(0U), k_.var(0U)}});
+  }
+  const Val<int> first = subgroup_.id() * (stride * policy_.items) + subgroup_.lane();
+  const SourceColumn keys = in_.keys.from(begin + cast<std::size_t>(first));
+  const SourceColumn values = in_.values.from(begin + cast<std::size_t>(first));
+  for_rows(first, stride, valid, [&](int row) {
+    rows[static_cast<std::size_t>(row)] = {keys.load(row * stride), values.load(row * stride)};
+  });
+}
+
+// The lanes with one digit take consecutive positions, and the last of them moves the digit's cursor on.
+void RadixTile::stage(const Pair& pair) const {
+  const auto digit = k_.var(arguments_.digits.of(frame_, pair.key));
+  const Val<Word> own_bit = 1U << subgroup_.lane();
+  auto& cursor = own_counters_[digit];
+  const auto mask = [&]() -> Val<Word>& { return (own_counters_ + subgroups_ * radix)[digit]; };
+  if (!policy_.ballots) {
+    atomic_or(mask(), own_bit);
+    subgroup_.barrier();
+  }
+  const auto peers = k_.var(policy_.ballots ? subgroup_.match(digit, digit_bits) : mask(), "peers");
+  const auto position = k_.var(cursor + popcount(peers & subgroup_.lanes_before()), "position");
+  subgroup_.barrier();
+  k_.if_(peers >> subgroup_.lane() == 1U, [&] {
+    cursor = position + 1U;
+    if (!policy_.ballots) mask() = 0U;
+  });
+  keys_.store(position, pair.key);
+  values_.store(position, pair.value);
+  subgroup_.barrier();
+}
+
+Val<int> RadixTile::sort_locally(const Val<std::size_t>& begin, DigitVisitor counted,
+                                 PlacedVisitor placed) const {
+  const auto tile = static_cast<std::size_t>(policy_.tile());
+  auto valid = k_.var(cast<int>(min(arguments_.move.size(frame_) - begin, tile)), "valid");
+  std::vector<Pair> rows;
+  load(rows, begin, valid);
+  for (const Pair& pair : rows) atomic_add(own_counters_[arguments_.digits.of(frame_, pair.key)], 1U);
+  k_.barrier();
+
+  std::vector<Val<Word>> counts;
+  counts.reserve(static_cast<std::size_t>(own_digits_));
+  for (int j = 0; j < own_digits_; ++j) counts.push_back(k_.var(0U, "count"));
+  auto total = k_.var(0U, "total");
+  for_own_digits([&](const Val<int>& digit, std::size_t j) {
+    for (int s = 0; s < subgroups_; ++s) counts[j] += (counters_ + digit)[s * radix];
+    counted(digit, counts[j]);
+    total += counts[j];
+  });
+
+  // Each subgroup's counts become its cursors.
+  const auto first_start = k_.var(group_.exclusive_scan(total, 0U), "start");
+  auto running = k_.var(first_start, "running");
+  for_own_digits([&](const Val<int>& digit, std::size_t /*j*/) {
+    for (int s = 0; s < subgroups_; ++s) {
+      auto& counter = (counters_ + digit)[s * radix];
+      const auto count = k_.var(counter);
+      counter = running;
+      running += count;
+    }
+  });
+  k_.barrier();
+
+  for (const Pair& pair : rows) stage(pair);
+  running = first_start;
+  for_own_digits([&](const Val<int>& digit, std::size_t j) {
+    placed(digit, counts[j], running);
+    running += counts[j];
+  });
+  k_.barrier();
+  return valid;
+}
+
+void RadixTile::write(const Val<int>& valid,
+                      FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const {
+  for_rows(group_.index(), policy_.group, valid, [&](int row) {
+    const Val<int> position = group_.index() + row * policy_.group;
+    const Bits key = keys_.load(position);
+    const Val<std::size_t> place = place_of(arguments_.digits.of(frame_, key), position);
+    out_.keys.store(place, key);
+    out_.values.store(place, values_.load(position));
+  });
+}
+
+}  // namespace kiln::detail::sorting

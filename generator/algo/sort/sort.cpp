@@ -1,0 +1,136 @@
+#include "algo/sort/sort.hpp"
+
+#include <kiln/algo/run.hpp>
+
+#include <limits>
+
+#include "runtime/memory/buffer.hpp"
+#include "runtime/text.hpp"
+
+namespace kiln::detail::sorting {
+namespace {
+
+using Use = ColumnArgument::Use;
+
+void check_pairs(const Region& keys, const Region& values) {
+  if (keys.size() != values.size()) {
+    throw UsageError(join("sort_by_key was given ", keys.size(), " keys and ", values.size(),
+                          " values; give one value for each key"));
+  }
+  if (keys.queue().native_context() != values.queue().native_context()) {
+    throw UsageError(join("sort_by_key was given keys on ", device_text(keys.queue().device()),
+                          " and values of another context, on ", device_text(values.queue().device()),
+                          context_remedy));
+  }
+  if (keys.overlaps(values)) refuse_shared_memory();
+}
+
+PairBytes bytes_of(const Pairs& pairs) {
+  return {pairs.keys->element_bytes(), pairs.values != nullptr ? pairs.values->element_bytes() : 0};
+}
+
+void write_indices(const Region& indices) {
+  Call call(indices.queue(), "sort_indices");
+  const ColumnArgument out(call, &indices, Use::write, "indices");
+  algo::for_each_index(call, indices.size(), [&](Frame& frame, const Val<std::size_t>& i) {
+    out.target(frame).store(i, bits_of_number(i));
+  });
+}
+
+void gather_values(const Region& values, const Region& indices, const Region& gathered) {
+  Call call(indices.queue(), "sort_gather");
+  const ColumnArgument in(call, &values, Use::read, "values");
+  const ColumnArgument at(call, &indices, Use::read, "indices");
+  const ColumnArgument out(call, &gathered, Use::write, "gathered");
+  algo::for_each_index(call, indices.size(), [&](Frame& frame, const Val<std::size_t>& i) {
+    const Bits index = at.source(frame).load(i);
+    out.target(frame).from(i).copy(frame.builder(), in.source(frame).from(upsample(index.high, index.low)));
+  });
+}
+
+/// Elements where kernels can move them in units, which adopted host memory need not be aligned to.
+class InUnits {
+ public:
+  explicit InUnits(const Region* elements) : given_(elements) {
+    if (elements == nullptr || is_aligned(*elements, unit_of(elements->element_bytes()))) return;
+    copy_ = algo::scratch_region(elements->queue(), elements->size(), elements->element_bytes());
+    copy_->copy_from(*elements);
+  }
+
+  [[nodiscard]] const Region* region() const { return copy_ ? &*copy_ : given_; }
+  void commit() const {
+    if (copy_) given_->copy_from(*copy_);
+  }
+
+ private:
+  const Region* given_;
+  std::optional<Region> copy_;
+};
+
+// Large values move once: their indices go through the passes in their place.
+void sort_units(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
+  const std::size_t size = keys.size();
+  if (values == nullptr || moves_whole(values->element_bytes())) return run_passes({&keys, values});
+
+  const Region indices =
+      algo::scratch_region(keys.queue(), size, size > std::numeric_limits<Word>::max() ? 8 : 4);
+  const Region gathered = algo::scratch_region(keys.queue(), size, values->element_bytes());
+  write_indices(indices);
+  run_passes({&keys, &indices});
+  gather_values(*values, indices, gathered);
+  values->copy_from(gathered);
+}
+
+void sort_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
+  if (values != nullptr) check_pairs(keys, *values);
+  if (keys.size() < 2) return;
+  const InUnits movable_keys(&keys), movable_values(values);
+  sort_units(*movable_keys.region(), movable_values.region(), run_passes);
+  movable_keys.commit();
+  movable_values.commit();
+}
+
+}  // namespace
+
+void refuse_shared_memory() {
+  throw UsageError("sort_by_key was given keys and values that share memory; give a copy of one");
+}
+
+DoubleBuffer::DoubleBuffer(const Pairs& pairs)
+    : keys_(algo::scratch_region(pairs.keys->queue(), pairs.keys->size(), pairs.keys->element_bytes())),
+      from_(pairs),
+      to_{&keys_, nullptr} {
+  if (pairs.values == nullptr) return;
+  to_.values = &values_.emplace(
+      algo::scratch_region(pairs.keys->queue(), pairs.values->size(), pairs.values->element_bytes()));
+}
+
+void DoubleBuffer::finish() const {
+  if (from_.keys != &keys_) return;
+  // A kernel, since a copy by the driver cannot be part of a tuning candidate.
+  Call call(from_.keys->queue(), "sort_copy");
+  const MoveArguments move(call, from_, to_);
+  algo::for_each_index(call, from_.keys->size(), [&](Frame& frame, const Val<std::size_t>& i) {
+    move.target(frame).keys.from(i).copy(frame.builder(), move.source(frame).keys.from(i));
+    move.target(frame).values.store(i, move.source(frame).values.load(i));
+  });
+}
+
+// Each pass is stable and leaves all pairs in the caller's memory, so a sort may start again after any.
+
+void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
+  sort_pairs(keys, values, [&](const Pairs& pairs) {
+    Call all(keys.queue(), "radix_sort");
+    all.fit_groups(
+        [&] { radix_sort(pairs, kind, order, radix_policy(all, keys.size(), bytes_of(pairs).both())); });
+  });
+}
+
+void merge_sort(const Region& keys, const Region* values, const Comparison& comparison) {
+  sort_pairs(keys, values, [&](const Pairs& pairs) {
+    Call all(keys.queue(), "merge_sort");
+    all.fit_groups([&] { merge_sort(pairs, comparison, merge_policy(all, keys.size(), bytes_of(pairs))); });
+  });
+}
+
+}  // namespace kiln::detail::sorting

@@ -1,0 +1,27 @@
+// The runtime's side of `tune_policy`, which collects a thread's commands instead of queuing them.
+#pragma once
+
+#include <kiln/ir/error.hpp>
+#include <kiln/runtime/slice.hpp>
+
+namespace kiln::detail {
+
+class CommandCapture {
+ public:
+  virtual ~CommandCapture() = default;
+  /// Takes a copy, or a fill if `source` has one element.
+  virtual void add_copy(const Region& target, const Region& source) = 0;
+};
+
+inline thread_local CommandCapture* capture_of_thread = nullptr;
+
+/// The collected commands have not run, so any other command, or a read, would be out of order.
+inline void refuse_in_capture() {
+  if (capture_of_thread == nullptr) return;
+  throw UsageError(
+      "the work of tune_policy may only fill, copy, and launch through a Call, as array statements and "
+      "Kiln's "
+      "algorithms do; launch your kernel through one too, and leave the results in an array");
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <kiln/algo/run.hpp>
+#include <kiln/group/operators.hpp>
+#include <kiln/lang/builtins/relational.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+
+// The types in which sums are kept until they are results.
+namespace kiln::detail::algo {
+
+/// What a `T` is summed in: a narrower type would soon overflow.
+template <class T>
+using SumOf = std::conditional_t<
+    Integral<T> && (sizeof(Lane<T>) < 8),
+    WithLanes<std::conditional_t<std::is_signed_v<Lane<T>>, std::int64_t, std::uint64_t>, lanes_of<T>>,
+    std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<float, lanes_of<T>>, T>>;
+
+/// The operator of `sum` and `dot`, under which integers do not wrap as they do under `Plus`.
+struct Summing : Plus {};
+
+/// The type in which `Op` works towards results of `T`.
+template <class T, class Op>
+using Accumulator = std::conditional_t<std::same_as<Op, Summing> ||
+                                           (std::same_as<Lane<T>, half> &&
+                                            (std::same_as<Op, Plus> || std::same_as<Op, std::plus<>>)),
+                                       SumOf<T>, T>;
+
+/// Adds an input whose elements convert to `T` without narrowing, and returns a function that loads them.
+template <class T, Input X>
+auto input_as(Call& call, const X& input) {
+  return [load = call.input(input)](const At& at) -> Val<T> {
+    if constexpr (std::same_as<T, SumOf<ElementOf<X>>>) {
+      return as<T>(load(at));  // Vectors widen only on request.
+    } else {
+      return load(at);
+    }
+  };
+}
+
+/// A host value as its `Accumulator`.
+template <class Wide, class T>
+Wide accumulator_of(const T& x) {
+  if constexpr (Vector<T>) {
+    Wide wide{};
+    for (int lane = 0; lane < lanes_of<T>; ++lane) wide[lane] = x[lane];
+    return wide;
+  } else {
+    return x;
+  }
+}
+
+/// An accumulator's `total` as a result. If an integer does not fit, the queue's next wait throws.
+template <class Result, class T>
+Val<Result> result_of(Builder& k, const Val<T>& total) {
+  const Val<Result> result = k.var(as<Result>(total));
+  if constexpr (Integral<T> && !std::same_as<T, Result>) {
+    const auto fits = [&]() -> Val<bool> {
+      if constexpr (Vector<T>) {
+        return kiln::all(as<T>(result) == total);
+      } else {
+        return as<T>(result) == total;
+      }
+    }();
+    Recorder& recorder = Access::recorder(k);
+    const CheckBuilder checker(recorder);
+    const Id subject = checker.subject(
+        "the sum fits its output; give it integers of 64 bits, or let it wrap with reduce(x, out, 0, "
+        "Plus())");
+    recorder.add({Op::discard}, {checker.check(Fault::assertion, read_condition(recorder, fits), subject,
+                                               checker.number(0), checker.number(0))});
+  }
+  return result;
+}
+
+}  // namespace kiln::detail::algo

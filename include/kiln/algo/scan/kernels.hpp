@@ -1,0 +1,212 @@
+#pragma once
+
+#include <kiln/algo/prefetch.hpp>
+#include <kiln/algo/reduce/segments.hpp>
+#include <kiln/algo/scan/look_back.hpp>
+#include <kiln/algo/scan/policy.hpp>
+
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// Scans `size` elements, of which there is at least one. `call` holds the arguments of the job's loader and
+/// of its `emit`.
+template <class T>
+void scan(Call& call, std::size_t size, const ScanJob<T>& job);
+
+/// The launches of one scan, of which only the last one emits.
+template <class T>
+class Scanner {
+ public:
+  Scanner(Call& call, std::size_t size, const ScanJob<T>& job, std::string_view records)
+      : call_(call),
+        job_(job),
+        size_(size),
+        policy_(scan_policy(call, records, size, sizeof(T))),
+        group_(static_cast<std::size_t>(policy_.group)) {}
+
+  // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
+  void run() {
+    if (policy_.groups_per_unit == 0) {
+      in_one_pass();
+    } else {
+      in_two_passes();
+    }
+  }
+
+ private:
+  void add_arguments(int items) {
+    job_.op.add_to_key(call_);
+    call_.key(policy_.group, items, policy_.pause, job_.initial != nullptr);
+    size_slot_ = call_.value(size_, "size");
+    if (job_.initial != nullptr) initial_slot_ = call_.value(*job_.initial, "initial");
+  }
+
+  [[nodiscard]] Prefix<T> initial(Frame& frame) const {
+    Builder& k = frame.builder();
+    const bool exists = job_.initial != nullptr;
+    return {k.var(exists ? frame.value(initial_slot_) : Val<T>()), k.var(exists)};
+  }
+
+  // The first pass reduces each group's stretch but the last, in halves so that it too fills the device.
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void in_two_passes() {
+    const Queue& queue = call_.queue();
+    const int width = elements_in(policy_.bytes, sizeof(T), 16);
+    const std::size_t tile = group_ * static_cast<std::size_t>(width);
+    const std::size_t most = groups_for(queue, size_, policy_.group, policy_.groups_per_unit, 2 * tile);
+    const std::size_t stretch = divide_up(divide_up(size_, most), 2 * tile) * 2 * tile;
+    const std::size_t groups = divide_up(size_, stretch);
+    const Region halves = scratch_region(queue, 2 * groups, sizeof(T));
+    if (groups > 1) {
+      Call first = call_.renamed("scan_totals");
+      SegmentPass pass(first, {.length = (groups - 1) * stretch}, sizeof(T));
+      pass.part_length = stretch / 2;
+      reduce_parts<T>(first, pass, job_.load, job_.op, nullptr, halves);
+    }
+    // Each group combines the totals before it, unless there are so many that a scan does better.
+    const bool is_scanned = groups > 256;
+    if (is_scanned) scan_in_place(halves.slice(0, 2 * (groups - 1)));
+    add_arguments(width);
+    const auto reach_slot = call_.value(is_scanned ? 1 : 2 * groups, "reach");
+    const auto stretch_slot = call_.value(stretch, "stretch");
+    const auto halves_slot = call_.read<T>(halves, Reach::anywhere, "halves");
+    call_.launch_by_key(grid(groups * group_), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(group_);
+      Prefix<T> carry = initial(frame);
+      const auto earlier = 2U * k.group_id(0);
+      const auto count = kiln::min(earlier, frame.value(reach_slot));
+      k.if_(count != 0U, [&] {
+        const PartReducer<T> reducer(frame, as_input(halves_slot), job_.op, 8, false);
+        carry = {carry.then(k, job_.op, reducer.alone(earlier - count, count, 1U)[0]), true};
+      });
+      const auto begin = k.group_id(0) * frame.value(stretch_slot);
+      scan_stretch(frame, width, begin, kiln::min(begin + frame.value(stretch_slot), frame.value(size_slot_)),
+                   carry);
+    });
+  }
+
+  // Small terms that were added to one large carry would all be rounded alike, or be lost. So a few tiles are
+  // summed by themselves, and those sums pairwise.
+  void scan_stretch(Frame& frame, int width, const Val<std::size_t>& begin, const Val<std::size_t>& end,
+                    const Prefix<T>& before) const {
+    Builder& k = frame.builder();
+    const std::size_t tile = group_ * static_cast<std::size_t>(width);
+    Prefix<T> carry{k.var(before.value, "carry"), k.var(before.exists)};
+    const auto scan_tile = [&](const Val<std::size_t>& start) {
+      const auto size = frame.value(size_slot_);
+      ScanShare<T> share(frame, job_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
+                         size, start + tile <= size);
+      const Val<T> total = finish_in_group(k, share, carry);
+      share.emit();
+      return total;
+    };
+    if (!job_.op.rounds()) {
+      for (auto start : k.range(begin, end, tile)) {
+        const Val<T> total = scan_tile(start);
+        carry = {carry.then(k, job_.op, total), true};
+      }
+      return;
+    }
+    Pairwise<T> chains(k, job_.op);
+    for (auto first : k.range(begin, end, longest_chain * tile).named("first")) {
+      const Prefix<T> before_chain{k.var(carry.value), k.var(carry.exists)};
+      auto chain = k.var(Val<T>(), "chain");
+      for (auto start : k.range(first, kiln::min(first + longest_chain * tile, end), tile)) {
+        const Val<T> total = scan_tile(start);
+        chain = collective::combine_if(k, start != first, job_.op, chain, total);
+        carry = {before_chain.then(k, job_.op, chain), true};
+      }
+      auto all = k.var(chain, "all");
+      chains.prepend_all({&all, 1});
+      chains.push({&chain, 1});
+      carry = {before.then(k, job_.op, all), true};
+    }
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void scan_in_place(const Region& totals) const {
+    Call call(call_.queue(), "scan_of_totals");
+    const ArraySlot<T> slot = call.write<T>(totals);
+    const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
+    scan<T>(call, totals.size(), {as_input(slot), job_.op, store});
+  }
+
+  // Returns the tile's total.
+  Val<T> finish_in_group(Builder& k, ScanShare<T>& share, const Prefix<T>& carry) const {
+    if (group_ == 1) {
+      const Val<T> total = k.var(share.total(0));
+      share.finish(0, carry);
+      return total;
+    }
+    const auto item = k.local_id<int>(0);
+    const auto ends = k.local<T>(group_, "ends");
+    ends[item] = WorkGroup(k).inclusive_scan(share.total(0), job_.op);
+    k.barrier();
+    share.finish(0, carry.then(k, job_.op, Prefix<T>{ends[kiln::max(item - 1, 0)], item > 0}));
+    const Val<T> total = k.var(ends[policy_.group - 1]);
+    k.barrier();
+    return total;
+  }
+
+  // A warp's lanes hold neighbouring runs, so that a tile moves in full vectors without local memory.
+  void in_one_pass() {
+    const int width = elements_in(16, sizeof(T), 16);
+    const int rows = elements_in(policy_.bytes, sizeof(T) * static_cast<std::size_t>(width), 64 / width);
+    const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
+    const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const TileStatus board(call_, tiles, word_bound<T>);
+    add_arguments(rows);
+    // While a group waits for its ticket, the cache fetches a tile that it or a neighbour is about to draw.
+    const bool prefetches =
+        board.has_tickets && job_.source != nullptr && can_prefetch(call_.queue().target());
+    const auto bytes = prefetches ? std::optional(job_.source->reinterpreted(1)) : std::nullopt;
+    const auto bytes_slot =
+        bytes ? call_.read<std::uint8_t>(*bytes, Reach::anywhere, "ahead") : ArraySlot<std::uint8_t>();
+    call_.launch_by_key(grid(tiles * group_), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(group_);
+      const Subgroup warp(k);
+      const auto size = frame.value(size_slot_);
+      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * job_.source->element_bytes(), 0);
+      const LookBack<T> look_back(frame, job_.op, board, policy_.pause);
+      const auto start = cast<std::size_t>(look_back.tile()) * tile;
+      const auto first =
+          start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
+      ScanShare<T> share(frame, job_, first, pitch, rows, width, size, start + tile <= size);
+
+      std::vector<Prefix<T>> in_warp;
+      in_warp.reserve(static_cast<std::size_t>(rows));
+      Prefix<T> rows_before{k.var(Val<T>()), k.var(false)};
+      for (int row = 0; row < rows; ++row) {
+        const Val<T> scanned = warp.inclusive_scan(share.total(row), job_.op);
+        in_warp.push_back(
+            rows_before.then(k, job_.op, Prefix<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
+        rows_before = {rows_before.then(k, job_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
+      }
+      const Prefix<T> before = look_back.before_warp(rows_before.value, initial(frame));
+      int row = 0;
+      for (const Prefix<T>& nearer : in_warp) share.finish(row++, before.then(k, job_.op, nearer));
+      share.emit();
+    });
+  }
+
+  Call& call_;
+  const ScanJob<T>& job_;
+  std::size_t size_;
+  ScanPolicy policy_;
+  std::size_t group_;
+  ValueSlot<std::size_t> size_slot_;
+  ValueSlot<T> initial_slot_;
+};
+
+template <class T>
+// NOLINTNEXTLINE(misc-no-recursion)
+void scan(Call& call, std::size_t size, const ScanJob<T>& job) {
+  // NOLINTNEXTLINE(misc-no-recursion)
+  call.fit_groups([&] { Scanner<T>(call, size, job, "kiln.scan").run(); });
+}
+
+}  // namespace kiln::detail::algo

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <kiln/algo/reduce/combine.hpp>
+#include <kiln/algo/run.hpp>
+
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// What a scan reads, how it combines, and what it does with each result.
+template <class T>
+struct ScanJob {
+  InputSlot<T> load;
+  Combine<T> op;
+  FunctionRef<void(const At&, const Val<T>&)> emit;
+  const T* initial = nullptr;      ///< Null for an inclusive scan.
+  const Region* source = nullptr;  ///< What `load` reads, if that is just an array.
+};
+
+/// Earlier elements combined. There may be none, since an operator need not have a neutral element.
+template <class T>
+struct Prefix {
+  Val<T> value;
+  Val<bool> exists;
+
+  [[nodiscard]] Val<T> then(Builder& k, const Combine<T>& op, const Val<T>& later) const {
+    return collective::combine_if(k, exists, op, value, later);
+  }
+
+  [[nodiscard]] Prefix then(Builder& k, const Combine<T>& op, const Prefix& later) const {
+    auto both = k.var(value);
+    k.if_(later.exists, [&] { both = then(k, op, later.value); });
+    return {both, exists || later.exists};
+  }
+};
+
+/// A work-item's share of a tile: `rows` runs of `width` elements, each scanned by itself.
+template <class T>
+class ScanShare {
+ public:
+  /// Row `r` starts at `first + r * pitch`. In a tile that is not whole, the last element fills the rest.
+  ScanShare(Frame& frame, const ScanJob<T>& job, const Val<std::size_t>& first, std::size_t pitch, int rows,
+            int width, const Val<std::size_t>& size, const Val<bool>& is_whole)
+      : frame_(frame),
+        k_(frame.builder()),
+        job_(job),
+        first_(first),
+        size_(size),
+        is_whole_(is_whole),
+        pitch_(pitch),
+        rows_(rows),
+        width_(width) {
+    own_.reserve(position(rows, 0));
+    while (own_.size() < position(rows, 0)) own_.push_back(k_.var(Val<T>()));
+    const auto load_runs = [&] { each_run([&](const At& at, Val<T>& own) { own = job.load(at); }); };
+    k_.if_(is_whole, load_runs).else_([&] {
+      each_index([&](const Val<std::size_t>& index, Val<T>& own) {
+        own = frame.load(job.load, kiln::min(index, size - 1U));
+      });
+    });
+    for (int row = 0; row < rows; ++row) {
+      for (int lane = 1; lane < width; ++lane)
+        own(row, lane) = job.op(k_, own(row, lane - 1), own(row, lane));
+    }
+  }
+
+  [[nodiscard]] const Val<T>& total(int row) const { return own_[position(row, width_ - 1)]; }
+
+  /// Turns a row into its results.
+  void finish(int row, const Prefix<T>& earlier) {
+    if (job_.initial != nullptr) {
+      for (int lane = width_ - 1; lane > 0; --lane)
+        own(row, lane) = job_.op(k_, earlier.value, own(row, lane - 1));
+      own(row, 0) = earlier.value;
+      return;
+    }
+    k_.if_(earlier.exists, [&] {
+      for (int lane = 0; lane < width_; ++lane) own(row, lane) = job_.op(k_, earlier.value, own(row, lane));
+    });
+  }
+
+  void emit() {
+    k_.if_(is_whole_, [&] { each_run(job_.emit); }).else_([&] {
+      each_index([&](const Val<std::size_t>& index, const Val<T>& own) {
+        k_.if_(index < size_, [&] {
+          Run run(frame_, index, 1);
+          job_.emit(At{run}, own);
+          run.flush();
+        });
+      });
+    });
+  }
+
+ private:
+  [[nodiscard]] std::size_t position(int row, int lane) const {
+    return static_cast<std::size_t>(row) * static_cast<std::size_t>(width_) + static_cast<std::size_t>(lane);
+  }
+  [[nodiscard]] Val<T>& own(int row, int lane) { return own_[position(row, lane)]; }
+  [[nodiscard]] Val<std::size_t> index(int row, int lane) const {
+    return first_ + (static_cast<std::size_t>(row) * pitch_ + static_cast<std::size_t>(lane));
+  }
+
+  void each_run(FunctionRef<void(const At&, Val<T>&)> visit) {
+    for (int row = 0; row < rows_; ++row) {
+      Run run(frame_, index(row, 0), width_);
+      for (int lane = 0; lane < width_; ++lane) visit(At{run, lane}, own(row, lane));
+      run.flush();
+    }
+  }
+
+  void each_index(FunctionRef<void(const Val<std::size_t>&, Val<T>&)> visit) {
+    for (int row = 0; row < rows_; ++row) {
+      for (int lane = 0; lane < width_; ++lane) visit(index(row, lane), own(row, lane));
+    }
+  }
+
+  Frame& frame_;
+  Builder& k_;
+  const ScanJob<T>& job_;
+  Val<std::size_t> first_;
+  Val<std::size_t> size_;
+  Val<bool> is_whole_;
+  std::size_t pitch_;
+  int rows_;
+  int width_;
+  std::vector<Val<T>> own_;
+};
+
+}  // namespace kiln::detail::algo
