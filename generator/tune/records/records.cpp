@@ -5,7 +5,6 @@
 
 #include "io/files.hpp"
 #include "tune/records/record_store.hpp"
-#include "tune/search/configuration.hpp"
 
 namespace kiln {
 
@@ -23,7 +22,9 @@ const ProblemShape& Choice::shape() const noexcept { return record_->shape; }
 const Target& Choice::target() const noexcept { return record_->target; }
 
 int Choice::value_or(std::string_view name, int otherwise) const noexcept {
-  return detail::tuning::value_or(configuration(), name, otherwise);
+  const auto& settings = configuration().settings();
+  const auto found = std::ranges::find(settings, name, &Configuration::Setting::name);
+  return found != settings.end() ? found->value : otherwise;
 }
 
 bool Choice::has_source(std::string_view source) const {

@@ -1,5 +1,5 @@
 // Looks up and prints the settings of a `Configuration`.
-#include "tune/search/configuration.hpp"
+#include <kiln/tune/configuration.hpp>
 
 #include <kiln/ir/error.hpp>
 
@@ -24,14 +24,6 @@ std::string Configuration::to_string() const {
     text += setting.name + '=' + (setting.label.empty() ? std::to_string(setting.value) : setting.label);
   }
   return text;
-}
-
-int detail::tuning::value_or(const Configuration& configuration, std::string_view name,
-                             int otherwise) noexcept {
-  for (const Configuration::Setting& setting : configuration.settings()) {
-    if (setting.name == name) return setting.value;
-  }
-  return otherwise;
 }
 
 }  // namespace kiln
