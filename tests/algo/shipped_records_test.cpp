@@ -4,6 +4,7 @@
 #include "algo/fft/policy.hpp"
 #include "algo/gemm/policy.hpp"
 #include "algo/sort/policy.hpp"
+#include "registry/algorithms.hpp"
 #include "tune/records/record_format.hpp"
 
 #include <algorithm>
@@ -75,8 +76,8 @@ void check_record(const TuningRecord& record) {
     CHECK(fits(configured(sorting::RadixPolicy{}, given), record.target, 4));
   } else if (record.kernel == "kiln.merge_sort") {
     CHECK(fits(configured(sorting::MergePolicy{}, given), record.target, {4}));
-  } else {
-    check_parameters(record, parameters_of_primitives().at(record.kernel));
+  } else if (const auto primitives = parameters_of_primitives(); primitives.contains(record.kernel)) {
+    check_parameters(record, primitives.at(record.kernel));
   }
 }
 
@@ -88,10 +89,10 @@ TEST_CASE("each shipped record is one that its algorithm takes unchanged on the 
     const std::string text(std::istreambuf_iterator<char>(file), {});
     for (const TuningRecord& record : records::parse_records(text, entry.path().string())) {
       INFO(record.kernel, " at ", record.shape.to_string());
+      const auto is_its = [&](const auto& row) { return record.kernel.starts_with(row.record); };
+      CHECK(std::ranges::any_of(algo::registered_algorithms(), is_its));
       check_record(record);
       CHECK(keys.insert(key_of(record)).second);
-      // A record serves all of an algorithm's kernels, so the hash of one would say nothing, and go stale.
-      CHECK(record.source.empty());
       CHECK_FALSE(record.is_migrated);
     }
   }

@@ -8,6 +8,7 @@
 #include "algo/sort/sort.hpp"
 #include "array/policy.hpp"
 #include "command.hpp"
+#include "registry/algorithms.hpp"
 #include "support/setting.hpp"
 #include "tune/records/helpers.hpp"
 
@@ -57,9 +58,12 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const auto result = run_kiln({"tune", "--size", "5000", "--trials", "1", "--json"});
   REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
   const auto winners = nlohmann::json::parse(result.output)["winners"];
-  REQUIRE(winners.size() == 11);
-  CHECK(winners[9]["algorithm"] == "sort");
-  CHECK(winners[9]["shape"] == std::vector{4096});
+  const auto table = detail::algo::registered_algorithms();
+  REQUIRE(std::ssize(winners) ==
+          std::ranges::count(table, false, &detail::algo::RegisteredAlgorithm::has_own_shape));
+  const auto& sort_winner =
+      *std::ranges::find_if(winners, [](const auto& one) { return one["algorithm"] == "sort"; });
+  CHECK(sort_winner["shape"] == std::vector{4096});
 
   check_gemm_and_fft();
 
@@ -101,7 +105,7 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   };
   const std::string source = source_of(queue, [&] { sort(keys); });
   CHECK(source == source_with(3));
-  CHECK(source != source_with(winners[9]["configuration"]["items"]));
+  CHECK(source != source_with(sort_winner["configuration"]["items"]));
 }
 
 TEST_CASE("kiln tune checks a merge sort that ends in its scratch memory") {

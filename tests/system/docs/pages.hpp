@@ -18,6 +18,7 @@ inline std::vector<std::string> files_under(const std::string& folder, const std
 inline std::vector<std::string> manual_pages() {
   std::vector<std::string> pages = files_under("docs", ".md");
   pages.emplace_back(KILN_SOURCE_DIR "/README.md");
+  pages.emplace_back(KILN_SOURCE_DIR "/CONTRIBUTING.md");
   return pages;
 }
 
