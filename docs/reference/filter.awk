@@ -28,6 +28,14 @@ FNR == 1 {
 
 { line[FNR] = source[FNR] = $0 }
 
+# A table that is included in namespace `kiln` takes the place of its `#include`, each row after its comment.
+/^#include <.*\.def>/ && names[depth] == "kiln" {
+  line[FNR] = ""
+  while ((getline row < ("include/" substr($2, 2, length($2) - 2))) > 0)
+    if (split(row, halves, "///<") == 2) line[FNR] = line[FNR] " /**" halves[2] " */ " halves[1]
+  next
+}
+
 # Doxygen expands the macros itself, wherever they are defined.
 /^#/ || continued {
   continued = /\\$/

@@ -2,7 +2,7 @@
 
 #include <kiln/algo/output.hpp>
 #include <kiln/algo/run.hpp>
-#include <kiln/ir/misuse.hpp>
+#include <kiln/ir/origin.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,3 +1,4 @@
+// The build options that a printed program needs.
 #pragma once
 
 #include <kiln/emit/generated.hpp>

@@ -1,3 +1,4 @@
+// Packs all that decides the source of a module into a string of bytes.
 #include "ir/digest.hpp"
 
 #include <cstdint>
@@ -38,8 +39,7 @@ class Digester {
   void add(const Node& node) {
     const auto& [op, type, bits, literal, name, place, targets, first, count, block, end, origin] = node;
     const auto& [scalar, lanes, pointer, read_only, space, structure] = type;
-    // One piece for the usual node, since each launch makes a digest. `first` is the sum of the earlier
-    // counts.
+    // One append for the usual node, since each launch makes a digest. `first` follows from the counts.
     plain(op, bits, place, targets, count, block, end, origin, scalar, lanes, pointer, read_only, space,
           literal != nullptr, name != nullptr);
     if (literal != nullptr) text(literal);
@@ -53,8 +53,7 @@ class Digester {
     if (structure != nullptr) add(*structure);
   }
 
-  /// The address tells namesakes apart. The contents count too, since a plug-in's addresses may be used
-  /// again.
+  /// The address tells apart structs of one name. The contents count too, as plug-ins may reuse an address.
   void add(const StructType& structure) {
     const auto& [name, fields, count, length, size, alignment] = structure;
     plain(reinterpret_cast<std::uintptr_t>(&structure), count, length, size, alignment);

@@ -1,3 +1,4 @@
+// A key by which the launch cache knows a recording again.
 #pragma once
 
 #include <string>

@@ -1,6 +1,8 @@
+// Finds the narrow ids, unguarded subscripts and vector alignments that a launch can check.
 #include <kiln/ir/passes/launch_needs.hpp>
 
-#include <kiln/ir/passes.hpp>
+#include <kiln/ir/module.hpp>
+#include <kiln/ir/passes/plan.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -31,7 +33,7 @@ class SubscriptFinder {
       if (node.op == Op::return_ || needs_.steps.size() == LaunchNeeds::step_limit) return;
       if (node.op == Op::break_ || node.op == Op::continue_) is_entered_[graph_.loop_of(node.block)] = false;
       if (!is_statement(node.op) || (node.block != 0 && !is_entered_[node.block])) continue;
-      is_entered_[statement] = node.op == Op::for_ && has_a_pass(statement);
+      is_entered_[statement] = node.op == Op::for_ && runs_at_least_once(statement);
       for (pending.push_back(statement); !pending.empty();) {
         const Id id = pending.back();
         pending.pop_back();
@@ -49,7 +51,7 @@ class SubscriptFinder {
   using Step = LaunchNeeds::Step;
   using Found = std::optional<std::uint8_t>;
 
-  [[nodiscard]] bool has_a_pass(Id loop) const {
+  [[nodiscard]] bool runs_at_least_once(Id loop) const {
     const auto bound = [&](Id i) -> const Node& { return graph_[graph_.operand(loop, i)]; };
     if (bound(0).op != Op::constant || bound(1).op != Op::constant || bound(2).op != Op::constant)
       return false;
@@ -142,10 +144,7 @@ class SubscriptFinder {
 
   Found push(const Step& step) {
     auto& steps = needs_.steps;
-    const auto same = std::ranges::find_if(steps, [&](const Step& other) {
-      return other.op == step.op && other.scalar == step.scalar && other.left == step.left &&
-             other.right == step.right && other.bits == step.bits;
-    });
+    const auto same = std::ranges::find(steps, step);
     const auto position = static_cast<std::uint8_t>(same - steps.begin());
     if (position == LaunchNeeds::step_limit) return {};
     if (same == steps.end()) steps.push_back(step);

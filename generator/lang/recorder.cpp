@@ -1,9 +1,8 @@
+// The recorder's run-time state: the current recorder of each thread, and its limits.
 #include <kiln/lang/recorder.hpp>
 
 #include <atomic>
 #include <string>
-
-#include <kiln/ir/misuse.hpp>
 
 namespace kiln::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <kiln/algo/reduce/fold.hpp>
 #include <kiln/algo/reduce/segments.hpp>
-#include <kiln/lang/builtins/relational.hpp>
+#include <kiln/lang/builtins/common.hpp>
 
 #include <boost/hana/define_struct.hpp>
 

@@ -3,7 +3,6 @@
 // Lifts the language's operators and built-ins to arrays.
 
 #include <kiln/array/map.hpp>
-#include <kiln/lang/builtins/approximate.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/enum.hpp>
 
@@ -33,7 +32,7 @@ auto beyond_numbers(BinaryRule<Operation> /*rule*/, const auto& a, const auto& b
 }
 
 auto beyond_numbers(UnaryRule<Op::negate> /*rule*/, const auto& z) { return -z; }
-auto beyond_numbers(AbsRule /*rule*/, const auto& z) { return abs(z); }
+auto beyond_numbers(AbsRule<"abs"> /*rule*/, const auto& z) { return abs(z); }
 auto beyond_numbers(RealRule<"exp"> /*rule*/, const auto& z) { return exp(z); }
 auto beyond_numbers(RealRule<"log"> /*rule*/, const auto& z) { return log(z); }
 auto beyond_numbers(RealRule<"sqrt"> /*rule*/, const auto& z) { return sqrt(z); }

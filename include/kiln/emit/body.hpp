@@ -1,32 +1,20 @@
+// Writes a function's declarations and statements.
 #pragma once
 
-#include <cstddef>
-
 #include <kiln/emit/expression.hpp>
-#include <kiln/emit/listing.hpp>
-#include <kiln/ir/passes.hpp>
 
 namespace kiln::detail {
 
-/// Writes a function's declarations and statements.
-class BodyWriter {
+class BodyWriter : WriterContext {
  public:
-  constexpr BodyWriter(const LoweredFunction& body, Prelude& prelude, Names& names, ExpressionWriter& write,
-                       Listing& listing)
-      : graph_(body.graph),
-        plan_(body.plan),
-        prelude_(prelude),
-        names_(names),
-        listing_(listing),
-        out_(listing.text),
-        write_(write) {}
+  constexpr BodyWriter(const WriterContext& context, ExpressionWriter& write)
+      : WriterContext(context), write_(write) {}
 
   /// Writes the statements and the closing brace, and returns the bytes of local memory that they declare.
   constexpr std::size_t statements() {
     std::size_t local_bytes = 0;
     for (const Id id : plan_.order) {
       const Node& node = graph_.nodes.data[id];
-
       if (node.op >= Op::assign) statements_.push(id);
       if (node.op == Op::array && node.type.space == Space::local) {
         declare(id);  // OpenCL C allows them only at the top.
@@ -66,13 +54,14 @@ class BodyWriter {
                                              {"offset", "offset_y", "offset_z"},
                                              {"dimensions"}};
     if (node.op == Op::work_item) return work_items[node.bits / 4][node.bits % 4];
+    if (node.op != Op::array) return node.op == Op::variable ? "v" : "t";
     return node.type.space == Space::local ? "tile" : "scratch";
   }
 
-  constexpr Id new_name(const Node& node) {
-    if (node.name != nullptr) return names_.add_given(node.name);
-    if (node.op == Op::work_item || node.op == Op::array) return names_.add(default_name(node));
-    return names_.add(node.op == Op::variable ? "v" : "t");
+  constexpr Id write_new_name(const Node& node) {
+    const Id name = node.name != nullptr ? names_.add_given(node.name) : names_.add(default_name(node));
+    names_.write(out_ << ' ', name);
+    return name;
   }
 
   // Writes what stands left of a declaration's initializer.
@@ -80,9 +69,8 @@ class BodyWriter {
     const bool is_const = node.op != Op::variable;
     if (is_const && !node.type.pointer) out_ << "const ";
     write_.type(node.type);
-    out_ << (is_const && node.type.pointer ? " const " : " ");
-    const Id name = new_name(node);
-    names_.write(out_, name);
+    if (is_const && node.type.pointer) out_ << " const";
+    const Id name = write_new_name(node);
     out_ << " = ";
     return name;
   }
@@ -94,13 +82,11 @@ class BodyWriter {
     if (node.op == Op::array) {
       if (node.type.space == Space::local) out_ << "local ";
       prelude_.types.write_element(out_, node.type);
-      name = new_name(node);
-      names_.write(out_ << ' ', name);
+      name = write_new_name(node);
       (out_ << '[').number(node.bits) << ']';
     } else if (node.op == Op::pure_assembly) {
       write_.type(node.type);
-      name = new_name(node);
-      names_.write(out_ << ' ', name);
+      name = write_new_name(node);
       write_.set_name(id, name);
       end_line(id);
       begin_line();
@@ -145,11 +131,9 @@ class BodyWriter {
         begin_line() << (graph_[id].bits == 0 ? "barrier" : "mem_fence");
         return end_line(id, "(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
       case Op::break_:
-        begin_line();
-        return end_line(id, "break;");
       case Op::continue_:
         begin_line();
-        return end_line(id, "continue;");
+        return end_line(id, graph_[id].op == Op::break_ ? "break;" : "continue;");
       case Op::return_:
         begin_line() << (graph_[id].count == 0 ? "return" : "return ");
         write_.arguments(id, 0, true);
@@ -368,13 +352,6 @@ class BodyWriter {
     end_line(otherwise, "} else {");
   }
 
-  const Graph& graph_;
-  const EmitPlan& plan_;
-
-  Prelude& prelude_;
-  Names& names_;
-  Listing& listing_;
-  Text& out_;
   ExpressionWriter& write_;
   List<Id> statements_;
   List<Id> counters_;

@@ -1,25 +1,27 @@
+// Writes values as OpenCL C expressions whose types are exactly those in the graph.
 #pragma once
 
+#include <kiln/emit/listing.hpp>
 #include <kiln/emit/literal.hpp>
-#include <kiln/emit/names.hpp>
 #include <kiln/emit/prelude.hpp>
-#include <kiln/emit/spelling.hpp>
-#include <kiln/ir/passes.hpp>
+#include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
 
-/// Writes values as OpenCL C expressions whose types are exactly those in the graph.
-class ExpressionWriter {
+/// What the three writers of a function share.
+struct WriterContext {
+  const Graph& graph_;
+  const EmitPlan& plan_;
+  Prelude& prelude_;
+  Names& names_;
+  Listing& listing_;
+  Text& out_;
+};
+
+class ExpressionWriter : WriterContext {
  public:
-  constexpr ExpressionWriter(const Graph& graph, Prelude& prelude, const Names& names,
-                             const List<Id>& function_names, Text& out)
-      : graph_(graph),
-        target_(prelude.target()),
-        prelude_(prelude),
-        names_(names),
-        function_names_(function_names),
-        out_(out),
-        name_of_(graph.nodes.size) {}
+  constexpr ExpressionWriter(const WriterContext& context, const List<Id>& function_names)
+      : WriterContext(context), function_names_(function_names), name_of_(graph_.nodes.size) {}
 
   /// From now on `id` is written as this name.
   constexpr void set_name(Id id, Id name) { name_of_[id] = name; }
@@ -258,16 +260,16 @@ class ExpressionWriter {
       left_level = right_level;
     }
     const Brackets brackets(out_, context > infix.level);
-    // One side may lean on the other for its type, but the count of a shift gives it none.
-    const bool right_leans =
+    // A constant can take its type from the other side, except from the count of a shift.
+    const bool right_is_constant =
         is_inline(right, Op::constant) || (graph_.nodes.data[right].op == Op::construct && is_splat(right));
-    if (right_leans || infix.level == Precedence::shift) {
+    if (right_is_constant || infix.level == Precedence::shift) {
       value(left, left_level);
     } else {
       right_side(left, left_level);
     }
     out_ << ' ' << infix.symbol << ' ';
-    if (right_leans) {
+    if (right_is_constant) {
       right_side(right, right_level);
     } else {
       value(right, right_level);
@@ -360,8 +362,7 @@ class ExpressionWriter {
     value(vector, Precedence::postfix);
     const bool by_letter = graph_[vector].type.lanes <= 4 && node.type.lanes <= 4;
     out_ << (by_letter ? "." : ".s");
-    // Named, since GCC's undefined-behaviour sanitizer miscompiles a subscript on a choice between two
-    // arrays.
+    // Named, since GCC's sanitizer miscompiles a subscript on a choice between two arrays.
     const char* const digits = by_letter ? "xyzw" : "0123456789abcdef";
     for (unsigned i = 0; i < node.type.lanes; ++i) out_ << digits[node.bits >> (4 * i) & 15U];
   }
@@ -383,12 +384,8 @@ class ExpressionWriter {
     subscript(id);
   }
 
-  const Graph& graph_;
-  const Target& target_;
-  Prelude& prelude_;
-  const Names& names_;
+  const Target& target_ = prelude_.target();
   const List<Id>& function_names_;
-  Text& out_;
   List<Id> name_of_;
   bool is_initializer_ = false;
 };

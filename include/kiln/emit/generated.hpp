@@ -1,12 +1,11 @@
+// `Generated`, a printed kernel with what a host must know to build and launch it.
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <string>
 #include <vector>
 
 #include <kiln/ir/fault.hpp>
-#include <kiln/ir/origin.hpp>
 #include <kiln/ir/passes/launch_needs.hpp>
 
 namespace kiln::detail {
@@ -37,7 +36,6 @@ struct SignatureSlot {
   std::size_t bytes = 0;       ///< Of the value, or of one element.
 };
 
-/// A printed kernel, with what a host must know to build and launch it.
 struct Generated {
   std::string text;
   std::string entry;                        ///< The kernel's name in `text`, after any renaming.
@@ -47,8 +45,7 @@ struct Generated {
   bool fast_math = false;       ///< Whether its target asked for `Math::fast`, which the text does not show.
   std::vector<Origin> origins;  ///< One for each line of `text`.
 
-  /// Positions in the emitted signature whose size in bytes follows the declared arguments, each as a
-  /// `ulong`.
+  /// The parameters whose sizes in bytes follow the declared arguments, each as a `ulong`.
   std::vector<unsigned> measured;
   bool reports = false;          ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
   std::vector<FaultSite> sites;  ///< Counted from 1.

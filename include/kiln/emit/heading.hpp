@@ -1,22 +1,14 @@
+// Writes what precedes a function's statements: the tables and samplers that it uses, and its signature.
 #pragma once
 
 #include <kiln/emit/expression.hpp>
-#include <kiln/emit/listing.hpp>
 
 namespace kiln::detail {
 
-/// Writes what precedes a function's statements: the tables and samplers that it uses, and its signature.
-class HeadingWriter {
+class HeadingWriter : WriterContext {
  public:
-  constexpr HeadingWriter(const Function& function, const LoweredFunction& body, Prelude& prelude,
-                          ExpressionWriter& write, Listing& listing)
-      : function_(function),
-        graph_(body.graph),
-        plan_(body.plan),
-        prelude_(prelude),
-        write_(write),
-        listing_(listing),
-        out_(listing.text) {}
+  constexpr HeadingWriter(const WriterContext& context, const Function& function, ExpressionWriter& write)
+      : WriterContext(context), function_(function), write_(write) {}
 
   /// Takes the global names that the function needs, so that its own names can avoid them.
   constexpr void name_globals() {
@@ -40,13 +32,12 @@ class HeadingWriter {
     }
   }
 
-  constexpr void write(Id name, Names& names) {
+  constexpr void write(Id name) {
     for (const Id id : constants_) constant(id);
     if (constants_.size != 0) listing_.end_line();
     if (const auto& size = function_.local_size; function_.kind == Function::Kind::kernel && size[0] != 0) {
-      (((out_ << "__attribute__((reqd_work_group_size(").number(size[0]) << ", ").number(size[1]) << ", ")
-              .number(size[2])
-          << ")))";
+      (out_ << "__attribute__((reqd_work_group_size(").number(size[0]) << ", ";
+      (out_.number(size[1]) << ", ").number(size[2]) << ")))";
       listing_.end_line();
     }
     // Inlining each level of a recursion into the last could take exponential room.
@@ -57,8 +48,8 @@ class HeadingWriter {
     line_start_ = out_.chars.size;
     out_ << (function_.kind == Function::Kind::kernel ? "kernel " : prelude_.helper_linkage());
     write_.type(function_.result);
-    names.write(out_ << ' ', name);
-    parameters(names);
+    names_.write(out_ << ' ', name);
+    parameters();
   }
 
  private:
@@ -107,14 +98,14 @@ class HeadingWriter {
     listing_.end_line(node.origin);
   }
 
-  constexpr void parameters(Names& names) {
+  constexpr void parameters() {
     out_ << '(';
     const Id indent = out_.chars.size - line_start_;
     for (const Id id : graph_.parameters) {
-      write_.set_name(id, names.add_given(graph_[id].name));
+      write_.set_name(id, names_.add_given(graph_[id].name));
       Text parameter;
       prelude_.types.write(parameter, graph_[id].type);
-      names.write(parameter << ' ', write_.name_of(id));
+      names_.write(parameter << ' ', write_.name_of(id));
       if (id != graph_.parameters[0]) separate(parameter.chars.size + 4, indent);
       out_ << parameter;
     }
@@ -123,12 +114,7 @@ class HeadingWriter {
   }
 
   const Function& function_;
-  const Graph& graph_;
-  const EmitPlan& plan_;
-  Prelude& prelude_;
   ExpressionWriter& write_;
-  Listing& listing_;
-  Text& out_;
   List<Id> constants_;
   Id line_start_ = 0;
 };

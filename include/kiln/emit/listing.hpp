@@ -1,10 +1,10 @@
+// Source text with the origin of each line, as an index into the origins of its module.
 #pragma once
 
 #include <kiln/emit/text.hpp>
 
 namespace kiln::detail {
 
-/// Source text with the origin of each line, as an index into `Module::origins`.
 struct Listing {
   Text text;
   List<Id> origins;

@@ -1,7 +1,7 @@
+// Writes numbers and strings so that a compiler reads back exactly the same value.
 #pragma once
 
 #include <bit>
-#include <cstdint>
 
 #include <kiln/emit/spelling.hpp>
 #include <kiln/emit/text.hpp>

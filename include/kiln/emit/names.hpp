@@ -1,13 +1,11 @@
+// Gives out the identifiers of one scope. Each is the name that was asked for, or the nearest that is free.
 #pragma once
-
-#include <cstdint>
 
 #include <kiln/emit/reserved.hpp>
 #include <kiln/emit/text.hpp>
 
 namespace kiln::detail {
 
-/// The identifiers of one scope. Each is the name that was asked for, or the nearest that is free.
 class Names {
  public:
   /// Takes a name that Kiln chose, and returns its handle.

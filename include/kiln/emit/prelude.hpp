@@ -1,3 +1,4 @@
+// What a program needs ahead of its functions: pragmas, types, the users' own OpenCL C and Kiln's helpers.
 #pragma once
 
 #include <kiln/emit/generated.hpp>
@@ -6,7 +7,6 @@
 
 namespace kiln::detail {
 
-/// What a program needs ahead of its functions: pragmas, types, the users' own OpenCL C and Kiln's helpers.
 class Prelude {
  public:
   Names globals;
@@ -30,10 +30,7 @@ class Prelude {
   }
 
   constexpr void use_external(const Function& function) {
-    for (const char* prefix : {"sub_group_", "intel_sub_group_", "get_sub_group_", "get_num_sub_groups",
-                               "get_max_sub_group_size", "get_enqueued_num_sub_groups"}) {
-      if (std::string_view(function.name).starts_with(prefix)) features.subgroups = true;
-    }
+    if (needs_subgroups(function.name)) features.subgroups = true;
     for (const char* known : sources_) {
       if (same_text(known, function.source)) return;
     }

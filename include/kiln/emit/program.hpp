@@ -1,14 +1,9 @@
+// Prints a whole module as OpenCL C.
 #pragma once
 
-#include <cstddef>
-
 #include <kiln/emit/body.hpp>
-#include <kiln/emit/generated.hpp>
 #include <kiln/emit/heading.hpp>
-#include <kiln/emit/prelude.hpp>
-#include <kiln/ir/module.hpp>
-#include <kiln/ir/passes/constant_subscripts.hpp>
-#include <kiln/ir/passes/loop_barriers.hpp>
+#include <kiln/ir/passes.hpp>
 
 namespace kiln::detail {
 
@@ -21,14 +16,14 @@ class ProgramPrinter {
   Text entry;
   std::size_t local_bytes = 0;  ///< Of the entry.
 
-  /// `needs` is filled in unless it is null.
-  constexpr explicit ProgramPrinter(const Module& module, LaunchNeeds* needs = nullptr)
+  /// `needs` is filled in, and `observer` is called, unless it is null.
+  constexpr explicit ProgramPrinter(const Module& module, LaunchNeeds* needs = nullptr,
+                                    const PassObserver* observer = nullptr)
       : prelude(module.target),
         module_(module),
-        needs_(needs),
+        passes_(module, needs, observer),
         names_(module.functions.size),
-        is_written_(module.functions.size),
-        divergences_(module.functions.size) {
+        is_written_(module.functions.size) {
     prelude.types.allow_aliasing(module.punned);
     // These names are fixed outside the program, so they get first pick.
     for (Id index = 0; index < names_.size; ++index) {
@@ -54,44 +49,29 @@ class ProgramPrinter {
   constexpr void write(Id index, const Function& kernel) {
     const Function& function = *module_.functions[index];
     is_written_[index] = true;
-    if (function.kind == Function::Kind::external) {
-      const std::string_view name = function.name;
-      divergences_[index].result_varies = name == "get_sub_group_id" || name == "get_sub_group_local_id";
-      return prelude.use_external(function);
-    }
-    LoweredFunction body(module_, function);
-    for (Id i = 0; names_.size > 1 && i < body.plan.order.size; ++i) {
-      const Node& node = body.graph[body.plan.order[i]];
-      const bool calls = node.op == Op::invoke || node.op == Op::pure_invoke;
-      if (calls && !is_written_[callee_index(node)]) write(callee_index(node), kernel);
-    }
-    divergences_[index] = body.check_barriers(module_, divergences_, function, kernel);
-    if (!module_.target.checked && !module_.is_library)
-      check_constant_subscripts(module_, function, body.graph, body.plan);
-    if (needs_ != nullptr && &kernel == module_.functions[module_.entry])
-      find_launch_needs(module_, function, body, *needs_);
-    body.place_values();
-    if (function.has_barrier && module_.target.kind != DeviceKind::gpu)
-      open_loops_with_barriers(module_, body.graph, body.plan);
+    if (function.kind == Function::Kind::external) return prelude.use_external(function);
+    const LoweredFunction body = passes_.run(index, kernel, [&](Id callee) {
+      if (!is_written_[callee]) write(callee, kernel);
+    });
 
     if (code.text.chars.size != 0) code.end_line();
     code.text.chars.reserve(code.text.chars.size + 8 * body.graph.nodes.size + 512);
     if (names_[index] == 0) names_[index] = prelude.globals.add_given(function.name);
     Names names;
-    ExpressionWriter expressions(body.graph, prelude, names, names_, code.text);
-    HeadingWriter heading(function, body, prelude, expressions, code);
+    const WriterContext context{body.graph, body.plan, prelude, names, code, code.text};
+    ExpressionWriter expressions(context, names_);
+    HeadingWriter heading(context, function, expressions);
     heading.name_globals();
     names.inherit(prelude.globals);
-    heading.write(names_[index], names);
-    const std::size_t declared = BodyWriter(body, prelude, names, expressions, code).statements();
+    heading.write(names_[index]);
+    const std::size_t declared = BodyWriter(context, expressions).statements();
     if (index == module_.entry) local_bytes = declared;
   }
 
   const Module& module_;
-  LaunchNeeds* needs_;
+  PassDriver passes_;
   List<Id> names_;
   List<bool> is_written_;
-  List<Divergence> divergences_;
 };
 
 /// Prints a module at run time. It is compiled into the library, so that callers do not compile the passes.

@@ -1,6 +1,6 @@
+// How OpenCL C spells operators, types and queries.
 #pragma once
 
-#include <cstdint>
 #include <kiln/ir/node.hpp>
 #include <kiln/ir/target.hpp>
 
@@ -28,54 +28,25 @@ struct Infix {
   Precedence level;
 };
 
+// From `Op::add` to `Op::not_equal`.
+inline constexpr Infix binary_operators[] = {
+    {"+", Precedence::sum},        {"-", Precedence::sum},         {"*", Precedence::product},
+    {"/", Precedence::product},    {"%", Precedence::product},     {"<<", Precedence::shift},
+    {">>", Precedence::shift},     {"&", Precedence::bit_and},     {"|", Precedence::bit_or},
+    {"^", Precedence::bit_xor},    {"<", Precedence::comparison},  {"<=", Precedence::comparison},
+    {">", Precedence::comparison}, {">=", Precedence::comparison}, {"==", Precedence::comparison},
+    {"!=", Precedence::comparison}};
+
 constexpr Infix infix_of(Op op) {
-  switch (op) {
-    case Op::add:
-      return {"+", Precedence::sum};
-    case Op::subtract:
-      return {"-", Precedence::sum};
-    case Op::multiply:
-      return {"*", Precedence::product};
-    case Op::divide:
-      return {"/", Precedence::product};
-    case Op::remainder:
-      return {"%", Precedence::product};
-    case Op::shift_left:
-      return {"<<", Precedence::shift};
-    case Op::shift_right:
-      return {">>", Precedence::shift};
-    case Op::bit_and:
-      return {"&", Precedence::bit_and};
-    case Op::bit_or:
-      return {"|", Precedence::bit_or};
-    case Op::bit_xor:
-      return {"^", Precedence::bit_xor};
-    case Op::less:
-      return {"<", Precedence::comparison};
-    case Op::less_equal:
-      return {"<=", Precedence::comparison};
-    case Op::greater:
-      return {">", Precedence::comparison};
-    case Op::greater_equal:
-      return {">=", Precedence::comparison};
-    case Op::equal:
-      return {"==", Precedence::comparison};
-    case Op::not_equal:
-      return {"!=", Precedence::comparison};
-    case Op::logical_and:
-      return {"&&", Precedence::logical_and};
-    default:
-      return {"||", Precedence::logical_or};
-  }
+  if (op == Op::logical_and) return {"&&", Precedence::logical_and};
+  if (op == Op::logical_or) return {"||", Precedence::logical_or};
+  return binary_operators[static_cast<unsigned>(op) - static_cast<unsigned>(Op::add)];
 }
 
 inline constexpr const char* scalar_names[] = {"void", "bool", "char",  "uchar", "short", "ushort", "int",
                                                "uint", "long", "ulong", "half",  "float", "double"};
-
 inline constexpr const char* space_names[] = {"private", "global", "constant", "local"};
-
 inline constexpr const char* edge_names[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
-
 inline constexpr const char* work_item_functions[] = {"get_global_id",     "get_local_id",   "get_group_id",
                                                       "get_global_size",   "get_local_size", "get_num_groups",
                                                       "get_global_offset", "get_work_dim"};

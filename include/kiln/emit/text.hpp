@@ -1,13 +1,12 @@
+// Text under construction. Unlike a stream it knows no locale, and it works in constant evaluation.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include <kiln/ir/list.hpp>
 
 namespace kiln::detail {
 
-/// Text under construction. Unlike a stream it knows no locale, and it works in constant evaluation.
 struct Text {
   List<char> chars;
 

@@ -1,13 +1,11 @@
+// Spells types, and defines the structs among them with the host's layout.
 #pragma once
-
-#include <cstddef>
 
 #include <kiln/emit/names.hpp>
 #include <kiln/emit/spelling.hpp>
 
 namespace kiln::detail {
 
-/// Spells types, and defines the structs among them with the host's layout.
 class TypeNames {
  public:
   Text definitions;
@@ -30,7 +28,7 @@ class TypeNames {
     definitions << "typedef " << name << " __attribute__((may_alias)) kiln_aliasing_" << name << ";\n\n";
   }
 
-  /// Defines a record, whose fields' types are defined already.
+  /// Defines a struct, whose fields' types are defined already.
   constexpr void define(const StructType& structure) {
     if (find(structure) != structs_.size) return;
     Text body;

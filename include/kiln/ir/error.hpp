@@ -1,7 +1,7 @@
+// The bases of Kiln's exceptions.
 #pragma once
 
 #include <stdexcept>
-#include <string>
 
 namespace kiln {
 

@@ -1,3 +1,4 @@
+// The faults that a running kernel reports, and the buffer that it reports them in.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,7 @@
+// `Function`: a recorded graph with its name and signature.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string_view>
 
 #include <kiln/ir/graph.hpp>

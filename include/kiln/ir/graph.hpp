@@ -1,8 +1,8 @@
+// `Graph`, the nodes of one function.
 #pragma once
 
 #include <initializer_list>
 
-#include <kiln/ir/list.hpp>
 #include <kiln/ir/node.hpp>
 
 namespace kiln::detail {

@@ -1,3 +1,4 @@
+// `half` on the host.
 #pragma once
 
 #include <bit>
@@ -8,9 +9,11 @@ namespace kiln {
 /// An IEEE 754 binary16 number on the host. It rounds to nearest even, and computes as a `float`.
 class half {
  public:
-  half() = default;
+  half() = default;  ///< Leaves the number uninitialized.
+  /// The nearest `half`, which is an infinity for a magnitude of 65520 or more.
   constexpr explicit half(double value) : bits_(round(std::bit_cast<std::uint64_t>(value))) {}
 
+  /// The exact value.
   constexpr operator float() const {
     const std::uint32_t sign = (bits_ & 0x8000U) << 16;
     const std::uint32_t magnitude = bits_ & 0x7fffU;

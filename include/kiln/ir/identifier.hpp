@@ -1,3 +1,4 @@
+// What may be a name in C.
 #pragma once
 
 #include <string_view>

@@ -1,16 +1,18 @@
+// `List`, the growable array that the recorder, the passes and the printer use.
 #pragma once
 
 #include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 namespace kiln::detail {
 
 /// An index into a List. In a graph, 0 is the root block, and so also stands for "no node".
 using Id = std::uint32_t;
 
-/// A growable array that is cheap in constant evaluation, where each of std::vector's layers is interpreted.
+/// Unlike `std::vector`, it is cheap in constant evaluation, where every call is interpreted.
 template <class T>
 struct List {
   T* data = nullptr;
@@ -27,9 +29,14 @@ struct List {
       for (Id i = 0; i < count; ++i) data[i] = T();
     }
   }
-  constexpr List(List&& other) noexcept { swap(other); }
+  constexpr List(List&& other) noexcept : data(other.data), size(other.size), capacity(other.capacity) {
+    other.data = nullptr;
+    other.size = other.capacity = 0;
+  }
   constexpr List& operator=(List&& other) noexcept {
-    swap(other);
+    std::swap(data, other.data);
+    std::swap(size, other.size);
+    std::swap(capacity, other.capacity);
     return *this;
   }
   List(const List&) = delete;
@@ -65,26 +72,12 @@ struct List {
       data = larger;
     } else {
       // This neither copies a large block nor touches the part that is not used yet.
-      void* const larger =
-          std::realloc(static_cast<void*>(data),
-                       count * sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+      void* const larger = std::realloc(static_cast<void*>(data), count * sizeof(T));
       if (larger == nullptr) throw std::bad_alloc();
       data = static_cast<T*>(larger);
     }
     capacity = count;
-  }
-
- private:
-  constexpr void swap(List& other) noexcept {
-    T* const old_data = data;
-    const Id old_size = size;
-    const Id old_capacity = capacity;
-    data = other.data;
-    size = other.size;
-    capacity = other.capacity;
-    other.data = old_data;
-    other.size = old_size;
-    other.capacity = old_capacity;
   }
 };
 

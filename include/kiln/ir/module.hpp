@@ -1,7 +1,6 @@
+// `Module`, all that recording a program produces.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string_view>
 #include <type_traits>
 
@@ -11,7 +10,7 @@
 
 namespace kiln::detail {
 
-/// What a recording may still spend.
+/// What a recording has used, and may use, before it is taken to be endless.
 struct RecordingLimits {
   std::size_t nodes = 0;
   std::size_t node_limit = std::is_constant_evaluated() ? 100'000 : 8'000'000;
@@ -19,7 +18,6 @@ struct RecordingLimits {
   std::size_t stack_limit = std::size_t{4} << 20;
 };
 
-/// Everything that recording a program produces.
 class Module {
  public:
   Target target;

@@ -1,6 +1,5 @@
+// `Node`, one operation of a graph, and the list of operations.
 #pragma once
-
-#include <cstdint>
 
 #include <kiln/ir/list.hpp>
 #include <kiln/ir/type.hpp>
@@ -50,7 +49,7 @@ enum class Op : std::uint8_t {
   cast,  // bits: 1 if it is to `half`, and arithmetic goes on with its operand, a `float`
   saturate,
   bit_cast,
-  construct,      // the parts of a vector or a record, or one scalar for all lanes
+  construct,      // the parts of a vector or a struct, or one scalar for all lanes
   uniform,        // a value that the user says is the same in the whole work-group
   advance,        // pointer, count
   rebase,         // a pointer parameter and its offset, applied once at the top
@@ -58,17 +57,15 @@ enum class Op : std::uint8_t {
   load,           // place
   pure_assembly,  // inputs; text: PTX
   pure_invoke,    // arguments; bits: as for `invoke`
-  check,      // condition, report, subject, index, length; bits: the Fault. Reports it unless the condition
-              // holds.
-  nonzero,    // divisor, report. Reports a zero, and replaces it.
-  in_bounds,  // place. Whether its indices pass their checks; only as recorded.
+  check,          // condition, report, subject, index, length; bits: the Fault, reported if it fails
+  nonzero,        // divisor, report. Reports a zero, and replaces it.
+  in_bounds,      // place. Whether its indices pass their checks; only as recorded.
 
-  // Places, when `Node::place` is set; else parts of a value. As recorded, one with an index has its `check`
-  // in bits.
+  // Places if `Node::place` is set, else parts of a value. As recorded, an indexed one has its check in bits.
   element,  // pointer, index
   packed,   // pointer to scalars, read or written as one vector
   lanes,    // vector; bits: four for each lane's index
-  field,    // record; bits: which
+  field,    // struct; bits: which
   lane_at,  // vector, index
   item,     // array, index
 
@@ -86,8 +83,7 @@ enum class Op : std::uint8_t {
   invoke,    // arguments; bits: 1 if it touches memory, plus twice the function's index
   print,     // arguments; text: the format
   discard,   // a value to compute for its check
-  assembly,  // results, inputs; text: PTX; bits: 1 if it touches memory, plus twice the results that it only
-             // writes
+  assembly,  // results, inputs; text: PTX; bits: 1 if it touches memory, plus twice the write-only results
   barrier,   // bits: 1 if it only orders this work-item's memory accesses
   break_,
   continue_,
@@ -142,13 +138,10 @@ constexpr bool is_operation(const Node& node) {
 }
 
 constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::not_equal; }
-
+constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
 constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
-
 constexpr bool is_guard(Op op) { return op >= Op::logical_and && op <= Op::select; }
-
 constexpr bool is_exit(Op op) { return op >= Op::break_ && op <= Op::loop_test; }
-
 constexpr bool is_loop(Op op) { return op == Op::for_ || op == Op::loop; }
 
 }  // namespace kiln::detail

@@ -1,3 +1,4 @@
+// Compares addresses in a way that GCC accepts in constant expressions.
 #pragma once
 
 #include <type_traits>

@@ -1,3 +1,4 @@
+// `Target`, what a kernel is generated for.
 #pragma once
 
 #include <cstddef>
@@ -5,9 +6,21 @@
 
 namespace kiln {
 
-enum class DeviceKind : std::uint8_t { other, cpu, gpu, accelerator };
+/// The kind of a device, as its driver reports it.
+enum class DeviceKind : std::uint8_t {
+  other,        ///< None of the others, or not known.
+  cpu,          ///< A processor that runs a group's work-items in turn.
+  gpu,          ///< A graphics processor.
+  accelerator,  ///< A dedicated device, such as an FPGA.
+};
 
-enum class Vendor : std::uint8_t { other, amd, intel, nvidia };
+/// Who made a device.
+enum class Vendor : std::uint8_t {
+  other,   ///< None of the others, or not known.
+  amd,     ///< AMD.
+  intel,   ///< Intel.
+  nvidia,  ///< NVIDIA.
+};
 
 /// How much freedom the driver has with floating-point operations.
 enum class Math : std::uint8_t {
@@ -18,8 +31,8 @@ enum class Math : std::uint8_t {
 
 /// What a device offers. A kernel body reads it with `k.target()`; the default is portable OpenCL C 1.2.
 struct Target {
-  DeviceKind kind = DeviceKind::other;
-  Vendor vendor = Vendor::other;
+  DeviceKind kind = DeviceKind::other;  ///< What sort of device it is.
+  Vendor vendor = Vendor::other;        ///< Who made it.
 
   bool fp16 = false;           ///< Native `half` arithmetic. Without it, `half` computes through `float`.
   bool fp64 = false;           ///< `double`.
@@ -28,13 +41,13 @@ struct Target {
   bool subgroups = false;      ///< The standard subgroup functions.
   int ptx = 0;                 ///< Compute capability (90 for 9.0) where inline PTX works, else 0.
 
-  int compute_units = 1;
+  int compute_units = 1;             ///< Cores, or multiprocessors.
   int vector_bytes = 16;             ///< The width of the device's preferred vector of floats.
   std::size_t max_group_size = 256;  ///< Work-items in one group.
   std::size_t local_memory = 32768;  ///< Bytes for one group.
 
-  Math math = Math::standard;
-  bool checked = false;  ///< Whether the code checks its indices, divisors and assertions.
+  Math math = Math::standard;  ///< How floating operations may be rearranged.
+  bool checked = false;        ///< Whether the code checks its indices, divisors and assertions.
 
   friend constexpr bool operator==(const Target&, const Target&) = default;
 };

@@ -1,3 +1,4 @@
+// `Type`, the type of a node.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,12 @@
 namespace kiln {
 
 /// Where the memory behind a pointer is.
-enum class Space : std::uint8_t { private_, global, constant, local };
+enum class Space : std::uint8_t {
+  private_,  ///< A work-item's own memory.
+  global,    ///< The device's memory, which arrays are in.
+  constant,  ///< Global memory that kernels only read.
+  local,     ///< The memory that a work-group shares.
+};
 
 namespace detail {
 
@@ -73,24 +79,9 @@ constexpr bool is_signed_integer(Scalar scalar) {
   return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
 }
 
-constexpr unsigned bytes_of(Scalar scalar) {
-  switch (scalar) {
-    case Scalar::i16:
-    case Scalar::u16:
-    case Scalar::f16:
-      return 2;
-    case Scalar::i32:
-    case Scalar::u32:
-    case Scalar::f32:
-      return 4;
-    case Scalar::i64:
-    case Scalar::u64:
-    case Scalar::f64:
-      return 8;
-    default:
-      return 1;
-  }
-}
+inline constexpr unsigned scalar_bytes[] = {1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 1, 1};  // By `Scalar`.
+
+constexpr unsigned bytes_of(Scalar scalar) { return scalar_bytes[static_cast<unsigned>(scalar)]; }
 
 /// The bytes that a value, or what a pointer points to, takes in memory.
 constexpr std::size_t size_of(const Type& type) {

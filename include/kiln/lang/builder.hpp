@@ -1,15 +1,19 @@
+// `Builder`, a body's handle on the device.
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <string_view>
 
-#include <kiln/ir/target.hpp>
 #include <kiln/lang/builtins/format.hpp>
-#include <kiln/lang/builtins/integer.hpp>
-#include <kiln/lang/logic.hpp>
+#include <kiln/lang/builtins/table.hpp>
 #include <kiln/lang/memory/pointer.hpp>
 #include <kiln/lang/range.hpp>
+
+#define KILN_DETAIL_WORK_ITEM(name)             \
+  template <std::integral T = std::size_t>      \
+  constexpr Val<T> name(int dimension) {        \
+    return query<T>(WorkItem::name, dimension); \
+  }
 
 namespace kiln {
 namespace detail {
@@ -52,15 +56,17 @@ constexpr auto counter_type() {
 
 }  // namespace detail
 
-/// For `k.break_(device_loop)` and `k.continue_(device_loop)`.
-inline constexpr struct DeviceLoop {
-} device_loop;
+/// The type of `device_loop`.
+struct DeviceLoop {};
+inline constexpr DeviceLoop device_loop;  ///< For `k.break_(device_loop)` and `k.continue_(device_loop)`.
 
 /// What `k.if_` returns, for `.else_` to follow at once.
 class Branch {
  public:
+  /// For Kiln's own layers.
   constexpr Branch(detail::Recorder& recorder, detail::Id block) : recorder_(recorder), block_(block) {}
 
+  /// Records what runs where the condition fails. No statement may come between it and its `if_`.
   template <std::invocable Body>
   constexpr void else_(Body&& body) && {
     detail::check_block_body<Body>();
@@ -77,25 +83,23 @@ class Branch {
 
 /// A kernel body's handle on the device: ids, variables, memory and control flow. It is not thread-safe.
 class Builder {
+  using Id = detail::Id;
   using Op = detail::Op;
   using Where = detail::Where;
   using WorkItem = detail::WorkItem;
 
  public:
+  /// For Kiln's own layers.
   constexpr explicit Builder(detail::Recorder& recorder) : recorder_(recorder) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
-  constexpr ~Builder() = default;
 
   /// What the device offers, for the body to branch on in C++.
   [[nodiscard]] constexpr const Target& target() const { return recorder_.module().target; }
 
   /// Fixes the size of a work-group. Launches use it, and the driver can rely on it.
-  constexpr void require_local_size(std::integral auto x) { require_local_size(x, 1, 1); }
-  constexpr void require_local_size(std::integral auto x, std::integral auto y) {
-    require_local_size(x, y, 1);
-  }
-  constexpr void require_local_size(std::integral auto x, std::integral auto y, std::integral auto z) {
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  constexpr void require_local_size(X x, Y y = 1, Z z = 1) {
     if (x < 1 || y < 1 || z < 1) detail::refuse("a required local size must be at least 1 in each dimension");
     const std::array size{static_cast<std::size_t>(x), static_cast<std::size_t>(y),
                           static_cast<std::size_t>(z)};
@@ -114,45 +118,22 @@ class Builder {
     return recorder_.kernel().local_size;
   }
 
-  template <std::integral T = std::size_t>
-  constexpr Val<T> global_id(int dimension) {
-    return query<T>(WorkItem::global_id, dimension);
-  }
+  /// OpenCL's `get_` function of this name, for the dimension 0, 1 or 2. With a narrow `T`, as in
+  /// `k.global_id<int>(0)`, a launch whose ids would not fit is refused.
+  ///@{
+  KILN_DETAIL_WORK_ITEM(global_id)
+  KILN_DETAIL_WORK_ITEM(local_id)
+  KILN_DETAIL_WORK_ITEM(group_id)
+  KILN_DETAIL_WORK_ITEM(global_size)
+  KILN_DETAIL_WORK_ITEM(local_size)
+  KILN_DETAIL_WORK_ITEM(num_groups)
+  KILN_DETAIL_WORK_ITEM(global_offset)
+  ///@}
 
-  template <std::integral T = std::size_t>
-  constexpr Val<T> local_id(int dimension) {
-    return query<T>(WorkItem::local_id, dimension);
-  }
-
-  template <std::integral T = std::size_t>
-  constexpr Val<T> group_id(int dimension) {
-    return query<T>(WorkItem::group_id, dimension);
-  }
-
-  template <std::integral T = std::size_t>
-  constexpr Val<T> global_size(int dimension) {
-    return query<T>(WorkItem::global_size, dimension);
-  }
-
-  template <std::integral T = std::size_t>
-  constexpr Val<T> local_size(int dimension) {
-    return query<T>(WorkItem::local_size, dimension);
-  }
-
-  template <std::integral T = std::size_t>
-  constexpr Val<T> num_groups(int dimension) {
-    return query<T>(WorkItem::num_groups, dimension);
-  }
-
-  template <std::integral T = std::size_t>
-  constexpr Val<T> global_offset(int dimension) {
-    return query<T>(WorkItem::global_offset, dimension);
-  }
-
+  /// The number of dimensions of the grid.
   constexpr Val<unsigned> work_dim() { return query<unsigned>(WorkItem::dimensions, 0); }
 
-  /// A value that can be assigned to at either moment. It is computed here, and not just before its first
-  /// use.
+  /// A variable, called `name` in the source. It is computed here, and not just before its first use.
   template <class T = void, class X>
   constexpr auto var(const X& initial, std::string_view name = {}, Where where = Where::current()) {
     using Stored = std::conditional_t<std::is_void_v<T>, detail::Plain<X>, T>;
@@ -160,39 +141,38 @@ class Builder {
     const Val<Stored>& converted = initial;
     const detail::Node node{
         .op = Op::copy, .type = detail::type_of<Stored>, .name = recorder_.keep_name(name)};
-    detail::Id initial_id = detail::Access::of(converted)->read(recorder_);
+    Id initial_id = detail::Access::of(converted)->read(recorder_);
     if constexpr (detail::Numeric<T>) {
       // A variable that is declared as `half` holds no more digits than one.
       if constexpr (std::same_as<detail::Lane<T>, half>)
         initial_id = recorder_.add({Op::cast, node.type}, {initial_id});
     }
-    const detail::Id id = recorder_.add(node, {initial_id});
+    const Id id = recorder_.add(node, {initial_id});
     recorder_.add({Op::anchor}, {id});
     return Val<Stored>(detail::Raw{}, recorder_, id);
   }
 
+  /// A pointer variable.
   template <class T, Space In>
   constexpr Pointer<T, In> var(const Pointer<T, In>& initial) {
     return initial;
   }
 
-  /// `N` uninitialized elements that the work-group shares.
+  /// `N` or `count` uninitialized elements that the work-group shares.
   template <Storable T, std::size_t N>
   constexpr Local<T> local(std::string_view name = {}) {
     return local<T>(N, name);
   }
-
   template <Storable T>
   constexpr Local<T> local(std::size_t count, std::string_view name = {}) {
     return allocate<T, Space::local>(count, name);
   }
 
-  /// `N` uninitialized elements of this work-item's own, which a traced index can reach.
+  /// `N` or `count` uninitialized elements of this work-item's own, which a traced index can reach.
   template <Storable T, std::size_t N>
   constexpr Private<T> array(std::string_view name = {}) {
     return array<T>(N, name);
   }
-
   template <Storable T>
   constexpr Private<T> array(std::size_t count, std::string_view name = {}) {
     return allocate<T, Space::private_>(count, name);
@@ -202,7 +182,7 @@ class Builder {
   template <class Table>
   constexpr auto constants(const Table& values, std::string_view name = {}) {
     using T = std::remove_cvref_t<decltype(*std::begin(values))>;
-    detail::List<detail::Id> ids;
+    detail::List<Id> ids;
     for (const T& value : values) ids.push(detail::Access::of(Val<T>(value))->read(recorder_));
     if (ids.size == 0) detail::refuse("a table of constants needs at least one value");
     const detail::Node node{
@@ -227,6 +207,7 @@ class Builder {
   /// Orders this work-item's own loads and stores, without waiting.
   constexpr void mem_fence(Where where = Where::current()) { add({.op = Op::barrier, .bits = 1}, where); }
 
+  /// A device branch. `body` runs once while recording, whatever the condition.
   template <detail::Operand Condition, std::invocable Body>
   constexpr Branch if_(const Condition& condition, Body&& body, Where where = Where::current()) {
     detail::check_block_body<Body>();
@@ -235,7 +216,7 @@ class Builder {
                                              {detail::read_condition(recorder_, condition)}, body)};
   }
 
-  /// `condition` is a lambda, since it is evaluated anew for each iteration.
+  /// A device loop. `condition` is a lambda, since it is evaluated anew for each iteration.
   template <class Condition, std::invocable Body>
   constexpr void while_(Condition&& condition, Body&& body, Where where = Where::current()) {
     static_assert(std::invocable<Condition&>,
@@ -246,7 +227,7 @@ class Builder {
       detail::record_block(recorder_, {Op::loop}, {}, [&] {
         detail::LoopRepeat repeat(recorder_);
         do {
-          const detail::Id goes_on = detail::read_condition(recorder_, condition());
+          const Id goes_on = detail::read_condition(recorder_, condition());
           if (!recorder_.audit.is_repeating) recorder_.add({Op::loop_test}, {goes_on});
           body();
         } while (repeat.again());
@@ -287,6 +268,7 @@ class Builder {
                     detail::as<Counter>(detail::require_fit<T>(end)), detail::as<Stride>(step));
   }
 
+  /// Does not compile: a range counts in integers.
   template <detail::Operand... X>
     requires(!(detail::Offset<X> && ...))
   constexpr std::initializer_list<Val<int>> range(const X&... /*bounds*/) {
@@ -296,11 +278,12 @@ class Builder {
     return {};
   }
 
-  /// These are refused inside a plain `for`, which unrolls, and which they could not leave.
+  /// Leaves the innermost device loop. Inside a plain `for`, which unrolls, it needs `device_loop`.
   constexpr void break_(Where where = Where::current()) { leave_once(Op::break_, where); }
-  constexpr void continue_(Where where = Where::current()) { leave_once(Op::continue_, where); }
-  /// These say that the device loop around any plain ones is meant.
   constexpr void break_(DeviceLoop /*tag*/, Where where = Where::current()) { leave(Op::break_, where); }
+
+  /// Starts the next pass of the innermost device loop. Inside a plain `for` it needs `device_loop`.
+  constexpr void continue_(Where where = Where::current()) { leave_once(Op::continue_, where); }
   constexpr void continue_(DeviceLoop /*tag*/, Where where = Where::current()) {
     leave(Op::continue_, where);
   }
@@ -308,6 +291,7 @@ class Builder {
   /// Stands for a statement in a body that generic code may leave empty.
   constexpr void nothing() { ++recorder_.audit.statements; }
 
+  /// Ends this work-item, or leaves a device function that returns nothing.
   constexpr void return_(Where where = Where::current()) {
     recorder_.locate(where);
     recorder_.add_return(0);
@@ -327,17 +311,16 @@ class Builder {
   constexpr void assert_(const Condition& condition, std::string_view message = {},
                          Where where = Where::current()) {
     recorder_.locate(where);
-    const detail::Id holds = detail::read_condition(recorder_, condition);
+    const Id holds = detail::read_condition(recorder_, condition);
     nothing();
     if (!recorder_.is_checked()) return;
     const detail::CheckBuilder checks(recorder_);
-    const detail::Id subject = checks.subject(recorder_.module().keep(message));
+    const Id subject = checks.subject(recorder_.module().keep(message));
     recorder_.add({Op::discard},
                   {checks.check(Fault::assertion, holds, subject, checks.number(0), checks.number(0))});
   }
 
-  /// `index`. In checked mode, one outside [0, `length`) is reported as out of bounds for `name`, and gives
-  /// 0.
+  /// `index`. In checked mode, one outside [0, `length`) gives 0, and a fault that names `name`.
   template <std::integral T, detail::Offset Length>
   constexpr Val<T> checked_index(const Val<T>& index, const Length& length, std::string_view name,
                                  Where where = Where::current()) {
@@ -345,7 +328,7 @@ class Builder {
     return enforced_index(index, length, name, where);
   }
 
-  /// The same in any mode. Outside checked mode the launch does not wait, and the queue's next wait throws.
+  /// `checked_index` in any mode. Outside checked mode, the queue's next wait throws.
   template <std::integral T, detail::Offset Length>
   constexpr Val<T> enforced_index(const Val<T>& index, const Length& length, std::string_view name,
                                   Where where = Where::current()) {
@@ -354,9 +337,9 @@ class Builder {
     const auto wide = [&](const auto& x) {
       return detail::Access::of(detail::as<std::int64_t>(x))->read(recorder_);
     };
-    const detail::Id position = wide(index);
-    const detail::Id end = wide(length);
-    const detail::Id subject = checks.subject(recorder_.module().keep(name));
+    const Id position = wide(index);
+    const Id end = wide(length);
+    const Id subject = checks.subject(recorder_.module().keep(name));
     const Val<bool> fits(detail::Raw{}, recorder_,
                          checks.check_index(position, checks.number(0), end, subject));
     return select(fits, index, T{0});
@@ -376,7 +359,7 @@ class Builder {
   template <std::invocable Body>
   constexpr std::size_t count_operations(Body&& body) {
     const auto& nodes = recorder_.graph().nodes;
-    detail::Id id = nodes.size;
+    Id id = nodes.size;
     body();
     std::size_t count = 0;
     for (; id < nodes.size; ++id) count += detail::is_operation(nodes[id]) ? 1 : 0;
@@ -414,9 +397,8 @@ class Builder {
     if (!recorder_.audit.add_jump(recorder_.graph().loop_of(recorder_.block()), where)) {
       detail::refuse(
           "k.break_ or k.continue_ that is recorded twice, as in a plain for, would jump in the device loop "
-          "around it: make the inner "
-          "loop a "
-          "k.range, or write k.break_(device_loop) if the outer one is meant");
+          "around it: make the inner loop a k.range, or write k.break_(device_loop) if the outer one is "
+          "meant");
     }
   }
 
@@ -442,7 +424,7 @@ class Builder {
   }
 
   template <class T, Space In>
-  constexpr Pointer<T, In> bounded(detail::Id memory, std::size_t count, const char* description) {
+  constexpr Pointer<T, In> bounded(Id memory, std::size_t count, const char* description) {
     const char* const name = recorder_.graph()[memory].name;
     return {recorder_, recorder_.add({Op::copy, detail::pointer_type<T, In>}, {memory}), [&] {
               return detail::whole_bounds(recorder_, detail::CheckBuilder(recorder_).number(count),
@@ -455,7 +437,7 @@ class Builder {
 
 namespace detail {
 
-/// The `Builder` that a function is called with, as the parameter that watches for the call's side effect.
+/// The `Builder` argument of a function call. It also notes the call's side effect for the audit.
 struct Caller {
   Builder& k;
   SideEffect effect;

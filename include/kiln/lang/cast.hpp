@@ -1,6 +1,5 @@
+// `cast`, `saturate_cast` and `bit_cast` for numbers and vectors.
 #pragma once
-
-#include <bit>
 
 #include <kiln/lang/builtins/apply.hpp>
 
@@ -28,8 +27,7 @@ struct SaturateRule {
     static_assert(
         Integral<T> && !Boolean<T> && !Boolean<Plain<X>> && lanes_of<CastResult<T, X>> == lanes_of<Plain<X>>,
         "kiln: saturate_cast converts numbers to integers, lane by lane; use cast for anything else");
-    if constexpr (Floating<Plain<X>>) {  // OpenCL promises 0 for a NaN, but not every driver keeps the
-                                         // promise.
+    if constexpr (Floating<Plain<X>>) {  // Not every driver gives 0 for a NaN, as OpenCL promises.
       const X value = x;
       const auto is_nan = builtin<MaskOf<Plain<X>>>("isnan", value);
       return compute<CastResult<T, X>>(Op::saturate, compute<Plain<X>>(Op::select, is_nan, X(), value));
@@ -57,6 +55,7 @@ constexpr auto cast(const X& x) {
   return detail::apply<detail::CastRule<T>>(x);
 }
 
+/// `cast` for a host number, so that generic code runs on the host too.
 template <detail::Number T, detail::Host X>
 constexpr T cast(const X& x) {
   return detail::host_cast<T>(x);

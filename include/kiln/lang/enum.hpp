@@ -1,3 +1,4 @@
+// `Val` of an enum.
 #pragma once
 
 #include <type_traits>
@@ -14,20 +15,22 @@ class Val<E> : public detail::bases::ValBase<E> {
 
  public:
   using Base::Base;
+
+  /// From an enumerator.
   constexpr Val(E value)
       : Base(detail::Raw{}, detail::type_of<E>, detail::bits_of(static_cast<Integer>(value))) {}
 
-  template <class X = void>
-  constexpr void operator=(const Val& /*other*/) const& {
-    detail::refuse_write<X>();
-  }
+  KILN_DETAIL_READ_ONLY()  ///< Does not compile: a const value is read-only.
 
+  /// Compares the underlying integers.
+  ///@{
   friend constexpr Val<bool> operator==(const Val& a, const Val& b) { return a.integer() == b.integer(); }
   friend constexpr Val<bool> operator!=(const Val& a, const Val& b) { return a.integer() != b.integer(); }
   friend constexpr Val<bool> operator<(const Val& a, const Val& b) { return a.integer() < b.integer(); }
   friend constexpr Val<bool> operator<=(const Val& a, const Val& b) { return a.integer() <= b.integer(); }
   friend constexpr Val<bool> operator>(const Val& a, const Val& b) { return a.integer() > b.integer(); }
   friend constexpr Val<bool> operator>=(const Val& a, const Val& b) { return a.integer() >= b.integer(); }
+  ///@}
 
  private:
   [[nodiscard]] constexpr Val<Integer> integer() const {
@@ -35,11 +38,13 @@ class Val<E> : public detail::bases::ValBase<E> {
   }
 };
 
+/// An enum's value as a number.
 template <detail::Number T, detail::Enumeration E>
 constexpr Val<T> cast(const Val<E>& x) {
   return {detail::Cast{}, detail::compute<std::underlying_type_t<E>>(detail::Op::bit_cast, x)};
 }
 
+/// An integer as an enum. It is not checked against the enumerators.
 template <detail::Enumeration E, std::integral T>
 constexpr Val<E> cast(const Val<T>& x) {
   return detail::compute<E>(detail::Op::bit_cast, detail::as<std::underlying_type_t<E>>(x));

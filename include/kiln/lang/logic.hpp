@@ -1,3 +1,4 @@
+// `!`, `&&`, `||` and `select`, which evaluate an operand only where C++ would.
 #pragma once
 
 #include <kiln/lang/builtins/apply.hpp>
@@ -109,6 +110,7 @@ struct SelectRule {
 
 }  // namespace detail
 
+/// Logical negation, lane by lane for a mask.
 template <detail::Operands X>
 constexpr auto operator!(const X& x) {
   return detail::apply<detail::NotRule>(x);
@@ -135,7 +137,7 @@ constexpr auto select(const C& condition, const A& if_true, const B& if_false,
   return detail::apply<detail::SelectRule>(condition, if_true, if_false);
 }
 
-/// The same for enums, structs, arrays and complex numbers. One side may be a host value.
+/// `select` for enums, structs, arrays and complex numbers. One side may be a host value.
 template <class A, class B>
   requires(((detail::Traced<A> && !detail::Operand<A>) || (detail::Traced<B> && !detail::Operand<B>)) &&
            !detail::Deferred<A> && !detail::Deferred<B>)
@@ -148,7 +150,7 @@ constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_
   return detail::compute<typename Side::value_type>(detail::Op::select, condition, a, b);
 }
 
-/// The same on the host, for generic code.
+/// `select` on the host, for generic code.
 template <std::same_as<bool> C, detail::Host A, detail::Host B>
 constexpr auto select(const C& condition, const A& if_true, const B& if_false) {
   using T = detail::Common<A, B>;
@@ -162,11 +164,13 @@ constexpr auto select(const Val<bool>& condition, const A& if_true, const B& if_
   return detail::branch(condition, if_true, if_false);
 }
 
+/// `a && b()`, where the statements of the lambda run only where `a` holds.
 template <detail::Number T, detail::Deferred B>
 constexpr Val<bool> operator&&(const Val<T>& a, const B& b) {
   return detail::branch(detail::as<bool>(a), [&] { return Val<bool>(detail::Cast{}, b()); }, false);
 }
 
+/// `a || b()`, where the statements of the lambda run only where `a` fails.
 template <detail::Number T, detail::Deferred B>
 constexpr Val<bool> operator||(const Val<T>& a, const B& b) {
   return detail::branch(detail::as<bool>(a), true, [&] { return Val<bool>(detail::Cast{}, b()); });

@@ -1,14 +1,26 @@
+// The arithmetic, bitwise and comparison operators of numbers and vectors.
 #pragma once
 
 #include <kiln/lang/builtins/apply.hpp>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `symbol` is an operator
+#define KILN_DETAIL_OPERATOR(symbol, op, ...)                          \
+  template <class A, detail::Operands<A> B>                            \
+  __VA_ARGS__ constexpr auto operator symbol(const A& a, const B& b) { \
+    return detail::apply<detail::BinaryRule<detail::Op::op>>(a, b);    \
+  }
+#define KILN_DETAIL_HOST_UPDATE(symbol)                                                                   \
+  template <detail::BuiltinNumber A, class T>                                                             \
+  constexpr void operator symbol(A& /*a*/, const Val<T>& /*b*/) {                                         \
+    static_assert(detail::never<A>,                                                                       \
+                  "kiln: a host variable cannot take a traced value; declare it as auto x = k.var(...)"); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace kiln {
 namespace detail {
 
-constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
-
 constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
-
 constexpr bool is_division(Op op) { return op == Op::divide || op == Op::remainder; }
 
 template <Host X>
@@ -47,10 +59,10 @@ struct UnaryRule {
 
 template <Op Operation>
 struct BinaryRule {
-  // A scalar shift has the type of its left side. Everything else brings both sides to one type.
+  // A shift has the lane type of its left side. Everything else brings both sides to one type.
   template <class A, class B>
   static constexpr auto working_type() {
-    if constexpr (is_shift(Operation) && !Vector<Plain<B>>) {
+    if constexpr (is_shift(Operation) && (Vector<Plain<A>> || !Vector<Plain<B>>)) {
       return Promoted<Plain<A>>{};
     } else if constexpr (is_shift(Operation)) {
       return WithLanes<Promoted<Lane<Plain<A>>>, lanes_of<Plain<B>>>{};
@@ -60,8 +72,7 @@ struct BinaryRule {
   }
 
   template <class A, class B>
-  using Working =
-      std::conditional_t<is_shift(Operation) && Vector<Plain<A>>, Plain<A>, decltype(working_type<A, B>())>;
+  using Working = decltype(working_type<A, B>());
 
   template <class A, class B>
   static constexpr decltype(auto) right_side(const B& b) {
@@ -108,126 +119,46 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
 template <class X>
 concept BuiltinNumber = std::is_arithmetic_v<X>;
 
-template <class X>
-constexpr void refuse_host_update() {
-  static_assert(never<X>,
-                "kiln: a host variable cannot take a traced value; declare it as auto x = k.var(...)");
-}
-
 }  // namespace detail
 
+/// As in C++, for values, and element by element for arrays. Vectors work lane by lane, and comparing them
+/// gives a `Mask`. A host floating number takes the type of a traced floating operand.
+///@{
 template <detail::Operands X>
 constexpr auto operator-(const X& x) {
   return detail::apply<detail::UnaryRule<detail::Op::negate>>(x);
 }
-
 template <detail::Operands X>
 constexpr auto operator~(const X& x) {
   return detail::apply<detail::UnaryRule<detail::Op::bit_not>>(x);
 }
-
 template <detail::Numeric T>
 constexpr Val<detail::Promoted<T>> operator+(const Val<T>& x) {
   return x;
 }
+KILN_DETAIL_OPERATOR(+, add, )
+KILN_DETAIL_OPERATOR(-, subtract, )
+KILN_DETAIL_OPERATOR(*, multiply, )
+KILN_DETAIL_OPERATOR(/, divide, requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>))
+KILN_DETAIL_OPERATOR(%, remainder, requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>))
+KILN_DETAIL_OPERATOR(&, bit_and, )
+KILN_DETAIL_OPERATOR(|, bit_or, )
+KILN_DETAIL_OPERATOR(^, bit_xor, )
+KILN_DETAIL_OPERATOR(<<, shift_left, )
+KILN_DETAIL_OPERATOR(>>, shift_right, )
+KILN_DETAIL_OPERATOR(<, less, )
+KILN_DETAIL_OPERATOR(<=, less_equal, )
+KILN_DETAIL_OPERATOR(>, greater, )
+KILN_DETAIL_OPERATOR(>=, greater_equal, )
+KILN_DETAIL_OPERATOR(==, equal, )
+KILN_DETAIL_OPERATOR(!=, not_equal, )
+///@}
 
-template <class A, detail::Operands<A> B>
-constexpr auto operator+(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::add>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator-(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::subtract>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator*(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::multiply>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-  requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
-constexpr auto operator/(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::divide>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-  requires(!detail::IntegerOperand<A> || !detail::IntegerOperand<B>)
-constexpr auto operator%(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::remainder>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator&(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::bit_and>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator|(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::bit_or>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator^(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::bit_xor>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator<<(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::shift_left>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator>>(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::shift_right>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator<(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::less>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator<=(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::less_equal>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator>(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::greater>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator>=(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::greater_equal>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator==(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::equal>>(a, b);
-}
-
-template <class A, detail::Operands<A> B>
-constexpr auto operator!=(const A& a, const B& b) {
-  return detail::apply<detail::BinaryRule<detail::Op::not_equal>>(a, b);
-}
-
-// An accumulator that was declared as a plain number is the commonest slip, so it gets a message.
-
-template <detail::BuiltinNumber A, class T>
-constexpr void operator+=(A& /*a*/, const Val<T>& /*b*/) {
-  detail::refuse_host_update<A>();
-}
-
-template <detail::BuiltinNumber A, class T>
-constexpr void operator-=(A& /*a*/, const Val<T>& /*b*/) {
-  detail::refuse_host_update<A>();
-}
-
-template <detail::BuiltinNumber A, class T>
-constexpr void operator*=(A& /*a*/, const Val<T>& /*b*/) {
-  detail::refuse_host_update<A>();
-}
+/// Does not compile: a host variable cannot take a traced value. Declare it with `k.var`.
+///@{
+KILN_DETAIL_HOST_UPDATE(+=)
+KILN_DETAIL_HOST_UPDATE(-=)
+KILN_DETAIL_HOST_UPDATE(*=)
+///@}
 
 }  // namespace kiln

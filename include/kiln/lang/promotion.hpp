@@ -1,7 +1,7 @@
+// The types that operands are converted to, and which conversions need a `cast`.
 #pragma once
 
 #include <bit>
-#include <cstdint>
 #include <type_traits>
 
 #include <kiln/lang/recorder.hpp>
@@ -13,8 +13,7 @@ namespace kiln::detail {
 template <class T>
 using Promoted = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int), int, T>;
 
-/// The type of `condition ? a : b`, but for a host floating number, which takes a traced floating operand's
-/// type.
+/// The type of `condition ? a : b`, except that a host floating number takes a traced one's type.
 template <class A, class B>
 constexpr auto unify() {
   using X = Plain<A>;
@@ -44,9 +43,7 @@ constexpr auto unify() {
 }
 
 template <class A, class... Rest>
-struct CommonType {
-  using type = Plain<A>;
-};
+struct CommonType : PlainType<A> {};
 
 template <class A, class B, class... Rest>
 struct CommonType<A, B, Rest...> {
@@ -58,14 +55,26 @@ struct CommonType<A, B, Rest...> {
 template <class... A>
 using Common = typename CommonType<A...>::type;
 
-/// Whether an `X` becomes a `Val<T>` without a `cast`. A host integer's value is checked while recording.
-template <class X, class T>
-concept Converts =
-    Operand<X> && Numeric<T> && (!Vector<Plain<X>> || lanes_of<Plain<X>> == lanes_of<T>) &&
-    (Lossless<Lane<Plain<X>>, Lane<T>> || (Host<X> && !Vector<X> && (Floating<T> || Integral<Plain<X>>)));
+/// The common type of the traced arguments. Host integers adopt it, so that `rotate(byte, 3)` turns a byte.
+template <class First, class... Rest>
+constexpr auto traced_type() {
+  if constexpr (Traced<First>) {
+    return Common<First, std::conditional_t<Traced<Rest>, Rest, First>...>{};
+  } else {
+    return traced_type<Rest...>();
+  }
+}
+
+template <class... X>
+using IntegerOf = decltype(traced_type<X...>());
 
 template <class X, class T>
 concept Casts = Operand<X> && Numeric<T> && (!Vector<Plain<X>> || lanes_of<Plain<X>> == lanes_of<T>);
+
+/// Whether an `X` becomes a `Val<T>` without a `cast`. A host integer's value is checked while recording.
+template <class X, class T>
+concept Converts = Casts<X, T> && (Lossless<Lane<Plain<X>>, Lane<T>> ||
+                                   (Host<X> && !Vector<X> && (Floating<T> || Integral<Plain<X>>)));
 
 /// A constant as a node holds it.
 template <Number T>
@@ -113,8 +122,7 @@ constexpr const X& require_fit(const X& x) {
     if (!keeps_magnitude<T>(host_cast<double>(x))) {
       refuse(
           "a host number would become 0 or infinite in the floating type that it is converted to: cast the "
-          "other "
-          "operand to a wider type, or the number with cast<T>(x)");
+          "other operand to a wider type, or the number with cast<T>(x)");
     }
   }
   if constexpr (Host<X> && std::integral<Plain<X>> && std::integral<T> && !Lossless<Plain<X>, T>) {

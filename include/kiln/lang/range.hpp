@@ -1,7 +1,7 @@
+// `Range`, the counted device loop.
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 #include <string_view>
 
 #include <kiln/lang/audit/blocks.hpp>
@@ -13,8 +13,10 @@ namespace kiln {
 template <std::integral T>
 class [[nodiscard]] Range {
  public:
+  /// For Kiln's own layers.
   struct End {};
 
+  /// For Kiln's own layers: it opens the loop, and closes it when it is advanced.
   class Iterator {
    public:
     constexpr Iterator(detail::Recorder& recorder, detail::Id loop)
@@ -44,6 +46,7 @@ class [[nodiscard]] Range {
     detail::LoopRepeat repeat_;
   };
 
+  /// For Kiln's own layers.
   template <class Counter, class Step>
   constexpr Range(detail::Recorder& recorder, const Val<Counter>& begin, const Val<Counter>& end,
                   const Val<Step>& step)
@@ -53,50 +56,44 @@ class [[nodiscard]] Range {
   constexpr Range unroll(int factor) const {
     if (factor < 1)
       detail::refuse("an unroll factor must be at least 1: unroll() with none unrolls the whole loop");
-    return with({.bits = static_cast<std::uint64_t>(factor), .name = loop_.name});
+    return with(static_cast<std::uint64_t>(factor), name_);
   }
 
   /// Asks the driver to unroll the whole loop.
-  constexpr Range unroll() const { return with({.bits = detail::unroll_fully, .name = loop_.name}); }
+  constexpr Range unroll() const { return with(detail::unroll_fully, name_); }
 
   /// Names the counter in the emitted source.
-  constexpr Range named(std::string_view name) const {
-    return with({.bits = loop_.bits, .name = recorder_->keep_name(name)});
-  }
+  constexpr Range named(std::string_view name) const { return with(unroll_, recorder_->keep_name(name)); }
 
+  /// For a range-based `for` alone. A native `break` or `return` out of that is refused.
   [[nodiscard]] constexpr Iterator begin() const {
     detail::Recorder& recorder = *recorder_;
-    const detail::Node node{.op = detail::Op::for_,
-                            .type = recorder.graph()[bounds_[0]].type,
-                            .bits = loop_.bits,
-                            .name = loop_.name};
+    const detail::Node node{
+        .op = detail::Op::for_, .type = recorder.graph()[bounds_[0]].type, .bits = unroll_, .name = name_};
     return {recorder, recorder.open(node, {recorder.read(bounds_[0]), recorder.read(bounds_[1]),
                                            recorder.read(bounds_[2])})};
   }
 
-  [[nodiscard]] constexpr End end() const { return {}; }
+  [[nodiscard]] constexpr End end() const { return {}; }  ///< For a range-based `for` alone.
 
  private:
-  struct Hints {
-    std::uint64_t bits = 0;
-    const char* name = nullptr;
-  };
-
   template <class U>
   [[nodiscard]] constexpr detail::Id snapshot(const Val<U>& value) const {
     return recorder_->add({detail::Op::copy, detail::type_of<U>},
                           {detail::Access::of(value)->read(*recorder_)});
   }
 
-  constexpr Range with(Hints hints) const {
+  constexpr Range with(std::uint64_t hint, const char* name) const {
     Range changed = *this;
-    changed.loop_ = hints;
+    changed.unroll_ = hint;
+    changed.name_ = name;
     return changed;
   }
 
   detail::Recorder* recorder_;
   detail::Id bounds_[3];
-  Hints loop_;
+  std::uint64_t unroll_ = 0;
+  const char* name_ = nullptr;
 };
 
 }  // namespace kiln

@@ -1,6 +1,6 @@
+// `Recorder`, which builds a function's graph while its body runs.
 #pragma once
 
-#include <cstdint>
 #include <source_location>
 #include <string_view>
 #include <type_traits>
@@ -52,7 +52,7 @@ class Recorder {
 
   Audit audit;
 
-  /// `caller` is the recorder of the function that calls this one. It rests until this one ends.
+  /// `caller` is the recorder of the function that calls this one. It is suspended until this one ends.
   constexpr Recorder(Module& module, Function::Kind kind, std::string_view name, Recorder* caller = nullptr)
       : module_(module), function_{kind, module.keep(name)}, graph_(function_.graph), caller_(caller) {
     if (caller != nullptr) {
@@ -216,9 +216,8 @@ class Recorder {
       origin_ = graph_[audit.empty_block].origin;
       refuse(
           "the body of a device branch or loop does nothing on the device, as when it holds only a native "
-          "return or "
-          "changes a host variable: use k.return_() or a k.var, or call k.nothing() in a body that may be "
-          "empty");
+          "return or changes a host variable: use k.return_() or a k.var, or call k.nothing() in a body that "
+          "may be empty");
     }
     for (const Id id : returns_) {
       if (graph_[id].type != function_.result) {

@@ -1,3 +1,4 @@
+// `Val` of a struct or an array, and `KILN_STRUCT`.
 #pragma once
 
 #include <array>
@@ -6,7 +7,6 @@
 #include <boost/preprocessor/cat.hpp>
 #include <boost/preprocessor/seq/for_each.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
-#include <cstddef>
 #include <utility>
 
 #include <kiln/lang/val.hpp>
@@ -56,10 +56,9 @@ constexpr Value assemble(const Parts&... parts) {
   return {{Op::construct, type_of<T>}, {Access::of(parts)...}};
 }
 
-/// The work of a struct's `Val`, which has no named members of its own, since they would hide the user's
-/// fields.
+/// The helpers of a struct's `Val`. As members of it, they could hide the user's fields.
 template <Reflected T>
-struct StructParts {
+struct StructHelpers {
   static constexpr Node field_node(std::size_t index) {
     return {.op = Op::field, .type = DeviceLayout<T>::fields[index].type, .bits = index, .place = true};
   }
@@ -89,7 +88,8 @@ struct StructParts {
 template <Reflected T>
 constexpr void for_each_field(Val<T>& whole, const auto& visit) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    (visit(make_place<typename Member<T, I>::Type>(StructParts<T>::field_node(I), {Access::of(whole)})), ...);
+    (visit(make_place<typename Member<T, I>::Type>(StructHelpers<T>::field_node(I), {Access::of(whole)})),
+     ...);
   }(MemberIndices<T>());
 }
 
@@ -103,19 +103,18 @@ class Val<std::array<T, N>> : public detail::bases::ValBase<std::array<T, N>> {
  public:
   using Base::Base;
 
+  /// From a host or a traced value for each item.
   template <std::convertible_to<Val<T>> X>
   constexpr Val(const std::array<X, N>& items)
       : Base([&] { return from(items, std::make_index_sequence<N>()); }) {}
-
   template <std::convertible_to<Val<T>> X>
   constexpr Val(const X (&items)[N]) : Base([&] { return from(items, std::make_index_sequence<N>()); }) {}
 
-  template <class X = void>
-  constexpr void operator=(const Val& /*other*/) const& {
-    detail::refuse_write<X>();
-  }
+  KILN_DETAIL_READ_ONLY()  ///< Does not compile: a const value is read-only.
 
-  static constexpr std::size_t size() { return N; }
+  static constexpr std::size_t size() { return N; }  ///< The number of items.
+
+  /// An item. A host index outside the array is refused, and checked mode checks a traced one.
   constexpr Val<T>& operator[](const detail::Index& index) {
     return index.component<T>(detail::Op::item, this->value_, N);
   }
@@ -139,7 +138,7 @@ template <detail::Reflected T>
 class Val<T> : public detail::bases::ValBase<T>, public detail::bases::Fields<T> {
   using Base = detail::bases::ValBase<T>;
   using Fields = detail::bases::Fields<T>;
-  using Parts = detail::StructParts<T>;
+  using Helpers = detail::StructHelpers<T>;
   using Indices = detail::MemberIndices<T>;
   using Named = std::conditional_t<std::is_empty_v<Fields>, std::index_sequence<>, Indices>;
 
@@ -147,48 +146,48 @@ class Val<T> : public detail::bases::ValBase<T>, public detail::bases::Fields<T>
   using FieldVal = Val<typename detail::Member<T, I>::Type>;
 
  public:
+  /// Zeros, a copy, or a host struct.
   constexpr Val() : Val(Named()) {}
   constexpr Val(const Val& other) : Val(Named(), static_cast<const Base&>(other)) {}
   constexpr Val(Val&& other) : Val(Named(), static_cast<Base&&>(other)) {}
-  constexpr Val(const T& host) : Val(Named(), [&] { return Parts::from_host(host, Indices()); }) {}
+  constexpr Val(const T& host) : Val(Named(), [&] { return Helpers::from_host(host, Indices()); }) {}
 
   /// From a value for each field, in the order in which they were reflected.
   template <class... X>
     requires(sizeof...(X) == Indices::size() && sizeof...(X) > 1 && !(std::same_as<X, detail::Raw> || ...) &&
              !(std::same_as<X, Named> || ...))
-  constexpr Val(const X&... values) : Val(Named(), [&] { return Parts::from(Indices(), values...); }) {}
+  constexpr Val(const X&... values) : Val(Named(), [&] { return Helpers::from(Indices(), values...); }) {}
 
+  /// For Kiln's own layers.
   template <class... Arguments>
   constexpr Val(detail::Raw tag, Arguments&&... arguments)
       : Val(Named(), tag, static_cast<Arguments&&>(arguments)...) {}
 
   constexpr ~Val() = default;
 
+  /// Assigns every field.
   constexpr Val& operator=(const Val& other) & {
     Base::operator=(other);
     return *this;
   }
 
-  template <class X = void>
-  constexpr void operator=(const Val& /*other*/) const& {
-    detail::refuse_write<X>();
-  }
+  KILN_DETAIL_READ_ONLY()  ///< Does not compile: a const value is read-only.
 
+  /// A field, as in `s[&T::mass]`. One that was not reflected is refused.
   template <class F>
   constexpr Val<detail::FieldOf<F>>& operator[](F T::* field) {
-    return Parts::place(Base::value_, field);
+    return Helpers::place(Base::value_, field);
   }
-
   template <class F>
   constexpr const Val<detail::FieldOf<F>>& operator[](F T::* field) const {
-    return Parts::place(Base::value_, field);
+    return Helpers::place(Base::value_, field);
   }
 
  private:
   template <std::size_t... I, class... Arguments>
   constexpr explicit Val(std::index_sequence<I...> /*named*/, Arguments&&... arguments)
       : Base(static_cast<Arguments&&>(arguments)...),
-        Fields{FieldVal<I>(detail::Raw{}, Parts::field_node(I), detail::Values{&this->Base::value_})...} {}
+        Fields{FieldVal<I>(detail::Raw{}, Helpers::field_node(I), detail::Values{&this->Base::value_})...} {}
 };
 
 #pragma GCC diagnostic pop

@@ -1,7 +1,7 @@
+// The concepts that sort operands: traced or host, scalar or vector, value or array.
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 #include <type_traits>
 
 #include <kiln/ir/type.hpp>
@@ -21,32 +21,22 @@ template <class...>
 inline constexpr bool never = false;
 
 template <class T>
-struct LaneTraits {
-  using Lane = T;
-  static constexpr int lanes = 1;
-};
+struct LaneType : std::type_identity<T> {};
+template <class T, int N>
+struct LaneType<Vec<T, N>> : std::type_identity<T> {};
+
+template <class T>
+using Lane = typename LaneType<T>::type;
+
+template <class T>
+inline constexpr int lanes_of = 1;
+template <class T, int N>
+inline constexpr int lanes_of<Vec<T, N>> = N;
 
 template <class T, int N>
-struct LaneTraits<Vec<T, N>> {
-  using Lane = T;
-  static constexpr int lanes = N;
-};
-
+struct Widened : std::type_identity<Vec<T, N>> {};
 template <class T>
-using Lane = typename LaneTraits<T>::Lane;
-
-template <class T>
-inline constexpr int lanes_of = LaneTraits<T>::lanes;
-
-template <class T, int N>
-struct Widened {
-  using type = Vec<T, N>;
-};
-
-template <class T>
-struct Widened<T, 1> {
-  using type = T;
-};
+struct Widened<T, 1> : std::type_identity<T> {};
 
 /// `N` lanes of `T`, where one lane is a scalar.
 template <class T, int N>
@@ -104,29 +94,15 @@ concept PlainEnum = std::is_enum_v<T> && std::is_convertible_v<T, int>;
 
 /// The type in the kernel of an operand of type `T`.
 template <class T>
-struct PlainType {
-  using type = T;
-};
-
+struct PlainType : std::type_identity<T> {};
 template <class T>
-struct PlainType<Val<T>> {
-  using type = T;
-};
-
+struct PlainType<Val<T>> : std::type_identity<T> {};
 template <IntegralConstant T>
-struct PlainType<T> {
-  using type = std::remove_cv_t<decltype(T::value)>;
-};
-
+struct PlainType<T> : std::type_identity<std::remove_cv_t<decltype(T::value)>> {};
 template <PlainEnum T>
-struct PlainType<T> {
-  using type = decltype(+T{});
-};
-
+struct PlainType<T> : std::type_identity<decltype(+T{})> {};
 template <>
-struct PlainType<long double> {
-  using type = double;
-};
+struct PlainType<long double> : std::type_identity<double> {};
 
 template <class T>
 using Plain = typename PlainType<T>::type;

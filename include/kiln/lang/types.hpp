@@ -1,3 +1,4 @@
+// Which host types a kernel can hold, and how each looks on the device.
 #pragma once
 
 #include <array>
@@ -7,7 +8,6 @@
 #include <boost/hana/first.hpp>
 #include <boost/hana/length.hpp>
 #include <boost/hana/second.hpp>
-#include <cstddef>
 #include <type_traits>
 #include <utility>
 
@@ -25,8 +25,7 @@ inline constexpr Type type_of = DeviceLayout<T>::type;
 
 }  // namespace detail
 
-/// What arrays and kernel parameters can hold: numbers, `Vec`s, enums, `std::complex`, `std::array` and
-/// reflected structs.
+/// What memory can hold: numbers, `Vec`s, enums, `std::complex`, `std::array` and reflected structs.
 template <class T>
 concept Storable = requires { detail::DeviceLayout<T>::type; } && !(detail::Boolean<T> && detail::Vector<T>);
 
@@ -64,14 +63,9 @@ struct DeviceLayout<std::array<T, N>> {
 };
 
 template <class T>
-struct FieldType {
-  using type = T;
-};
-
+struct FieldType : std::type_identity<T> {};
 template <class T, std::size_t N>
-struct FieldType<T[N]> {
-  using type = std::array<typename FieldType<T>::type, N>;
-};
+struct FieldType<T[N]> : std::type_identity<std::array<typename FieldType<T>::type, N>> {};
 
 /// A field's type in a kernel, where a built-in array is a `std::array`.
 template <class T>

@@ -1,3 +1,4 @@
+// `unroll`, a loop whose index is a compile-time constant.
 #pragma once
 
 #include <boost/hana/div.hpp>
@@ -17,8 +18,7 @@
 
 #include <kiln/lang/memory/pointer.hpp>
 
-// Hana's operators claim any expression with one of its constants in it. Without a tag, they leave these to
-// Kiln.
+// Hana's operators claim any expression with one of its constants, unless the other operand has no tag.
 template <class T>
 struct boost::hana::tag_of<kiln::Val<T>> {};
 
@@ -27,8 +27,7 @@ struct boost::hana::tag_of<kiln::Pointer<T, Where>> {};
 
 namespace kiln {
 
-/// Calls `body` with the Hana constants 0 to `N - 1`, so that each call can use its index as a template
-/// argument.
+/// Calls `body` with the Hana constants 0 to `N - 1`, which can serve as template arguments.
 template <int N, class Body>
   requires(N >= 0)
 constexpr void unroll(Body&& body) {

@@ -1,13 +1,19 @@
+// `Val` of a number, a vector or a mask.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <utility>
 
 #include <kiln/lang/audit/side_effects.hpp>
 #include <kiln/lang/memory/place.hpp>
-#include <kiln/lang/promotion.hpp>
 #include <kiln/lang/val_base.hpp>
+
+// The assignment to a const `Val`. Each kind of `Val` needs its own, since assignment is not inherited.
+#define KILN_DETAIL_READ_ONLY()                           \
+  template <class X = void>                               \
+  constexpr void operator=(const Val& /*other*/) const& { \
+    detail::refuse_write<X>();                            \
+  }
 
 namespace kiln {
 namespace detail {
@@ -144,8 +150,7 @@ struct Updatable {
 template <class T>
 struct Divisible {};
 
-/// Integer division can fault, so its operators take their line. That needs one side whose type is not
-/// deduced.
+/// Integer division can fault, so its operators note their line. That needs one side's type to be fixed.
 template <Integral T>
 struct Divisible<T> {
   template <IntegerOperand B>
@@ -186,8 +191,7 @@ constexpr std::uint64_t pack_lanes() {
 
 }  // namespace detail
 
-/// A `T` on the device. It behaves as a `T`: a copy is a snapshot, and assignment works in branches and
-/// loops.
+/// A `T` on the device. As with a `T`, a copy is a snapshot, and assignment works in branches and loops.
 template <class T>
 class Val {
   static_assert(detail::never<T>,
@@ -207,10 +211,11 @@ class Val<T> : public detail::bases::ValBase<T>,
 
  public:
   using Base::Base;
-
   constexpr Val() = default;
   constexpr Val(const Val&) = default;
   constexpr Val(Val&&) = default;
+  constexpr ~Val() = default;
+  constexpr Val& operator=(const Val&) & = default;
 
   /// From a host number, or from a value that converts without narrowing. A scalar fills every lane.
   template <detail::Converts<T> X>
@@ -222,6 +227,7 @@ class Val<T> : public detail::bases::ValBase<T>,
     requires(!detail::Converts<X, T>)
   constexpr explicit Val(const X& x) : Base([&] { return convert(x); }) {}
 
+  /// Does not compile: an implicit conversion may not narrow.
   template <detail::Casts<T> X, class... None>
     requires(!detail::Converts<X, T>)
   constexpr Val(const X& /*x*/, None... /*none*/)
@@ -239,17 +245,11 @@ class Val<T> : public detail::bases::ValBase<T>,
               detail::implicitly<Val<detail::WithLanes<Lane, detail::lanes_of<detail::Plain<X>>>>>(parts)...);
         }) {}
 
+  /// For Kiln's own layers.
   template <class X>
   constexpr Val(detail::Cast /*tag*/, const X& x) : Base([&] { return convert(x); }) {}
 
-  constexpr ~Val() = default;
-
-  constexpr Val& operator=(const Val&) & = default;
-
-  template <class X = void>
-  constexpr void operator=(const Val& /*other*/) const& {
-    detail::refuse_write<X>();
-  }
+  KILN_DETAIL_READ_ONLY()  ///< Does not compile: a const value is read-only.
 
   /// A lane, by a host or a traced index.
   constexpr Val<Lane>& operator[](const detail::Index& index)
@@ -257,7 +257,6 @@ class Val<T> : public detail::bases::ValBase<T>,
   {
     return index.component<Lane>(detail::Op::lane_at, value_, lanes);
   }
-
   constexpr const Val<Lane>& operator[](const detail::Index& index) const
     requires(detail::Vector<T> && !detail::Boolean<T>)
   {
@@ -281,13 +280,13 @@ class Val<T> : public detail::bases::ValBase<T>,
       return std::as_const(lanes_at<Lanes...>());
     }
   }
-
   template <int... Lanes>
   constexpr const auto& swizzle() const {
     return lanes_at<Lanes...>();
   }
 
-  // clang-format off
+  /// Lane 0, 1, 2 or 3 of a vector.
+  ///@{
   constexpr auto& x() { return lanes_at<0>(); }
   constexpr auto& y() { return lanes_at<1>(); }
   constexpr auto& z() { return lanes_at<2>(); }
@@ -296,7 +295,7 @@ class Val<T> : public detail::bases::ValBase<T>,
   constexpr const auto& y() const { return lanes_at<1>(); }
   constexpr const auto& z() const { return lanes_at<2>(); }
   constexpr const auto& w() const { return lanes_at<3>(); }
-  // clang-format on
+  ///@}
 
  private:
   friend detail::Access;

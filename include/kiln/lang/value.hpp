@@ -1,6 +1,6 @@
+// `Value`, the untyped core of `Val` and of pointers.
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 #include <type_traits>
 
@@ -13,7 +13,7 @@ class Value;
 
 using Values = std::initializer_list<const Value*>;
 
-/// The untyped core of `Val` and of pointers: the name of one register or place in a recording.
+/// Refers to one register or place in a recording.
 ///
 /// A value that is made with no recorder in reach, as `Val<float> x = 1` is in constant evaluation, is
 /// detached: it carries its own small formula of constants, which is recorded wherever it is used.
@@ -98,8 +98,7 @@ class Value {
     return *recorder;
   }
 
-  /// Adds `node` over what `operands` hold now, or over the operands themselves where it writes or refers to
-  /// them.
+  /// Adds `node`. It reads `operands`, except those that it writes or takes a place from.
   [[gnu::noinline]] static constexpr Id record(Recorder& recorder, const Node& node, Values operands) {
     const bool refers = node.place && node.op >= Op::lanes;
     const Id referred = refers ? 1 : node.targets;
@@ -191,7 +190,7 @@ class Value {
         if (node.count != 0) ++operations;
       }
     }
-    // Up to here the printer repeats a formula at each use, so the text is the same as with a recorder.
+    // The printer would name a longer formula, and the text would then differ between the two moments.
     if (operations >= expression_limit) refuse(detached_message);
     formula_ = new List<Node>(static_cast<List<Node>&&>(nodes));
   }

@@ -2,7 +2,7 @@
 
 #include <kiln/algo/run.hpp>
 #include <kiln/group/operators.hpp>
-#include <kiln/lang/builtins/relational.hpp>
+#include <kiln/lang/builtins/common.hpp>
 
 #include <cstdint>
 #include <functional>

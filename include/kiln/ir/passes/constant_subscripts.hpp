@@ -1,12 +1,11 @@
+// The pass that refuses a known index outside an array or a table.
 #pragma once
 
-#include <kiln/ir/misuse.hpp>
 #include <kiln/ir/module.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
 
-/// Refuses a known index that is outside an array or a table that `function` declares.
 constexpr void check_constant_subscripts(const Module& module, const Function& function, const Graph& graph,
                                          const EmitPlan& plan) {
   const Node* const nodes = graph.nodes.data;

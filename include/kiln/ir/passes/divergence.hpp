@@ -1,8 +1,7 @@
+// The pass that refuses a barrier or a collective which only some work-items of a group reach.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 
 #include <kiln/ir/module.hpp>
 #include <kiln/ir/passes/plan.hpp>
@@ -15,8 +14,7 @@ struct Divergence {
   std::uint64_t guarding_arguments = 0;  ///< A bit for each of the first 64 that a barrier depends on.
 };
 
-/// Finds a barrier or a collective that only some work-items of a group reach, because a condition depends on
-/// their id. It also finds an argument of a collective on which they must agree, and do not.
+/// Tracks which values and blocks depend on the work-item's id, up to a fixed point.
 class DivergenceFinder {
  public:
   /// `callees` has an entry for each function of the module that `graph` calls.
@@ -24,7 +22,8 @@ class DivergenceFinder {
                              const EmitPlan& plan, const std::array<std::size_t, 3>& local_size)
       : module_(module), callees_(callees), graph_(graph), plan_(plan), local_size_(local_size) {}
 
-  /// The barrier, or 0. `varying` is a parameter to take as differing between work-items.
+  /// A barrier, or an argument of a collective, on which work-items can disagree, or 0.
+  /// `varying` is a parameter to take as differing between work-items.
   constexpr Id find_barrier(Id varying = 0) {
     states_ = List<State>(graph_.nodes.size);
     states_[varying].varies = varying != 0;
@@ -84,8 +83,8 @@ class DivergenceFinder {
     return false;
   }
 
-  // What is learnt of a variable or a loop bears on nodes that were visited before.
-  constexpr void learn(Id id) {
+  // Marks a variable or a loop as varying. Earlier nodes may use it, so the walk must run again.
+  constexpr void mark_varying(Id id) {
     changed_ = changed_ || !varies(id);
     states_[states_[id].holder].varies = true;
   }
@@ -124,7 +123,7 @@ class DivergenceFinder {
     if (differs && node.op != Op::uniform) states_[id].varies = true;
     for (Id i = 0; i < node.targets; ++i) {
       const Id storage = private_storage(graph_.operand(id, i));
-      if (storage != 0 && (differs || is_split(node.block, graph_[storage].block))) learn(storage);
+      if (storage != 0 && (differs || is_split(node.block, graph_[storage].block))) mark_varying(storage);
     }
     if (node.op == Op::return_) result_varies_ = result_varies_ || differs || is_split(node.block);
     if (is_exit(node.op)) leave(node, node.op == Op::loop_test && differs);
@@ -135,10 +134,10 @@ class DivergenceFinder {
     if (node.op != Op::return_) {
       if (!differs && !is_split(node.block, graph_[loop].block)) return;
       states_[loop].has_split = true;
-      if (node.op != Op::continue_) learn(loop);
+      if (node.op != Op::continue_) mark_varying(loop);
     } else if (is_split(node.block)) {
       states_[0].has_split = true;
-      for (Id outer = loop; outer != 0; outer = graph_.loop_of(graph_[outer].block)) learn(outer);
+      for (Id outer = loop; outer != 0; outer = graph_.loop_of(graph_[outer].block)) mark_varying(outer);
     }
   }
 
@@ -151,5 +150,38 @@ class DivergenceFinder {
   bool result_varies_ = false;
   bool changed_ = false;
 };
+
+/// Refuses a divergent barrier in `function`, which `kernel` is or calls, and returns its summary.
+constexpr Divergence check_divergence(const Module& module, const List<Divergence>& callees,
+                                      const Function& function, const Function& kernel,
+                                      const LoweredFunction& body) {
+  if (&function == &kernel && !kernel.has_barrier) return {};
+  const Graph& graph = body.graph;
+  DivergenceFinder finder(module, callees, graph, body.plan, kernel.local_size);
+  if (const Id barrier = finder.find_barrier()) {
+    const Origin origin = module.origins[graph[barrier].origin];
+    if (graph[barrier].op == Op::uniform) {
+      throw_misuse(
+          "a collective's source or count differs between work-items: exchange values with "
+          "Subgroup::shuffle or local memory, or mark a value that the whole group agrees on with "
+          "k.uniform",
+          origin.collective, function.name, origin);
+    }
+    if (origin.collective != nullptr) {
+      throw_misuse(
+          "a collective, like a barrier, depends on a condition that differs between work-items, so some "
+          "would never reach it: move it out of the branch or loop and ahead of any k.return_, and guard "
+          "the loads and stores around it, or mark a condition that the whole group agrees on with "
+          "k.uniform",
+          origin.collective, function.name, origin);
+    }
+    refuse_at(
+        "a barrier depends on a condition that differs between work-items, so some would never reach it: "
+        "move it out of the branch or loop and ahead of any k.return_, or mark a condition that the whole "
+        "group agrees on with k.uniform",
+        function.name, origin);
+  }
+  return finder.summarize(function.has_barrier && &function != &kernel);
+}
 
 }  // namespace kiln::detail

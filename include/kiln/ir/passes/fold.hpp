@@ -1,6 +1,5 @@
+// Constant folding of integers and booleans, as `Resolver` adds nodes.
 #pragma once
-
-#include <cstdint>
 
 #include <kiln/ir/graph.hpp>
 
@@ -67,9 +66,11 @@ class ConstantFolder {
       case Op::advance:
         return is(ids[1], 0) ? a : 0;
       case Op::lanes:
+        return node.type.lanes == 1 ? fold_lane(a, static_cast<Id>(node.bits)) : 0;
       case Op::field:
+        return fold_part(node, a, node.bits);
       case Op::item:
-        return fold_extraction(node, ids);
+        return is_known(ids[1]) ? fold_part(node, a, graph_[ids[1]].bits) : 0;
       case Op::check:
         return is(a, 1) ? a : 0;
       case Op::nonzero:
@@ -90,12 +91,6 @@ class ConstantFolder {
   [[nodiscard]] constexpr Id before_casts(Id pointer) const {
     while (graph_[pointer].op == Op::bit_cast) pointer = graph_.operand(pointer, 0);
     return pointer;
-  }
-
-  constexpr Id fold_extraction(const Node& node, const Id* ids) {
-    if (node.op == Op::field) return fold_part(node, ids[0], node.bits);
-    if (node.op == Op::item) return is_known(ids[1]) ? fold_part(node, ids[0], graph_[ids[1]].bits) : 0;
-    return node.type.lanes == 1 ? fold_lane(ids[0], static_cast<Id>(node.bits)) : 0;
   }
 
   [[nodiscard]] constexpr Id fold_logic(Id a, Id b, Bits neutral) const {
@@ -138,13 +133,17 @@ class ConstantFolder {
     }
   }
 
-  // Clang can evaluate a member template only if it is defined before its first use.
-  template <class Integer>
-  constexpr Id evaluate(const Node& node, Integer a, Integer b, Scalar scalar) {
-    const auto x = static_cast<Bits>(a);
-    const auto y = static_cast<Bits>(b);
+  // Both operands are known. Their bits are sign-extended, so only division, `>>` and order need the sign.
+  constexpr Id evaluate(const Node& node, Id left, Id right) {
+    const Scalar scalar = graph_[left].type.scalar;
+    const bool is_signed = is_signed_integer(scalar);
+    const Bits x = graph_[left].bits;
+    const Bits y = graph_[right].bits;
+    const auto a = static_cast<std::int64_t>(x);
+    const auto b = static_cast<std::int64_t>(y);
     const Bits shift = y & (8 * bytes_of(scalar) - 1);
-    const bool divides = b != 0 && (x != Bits{1} << 63 || y != ~Bits{0});
+    const bool divides = y != 0 && (x != Bits{1} << 63 || y != ~Bits{0});
+    const bool is_less = is_signed ? a < b : x < y;
     const Type type = node.type;
     switch (node.op) {
       case Op::add:
@@ -154,13 +153,13 @@ class ConstantFolder {
       case Op::multiply:
         return constant(type, x * y);
       case Op::divide:
-        return divides ? constant(type, static_cast<Bits>(a / b)) : 0;
+        return divides ? constant(type, is_signed ? static_cast<Bits>(a / b) : x / y) : 0;
       case Op::remainder:
-        return divides ? constant(type, static_cast<Bits>(a % b)) : 0;
+        return divides ? constant(type, is_signed ? static_cast<Bits>(a % b) : x % y) : 0;
       case Op::shift_left:
         return constant(type, x << shift);
       case Op::shift_right:
-        return constant(type, static_cast<Bits>(a >> shift));
+        return constant(type, is_signed ? static_cast<Bits>(a >> shift) : x >> shift);
       case Op::bit_and:
         return constant(type, x & y);
       case Op::bit_or:
@@ -168,28 +167,18 @@ class ConstantFolder {
       case Op::bit_xor:
         return constant(type, x ^ y);
       case Op::less:
-        return constant(type, a < b);
+        return constant(type, is_less);
       case Op::less_equal:
-        return constant(type, a <= b);
+        return constant(type, is_less || x == y);
       case Op::greater:
-        return constant(type, a > b);
+        return constant(type, !is_less && x != y);
       case Op::greater_equal:
-        return constant(type, a >= b);
+        return constant(type, !is_less);
       case Op::equal:
         return constant(type, a == b);
       default:
         return constant(type, a != b);
     }
-  }
-
-  constexpr Id evaluate(const Node& node, Id left, Id right) {
-    const Scalar scalar = graph_[left].type.scalar;
-    const Bits a = graph_[left].bits;
-    const Bits b = graph_[right].bits;
-    if (is_signed_integer(scalar)) {
-      return evaluate(node, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b), scalar);
-    }
-    return evaluate(node, a, b, scalar);
   }
 
   Graph& graph_;

@@ -1,9 +1,8 @@
+// The pass that keeps loads and divisions behind their conditions.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/hazards.hpp>
 #include <kiln/ir/passes/order.hpp>
-#include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
 
@@ -142,7 +141,7 @@ class GuardInserter {
     return arms_[innermost].predicate;
   }
 
-  // Blocks nest in the order of their ids. Where this fails, the C++ too computes `id` unconditionally.
+  // Whether `condition` is known by the time `id` must be computed. If not, C++ would not guard `id` either.
   [[nodiscard]] constexpr bool is_ready_for(Id condition, Id id) const {
     const Id deadline = plan_.facts[id].deadline;
     return graph_[condition].block <= graph_[id].block &&
@@ -161,7 +160,7 @@ class GuardInserter {
     while (arm != 0 && !is_ready_for(predicate(arm), id)) arm = arms_[arm].parent;
     if (arm == 0) return;
 
-    // The node and its replacement trade places, so that users need no rewriting.
+    // The `select` takes over the node's id, so that the nodes that use it need no change.
     const Node original = graph_[id];
     const Id zero = add(Op::constant, original.type, {});
     const Id inner = graph_.nodes.size;
@@ -196,7 +195,5 @@ class GuardInserter {
   List<State> states_;
   List<Arm> arms_;
 };
-
-constexpr void apply_guards(Graph& graph, EmitPlan& plan) { GuardInserter(graph, plan).run(); }
 
 }  // namespace kiln::detail

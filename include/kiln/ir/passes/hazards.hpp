@@ -1,6 +1,6 @@
+// The pass that finds between which stores each load must happen.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {

@@ -1,6 +1,6 @@
+// The pass that chooses which values get a name, and which are written where they are used.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
@@ -43,7 +43,6 @@ constexpr void count_uses(const Graph& graph, const EmitPlan& plan, ValueUsage* 
   }
 }
 
-/// Decides which values are declared under a name. The rest are written where they are used.
 constexpr void choose_declared(const Graph& graph, EmitPlan& plan) {
   const List<ValueUsage> usage_list(graph.nodes.size);
   ValueUsage* const usage = usage_list.data;

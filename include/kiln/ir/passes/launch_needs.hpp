@@ -1,6 +1,6 @@
+// The pass that lists what each launch must check of its grid and arguments.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include <kiln/ir/node.hpp>
@@ -12,8 +12,7 @@ class Module;
 struct Function;
 struct LoweredFunction;
 
-/// What a kernel takes for granted of its grid and arguments, as far as the host can check that at each
-/// launch.
+/// What a kernel assumes of its grid and arguments, as far as the host can check that.
 struct LaunchNeeds {
   /// A query such as `k.global_id<int>(0)`, whose type is narrower than `size_t`.
   struct NarrowQuery {
@@ -30,6 +29,7 @@ struct LaunchNeeds {
     std::uint8_t left = 0;
     std::uint8_t right = 0;
     std::uint64_t bits = 0;  ///< As for a `Node`; for a parameter, its position in the signature.
+    bool operator==(const Step&) const = default;
   };
 
   /// An element that every work-item touches, with no condition before it.

@@ -1,6 +1,6 @@
+// The pass that marks the nodes that have an effect, and all that they need.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
@@ -23,13 +23,12 @@ constexpr Id owner_of(const Graph& graph, Id id) {
     case Op::if_:
     case Op::else_:
     case Op::for_:
-      return id;  // Only what is inside brings these to life. A `loop` may be there to wait, so it stays.
+      return id;  // Live only if something inside is. A `loop` may be there to wait, so it stays.
     default:
       return 0;
   }
 }
 
-/// Marks the nodes that have an effect, and all that they need.
 constexpr void mark_live(const Graph& graph, EmitPlan& plan) {
   struct Chain {
     Id first = 0;

@@ -1,3 +1,4 @@
+// The pass that starts each iteration of a `while` loop with a barrier, if the loop holds one anyway.
 #pragma once
 
 #include <kiln/ir/module.hpp>
@@ -5,8 +6,6 @@
 
 namespace kiln::detail {
 
-/// Starts each pass of a `while` loop with a barrier, if the loop holds one anyway.
-///
 /// Where such a loop ends with one branch on the work-item's id and starts with another, as a work queue
 /// does, LLVM joins the two into a jump that PoCL compiles to an endless loop. A barrier keeps them apart.
 /// GPUs need none, and a counted loop has its test between the two.

@@ -1,11 +1,10 @@
+// The pass that orders the live nodes by a walk from each statement through its operands, left to right.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
 
-/// Orders the live nodes by a walk from each statement through its operands, left to right.
 /// The order of recording will not do: it follows the order in which a C++ compiler evaluates operands.
 constexpr void find_order(const Graph& graph, EmitPlan& plan) {
   const Node* const nodes = graph.nodes.data;

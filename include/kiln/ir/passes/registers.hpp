@@ -1,3 +1,4 @@
+// Finds which registers of a recording need a variable, for `Resolver`.
 #pragma once
 
 #include <kiln/ir/graph.hpp>

@@ -1,6 +1,6 @@
+// The pass that rewrites a recording, whose nodes are assignable, into immutable values and variables.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/fold.hpp>
 #include <kiln/ir/passes/registers.hpp>
 #include <kiln/ir/passes/widen_half.hpp>
@@ -8,7 +8,6 @@
 
 namespace kiln::detail {
 
-/// Rewrites a recording, whose nodes are mutable registers, into immutable values and explicit variables.
 /// Copies vanish, each load and store gets a place of its own, and code that cannot run is left out.
 class Resolver {
  public:
@@ -108,11 +107,11 @@ class Resolver {
   }
 
   // A fresh copy of a place, or the part of a value if what it is taken from never changes.
-  constexpr Id locate(Id place) {
+  constexpr Id resolve_place(Id place) {
     const State state = states_[registers_[place].alias];
     if (!in_[place].place) return state.variable != 0 ? state.variable : state.value;
     const bool in_memory = in_.in_memory(place);
-    Id ids[] = {in_memory ? state.value : locate(in_.operand(place, 0)), state.index};
+    Id ids[] = {in_memory ? state.value : resolve_place(in_.operand(place, 0)), state.index};
     Node node = here(place);
     node.place = in_memory || is_storage(ids[0]);
     if (is_indexed(node)) node.bits = 0;
@@ -126,7 +125,7 @@ class Resolver {
     ids_.size = 0;
     for (Id i = 0; i < node.count; ++i) {
       const Id operand = in_.operands.data[node.first + i];
-      ids_.push(i < node.targets ? locate(operand) : read(operand));
+      ids_.push(i < node.targets ? resolve_place(operand) : read(operand));
     }
   }
 
@@ -159,7 +158,7 @@ class Resolver {
         return read(in_.operand(id, 0));
       case Op::load:
       case Op::address: {
-        const Id place = locate(in_.operand(id, 0));
+        const Id place = resolve_place(in_.operand(id, 0));
         if (is_in_float(in_.operand(id, 0))) {
           const Node load{.op = Op::load, .type = out_[place].type, .block = block_};
           return add_cast(out_, load, out_.add(load, {place}), Scalar::f16, true);
@@ -187,7 +186,7 @@ class Resolver {
   }
 
   // What a register of `half` holds once it is given `value`.
-  constexpr Id held_by(Id target, Id value, Id position) {
+  constexpr Id as_stored_in(Id target, Id value, Id position) {
     State& state = states_[target];
     if (position == target) state.is_float = is_unrounded(out_[value]);
     if (is_unrounded(out_[value]) == state.is_float) return value;
@@ -198,7 +197,7 @@ class Resolver {
   constexpr void set(Id target, Id value, Id position) {
     const Node& node = in_.nodes.data[target];
     if (has_unrounded_ && node.type.scalar == Scalar::f16 && !node.type.pointer)
-      value = held_by(target, value, position);
+      value = as_stored_in(target, value, position);
     if (registers_.data[target].variable && registers_.data[target].declared_at == position) {
       const bool is_float = states_[target].is_float;
       if (is_float) value = widened(out_, here(position), value);
@@ -250,8 +249,7 @@ class Resolver {
   }
 
   constexpr void close(Id id) {
-    if (ends_.size == 0 || ends_[ends_.size - 1] != id)
-      return;  // Its branch was folded into the outer block.
+    if (ends_.size == 0 || ends_[ends_.size - 1] != id) return;  // Its branch was folded away.
     ends_.pop();
     const Id end = out_.add(here(id));
     out_.nodes[block_].end = end;
@@ -274,7 +272,7 @@ class Resolver {
         assign(id);
         return id;
       case Op::anchor:
-        out_.add(here(id), {locate(in_.operand(id, 0))});
+        out_.add(here(id), {resolve_place(in_.operand(id, 0))});
         return id;
       case Op::if_:
       case Op::else_:
@@ -309,11 +307,5 @@ class Resolver {
   List<Id> ends_;  // The recorded `end` of each open block.
   Id block_ = 0;
 };
-
-constexpr Graph resolve(const Graph& recorded, const Target& target) {
-  Graph resolved;
-  Resolver(recorded, target, resolved).run();
-  return resolved;
-}
 
 }  // namespace kiln::detail

@@ -1,12 +1,12 @@
+// The pass that places each declaration.
 #pragma once
 
-#include <kiln/ir/graph.hpp>
 #include <kiln/ir/passes/plan.hpp>
 
 namespace kiln::detail {
 
-/// Declares each kept value in the block that made it, just before the first statement that needs it.
-/// A load that would be overtaken by a store is kept too, and declared before the store.
+/// Declares each named value in the block that made it, just before the first statement that needs it.
+/// A load that would be overtaken by a store is named too, and declared before the store.
 constexpr void schedule(const Graph& graph, EmitPlan& plan) {
   struct Demand {
     Id first = ~Id{0};  // The first and the last statement in which the value is evaluated.
@@ -42,6 +42,7 @@ constexpr void schedule(const Graph& graph, EmitPlan& plan) {
       if (until > operand.last) operand.last = until;
     }
   }
+  plan.is_scheduled = true;
 }
 
 }  // namespace kiln::detail

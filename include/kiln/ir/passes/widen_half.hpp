@@ -1,8 +1,7 @@
-#pragma once
-
-// `half` is computed in `float` where the target only stores it, and where it meets a number of another type.
+// Computes `half` in `float` where the target only stores it, and where it meets a number of another type.
 // C++ gives a `float` for the latter. Here the type stays `half`, but the value is rounded only when it is
 // stored or cast to `half`, so that `h * 1e-8f` is not lost on its way into a `float`.
+#pragma once
 
 #include <kiln/ir/graph.hpp>
 
@@ -35,11 +34,11 @@ constexpr bool takes_unrounded(const Graph& graph, const Node& node, const Id* i
 }
 
 /// Adds a cast of `id` beside the node `beside`.
-constexpr Id add_cast(Graph& graph, const Node& beside, Id id, Scalar scalar, bool is_put_off = false) {
+constexpr Id add_cast(Graph& graph, const Node& beside, Id id, Scalar scalar, bool defers_rounding = false) {
   const Type type{.scalar = scalar, .lanes = graph[id].type.lanes};
   return graph.add({.op = Op::cast,
                     .type = type,
-                    .bits = is_put_off ? 1U : 0U,
+                    .bits = defers_rounding ? 1U : 0U,
                     .block = beside.block,
                     .origin = beside.origin},
                    {id});
@@ -50,16 +49,16 @@ constexpr Id widened(Graph& graph, const Node& beside, Id id) {
   return is_unrounded(graph[id]) ? graph.operand(id, 0) : add_cast(graph, beside, id, Scalar::f32);
 }
 
-/// Adds `node`, computed in `float`. A result of `half` is rounded, unless that `is_put_off`.
-constexpr Id add_widened(Graph& graph, Node node, Id* ids, Id count, bool is_put_off) {
+/// Adds `node`, computed in `float`. A result of `half` is rounded, unless it `defers_rounding`.
+constexpr Id add_widened(Graph& graph, Node node, Id* ids, Id count, bool defers_rounding) {
   for (Id i = 0; i < count; ++i) {
     if (graph[ids[i]].type.scalar == Scalar::f16) ids[i] = widened(graph, node, ids[i]);
   }
-  if (is_put_off && node.op == Op::cast)
+  if (defers_rounding && node.op == Op::cast)
     return graph[ids[0]].type == node.type ? ids[0] : graph.add(node, ids, count);
   if (node.type.scalar != Scalar::f16) return graph.add(node, ids, count);
   node.type.scalar = Scalar::f32;
-  return add_cast(graph, node, graph.add(node, ids, count), Scalar::f16, is_put_off);
+  return add_cast(graph, node, graph.add(node, ids, count), Scalar::f16, defers_rounding);
 }
 
 }  // namespace kiln::detail

@@ -1,7 +1,5 @@
+// What a recording notes in order to refuse C++ that would mean something else on the device.
 #pragma once
-
-// A body runs once, on the host, and its operands are computed before their operator is called. This file has
-// what a recording notes in order to refuse the C++ that would mean something else for those reasons.
 
 #include <source_location>
 
@@ -9,6 +7,7 @@
 
 namespace kiln::detail {
 
+/// A body runs once, on the host, and its operands are computed before their operator is called.
 struct Audit {
   /// A side effect whose C++ expression is still being evaluated.
   struct Effect {
@@ -21,28 +20,26 @@ struct Audit {
   /// A `k.break_()` or a `k.continue_()`.
   struct Jump {
     Id loop = 0;
-    const char* file = "";
-    unsigned line = 0;
-    unsigned column = 0;
+    std::source_location where;
   };
 
   List<Effect> effects;
   List<Effect> subscripts;  ///< The traced ones in such expressions, each with its index for `result`.
   List<Jump> jumps;
-  Id statements = 0;          ///< Counts those too that only some modes record.
+  Id statements = 0;          ///< Includes those that only checked mode records.
   Id empty_block = 0;         ///< The first branch or loop whose body had none.
   bool is_repeating = false;  ///< Whether a loop's body is running for a second time.
 
   /// Returns false if this line of C++ has jumped out of this loop before.
   constexpr bool add_jump(Id loop, const std::source_location& where) {
     for (Id i = jumps.size; i-- != 0 && jumps[i].loop >= loop;) {
-      const Jump& earlier = jumps[i];
-      if (earlier.loop == loop && earlier.line == where.line() && earlier.column == where.column() &&
-          same_text(earlier.file, where.file_name())) {
+      const std::source_location& earlier = jumps[i].where;
+      if (jumps[i].loop == loop && earlier.line() == where.line() && earlier.column() == where.column() &&
+          same_text(earlier.file_name(), where.file_name())) {
         return false;
       }
     }
-    jumps.push({loop, where.file_name(), where.line(), where.column()});
+    jumps.push({loop, where});
     return true;
   }
 };

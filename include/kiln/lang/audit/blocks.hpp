@@ -1,7 +1,5 @@
+// Refuses a branch or loop whose body, recorded once, expects to run as often as on the device.
 #pragma once
-
-// The bodies of device branches and loops run once, on the host. These checks refuse what shows that a body
-// relied on running as often as the device runs it.
 
 #include <kiln/lang/recorder.hpp>
 
@@ -41,8 +39,7 @@ class LoopRepeat {
       if (first.data[i] == second.data[i]) continue;
       refuse(
           "a host number changes from one pass of a device loop to the next, which the device would never "
-          "see: "
-          "make the counter with k.var, or compute the number before the loop");
+          "see: make the counter with k.var, or compute the number before the loop");
     }
     return false;
   }

@@ -1,7 +1,6 @@
+// Refuses a side effect, or a load that is meant to be guarded, in an operand that C++ would skip.
+// By the time that `&&`, `||` or `select` is called, it has been recorded without its condition.
 #pragma once
-
-// Refuses a side effect, or a load that is meant to be guarded, in an operand that C++ would skip. By the
-// time that `&&`, `||` or `select` is called, the effect has been recorded without its condition.
 
 #include <kiln/lang/value.hpp>
 
@@ -120,9 +119,8 @@ constexpr void check_subscript(const Graph& graph, Id condition, const Audit::Ef
     if (own == From::element && !is_value && bounds(graph, condition, subscript.result)) {
       refuse(
           "a function with statements reads an element in an operand of &&, || or select, which would happen "
-          "even "
-          "where the index is out of bounds: put the operand in a lambda, as in a && [&] { return f(x[i]); "
-          "}");
+          "even where the index is out of bounds: put the operand in a lambda, as in a && [&] { return "
+          "f(x[i]); }");
     }
   }
 }
@@ -130,9 +128,8 @@ constexpr void check_subscript(const Graph& graph, Id condition, const Audit::Ef
 constexpr void refuse_unguarded_effect() {
   refuse(
       "an operand of &&, || or select has a side effect, which would happen even where C++ skips the "
-      "operand: put "
-      "the operand in a lambda, as in a && [&] { return b; }, or give it a name first if it is always to "
-      "run");
+      "operand: put the operand in a lambda, as in a && [&] { return b; }, or give it a name first if it is "
+      "always to run");
 }
 
 /// Checks `left && right` or `left || right`. `left` is null for a host value.

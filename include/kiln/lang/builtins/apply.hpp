@@ -1,6 +1,5 @@
+// Sends an operator or a built-in to its rule, for values or for whole arrays.
 #pragma once
-
-#include <cstddef>
 
 #include <kiln/lang/val.hpp>
 
@@ -30,15 +29,14 @@ constexpr auto apply(const X&... operands) {
   }
 }
 
-/// `x` as the `half`s of a `T`, which are rounded only when they are stored; see ir/widen_half.hpp.
+/// `x` as the `half`s of a `T`, which are rounded only when they are stored; see ir/passes/widen_half.hpp.
 template <class T, class X>
 constexpr Val<T> unrounded(const X& x) {
   const auto& wide = as<WithLanes<float, lanes_of<T>>>(require_fit<float>(x));
   return {Raw{}, Node{Op::cast, type_of<T>, 1}, Values{Access::of(wide)}};
 }
 
-/// An operand of an operation on `T`. A host number is refused if it is wider than the lanes and does not
-/// fit.
+/// An operand of an operation on `T`. A host number that does not fit the lanes is refused.
 template <class T, class X>
 constexpr decltype(auto) operand(const X& x) {
   if constexpr (std::same_as<Lane<T>, half> && !std::same_as<Lane<Plain<X>>, half>) {

@@ -1,12 +1,15 @@
+// Atomic operations on elements of global and local memory.
 #pragma once
-
-#include <cstdint>
-#include <type_traits>
 
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
-#include <kiln/lang/logic.hpp>
-#include <kiln/lang/operators.hpp>
+
+#define KILN_DETAIL_ATOMIC(name, operation, Concept)                              \
+  template <detail::Concept T>                                                    \
+  constexpr Val<T> name(Val<T>& element, detail::AtomicOperand<T> value,          \
+                        detail::SideEffect&& effect = detail::Where::current()) { \
+    return detail::atomic(effect, operation, element, value);                     \
+  }
 
 namespace kiln {
 namespace detail {
@@ -18,8 +21,7 @@ template <class T>
 concept AtomicInteger = AtomicNumber<T> && std::integral<T>;
 
 template <class T>
-using AtomicBits =
-    std::conditional_t<std::integral<T>, T, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+using AtomicBits = std::conditional_t<std::integral<T>, T, UnsignedOfSize<sizeof(T)>>;
 
 template <class T>
 using AtomicOperand = const std::type_identity_t<Val<T>>&;
@@ -111,23 +113,23 @@ constexpr Val<T> atomic(SideEffect& effect, const char* name, Val<T>& element, c
                     [&](const AtomicTarget<T>& target) { return target.apply(name, values...); });
 }
 
-template <class T, class Change>
-constexpr Val<T> atomic_or_retry(SideEffect& effect, const char* name, Val<T>& element, const Val<T>& value,
-                                 const Change& change) {
+template <class Rule, class T>
+constexpr Val<T> atomic_or_retry(SideEffect& effect, const char* name, Val<T>& element, const Val<T>& value) {
   if constexpr (std::integral<T>) {
     return atomic(effect, name, element, value);
   } else {
     const Val<T> operand = value;  // It is read once, however often the loop runs.
     return atomically(effect, element, [&](const AtomicTarget<T>& target) {
-      return target.retry([&](const Val<T>& old) { return change(old, operand); });
+      return target.retry([&](const Val<T>& old) { return Rule::record(old, operand); });
     });
   }
 }
 
 }  // namespace detail
 
-// Each takes an element of global or local memory, as in `atomic_add(p[i], x)`, and returns its old value.
-
+/// Changes an element of global or local memory in one step, as in `atomic_add(p[i], x)`, and returns its old
+/// value. The element has 32 bits, or 64 where `Target::int64_atomics` holds.
+///@{
 template <detail::AtomicNumber T>
 constexpr Val<T> atomic_add(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
@@ -137,41 +139,31 @@ constexpr Val<T> atomic_add(Val<T>& element, detail::AtomicOperand<T> value,
                                 [&](const auto& target) { return target.add_natively(value); });
     }
   }
-  return detail::atomic_or_retry(effect, "add", element, value,
-                                 [](const Val<T>& a, const Val<T>& b) { return a + b; });
+  return detail::atomic_or_retry<detail::BinaryRule<detail::Op::add>>(effect, "add", element, value);
 }
-
 template <detail::AtomicNumber T>
 constexpr Val<T> atomic_sub(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
   if constexpr (std::integral<T>) {
     return detail::atomic(effect, "sub", element, value);
   } else {
-    return atomic_add(element, -value, static_cast<detail::SideEffect&&>(effect));
+    return atomic_add(element, -value, std::move(effect));
   }
 }
-
 template <detail::AtomicNumber T>
 constexpr Val<T> atomic_min(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic_or_retry(effect, "min", element, value,
-                                 [](const Val<T>& a, const Val<T>& b) { return min(a, b); });
+  return detail::atomic_or_retry<detail::MinRule<"min">>(effect, "min", element, value);
 }
-
 template <detail::AtomicNumber T>
 constexpr Val<T> atomic_max(Val<T>& element, detail::AtomicOperand<T> value,
                             detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic_or_retry(effect, "max", element, value,
-                                 [](const Val<T>& a, const Val<T>& b) { return max(a, b); });
+  return detail::atomic_or_retry<detail::MaxRule<"max">>(effect, "max", element, value);
 }
+KILN_DETAIL_ATOMIC(atomic_xchg, "xchg", AtomicNumber)
+///@}
 
-template <detail::AtomicNumber T>
-constexpr Val<T> atomic_xchg(Val<T>& element, detail::AtomicOperand<T> value,
-                             detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic(effect, "xchg", element, value);
-}
-
-/// Stores `value` if the element has the bits of `expected`.
+/// Stores `value` if the element has the bits of `expected`, in one step, and returns its old value.
 template <detail::AtomicNumber T>
 constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::AtomicOperand<T> expected,
                                 detail::AtomicOperand<T> value,
@@ -179,32 +171,19 @@ constexpr Val<T> atomic_cmpxchg(Val<T>& element, detail::AtomicOperand<T> expect
   return detail::atomic(effect, "cmpxchg", element, expected, value);
 }
 
+/// Changes an integer element of global or local memory in one step, and returns its old value.
+///@{
 template <detail::AtomicInteger T>
 constexpr Val<T> atomic_inc(Val<T>& element, detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "inc", element);
 }
-
 template <detail::AtomicInteger T>
 constexpr Val<T> atomic_dec(Val<T>& element, detail::SideEffect&& effect = detail::Where::current()) {
   return detail::atomic(effect, "dec", element);
 }
-
-template <detail::AtomicInteger T>
-constexpr Val<T> atomic_and(Val<T>& element, detail::AtomicOperand<T> value,
-                            detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic(effect, "and", element, value);
-}
-
-template <detail::AtomicInteger T>
-constexpr Val<T> atomic_or(Val<T>& element, detail::AtomicOperand<T> value,
-                           detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic(effect, "or", element, value);
-}
-
-template <detail::AtomicInteger T>
-constexpr Val<T> atomic_xor(Val<T>& element, detail::AtomicOperand<T> value,
-                            detail::SideEffect&& effect = detail::Where::current()) {
-  return detail::atomic(effect, "xor", element, value);
-}
+KILN_DETAIL_ATOMIC(atomic_and, "and", AtomicInteger)
+KILN_DETAIL_ATOMIC(atomic_or, "or", AtomicInteger)
+KILN_DETAIL_ATOMIC(atomic_xor, "xor", AtomicInteger)
+///@}
 
 }  // namespace kiln

@@ -1,6 +1,6 @@
+// Checks the format of `k.printf` at compile time, and completes it for OpenCL C.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
 #include <kiln/emit/text.hpp>
@@ -23,8 +23,7 @@ constexpr void complete_conversion(Text& out, char letter, const Type& type) {
   if (letters.find(letter) == std::string_view::npos) {
     refuse(
         "a printf conversion does not suit its argument: use %d, %u or %x for integers, %c for an int, and "
-        "%f, %e or %g for "
-        "floating numbers");
+        "%f, %e or %g for floating numbers");
   }
   const unsigned bytes = bytes_of(type.scalar);
   constexpr const char* sizes[] = {"hh", "h", "hl", "", "l"};

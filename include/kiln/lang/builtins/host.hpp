@@ -1,13 +1,40 @@
+// What generic code needs beyond the standard library to run with host numbers as with traced ones.
 #pragma once
 
-// What generic code needs beyond the standard library to run with `float` as it does with `Val<float>`.
-
 #include <limits>
-#include <type_traits>
 
 #include <kiln/lang/builtins/complex.hpp>
 #include <kiln/lang/cast.hpp>
 #include <kiln/lang/enum.hpp>
+
+// Each defines a built-in for `double` by a formula, and for `float` by rounding that.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+#define KILN_DETAIL_HOST_1(name, a, formula)  \
+  template <class = void>                     \
+  constexpr double name(detail::HostWide a) { \
+    return formula;                           \
+  }                                           \
+  /** The same in `float`. */                 \
+  constexpr float name(detail::HostFloat a) { return static_cast<float>(name(a.value)); }
+#define KILN_DETAIL_HOST_2(name, a, b, formula)                      \
+  template <class = void>                                            \
+  constexpr double name(detail::HostWide a, detail::HostWide b) {    \
+    return formula;                                                  \
+  }                                                                  \
+  /** The same in `float`. */                                        \
+  constexpr float name(detail::HostNarrow a, detail::HostNarrow b) { \
+    return static_cast<float>(name(a.value, b.value));               \
+  }
+#define KILN_DETAIL_HOST_3(name, a, b, c, formula)                                         \
+  template <class = void>                                                                  \
+  constexpr double name(detail::HostWide a, detail::HostWide b, detail::HostWide c) {      \
+    return formula;                                                                        \
+  }                                                                                        \
+  /** The same in `float`. */                                                              \
+  constexpr float name(detail::HostNarrow a, detail::HostNarrow b, detail::HostNarrow c) { \
+    return static_cast<float>(name(a.value, b.value, c.value));                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace kiln {
 namespace detail::bases {
@@ -27,121 +54,55 @@ struct HostNumber {
 
 namespace detail {
 
-using HostWhole = bases::HostNumber<true>;
+using HostIntegral = bases::HostNumber<true>;
 using HostFloat = bases::HostNumber<false, float>;
 using HostNarrow = bases::HostNumber<true, float>;
 using HostWide = bases::HostNumber<true, float, double>;
 using HostReal = bases::HostNumber<false, float, double>;
 
+constexpr bool is_nan(HostWide x) { return __builtin_isnan(x.value) != 0; }
+constexpr double hermite(double t) { return t * t * (3 - 2 * t); }
+
 }  // namespace detail
 
-// These compute in `double`. They are templates only so that the `float` overloads below win where both fit.
-
-template <class = void>
-double rsqrt(detail::HostWide x) {
-  return 1 / __builtin_sqrt(x.value);
-}
-
-template <class = void>
-double pown(detail::HostWide x, detail::HostWhole n) {
-  return __builtin_pow(x.value, n.value);
-}
-
-template <class = void>
-constexpr double degrees(detail::HostWide x) {
-  return x.value * 57.29577951308232;
-}
-
-template <class = void>
-constexpr double radians(detail::HostWide x) {
-  return x.value * 0.017453292519943295;
-}
-
-template <class = void>
-constexpr double sign(detail::HostWide x) {
-  if (__builtin_isnan(x.value) != 0) return 0;
-  return x.value == 0 ? x.value : __builtin_copysign(1.0, x.value);
-}
-
-template <class = void>
-constexpr double step(detail::HostWide edge, detail::HostWide x) {
-  return x.value < edge.value ? 0 : 1;
-}
-
-template <class = void>
-constexpr double mad(detail::HostWide x, detail::HostWide y, detail::HostWide z) {
-  return x.value * y.value + z.value;
-}
-
-template <class = void>
-constexpr double mix(detail::HostWide x, detail::HostWide y, detail::HostWide weight) {
-  return x.value + (y.value - x.value) * weight.value;
-}
-
-template <class = void>
-constexpr double min(detail::HostWide x, detail::HostWide y) {
-  return y.value < x.value || __builtin_isnan(x.value) != 0 ? y.value : x.value;
-}
-
-template <class = void>
-constexpr double max(detail::HostWide x, detail::HostWide y) {
-  return y.value > x.value || __builtin_isnan(x.value) != 0 ? y.value : x.value;
-}
-
+/// The built-in for host numbers. It computes in `double`, and rounds to `float` if no argument is a
+/// `double`. The `double` overload is a template only so that the `float` one wins where both fit.
+///@{
+KILN_DETAIL_HOST_1(degrees, x, x.value * 57.29577951308232)
+KILN_DETAIL_HOST_1(radians, x, x.value * 0.017453292519943295)
+KILN_DETAIL_HOST_1(sign, x, detail::is_nan(x) ? 0 : x.value == 0 ? x.value : __builtin_copysign(1.0, x.value))
+KILN_DETAIL_HOST_2(step, edge, x, x.value < edge.value ? 0 : 1)
+KILN_DETAIL_HOST_2(min, x, y, y.value < x.value || detail::is_nan(x) ? y.value : x.value)
+KILN_DETAIL_HOST_2(max, x, y, y.value > x.value || detail::is_nan(x) ? y.value : x.value)
+KILN_DETAIL_HOST_3(mad, x, y, z, (x.value * y.value) + z.value)
+KILN_DETAIL_HOST_3(mix, x, y, weight, x.value + (y.value - x.value) * weight.value)
 template <class = void>
 constexpr double clamp(detail::HostReal x, detail::HostWide low, detail::HostWide high) {
   return min(max(x.value, low), high);
 }
-
-template <class = void>
-constexpr double smoothstep(detail::HostWide low, detail::HostWide high, detail::HostWide x) {
-  const double t = clamp((x.value - low.value) / (high.value - low.value), 0, 1);
-  return t * t * (3 - 2 * t);
-}
-
-// With no `double` among the arguments, the result is rounded to `float`.
-
-inline float rsqrt(detail::HostFloat x) { return static_cast<float>(rsqrt(x.value)); }
-
-inline float pown(detail::HostFloat x, detail::HostWhole n) { return static_cast<float>(pown(x.value, n)); }
-
-constexpr float degrees(detail::HostFloat x) { return static_cast<float>(degrees(x.value)); }
-
-constexpr float radians(detail::HostFloat x) { return static_cast<float>(radians(x.value)); }
-
-constexpr float sign(detail::HostFloat x) { return static_cast<float>(sign(x.value)); }
-
-constexpr float step(detail::HostNarrow edge, detail::HostNarrow x) {
-  return static_cast<float>(step(edge.value, x.value));
-}
-
-constexpr float mad(detail::HostNarrow x, detail::HostNarrow y, detail::HostNarrow z) {
-  return static_cast<float>(mad(x.value, y.value, z.value));
-}
-
-constexpr float mix(detail::HostNarrow x, detail::HostNarrow y, detail::HostNarrow weight) {
-  return static_cast<float>(mix(x.value, y.value, weight.value));
-}
-
-constexpr float min(detail::HostNarrow x, detail::HostNarrow y) {
-  return static_cast<float>(min(x.value, y.value));
-}
-
-constexpr float max(detail::HostNarrow x, detail::HostNarrow y) {
-  return static_cast<float>(max(x.value, y.value));
-}
-
 constexpr float clamp(detail::HostFloat x, detail::HostNarrow low, detail::HostNarrow high) {
   return static_cast<float>(clamp(x.value, low.value, high.value));
 }
-
-constexpr float smoothstep(detail::HostNarrow low, detail::HostNarrow high, detail::HostNarrow x) {
-  return static_cast<float>(smoothstep(low.value, high.value, x.value));
+template <class = void>
+double rsqrt(detail::HostWide x) {
+  return 1 / __builtin_sqrt(x.value);
 }
+inline float rsqrt(detail::HostFloat x) { return static_cast<float>(rsqrt(x.value)); }
+template <class = void>
+double pown(detail::HostWide x, detail::HostIntegral n) {
+  return __builtin_pow(x.value, n.value);
+}
+inline float pown(detail::HostFloat x, detail::HostIntegral n) {
+  return static_cast<float>(pown(x.value, n));
+}
+KILN_DETAIL_HOST_3(smoothstep, low, high, x,
+                   detail::hermite(clamp((x.value - low.value) / (high.value - low.value), 0, 1)))
+///@}
 
-// Two host integers must not be rounded to `float`: they are for `std::min` and `std::max`.
-void min(detail::HostWhole, detail::HostWhole) = delete;
-void max(detail::HostWhole, detail::HostWhole) = delete;
+/// Use `std::min` for two host integers, which must not be rounded to `float`.
+void min(detail::HostIntegral, detail::HostIntegral) = delete;
+/// Use `std::max` for two host integers.
+void max(detail::HostIntegral, detail::HostIntegral) = delete;
 
 /// `select` between two host enums, structs, arrays or complex numbers.
 template <std::same_as<bool> C, Storable T>

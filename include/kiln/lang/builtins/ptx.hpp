@@ -1,7 +1,6 @@
+// Inline PTX, for NVIDIA's devices.
 #pragma once
 
-#include <cstdint>
-#include <source_location>
 #include <string_view>
 
 #include <kiln/lang/builder.hpp>
@@ -14,6 +13,7 @@ struct PtxResult {
   Val<T>& value;
 };
 
+/// The order in which operands must come: 0 for `ptx_out`, 1 for `ptx_inout` and 2 for an input.
 template <class X>
 inline constexpr int ptx_rank = 2;
 

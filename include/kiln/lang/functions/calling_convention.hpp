@@ -1,17 +1,18 @@
+// How values, pointers and spans are passed to a device function.
 #pragma once
 
 #include <kiln/lang/memory/span.hpp>
 
 namespace kiln::detail {
 
-/// One parameter's worth of an argument. A span, or a checked pointer, has several.
+/// An argument in the emitted call. A span, or a checked pointer, becomes several.
 struct FlatArgument {
   Id value = 0;
   const char* suffix = "";  ///< For its parameter's name.
 };
 
-/// How a type crosses into a device function. `flatten` lists its parts in the caller. `rebuild` rebuilds it
-/// in the callee, whose parameters for them are the nodes from `first` on.
+/// `flatten` lists the arguments that the caller passes for a `P`. `rebuild` makes the `P` again in the
+/// callee, whose parameters for them are the nodes from `first` on.
 template <class P>
 struct CallingConvention {
   static_assert(never<P>,
@@ -19,13 +20,16 @@ struct CallingConvention {
                 "value instead");
 };
 
-template <class T>
-struct CallingConvention<Val<T>> {
-  static constexpr void flatten(Recorder& recorder, const Val<T>& value, List<FlatArgument>& flat) {
+template <class P>
+struct PassedAsOneValue {
+  static constexpr void flatten(Recorder& recorder, const P& value, List<FlatArgument>& flat) {
     flat.push({Access::of(value)->read(recorder)});
   }
-  static constexpr Val<T> rebuild(Recorder& recorder, Id first) { return {Raw{}, recorder, first}; }
+  static constexpr P rebuild(Recorder& recorder, Id first) { return {Raw{}, recorder, first}; }
 };
+
+template <class T>
+struct CallingConvention<Val<T>> : PassedAsOneValue<Val<T>> {};
 
 /// A compile-time constant specializes the function, and needs no parameter.
 template <IntegralConstant C>

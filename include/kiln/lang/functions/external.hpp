@@ -1,3 +1,4 @@
+// `External`, a function that is written in OpenCL C.
 #pragma once
 
 #include <string_view>
@@ -21,6 +22,7 @@ class External<Result(Params...)> {
   constexpr explicit External(std::string_view name, std::string_view source = {})
       : name_(name), source_(source) {}
 
+  /// Records a call, as in `f(k, p, n)`.
   constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
     detail::Recorder& recorder = detail::Access::recorder(caller.k);
     detail::Module& module = recorder.module();

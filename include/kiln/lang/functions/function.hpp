@@ -1,6 +1,6 @@
+// `device_function`, a function that is called and not inlined.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 #include <utility>
 
@@ -8,16 +8,15 @@
 
 namespace kiln {
 
-/// A real function on the device, from `device_function`. It is emitted once for each distinct
-/// specialization.
+/// A function on the device, from `device_function`. Each distinct specialization is emitted once.
 template <class Body, std::size_t Named>
 class DeviceFunction {
  public:
+  /// For Kiln's own layers.
   constexpr DeviceFunction(const detail::FunctionNames<Named>& names, Body body)
       : names_(names), body_(std::move(body)) {}
 
-  /// Records a call. A generic body is specialized for the arguments' types; otherwise they convert to its
-  /// own.
+  /// Records a call. A generic body is specialized for the arguments; otherwise they convert to its types.
   template <class... X>
   constexpr auto operator()(detail::Caller&& caller, const X&... arguments) const {
     if constexpr (requires { detail::signature_of(body_); }) {
@@ -62,7 +61,6 @@ constexpr auto device_function(std::string_view name, const std::string_view (&p
     return DeviceFunction<Body, Named>({name, {parameter_names[I]...}}, std::move(body));
   }(std::make_index_sequence<Named>());
 }
-
 template <class Body>
 constexpr auto device_function(std::string_view name, Body body) {
   return DeviceFunction<Body, 0>({name, {}}, std::move(body));

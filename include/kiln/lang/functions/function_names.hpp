@@ -1,6 +1,6 @@
+// A function's name and its parameters' names, and the signature of its body.
 #pragma once
 
-#include <cstddef>
 #include <initializer_list>
 #include <string_view>
 

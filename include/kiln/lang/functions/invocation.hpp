@@ -1,6 +1,6 @@
+// Records a device function, and the calls of it.
 #pragma once
 
-#include <cstddef>
 #include <utility>
 
 #include <kiln/lang/builder.hpp>
@@ -9,7 +9,7 @@
 
 namespace kiln::detail {
 
-/// The arguments of one call, taken apart.
+/// The flattened arguments of one call.
 template <class... Params>
 class Invocation {
  public:

@@ -1,6 +1,6 @@
+// `kernel`, which makes a kernel of a lambda.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -30,12 +30,16 @@ Generated generate(const K& kernel, const Target& target) {
 template <class Body, class... Params>
 class Kernel {
  public:
+  /// For Kiln's own layers.
   using Parameters = detail::TypeList<Params...>;
 
+  /// For Kiln's own layers; users call `kernel`.
   constexpr Kernel(std::string_view name, detail::GivenNames parameter_names, Body body)
       : names_(name, parameter_names), body_(std::move(body)) {}
 
+  /// The name that it was given.
   [[nodiscard]] constexpr std::string_view name() const { return names_.name(); }
+  /// The name of a parameter after the `Builder`, counted from 0: as given, or "arg0" and so on.
   [[nodiscard]] constexpr std::string_view parameter_name(std::size_t index) const {
     return names_.parameter(index);
   }
@@ -102,6 +106,7 @@ constexpr auto kernel_type() {
 
 }  // namespace detail
 
+/// What can be launched: a `Kernel`, or a member of a `KernelSet`.
 template <class K>
 concept AnyKernel =
     detail::Recordable<std::remove_cvref_t<K>> && requires { typename std::remove_cvref_t<K>::Parameters; };
@@ -112,7 +117,6 @@ constexpr auto kernel(std::string_view name, detail::GivenNames parameter_names,
   using Result = typename decltype(detail::kernel_type<Body>())::type;
   return Result(name, parameter_names, std::move(body));
 }
-
 template <class Body>
 constexpr auto kernel(std::string_view name, Body body) {
   return kernel(name, {}, std::move(body));

@@ -1,8 +1,8 @@
+// `program`, which puts several kernels into one source.
 #pragma once
 
 #include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
-#include <cstddef>
 #include <utility>
 
 #include <kiln/lang/functions/kernel.hpp>
@@ -17,6 +17,7 @@ class KernelSet {
   template <std::size_t Index>
   class Member;
 
+  /// Copies the kernels. Two of one name are a `UsageError`.
   constexpr explicit KernelSet(const Kernels&... kernels) : kernels_(kernels...) {
     const std::string_view names[] = {kernels.name()...};
     for (const std::string_view& name : names) {
@@ -26,6 +27,7 @@ class KernelSet {
     }
   }
 
+  /// The kernel at `Index`, counted from 0, to launch.
   template <std::size_t Index>
     requires(Index < sizeof...(Kernels))
   [[nodiscard]] constexpr Member<Index> get() const {
@@ -53,21 +55,26 @@ template <AnyKernel... Kernels>
 template <std::size_t Index>
 class KernelSet<Kernels...>::Member {
  public:
+  /// For Kiln's own layers.
+  ///@{
   using Parameters = typename std::remove_cvref_t<decltype(boost::hana::at_c<Index>(
       std::declval<KernelSet>().kernels_))>::Parameters;
-
   constexpr explicit Member(const KernelSet& set) : set_(set) {}
+  [[nodiscard]] detail::Generated generate(const Target& target) const {
+    return detail::generate(*this, target);
+  }
+  constexpr void record(detail::Module& into) const { set_.record(into, Index); }
+  ///@}
 
+  /// As for `Kernel`.
+  ///@{
   [[nodiscard]] constexpr std::string_view name() const {
     return boost::hana::at_c<Index>(set_.kernels_).name();
   }
   [[nodiscard]] constexpr std::string_view parameter_name(std::size_t index) const {
     return boost::hana::at_c<Index>(set_.kernels_).parameter_name(index);
   }
-  [[nodiscard]] detail::Generated generate(const Target& target) const {
-    return detail::generate(*this, target);
-  }
-  constexpr void record(detail::Module& into) const { set_.record(into, Index); }
+  ///@}
 
  private:
   KernelSet set_;

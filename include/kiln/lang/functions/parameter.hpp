@@ -1,3 +1,4 @@
+// How values, pointers and spans become a kernel's parameters.
 #pragma once
 
 #include <string_view>
@@ -60,8 +61,7 @@ struct Parameter<Pointer<T, In>> {
   }
 };
 
-/// Declares a pointer, an offset and what `declare_rest` adds, and returns the pointer with the offset
-/// applied.
+/// Declares a pointer, an offset and what `declare_rest` adds. Returns the pointer plus the offset.
 template <class T>
 constexpr Id declare_with_offset(Recorder& recorder, std::string_view name, const auto& declare_rest) {
   const Id pointer = recorder.add_parameter(pointer_type<T, Space::global>, recorder.keep_name(name));

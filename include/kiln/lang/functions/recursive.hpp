@@ -1,3 +1,4 @@
+// `recursive`, a device function that calls itself.
 #pragma once
 
 #include <string_view>
@@ -22,8 +23,10 @@ class Recursive<Result(Params...), Body> {
   /// What the body calls in place of itself.
   class Self {
    public:
+    /// For Kiln's own layers.
     constexpr explicit Self(detail::Id next) : next_(next) {}
 
+    /// Records the recursive call, as in `self(k, n - 1)`.
     constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
       return Invocation(detail::Access::recorder(caller.k), arguments...)
           .template call<Result>(caller, next_);
@@ -33,12 +36,14 @@ class Recursive<Result(Params...), Body> {
     detail::Id next_;
   };
 
+  /// For Kiln's own layers; users call `recursive`.
   constexpr Recursive(std::string_view name, detail::GivenNames parameter_names, int depth, Body body)
       : names_(name, parameter_names), depth_(depth), body_(std::move(body)) {
     if (depth < 1 || depth > depth_limit)
       detail::refuse("a recursive function's depth must be from 1 to 256", name);
   }
 
+  /// Records the outermost call, as in `f(k, n)`.
   constexpr Result operator()(detail::Caller&& caller, const Params&... arguments) const {
     Invocation invocation(detail::Access::recorder(caller.k), arguments...);
     detail::Id level = invocation.define(Kind::recursive, names_,
@@ -64,8 +69,7 @@ class Recursive<Result(Params...), Body> {
     if constexpr (std::is_void_v<Result>) {
       recorder.add({Op::discard}, {check});
     } else {
-      // As part of the value, the report leaves the function without effects, so that a `select` can guard
-      // its calls.
+      // A report inside the value is no side effect, so a `select` can still guard calls of the function.
       const detail::Type type = detail::type_of<typename Result::value_type>;
       const detail::Id zero = recorder.add({Op::constant, type});
       return {detail::Raw{}, recorder, recorder.add({Op::select, type}, {check, zero, zero})};
@@ -77,14 +81,12 @@ class Recursive<Result(Params...), Body> {
   Body body_;
 };
 
-/// Makes a recursive device function, of which at most `depth` calls can be open at once. The body takes a
-/// `Builder&`, then what it calls in place of itself, then its parameters. Going deeper makes the launch
-/// throw.
+/// Makes a recursive device function. At most `depth` calls, from 1 to 256, can be open at once, or the
+/// launch throws. The body takes a `Builder&`, then what it calls in place of itself, then its parameters.
 template <class Signature, class Body>
 constexpr auto recursive(std::string_view name, detail::GivenNames parameter_names, int depth, Body body) {
   return Recursive<Signature, Body>(name, parameter_names, depth, std::move(body));
 }
-
 template <class Signature, class Body>
 constexpr auto recursive(std::string_view name, int depth, Body body) {
   return recursive<Signature>(name, {}, depth, std::move(body));

@@ -1,6 +1,6 @@
+// `source` and `source_v`, a kernel's OpenCL C.
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -64,7 +64,7 @@ template <const auto& K, Target For = Target{}>
 inline constexpr std::string_view source_v{detail::printed_text<K, For>.text,
                                            detail::printed_text<K, For>.size};
 
-/// The same bytes, at run time.
+/// A kernel's OpenCL C: the bytes of `source_v`, at run time. A mistake in the body is a `UsageError`.
 std::string source(const detail::Recordable auto& kernel, const Target& target = {}) {
   return kernel.generate(target).text;
 }

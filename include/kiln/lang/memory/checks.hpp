@@ -1,9 +1,11 @@
+// Checked mode's bounds of a pointer, and the checks against them.
 #pragma once
-
-#include <cstdint>
 
 #include <kiln/ir/fault.hpp>
 #include <kiln/lang/value.hpp>
+
+// Keeps the code of checked mode out of the bodies of users' kernels.
+#define KILN_DETAIL_COLD [[nodiscard, gnu::cold, gnu::noinline]]
 
 namespace kiln::detail {
 
@@ -12,35 +14,31 @@ class CheckBuilder {
  public:
   constexpr explicit CheckBuilder(Recorder& recorder) : recorder_(recorder) {}
 
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id number(std::uint64_t value) const {
+  KILN_DETAIL_COLD constexpr Id number(std::uint64_t value) const {
     return recorder_.add({Op::constant, integer, value});
   }
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id widen(Id value) const {
-    return recorder_.add({Op::cast, integer}, {value});
-  }
+  KILN_DETAIL_COLD constexpr Id widen(Id value) const { return recorder_.add({Op::cast, integer}, {value}); }
 
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id compute(Op op, Id a, Id b) const {
+  KILN_DETAIL_COLD constexpr Id compute(Op op, Id a, Id b) const {
     return recorder_.add({op, is_comparison(op) || is_guard(op) ? boolean : integer}, {a, b});
   }
 
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id choose(Id condition, Id a, Id b) const {
+  KILN_DETAIL_COLD constexpr Id choose(Id condition, Id a, Id b) const {
     return recorder_.add({Op::select, integer}, {condition, a, b});
   }
 
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id subject(const char* text) const {
+  KILN_DETAIL_COLD constexpr Id subject(const char* text) const {
     return recorder_.add({.op = Op::subject, .type = {Scalar::u32}, .text = text});
   }
 
   /// `condition`, which reports `fault` where it is evaluated and fails.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check(Fault fault, Id condition, Id subject, Id index,
-                                                             Id length) const {
+  KILN_DETAIL_COLD constexpr Id check(Fault fault, Id condition, Id subject, Id index, Id length) const {
     return recorder_.add({Op::check, boolean, static_cast<std::uint64_t>(fault)},
                          {condition, recorder_.report(), subject, index, length});
   }
 
   /// Checks that `begin <= index < end`.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check_index(Id index, Id begin, Id end,
-                                                                   Id subject) const {
+  KILN_DETAIL_COLD constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
     // One unsigned comparison, since Mesa miscompiles signed ones of a widened `int` with a constant.
     const Id position = compute(Op::subtract, index, begin);
     const Id length = choose(compute(Op::less, end, begin), number(0), compute(Op::subtract, end, begin));
@@ -68,7 +66,7 @@ struct Bounds {
         subject(recorder, own(recorder, name)) {}
 
   /// The bounds of a pointer that is `count` further on.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds advanced(Recorder& recorder, Id count) const {
+  KILN_DETAIL_COLD constexpr Bounds advanced(Recorder& recorder, Id count) const {
     const CheckBuilder checks(recorder);
     const Id distance = checks.widen(count);
     return {recorder, checks.compute(Op::subtract, begin.read(recorder), distance),
@@ -76,8 +74,7 @@ struct Bounds {
   }
 
   /// The same memory, counted in elements of another size.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds rescaled(Recorder& recorder, std::size_t from,
-                                                                    std::size_t to) const {
+  KILN_DETAIL_COLD constexpr Bounds rescaled(Recorder& recorder, std::size_t from, std::size_t to) const {
     const CheckBuilder checks(recorder);
     const auto scale = [&](const Value& bound, bool rounds_up) {
       const Id bytes = checks.compute(Op::multiply, bound.read(recorder), checks.number(from));
@@ -90,7 +87,7 @@ struct Bounds {
   }
 
   /// No more than the first `count` elements.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Bounds narrowed(Recorder& recorder, Id count) const {
+  KILN_DETAIL_COLD constexpr Bounds narrowed(Recorder& recorder, Id count) const {
     const CheckBuilder checks(recorder);
     const auto limit = [&](Op beyond, Id bound, Id by) {
       return checks.choose(checks.compute(beyond, bound, by), by, bound);
@@ -100,15 +97,14 @@ struct Bounds {
   }
 
   /// Checks the element at `index`.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check(Recorder& recorder, Id index) const {
+  KILN_DETAIL_COLD constexpr Id check(Recorder& recorder, Id index) const {
     const CheckBuilder checks(recorder);
     return checks.check_index(checks.widen(index), begin.read(recorder), end.read(recorder),
                               subject.read(recorder));
   }
 
   /// Checks the first `count` elements.
-  [[nodiscard, gnu::cold, gnu::noinline]] constexpr Id check_run(Recorder& recorder,
-                                                                 std::uint64_t count) const {
+  KILN_DETAIL_COLD constexpr Id check_run(Recorder& recorder, std::uint64_t count) const {
     const CheckBuilder checks(recorder);
     const Id zero = checks.number(0);
     return check(recorder, checks.choose(checks.compute(Op::greater, begin.read(recorder), zero), zero,
@@ -136,9 +132,7 @@ class OptionalBounds {
       : bounds_(other.bounds_ != nullptr ? new Bounds(*other.bounds_) : nullptr) {}
   constexpr ~OptionalBounds() { delete bounds_; }
 
-  constexpr OptionalBounds& operator=(
-      const OptionalBounds& other) {  // NOLINT(bugprone-unhandled-self-assignment):
-                                      // it is recorded like any other
+  constexpr OptionalBounds& operator=(const OptionalBounds& other) {
     if (bounds_ != nullptr) *bounds_ = *other.bounds_;
     return *this;
   }

@@ -1,6 +1,5 @@
+// `Texture`, an image in a kernel, and its `Sampler`.
 #pragma once
-
-#include <cstdint>
 
 #include <kiln/lang/functions/calling_convention.hpp>
 #include <kiln/lang/functions/parameter.hpp>
@@ -21,7 +20,7 @@ enum class Edge : std::uint8_t {
 struct Sampler {
   bool normalized = false;  ///< Coordinates run from 0 to 1, and not in pixels.
   bool linear = false;      ///< Interpolates between pixels.
-  Edge edge = Edge::clamp;
+  Edge edge = Edge::clamp;  ///< What a read outside the image gives.
 };
 
 namespace detail {
@@ -36,19 +35,18 @@ constexpr const char* by_channel(const char* for_float, const char* for_int, con
 
 }  // namespace detail
 
-/// An image as a kernel sees it: pixels of four `T`, whatever its format. With a const `T` it is read, else
-/// written.
+/// An image in a kernel: pixels of four `T`, whatever its format. It is read if `T` is const, else written.
 template <class T, int Dimensions>
   requires(detail::ImageChannel<std::remove_const_t<T>> && Dimensions >= 1 && Dimensions <= 3)
 class Texture {
  public:
-  using value_type = std::remove_const_t<T>;
-  using Pixel = Val<Vec<value_type, 4>>;
+  using value_type = std::remove_const_t<T>;  ///< The type of a channel.
+  using Pixel = Val<Vec<value_type, 4>>;      ///< Red, green, blue and alpha.
 
-  constexpr Texture(detail::Recorder& recorder, detail::Id id) : value_(recorder, id) {}
+  /// For Kiln's own layers.
+  constexpr Texture(detail::Raw /*tag*/, detail::Recorder& recorder, detail::Id id) : value_(recorder, id) {}
   constexpr Texture(const Texture&) = default;
   Texture& operator=(const Texture&) = delete;  // OpenCL has no image variables.
-  constexpr ~Texture() = default;
 
   /// The size in pixels along a dimension.
   template <int Dimension>
@@ -58,8 +56,7 @@ class Texture {
     return detail::builtin<int>(names[Dimension], *this);
   }
 
-  /// The pixel at `position`, which is an `int` or a `float`, or a vector of them with a lane for each
-  /// dimension.
+  /// The pixel at `position`: an `int` or a `float`, or a vector of them with a lane for each dimension.
   template <detail::Operand Position>
     requires(std::is_const_v<T> && detail::lanes_of<detail::Plain<Position>> == Dimensions)
   [[nodiscard]] constexpr Pixel read(const Position& position, const Sampler& sampler = {}) const {
@@ -145,17 +142,11 @@ struct Parameter<Texture<T, Dimensions>> {
     const Type type{.scalar = Scalar::image, .lanes = Dimensions, .read_only = std::is_const_v<T>};
     return recorder.add_parameter(type, recorder.keep_name(name));
   }
-  static constexpr Texture<T, Dimensions> bind(Recorder& recorder, Id id) { return {recorder, id}; }
+  static constexpr Texture<T, Dimensions> bind(Recorder& recorder, Id id) { return {Raw{}, recorder, id}; }
 };
 
 template <class T, int Dimensions>
-struct CallingConvention<Texture<T, Dimensions>> {
-  static constexpr void flatten(Recorder& recorder, const Texture<T, Dimensions>& image,
-                                List<FlatArgument>& flat) {
-    flat.push({Access::of(image)->read(recorder)});
-  }
-  static constexpr Texture<T, Dimensions> rebuild(Recorder& recorder, Id first) { return {recorder, first}; }
-};
+struct CallingConvention<Texture<T, Dimensions>> : PassedAsOneValue<Texture<T, Dimensions>> {};
 
 }  // namespace detail
 }  // namespace kiln

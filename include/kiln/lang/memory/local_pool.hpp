@@ -1,14 +1,12 @@
+// Lets unrelated calls in one function share a local array.
 #pragma once
-
-#include <cstddef>
-#include <cstdint>
 
 #include <kiln/lang/builder.hpp>
 
 namespace kiln::detail {
 
 /// The local arrays of one name in the function being recorded. Calls that know nothing of each other find
-/// them here, to share one or to keep to an allowance.
+/// them here, to share one or to limit their total size.
 template <class T>
 class LocalPool {
  public:
@@ -23,7 +21,7 @@ class LocalPool {
     }
   }
 
-  /// Of them all, whatever their elements.
+  /// The size of them all, whatever their element types.
   [[nodiscard]] constexpr std::size_t bytes() const { return bytes_; }
 
   /// Whether one of them is of `T`.

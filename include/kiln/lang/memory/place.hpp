@@ -1,10 +1,8 @@
+// Subscripts, and the references that they return.
 #pragma once
-
-#include <cstddef>
 
 #include <kiln/lang/memory/checks.hpp>
 #include <kiln/lang/promotion.hpp>
-#include <kiln/lang/value.hpp>
 
 namespace kiln::detail {
 
@@ -69,8 +67,7 @@ class Index {
     return make_place<T>({.op = Op::element, .bits = check}, {&pointer, value_});
   }
 
-  /// The lane (by `Op::lane_at`) or the item (by `Op::item`) that this index picks among the `count` of
-  /// `whole`.
+  /// The lane (`Op::lane_at`) or item (`Op::item`) that this index picks among the `count` of `whole`.
   template <class T>
   [[nodiscard]] constexpr Val<T>& component(Op op, const Value& whole, std::size_t count) const {
     Recorder& recorder = Value::need_recorder({&whole, value_});
@@ -98,7 +95,7 @@ class Index {
   const Value* value_ = nullptr;
   std::uint64_t known_ = 0;
   Where where_;
-  Recorder* recorder_ = nullptr;  // For a traced index, which effects.hpp watches while this temporary lives.
+  Recorder* recorder_ = nullptr;  // For a traced index, which the audit watches while this temporary lives.
 };
 
 }  // namespace kiln::detail

@@ -1,7 +1,7 @@
+// `View`, memory as an array of several dimensions.
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <utility>
 
 #include <kiln/emit/text.hpp>
@@ -14,10 +14,10 @@ namespace kiln {
 template <class T, class Sizes, class Order = RowMajor, Space In = Space::global>
 class View;
 
-/// Views whose extents are all dynamic.
+/// A view of two dynamic extents.
 template <class T, class Order = RowMajor, Space In = Space::global>
 using View2 = View<T, Extents<dynamic, dynamic>, Order, In>;
-
+/// A view of three dynamic extents.
 template <class T, class Order = RowMajor, Space In = Space::global>
 using View3 = View<T, Extents<dynamic, dynamic, dynamic>, Order, In>;
 
@@ -41,17 +41,19 @@ class View<T, Extents<N...>, Order, In> {
   using Index = detail::Index;
 
  public:
-  using value_type = std::remove_const_t<T>;
-  using reference = typename Pointer<T, In>::reference;
+  using value_type = std::remove_const_t<T>;             ///< The type of an element.
+  using reference = typename Pointer<T, In>::reference;  ///< What a subscript gives.
   /// Of extents and strides: `std::ptrdiff_t` in global memory, and `int` elsewhere.
   using index_type = detail::ViewInteger<In>;
-  static constexpr std::size_t rank = sizeof...(N);
+  static constexpr std::size_t rank = sizeof...(N);  ///< The number of dimensions.
 
   /// For Kiln's own layers.
+  ///@{
   using Dimensions = std::array<detail::ViewDimension<index_type>, rank>;
   static constexpr detail::StaticShape<rank> shape{{N...}, detail::strides_for<rank>({N...}, Order{})};
   constexpr View(detail::Raw /*tag*/, const Pointer<T, In>& data, const Dimensions& dims)
       : data_(data), dims_(copy_of(dims)) {}
+  ///@}
 
   constexpr View(const View& other) : View(detail::Raw{}, other.data_, other.dims_) {}
   constexpr View& operator=(const View&) = default;
@@ -89,9 +91,11 @@ class View<T, Extents<N...>, Order, In> {
     }(std::make_index_sequence<rank>());
   }
 
+  /// The number of indices in a dimension, counted from 0.
   [[nodiscard]] constexpr Val<index_type> extent(std::size_t dimension) const {
     return dim(dimension).extent;
   }
+  /// The distance between neighbours in a dimension, in elements.
   [[nodiscard]] constexpr Val<index_type> stride(std::size_t dimension) const {
     return dim(dimension).stride;
   }
@@ -217,7 +221,7 @@ constexpr Global<T> pointer_to(const Span<T>& span) {
 template <class Memory>
 concept Addressable = requires(const Memory& memory) { pointer_to(memory); };
 
-/// The axes of a `V`. `dynamic_value(d, is_stride)` gives the register of each value that its type lacks.
+/// `dynamic_value(d, is_stride)` gives the register of each extent or stride that the type `V` lacks.
 template <class V>
 constexpr typename V::Dimensions make_dimensions(Recorder& recorder, const auto& dynamic_value) {
   using Integer = typename V::index_type;

@@ -1,6 +1,5 @@
+// One dimension of a view in a kernel, with its bounds in checked mode.
 #pragma once
-
-#include <cstddef>
 
 #include <kiln/lang/logic.hpp>
 #include <kiln/lang/memory/pointer.hpp>
@@ -44,7 +43,7 @@ struct ViewDimension {
     bounds.reset({recorder, checks.number(0), checks.widen(Access::of(extent)->read(recorder)), subject});
   }
 
-  /// `count` indices from `first` on. Those that lie outside this axis stay out of bounds.
+  /// `count` indices from `first` on. Those that lie outside this dimension stay out of bounds.
   [[nodiscard]] constexpr ViewDimension slice(Recorder& recorder, const Index& first,
                                               const Val<Integer>& count) const {
     ViewDimension result{count, stride};

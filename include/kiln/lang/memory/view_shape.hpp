@@ -1,3 +1,4 @@
+// What a view's type says of its extents and strides.
 #pragma once
 
 #include <array>
@@ -20,12 +21,12 @@ template <std::ptrdiff_t... N>
 struct Strides {};
 
 /// The last stride is 1. Each other is that of dense rows if the extents tell it, and else dynamic.
-inline constexpr struct RowMajor {
-} row_major;
+struct RowMajor {};
+inline constexpr RowMajor row_major;  ///< Asks `view` for the order `RowMajor`.
 
 /// As `RowMajor`, but the first stride is 1.
-inline constexpr struct ColumnMajor {
-} column_major;
+struct ColumnMajor {};
+inline constexpr ColumnMajor column_major;  ///< Asks `view` for the order `ColumnMajor`.
 
 /// Every stride is dynamic.
 struct AnyStrides {};

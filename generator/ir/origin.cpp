@@ -1,4 +1,5 @@
-#include <kiln/ir/misuse.hpp>
+// Words the error for a mistake in a body.
+#include <kiln/ir/origin.hpp>
 
 #include <string>
 
