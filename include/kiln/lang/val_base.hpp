@@ -1,3 +1,4 @@
+// What every `Val` has, whatever its type.
 #pragma once
 
 #include <kiln/lang/types.hpp>
@@ -33,18 +34,20 @@ constexpr Val<T>* guarded_address(Val<T>* place) {
 // Bases of Val have a namespace of their own, so that argument-dependent lookup shows users none of `detail`.
 namespace kiln::detail::bases {
 
-/// What every `Val<T>` has: a register or a place, which copies and assigns as a `T` does.
+/// The base of every `Val<T>`: a register or a place, which copies and assigns as a `T` does.
 template <class T>
 class ValBase {
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type on the device.
 
   /// Zero.
   constexpr ValBase() : value_(type_of<T>, 0) {}
 
+  /// For Kiln's own layers.
   template <class... Arguments>
   constexpr ValBase(Raw /*tag*/, Arguments&&... arguments) : value_(static_cast<Arguments&&>(arguments)...) {}
 
+  /// Does not compile: use `k.if_`, `k.while_` or `select`.
   template <class X = void>
   constexpr explicit operator bool() const {
     static_assert(never<X>,
@@ -53,21 +56,32 @@ class ValBase {
     return false;
   }
 
+  /// Does not compile: use `cast`.
   template <class U>
     requires(std::is_arithmetic_v<U> && !std::same_as<U, bool>)
   constexpr explicit operator U() const {
     static_assert(
         never<U>,
-        "kiln: a traced value is not known while recording; convert it on the device with cast<T>(x)");
+        "kiln: a traced value is not known while recording; convert it on the device with cast<T>(x), or if "
+        "it indexes a host container, use k.constants(table) or k.array<T, N>() instead");
     return {};
+  }
+
+  /// Does not compile: a traced index needs memory on the device, from `k.constants` or `k.array`.
+  // GCC takes a pointer as a near match for an integer, and so reports this message for `vector[i]`.
+  // A conversion to an integer would compete with Kiln's own operators, as in `i / 2`.
+  constexpr operator const void*() const
+    requires(std::integral<T> && !std::same_as<T, bool>)
+  {
+    static_assert(never<T>,
+                  "kiln: a traced integer is not known while recording; to index a host container, use "
+                  "k.constants(table) or k.array<T, N>() instead, and for a host variable use k.var");
+    return nullptr;
   }
 
   /// A host address, as for `sincos(x, &out[i])`. It cannot be advanced to other elements.
   constexpr Val<T>* operator&() { return guarded_address(static_cast<Val<T>*>(this)); }
-  constexpr const Val<T>* operator&() const {
-    return &const_cast<ValBase&>(
-        *this);  // NOLINT(cppcoreguidelines-pro-type-const-cast): it is returned as const
-  }
+  constexpr const Val<T>* operator&() const { return &const_cast<ValBase&>(*this); }
 
  protected:
   friend Access;

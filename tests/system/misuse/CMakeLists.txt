@@ -7,6 +7,7 @@
 #
 # "first error:" wants TEXT in the first error line and, from GCC, under 30 lines in all.
 # "error:" wants TEXT anywhere in the compiler's output.
+# "error from GCC:" wants that of GCC alone. Other compilers must only refuse the case.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 

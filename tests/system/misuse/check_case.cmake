@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 file(READ ${SOURCE} text)
-if(NOT text MATCHES "\n#ifdef ${CASE}\n *// (first error|error): ([^\n]+)")
+if(NOT text MATCHES "\n#ifdef ${CASE}\n *// (first error|error from GCC|error): ([^\n]+)")
   message(FATAL_ERROR "${CASE} needs '// first error: TEXT' or '// error: TEXT' on the line after its #ifdef")
 endif()
 set(kind "${CMAKE_MATCH_1}")
@@ -15,7 +15,9 @@ if(status EQUAL 0)
   message(FATAL_ERROR "${CASE} compiled, and must not")
 endif()
 
-if(kind STREQUAL "first error")
+if(kind STREQUAL "error from GCC" AND NOT COMPILER_ID STREQUAL "GNU")
+  return()
+elseif(kind STREQUAL "first error")
   string(REGEX MATCH " error: [^\n]*" searched "${output}")
   string(REGEX REPLACE "[^\n]" "" line_ends "${output}")
   string(LENGTH "${line_ends}" lines)
@@ -24,7 +26,7 @@ if(kind STREQUAL "first error")
   endif()
 else()
   # The compiler may quote the comment itself.
-  string(REPLACE "// error: ${expected}" "" searched "${output}")
+  string(REPLACE "// ${kind}: ${expected}" "" searched "${output}")
 endif()
 
 string(FIND "${searched}" "${expected}" position)
