@@ -110,9 +110,8 @@ class ExpressionWriter : WriterContext {
   constexpr void typed_call(const char* prefix, const Type& to, const char* suffix, Id argument) {
     out_ << prefix;
     type(to);
-    out_ << suffix << '(';
+    const Brackets call(out_ << suffix, true);
     value(argument);
-    out_ << ')';
   }
 
   // A comparison's lanes are as wide as its operands', and a selection wants them as wide as its own.
@@ -229,9 +228,8 @@ class ExpressionWriter : WriterContext {
     const bool casts = node.type.scalar != Scalar::u64;
     const Brackets brackets(out_, casts && context > Precedence::unary);
     if (casts) cast_to(node.type);
-    out_ << work_item_functions[node.bits / 4] << '(';
+    const Brackets call(out_ << work_item_functions[node.bits / 4], true);
     if (static_cast<WorkItem>(node.bits / 4) != WorkItem::dimensions) out_.number(node.bits % 4);
-    out_ << ')';
   }
 
   constexpr void prefix(char symbol, Id operand, Precedence context) {

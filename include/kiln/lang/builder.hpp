@@ -142,11 +142,9 @@ class Builder {
     const detail::Node node{
         .op = Op::copy, .type = detail::type_of<Stored>, .name = recorder_.keep_name(name)};
     Id initial_id = detail::Access::of(converted)->read(recorder_);
-    if constexpr (detail::Numeric<T>) {
-      // A variable that is declared as `half` holds no more digits than one.
-      if constexpr (std::same_as<detail::Lane<T>, half>)
-        initial_id = recorder_.add({Op::cast, node.type}, {initial_id});
-    }
+    // A variable that is declared as `half` holds no more digits than one.
+    if constexpr (std::same_as<detail::Lane<T>, half>)
+      initial_id = recorder_.add({Op::cast, node.type}, {initial_id});
     const Id id = recorder_.add(node, {initial_id});
     recorder_.add({Op::anchor}, {id});
     return Val<Stored>(detail::Raw{}, recorder_, id);

@@ -54,7 +54,6 @@ class Index {
     if (recorder_ != nullptr) recorder_->audit.subscripts.pop();
   }
 
-  [[nodiscard]] constexpr bool is_known() const { return value_ == &constant_; }
   [[nodiscard]] constexpr const Value& value() const { return *value_; }
   [[nodiscard]] constexpr const Where& where() const { return where_; }
 
@@ -72,7 +71,7 @@ class Index {
   [[nodiscard]] constexpr Val<T>& component(Op op, const Value& whole, std::size_t count) const {
     Recorder& recorder = Value::need_recorder({&whole, value_});
     recorder.locate(where_);
-    if (is_known()) {
+    if (value_ == &constant_) {
       if (known_ >= count)
         refuse("the vector has no such lane, or the array no such element: they count from 0");
       if (op == Op::lane_at) return make_place<T>({.op = Op::lanes, .bits = known_}, {&whole});
