@@ -68,7 +68,7 @@ names[depth] != "kiln" && !in_base {
   next
 }
 /^(class|struct) |^  (class|struct) .*\{$/ {
-  class = $2
+  class = $2 ~ /^\[\[/ ? $3 : $2
   sub(/[^A-Za-z0-9].*/, "", class)
   if (!/^ /) outer_class = class
 }

@@ -1,3 +1,4 @@
+// Creates and finds a queue's `AlgorithmState`.
 #include "algo/algorithm_state.hpp"
 
 #include "algo/capture.hpp"

@@ -1,3 +1,4 @@
+// Collects a `Call`'s arguments, and records, builds and launches its kernel.
 #include <kiln/algo/call.hpp>
 
 #include <kiln/algo/output.hpp>
@@ -77,7 +78,7 @@ void Call::require_apart_from_outputs(const Region& region) const {
   }
 }
 
-std::size_t Call::add_array(const Region& region, const detail::Type& type, Declare declare, bool is_written,
+std::size_t Call::add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
                             Reach reach, const char* name) {
   require_apart_from_outputs(region);
   const Target& target = region.queue().device().target();
@@ -88,10 +89,10 @@ std::size_t Call::add_array(const Region& region, const detail::Type& type, Decl
     const bool is_aligned =
         target.kind != DeviceKind::cpu && detail::is_aligned(region, algo::vector_alignment);
     entry = &entries_.push_back(
-        {.region = &region, .type = &type, .declare = declare, .name = name, .is_aligned = is_aligned});
+        {.region = &region, .type = &type, .declare = declarer, .name = name, .is_aligned = is_aligned});
   }
   if (is_written) {
-    entry->declare = declare;
+    entry->declare = declarer;
     entry->is_written = true;
   }
   entry->reach = std::max(entry->reach, reach);
@@ -101,9 +102,9 @@ std::size_t Call::add_array(const Region& region, const detail::Type& type, Decl
   return index;
 }
 
-std::size_t Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declare,
+std::size_t Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
                             const char* name) {
-  entries_.push_back({nullptr, &type, declare, name, values_.size(), bytes});
+  entries_.push_back({nullptr, &type, declarer, name, values_.size(), bytes});
   values_.append(static_cast<const char*>(value), bytes);
   key(reinterpret_cast<std::uintptr_t>(&type));
   return entries_.size() - 1;

@@ -1,3 +1,4 @@
+// Turns the launches and copies that an algorithm makes into a tuning candidate.
 #include "algo/capture.hpp"
 
 #include <kiln/lang/lang.hpp>

@@ -1,3 +1,4 @@
+// Remembers the largest group that the driver allows each kernel, by the key of its `Call`.
 #pragma once
 
 #include <atomic>
@@ -11,11 +12,11 @@
 
 namespace kiln::detail::algo {
 
-/// The group limits that refused launches have shown, by the keys of their calls. Thread-safe.
+/// Thread-safe.
 class GroupLimits {
  public:
   [[nodiscard]] std::optional<std::size_t> find(std::string_view key) const {
-    if (is_empty_.load(std::memory_order_relaxed)) return std::nullopt;  // As on most devices, for ever.
+    if (is_empty_.load(std::memory_order_relaxed)) return std::nullopt;  // It stays empty on most devices.
     const std::scoped_lock lock(mutex_);
     const auto found = limits_.find(key);
     return found != limits_.end() ? std::optional(found->second) : std::nullopt;

@@ -1,3 +1,4 @@
+// Reports unsuitable outputs, and copies staged ones.
 #include <kiln/algo/output.hpp>
 
 #include "runtime/text.hpp"
@@ -28,9 +29,9 @@ void refuse_all_nan(const char* name) {
   throw UsageError(join(name, " was given only NaNs, so no index is right; test all(isnan(x)) first"));
 }
 
-StagedOutput::StagedOutput(const Call& call, Region target, Reach reach) : target_(std::move(target)) {
-  if (call.conflicts_with(target_, reach))
-    copy_ = scratch_region(call.queue(), target_.size(), target_.element_bytes());
+StagedOutput::StagedOutput(const Queue& queue, Region target, bool uses_scratch)
+    : target_(std::move(target)) {
+  if (uses_scratch) copy_ = scratch_region(queue, target_.size(), target_.element_bytes());
 }
 
 void StagedOutput::prepare() const {

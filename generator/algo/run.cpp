@@ -1,3 +1,4 @@
+// The untyped parts of `Run`, and the kernels with one work-item for each index.
 #include <kiln/algo/run.hpp>
 
 #include <kiln/algo/sizing.hpp>
@@ -16,19 +17,19 @@ Val<std::size_t> Run::index(int lane) const {
 }
 
 void Run::flush() {
-  for (const auto& held : arrays_) {
-    if (held->flush != nullptr) std::exchange(held->flush, nullptr)(*this, *held);
+  for (const auto& cached : arrays_) {
+    if (cached->flush != nullptr) std::exchange(cached->flush, nullptr)(*this, *cached);
   }
 }
 
 Run::AnyLanes* Run::find(std::size_t slot) const {
-  for (const auto& held : arrays_) {
-    if (held->slot == slot) return held.get();
+  for (const auto& cached : arrays_) {
+    if (cached->slot == slot) return cached.get();
   }
   return nullptr;
 }
 
-bool Run::moves_in_chunks(int length, bool is_aligned) const {
+bool Run::moves_as_vectors(int length, bool is_aligned) const {
   const Target& target = frame_->builder().target();
   return width_ >= length && !target.checked && (is_aligned || target.kind == DeviceKind::cpu);
 }

@@ -1,3 +1,4 @@
+// Allocates scratch memory from a queue's pool, first fit.
 #include "algo/scratch_pool.hpp"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ std::size_t rounded_up(std::size_t value, std::size_t unit) { return (value + un
 /// A block of the pool as a buffer of its own, whose life tells the pool how long its elements are in use.
 struct LeasedBuffer : Buffer {
   LeasedBuffer(const Queue& owner, Region of) : Buffer(owner), block(std::move(of)) {
-    static_cast<BufferProperties&>(*this) = buffer_of(block);
+    static_cast<BufferProperties&>(*this) = buffer_of(block);  // NOLINT(cppcoreguidelines-slicing)
     memory.reset(block.native());
   }
   LeasedBuffer(const LeasedBuffer&) = delete;

@@ -1,9 +1,9 @@
+// ScratchPool, which holds a queue's temporary device memory.
 #pragma once
 
 #include <kiln/algo/scratch.hpp>
 
 #include <cstddef>
-#include <cstdint>
 #include <mutex>
 #include <vector>
 
@@ -14,12 +14,11 @@ class ScratchPool {
  public:
   explicit ScratchPool(const Queue& queue) : queue_(queue) {}
 
-  /// Elements that keep `owner`, which is this pool's queue, alive. They are free again once no region has
-  /// them.
+  /// Elements that are free again once no region refers to them. They keep `owner`, the pool's queue, alive.
   Region take(const Queue& owner, std::size_t size, std::size_t element_bytes);
   /// Frees all elements, whoever has them.
   void end_leases();
-  /// Drops all blocks. With `callers`, that is the only one from now on.
+  /// Drops all blocks. If `callers`, the memory of `use_scratch`, is not null, it becomes the only block.
   void reset(const Region* callers);
   [[nodiscard]] ScratchStatistics statistics() const;
 

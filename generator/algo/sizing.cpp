@@ -1,9 +1,9 @@
+// Fits the sizes and numbers of groups to the device.
 #include <kiln/algo/sizing.hpp>
 
 #include <algorithm>
 #include <bit>
 
-#include "algo/llvmpipe.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {

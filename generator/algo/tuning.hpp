@@ -1,6 +1,7 @@
-// What the searches of the library's algorithms share. Each algorithm's own is in the tuning.cpp beside it.
+// What the searches in each algorithm's tuning.cpp share.
 #pragma once
 
+#include <kiln/algo/call.hpp>
 #include <kiln/algo/policy.hpp>
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace kiln::detail::algo {
 /// A parameter's values. The first is the default.
 using Values = std::vector<int>;
 
-inline Values led_by(int first, Values others) {
+inline Values with_default(int first, Values others) {
   std::erase(others, first);
   others.insert(others.begin(), first);
   return others;
@@ -20,7 +21,7 @@ inline Values led_by(int first, Values others) {
 
 inline bool is_cpu(const Queue& queue) { return queue.device().target().kind == DeviceKind::cpu; }
 
-/// For an algorithm that cuts any policy down to one that it can use.
+/// The `is_valid` of an algorithm that clamps any policy to one that it can use.
 inline constexpr auto any_policy = [](const auto& /*policy*/) { return true; };
 
 /// One search that `tune_algorithm` asks for.
@@ -43,29 +44,22 @@ struct TuningRequest {
 };
 
 /// Small integers in no order, so that any sum of a few is exact.
-inline float level_at(std::size_t i) { return static_cast<float>(i * 2654435761U >> 20U & 63U); }
+inline float test_value(std::size_t i) { return static_cast<float>(i * 2654435761U >> 20U & 63U); }
 
-template <class F>
-auto tabulated(std::size_t begin, std::size_t end, const F& value_at) {
-  std::vector<decltype(value_at(begin))> values(end - begin);
-  auto* next = values.data();
-  for (std::size_t i = begin; i < end; ++i) *next++ = value_at(i);
-  return values;
+/// The elements from `begin` up to `end` sum to `test_value(end) - test_value(begin)`, in any order.
+inline Array<float> test_differences(const Queue& queue, std::size_t size) {
+  return {queue, tabulate(size, [](std::size_t i) { return test_value(i + 1) - test_value(i); })};
 }
 
-/// Those from `begin` up to `end` sum to `level_at(end) - level_at(begin)`, in any order.
-inline Array<float> level_steps(const Queue& queue, std::size_t size) {
-  return {queue, tabulated(0, size, [](std::size_t i) { return level_at(i + 1) - level_at(i); })};
-}
-
-/// Reading back all of a large output would take longer than the trial, so its end stands for it.
+/// Reading back all of a large output would take longer than the trial, so only its end is compared.
 template <class T, class F>
 Expected ending_with(const Array<T>& output, const F& value_at) {
   const std::size_t begin = output.size() - std::min<std::size_t>(output.size(), 1U << 20U);
-  return {output.slice(begin, output.size()), tabulated(begin, output.size(), value_at)};
+  return {output.slice(begin, output.size()),
+          tabulate(output.size() - begin, [&](std::size_t i) { return value_at(begin + i); })};
 }
 
-/// Those of a matrix of `size` elements that is about square.
+/// The rows of a matrix of `size` elements that is about square.
 inline std::size_t rows_for(std::size_t size) { return std::size_t{1} << (std::countr_zero(size) / 2); }
 
 }  // namespace kiln::detail::algo

@@ -1,3 +1,4 @@
+// Compiles the `Accessors` of the common element types.
 #include <kiln/array/element_type.hpp>
 
 namespace kiln::detail::lazy {

@@ -1,5 +1,4 @@
-#include "array/elementwise_kernel.hpp"
-
+// The kernel that runs an array statement for each element.
 #include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
@@ -8,13 +7,13 @@
 #include <cstdlib>
 
 #include "array/evaluation.hpp"
+#include "array/kernels.hpp"
 #include "array/policy.hpp"
-#include "array/transposing_kernel.hpp"
 
 namespace kiln::detail::lazy {
 namespace {
 
-/// How elements are dealt out. A group takes a tile of consecutive elements of one line. That is a row if
+/// How elements are distributed. A group takes a tile of consecutive elements of one line. That is a row if
 /// the tiling is by rows, and else all elements in row-major order.
 struct Tiling {
   std::size_t group = 256;
@@ -32,7 +31,7 @@ struct Tiling {
 
 /// The dimension in which the first target's elements are closest.
 std::size_t fastest_dimension(const Schedule& schedule) {
-  const auto store = std::ranges::find(schedule.steps(), Schedule::Task::Kind::store, &Schedule::Task::kind);
+  const auto store = std::ranges::find(schedule.steps(), Schedule::Step::Kind::store, &Schedule::Step::kind);
   const auto& strides = std::get<Stored>(store->node->what).strides;
   std::size_t best = schedule.shape().rank - 1;
   for (std::size_t d = 0; d < schedule.shape().rank; ++d) {
@@ -43,13 +42,11 @@ std::size_t fastest_dimension(const Schedule& schedule) {
 }
 
 Tiling choose_tiling(const Schedule& schedule, const Call& call) {
-  using Kind = Schedule::Task::Kind;
   bool is_contiguous = !schedule.needs_indices();
   std::size_t widest = 1;
-  for (const Schedule::Task& step : schedule.steps()) {
-    const bool is_access = step.kind == Kind::load || step.kind == Kind::store;
-    if (is_access && step.is_own) widest = std::max(widest, step.node->type->bytes);
-    if (is_access && !step.is_own && step.node->shape.rank != 0) is_contiguous = false;
+  for (const Schedule::Step& step : schedule.steps()) {
+    if (step.is_access() && step.is_own) widest = std::max(widest, step.node->type->bytes);
+    if (step.is_access() && !step.is_own && step.node->shape.rank != 0) is_contiguous = false;
   }
 
   const ElementwisePolicy policy = elementwise_policy(
@@ -59,7 +56,7 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   if (!schedule.is_long()) tiling.runs = static_cast<std::size_t>(policy.runs);
   tiling.is_alone = policy.group == 1 && !is_contiguous;
   if (tiling.is_alone) tiling.runs = 256 * static_cast<std::size_t>(policy.runs);
-  // Rows spare each element a division, but short ones would leave most of a group idle.
+  // Rows save each element a division, but short ones would leave most of a group idle.
   const std::size_t long_row = tiling.is_alone ? 8 : 128;
   if (schedule.needs_indices() && schedule.shape().extents[fastest_dimension(schedule)] >= long_row) {
     tiling.is_by_rows = true;
@@ -68,8 +65,9 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   return tiling;
 }
 
-bool has_edges(const Schedule::Task& step) {
-  return step.kind == Schedule::Task::Kind::move && std::get<Moved>(step.node->what).edge != Border::none;
+bool has_edges(const Schedule::Step& step) {
+  return step.kind == Schedule::Step::Kind::move &&
+         std::get<Reindexed>(step.node->what).edge != EdgeMode::none;
 }
 
 class ElementwiseBody {
@@ -122,13 +120,13 @@ class ElementwiseBody {
   [[nodiscard]] bool has_interior() const {
     const auto steps = schedule_.steps();
     return (tiling_.is_by_rows || !schedule_.needs_indices()) && std::ranges::any_of(steps, has_edges) &&
-           std::ranges::count(steps, Schedule::Task::Kind::gather, &Schedule::Task::kind) == 0;
+           std::ranges::count(steps, Schedule::Step::Kind::gather, &Schedule::Step::kind) == 0;
   }
 
   [[nodiscard]] Val<bool> is_interior(const Val<std::size_t>& i) const {
     const auto steps = schedule_.steps();
     const auto skip_values = [&](Schedule::Index step) {
-      return steps[step].kind == Schedule::Task::Kind::move ? std::nullopt : std::optional<Id>(0);
+      return steps[step].kind == Schedule::Step::Kind::move ? std::nullopt : std::optional<Id>(0);
     };
     algo::Run run(frame_, i, 1);
     const Evaluation moves(schedule_, algo::At{run}, 1, indices_in_row(i), {skip_values});
@@ -147,13 +145,13 @@ class ElementwiseBody {
   }
 
   void process(const Val<std::size_t>& first, std::size_t width, std::size_t count,
-               const Shortcuts& shortcuts = {}) const {
+               const KnownSteps& known = {}) const {
     RunBatch batch(frame_, schedule_);
     for (std::size_t r = 0; r < count; ++r) {
       const Val<std::size_t> i = first + r * tiling_.group * width;
       const std::vector<Integer> indices = indices_in_row(i);
       batch.add(tiling_.is_by_rows ? position_of(frame_, schedule_, indices) : i, static_cast<int>(width),
-                indices, shortcuts);
+                indices, known);
     }
     batch.store();
   }

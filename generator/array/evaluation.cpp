@@ -1,3 +1,4 @@
+// Records each kind of step in a `Schedule`.
 #include "array/evaluation.hpp"
 
 #include <kiln/lang/builtins/common.hpp>
@@ -6,7 +7,7 @@
 namespace kiln::detail::lazy {
 
 Integer extent_in(Frame& frame, const Schedule& schedule, std::size_t dimension) {
-  return frame.value(ValueSlot<std::int64_t>{{schedule.steps()[Schedule::home].extents + dimension}});
+  return frame.value(ValueSlot<std::int64_t>{{schedule.steps()[Schedule::root].extents + dimension}});
 }
 
 Val<std::size_t> position_of(Frame& frame, const Schedule& schedule, std::span<const Integer> indices) {
@@ -31,20 +32,20 @@ std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<u
 }
 
 Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
-                       std::span<const Integer> indices, const Shortcuts& shortcuts)
+                       std::span<const Integer> indices, const KnownSteps& known)
     : schedule_(schedule),
       first_(first),
       k_(first.builder()),
-      is_interior_(shortcuts.is_interior),
+      is_interior_(known.is_interior),
       lanes_(static_cast<std::size_t>(lanes)) {
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     lanes_[lane].reserve(schedule.steps().size());
     lanes_[lane].push_back(
         {0, indices.empty() ? indices_at(at(lane)) : std::vector(indices.begin(), indices.end())});
   }
-  for (const Task& step : schedule.steps().subspan(1)) {
+  for (const Step& step : schedule.steps().subspan(1)) {
     const auto index = static_cast<Schedule::Index>(lanes_.front().size());
-    if (const std::optional<Id> value = shortcuts.given ? shortcuts.given(index) : std::nullopt) {
+    if (const std::optional<Id> value = known.given ? known.given(index) : std::nullopt) {
       for (Results& lane : lanes_) lane.push_back({*value, {}});
       continue;
     }
@@ -64,7 +65,7 @@ std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
   std::vector<Integer> indices(schedule_.shape().rank);
   Val<std::size_t> rest = element.index();
   for (auto d = static_cast<Schedule::Index>(indices.size() - 1); d != 0; --d) {
-    const auto extent = cast<std::size_t>(integer(schedule_.steps()[Schedule::home].extents + d));
+    const auto extent = cast<std::size_t>(integer(schedule_.steps()[Schedule::root].extents + d));
     const auto quotient = rest / extent;
     indices[d] = cast<std::int64_t>(rest - quotient * extent);
     rest = quotient;
@@ -73,58 +74,58 @@ std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
   return indices;
 }
 
-Evaluation::Result Evaluation::evaluate(const Task& step, std::size_t lane) const {
+Evaluation::Result Evaluation::evaluate(const Step& step, std::size_t lane) const {
   const Results& earlier = lanes_[lane];
   const Schedule::Index* const links = schedule_.links(step);
   const TermNode& node = *step.node;
   switch (step.kind) {
-    case Task::Kind::move:
+    case Step::Kind::move:
       return move(step, earlier);
-    case Task::Kind::gather:
+    case Step::Kind::gather:
       return gather(step, earlier);
-    case Task::Kind::load: {
+    case Step::Kind::load: {
       const std::optional<Integer> index = position(step, links + 1, earlier);
       return {node.type->load(at(lane), links[0], index ? &*index : nullptr), {}};
     }
-    case Task::Kind::value:
+    case Step::Kind::value:
       return {node.type->value(first_.frame(), links[0]), {}};
-    case Task::Kind::count:
-      return {register_of(k_, earlier[step.place].indices[std::get<Counting>(node.what).dimension]), {}};
-    case Task::Kind::apply: {
+    case Step::Kind::count:
+      return {register_of(k_, earlier[step.index_step].indices[std::get<Iota>(node.what).dimension]), {}};
+    case Step::Kind::apply: {
       std::vector<Id> operands(node.operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = earlier[links[i]].value;
       const auto& applied = std::get<Applied>(node.what);
       return {applied.function(k_, operands.data()), {}};
     }
-    case Task::Kind::edge:
-      return {node.type->choose(k_, value_in<bool>(k_, earlier[step.place].value), earlier[links[0]].value,
-                                earlier[links[1]].value),
+    case Step::Kind::edge:
+      return {node.type->choose(k_, value_in<bool>(k_, earlier[step.index_step].value),
+                                earlier[links[0]].value, earlier[links[1]].value),
               {}};
     default:
       return {};
   }
 }
 
-Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) const {
-  const auto& moved = std::get<Moved>(step.node->what);
+Evaluation::Result Evaluation::move(const Step& step, const Results& earlier) const {
+  const auto& reindexed = std::get<Reindexed>(step.node->what);
   const Schedule::Index* slots = schedule_.links(step);
   Result result{0, std::vector<Integer>(step.node->operands[0].node().shape.rank)};
   Val<bool> is_inside = true;
   for (Schedule::Index d = 0; d < result.indices.size(); ++d, slots += 2) {
-    const Moved::IndexMap& axis = moved.axes[d];
+    const Reindexed::IndexMap& axis = reindexed.axes[d];
     Integer& index = result.indices[d];
-    if (axis.step != 0) index = earlier[step.place].indices[axis.from];
+    if (axis.step != 0) index = earlier[step.index_step].indices[axis.from];
     if (slots[0] != Schedule::none) index = index * integer(slots[0]);
     if (slots[1] == Schedule::none) continue;
     index = index + integer(slots[1]);
-    if (moved.edge == Border::none || is_interior_) continue;
+    if (reindexed.edge == EdgeMode::none || is_interior_) continue;
 
     // Even with constant edges the index ends inside, since the operand's statements run regardless.
     const Integer extent = integer(step.extents + d);
     const bool goes_down = axis.offset < 0;
     const Val<bool> fits = goes_down ? index >= 0 : index < extent;
     is_inside = is_inside && fits;
-    if (moved.edge == Border::periodic) {
+    if (reindexed.edge == EdgeMode::periodic) {
       index = select(fits, index, goes_down ? index + extent : index - extent);
     } else {
       index = goes_down ? max(index, 0) : min(index, extent - 1);
@@ -134,32 +135,32 @@ Evaluation::Result Evaluation::move(const Task& step, const Results& earlier) co
   return result;
 }
 
-Evaluation::Result Evaluation::gather(const Task& step, const Results& earlier) const {
+Evaluation::Result Evaluation::gather(const Step& step, const Results& earlier) const {
   Result result{0, std::vector<Integer>(step.node->operands.size() - 1)};
   for (Schedule::Index d = 0; d < result.indices.size(); ++d) {
     const Integer given = value_in<std::int64_t>(k_, earlier[schedule_.links(step)[d]].value);
     const Integer extent = integer(step.extents + d);
-    result.indices[d] = std::get<Gathered>(step.node->what).edge == Border::clamped
+    result.indices[d] = std::get<Gathered>(step.node->what).edge == EdgeMode::clamped
                             ? clamp(given, 0, extent - 1)
                             : k_.enforced_index(given, extent, "the source of a gather");
   }
   return result;
 }
 
-std::optional<Integer> Evaluation::position(const Task& step, const Schedule::Index* layout,
+std::optional<Integer> Evaluation::position(const Step& step, const Schedule::Index* layout,
                                             const Results& earlier) const {
   if (step.is_own) return std::nullopt;
   Integer sum = layout[0] != Schedule::none ? integer(layout[0]) : Integer();
   for (std::size_t d = 0; d < step.node->shape.rank; ++d) {
-    const Integer& index = earlier[step.place].indices[d];
+    const Integer& index = earlier[step.index_step].indices[d];
     sum = sum + (layout[1 + d] != Schedule::none ? index * integer(layout[1 + d]) : index);
   }
   return sum;
 }
 
 // A CPU's compiler vectorizes arithmetic by itself, but not calls to the math library.
-bool Evaluation::evaluate_as_vector(const Task& step) {
-  if (step.kind != Task::Kind::apply || lanes_.size() == 1 || k_.target().kind != DeviceKind::cpu)
+bool Evaluation::evaluate_as_vector(const Step& step) {
+  if (step.kind != Step::Kind::apply || lanes_.size() == 1 || k_.target().kind != DeviceKind::cpu)
     return false;
   const auto record_as_vector = std::get<Applied>(step.node->what).operation->record_as_vector;
   if (record_as_vector == nullptr) return false;
@@ -175,8 +176,8 @@ bool Evaluation::evaluate_as_vector(const Task& step) {
 }
 
 void Evaluation::store() const {
-  for (const Task& step : schedule_.steps()) {
-    if (step.kind != Task::Kind::store) continue;
+  for (const Step& step : schedule_.steps()) {
+    if (step.kind != Step::Kind::store) continue;
     const Schedule::Index* const links = schedule_.links(step);
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       const std::optional<Integer> index = position(step, links + 2, lanes_[lane]);
@@ -186,9 +187,9 @@ void Evaluation::store() const {
 }
 
 void RunBatch::add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,
-                   const Shortcuts& shortcuts) {
+                   const KnownSteps& known) {
   runs_.emplace_back(frame_, position, lanes);
-  evaluations_.emplace_back(schedule_, algo::At{runs_.back()}, lanes, indices, shortcuts);
+  evaluations_.emplace_back(schedule_, algo::At{runs_.back()}, lanes, indices, known);
 }
 
 void RunBatch::store() {

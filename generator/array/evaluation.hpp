@@ -1,3 +1,4 @@
+// Evaluation, which records a `Schedule` as kernel code.
 #pragma once
 
 #include <deque>
@@ -20,7 +21,7 @@ std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<u
                                    std::size_t skipped, std::size_t also_skipped);
 
 /// What a kernel knows beforehand of an element.
-struct Shortcuts {
+struct KnownSteps {
   /// Gives the register that stands for a step, if that is not to be evaluated.
   std::function<std::optional<Id>(Schedule::Index)> given{};  // NOLINT(readability-redundant-member-init)
   bool is_interior = false;  ///< Whether none of its neighbours lies beyond an edge.
@@ -31,7 +32,7 @@ class Evaluation {
  public:
   /// Records all but the stores. `indices` are those of a single lane, if the caller has them.
   Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
-             std::span<const Integer> indices = {}, const Shortcuts& shortcuts = {});
+             std::span<const Integer> indices = {}, const KnownSteps& known = {});
 
   /// The register of a step's value in the first lane.
   [[nodiscard]] Id value(Schedule::Index step) const { return lanes_.front()[step].value; }
@@ -39,7 +40,7 @@ class Evaluation {
   void store() const;
 
  private:
-  using Task = Schedule::Task;
+  using Step = Schedule::Step;
 
   struct Result {
     Id value = 0;  ///< For a `move`, whether it stayed inside the edges.
@@ -50,12 +51,12 @@ class Evaluation {
   [[nodiscard]] algo::At at(std::size_t lane) const;
   [[nodiscard]] Integer integer(Schedule::Index slot) const;
   [[nodiscard]] std::vector<Integer> indices_at(const algo::At& element) const;
-  [[nodiscard]] Result evaluate(const Task& step, std::size_t lane) const;
-  [[nodiscard]] Result move(const Task& step, const Results& earlier) const;
-  [[nodiscard]] Result gather(const Task& step, const Results& earlier) const;
-  [[nodiscard]] std::optional<Integer> position(const Task& step, const Schedule::Index* layout,
+  [[nodiscard]] Result evaluate(const Step& step, std::size_t lane) const;
+  [[nodiscard]] Result move(const Step& step, const Results& earlier) const;
+  [[nodiscard]] Result gather(const Step& step, const Results& earlier) const;
+  [[nodiscard]] std::optional<Integer> position(const Step& step, const Schedule::Index* layout,
                                                 const Results& earlier) const;
-  bool evaluate_as_vector(const Task& step);
+  bool evaluate_as_vector(const Step& step);
 
   const Schedule& schedule_;
   algo::At first_;
@@ -70,7 +71,7 @@ class RunBatch {
   RunBatch(Frame& frame, const Schedule& schedule) : frame_(frame), schedule_(schedule) {}
 
   void add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,
-           const Shortcuts& shortcuts);
+           const KnownSteps& known);
   [[nodiscard]] const Evaluation& operator[](std::size_t run) const { return evaluations_[run]; }
   void store();
 

@@ -1,7 +1,9 @@
+// Finds and caches the policy of an array statement.
 #include "array/policy.hpp"
 
+#include <kiln/algo/sizing.hpp>
+
 #include "algo/algorithm_state.hpp"
-#include "algo/llvmpipe.hpp"
 #include "algo/tuning.hpp"
 #include "tune/records/record_store.hpp"
 

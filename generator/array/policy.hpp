@@ -17,14 +17,14 @@ enum class ElementwiseForm : std::uint8_t {
 struct ElementwisePolicy {
   int group = 1;   ///< Work-items in a group.
   int bytes = 16;  ///< Of one run of neighbouring elements; if transposed, of a tile's side.
-  int runs = 1;    ///< What a work-item loads before it stores any of it; if alone, blocks of 256 elements.
+  int runs = 1;    ///< Runs that a work-item loads before it stores; in a group of 1, blocks of 256.
 
   friend bool operator==(const ElementwisePolicy&, const ElementwisePolicy&) = default;
 };
 
 [[nodiscard]] ElementwisePolicy default_elementwise_policy(const Device& device, ElementwiseForm form);
 
-/// The closest record's values, or else defaults, cut down to what the call can launch. `size` is not 0.
+/// The closest record's values, or else defaults, reduced to what the call can launch. `size` is not 0.
 [[nodiscard]] ElementwisePolicy elementwise_policy(const Call& call, ElementwiseForm form, std::size_t size);
 
 }  // namespace kiln::detail::lazy

@@ -8,24 +8,19 @@
 namespace kiln::detail::lazy {
 namespace {
 
-Moved unmoved() {
-  Moved moved;
-  for (std::size_t d = 0; d < moved.axes.size(); ++d) moved.axes[d].from = d;
-  return moved;
+Reindexed same_indices() {
+  Reindexed reindexed;
+  for (std::size_t d = 0; d < reindexed.axes.size(); ++d) reindexed.axes[d].from = d;
+  return reindexed;
 }
 
-Term moved_term(const Term& source, const Moved& how, const TermShape& shape, const Term* outside = nullptr) {
+Term reindexed_term(const Term& source, const Reindexed& how, const TermShape& shape,
+                    const Term* outside = nullptr) {
   auto node = std::make_shared<TermNode>(*source.node().type, how);
   node->shape = shape;
   node->adopt(Term(source));
   if (outside != nullptr) node->adopt(Term(*outside));
   return finished(std::move(node));
-}
-
-std::size_t extent_of(const TermShape& shape, std::size_t dimension) {
-  if (dimension >= shape.rank)
-    throw UsageError(join("an expression of ", shape.text(), " has no dimension ", dimension));
-  return shape.extents[dimension];
 }
 
 void require_one_a_dimension(const TermShape& shape, std::size_t given, const char* call, const char* what) {
@@ -42,36 +37,38 @@ Term Term::slice(std::size_t dimension, Count begin, Count end, Count step) cons
   const std::size_t last = end.checked("the end of a slice");
   const std::size_t every = step.checked("the step of a slice");
   if (every == 0) throw UsageError("the step of a slice must be at least 1");
-  if (last > extent_of(shape, dimension) || first > last) {
+  shape.require_dimension(dimension);
+  if (last > shape.extents[dimension] || first > last) {
     throw UsageError(join("slice(", first, ", ", last, ") is out of bounds for dimension ", dimension, " of ",
                           shape.text(), "; it takes [begin, end) with begin <= end <= extent"));
   }
   shape.extents[dimension] = first == last ? 0 : (last - first - 1) / every + 1;
-  Moved how = unmoved();
+  Reindexed how = same_indices();
   how.axes[dimension] = {dimension, static_cast<std::int64_t>(every), static_cast<std::int64_t>(first)};
-  return moved_term(*this, how, shape);
+  return reindexed_term(*this, how, shape);
 }
 
 Term Term::reversed(std::size_t dimension) const {
-  const auto extent = static_cast<std::int64_t>(extent_of(node().shape, dimension));
-  Moved how = unmoved();
+  node().shape.require_dimension(dimension);
+  const auto extent = static_cast<std::int64_t>(node().shape.extents[dimension]);
+  Reindexed how = same_indices();
   how.axes[dimension] = {dimension, -1, extent - 1};
-  return moved_term(*this, how, node().shape);
+  return reindexed_term(*this, how, node().shape);
 }
 
 Term Term::permuted(std::span<const std::size_t> order) const {
   TermShape shape = node().shape;
   require_one_a_dimension(shape, order.size(), "permuted", "dimensions");
-  Moved how;
+  Reindexed how;
   for (std::size_t d = 0; d < shape.rank; ++d) {
     shape.extents[d] = node().shape.extents[order[d]];
     how.axes[order[d]].from = d;
   }
-  return moved_term(*this, how, shape);
+  return reindexed_term(*this, how, shape);
 }
 
 Term Term::transposed() const {
-  PerAxis<std::size_t> order{};
+  PerDimension<std::size_t> order{};
   std::iota(order.rbegin(), order.rend(), 0);
   return permuted(std::span(order).last(node().shape.rank));
 }
@@ -79,7 +76,7 @@ Term Term::transposed() const {
 Term Term::broadcast(std::span<const Count> extents) const {
   const TermShape& own = node().shape;
   const TermShape shape = shape_from(extents);
-  Moved how;
+  Reindexed how;
   for (std::size_t d = 0; d < own.rank; ++d) {
     const std::size_t from = d + shape.rank - own.rank;
     if (own.rank > shape.rank || (own.extents[d] != 1 && own.extents[d] != shape.extents[from])) {
@@ -88,32 +85,28 @@ Term Term::broadcast(std::span<const Count> extents) const {
     }
     how.axes[d] = {from, own.extents[d] == 1 ? 0 : 1};
   }
-  return moved_term(*this, how, shape);
+  return reindexed_term(*this, how, shape);
 }
 
-Term Term::shifted(std::span<const SignedCount> offsets, Border edge, const Term* outside) const {
+Term Term::shifted(std::span<const SignedCount> offsets, EdgeMode edge, const Term* outside) const {
   const TermShape& shape = node().shape;
   require_one_a_dimension(shape, offsets.size(), "neighbour", "offsets");
-  Moved how = unmoved();
+  Reindexed how = same_indices();
   how.edge = edge;
   for (std::size_t d = 0; d < shape.rank && shape.size() != 0; ++d) {
     // Within one extent, so that the kernel neither overflows nor divides.
     const auto extent = static_cast<std::int64_t>(shape.extents[d]);
     const std::int64_t offset = offsets[d].value;
-    how.axes[d].offset = edge == Border::periodic ? offset % extent : std::clamp(offset, -extent, extent);
+    how.axes[d].offset = edge == EdgeMode::periodic ? offset % extent : std::clamp(offset, -extent, extent);
   }
-  return moved_term(*this, how, shape, outside);
+  return reindexed_term(*this, how, shape, outside);
 }
 
-Term Term::gathered(std::span<const Term> indices, Border edge) const {
+Term Term::gathered(std::span<const Term> indices, EdgeMode edge) const {
   require_one_a_dimension(node().shape, indices.size(), "gather", "arrays of indices");
   auto gathering = std::make_shared<TermNode>(*node().type, Gathered{edge});
   gathering->adopt(Term(*this));
-  for (const Term& index : indices) {
-    if (gathering->shape.rank == 0) gathering->shape = index.node().shape;
-    if (index.node().shape.rank != 0) require_same_shape(gathering->shape, index.node().shape);
-    gathering->adopt(Term(index));
-  }
+  for (const Term& index : indices) gathering->adopt_with_shape(Term(index));
   if (size() == 0 && gathering->shape.size() != 0)
     throw UsageError(join("cannot gather ", gathering->shape.text(), " from an empty array"));
   return finished(std::move(gathering));

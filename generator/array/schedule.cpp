@@ -1,3 +1,4 @@
+// Flattens terms into steps, and shares those that repeat.
 #include "array/schedule.hpp"
 
 #include <algorithm>
@@ -18,10 +19,6 @@ bool is_same_elements(const TermNode& a, const TermNode& b) {
          x.origin == y.origin && a.type->type == b.type->type && a.shape == b.shape && x.strides == y.strides;
 }
 
-bool is_access(const Schedule::Task& step) {
-  return step.kind == Schedule::Task::Kind::load || step.kind == Schedule::Task::Kind::store;
-}
-
 }  // namespace
 
 Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget)
@@ -29,23 +26,23 @@ Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget)
   steps_.push_back({});
 }
 
-// Seven bits a byte, and the eighth says that more follow. A word's highest one marks where its bytes start.
-inline void Schedule::note(std::uint64_t number) {
+// Packs numbers as varints, which keeps the key short. A word's highest set bit marks where its bytes start.
+inline void Schedule::add_to_key(std::uint64_t number) {
   do {
-    if (open_note_ >> 56U != 0) notes_.push_back(std::exchange(open_note_, 1));
-    open_note_ = open_note_ << 8U | (number & 127U) | (number > 127 ? 128U : 0U);
+    if (open_word_ >> 56U != 0) key_words_.push_back(std::exchange(open_word_, 1));
+    open_word_ = open_word_ << 8U | (number & 127U) | (number > 127 ? 128U : 0U);
     number >>= 7U;
   } while (number != 0);
 }
 
 Schedule::Index Schedule::add(const Term& term) {
-  weight_ += term.node().weight;
-  return visit(term, home);
+  argument_bytes_ += term.node().argument_bytes;
+  return visit(term, root);
 }
 
 void Schedule::add_store(const Term& target, Index value) {
-  weight_ += target.node().weight;
-  push_access(target.node(), home, value);
+  argument_bytes_ += target.node().argument_bytes;
+  push_access(target.node(), root, value);
   visits_.clear();  // They may have read the old elements.
 }
 
@@ -55,60 +52,60 @@ void Schedule::add_result(const Region& result) {
 }
 
 void Schedule::finish() {
-  if (needs_indices()) need_extents(home);
-  note(shape_.rank);
-  for (const std::uint64_t word : notes_) call_.key(word);
-  call_.key(open_note_, notes_.size());
+  if (needs_indices()) need_extents(root);
+  add_to_key(shape_.rank);
+  for (const std::uint64_t word : key_words_) call_.key(word);
+  call_.key(open_word_, key_words_.size());
 }
 
-Schedule::Index Schedule::visit(const Term& term, Index place) {
-  if (overflows_) return home;
+Schedule::Index Schedule::visit(const Term& term, Index index_step) {
+  if (overflows_) return root;
   const TermNode& node = term.node();
-  if (node.shape.rank == 0) place = home;
-  // A check is guarded only if it has one use, so under a guard each use gets its own. Deep terms are shared
-  // all the same, or their copies could multiply.
+  if (node.shape.rank == 0) index_step = root;
+  // A `select` can skip the check of an index or a divisor only if that has no other use. So below one, each
+  // use gets its own copy. Deep terms are still shared, since their copies could grow exponentially.
   constexpr std::size_t copied_depth = 6;
   const bool is_copied = guards_ != 0 && node.may_fault && node.depth <= copied_depth;
   const bool may_repeat = !node.operands.empty() && term.is_shared() && !is_copied;
   for (const Visit& earlier : visits_) {
-    if (earlier.node == &node && earlier.place == place) return earlier.step;
+    if (earlier.node == &node && earlier.index_step == index_step) return earlier.step;
   }
-  const Index step = std::visit([&](const auto& what) { return add(node, what, place); }, node.what);
-  if (may_repeat) visits_.push_back({&node, place, step});
+  const Index step = std::visit([&](const auto& what) { return add(node, what, index_step); }, node.what);
+  if (may_repeat) visits_.push_back({&node, index_step, step});
   return step;
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Stored& stored, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Stored& stored, Index index_step) {
   for (const Region* result : results_) reads_result_ = reads_result_ || result->overlaps(stored.footprint);
   for (auto step = static_cast<Index>(steps_.size()); step-- != 0;) {
-    const Task& earlier = steps_[step];
-    if (is_access(earlier) && earlier.place == place && is_same_elements(*earlier.node, node))
+    const Step& earlier = steps_[step];
+    if (earlier.is_access() && earlier.index_step == index_step && is_same_elements(*earlier.node, node))
       return earlier.kind == Kind::store ? links(earlier)[0] : step;
   }
-  return push_access(node, place);
+  return push_access(node, index_step);
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const HostValue& value, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const HostValue& value, Index index_step) {
   const auto slot = static_cast<Index>(node.type->add_value(call_, value.bytes.data()));
-  return push({.kind = Kind::value, .place = place, .node = &node}, {&slot, 1});
+  return push({.kind = Kind::value, .index_step = index_step, .node = &node}, {&slot, 1});
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Counting& counting, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Iota& iota, Index index_step) {
   needs_indices_ = true;
-  const Index step = push({.kind = Kind::count, .place = place, .node = &node}, {});
-  note(counting.dimension);
+  const Index step = push({.kind = Kind::count, .index_step = index_step, .node = &node}, {});
+  add_to_key(iota.dimension);
   return step;
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Index index_step) {
   Links operands;
   guards_ += applied.operation->guards ? 1 : 0;
-  for (const Term& operand : node.operands) operands.push_back(visit(operand, place));
+  for (const Term& operand : node.operands) operands.push_back(visit(operand, index_step));
   guards_ -= applied.operation->guards ? 1 : 0;
   call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
-  if (!applied.operation->is_fixed) {
+  if (!applied.operation->is_pure) {
     call_.key_recording([&](Builder& k) {
-      Few<Id, 4> elements;
+      SmallVector<Id, 4> elements;
       for (const Term& operand : node.operands)
         elements.push_back(Access::recorder(k).add_parameter(operand.node().type->type, "x"));
       return applied.function(k, elements.data());
@@ -117,52 +114,58 @@ Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Inde
   return push({.kind = Kind::apply, .node = &node}, operands);
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Moved& moved, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Reindexed& reindexed, Index index_step) {
   needs_indices_ = true;
-  if (moved.edge != Border::none) need_extents(place);
+  if (reindexed.edge != EdgeMode::none) need_extents(index_step);
   Links slots;
-  const auto axes = std::span(moved.axes).first(node.operands[0].node().shape.rank);
-  for (const Moved::IndexMap& axis : axes) {
+  const auto axes = std::span(reindexed.axes).first(node.operands[0].node().shape.rank);
+  for (const Reindexed::IndexMap& axis : axes) {
     slots.push_back(axis.step == 0 || axis.step == 1 ? none : add_integer(axis.step, "step"));
     slots.push_back(axis.offset == 0 ? none : add_integer(axis.offset, "shift"));
   }
-  const Index extents = moved.edge != Border::none ? steps_[place].extents : none;
-  const Index there = push({.kind = Kind::move, .place = place, .extents = extents, .node = &node}, slots);
-  for (const Moved::IndexMap& axis : axes) {
-    note(axis.from);
-    note(static_cast<std::uint64_t>(moved.edge) * 4 + (axis.step == 0 ? 2 : 0) + (axis.offset < 0 ? 1 : 0));
+  const Index extents = reindexed.edge != EdgeMode::none ? steps_[index_step].extents : none;
+  const Index there =
+      push({.kind = Kind::move, .index_step = index_step, .extents = extents, .node = &node}, slots);
+  for (const Reindexed::IndexMap& axis : axes) {
+    add_to_key(axis.from);
+    add_to_key(static_cast<std::uint64_t>(reindexed.edge) * 4 + (axis.step == 0 ? 2 : 0) +
+               (axis.offset < 0 ? 1 : 0));
   }
   const Index inside = visit(node.operands[0], there);
-  if (moved.edge != Border::constant) return inside;
-  return push({.kind = Kind::edge, .place = there, .node = &node},
-              std::array{inside, visit(node.operands[1], home)});
+  if (reindexed.edge != EdgeMode::constant) return inside;
+  return push({.kind = Kind::edge, .index_step = there, .node = &node},
+              std::array{inside, visit(node.operands[1], root)});
 }
 
-Schedule::Index Schedule::add(const TermNode& node, const Gathered& gathered, Index place) {
+Schedule::Index Schedule::add(const TermNode& node, const Gathered& gathered, Index index_step) {
   Links indices;
-  for (std::size_t i = 1; i < node.operands.size(); ++i) indices.push_back(visit(node.operands[i], place));
+  for (std::size_t i = 1; i < node.operands.size(); ++i)
+    indices.push_back(visit(node.operands[i], index_step));
   const Index there = push({.kind = Kind::gather, .node = &node}, indices);
-  note(static_cast<std::uint64_t>(gathered.edge));
+  add_to_key(static_cast<std::uint64_t>(gathered.edge));
   need_extents(there);
   return visit(node.operands[0], there);
 }
 
-Schedule::Index Schedule::push_access(const TermNode& node, Index place, Index value) {
+Schedule::Index Schedule::push_access(const TermNode& node, Index index_step, Index value) {
   const Stored& stored = stored_of(node);
   const bool is_store = value != none;
-  const bool is_own = place == home && stored.is_dense && node.shape.rank != 0;
+  const bool is_own = index_step == root && stored.is_dense && node.shape.rank != 0;
   const algo::Reach reach = is_own ? algo::Reach::own_index : algo::Reach::anywhere;
   std::array<Index, 3 + StridedLayout::rank_limit> all{value};
   all[1] = static_cast<Index>(node.type->add_array(call_, stored.footprint, reach, is_store));
   const std::span layout = std::span(all).subspan(2, is_own ? 0 : 1 + node.shape.rank);
   if (!is_own) set_layout(node, layout);
-  return push({.kind = is_store ? Kind::store : Kind::load, .is_own = is_own, .place = place, .node = &node},
+  return push({.kind = is_store ? Kind::store : Kind::load,
+               .is_own = is_own,
+               .index_step = index_step,
+               .node = &node},
               std::span(all).first(2 + layout.size()).subspan(is_store ? 0 : 1));
 }
 
 void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
   needs_indices_ = needs_indices_ || node.shape.rank != 0;
-  for (const Task& earlier : steps_) {
+  for (const Step& earlier : steps_) {
     if (earlier.kind != Kind::load || earlier.is_own || !is_same_elements(*earlier.node, node)) continue;
     std::copy_n(links(earlier) + 1, slots.size(), slots.begin());
     return;
@@ -173,15 +176,15 @@ void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
     slots[1 + d] = stored.strides[d] == 1 ? none : add_integer(stored.strides[d], "stride");
 }
 
-Schedule::Index Schedule::push(const Task& step, std::span<const Index> links) {
-  note(links.size() * 16 + (step.is_own ? 8 : 0) + static_cast<std::size_t>(step.kind) - 1);
-  note(step.place);
+Schedule::Index Schedule::push(const Step& step, std::span<const Index> links) {
+  add_to_key(links.size() * 16 + (step.is_own ? 8 : 0) + static_cast<std::size_t>(step.kind) - 1);
+  add_to_key(step.index_step);
   steps_.push_back(step).first_link = static_cast<Index>(links_.size());
   for (const Index link : links) {
-    note(static_cast<Index>(link + 1));  // `none` becomes 0.
+    add_to_key(static_cast<Index>(link + 1));  // `none` becomes 0.
     links_.push_back(link);
   }
-  if (weight_ > budget_)
+  if (argument_bytes_ > budget_)
     overflows_ = overflows_ || steps_.size() > step_limit || call_.argument_bytes() > budget_;
   return static_cast<Index>(steps_.size() - 1);
 }
@@ -190,10 +193,10 @@ Schedule::Index Schedule::add_integer(std::int64_t value, const char* name) {
   return static_cast<Index>(call_.value(value, name).index);
 }
 
-void Schedule::need_extents(Index place) {
-  Task& step = steps_[place];
+void Schedule::need_extents(Index index_step) {
+  Step& step = steps_[index_step];
   if (step.extents != none) return;
-  const TermShape& shape = place == home ? shape_ : step.node->operands[0].node().shape;
+  const TermShape& shape = index_step == root ? shape_ : step.node->operands[0].node().shape;
   for (std::size_t d = 0; d < shape.rank; ++d) {
     const Index slot = add_integer(static_cast<std::int64_t>(shape.extents[d]), "extent");
     if (d == 0) step.extents = slot;
@@ -202,11 +205,11 @@ void Schedule::need_extents(Index place) {
 
 bool Schedule::has_hazard() const {
   if (reads_result_) return true;
-  return std::ranges::any_of(steps_, [&](const Task& store) {
-    return store.kind == Kind::store && std::ranges::any_of(steps_, [&](const Task& other) {
-             return &other != &store && is_access(other) &&
+  return std::ranges::any_of(steps_, [&](const Step& store) {
+    return store.kind == Kind::store && std::ranges::any_of(steps_, [&](const Step& other) {
+             return &other != &store && other.is_access() &&
                     stored_of(*other.node).footprint.overlaps(stored_of(*store.node).footprint) &&
-                    (other.place != home || !is_same_elements(*other.node, *store.node));
+                    (other.index_step != root || !is_same_elements(*other.node, *store.node));
            });
   });
 }

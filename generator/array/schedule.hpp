@@ -1,3 +1,4 @@
+// Schedule, the list of steps that compute one element of a statement.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +8,16 @@
 
 namespace kiln::detail::lazy {
 
-/// Terms as the steps that compute one element. It is made for each launch: it adds the terms' arguments to a
-/// call, and to its key all that `Evaluation` will read of the steps.
+/// Every launch builds a schedule. It adds the terms' arguments to a call, and to the call's key everything
+/// that `Evaluation` will read of the steps.
 class Schedule {
  public:
   using Index = std::uint32_t;
   static constexpr Index none = std::numeric_limits<Index>::max();
-  /// The step whose indices are those of the element itself.
-  static constexpr Index home = 0;
+  /// The first step, which gives the indices of the element being computed.
+  static constexpr Index root = 0;
 
-  struct Task {
+  struct Step {
     enum class Kind : std::uint8_t {
       // These give indices.
       start,
@@ -32,11 +33,13 @@ class Schedule {
     };
 
     Kind kind = Kind::start;
-    bool is_own = false;  ///< For memory: whether it is dense, and touched at the element's own index.
-    Index place = home;   ///< The step that gives the indices.
+    bool is_own = false;      ///< For memory: whether it is dense, and touched at the element's own index.
+    Index index_step = root;  ///< The step that gives the indices.
     Index first_link = 0;
     Index extents = none;  ///< For indices: the first of the slots of their extents, once those are needed.
     const TermNode* node = nullptr;
+
+    [[nodiscard]] bool is_access() const { return kind == Kind::load || kind == Kind::store; }
   };
 
   /// The terms must outlive it. Once the arguments pass `budget` bytes, it stops and `overflows`.
@@ -60,47 +63,47 @@ class Schedule {
   /// Whether unrolling would gain nothing, and cost registers and time in the compiler.
   [[nodiscard]] bool is_long() const { return steps_.size() >= 48; }
   [[nodiscard]] const TermShape& shape() const { return shape_; }
-  [[nodiscard]] std::span<const Task> steps() const { return {steps_.begin(), steps_.size()}; }
-  [[nodiscard]] const Index* links(const Task& step) const { return links_.begin() + step.first_link; }
+  [[nodiscard]] std::span<const Step> steps() const { return {steps_.begin(), steps_.size()}; }
+  [[nodiscard]] const Index* links(const Step& step) const { return links_.begin() + step.first_link; }
 
  private:
-  using Kind = Task::Kind;
+  using Kind = Step::Kind;
   using Links = algo::ShortList<Index, 16>;
 
   struct Visit {
     const TermNode* node;
-    Index place;
+    Index index_step;
     Index step;
   };
 
-  Index visit(const Term& term, Index place);
-  Index add(const TermNode& node, const Stored& stored, Index place);
-  Index add(const TermNode& node, const HostValue& value, Index place);
-  Index add(const TermNode& node, const Counting& counting, Index place);
-  Index add(const TermNode& node, const Applied& applied, Index place);
-  Index add(const TermNode& node, const Moved& moved, Index place);
-  Index add(const TermNode& node, const Gathered& gathered, Index place);
+  Index visit(const Term& term, Index index_step);
+  Index add(const TermNode& node, const Stored& stored, Index index_step);
+  Index add(const TermNode& node, const HostValue& value, Index index_step);
+  Index add(const TermNode& node, const Iota& iota, Index index_step);
+  Index add(const TermNode& node, const Applied& applied, Index index_step);
+  Index add(const TermNode& node, const Reindexed& reindexed, Index index_step);
+  Index add(const TermNode& node, const Gathered& gathered, Index index_step);
 
-  Index push(const Task& step, std::span<const Index> links);
+  Index push(const Step& step, std::span<const Index> links);
   /// A store if it has a `value`, and else a load.
-  Index push_access(const TermNode& node, Index place, Index value = none);
+  Index push_access(const TermNode& node, Index index_step, Index value = none);
   /// Sets the slots of the origin and the strides.
   void set_layout(const TermNode& node, std::span<Index> slots);
-  void note(std::uint64_t number);
+  void add_to_key(std::uint64_t number);
   Index add_integer(std::int64_t value, const char* name);
-  void need_extents(Index place);
+  void need_extents(Index index_step);
 
   Call& call_;
   TermShape shape_;
   std::size_t budget_;
-  std::size_t weight_ = 0;
+  std::size_t argument_bytes_ = 0;
   int guards_ = 0;  // The operations that may guard the term being visited.
-  algo::ShortList<Task, 32> steps_;
+  algo::ShortList<Step, 32> steps_;
   algo::ShortList<Index, 64> links_;
   algo::ShortList<Visit, 8> visits_;
   algo::ShortList<const Region*, 4> results_;
-  algo::ShortList<std::uint64_t, 16> notes_;  // For the key, which is hashed and compared at each launch.
-  std::uint64_t open_note_ = 1;
+  algo::ShortList<std::uint64_t, 16> key_words_;  // For the key, which is hashed and compared at each launch.
+  std::uint64_t open_word_ = 1;
   bool reads_result_ = false;
   bool needs_indices_ = false;
   bool overflows_ = false;

@@ -1,3 +1,4 @@
+// Checks that two strided views, the keys and values of a sort, share no element.
 #include <kiln/array/sorting.hpp>
 
 #include <algorithm>
@@ -12,8 +13,8 @@ namespace {
 
 /// Where the elements of a stored term of one dimension lie in their buffer, in bytes, from the lowest up.
 struct Placement {
-  explicit Placement(const Term& line) : count(line.size()), width(line.node().type->bytes) {
-    const Region& footprint = std::get<Stored>(line.node().what).footprint;
+  explicit Placement(const Term& term) : count(term.size()), width(term.node().type->bytes) {
+    const Region& footprint = std::get<Stored>(term.node().what).footprint;
     first = footprint.buffer()->offset_in_root + first_byte(footprint);
     step = count > 1 ? std::max((footprint.bytes() - width) / (count - 1), width) : width;
   }
@@ -35,7 +36,7 @@ void require_separate_elements(const Term& keys, const Term& values) {
     return;
   const Placement a(keys);
   const Placement b(values);
-  // From the key before the first value on, the two repeat how they lie to each other.
+  // The offsets between keys and values repeat, so testing one period is enough.
   const std::size_t begin = (std::max(a.first, b.first) - a.first) / a.step;
   const std::size_t end = std::min(a.count, begin + 1 + b.step / std::gcd(a.step, b.step));
   for (std::size_t i = begin; i < end; ++i) {

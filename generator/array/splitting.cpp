@@ -1,3 +1,4 @@
+// Computes the largest parts of an expression in advance, until the rest fits one launch.
 #include "array/splitting.hpp"
 
 #include <algorithm>
@@ -14,31 +15,32 @@ class Splitter {
 
   Term split(const Term& term) {
     const TermNode& node = term.node();
-    if (node.weight <= budget_ || node.operands.empty()) return term;
+    if (node.argument_bytes <= budget_ || node.operands.empty()) return term;
     if (const auto done = splits_.find(&node); done != splits_.end()) return done->second;
 
     std::vector<Term> operands;
     operands.reserve(node.operands.size());
-    std::size_t weight = node.own_weight();
-    for (const Term& operand : node.operands) weight += operands.emplace_back(split(operand)).node().weight;
-    while (weight > budget_) {
-      Term& heaviest = *std::ranges::max_element(operands, {}, saving);
-      if (saving(heaviest) == 0) break;  // One operation has too many operands, and its launch will say so.
-      weight -= heaviest.node().weight;
-      heaviest = computed(heaviest);
-      weight += heaviest.node().weight;
+    std::size_t argument_bytes = node.own_argument_bytes();
+    for (const Term& operand : node.operands)
+      argument_bytes += operands.emplace_back(split(operand)).node().argument_bytes;
+    while (argument_bytes > budget_) {
+      Term& largest = *std::ranges::max_element(operands, {}, saving);
+      if (saving(largest) == 0) break;  // One operation has too many operands, and its launch will say so.
+      argument_bytes -= largest.node().argument_bytes;
+      largest = computed(largest);
+      argument_bytes += largest.node().argument_bytes;
     }
 
-    auto lighter = std::make_shared<TermNode>(*node.type, node.what);
-    lighter->shape = node.shape;
-    for (Term& operand : operands) lighter->adopt(std::move(operand));
-    return splits_.emplace(&node, finished(std::move(lighter))).first->second;
+    auto smaller = std::make_shared<TermNode>(*node.type, node.what);
+    smaller->shape = node.shape;
+    for (Term& operand : operands) smaller->adopt(std::move(operand));
+    return splits_.emplace(&node, finished(std::move(smaller))).first->second;
   }
 
  private:
   static std::size_t saving(const Term& term) {
     const TermNode& node = term.node();
-    return node.operands.empty() || node.type->bytes == 0 ? 0 : node.weight;
+    return node.operands.empty() || node.type->bytes == 0 ? 0 : node.argument_bytes;
   }
 
   [[nodiscard]] Term computed(const Term& term) const {
@@ -61,8 +63,8 @@ std::size_t argument_budget(const Queue& queue) {
 }
 
 Term within_budget(const Term& term, const Queue& queue, std::size_t budget) {
-  if (term.node().weight <= budget) return term;
-  // The weight counts a repeated operand each time, so the term may fit all the same.
+  if (term.node().argument_bytes <= budget) return term;
+  // That bound counts a repeated operand each time, so the term may still fit.
   Call trial(queue, "trial");
   Schedule schedule(trial, term.node().shape, budget);
   schedule.add(term);

@@ -1,3 +1,4 @@
+// Splits an expression that has more arguments than one kernel may take.
 #pragma once
 
 #include "array/term_node.hpp"

@@ -1,10 +1,11 @@
+// Checks array statements, and decides which of them can share a launch.
 #include <kiln/algo/scratch.hpp>
 
 #include <algorithm>
 #include <limits>
 
-#include "array/elementwise_kernel.hpp"
 #include "array/evaluation.hpp"
+#include "array/kernels.hpp"
 #include "array/splitting.hpp"
 #include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
@@ -20,7 +21,7 @@ const TermShape& domain_of(const Statement& statement) {
   return (statement.is_reduction ? statement.source : statement.target).node().shape;
 }
 
-/// Requires that each stride step over all that the smaller ones reach.
+/// Throws unless each stride exceeds the span of the smaller ones, so that no two elements coincide.
 void require_distinct_elements(const TermNode& target) {
   const auto& stored = std::get<Stored>(target.what);
   if (stored.is_dense || target.shape.size() == 0) return;
@@ -150,8 +151,8 @@ struct Fusion::Bound {
 
   Call call;
   Schedule schedule;
-  Few<Term, 4> sources;
-  Few<Schedule::Index, 4> reduced;
+  SmallVector<Term, 4> sources;
+  SmallVector<Schedule::Index, 4> reduced;
 };
 
 Fusion::Fusion(std::span<const Statement> statements) {
@@ -162,7 +163,7 @@ Fusion::Fusion(std::span<const Statement> statements) {
   std::size_t budget = argument_budget(queue);
   for (const Statement& each : statements) {  // A reduction passes its target and its identity.
     if (each.is_reduction)
-      budget -= std::min(budget, each.target.node().weight + each.target.node().type->bytes);
+      budget -= std::min(budget, each.target.node().argument_bytes + each.target.node().type->bytes);
   }
   auto bound = std::make_unique<Bound>(statements[0], is_alone ? no_budget : budget);
 

@@ -1,3 +1,4 @@
+// Builds the nodes of an expression, and checks their shapes and contexts.
 #include <algorithm>
 
 #include "array/term_node.hpp"
@@ -7,9 +8,9 @@
 namespace kiln::detail::lazy {
 namespace {
 
-// Walks and destructors recurse once for each level.
+// Visitors and destructors recurse once for each level.
 constexpr std::size_t depth_limit = 1000;
-constexpr std::size_t saturated_weight = std::size_t{1} << 40U;
+constexpr std::size_t saturated_bytes = std::size_t{1} << 40U;
 
 std::shared_ptr<TermNode> dense_node(const ElementType& type, const Region& region,
                                      std::span<const std::size_t> extents) {
@@ -34,10 +35,11 @@ std::size_t TermShape::size() const {
 }
 
 std::string TermShape::text() const {
-  if (rank == 0) return "a scalar";
-  std::string words;
-  for (std::size_t d = 0; d < rank; ++d) words += join(d == 0 ? "" : " x ", extents[d]);
-  return words + " elements";
+  return rank == 0 ? "a scalar" : join_each(std::span(extents).first(rank), " x ") + " elements";
+}
+
+void TermShape::require_dimension(std::size_t d) const {
+  if (d >= rank) throw UsageError(join("an expression of ", text(), " has no dimension ", d));
 }
 
 TermShape shape_from(std::span<const Count> extents) {
@@ -53,12 +55,6 @@ TermShape shape_from(std::span<const Count> extents) {
       throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
   }
   return shape;
-}
-
-void require_same_shape(const TermShape& a, const TermShape& b) {
-  if (a == b) return;
-  throw UsageError(join("an array expression has operands of ", a.text(), " and of ", b.text(),
-                        "; their shapes must be equal, so slice, view or broadcast one of them"));
 }
 
 void require_same_context(const Queue& a, const Queue& b) {
@@ -77,11 +73,21 @@ void TermNode::adopt(Term&& operand) {
   if (other.queue != nullptr && other.queue != queue) require_same_context(*queue, *other.queue);
   depth = std::max(depth, other.depth + 1);
   may_fault = may_fault || other.may_fault;
-  weight += other.weight;
+  argument_bytes += other.argument_bytes;
   operands.push_back(std::move(operand));
 }
 
-std::size_t TermNode::own_weight() const {
+void TermNode::adopt_with_shape(Term&& operand) {
+  const TermShape& other = operand.node().shape;
+  if (shape.rank == 0) shape = other;
+  if (other.rank != 0 && other != shape) {
+    throw UsageError(join("an array expression has operands of ", shape.text(), " and of ", other.text(),
+                          "; their shapes must be equal, so slice, view or broadcast one of them"));
+  }
+  adopt(std::move(operand));
+}
+
+std::size_t TermNode::own_argument_bytes() const {
   constexpr std::size_t word = sizeof(std::int64_t);
   if (std::holds_alternative<Applied>(what)) return 0;
   if (std::holds_alternative<HostValue>(what)) return (type->bytes + word - 1) / word * word;
@@ -91,12 +97,12 @@ std::size_t TermNode::own_weight() const {
 }
 
 Term finished(std::shared_ptr<TermNode>&& node) {
-  node->weight = std::min(node->weight + node->own_weight(), saturated_weight);
+  node->argument_bytes = std::min(node->argument_bytes + node->own_argument_bytes(), saturated_bytes);
   if (const auto* applied = std::get_if<Applied>(&node->what);
       applied != nullptr && applied->operation->may_fault)
     node->may_fault = true;
   if (const auto* gathered = std::get_if<Gathered>(&node->what);
-      gathered != nullptr && gathered->edge == Border::none)
+      gathered != nullptr && gathered->edge == EdgeMode::none)
     node->may_fault = true;
   return Term(std::move(node));
 }
@@ -110,7 +116,7 @@ Term Term::elements(const ElementType& type, const Region& region) {
 }
 
 Term Term::elements(const ElementType& type, const StridedLayout& layout, std::size_t rank) {
-  PerAxis<std::size_t> extents{};
+  PerDimension<std::size_t> extents{};
   for (std::size_t d = 0; d < rank; ++d) extents[d] = layout.dimension(d).extent;
   auto node = dense_node(type, layout.footprint(), std::span(extents).first(rank));
   auto& stored = std::get<Stored>(node->what);
@@ -134,25 +140,17 @@ Term Term::value(const ElementType& type, const void* bytes) {
 Term Term::indices(const Queue& queue, std::span<const Count> extents, Count dimension) {
   const TermShape shape = shape_from(extents);
   const std::size_t d = dimension.checked("a dimension");
-  if (d >= shape.rank) throw UsageError(join("an expression of ", shape.text(), " has no dimension ", d));
-  auto node = std::make_shared<TermNode>(element_type<std::int64_t>, Counting{queue, d});
+  shape.require_dimension(d);
+  auto node = std::make_shared<TermNode>(element_type<std::int64_t>, Iota{queue, d});
   node->shape = shape;
-  node->queue = &std::get<Counting>(node->what).queue;
+  node->queue = &std::get<Iota>(node->what).queue;
   return finished(std::move(node));
 }
 
 Term Term::apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
                  std::shared_ptr<const void> owner) {
   auto node = std::make_shared<TermNode>(*operation.result, Applied{&operation, function, std::move(owner)});
-  for (Term& operand : operands) {
-    const TermShape& shape = operand.node().shape;
-    if (node->shape.rank == 0) {
-      node->shape = shape;
-    } else if (shape.rank != 0) {
-      require_same_shape(node->shape, shape);
-    }
-    node->adopt(std::move(operand));
-  }
+  for (Term& operand : operands) node->adopt_with_shape(std::move(operand));
   return finished(std::move(node));
 }
 

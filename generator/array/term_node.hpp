@@ -1,3 +1,4 @@
+// The kinds of node in an expression's graph.
 #pragma once
 
 #include <kiln/array/term.hpp>
@@ -5,7 +6,6 @@
 #include <boost/container/small_vector.hpp>
 
 #include <array>
-#include <optional>
 #include <string>
 #include <variant>
 
@@ -13,18 +13,19 @@ namespace kiln::detail::lazy {
 
 /// A vector that allocates nothing for a statement of a usual size.
 template <class T, std::size_t Usual>
-using Few = boost::container::small_vector<T, Usual>;
+using SmallVector = boost::container::small_vector<T, Usual>;
 
 template <class T>
-using PerAxis = std::array<T, StridedLayout::rank_limit>;
+using PerDimension = std::array<T, StridedLayout::rank_limit>;
 
 struct TermShape {
-  PerAxis<std::size_t> extents{};  ///< Zeros past the rank.
+  PerDimension<std::size_t> extents{};  ///< Zeros past the rank.
   std::size_t rank = 0;
 
   [[nodiscard]] std::size_t size() const;
   /// For example "3 x 4 elements".
   [[nodiscard]] std::string text() const;
+  void require_dimension(std::size_t d) const;
   friend bool operator==(const TermShape& a, const TermShape& b) {
     bool is_same = a.rank == b.rank;
     for (std::size_t d = 0; is_same && d < a.rank; ++d) is_same = a.extents[d] == b.extents[d];
@@ -38,7 +39,7 @@ struct Stored {
 
   Region footprint;
   std::size_t origin = 0;
-  PerAxis<std::int64_t> strides{};
+  PerDimension<std::int64_t> strides{};
   bool is_dense = true;  ///< Whether the footprint is the elements, with the last index running fastest.
 };
 
@@ -48,7 +49,7 @@ struct HostValue {
   std::string bytes;
 };
 
-struct Counting {
+struct Iota {
   Queue queue;
   std::size_t dimension = 0;
 };
@@ -59,8 +60,8 @@ struct Applied {
   std::shared_ptr<const void> owner;
 };
 
-/// The first operand at other indices. With `Border::constant`, the second is what lies outside.
-struct Moved {
+/// The first operand at other indices. With `EdgeMode::constant`, the second is what lies outside.
+struct Reindexed {
   /// One of the operand's indices is `offset + step * index[from]`.
   struct IndexMap {
     std::size_t from = 0;
@@ -68,17 +69,17 @@ struct Moved {
     std::int64_t offset = 0;
   };
 
-  PerAxis<IndexMap> axes{};
-  Border edge = Border::none;
+  PerDimension<IndexMap> axes{};
+  EdgeMode edge = EdgeMode::none;
 };
 
 /// The first operand at the indices that the others give.
 struct Gathered {
-  Border edge = Border::none;
+  EdgeMode edge = EdgeMode::none;
 };
 
 struct TermNode {
-  using What = std::variant<Gathered, Stored, HostValue, Counting, Applied, Moved>;
+  using What = std::variant<Gathered, Stored, HostValue, Iota, Applied, Reindexed>;
 
   template <class... Parts>
   explicit TermNode(const ElementType& of, Parts&&... parts)
@@ -86,17 +87,20 @@ struct TermNode {
 
   /// Adds an operand, whose context must be that of the others.
   void adopt(Term&& operand);
+  /// The same, and the node takes its shape. Throws if earlier operands have given it another.
+  void adopt_with_shape(Term&& operand);
   /// The most bytes of arguments that this node takes, without its operands.
-  [[nodiscard]] std::size_t own_weight() const;
+  [[nodiscard]] std::size_t own_argument_bytes() const;
 
   const ElementType* type;
   What what;
   TermShape shape;
-  Few<Term, 3> operands;
+  SmallVector<Term, 3> operands;
   const Queue* queue = nullptr;  ///< Of the first leaf that has one, which keeps it alive.
   std::size_t depth = 1;
   bool may_fault = false;  ///< Whether it, or an operand, checks an index or a divisor.
-  std::size_t weight = 0;  ///< The most bytes of arguments, if no operand were repeated. It saturates.
+  std::size_t argument_bytes =
+      0;  ///< The most bytes of arguments, if no operand were repeated. It saturates.
 };
 
 /// Completes a node whose shape and operands are set.
@@ -107,8 +111,6 @@ Term dense_term(const ElementType& type, const Region& region, const TermShape& 
 
 TermShape shape_from(std::span<const Count> extents);
 
-/// Each throws unless the two can meet in one expression.
-void require_same_shape(const TermShape& a, const TermShape& b);
 void require_same_context(const Queue& a, const Queue& b);
 
 }  // namespace kiln::detail::lazy

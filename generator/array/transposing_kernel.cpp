@@ -1,7 +1,5 @@
-// A group takes a square of elements. It first copies the crossing loads to local memory, walking along their
-// own fastest dimension, and then evaluates the statement along the target's.
-#include "array/transposing_kernel.hpp"
-
+// The kernel for a statement with transposed operands, which it reads through square tiles in local memory.
+#include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
 
@@ -9,34 +7,36 @@
 #include <bit>
 #include <cmath>
 
-#include "algo/algorithm_state.hpp"
 #include "array/evaluation.hpp"
+#include "array/kernels.hpp"
+#include "array/policy.hpp"
 
 namespace kiln::detail::lazy {
 namespace {
 
 constexpr std::size_t least_side = 16;
 
-struct Crossing {
+struct TransposedLoads {
   std::size_t row = 0;     ///< The target's fastest dimension.
-  std::size_t column = 0;  ///< That of the loads.
-  Few<Schedule::Index, 8> loads;
+  std::size_t column = 0;  ///< The loads' fastest dimension.
+  SmallVector<Schedule::Index, 8> loads;
   std::size_t bytes = 0;  ///< Of one element of each of the loads.
   std::size_t widest = 1;
 };
 
 /// How far a load moves in memory with each of the element's own indices. For a gather that is unknown: 0.
-PerAxis<double> strides_at_home(const Schedule& schedule, const Schedule::Task& load) {
-  PerAxis<double> strides{};
+PerDimension<double> strides_at_root(const Schedule& schedule, const Schedule::Step& load) {
+  PerDimension<double> strides{};
   std::ranges::transform(std::get<Stored>(load.node->what).strides, strides.begin(),
                          [](std::int64_t stride) { return static_cast<double>(stride); });
-  for (auto place = load.place; place != Schedule::home; place = schedule.steps()[place].place) {
-    const TermNode& node = *schedule.steps()[place].node;
-    const auto* moved = std::get_if<Moved>(&node.what);
-    if (moved == nullptr) return {};
-    PerAxis<double> outer{};
+  for (auto index_step = load.index_step; index_step != Schedule::root;
+       index_step = schedule.steps()[index_step].index_step) {
+    const TermNode& node = *schedule.steps()[index_step].node;
+    const auto* reindexed = std::get_if<Reindexed>(&node.what);
+    if (reindexed == nullptr) return {};
+    PerDimension<double> outer{};
     for (std::size_t d = 0; d < node.operands[0].node().shape.rank; ++d) {
-      const Moved::IndexMap& axis = moved->axes[d];
+      const Reindexed::IndexMap& axis = reindexed->axes[d];
       outer[axis.from] += std::abs(strides[d] * static_cast<double>(axis.step));
     }
     strides = outer;
@@ -45,30 +45,30 @@ PerAxis<double> strides_at_home(const Schedule& schedule, const Schedule::Task& 
   return strides;
 }
 
-Crossing find_crossing(const Schedule& schedule, std::size_t row, std::size_t room) {
-  Crossing crossing;
-  crossing.row = row;
+TransposedLoads find_transposed_loads(const Schedule& schedule, std::size_t row, std::size_t room) {
+  TransposedLoads transposed;
+  transposed.row = row;
   const TermShape& shape = schedule.shape();
   for (Schedule::Index step = 0; step < schedule.steps().size(); ++step) {
-    const Schedule::Task& load = schedule.steps()[step];
-    if (load.kind != Schedule::Task::Kind::load) continue;
-    const PerAxis<double> strides = strides_at_home(schedule, load);
+    const Schedule::Step& load = schedule.steps()[step];
+    if (load.kind != Schedule::Step::Kind::load) continue;
+    const PerDimension<double> strides = strides_at_root(schedule, load);
     std::size_t fastest = row;
     for (std::size_t d = 0; d < shape.rank; ++d) {
       if (shape.extents[d] >= least_side && strides[d] != 0 && strides[d] < strides[fastest]) fastest = d;
     }
     const std::size_t bytes = load.node->type->bytes;
-    const bool fits = (crossing.bytes + bytes) * least_side * (least_side + 1) <= room;
-    if (fastest == row || !fits || (!crossing.loads.empty() && fastest != crossing.column)) continue;
-    crossing.column = fastest;
-    crossing.loads.push_back(step);
-    crossing.bytes += bytes;
-    crossing.widest = std::max(crossing.widest, bytes);
+    const bool fits = (transposed.bytes + bytes) * least_side * (least_side + 1) <= room;
+    if (fastest == row || !fits || (!transposed.loads.empty() && fastest != transposed.column)) continue;
+    transposed.column = fastest;
+    transposed.loads.push_back(step);
+    transposed.bytes += bytes;
+    transposed.widest = std::max(transposed.widest, bytes);
   }
-  return crossing;
+  return transposed;
 }
 
-struct Squares {
+struct TileShape {
   int side;
   int group;
   int runs;
@@ -76,20 +76,26 @@ struct Squares {
 
 class TransposingBody {
  public:
-  TransposingBody(Frame& frame, const Schedule& schedule, const Crossing& crossing, const Squares& squares)
-      : frame_(frame), k_(frame.builder()), schedule_(schedule), crossing_(crossing), squares_(squares) {}
+  TransposingBody(Frame& frame, const Schedule& schedule, const TransposedLoads& transposed,
+                  const TileShape& tile_shape)
+      : frame_(frame),
+        k_(frame.builder()),
+        schedule_(schedule),
+        transposed_(transposed),
+        tile_shape_(tile_shape) {}
 
   void record() {
-    k_.require_local_size(squares_.group);
+    k_.require_local_size(tile_shape_.group);
     find_corner();
-    const auto side = static_cast<std::size_t>(squares_.side);
-    for (const Schedule::Index load : crossing_.loads)
+    const auto side = static_cast<std::size_t>(tile_shape_.side);
+    for (const Schedule::Index load : transposed_.loads)
       tiles_.push_back(type_of_step(load).make_tile(k_, side * (side + 1)));
 
-    walk(crossing_.column, crossing_.row, squares_.runs, [&](Points points) { stage(points); });
-    if (squares_.group > 1) k_.barrier();
-    walk(crossing_.row, crossing_.column, schedule_.is_long() ? 1 : squares_.runs,
-         [&](Points points) { process(points); });
+    for_each_point(transposed_.column, transposed_.row, tile_shape_.runs,
+                   [&](Points points) { stage(points); });
+    if (tile_shape_.group > 1) k_.barrier();
+    for_each_point(transposed_.row, transposed_.column, schedule_.is_long() ? 1 : tile_shape_.runs,
+                   [&](Points points) { process(points); });
   }
 
  private:
@@ -106,22 +112,22 @@ class TransposingBody {
   void find_corner() {
     const auto count = [&](std::size_t d) {
       return cast<unsigned>(cast<std::size_t>(extent_in(frame_, schedule_, d) - 1) /
-                            static_cast<std::size_t>(squares_.side)) +
+                            static_cast<std::size_t>(tile_shape_.side)) +
              1U;
     };
     const auto group = k_.group_id<unsigned>(0);
-    const auto across = count(crossing_.row);
-    const auto down = count(crossing_.column);
-    corner_ = other_indices(frame_, schedule_, group / across / down, crossing_.row, crossing_.column);
-    corner_[crossing_.row] = cast<std::int64_t>(group % across) * squares_.side;
-    corner_[crossing_.column] = cast<std::int64_t>(group / across % down) * squares_.side;
+    const auto across = count(transposed_.row);
+    const auto down = count(transposed_.column);
+    corner_ = other_indices(frame_, schedule_, group / across / down, transposed_.row, transposed_.column);
+    corner_[transposed_.row] = cast<std::int64_t>(group % across) * tile_shape_.side;
+    corner_[transposed_.column] = cast<std::int64_t>(group / across % down) * tile_shape_.side;
   }
 
   /// Visits the square's elements, `runs` at a time. Neighbouring work-items differ in the dimension `inner`.
-  void walk(std::size_t inner, std::size_t outer, int runs, FunctionRef<void(Points)> visit) const {
-    const int side = squares_.side;
-    const int across = std::min(squares_.group, side);
-    const int down = squares_.group / across;
+  void for_each_point(std::size_t inner, std::size_t outer, int runs, FunctionRef<void(Points)> visit) const {
+    const int side = tile_shape_.side;
+    const int across = std::min(tile_shape_.group, side);
+    const int down = tile_shape_.group / across;
     const auto item = k_.local_id<unsigned>(0);
     const auto own_inner = cast<int>(item % static_cast<unsigned>(across));
     const auto own_outer = cast<int>(item / static_cast<unsigned>(across));
@@ -131,7 +137,7 @@ class TransposingBody {
       for (int r = 0; r < count; ++r) {
         const Val<int> j = first_j + r * down;
         // With one more element in each line, a column too is spread over all banks.
-        points.push_back({corner_, inner == crossing_.column ? j * (side + 1) + i : i * (side + 1) + j});
+        points.push_back({corner_, inner == transposed_.column ? j * (side + 1) + i : i * (side + 1) + j});
         points.back().indices[inner] += i;
         points.back().indices[outer] += j;
       }
@@ -155,8 +161,8 @@ class TransposingBody {
 
   void stage(Points points) const {
     std::vector<bool> is_needed(schedule_.steps().size());
-    for (auto step : crossing_.loads) {
-      for (; step != Schedule::home; step = schedule_.steps()[step].place) is_needed[step] = true;
+    for (auto step : transposed_.loads) {
+      for (; step != Schedule::root; step = schedule_.steps()[step].index_step) is_needed[step] = true;
     }
     const auto skip_others = [&](Schedule::Index step) {
       return is_needed[step] ? std::nullopt : std::optional<Id>(0);
@@ -166,7 +172,7 @@ class TransposingBody {
       batch.add(position_of(frame_, schedule_, point.indices), 1, point.indices, {skip_others});
     }
     for (std::size_t t = 0; t < tiles_.size(); ++t) {
-      const Schedule::Index load = crossing_.loads[t];
+      const Schedule::Index load = transposed_.loads[t];
       for (std::size_t r = 0; r < points.size(); ++r)
         type_of_step(load).store_tile(k_, tiles_[t].get(), points[r].in_tile, batch[r].value(load));
     }
@@ -177,7 +183,7 @@ class TransposingBody {
     for (const Point& point : points) {
       const auto from_tiles = [&](Schedule::Index step) -> std::optional<Id> {
         const auto t =
-            static_cast<std::size_t>(std::ranges::find(crossing_.loads, step) - crossing_.loads.begin());
+            static_cast<std::size_t>(std::ranges::find(transposed_.loads, step) - transposed_.loads.begin());
         if (t == tiles_.size()) return std::nullopt;
         return type_of_step(step).load_tile(k_, tiles_[t].get(), point.in_tile);
       };
@@ -189,8 +195,8 @@ class TransposingBody {
   Frame& frame_;
   Builder& k_;
   const Schedule& schedule_;
-  const Crossing& crossing_;
-  Squares squares_;
+  const TransposedLoads& transposed_;
+  TileShape tile_shape_;
   std::vector<Integer> corner_;
   std::vector<std::shared_ptr<const void>> tiles_;
 };
@@ -201,23 +207,24 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
   const TermShape& shape = schedule.shape();
   if (shape.extents[row] < least_side) return false;
   const std::size_t room = call.queue().device().target().local_memory / 4 * 3;
-  const Crossing crossing = find_crossing(schedule, row, room);
-  if (crossing.loads.empty()) return false;
+  const TransposedLoads transposed = find_transposed_loads(schedule, row, room);
+  if (transposed.loads.empty()) return false;
 
   const ElementwisePolicy policy = elementwise_policy(call, ElementwiseForm::transposed, shape.size());
   const std::size_t width = shape.extents[row];
-  const std::size_t height = shape.extents[crossing.column];
+  const std::size_t height = shape.extents[transposed.column];
   std::size_t side = std::bit_floor(std::max(
-      std::min({static_cast<std::size_t>(policy.bytes) / crossing.widest, width, height}), least_side));
-  while (crossing.bytes * side * (side + 1) > room) side /= 2;
-  const Squares squares{static_cast<int>(side), policy.group, policy.runs};
+      std::min({static_cast<std::size_t>(policy.bytes) / transposed.widest, width, height}), least_side));
+  while (transposed.bytes * side * (side + 1) > room) side /= 2;
+  const TileShape tile_shape{static_cast<int>(side), policy.group, policy.runs};
 
-  call.key(side, squares.group, squares.runs, row, crossing.column, crossing.loads.size());
-  for (const Schedule::Index load : crossing.loads) call.key(load);
+  call.key(side, tile_shape.group, tile_shape.runs, row, transposed.column, transposed.loads.size());
+  for (const Schedule::Index load : transposed.loads) call.key(load);
   const std::size_t groups =
       shape.size() / width / height * algo::divide_up(width, side) * algo::divide_up(height, side);
-  call.launch_by_key(grid(groups * static_cast<std::size_t>(squares.group)),
-                     [&](Frame& frame) { TransposingBody(frame, schedule, crossing, squares).record(); });
+  call.launch_by_key(grid(groups * static_cast<std::size_t>(tile_shape.group)), [&](Frame& frame) {
+    TransposingBody(frame, schedule, transposed, tile_shape).record();
+  });
   return true;
 }
 

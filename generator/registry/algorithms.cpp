@@ -1,3 +1,4 @@
+// Lists the algorithms that can be tuned, with the names of their records.
 #include "registry/algorithms.hpp"
 
 namespace kiln::detail::algo {

@@ -12,8 +12,7 @@ struct RegisteredAlgorithm {
   std::string name;
   std::string record;  ///< The name of its records, to which a type adds itself, as in "kiln.fft_float".
   TuneResult (*tune)(const TuningRequest& request);
-  /// For an algorithm with a shape of its own, and records for each type. The others take a number of
-  /// elements.
+  /// The types that have records of their own. With none, the algorithm's shape is a number of elements.
   std::vector<std::string> types{};
   ProblemShape usual_on_gpu{};
   ProblemShape usual_elsewhere{};

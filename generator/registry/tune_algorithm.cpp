@@ -1,3 +1,4 @@
+// Checks the arguments of `tune_algorithm`, and starts the algorithm's search.
 #include <kiln/registry/tune_algorithm.hpp>
 
 #include "registry/algorithms.hpp"

@@ -57,7 +57,7 @@ std::map<std::string_view, Parameters> parameters_of_primitives() {
 
 void check_record(const TuningRecord& record) {
   const Configuration& given = record.configuration;
-  const std::map<std::string, product::Arithmetic> products{
+  const std::map<std::string, product::ElementTraits> products{
       {"kiln.gemm_half", {"", 2, 4, true, true}},
       {"kiln.gemm_tf32", {"", 4, 4, true, true}},
       {"kiln.gemm_float", {"", 4, 4, false, true}},

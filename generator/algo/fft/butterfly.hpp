@@ -1,6 +1,5 @@
+// Butterflies: transforms of up to 32 points in registers.
 #pragma once
-
-// Small transforms in registers.
 
 #include <kiln/lang/lang.hpp>
 
@@ -17,40 +16,33 @@ namespace kiln::detail::fft {
 
 /// A complex number as two values. `V` is a number, or a vector with a lane for each of several transforms.
 template <class V>
-struct Split {
+struct SplitComplex {
   Val<V> re;
   Val<V> im;
 
-  Split operator+(const Split& z) const { return {re + z.re, im + z.im}; }
-  Split operator-(const Split& z) const { return {re - z.re, im - z.im}; }
+  SplitComplex operator+(const SplitComplex& z) const { return {re + z.re, im + z.im}; }
+  SplitComplex operator-(const SplitComplex& z) const { return {re - z.re, im - z.im}; }
   template <class W>
-  Split operator*(const Split<W>& z) const {
+  SplitComplex operator*(const SplitComplex<W>& z) const {
     return {re * z.re - im * z.im, re * z.im + im * z.re};
   }
-  [[nodiscard]] Split conjugate() const { return {re, -im}; }
+  [[nodiscard]] SplitComplex conjugate() const { return {re, -im}; }
 };
 
 template <class T>
-Split<T> parts_of(const Val<std::complex<T>>& z) {
+SplitComplex<T> parts_of(const Val<std::complex<T>>& z) {
   const Val<std::complex<T>> loaded = named("z", z);
   return {loaded.real(), loaded.imag()};
 }
 
-template <class V>
-using Points = std::vector<Split<V>>;
+using algo::tabulate;
 
-/// `make(0)` to `make(count - 1)`.
 template <class V>
-Points<V> points(std::size_t count, FunctionRef<Split<V>(std::size_t)> make) {
-  Points<V> result;
-  result.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) result.push_back(make(i));
-  return result;
-}
+using Points = std::vector<SplitComplex<V>>;
 
 /// `z * unit_root(k, n)`. Quarter turns cost no arithmetic.
 template <class V>
-Split<V> rotated(const Split<V>& z, std::size_t k, std::size_t n) {
+SplitComplex<V> rotated(const SplitComplex<V>& z, std::size_t k, std::size_t n) {
   if (k == 0) return z;
   if (4 * k == n) return {z.im, -z.re};
   const std::complex<double> w = unit_root(k, n);
@@ -61,24 +53,24 @@ Split<V> rotated(const Split<V>& z, std::size_t k, std::size_t n) {
 template <class V>
 Points<V> odd_dft(const Points<V>& x) {
   const std::size_t n = x.size();
-  const auto folded = points<V>(n, [&](std::size_t j) {
+  const auto folded = tabulate(n, [&](std::size_t j) {
     if (j == 0) return x[0];
     return 2 * j < n ? x[j] + x[n - j] : x[n - j] - x[j];
   });
   // Entry k is the sum over cosines for results k and n - k, and entry n - k is their sum over sines.
-  const auto sums = points<V>(n, [&](std::size_t k) {
+  const auto sums = tabulate(n, [&](std::size_t k) {
     const bool is_cosine = 2 * k < n;
     Points<V> partial;
     if (is_cosine) partial.push_back(x[0]);
     for (std::size_t j = 1; 2 * j < n; ++j) {
-      const Split<V>& z = folded[is_cosine ? j : n - j];
+      const SplitComplex<V>& z = folded[is_cosine ? j : n - j];
       const double weight = is_cosine ? unit_root(j * k, n).real() : unit_root(j * k, n).imag();
-      const Split<V> term = k == 0 ? z : Split<V>{z.re * weight, z.im * weight};
+      const SplitComplex<V> term = k == 0 ? z : SplitComplex<V>{z.re * weight, z.im * weight};
       partial.push_back(partial.empty() ? term : partial.back() + term);
     }
     return partial.back();
   });
-  return points<V>(n, [&](std::size_t k) {
+  return tabulate(n, [&](std::size_t k) {
     if (k == 0) return sums[0];
     return 2 * k < n ? sums[k] + rotated(sums[n - k], 1, 4) : sums[n - k] - rotated(sums[k], 1, 4);
   });
@@ -91,16 +83,12 @@ using Dft = Points<V> (*)(const Points<V>&);
 template <class V>
 Points<V> composite_dft(const Points<V>& x, std::size_t p, Dft<V> inner, Dft<V> outer) {
   const std::size_t q = x.size() / p;
-  std::vector<Points<V>> rows, columns;
-  rows.reserve(p);
-  columns.reserve(q);
-  for (std::size_t a = 0; a < p; ++a) {
-    rows.push_back(inner(points<V>(q, [&](std::size_t j) { return x[a + p * j]; })));
-  }
-  for (std::size_t k = 0; k < q; ++k) {
-    columns.push_back(outer(points<V>(p, [&](std::size_t a) { return rotated(rows[a][k], a * k, p * q); })));
-  }
-  return points<V>(p * q, [&](std::size_t k) { return columns[k % q][k / q]; });
+  const auto rows = tabulate(
+      p, [&](std::size_t a) { return inner(tabulate(q, [&](std::size_t j) { return x[a + p * j]; })); });
+  const auto columns = tabulate(q, [&](std::size_t k) {
+    return outer(tabulate(p, [&](std::size_t a) { return rotated(rows[a][k], a * k, p * q); }));
+  });
+  return tabulate(p * q, [&](std::size_t k) { return columns[k % q][k / q]; });
 }
 
 template <std::size_t N, class V>
@@ -126,14 +114,14 @@ Points<V> dft(const Points<V>& x) {
 /// Point q times w^q. `power(b)` gives w^(2^b): loading only those, and multiplying for the rest, spares
 /// memory traffic and keeps each twiddle within four products of exact values.
 template <class V, class T>
-Points<V> twiddled(const Points<V>& x, FunctionRef<Split<T>(int)> power) {
+Points<V> twiddled(const Points<V>& x, FunctionRef<SplitComplex<T>(int)> power) {
   Points<T> w;  // w^q is at q - 1.
   w.reserve(x.size());
   for (std::size_t q = 1; q < x.size(); ++q) {
     const std::size_t high = std::bit_floor(q);
     w.push_back(q == high ? power(std::countr_zero(q)) : w[high - 1] * w[q - high - 1]);
   }
-  return points<V>(x.size(), [&](std::size_t q) { return q == 0 ? x[0] : x[q] * w[q - 1]; });
+  return tabulate(x.size(), [&](std::size_t q) { return q == 0 ? x[0] : x[q] * w[q - 1]; });
 }
 
 }  // namespace kiln::detail::fft

@@ -1,3 +1,4 @@
+// Implements `Fft`, by turning each call into transforms along one axis at a time.
 #include <kiln/algo/fft.hpp>
 
 #include <cmath>
@@ -70,10 +71,10 @@ class Plan {
     const int in_length = to_real && axes.size() == 1 ? row(true) : axes.front().length;
     const int out_length = from_real && axes.size() == 1 ? row(true) : axes.back().length;
     const Region& between = to_real && axes.size() > 1 ? passes.staging(in.size()) : out;
-    Source<T> source =
+    LoadCallback<T> source =
         P::after(P::reader(input, in_length, HookUse<In>{&hooks.load, &out}), P::scaled(1, sign));
-    Sink<T> sink = P::before(P::scaled(factor, sign * factor),
-                             P::writer(out, out_length, HookUse<Out>{&hooks.store, &out}));
+    StoreCallback<T> sink = P::before(P::scaled(factor, sign * factor),
+                                      P::writer(out, out_length, HookUse<Out>{&hooks.store, &out}));
     add_axes(passes, axes, source, between, sink, from_real, to_real);
     passes.run(static_cast<bool>(hooks.store));
   }
@@ -91,9 +92,9 @@ class Plan {
     PassList<T> passes(queue_, planner_, tables_, input);
     const std::vector<TransformAxis> there = axes_of(batch, false, false), back(there.rbegin(), there.rend());
     const double factor = scale(false) * scale(true);
-    const Source<T> source = P::reader(input, row(false), HookUse<Complex>{&hooks.load, &out});
-    const Sink<T> sink = P::before(P::scaled(factor, -factor),
-                                   P::writer(out, row(false), HookUse<Complex>{&hooks.store, &out}));
+    const LoadCallback<T> source = P::reader(input, row(false), HookUse<Complex>{&hooks.load, &out});
+    const StoreCallback<T> sink = P::before(P::scaled(factor, -factor),
+                                            P::writer(out, row(false), HookUse<Complex>{&hooks.store, &out}));
     if (there.size() == 1 && passes.fuses(there.front())) {
       passes.convolve(there.front(), source, factors, sink);
     } else {
@@ -105,7 +106,7 @@ class Plan {
   }
 
  private:
-  using P = Ports<T>;
+  using P = Callbacks<T>;
 
   [[nodiscard]] int row(bool is_half) const { return is_half ? lengths_.back() / 2 + 1 : lengths_.back(); }
 
@@ -131,14 +132,14 @@ class Plan {
   }
 
   /// Each axis in turn, with the results between them kept in `between`.
-  void add_axes(PassList<T>& passes, const std::vector<TransformAxis>& axes, const Source<T>& source,
-                const Region& between, const Sink<T>& sink, bool halves_first = false,
+  void add_axes(PassList<T>& passes, const std::vector<TransformAxis>& axes, const LoadCallback<T>& source,
+                const Region& between, const StoreCallback<T>& sink, bool halves_first = false,
                 bool mirrors_last = false) const {
     for (const TransformAxis& axis : axes) {
       const bool is_first = &axis == &axes.front(), is_last = &axis == &axes.back();
       const bool halves = halves_first && is_first, mirrors = mirrors_last && is_last;
-      const Source<T> from = is_first ? source : P::reader(between, mirrors ? row(true) : axis.length);
-      const Sink<T> to = is_last ? sink : P::writer(between, halves ? row(true) : axis.length);
+      const LoadCallback<T> from = is_first ? source : P::reader(between, mirrors ? row(true) : axis.length);
+      const StoreCallback<T> to = is_last ? sink : P::writer(between, halves ? row(true) : axis.length);
       passes.transform(axis, mirrors ? P::mirrored(from, axis.length) : from,
                        halves ? P::truncated(to, row(true)) : to);
     }

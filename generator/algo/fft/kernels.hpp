@@ -1,8 +1,7 @@
+// The FFT's kernels for GPUs and for CPUs, which both run Stockham's algorithm.
 #pragma once
 
-// The two kernels. Each takes lines through Stockham's stages, which need no reordering at either end.
-
-#include "algo/fft/ports.hpp"
+#include "algo/fft/callbacks.hpp"
 #include "algo/fft/tables.hpp"
 
 namespace kiln::detail::fft {
@@ -25,13 +24,13 @@ struct BoundPass {
   using Table = ArraySlot<std::complex<T>>;
 
   PassShape shape;
-  Layout layout;
+  KernelLayout layout;
   ValueSlot<std::size_t> line_count;
-  typename Source<T>::Function load;
-  typename Sink<T>::Function store;
-  typename Map<T>::Function filter;  ///< Only in a convolution, whose result is left conjugated.
-  std::vector<Table> twiddles;       ///< For each stage whose span is not 1.
-  Table roots;                       ///< If the pass's span is not 1.
+  typename LoadCallback<T>::Function load;
+  typename StoreCallback<T>::Function store;
+  typename MapCallback<T>::Function filter;  ///< Only in a convolution, whose result is left conjugated.
+  std::vector<Table> twiddles;               ///< For each stage whose span is not 1.
+  Table roots;                               ///< If the pass's span is not 1.
 
   [[nodiscard]] bool filters_after(std::size_t stage) const {
     return filter && 2 * (stage + 1) == layout.stages.size();
@@ -54,7 +53,7 @@ inline Val<int> first_result(const Stage& stage, const Val<int>& b) {
   return cast<int>(u / span * (span * static_cast<unsigned>(stage.radix)) + u % span);
 }
 
-/// One line of a pass. An `id` past the end stands for the last line, so that only stores need a test.
+/// One line of a pass. An `id` past the end is clamped to the last line, so that only stores need a test.
 template <class T>
 class Line {
  public:
@@ -67,15 +66,17 @@ class Line {
         inner_(cast<int>(id_ % wide(pass.shape.stride))),
         first_result_(first_result({pass.shape.length, pass.shape.span}, part_)) {}
 
-  [[nodiscard]] Split<T> load(const Val<int>& j) const { return pass_.load(frame_, at(part_ + j * parts())); }
-  void store(const Val<int>& j, const Split<T>& z) const {
+  [[nodiscard]] SplitComplex<T> load(const Val<int>& j) const {
+    return pass_.load(frame_, at(part_ + j * parts()));
+  }
+  void store(const Val<int>& j, const SplitComplex<T>& z) const {
     pass_.store(frame_, at(first_result_ + j * pass_.shape.span), z);
   }
-  [[nodiscard]] Split<T> filter(const Val<int>& j, const Split<T>& z) const {
+  [[nodiscard]] SplitComplex<T> filter(const Val<int>& j, const SplitComplex<T>& z) const {
     return pass_.filter(frame_, at(j), z).conjugate();
   }
   /// What point `j` must be multiplied by in any pass but the first.
-  [[nodiscard]] Split<T> twiddle(const Val<int>& j) const {
+  [[nodiscard]] SplitComplex<T> twiddle(const Val<int>& j) const {
     const auto roots = frame_.read(pass_.roots);
     const Val<int> exponent = part_ % pass_.shape.span * j;
     return parts_of<T>(roots[exponent & (fine_roots - 1)]) *
@@ -85,7 +86,7 @@ class Line {
  private:
   static std::size_t wide(int n) { return static_cast<std::size_t>(n); }
   [[nodiscard]] int parts() const { return pass_.shape.axis / pass_.shape.length; }
-  [[nodiscard]] Position at(const Val<int>& j) const { return {outer_, j, inner_, pass_.shape.stride}; }
+  [[nodiscard]] AxisIndex at(const Val<int>& j) const { return {outer_, j, inner_, pass_.shape.stride}; }
 
   Frame& frame_;
   const BoundPass<T>& pass_;
@@ -103,8 +104,8 @@ class GroupKernel {
   static void record(Frame& frame, const BoundPass<T>& pass) {
     frame.builder().require_local_size(pass.layout.items * pass.layout.lines);
     const GroupKernel kernel(frame, pass);
-    // Neighbouring work-items take neighbouring addresses, and may change seats for that at the first swap.
-    const Seat first = kernel.seat(pass.shape.loads_across());
+    // Neighbouring work-items take neighbouring addresses, so their roles may change at the first exchange.
+    const Role first = kernel.role(pass.shape.loads_across());
     kernel.run(0, first, kernel.load(first), false);
   }
 
@@ -112,8 +113,8 @@ class GroupKernel {
   using Complex = std::complex<T>;
   using Butterflies = std::vector<Points<T>>;  // One for each round.
 
-  /// A work-item's place: which line it works on, and which of that line's work-items it is.
-  struct Seat {
+  /// Which line a work-item works on, and which of that line's work-items it is.
+  struct Role {
     Val<int> rank;
     Val<bool> is_live;
     Local<Complex> tile;
@@ -128,7 +129,7 @@ class GroupKernel {
         tiles_(k_.local<Complex>(
             static_cast<std::size_t>(layout_.lines) * static_cast<std::size_t>(layout_.pitch), "tiles")) {}
 
-  [[nodiscard]] Seat seat(bool is_across) const {
+  [[nodiscard]] Role role(bool is_across) const {
     const auto item = k_.local_id<unsigned>(0);
     const auto lines = static_cast<unsigned>(layout_.lines), items = static_cast<unsigned>(layout_.items);
     const Val<unsigned> row = is_across ? item % lines : item / items % lines;
@@ -142,11 +143,11 @@ class GroupKernel {
   [[nodiscard]] int count(const Stage& stage) const { return pass_.shape.length / stage.radix; }
 
   /// Calls `body(round, b, exists)` for this work-item's butterflies. One past the end repeats the last.
-  void for_rounds(const Stage& stage, const Seat& seat,
+  void for_rounds(const Stage& stage, const Role& role,
                   FunctionRef<void(std::size_t, const Val<int>&, const Val<bool>&)> body) const {
     std::size_t round = 0;
     for (int first = 0; first < count(stage); first += layout_.items) {
-      const Val<int> b = seat.rank + first;
+      const Val<int> b = role.rank + first;
       if (first + layout_.items <= count(stage))
         body(round++, b, true);
       else
@@ -161,71 +162,67 @@ class GroupKernel {
     return i + (i >> std::countr_zero(static_cast<unsigned>(layout_.period)));
   }
 
-  [[nodiscard]] static Points<T> each(const Stage& stage, FunctionRef<Split<T>(int)> make) {
-    return points<T>(static_cast<std::size_t>(stage.radix),
-                     [&](std::size_t q) { return make(static_cast<int>(q)); });
-  }
-
-  [[nodiscard]] Butterflies load(const Seat& seat) const {
+  [[nodiscard]] Butterflies load(const Role& role) const {
     const Stage& stage = layout_.stages.front();
     Butterflies loaded;
-    for_rounds(stage, seat, [&](std::size_t, const Val<int>& b, const Val<bool>&) {
-      loaded.push_back(each(stage, [&](int q) -> Split<T> {
-        const Split<T> z = seat.line.load(b + q * count(stage));
+    for_rounds(stage, role, [&](std::size_t, const Val<int>& b, const Val<bool>&) {
+      loaded.push_back(tabulate(stage.radix, [&](int q) -> SplitComplex<T> {
+        const SplitComplex<T> z = role.line.load(b + q * count(stage));
         return {k_.var(z.re, "re"), k_.var(z.im, "im")};
       }));
     });
     if (pass_.shape.span == 1) return loaded;
     Butterflies turned;
-    for_rounds(stage, seat, [&](std::size_t round, const Val<int>& b, const Val<bool>&) {
-      const Split<T> common = seat.line.twiddle(b);
+    for_rounds(stage, role, [&](std::size_t round, const Val<int>& b, const Val<bool>&) {
+      const SplitComplex<T> common = role.line.twiddle(b);
       turned.push_back(twiddled<T, T>(
-          each(stage, [&](int q) { return loaded[round][static_cast<std::size_t>(q)] * common; }),
-          [&](int bit) { return seat.line.twiddle(count(stage) << bit); }));
+          tabulate(stage.radix, [&](int q) { return loaded[round][static_cast<std::size_t>(q)] * common; }),
+          [&](int bit) { return role.line.twiddle(count(stage) << bit); }));
     });
     return turned;
   }
 
   /// Stage `s` and all that follows it.
-  void run(std::size_t s, const Seat& seat, const Butterflies& x, bool has_swapped) const {
+  void run(std::size_t s, const Role& role, const Butterflies& x, bool has_swapped) const {
     const Stage& stage = layout_.stages[s];
     Butterflies y;
-    for_rounds(stage, seat, [&](std::size_t round, const Val<int>& b, const Val<bool>&) {
+    for_rounds(stage, role, [&](std::size_t round, const Val<int>& b, const Val<bool>&) {
       const Points<T> z = pass_.butterfly(frame_, s, b, x[round]);
-      y.push_back(each(stage, [&](int q) {
-        const Split<T>& point = z[static_cast<std::size_t>(q)];
-        return pass_.filters_after(s) ? seat.line.filter(b + q * count(stage), point) : point;
+      y.push_back(tabulate(stage.radix, [&](int q) {
+        const SplitComplex<T>& point = z[static_cast<std::size_t>(q)];
+        return pass_.filters_after(s) ? role.line.filter(b + q * count(stage), point) : point;
       }));
     });
     // The way back starts with the same radix, so its points are already in the right registers.
-    if (pass_.filters_after(s)) return run(s + 1, seat, y, has_swapped);
+    if (pass_.filters_after(s)) return run(s + 1, role, y, has_swapped);
 
     const bool is_last = s + 1 == layout_.stages.size();
     // Everyone must have read what is about to be overwritten: the tile, or the input if there was no swap.
     if (is_last != has_swapped) k_.barrier();
-    for_rounds(stage, seat, [&](std::size_t round, const Val<int>& b, const Val<bool>& exists) {
-      k_.if_(is_last ? exists && seat.is_live : exists, [&] {
+    for_rounds(stage, role, [&](std::size_t round, const Val<int>& b, const Val<bool>& exists) {
+      k_.if_(is_last ? exists && role.is_live : exists, [&] {
         const Val<int> first = is_last ? b : padded(first_result(stage, b));
         for (int q = 0; q < stage.radix; ++q) {
-          const Split<T>& z = y[round][static_cast<std::size_t>(q)];
+          const SplitComplex<T>& z = y[round][static_cast<std::size_t>(q)];
           if (is_last)
-            seat.line.store(first + q * stage.span, z);
+            role.line.store(first + q * stage.span, z);
           else
-            seat.tile[first + padded(q * stage.span)] = Val<Complex>(z.re, z.im);
+            role.tile[first + padded(q * stage.span)] = Val<Complex>(z.re, z.im);
         }
       });
     });
     if (is_last) return;
     k_.barrier();
-    const Seat next = has_swapped ? seat : this->seat(pass_.shape.stores_across());
+    const Role next = has_swapped ? role : this->role(pass_.shape.stores_across());
     run(s + 1, next, read_tile(layout_.stages[s + 1], next), true);
   }
 
-  [[nodiscard]] Butterflies read_tile(const Stage& stage, const Seat& seat) const {
+  [[nodiscard]] Butterflies read_tile(const Stage& stage, const Role& role) const {
     Butterflies x;
-    for_rounds(stage, seat, [&](std::size_t, const Val<int>& b, const Val<bool>&) {
-      const auto first = seat.tile + padded(b);
-      x.push_back(each(stage, [&](int q) { return parts_of<T>(k_.var(first[padded(q * count(stage))])); }));
+    for_rounds(stage, role, [&](std::size_t, const Val<int>& b, const Val<bool>&) {
+      const auto first = role.tile + padded(b);
+      x.push_back(
+          tabulate(stage.radix, [&](int q) { return parts_of<T>(k_.var(first[padded(q * count(stage))])); }));
     });
     return x;
   }
@@ -233,7 +230,7 @@ class GroupKernel {
   Frame& frame_;
   Builder& k_;
   const BoundPass<T>& pass_;
-  const Layout& layout_;
+  const KernelLayout& layout_;
   Local<Complex> tiles_;
 };
 
@@ -249,8 +246,8 @@ void record_simd_kernel(Frame& frame, const BoundPass<T>& pass) {
   const auto point = [&](std::size_t stage, const Val<int>& j) {
     return buffers + 2 * (j + (stage % 2 == 0 ? 0 : n));
   };
-  const auto get = [](const Local<V>& at) -> Split<V> { return {at[0], at[1]}; };
-  const auto put = [](const Local<V>& at, const Split<V>& z) {
+  const auto get = [](const Local<V>& at) -> SplitComplex<V> { return {at[0], at[1]}; };
+  const auto put = [](const Local<V>& at, const SplitComplex<V>& z) {
     at[0] = z.re;
     at[1] = z.im;
   };
@@ -261,7 +258,7 @@ void record_simd_kernel(Frame& frame, const BoundPass<T>& pass) {
     lines.emplace_back(frame, pass, k.group_id(0) * width + lane);
 
   for (auto j : k.range(0, n)) {
-    const auto x = points<T>(width, [&](std::size_t lane) {
+    const auto x = tabulate(width, [&](std::size_t lane) {
       return pass.shape.span == 1 ? lines[lane].load(j) : lines[lane].load(j) * lines[lane].twiddle(j);
     });
     [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
@@ -275,8 +272,7 @@ void record_simd_kernel(Frame& frame, const BoundPass<T>& pass) {
     const int count = n / stage.radix;
     for (auto b : k.range(0, count)) {
       const auto from = point(s, b), to = point(s + 1, first_result(stage, b));
-      const auto x = points<V>(static_cast<std::size_t>(stage.radix),
-                               [&](std::size_t q) { return get(from + 2 * count * static_cast<int>(q)); });
+      const auto x = tabulate(stage.radix, [&](int q) { return get(from + 2 * count * q); });
       const auto y = pass.butterfly(frame, s, b, x);
       for (int q = 0; q < stage.radix; ++q) put(to + 2 * q * stage.span, y[static_cast<std::size_t>(q)]);
     }
@@ -289,7 +285,7 @@ void record_simd_kernel(Frame& frame, const BoundPass<T>& pass) {
 
   // Lanes past the end repeat the last line, and store the same numbers again.
   for (auto j : k.range(0, n)) {
-    const Split<V> z = get(point(stages, j));
+    const SplitComplex<V> z = get(point(stages, j));
     for (std::size_t lane = 0; lane < width; ++lane)
       lines[lane].store(j, {z.re[static_cast<int>(lane)], z.im[static_cast<int>(lane)]});
   }

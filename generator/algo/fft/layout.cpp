@@ -1,3 +1,4 @@
+// Factors a transform's length, and fits its kernels to the device.
 #include "algo/fft/layout.hpp"
 
 #include <algorithm>
@@ -80,7 +81,7 @@ std::vector<int> Planner::passes(int n, bool is_strided) const {
   return balanced_factors(n, std::min(policy.pass_length, capacity(true)));
 }
 
-Layout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const {
+KernelLayout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const {
   std::vector<int> radices = balanced_factors(n, policy.radix);
   const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
   // Radices that are powers of two divide each other, so no work-item idles in any stage.
@@ -91,7 +92,7 @@ Layout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t 
                       [](int r) { return std::pair(std::countr_zero(static_cast<unsigned>(r)), -r); });
   }
 
-  Layout layout;
+  KernelLayout layout;
   append_stages(layout.stages, radices);
   if (is_convolution) append_stages(layout.stages, {radices.rbegin(), radices.rend()});
   if (policy.simd) {

@@ -1,6 +1,5 @@
-#pragma once
-
 // The host's arithmetic for transforms: roots of unity, factors, and how a kernel spreads its work.
+#pragma once
 
 #include <kiln/algo/fft.hpp>
 
@@ -45,7 +44,7 @@ struct Stage {
 };
 
 /// How one kernel transforms lines of one length.
-struct Layout {
+struct KernelLayout {
   std::vector<Stage> stages;
   int items = 1;   ///< Work-items for each line.
   int lines = 1;   ///< Lines for each group.
@@ -64,7 +63,8 @@ struct Planner {
   /// The length of each kernel's lines; their product is `n`.
   [[nodiscard]] std::vector<int> passes(int n, bool is_strided) const;
   /// A convolution goes through the stages twice, the second time with the radices in reverse.
-  [[nodiscard]] Layout layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const;
+  [[nodiscard]] KernelLayout layout(int n, bool is_strided, bool is_convolution,
+                                    std::size_t largest_group) const;
 };
 
 }  // namespace kiln::detail::fft

@@ -1,6 +1,5 @@
+// Binds the arguments of one pass of a transform, and launches its kernel.
 #pragma once
-
-// From one pass to the launch of its kernel.
 
 #include <kiln/algo/prefetch.hpp>
 
@@ -14,14 +13,14 @@ template <class T>
 struct Pass {
   std::size_t elements;
   PassShape shape;
-  Source<T> source;
-  Sink<T> sink;
-  std::optional<Map<T>> filter;
+  LoadCallback<T> source;
+  StoreCallback<T> sink;
+  std::optional<MapCallback<T>> filter;
 
   [[nodiscard]] std::size_t lines() const { return elements / static_cast<std::size_t>(shape.length); }
 };
 
-/// A pass with all its arguments. What its ports refer to must outlive it.
+/// A pass with all its arguments. What its callbacks refer to must outlive it.
 template <class T>
 class PassLaunch {
  public:
@@ -71,7 +70,7 @@ class PassLaunch {
     if (span > 1) bound_.roots = bind(tables.roots(span * static_cast<std::size_t>(bound_.shape.length)));
   }
 
-  [[nodiscard]] Layout layout_for(const Call& call) const {
+  [[nodiscard]] KernelLayout layout_for(const Call& call) const {
     return planner_.layout(pass_.shape.length, pass_.shape.loads_across(), pass_.filter.has_value(),
                            call.largest_group());
   }

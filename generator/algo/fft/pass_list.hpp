@@ -1,6 +1,5 @@
+// Turns a transform along one axis, of any length, into a list of passes.
 #pragma once
-
-// From an axis of any length to a list of kernels.
 
 #include <kiln/algo/scratch.hpp>
 
@@ -35,19 +34,19 @@ class PassList {
         planner_(planner),
         tables_(tables),
         input_bytes_(input.reinterpreted(1)),
-        spares_{input, input, input} {}
+        temporaries_{input, input, input} {}
 
   /// Adds a forward transform. `source` and `sink` may be the same elements.
-  void transform(const TransformAxis& axis, const Source<T>& source, const Sink<T>& sink) {
+  void transform(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink) {
     if (!is_smooth(axis.length)) return bluestein(axis, source, sink);
-    Source<T> from = source;
+    LoadCallback<T> from = source;
     int span = 1;
-    std::size_t spare = 0;
+    std::size_t temporary = 0;
     for (const int length : planner_.passes(axis.length, axis.stride > 1)) {
       const PassShape shape{axis.length, axis.stride, length, span};
       span *= length;
       if (span == axis.length) return passes_.push_back({axis.size(), shape, from, sink, std::nullopt});
-      const Region& between = reserve(spare ^= 1U, axis.size());
+      const Region& between = reserve(temporary ^= 1U, axis.size());
       passes_.push_back({axis.size(), shape, from, P::writer(between, axis.length), std::nullopt});
       from = P::reader(between, axis.length);
     }
@@ -60,13 +59,13 @@ class PassList {
 
   /// Adds a forward transform, a product with `spectrum`, a conjugation, and a forward transform again: the
   /// conjugate of a convolution, unscaled. The length must be smooth.
-  void convolve(const TransformAxis& axis, const Source<T>& source, const Region& spectrum,
-                const Sink<T>& sink) {
+  void convolve(const TransformAxis& axis, const LoadCallback<T>& source, const Region& spectrum,
+                const StoreCallback<T>& sink) {
     if (fuses(axis)) {
       return passes_.push_back(
           {axis.size(), {axis.length, axis.stride, axis.length, 1}, source, sink, P::times(spectrum)});
     }
-    // A last pass may work in place, and a first pass writes to the other spare.
+    // A last pass may work in place, and a first pass writes to the other temporary.
     const Region& product = reserve(0, axis.size());
     transform(axis, source, P::before(P::times(spectrum), P::writer(product, axis.length)));
     transform(axis, P::after(P::reader(product, axis.length), P::scaled(1, -1)), sink);
@@ -75,10 +74,11 @@ class PassList {
   /// Memory for the caller to keep elements in between axes. It exists once `run` is called.
   const Region& staging(std::size_t size) { return reserve(2, size); }
 
-  /// If a later kernel takes the user's code or arrays, `checks_first` has it refused before any runs.
+  /// With `checks_first`, all kernels are built before any runs, so that an error in a hook writes nothing.
   void run(bool checks_first) {
-    for (std::size_t i = 0; i < spares_.size(); ++i) {
-      if (spare_sizes_[i] != 0) spares_[i] = algo::scratch_region(queue_, spare_sizes_[i], sizeof(Complex));
+    for (std::size_t i = 0; i < temporaries_.size(); ++i) {
+      if (temporary_sizes_[i] != 0)
+        temporaries_[i] = algo::scratch_region(queue_, temporary_sizes_[i], sizeof(Complex));
     }
     std::vector<PassLaunch<T>> launches;
     launches.reserve(passes_.size());
@@ -90,19 +90,19 @@ class PassList {
 
  private:
   using Complex = std::complex<T>;
-  using P = Ports<T>;
+  using P = Callbacks<T>;
 
-  const Region& reserve(std::size_t spare, std::size_t size) {
-    spare_sizes_[spare] = std::max(spare_sizes_[spare], size);
-    return spares_[spare];
+  const Region& reserve(std::size_t temporary, std::size_t size) {
+    temporary_sizes_[temporary] = std::max(temporary_sizes_[temporary], size);
+    return temporaries_[temporary];
   }
 
   /// Since 2 j k = j^2 + k^2 - (k - j)^2, a transform of any length is a convolution between two products
   /// with a chirp, and that can be padded to a power of two.
-  void bluestein(const TransformAxis& axis, const Source<T>& source, const Sink<T>& sink) {
+  void bluestein(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink) {
     const auto n = static_cast<std::size_t>(axis.length);
     const std::size_t m = std::bit_ceil(2 * n - 1);
-    const Map<T> chirp = P::times(tables_.chirp(n));
+    const MapCallback<T> chirp = P::times(tables_.chirp(n));
     convolve({axis.outer, static_cast<int>(m), axis.stride},
              P::zero_padded(P::after(source, chirp), axis.length), tables_.chirp_spectrum(n, m),
              P::truncated(P::before(P::scaled(1, -1), P::before(chirp, sink)), axis.length));
@@ -113,8 +113,8 @@ class PassList {
   Tables<T>& tables_;
   Region input_bytes_;
   std::vector<Pass<T>> passes_;
-  std::array<Region, 3> spares_;  ///< Placeholders until `run`.
-  std::array<std::size_t, 3> spare_sizes_{};
+  std::array<Region, 3> temporaries_;  ///< Placeholders until `run`.
+  std::array<std::size_t, 3> temporary_sizes_{};
 };
 
 }  // namespace kiln::detail::fft

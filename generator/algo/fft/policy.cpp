@@ -1,3 +1,4 @@
+// Checks the user's `FftPolicy`, or finds a tuned one.
 #include "algo/fft/policy.hpp"
 
 #include "algo/fft/layout.hpp"
@@ -10,22 +11,18 @@ std::string to_string(const FftPolicy& policy) { return detail::algo::configurat
 namespace detail::fft {
 namespace {
 
-struct PolicyField {
-  const char* name;
-  int value;
-  int least;
-  int most;
-};
-
-std::optional<PolicyField> field_out_of_range(const FftPolicy& p) {
-  for (const PolicyField& field : {PolicyField{"radix", p.radix, 2, max_radix},
-                                   {"group", p.group, 1, 1024},
-                                   {"columns", p.columns, 1, 64},
-                                   {"pass_length", p.pass_length, 16, longest_line},
-                                   {"prefetch", p.prefetch, 0, 256}}) {
-    if (field.value < field.least || field.value > field.most) return field;
+/// What is wrong with a policy, or an empty text.
+std::string range_error(const FftPolicy& p) {
+  using Field = std::tuple<const char*, int, int, int>;
+  for (const auto& [name, value, least, most] : {Field{"radix", p.radix, 2, max_radix},
+                                                 {"group", p.group, 1, 1024},
+                                                 {"columns", p.columns, 1, 64},
+                                                 {"pass_length", p.pass_length, 16, longest_line},
+                                                 {"prefetch", p.prefetch, 0, 256}}) {
+    if (value < least || value > most)
+      return join("FFT: the policy's ", name, " is ", value, "; choose one from ", least, " to ", most);
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -33,15 +30,12 @@ std::optional<PolicyField> field_out_of_range(const FftPolicy& p) {
 FftPolicy choose_policy(const Queue& queue, const char* name, std::size_t size,
                         const std::optional<FftPolicy>& given) {
   if (given) {
-    if (const auto field = field_out_of_range(*given)) {
-      throw UsageError(join("FFT: the policy's ", field->name, " is ", field->value, "; choose one from ",
-                            field->least, " to ", field->most));
-    }
+    if (const std::string error = range_error(*given); !error.empty()) throw UsageError(error);
     return *given;
   }
   const FftPolicy usual =
       queue.target().kind == DeviceKind::cpu ? FftPolicy{.radix = 8, .simd = true} : FftPolicy{};
-  return tuned_policy(queue, name, {size}, usual, [](const FftPolicy& p) { return !field_out_of_range(p); });
+  return tuned_policy(queue, name, {size}, usual, [](const FftPolicy& p) { return range_error(p).empty(); });
 }
 
 }  // namespace detail::fft

@@ -1,3 +1,4 @@
+// Computes a plan's twiddle factors and chirps, and keeps them on the device.
 #pragma once
 
 #include <bit>

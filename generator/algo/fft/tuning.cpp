@@ -41,7 +41,7 @@ TuneResult tune_transform(const TuningRequest& request) {
     fft.forward(in, out);
     if (!is_long) fft.convolve(in, in.slice(0, n), filtered);
   };
-  // The tests hold the usual policy to FFTW, and the candidates are held to its last results.
+  // The tests compare the default policy with FFTW, so the end of its output is the reference for the others.
   work();
   std::vector<Expected> expected;
   for (const Array<Complex>* result : {&out, &filtered}) {

@@ -1,3 +1,4 @@
+// Runs a matrix product: packs the factors, multiplies them, and adds up split sums.
 #include <kiln/algo/gemm.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
@@ -10,7 +11,7 @@ namespace kiln::detail::product {
 namespace {
 
 template <class T>
-Arithmetic arithmetic_of(const Target& target, TensorCores allowed, bool has_semiring) {
+ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semiring) {
   const bool on_tensor_cores = matrix::uses_tensor_cores<T>(target, allowed);
   std::string_view records = "kiln.gemm_half";
   if (std::same_as<T, float>) records = on_tensor_cores ? "kiln.gemm_tf32" : "kiln.gemm_float";
@@ -21,8 +22,8 @@ Arithmetic arithmetic_of(const Target& target, TensorCores allowed, bool has_sem
 
 /// The shape of `m` in panels of `width` rows, with no region yet. A repeated matrix is stored once.
 Matrices panels_of(const Matrices& m, int width, int step) {
-  const Long columns = pieces(m.columns, step) * step;
-  const Long rows = pieces(m.rows, width) * width;
+  const Long columns = divide_up(m.columns, step) * step;
+  const Long rows = divide_up(m.rows, width) * width;
   const bool repeats = m.batch_stride == 0;
   return {.region = nullptr,
           .origin = 0,
@@ -44,27 +45,28 @@ void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std:
 
 /// The factor as the product kernel reads it. One that overlaps C is always copied first.
 template <class T>
-Matrices prepared(const Job<T>& job, const Matrices& m, int width, std::optional<Region>& scratch) {
-  const bool in_groups = job.policy.form == GemmForm::groups;
-  const bool is_overwritten = m.region->overlaps(*job.problem.c.region);
-  if (in_groups && !is_overwritten && (!job.policy.pack || is_ready(job, m))) return m;
-  Matrices panels = panels_of(m, width, job.policy.depth);
-  place(panels, scratch, job.problem.queue(), in_groups ? sizeof(T) : sizeof(SumOf<T>));
-  in_groups ? pack_for_groups(job, m, panels) : pack_for_items(job, m, panels);
+Matrices prepared(const Product<T>& product, const Matrices& m, int width, std::optional<Region>& scratch) {
+  const bool in_groups = product.policy.form == GemmForm::groups;
+  const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
+  if (in_groups && !is_overwritten && (!product.policy.pack || is_copyable(product, m))) return m;
+  Matrices panels = panels_of(m, width, product.policy.depth);
+  place(panels, scratch, product.problem.queue(), in_groups ? sizeof(T) : sizeof(SumOf<T>));
+  in_groups ? pack_for_groups(product, m, panels) : pack_for_items(product, m, panels);
   return panels;
 }
 
 /// Adds up the splits in a fixed order and writes C. With no `partial`, the sums are empty.
 template <class T>
-void finish(const Job<T>& job, const Matrices* partial) {
+void finish(const Product<T>& product, const Matrices* partial) {
   using Sum = SumOf<T>;
-  const Matrices& c = job.problem.c;
-  Call call = job.call("gemm_finish");
-  const Result<T> result(call, job, true);
+  const Matrices& c = product.problem.c;
+  Call call = product.call("gemm_finish");
+  const ResultWriter<T> result(call, product, true);
   const auto rows = call.value(c.rows, "m"), columns = call.value(c.columns, "n");
-  const auto splits = call.value(job.policy.splits, "splits");
+  const auto splits = call.value(product.policy.splits, "splits");
   call.key(partial != nullptr);
-  const auto parts = partial != nullptr ? std::make_unique<Source<Sum>>(call, *partial, "partial") : nullptr;
+  const auto parts =
+      partial != nullptr ? std::make_unique<MatrixInput<Sum>>(call, *partial, "partial") : nullptr;
   const auto size = static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns);
   algo::for_each_index(
       call, size,
@@ -74,10 +76,11 @@ void finish(const Job<T>& job, const Matrices* partial) {
         const auto line = id / f.value(columns);
         const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
                            cast<int>(id % f.value(columns))};
-        auto sum = k.var(job.zero());
+        auto sum = k.var(product.zero());
         if (parts) {
           for (auto split : k.range(0, f.value(splits))) {
-            sum = job.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
+            sum =
+                product.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
           }
         }
         result.store(f, {{at, sum}});
@@ -87,23 +90,23 @@ void finish(const Job<T>& job, const Matrices* partial) {
 
 /// Only the last launch writes C.
 template <class T>
-void launch_job(const Job<T>& job) {
-  const Problem& problem = job.problem;
-  const GemmPolicy& policy = job.policy;
-  if (problem.depth() == 0 || job.has_no_product()) return finish(job, nullptr);
+void launch_product(const Product<T>& product) {
+  const Problem& problem = product.problem;
+  const GemmPolicy& policy = product.policy;
+  if (problem.depth() == 0 || product.has_no_product()) return finish(product, nullptr);
 
   std::optional<Region> for_a, for_b, for_sums;
-  const Matrices a = prepared(job, problem.a, policy.rows, for_a);
-  const Matrices b = prepared(job, problem.b, policy.columns, for_b);
+  const Matrices a = prepared(product, problem.a, policy.rows, for_a);
+  const Matrices b = prepared(product, problem.b, policy.columns, for_b);
   const Matrices& c = problem.c;
   Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
                  c.columns, 1};
   const Matrices* const partial = policy.splits > 1 ? &parts : nullptr;
   if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
 
-  policy.form == GemmForm::groups ? multiply_in_groups(job, a, b, partial)
-                                  : multiply_in_items(job, a, b, partial);
-  if (partial != nullptr) finish(job, partial);
+  policy.form == GemmForm::groups ? multiply_in_groups(product, a, b, partial)
+                                  : multiply_in_items(product, a, b, partial);
+  if (partial != nullptr) finish(product, partial);
 }
 
 }  // namespace
@@ -118,13 +121,13 @@ GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
   TensorCores allowed = options.tf32 ? TensorCores::tf32 : TensorCores::exact;
   if (std::same_as<T, double>) allowed = TensorCores::fp64;
   if (semiring != nullptr) allowed = TensorCores::never;
-  const Arithmetic arithmetic = arithmetic_of<T>(problem.queue().target(), allowed, semiring != nullptr);
+  const ElementTraits traits = traits_of<T>(problem.queue().target(), allowed, semiring != nullptr);
   Call all(problem.queue(), "gemm");
-  all.key(reinterpret_cast<std::uintptr_t>(arithmetic.records.data()));
+  all.key(reinterpret_cast<std::uintptr_t>(traits.records.data()));
   GemmPolicy policy;
   const auto run = [&] {
-    policy = choose_policy(problem, arithmetic, options.policy, all.target());
-    launch_job(Job<T>{problem, options, semiring, epilogue, allowed, arithmetic, policy});
+    policy = choose_policy(problem, traits, options.policy, all.target());
+    launch_product(Product<T>{problem, options, semiring, epilogue, allowed, traits, policy});
   };
   options.policy ? run() : all.fit_groups(run);
   return policy;

@@ -1,3 +1,4 @@
+// The arguments that all kernels of a matrix product share.
 #pragma once
 
 #include <kiln/lang/builtins/common.hpp>
@@ -7,13 +8,11 @@
 
 #include "algo/gemm/policy.hpp"
 
-// What the kernels of a matrix product share. Each part adds its arguments to a call on the host, and then
-// serves the kernel's body.
 namespace kiln::detail::product {
 
 /// One call of `gemm`.
 template <class T>
-struct Job {
+struct Product {
   using Sum = SumOf<T>;
 
   Problem problem;
@@ -21,7 +20,7 @@ struct Job {
   const ErasedSemiring<Sum>* semiring;
   const Epilogue<Sum>& epilogue;
   TensorCores tensor_cores;
-  Arithmetic arithmetic;
+  ElementTraits traits;
   GemmPolicy policy;
 
   [[nodiscard]] Sum zero() const { return semiring != nullptr ? semiring->zero : Sum{}; }
@@ -40,7 +39,7 @@ struct Job {
     return add(sum, problem.is_swapped ? semiring->multiply(b, a) : semiring->multiply(a, b));
   }
 
-  /// A call whose key holds all that the job's kernels bake in.
+  /// A call whose key holds all that the product's kernels bake in.
   [[nodiscard]] Call call(const char* name) const {
     Call call(problem.queue(), name);
     const GemmPolicy& p = policy;
@@ -57,9 +56,9 @@ struct Job {
 };
 
 /// Where the elements of `Matrices` are in their region.
-class Layout {
+class MatrixLayout {
  public:
-  Layout(Call& call, const Matrices& m)
+  MatrixLayout(Call& call, const Matrices& m)
       : m_(m),
         rows_(call.value(m.rows, "rows")),
         columns_(call.value(m.columns, "columns")),
@@ -104,11 +103,11 @@ class Layout {
 };
 
 template <class T>
-struct Source : Layout {
+struct MatrixInput : MatrixLayout {
   ArraySlot<T> slot;
 
-  Source(Call& call, const Matrices& m, const char* name)
-      : Layout(call, m), slot(call.read<T>(*m.region, algo::Reach::anywhere, name)) {}
+  MatrixInput(Call& call, const Matrices& m, const char* name)
+      : MatrixLayout(call, m), slot(call.read<T>(*m.region, algo::Reach::anywhere, name)) {}
 
   [[nodiscard]] Global<const T> address(const Frame& f, const GemmIndex& at) const {
     return f.read(slot).data() + offset(f, at);
@@ -125,11 +124,11 @@ struct Source : Layout {
 };
 
 template <class T>
-struct Sink : Layout {
+struct MatrixOutput : MatrixLayout {
   ArraySlot<T> slot;
 
-  Sink(Call& call, const Matrices& m, const char* name)
-      : Layout(call, m), slot(call.write<T>(*m.region, algo::Reach::anywhere, name)) {}
+  MatrixOutput(Call& call, const Matrices& m, const char* name)
+      : MatrixLayout(call, m), slot(call.write<T>(*m.region, algo::Reach::anywhere, name)) {}
 
   [[nodiscard]] Global<T> address(const Frame& f, const GemmIndex& at) const {
     return f.write(slot).data() + offset(f, at);
@@ -141,10 +140,10 @@ struct Sink : Layout {
 class Padding {
  public:
   template <class T>
-  Padding(Call& call, const Job<T>& job)
-      : is_skipped_(job.semiring != nullptr && job.problem.depth() % job.policy.depth != 0) {
+  Padding(Call& call, const Product<T>& product)
+      : is_skipped_(product.semiring != nullptr && product.problem.depth() % product.policy.depth != 0) {
     call.key(is_skipped_);
-    if (is_skipped_) depth_ = call.value(job.problem.depth(), "depth");
+    if (is_skipped_) depth_ = call.value(product.problem.depth(), "depth");
   }
 
   /// Calls `multiply` for the products with this index along K, unless they are left out.
@@ -159,17 +158,17 @@ class Padding {
 };
 
 /// A work-group's share: a tile of C, and the steps of its sums from `begin` to `end`.
-struct Work {
+struct WorkTile {
   GemmIndex first;
   Val<int> layer;  ///< Counts the splits of all batches.
   Val<int> begin;
   Val<int> end;
 };
 
-/// Deals the tiles out to a one-dimensional grid of groups.
-class Tiling {
+/// Assigns the tiles to a one-dimensional grid of groups.
+class TileScheduler {
  public:
-  Tiling(Call& call, const Problem& problem, const GemmPolicy& p)
+  TileScheduler(Call& call, const Problem& problem, const GemmPolicy& p)
       : policy_(p),
         down_(call.value(count(problem.c.rows, p.rows), "tiles_down")),
         across_(call.value(count(problem.c.columns, p.columns), "tiles_across")),
@@ -177,7 +176,7 @@ class Tiling {
         steps_(call.value(count(problem.depth(), p.depth), "steps")),
         share_(call.value(count(count(problem.depth(), p.depth), p.splits), "steps_of_split")) {}
 
-  [[nodiscard]] Work work(Frame& f) const {
+  [[nodiscard]] WorkTile work(Frame& f) const {
     Builder& k = f.builder();
     const auto down = f.value(down_), across = f.value(across_), splits = f.value(splits_);
     const auto layer = k.group_id<int>(0) / (down * across), tile = k.group_id<int>(0) % (down * across);
@@ -192,7 +191,7 @@ class Tiling {
   }
 
  private:
-  static int count(int length, int piece) { return static_cast<int>(pieces(length, piece)); }
+  static int count(int length, int divisor) { return static_cast<int>(divide_up(length, divisor)); }
 
   GemmPolicy policy_;
   ValueSlot<int> down_, across_, splits_, steps_, share_;

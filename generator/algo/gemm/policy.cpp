@@ -1,9 +1,10 @@
+// Checks the user's `GemmPolicy`, or finds a tuned or a default one.
 #include "algo/gemm/policy.hpp"
 
-#include <algorithm>
-#include <bit>
+#include <kiln/algo/sizing.hpp>
 
-#include "algo/llvmpipe.hpp"
+#include <algorithm>
+
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
@@ -21,14 +22,12 @@ std::string to_string(const GemmPolicy& p) {
 namespace detail::product {
 namespace {
 
+using algo::is_power_within;
+
 bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 
-bool is_power_within(int x, int least, int most) {
-  return is_within(x, least, most) && std::has_single_bit(static_cast<unsigned>(x));
-}
-
 /// The rule that a policy breaks, or null.
-const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
+const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
   if (p.form != GemmForm::groups && p.form != GemmForm::items) return "the form is groups or items";
   if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
   if (p.form == GemmForm::items) {
@@ -41,43 +40,43 @@ const char* broken_rule(const GemmPolicy& p, const Arithmetic& arithmetic) {
       !is_power_within(p.rows, p.team_rows, 256) || !is_power_within(p.columns, p.team_columns, 256)) {
     return "a team's extents are powers of two from 16 to 128, and a tile's from the team's to 256";
   }
-  if (!is_power_within(p.depth, arithmetic.element_bytes == 2 ? 16 : 8, 128)) {
+  if (!is_power_within(p.depth, traits.element_bytes == 2 ? 16 : 8, 128)) {
     return "depth is a power of two from 8 (16 for half) to 128";
   }
   return is_within(p.stages, 2, 8) ? nullptr : "stages are 2 to 8";
 }
 
-bool fits(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target) {
+bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   if (p.form == GemmForm::items) return true;
-  const int pad = arithmetic.padding();
+  const int pad = traits.padding();
   const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
-  const int bytes = (tile(p.rows) + tile(p.columns)) * p.stages * arithmetic.element_bytes;
+  const int bytes = (tile(p.rows) + tile(p.columns)) * p.stages * traits.element_bytes;
   return std::cmp_less_equal(bytes, declared_local_limit(target)) &&
          std::cmp_less_equal(group_size(p), target.max_group_size);
 }
 
-GemmPolicy default_policy(const Target& target, const Arithmetic& arithmetic) {
+GemmPolicy default_policy(const Target& target, const ElementTraits& traits) {
   if (target.kind != DeviceKind::cpu) {
-    GemmPolicy p{.depth = std::clamp(64 / arithmetic.element_bytes, 8, 32),
-                 .team_rows = arithmetic.sum_bytes == 16 ? 16 : 32};
-    while (p.rows > p.team_rows && !fits(p, arithmetic, target)) p.rows /= 2;
-    if (!fits(p, arithmetic, target)) p.columns = p.team_columns;
-    if (fits(p, arithmetic, target)) return p;
+    GemmPolicy p{.depth = std::clamp(64 / traits.element_bytes, 8, 32),
+                 .team_rows = traits.sum_bytes == 16 ? 16 : 32};
+    while (p.rows > p.team_rows && !fits(p, traits, target)) p.rows /= 2;
+    if (!fits(p, traits, target)) p.columns = p.team_columns;
+    if (fits(p, traits, target)) return p;
   }
   GemmPolicy p{.form = GemmForm::items, .rows = 4, .columns = 2, .depth = 2, .band = 16};
-  if (arithmetic.in_vectors) {
+  if (traits.in_vectors) {
     // The sums take 12 of 16 registers, or 24 of the 32 that come with vectors of 64 bytes.
     const int scale = target.vector_bytes >= 64 ? 2 : 1;
     p.rows = 6 * scale;
-    p.columns = 64 / arithmetic.sum_bytes * scale;
+    p.columns = 64 / traits.sum_bytes * scale;
   }
   return p;
 }
 
 /// NVIDIA's work-items have registers for 128 sums of `float`, and these tiles fit its least local memory.
-std::optional<GemmPolicy> large_policy(const Target& target, const Arithmetic& arithmetic) {
-  if (target.ptx == 0 || arithmetic.sum_bytes != 4) return std::nullopt;
-  const bool is_half = arithmetic.element_bytes == 2;
+std::optional<GemmPolicy> large_policy(const Target& target, const ElementTraits& traits) {
+  if (target.ptx == 0 || traits.sum_bytes != 4) return std::nullopt;
+  const bool is_half = traits.element_bytes == 2;
   return GemmPolicy{.rows = 128,
                     .columns = 128,
                     .depth = is_half ? 32 : 8,
@@ -90,26 +89,26 @@ std::optional<GemmPolicy> large_policy(const Target& target, const Arithmetic& a
 Long least_splits(const Problem& problem, const GemmPolicy& p) {
   if (!algo::is_llvmpipe(problem.queue().device())) return 1;
   constexpr Long most_passes = 60000;  // The rest is for storing the tile.
-  if (p.form == GemmForm::items) return pieces(pieces(problem.depth(), p.depth), most_passes);
+  if (p.form == GemmForm::items) return divide_up(divide_up(problem.depth(), p.depth), most_passes);
   // A pass for each slice and for each element that it fetches, and a few for each step.
-  return pieces(problem.depth() * (2 + pieces(p.rows + p.columns, group_size(p))), most_passes);
+  return divide_up(problem.depth() * (2 + divide_up(p.rows + p.columns, group_size(p))), most_passes);
 }
 
-GemmPolicy policy_for(const Problem& problem, const Arithmetic& arithmetic, const Target& target) {
+GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
   const int units = target.compute_units;
   const Matrices& c = problem.c;
-  GemmPolicy p = default_policy(target, arithmetic);
+  GemmPolicy p = default_policy(target, traits);
   const auto keeps_busy = [&](const GemmPolicy& other) {
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
   const auto fills_device = [&](const GemmPolicy& other) {
-    return is_usable(other, arithmetic, target) && other.rows <= c.rows && other.columns <= c.columns &&
+    return is_usable(other, traits, target) && other.rows <= c.rows && other.columns <= c.columns &&
            keeps_busy(other);
   };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
-  if (const auto found = algo::find_policy(problem.queue(), arithmetic.records, shape, p, fills_device)) {
+  if (const auto found = algo::find_policy(problem.queue(), traits.records, shape, p, fills_device)) {
     p = *found;
-  } else if (const auto large = large_policy(target, arithmetic); large && fills_device(*large)) {
+  } else if (const auto large = large_policy(target, traits); large && fills_device(*large)) {
     p = *large;
   } else if (p.form == GemmForm::groups) {
     const auto shrink = [](int& tile, int& team, int extent) {
@@ -119,7 +118,7 @@ GemmPolicy policy_for(const Problem& problem, const Arithmetic& arithmetic, cons
     GemmPolicy smaller = p;
     shrink(smaller.rows, smaller.team_rows, c.rows);
     shrink(smaller.columns, smaller.team_columns, c.columns);
-    if (fits(smaller, arithmetic, target)) p = smaller;
+    if (fits(smaller, traits, target)) p = smaller;
   }
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
@@ -132,14 +131,14 @@ GemmPolicy policy_for(const Problem& problem, const Arithmetic& arithmetic, cons
 
 }  // namespace
 
-bool is_usable(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target) {
-  return broken_rule(p, arithmetic) == nullptr && fits(p, arithmetic, target);
+bool is_usable(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
+  return broken_rule(p, traits) == nullptr && fits(p, traits, target);
 }
 
-GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
+GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                          const std::optional<GemmPolicy>& given, const Target& target) {
-  const GemmPolicy p = given ? *given : policy_for(problem, arithmetic, target);
-  if (const char* const rule = broken_rule(p, arithmetic)) {
+  const GemmPolicy p = given ? *given : policy_for(problem, traits, target);
+  if (const char* const rule = broken_rule(p, traits)) {
     throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
   }
   const std::size_t most = target.max_group_size;

@@ -15,19 +15,19 @@ BOOST_HANA_ADAPT_STRUCT(kiln::GemmPolicy, form, rows, columns, depth, team_rows,
 namespace kiln::detail::product {
 
 /// What a policy must know of the elements.
-struct Arithmetic {
+struct ElementTraits {
   std::string_view records;  ///< The name of its tuning records.
   int element_bytes;
   int sum_bytes;
   bool on_tensor_cores;
   bool in_vectors;  ///< Whether the items' form can compute on vectors.
 
-  /// Elements between the columns of a local tile, which spread a team's loads over the memory's banks.
+  /// The unused elements after each column of a tile in local memory, which avoid bank conflicts.
   [[nodiscard]] int padding() const {
     if (!on_tensor_cores) return 16 / element_bytes;
     return element_bytes == 8 ? 4 : 8;
   }
-  /// The same, and no more, for a tile that is stored row by row.
+  /// The same for a tile that is stored row by row.
   [[nodiscard]] int row_padding() const { return element_bytes == 2 ? 8 : 4; }
 };
 
@@ -36,10 +36,10 @@ constexpr int group_size(const GemmPolicy& p) {
 }
 
 /// Whether the policy keeps the rules, and is within the target's limits.
-bool is_usable(const GemmPolicy& p, const Arithmetic& arithmetic, const Target& target);
+bool is_usable(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
 
 /// The user's policy once it is checked, or else a tuned or a default one.
-GemmPolicy choose_policy(const Problem& problem, const Arithmetic& arithmetic,
+GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                          const std::optional<GemmPolicy>& given, const Target& target);
 
 }  // namespace kiln::detail::product

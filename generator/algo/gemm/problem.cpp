@@ -1,3 +1,4 @@
+// Checks the views of a matrix product, and turns them into a `Problem`.
 #include "algo/gemm/problem.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ Matrices matrices_of(const StridedLayout& view, bool is_batched) {
           .column_stride = columns.stride};
 }
 
-/// Whether each dimension steps over all that the finer ones reach, so that no two elements coincide.
+/// Whether each stride exceeds the span of the smaller ones, so that no two elements coincide.
 bool has_nested_strides(const Matrices& m) {
   std::array<std::pair<Long, int>, 3> dimensions{{{std::abs(m.batch_stride), m.batches},
                                                   {std::abs(m.row_stride), m.rows},

@@ -1,3 +1,4 @@
+// Problem, the shapes and strides of a matrix product's operands.
 #pragma once
 
 #include <kiln/algo/gemm.hpp>
@@ -8,7 +9,7 @@ namespace kiln::detail::product {
 
 using Long = std::int64_t;
 
-constexpr Long pieces(Long length, Long piece) { return (length + piece - 1) / piece; }
+constexpr Long divide_up(Long length, Long divisor) { return (length + divisor - 1) / divisor; }
 
 /// A batch of matrices in one region. Distances are in elements.
 struct Matrices {
@@ -41,7 +42,7 @@ struct Problem {
   [[nodiscard]] const Queue& queue() const { return c.region->queue(); }
   [[nodiscard]] int depth() const { return a.columns; }
   [[nodiscard]] Long tiles(const GemmPolicy& policy) const {
-    return pieces(c.rows, policy.rows) * pieces(c.columns, policy.columns) * c.batches;
+    return divide_up(c.rows, policy.rows) * divide_up(c.columns, policy.columns) * c.batches;
   }
 };
 

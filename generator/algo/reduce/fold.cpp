@@ -1,3 +1,4 @@
+// The kernel of `fold`, which reduces within each group and then across groups.
 #include <kiln/algo/reduce/fold.hpp>
 
 #include <algorithm>
@@ -55,9 +56,8 @@ class FoldKernel {
   FoldKernel(Frame& frame, std::span<Reducer* const> reducers, int chains, bool is_long,
              ArraySlot<std::uint32_t> of_groups, std::size_t words)
       : frame_(frame), k_(frame.builder()), reducers_(reducers), of_groups_(of_groups), words_(words) {
-    totals_.reserve(reducers.size());
-    for (const Reducer* const reducer : reducers) totals_.push_back(reducer->start(frame, chains, is_long));
-    for (const auto& total : totals_) {
+    for (const Reducer* const reducer : reducers) {
+      const auto& total = totals_.emplace_back(reducer->start(frame, chains, is_long));
       all_.push_back(total.get());
       if (total->is_pairwise()) pairwise_.push_back(total.get());
     }
@@ -69,14 +69,14 @@ class FoldKernel {
     const auto add = [&](const At& at, const Val<int>& chain) { visit(at, totals_, chain); };
     const auto end_chains = [&] {
       merge_chains(pairwise_, traversal.chains());
-      each(&Totals::set_aside);
+      each(&Totals::push_subtotal);
       clear_chains(pairwise_, traversal.chains());
     };
     clear_chains(all_, traversal.chains());
     traversal.record(frame_, add, pairwise_.empty() ? std::nullopt : Traversal::EndChains(end_chains));
     merge_chains(all_, traversal.chains());
-    each(&Totals::take_back);
-    each(&Totals::settle);
+    each(&Totals::add_subtotals);
+    each(&Totals::reduce_in_group);
   }
 
   void publish() const { with_words(k_.group_id(0), &Totals::publish); }
@@ -85,19 +85,19 @@ class FoldKernel {
   void reduce_groups(const Val<std::size_t>& count) const {
     const std::size_t items = k_.required_local_size()[0];
     each(&Totals::restart);
-    const auto absorb = [&](const Val<std::size_t>& first, const Val<std::size_t>& end) {
-      for (auto group : k_.range(first, end, items).unroll(4)) with_words(group, &Totals::absorb);
+    const auto add_published = [&](const Val<std::size_t>& first, const Val<std::size_t>& end) {
+      for (auto group : k_.range(first, end, items).unroll(4)) with_words(group, &Totals::add_published);
     };
     if (pairwise_.empty()) {
-      absorb(k_.local_id(0), count);
+      add_published(k_.local_id(0), count);
     } else {
       for (auto first : k_.range(k_.local_id(0), count, items * longest_chain).named("first")) {
-        k_.if_(first >= items, [&] { each(&Totals::set_aside); });
-        absorb(first, min(first + items * longest_chain, count));
+        k_.if_(first >= items, [&] { each(&Totals::push_subtotal); });
+        add_published(first, min(first + items * longest_chain, count));
       }
     }
-    each(&Totals::take_back);
-    each(&Totals::settle);
+    each(&Totals::add_subtotals);
+    each(&Totals::reduce_in_group);
   }
 
   void write_results_if(const Val<bool>& condition) const {

@@ -1,11 +1,10 @@
+// The kernel of `histogram`, and the checks of its bins.
 #include <kiln/algo/histogram.hpp>
 
 #include <kiln/lang/builtins/atomic.hpp>
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <charconv>
 #include <limits>
 
 #include "algo/reduce/traversal.hpp"
@@ -63,12 +62,6 @@ void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, InputS
   });
 }
 
-/// The shortest text that reads back as `x`.
-std::string text_of(double x) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), x).ptr};
-}
-
 }  // namespace
 
 void count_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<std::uint32_t> bin,
@@ -105,8 +98,8 @@ void refuse_bound(bool is_negative) {
 double bins_per_unit(double low, double high, std::size_t bins, double largest) {
   const double scale = static_cast<double>(bins) / (high - low);
   if (low < high && high - low <= largest && scale <= largest) return scale;
-  throw UsageError(join("a histogram cannot cut [", text_of(low), ", ", text_of(high), ") into ", bins,
-                        " bins; it needs low < high, and a width that the elements' type can hold"));
+  throw UsageError(join("a histogram cannot cut [", number_text(low), ", ", number_text(high), ") into ",
+                        bins, " bins; it needs low < high, and a width that the elements' type can hold"));
 }
 
 BinDivisor::BinDivisor(Call& call, bool is_ordered, std::uint64_t width, std::size_t bins)

@@ -1,6 +1,6 @@
+// Finds the policies of reductions and histograms.
 #include <kiln/algo/reduce/policy.hpp>
 
-#include "algo/llvmpipe.hpp"
 #include "algo/tuning.hpp"
 
 BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::TraversalPolicy, group, bytes, groups_per_unit);

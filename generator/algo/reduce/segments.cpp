@@ -1,8 +1,7 @@
+// Cuts a reduction along an axis into parts, and assigns them to work-items.
 #include <kiln/algo/reduce/segments.hpp>
 
 #include <algorithm>
-#include <bit>
-#include <string>
 
 #include "runtime/text.hpp"
 
@@ -34,14 +33,9 @@ std::size_t work_items(const Queue& queue, const SegmentPass& pass) {
 Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::size_t> shape) {
   if (!axis.shape().empty()) shape = axis.shape();
   if (shape.empty()) shape = {&size, 1};
-  const auto text = [&] {
-    std::string extents;
-    for (const std::size_t extent : shape) extents += join(extents.empty() ? "" : " x ", extent);
-    return extents;
-  };
   if (axis.dimension() >= shape.size()) {
     throw UsageError(
-        join("there is no axis ", axis.dimension(), " in a shape of ", text(),
+        join("there is no axis ", axis.dimension(), " in a shape of ", join_each(shape, " x "),
              "; axes count from 0, and a flat array takes its shape as in axis(1, {rows, columns})"));
   }
   Segments segments{.length = shape[axis.dimension()]};
@@ -52,7 +46,8 @@ Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::si
     if (d != axis.dimension()) (d < axis.dimension() ? segments.outer : segments.inner) *= shape[d];
   }
   if (overflows || segments.outer * segments.length * segments.inner != size)
-    throw UsageError(join("a shape of ", text(), " does not fit an input of ", size, " elements"));
+    throw UsageError(
+        join("a shape of ", join_each(shape, " x "), " does not fit an input of ", size, " elements"));
   return segments;
 }
 

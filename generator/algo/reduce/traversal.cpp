@@ -1,3 +1,4 @@
+// Records the loops of a `Traversal`, for a CPU or for a GPU.
 #include "algo/reduce/traversal.hpp"
 
 #include <kiln/algo/reduce/pairwise.hpp>
@@ -10,12 +11,12 @@
 namespace kiln::detail::algo {
 namespace {
 
-// Short stretches balance the threads' loads.
-constexpr std::size_t longest_stretch = std::size_t{1} << 20U;
+// Short chunks balance the threads' loads.
+constexpr std::size_t longest_chunk = std::size_t{1} << 20U;
 constexpr std::size_t longest_gpu_chain = 256;
 // The operations for one element beyond which unrolling only slows the compiler and spills registers.
 constexpr std::size_t long_visit = 40;
-// Work as short as this reads one array or two, and a core prefetches more if it reads several places.
+// A visit this short reads only one or two arrays. A CPU then prefetches better from several streams at once.
 constexpr std::size_t short_visit = 10;
 constexpr int streams_alone = 4;
 
@@ -37,7 +38,7 @@ Traversal::Traversal(Call& call, std::string_view records, std::size_t size, std
       tile_(static_cast<std::size_t>(group()) * static_cast<std::size_t>(width_) *
             static_cast<std::size_t>(runs_)),
       groups_(std::max(groups_for(call.queue(), size, group(), policy_.groups_per_unit, tile_),
-                       group() == 1 ? size / longest_stretch : 0)),
+                       group() == 1 ? size / longest_chunk : 0)),
       size_(call.value(size, "size")) {
   // Further waves of groups keep the chains short. On a GPU, a loop that ends them would cost a twelfth of
   // the speed.
@@ -68,7 +69,7 @@ std::size_t Traversal::visit_rest(Frame& frame, Visit visit) const {
   return length;
 }
 
-// The inner loop has a chain for each pass, so the driver may vectorize it whatever the operator.
+// The inner loop has a chain for each iteration, so the driver may vectorize it whatever the operator.
 void Traversal::loop_serially(Frame& frame, Visit visit, std::size_t streams, EndChains end_chains) const {
   Builder& k = frame.builder();
   const auto width = static_cast<std::size_t>(width_);
@@ -76,7 +77,7 @@ void Traversal::loop_serially(Frame& frame, Visit visit, std::size_t streams, En
   const auto share = (tiles + k.num_groups(0) - 1U) / k.num_groups(0);
   const auto begin = named("begin", kiln::min(k.group_id(0) * share, tiles) * tile_);
   const auto length = named("length", (kiln::min(begin + share * tile_, tiles * tile_) - begin) / streams);
-  const auto walk = [&](const Val<std::size_t>& from, const Val<std::size_t>& to) {
+  const auto visit_range = [&](const Val<std::size_t>& from, const Val<std::size_t>& to) {
     for (auto first : k.range(from, to, width).named("first")) {
       for (auto chain : k.range(0, width_).named("chain")) {
         for (std::size_t stream = 0; stream < streams; ++stream)
@@ -84,11 +85,11 @@ void Traversal::loop_serially(Frame& frame, Visit visit, std::size_t streams, En
       }
     }
   };
-  if (!end_chains) return walk(begin, begin + length);
+  if (!end_chains) return visit_range(begin, begin + length);
   const std::size_t stride = width * (longest_chain / streams);
   for (auto start : k.range(begin, begin + length, stride).named("start")) {
     k.if_(start != begin, *end_chains);
-    walk(start, kiln::min(start + stride, begin + length));
+    visit_range(start, kiln::min(start + stride, begin + length));
   }
 }
 

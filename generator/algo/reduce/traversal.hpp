@@ -1,3 +1,4 @@
+// Traversal, which visits each element once, in an order that is fast and the same in every launch.
 #pragma once
 
 #include <kiln/algo/reduce/policy.hpp>
@@ -7,7 +8,6 @@
 
 namespace kiln::detail::algo {
 
-/// Visits each element once, in an order that is fast and the same in every launch.
 class Traversal {
  public:
   using Visit = FunctionRef<void(const At&, const Val<int>&)>;

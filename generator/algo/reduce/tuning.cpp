@@ -19,7 +19,7 @@ auto traversal_space(const Queue& queue) {
 
 TuneResult tune_axis(const TuningRequest& request, bool is_rows) {
   const std::size_t size = request.shape[0], rows = rows_for(size), columns = size / rows;
-  const std::vector<float> levels = tabulated(0, size, level_at);
+  const std::vector<float> levels = tabulate(size, test_value);
   std::vector<float> sums(is_rows ? rows : columns);
   for (std::size_t i = 0; i < size; ++i) sums[is_rows ? i / columns : i % columns] += levels[i];
   const Array<float> x(request.queue, levels);
@@ -32,9 +32,9 @@ TuneResult tune_axis(const TuningRequest& request, bool is_rows) {
 }  // namespace
 
 TuneResult tune_reduce(const TuningRequest& request) {
-  const Array<float> x = level_steps(request.queue, request.shape[0]);
+  const Array<float> x = test_differences(request.queue, request.shape[0]);
   Array<float> total(request.queue, 1, -1.0F);
-  return request.search(traversal_space(request.queue), {{total, std::vector{level_at(x.size())}}},
+  return request.search(traversal_space(request.queue), {{total, std::vector{test_value(x.size())}}},
                         [&] { sum(x, total); });
 }
 
@@ -42,7 +42,7 @@ TuneResult tune_rows(const TuningRequest& request) { return tune_axis(request, t
 TuneResult tune_columns(const TuningRequest& request) { return tune_axis(request, false); }
 
 TuneResult tune_histogram(const TuningRequest& request) {
-  const std::vector<float> levels = tabulated(0, request.shape[0], level_at);
+  const std::vector<float> levels = tabulate(request.shape[0], test_value);
   std::vector<std::uint32_t> wanted(64);
   for (const float level : levels) ++wanted[static_cast<std::size_t>(level)];
   const Array<float> x(request.queue, levels);

@@ -1,3 +1,4 @@
+// The kernels of `copy_if`, which number the chosen elements by a scan or by ballots.
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/scan/kernels.hpp>
 
@@ -15,7 +16,7 @@ namespace {
 template <class Rank>
 class Compaction {
  public:
-  Compaction(Call& call, std::size_t size, InputSlot<bool> keep, std::size_t room, Place place,
+  Compaction(Call& call, std::size_t size, InputSlot<bool> keep, std::size_t room, WriteChosen place,
              const Region& count)
       : call_(call),
         size_(size),
@@ -53,13 +54,13 @@ class Compaction {
     constexpr int lanes = Subgroup::fixed_size;
     const auto tile = static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const TileStatus board(call_, tiles, word_bound<Rank>);
+    const TileStatus status(call_, tiles, word_bound<Rank>);
     call_.key(policy.group, rows, policy.pause);
     call_.launch_by_key(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(policy.group);
       const Subgroup warp(k);
-      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), board, policy.pause);
+      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), status, policy.pause);
       const auto begin = cast<std::size_t>(look_back.tile()) * tile;
       // The last tile moves back until it is whole, and skips what the one before it has.
       const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
@@ -75,7 +76,7 @@ class Compaction {
         kept |= cast<unsigned>(k.var(is_chosen) && row * lanes >= skipped) << row;
       }
 
-      const Prefix<Rank> before =
+      const OptionalPrefix<Rank> before =
           look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
       auto rank = k.var(before.value, "rank");
       int row = 0;
@@ -94,7 +95,7 @@ class Compaction {
   Call& call_;
   std::size_t size_;
   InputSlot<bool> keep_;
-  Place place_;
+  WriteChosen place_;
   Plus plus_;
   ValueSlot<Rank> room_;
   ValueSlot<std::size_t> last_;
@@ -104,7 +105,7 @@ class Compaction {
 }  // namespace
 
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             Place place, const Region& count) {
+             WriteChosen place, const Region& count) {
   if (size == 0) return count.fill_with_zeros();
   const StagedOutput destination(call, count, Reach::anywhere);
   if (size <= std::numeric_limits<std::uint32_t>::max()) {

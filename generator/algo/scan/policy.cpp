@@ -1,3 +1,4 @@
+// Finds the policy of a scan or of `copy_if`.
 #include <kiln/algo/scan/policy.hpp>
 
 #include "algo/tuning.hpp"

@@ -20,16 +20,16 @@ auto scan_space(const Queue& queue, const Values& bytes_in_one_pass) {
 }  // namespace
 
 TuneResult tune_scan(const TuningRequest& request) {
-  const Array<float> x = level_steps(request.queue, request.shape[0]);
+  const Array<float> x = test_differences(request.queue, request.shape[0]);
   Array<float> scanned(request.queue, x.size(), -1.0F);
   return request.search(scan_space(request.queue, {128, 64, 256}),
-                        {ending_with(scanned, [](std::size_t i) { return level_at(i + 1); })},
+                        {ending_with(scanned, [](std::size_t i) { return test_value(i + 1); })},
                         [&] { inclusive_scan(x, scanned); });
 }
 
 TuneResult tune_copy_if(const TuningRequest& request) {
   constexpr auto is_low = [](const auto& level) { return level < 32; };
-  std::vector<float> levels = tabulated(0, request.shape[0], level_at);
+  std::vector<float> levels = tabulate(request.shape[0], test_value);
   const Array<float> x(request.queue, levels);
   std::erase_if(levels, std::not_fn(is_low));
   Array<float> chosen(request.queue, levels.size(), -1.0F);

@@ -1,3 +1,4 @@
+// Adds a sort's keys and values to a `Call`.
 #include "algo/sort/column.hpp"
 
 namespace kiln::detail::sorting {

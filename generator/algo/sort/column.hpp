@@ -1,3 +1,4 @@
+// Moves keys and values as bits, so that a sort's kernels depend on their sizes and not on their types.
 #pragma once
 
 #include <kiln/algo/call.hpp>
@@ -10,12 +11,11 @@
 #include <cstdint>
 #include <optional>
 
-// Sorts move bits, so their kernels depend on the sizes of elements and not on their types.
 namespace kiln::detail::sorting {
 
 using Word = std::uint32_t;
 
-/// Whether an element is a single `Bits`.
+/// Whether an element moves in one load or store, as a `Bits`.
 constexpr bool moves_whole(std::size_t bytes) { return bytes <= 8 && (bytes & (bytes - 1)) == 0; }
 
 /// The largest part of an element that moves whole, wherever the element is in its array.
@@ -31,7 +31,7 @@ struct Bits {
 
 inline Bits bits_of_number(const Val<std::uint64_t>& x) { return {cast<Word>(x), cast<Word>(x >> 32)}; }
 
-/// Elements of `bytes` each. With none it stands for absent values, and does nothing.
+/// Elements of `bytes` each. With 0 bytes it is the values of a sort that has none, and does nothing.
 template <class Address>
 struct Column {
   Address data;

@@ -1,3 +1,4 @@
+// Maps a key to digits whose unsigned order is the order of the sort.
 #pragma once
 
 #include <kiln/algo/sort.hpp>

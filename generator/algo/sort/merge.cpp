@@ -1,5 +1,4 @@
-// The merge sort: tiles are sorted, then runs are merged in pairs. Work is shared out by searching for where
-// each tile starts in the two runs.
+// Launches the merge sort, which sorts tiles and then merges runs in pairs.
 #include <bit>
 
 #include "algo/sort/merge_tile.hpp"
@@ -21,7 +20,7 @@ class MergeSort {
         disordered_(algo::scratch_region(queue_, 1, sizeof(Word))) {}
 
   void run() {
-    // Before an even number of merges, tiles that can be sorted in place spare the last copy.
+    // Before an even number of merges, tiles that can be sorted in place save the last copy.
     const bool is_in_place = policy_.staged && std::bit_width(splits_.size() - 1) % 2 == 0;
     sort_tiles(is_in_place ? buffers_.from() : buffers_.to());
     if (!is_in_place) buffers_.swap();
@@ -70,9 +69,9 @@ class MergeSort {
     });
   }
 
-  // Under a comparator that is no order, the searches of two tiles may claim the same keys. So a group also
-  // finds the split after its last one, to compare neighbours. A pass whose splits disagree leaves each pair
-  // in its tile.
+  // Under a comparator that is not a strict weak order, the searches of two tiles may claim the same keys. So
+  // a group also finds the split after its last one, to compare neighbours. A pass whose splits disagree
+  // leaves each pair in its tile.
   void find_splits(Word pass) const {
     Call call = start("merge_sort_splits");
     const ColumnArgument in(call, buffers_.from().keys, ColumnArgument::Use::read, "keys");

@@ -1,3 +1,4 @@
+// Sorts or merges a tile by moving only the positions of its keys.
 #include <bit>
 #include <optional>
 

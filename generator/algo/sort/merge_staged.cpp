@@ -1,3 +1,4 @@
+// Sorts or merges a tile by moving its keys and values through local memory.
 #include <array>
 #include <bit>
 #include <vector>
@@ -10,7 +11,7 @@ namespace {
 /// The units of a key, and in a pair then its value.
 using Units = std::vector<Bits>;
 
-// These leave `target` its own registers, as assigning a vector might not.
+// Assigns element by element, since assigning the whole vector might replace the variables of `target`.
 void assign_chosen(Units& target, const Val<bool>& condition, const Units& if_true, const Units& if_false) {
   for (std::size_t u = 0; u < target.size(); ++u) {
     target[u] = {select(condition, if_true[u].low, if_false[u].low),
@@ -51,9 +52,7 @@ class StagedTile {
   /// Orders each work-item's own pairs, by rounds that exchange neighbours. That keeps equal keys in order.
   void sort_own() const {
     const int items = tile_.policy.items;
-    std::vector<Units> own;
-    own.reserve(static_cast<std::size_t>(items));
-    for (int j = 0; j < items; ++j) own.push_back(read(tile_.own_begin() + j, planes_.size()));
+    auto own = algo::tabulate(items, [&](int j) { return read(tile_.own_begin() + j, planes_.size()); });
     const auto count = k_.var(tile_.size - tile_.own_begin(), "count");
     for ([[maybe_unused]] auto round : k_.range(0, items / 2).unroll(1)) {
       for (const std::size_t first : {1, 2}) {
@@ -127,13 +126,10 @@ class StagedTile {
 
   [[nodiscard]] Units read(const Val<int>& position, std::size_t count) const {
     const auto at = k_.var(slot(min(position, tile_.size - 1)), "at");
-    Units units;
-    units.reserve(count);
-    for (std::size_t u = 0; u < count; ++u) {
+    return algo::tabulate(count, [&](std::size_t u) {
       const Bits loaded = planes_[u].load(at);
-      units.push_back({k_.var(loaded.low), k_.var(loaded.high)});
-    }
-    return units;
+      return Bits{k_.var(loaded.low), k_.var(loaded.high)};
+    });
   }
 
   /// A barrier must follow.

@@ -1,5 +1,4 @@
-// A group's work on one tile of the merge sort. Each work-item searches for where its part starts in two
-// runs.
+// One group's tile in the merge sort, and the merge-path search that divides it among work-items.
 #pragma once
 
 #include <kiln/lang/builtins/atomic.hpp>
@@ -70,9 +69,9 @@ struct MergeTile {
   Val<int> size;
 };
 
-/// Work-items search for their parts independently. Under a comparator that is no order, one part may then
-/// not end where the next begins, so that pairs would be lost or repeated. Such a tile is written as it was
-/// read.
+/// Work-items search for their parts independently. Under a comparator that is not a strict weak order, one
+/// part may then not end where the next begins, so that pairs would be lost or repeated. Such a tile is
+/// written as it was read.
 class SplitCheck {
  public:
   /// A barrier must follow.

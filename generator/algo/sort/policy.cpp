@@ -1,3 +1,4 @@
+// Finds the policies of the sorts, and fits them to the device and the element size.
 #include "algo/sort/policy.hpp"
 
 #include <kiln/algo/sizing.hpp>
@@ -5,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "algo/llvmpipe.hpp"
 #include "algo/sort/column.hpp"
 
 namespace kiln::detail::sorting {
@@ -44,7 +44,7 @@ RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
 }
 
 // Wider pairs get fewer items, so that they stay in registers or in a CPU's cache.
-MergePolicy cut_down(MergePolicy policy, const Target& target, PairBytes bytes) {
+MergePolicy clamped(MergePolicy policy, const Target& target, PairBytes bytes) {
   policy.staged = policy.staged && bytes.key <= 16 && bytes.key / unit_of(bytes.key) <= 4;
   if (policy.staged)
     policy.items = std::min(policy.items, algo::elements_in(128, bytes.both(), 32));
@@ -70,7 +70,7 @@ bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
 }
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes) {
-  RadixPolicy policy{.items = 112};  // With a power of two, regular keys would meet in few sets of a cache.
+  RadixPolicy policy{.items = 112};  // With a power of two, regular keys would collide in a few cache sets.
   if (!works_serially(target)) {
     policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
               .group = usual_group(target),
@@ -94,12 +94,9 @@ RadixPolicy radix_policy(const Call& call, std::size_t size, std::size_t bytes) 
 }
 
 bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
-  const auto is_power_up_to = [](int value, int most) {
-    return value >= 1 && value <= most && std::has_single_bit(static_cast<unsigned>(value));
-  };
   // A group of 256 gets all the registers that a comparator may need.
-  if (!is_power_up_to(policy.group, usual_group(target)) ||
-      !is_power_up_to(policy.items, policy.staged ? 32 : most_merge_items))
+  if (!algo::is_power_within(policy.group, 1, usual_group(target)) ||
+      !algo::is_power_within(policy.items, 1, policy.staged ? 32 : most_merge_items))
     return false;
   constexpr std::size_t rounding = 128;  // Each array in local memory is whole vectors.
   const std::size_t each = policy.staged ? bytes.both() : 2 * sizeof(std::uint16_t);
@@ -108,18 +105,18 @@ bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
 }
 
 MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
-  return cut_down(works_serially(target) ? MergePolicy{.items = most_merge_items}
-                                         : MergePolicy{usual_group(target), 16, true},
-                  target, bytes);
+  return clamped(works_serially(target) ? MergePolicy{.items = most_merge_items}
+                                        : MergePolicy{usual_group(target), 16, true},
+                 target, bytes);
 }
 
 MergePolicy merge_policy(const Call& call, std::size_t size, PairBytes bytes) {
   const Target target = call.target();
-  const auto found = algo::find_policy(
-      call.queue(), "kiln.merge_sort", {size}, MergePolicy{},
-      [&](const MergePolicy& p) { return fits(cut_down(p, target, bytes), target, bytes); });
-  MergePolicy policy = found ? cut_down(*found, target, bytes) : default_merge_policy(target, bytes);
-  // Few comparisons leave most of a work-item's passes to the comparator's own loops.
+  const auto found =
+      algo::find_policy(call.queue(), "kiln.merge_sort", {size}, MergePolicy{},
+                        [&](const MergePolicy& p) { return fits(clamped(p, target, bytes), target, bytes); });
+  MergePolicy policy = found ? clamped(*found, target, bytes) : default_merge_policy(target, bytes);
+  // llvmpipe limits a work-item's loop iterations. Few comparisons leave most of them to the comparator.
   if (algo::is_llvmpipe(call.queue().device())) policy.items = std::min(policy.items, 16);
   return policy;
 }

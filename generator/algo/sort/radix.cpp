@@ -1,12 +1,10 @@
-// The radix sort takes 8-bit digits from the least significant on. This file counts them, and orders the
-// passes.
+// Counts the 8-bit digits of the radix sort, and runs its passes from the least significant on.
 #include "algo/sort/radix.hpp"
 
 #include <kiln/group/work_group.hpp>
 #include <kiln/lang/builtins/atomic.hpp>
 
 #include <algorithm>
-#include <vector>
 
 namespace kiln::detail::sorting {
 namespace {
@@ -19,7 +17,7 @@ std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy
   return divide_up(std::min<std::size_t>(divide_up(size, 8 * units), 1U << 30U), tile) * tile;
 }
 
-// A long row is shared even where work-items otherwise work alone: llvmpipe ends loops after 65535 passes.
+// A long row gets a whole group even on a CPU, since llvmpipe ends loops after 65535 iterations.
 int group_for_row(const Target& target, std::size_t length, int usual) {
   if (length <= 8) return 1;
   return length <= 16384
@@ -63,12 +61,10 @@ void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int 
   const Val<int> item = k.local_id<int>(0);
   const Val<int> batched = size - size % (batch * group);
   for (auto first : k.range(item, batched, batch * group)) {
-    std::vector<Bits> loaded;
-    loaded.reserve(batch);
-    for (int j = 0; j < batch; ++j) {
+    const auto loaded = algo::tabulate(batch, [&](int j) {
       const Bits key = keys.load(first + j * group);
-      loaded.push_back({k.var(key.low), k.var(key.high)});
-    }
+      return Bits{k.var(key.low), k.var(key.high)};
+    });
     for (const Bits& key : loaded) visit(key);
   }
   for (auto i : k.range(batched + item, size, group)) visit(keys.load(i));

@@ -1,3 +1,4 @@
+// The passes of the radix sort, and the counts of digits that they use.
 #pragma once
 
 #include "algo/sort/digits.hpp"

@@ -30,9 +30,8 @@ class DigitStatus {
     auto next = k_.var(tile - 1, "next");
     k_.while_([&] { return next >= 0; },
               [&] {
-                std::vector<Val<Word>> seen;
-                seen.reserve(static_cast<std::size_t>(window));
-                for (int j = 0; j < window; ++j) seen.push_back(read(max(next - j, 0), digit));
+                const auto seen =
+                    algo::tabulate(window, [&](int j) { return read(max(next - j, 0), digit); });
                 auto is_usable = k_.var(true, "is_usable");
                 for (const Val<Word>& word : seen) {
                   is_usable = is_usable && word >= own;

@@ -1,5 +1,4 @@
-// A pass of the radix sort in which one work-item moves a whole chunk. The chunk is ordered in the cache and
-// then written in runs, since 256 streams of single writes would each wait for memory.
+// A pass of the radix sort for CPUs, in which one work-item orders a whole chunk in the cache.
 #include "algo/sort/radix.hpp"
 
 #include <vector>
@@ -7,6 +6,7 @@
 namespace kiln::detail::sorting {
 namespace {
 
+// Writing runs is faster than 256 streams of single writes, each of which would wait for memory.
 void write_run(Builder& k, const TargetColumn& to, const LocalColumn& from, const Val<std::size_t>& length) {
   if (to.bytes == 0) return;
   for (auto i : k.range(std::size_t{0}, length)) to.store(i, from.load(i));

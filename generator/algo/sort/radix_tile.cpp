@@ -1,3 +1,4 @@
+// Ranks a tile's keys by one digit, and writes them out in that order.
 #include "algo/sort/radix_tile.hpp"
 
 #include <kiln/lang/builtins/atomic.hpp>
@@ -54,19 +55,19 @@ void RadixTile::for_rows(const Val<int>& first, int stride, const Val<int>& vali
 }
 
 // Padding sorts behind every key, and so is never written.
-void RadixTile::load(std::vector<Pair>& rows, const Val<std::size_t>& begin, const Val<int>& valid) const {
+std::vector<RadixTile::Pair> RadixTile::load(const Val<std::size_t>& begin, const Val<int>& valid) const {
   constexpr int stride = Subgroup::fixed_size;
   const Bits padding = bits_of_number(frame_.value(arguments_.padding));
-  rows.reserve(static_cast<std::size_t>(policy_.items));
-  for (int row = 0; row < policy_.items; ++row) {
-    rows.push_back({{k_.var(padding.low, "key"), k_.var(padding.high)}, {k_.var(0U), k_.var(0U)}});
-  }
+  auto rows = algo::tabulate(policy_.items, [&](int /*row*/) {
+    return Pair{{k_.var(padding.low, "key"), k_.var(padding.high)}, {k_.var(0U), k_.var(0U)}};
+  });
   const Val<int> first = subgroup_.id() * (stride * policy_.items) + subgroup_.lane();
   const SourceColumn keys = in_.keys.from(begin + cast<std::size_t>(first));
   const SourceColumn values = in_.values.from(begin + cast<std::size_t>(first));
   for_rows(first, stride, valid, [&](int row) {
     rows[static_cast<std::size_t>(row)] = {keys.load(row * stride), values.load(row * stride)};
   });
+  return rows;
 }
 
 // The lanes with one digit take consecutive positions, and the last of them moves the digit's cursor on.
@@ -95,14 +96,11 @@ Val<int> RadixTile::sort_locally(const Val<std::size_t>& begin, DigitVisitor cou
                                  PlacedVisitor placed) const {
   const auto tile = static_cast<std::size_t>(policy_.tile());
   auto valid = k_.var(cast<int>(min(arguments_.move.size(frame_) - begin, tile)), "valid");
-  std::vector<Pair> rows;
-  load(rows, begin, valid);
+  const std::vector<Pair> rows = load(begin, valid);
   for (const Pair& pair : rows) atomic_add(own_counters_[arguments_.digits.of(frame_, pair.key)], 1U);
   k_.barrier();
 
-  std::vector<Val<Word>> counts;
-  counts.reserve(static_cast<std::size_t>(own_digits_));
-  for (int j = 0; j < own_digits_; ++j) counts.push_back(k_.var(0U, "count"));
+  auto counts = algo::tabulate(own_digits_, [&](int /*j*/) { return k_.var(0U, "count"); });
   auto total = k_.var(0U, "total");
   for_own_digits([&](const Val<int>& digit, std::size_t j) {
     for (int s = 0; s < subgroups_; ++s) counts[j] += (counters_ + digit)[s * radix];

@@ -1,3 +1,4 @@
+// RadixTile, one group's work in a pass of the radix sort on a GPU.
 #pragma once
 
 #include <kiln/group/work_group.hpp>
@@ -24,7 +25,7 @@ struct TileArguments {
 /// For each tile, the whole group calls `clear`, then a barrier, then `move`.
 class RadixTile {
  public:
-  /// Called in the work-item that looks after `digit`. `count` keys have it, from `start` on in the tile.
+  /// Called in the work-item that owns `digit`. `count` keys have it, from `start` on in the tile.
   using DigitVisitor = FunctionRef<void(const Val<int>& digit, const Val<Word>& count)>;
   using PlacedVisitor =
       FunctionRef<void(const Val<int>& digit, const Val<Word>& count, const Val<Word>& start)>;
@@ -44,7 +45,7 @@ class RadixTile {
     });
   }
 
-  /// Calls `visit` with each digit that this work-item looks after, and its number among them.
+  /// Calls `visit` with each digit that this work-item owns, and its number among them.
   void for_own_digits(FunctionRef<void(const Val<int>&, std::size_t)> visit) const;
 
  private:
@@ -55,7 +56,7 @@ class RadixTile {
 
   [[nodiscard]] Val<int> sort_locally(const Val<std::size_t>& begin, DigitVisitor counted,
                                       PlacedVisitor placed) const;
-  void load(std::vector<Pair>& rows, const Val<std::size_t>& begin, const Val<int>& valid) const;
+  [[nodiscard]] std::vector<Pair> load(const Val<std::size_t>& begin, const Val<int>& valid) const;
   void stage(const Pair& pair) const;
   void write(const Val<int>& valid,
              FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const;

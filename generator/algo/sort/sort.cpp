@@ -1,5 +1,7 @@
+// Checks a sort's arguments, and puts them in a form that its passes can move.
 #include "algo/sort/sort.hpp"
 
+#include <kiln/algo/output.hpp>
 #include <kiln/algo/run.hpp>
 
 #include <limits>
@@ -48,24 +50,13 @@ void gather_values(const Region& values, const Region& indices, const Region& ga
   });
 }
 
-/// Elements where kernels can move them in units, which adopted host memory need not be aligned to.
-class InUnits {
- public:
-  explicit InUnits(const Region* elements) : given_(elements) {
-    if (elements == nullptr || is_aligned(*elements, unit_of(elements->element_bytes()))) return;
-    copy_ = algo::scratch_region(elements->queue(), elements->size(), elements->element_bytes());
-    copy_->copy_from(*elements);
-  }
-
-  [[nodiscard]] const Region* region() const { return copy_ ? &*copy_ : given_; }
-  void commit() const {
-    if (copy_) given_->copy_from(*copy_);
-  }
-
- private:
-  const Region* given_;
-  std::optional<Region> copy_;
-};
+/// Kernels move elements in units of up to 8 bytes. Adopted host memory may be less aligned, and is copied.
+algo::StagedOutput aligned_to_units(const Region& elements) {
+  algo::StagedOutput staged(elements.queue(), elements,
+                            !is_aligned(elements, unit_of(elements.element_bytes())));
+  staged.prepare();
+  return staged;
+}
 
 // Large values move once: their indices go through the passes in their place.
 void sort_units(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
@@ -84,10 +75,11 @@ void sort_units(const Region& keys, const Region* values, FunctionRef<void(const
 void sort_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
   if (values != nullptr) check_pairs(keys, *values);
   if (keys.size() < 2) return;
-  const InUnits movable_keys(&keys), movable_values(values);
-  sort_units(*movable_keys.region(), movable_values.region(), run_passes);
-  movable_keys.commit();
-  movable_values.commit();
+  const auto aligned_keys = aligned_to_units(keys);
+  const auto aligned_values = values != nullptr ? std::optional(aligned_to_units(*values)) : std::nullopt;
+  sort_units(aligned_keys.region(), aligned_values ? &aligned_values->region() : nullptr, run_passes);
+  aligned_keys.commit();
+  if (aligned_values) aligned_values->commit();
 }
 
 }  // namespace

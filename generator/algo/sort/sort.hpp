@@ -1,3 +1,4 @@
+// What the radix sort and the merge sort share.
 #pragma once
 
 #include <kiln/algo/scratch.hpp>

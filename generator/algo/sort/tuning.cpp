@@ -23,7 +23,7 @@ TuneResult tune_sort(const TuningRequest& request, const Space& space, const Ord
     rank = (rank ^ rank >> 7U) * 2246822519U & mask;
     return key_of(rank ^ rank >> 9U);
   };
-  Array<std::uint32_t> keys(request.queue, tabulated(0, request.shape[0], shuffled));
+  Array<std::uint32_t> keys(request.queue, tabulate(request.shape[0], shuffled));
   return request.search(space, {ending_with(keys, key_of)}, [&] { sort(keys, order); });
 }
 
@@ -37,7 +37,7 @@ TuneResult tune_radix_sort(const TuningRequest& request) {
       usual.form == RadixForm::serial ? Values{28, 56, 112, 240, 368} : Values{8, 16, 24, 32, 36};
   const auto space = search_space(
       param<"form">(usual.form), param<"group">(usual.group == 256 ? Values{256, 384} : Values{usual.group}),
-      param<"items">(led_by(usual.items, items)),
+      param<"items">(with_default(usual.items, items)),
       param<"window">(usual.form == RadixForm::one_sweep ? Values{4, 8} : Values{usual.window}),
       param<"ballots">(usual.ballots));
   return tune_sort(request, space, SortOrder::ascending);
@@ -49,8 +49,8 @@ TuneResult tune_merge_sort(const TuningRequest& request) {
   const bool is_alone = usual.group == 1;
   const auto space =
       search_space(
-          param<"group">(led_by(usual.group, is_alone ? Values{} : Values{64, 128, 256})),
-          param<"items">(led_by(usual.items, is_alone ? Values{256, 512, 1024} : Values{4, 8, 16, 32})),
+          param<"group">(with_default(usual.group, is_alone ? Values{} : Values{64, 128, 256})),
+          param<"items">(with_default(usual.items, is_alone ? Values{256, 512, 1024} : Values{4, 8, 16, 32})),
           param<"staged">(usual.staged))
           .where<"group", "items">([=](int group, int items) {
             return sorting::fits(sorting::MergePolicy{group, items, usual.staged}, target,

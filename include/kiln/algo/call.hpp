@@ -20,7 +20,7 @@ namespace detail::algo {
 struct At;
 class StagedOutput;
 
-// The address of each stands for its type. They are not const, so that no linker merges two of them.
+// The address of each identifies its type. They are not const, so that no linker merges two of them.
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
 template <class T>
 inline char type_tag = 0;
@@ -35,6 +35,15 @@ struct Slot {
   std::size_t index = 0;
   const Call* call = nullptr;  // Only compared. Null where Kiln makes a slot from its index.
 };
+
+/// `make(0)` to `make(count - 1)`, called in that order.
+template <std::integral Size, std::invocable<Size> Make>
+auto tabulate(Size count, const Make& make) {
+  std::vector<std::invoke_result_t<const Make&, Size>> values;
+  values.reserve(static_cast<std::size_t>(count));
+  for (Size i = 0; i < count; ++i) values.push_back(make(i));
+  return values;
+}
 
 }  // namespace detail::algo
 
@@ -55,8 +64,7 @@ class InputSlot : public FunctionRef<Val<T>(const detail::algo::At&)> {
   const Call* call_ = nullptr;
 };
 
-/// A `Call` as its body sees it while it is recorded. Each member throws a `UsageError` for a slot of another
-/// call.
+/// Turns the slots of a `Call` into traced values for its body. A slot of another call throws a `UsageError`.
 class Frame {
  public:
   /// What records the kernel's statements.
@@ -145,8 +153,7 @@ class Call {
   /// The queue of the launch.
   [[nodiscard]] const Queue& queue() const { return *queue_; }
 
-  /// Adds an array, a slice, a view or an expression, and keeps it alive. An expression is computed inside
-  /// this kernel.
+  /// Adds an array, slice, view or expression, and keeps it alive. This kernel computes the expression.
   template <Input X>
   InputSlot<typename X::value_type> input(const X& x) {
     InputSlot<typename X::value_type> slot = [&]() -> InputSlot<typename X::value_type> {
@@ -279,9 +286,9 @@ class Call {
 
   const Region& stage(const Region& target);
   void require_apart_from_outputs(const Region& region) const;
-  std::size_t add_array(const Region& region, const detail::Type& type, Declare declare, bool is_written,
+  std::size_t add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
                         Reach reach, const char* name);
-  std::size_t add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declare,
+  std::size_t add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
                         const char* name);
   void run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   void record(detail::Module& module, FunctionRef<void(Frame&)> body, bool is_by_key) const;

@@ -1,3 +1,4 @@
+// copy_if, which copies the elements that meet a condition.
 #pragma once
 
 #include <kiln/algo/output.hpp>
@@ -9,11 +10,11 @@ namespace kiln {
 namespace detail::algo {
 
 /// Writes an element at the given rank, if the condition holds.
-using Place = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
+using WriteChosen = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
 
 /// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             Place place, const Region& count);
+             WriteChosen place, const Region& count);
 
 /// Throws if `count` elements did not fit.
 void require_room(std::size_t count, std::size_t room);
@@ -76,14 +77,11 @@ void copy_if(const X& input, Out&& out, const Condition& condition, const Slice<
   detail::algo::require_size("the count of copy_if", count.size(), 1);
   detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, region_of(count));
 }
-
-// Where both are visible, these are more specialized than std::copy_if.
-
+// These two are more specialized than `std::copy_if`, which a call without `kiln::` may find too.
 template <class T, class Condition, Output Count>
 void copy_if(const Array<T>& input, Array<T>& out, const Condition& condition, Count&& count) {
   kiln::copy_if(input, Slice<T>(out), condition, count);
 }
-
 template <class T, class Condition, Output Count>
   requires(!std::is_const_v<T>)
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries

@@ -1,3 +1,4 @@
+// Fft, a plan for discrete Fourier transforms, with its options and hooks.
 #pragma once
 
 #include <kiln/algo/hook.hpp>
@@ -13,7 +14,7 @@
 
 namespace kiln {
 
-/// How a transform is cut into kernels. Any policy suits any shape: it is bent to the device's limits.
+/// How a transform is cut into kernels. Any policy suits any shape: it is reduced to the device's limits.
 struct FftPolicy {
   int radix = 16;         ///< The largest butterfly, from 2 to 32; a prime factor may exceed it.
   int group = 128;        ///< The work-items that a group is filled up to with further lines, from 1 to 1024.
@@ -51,9 +52,8 @@ struct FftHooks {
 };
 
 /// How an `Fft` scales and runs.
-
 struct FftOptions {
-  FftScaling scaling = FftScaling::inverse;
+  FftScaling scaling = FftScaling::inverse;  ///< What the results are divided by.
   std::optional<FftPolicy> policy{};  ///< By default from tuning records, or else from the kind of device.
 };
 
@@ -68,29 +68,31 @@ concept Precision = std::same_as<T, float> || std::same_as<T, double>;
 }  // namespace detail::fft
 
 /// Discrete Fourier transforms of one shape. Arrays are row-major and hold any number of transforms, one
-/// after another. The output may be the input. Calls only queue work. Copies are cheap, and all is
-/// thread-safe.
+/// after another. The output may be the input. Calls only queue work. A plan is thread-safe, and cheap to
+/// copy. Its first call builds the kernels, which then serve any size of batch and either direction.
 template <detail::fft::Precision T>
 class Fft {
  public:
-  using Complex = std::complex<T>;
+  using Complex = std::complex<T>;  ///< The type of a complex element.
 
-  /// One to three lengths, of which the last is that of adjacent elements.
+  /// A plan for one to three lengths, of which the last runs fastest. Their product is at most 2^28.
   Fft(const Queue& queue, const std::vector<std::size_t>& lengths, const FftOptions& options = {});
-  // With no move, a plan that was passed on still works.
+  // Moving copies, so that a plan still works after it was moved from.
   Fft(const Fft&) = default;
   Fft& operator=(const Fft&) = default;
   ~Fft() = default;
 
-  /// Sums with exp(-2 pi i j k / n).
+  /// Queues the forward transform, which sums with exp(-2 pi i j k / n).
   void forward(const Slice<const Complex>& in, const Slice<Complex>& out,
                const FftHooks<Complex>& hooks = {}) const;
+  /// Queues the inverse, which sums with exp(+2 pi i j k / n), and by default divides by `size()`.
   void inverse(const Slice<const Complex>& in, const Slice<Complex>& out,
                const FftHooks<Complex>& hooks = {}) const;
 
-  /// From real numbers to the half of their spectrum in which the last index is at most n / 2, and back.
+  /// Transforms `size()` real numbers into the `half_size()` results whose last index is at most n / 2.
   void forward(const Slice<const T>& in, const Slice<Complex>& out,
                const FftHooks<T, Complex>& hooks = {}) const;
+  /// Transforms `half_size()` complex numbers back into `size()` real ones, and leaves `in` as it was.
   void inverse(const Slice<const Complex>& in, const Slice<T>& out,
                const FftHooks<Complex, T>& hooks = {}) const;
 
@@ -102,6 +104,7 @@ class Fft {
   [[nodiscard]] std::size_t size() const noexcept;
   /// The complex elements in the spectrum of one real transform.
   [[nodiscard]] std::size_t half_size() const noexcept;
+  /// The policy from the options, or else the tuned or the default one.
   [[nodiscard]] const FftPolicy& policy() const noexcept;
 
  private:

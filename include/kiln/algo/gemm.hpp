@@ -1,3 +1,4 @@
+// gemm, the matrix product, with its options, epilogues and semirings.
 #pragma once
 
 #include <kiln/algo/gemm/policy.hpp>
@@ -10,40 +11,41 @@
 #include <concepts>
 #include <functional>
 #include <optional>
-#include <tuple>
 
 namespace kiln {
 
+/// What `gemm` multiplies: `half`, `float`, `double`, or a `std::complex` of the last two.
 template <class T>
 concept GemmElement = std::same_as<T, half> || std::same_as<T, float> || std::same_as<T, double> ||
                       std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
+/// The options of `gemm`. `Sum` is the type of the sums: `float` for `half`, and else the elements' own.
 template <class Sum>
 struct GemmOptions {
-  Sum alpha = 1;  ///< If it is 0, A and B are not read.
-  Sum beta = 0;   ///< If it is 0, C is not read.
-  bool conjugate_a = false;
-  bool conjugate_b = false;
-  bool tf32 = false;  ///< Whether tensor cores may round `float` factors to 11 significant bits.
-  /// In place of the tuned one.
+  Sum alpha = 1;             ///< Multiplies the product. If it is 0, A and B are not read.
+  Sum beta = 0;              ///< Multiplies the old C. If it is 0, C is not read.
+  bool conjugate_a = false;  ///< Whether to conjugate a complex A.
+  bool conjugate_b = false;  ///< Whether to conjugate a complex B.
+  bool tf32 = false;         ///< Whether tensor cores may round `float` factors to 11 significant bits.
+  /// Replaces the tuned policy. One that the device cannot launch throws a `LimitError`.
   std::optional<GemmPolicy> policy{};  // NOLINT(readability-redundant-member-init): it may be left out.
 };
 
 /// Which element of C an epilogue is given.
 struct GemmIndex {
-  Val<int> batch;
-  Val<int> row;
-  Val<int> column;
+  Val<int> batch;   ///< Which matrix of a batch, or else 0.
+  Val<int> row;     ///< The row, counted from 0.
+  Val<int> column;  ///< The column, counted from 0.
 };
 
-/// What stands in for 0, `+` and `*`. `add` is associative and commutative, and `zero` is its neutral
-/// element.
+/// Replaces 0, `+` and `*` in `gemm`. `Semiring{INFINITY, Minimum(), Plus()}` gives shortest paths.
 template <std::floating_point T, class Add, class Multiply>
 struct Semiring {
-  T zero;
-  Add add;
-  Multiply multiply;
+  T zero;             ///< The neutral element of `add`.
+  Add add;            ///< Combines two `Val`s. It must be associative and commutative.
+  Multiply multiply;  ///< Combines an element of A with one of B.
 };
+/// Deduces the types from the three members.
 template <class T, class Add, class Multiply>
 Semiring(T, Add, Multiply) -> Semiring<T, Add, Multiply>;
 
@@ -82,7 +84,7 @@ struct Views {
   bool is_batched;
 };
 
-/// The library holds this for each `GemmElement`. C holds `T` or its sums. The semiring may be null.
+/// Compiled in the library for each `GemmElement`. C holds `T` or `SumOf<T>`. The semiring may be null.
 template <class T>
 GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
                     const ErasedSemiring<SumOf<T>>* semiring, const Epilogue<SumOf<T>>& epilogue);
@@ -93,9 +95,8 @@ using Factor = std::type_identity_t<ArrayView<const T, Rank>>;
 }  // namespace detail::product
 
 /// Queues `c = alpha * a * b + beta * c`, and returns the policy that it chose. Views of rank 3 are batches,
-/// counted by their first index. `fused` is nothing, or an epilogue and then arrays and values for it: what
-/// is stored is `epilogue(x, GemmIndex, arguments...)`, with each array as a `Span` and each value as a
-/// `Val`.
+/// counted by their first index. `fused` may be an epilogue and its arguments. Each element `x` is then
+/// stored as `epilogue(x, GemmIndex, arguments...)`, with arrays as `Span`s and values as `Val`s.
 template <GemmElement T, std::size_t Rank, class... Fused>
   requires(Rank == 2 || Rank == 3)
 GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Rank>& a,
@@ -105,7 +106,7 @@ GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Ra
                                       detail::product::epilogue_of<SumOf<T>>(fused...));
 }
 
-/// The same, with factors of `half` whose sums are kept as they are.
+/// Multiplies factors of `half` into a C of `float`, so that the sums are not rounded to `half`.
 template <std::size_t Rank, class... Fused>
   requires(Rank == 2 || Rank == 3)
 GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<half, Rank>& a,
@@ -115,7 +116,7 @@ GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<h
                                          nullptr, detail::product::epilogue_of<float>(fused...));
 }
 
-/// The same, with the product taken in a semiring. `alpha` and `beta` keep their ordinary meaning.
+/// Multiplies in a semiring. `alpha` and `beta` keep their ordinary meaning.
 template <GemmElement T, std::size_t Rank, class Add, class Multiply, class Zero, class... Fused>
   requires(std::floating_point<T> && (Rank == 2 || Rank == 3))
 GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T, Rank>& c,

@@ -1,3 +1,4 @@
+// histogram, which counts the elements that fall in each bin.
 #pragma once
 
 #include <kiln/algo/output.hpp>
@@ -16,7 +17,7 @@ namespace detail::algo {
 
 struct Counts {
   const Region& region;
-  std::uint64_t largest;  ///< That one of them can hold.
+  std::uint64_t largest;  ///< The largest value that a count can hold.
 };
 
 /// Sets the counts, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
@@ -32,7 +33,7 @@ double bins_per_unit(double low, double high, std::size_t bins, double largest);
 /// Cuts a range of `width` integers into bins, exactly.
 class BinDivisor {
  public:
-  /// Throws unless it can.
+  /// Throws if the range is empty, or if `width * bins` overflows.
   BinDivisor(Call& call, bool is_ordered, std::uint64_t width, std::size_t bins);
 
   [[nodiscard]] Val<std::uint32_t> bin(const Frame& frame, const Val<std::uint64_t>& offset,

@@ -29,8 +29,7 @@ using ElementOf = typename std::remove_cvref_t<X>::value_type;
 
 }  // namespace detail::algo
 
-/// What an algorithm reads: an array, a slice, a view or an array expression. Each has `value_type`, `size()`
-/// and `queue()`.
+/// What an algorithm reads: an array, slice, view or expression. Each has `value_type`, `size()`, `queue()`.
 template <class X>
 concept Input = detail::DeviceElements<X> || detail::algo::Computed<X>;
 

@@ -1,3 +1,4 @@
+// Checks an algorithm's output and initial value, and redirects an output that overlaps an input.
 #pragma once
 
 #include <kiln/algo/call.hpp>
@@ -6,7 +7,6 @@
 #include <limits>
 #include <optional>
 #include <type_traits>
-#include <utility>
 
 namespace kiln::detail::algo {
 
@@ -58,10 +58,13 @@ void require_elements(const char* name, std::size_t length);
 /// Throws that `name` has found only NaNs.
 [[noreturn]] void refuse_all_nan(const char* name);
 
-/// Where a kernel writes `target`: there, or in scratch memory if that would disturb what the call reads.
+/// The memory that a kernel writes for `target`: the target itself, or scratch that is copied to it later.
 class StagedOutput {
  public:
-  StagedOutput(const Call& call, Region target, Reach reach);
+  StagedOutput(const Queue& queue, Region target, bool uses_scratch);
+  /// Uses scratch if writing `target` would change what the call reads.
+  StagedOutput(const Call& call, const Region& target, Reach reach)
+      : StagedOutput(call.queue(), target, call.conflicts_with(target, reach)) {}
 
   [[nodiscard]] const Region& target() const { return target_; }
   [[nodiscard]] const Region& region() const { return copy_ ? *copy_ : target_; }

@@ -43,13 +43,12 @@ Configuration configuration_of(const Policy& policy) {
   return Configuration(std::move(settings));
 }
 
-/// Offers `take` the queue's records under `name`. The last one that it agrees to is the closest that it can
-/// use. During `tune_policy` it gets the configuration on trial, whose names must be among those of
-/// `fields()`.
+/// Calls `take` with the queue's records under `name`. The last that it accepts is the closest usable one.
+/// During `tune_policy` it gets the configuration on trial, which may name only what `fields()` has.
 void offer_configurations(const Queue& queue, std::string_view name, const ProblemShape& shape,
                           FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take);
 
-/// As `tuned_policy`, but with nothing where no record serves.
+/// As `tuned_policy`, but empty if there is no valid record.
 template <class Policy, class IsValid>
 std::optional<Policy> find_policy(const Queue& queue, std::string_view name, const ProblemShape& shape,
                                   const Policy& usual, const IsValid& is_valid) {
@@ -69,14 +68,13 @@ TuneResult search_policy(const Queue& queue, std::string_view name, const tuning
 
 }  // namespace detail::algo
 
-/// A struct of integers, booleans and enumerators that Boost.Hana reflects, as through
-/// `BOOST_HANA_DEFINE_STRUCT`.
+/// A struct of integers, booleans and enumerators, reflected as by `BOOST_HANA_DEFINE_STRUCT`.
 template <class Policy>
 concept TunablePolicy = boost::hana::Struct<Policy>::value && std::copyable<Policy>;
 
 /// The policy of an algorithm: `usual`, with the fields of the closest record under `name` that `is_valid`
-/// agrees to. A record may come from another device, or from an older version of the algorithm, so `is_valid`
-/// says all that the algorithm relies on. Where no record serves, it is `usual` itself.
+/// accepts. A record may come from another device, or from an older version of the algorithm, so `is_valid`
+/// must check all that the algorithm relies on. With no valid record, it is `usual` itself.
 template <TunablePolicy Policy, std::predicate<const Policy&> IsValid>
 [[nodiscard]] Policy tuned_policy(const Queue& queue, std::string_view name, const ProblemShape& shape,
                                   const Policy& usual, const IsValid& is_valid) {
@@ -88,11 +86,9 @@ template <TunablePolicy Policy, std::predicate<const Policy&> IsValid>
 void use_records(const Queue& queue, const Records& records);
 
 /// Searches `space` for the fastest policy of the algorithm that `work` calls, and stores the winner under
-/// the shape that the algorithm asks for. `work` runs once for each configuration, which `tuned_policy(queue,
-/// name,
-/// ...)` then returns. Its launches are not run, but become a candidate for `tune`, so it throws a
-/// `UsageError` if it reads from the device, or queues anything but fills, copies and the launches of `Call`s
-/// on `queue`.
+/// the shape that the algorithm asks for. `work` runs once for each configuration, which `tuned_policy` then
+/// returns for `name`. Its launches are not run, but become a candidate for `tune`. So it throws a
+/// `UsageError` if it reads from the device, or queues anything but fills, copies and `Call`s on `queue`.
 template <class Constraints, class... Params>
 TuneResult tune_policy(const Queue& queue, std::string_view name,
                        const SearchSpace<Constraints, Params...>& space, FunctionRef<void()> work,

@@ -1,3 +1,4 @@
+// Reductions such as `sum`, `min` and `reduce`, of a whole input or along one axis.
 #pragma once
 
 #include <kiln/algo/reduce/fold.hpp>
@@ -14,7 +15,7 @@
 namespace kiln {
 namespace detail::algo {
 
-/// What a fold starts from. Where a NaN loses to every number, it is left only if all elements are NaN.
+/// The identity of `Op`. For `SkippingNan` that is a NaN, so that the result is one only if all elements are.
 template <class T, class Op>
 T start_of(const Queue& /*queue*/, const Op& /*op*/) {
   return identity_of<T, std::conditional_t<std::same_as<Op, Summing>, Plus, Op>>();
@@ -52,7 +53,7 @@ ElementOf<X> extremum(const char* name, const char* kernel, const X& input) {
 
 template <class T, Input X, Input Y>
 void fold_products(const X& x, const Y& y, const Region& result) {
-  using Total = SumOf<T>;
+  using Total = WideSum<T>;
   require_size("the second input of dot", y.size(), x.size());
   Call call(x.queue(), "dot_product");
   const auto load_x = call.input(x);
@@ -68,14 +69,14 @@ void fold_products(const X& x, const Y& y, const Region& result) {
 template <class A, class B>
 using ProductOf = std::conditional_t<std::same_as<std::common_type_t<A, B>, unsigned> &&
                                          (std::is_signed_v<A> || std::is_signed_v<B>),
-                                     std::int64_t, SumOf<std::common_type_t<A, B>>>;
+                                     std::int64_t, WideSum<std::common_type_t<A, B>>>;
 
 template <class T>
 struct Indexed {
   BOOST_HANA_DEFINE_STRUCT(Indexed, (T, value), (std::uint64_t, index));
 };
 
-/// An expression of `half` may hold more than a `half` can until it is stored.
+/// Compares `half` as `float`, since an expression of `half` is not rounded until it is stored.
 template <class T>
 using Compared = std::conditional_t<std::same_as<T, half>, float, T>;
 
@@ -126,7 +127,7 @@ std::size_t find_extremum(const char* name, const X& input) {
   return found.index;
 }
 
-/// A segment of no elements gives `empty`; the others start with it only if `is_initial`.
+/// A segment of no elements gives `empty`. If `is_initial`, that is also every segment's initial value.
 template <class T, Input X, class Op>
 void reduce_input(const X& input, const Segments& segments, const Op& op, const T& empty, bool is_initial,
                   const Region& out) {
@@ -180,23 +181,21 @@ void find_along_axis(const char* name, const X& input, const Elements<Index>& ou
 
 }  // namespace detail::algo
 
-// Those that return a value wait for it. Those that take an output only queue work, and give its type.
-
-/// The sum. Booleans and integers are summed in 64 bits, and `half` in `float`.
+/// Waits for the sum, which is 0 for no elements. Integers are summed in 64 bits, and `half` in `float`.
 template <Input X>
 [[nodiscard]] auto sum(const X& input) {
-  return detail::algo::fold_to_host<detail::algo::Summing, detail::algo::SumOf<typename X::value_type>>(
+  return detail::algo::fold_to_host<detail::algo::Summing, detail::algo::WideSum<typename X::value_type>>(
       "sum", input);
 }
 
-/// Writes the sum to the one element of `out`. If that is an integer too narrow for it, the next wait throws.
+/// Queues the sum into the one element of `out`. If that is too narrow an integer, the next wait throws.
 template <Input X, Output Out>
 void sum(const X& input, Out&& out) {
   detail::algo::require_size("the output of sum", out.size(), 1);
   detail::algo::fold_input<detail::algo::Summing, detail::algo::ElementOf<Out>>("sum", input, region_of(out));
 }
 
-/// The sum of the products. Complex numbers are not conjugated.
+/// Waits for the sum of the products, which is taken as by `sum`. Complex numbers are not conjugated.
 template <Input X, Input Y>
 [[nodiscard]] auto dot(const X& x, const Y& y) {
   using T = detail::algo::ProductOf<typename X::value_type, typename Y::value_type>;
@@ -204,6 +203,7 @@ template <Input X, Input Y>
       x.queue(), [&](const detail::Region& result) { detail::algo::fold_products<T>(x, y, result); });
 }
 
+/// Queues the sum of the products into the one element of `out`, which is no narrower than the inputs.
 template <Input X, Input Y, Output Out>
 void dot(const X& x, const Y& y, Out&& out) {
   using T = detail::algo::ElementOf<Out>;
@@ -213,69 +213,70 @@ void dot(const X& x, const Y& y, Out&& out) {
   detail::algo::fold_products<T>(x, y, region_of(out));
 }
 
-// These throw if there are no elements.
-
-/// The least element, or a NaN if there is one.
+/// The least element, or a NaN if there is one. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] auto min(const X& input) {
   return detail::algo::extremum<Minimum>("min", "minimum", input);
 }
 
-/// The greatest element, or a NaN if there is one.
+/// The greatest element, or a NaN if there is one. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] auto max(const X& input) {
   return detail::algo::extremum<Maximum>("max", "maximum", input);
 }
 
-/// The first index of what `min` gives.
+/// The first index of what `min` gives. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] std::size_t argmin(const X& input) {
   return detail::algo::find_extremum<Minimum>("argmin", input);
 }
 
-/// The first index of what `max` gives.
+/// The first index of what `max` gives. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] std::size_t argmax(const X& input) {
   return detail::algo::find_extremum<Maximum>("argmax", input);
 }
 
-/// The least element that is no NaN, or a NaN if all are.
+/// The least element that is not NaN, or a NaN if all are. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] auto nanmin(const X& input) {
   return detail::algo::extremum<detail::algo::SkippingNan<Minimum>>("nanmin", "nanmin", input);
 }
 
-/// The greatest element that is no NaN, or a NaN if all are.
+/// The greatest element that is not NaN, or a NaN if all are. Throws a `UsageError` for no elements.
 template <Input X>
 [[nodiscard]] auto nanmax(const X& input) {
   return detail::algo::extremum<detail::algo::SkippingNan<Maximum>>("nanmax", "nanmax", input);
 }
 
-/// The first index of what `nanmin` gives. Throws if all elements are NaN.
+/// The first index of what `nanmin` gives. Throws a `UsageError` if there is no element other than NaN.
 template <Input X>
 [[nodiscard]] std::size_t nanargmin(const X& input) {
   return detail::algo::find_extremum<detail::algo::SkippingNan<Minimum>>("nanargmin", input);
 }
 
-/// The first index of what `nanmax` gives. Throws if all elements are NaN.
+/// The first index of what `nanmax` gives. Throws a `UsageError` if there is no element other than NaN.
 template <Input X>
 [[nodiscard]] std::size_t nanargmax(const X& input) {
   return detail::algo::find_extremum<detail::algo::SkippingNan<Maximum>>("nanargmax", input);
 }
 
+/// Whether some element is true, as in `any(x > 0)`. It is false for no elements.
 template <Input X>
   requires std::same_as<typename X::value_type, bool>
 [[nodiscard]] bool any(const X& conditions) {
   return detail::algo::fold_to_host<Maximum, std::uint8_t>("any_of", conditions) == 1;
 }
 
+/// Whether every element is true, as in `all(x > 0)`. It is true for no elements.
 template <Input X>
   requires std::same_as<typename X::value_type, bool>
 [[nodiscard]] bool all(const X& conditions) {
   return detail::algo::fold_to_host<Minimum, std::uint8_t>("all_of", conditions) != 0;
 }
 
-/// `initial` and the elements, combined in order by an associative operator, in the type of `initial`.
+/// Waits for `initial` and the elements, combined in order and in the type of `initial`. `op` takes two
+/// `Val`s, after an optional `Builder&`. It must be associative, but need not commute.
 template <Input X, Storable T, class Op>
 [[nodiscard]] T reduce(const X& input, const T& initial, const Op& op) {
   return detail::algo::read_result<T>(input.queue(), [&](const detail::Region& result) {
@@ -283,18 +284,17 @@ template <Input X, Storable T, class Op>
   });
 }
 
+/// Queues the same reduction into the one element of `out`, in its type. Throws if `initial` does not fit.
 template <Input X, Output Out, class Op>
 void reduce(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial, const Op& op) {
   detail::algo::reduce_input<detail::algo::ElementOf<Out>>(input, {.length = input.size()}, op, initial, true,
                                                            region_of(out));
 }
-
-// Where both are visible, these are more specialized than std::reduce.
+// These two are more specialized than `std::reduce`, which a call without `kiln::` may find too.
 template <class T, class Initial, class Op>
 void reduce(const Array<T>& input, Array<T>& out, const Initial& initial, const Op& op) {
   kiln::reduce(input, Slice<T>(out), initial, op);
 }
-
 template <class T, class Initial, class Op>
   requires(!std::is_const_v<T>)
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
@@ -302,8 +302,7 @@ void reduce(Slice<T> input, Slice<T> out, const Initial& initial, const Op& op) 
   kiln::reduce(Slice<const T>(input), out, initial, op);
 }
 
-// Along an axis. `out` holds the other dimensions, with the last index running fastest.
-
+/// Queues a reduction along one axis. `out` holds the other dimensions, with the last index running fastest.
 template <Input X, Output Out, class Op>
 void reduce(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial, const Op& op,
             const Axis& along) {
@@ -311,14 +310,15 @@ void reduce(const X& input, Out&& out, const detail::algo::InitialFor<Out>& init
                                                            initial, true, region_of(out));
 }
 
+/// Queues the sums along one axis. `out` holds the other dimensions, with the last index running fastest.
 template <Input X, Output Out>
 void sum(const X& input, Out&& out, const Axis& along) {
   detail::algo::reduce_input(input, detail::algo::segments_of(along, input), detail::algo::Summing(),
                              detail::algo::ElementOf<Out>{}, false, region_of(out));
 }
 
-// These throw if the axis is empty.
-
+/// Queues the least or greatest elements along one axis into `out`. Throws if the axis is empty.
+///@{
 template <Input X, Output Out>
 void min(const X& input, Out&& out, const Axis& along) {
   detail::algo::extremum_along_axis<Minimum>("min", input, out, along);
@@ -338,9 +338,11 @@ template <Input X, Output Out>
 void nanmax(const X& input, Out&& out, const Axis& along) {
   detail::algo::extremum_along_axis<detail::algo::SkippingNan<Maximum>>("nanmax", input, out, along);
 }
+///@}
 
-// These write indices on the axis, as integers. Where all elements are NaN, the index is 0.
-
+/// Queues the first index on one axis of each least or greatest element into `out`, whose integers must be
+/// able to hold any index. Where all elements are NaN, the index is 0. Throws if the axis is empty.
+///@{
 template <Input X, Output Out>
 void argmin(const X& input, Out&& out, const Axis& along) {
   detail::algo::find_along_axis<Minimum>("argmin", input, out, along);
@@ -360,5 +362,6 @@ template <Input X, Output Out>
 void nanargmax(const X& input, Out&& out, const Axis& along) {
   detail::algo::find_along_axis<detail::algo::SkippingNan<Maximum>>("nanargmax", input, out, along);
 }
+///@}
 
 }  // namespace kiln

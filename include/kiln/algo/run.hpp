@@ -1,3 +1,4 @@
+// Loads and stores the consecutive elements of one work-item, as vectors where possible.
 #pragma once
 
 #include <kiln/algo/call.hpp>
@@ -24,9 +25,9 @@ class Run {
   template <class T>
   [[nodiscard]] Val<T> element(ArraySlot<T> slot, int lane) {
     Lanes<T>& lanes = lanes_for(slot);
-    auto& held = lanes.values[static_cast<std::size_t>(lane)];
-    if (!held) load(lanes, lane);
-    return *held;
+    auto& cached = lanes.values[static_cast<std::size_t>(lane)];
+    if (!cached) load(lanes, lane);
+    return *cached;
   }
 
   /// An array that is stored to in one lane must be stored to in all.
@@ -34,7 +35,9 @@ class Run {
   void store(ArraySlot<T> slot, int lane, const Val<T>& value) {
     Lanes<T>& lanes = lanes_for(slot);
     lanes.values[static_cast<std::size_t>(lane)] = std::make_unique<Val<T>>(value);
-    lanes.flush = [](const Run& run, const AnyLanes& held) { run.write(static_cast<const Lanes<T>&>(held)); };
+    lanes.flush = [](const Run& run, const AnyLanes& cached) {
+      run.write(static_cast<const Lanes<T>&>(cached));
+    };
   }
 
   void flush();
@@ -57,16 +60,16 @@ class Run {
 
   // The lanes of the one vector type in which a `T` moves.
   template <class T>
-  static constexpr int chunk =
+  static constexpr int vector_lanes =
       std::is_arithmetic_v<T> && !std::same_as<T, bool> && sizeof(T) <= 8 ? 16 / static_cast<int>(sizeof(T))
                                                                           : 1;
 
   [[nodiscard]] AnyLanes* find(std::size_t slot) const;
-  [[nodiscard]] bool moves_in_chunks(int length, bool is_aligned) const;
+  [[nodiscard]] bool moves_as_vectors(int length, bool is_aligned) const;
 
   template <class T>
   Lanes<T>& lanes_for(ArraySlot<T> slot) {
-    if (AnyLanes* const held = find(slot.index)) return static_cast<Lanes<T>&>(*held);
+    if (AnyLanes* const cached = find(slot.index)) return static_cast<Lanes<T>&>(*cached);
     auto lanes = std::make_unique<Lanes<T>>();
     lanes->slot = slot.index;
     lanes->values.resize(static_cast<std::size_t>(width_));
@@ -78,17 +81,17 @@ class Run {
   void load(Lanes<T>& lanes, int lane) const {
     const ArraySlot<T> slot{{lanes.slot}};
     const auto keep = [&](int i, const Val<T>& value) {
-      auto& held = lanes.values[static_cast<std::size_t>(i)];
-      if (!held) held = std::make_unique<Val<T>>(value);
+      auto& cached = lanes.values[static_cast<std::size_t>(i)];
+      if (!cached) cached = std::make_unique<Val<T>>(value);
     };
-    if constexpr (chunk<T> > 1) {
-      if (const bool is_aligned = frame_->is_aligned(slot); moves_in_chunks(chunk<T>, is_aligned)) {
-        using Chunk = Vec<T, chunk<T>>;
-        const int start = lane - lane % chunk<T>;
+    if constexpr (vector_lanes<T> > 1) {
+      if (const bool is_aligned = frame_->is_aligned(slot); moves_as_vectors(vector_lanes<T>, is_aligned)) {
+        using Packed = Vec<T, vector_lanes<T>>;
+        const int start = lane - lane % vector_lanes<T>;
         const Global<const T> from = frame_->read(slot).data() + index(start);
-        const Val<Chunk> loaded =
-            is_aligned ? Val<Chunk>(*from.template reinterpret<Chunk>()) : vload<chunk<T>>(from);
-        for (int i = 0; i < chunk<T>; ++i) keep(start + i, loaded[i]);
+        const Val<Packed> loaded =
+            is_aligned ? Val<Packed>(*from.template reinterpret<Packed>()) : vload<vector_lanes<T>>(from);
+        for (int i = 0; i < vector_lanes<T>; ++i) keep(start + i, loaded[i]);
         return;
       }
     }
@@ -100,16 +103,16 @@ class Run {
     const ArraySlot<T> slot{{lanes.slot}};
     const Span<T> target = frame_->write(slot);
     const auto value = [&](int i) -> const Val<T>& { return *lanes.values[static_cast<std::size_t>(i)]; };
-    if constexpr (chunk<T> > 1) {
-      if (const bool is_aligned = frame_->is_aligned(slot); moves_in_chunks(chunk<T>, is_aligned)) {
-        using Chunk = Vec<T, chunk<T>>;
-        for (int start = 0; start < width_; start += chunk<T>) {
+    if constexpr (vector_lanes<T> > 1) {
+      if (const bool is_aligned = frame_->is_aligned(slot); moves_as_vectors(vector_lanes<T>, is_aligned)) {
+        using Packed = Vec<T, vector_lanes<T>>;
+        for (int start = 0; start < width_; start += vector_lanes<T>) {
           const auto joined = [&]<int... I>(std::integer_sequence<int, I...>) {
-            return Val<Chunk>(value(start + I)...);
-          }(std::make_integer_sequence<int, chunk<T>>());
+            return Val<Packed>(value(start + I)...);
+          }(std::make_integer_sequence<int, vector_lanes<T>>());
           const Global<T> to = target.data() + index(start);
           if (is_aligned) {
-            *to.template reinterpret<Chunk>() = joined;
+            *to.template reinterpret<Packed>() = joined;
           } else {
             vstore(joined, to);
           }
@@ -151,12 +154,12 @@ InputSlot<T> as_input(const ArraySlot<T>& slot) {
   return {slot, [](const ArraySlot<T>& array, const At& at) { return at.element(array); }};
 }
 
-/// Launches a kernel with a work-item for each index below `size`, for work too slight to be tuned. The
+/// Launches a kernel with a work-item for each index below `size`, for work too small to be worth tuning. The
 /// call's name and arguments must decide what `visit` records.
 void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit,
                     std::size_t group = 256);
 
-/// Sets `words` of 32 bits to zero, with a kernel, which follows and precedes others sooner than a fill does.
+/// Sets `words` of 32 bits to zero. Between other kernels, a kernel has less latency than the driver's fill.
 void clear_words(const Queue& queue, const Region& words);
 
 }  // namespace kiln::detail::algo

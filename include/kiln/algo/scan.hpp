@@ -1,3 +1,4 @@
+// Inclusive and exclusive scans, also known as prefix sums.
 #pragma once
 
 #include <kiln/algo/scan/kernels.hpp>
@@ -26,28 +27,17 @@ void scan_input(const X& input, const Region& out, const T* initial, const Op& o
 
 }  // namespace detail::algo
 
-/// `out[i]` becomes the elements up to and with `i`, combined in order by an associative operator, in the
-/// type of `out`; but `half` is summed in `float`. The two may overlap.
+/// `out[i]` becomes the elements up to and including `i`, combined in order by an associative operator, in
+/// the type of `out`; but `half` is summed in `float`. The two may overlap.
 template <Input X, Output Out, class Op = Plus>
 void inclusive_scan(const X& input, Out&& out, const Op& op = {}) {
   detail::algo::scan_input<detail::algo::ElementOf<Out>>(input, region_of(out), nullptr, op);
 }
-
-/// `out[i]` becomes `initial` and the elements before `i`, combined in the same way.
-template <Input X, Output Out, class Op = Plus>
-void exclusive_scan(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial = {},
-                    const Op& op = {}) {
-  const detail::algo::ElementOf<Out>& first = initial;
-  detail::algo::scan_input(input, region_of(out), &first, op);
-}
-
-// Where both are visible, these are more specialized than the standard library's templates.
-
+// These two are more specialized than `std::inclusive_scan`, which a call without `kiln::` may find too.
 template <class T, class Op>
 void inclusive_scan(const Array<T>& input, Array<T>& out, const Op& op) {
   kiln::inclusive_scan(input, Slice<T>(out), op);
 }
-
 template <class T, class Op>
   requires(!std::is_const_v<T>)
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries
@@ -55,11 +45,18 @@ void inclusive_scan(Slice<T> input, Slice<T> out, const Op& op) {
   kiln::inclusive_scan(Slice<const T>(input), out, op);
 }
 
+/// `out[i]` becomes `initial` and the elements before `i`, combined as by `inclusive_scan`.
+template <Input X, Output Out, class Op = Plus>
+void exclusive_scan(const X& input, Out&& out, const detail::algo::InitialFor<Out>& initial = {},
+                    const Op& op = {}) {
+  const detail::algo::ElementOf<Out>& first = initial;
+  detail::algo::scan_input(input, region_of(out), &first, op);
+}
+// As above, these two keep `std::exclusive_scan` from being chosen.
 template <class T, class Initial, class Op>
 void exclusive_scan(const Array<T>& input, Array<T>& out, const Initial& initial, const Op& op) {
   kiln::exclusive_scan(input, Slice<T>(out), initial, op);
 }
-
 template <class T, class Initial, class Op>
   requires(!std::is_const_v<T>)
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would lose for temporaries

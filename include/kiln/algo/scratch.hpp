@@ -1,3 +1,4 @@
+// Temporary device memory, from a pool that each queue has.
 #pragma once
 
 #include <kiln/runtime/queue.hpp>
@@ -31,9 +32,8 @@ Region scratch_region(const Queue& queue, Count size, std::size_t element_bytes)
 
 }  // namespace detail::algo
 
-/// Temporary elements with undefined values, aligned to 256 bytes, from the queue's pool. They go back to it
-/// when the last slice, view or expression that refers to them is dropped, even if work on them is still
-/// queued.
+/// Temporary elements from the queue's pool, with undefined values and aligned to 256 bytes. They return to
+/// the pool once no slice, view or expression refers to them. Work on them may then still be queued.
 template <Storable T>
 [[nodiscard]] Slice<T> make_scratch(const Queue& queue, detail::Count size) {
   return Slice<T>(detail::algo::scratch_region(queue, size, sizeof(T)));

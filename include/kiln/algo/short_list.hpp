@@ -1,3 +1,4 @@
+// ShortList, a vector of plain values that allocates nothing until it has more than `Usual` of them.
 #pragma once
 
 #include <cstddef>
@@ -5,7 +6,6 @@
 
 namespace kiln::detail::algo {
 
-/// A list of plain values that allocates nothing until it has more than `Usual`, for what each launch makes.
 template <class T, std::size_t Usual>
   requires std::is_trivially_copyable_v<T>
 class ShortList {

@@ -1,13 +1,22 @@
-// How the primitives cut their inputs into groups, tiles and runs.
+// Chooses the sizes of the algorithms' groups, tiles and runs.
 #pragma once
 
 #include <kiln/algo/call.hpp>
 
+#include <bit>
+
 namespace kiln::detail::algo {
 
-// A group of one work-item selects the forms that suit a CPU, in which each walks its own stretch of memory.
+/// Mesa's CPU device runs a group's work-items in the lanes of a vector, as a GPU does. It silently ends a
+/// work-item's loops after 65535 iterations in all.
+inline bool is_llvmpipe(const Device& device) { return device.name().starts_with("llvmpipe"); }
 
-/// The group for `size` elements: `wanted`, cut down to a power of two that the call can launch.
+constexpr bool is_power_within(int x, int least, int most) {
+  return least <= x && x <= most && std::has_single_bit(static_cast<unsigned>(x));
+}
+
+/// The group size for `size` elements: `wanted`, reduced to a power of two that the call can launch. A size
+/// of 1 selects the kernels for CPUs, in which each work-item loops over a contiguous chunk.
 int group_for(const Call& call, int wanted, std::size_t size, std::size_t element_bytes);
 
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.

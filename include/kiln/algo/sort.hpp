@@ -1,18 +1,20 @@
+// Stable sorts of arrays and slices, in place.
 #pragma once
 
 #include <kiln/algo/call.hpp>
 
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <type_traits>
-#include <utility>
 
 namespace kiln {
 
 /// The direction of a sort by `<`. The two zeros are equal, and all NaNs are equal and greatest.
-enum class SortOrder : std::uint8_t { ascending, descending };
+enum class SortOrder : std::uint8_t {
+  ascending,   ///< The least key first, and NaNs last.
+  descending,  ///< NaNs first, and the least key last.
+};
 
 namespace detail::sorting {
 
@@ -63,7 +65,7 @@ struct Comparison {
   const void* key_type;
 };
 
-/// It borrows `less`.
+/// The result refers to `less`.
 template <class T, class Less>
 Comparison comparison_of(const Less& less) {
   return {{less, CompareAt<T>()}, {less, CompareAt<T>()}, &algo::type_tag<T>};
@@ -92,16 +94,11 @@ void sort_region(const Region& keys, const Region* values, const Order& order) {
         "kiln: only numbers and enums have an order of their own; pass a comparator for these keys");
     radix_sort(keys, values, key_kind<Key>(), order);
   } else if constexpr (Number<Key> && Floating<Key> && (is_less || is_greater)) {
-    // These are no order if there are NaNs. Without any, the radix sort gives the same.
+    // With NaNs these are not strict weak orders. Without NaNs, the radix sort gives the same result.
     radix_sort(keys, values, KeyKind::floating, is_less ? SortOrder::ascending : SortOrder::descending);
   } else {
     merge_sort(keys, values, comparison_of<Key>(order));
   }
-}
-
-template <class Keys, class Order>
-void sort_elements(Keys& keys, const Region* values, const Order& order) {
-  sort_region<typename Keys::value_type>(writable_region(keys), values, order);
 }
 
 }  // namespace detail::sorting
@@ -111,13 +108,15 @@ void sort_elements(Keys& keys, const Region* values, const Order& order) {
 template <detail::sorting::Sortable Keys, class Order = SortOrder>
   requires(!detail::DeviceElements<Order>)
 void sort(Keys&& keys, const Order& order = SortOrder::ascending) {
-  detail::sorting::sort_elements(keys, nullptr, order);
+  using namespace detail::sorting;
+  sort_region<detail::algo::ElementOf<Keys>>(writable_region(keys), nullptr, order);
 }
 
-/// The same, and each value moves with the key at its index.
+/// Sorts `keys` as `sort` does, and moves each value with its key. The two must not share memory.
 template <detail::sorting::Sortable Keys, detail::sorting::Sortable Values, class Order = SortOrder>
 void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::ascending) {
-  detail::sorting::sort_elements(keys, &detail::sorting::writable_region(values), order);
+  using namespace detail::sorting;
+  sort_region<detail::algo::ElementOf<Keys>>(writable_region(keys), &writable_region(values), order);
 }
 
 }  // namespace kiln

@@ -1,3 +1,4 @@
+// Assignments to arrays: `assign`, and the operators such as `+=`.
 #pragma once
 
 #include <kiln/array/operators.hpp>
@@ -11,33 +12,22 @@ namespace kiln {
 namespace detail::lazy {
 
 template <class X>
-inline constexpr bool is_writable = false;
-template <class T>
-inline constexpr bool is_writable<Array<T>> = true;
-template <class T>
-inline constexpr bool is_writable<DeviceScalar<T>> = true;
-template <class T>
-inline constexpr bool is_writable<Slice<T>> = !std::is_const_v<T>;
-template <class T>
-inline constexpr bool is_writable<const Slice<T>> = !std::is_const_v<T>;
+inline constexpr bool is_writable = Output<X>;
 template <class T, std::size_t Rank>
 inline constexpr bool is_writable<ArrayView<T, Rank>> = !std::is_const_v<T>;
 template <class T, std::size_t Rank>
 inline constexpr bool is_writable<const ArrayView<T, Rank>> = !std::is_const_v<T>;
 
-/// What may be meant as a target. One that cannot be written is let in, so that it gets a message.
+/// The left side of an assignment. It may be read-only, so that `target_term` can explain that error.
 template <class X>
 concept Destination = Elementwise<std::remove_cvref_t<X>>;
-
-template <Destination X>
-using DestinationElement = typename std::remove_cvref_t<X>::value_type;
 
 template <class X>
 Term target_term(X& target) {
   static_assert(is_writable<X>,
                 "kiln: this cannot be assigned to; a target is an array, a slice, a view or a DeviceScalar, "
                 "and not read-only");
-  using T = DestinationElement<X>;
+  using T = ElementOf<X>;
   if constexpr (std::same_as<X, DeviceScalar<T>>) {
     return term_of(static_cast<const Elements<T>&>(target));
   } else {
@@ -56,7 +46,7 @@ struct [[nodiscard]] Assignment {
 template <detail::lazy::Destination Target, detail::lazy::Source Source>
 Assignment assign(Target&& target, const Source& source) {
   using namespace detail::lazy;
-  using T = DestinationElement<Target>;
+  using T = ElementOf<Target>;
   Term value = converted<T>(source);
   // A later statement gets this value in place of a load, so it must be rounded as the store rounds it.
   if constexpr (detail::Numeric<T>) {
@@ -70,10 +60,9 @@ namespace lazy {
 
 inline void run(const Assignment& assignment) { run_assignments({&assignment.statement, 1}); }
 
-/// As for a `Val`, small integers wrap, and anything else that narrows needs a cast.
 template <Op Operation, class Target, class X>
 void update(Target& target, const X& x) {
-  using T = DestinationElement<Target>;
+  using T = ElementOf<Target>;
   const auto result = ForEachElement<BinaryRule<Operation>>::make(target, x);
   if constexpr (Integral<T> && (Widens<X, T> || is_shift(Operation))) {
     lazy::run(kiln::assign(target, kiln::cast<T>(result)));
@@ -92,6 +81,9 @@ struct ViewAsExpression {
 
 }  // namespace detail
 
+/// Queues `target = target + x`, and so on, for an array, a slice, a view or a `DeviceScalar`. `x` is an
+/// expression, an array or a host value. Small integers wrap, and any other narrowing needs a `cast`.
+///@{
 void operator+=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
   detail::lazy::update<detail::Op::add>(target, x);
 }
@@ -131,5 +123,6 @@ void operator<<=(detail::lazy::Destination auto&& target, const detail::lazy::So
 void operator>>=(detail::lazy::Destination auto&& target, const detail::lazy::Source auto& x) {
   detail::lazy::update<detail::Op::shift_right>(target, x);
 }
+///@}
 
 }  // namespace kiln

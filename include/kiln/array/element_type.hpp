@@ -1,3 +1,4 @@
+// ElementType, through which untyped expressions load and store elements of one type.
 #pragma once
 
 #include <kiln/algo/run.hpp>
@@ -36,7 +37,7 @@ struct ElementType {
   /// With no `index`, these touch the element of `at`.
   Id (*load)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index) = nullptr;
   void (*store)(const algo::At&, std::size_t slot, const Val<std::int64_t>* index, Id value) = nullptr;
-  /// Declares local memory, which the other two take.
+  /// Declares a tile in local memory, for `load_tile` and `store_tile`.
   std::shared_ptr<const void> (*make_tile)(Builder&, std::size_t size) = nullptr;
   Id (*load_tile)(Builder&, const void* tile, const Val<int>& index) = nullptr;
   void (*store_tile)(Builder&, const void* tile, const Val<int>& index, Id value) = nullptr;
@@ -100,7 +101,7 @@ void Accessors<T>::store_tile(Builder& k, const void* tile, const Val<int>& inde
   (*static_cast<const Local<T>*>(tile))[index] = value_in<T>(k, value);
 }
 
-// The library has these, so that users do not compile them.
+// These are compiled once, in the library.
 extern template struct Accessors<bool>;
 extern template struct Accessors<std::int32_t>;
 extern template struct Accessors<std::uint32_t>;

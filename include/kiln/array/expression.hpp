@@ -1,3 +1,4 @@
+// Expression, whose elements are computed on demand, and DeviceScalar.
 #pragma once
 
 #include <kiln/array/term.hpp>
@@ -23,9 +24,10 @@ class Expression;
 template <class T>
 class DeviceScalar : public Array<T> {
  public:
+  /// Allocates the value on the queue's device.
   explicit DeviceScalar(const Queue& queue, const T& value = {}) : Array<T>(queue, 1, value) {}
   using Array<T>::operator=;
-  /// Writes the value, since an array of another size is no scalar.
+  /// Sets the value. An array is copied and not moved in, so it must have one element.
   // NOLINTNEXTLINE(cppcoreguidelines-rvalue-reference-param-not-moved)
   DeviceScalar& operator=(Array<T>&& source) {
     this->write(source);
@@ -102,7 +104,7 @@ class [[nodiscard]] Expression {
   using Term = detail::lazy::Term;
 
  public:
-  using value_type = T;
+  using value_type = T;  ///< The type of an element.
 
   /// The elements of an array, a slice or a view.
   template <detail::Elementwise X>
@@ -117,7 +119,9 @@ class [[nodiscard]] Expression {
 
   /// The extent of each dimension. An expression of scalars alone has none.
   [[nodiscard]] std::span<const std::size_t> shape() const { return term_.shape(); }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const { return term_.size(); }
+  /// The queue of its first array, on which `to_array` and the algorithms run.
   [[nodiscard]] const Queue& queue() const { return term_.queue(); }
 
   /// Every `step`th of the indices [begin, end) of one dimension.
@@ -152,6 +156,7 @@ class [[nodiscard]] Expression {
   /// Computes the elements, waits, and returns them.
   [[nodiscard]] std::vector<T> to_vector() const { return to_array().to_vector(); }
 
+  /// Does not compile, since each element has a value of its own. Use `any`, `all` or `select`.
   template <class X = void>
   explicit operator bool() const {
     static_assert(detail::never<X>,
@@ -161,6 +166,7 @@ class [[nodiscard]] Expression {
   }
 
   /// For Kiln's own layers.
+  ///@{
   explicit Expression(Term term) noexcept : term_(std::move(term)) {}
   [[nodiscard]] const Term& term() const noexcept { return term_; }
   [[nodiscard]] detail::lazy::Loader<T> bind(Call& call) const { return {{term_, call}}; }
@@ -171,21 +177,22 @@ class [[nodiscard]] Expression {
         detail::lazy::Statement::assignment(detail::lazy::term_of(target), detail::lazy::converted<U>(*this));
     detail::lazy::run_assignments({&statement, 1});
   }
+  ///@}
 
  private:
   Term term_;
 };
 
+/// Deduces the element type of an array, a slice or a view.
 template <detail::Elementwise X>
 Expression(const X&) -> Expression<typename X::value_type>;
 
 }  // namespace kiln
 
-// Hana's operators claim any expression with one of its constants in it. Without a tag, they leave these to
-// Kiln.
+// Boost.Hana's operators would match `array + hana_constant`. They skip a type that has no tag.
 template <kiln::detail::Elementwise X>
 struct boost::hana::tag_of<X> {};
 
-// This would ask for the tag.
+// The primary template would need that tag.
 template <kiln::detail::Elementwise X>
 struct boost::hana::Struct<X> : std::false_type {};

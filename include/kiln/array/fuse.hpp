@@ -1,3 +1,4 @@
+// fuse, which runs several assignments and reductions in one launch.
 #pragma once
 
 #include <kiln/algo/output.hpp>
@@ -14,22 +15,20 @@ namespace kiln {
 /// A reduction into one element on the device, put off until `fuse` runs it. Made by `assign_reduction`.
 template <class T, class Op>
 struct [[nodiscard]] ReductionAssignment {
-  using value_type = T;
-
-  // For Kiln's own layers.
-  detail::lazy::Statement statement;
-  detail::Region result;
-  T identity;
-  Op op;
+  detail::lazy::Statement statement;  ///< For Kiln's own layers.
+  detail::Region result;              ///< For Kiln's own layers.
+  T identity;                         ///< The neutral element of `op`.
+  Op op;                              ///< Combines two elements.
 };
 
-/// For `fuse`: combines the elements of `source`, in any order, into the one element of `target`.
+/// For `fuse`: reduces `source` into `target`, a `DeviceScalar` or a slice of one element. `op` must be
+/// associative and commutative, with `identity` as its neutral element.
 template <detail::lazy::Destination Target, detail::Elementwise Source,
-          OperatorOn<detail::lazy::DestinationElement<Target>> Op>
+          OperatorOn<detail::lazy::ElementOf<Target>> Op>
 auto assign_reduction(Target&& target, const Source& source, const detail::algo::InitialFor<Target>& identity,
                       Op op) {
   using namespace detail::lazy;
-  using T = DestinationElement<Target>;
+  using T = ElementOf<Target>;
   const T& neutral = identity;
   if constexpr (detail::Number<T> && std::same_as<Op, Plus>) {
     if (neutral != T{})
@@ -41,22 +40,25 @@ auto assign_reduction(Target&& target, const Source& source, const detail::algo:
                                     detail::region_of(target), neutral, std::move(op)};
 }
 
+/// For `fuse`: sets the one element of `target` to the sum of `source`, as `sum` takes it.
 template <detail::lazy::Destination Target>
 auto assign_sum(Target&& target, const detail::Elementwise auto& source) {
   return kiln::assign_reduction(target, source, {}, detail::algo::Summing());
 }
 
+/// For `fuse`: sets the one element of `target` to the least element of `source`, which must not be empty.
 template <detail::lazy::Destination Target>
 auto assign_min(Target&& target, const detail::Elementwise auto& source) {
-  using T = detail::lazy::DestinationElement<Target>;
+  using T = detail::lazy::ElementOf<Target>;
   auto made = kiln::assign_reduction(target, source, detail::algo::identity_of<T, Minimum>(), Minimum());
   detail::algo::require_elements("assign_min", made.statement.source.size());
   return made;
 }
 
+/// For `fuse`: sets the one element of `target` to the greatest element of `source`, which must not be empty.
 template <detail::lazy::Destination Target>
 auto assign_max(Target&& target, const detail::Elementwise auto& source) {
-  using T = detail::lazy::DestinationElement<Target>;
+  using T = detail::lazy::ElementOf<Target>;
   auto made = kiln::assign_reduction(target, source, detail::algo::identity_of<T, Maximum>(), Maximum());
   detail::algo::require_elements("assign_max", made.statement.source.size());
   return made;
@@ -88,19 +90,10 @@ struct FusedBody {
   }
 };
 
-struct FusedFold {
-  const Fusion& fusion;
-
-  template <class... Reductions>
-  void operator()(const Reductions&... reductions) const {
-    algo::fold(fusion.call(), fusion.size(), FusedBody<typename Reductions::value_type...>{fusion},
-               reductions...);
-  }
-};
-
 }  // namespace detail::lazy
 
-/// Runs statements as if in order, in one launch if they allow it.
+/// Queues statements from `assign`, `assign_sum` and the like, as if in order. They share one launch, unless
+/// their shapes differ, one needs another's reduction or other elements, or there are too many arguments.
 template <detail::lazy::Fusible... Statements>
   requires(sizeof...(Statements) > 0)
 void fuse(const Statements&... statements) {
@@ -109,7 +102,11 @@ void fuse(const Statements&... statements) {
   if constexpr ((std::same_as<Statements, Assignment> && ...)) {
     run_assignments(untyped);
   } else if (const Fusion fusion(untyped); fusion.is_one_launch()) {
-    std::apply(FusedFold{fusion}, std::tuple_cat(reductions_in(statements)...));
+    const auto fold = [&]<class... Reductions>(const Reductions&... reductions) {
+      const FusedBody<typename Reductions::value_type...> body{fusion};
+      detail::algo::fold(fusion.call(), fusion.size(), body, reductions...);
+    };
+    std::apply(fold, std::tuple_cat(reductions_in(statements)...));
   } else if constexpr (sizeof...(Statements) > 1) {
     (kiln::fuse(statements), ...);
   }

@@ -1,10 +1,8 @@
+// Expressions that depend on an element's position: indices, broadcasts, neighbours and gathers.
 #pragma once
-
-// Expressions that depend on where an element is.
 
 #include <kiln/array/operators.hpp>
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -15,23 +13,24 @@ namespace detail::lazy {
 template <class X>
 concept IntegerElements = Elementwise<X> && HostInteger<typename X::value_type>;
 
-template <Border Kind>
+template <EdgeMode Kind>
 struct EdgeRule {};
 
 }  // namespace detail::lazy
 
-/// Beyond an edge is the element at that edge.
-inline constexpr detail::lazy::EdgeRule<detail::lazy::Border::clamped> clamped_edges;
+/// For `neighbour` and `gather`: an index beyond an edge gives the element at that edge.
+inline constexpr detail::lazy::EdgeRule<detail::lazy::EdgeMode::clamped> clamped_edges;
 
-/// Beyond an edge are the elements at the opposite one.
-inline constexpr detail::lazy::EdgeRule<detail::lazy::Border::periodic> periodic_edges;
+/// For `neighbour`: an index beyond an edge wraps around to the opposite one.
+inline constexpr detail::lazy::EdgeRule<detail::lazy::EdgeMode::periodic> periodic_edges;
 
-/// Beyond an edge is this value: `constant_edges(0.0f)`.
+/// What `constant_edges` returns.
 template <class T>
 struct ConstantEdges {
-  T value;
+  T value;  ///< What lies beyond the edges.
 };
 
+/// For `neighbour`: an index beyond an edge gives `value`.
 template <class T>
 [[nodiscard]] constexpr ConstantEdges<T> constant_edges(const T& value) {
   return {value};
@@ -56,30 +55,32 @@ auto broadcast(const X& x, const detail::Count (&extents)[Rank]) {
 }
 
 /// Each element's neighbour: at `(i, j)`, `neighbour(x, {0, 1}, edges)` is `x(i, j + 1)`.
-template <detail::Elementwise X, std::size_t Rank, detail::lazy::Border Kind>
+template <detail::Elementwise X, std::size_t Rank, detail::lazy::EdgeMode Kind>
 auto neighbour(const X& x, const detail::SignedCount (&offsets)[Rank],
                detail::lazy::EdgeRule<Kind> /*edges*/) {
   return Expression<typename X::value_type>(detail::lazy::term_of(x).shifted(offsets, Kind, nullptr));
 }
-
 template <detail::Elementwise X, std::size_t Rank, class Outside>
 auto neighbour(const X& x, const detail::SignedCount (&offsets)[Rank], const ConstantEdges<Outside>& edges) {
   using namespace detail::lazy;
   const Term outside = converted<ElementOf<X>>(edges.value);
-  return Expression<ElementOf<X>>(term_of(x).shifted(offsets, Border::constant, &outside));
+  return Expression<ElementOf<X>>(term_of(x).shifted(offsets, EdgeMode::constant, &outside));
 }
 
 /// What `gather` returns: an expression that takes no `=`, since that would look like a scatter.
 template <class T>
 class [[nodiscard]] Gather : public Expression<T> {
  public:
+  /// For Kiln's own layers.
   explicit Gather(detail::lazy::Term term) noexcept : Expression<T>(std::move(term)) {}
+
   Gather(const Gather&) = default;
   Gather(Gather&&) noexcept = default;
   Gather& operator=(const Gather&) =
       delete;  // kiln: a gather cannot be written; to rebind it, declare an Expression<T>
   ~Gather() = default;
 
+  /// Does not compile. To scatter, write a kernel.
   template <class X>
   void operator=(const X& /*source*/) const {
     static_assert(
@@ -98,17 +99,18 @@ template <detail::Elementwise X, detail::lazy::IntegerElements... Indices>
   requires(sizeof...(Indices) > 0)
 auto gather(const X& x, const Indices&... at) {
   const detail::lazy::Term terms[] = {kiln::cast<std::int64_t>(at).term()...};
-  return Gather<typename X::value_type>(detail::lazy::term_of(x).gathered(terms, detail::lazy::Border::none));
+  return Gather<typename X::value_type>(
+      detail::lazy::term_of(x).gathered(terms, detail::lazy::EdgeMode::none));
 }
 
-/// The same, where an index that is out of bounds gives the nearest element: `gather(clamped_edges, x, i)`.
+/// A gather in which an index out of bounds gives the nearest element: `gather(clamped_edges, x, i)`.
 template <detail::Elementwise X, detail::lazy::IntegerElements... Indices>
   requires(sizeof...(Indices) > 0)
-auto gather(detail::lazy::EdgeRule<detail::lazy::Border::clamped> /*edges*/, const X& x,
+auto gather(detail::lazy::EdgeRule<detail::lazy::EdgeMode::clamped> /*edges*/, const X& x,
             const Indices&... at) {
   const detail::lazy::Term terms[] = {kiln::saturate_cast<std::int64_t>(at).term()...};
   return Gather<typename X::value_type>(
-      detail::lazy::term_of(x).gathered(terms, detail::lazy::Border::clamped));
+      detail::lazy::term_of(x).gathered(terms, detail::lazy::EdgeMode::clamped));
 }
 
 }  // namespace kiln

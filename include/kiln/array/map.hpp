@@ -1,3 +1,4 @@
+// map, which applies a function to each element of its operands.
 #pragma once
 
 #include <kiln/array/expression.hpp>
@@ -23,7 +24,7 @@ struct ElementTypeOf<X> {
 
 /// The type of an operand's elements. A host value is its own element.
 template <class X>
-using ElementOf = typename ElementTypeOf<X>::type;
+using ElementOf = typename ElementTypeOf<std::remove_cvref_t<X>>::type;
 
 /// The term of an operand, where a host value is converted to `T`.
 template <class T, Source X>
@@ -49,21 +50,21 @@ concept CallableOn =
 
 /// Set for Kiln's own functions, whose type decides what they record on elements of the types `T...`.
 template <class F, class... T>
-inline constexpr bool is_fixed = false;
+inline constexpr bool is_pure = false;
 
 /// Marks a lambda without captures as one of those.
 template <class F>
-struct Fixed : F {};
+struct Pure : F {};
 
 template <class F, class... T>
-inline constexpr bool is_fixed<Fixed<F>, T...> = true;
+inline constexpr bool is_pure<Pure<F>, T...> = true;
 
 template <class F>
-constexpr Fixed<F> fixed(F /*function*/) {
+constexpr Pure<F> pure(F /*function*/) {
   return {};
 }
 
-/// Set for `select`, `&&` and `||`, and for a function that can report a fault.
+/// `may_guard` is set for `select`, `&&` and `||`, and `may_fault` for a function that checks its operand.
 template <class F>
 inline constexpr bool may_guard = false;
 template <class F>
@@ -92,7 +93,7 @@ void record_vector(Builder& k, const Id* operands, std::span<Id> results) {
 
 /// `F` as an operation on elements of the types `T...`.
 template <class F, class... T>
-class Mapping {
+class MapOperation {
   static auto call(const F& function, Builder& k, const Val<T>&... elements) {
     if constexpr (std::invocable<const F&, const Val<T>&...>) {
       return function(elements...);
@@ -139,8 +140,8 @@ class Mapping {
     }
   }
 
-  static constexpr Operation operation{&element_type<Result>, is_fixed<F, T...>,
-                                       may_guard<F> || !is_fixed<F, T...>, may_fault<F>,
+  static constexpr Operation operation{&element_type<Result>, is_pure<F, T...>,
+                                       may_guard<F> || !is_pure<F, T...>, may_fault<F>,
                                        vector_form(std::index_sequence_for<T...>())};
 };
 
@@ -153,7 +154,7 @@ struct ConvertTo {
 };
 
 template <class T, class U>
-inline constexpr bool is_fixed<ConvertTo<T>, U> = true;
+inline constexpr bool is_pure<ConvertTo<T>, U> = true;
 
 /// Whether an operand's elements become a `T` without a `cast`.
 template <class X, class T, class Element = std::conditional_t<Elementwise<X>, Val<ElementOf<X>>, X>>
@@ -168,7 +169,7 @@ Term converted(const X& x) {
     return operand_term<T>(x);
   } else {
     using From = std::conditional_t<Elementwise<X> || Vector<X>, ElementOf<X>, Lane<T>>;
-    return Mapping<ConvertTo<T>, From>::over({}, x).term();
+    return MapOperation<ConvertTo<T>, From>::over({}, x).term();
   }
 }
 
@@ -184,7 +185,7 @@ auto map(Function function, const X&... operands) {
                 "kiln: the function of a map takes a traced value for each operand, after an optional "
                 "Builder&, and is not mutable");
   if constexpr (CallableOn<Function, ElementOf<X>...>) {
-    return Mapping<Function, ElementOf<X>...>::over(function, operands...);
+    return MapOperation<Function, ElementOf<X>...>::over(function, operands...);
   }
 }
 

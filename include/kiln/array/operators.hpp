@@ -1,6 +1,5 @@
+// Applies the language's operators and built-ins to whole arrays.
 #pragma once
-
-// Lifts the language's operators and built-ins to arrays.
 
 #include <kiln/array/map.hpp>
 #include <kiln/lang/builtins/common.hpp>
@@ -13,9 +12,9 @@ namespace kiln {
 namespace detail {
 namespace lazy {
 
-// The rules know only numbers. Complex numbers, enums and structs go to their own overloads.
+// A rule records only plain numbers. Complex numbers, enums and structs go to their ordinary overloads.
 template <Op Operation>
-auto beyond_numbers(BinaryRule<Operation> /*rule*/, const auto& a, const auto& b) {
+auto call_overload(BinaryRule<Operation> /*rule*/, const auto& a, const auto& b) {
   // clang-format off
   if constexpr (Operation == Op::add) return a + b;
   else if constexpr (Operation == Op::subtract) return a - b;
@@ -31,20 +30,20 @@ auto beyond_numbers(BinaryRule<Operation> /*rule*/, const auto& a, const auto& b
   // clang-format on
 }
 
-auto beyond_numbers(UnaryRule<Op::negate> /*rule*/, const auto& z) { return -z; }
-auto beyond_numbers(AbsRule<"abs"> /*rule*/, const auto& z) { return abs(z); }
-auto beyond_numbers(RealRule<"exp"> /*rule*/, const auto& z) { return exp(z); }
-auto beyond_numbers(RealRule<"log"> /*rule*/, const auto& z) { return log(z); }
-auto beyond_numbers(RealRule<"sqrt"> /*rule*/, const auto& z) { return sqrt(z); }
-auto beyond_numbers(RealRule<"sin"> /*rule*/, const auto& z) { return sin(z); }
-auto beyond_numbers(RealRule<"cos"> /*rule*/, const auto& z) { return cos(z); }
-auto beyond_numbers(RealRule<"pow"> /*rule*/, const auto& z, const auto& w) { return pow(z, w); }
-auto beyond_numbers(SelectRule /*rule*/, const auto& c, const auto& a, const auto& b) {
+auto call_overload(UnaryRule<Op::negate> /*rule*/, const auto& z) { return -z; }
+auto call_overload(AbsRule<"abs"> /*rule*/, const auto& z) { return abs(z); }
+auto call_overload(RealRule<"exp"> /*rule*/, const auto& z) { return exp(z); }
+auto call_overload(RealRule<"log"> /*rule*/, const auto& z) { return log(z); }
+auto call_overload(RealRule<"sqrt"> /*rule*/, const auto& z) { return sqrt(z); }
+auto call_overload(RealRule<"sin"> /*rule*/, const auto& z) { return sin(z); }
+auto call_overload(RealRule<"cos"> /*rule*/, const auto& z) { return cos(z); }
+auto call_overload(RealRule<"pow"> /*rule*/, const auto& z, const auto& w) { return pow(z, w); }
+auto call_overload(SelectRule /*rule*/, const auto& c, const auto& a, const auto& b) {
   return select(c, a, b);
 }
 
 template <class T>
-auto beyond_numbers(CastRule<T> /*rule*/, const auto& x) {
+auto call_overload(CastRule<T> /*rule*/, const auto& x) {
   return kiln::cast<T>(x);
 }
 
@@ -56,16 +55,16 @@ struct ByRule {
       return Rule::record(x...);
     } else {
       static_assert(
-          requires { lazy::beyond_numbers(Rule(), x...); },
+          requires { lazy::call_overload(Rule(), x...); },
           "kiln: this function takes arrays of numbers; for other elements, write it with map");
-      return lazy::beyond_numbers(Rule(), x...);
+      return lazy::call_overload(Rule(), x...);
     }
   }
 };
 
 // Other elements may have operators that a user wrote.
 template <class Rule, class... T>
-inline constexpr bool is_fixed<ByRule<Rule>, T...> = ((Numeric<T> || Complex<T>) && ...);
+inline constexpr bool is_pure<ByRule<Rule>, T...> = ((Numeric<T> || Complex<T>) && ...);
 
 template <FixedString Name>
 inline constexpr bool is_real_builtin<ByRule<RealRule<Name>>> = true;
@@ -86,21 +85,23 @@ constexpr bool adopts_integers(ScaleRule<Name> /*rule*/, bool /*is_vector*/) {
   return false;
 }
 
-/// Of the arrays among `X...`, the element with the most say in a host number's type: floating before
+/// Of the arrays among `X...`, the element type that host numbers are converted to: floating before
 /// integer, then the wider. It is `bool` if there is none.
 template <class Best, class... X>
-struct Peer {
+struct DominantElement {
   using type = Best;
 };
 
 template <class T>
-inline constexpr int say_of = Numeric<T> && !Boolean<T> ? int{sizeof(Lane<T>)} + (Floating<T> ? 8 : 0) : 0;
+inline constexpr int priority_of =
+    Numeric<T> && !Boolean<T> ? int{sizeof(Lane<T>)} + (Floating<T> ? 8 : 0) : 0;
 
 template <class Best, class X, class... Rest>
-struct Peer<Best, X, Rest...>
-    : Peer<std::conditional_t<(Elementwise<X> && say_of<ComponentOf<ElementOf<X>>> > say_of<Best>),
-                              ComponentOf<ElementOf<X>>, Best>,
-           Rest...> {};
+struct DominantElement<Best, X, Rest...>
+    : DominantElement<
+          std::conditional_t<(Elementwise<X> && priority_of<ComponentOf<ElementOf<X>>> > priority_of<Best>),
+                             ComponentOf<ElementOf<X>>, Best>,
+          Rest...> {};
 
 /// The type in which an operand is passed. A host number is converted as a body would convert it, so that
 /// `x * 0.5` stays `float`.
@@ -125,8 +126,8 @@ using Passed = typename decltype(passed_type<Rule, X, Other>())::type;
 template <class T, class X>
 decltype(auto) passed(const X& x) {
   if constexpr (std::same_as<T, half> && !std::same_as<ElementOf<X>, half>) {
-    const auto function = fixed([](const Val<float>& wide) { return unrounded<T>(wide); });
-    return Mapping<std::remove_const_t<decltype(function)>, float>::over(function, x);
+    const auto function = pure([](const Val<float>& wide) { return unrounded<T>(wide); });
+    return MapOperation<std::remove_const_t<decltype(function)>, float>::over(function, x);
   } else {
     return x;
   }
@@ -140,7 +141,7 @@ struct TestDivisor {
 };
 
 template <class T>
-inline constexpr bool is_fixed<TestDivisor, T> = true;
+inline constexpr bool is_pure<TestDivisor, T> = true;
 template <>
 inline constexpr bool may_fault<TestDivisor> = true;
 template <>
@@ -148,7 +149,7 @@ inline constexpr bool may_guard<ByRule<SelectRule>> = true;
 template <Op Operation>
 inline constexpr bool may_guard<ByRule<LogicRule<Operation>>> = true;
 
-/// `BinaryRule` under another name, for a division whose divisor has been seen to.
+/// `BinaryRule` under another name, for a division whose divisor is already checked.
 template <Op Operation>
 struct Division : BinaryRule<Operation> {};
 
@@ -161,8 +162,8 @@ template <class Rule>
 struct ForEachElement {
   template <class... X>
   static auto make(const X&... operands) {
-    using Other = typename lazy::Peer<bool, X...>::type;
-    return lazy::Mapping<lazy::ByRule<Rule>, lazy::Passed<Rule, X, Other>...>::over(
+    using Other = typename lazy::DominantElement<bool, X...>::type;
+    return lazy::MapOperation<lazy::ByRule<Rule>, lazy::Passed<Rule, X, Other>...>::over(
         {}, lazy::passed<lazy::Passed<Rule, X, Other>>(operands)...);
   }
 };
@@ -188,8 +189,8 @@ struct ForEachElement<BinaryRule<Operation>> {
 
 }  // namespace detail
 
-// `sum(x, s)` writes `s`, so these read as if they did too.
-
+/// Does not compile, since it would look as if it wrote `s`, as `sum(x, s)` does. Put the scalar first.
+///@{
 template <detail::Elementwise X, class T>
   requires(!std::derived_from<X, DeviceScalar<typename X::value_type>>)
 void min(const X& /*x*/, DeviceScalar<T>& /*s*/) {
@@ -207,32 +208,38 @@ void max(const X& /*x*/, DeviceScalar<T>& /*s*/) {
       "kiln: max(x, s) with a DeviceScalar could mean two things; write max(s, x) for each element's "
       "maximum, or fuse(assign_max(s, x)) to reduce x into s");
 }
+///@}
 
-/// To complex numbers or to an enum.
+/// Converts each element to a complex number or to an enum.
 template <class T, detail::Elementwise X>
   requires(detail::Complex<T> || detail::Enumeration<T>)
 auto cast(const X& x) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::cast<T>(element); }), x);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::cast<T>(element); }), x);
 }
 
+/// The real part of each complex element.
 auto real(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::real(element); }), z);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::real(element); }), z);
 }
 
+/// The imaginary part of each complex element.
 auto imag(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::imag(element); }), z);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::imag(element); }), z);
 }
 
+/// The conjugate of each complex element.
 auto conj(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::conj(element); }), z);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::conj(element); }), z);
 }
 
+/// The squared magnitude of each complex element.
 auto norm(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::norm(element); }), z);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::norm(element); }), z);
 }
 
+/// The phase angle, in radians, of each complex element.
 auto arg(const detail::lazy::ComplexElements auto& z) {
-  return kiln::map(detail::lazy::fixed([](const auto& element) { return kiln::arg(element); }), z);
+  return kiln::map(detail::lazy::pure([](const auto& element) { return kiln::arg(element); }), z);
 }
 
 }  // namespace kiln

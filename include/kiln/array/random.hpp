@@ -1,6 +1,5 @@
+// Counter-based random numbers, each of which is a pure function of a counter and a seed.
 #pragma once
-
-// Counter-based random numbers: each is a pure function of a counter and a seed.
 
 #include <kiln/array/indexing.hpp>
 
@@ -47,7 +46,7 @@ Val<T> unit_interval(const auto& bits, int half) {
 /// those of `seed` for the key.
 template <detail::lazy::IntegerElements Counters>
 Expression<Vec<std::uint32_t, 4>> random_bits(const Counters& counters, std::uint64_t seed) {
-  return kiln::map(detail::lazy::fixed([](const auto& counter, const auto& key) {
+  return kiln::map(detail::lazy::pure([](const auto& counter, const auto& key) {
                      using Word = std::conditional_t<detail::never<Counters>, void, std::uint32_t>;
                      const auto wide = kiln::cast<std::uint64_t>(counter);
                      return kiln::philox(
@@ -61,14 +60,14 @@ Expression<Vec<std::uint32_t, 4>> random_bits(const Counters& counters, std::uin
 template <detail::lazy::RandomReal T = float, detail::lazy::IntegerElements Counters>
 Expression<T> random_uniform(const Counters& counters, std::uint64_t seed) {
   return kiln::map(
-      detail::lazy::fixed([](const auto& bits) { return detail::lazy::unit_interval<T>(bits, 0); }),
+      detail::lazy::pure([](const auto& bits) { return detail::lazy::unit_interval<T>(bits, 0); }),
       kiln::random_bits(counters, seed));
 }
 
 /// A number of mean 0 and variance 1 for each counter, by the Box-Muller transform.
 template <detail::lazy::RandomReal T = float, detail::lazy::IntegerElements Counters>
 Expression<T> random_normal(const Counters& counters, std::uint64_t seed) {
-  return kiln::map(detail::lazy::fixed([](const auto& bits) {
+  return kiln::map(detail::lazy::pure([](const auto& bits) {
                      using detail::lazy::unit_interval;
                      return sqrt(-2 * log(1 - unit_interval<T>(bits, 0))) *
                             cospi(2 * unit_interval<T>(bits, 1));

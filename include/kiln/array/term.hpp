@@ -1,3 +1,4 @@
+// The untyped core of array expressions and statements.
 #pragma once
 
 #include <kiln/array/element_type.hpp>
@@ -14,23 +15,23 @@ namespace kiln::detail::lazy {
 /// Records one element from those of its operands.
 using ElementFunction = FunctionRef<Id(Builder&, const Id* operands)>;
 
-/// What is known of an `ElementFunction` from its type. Its address stands for it in keys.
+/// What is known of an `ElementFunction` from its type. Its address identifies it in a `Call`'s key.
 struct Operation {
   const ElementType* result;
-  bool is_fixed;  ///< Whether it always records the same. A user's function may not.
-  bool guards;    ///< Whether its first operand decides if the others are needed.
+  bool is_pure;  ///< Whether it always records the same code. A user's function may not.
+  bool guards;   ///< Whether its first operand decides if the others are needed.
   bool may_fault;
   /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
   void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
 };
 
 /// What a shifted expression has beyond its edges.
-enum class Border : std::uint8_t { none, clamped, periodic, constant };
+enum class EdgeMode : std::uint8_t { none, clamped, periodic, constant };
 
 struct TermNode;
 
 /// The untyped core of `Expression`: a node of an immutable graph, which keeps its buffers alive.
-/// A term of rank 0 has one element, and stands beside terms of any shape.
+/// A term of rank 0 has one element, and combines with terms of any shape.
 class Term {
  public:
   static Term elements(const ElementType& type, const Region& region);
@@ -50,10 +51,10 @@ class Term {
   [[nodiscard]] Term permuted(std::span<const std::size_t> order) const;
   [[nodiscard]] Term transposed() const;
   [[nodiscard]] Term broadcast(std::span<const Count> extents) const;
-  /// `outside` is for `Border::constant`.
-  [[nodiscard]] Term shifted(std::span<const SignedCount> offsets, Border edge, const Term* outside) const;
-  /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, one outside is a fault.
-  [[nodiscard]] Term gathered(std::span<const Term> indices, Border edge) const;
+  /// `outside` is for `EdgeMode::constant`.
+  [[nodiscard]] Term shifted(std::span<const SignedCount> offsets, EdgeMode edge, const Term* outside) const;
+  /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, they are checked.
+  [[nodiscard]] Term gathered(std::span<const Term> indices, EdgeMode edge) const;
 
   [[nodiscard]] std::span<const std::size_t> shape() const;
   [[nodiscard]] std::size_t size() const;

@@ -27,12 +27,11 @@ struct AlgorithmTuneOptions {
 namespace detail::algo {
 TuneResult tune_registered(const Queue& queue, std::string_view name, const ProblemShape& shape,
                            const AlgorithmTuneOptions& options, const char* worker_clue);
-}
+}  // namespace detail::algo
 
-/// Finds the fastest policy of one of Kiln's algorithms on the queue's device, and stores it, so that later
-/// calls use it. `name` is one that `kiln tune` takes, such as "sort". `shape` is `{m, n, k}` for "gemm", the
-/// length for "fft", and else a number of elements from 4096 to 2^30, which is rounded down to a power of
-/// two.
+/// Finds the fastest policy of one of Kiln's algorithms on the queue's device, and stores it for later calls.
+/// `name` is one that `kiln tune` takes, such as "sort". `shape` is `{m, n, k}` for "gemm", the length for
+/// "fft", and else a number of elements from 4096 to 2^30, which is rounded down to a power of two.
 inline TuneResult tune_algorithm(const Queue& queue, std::string_view name, const ProblemShape& shape,
                                  const AlgorithmTuneOptions& options = {}) {
   return detail::algo::tune_registered(queue, name, shape, options, detail::tuning::worker_clue);

@@ -1,3 +1,4 @@
+// The wider types in which sums are kept, and the conversions to and from them.
 #pragma once
 
 #include <kiln/algo/run.hpp>
@@ -8,12 +9,11 @@
 #include <functional>
 #include <type_traits>
 
-// The types in which sums are kept until they are results.
 namespace kiln::detail::algo {
 
 /// What a `T` is summed in: a narrower type would soon overflow.
 template <class T>
-using SumOf = std::conditional_t<
+using WideSum = std::conditional_t<
     Integral<T> && (sizeof(Lane<T>) < 8),
     WithLanes<std::conditional_t<std::is_signed_v<Lane<T>>, std::int64_t, std::uint64_t>, lanes_of<T>>,
     std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<float, lanes_of<T>>, T>>;
@@ -26,13 +26,13 @@ template <class T, class Op>
 using Accumulator = std::conditional_t<std::same_as<Op, Summing> ||
                                            (std::same_as<Lane<T>, half> &&
                                             (std::same_as<Op, Plus> || std::same_as<Op, std::plus<>>)),
-                                       SumOf<T>, T>;
+                                       WideSum<T>, T>;
 
 /// Adds an input whose elements convert to `T` without narrowing, and returns a function that loads them.
 template <class T, Input X>
 auto input_as(Call& call, const X& input) {
   return [load = call.input(input)](const At& at) -> Val<T> {
-    if constexpr (std::same_as<T, SumOf<ElementOf<X>>>) {
+    if constexpr (std::same_as<T, WideSum<ElementOf<X>>>) {
       return as<T>(load(at));  // Vectors widen only on request.
     } else {
       return load(at);

@@ -1,3 +1,4 @@
+// Axis, which names the dimension that a reduction removes.
 #pragma once
 
 #include <kiln/runtime/integers.hpp>
@@ -12,10 +13,12 @@ namespace kiln {
 /// The dimension that a reduction removes. Made by `axis`.
 class Axis {
  public:
+  /// The same as `axis(dimension, shape)`.
   Axis(detail::Count dimension, std::initializer_list<detail::Count> shape);
 
+  /// The dimension to remove, counted from 0.
   [[nodiscard]] std::size_t dimension() const noexcept { return dimension_; }
-  /// Empty where the input's own shape counts.
+  /// The extents to read the input with. If there are none, its own shape is used.
   [[nodiscard]] std::span<const std::size_t> shape() const noexcept { return shape_; }
 
  private:
@@ -29,8 +32,6 @@ class Axis {
 }
 
 namespace detail::algo {
-
-using kiln::Axis;
 
 /// Elements as an array of `outer` x `length` x `inner`, whose middle dimension is reduced.
 struct Segments {

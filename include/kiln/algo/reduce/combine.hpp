@@ -1,3 +1,4 @@
+// Combine, the type-erased operator of reductions and scans.
 #pragma once
 
 #include <kiln/algo/call.hpp>

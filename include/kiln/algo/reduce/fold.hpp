@@ -1,3 +1,4 @@
+// Runs several commutative reductions in one pass over the elements.
 #pragma once
 
 #include <kiln/algo/reduce/pairwise.hpp>
@@ -21,22 +22,22 @@ class Totals {
   Totals& operator=(const Totals&) = delete;
   virtual ~Totals() = default;
 
-  // Elements go to several chains, whose operations need not wait for each other.
+  // A chain is one running total. With several, successive operations need not wait for each other.
   virtual void clear(const Val<int>& chain) = 0;
   virtual void merge(const Val<int>& chain, const Val<int>& other) = 0;
   virtual void take_first_chain() = 0;
 
   /// If `is_pairwise`, moves the total to a `Pairwise` and starts it again.
-  virtual void set_aside() = 0;
-  /// Combines the total with all that was set aside.
-  virtual void take_back() = 0;
+  virtual void push_subtotal() = 0;
+  /// Combines the total with all subtotals in the `Pairwise`.
+  virtual void add_subtotals() = 0;
   [[nodiscard]] virtual bool is_pairwise() const = 0;
 
   /// Leaves the whole group's total in each work-item.
-  virtual void settle() = 0;
+  virtual void reduce_in_group() = 0;
   virtual void publish(const Global<std::uint32_t>& words) const = 0;
   /// Combines the total with what a group has published.
-  virtual void absorb(const Global<std::uint32_t>& words) = 0;
+  virtual void add_published(const Global<std::uint32_t>& words) = 0;
   virtual void restart() = 0;
   virtual void write_result() const = 0;
 };
@@ -48,7 +49,7 @@ class Reducer {
   virtual void bind(Call& call) = 0;
   [[nodiscard]] virtual std::unique_ptr<Totals> start(Frame& frame, int chains, bool is_long) const = 0;
 
-  std::size_t element_bytes;  ///< Of what it reads, as a guide to how many elements to load at once.
+  std::size_t element_bytes;  ///< Of an input element. It decides how many to load at once.
   std::size_t words;
 
  protected:
@@ -75,7 +76,7 @@ class TotalsOf final : public Totals {
         result_(frame.write(result)),
         chains_(k_.array<T>(static_cast<std::size_t>(chains), "chains")),
         total_(k_.var(identity_, "total")) {
-    if (is_long && op.rounds()) aside_.emplace(k_, op);
+    if (is_long && op.rounds()) subtotals_.emplace(k_, op);
   }
 
   template <class X>
@@ -87,20 +88,20 @@ class TotalsOf final : public Totals {
   void merge(const Val<int>& chain, const Val<int>& other) override { add(chain, chains_[other]); }
   void take_first_chain() override { total_ = chains_[0]; }
 
-  void set_aside() override {
-    if (!aside_) return;
-    aside_->push({&total_, 1});
+  void push_subtotal() override {
+    if (!subtotals_) return;
+    subtotals_->push({&total_, 1});
     restart();
   }
 
-  void take_back() override {
-    if (!aside_) return;
-    aside_->prepend_all({&total_, 1});
-    aside_->clear();
+  void add_subtotals() override {
+    if (!subtotals_) return;
+    subtotals_->prepend_all({&total_, 1});
+    subtotals_->clear();
   }
 
-  [[nodiscard]] bool is_pairwise() const override { return aside_.has_value(); }
-  void settle() override { total_ = WorkGroup(k_).reduce(total_, op_); }
+  [[nodiscard]] bool is_pairwise() const override { return subtotals_.has_value(); }
+  void reduce_in_group() override { total_ = WorkGroup(k_).reduce(total_, op_); }
 
   // Only atomic operations are sure to reach another group within a launch.
   void publish(const Global<std::uint32_t>& words) const override {
@@ -110,7 +111,7 @@ class TotalsOf final : public Totals {
                            [&](const Val<std::uint32_t>& word) { return atomic_xchg(words[next++], word); });
   }
 
-  void absorb(const Global<std::uint32_t>& words) override {
+  void add_published(const Global<std::uint32_t>& words) override {
     auto other = k_.var(identity_);
     int next = 0;
     collective::move_words(other,
@@ -128,7 +129,7 @@ class TotalsOf final : public Totals {
   Span<Result> result_;
   Private<T> chains_;
   Val<T> total_;
-  std::optional<Pairwise<T>> aside_;
+  std::optional<Pairwise<T>> subtotals_;
 };
 
 template <class T, class Op>

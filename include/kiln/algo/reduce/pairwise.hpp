@@ -1,3 +1,4 @@
+// Pairwise summation inside a kernel, which keeps long sums accurate.
 #pragma once
 
 #include <kiln/algo/reduce/combine.hpp>
@@ -42,7 +43,7 @@ class Pairwise {
  private:
   static constexpr unsigned levels = 32;
 
-  // Intel's CPU runtime also loads for a pass of a loop that no work-item makes, so every level must exist.
+  // Intel's CPU runtime executes the loads of iterations that no work-item makes, so the index must wrap.
   [[nodiscard]] Val<T>& at(const Val<unsigned>& level, std::size_t lane) const {
     return stack_[level % levels * lanes_ + lane];
   }

@@ -15,11 +15,11 @@ struct TraversalPolicy {
 /// How a reduction along rows, or along columns, reads its input.
 struct SegmentPolicy {
   int group = 1;
-  int loads = 8;  ///< Those that a work-item has in flight: a power of two.
+  int loads = 8;  ///< The loads that a work-item has in flight: a power of two.
   int groups_per_unit = 1;
 };
 
-/// The closest record's values, or else defaults, cut down to what the call can launch.
+/// The closest record's values, or else defaults, reduced to what the call can launch.
 TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
                                  std::size_t element_bytes);
 SegmentPolicy segment_policy(const Call& call, bool is_rows, std::size_t size, std::size_t element_bytes);

@@ -1,3 +1,4 @@
+// Reduces each row or column of an input, with an operator that need not commute.
 #pragma once
 
 #include <kiln/algo/output.hpp>
@@ -22,7 +23,7 @@ struct SegmentPass {
   void fill_device(const Queue& queue);
   [[nodiscard]] std::size_t parts() const { return divide_up(segments.length, part_length); }
   [[nodiscard]] std::size_t totals() const { return segments.outer * parts() * segments.inner; }
-  /// Whether a work-item's share of a part is more than a chain should hold.
+  /// Whether a work-item's share of a part is longer than one running total should take.
   [[nodiscard]] bool is_long() const {
     return part_length > longest_chain * static_cast<std::size_t>(policy.loads * team);
   }
@@ -64,9 +65,9 @@ class PartReducer {
         block_(static_cast<std::size_t>(loads)),
         is_pairwise_(is_pairwise) {}
 
-  /// `count` elements, of which there is at least one, and likewise their `width - 1` neighbours.
-  [[nodiscard]] Lanes alone(const Val<std::size_t>& first, const Val<std::size_t>& count,
-                            const Val<std::size_t>& stride, int width = 1) const {
+  /// One work-item reduces `count` elements, at least one, of each of `width` neighbouring segments.
+  [[nodiscard]] Lanes by_item(const Val<std::size_t>& first, const Val<std::size_t>& count,
+                              const Val<std::size_t>& stride, int width = 1) const {
     if (!is_pairwise_) return chain(first, count, stride, width);
     Lanes totals = variables(width);
     Pairwise<T> earlier(k_, op_, totals.size());
@@ -81,7 +82,7 @@ class PartReducer {
   }
 
   /// The whole group reduces consecutive elements. The total is the first work-item's.
-  [[nodiscard]] Val<T> together(const SegmentPart& part) const {
+  [[nodiscard]] Val<T> by_group(const SegmentPart& part) const {
     const WorkGroup group(k_);
     const auto team = static_cast<std::size_t>(group.size());
     const auto item = k_.local_id(0);
@@ -89,7 +90,7 @@ class PartReducer {
     auto own = k_.var(total, "own");
     if (op_.commutes()) {
       k_.if_(item < part.count,
-             [&] { own = alone(part.first + item, (part.count - item + (team - 1)) / team, team)[0]; });
+             [&] { own = by_item(part.first + item, (part.count - item + (team - 1)) / team, team)[0]; });
       return group.reduce(own, op_, cast<int>(kiln::min(part.count, team)));
     }
     std::optional<Pairwise<T>> earlier;
@@ -110,10 +111,7 @@ class PartReducer {
 
  private:
   [[nodiscard]] Lanes variables(int width) const {
-    Lanes lanes;
-    lanes.reserve(static_cast<std::size_t>(width));
-    for (int lane = 0; lane < width; ++lane) lanes.push_back(k_.var(Val<T>(), "total"));
-    return lanes;
+    return tabulate(width, [&](int /*lane*/) { return k_.var(Val<T>(), "total"); });
   }
 
   [[nodiscard]] Lanes chain(const Val<std::size_t>& first, const Val<std::size_t>& count,
@@ -137,10 +135,7 @@ class PartReducer {
                            int width) const {
     if (count == 1) {
       Run run(frame_, first, width);
-      Lanes loaded;
-      loaded.reserve(static_cast<std::size_t>(width));
-      for (int lane = 0; lane < width; ++lane) loaded.push_back(load_(At{run, lane}));
-      return loaded;
+      return tabulate(width, [&](int lane) { return load_(At{run, lane}); });
     }
     const Lanes earlier = tree(first, stride, count / 2, width);
     Lanes later = tree(first + stride * (count / 2), stride, count / 2, width);
@@ -178,10 +173,10 @@ void reduce_parts(Call& call, const SegmentPass& pass, InputSlot<T> load, const 
           result_of<Result>(k, initial != nullptr ? op(k, frame.value(start), total) : total);
     };
     if (pass.team > 1) {
-      const Val<T> total = reducer.together(part);
+      const Val<T> total = reducer.by_group(part);
       k.if_(k.local_id(0) == 0U, [&] { write(0, total); });
     } else {
-      const std::vector<Val<T>> found = reducer.alone(part.first, part.count, part.stride, pass.width);
+      const std::vector<Val<T>> found = reducer.by_item(part.first, part.count, part.stride, pass.width);
       for (std::size_t lane = 0; lane < found.size(); ++lane) write(lane, found[lane]);
     }
   });

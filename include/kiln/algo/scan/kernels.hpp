@@ -1,3 +1,4 @@
+// The kernels of a scan, in one pass or in two.
 #pragma once
 
 #include <kiln/algo/prefetch.hpp>
@@ -9,18 +10,17 @@
 
 namespace kiln::detail::algo {
 
-/// Scans `size` elements, of which there is at least one. `call` holds the arguments of the job's loader and
-/// of its `emit`.
+/// Scans `size` elements, of which there is at least one. `call` holds the arguments of `load` and `emit`.
 template <class T>
-void scan(Call& call, std::size_t size, const ScanJob<T>& job);
+void scan(Call& call, std::size_t size, const ScanSpec<T>& spec);
 
 /// The launches of one scan, of which only the last one emits.
 template <class T>
 class Scanner {
  public:
-  Scanner(Call& call, std::size_t size, const ScanJob<T>& job, std::string_view records)
+  Scanner(Call& call, std::size_t size, const ScanSpec<T>& spec, std::string_view records)
       : call_(call),
-        job_(job),
+        spec_(spec),
         size_(size),
         policy_(scan_policy(call, records, size, sizeof(T))),
         group_(static_cast<std::size_t>(policy_.group)) {}
@@ -36,92 +36,92 @@ class Scanner {
 
  private:
   void add_arguments(int items) {
-    job_.op.add_to_key(call_);
-    call_.key(policy_.group, items, policy_.pause, job_.initial != nullptr);
+    spec_.op.add_to_key(call_);
+    call_.key(policy_.group, items, policy_.pause, spec_.initial != nullptr);
     size_slot_ = call_.value(size_, "size");
-    if (job_.initial != nullptr) initial_slot_ = call_.value(*job_.initial, "initial");
+    if (spec_.initial != nullptr) initial_slot_ = call_.value(*spec_.initial, "initial");
   }
 
-  [[nodiscard]] Prefix<T> initial(Frame& frame) const {
+  [[nodiscard]] OptionalPrefix<T> initial(Frame& frame) const {
     Builder& k = frame.builder();
-    const bool exists = job_.initial != nullptr;
+    const bool exists = spec_.initial != nullptr;
     return {k.var(exists ? frame.value(initial_slot_) : Val<T>()), k.var(exists)};
   }
 
-  // The first pass reduces each group's stretch but the last, in halves so that it too fills the device.
+  // The first pass reduces each group's chunk but the last, in halves so that it too fills the device.
   // NOLINTNEXTLINE(misc-no-recursion)
   void in_two_passes() {
     const Queue& queue = call_.queue();
     const int width = elements_in(policy_.bytes, sizeof(T), 16);
     const std::size_t tile = group_ * static_cast<std::size_t>(width);
     const std::size_t most = groups_for(queue, size_, policy_.group, policy_.groups_per_unit, 2 * tile);
-    const std::size_t stretch = divide_up(divide_up(size_, most), 2 * tile) * 2 * tile;
-    const std::size_t groups = divide_up(size_, stretch);
+    const std::size_t chunk = divide_up(divide_up(size_, most), 2 * tile) * 2 * tile;
+    const std::size_t groups = divide_up(size_, chunk);
     const Region halves = scratch_region(queue, 2 * groups, sizeof(T));
     if (groups > 1) {
       Call first = call_.renamed("scan_totals");
-      SegmentPass pass(first, {.length = (groups - 1) * stretch}, sizeof(T));
-      pass.part_length = stretch / 2;
-      reduce_parts<T>(first, pass, job_.load, job_.op, nullptr, halves);
+      SegmentPass pass(first, {.length = (groups - 1) * chunk}, sizeof(T));
+      pass.part_length = chunk / 2;
+      reduce_parts<T>(first, pass, spec_.load, spec_.op, nullptr, halves);
     }
     // Each group combines the totals before it, unless there are so many that a scan does better.
     const bool is_scanned = groups > 256;
     if (is_scanned) scan_in_place(halves.slice(0, 2 * (groups - 1)));
     add_arguments(width);
     const auto reach_slot = call_.value(is_scanned ? 1 : 2 * groups, "reach");
-    const auto stretch_slot = call_.value(stretch, "stretch");
+    const auto chunk_slot = call_.value(chunk, "stretch");
     const auto halves_slot = call_.read<T>(halves, Reach::anywhere, "halves");
     call_.launch_by_key(grid(groups * group_), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(group_);
-      Prefix<T> carry = initial(frame);
+      OptionalPrefix<T> carry = initial(frame);
       const auto earlier = 2U * k.group_id(0);
       const auto count = kiln::min(earlier, frame.value(reach_slot));
       k.if_(count != 0U, [&] {
-        const PartReducer<T> reducer(frame, as_input(halves_slot), job_.op, 8, false);
-        carry = {carry.then(k, job_.op, reducer.alone(earlier - count, count, 1U)[0]), true};
+        const PartReducer<T> reducer(frame, as_input(halves_slot), spec_.op, 8, false);
+        carry = {carry.then(k, spec_.op, reducer.by_item(earlier - count, count, 1U)[0]), true};
       });
-      const auto begin = k.group_id(0) * frame.value(stretch_slot);
-      scan_stretch(frame, width, begin, kiln::min(begin + frame.value(stretch_slot), frame.value(size_slot_)),
-                   carry);
+      const auto begin = k.group_id(0) * frame.value(chunk_slot);
+      scan_chunk(frame, width, begin, kiln::min(begin + frame.value(chunk_slot), frame.value(size_slot_)),
+                 carry);
     });
   }
 
   // Small terms that were added to one large carry would all be rounded alike, or be lost. So a few tiles are
   // summed by themselves, and those sums pairwise.
-  void scan_stretch(Frame& frame, int width, const Val<std::size_t>& begin, const Val<std::size_t>& end,
-                    const Prefix<T>& before) const {
+  void scan_chunk(Frame& frame, int width, const Val<std::size_t>& begin, const Val<std::size_t>& end,
+                  const OptionalPrefix<T>& before) const {
     Builder& k = frame.builder();
     const std::size_t tile = group_ * static_cast<std::size_t>(width);
-    Prefix<T> carry{k.var(before.value, "carry"), k.var(before.exists)};
+    OptionalPrefix<T> carry{k.var(before.value, "carry"), k.var(before.exists)};
     const auto scan_tile = [&](const Val<std::size_t>& start) {
       const auto size = frame.value(size_slot_);
-      ScanShare<T> share(frame, job_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
+      ScanShare<T> share(frame, spec_, start + k.local_id(0) * static_cast<std::size_t>(width), 0, 1, width,
                          size, start + tile <= size);
       const Val<T> total = finish_in_group(k, share, carry);
       share.emit();
       return total;
     };
-    if (!job_.op.rounds()) {
+    if (!spec_.op.rounds()) {
       for (auto start : k.range(begin, end, tile)) {
         const Val<T> total = scan_tile(start);
-        carry = {carry.then(k, job_.op, total), true};
+        carry = {carry.then(k, spec_.op, total), true};
       }
       return;
     }
-    Pairwise<T> chains(k, job_.op);
+    Pairwise<T> chains(k, spec_.op);
     for (auto first : k.range(begin, end, longest_chain * tile).named("first")) {
-      const Prefix<T> before_chain{k.var(carry.value), k.var(carry.exists)};
+      const OptionalPrefix<T> before_chain{k.var(carry.value), k.var(carry.exists)};
       auto chain = k.var(Val<T>(), "chain");
       for (auto start : k.range(first, kiln::min(first + longest_chain * tile, end), tile)) {
         const Val<T> total = scan_tile(start);
-        chain = collective::combine_if(k, start != first, job_.op, chain, total);
-        carry = {before_chain.then(k, job_.op, chain), true};
+        chain = collective::combine_if(k, start != first, spec_.op, chain, total);
+        carry = {before_chain.then(k, spec_.op, chain), true};
       }
       auto all = k.var(chain, "all");
       chains.prepend_all({&all, 1});
       chains.push({&chain, 1});
-      carry = {before.then(k, job_.op, all), true};
+      carry = {before.then(k, spec_.op, all), true};
     }
   }
 
@@ -130,11 +130,11 @@ class Scanner {
     Call call(call_.queue(), "scan_of_totals");
     const ArraySlot<T> slot = call.write<T>(totals);
     const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
-    scan<T>(call, totals.size(), {as_input(slot), job_.op, store});
+    scan<T>(call, totals.size(), {as_input(slot), spec_.op, store});
   }
 
   // Returns the tile's total.
-  Val<T> finish_in_group(Builder& k, ScanShare<T>& share, const Prefix<T>& carry) const {
+  Val<T> finish_in_group(Builder& k, ScanShare<T>& share, const OptionalPrefix<T>& carry) const {
     if (group_ == 1) {
       const Val<T> total = k.var(share.total(0));
       share.finish(0, carry);
@@ -142,9 +142,9 @@ class Scanner {
     }
     const auto item = k.local_id<int>(0);
     const auto ends = k.local<T>(group_, "ends");
-    ends[item] = WorkGroup(k).inclusive_scan(share.total(0), job_.op);
+    ends[item] = WorkGroup(k).inclusive_scan(share.total(0), spec_.op);
     k.barrier();
-    share.finish(0, carry.then(k, job_.op, Prefix<T>{ends[kiln::max(item - 1, 0)], item > 0}));
+    share.finish(0, carry.then(k, spec_.op, OptionalPrefix<T>{ends[kiln::max(item - 1, 0)], item > 0}));
     const Val<T> total = k.var(ends[policy_.group - 1]);
     k.barrier();
     return total;
@@ -157,12 +157,12 @@ class Scanner {
     const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const TileStatus board(call_, tiles, word_bound<T>);
+    const TileStatus status(call_, tiles, word_bound<T>);
     add_arguments(rows);
-    // While a group waits for its ticket, the cache fetches a tile that it or a neighbour is about to draw.
+    // While a group waits for its ticket, the cache fetches a tile that it or a neighbour is about to take.
     const bool prefetches =
-        board.has_tickets && job_.source != nullptr && can_prefetch(call_.queue().target());
-    const auto bytes = prefetches ? std::optional(job_.source->reinterpreted(1)) : std::nullopt;
+        status.has_tickets && spec_.source != nullptr && can_prefetch(call_.queue().target());
+    const auto bytes = prefetches ? std::optional(spec_.source->reinterpreted(1)) : std::nullopt;
     const auto bytes_slot =
         bytes ? call_.read<std::uint8_t>(*bytes, Reach::anywhere, "ahead") : ArraySlot<std::uint8_t>();
     call_.launch_by_key(grid(tiles * group_), [&](Frame& frame) {
@@ -170,31 +170,31 @@ class Scanner {
       k.require_local_size(group_);
       const Subgroup warp(k);
       const auto size = frame.value(size_slot_);
-      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * job_.source->element_bytes(), 0);
-      const LookBack<T> look_back(frame, job_.op, board, policy_.pause);
+      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * spec_.source->element_bytes(), 0);
+      const LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
       const auto start = cast<std::size_t>(look_back.tile()) * tile;
       const auto first =
           start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
-      ScanShare<T> share(frame, job_, first, pitch, rows, width, size, start + tile <= size);
+      ScanShare<T> share(frame, spec_, first, pitch, rows, width, size, start + tile <= size);
 
-      std::vector<Prefix<T>> in_warp;
+      std::vector<OptionalPrefix<T>> in_warp;
       in_warp.reserve(static_cast<std::size_t>(rows));
-      Prefix<T> rows_before{k.var(Val<T>()), k.var(false)};
+      OptionalPrefix<T> rows_before{k.var(Val<T>()), k.var(false)};
       for (int row = 0; row < rows; ++row) {
-        const Val<T> scanned = warp.inclusive_scan(share.total(row), job_.op);
+        const Val<T> scanned = warp.inclusive_scan(share.total(row), spec_.op);
         in_warp.push_back(
-            rows_before.then(k, job_.op, Prefix<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
-        rows_before = {rows_before.then(k, job_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
+            rows_before.then(k, spec_.op, OptionalPrefix<T>{warp.shuffle_up(scanned, 1), warp.lane() > 0}));
+        rows_before = {rows_before.then(k, spec_.op, warp.shuffle(scanned, Subgroup::fixed_size - 1)), true};
       }
-      const Prefix<T> before = look_back.before_warp(rows_before.value, initial(frame));
+      const OptionalPrefix<T> before = look_back.before_warp(rows_before.value, initial(frame));
       int row = 0;
-      for (const Prefix<T>& nearer : in_warp) share.finish(row++, before.then(k, job_.op, nearer));
+      for (const OptionalPrefix<T>& nearer : in_warp) share.finish(row++, before.then(k, spec_.op, nearer));
       share.emit();
     });
   }
 
   Call& call_;
-  const ScanJob<T>& job_;
+  const ScanSpec<T>& spec_;
   std::size_t size_;
   ScanPolicy policy_;
   std::size_t group_;
@@ -204,9 +204,9 @@ class Scanner {
 
 template <class T>
 // NOLINTNEXTLINE(misc-no-recursion)
-void scan(Call& call, std::size_t size, const ScanJob<T>& job) {
+void scan(Call& call, std::size_t size, const ScanSpec<T>& spec) {
   // NOLINTNEXTLINE(misc-no-recursion)
-  call.fit_groups([&] { Scanner<T>(call, size, job, "kiln.scan").run(); });
+  call.fit_groups([&] { Scanner<T>(call, size, spec, "kiln.scan").run(); });
 }
 
 }  // namespace kiln::detail::algo

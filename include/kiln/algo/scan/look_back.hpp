@@ -1,3 +1,4 @@
+// How the tiles of a one-pass scan get the totals of earlier tiles.
 #pragma once
 
 #include <kiln/algo/scan/policy.hpp>
@@ -33,8 +34,8 @@ struct TileStatus {
 
   Region memory;
   ArraySlot<std::uint64_t> slot;
-  /// Only a group that has started is sure to make progress, so groups draw their tiles as they start. But if
-  /// each has a compute unit to itself, all of them start.
+  /// Only a group that has started is sure to make progress, so groups take tile numbers as they start. But
+  /// if each has a compute unit to itself, all of them start.
   bool has_tickets;
   unsigned levels = 1;
 };
@@ -48,29 +49,30 @@ template <class T>
 class LookBack {
  public:
   /// The whole group calls it, and each of the grid's groups gets a tile.
-  LookBack(Frame& frame, const Combine<T>& op, const TileStatus& board, int pause)
+  LookBack(Frame& frame, const Combine<T>& op, const TileStatus& status, int pause)
       : k_(frame.builder()),
         op_(op),
         warp_(k_),
         lane_(cast<unsigned>(warp_.lane())),
-        board_(frame.write(board.slot).data()),
-        levels_(board.levels),
+        status_(frame.write(status.slot).data()),
+        levels_(status.levels),
         pause_(pause),
-        tile_(board.has_tickets ? draw_ticket() : k_.group_id<unsigned>(0)) {}
+        tile_(status.has_tickets ? draw_ticket() : k_.group_id<unsigned>(0)) {}
 
   [[nodiscard]] const Val<unsigned>& tile() const { return tile_; }
 
   /// `initial`, all earlier tiles, and the earlier warps of this one. The whole group calls it.
-  [[nodiscard]] Prefix<T> before_warp(const Val<T>& warp_total, const Prefix<T>& initial) const {
+  [[nodiscard]] OptionalPrefix<T> before_warp(const Val<T>& warp_total,
+                                              const OptionalPrefix<T>& initial) const {
     const int warps = static_cast<int>(k_.required_local_size()[0]) / Subgroup::fixed_size;
     const auto slots = k_.local<T>(static_cast<std::size_t>(warps), "of_warp");
     k_.if_(warp_.lane() == 0, [&] { slots[warp_.id()] = warp_total; });
     k_.barrier();
     k_.if_(warp_.id() == 0, [&] {
       const Val<T> scanned = warp_.inclusive_scan(k_.var(slots[kiln::min(warp_.lane(), warps - 1)]), op_);
-      const Prefix<T> tiles = exchange(warp_.shuffle(scanned, warps - 1));
-      const Prefix<T> in_tile{warp_.shuffle_up(scanned, 1), warp_.lane() > 0};
-      const Prefix<T> before = initial.then(k_, op_, tiles).then(k_, op_, in_tile);
+      const OptionalPrefix<T> tiles = exchange(warp_.shuffle(scanned, warps - 1));
+      const OptionalPrefix<T> in_tile{warp_.shuffle_up(scanned, 1), warp_.lane() > 0};
+      const OptionalPrefix<T> before = initial.then(k_, op_, tiles).then(k_, op_, in_tile);
       k_.if_(warp_.lane() < warps, [&] { slots[warp_.lane()] = before.value; });
     });
     k_.barrier();
@@ -93,12 +95,12 @@ class LookBack {
 
   [[nodiscard]] Val<unsigned> draw_ticket() const {
     const auto ticket = k_.local<unsigned>(1, "ticket");
-    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = atomic_add(*board_.reinterpret<unsigned>(), 1U); });
+    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = atomic_add(*status_.reinterpret<unsigned>(), 1U); });
     k_.barrier();
     return k_.uniform(k_.var(*ticket, "tile"));
   }
 
-  [[nodiscard]] Prefix<T> exchange(const Val<T>& tile_total) const {
+  [[nodiscard]] OptionalPrefix<T> exchange(const Val<T>& tile_total) const {
     std::vector<Level> levels;
     levels.reserve(levels_);
     auto first_of_level = k_.var(0U);
@@ -111,7 +113,7 @@ class LookBack {
 
     auto total = k_.var(tile_total, "node_total");
     auto ends_node = k_.var(true, "ends_node");
-    Prefix<T> before{k_.var(tile_total, "before"), k_.var(false)};
+    OptionalPrefix<T> before{k_.var(tile_total, "before"), k_.var(false)};
     for (auto level = levels.begin(); level != levels.end(); ++level) {
       const auto is_last_child = level->place == TileStatus::children - 1;
       k_.if_(ends_node && !is_last_child && lane_ == 0U,
@@ -130,17 +132,17 @@ class LookBack {
         const Val<T> siblings =
             warp_.shuffle(warp_.inclusive_scan(value_of(*level), op_), cast<int>(level->place) - 1);
         total = op_(k_, siblings, total);
-        before = Prefix<T>{siblings, true}.then(k_, op_, before);
+        before = OptionalPrefix<T>{siblings, true}.then(k_, op_, before);
       });
     }
     return before;
   }
 
   [[nodiscard]] Global<std::uint64_t> address_of(const Val<unsigned>& slot) const {
-    return board_ + (1U + cast<std::size_t>(slot) * word_bound<T>);
+    return status_ + (1U + cast<std::size_t>(slot) * word_bound<T>);
   }
 
-  // Each word travels with a flag in one 64-bit access, so no fence is needed.
+  // Each word is stored with a flag in one 64-bit access, so no fence is needed.
   [[nodiscard]] std::vector<Val<std::uint64_t>> words_of(const Val<T>& value, const Val<bool>& flag) const {
     std::vector<Val<std::uint64_t>> words;
     words.reserve(word_bound<T>);
@@ -180,7 +182,7 @@ class LookBack {
   Combine<T> op_;
   Subgroup warp_;
   Val<unsigned> lane_;
-  Global<std::uint64_t> board_;
+  Global<std::uint64_t> status_;
   unsigned levels_;
   int pause_;
   Val<unsigned> tile_;

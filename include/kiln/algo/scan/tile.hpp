@@ -1,3 +1,4 @@
+// Loads, scans and stores one work-item's share of a tile.
 #pragma once
 
 #include <kiln/algo/reduce/combine.hpp>
@@ -9,7 +10,7 @@ namespace kiln::detail::algo {
 
 /// What a scan reads, how it combines, and what it does with each result.
 template <class T>
-struct ScanJob {
+struct ScanSpec {
   InputSlot<T> load;
   Combine<T> op;
   FunctionRef<void(const At&, const Val<T>&)> emit;
@@ -19,7 +20,7 @@ struct ScanJob {
 
 /// Earlier elements combined. There may be none, since an operator need not have a neutral element.
 template <class T>
-struct Prefix {
+struct OptionalPrefix {
   Val<T> value;
   Val<bool> exists;
 
@@ -27,7 +28,7 @@ struct Prefix {
     return collective::combine_if(k, exists, op, value, later);
   }
 
-  [[nodiscard]] Prefix then(Builder& k, const Combine<T>& op, const Prefix& later) const {
+  [[nodiscard]] OptionalPrefix then(Builder& k, const Combine<T>& op, const OptionalPrefix& later) const {
     auto both = k.var(value);
     k.if_(later.exists, [&] { both = then(k, op, later.value); });
     return {both, exists || later.exists};
@@ -39,11 +40,11 @@ template <class T>
 class ScanShare {
  public:
   /// Row `r` starts at `first + r * pitch`. In a tile that is not whole, the last element fills the rest.
-  ScanShare(Frame& frame, const ScanJob<T>& job, const Val<std::size_t>& first, std::size_t pitch, int rows,
+  ScanShare(Frame& frame, const ScanSpec<T>& spec, const Val<std::size_t>& first, std::size_t pitch, int rows,
             int width, const Val<std::size_t>& size, const Val<bool>& is_whole)
       : frame_(frame),
         k_(frame.builder()),
-        job_(job),
+        spec_(spec),
         first_(first),
         size_(size),
         is_whole_(is_whole),
@@ -52,39 +53,39 @@ class ScanShare {
         width_(width) {
     own_.reserve(position(rows, 0));
     while (own_.size() < position(rows, 0)) own_.push_back(k_.var(Val<T>()));
-    const auto load_runs = [&] { each_run([&](const At& at, Val<T>& own) { own = job.load(at); }); };
+    const auto load_runs = [&] { each_run([&](const At& at, Val<T>& own) { own = spec.load(at); }); };
     k_.if_(is_whole, load_runs).else_([&] {
       each_index([&](const Val<std::size_t>& index, Val<T>& own) {
-        own = frame.load(job.load, kiln::min(index, size - 1U));
+        own = frame.load(spec.load, kiln::min(index, size - 1U));
       });
     });
     for (int row = 0; row < rows; ++row) {
       for (int lane = 1; lane < width; ++lane)
-        own(row, lane) = job.op(k_, own(row, lane - 1), own(row, lane));
+        own(row, lane) = spec.op(k_, own(row, lane - 1), own(row, lane));
     }
   }
 
   [[nodiscard]] const Val<T>& total(int row) const { return own_[position(row, width_ - 1)]; }
 
   /// Turns a row into its results.
-  void finish(int row, const Prefix<T>& earlier) {
-    if (job_.initial != nullptr) {
+  void finish(int row, const OptionalPrefix<T>& earlier) {
+    if (spec_.initial != nullptr) {
       for (int lane = width_ - 1; lane > 0; --lane)
-        own(row, lane) = job_.op(k_, earlier.value, own(row, lane - 1));
+        own(row, lane) = spec_.op(k_, earlier.value, own(row, lane - 1));
       own(row, 0) = earlier.value;
       return;
     }
     k_.if_(earlier.exists, [&] {
-      for (int lane = 0; lane < width_; ++lane) own(row, lane) = job_.op(k_, earlier.value, own(row, lane));
+      for (int lane = 0; lane < width_; ++lane) own(row, lane) = spec_.op(k_, earlier.value, own(row, lane));
     });
   }
 
   void emit() {
-    k_.if_(is_whole_, [&] { each_run(job_.emit); }).else_([&] {
+    k_.if_(is_whole_, [&] { each_run(spec_.emit); }).else_([&] {
       each_index([&](const Val<std::size_t>& index, const Val<T>& own) {
         k_.if_(index < size_, [&] {
           Run run(frame_, index, 1);
-          job_.emit(At{run}, own);
+          spec_.emit(At{run}, own);
           run.flush();
         });
       });
@@ -116,7 +117,7 @@ class ScanShare {
 
   Frame& frame_;
   Builder& k_;
-  const ScanJob<T>& job_;
+  const ScanSpec<T>& spec_;
   Val<std::size_t> first_;
   Val<std::size_t> size_;
   Val<bool> is_whole_;

@@ -1,0 +1,15 @@
+// Launches the kernels of array statements.
+#pragma once
+
+#include "array/schedule.hpp"
+
+namespace kiln::detail::lazy {
+
+/// Runs a finished schedule for each element, of which there is at least one.
+void launch_elementwise(Call& call, const Schedule& schedule);
+
+/// Does the same through tiles in local memory, if some loads are transposed: their elements are closest in
+/// another dimension than `row`, the target's. Returns whether it did.
+bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row);
+
+}  // namespace kiln::detail::lazy
