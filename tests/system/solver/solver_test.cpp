@@ -1,4 +1,4 @@
-#include "system/solver/solver.h"
+#include "solver/solver.h"
 
 #include <doctest/doctest.h>
 
