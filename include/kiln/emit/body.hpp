@@ -35,7 +35,7 @@ class BodyWriter : WriterContext {
 
  private:
   constexpr Text& begin_line() {
-    for (Id i = 0; i < depth_; ++i) out_ << "  ";
+    for (Id i = 0; i < depth_ && 2 * i < indent_limit; ++i) out_ << "  ";
     return out_;
   }
 

@@ -45,7 +45,6 @@ class HeadingWriter : WriterContext {
       out_ << "__attribute__((noinline))";
       listing_.end_line();
     }
-    line_start_ = out_.chars.size;
     out_ << (function_.kind == Function::Kind::kernel ? "kernel " : prelude_.helper_linkage());
     write_.type(function_.result);
     names_.write(out_ << ' ', name);
@@ -58,9 +57,8 @@ class HeadingWriter : WriterContext {
   // Ends an item of a list, and starts a new line if `room` more characters would not fit.
   constexpr void separate(Id room, Id indent) {
     out_ << ',';
-    if (out_.chars.size - line_start_ + room > line_limit) {
+    if (out_.chars.size - listing_.line_start + room > line_limit) {
       listing_.end_line();
-      line_start_ = out_.chars.size;
       for (Id i = 1; i < indent; ++i) out_ << ' ';
     }
     out_ << ' ';
@@ -77,7 +75,6 @@ class HeadingWriter : WriterContext {
 
   constexpr void constant(Id id) {
     const Node& node = graph_[id];
-    line_start_ = out_.chars.size;
     if (node.op == Op::sampler) {
       out_ << "constant sampler_t ";
       write_.value(id);
@@ -100,7 +97,7 @@ class HeadingWriter : WriterContext {
 
   constexpr void parameters() {
     out_ << '(';
-    const Id indent = out_.chars.size - line_start_;
+    const Id indent = out_.chars.size - listing_.line_start;
     for (const Id id : graph_.parameters) {
       write_.set_name(id, names_.add_given(graph_[id].name));
       Text parameter;
@@ -116,7 +113,6 @@ class HeadingWriter : WriterContext {
   const Function& function_;
   ExpressionWriter& write_;
   List<Id> constants_;
-  Id line_start_ = 0;
 };
 
 }  // namespace kiln::detail

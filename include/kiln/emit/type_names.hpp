@@ -1,6 +1,7 @@
 // Spells types, and defines the structs among them with the host's layout.
 #pragma once
 
+#include <kiln/emit/listing.hpp>
 #include <kiln/emit/names.hpp>
 #include <kiln/emit/spelling.hpp>
 
@@ -48,8 +49,11 @@ class TypeNames {
     if ((aliasing_ & alias_class({Scalar::struct_})) != 0) definitions << "__attribute__((may_alias)) ";
     if (!is_natural) (definitions << "__attribute__((packed, aligned(").number(structure.alignment) << "))) ";
     definitions << "{\n" << body << "} " << name << ";\n";
-    definitions << "typedef char kiln_size_of_" << name << "[sizeof(" << name << ") == ";
-    definitions.number(structure.size) << " ? 1 : -1];\n\n";
+    Listing check;
+    check.text << "typedef char kiln_size_of_" << name << "[sizeof(" << name << ") == ";
+    check.text.number(structure.size) << " ? 1 : -1];";
+    check.end_line();
+    definitions << check.text << '\n';
   }
 
   /// Writes a value's type, or for a pointer the type that it points to.

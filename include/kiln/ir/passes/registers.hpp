@@ -10,6 +10,7 @@ struct Register {
   Id alias = 0;        ///< The register that holds its value: itself, unless a move was elided.
   Id declared_at = 0;  ///< The last statement of its own block to overwrite it before it must be a variable.
   Id last_use = 0;
+  Id uses = 0;            ///< Reads and writes, without anchors and elided moves.
   bool variable = false;  ///< Written in part, or under a branch or a loop.
 };
 
@@ -37,6 +38,8 @@ constexpr List<Register> find_registers(const Graph& graph) {
         registers[id].alias = registers[source].alias;
       }
     }
+    const Id uses = node.op == Op::anchor || registers[id].alias != id ? 0 : node.count;
+    for (Id i = 0; i < uses; ++i) ++registers[registers[operands[node.first + i]].alias].uses;
     for (Id i = 0; i < node.targets; ++i) {
       const Id target = operands[node.first + i];
       const Id root = graph.root(target);

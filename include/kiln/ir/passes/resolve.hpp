@@ -44,10 +44,11 @@ class Resolver {
 
  private:
   struct State {
-    Id value = 0;           // A register's value; a place's pointer; the block that a statement opened.
-    Id index = 0;           // A place's index.
-    Id variable = 0;        // Replaces `value` once it is declared.
-    Id load = 0;            // A load of the variable that is still current.
+    Id value = 0;                // A register's value; a place's pointer; the block that a statement opened.
+    Id index = 0;                // A place's index.
+    Id variable = 0;             // Replaces `value` once it is declared.
+    Id load = 0;                 // A load of the variable that is still current.
+    const char* name = nullptr;  // From `k.var`, for each value that the register takes.
     bool is_float = false;  // A register of `half` that began unrounded, and so would be a `float` in C++.
   };
 
@@ -147,6 +148,13 @@ class Resolver {
     return work_items_[work_items_.push(out_.add(node))];
   }
 
+  // A `k.var` whose only use is to be copied, as into a container, hands its name on to the copy.
+  constexpr void inherit_name(Id target, Id source) {
+    const Id from = registers_.data[source].alias;
+    if (states_.data[target].name == nullptr && registers_.data[from].uses == 1)
+      states_.data[target].name = states_.data[from].name;
+  }
+
   constexpr Id value(Id id) {
     switch (in_.nodes.data[id].op) {
       case Op::parameter:
@@ -155,6 +163,7 @@ class Resolver {
         return work_item(id);
       case Op::copy:
       case Op::move:
+        inherit_name(id, in_.operand(id, 0));
         return read(in_.operand(id, 0));
       case Op::load:
       case Op::address: {
@@ -203,16 +212,15 @@ class Resolver {
       if (is_float) value = widened(out_, here(position), value);
       states_[target].variable = out_.add({.op = Op::variable,
                                            .type = is_float ? out_[value].type : node.type,
-                                           .name = node.name,
+                                           .name = node.name != nullptr ? node.name : states_[target].name,
                                            .block = block_,
                                            .origin = node.origin},
                                           {value});
       return;
     }
     states_.data[target].value = value;
-    if (node.name != nullptr && position == target && out_[value].name == nullptr) {
-      out_.nodes[value].name = node.name;
-    }
+    const char* const name = position == target ? node.name : states_.data[target].name;
+    if (name != nullptr && out_[value].name == nullptr) out_.nodes[value].name = name;
   }
 
   constexpr Id add_statement(Id id) {
@@ -231,6 +239,7 @@ class Resolver {
       add_statement(id);
       return;
     }
+    if (in_[id].bits == 0) inherit_name(target, in_.operand(id, 1));
     Id ids[] = {states_[target].value, read(in_.operand(id, 1))};
     if (in_[id].bits != 0) {
       const auto op = static_cast<Op>(in_[id].bits);
@@ -272,6 +281,7 @@ class Resolver {
         assign(id);
         return id;
       case Op::anchor:
+        states_[in_.operand(id, 0)].name = in_[in_.operand(id, 0)].name;
         out_.add(here(id), {resolve_place(in_.operand(id, 0))});
         return id;
       case Op::if_:
