@@ -3,7 +3,7 @@
 
 namespace kiln::detail::algo {
 
-// Each is defined in the tuning.cpp of its algorithm's folder.
+// Each is defined in the tuning.cpp of its family's folder.
 using Tune = TuneResult(const TuningRequest&);
 Tune tune_elementwise, tune_stencil, tune_transpose, tune_reduce, tune_rows, tune_columns, tune_histogram,
     tune_scan, tune_copy_if, tune_radix_sort, tune_merge_sort, tune_gemm, tune_fft;

@@ -51,6 +51,20 @@ void check_gemm_and_fft() {
   CHECK(gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n})).band == 3);
 }
 
+/// A misspelt parameter in a shipped record would be ignored without a word.
+void check_shipped_parameters(const nlohmann::json& winners) {
+  for (const auto& winner : winners) {
+    const std::string name =
+        detail::algo::registered_algorithm(winner["algorithm"].get<std::string>()).record;
+    const auto all = detail::records::RecordsAccess::store_of(detail::algo::library_records()).of(name);
+    for (const auto& record : *all) {
+      for (const auto& setting : record->configuration.settings())
+        CHECK_MESSAGE(winner["configuration"].contains(setting.name), name, " has no parameter ",
+                      setting.name);
+    }
+  }
+}
+
 // The library reads its records once, so no other case of this program may run an algorithm.
 TEST_CASE("kiln tune stores records that the algorithms then use") {
   const Folder folder;
@@ -106,6 +120,7 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   const std::string source = source_of(queue, [&] { sort(keys); });
   CHECK(source == source_with(3));
   CHECK(source != source_with(sort_winner["configuration"]["items"]));
+  check_shipped_parameters(winners);
 }
 
 TEST_CASE("kiln tune checks a merge sort that ends in its scratch memory") {
