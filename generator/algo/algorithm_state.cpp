@@ -20,7 +20,6 @@ const Region& AlgorithmState::counter() {
     zero.fill_with_zeros();
     counter_ = zero;
   }
-  if (capture != nullptr) capture->add_scratch(*counter_, true);
   return *counter_;
 }
 

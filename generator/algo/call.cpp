@@ -78,8 +78,17 @@ void Call::require_apart_from_outputs(const Region& region) const {
   }
 }
 
-std::size_t Call::add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
-                            Reach reach, const char* name) {
+algo::Slot Call::slot_for(std::size_t index) {
+  static std::atomic<std::uint64_t> last_serial = 0;
+  return {index, serials_.push_back(last_serial.fetch_add(1, std::memory_order_relaxed) + 1)};
+}
+
+algo::Slot Call::add_size(std::size_t size) {
+  return queue_->build_options().checked ? Slot(value(size, "input_size")) : slot_for(0);
+}
+
+algo::Slot Call::add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
+                           Reach reach, const char* name) {
   require_apart_from_outputs(region);
   const Target& target = region.queue().device().target();
   auto* entry = std::ranges::find_if(entries_, [&](const Entry& other) {
@@ -99,15 +108,15 @@ std::size_t Call::add_array(const Region& region, const detail::Type& type, Decl
   const auto index = static_cast<std::size_t>(entry - entries_.begin());
   key(reinterpret_cast<std::uintptr_t>(&type),
       index * 4 + (is_written ? 2 : 0) + (entry->is_aligned ? 1 : 0));
-  return index;
+  return slot_for(index);
 }
 
-std::size_t Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
-                            const char* name) {
+algo::Slot Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
+                           const char* name) {
   entries_.push_back({nullptr, &type, declarer, name, values_.size(), bytes});
   values_.append(static_cast<const char*>(value), bytes);
   key(reinterpret_cast<std::uintptr_t>(&type));
-  return entries_.size() - 1;
+  return slot_for(entries_.size() - 1);
 }
 
 void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
@@ -209,7 +218,7 @@ void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key)
 
 void Call::fit_groups(FunctionRef<void()> work) {
   const std::size_t entries = entries_.size(), values = values_.size(), words = key_.size();
-  const std::size_t outputs = outputs_.size();
+  const std::size_t outputs = outputs_.size(), slots = serials_.size();
   const auto key = [&] {
     return std::string_view(reinterpret_cast<const char*>(key_.begin()), words * sizeof(std::uint64_t));
   };
@@ -227,6 +236,7 @@ void Call::fit_groups(FunctionRef<void()> work) {
       values_.truncate(values);
       key_.truncate(words);
       outputs_.truncate(outputs);
+      serials_.truncate(slots);
     }
   }
 }
@@ -237,7 +247,8 @@ Frame::Frame(detail::Recorder& recorder, const Call& call) : call_(call), builde
 }
 
 void Frame::require_own(const algo::Slot& slot) const {
-  if (slot.index >= parameters_.size() || (slot.call != nullptr && slot.call != call_.origin_))
+  if (slot.serial != 0 ? std::ranges::count(call_.serials_, slot.serial) == 0
+                       : slot.index >= parameters_.size())
     detail::refuse(
         "this slot is not from the Call that is launched; add the argument to that call before its launch");
 }
@@ -258,12 +269,18 @@ const void* Frame::parameter(const algo::Slot& slot, const detail::Type& type, b
   return parameters_[slot.index].get();
 }
 
-void Frame::for_each_lane(const Call* owner, const Val<std::size_t>& run, int width,
-                          FunctionRef<void(const algo::At&)> visit) {
-  if (owner != nullptr && owner != call_.origin_) require_own({0, owner});
+void Frame::for_each_lane(const algo::Slot& size, const Val<std::size_t>& run, int width,
+                          const detail::Where& where, FunctionRef<void(const algo::At&)> visit) {
+  const bool has_size = size.serial != 0;  // The inputs that Kiln wraps around others have none.
+  if (has_size) require_own(size);
   if (width < 1 || !std::has_single_bit(static_cast<unsigned>(width)))
     detail::refuse("the width of load_run is a power of two, such as 4");
-  algo::Run elements(*this, width == 1 ? run : run * static_cast<std::size_t>(width), width);
+  const auto lanes = static_cast<std::size_t>(width);
+  const auto safe =
+      has_size && builder_.target().checked
+          ? builder_.checked_index(run, value(ValueSlot<std::size_t>{size}) / lanes, "the input", where)
+          : run;
+  algo::Run elements(*this, width == 1 ? safe : safe * lanes, width);
   for (int lane = 0; lane < width; ++lane) visit({elements, lane});
 }
 

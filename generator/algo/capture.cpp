@@ -4,8 +4,9 @@
 #include <kiln/lang/lang.hpp>
 
 #include <algorithm>
+#include <list>
 
-#include "runtime/queue_state.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -13,6 +14,7 @@ namespace kiln::detail::algo {
 Capture::Capture(const Queue& queue) : state_(queue) {
   if (capture_of_thread != nullptr) throw UsageError("the work of tune_policy cannot start another search");
   state_.set_records(algorithm_state(queue).records());
+  state_.group_limits.copy_from(algorithm_state(queue).group_limits);
   state_.counter();  // Making it takes a command, which `work` may not queue.
   state_.capture = this;
 }
@@ -20,16 +22,43 @@ Capture::Capture(const Queue& queue) : state_(queue) {
 Candidate Capture::launches_of(FunctionRef<void()> work) {
   launches_.reset();
   scratch_.clear();
-  state_.scratch.end_leases();  // Candidates run on copies, so they can all have the same memory.
-  {
-    const auto end = [](Capture* /*self*/) { capture_of_thread = nullptr; };
-    const std::unique_ptr<Capture, decltype(end)> scope(this);
-    capture_of_thread = this;
+  temporaries_.clear();
+  capture_of_thread = this;
+  try {
     work();
+  } catch (...) {
+    capture_of_thread = nullptr;
+    invalidate_kept_temporaries();
+    throw;
+  }
+  capture_of_thread = nullptr;
+  if (invalidate_kept_temporaries()) {
+    throw UsageError(
+        "the work of tune_policy keeps an array that it has made, but its launches are not run; make that "
+        "array before the search, as by running the work once");
   }
   if (!launches_) throw UsageError("the work of tune_policy launches nothing; give it some elements");
   for (const auto& [region, zeroed] : scratch_) launches_ = launches_->with_scratch(region, zeroed);
   return *launches_;
+}
+
+Capture::Temporary* Capture::temporary_of(const Region& region) {
+  const auto is_it = [&](const Temporary& known) { return known.buffer.lock().get() == region.buffer(); };
+  const auto found = std::ranges::find_if(temporaries_, is_it);
+  return found != temporaries_.end() ? &*found : nullptr;
+}
+
+/// Makes every use throw of a temporary that outlives the work with no contents. Returns whether there is
+/// one.
+bool Capture::invalidate_kept_temporaries() {
+  bool is_any = false;
+  for (const Temporary& temporary : temporaries_) {
+    const auto kept = temporary.buffer.lock();
+    if (!kept || !temporary.is_written) continue;
+    kept->mappings = Buffer::never_written;
+    is_any = true;
+  }
+  return is_any;
 }
 
 Candidate Capture::trial(std::string_view name, const Configuration& configuration,
@@ -53,7 +82,29 @@ void Capture::add_launch(const NamedSource& source, const Grid& grid, std::span<
                          std::span<const Type> elements) {
   if (std::ranges::count(grid.size(), 0U) != 0) return;
   const std::vector<std::string_view> names(source.names.begin(), source.names.end());
-  const Candidate next = tuning::make_candidate(source.generated, grid, arguments, names, elements);
+  std::vector<Argument> owned(arguments.begin(), arguments.end());
+  std::list<Region> handles;
+  for (Argument& argument : owned) {
+    if (argument.region == nullptr) continue;
+    const Region& region = *argument.region;
+    if (buffer_of(region).mapping_forbids(argument.writable)) buffer_of(region).refuse_mapped("an argument");
+    Temporary* const temporary = temporary_of(region);
+    const bool is_counter = region.native() == state_.counter().native();
+    if (temporary != nullptr) {
+      // The candidate gets a handle of its own, so the work's handle tells how long the work uses the memory.
+      const std::size_t end = region.offset() + region.size();
+      argument.region = &handles.emplace_back(
+          Region(state_.queue, region.native(), end, region.element_bytes()).slice(region.offset(), end));
+      temporary->is_written |= argument.writable;
+    }
+    const auto is_known = [&](const tuning::ScratchRegion& known) {
+      return known.region.native() == region.native();
+    };
+    if ((is_counter || (temporary != nullptr && !temporary->is_uploaded)) &&
+        std::ranges::none_of(scratch_, is_known))
+      scratch_.push_back({*argument.region, is_counter});
+  }
+  const Candidate next = tuning::make_candidate(source.generated, grid, owned, names, elements);
   launches_ = launches_ ? launches_->then(next) : next;
 }
 
@@ -98,11 +149,21 @@ void Capture::add_copy_of(const Region& target, const Region& source) {
              std::array{element, Type{}});
 }
 
-void Capture::add_scratch(const Region& region, bool is_zeroed) {
-  const auto is_same = [&](const tuning::ScratchRegion& known) {
-    return known.region.native() == region.native();
-  };
-  if (std::ranges::none_of(scratch_, is_same)) scratch_.push_back({region, is_zeroed});
+void Capture::add_array(const Region& region) {
+  temporaries_.push_back({buffer_of(region).weak_from_this()});
+}
+void Capture::add_scratch(const Region& region) {
+  temporaries_.push_back({buffer_of(region).weak_from_this(), true});
+}
+
+void Capture::add_upload(const Region& target) {
+  Temporary* const temporary = temporary_of(target);
+  if (temporary == nullptr || temporary->is_pooled || temporary->is_written) {
+    throw UsageError(
+        "the work of tune_policy may write from the host only to a new array, since its launches are not "
+        "run; write the others before the search");
+  }
+  temporary->is_uploaded = true;
 }
 
 bool Capture::offer_trial(std::string_view name, const ProblemShape& shape,

@@ -30,17 +30,30 @@ class Capture final : public CommandCapture {
   void add_launch(const NamedSource& source, const Grid& grid, std::span<const Argument> arguments,
                   std::span<const Type> elements);
   void add_copy(const Region& target, const Region& source) override;
-  void add_scratch(const Region& region, bool is_zeroed = false);
+  void add_array(const Region& region) override;
+  void add_upload(const Region& target) override;
+  void add_scratch(const Region& region);
   /// Whether `name` is on trial. If so, `take` has agreed to the configuration, or else this throws.
   bool offer_trial(std::string_view name, const ProblemShape& shape, FunctionRef<Configuration()> fields,
                    FunctionRef<bool(const Configuration&)> take);
 
  private:
+  /// An array or scratch that `work` has made.
+  struct Temporary {
+    std::weak_ptr<const Buffer> buffer;
+    bool is_pooled = false;
+    bool is_uploaded = false;
+    bool is_written = false;  ///< By a collected launch, and so not in truth.
+  };
+
+  Temporary* temporary_of(const Region& region);
+  bool invalidate_kept_temporaries();
   template <class Bits>
   void add_copy_of(const Region& target, const Region& source);
 
   AlgorithmState state_;
   std::optional<Candidate> launches_;
+  std::vector<Temporary> temporaries_;
   std::vector<tuning::ScratchRegion> scratch_;
   std::string name_;
   Configuration configuration_;

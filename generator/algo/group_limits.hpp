@@ -15,6 +15,13 @@ namespace kiln::detail::algo {
 /// Thread-safe.
 class GroupLimits {
  public:
+  /// Takes those of `other`, while no other thread knows this object.
+  void copy_from(const GroupLimits& other) {
+    const std::scoped_lock lock(other.mutex_);
+    limits_ = other.limits_;
+    is_empty_ = limits_.empty();
+  }
+
   [[nodiscard]] std::optional<std::size_t> find(std::string_view key) const {
     if (is_empty_.load(std::memory_order_relaxed)) return std::nullopt;  // It stays empty on most devices.
     const std::scoped_lock lock(mutex_);

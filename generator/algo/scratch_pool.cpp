@@ -53,7 +53,7 @@ Region ScratchPool::take(const Queue& owner, std::size_t size, std::size_t eleme
     std::size_t begin = rounded_up(base, unit);
     auto next = block.leases.begin();
     for (; next != block.leases.end() && begin + bytes > next->begin; ++next)
-      begin = rounded_up(next->end, unit);
+      begin = std::max(begin, rounded_up(next->end, unit));
     if (begin + bytes > base + block.bytes.size()) return std::nullopt;
     auto buffer = std::make_shared<const LeasedBuffer>(owner, block.bytes);
     block.leases.insert(next, {buffer, begin, begin + bytes});
@@ -80,11 +80,6 @@ Region ScratchPool::take(const Queue& owner, std::size_t size, std::size_t eleme
   return carve(block).value();  // NOLINT(bugprone-unchecked-optional-access): it was made to fit.
 }
 
-void ScratchPool::end_leases() {
-  const std::scoped_lock lock(mutex_);
-  for (Block& block : blocks_) block.leases.clear();
-}
-
 void ScratchPool::reset(const Region* callers) {
   std::vector<Block> blocks;
   if (callers != nullptr) {
@@ -93,6 +88,15 @@ void ScratchPool::reset(const Region* callers) {
     blocks.push_back({Region(queue_, callers->native(), end, 1).slice(callers->offset(), end), {}});
   }
   const std::scoped_lock lock(mutex_);
+  // The caller may give the same memory again, now or later, while scratch in it is still in use.
+  if (is_callers_) std::ranges::move(blocks_.front().leases, std::back_inserter(former_leases_));
+  std::erase_if(former_leases_, [&](const Lease& lease) {
+    const auto user = lease.user.lock();
+    if (!user || callers == nullptr || user->memory.get() != callers->native()) return !user;
+    blocks.front().leases.push_back(lease);
+    return true;
+  });
+  if (callers != nullptr) std::ranges::sort(blocks.front().leases, {}, &Lease::begin);
   blocks_.swap(blocks);
   is_callers_ = callers != nullptr;
 }

@@ -16,8 +16,6 @@ class ScratchPool {
 
   /// Elements that are free again once no region refers to them. They keep `owner`, the pool's queue, alive.
   Region take(const Queue& owner, std::size_t size, std::size_t element_bytes);
-  /// Frees all elements, whoever has them.
-  void end_leases();
   /// Drops all blocks. If `callers`, the memory of `use_scratch`, is not null, it becomes the only block.
   void reset(const Region* callers);
   [[nodiscard]] ScratchStatistics statistics() const;
@@ -35,7 +33,8 @@ class ScratchPool {
 
   const Queue& queue_;
   mutable std::mutex mutex_;
-  std::vector<Block> blocks_;  // Smallest first.
+  std::vector<Block> blocks_;         // Smallest first.
+  std::vector<Lease> former_leases_;  // In memory of the caller's that the pool no longer has.
   bool is_callers_ = false;
   ScratchStatistics counts_;
 };

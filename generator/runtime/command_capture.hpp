@@ -9,6 +9,10 @@ namespace kiln::detail {
 class CommandCapture {
  public:
   virtual ~CommandCapture() = default;
+  /// Learns of memory that has just been allocated.
+  virtual void add_array(const Region& region) = 0;
+  /// Learns of a write from the host, and throws unless that goes to such memory.
+  virtual void add_upload(const Region& target) = 0;
   /// Takes a copy, or a fill if `source` has one element.
   virtual void add_copy(const Region& target, const Region& source) = 0;
 };

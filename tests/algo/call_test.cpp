@@ -83,6 +83,54 @@ TEST_CASE("a call refuses slots that are not for the use, and inputs that follow
   check_error<UsageError>([&] { other.input(y + 1); }, {"overlaps an array that the call writes"});
 }
 
+TEST_CASE("a call refuses the slots of an earlier call, of a copy, and of none") {
+  const Queue queue;
+  Array<int> x(queue, 4), y(queue, 4), out(queue, 4);
+  std::optional<InputSlot<int>> earlier;
+  for (int pass = 0; pass < 2; ++pass) {
+    Call call(queue, "stale");
+    const auto in = call.input(x + 1);
+    const auto result = call.write(out);
+    const auto refuses = [](const Call& launched, FunctionRef<void(Frame&)> body) {
+      check_error<UsageError>([&] { launched.launch(grid(1), body); },
+                              {"not from the Call that is launched"});
+    };
+    if (earlier) refuses(call, [&](Frame& frame) { frame.write(result)[0] = frame.load(*earlier, 0); });
+    earlier = in;
+
+    Call copy = call.renamed("copy");
+    const auto later = call.read(x);
+    copy.read(y);
+    refuses(copy, [&](Frame& frame) { frame.write(result)[0] = frame.read(later)[0]; });
+    refuses(copy, [&](Frame& frame) { frame.write(ArraySlot<int>())[0] = 1; });
+  }
+}
+
+TEST_CASE("checked mode tests the index of a load from a view") {
+  const Queue queue({.build = {.checked = true}});
+  Array<int> x(queue, 12), out(queue, 1);
+  Call call(queue, "beyond");
+  const auto in = call.input(view(x, {3, 4}).transposed());
+  const auto result = call.write(out);
+  const auto load = [&] {
+    call.launch(grid(1), [&](Frame& frame) { frame.write(result)[0] = frame.load(in, 13); });
+    queue.finish();
+  };
+  check_error<KernelError>(load, {"13", "the input", "call_test.cpp"});
+}
+
+TEST_CASE("scratch in the caller's memory is kept when that memory is given again") {
+  const Queue queue;
+  Array<std::uint8_t> memory(queue, 4096);
+  use_scratch(queue, memory);
+  Slice<int> kept = make_scratch<int>(queue, 2);
+  kept.fill(4);
+  release_scratch(queue);
+  use_scratch(queue, memory);
+  make_scratch<int>(queue, 2).fill(9);
+  CHECK(kept.to_vector() == Ints{4, 4});
+}
+
 TEST_CASE("scratch memory is reused once nothing refers to it") {
   const Queue queue;
   const auto kept = [&] {

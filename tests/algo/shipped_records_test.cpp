@@ -20,7 +20,13 @@
 namespace kiln::detail {
 namespace {
 
-using algo::configured;
+template <class Policy>
+Policy configured(const Policy& usual, const Configuration& given) {
+  const std::optional<Policy> policy = algo::configured(usual, given);
+  CHECK(policy.has_value());
+  return policy.value_or(usual);
+}
+
 using records::TuningRecord;
 
 /// The least and the most that the algorithm takes unchanged, and whether it takes only powers of two.

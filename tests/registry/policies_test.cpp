@@ -58,6 +58,7 @@ TEST_CASE("a policy comes from the closest valid record of its own queue") {
   add_record(records, queue, "my.double", 100, Configuration({{"step", 3}}));
   add_record(records, queue, "my.double", 200, Configuration({{"step", 2}}), "af63dc4c8601ec8c");
   add_record(records, queue, "my.double", 400, Configuration({{"step", 4}, {"order", 1}, {"newer", 9}}));
+  add_record(records, queue, "my.double", 99, Configuration({{"step", 9}, {"order", 256}}));
   CHECK(step_policy(queue, 99).step == 3);
   CHECK(step_policy(queue, 100).step == 4);
   CHECK(step_policy(queue, 100).order == Order::backward);
@@ -115,6 +116,19 @@ TEST_CASE("tune_policy compares a floating result that is copied into place as n
   CHECK(result.trials().size() == 4);
 }
 
+TEST_CASE("tune_policy takes temporary arrays, tables from the host and overlapping copies") {
+  const Queue queue;
+  use_records(queue, Records({.folder = ""}));
+  const Array<int> x = indices<int>(queue, 8).to_array();
+  Array<int> out(queue, 8);
+  const TuneResult result = tune_policy(queue, "my.double", search_space(param<"step">(1, 2)), [&] {
+    const Array<int> table(queue, {8, 7, 6, 5, 4, 3, 2, 1});
+    double_into((x * table).to_array(), out);
+    out.slice(1, 8).write(out.slice(0, 7));
+  });
+  CHECK(std::ranges::count(result.trials(), TrialStatus::ok, &Trial::status) == 2);
+}
+
 TEST_CASE("tune_policy refuses work that it cannot replay, and the queue goes on") {
   const Queue queue;
   const Array<int> x = indices<int>(queue, 8).to_array();
@@ -128,6 +142,10 @@ TEST_CASE("tune_policy refuses work that it cannot replay, and the queue goes on
   refuses([&] { static_cast<void>(sum(x)); }, "leave the results in an array");
   const auto clear = kernel("clear", [](Builder& /*k*/, Global<int> first) { first[0] = 0; });
   refuses([&] { queue.launch(clear, grid(1), out); }, "launch your kernel through one too");
+  refuses([&] { out.set(0, 1); }, "may write from the host only to a new array");
+  std::optional<Array<int>> table;
+  refuses([&] { table = (x + 7).to_array(); }, "keeps an array that it has made");
+  check_error<UsageError>([&] { return table ? sum(*table) : 0; }, {"was made during tune_policy"});
   refuses([&] { elsewhere += 1; }, "another queue");
   refuses([&] { tune_policy(queue, "my.double", space, [] {}); }, "cannot start another search");
   check_error<UsageError>(
@@ -148,9 +166,9 @@ TEST_CASE("tune_algorithm stores a record that the next call uses") {
   CHECK(
       (stored && stored->match() == Match::exact && stored->configuration() == scan.winner().configuration));
 
-  const auto fft = tune_algorithm(queue, "fft", {16}, {.trials = 2});
-  CHECK(records.find(queue, "kiln.fft_float", {16}));
-  CHECK(Fft<float>(queue, {16}).policy().radix == fft.winner().configuration["radix"]);
+  const auto fft = tune_algorithm(queue, "fft", {37}, {.trials = 2});  // Its plan computes a table.
+  CHECK(records.find(queue, "kiln.fft_float", {37}));
+  CHECK(Fft<float>(queue, {37}).policy().radix == fft.winner().configuration["radix"]);
 }
 
 TEST_CASE("tune_algorithm refuses a wrong name, shape or type") {

@@ -111,9 +111,9 @@ void launch_product(const Product<T>& product) {
 
 }  // namespace
 
-template <class T>
-GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
-                    const ErasedSemiring<SumOf<T>>* semiring, const Epilogue<SumOf<T>>& epilogue) {
+template <class T, class Sum>
+GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const ErasedSemiring<Sum>* semiring,
+                    const Epilogue<Sum>& epilogue) {
   const Problem problem =
       problem_of(views, Complex<T> && options.conjugate_a, Complex<T> && options.conjugate_b);
   if (views.c.size() == 0) return options.policy.value_or(GemmPolicy{});

@@ -27,7 +27,7 @@ struct BufferProperties {
 };
 
 /// Device memory, and the queue that orders all work on it.
-struct Buffer : BufferProperties {
+struct Buffer : BufferProperties, std::enable_shared_from_this<Buffer> {
   explicit Buffer(const Queue& owner, Reference<cl_mem> made = nullptr)
       : queue(owner), state(&state_of(owner)), memory(std::move(made)) {
     root = memory.get();
@@ -37,10 +37,11 @@ struct Buffer : BufferProperties {
   const QueueState* state;
   Reference<cl_mem> memory;  ///< Null for no bytes, which drivers refuse.
 
-  /// The number of mappings that only read, or one of the two values below.
+  /// The number of mappings that only read, or one of the values below.
   mutable std::atomic<int> mappings = 0;
   static constexpr int mapped_for_writing = -1;
   static constexpr int unmapping_failed = -2;
+  static constexpr int never_written = -3;  ///< What was to write it went to a `CommandCapture`.
 
   /// Whether a mapping stands in the way of a command, whose result OpenCL then leaves undefined.
   [[nodiscard]] bool mapping_forbids(bool for_writing) const {

@@ -26,6 +26,7 @@ void write_image(const Region& image, const ImageExtents& extents, const void* h
     staged.write(host, staged.size());
     return copy_to_image(image, extents, staged);
   }
+  refuse_in_capture();
   image.buffer()->state->transfer("writing an image", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueWriteImage(queue, image.native(), CL_TRUE, image_corner.data(), extents.data(), 0, 0,
                                host, 0, nullptr, event);

@@ -15,6 +15,8 @@ void Buffer::refuse_mapped(std::string_view subject) const {
         join(subject, " could not be unmapped, so what the host wrote may be lost; write it again"),
         CL_MAP_FAILURE);
   }
+  if (mappings == never_written)
+    throw UsageError(join(subject, " was made during tune_policy, which runs no launch; make it again"));
   throw UsageError(
       join(subject, " is mapped to the host; first drop the result of map(), or call its unmap()"));
 }

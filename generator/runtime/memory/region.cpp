@@ -105,6 +105,7 @@ Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
   if (code != CL_SUCCESS)
     throw_device_error(code, join("allocating ", bytes(), " bytes on ", device_text(queue.device())));
   buffer_ = std::make_shared<Buffer>(queue, std::move(memory));
+  if (capture_of_thread != nullptr) capture_of_thread->add_array(*this);
 }
 
 Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t element_bytes)
@@ -207,6 +208,7 @@ void Region::write(const void* host, std::size_t size) const {
     staged.write(host, size);
     return copy_from(staged);
   }
+  if (capture_of_thread != nullptr) capture_of_thread->add_upload(*this);
   buffer_->state->transfer("writing an array", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueWriteBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr,
                                 event);

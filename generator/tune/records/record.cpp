@@ -37,15 +37,16 @@ std::optional<std::string_view> former_name(std::string_view kernel) {
   return kernel.substr(kernel.find('.') + 1);
 }
 
-bool TuningRecord::is_named(std::string_view name) const {
-  return name == kernel || (is_migrated && name == former_name(kernel));
+std::string_view TuningRecord::stored_name() const {
+  return is_migrated ? former_name(kernel).value_or(kernel) : kernel;
 }
 
 std::string key_of(const TuningRecord& record) {
   const std::string emitted =
       record.basis == Basis::tuned ? record.default_source : record.source + record.configuration.to_string();
-  return stable_hash(join(record.kernel, "\n", emitted, "\n", record.device, "\n", record.platform, "\n",
-                          record.driver, "\n", record.flags, "\n", static_cast<int>(record.target.math),
+  // A migrated record may be a user's own, so a new one of the library's does not replace it.
+  return stable_hash(join(record.stored_name(), "\n", emitted, "\n", record.device, "\n", record.platform,
+                          "\n", record.driver, "\n", record.flags, "\n", static_cast<int>(record.target.math),
                           static_cast<int>(record.target.checked), "\n", record.shape.to_string()));
 }
 

@@ -37,7 +37,8 @@ struct TuningRecord {
   /// Whether its file has the `former_name` of `kernel`. A user's own record could have had that name too.
   bool is_migrated = false;
 
-  [[nodiscard]] bool is_named(std::string_view name) const;
+  [[nodiscard]] std::string_view stored_name() const;
+  [[nodiscard]] bool is_named(std::string_view name) const { return name == kernel || name == stored_name(); }
 };
 
 /// The name under which Kiln 0.1 kept the records of one of its algorithms, if that had no prefix `kiln.`.

@@ -164,7 +164,7 @@ RecordJson parse_document(std::string_view text) {
 }
 
 RecordJson record_json(const TuningRecord& record) {
-  RecordJson object{{"kernel", record.kernel},
+  RecordJson object{{"kernel", record.stored_name()},
                     {"shape", std::vector(record.shape.sizes().begin(), record.shape.sizes().end())},
                     {"configuration", RecordJson::object()}};
   for (const auto& setting : record.configuration.settings()) {
@@ -189,8 +189,6 @@ RecordJson record_json(const TuningRecord& record) {
   object["default_source"] = record.default_source;
   if (!record.grid.empty()) object["grid"] = record.grid;
   if (could_be_former(record)) object["own_name"] = true;
-  // Written as it was read, so that it keeps serving under both names.
-  if (record.is_migrated) object["kernel"] = former_name(record.kernel).value_or(record.kernel);
   return object;
 }
 

@@ -32,8 +32,8 @@ inline Type element_tag = type_of<T>;
 enum class Reach : std::uint8_t { own_index, anywhere };
 
 struct Slot {
-  std::size_t index = 0;
-  const Call* call = nullptr;  // Only compared. Null where Kiln makes a slot from its index.
+  std::size_t index = SIZE_MAX;
+  std::uint64_t serial = 0;  // Unique in the process, but 0 where Kiln makes a slot from its index.
 };
 
 /// `make(0)` to `make(count - 1)`, called in that order.
@@ -61,7 +61,7 @@ class InputSlot : public FunctionRef<Val<T>(const detail::algo::At&)> {
   using FunctionRef<Val<T>(const detail::algo::At&)>::FunctionRef;
   friend class Call;
   friend class Frame;
-  const Call* call_ = nullptr;
+  detail::algo::Slot size_;  // It has an argument only in checked mode.
 };
 
 /// Turns the slots of a `Call` into traced values for its body. A slot of another call throws a `UsageError`.
@@ -89,16 +89,17 @@ class Frame {
   /// The element of an input at `index`, counted with the last dimension running fastest. As with a
   /// subscript, only checked mode tests the index.
   template <class T>
-  [[nodiscard]] Val<T> load(const InputSlot<T>& input, const Val<std::size_t>& index) {
-    return load_run(input, index, 1).front();
+  [[nodiscard]] Val<T> load(const InputSlot<T>& input, const Val<std::size_t>& index,
+                            detail::Where where = detail::Where::current()) {
+    return load_run(input, index, 1, where).front();
   }
   /// The `width` elements from `run * width` on, which are loaded as vectors where they can be. Throws unless
   /// `width` is a power of two.
   template <class T>
   [[nodiscard]] std::vector<Val<T>> load_run(const InputSlot<T>& input, const Val<std::size_t>& run,
-                                             int width) {
+                                             int width, detail::Where where = detail::Where::current()) {
     std::vector<Val<T>> elements;
-    for_each_lane(input.call_, run, width,
+    for_each_lane(input.size_, run, width, where,
                   [&](const detail::algo::At& at) { elements.push_back(input(at)); });
     return elements;
   }
@@ -119,8 +120,8 @@ class Frame {
                                       bool to_write) const;
   [[nodiscard]] bool is_written(const detail::algo::Slot& slot) const;
   void require_own(const detail::algo::Slot& slot) const;
-  void for_each_lane(const Call* owner, const Val<std::size_t>& run, int width,
-                     FunctionRef<void(const detail::algo::At&)> visit);
+  void for_each_lane(const detail::algo::Slot& size, const Val<std::size_t>& run, int width,
+                     const detail::Where& where, FunctionRef<void(const detail::algo::At&)> visit);
 
   const Call& call_;
   Builder builder_;
@@ -142,13 +143,15 @@ class Frame {
 class Call {
   using Region = detail::Region;
   using Reach = detail::algo::Reach;
+  using Slot = detail::algo::Slot;
 
  public:
   /// Borrows `queue`. `name` and the names of arguments are string literals, which appear in the source.
   Call(const Queue& queue, const char* name);
   Call(const Queue&& queue, const char* name) = delete;
 
-  /// The arguments so far, for another kernel.
+  /// The arguments so far, for another kernel. Like any copy, it takes the slots that this call has given so
+  /// far.
   [[nodiscard]] Call renamed(const char* name) const;
   /// The queue of the launch.
   [[nodiscard]] const Queue& queue() const { return *queue_; }
@@ -164,7 +167,7 @@ class Call {
         return keep(x.bind(*this));
       }
     }();
-    slot.call_ = origin_;
+    slot.size_ = add_size(x.size());
     return slot;
   }
   /// Adds an array or a slice that the kernel reads, and keeps it alive.
@@ -182,7 +185,7 @@ class Call {
   /// Adds a copy of `x`, which is passed at launch and not baked into the source.
   template <Storable T>
   ValueSlot<T> value(const T& x, const char* name = "scalar") {
-    return {{add_value(&x, sizeof(T), detail::algo::element_tag<T>, &declare<Val<T>>, name), origin_}};
+    return {add_value(&x, sizeof(T), detail::algo::element_tag<T>, &declare<Val<T>>, name)};
   }
 
   /// Queues the kernel that `body(frame)` records. As in `Queue::launch`, the body runs at every launch, and
@@ -201,6 +204,11 @@ class Call {
   /// `KILN_VERIFY_KEYS=1` each launch is recorded all the same, and throws if its key had another source.
   template <std::invocable<Frame&> Body>
   void launch_by_key(const Grid& grid, const Body& body) {
+    static_assert(
+        std::is_class_v<Body> && !std::same_as<Body, FunctionRef<void(Frame&)>> &&
+            !requires { body.target_type(); },
+        "kiln: the type of this body does not tell it from others; give launch_by_key a lambda, or use "
+        "launch");
     key_type<Body>();
     run(grid, body, true);
   }
@@ -232,12 +240,11 @@ class Call {
   // leave overlaps to the caller. The same elements get the same slot, however often they are added.
   template <class T>
   ArraySlot<T> read(const Region& region, Reach reach = Reach::own_index, const char* name = "in") {
-    return {{add_array(region, detail::algo::element_tag<T>, &declare<Span<const T>>, false, reach, name),
-             origin_}};
+    return {add_array(region, detail::algo::element_tag<T>, &declare<Span<const T>>, false, reach, name)};
   }
   template <class T>
   ArraySlot<T> write(const Region& region, Reach reach = Reach::own_index, const char* name = "out") {
-    return {{add_array(region, detail::algo::element_tag<T>, &declare<Span<T>>, true, reach, name), origin_}};
+    return {add_array(region, detail::algo::element_tag<T>, &declare<Span<T>>, true, reach, name)};
   }
   // As `key_function`, for a body that makes its own operands, and returns the register of its result.
   void key_recording(FunctionRef<detail::Id(Builder&)> body);
@@ -286,19 +293,21 @@ class Call {
 
   const Region& stage(const Region& target);
   void require_apart_from_outputs(const Region& region) const;
-  std::size_t add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
-                        Reach reach, const char* name);
-  std::size_t add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
-                        const char* name);
+  Slot add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
+                 Reach reach, const char* name);
+  Slot add_size(std::size_t size);
+  Slot slot_for(std::size_t index);
+  Slot add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
+                 const char* name);
   void run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   void record(detail::Module& module, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   [[nodiscard]] std::vector<std::string> names() const;
 
   const Queue* queue_;
   const char* name_;
-  const Call* origin_ = this;  // Copies accept the same slots.
   std::size_t largest_group_ = std::size_t{1} << 30U;
   detail::algo::ShortList<Entry, 16> entries_;
+  detail::algo::ShortList<std::uint64_t, 24> serials_;  // Those of the slots that it has given out.
   detail::algo::ShortList<char, 128> values_;
   detail::algo::ShortList<std::uint64_t, 64> key_;
   detail::algo::ShortList<const detail::algo::StagedOutput*, 2> outputs_;  // Those of the typed `write`.

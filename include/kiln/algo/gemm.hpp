@@ -85,9 +85,10 @@ struct Views {
 };
 
 /// Compiled in the library for each `GemmElement`. C holds `T` or `SumOf<T>`. The semiring may be null.
-template <class T>
-GemmPolicy multiply(const Views& views, const GemmOptions<SumOf<T>>& options,
-                    const ErasedSemiring<SumOf<T>>* semiring, const Epilogue<SumOf<T>>& epilogue);
+// `Sum` is a parameter because GCC and Clang would spell `SumOf<T>` differently in the symbol.
+template <class T, class Sum>
+GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const ErasedSemiring<Sum>* semiring,
+                    const Epilogue<Sum>& epilogue);
 
 template <class T, std::size_t Rank>
 using Factor = std::type_identity_t<ArrayView<const T, Rank>>;
@@ -102,8 +103,9 @@ template <GemmElement T, std::size_t Rank, class... Fused>
 GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Rank>& a,
                 const detail::product::Factor<T, Rank>& b, const GemmOptions<SumOf<T>>& options = {},
                 const Fused&... fused) {
-  return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, nullptr,
-                                      detail::product::epilogue_of<SumOf<T>>(fused...));
+  return detail::product::multiply<T, SumOf<T>>({layout_of(c), layout_of(a), layout_of(b), Rank == 3},
+                                                options, nullptr,
+                                                detail::product::epilogue_of<SumOf<T>>(fused...));
 }
 
 /// Multiplies factors of `half` into a C of `float`, so that the sums are not rounded to `half`.
@@ -112,8 +114,9 @@ template <std::size_t Rank, class... Fused>
 GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<half, Rank>& a,
                 const detail::product::Factor<half, Rank>& b, const GemmOptions<float>& options = {},
                 const Fused&... fused) {
-  return detail::product::multiply<half>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options,
-                                         nullptr, detail::product::epilogue_of<float>(fused...));
+  return detail::product::multiply<half, float>({layout_of(c), layout_of(a), layout_of(b), Rank == 3},
+                                                options, nullptr,
+                                                detail::product::epilogue_of<float>(fused...));
 }
 
 /// Multiplies in a semiring. `alpha` and `beta` keep their ordinary meaning.
@@ -127,8 +130,8 @@ GemmPolicy gemm(const Semiring<Zero, Add, Multiply>& semiring, const ArrayView<T
     throw UsageError("the zero of a semiring that adds is 0; add another number in an epilogue");
   const detail::product::ErasedSemiring<T> erased{static_cast<T>(semiring.zero), semiring.add,
                                                   semiring.multiply};
-  return detail::product::multiply<T>({layout_of(c), layout_of(a), layout_of(b), Rank == 3}, options, &erased,
-                                      detail::product::epilogue_of<T>(fused...));
+  return detail::product::multiply<T, SumOf<T>>({layout_of(c), layout_of(a), layout_of(b), Rank == 3},
+                                                options, &erased, detail::product::epilogue_of<T>(fused...));
 }
 
 }  // namespace kiln

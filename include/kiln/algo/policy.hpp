@@ -22,17 +22,20 @@ constexpr void for_each_setting(Policy& policy, const Visit& visit) {
   });
 }
 
-/// `policy`, with the fields that `configuration` names.
+/// `policy`, with the fields that `configuration` names, or nothing if a field cannot hold its value.
 template <class Policy>
-Policy configured(Policy policy, const Configuration& configuration) {
+std::optional<Policy> configured(Policy policy, const Configuration& configuration) {
+  bool fits = true;
   for_each_setting(policy, [&]<class Field>(std::string_view name, Field& field) {
     static_assert(tuning::fits_in_int(Field{}),
                   "kiln: a policy's fields are integers, booleans or enumerators");
     for (const Configuration::Setting& setting : configuration.settings()) {
-      if (setting.name == name) field = static_cast<Field>(setting.value);
+      if (setting.name != name) continue;
+      field = static_cast<Field>(setting.value);
+      fits = fits && tuning::fits_in_int(field) && static_cast<int>(field) == setting.value;
     }
   });
-  return policy;
+  return fits ? std::optional(policy) : std::nullopt;
 }
 
 template <class Policy>
@@ -54,8 +57,8 @@ std::optional<Policy> find_policy(const Queue& queue, std::string_view name, con
                                   const Policy& usual, const IsValid& is_valid) {
   std::optional<Policy> found;
   const auto take = [&](const Configuration& configuration) {
-    const Policy policy = configured(usual, configuration);
-    if (!is_valid(policy)) return false;
+    const std::optional<Policy> policy = configured(usual, configuration);
+    if (!policy || !is_valid(*policy)) return false;
     found = policy;
     return true;
   };

@@ -91,6 +91,10 @@ TEST_CASE(
   CHECK(read.at(0).kernel == "kiln.gemm_float");
   CHECK(detail::records::print_records(read) == text);
 
+  CHECK(detail::records::latest_records(
+            {read.at(0), detail::records::blank_record(queue, "kiln.gemm_float", {100})})
+            .size() == 2);
+
   write_record(folder.path, detail::records::blank_record(queue, "reduce", {100}));
   CHECK(folder.open().find(queue, "reduce", {100}));
   CHECK_FALSE(folder.open().find(queue, "kiln.reduce", {100}));
