@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -131,6 +132,81 @@ TEST_CASE("scans and copy_if agree with the standard library, also onto their ow
       CHECK(x.to_vector() == host);
     }
   }
+}
+
+/// Pins one pass with the smallest tiles. With no `polls` they start last to first, so groups fall back.
+void pin_one_pass(const Queue& queue, int polls, int bytes = 16) {
+  for (const char* name : {"kiln.scan", "kiln.copy_if"})
+    pin(queue, name,
+        Configuration({{"group", 32}, {"bytes", bytes}, {"groups_per_unit", 0}, {"polls", polls}}));
+}
+
+bool falls_back(const Queue& queue, FunctionRef<void()> work) {
+  return test::source_of(queue, work).find("atomic_xchg") != string::npos;
+}
+
+TEST_CASE("scans and copy_if are right whether groups wait or fall back") {
+  const Queue queue;
+  if (!detail::algo::may_fall_back(queue.target())) return;
+  // The tree of totals has three levels, or two, and the last tile is not whole.
+  const size_t n = test::sized<size_t>(1100, 35) * 128 - 5;
+  const auto host_maps = random_maps(n);
+  const auto host = random_values<int>(2 * n, -9, 10);
+  const Array<Affine> maps(queue, host_maps);
+  const Array<int> x(queue, host);
+  const auto is_odd = [](const auto& value) { return value % 2 != 0; };
+  vector<Affine> expected(n);
+  exclusive_scan(host_maps.begin(), host_maps.end(), expected.begin(), Affine{3, 5}, compose);
+  vector<int> odd;
+  ranges::copy_if(host, back_inserter(odd), is_odd);
+
+  for (const int polls : {0, 1 << 20}) {
+    CAPTURE(polls);
+    pin_one_pass(queue, polls, 32);
+    Array<Affine> out(queue, n);
+    CHECK(falls_back(queue, [&] { exclusive_scan(maps, out, Affine{3, 5}, compose); }));
+    exclusive_scan(maps, out, Affine{3, 5}, compose);
+    CHECK(out.to_vector() == expected);
+    // A group that fell back here would read results.
+    out.write(maps);
+    exclusive_scan(out, out, Affine{3, 5}, compose);
+    CHECK(out.to_vector() == expected);
+
+    Array<int> chosen = x.clone();
+    REQUIRE(copy_if(chosen, chosen, is_odd) == odd.size());
+    CHECK(chosen.slice(0, odd.size()).to_vector() == odd);
+  }
+}
+
+TEST_CASE("by default a scan falls back only for long arrays on AMD's GPUs") {
+  const Queue queue;
+  if (!test::on_disguised_cpu()) return;
+  Array<float> x(queue, 1U << 26U, uninitialized), out(queue, x.size(), uninitialized);
+  CHECK(falls_back(queue, [&] { inclusive_scan(x, out); }) == (queue.target().vendor == Vendor::amd));
+  CHECK_FALSE(falls_back(queue, [&] { inclusive_scan(x, x); }));
+  CHECK_FALSE(falls_back(queue, [&] { inclusive_scan(x.slice(0, 1U << 20U), out.slice(0, 1U << 20U)); }));
+}
+
+TEST_CASE("a scan has the same bits whichever group computes a total") {
+  const Queue queue;
+  if (!detail::algo::may_fall_back(queue.target())) return;
+  // A compiler may contract a complex product in several ways.
+  vector<complex<float>> host;
+  for (const float angle : random_values<float>(test::sized<size_t>(1100, 35) * 64, 0, 1000))
+    host.push_back(polar(1.0F, angle));
+  const Array<complex<float>> x(queue, host);
+  const auto products_with = [&](int polls) {
+    pin_one_pass(queue, polls);
+    Array<complex<float>> out(queue, x.size());
+    inclusive_scan(x, out, multiplies());
+    return out.to_vector();
+  };
+  const auto products = products_with(1 << 20);
+  const auto exact =
+      accumulate(host.begin(), host.end(), complex(1.0), [](auto a, complex<double> b) { return a * b; });
+  CHECK(abs(complex<double>(products.back()) - exact) < 1e-3);
+  CHECK(products_with(0) == products);
+  CHECK(products_with(1) == products);
 }
 
 TEST_CASE("min and max give a NaN if there is one, and argmin and argmax the first") {

@@ -30,7 +30,8 @@ class Compaction {
     call_.fit_groups([&] {
       const ScanPolicy policy = scan_policy(call_, "kiln.copy_if", size_, sizeof(Rank));
       const int rows = elements_in(policy.bytes, element_bytes, 32);
-      if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
+      if (policy.groups_per_unit == 0 && may_wait(call_.queue().target()) &&
+          std::cmp_greater_equal(size_, policy.group * rows)) {
         by_votes(policy, rows);
       } else {
         by_scan();

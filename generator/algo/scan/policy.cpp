@@ -3,24 +3,57 @@
 
 #include "algo/tuning.hpp"
 
-BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::ScanPolicy, group, bytes, groups_per_unit, pause);
+BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::ScanPolicy, group, bytes, groups_per_unit, pause, polls);
 
 namespace kiln::detail::algo {
+namespace {
+
+constexpr ScanPolicy two_passes{256, 32, 4};
+
+/// One pass moves two thirds of the bytes, unless a cache serves the second read. That is a gain only if
+/// enough groups are resident to hide their polling, and if their atomic operations meet in one cache.
+/// Intel's compiler leaves room for few groups, and AMD's largest GPUs have a cache on each of several dies.
+bool gains_by_fallback(const Target& target, std::size_t element_bytes, const ScanInput& input) {
+  constexpr int units_on_one_die = 128;
+  constexpr std::size_t beyond_caches = std::size_t{1} << 26U;
+  return target.vendor == Vendor::amd && target.compute_units <= units_on_one_die && element_bytes == 4 &&
+         input.array != nullptr && input.array->element_bytes() == 4 && input.array->size() >= beyond_caches;
+}
+
+ScanPolicy usual_policy(const Target& target, std::size_t element_bytes, const ScanInput& input) {
+  if (target.kind == DeviceKind::cpu) return {1, 32, 1};
+  if (may_wait(target)) return {256, 128, 0};
+  return gains_by_fallback(target, element_bytes, input) ? ScanPolicy{256, 64, 0} : two_passes;
+}
+
+bool can_fall_back(std::size_t size, std::size_t element_bytes, const ScanInput& input) {
+  // A work-item may have just one run, and AMD's drivers count work-items in 32 bits.
+  const std::size_t runs = size / static_cast<std::size_t>(one_pass_share(0, element_bytes).width);
+  return !input.is_overwritten && element_bytes <= largest_for_fallback &&
+         runs < (std::size_t{1} << 32U) - 65536;
+}
+
+}  // namespace
+
+ShareShape one_pass_share(int bytes, std::size_t element_bytes) {
+  const int width = elements_in(16, element_bytes, 16);
+  return {width, elements_in(bytes, element_bytes * static_cast<std::size_t>(width), 64 / width)};
+}
 
 ScanPolicy scan_policy(const Call& call, std::string_view records, std::size_t size,
-                       std::size_t element_bytes) {
+                       std::size_t element_bytes, const ScanInput& input) {
   const Queue& queue = call.queue();
-  // From Volta on, NVIDIA's GPUs promise progress to every group that has started.
-  const bool may_wait = queue.device().target().ptx >= 70;
-  const ScanPolicy usual = is_cpu(queue) ? ScanPolicy{1, 32, 1}
-                           : may_wait    ? ScanPolicy{256, 128, 0}
-                                         : ScanPolicy{256, 32, 4};
-  ScanPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
+  const Target& target = queue.device().target();
+  ScanPolicy policy =
+      tuned_policy(queue, records, {size}, usual_policy(target, element_bytes, input), any_policy);
+  if (policy.groups_per_unit <= 0 && may_fall_back(target) && !can_fall_back(size, element_bytes, input))
+    policy = two_passes;
   policy.group = group_for(call, policy.group, size, element_bytes);
-  constexpr int warp_items = 32;
-  const bool can_look_back = may_wait && policy.group >= warp_items;
-  policy.groups_per_unit = std::clamp(policy.groups_per_unit, can_look_back ? 0 : 1, 1024);
+  constexpr int lanes = 32;  // One for each child of a node.
+  const bool has_one_pass = (may_wait(target) || may_fall_back(target)) && policy.group >= lanes;
+  policy.groups_per_unit = std::clamp(policy.groups_per_unit, has_one_pass ? 0 : 1, 1024);
   policy.pause = std::clamp(policy.pause, 0, 10000);
+  policy.polls = std::max(policy.polls, 0);
   return policy;
 }
 

@@ -16,11 +16,11 @@ void scan_input(const X& input, const Region& out, const T* initial, const Op& o
   using Total = Accumulator<T, Op>;
   const auto load = input_as<Total>(call, input);
   const StagedOutput destination(call, out, Reach::own_index);
+  ScanInput source{.is_overwritten = call.conflicts_with(destination.region(), Reach::anywhere)};
+  if constexpr (DeviceElements<X>) source.array = &region_of(input);
   const ArraySlot<T> slot = call.write<T>(destination.region());
   const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
   const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;
-  const Region* source = nullptr;
-  if constexpr (DeviceElements<X>) source = &region_of(input);
   scan<Total>(call, out.size(), {load, Combine<Total>(op), store, start ? &*start : nullptr, source});
   destination.commit();
 }

@@ -113,7 +113,7 @@ endforeach()
 set(lane_cases "--test-case=a group sums*,subgroups exchange*,collectives work*,a subgroup need*")
 add_run(gpu_32_lanes group group ${lane_cases})
 add_run(gpu_64_lanes group group ${lane_cases})
-add_run(gpu_32_lanes algo algo "--test-case=reductions agree*,scans and*,the manual*")
+add_run(gpu_32_lanes algo algo "--test-case=reductions agree*,scans and*,by default a scan*,the manual*")
 
 # Devices that allow only small groups. Oclgrind's gets the forms for GPUs.
 set(limited_sorts "--test-case=slices of one array*,a comparator may hold*")

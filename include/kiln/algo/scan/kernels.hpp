@@ -3,6 +3,7 @@
 
 #include <kiln/algo/prefetch.hpp>
 #include <kiln/algo/reduce/segments.hpp>
+#include <kiln/algo/scan/fallback.hpp>
 #include <kiln/algo/scan/look_back.hpp>
 #include <kiln/algo/scan/policy.hpp>
 
@@ -22,15 +23,17 @@ class Scanner {
       : call_(call),
         spec_(spec),
         size_(size),
-        policy_(scan_policy(call, records, size, sizeof(T))),
+        policy_(scan_policy(call, records, size, sizeof(T), spec.input)),
         group_(static_cast<std::size_t>(policy_.group)) {}
 
   // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
   void run() {
-    if (policy_.groups_per_unit == 0) {
-      in_one_pass();
-    } else {
+    if (policy_.groups_per_unit != 0) {
       in_two_passes();
+    } else if (may_wait(call_.queue().target())) {
+      with_look_back();
+    } else if constexpr (sizeof(T) <= largest_for_fallback) {
+      with_fallback();
     }
   }
 
@@ -130,7 +133,7 @@ class Scanner {
     Call call(call_.queue(), "scan_of_totals");
     const ArraySlot<T> slot = call.write<T>(totals);
     const auto store = [&](const At& at, const Val<T>& result) { at.store(slot, result); };
-    scan<T>(call, totals.size(), {as_input(slot), spec_.op, store});
+    scan<T>(call, totals.size(), {as_input(slot), spec_.op, store, nullptr, {.is_overwritten = true}});
   }
 
   // Returns the tile's total.
@@ -151,9 +154,8 @@ class Scanner {
   }
 
   // A warp's lanes hold neighbouring runs, so that a tile moves in full vectors without local memory.
-  void in_one_pass() {
-    const int width = elements_in(16, sizeof(T), 16);
-    const int rows = elements_in(policy_.bytes, sizeof(T) * static_cast<std::size_t>(width), 64 / width);
+  void with_look_back() {
+    const auto [width, rows] = one_pass_share(policy_.bytes, sizeof(T));
     const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
@@ -161,8 +163,8 @@ class Scanner {
     add_arguments(rows);
     // While a group waits for its ticket, the cache fetches a tile that it or a neighbour is about to take.
     const bool prefetches =
-        status.has_tickets && spec_.source != nullptr && can_prefetch(call_.queue().target());
-    const auto bytes = prefetches ? std::optional(spec_.source->reinterpreted(1)) : std::nullopt;
+        status.has_tickets && spec_.input.array != nullptr && can_prefetch(call_.queue().target());
+    const auto bytes = prefetches ? std::optional(spec_.input.array->reinterpreted(1)) : std::nullopt;
     const auto bytes_slot =
         bytes ? call_.read<std::uint8_t>(*bytes, Reach::anywhere, "ahead") : ArraySlot<std::uint8_t>();
     call_.launch_by_key(grid(tiles * group_), [&](Frame& frame) {
@@ -170,7 +172,7 @@ class Scanner {
       k.require_local_size(group_);
       const Subgroup warp(k);
       const auto size = frame.value(size_slot_);
-      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * spec_.source->element_bytes(), 0);
+      if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * spec_.input.array->element_bytes(), 0);
       const LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
       const auto start = cast<std::size_t>(look_back.tile()) * tile;
       const auto first =
@@ -190,6 +192,35 @@ class Scanner {
       int row = 0;
       for (const OptionalPrefix<T>& nearer : in_warp) share.finish(row++, before.then(k, spec_.op, nearer));
       share.emit();
+    });
+  }
+
+  // Here a row spans the group, since only local memory is sure to join work-items.
+  void with_fallback() {
+    const auto [width, most_rows] = one_pass_share(policy_.bytes, sizeof(T));
+    const int rows =
+        elements_in(static_cast<int>(call_.target().local_memory / 4 / group_), sizeof(T), most_rows);
+    const std::size_t pitch = group_ * static_cast<std::size_t>(width);
+    const std::size_t tile = pitch * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const TileStatus status(call_, tiles, word_bound<T>);
+    add_arguments(rows);
+    const auto polls_slot = call_.value(policy_.polls, "polls");
+    call_.launch_by_key(grid(tiles * group_), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(group_);
+      const auto size = frame.value(size_slot_);
+      Fallback<T> fallback(frame, spec_.op, status, frame.value(polls_slot));
+      fallback.for_each_tile([&](const Val<unsigned>& number) {
+        const auto start = cast<std::size_t>(number) * tile;
+        ScanShare<T> share(frame, spec_, start + k.local_id(0) * static_cast<std::size_t>(width), pitch, rows,
+                           width, size, start + tile <= size);
+        const RunScan<T> runs(k, spec_.op, share);
+        fallback.exchange(runs.total(), [&](const OptionalPrefix<T>& earlier_tiles) {
+          runs.finish(share, initial(frame).then(k, spec_.op, earlier_tiles));
+          share.emit();
+        });
+      });
     });
   }
 

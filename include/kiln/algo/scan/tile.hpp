@@ -1,8 +1,10 @@
-// Loads, scans and stores one work-item's share of a tile.
+// Loads, scans and stores a tile.
 #pragma once
 
 #include <kiln/algo/reduce/combine.hpp>
 #include <kiln/algo/run.hpp>
+#include <kiln/algo/scan/policy.hpp>
+#include <kiln/group/work_group.hpp>
 
 #include <vector>
 
@@ -14,8 +16,8 @@ struct ScanSpec {
   InputSlot<T> load;
   Combine<T> op;
   FunctionRef<void(const At&, const Val<T>&)> emit;
-  const T* initial = nullptr;      ///< Null for an inclusive scan.
-  const Region* source = nullptr;  ///< What `load` reads, if that is just an array.
+  const T* initial = nullptr;  ///< Null for an inclusive scan.
+  ScanInput input{};
 };
 
 /// Earlier elements combined. There may be none, since an operator need not have a neutral element.
@@ -65,6 +67,7 @@ class ScanShare {
     }
   }
 
+  [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] const Val<T>& total(int row) const { return own_[position(row, width_ - 1)]; }
 
   /// Turns a row into its results.
@@ -125,6 +128,62 @@ class ScanShare {
   int rows_;
   int width_;
   std::vector<Val<T>> own_;
+};
+
+/// Scans the totals of a tile's runs in local memory, where each row of the shares spans the group.
+template <class T>
+class RunScan {
+ public:
+  /// The whole group calls it. Each work-item scans as many consecutive totals as a share has rows, and the
+  /// last of those then takes in all earlier ones.
+  RunScan(Builder& k, const Combine<T>& op, const ScanShare<T>& share)
+      : k_(k),
+        op_(op),
+        group_(k),
+        rows_(share.rows()),
+        slots_(k.local<T>(static_cast<std::size_t>(padded(rows_ * group_.size())), "runs")) {
+    for (int row = 0; row < rows_; ++row) slot(run_in(row)) = share.total(row);
+    k.barrier();
+    const auto first = group_.index() * rows_;
+    auto running = k.var(slot(first));
+    for (int i = 1; i < rows_; ++i) {
+      running = op(k, running, k.var(slot(first + i)));
+      slot(first + i) = running;
+    }
+    const Val<T> scanned = group_.inclusive_scan(running, op);
+    slot(first + (rows_ - 1)) = scanned;
+    k.barrier();
+  }
+
+  [[nodiscard]] Val<T> total() const { return k_.var(slot(rows_ * group_.size() - 1)); }
+
+  /// Turns the share into its results.
+  void finish(ScanShare<T>& share, const OptionalPrefix<T>& before_tile) const {
+    const auto before = [&](const Val<int>& run, const Val<bool>& exists) {
+      return OptionalPrefix<T>{slot(kiln::max(run - 1, 0)), exists};
+    };
+    for (int row = 0; row < rows_; ++row) {
+      const auto run = run_in(row);
+      const auto first = run & -rows_;
+      const OptionalPrefix<T> in_tile = before(first, first != 0).then(k_, op_, before(run, run != first));
+      share.finish(row, before_tile.then(k_, op_, in_tile));
+    }
+  }
+
+ private:
+  // The gaps keep work-items that read consecutive slots on different banks.
+  template <class Index>
+  static Index padded(const Index& index) {
+    return index + (index >> 5);
+  }
+  [[nodiscard]] Val<T>& slot(const Val<int>& run) const { return slots_[padded(run)]; }
+  [[nodiscard]] Val<int> run_in(int row) const { return row * group_.size() + group_.index(); }
+
+  Builder& k_;
+  Combine<T> op_;
+  WorkGroup group_;
+  int rows_;
+  Local<T> slots_;
 };
 
 }  // namespace kiln::detail::algo
