@@ -76,10 +76,13 @@ class ConstantFolder {
       case Op::nonzero:
         return is_known(a) && !is(a, 0) ? a : 0;
       default:
-        if (!is_binary(node.op) || !is_exact(graph_.nodes.data[a].type)) return 0;
-        return is_known(a) && is_known(ids[1]) ? evaluate(node, a, ids[1])
-                                               : fold_identity(node.op, a, ids[1]);
+        return is_binary(node.op) ? fold_binary(node, a, ids[1]) : 0;
     }
+  }
+
+  constexpr Id fold_binary(const Node& node, Id a, Id b) {
+    if (!is_exact(graph_.nodes.data[a].type)) return 0;
+    return is_known(a) && is_known(b) ? evaluate(node, a, b) : fold_identity(node.op, a, b);
   }
 
   [[nodiscard]] constexpr Id fold_select(const Node& node, const Id* ids) const {
