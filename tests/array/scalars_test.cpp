@@ -21,6 +21,19 @@ TEST_CASE("a host number fills an array, a slice or a view") {
   CHECK(z[0] == 3.0F);
 }
 
+TEST_CASE("halves move in vectors, from aligned and other starts") {
+  const Queue queue;
+  constexpr int n = 5003;
+  const Array<half> x = cast<half>(indices<int>(queue, n + 1) % 101).to_array();
+  Array<half> y(queue, n);
+  for (const int start : {0, 1}) {
+    y = 2 * x.slice(start, start + n) + 1;
+    const auto host = y.to_vector();
+    CHECK(std::vector<float>(host.begin(), host.end()) ==
+          tabulate(n, [&](int i) { return 2.0F * ((i + start) % 101) + 1; }));
+  }
+}
+
 TEST_CASE("a host number beside halves keeps the range and the digits of a float") {
   const Queue queue;
   Array<half> h(queue, 2, half(3388));

@@ -61,8 +61,7 @@ class Run {
   // The lanes of the one vector type in which a `T` moves.
   template <class T>
   static constexpr int vector_lanes =
-      std::is_arithmetic_v<T> && !std::same_as<T, bool> && sizeof(T) <= 8 ? 16 / static_cast<int>(sizeof(T))
-                                                                          : 1;
+      Number<T> && !std::same_as<T, bool> ? 16 / static_cast<int>(sizeof(T)) : 1;
 
   [[nodiscard]] AnyLanes* find(std::size_t slot) const;
   [[nodiscard]] bool moves_as_vectors(int length, bool is_aligned) const;
