@@ -138,6 +138,43 @@ const bench::Add openblas_row("gemm_openblas", [](const kiln::Queue& queue) {
   p.check(c, "OpenBLAS");
   return bench::is_gpu(queue) ? result : result.at_least(0.6);
 });
+
+/// A row-major matrix of `float`, or its transpose, times a vector, in batches as an iterative solver makes
+/// them.
+bench::Function gemv_against_openblas(int rows, int columns, bool is_transposed) {
+  return [=](const kiln::Queue& queue) {
+    const auto m = static_cast<std::size_t>(is_transposed ? columns : rows),
+               k = static_cast<std::size_t>(is_transposed ? rows : columns);
+    const RandomProduct<float> p{queue, m, 1, k};
+    std::vector<float> stored = p.host_a, y(m);
+    for (std::size_t i = 0; is_transposed && i < stored.size(); ++i) stored[i] = p.host_a[i % m * k + i / m];
+    const kiln::Array<float> matrix(queue, stored);
+    kiln::Array<float> c(queue, m);
+    const auto a = is_transposed ? view(matrix, {k, m}).transposed() : view(matrix, {m, k});
+    const auto by_kiln = [&] { kiln::gemm(view(c, {m, 1}), a, view(p.b, {k, 1})); };
+    const auto by_peer = [&] {
+      cblas_sgemv(CblasRowMajor, is_transposed ? CblasTrans : CblasNoTrans, rows, columns, 1, stored.data(),
+                  columns, p.host_b.data(), 1, 0, y.data(), 1);
+    };
+    const auto times =
+        bench::best_times(5, {after_a_rest(bench::batched(10, by_kiln, [&] { queue.finish(); })),
+                              after_a_rest(bench::batched(10, by_peer, [] {}))});
+    p.check(c.to_vector(), "Kiln");
+    p.check(y, "OpenBLAS");
+    const bench::Result result{.peer = "OpenBLAS",
+                               .seconds = times[0],
+                               .peer_seconds = times[1],
+                               .figures = {{"GB/s", 4e-9 * static_cast<double>(m * k) / times[0]}}};
+    return bench::is_gpu(queue) ? result : result.at_least(0.8);
+  };
+}
+
+const bench::Add gemv_rows[] = {{"gemv 5000 x 6000", gemv_against_openblas(5000, 6000, false)},
+                                {"gemv 5000 x 6000, transposed", gemv_against_openblas(5000, 6000, true)},
+                                {"gemv 10^6 x 30", gemv_against_openblas(1000000, 30, false)},
+                                {"gemv 10^6 x 30, transposed", gemv_against_openblas(1000000, 30, true)},
+                                {"gemv 1000 x 1000", gemv_against_openblas(1000, 1000, false)},
+                                {"gemv 1000 x 1000, transposed", gemv_against_openblas(1000, 1000, true)}};
 #endif
 
 }  // namespace

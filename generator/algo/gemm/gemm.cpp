@@ -3,9 +3,11 @@
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/algo/sizing.hpp>
+#include <kiln/group/work_group.hpp>
 
 #include "algo/gemm/groups.hpp"
 #include "algo/gemm/items.hpp"
+#include "algo/gemm/vectors.hpp"
 
 namespace kiln::detail::product {
 namespace {
@@ -43,9 +45,10 @@ void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std:
   m.region = &scratch.emplace(algo::scratch_region(queue, static_cast<std::size_t>(size), element_bytes));
 }
 
-/// The factor as the product kernel reads it. One that overlaps C is always copied first.
+/// The factor as the product kernel reads it. For tiles, one that overlaps C is always copied first.
 template <class T>
 Matrices prepared(const Product<T>& product, const Matrices& m, int width, std::optional<Region>& scratch) {
+  if (product.policy.form == GemmForm::vectors) return m;
   const bool in_groups = product.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
   if (in_groups && !is_overwritten && (!product.policy.pack || is_copyable(product, m))) return m;
@@ -68,24 +71,33 @@ void finish(const Product<T>& product, const Matrices* partial) {
   const auto parts =
       partial != nullptr ? std::make_unique<MatrixInput<Sum>>(call, *partial, "partial") : nullptr;
   const auto size = static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns);
-  algo::for_each_index(
-      call, size,
-      [&](Frame& f, const Val<std::size_t>& index) {
-        Builder& k = f.builder();
-        const auto id = cast<Long>(index);
-        const auto line = id / f.value(columns);
-        const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
-                           cast<int>(id % f.value(columns))};
-        auto sum = k.var(product.zero());
-        if (parts) {
-          for (auto split : k.range(0, f.value(splits))) {
-            sum =
-                product.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
-          }
-        }
-        result.store(f, {{at, sum}});
-      },
-      64);
+  // A matrix times a vector may have few sums, each in hundreds of parts. Then a group shares each sum.
+  const GemmPolicy& policy = product.policy;
+  const int lanes =
+      parts && policy.form == GemmForm::vectors && policy.splits >= 32 ? std::min(policy.group, 64) : 1;
+  call.key(lanes);
+  const auto finish_element = [&](Frame& f, const Val<std::size_t>& index) {
+    Builder& k = f.builder();
+    const auto id = cast<Long>(index);
+    const auto line = id / f.value(columns);
+    const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
+                       cast<int>(id % f.value(columns))};
+    auto sum = k.var(product.zero());
+    if (parts) {
+      const Val<int> first = lanes > 1 ? k.local_id<int>(0) : Val<int>(0);
+      for (auto split : k.range(first, f.value(splits), lanes)) {
+        sum = product.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
+      }
+    }
+    if (lanes == 1) return result.store(f, {{at, sum}});
+    sum = WorkGroup(k).reduce(sum, [&](const Val<Sum>& x, const Val<Sum>& y) { return product.add(x, y); });
+    k.if_(k.local_id(0) == 0, [&] { result.store(f, {{at, sum}}); });
+  };
+  if (lanes == 1) return algo::for_each_index(call, size, finish_element, 64);
+  call.launch_by_key(grid(size * static_cast<std::size_t>(lanes)), [&](Frame& f) {
+    f.builder().require_local_size(lanes);
+    finish_element(f, f.builder().group_id(0));
+  });
 }
 
 /// Only the last launch writes C.
@@ -101,11 +113,13 @@ void launch_product(const Product<T>& product) {
   const Matrices& c = problem.c;
   Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
                  c.columns, 1};
-  const Matrices* const partial = policy.splits > 1 ? &parts : nullptr;
+  const bool reads_c = a.region->overlaps(*c.region) || b.region->overlaps(*c.region);
+  const Matrices* const partial = policy.splits > 1 || reads_c ? &parts : nullptr;
   if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
 
-  policy.form == GemmForm::groups ? multiply_in_groups(product, a, b, partial)
-                                  : multiply_in_items(product, a, b, partial);
+  if (policy.form == GemmForm::groups) multiply_in_groups(product, a, b, partial);
+  if (policy.form == GemmForm::items) multiply_in_items(product, a, b, partial);
+  if (policy.form == GemmForm::vectors) multiply_vectors(product, partial);
   if (partial != nullptr) finish(product, partial);
 }
 
@@ -127,7 +141,8 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
   GemmPolicy policy;
   const auto run = [&] {
     policy = choose_policy(problem, traits, options.policy, all.target());
-    launch_product(Product<T>{problem, options, semiring, epilogue, allowed, traits, policy});
+    const Problem oriented = policy.form == GemmForm::vectors ? problem.upright() : problem;
+    launch_product(Product<T>{oriented, options, semiring, epilogue, allowed, traits, policy});
   };
   options.policy ? run() : all.fit_groups(run);
   return policy;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "algo/gemm/vector_policy.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
@@ -15,6 +16,8 @@ std::string to_string(const GemmPolicy& p) {
   const std::string common = join(" rows=", p.rows, " columns=", p.columns, " depth=", p.depth,
                                   " band=", p.band, " splits=", p.splits);
   if (p.form == GemmForm::items) return join("items", common, " vector_bytes=", p.vector_bytes);
+  if (p.form == GemmForm::vectors)
+    return join("vectors", common, " vector_bytes=", p.vector_bytes, " group=", p.group, " lanes=", p.lanes);
   return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
               " stages=", p.stages, " pack=", p.pack ? 1 : 0);
 }
@@ -28,8 +31,9 @@ bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 
 /// The rule that a policy breaks, or null.
 const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
-  if (p.form != GemmForm::groups && p.form != GemmForm::items) return "the form is groups or items";
+  if (p.form > GemmForm::vectors) return "the form is groups, items or vectors";
   if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
+  if (p.form == GemmForm::vectors) return broken_vector_rule(p, traits);
   if (p.form == GemmForm::items) {
     if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
       return "rows are 1 to 32, columns 1 to 64, and depth 1 to 16";
@@ -50,7 +54,9 @@ bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target
   if (p.form == GemmForm::items) return true;
   const int pad = traits.padding();
   const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
-  const int bytes = (tile(p.rows) + tile(p.columns)) * p.stages * traits.element_bytes;
+  const int bytes = p.form == GemmForm::vectors
+                        ? p.rows * p.columns * (p.lanes | 1) * traits.sum_bytes
+                        : (tile(p.rows) + tile(p.columns)) * p.stages * traits.element_bytes;
   return std::cmp_less_equal(bytes, declared_local_limit(target)) &&
          std::cmp_less_equal(group_size(p), target.max_group_size);
 }
@@ -90,11 +96,14 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
   if (!algo::is_llvmpipe(problem.queue().device())) return 1;
   constexpr Long most_passes = 60000;  // The rest is for storing the tile.
   if (p.form == GemmForm::items) return divide_up(divide_up(problem.depth(), p.depth), most_passes);
+  if (p.form == GemmForm::vectors)
+    return divide_up(Long{problem.depth()} * p.rows / p.group, most_passes / 2);
   // A pass for each slice and for each element that it fetches, and a few for each step.
   return divide_up(problem.depth() * (2 + divide_up(p.rows + p.columns, group_size(p))), most_passes);
 }
 
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
+  if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
   const int units = target.compute_units;
   const Matrices& c = problem.c;
   GemmPolicy p = default_policy(target, traits);
@@ -102,8 +111,8 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
   const auto fills_device = [&](const GemmPolicy& other) {
-    return is_usable(other, traits, target) && other.rows <= c.rows && other.columns <= c.columns &&
-           keeps_busy(other);
+    return other.form != GemmForm::vectors && is_usable(other, traits, target) && other.rows <= c.rows &&
+           other.columns <= c.columns && keeps_busy(other);
   };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
   if (const auto found = algo::find_policy(problem.queue(), traits.records, shape, p, fills_device)) {
@@ -142,7 +151,7 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
     throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
   }
   const std::size_t most = target.max_group_size;
-  if (p.form == GemmForm::groups && std::cmp_greater(group_size(p), most)) {
+  if (std::cmp_greater(group_size(p), most)) {
     throw LimitError(join("gemm: the policy '", to_string(p), "' needs groups of ", group_size(p),
                           " work-items, and the device allows ", most,
                           "; choose a smaller tile or larger teams"));
@@ -153,7 +162,7 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                           " runs to their end; split the sums into ", least, " parts or more"));
   }
   constexpr Long tile_limit = Long{1} << 30;
-  if (problem.tiles(p) > tile_limit / p.splits) {
+  if ((p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p) > tile_limit / p.splits) {
     throw LimitError(join("gemm: the product has more than ", tile_limit, " tiles; multiply slices of it"));
   }
   return p;

@@ -20,7 +20,7 @@ struct ElementTraits {
   int element_bytes;
   int sum_bytes;
   bool on_tensor_cores;
-  bool in_vectors;  ///< Whether the items' form can compute on vectors.
+  bool in_vectors;  ///< Whether `items` and `vectors` can compute on vectors.
 
   /// The unused elements after each column of a tile in local memory, which avoid bank conflicts.
   [[nodiscard]] int padding() const {
@@ -32,6 +32,7 @@ struct ElementTraits {
 };
 
 constexpr int group_size(const GemmPolicy& p) {
+  if (p.form != GemmForm::groups) return p.form == GemmForm::vectors ? p.group : 1;
   return 32 * (p.rows / p.team_rows) * (p.columns / p.team_columns);
 }
 

@@ -40,6 +40,10 @@ struct Problem {
   bool is_swapped = false;
 
   [[nodiscard]] const Queue& queue() const { return c.region->queue(); }
+  /// The same product, with the rows of `c` along its longer side.
+  [[nodiscard]] Problem upright() const {
+    return c.rows >= c.columns ? *this : Problem{c.transposed(), b, a, !is_swapped};
+  }
   [[nodiscard]] int depth() const { return a.columns; }
   [[nodiscard]] Long tiles(const GemmPolicy& policy) const {
     return divide_up(c.rows, policy.rows) * divide_up(c.columns, policy.columns) * c.batches;

@@ -222,7 +222,7 @@ TEST_CASE("half, double and complex elements") {
 
 TEST_CASE("skinny products split their sums") {
   const Queue queue;
-  const Product p{3, 2, 700, 1, padded_rows, padded_rows, padded_rows};
+  const Product p{6, 5, 700, 1, padded_rows, padded_rows, padded_rows};
   const GemmPolicy chosen = check_product<float>(queue, p, {.alpha = 2, .beta = 3});
   CHECK((chosen.splits > 1) == (queue.target().compute_units > 1));
   // The last of the 6 splits has nothing left to sum.

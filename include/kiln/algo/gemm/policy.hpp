@@ -6,10 +6,11 @@
 
 namespace kiln {
 
-/// Which of its two kernels `gemm` uses.
+/// Which of its kernels `gemm` uses.
 enum class GemmForm : std::uint8_t {
-  groups,  ///< For GPUs: a work-group computes a tile through local memory.
-  items,   ///< For CPUs: one work-item computes a tile in vector registers.
+  groups,   ///< For GPUs: a work-group computes a tile through local memory.
+  items,    ///< For CPUs: one work-item computes a tile in vector registers.
+  vectors,  ///< For a matrix times a few vectors, on any device: the matrix is read once, in place.
 };
 
 /// How a matrix product is cut up. It changes the speed and the order of the sums, and nothing else.
@@ -24,7 +25,9 @@ struct GemmPolicy {
   int band = 8;                      ///< The rows of tiles that advance together, and share the cache.
   int splits = 1;                    ///< The parts into which K is cut, which are computed in parallel.
   bool pack = true;                  ///< Whether `groups` copies factors that it cannot read in vectors.
-  int vector_bytes = 64;             ///< The widest vectors that `items` computes on.
+  int vector_bytes = 64;             ///< The widest vectors that `items` and `vectors` compute on.
+  int group = 1;                     ///< The work-items in a group of `vectors`.
+  int lanes = 1;                     ///< Those of them that share each sum.
 
   friend bool operator==(const GemmPolicy&, const GemmPolicy&) = default;
 };

@@ -1,0 +1,293 @@
+// The form for a matrix times a few vectors. Such a product is bound by memory, so the kernel reads the
+// matrix once, in place, and in whichever direction is dense.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "algo/gemm/output.hpp"
+#include "algo/gemm/vector_policy.hpp"
+
+namespace kiln::detail::product {
+
+/// A group's tile is `rows` rows of the matrix, for `columns` vectors. Its work-items form teams of `lanes`.
+/// A team has consecutive rows, and its lanes take turns along K. The loads move `Width` dense elements at
+/// once.
+template <class T, int Width>
+class VectorKernel {
+  using Sum = SumOf<T>;
+  using Run = WithLanes<Sum, Width>;
+
+ public:
+  VectorKernel(Call& call, const Product<T>& product, const Matrices* partial)
+      : product_(product),
+        p_(product.policy),
+        a_(call, product.problem.a, "matrix"),
+        x_(call, product.problem.b, "vectors"),
+        scheduler_(call, product.problem, p_),
+        output_(call, product, partial),
+        along_k_(is_dense_along_k(product.problem.a)),
+        x_has_runs_(has_runs(product.problem.b, Width, p_)) {
+    // On a CPU, the tests of so short a loop would take longer than its products.
+    if (along_k_ && p_.group == 1 && p_.splits == 1 && product.problem.depth() <= 16)
+      baked_depth_ = product.problem.depth();
+    call.key(p_.group, p_.lanes, along_k_, x_has_runs_, baked_depth_);
+  }
+
+  void record(Frame& f) {
+    Builder& k = f.builder();
+    k.require_local_size(p_.group);
+    const WorkTile work = scheduler_.work(f);
+    // Neighbouring work-items read neighbouring elements.
+    const auto item = p_.group > 1 ? k.local_id<int>(0) : Val<int>(0);
+    const int teams = p_.group / p_.lanes;
+    const Share share{
+        work, k.var((along_k_ ? item / p_.lanes : item % teams) * team_rows(), "team_row"),
+        k.var(along_k_ ? item % p_.lanes : item / teams, "lane"),
+        baked_depth_ != 0 ? Val<int>(0) : k.var(work.begin * p_.depth, "begin"),
+        baked_depth_ != 0 ? Val<int>(baked_depth_) : k.var(min(work.end * p_.depth, a_.columns(f)), "stop")};
+    if (p_.group > 1)
+      sums_.emplace(k.local<Sum>(static_cast<std::size_t>(p_.rows * p_.columns * pitch()), "sums"));
+    along_k_ ? sum_along_k(f, share) : sum_across_rows(f, share);
+    if (sums_) add_up_lanes(f, *sums_, work);
+  }
+
+ private:
+  /// What one work-item does.
+  struct Share {
+    const WorkTile& work;
+    Val<int> row;  ///< Its team's first, within the tile.
+    Val<int> lane;
+    Val<int> begin;  ///< The group's part of K.
+    Val<int> end;
+  };
+
+  [[nodiscard]] int team_rows() const { return p_.rows / (p_.group / p_.lanes); }
+  /// An odd distance between the lanes of two sums avoids bank conflicts.
+  [[nodiscard]] int pitch() const { return p_.lanes | 1; }
+
+  /// The start of a row. Beyond the edge it is the last one, whose sums are then not stored.
+  static Global<const T> row_of(Frame& f, const MatrixInput<T>& m, const Val<int>& batch, const Val<int>& row,
+                                int rows = 1) {
+    return m.address(f, {batch, min(row, m.rows(f) - rows), 0});
+  }
+
+  static Val<Sum> element(Frame& f, const MatrixInput<T>& m, const Global<const T>& row, const Val<int>& l) {
+    auto x = f.builder().var(as<Sum>(row[m.distance(f, 0, l)]));
+    if constexpr (Complex<T>) {
+      if (m.matrices().conjugate) x.imag(-x.imag());
+    }
+    return x;
+  }
+
+  /// `Width` elements from `l` on, along the dense direction. If `is_dense` is false, that is K with a
+  /// stride.
+  Val<Run> run(Frame& f, const MatrixInput<T>& m, const Global<const T>& row, const Val<int>& l,
+               bool is_dense = true) const {
+    if constexpr (Width == 1) {
+      return element(f, m, row, l);
+    } else {
+      if (!is_dense) {
+        return [&]<int... I>(std::integer_sequence<int, I...>) {
+          return Val<Run>{element(f, m, row, l + I)...};
+        }(std::make_integer_sequence<int, Width>());
+      }
+      // A GPU's compiler makes one load of an aligned vector, but several of a `vload`.
+      const Global<const T> from = row + m.distance(f, 0, l);
+      return f.builder().var(cast<Run>(p_.group > 1
+                                           ? Val<Vec<T, Width>>(*from.template reinterpret<Vec<T, Width>>())
+                                           : vload<Width>(from)));
+    }
+  }
+
+  Val<Run> step(const Val<Run>& sum, const Val<Run>& a, const Val<Run>& x) const {
+    if constexpr (Width == 1) {
+      return product_.step(sum, a, x);
+    } else {
+      return matrix::add_product(sum, a, x);
+    }
+  }
+
+  static Val<Sum> lane_of(const Val<Run>& x, int lane) {
+    if constexpr (Width == 1) {
+      return x;
+    } else {
+      return x[lane];
+    }
+  }
+
+  static Val<Run> lane_numbers() {
+    return []<int... I>(std::integer_sequence<int, I...>) {
+      return Val<Run>(static_cast<Sum>(I)...);
+    }(std::make_integer_sequence<int, Width>());
+  }
+
+  /// Adds the upper half of a vector to the lower, until one number is left.
+  template <class Part>
+  static Val<Sum> total_of(const Val<Part>& x) {
+    if constexpr (std::same_as<Part, Sum>) {
+      return x;
+    } else {
+      constexpr int count = lanes_of<Part> / 2;
+      return [&]<int... I>(std::integer_sequence<int, I...>) {
+        using Half = Val<WithLanes<Sum, count>>;
+        return total_of(Half(Half(x[I]...) + Half(x[count + I]...)));
+      }(std::make_integer_sequence<int, count>());
+    }
+  }
+
+  std::vector<Global<const T>> vectors(Frame& f, const WorkTile& work) const {
+    return algo::tabulate(p_.columns,
+                          [&](int j) { return row_of(f, x_, work.first.batch, work.first.column + j); });
+  }
+
+  /// Hands over one lane's sum for a place in the tile.
+  void put(Frame& f, const Share& share, const Val<int>& row, int column, const Val<Sum>& sum) const {
+    if (!sums_) return output_.store(f, {{output_.place(share.work, row, column), sum}});
+    (*sums_)[(column * p_.rows + row) * pitch() + share.lane] = sum;
+  }
+
+  /// Dot products of a few rows at once, which share the loads of the vectors.
+  void sum_along_k(Frame& f, const Share& share) const {
+    Builder& k = f.builder();
+    const GemmIndex& first = share.work.first;
+    const int rows = std::min(team_rows(), p_.columns > 2 && Width > 4 ? 2 : 4);
+    const auto xs = vectors(f, share.work);
+    const auto runs_end = k.var(share.end - max(share.end - share.begin, 0) % Width, "runs_end");
+    const auto sum_rows = [&](const Val<int>& top) {
+      const auto lines =
+          algo::tabulate(rows, [&](int i) { return row_of(f, a_, first.batch, first.row + top + i); });
+      auto sums =
+          algo::tabulate(rows * p_.columns, [&](int) { return k.var(Val<Run>(product_.zero()), "sum"); });
+      const auto add_runs = [&](const Val<int>& l, const auto& masked) {
+        const auto x = algo::tabulate(
+            xs.size(), [&](std::size_t j) { return masked(run(f, x_, xs[j], l, x_has_runs_)); });
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+          const auto a = masked(run(f, a_, lines[i], l));
+          for (std::size_t j = 0; j < x.size(); ++j)
+            sums[i * x.size() + j] = step(sums[i * x.size() + j], a, x[j]);
+        }
+      };
+      for (auto l : k.range(share.begin + share.lane * Width, runs_end, p_.lanes * Width)
+                        .unroll(p_.group > 1 || baked_depth_ != 0 ? 4 : 1))
+        add_runs(l, [](const Val<Run>& x) { return x; });
+      if constexpr (Width > 1) {
+        // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
+        if (p_.group == 1) {
+          k.if_(runs_end < share.end, [&] {
+            const auto is_new = lane_numbers() >= cast<Sum>(runs_end + Width - share.end);
+            add_runs(share.end - Width,
+                     [&](const Val<Run>& x) { return k.var(select(is_new, x, Val<Run>(Sum{}))); });
+          });
+        }
+      }
+      for (int i = 0; i < rows * p_.columns; ++i)
+        put(f, share, top + i / p_.columns, i % p_.columns,
+            k.var(total_of(sums[static_cast<std::size_t>(i)]), "total"));
+    };
+    if (rows == team_rows()) return sum_rows(share.row);
+    for (auto top : k.range(share.row, min(share.row + team_rows(), a_.rows(f) - first.row), rows))
+      sum_rows(top);
+  }
+
+  /// Adds multiples of a few columns at once to the sums of the team's rows.
+  void sum_across_rows(Frame& f, const Share& share) const {
+    Builder& k = f.builder();
+    const GemmIndex& first = share.work.first;
+    const int most = team_rows() / Width;
+    const auto xs = vectors(f, share.work);
+    const auto top = k.var(first.row + share.row, "top");
+    const auto sums = k.array<Run>(static_cast<std::size_t>(most * p_.columns), "runs");
+    // A GPU keeps the sums in registers only if their subscripts are constants.
+    const auto each_run = [&](const auto& visit) {
+      if (p_.group == 1) {
+        for (auto u : k.range(0, min((a_.rows(f) - top + (Width - 1)) / Width, most))) visit(u);
+      } else {
+        for (int u = 0; u < most; ++u) visit(Val<int>(u));
+      }
+    };
+    const auto add_columns = [&](const Val<int>& l, int count) {
+      const auto x = algo::tabulate(count * p_.columns, [&](int i) {
+        return k.var(Val<Run>(
+            element(f, x_, xs[static_cast<std::size_t>(i % p_.columns)], l + i / p_.columns * p_.lanes)));
+      });
+      each_run([&](const Val<int>& u) {
+        // A run that would pass the last row moves back, and repeats some rows of the run before it.
+        const auto line = row_of(f, a_, first.batch, top + u * Width, Width);
+        const auto a = algo::tabulate(count, [&](int i) { return run(f, a_, line, l + i * p_.lanes); });
+        for (std::size_t j = 0; j < xs.size(); ++j) {
+          auto sum = k.var(sums[u * p_.columns + static_cast<int>(j)]);
+          for (std::size_t i = 0; i < a.size(); ++i) sum = step(sum, a[i], x[i * xs.size() + j]);
+          sums[u * p_.columns + static_cast<int>(j)] = sum;
+        }
+      });
+    };
+
+    each_run([&](const Val<int>& u) {
+      for (int j = 0; j < p_.columns; ++j) sums[u * p_.columns + j] = Val<Run>(product_.zero());
+    });
+    const int at_once = p_.columns * sizeof(Sum) > 8 ? 4 : 8;
+    auto l = k.var(share.begin + share.lane, "l");
+    k.while_([&] { return l + (at_once - 1) * p_.lanes < share.end; },
+             [&] {
+               add_columns(l, at_once);
+               l += at_once * p_.lanes;
+             });
+    for (auto rest : k.range(l, share.end, p_.lanes)) add_columns(rest, 1);
+
+    each_run([&](const Val<int>& u) {
+      for (int j = 0; j < p_.columns; ++j) {
+        if (p_.group > 1) {
+          for (int w = 0; w < Width; ++w)
+            put(f, share, share.row + u * Width + w, j, lane_of(sums[u * p_.columns + j], w));
+          continue;
+        }
+        const auto repeated = max(top + (u + 1) * Width - a_.rows(f), 0);
+        const auto parts = (sums + (u * p_.columns + j)).template reinterpret<Sum>();
+        for (auto w : k.range(repeated, Width)) put(f, share, u * Width + w - repeated, j, parts[w]);
+      }
+    });
+  }
+
+  void add_up_lanes(Frame& f, const Local<Sum>& sums, const WorkTile& work) const {
+    Builder& k = f.builder();
+    k.barrier();
+    for (auto place : k.range(k.local_id<int>(0), p_.rows * p_.columns, p_.group)) {
+      auto sum = k.var(sums[place * pitch()], "sum");
+      for (auto lane : k.range(1, p_.lanes)) sum = product_.add(sum, sums[place * pitch() + lane]);
+      output_.store(f, {{output_.place(work, place % p_.rows, place / p_.rows), sum}});
+    }
+  }
+
+  const Product<T>& product_;
+  const GemmPolicy& p_;
+  MatrixInput<T> a_, x_;
+  TileScheduler scheduler_;
+  SumDestination<T> output_;
+  bool along_k_;
+  bool x_has_runs_;
+  int baked_depth_ = 0;
+  std::optional<Local<Sum>> sums_;  ///< Every lane's, unless the work-item is alone.
+};
+
+template <class T, int Width>
+void launch_vector_kernel(const Product<T>& product, const Matrices* partial) {
+  const GemmPolicy& p = product.policy;
+  Call call = product.call("gemm_vectors");
+  VectorKernel<T, Width> kernel(call, product, partial);
+  call.launch_by_key(grid(product.problem.tiles(p) * p.splits * p.group),
+                     [&](Frame& f) { kernel.record(f); });
+}
+
+template <class T>
+void multiply_vectors(const Product<T>& product, const Matrices* partial) {
+  if constexpr (!Complex<T>) {
+    constexpr int narrow = 16 / sizeof(SumOf<T>);
+    const int width = run_width(product.problem.a, product.traits, product.policy);
+    if (width == 4 * narrow) return launch_vector_kernel<T, 4 * narrow>(product, partial);
+    if (width == narrow) return launch_vector_kernel<T, narrow>(product, partial);
+  }
+  launch_vector_kernel<T, 1>(product, partial);
+}
+
+}  // namespace kiln::detail::product
