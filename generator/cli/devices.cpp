@@ -20,6 +20,9 @@ std::vector<std::string> feature_names(const Target& target) {
   if (target.int64_atomics) names.emplace_back("int64_atomics");
   if (target.images) names.emplace_back("images");
   if (target.subgroups) names.emplace_back("subgroups");
+  if (target.subgroup_shuffles) names.emplace_back("subgroup_shuffles");
+  if (target.subgroup_ballots) names.emplace_back("subgroup_ballots");
+  if (target.subgroup_sizes != 0) names.emplace_back("subgroup_sizes");
   if (target.ptx != 0) names.emplace_back("ptx");
   return names;
 }

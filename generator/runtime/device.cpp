@@ -4,6 +4,7 @@
 #include <CL/cl_ext.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -89,6 +90,16 @@ void stop_pocl_reloading() {
       (os::set_environment_default("POCL_PREGION_VALUE_REMAT", "0"), true);
 }
 
+int subgroup_sizes_of(const Device& device) {
+  if (!device.has_extension("cl_intel_required_subgroup_size")) return 0;
+  int sizes = 0;
+  for (const std::size_t size : query_list<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(),
+                                                        CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
+    if (std::has_single_bit(size)) sizes |= static_cast<int>(size);
+  }
+  return sizes;
+}
+
 Target target_of(const Device& device) {
   cl_device_id id = device.native();
   Target target;
@@ -103,6 +114,12 @@ Target target_of(const Device& device) {
   target.subgroups =
       (device.has_extension("cl_khr_subgroups") || device.has_extension("cl_intel_subgroups")) &&
       driver_traits(id).device_major_version >= 2;
+  if (target.subgroups) {
+    target.subgroup_shuffles =
+        device.has_extension("cl_khr_subgroup_shuffle") || device.has_extension("cl_intel_subgroups");
+    target.subgroup_ballots = device.has_extension("cl_khr_subgroup_ballot");
+    target.subgroup_sizes = subgroup_sizes_of(device);
+  }
   target.ptx = compute_capability(device);
   target.compute_units = static_cast<int>(device_value<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
   target.vector_bytes = vector_bytes_of(id);

@@ -86,6 +86,9 @@ nlohmann::ordered_json manifest_entry(const std::string& name, const detail::Gen
                                          {"images", used.images},
                                          {"volume_writes", used.volume_writes},
                                          {"subgroups", used.subgroups},
+                                         {"subgroup_shuffles", used.subgroup_shuffles},
+                                         {"subgroup_ballots", used.subgroup_ballots},
+                                         {"subgroup_sizes", used.subgroup_size != 0},
                                          {"ptx", used.ptx}}) {
     if (is_used) features.push_back(feature);
   }

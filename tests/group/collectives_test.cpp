@@ -91,12 +91,13 @@ struct Lanes {
   }
 };
 
-void check_subgroup(const Queue& queue, const Setup& setup) {
+void check_subgroup(const Queue& queue, const Setup& setup, bool is_fixed = false) {
   INFO(describe(setup));
   const int size = setup.size(), width = groups * size;
   const auto exchanges = kernel("exchanges", [&](Builder& k, Global<int> numbers, Global<Affine> maps) {
     setup.apply(k);
-    const Subgroup subgroup(k);
+    if (is_fixed) k.require_subgroup_size(Subgroup::fixed_size);
+    const Subgroup subgroup = is_fixed ? Subgroup::fixed(k) : Subgroup(k);
     const auto i = k.group_id<int>(0) * size + WorkGroup(k).index();
     int number_row = 0, map_row = 0;
     const auto put = [&](const auto& value) { numbers[number_row++ * width + i] = cast<int>(value); };
@@ -127,7 +128,7 @@ void check_subgroup(const Queue& queue, const Setup& setup) {
     put_map(subgroup.reduce(map, compose));
     put_map(subgroup.exclusive_scan(map, affine(-1), compose));
   });
-  if (setup.code == own) check_valid(exchanges);
+  if (setup.code == own && !is_fixed) check_valid(exchanges);
   const auto x = table<int>(20 * width, scrambled);
   const auto map = table<Affine>(3 * width, affine);
   Array<int> device_numbers(queue, x);
@@ -136,7 +137,7 @@ void check_subgroup(const Queue& queue, const Setup& setup) {
 
   const Lanes lanes{device_numbers.to_vector(), width};
   const int most = lanes.size(0);
-  if (setup.code == portable || !queue.target().subgroups || (setup.x != size && setup.x != 64))
+  if (is_fixed || setup.code == portable || !queue.target().subgroups || (setup.x != size && setup.x != 64))
     CHECK(most == std::min(size, Subgroup::fixed_size));
   int row = 0;
   const auto check = [&](const char* name, const auto& expected) {
@@ -200,6 +201,13 @@ TEST_CASE("subgroups exchange, vote and combine") {
   const Queue queue;
   for (const Setup& setup : setups(queue, {{own, 70}, {own, 4, 3}, {own, 64, 2}}))
     check_subgroup(queue, setup);
+  if (queue.target().kind == DeviceKind::gpu && queue.target().subgroup_shuffles)
+    check_subgroup(queue, {Setup::Code::basic_subgroups, 70});
+}
+
+TEST_CASE("fixed subgroups are consecutive work-items where the driver provides them") {
+  if (test::lacks(&Target::subgroup_sizes, "a choice of subgroup sizes")) return;
+  check_subgroup(Queue(), {own, 32, 2}, true);
 }
 
 constexpr auto longer =
@@ -304,7 +312,8 @@ TEST_CASE("misused collectives are refused") {
 
 /// `body` must be refused for every kind of device, with all of `parts` in the message.
 void check_refused(int size, const auto& body, std::initializer_list<std::string> parts,
-                   std::initializer_list<Target> targets = {Target{}, with_ptx, with_subgroups}) {
+                   std::initializer_list<Target> targets = {Target{}, with_ptx, with_subgroups,
+                                                            with_shuffles}) {
   const auto misused = kernel("misused", [&](Builder& k, Global<int> data) {
     k.require_local_size(size);
     body(k, WorkGroup(k), data);
@@ -331,7 +340,7 @@ TEST_CASE("a collective that only some work-items reach is named with its line")
     data[1] = Subgroup(k).reduce(data[2]);
   };
   check_refused(64, returns, {line, "Subgroup::reduce", "ahead of any k.return_"},
-                {Target{}, with_subgroups});
+                {Target{}, with_subgroups, with_shuffles});
 }
 
 TEST_CASE("a source or a count must be one that the whole group can use") {

@@ -25,6 +25,8 @@ TEST_CASE("a subgroup need not be consecutive work-items") {
 void interleave(void) {})");
   const auto exchange = kernel("exchange", [](Builder& k, Global<int> out) {
     k.require_local_size(64);
+    // Only the queries are replaced, so the lanes must exchange their values in local memory, as on a CPU.
+    detail::Access::recorder(k).module().target.kind = DeviceKind::cpu;
     interleave(k);
     const WorkGroup group(k);
     const Subgroup subgroup(k);

@@ -81,7 +81,7 @@ inline constexpr int groups = 2;
 
 /// The shape of a group, and the kind of device whose code it runs.
 struct Setup {
-  enum class Code : std::uint8_t { own, portable };
+  enum class Code : std::uint8_t { own, portable, basic_subgroups };
 
   Code code = Code::own;
   int x = 1;
@@ -91,11 +91,15 @@ struct Setup {
   [[nodiscard]] int size() const { return x * y * z; }
   [[nodiscard]] kiln::Grid grid() const { return kiln::grid(groups * x, y, z); }
 
-  /// Any device can run the code for a GPU that has neither PTX nor subgroups.
+  /// Any device can run the code for a GPU that has neither PTX nor subgroups, and one with subgroups the
+  /// code that needs no further extension.
   void apply(kiln::Builder& k) const {
     k.require_local_size(x, y, z);
     if (code == Code::own) return;
     kiln::Target& target = kiln::detail::Access::recorder(k).module().target;
+    target.subgroup_shuffles = target.subgroup_ballots = false;
+    target.subgroup_sizes = 0;
+    if (code == Code::basic_subgroups) return;
     target.kind = kiln::DeviceKind::gpu;
     target.subgroups = false;
     target.ptx = 0;
@@ -104,7 +108,7 @@ struct Setup {
 
 inline std::string describe(const Setup& setup) {
   return std::to_string(setup.x) + " x " + std::to_string(setup.y) + " x " + std::to_string(setup.z) +
-         (setup.code == Setup::Code::own ? "" : ", portable code");
+         std::array{"", ", portable code", ", basic subgroups"}.at(static_cast<std::size_t>(setup.code));
 }
 
 /// The `usual` setups, and on a GPU, where builds are quick and warps real, many more.
@@ -118,10 +122,15 @@ inline std::vector<Setup> setups(const kiln::Queue& queue, std::vector<Setup> us
 
 inline constexpr kiln::Target with_ptx{.kind = kiln::DeviceKind::gpu, .ptx = 90, .local_memory = 49152};
 inline constexpr kiln::Target with_subgroups{.kind = kiln::DeviceKind::gpu, .subgroups = true};
+inline constexpr kiln::Target with_shuffles{.kind = kiln::DeviceKind::gpu,
+                                            .subgroups = true,
+                                            .subgroup_shuffles = true,
+                                            .subgroup_ballots = true,
+                                            .subgroup_sizes = 16 | 32};
 
-/// Checks that Clang accepts the code of all three paths without a warning.
+/// Checks that Clang accepts the code of all paths without a warning.
 void check_valid(const kiln::AnyKernel auto& kernel) {
-  for (const kiln::Target& target : {kiln::Target{}, with_ptx, with_subgroups}) {
+  for (const kiln::Target& target : {kiln::Target{}, with_ptx, with_subgroups, with_shuffles}) {
     const kiln::Validation verdict = kiln::validate(kernel, target);
     CHECK_MESSAGE(verdict.diagnostics.empty(), verdict.to_string());
   }

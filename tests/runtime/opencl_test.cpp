@@ -41,6 +41,21 @@ TEST_CASE("Intel's CPU runtime gets subgroups and vectors as wide as its registe
   CHECK(driver.queue().target().vector_bytes == 4);
 }
 
+TEST_CASE("a target names the subgroup extensions of its device") {
+  NullDriver driver;
+  driver.texts[CL_DEVICE_VERSION] = "OpenCL 3.0 null";
+  driver.set(CL_DEVICE_SUB_GROUP_SIZES_INTEL, std::array<std::size_t, 3>{8, 24, 32});
+  const auto offers = [&](const char* extensions) {
+    driver.texts[CL_DEVICE_EXTENSIONS] = extensions;
+    const Target target = driver.queue().target();
+    return std::tuple(target.subgroup_shuffles, target.subgroup_ballots, target.subgroup_sizes);
+  };
+  CHECK(offers("cl_khr_subgroups") == std::tuple(false, false, 0));
+  CHECK(offers("cl_khr_subgroups cl_khr_subgroup_shuffle cl_khr_subgroup_ballot") ==
+        std::tuple(true, true, 0));
+  CHECK(offers("cl_intel_subgroups cl_intel_required_subgroup_size") == std::tuple(true, false, 8 | 32));
+}
+
 TEST_CASE("an embedded profile without 64-bit integers refuses the kernels that use them") {
   NullDriver driver;
   driver.texts[CL_DEVICE_PROFILE] = "EMBEDDED_PROFILE";
@@ -88,6 +103,8 @@ TEST_CASE("a feature that the device lacks is named before the driver is asked")
       {&Features::int64_atomics, "64-bit atomics"},
       {&Features::ptx, "inline PTX"},
       {&Features::subgroups, "subgroups"},
+      {&Features::subgroup_shuffles, "cl_khr_subgroup_shuffle"},
+      {&Features::subgroup_ballots, "cl_khr_subgroup_ballot"},
       {&Features::volume_writes, "cl_khr_3d_image_writes"}};
   for (const auto& [feature, name] : features) {
     detail::Generated generated = written("");
@@ -95,6 +112,9 @@ TEST_CASE("a feature that the device lacks is named before the driver is asked")
     check_error<FeatureError>([&] { return build<>(driver.queue(), generated); },
                               {"kernel 'k'", name, "device 'null'"});
   }
+  detail::Generated sized = written("");
+  sized.features.subgroup_size = 32;
+  check_error<FeatureError>([&] { return build<>(driver.queue(), sized); }, {"k.target().subgroup_sizes"});
   check_error<FeatureError>([&] { return Image<float, 1>(driver.queue(), {4}); },
                             {"device 'null'", "lacks images"});
 }

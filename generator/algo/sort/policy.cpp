@@ -27,11 +27,12 @@ int usual_group(const Target& target) {
   return static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 256)));
 }
 
-std::size_t local_bytes(const RadixPolicy& policy, std::size_t bytes) {
+std::size_t local_bytes(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
   const auto group = static_cast<std::size_t>(policy.group);
   const auto items = static_cast<std::size_t>(policy.items);
   if (policy.form == RadixForm::serial) return radix * (12 + items * bytes);
-  const std::size_t counters = group / subgroup_lanes * radix * (policy.ballots ? 4 : 8);
+  const int lanes = native_lanes(target).value_or(subgroup_lanes);
+  const std::size_t counters = group / static_cast<std::size_t>(lanes) * radix * (policy.ballots ? 4 : 8);
   const std::size_t offsets = radix * (policy.form == RadixForm::one_sweep ? 4 : 16);
   const std::size_t scan = group * 4 + 512;
   return group * items * bytes + counters + offsets + scan;
@@ -58,6 +59,15 @@ MergePolicy clamped(MergePolicy policy, const Target& target, PairBytes bytes) {
 
 }  // namespace
 
+std::optional<int> native_lanes(const Target& target) {
+  if (target.kind != DeviceKind::gpu || !target.subgroup_ballots) return std::nullopt;
+  // With 32 lanes, the tile does not fit the registers of Intel's GPUs.
+  for (const int lanes : {16, 32}) {
+    if ((target.subgroup_sizes & lanes) != 0) return lanes;
+  }
+  return std::nullopt;
+}
+
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
   const int group = policy.group;
   const bool shares_digits =
@@ -66,17 +76,18 @@ bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
          (policy.form == RadixForm::serial ? group == 1 : shares_digits) && policy.items >= 1 &&
          policy.items <= (policy.form == RadixForm::serial ? 1024 : 64) && policy.window >= 1 &&
          policy.window <= 32 && static_cast<std::size_t>(group) <= target.max_group_size &&
-         local_bytes(policy, bytes) <= target.local_memory;
+         local_bytes(policy, target, bytes) <= target.local_memory;
 }
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes) {
   RadixPolicy policy{.items = 112};  // With a power of two, regular keys would collide in a few cache sets.
   if (!works_serially(target)) {
+    const int portable_items = native_lanes(target) ? 6 : 8;  // More would spill at the required size.
     policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
               .group = usual_group(target),
-              .items = target.ptx != 0 ? 24 : 8,
+              .items = target.ptx != 0 ? 24 : portable_items,
               .window = 4,
-              .ballots = target.ptx != 0};
+              .ballots = target.ptx != 0 || native_lanes(target).has_value()};
   }
   policy = widened(policy, bytes);
   while (policy.items > 1 && !fits(policy, target, bytes)) policy.items /= 2;

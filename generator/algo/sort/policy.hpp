@@ -4,6 +4,8 @@
 #include <kiln/algo/call.hpp>
 #include <kiln/algo/policy.hpp>
 
+#include <optional>
+
 namespace kiln::detail::sorting {
 
 inline constexpr int digit_bits = 8;
@@ -43,6 +45,9 @@ struct PairBytes {
 
   [[nodiscard]] std::size_t both() const { return key + value; }
 };
+
+/// The size of subgroup that a radix tile requires, if the driver's can rank its keys by ballots.
+std::optional<int> native_lanes(const Target& target);
 
 /// Whether the policy is valid, and within the device's limits for a key and value of `bytes` together.
 bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes);

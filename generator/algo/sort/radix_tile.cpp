@@ -4,6 +4,16 @@
 #include <kiln/lang/builtins/atomic.hpp>
 
 namespace kiln::detail::sorting {
+namespace {
+
+Subgroup ranking_subgroup(Builder& k) {
+  const std::optional<int> lanes = native_lanes(k.target());
+  if (!lanes) return Subgroup::fixed(k);
+  k.require_subgroup_size(*lanes);
+  return Subgroup(k);
+}
+
+}  // namespace
 
 TileArguments::TileArguments(Call& call, const RadixPass& pass)
     : policy(pass.policy),
@@ -19,8 +29,9 @@ RadixTile::RadixTile(Frame& frame, const TileArguments& arguments)
       arguments_(arguments),
       policy_(arguments.policy),
       group_(k_),
-      subgroup_(Subgroup::fixed(k_)),
-      subgroups_(policy_.group / Subgroup::fixed_size),
+      subgroup_(ranking_subgroup(k_)),
+      lanes_(native_lanes(k_.target()).value_or(Subgroup::fixed_size)),
+      subgroups_(policy_.group / lanes_),
       own_digits_(std::max(radix / policy_.group, 1)),
       in_(arguments.move.source(frame)),
       out_(arguments.move.target(frame)),
@@ -56,7 +67,7 @@ void RadixTile::for_rows(const Val<int>& first, int stride, const Val<int>& vali
 
 // Padding sorts behind every key, and so is never written.
 std::vector<RadixTile::Pair> RadixTile::load(const Val<std::size_t>& begin, const Val<int>& valid) const {
-  constexpr int stride = Subgroup::fixed_size;
+  const int stride = lanes_;
   const Bits padding = bits_of_number(frame_.value(arguments_.padding));
   auto rows = algo::tabulate(policy_.items, [&](int /*row*/) {
     return Pair{{k_.var(padding.low, "key"), k_.var(padding.high)}, {k_.var(0U), k_.var(0U)}};

@@ -20,7 +20,7 @@ struct TileArguments {
 };
 
 /// A group's work on one tile: it sorts the tile by one digit in local memory, so that neighbours write
-/// together. Each subgroup takes consecutive rows of 32 keys, which keeps the order stable.
+/// together. Each subgroup takes consecutive rows of one key a lane, which keeps the order stable.
 ///
 /// For each tile, the whole group calls `clear`, then a barrier, then `move`.
 class RadixTile {
@@ -68,6 +68,7 @@ class RadixTile {
   const RadixPolicy& policy_;
   WorkGroup group_;
   Subgroup subgroup_;
+  int lanes_;
   int subgroups_;
   int own_digits_;
   PairColumns<Global<const std::uint8_t>> in_;

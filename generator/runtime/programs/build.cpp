@@ -3,6 +3,8 @@
 
 #include <kiln/ir/identifier.hpp>
 
+#include <CL/cl_ext.h>
+
 #include <algorithm>
 #include <chrono>
 #include <span>
@@ -58,6 +60,24 @@ cl_int run_compiler(cl_program program, const Device& device, const std::string&
   return clBuildProgram(program, 1, &id, all_flags.c_str(), nullptr, nullptr);
 }
 
+/// Intel's compiler for GPUs silently takes 16 lanes in place of 32 if a function is not inlined.
+void check_subgroup_size(cl_kernel kernel, const Device& device, const Generated& generated) {
+  constexpr const char* name = "clGetKernelSubGroupInfoKHR";
+  const auto ask = reinterpret_cast<clGetKernelSubGroupInfoKHR_fn>(clGetExtensionFunctionAddressForPlatform(
+      device_value<cl_platform_id>(device.native(), CL_DEVICE_PLATFORM), name));
+  std::size_t lanes = 0;
+  check(ask == nullptr
+            ? CL_INVALID_OPERATION
+            : ask(kernel, device.native(), CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR,
+                  sizeof generated.local_size, generated.local_size.data(), sizeof lanes, &lanes, nullptr),
+        name);
+  if (std::cmp_not_equal(lanes, generated.features.subgroup_size)) {
+    throw FeatureError(join("kernel '", generated.entry, "' requires subgroups of ",
+                            generated.features.subgroup_size, " lanes, but ", device_text(device),
+                            " built it with ", lanes, "; require that size, or none"));
+  }
+}
+
 }  // namespace
 
 void require_features(const Generated& generated, const Device& device) {
@@ -79,6 +99,12 @@ void require_features(const Generated& generated, const Device& device) {
   if (uses.volume_writes && !device.has_extension("cl_khr_3d_image_writes"))
     refuse_feature("writes to a 3-D image (cl_khr_3d_image_writes)", "cannot", "write to a View");
   require(uses.subgroups, offers.subgroups, "subgroups (cl_khr_subgroups)", "subgroups");
+  require(uses.subgroup_shuffles, offers.subgroup_shuffles, "shuffles (cl_khr_subgroup_shuffle)",
+          "subgroup_shuffles");
+  require(uses.subgroup_ballots, offers.subgroup_ballots, "ballots (cl_khr_subgroup_ballot)",
+          "subgroup_ballots");
+  require(uses.subgroup_size != 0, (offers.subgroup_sizes & uses.subgroup_size) != 0,
+          "a required subgroup size", "subgroup_sizes");
   if (!has_64_bit_integers(device) && names_long(generated.text)) {
     refuse_feature("uses 64-bit integers (cles_khr_int64)", "lacks",
                    "use pointers and ids of type int in place of spans and std::size_t");
@@ -118,6 +144,7 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
     throw BuildError(message, code, log, generated.text);
   }
   auto built = kernel_of(std::move(program), generated.text, generated.entry);
+  if (generated.features.subgroup_size != 0) check_subgroup_size(built->kernel.get(), device, generated);
 
   const auto elapsed =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);

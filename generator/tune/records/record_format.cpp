@@ -31,8 +31,9 @@ std::span<const std::string_view> names_of(Vendor /*value*/) { return vendor_nam
 /// here, and give it the default under which kernels emit what they did before.
 template <class AnyTarget, class Visit>
 void for_each_field(AnyTarget& target, const Visit& visit) {
-  auto& [kind, vendor, fp16, fp64, int64_atomics, images, subgroups, ptx, compute_units, vector_bytes,
-         max_group_size, local_memory, math, checked] = target;
+  auto& [kind, vendor, fp16, fp64, int64_atomics, images, subgroups, subgroup_shuffles, subgroup_ballots,
+         subgroup_sizes, ptx, compute_units, vector_bytes, max_group_size, local_memory, math, checked] =
+      target;
   visit("kind", kind);
   visit("vendor", vendor);
   visit("fp16", fp16);
@@ -40,6 +41,9 @@ void for_each_field(AnyTarget& target, const Visit& visit) {
   visit("int64_atomics", int64_atomics);
   visit("images", images);
   visit("subgroups", subgroups);
+  visit("subgroup_shuffles", subgroup_shuffles);
+  visit("subgroup_ballots", subgroup_ballots);
+  visit("subgroup_sizes", subgroup_sizes);
   visit("ptx", ptx);
   visit("compute_units", compute_units);
   visit("vector_bytes", vector_bytes);

@@ -18,7 +18,10 @@ struct Features {
   bool images = false;
   bool volume_writes = false;  ///< Writes to 3-D images.
   bool subgroups = false;
+  bool subgroup_shuffles = false;
+  bool subgroup_ballots = false;
   bool ptx = false;
+  int subgroup_size = 0;  ///< From `require_subgroup_size`.
 };
 
 /// What a number in a `FaultReport` stands for: a check, or with only `text` the subject of one.

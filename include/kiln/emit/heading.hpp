@@ -40,6 +40,13 @@ class HeadingWriter : WriterContext {
       (out_.number(size[1]) << ", ").number(size[2]) << ")))";
       listing_.end_line();
     }
+    if (function_.subgroup_size != 0) {
+      prelude_.features.subgroups = true;
+      prelude_.features.subgroup_size = function_.subgroup_size;
+      out_ << "__attribute__((intel_reqd_sub_group_size(";
+      out_.number(static_cast<unsigned>(function_.subgroup_size)) << ")))";
+      listing_.end_line();
+    }
     // Inlining each level of a recursion into the last could take exponential room.
     if (function_.kind == Function::Kind::recursive) {
       out_ << "__attribute__((noinline))";

@@ -31,6 +31,10 @@ class Prelude {
 
   constexpr void use_external(const Function& function) {
     if (needs_subgroups(function.name)) features.subgroups = true;
+    if (*function.source == '\0') {
+      if (same_text(function.name, "sub_group_shuffle")) features.subgroup_shuffles = true;
+      if (same_text(function.name, "sub_group_ballot")) features.subgroup_ballots = true;
+    }
     for (const char* known : sources_) {
       if (same_text(known, function.source)) return;
     }
@@ -83,6 +87,8 @@ class Prelude {
     enable(features.volume_writes, "cl_khr_3d_image_writes");
     if (target_.math == Math::strict) out << "#pragma OPENCL FP_CONTRACT OFF\n";
     if (out.chars.size != 0) out << '\n';
+    if (features.subgroup_shuffles) out << intel_shuffle;
+    if (features.subgroup_size != 0) out << ids_from_subgroups;
     out << types.definitions;
     for (const char* source : sources_) out << source << "\n\n";
     if (sites.size != 0) out << "static " << check_function;
@@ -101,6 +107,28 @@ class Prelude {
     Id start = 0;
     Id name = 0;
   };
+
+  static constexpr const char* intel_shuffle =
+      "#ifndef cl_khr_subgroup_shuffle\n"
+      "#define sub_group_shuffle intel_sub_group_shuffle\n"
+      "#endif\n\n";
+
+  // No specification says which work-items make up a subgroup, even if its size is required. So they are
+  // numbered by their subgroups and lanes, which changes nothing on a driver that takes them in order.
+  static constexpr const char* ids_from_subgroups =
+      "static size_t kiln_local_id(uint dimension) {\n"
+      "  uint index = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();\n"
+      "  if (dimension > 0) index /= (uint)get_local_size(0);\n"
+      "  if (dimension > 1) index /= (uint)get_local_size(1);\n"
+      "  return index % (uint)get_local_size(dimension);\n"
+      "}\n\n"
+      "static size_t kiln_global_id(uint dimension) {\n"
+      "  return get_global_id(dimension) - get_local_id(dimension) + kiln_local_id(dimension);\n"
+      "}\n\n"
+      "#undef get_local_id\n"
+      "#undef get_global_id\n"
+      "#define get_local_id kiln_local_id\n"
+      "#define get_global_id kiln_global_id\n\n";
 
   // Fills in a FaultReport, if it is the first to try.
   static constexpr const char* check_function =

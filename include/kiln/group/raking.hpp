@@ -1,13 +1,14 @@
 // Reduces or scans a work-group by raking: a few work-items each run through a part of local memory.
 #pragma once
 
+#include <kiln/group/extension.hpp>
 #include <kiln/group/local_scratch.hpp>
 #include <kiln/group/warp.hpp>
 
 namespace kiln::detail::collective {
 
 /// One reduction or scan of a group. Every work-item leaves its value in local memory, and the first few, the
-/// *rakers*, each combine one segment of it. That takes two barriers, or three where rakers cannot shuffle.
+/// *rakers*, each combine one segment of it. That takes two barriers, or three where no subgroup holds them.
 ///
 /// A work-item reads back only its own slot and the total, and the total is written after the first barrier.
 /// So a run may follow another with no barrier between them.
@@ -32,9 +33,13 @@ class Raking {
     const Val<int> used = (count + (length_ - 1)) / length_;
     if (can_shuffle() || rakers_ == 1) {
       k_.if_(index_ < rakers_, [&] {
-        const Val<T> own = segment_total(count, is_whole);
+        const Val<T> own = segment_total(index_, count, is_whole);
         const Val<T> all = rakers_ == 1 ? own : rakers().reduce_to_first(own, op_, used);
         k_.if_(index_ == 0, [&] { total() = all; });
+      });
+    } else if (has_gpu_subgroups(k_)) {
+      rake_in_subgroup(count, is_whole, [&](const Val<int>& raker) {
+        k_.if_(raker == used - 1, [&] { total() = segment_totals()[raker]; });
       });
     } else {
       publish_segment_totals(count, is_whole);
@@ -45,23 +50,14 @@ class Raking {
   }
 
   [[nodiscard]] constexpr Prefix<T> scan() const {
-    if (!can_shuffle() && rakers_ > 1) publish_segment_totals(items_, true);
-    k_.if_(index_ < rakers_, [&] {
-      auto running = k_.var(segment()[0]);
-      if (rakers_ > 1) {
-        const Val<T> earlier = earlier_segments();
-        k_.if_(index_ > 0, [&] {
-          segment()[0] = earlier;
-          running = combine(k_, op_, earlier, running);
-        });
-      }
-      for_each_slot(items_, true, [&](Val<T>& slot) {
-        const auto value = k_.var(slot);
-        slot = running;
-        running = combine(k_, op_, running, value);
+    if (has_gpu_subgroups(k_) && rakers_ > 1) {
+      rake_in_subgroup(items_, true, [&](const Val<int>& raker) {
+        scan_segment(raker, [&] { return k_.var(segment_totals()[kiln::max(raker - 1, 0)]); });
       });
-      k_.if_(index_ == rakers_ - 1, [&] { total() = running; });
-    });
+    } else {
+      if (!can_shuffle() && rakers_ > 1) publish_segment_totals(items_, true);
+      k_.if_(index_ < rakers_, [&] { scan_segment(index_, [&] { return earlier_segments(); }); });
+    }
     k_.barrier();
     return {own_slot(), total()};
   }
@@ -69,7 +65,7 @@ class Raking {
  private:
   [[nodiscard]] constexpr bool can_shuffle() const { return k_.target().ptx != 0; }
   [[nodiscard]] constexpr Warp rakers() const { return {k_, index_, rakers_, rakers_}; }
-  [[nodiscard]] constexpr Local<T> segment() const { return slots_ + index_ * stride_; }
+  [[nodiscard]] constexpr Local<T> segment(const Val<int>& raker) const { return slots_ + raker * stride_; }
   [[nodiscard]] constexpr Val<T>& total() const { return slots_[rakers_ * stride_]; }
   [[nodiscard]] constexpr Local<T> segment_totals() const { return slots_ + (rakers_ * stride_ + 1); }
 
@@ -78,31 +74,85 @@ class Raking {
     return slots_[index_ + index_ / length_];
   }
 
-  // Visits this raker's slots after its first, as far as the group's first `count` go.
+  // Visits a raker's slots after its first, as far as the group's first `count` go.
   template <class Visit>
-  constexpr void for_each_slot(const Val<int>& count, bool is_whole, const Visit& visit) const {
+  constexpr void for_each_slot(const Val<int>& raker, const Val<int>& count, bool is_whole,
+                               const Visit& visit) const {
     if (length_ == 1) return;
-    const Local<T> slots = segment();
+    const Local<T> slots = segment(raker);
     const auto steps = k_.range(1, k_.var(length_));
     for (auto i : length_ <= 32 && can_shuffle() ? steps.unroll() : steps) {
       if (is_whole && items_ % length_ == 0) {
         visit(slots[i]);
       } else {
-        k_.if_(index_ * length_ + i < count, [&] { visit(slots[i]); });
+        k_.if_(raker * length_ + i < count, [&] { visit(slots[i]); });
       }
     }
   }
 
-  [[nodiscard]] constexpr Val<T> segment_total(const Val<int>& count, bool is_whole) const {
-    auto result = k_.var(segment()[0]);
-    for_each_slot(count, is_whole,
+  [[nodiscard]] constexpr Val<T> segment_total(const Val<int>& raker, const Val<int>& count,
+                                               bool is_whole) const {
+    auto result = k_.var(segment(raker)[0]);
+    for_each_slot(raker, count, is_whole,
                   [&](const Val<T>& slot) { result = combine(k_, op_, result, k_.var(slot)); });
     return result;
   }
 
+  // Leaves in each slot the combination of all before it. `earlier()` is that of the earlier segments.
+  template <class Earlier>
+  constexpr void scan_segment(const Val<int>& raker, const Earlier& earlier) const {
+    auto running = k_.var(segment(raker)[0]);
+    if (rakers_ > 1) {
+      const Val<T> before = earlier();
+      k_.if_(raker > 0, [&] {
+        segment(raker)[0] = before;
+        running = combine(k_, op_, before, running);
+      });
+    }
+    for_each_slot(raker, items_, true, [&](Val<T>& slot) {
+      const auto value = k_.var(slot);
+      slot = running;
+      running = combine(k_, op_, running, value);
+    });
+    k_.if_(raker == rakers_ - 1, [&] { total() = running; });
+  }
+
+  // The driver's first subgroup scans the segments' totals, and then calls `finish` for each raker. Its lanes
+  // take the rakers in turn, so the order of the operations does not depend on the width that the driver
+  // chose.
+  template <class Finish>
+  constexpr void rake_in_subgroup(const Val<int>& count, bool is_whole, const Finish& finish) const {
+    k_.if_(extension_query(k_, "get_sub_group_id") == 0, [&] {
+      const DriverLanes lanes{k_, extension_query(k_, "get_sub_group_local_id"),
+                              extension_query(k_, "get_sub_group_size")};
+      const Val<int> used = (count + (length_ - 1)) / length_;
+      const auto for_each_raker = [&](const auto& visit) {
+        for (auto raker : k_.range(lanes.lane, used, lanes.size)) visit(raker);
+      };
+      const Local<T> totals = segment_totals();
+      for_each_raker([&](const Val<int>& raker) {
+        const Val<T> own = segment_total(raker, count, is_whole);
+        totals[raker] = own;
+      });
+      lanes.local_barrier();
+      // Sklansky's scan, in which no step reads what it writes: each odd block takes in the block before it.
+      for (auto step : k_.range(0, doublings(k_.var(rakers_)))) {
+        for_each_raker([&](const Val<int>& raker) {
+          const Val<int> block = raker >> step;
+          k_.if_((block & 1) != 0, [&] {
+            const Val<T> both = combine(k_, op_, k_.var(totals[(block << step) - 1]), k_.var(totals[raker]));
+            totals[raker] = both;
+          });
+        });
+        lanes.local_barrier();
+      }
+      for_each_raker(finish);
+    });
+  }
+
   constexpr void publish_segment_totals(const Val<int>& count, bool is_whole) const {
     k_.if_(index_ < rakers_, [&] {
-      const Val<T> own = segment_total(count, is_whole);
+      const Val<T> own = segment_total(index_, count, is_whole);
       segment_totals()[index_] = own;
     });
     k_.barrier();
@@ -118,7 +168,7 @@ class Raking {
   [[nodiscard]] constexpr Val<T> earlier_segments() const {
     if (!can_shuffle()) return fold_segment_totals(index_);
     const Warp warp = rakers();
-    const Val<T> own = segment_total(items_, true);
+    const Val<T> own = segment_total(index_, items_, true);
     const Val<T> inclusive = warp.inclusive_scan(own, op_);
     return warp.before<Op>(own, inclusive);
   }

@@ -29,8 +29,9 @@ class Subgroup {
   /// The device's own subgroups where it has them, else the `fixed` ones.
   constexpr explicit Subgroup(Builder& k) : Subgroup(k, detail::collective::has_driver_subgroups(k)) {}
 
-  /// Subgroups of `fixed_size` lanes on every device; the group's last may have fewer.
-  static constexpr Subgroup fixed(Builder& k) { return {k, false}; }
+  /// Subgroups of `fixed_size` lanes on every device; the group's last may have fewer. They are the driver's
+  /// own in a kernel that has required that size.
+  static constexpr Subgroup fixed(Builder& k) { return {k, k.required_subgroup_size() == fixed_size}; }
 
   [[nodiscard]] constexpr Val<int> id() const { return id_; }      ///< This subgroup's place in the group.
   [[nodiscard]] constexpr Val<int> lane() const { return lane_; }  ///< This work-item's place in it.
@@ -48,6 +49,7 @@ class Subgroup {
   constexpr void barrier(Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::barrier", where);
     if (path_ == Path::ptx) return warp().barrier();
+    if (is_on_gpu()) return driver().barrier();
     k_.barrier();
   }
 
@@ -56,7 +58,7 @@ class Subgroup {
   [[nodiscard]] constexpr Val<T> shuffle(const Val<T>& x, const Val<int>& source,
                                          Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::shuffle", where);
-    if (path_ != Path::ptx) return lanes().shuffle(x, source);
+    if (path_ != Path::ptx) return from_lane(x, source);
     // The instruction reads five bits of its operand. Within those it knows which lanes exist.
     return warp().shuffle("idx", x, within_warp(source, lane_));
   }
@@ -67,7 +69,7 @@ class Subgroup {
                                             Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::shuffle_up", where);
     if (path_ == Path::ptx) return warp().shuffle("up", x, within_warp(distance, 0));
-    return lanes().shuffle(x, lane_ - bounded(distance));
+    return from_lane(x, lane_ - bounded(distance));
   }
 
   /// The `x` of lane `lane() + distance`, or the caller's own if there is none or `distance` is negative.
@@ -76,7 +78,7 @@ class Subgroup {
                                               Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::shuffle_down", where);
     if (path_ == Path::ptx) return warp().shuffle("down", x, within_warp(distance, 0));
-    return lanes().shuffle(x, lane_ + bounded(distance));
+    return from_lane(x, lane_ + bounded(distance));
   }
 
   /// The `x` of lane `lane() ^ bits`, or the caller's own if there is none.
@@ -85,7 +87,7 @@ class Subgroup {
                                              Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::shuffle_xor", where);
     if (path_ == Path::ptx) return warp().shuffle("bfly", x, within_warp(bits, 0));
-    return lanes().shuffle(x, lane_ ^ bits);
+    return from_lane(x, lane_ ^ bits);
   }
 
   /// The mask of the lanes in which `condition` holds.
@@ -93,6 +95,7 @@ class Subgroup {
                                                     Where where = Where::current()) const {
     const Scope scope = begin("Subgroup::ballot", where);
     if (path_ == Path::ptx) return warp().ballot(condition);
+    if (is_on_gpu()) return driver().ballot(condition);
     const auto mask_lanes = lanes().within_mask();
     const auto sums = mask_lanes.scan(cast<std::uint32_t>(condition) << (lane_ & 31), Plus());
     return k_.var(sums[mask_lanes.size - 1]);
@@ -109,6 +112,7 @@ class Subgroup {
     constexpr int all_bits = 8 * sizeof(T);
     if (bits < 1 || bits > all_bits) detail::refuse("match compares from 1 bit to as many as its value has");
     const auto low = [&] { return cast<T>(x & static_cast<T>(~std::uint64_t{0} >> (64 - bits))); };
+    if (is_on_gpu() && k_.target().subgroup_ballots) return driver().match(x, bits);
     if (path_ != Path::ptx) return lanes().within_mask().match(low());
     return bits > 10 && k_.target().ptx >= 70 ? warp().match(low()) : warp().match_bits(x, bits);
   }
@@ -165,8 +169,9 @@ class Subgroup {
         index_(detail::collective::index_in_group(k)),
         id_(named("subgroup", path_ == Path::extension ? ask("get_sub_group_id") : index_ >> 5)),
         lane_(named("lane", path_ == Path::extension ? ask("get_sub_group_local_id") : index_ & 31)),
-        size_(path_ == Path::extension   ? ask("get_sub_group_size")
-              : items_ % fixed_size == 0 ? Val<int>(fixed_size)
+        size_(k.required_subgroup_size() != 0 && use_extension ? Val<int>(k.required_subgroup_size())
+              : path_ == Path::extension                       ? ask("get_sub_group_size")
+              : items_ % fixed_size == 0                       ? Val<int>(fixed_size)
                                          : kiln::min(items_ - id_ * fixed_size, fixed_size)) {}
 
   [[nodiscard]] constexpr Val<int> ask(const char* name) const {
@@ -175,6 +180,17 @@ class Subgroup {
 
   [[nodiscard]] constexpr detail::collective::Warp warp() const {
     return {k_, lane_, size_, items_ < fixed_size ? items_ : fixed_size};
+  }
+
+  [[nodiscard]] constexpr bool is_on_gpu() const {
+    return path_ == Path::extension && detail::collective::has_gpu_subgroups(k_);
+  }
+  [[nodiscard]] constexpr bool has_shuffles() const { return is_on_gpu() && k_.target().subgroup_shuffles; }
+  [[nodiscard]] constexpr detail::collective::DriverLanes driver() const { return {k_, lane_, size_}; }
+
+  template <class T>
+  [[nodiscard]] constexpr Val<T> from_lane(const Val<T>& x, const Val<int>& source) const {
+    return has_shuffles() ? driver().shuffle(x, source) : lanes().shuffle(x, source);
   }
 
   // A driver chooses which work-items make up a subgroup, so their places come from its own numbers.
@@ -195,17 +211,30 @@ class Subgroup {
     return kiln::select(cast<unsigned>(distance) < static_cast<unsigned>(items_), distance, 0);
   }
 
+  // With `?:`, g++ 12 destroys the result twice in a constant expression.
+  [[nodiscard]] constexpr Val<int> last_of(Upto upto) const {
+    if (upto == Upto::last_lane) return size_ - 1;
+    if (upto == Upto::this_lane) return lane_;
+    return lane_ - 1;
+  }
+
   // Combines the lanes from the first on. Up to the previous lane, the result means nothing in lane 0.
   template <class T, class Op, class Sum = detail::collective::Accumulator<T, Op>>
   [[nodiscard]] constexpr Val<Sum> combined(Upto upto, const Val<T>& given, const Op& op) const {
     using namespace detail::collective;
     const Val<Sum> x = widened<Op>(given);
-    const Val<int> last = upto == Upto::last_lane ? size_ - 1 : upto == Upto::this_lane ? lane_ : lane_ - 1;
-    if constexpr (ExtensionCombines<Sum, Op>) {
+    const Val<int> last = last_of(upto);
+    if constexpr (KnownOperator<Op> && (std::is_arithmetic_v<Sum> || std::same_as<Sum, half>)) {
       constexpr const char* names[] = {"reduce", "scan_inclusive", "scan_exclusive"};
-      if (path_ == Path::extension) return extension_combine<Op>(k_, names[static_cast<int>(upto)], x);
-    } else if constexpr (std::floating_point<Sum>) {
-      if (path_ == Path::extension) return fold_lanes(k_, x, op, last, size_);
+      if (path_ == Path::extension && extension_combines<Sum, Op>(k_))
+        return driver().template combined<Op>(names[static_cast<int>(upto)], x);
+    }
+    if (has_shuffles()) {
+      const auto inclusive = driver().inclusive_scan(x, op);
+      return upto == Upto::this_lane ? inclusive : driver().shuffle(inclusive, last);
+    }
+    if constexpr (std::floating_point<Sum>) {
+      if (path_ == Path::extension) return driver().fold(x, op, last);
     }
     if (path_ == Path::ptx) {
       if (upto == Upto::last_lane) return warp().reduce(x, op);

@@ -204,7 +204,11 @@ class TileMover {
     const auto slots = local_scratch<Chunk>(k_, padded_chunks());
     const auto written = positions(from);
     for (std::size_t i = 0; i < chunked.size(); ++i) slots[padded(written[i])] = chunked[i];
-    Subgroup::fixed(k_).barrier();  // Where the stripes span the group, this is a group's barrier.
+    if (order_ == TileOrder::subgroup_striped) {
+      Subgroup::fixed(k_).barrier();
+    } else {
+      k_.barrier();
+    }
     const auto read = positions(to);
     for (std::size_t i = 0; i < chunked.size(); ++i) chunked[i] = slots[padded(read[i])];
   }

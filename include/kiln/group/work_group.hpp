@@ -179,9 +179,8 @@ class WorkGroup {
     if (size_ == 1) return x;
     if (is_one_warp()) return Subgroup(k_).reduce(x, op);
     // A driver's subgroups need not follow `index()`, but all the operators that it has commute.
-    const bool has_function = detail::collective::ExtensionCombines<T, Op> && k_.target().ptx == 0 &&
-                              detail::collective::has_driver_subgroups(k_);
-    if (has_function || starts_in_warps<T>() || detail::collective::has_redux<T, Op>(k_.target())) {
+    if (detail::collective::extension_combines<T, Op>(k_) || starts_in_warps<T>() ||
+        detail::collective::has_redux<T, Op>(k_.target())) {
       const Subgroup subgroup(k_);
       return across(subgroup, subgroup.reduce(x, op), op).total;
     }

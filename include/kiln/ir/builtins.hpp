@@ -30,7 +30,8 @@ constexpr bool needs_subgroups(std::string_view name) {
 
 /// Whether an `External` of this name gives work-items different results for the same arguments.
 constexpr bool differs_between_work_items(std::string_view name) {
-  return name == "get_sub_group_id" || name == "get_sub_group_local_id";
+  return name == "get_sub_group_id" || name == "get_sub_group_local_id" ||
+         name.starts_with("sub_group_scan_");
 }
 
 }  // namespace kiln::detail

@@ -23,6 +23,7 @@ struct Function {
   Id declared = 0;  ///< How many parameters are not hidden.
   Type result{};
   std::array<std::size_t, 3> local_size{};
+  int subgroup_size = 0;     ///< That a kernel requires; 0 where the driver chooses.
   bool has_effects = false;  ///< It does more than compute its result from values.
   bool has_barrier = false;
   bool writes = false;  ///< It may change memory that its caller sees, or print.

@@ -34,12 +34,15 @@ struct Target {
   DeviceKind kind = DeviceKind::other;  ///< What sort of device it is.
   Vendor vendor = Vendor::other;        ///< Who made it.
 
-  bool fp16 = false;           ///< Native `half` arithmetic. Without it, `half` computes through `float`.
-  bool fp64 = false;           ///< `double`.
-  bool int64_atomics = false;  ///< Atomic operations on 64-bit values.
-  bool images = false;         ///< Images and samplers.
-  bool subgroups = false;      ///< The standard subgroup functions.
-  int ptx = 0;                 ///< Compute capability (90 for 9.0) where inline PTX works, else 0.
+  bool fp16 = false;               ///< Native `half` arithmetic. Without it, `half` computes through `float`.
+  bool fp64 = false;               ///< `double`.
+  bool int64_atomics = false;      ///< Atomic operations on 64-bit values.
+  bool images = false;             ///< Images and samplers.
+  bool subgroups = false;          ///< The standard subgroup functions.
+  bool subgroup_shuffles = false;  ///< Shuffles among a subgroup's lanes, by Khronos's or Intel's extension.
+  bool subgroup_ballots = false;   ///< Ballots among them.
+  int subgroup_sizes = 0;          ///< The powers of two that `require_subgroup_size` takes, as in `16 | 32`.
+  int ptx = 0;                     ///< Compute capability (90 for 9.0) where inline PTX works, else 0.
 
   int compute_units = 1;             ///< Cores, or multiprocessors.
   int vector_bytes = 16;             ///< The width of the device's preferred vector of floats.

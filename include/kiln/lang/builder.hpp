@@ -118,6 +118,27 @@ class Builder {
     return recorder_.kernel().local_size;
   }
 
+  /// Makes each of the driver's subgroups `lanes` consecutive work-items. That must be one of the target's
+  /// `subgroup_sizes`, and divide the first dimension of the local size, which the kernel requires first.
+  constexpr void require_subgroup_size(int lanes) {
+    if (lanes < 1 || (lanes & (lanes - 1)) != 0 || (target().subgroup_sizes & lanes) == 0) {
+      detail::refuse("this target offers no such subgroup size: choose one of k.target().subgroup_sizes");
+    }
+    detail::Function& kernel = recorder_.kernel();
+    if (kernel.local_size[0] == 0 || kernel.local_size[0] % static_cast<std::size_t>(lanes) != 0) {
+      detail::refuse(
+          "a subgroup size must divide the group's rows: first require a local size that it divides");
+    }
+    if (kernel.subgroup_size != 0 && kernel.subgroup_size != lanes) {
+      detail::refuse(
+          "the kernel requires two different subgroup sizes: make every require_subgroup_size agree");
+    }
+    kernel.subgroup_size = lanes;
+  }
+
+  /// The subgroup size that the kernel has required so far, or 0.
+  [[nodiscard]] constexpr int required_subgroup_size() const { return recorder_.kernel().subgroup_size; }
+
   /// OpenCL's `get_` function of this name, for the dimension 0, 1 or 2. With a narrow `T`, as in
   /// `k.global_id<int>(0)`, a launch whose ids would not fit is refused.
   ///@{

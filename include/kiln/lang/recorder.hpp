@@ -82,6 +82,7 @@ class Recorder {
   [[nodiscard]] constexpr const Function& kernel() const {
     return caller_ != nullptr ? caller_->kernel() : function_;
   }
+  constexpr Function& kernel() { return caller_ != nullptr ? caller_->kernel() : function_; }
   [[nodiscard]] constexpr const Graph& graph() const { return graph_; }
   [[nodiscard]] constexpr bool is_checked() const { return module_.target.checked; }
   [[nodiscard]] constexpr std::uint64_t serial() const { return serial_; }

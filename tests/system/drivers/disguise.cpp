@@ -4,8 +4,11 @@
 //   KILN_TEST_GPU_VENDOR=NAME    The device is a GPU of that vendor, with limits that are usual for one.
 //   KILN_TEST_KERNEL_ITEMS=N     No kernel launches more than N work-items a group, whatever the device
 //   allows.
+//   KILN_TEST_REVERSED_IDS=1     Work-items are numbered backwards, against the order of a subgroup's lanes.
+//                                The compiler also denies Khronos's shuffles, which leaves Intel's.
 
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -15,11 +18,18 @@
 #include <limits>
 #include <numeric>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace {
 
 constexpr std::size_t gpu_group_size = 256;
+
+constexpr const char* reversed_ids = R"(
+#undef cl_khr_subgroup_shuffle
+#define get_local_id(d) (get_local_size(d) - 1 - get_local_id(d))
+#define get_global_id(d) (get_global_offset(d) + get_group_id(d) * get_local_size(d) + get_local_id(d))
+)";
 
 template <class Function>
 Function* driver_function(const char* name) {
@@ -77,9 +87,22 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, std::size_t room
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
       return reply.with(cl_uint{1});
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:  // Once its width is set, the runtime refuses a kernel's own.
+      return std::getenv("CL_CONFIG_CPU_VECTORIZER_MODE") != nullptr ? reply.bytes("", 0)
+                                                                     : real(device, key, room, value, size);
     default:
       return real(device, key, room, value, size);
   }
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const std::size_t* lengths, cl_int* code) {
+  static auto* const real = driver_function<decltype(clCreateProgramWithSource)>("clCreateProgramWithSource");
+  if (std::getenv("KILN_TEST_REVERSED_IDS") == nullptr) return real(context, count, texts, lengths, code);
+  // Kiln passes one text, with its length.
+  const std::string text = reversed_ids + std::string(texts[0], lengths[0]);
+  const char* start = text.c_str();
+  return real(context, 1, &start, nullptr, code);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info key,

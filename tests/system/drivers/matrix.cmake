@@ -75,6 +75,8 @@ endfunction()
 define_gpu(gpu_8_lanes Intel 8)
 define_gpu(gpu_32_lanes AMD 32)
 define_gpu(gpu_64_lanes AMD 64)
+define_driver(gpu_reversed DEVICE gpu LIBRARIES KILN_INTEL_ICD
+  WITH ${disguise} KILN_TEST_GPU_VENDOR=Intel KILN_TEST_REVERSED_IDS=1)
 define_gpu(small_gpu ARM 16 KILN_TEST_KERNEL_ITEMS=64)
 define_driver(small_cpu DEVICE pocl LIBRARIES KILN_POCL_ICD WITH ${disguise} KILN_TEST_KERNEL_ITEMS=16)
 
@@ -110,10 +112,12 @@ foreach(folder IN ITEMS algo array fft gemm group sort)
   add_run(gpu_8_lanes ${folder} ${folder} --test-case-exclude=${excluded_${folder}_gpu_8_lanes})
 endforeach()
 # Wider subgroups take much longer to compile, so they get only the cases that depend on the width.
-set(lane_cases "--test-case=a group sums*,subgroups exchange*,collectives work*,a subgroup need*")
+set(lane_cases "--test-case=a group sums*,subgroups exchange*,collectives work*,a subgroup need*,the extremes*")
 add_run(gpu_32_lanes group group ${lane_cases})
 add_run(gpu_64_lanes group group ${lane_cases})
 add_run(gpu_32_lanes algo algo "--test-case=reductions agree*,scans and*,by default a scan*,the manual*")
+add_run(gpu_reversed group group "--test-case=a group sums*,a group?s floating*,fixed subgroups*")
+add_run(gpu_reversed sort sort "--test-case=the tiled*,the manual*")
 
 # Devices that allow only small groups. Oclgrind's gets the forms for GPUs.
 set(limited_sorts "--test-case=slices of one array*,a comparator may hold*")
