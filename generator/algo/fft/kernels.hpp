@@ -3,6 +3,7 @@
 
 #include "algo/fft/callbacks.hpp"
 #include "algo/fft/tables.hpp"
+#include "algo/registers.hpp"
 
 namespace kiln::detail::fft {
 
@@ -102,7 +103,7 @@ template <class T>
 class GroupKernel {
  public:
   static void record(Frame& frame, const BoundPass<T>& pass) {
-    frame.builder().require_local_size(pass.layout.items * pass.layout.lines);
+    algo::require_tile_group(frame.builder(), pass.layout.items * pass.layout.lines);
     const GroupKernel kernel(frame, pass);
     // Neighbouring work-items take neighbouring addresses, so their roles may change at the first exchange.
     const Role first = kernel.role(pass.shape.loads_across());

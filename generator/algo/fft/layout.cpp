@@ -7,6 +7,8 @@
 #include <numbers>
 #include <utility>
 
+#include "algo/registers.hpp"
+
 namespace kiln::detail::fft {
 namespace {
 
@@ -27,6 +29,29 @@ void append_stages(std::vector<Stage>& stages, const std::vector<int>& radices) 
     stages.push_back({radix, span});
     span *= radix;
   }
+}
+
+/// The most points for a work-item. A convolution keeps addresses from the way there for the way back.
+int item_points(const Planner& planner, bool is_convolution) {
+  if (!algo::needs_small_tiles(planner.target)) return longest_line;
+  return algo::small_tile_bytes / static_cast<int>(planner.element_bytes) / (is_convolution ? 2 : 1);
+}
+
+/// The most work-items for a group. Where each holds few points, a line needs more of them.
+int group_items(const Planner& planner) {
+  const int wanted = std::max(planner.policy.group, algo::needs_small_tiles(planner.target) ? 512 : 256);
+  return static_cast<int>(std::min(planner.target.max_group_size, static_cast<std::size_t>(wanted)));
+}
+
+/// The work-items for each of a group's `lines`, whose stages have up to `butterflies`.
+int line_items(const Target& target, int butterflies, int lines, int most) {
+  if (algo::needs_small_tiles(target)) {
+    // Fewer could mean a further round of the largest butterflies. A group is made of whole subgroups.
+    const int step = std::max(1, algo::narrow_subgroup_size(target) / lines);
+    return std::min((butterflies + step - 1) / step * step, most / lines);
+  }
+  const int rounds = (butterflies - 1) / (most / lines) + 1;
+  return (butterflies - 1) / rounds + 1;
 }
 
 }  // namespace
@@ -67,13 +92,15 @@ std::vector<int> balanced_factors(int n, int limit) {
   }
 }
 
-int Planner::capacity(bool is_strided) const {
+int Planner::capacity(bool is_strided, bool is_convolution) const {
   if (policy.simd)
     return static_cast<int>(std::min<std::size_t>(target.local_memory / (4 * simd_bytes), longest_line));
-  const std::size_t lines = is_strided ? 4 : 1;
-  const auto room =
-      static_cast<int>(std::min<std::size_t>(target.local_memory / element_bytes, 2 * longest_line) / lines);
-  return std::min((room - 2 * banks) * banks / (banks + 1), longest_line);
+  const int lines = is_strided ? 4 : 1;
+  const int room =
+      static_cast<int>(std::min<std::size_t>(target.local_memory / element_bytes, 2 * longest_line)) / lines;
+  const int in_registers = group_items(*this) * item_points(*this, is_convolution);
+  return std::min(
+      {(room - 2 * banks) * banks / (banks + 1), std::max(in_registers / lines, max_prime), longest_line});
 }
 
 std::vector<int> Planner::passes(int n, bool is_strided) const {
@@ -82,7 +109,8 @@ std::vector<int> Planner::passes(int n, bool is_strided) const {
 }
 
 KernelLayout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const {
-  std::vector<int> radices = balanced_factors(n, policy.radix);
+  const int points = item_points(*this, is_convolution);
+  std::vector<int> radices = balanced_factors(n, std::min(policy.radix, points));
   const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
   // Radices that are powers of two divide each other, so no work-item idles in any stage.
   const int butterflies = n / (is_binary ? radices.front() : radices.back());
@@ -100,16 +128,15 @@ KernelLayout Planner::layout(int n, bool is_strided, bool is_convolution, std::s
     return layout;
   }
 
-  const int most = static_cast<int>(std::min(
-      {target.max_group_size, largest_group, static_cast<std::size_t>(std::max(256, policy.group))}));
+  const int most = static_cast<int>(std::min(largest_group, static_cast<std::size_t>(group_items(*this))));
   layout.period = is_binary ? std::max(banks, radices.front()) : 0;
   const int padded = (n + (is_binary ? n / layout.period : 0) + banks - 1) / banks * banks;
   const auto room = target.local_memory / element_bytes / static_cast<std::size_t>(padded + banks);
-  const int wanted = std::max(policy.group / butterflies, is_strided ? policy.columns : 1);
+  const int columns = is_strided ? std::clamp(most * points / n, 1, policy.columns) : 1;
+  const int wanted = std::max(policy.group / butterflies, columns);
   layout.lines =
       static_cast<int>(std::bit_floor(std::min(room, static_cast<std::size_t>(std::min(wanted, most)))));
-  const int rounds = (butterflies - 1) / (most / layout.lines) + 1;
-  layout.items = (butterflies - 1) / rounds + 1;
+  layout.items = line_items(target, butterflies, layout.lines, most);
   layout.pitch = padded + std::max(1, banks / layout.lines);
   return layout;
 }

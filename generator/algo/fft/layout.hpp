@@ -59,7 +59,7 @@ struct Planner {
   std::size_t element_bytes = 0;  ///< Of a complex number.
 
   /// The longest line that one kernel takes. Strided lines need neighbours to load whole cache sectors.
-  [[nodiscard]] int capacity(bool is_strided) const;
+  [[nodiscard]] int capacity(bool is_strided, bool is_convolution = false) const;
   /// The length of each kernel's lines; their product is `n`.
   [[nodiscard]] std::vector<int> passes(int n, bool is_strided) const;
   /// A convolution goes through the stages twice, the second time with the radices in reverse.

@@ -54,7 +54,7 @@ class PassList {
 
   /// Whether `convolve` takes one kernel.
   [[nodiscard]] bool fuses(const TransformAxis& axis) const {
-    return is_smooth(axis.length) && axis.length <= planner_.capacity(axis.stride > 1);
+    return is_smooth(axis.length) && axis.length <= planner_.capacity(axis.stride > 1, true);
   }
 
   /// Adds a forward transform, a product with `spectrum`, a conjugation, and a forward transform again: the

@@ -2,6 +2,7 @@
 #include "algo/fft/policy.hpp"
 
 #include "algo/fft/layout.hpp"
+#include "algo/registers.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln {
@@ -33,8 +34,10 @@ FftPolicy choose_policy(const Queue& queue, const char* name, std::size_t size,
     if (const std::string error = range_error(*given); !error.empty()) throw UsageError(error);
     return *given;
   }
-  const FftPolicy usual =
-      queue.target().kind == DeviceKind::cpu ? FftPolicy{.radix = 8, .simd = true} : FftPolicy{};
+  const Target target = queue.target();
+  FftPolicy usual{.simd = target.kind == DeviceKind::cpu};
+  // Eight points fill a small tile in `double`. In `float` they halve a work-item's share of local memory.
+  if (usual.simd || algo::prefers_small_tiles(target)) usual.radix = 8;
   return tuned_policy(queue, name, {size}, usual, [](const FftPolicy& p) { return range_error(p).empty(); });
 }
 

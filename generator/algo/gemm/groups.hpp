@@ -6,6 +6,7 @@
 
 #include "algo/gemm/output.hpp"
 #include "algo/gemm/tile_loader.hpp"
+#include "algo/registers.hpp"
 
 namespace kiln::detail::product {
 
@@ -41,7 +42,8 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
 template <class T>
 void store_tile(Frame& f, const SumDestination<T>& output, const WorkTile& work, MatrixTile<T>& sums,
                 const Val<int>& row, const Val<int>& column) {
-  const int at_once = std::min(sums.size(), 32);
+  // Each element in flight takes registers for its address, and for the old value of C.
+  const int at_once = std::min(sums.size(), algo::needs_small_tiles(f.builder().target()) ? 8 : 32);
   for (int first = 0; first < sums.size(); first += at_once) {
     const auto elements = algo::tabulate(at_once, [&](int offset) {
       const int i = first + offset;
@@ -64,7 +66,7 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
 
   call.launch_by_key(grid(product.problem.tiles(p) * p.splits * group_size(p)), [&](Frame& f) {
     Builder& k = f.builder();
-    k.require_local_size(group_size(p));
+    algo::require_tile_group(k, group_size(p));
     const WorkTile work = scheduler.work(f);
     const auto ring_a = a.ring(k, p.stages);
     const auto ring_b = b.ring(k, p.stages);

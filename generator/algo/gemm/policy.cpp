@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "algo/gemm/vector_policy.hpp"
+#include "algo/registers.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
@@ -63,9 +64,13 @@ bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target
 
 GemmPolicy default_policy(const Target& target, const ElementTraits& traits) {
   if (target.kind != DeviceKind::cpu) {
-    GemmPolicy p{.depth = std::clamp(64 / traits.element_bytes, 8, 32),
-                 .team_rows = traits.sum_bytes == 16 ? 16 : 32};
-    while (p.rows > p.team_rows && !fits(p, traits, target)) p.rows /= 2;
+    // Small tiles have shallow steps too, or else local memory would limit the groups that run at once.
+    const int bytes = algo::small_tile_bytes * (algo::prefers_small_tiles(target) ? 1 : 2);
+    const int sums = bytes / traits.sum_bytes;
+    GemmPolicy p{.depth = std::clamp(bytes / 4 / traits.element_bytes, 8, 32),
+                 .team_rows = sums >= 32 ? 32 : 16,
+                 .team_columns = sums >= 16 ? 32 : 16};
+    while (p.rows > p.team_rows && (group_size(p) > 256 || !fits(p, traits, target))) p.rows /= 2;
     if (!fits(p, traits, target)) p.columns = p.team_columns;
     if (fits(p, traits, target)) return p;
   }

@@ -1,6 +1,7 @@
 // Launches the merge sort, which sorts tiles and then merges runs in pairs.
 #include <bit>
 
+#include "algo/registers.hpp"
 #include "algo/sort/merge_tile.hpp"
 
 namespace kiln::detail::sorting {
@@ -48,7 +49,7 @@ class MergeSort {
 
   [[nodiscard]] MergeTile own_tile(Frame& frame, const MoveArguments& move) const {
     Builder& k = frame.builder();
-    k.require_local_size(policy_.group);
+    algo::require_tile_group(k, policy_.group);
     const Val<std::size_t> begin = k.group_id(0) * tile_;
     return {k,
             comparison_,

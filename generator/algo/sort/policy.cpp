@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algo/registers.hpp"
 #include "algo/sort/column.hpp"
 
 namespace kiln::detail::sorting {
@@ -47,8 +48,9 @@ RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
 // Wider pairs get fewer items, so that they stay in registers or in a CPU's cache.
 MergePolicy clamped(MergePolicy policy, const Target& target, PairBytes bytes) {
   policy.staged = policy.staged && bytes.key <= 16 && bytes.key / unit_of(bytes.key) <= 4;
+  const int staged_bytes = algo::prefers_small_tiles(target) ? 64 : 128;
   if (policy.staged)
-    policy.items = std::min(policy.items, algo::elements_in(128, bytes.both(), 32));
+    policy.items = std::min(policy.items, algo::elements_in(staged_bytes, bytes.both(), 32));
   else
     policy.items =
         std::min(policy.items,

@@ -150,6 +150,12 @@ TEST_CASE("large: a length beyond local memory takes several passes") {
   check_complex<float>(Queue(), {6000}, 2, grouped);
 }
 
+TEST_CASE("large: lines that fill a group's registers, or only part of a subgroup") {
+  const Queue queue;
+  check_convolution<float>(queue, {4096}, 2);
+  check_complex<float>(queue, {1000}, 3);
+}
+
 TEST_CASE("large: a prime takes Bluestein's algorithm in several passes") {
   check_complex<float>(Queue(), {4099}, 2);
 }

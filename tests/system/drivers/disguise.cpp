@@ -4,6 +4,7 @@
 //   KILN_TEST_GPU_VENDOR=NAME    The device is a GPU of that vendor, with limits that are usual for one.
 //   KILN_TEST_KERNEL_ITEMS=N     No kernel launches more than N work-items a group, whatever the device
 //   allows.
+//   KILN_TEST_PVC=1              That GPU has the groups of 1024 and the subgroup sizes of Intel's pvc.
 //   KILN_TEST_REVERSED_IDS=1     Work-items are numbered backwards, against the order of a subgroup's lanes.
 //                                The compiler also denies Khronos's shuffles, which leaves Intel's.
 
@@ -12,6 +13,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -22,8 +24,6 @@
 #include <string_view>
 
 namespace {
-
-constexpr std::size_t gpu_group_size = 256;
 
 constexpr const char* reversed_ids = R"(
 #undef cl_khr_subgroup_shuffle
@@ -40,9 +40,13 @@ Function* driver_function(const char* name) {
 
 const char* gpu_vendor() { return std::getenv("KILN_TEST_GPU_VENDOR"); }
 
+bool is_pvc() { return std::getenv("KILN_TEST_PVC") != nullptr; }
+
+std::size_t gpu_group_size() { return is_pvc() ? 1024 : 256; }
+
 std::size_t kernel_items() {
   if (const char* items = std::getenv("KILN_TEST_KERNEL_ITEMS")) return std::strtoul(items, nullptr, 10);
-  return gpu_vendor() != nullptr ? gpu_group_size : std::numeric_limits<std::size_t>::max();
+  return gpu_vendor() != nullptr ? gpu_group_size() : std::numeric_limits<std::size_t>::max();
 }
 
 /// Where the caller of a `clGet...Info` function wants its answer.
@@ -81,13 +85,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, std::size_t room
     case CL_DEVICE_MAX_COMPUTE_UNITS:
       return reply.with(cl_uint{24});
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
-      return reply.with(gpu_group_size);
+      return reply.with(gpu_group_size());
     case CL_DEVICE_LOCAL_MEM_SIZE:
       return reply.with(cl_ulong{64} * 1024);
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
       return reply.with(cl_uint{1});
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL:  // Once its width is set, the runtime refuses a kernel's own.
+      if (is_pvc()) return reply.with(std::array<std::size_t, 2>{16, 32});
       return std::getenv("CL_CONFIG_CPU_VECTORIZER_MODE") != nullptr ? reply.bytes("", 0)
                                                                      : real(device, key, room, value, size);
     default:

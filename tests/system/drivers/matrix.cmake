@@ -77,6 +77,7 @@ define_gpu(gpu_32_lanes AMD 32)
 define_gpu(gpu_64_lanes AMD 64)
 define_driver(gpu_reversed DEVICE gpu LIBRARIES KILN_INTEL_ICD
   WITH ${disguise} KILN_TEST_GPU_VENDOR=Intel KILN_TEST_REVERSED_IDS=1)
+define_driver(gpu_pvc DEVICE gpu LIBRARIES KILN_INTEL_ICD WITH ${disguise} KILN_TEST_GPU_VENDOR=Intel KILN_TEST_PVC=1)
 define_gpu(small_gpu ARM 16 KILN_TEST_KERNEL_ITEMS=64)
 define_driver(small_cpu DEVICE pocl LIBRARIES KILN_POCL_ICD WITH ${disguise} KILN_TEST_KERNEL_ITEMS=16)
 
@@ -118,6 +119,8 @@ add_run(gpu_64_lanes group group ${lane_cases})
 add_run(gpu_32_lanes algo algo "--test-case=reductions agree*,scans and*,by default a scan*,the manual*")
 add_run(gpu_reversed group group "--test-case=a group sums*,a group?s floating*,fixed subgroups*")
 add_run(gpu_reversed sort sort "--test-case=the tiled*,the manual*")
+add_run(gpu_pvc fft fft "--test-case=large: lines that*,double*")
+add_run(gpu_pvc gemm gemm "--test-case=skinny*")
 
 # Devices that allow only small groups. Oclgrind's gets the forms for GPUs.
 set(limited_sorts "--test-case=slices of one array*,a comparator may hold*")
