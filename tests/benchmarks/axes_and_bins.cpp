@@ -79,7 +79,7 @@ bench::Result bins(const kiln::Queue& queue) {
   kiln::Array<std::uint32_t> counts(queue, wanted.size());
   const cuda::Memory peer_counts(wanted.size() * sizeof(std::uint32_t));
   const auto result = x.race([&] { histogram(x.own, counts, -128, 128); },
-                             cuda::cub_histogram(x.peer, peer_counts, -128, 128));
+                             cuda::cub_histogram(bench::Type::f32, x.peer, peer_counts, -128, 128));
   require_equal(wanted, counts.to_vector(), peer_counts.to_vector<std::uint32_t>());
   return result;
 }
@@ -91,11 +91,11 @@ bench::Result selection(const kiln::Queue& queue) {
   std::ranges::copy_if(x.host, std::back_inserter(wanted), is_positive);
   kiln::Array<float> out(queue, wanted.size());
   kiln::Array<std::size_t> count(queue, 1);
-  const cuda::Memory peer_out(wanted.size() * sizeof(float)), peer_count(sizeof(std::uint32_t));
+  const cuda::Memory peer_out(wanted.size() * sizeof(float)), peer_count(sizeof(std::size_t));
   const auto result = x.race([&] { kiln::copy_if(x.own, out, is_positive, count); },
-                             cuda::cub_copy_positive(x.peer, peer_out, peer_count));
+                             cuda::cub_copy_above(bench::Type::f32, x.peer, peer_out, peer_count, 0));
   require_equal(wanted, out.to_vector(), peer_out.to_vector<float>());
-  require_equal<std::size_t>({wanted.size()}, count.to_vector(), {peer_count.to_vector<std::uint32_t>()[0]});
+  require_equal<std::size_t>({wanted.size()}, count.to_vector(), peer_count.to_vector<std::size_t>());
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 namespace bench {
@@ -53,6 +54,23 @@ std::function<double()> batched(int count, std::function<void()> enqueue, std::f
     };
     return host_seconds(batch) / count;
   };
+}
+
+std::function<double()> after_a_rest(const std::function<double()>& timed) {
+  return [timed] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return std::min(timed(), timed());
+  };
+}
+
+void in_parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work,
+                 std::size_t least) {
+  static const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const std::size_t threads = std::clamp<std::size_t>(count / least, 1, cores);
+  std::vector<std::jthread> team;
+  for (std::size_t t = 1; t < threads; ++t)
+    team.emplace_back(work, count * t / threads, count * (t + 1) / threads);
+  work(0, count / threads);
 }
 
 void require(bool condition, const std::string& failure) {

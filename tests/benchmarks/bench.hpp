@@ -60,6 +60,15 @@ double host_seconds(const std::function<void()>& work);
 /// call. It is one clock for work of several launches, whichever API queues them.
 std::function<double()> batched(int count, std::function<void()> enqueue, std::function<void()> wait);
 
+/// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs. So each on a
+/// CPU starts after a pause, and is given the better of two runs.
+std::function<double()> after_a_rest(const std::function<double()>& timed);
+
+/// Cuts [0, count) into a range for each of the host's threads, and calls `work(begin, end)` on all at once.
+/// No range is shorter than `least`, since a thread takes time to start.
+void in_parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work,
+                 std::size_t least = std::size_t{1} << 17U);
+
 /// Throws `failure` unless `condition` holds.
 void require(bool condition, const std::string& failure);
 

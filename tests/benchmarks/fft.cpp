@@ -3,14 +3,10 @@
 
 #include <kiln/algo/fft.hpp>
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
-#include <random>
-
 #include "bench.hpp"
 #include "cuda/cufft_plan.hpp"
 #include "fft_peers/peers.hpp"
+#include "reference.hpp"
 
 namespace {
 
@@ -22,28 +18,15 @@ constexpr std::size_t longest = std::size_t{1} << 22U;
 /// About 256 MiB on a GPU and 32 MiB on a CPU, but the longest transform comes alone.
 Signal random_batch(const kiln::Queue& queue, std::size_t n) {
   const std::size_t points = n == longest || !bench::is_gpu(queue) ? longest : 8 * longest;
-  Signal x(points / n * n);
-  std::minstd_rand random(1);
-  const auto next = [&] { return static_cast<float>(random()) * 0x1p-30F - 1; };
-  for (Complex& z : x) z = {next(), next()};
-  return x;
+  return bench::random_values<Complex>(points / n * n, 1);
 }
 
-std::complex<double> root_of_unity(std::size_t k, std::size_t n) {
-  return std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k % n) / static_cast<double>(n));
+bench::Transform lines_of(const Signal& x, std::size_t n) {
+  return {bench::Type::complex_f32, {n}, x.size() / n};
 }
 
-/// Against the definition, at outputs that are spread from the first line to the last.
 void check_transform(const Signal& x, const Signal& y, std::size_t n, const std::string& who) {
-  const std::size_t samples = std::clamp<std::size_t>(longest / n, 4, 1000);
-  for (std::size_t s = 1; s <= samples; ++s) {
-    const std::size_t i = (x.size() / samples - 1) * s;
-    std::complex<double> sum = 0;
-    for (std::size_t j = 0; j < n; ++j)
-      sum += std::complex<double>(x[i / n * n + j]) * root_of_unity(j * (i % n), n);
-    bench::require(std::abs(sum - std::complex<double>(y[i])) < 2e-5 * std::sqrt(n),
-                   who + "'s transform is wrong");
-  }
+  bench::require(bench::is_transform(lines_of(x, n), x.data(), y.data()), who + "'s transform is wrong");
 }
 
 bench::Result fft_result(const std::string& peer, const std::vector<double>& times, const Signal& x,
@@ -111,8 +94,7 @@ bench::Result against_cufft(const kiln::Queue& queue, std::size_t n) {
   const bench::cuda::Memory their_in(x), their_out(their_in.bytes());
   const kiln::Fft<float> fft(queue, {n});
   const auto times = times_with_cuda(
-      queue, [&] { fft.forward(in, out); },
-      bench::cuda::plan_cufft(their_in, their_out, static_cast<int>(n)));
+      queue, [&] { fft.forward(in, out); }, bench::cuda::plan_cufft(lines_of(x, n), their_in, their_out));
   check_transform(x, out.to_vector(), n, "Kiln");
   check_transform(x, their_out.to_vector<Complex>(), n, "cuFFT");
   return fft_result("cuFFT", times, x, fft);
@@ -122,7 +104,7 @@ bench::Result convolution_against_cufft(const kiln::Queue& queue) {
   constexpr std::size_t n = 1024, delay = 37;
   const Signal x = random_batch(queue, n);
   Signal echo(n);
-  for (std::size_t k = 0; k < n; ++k) echo[k] = Complex(1.0 + 0.5 * root_of_unity(k * delay, n));
+  for (std::size_t k = 0; k < n; ++k) echo[k] = Complex(1.0 + 0.5 * bench::root_of_unity(k * delay, n));
   const kiln::Array<Complex> in(queue, x), spectrum(queue, echo);
   kiln::Array<Complex> out(queue, x.size());
   const bench::cuda::Memory their_in(x), their_spectrum(echo), their_out(their_in.bytes());

@@ -1,14 +1,8 @@
 #include <kiln/algo/gemm.hpp>
 
-#include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <limits>
-#include <random>
-#include <thread>
-
 #include "bench.hpp"
 #include "cuda/cublas_gemm.hpp"
+#include "reference.hpp"
 
 #ifdef KILN_BENCH_OPENBLAS
 #include <cblas.h>
@@ -19,41 +13,17 @@
 
 namespace {
 
-/// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs. So each on a
-/// CPU starts after a pause, and is given the better of two runs.
-[[maybe_unused]] std::function<double()> after_a_rest(const std::function<double()>& timed) {
-  return [timed] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return std::min(timed(), timed());
-  };
-}
-
 /// A product of dense rows of random numbers, on the host and on the device.
 template <class T>
 struct RandomProduct {
   kiln::Queue queue;
   std::size_t m, n, k;
-  std::vector<T> host_a = random(m * k, 1), host_b = random(k * n, 2);
+  std::vector<T> host_a = bench::random_values<T>(m * k, 1), host_b = bench::random_values<T>(k * n, 2);
   kiln::Array<T> a{queue, host_a}, b{queue, host_b};
 
-  static std::vector<T> random(std::size_t count, unsigned seed) {
-    std::minstd_rand engine(seed);
-    std::vector<T> values(count);
-    for (T& x : values) x = static_cast<T>(static_cast<double>(engine()) * 0x1p-30 - 1);
-    return values;
-  }
-
-  /// Compares an element of each row, in columns all over the matrix, with a sum in `double`.
   void check(const std::vector<T>& c, const std::string& who) const {
-    const double tolerance =
-        (sizeof(T) == 2 ? 2e-3 : 100 * double{std::numeric_limits<kiln::SumOf<T>>::epsilon()}) *
-        std::sqrt(static_cast<double>(k));
-    for (std::size_t i = 0; i < m; ++i) {
-      const std::size_t j = i * 37 % n;
-      double sum = 0;
-      for (std::size_t l = 0; l < k; ++l) sum += double{host_a[i * k + l]} * double{host_b[l * n + j]};
-      bench::require(std::abs(double{c[i * n + j]} - sum) <= tolerance, who + "'s product is wrong");
-    }
+    bench::require(bench::is_product({m, n, k}, host_a.data(), host_b.data(), c.data()),
+                   who + "'s product is wrong");
   }
 
   /// Times Kiln in turns with a peer, which `enqueue`s its product and can `wait` for it.
@@ -64,7 +34,7 @@ struct RandomProduct {
     const auto multiply = [&] { policy = kiln::gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n})); };
     const auto contender = [&](const std::function<void()>& queue_one, const std::function<void()>& finish) {
       const auto timed = bench::batched(bench::is_gpu(queue) ? 10 : 1, queue_one, finish);
-      return bench::is_gpu(queue) ? timed : after_a_rest(timed);
+      return bench::is_gpu(queue) ? timed : bench::after_a_rest(timed);
     };
     const auto times =
         bench::best_times(7, {contender(multiply, [&] { queue.finish(); }), contender(enqueue, wait)});
@@ -85,8 +55,11 @@ bench::Function against_cublas(int m, int n, int k, std::optional<double> target
     const auto size = [](int x) { return static_cast<std::size_t>(x); };
     const RandomProduct<T> p{queue, size(m), size(n), size(k)};
     const bench::cuda::Memory a(p.host_a), b(p.host_b), c(p.m * p.n * sizeof(T));
+    const auto type = sizeof(T) == 2   ? bench::Type::f16
+                      : sizeof(T) == 4 ? bench::Type::f32
+                                       : bench::Type::f64;
     const auto result =
-        p.against("cuBLAS", [&] { bench::cuda::gemm(c, a, b, m, n, k, sizeof(T)); }, bench::cuda::finish);
+        p.against("cuBLAS", [&] { bench::cuda::gemm(type, {p.m, p.n, p.k}, c, a, b); }, bench::cuda::finish);
     p.check(c.to_vector<T>(), "cuBLAS");
     return target ? result.at_least(*target) : result;
   };
@@ -157,8 +130,8 @@ bench::Function gemv_against_openblas(int rows, int columns, bool is_transposed)
                   columns, p.host_b.data(), 1, 0, y.data(), 1);
     };
     const auto times =
-        bench::best_times(5, {after_a_rest(bench::batched(10, by_kiln, [&] { queue.finish(); })),
-                              after_a_rest(bench::batched(10, by_peer, [] {}))});
+        bench::best_times(5, {bench::after_a_rest(bench::batched(10, by_kiln, [&] { queue.finish(); })),
+                              bench::after_a_rest(bench::batched(10, by_peer, [] {}))});
     p.check(c.to_vector(), "Kiln");
     p.check(y, "OpenBLAS");
     const bench::Result result{.peer = "OpenBLAS",

@@ -1,4 +1,6 @@
 #include "bench.hpp"
+#include "survey/survey.hpp"
+#include "table.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -8,34 +10,6 @@
 #include <string>
 
 namespace {
-
-nlohmann::ordered_json as_json(const std::string& name, const bench::Result& result) {
-  nlohmann::ordered_json row = {{"name", name},
-                                {"device", result.device},
-                                {"peer", result.peer},
-                                {"ratio", result.peer_seconds / result.seconds},
-                                {"seconds", result.seconds},
-                                {"peer_seconds", result.peer_seconds}};
-  if (!result.target.empty()) row.update({{"target", result.target}, {"met", result.met}});
-  if (!result.note.empty()) row["note"] = result.note;
-  for (const auto& [key, value] : result.figures) row[key] = value;
-  return row;
-}
-
-void print_heading(const kiln::Device& device) {
-  std::printf("%s (%s, driver %s)\n\n%-24s %-22s %10s %10s %7s  %s\n", device.name().c_str(),
-              device.platform().c_str(), device.driver().c_str(), "name", "peer", "Kiln ms", "peer ms",
-              "ratio", "target");
-}
-
-void print_row(const std::string& name, const bench::Result& result) {
-  std::printf("%-24s %-22s %10.4g %10.4g %7.3f  %s%s\n", name.c_str(), result.peer.c_str(),
-              result.seconds * 1e3, result.peer_seconds * 1e3, result.peer_seconds / result.seconds,
-              result.target.c_str(), result.met ? "" : "  MISSED");
-  for (const auto& [key, value] : result.figures) std::printf("    %s: %.5g\n", key.c_str(), value);
-  if (!result.note.empty()) std::printf("    %s\n", result.note.c_str());
-  std::fflush(stdout);
-}
 
 /// Returns whether every benchmark ran and gave right results. A missed target is reported, and is no
 /// failure.
@@ -49,7 +23,7 @@ bool run_benchmarks(const std::string& filter, bool json) {
   }
 
   const kiln::Queue queue({.disk_cache = false});
-  if (!json) print_heading(queue.device());
+  if (!json) bench::print_heading(queue.device());
   auto rows = nlohmann::ordered_json::array();
   bool passed = true;
   for (const auto& [name, benchmark] : chosen) {
@@ -60,8 +34,8 @@ bool run_benchmarks(const std::string& filter, bool json) {
     try {
       bench::Result result = benchmark.measure(queue);
       if (result.device.empty()) result.device = queue.device().name();
-      rows.push_back(as_json(name, result));
-      if (!json) print_row(name, result);
+      rows.push_back(bench::as_json(name, result));
+      if (!json) bench::print_row(name, result);
     } catch (const std::exception& error) {
       std::fprintf(stderr, "kiln_bench: %s failed: %s\n", name.c_str(), error.what());
       passed = false;
@@ -78,11 +52,21 @@ int main(int argc, char** argv) {
   std::string filter;
   bool json = false;
   app.add_option("--filter", filter, "Run only the benchmarks whose name contains this text");
-  app.add_flag("--json", json, "Print a JSON list in place of the table");
+  app.add_flag("--json", json, "Print JSON in place of the table");
+  bench::survey::Options survey;
+  bool is_survey = false;
+  CLI::Option* const survey_flag = app.add_flag(
+      "--survey", is_survey, "Time random shapes of each class. --filter then names a family or a class");
+  app.add_option("--seed", survey.seed, "Chooses the shapes")->capture_default_str()->needs(survey_flag);
+  app.add_flag("--portable", survey.portable, "Withhold PTX and tuning records")->needs(survey_flag);
+  app.add_option("--array-mib", survey.array_mib, "The largest array; by default 4096 on a GPU, and else 32")
+      ->check(CLI::Range(bench::survey::least_array_mib, bench::survey::most_array_mib))
+      ->needs(survey_flag);
   CLI11_PARSE(app, argc, argv);
 
   try {
-    return run_benchmarks(filter, json) ? 0 : 1;
+    const bool passed = is_survey ? bench::survey::run(survey, filter, json) : run_benchmarks(filter, json);
+    return passed ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kiln_bench: %s\n", error.what());
     return 1;

@@ -157,9 +157,9 @@ bench::Result against_cub(const kiln::Queue& queue, Work work, int log_size) {
     if (work == Work::dot) dot(in.x, in.y, total);
     if (work == Work::scan) inclusive_scan(in.x, in.out);
   };
-  const auto run_peer = work == Work::sum   ? cuda::cub_sum(x, out)
+  const auto run_peer = work == Work::sum   ? cuda::cub_sum(bench::Type::f32, x, out)
                         : work == Work::dot ? cuda::cub_dot(x, y, out)
-                                            : cuda::cub_inclusive_scan(x, out);
+                                            : cuda::cub_inclusive_scan(bench::Type::f32, x, out);
   const auto times = bench::best_times(
       5, {bench::batched(30, run, [&] { queue.finish(); }), bench::batched(30, run_peer, cuda::finish)});
   if (work == Work::scan) {

@@ -3,6 +3,7 @@
 
 #include "bench.hpp"
 #include "cuda/cub_sort.hpp"
+#include "reference.hpp"
 
 #include <boost/compute/algorithm/sort.hpp>
 
@@ -16,23 +17,13 @@ namespace {
 
 using SortKeys = std::vector<std::uint32_t>;
 
-std::uint64_t scrambled(std::uint64_t x) {
-  x = (x ^ x >> 31U) * 0x9e37'79b9'7f4a'7c15;
-  x = (x ^ x >> 29U) * 0xbf58'476d'1ce4'e5b9;
-  return x ^ x >> 32U;
-}
-
-/// The same for any order of the keys.
-std::uint64_t fingerprint_of(const SortKeys& keys) {
-  std::uint64_t sum = 0;
-  for (const std::uint32_t key : keys) sum += scrambled(key);
-  return sum;
-}
-
 class SortRace {
  public:
   SortRace(const kiln::Queue& queue, int log_size)
-      : queue_(queue), host_(random_keys(log_size)), unsorted_(queue, host_), keys_(queue, host_.size()) {}
+      : queue_(queue),
+        host_(bench::random_values<std::uint32_t>(std::size_t{1} << log_size, 1)),
+        unsorted_(queue, host_),
+        keys_(queue, host_.size()) {}
 
   [[nodiscard]] const SortKeys& host() const { return host_; }
 
@@ -54,8 +45,7 @@ class SortRace {
                         const std::function<SortKeys()>& peer_result, int rounds, const Order& order = {}) {
     const auto times = bench::best_times(rounds, {timed(keys_, [&] { kiln::sort(keys_, order); }), run_peer});
     const SortKeys sorted = keys_.to_vector();
-    bench::require(std::ranges::is_sorted(sorted) && fingerprint_of(sorted) == fingerprint_of(host_),
-                   "Kiln's result is wrong");
+    bench::require(bench::is_sorting_of<std::uint32_t>(host_, sorted), "Kiln's result is wrong");
     bench::require(peer_result() == sorted, "the result of " + peer + " is wrong");
     const double millions = static_cast<double>(host_.size()) * 1e-6;
     return {.peer = peer,
@@ -65,12 +55,6 @@ class SortRace {
   }
 
  private:
-  static SortKeys random_keys(int log_size) {
-    SortKeys keys(std::size_t{1} << log_size);
-    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<std::uint32_t>(scrambled(i + 1));
-    return keys;
-  }
-
   kiln::Queue queue_;
   SortKeys host_;
   kiln::Array<std::uint32_t> unsorted_;
@@ -116,8 +100,9 @@ bench::Result sort_against_cub(const kiln::Queue& queue) {
   SortRace race(queue, 28);
   const cuda::Memory keys(race.host());
   const cuda::Memory sorted(keys.bytes());
-  const auto run_peer =
-      bench::batched(1, (ByComparator ? cuda::cub_merge_sort : cuda::cub_sort)(keys, sorted), cuda::finish);
+  const auto run_peer = bench::batched(
+      1, ByComparator ? cuda::cub_merge_sort(keys, sorted) : cuda::cub_sort(bench::Type::u32, keys, sorted),
+      cuda::finish);
   const auto peer_result = [&] { return sorted.to_vector<std::uint32_t>(); };
   if constexpr (ByComparator) return race.against("CUB", run_peer, peer_result, 10, std::less<>());
   return race.against("CUB", run_peer, peer_result, 10).at_least(0.7);

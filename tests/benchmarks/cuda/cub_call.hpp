@@ -17,7 +17,17 @@ std::function<void()> with_temporary(Call call) {
   };
 }
 
-/// The elements of 32 bits.
-inline int count_of(const Memory& memory) { return static_cast<int>(memory.bytes() / sizeof(float)); }
+/// The same for a call that also takes a zero of the elements' type.
+template <class Call>
+std::function<void()> with_temporary(Type type, Call call) {
+  return with_primitive_type(type, [&](auto zero) {
+    return with_temporary([=](void* temporary, std::size_t& bytes) { return call(temporary, bytes, zero); });
+  });
+}
+
+template <class T = float>
+int count_of(const Memory& memory) {
+  return static_cast<int>(memory.bytes() / sizeof(T));
+}
 
 }  // namespace bench::cuda

@@ -13,7 +13,7 @@
 namespace bench::cuda {
 namespace {
 
-struct Product {
+struct Term {
   const float* x;
   const float* y;
   __device__ float operator()(int i) const { return __ldg(x + i) * __ldg(y + i); }
@@ -24,30 +24,42 @@ struct RowStart {
   __host__ __device__ int operator()(int row) const { return row * columns; }
 };
 
-struct IsPositive {
-  __device__ bool operator()(float x) const { return x > 0; }
+template <class T>
+struct IsAbove {
+  T threshold;
+  __device__ bool operator()(T x) const { return x > threshold; }
 };
 
 }  // namespace
 
-std::function<void()> cub_sum(const Memory& floats, const Memory& result) {
-  return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceReduce::Sum(temporary, bytes, floats.data<float>(), result.data<float>(),
-                                  count_of(floats));
+std::function<void()> cub_sum(Type type, const Memory& in, const Memory& result) {
+  return with_temporary(type, [=](void* temporary, std::size_t& bytes, auto zero) {
+    using T = decltype(zero);
+    return cub::DeviceReduce::Sum(temporary, bytes, in.data<T>(), result.data<TotalOf<T>>(), count_of<T>(in));
   });
 }
 
 std::function<void()> cub_dot(const Memory& floats, const Memory& other_floats, const Memory& result) {
   return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceReduce::TransformReduce(
-        temporary, bytes, thrust::counting_iterator<int>(0), result.data<float>(), count_of(floats),
-        ::cuda::std::plus<>(), Product{floats.data<float>(), other_floats.data<float>()}, 0.0f);
+    return cub::DeviceReduce::TransformReduce(temporary, bytes, thrust::counting_iterator<int>(0),
+                                              result.data<float>(), count_of(floats), ::cuda::std::plus<>(),
+                                              Term{floats.data<float>(), other_floats.data<float>()}, 0.0f);
   });
 }
 
-std::function<void()> cub_inclusive_scan(const Memory& in, const Memory& out) {
-  return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSum(temporary, bytes, in.data<float>(), out.data<float>(), count_of(in));
+std::function<void()> cub_argmax(Type type, const Memory& in, const Memory& index) {
+  const Memory greatest(size_of(type));
+  return with_temporary(type, [=](void* temporary, std::size_t& bytes, auto zero) {
+    using T = decltype(zero);
+    return cub::DeviceReduce::ArgMax(temporary, bytes, in.data<T>(), greatest.data<T>(),
+                                     index.data<std::int64_t>(), count_of<T>(in));
+  });
+}
+
+std::function<void()> cub_inclusive_scan(Type type, const Memory& in, const Memory& out) {
+  return with_temporary(type, [=](void* temporary, std::size_t& bytes, auto zero) {
+    using T = decltype(zero);
+    return cub::DeviceScan::InclusiveSum(temporary, bytes, in.data<T>(), out.data<T>(), count_of<T>(in));
   });
 }
 
@@ -60,18 +72,23 @@ std::function<void()> cub_row_sums(const Memory& matrix, const Memory& sums) {
   });
 }
 
-std::function<void()> cub_histogram(const Memory& floats, const Memory& counts, float low, float high) {
-  return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceHistogram::HistogramEven(temporary, bytes, floats.data<float>(),
-                                               counts.data<unsigned>(), count_of(counts) + 1, low, high,
-                                               count_of(floats));
+std::function<void()> cub_histogram(Type type, const Memory& in, const Memory& counts, double low,
+                                    double high) {
+  return with_temporary(type, [=](void* temporary, std::size_t& bytes, auto zero) {
+    using T = decltype(zero);
+    using Level = decltype(+zero);  // The upper end of a narrow integer's range needs an `int`.
+    return cub::DeviceHistogram::HistogramEven(temporary, bytes, in.data<T>(), counts.data<unsigned>(),
+                                               count_of<unsigned>(counts) + 1, static_cast<Level>(low),
+                                               static_cast<Level>(high), count_of<T>(in));
   });
 }
 
-std::function<void()> cub_copy_positive(const Memory& in, const Memory& out, const Memory& count) {
-  return with_temporary([=](void* temporary, std::size_t& bytes) {
-    return cub::DeviceSelect::If(temporary, bytes, in.data<float>(), out.data<float>(),
-                                 count.data<unsigned>(), count_of(in), IsPositive());
+std::function<void()> cub_copy_above(Type type, const Memory& in, const Memory& out, const Memory& count,
+                                     double threshold) {
+  return with_temporary(type, [=](void* temporary, std::size_t& bytes, auto zero) {
+    using T = decltype(zero);
+    return cub::DeviceSelect::If(temporary, bytes, in.data<T>(), out.data<T>(), count.data<std::int64_t>(),
+                                 count_of<T>(in), IsAbove<T>{static_cast<T>(threshold)});
   });
 }
 

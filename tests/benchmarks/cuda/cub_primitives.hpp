@@ -8,11 +8,18 @@ namespace bench::cuda {
 
 // Each returns a function that queues the work, with its temporary memory already allocated.
 
-std::function<void()> cub_sum(const Memory& floats, const Memory& result);
+/// The result is a `TotalOf` the elements.
+std::function<void()> cub_sum(Type type, const Memory& in, const Memory& result);
 std::function<void()> cub_dot(const Memory& floats, const Memory& other_floats, const Memory& result);
-std::function<void()> cub_inclusive_scan(const Memory& in, const Memory& out);
+/// The index has 64 bits.
+std::function<void()> cub_argmax(Type type, const Memory& in, const Memory& index);
+std::function<void()> cub_inclusive_scan(Type type, const Memory& in, const Memory& out);
 std::function<void()> cub_row_sums(const Memory& matrix, const Memory& sums);
-std::function<void()> cub_histogram(const Memory& floats, const Memory& counts, float low, float high);
-std::function<void()> cub_copy_positive(const Memory& in, const Memory& out, const Memory& count);
+/// The counts have 32 bits.
+std::function<void()> cub_histogram(Type type, const Memory& in, const Memory& counts, double low,
+                                    double high);
+/// The count has 64 bits.
+std::function<void()> cub_copy_above(Type type, const Memory& in, const Memory& out, const Memory& count,
+                                     double threshold);
 
 }  // namespace bench::cuda

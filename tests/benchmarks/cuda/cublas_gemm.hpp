@@ -4,7 +4,10 @@
 
 namespace bench::cuda {
 
-/// Queues `c = a * b` for dense rows of `double`, `float`, or `half` with `float` sums. It does not use TF32.
-void gemm(const Memory& c, const Memory& a, const Memory& b, int m, int n, int k, std::size_t element_bytes);
+/// Queues `c = a * b`. It sums `half` in `float`, and does not use TF32.
+void gemm(Type type, const Product& p, const Memory& c, const Memory& a, const Memory& b);
+
+/// The same through `gemv`, for a product that `is_gemv`.
+void gemv(Type type, const Product& p, const Memory& c, const Memory& a, const Memory& b);
 
 }  // namespace bench::cuda

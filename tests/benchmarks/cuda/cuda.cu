@@ -17,6 +17,7 @@ Memory::Memory(std::size_t bytes) : bytes_(bytes) {
   void* data = nullptr;
   check(cudaMalloc(&data, bytes), "cudaMalloc");
   data_.reset(data, cudaFree);
+  check(cudaMemset(data, 0xFF, bytes), "cudaMemset");
 }
 
 void Memory::copy_from(const Memory& source) const {

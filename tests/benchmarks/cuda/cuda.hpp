@@ -7,6 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "../problems.hpp"
+
 namespace bench::cuda {
 
 /// Throws unless `status`, from any of NVIDIA's libraries, is 0.
@@ -18,6 +20,7 @@ void finish();
 /// Memory on the first GPU.
 class Memory {
  public:
+  /// All its bits are set, so that an element that nothing writes is a NaN.
   explicit Memory(std::size_t bytes);
   template <class T>
   explicit Memory(const std::vector<T>& host) : Memory(host.size() * sizeof(T)) {

@@ -4,10 +4,10 @@
 
 namespace bench::cuda {
 
-/// Plans a batch of forward transforms of `std::complex<float>`, and returns the function that queues it.
-std::function<void()> plan_cufft(const Memory& in, const Memory& out, int length);
+/// Plans the transforms, and returns the function that queues them.
+std::function<void()> plan_cufft(const Transform& transform, const Memory& in, const Memory& out);
 
-/// The same for a forward transform, a product with `spectrum` and the scale, and an inverse.
+/// The same for lines of `std::complex<float>`: forward, a product with `spectrum` and the scale, and back.
 std::function<void()> plan_cufft_convolution(const Memory& in, const Memory& spectrum, const Memory& out,
                                              int length);
 

@@ -1,0 +1,241 @@
+// The survey's classes, with the range of each.
+#include "draw.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+
+namespace bench::survey {
+namespace {
+
+/// The standard fixes the engine's numbers, but not its distributions'. So these use integers only.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
+  std::uint64_t bits() { return engine_(); }
+
+  std::size_t uniform(std::size_t low, std::size_t high) { return low + bits() % (high - low + 1); }
+
+  /// A number's chance is inversely proportional to it.
+  std::size_t log_uniform(std::size_t low, std::size_t high) {
+    for (;;) {
+      const std::size_t octave = power_of_two(std::bit_floor(low), high);
+      const std::size_t x = uniform(octave, 2 * octave - 1);
+      if (x >= low && x <= high && uniform(1, x) <= octave) return x;
+    }
+  }
+
+  std::size_t power_of_two(std::size_t low, std::size_t high) {
+    return low << uniform(0, std::bit_width(high / low) - 1U);
+  }
+
+  /// The first number from a log-uniform one on whose largest prime factor is in [`least`, `most`].
+  std::size_t with_factor(std::size_t low, std::size_t high, std::size_t least, std::size_t most) {
+    for (;;) {
+      for (std::size_t x = log_uniform(low, high); x <= high; ++x) {
+        const std::size_t factor = largest_factor(x);
+        if (factor >= least && factor <= most) return x;
+      }
+    }
+  }
+
+ private:
+  static std::size_t largest_factor(std::size_t x) {
+    for (std::size_t p = 2; p * p <= x; ++p) {
+      while (x % p == 0 && x > p) x /= p;
+    }
+    return x;
+  }
+
+  std::mt19937_64 engine_;
+};
+
+constexpr std::size_t two_to(unsigned exponent) { return std::size_t{1} << exponent; }
+
+/// Sets a shape's sizes. Each of a class's four shapes has another `variant`, from 0 to 3.
+using DrawSizes = void(Dice& dice, Shape& shape, std::size_t variant);
+
+/// A batch has enough elements to fill a GPU, unless one problem already has.
+void draw_batch(Dice& dice, Shape& shape, std::size_t elements) {
+  shape.batch = std::max<std::size_t>(1, dice.log_uniform(two_to(20), two_to(25)) / elements);
+}
+
+struct Range {
+  std::size_t low, high;
+};
+
+template <Range M, Range N, Range K, std::size_t Step = 1>
+void draw_product(Dice& dice, Shape& shape, std::size_t variant) {
+  shape.extents.clear();
+  for (const Range range : {M, N, K})
+    shape.extents.push_back(Step * dice.log_uniform(range.low / Step, range.high / Step));
+  shape.transposed_a = variant / 2 == 1;
+  shape.transposed_b = variant % 2 == 1;
+}
+
+void draw_batched(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_product<Range{4, 256}, Range{1, 1}, Range{1, 1}>(dice, shape, variant);
+  const std::size_t rows = shape.extents[0];
+  shape.extents = {rows, rows, rows};
+  draw_batch(dice, shape, rows * rows);
+}
+
+/// `Factor` is the range of the length's largest prime factor.
+template <Range Factor>
+void draw_line(Dice& dice, Shape& shape, std::size_t /*variant*/) {
+  shape.extents = {Factor.high == 2 ? dice.power_of_two(16, two_to(22))
+                                    : dice.with_factor(std::max<std::size_t>(16, Factor.low), two_to(22),
+                                                       Factor.low, Factor.high)};
+  draw_batch(dice, shape, shape.size());
+}
+
+template <std::size_t Rank, Range Extent>
+void draw_grid(Dice& dice, Shape& shape, std::size_t variant) {
+  shape.extents.resize(Rank);
+  for (std::size_t& extent : shape.extents)
+    extent = variant == 0 ? dice.power_of_two(Extent.low, Extent.high)
+                          : dice.with_factor(Extent.low, Extent.high, 2, 7);
+  draw_batch(dice, shape, shape.size());
+}
+
+void draw_primitive(Dice& dice, Shape& shape, std::size_t variant) {
+  shape.extents = {dice.log_uniform(10'000, 1'000'000'000)};
+  if (variant % 2 == 1) shape.distinct = dice.log_uniform(2, 16);
+  // With a power of two, no rounding can move a value into another bin.
+  if (shape.operation == Operation::histogram)
+    shape.bins = dice.power_of_two(16, shape.type == Type::u8 ? 256 : 4096);
+}
+
+/// The peer of a statement is a copy, so it must be long enough to be bound by memory.
+constexpr Range statement_size{two_to(21), two_to(28)};
+
+template <std::size_t Rank, Range Extent = statement_size>
+void draw_statement(Dice& dice, Shape& shape, std::size_t /*variant*/) {
+  shape.extents.resize(Rank);
+  for (std::size_t& extent : shape.extents) extent = dice.log_uniform(Extent.low, Extent.high);
+}
+
+/// The short dimension goes from last to first, from first to last, from the middle to last, or stays last.
+void draw_permutation(Dice& dice, Shape& shape, std::size_t variant) {
+  constexpr std::size_t short_dimension[] = {2, 0, 1, 2};
+  constexpr std::array<std::size_t, 3> orders[] = {{2, 0, 1}, {1, 2, 0}, {0, 2, 1}, {1, 0, 2}};
+  draw_statement<3, Range{64, 16384}>(dice, shape, variant);
+  shape.extents[short_dimension[variant]] = dice.log_uniform(2, 15);
+  shape.order = orders[variant];
+}
+
+using Types = std::array<Type, 4>;
+
+struct ShapeClass {
+  Family family;
+  std::string_view name;
+  Operation operation;
+  Types types;
+  DrawSizes* draw;
+};
+
+constexpr Types blas_types{Type::f32, Type::f64, Type::complex_f32, Type::complex_f64};
+
+constexpr ShapeClass products(std::string_view name, DrawSizes* draw) {
+  return {Family::gemm, name, Operation::gemm, blas_types, draw};
+}
+constexpr ShapeClass transforms(std::string_view name, DrawSizes* draw) {
+  return {Family::fft, name, Operation::fft, blas_types, draw};
+}
+constexpr ShapeClass primitive(std::string_view name, Operation operation) {
+  return {Family::primitives, name, operation, {Type::u8, Type::u16, Type::f32, Type::u64}, draw_primitive};
+}
+constexpr ShapeClass statement(std::string_view name, Operation operation, Type type, DrawSizes* draw) {
+  return {Family::statements, name, operation, {type, type, type, type}, draw};
+}
+
+constexpr Range general{256, 8192}, single{1, 1}, beside_vector{256, 16384}, narrow{8, 256};
+
+constexpr ShapeClass shape_classes[] = {
+    products("multiples of 64", draw_product<general, general, general, 64>),
+    products("odd sizes", draw_product<general, general, general>),
+    products("matrix times vector", draw_product<beside_vector, single, beside_vector>),
+    products("vector times matrix", draw_product<single, beside_vector, beside_vector>),
+    products("tall and thin", draw_product<Range{two_to(14), two_to(20)}, Range{4, 128}, narrow>),
+    products("deep K", draw_product<narrow, narrow, Range{two_to(13), two_to(20)}>),
+    products("batched", draw_batched),
+    transforms("power of two", draw_line<Range{2, 2}>),
+    transforms("factors to 13", draw_line<Range{3, 13}>),
+    transforms("factors to 127", draw_line<Range{17, 127}>),
+    transforms("larger factors", draw_line<Range{131, two_to(22)}>),
+    transforms("2-D transform", draw_grid<2, Range{16, 4096}>),
+    transforms("3-D transform", draw_grid<3, Range{8, 256}>),
+    primitive("sum", Operation::sum),
+    primitive("argmax", Operation::argmax),
+    primitive("scan", Operation::scan),
+    primitive("copy_if", Operation::copy_if),
+    primitive("histogram", Operation::histogram),
+    primitive("sort keys", Operation::sort),
+    primitive("sort pairs", Operation::sort_pairs),
+    statement("half", Operation::half_axpy, Type::f16, draw_statement<1>),
+    statement("bytes", Operation::byte_mean, Type::u8, draw_statement<1>),
+    statement("random normals", Operation::normals, Type::f32, draw_statement<1>),
+    statement("2-D stencil", Operation::stencil, Type::f32, draw_statement<2, Range{256, 32768}>),
+    statement("3-D stencil", Operation::stencil, Type::f32, draw_statement<3, Range{32, 1024}>),
+    statement("permutation", Operation::permutation, Type::f32, draw_permutation)};
+
+bool fits(const Shape& shape, std::size_t bytes) {
+  const std::size_t size = shape.size() * shape.batch, element = size_of(shape.type);
+  if (shape.family == Family::gemm) {
+    // The largest limit allows 8192^3 multiplications.
+    return size / std::ranges::min(shape.extents) * element <= bytes && size <= 128 * bytes;
+  }
+  if (shape.family == Family::fft) return shape.transform().output_bytes() <= bytes;
+  if (shape.family == Family::primitives)
+    return size * std::max<std::size_t>(element, shape.operation == Operation::sort_pairs ? 4 : 1) <= bytes;
+  // No statement's copy has more than 4 bytes an element.
+  return size >= statement_size.low && size <= statement_size.high && 4 * size <= bytes;
+}
+
+}  // namespace
+
+const char* name_of(Family family) {
+  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements"};
+  return names[static_cast<int>(family)];
+}
+
+std::string to_string(const Shape& shape) {
+  std::string text = std::string(shape.class_name) + ": " + name_of(shape.type);
+  for (std::size_t d = 0; d < shape.extents.size(); ++d)
+    text += (d == 0 ? " " : " x ") + std::to_string(shape.extents[d]);
+  if (shape.family == Family::gemm)
+    text += {' ', shape.transposed_a ? 'T' : 'N', shape.transposed_b ? 'T' : 'N'};
+  if (shape.batch != 1) text += ", batch " + std::to_string(shape.batch);
+  if (shape.distinct != 0) text += ", " + std::to_string(shape.distinct) + " values";
+  if (shape.bins != 0) text += ", " + std::to_string(shape.bins) + " bins";
+  if (shape.operation == Operation::permutation) {
+    text += ", order ";
+    for (const std::size_t d : shape.order) text += std::to_string(d);
+  }
+  return text;
+}
+
+std::vector<Shape> draw_shapes(std::uint64_t seed, std::size_t array_mib) {
+  if (array_mib < least_array_mib)
+    throw std::invalid_argument("the survey needs arrays of " + std::to_string(least_array_mib) + " MiB");
+  Dice dice(seed);
+  std::vector<Shape> shapes;
+  for (const ShapeClass& drawn : shape_classes) {
+    std::size_t variants[] = {0, 1, 2, 3};
+    for (std::size_t i = 0; i < 4; ++i) {
+      std::swap(variants[i], variants[dice.uniform(i, 3)]);
+      Shape& shape = shapes.emplace_back();
+      shape.family = drawn.family;
+      shape.class_name = drawn.name;
+      shape.operation = drawn.operation;
+      shape.type = drawn.types[i];
+      shape.seed = dice.bits();
+      do drawn.draw(dice, shape, variants[i]);
+      while (!fits(shape, array_mib << 20U));
+    }
+  }
+  return shapes;
+}
+
+}  // namespace bench::survey

@@ -1,0 +1,65 @@
+// Draws the survey's shapes from a seed.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "../problems.hpp"
+
+namespace bench::survey {
+
+enum class Family : std::uint8_t { gemm, fft, primitives, statements };
+
+/// The primitive or the statement that a class times. The other families have one operation each.
+enum class Operation : std::uint8_t {
+  gemm,
+  fft,
+  sum,
+  argmax,
+  scan,
+  copy_if,
+  histogram,
+  sort,
+  sort_pairs,
+  half_axpy,
+  byte_mean,
+  normals,
+  stencil,
+  permutation
+};
+
+/// One problem to time.
+struct Shape {
+  Family family{};
+  std::string_view class_name;
+  Operation operation{};
+  Type type{};
+  std::vector<std::size_t> extents;  ///< For a product: m, n and k.
+  std::size_t batch = 1;
+  bool transposed_a = false, transposed_b = false;
+  std::size_t distinct = 0;            ///< How many values the input has, or 0 for any number.
+  std::size_t bins = 0;                ///< A histogram's.
+  std::array<std::size_t, 3> order{};  ///< The input's dimensions, as a permutation's output has them.
+  std::uint64_t seed = 0;              ///< For the input.
+
+  [[nodiscard]] Product product() const {
+    return {extents[0], extents[1], extents[2], batch, transposed_a, transposed_b};
+  }
+  [[nodiscard]] Transform transform() const { return {type, extents, batch}; }
+  [[nodiscard]] std::size_t size() const { return product_of(extents); }
+};
+
+const char* name_of(Family family);
+
+/// Such as "deep K: float 12 x 200 x 50000 NT".
+std::string to_string(const Shape& shape);
+
+/// The largest array may be limited to any size in this range. The upper end holds 10^9 floats.
+constexpr std::size_t least_array_mib = 16, most_array_mib = 4096;
+
+/// Four shapes of each class, in the order of the families. One is drawn again until its arrays fit in
+/// `array_mib`, and a product's arithmetic in a like limit.
+std::vector<Shape> draw_shapes(std::uint64_t seed, std::size_t array_mib);
+
+}  // namespace bench::survey
