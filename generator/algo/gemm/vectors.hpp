@@ -7,6 +7,7 @@
 
 #include "algo/gemm/output.hpp"
 #include "algo/gemm/vector_policy.hpp"
+#include "algo/registers.hpp"
 
 namespace kiln::detail::product {
 
@@ -36,7 +37,7 @@ class VectorKernel {
 
   void record(Frame& f) {
     Builder& k = f.builder();
-    k.require_local_size(p_.group);
+    algo::require_tile_group(k, p_.group);
     const WorkTile work = scheduler_.work(f);
     // Neighbouring work-items read neighbouring elements.
     const auto item = p_.group > 1 ? k.local_id<int>(0) : Val<int>(0);
@@ -46,8 +47,8 @@ class VectorKernel {
         k.var(along_k_ ? item % p_.lanes : item / teams, "lane"),
         baked_depth_ != 0 ? Val<int>(0) : k.var(work.begin * p_.depth, "begin"),
         baked_depth_ != 0 ? Val<int>(baked_depth_) : k.var(min(work.end * p_.depth, a_.columns(f)), "stop")};
-    if (p_.group > 1)
-      sums_.emplace(k.local<Sum>(static_cast<std::size_t>(p_.rows * p_.columns * pitch()), "sums"));
+    const int sum_count = p_.rows * p_.columns * pitch();
+    if (p_.group > 1) sums_.emplace(k.local<Sum>(static_cast<std::size_t>(sum_count), "sums"));
     along_k_ ? sum_along_k(f, share) : sum_across_rows(f, share);
     if (sums_) add_up_lanes(f, *sums_, work);
   }
@@ -65,6 +66,12 @@ class VectorKernel {
   [[nodiscard]] int team_rows() const { return p_.rows / (p_.group / p_.lanes); }
   /// An odd distance between the lanes of two sums avoids bank conflicts.
   [[nodiscard]] int pitch() const { return p_.lanes | 1; }
+
+  /// A GPU needs many loads under way, but no more than its registers hold.
+  [[nodiscard]] int unrolled(const Target& target) const {
+    if (p_.group == 1) return baked_depth_ != 0 ? 4 : 1;
+    return p_.columns > 2 && algo::prefers_small_tiles(target) ? 2 : 4;
+  }
 
   /// The start of a row. Beyond the edge it is the last one, whose sums are then not stored.
   static Global<const T> row_of(Frame& f, const MatrixInput<T>& m, const Val<int>& batch, const Val<int>& row,
@@ -168,8 +175,8 @@ class VectorKernel {
             sums[i * x.size() + j] = step(sums[i * x.size() + j], a, x[j]);
         }
       };
-      for (auto l : k.range(share.begin + share.lane * Width, runs_end, p_.lanes * Width)
-                        .unroll(p_.group > 1 || baked_depth_ != 0 ? 4 : 1))
+      for (auto l :
+           k.range(share.begin + share.lane * Width, runs_end, p_.lanes * Width).unroll(unrolled(k.target())))
         add_runs(l, [](const Val<Run>& x) { return x; });
       if constexpr (Width > 1) {
         // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
@@ -197,7 +204,7 @@ class VectorKernel {
     const int most = team_rows() / Width;
     const auto xs = vectors(f, share.work);
     const auto top = k.var(first.row + share.row, "top");
-    const auto sums = k.array<Run>(static_cast<std::size_t>(most * p_.columns), "runs");
+    const auto sums = k.array<Run>(static_cast<std::size_t>(most) * xs.size(), "runs");
     // A GPU keeps the sums in registers only if their subscripts are constants.
     const auto each_run = [&](const auto& visit) {
       if (p_.group == 1) {
@@ -236,17 +243,21 @@ class VectorKernel {
     for (auto rest : k.range(l, share.end, p_.lanes)) add_columns(rest, 1);
 
     each_run([&](const Val<int>& u) {
-      for (int j = 0; j < p_.columns; ++j) {
-        if (p_.group > 1) {
-          for (int w = 0; w < Width; ++w)
-            put(f, share, share.row + u * Width + w, j, lane_of(sums[u * p_.columns + j], w));
-          continue;
-        }
-        const auto repeated = max(top + (u + 1) * Width - a_.rows(f), 0);
-        const auto parts = (sums + (u * p_.columns + j)).template reinterpret<Sum>();
-        for (auto w : k.range(repeated, Width)) put(f, share, u * Width + w - repeated, j, parts[w]);
-      }
+      for (int j = 0; j < p_.columns; ++j)
+        put_run(f, share, share.row + u * Width, j, sums + (u * p_.columns + j));
     });
+  }
+
+  /// Hands over the sums of the rows from `row` on, without those that a run has repeated.
+  void put_run(Frame& f, const Share& share, const Val<int>& row, int column,
+               const Private<Run>& sums) const {
+    if (p_.group > 1) {
+      for (int w = 0; w < Width; ++w) put(f, share, row + w, column, lane_of(*sums, w));
+      return;
+    }
+    const auto repeated = max(share.work.first.row + row + Width - a_.rows(f), 0);
+    for (auto w : f.builder().range(repeated, Width))
+      put(f, share, row + w - repeated, column, sums.template reinterpret<Sum>()[w]);
   }
 
   void add_up_lanes(Frame& f, const Local<Sum>& sums, const WorkTile& work) const {

@@ -115,7 +115,8 @@ TEST_CASE("moves and swaps keep the elements and slices keep the buffer") {
   const Array<int> c(std::move(a));
   CHECK(c.size() == 2);
   // NOLINTNEXTLINE(bugprone-use-after-move)
-  check_error<UsageError>([&] { build_adder(c.queue(), 1)(grid(1), a); }, {"'first' (argument 1) was moved from"});
+  check_error<UsageError>([&] { build_adder(c.queue(), 1)(grid(1), a); },
+                          {"'first' (argument 1) was moved from"});
 }
 
 TEST_CASE("elements of any size can be filled") {
