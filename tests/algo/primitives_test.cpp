@@ -448,6 +448,8 @@ TEST_CASE("booleans are counted, tested, and choose elements") {
   const Array<int> x(queue, {5, 6, 7, 8});
   Array<int> out(queue, 2);
   Array<size_t> count(queue, 1);
+  const Slice<size_t> fixed_count = count;
+  copy_if(out.slice(0, 2), out.slice(0, 2), flags.slice(0, 2), fixed_count);
   copy_if(x, out, flags, count);
   CHECK(count[0] == 3);
   CHECK(out.to_vector() == vector<int>{5, 7});

@@ -72,10 +72,11 @@ std::size_t copy_if(const X& input, Out&& out, const Condition& condition) {
 }
 
 /// The same without waiting. The one element of `count` gets the number chosen, and `out` as many as fit.
-template <Input X, Output Out, class Condition>
-void copy_if(const X& input, Out&& out, const Condition& condition, const Slice<std::size_t>& count) {
-  detail::algo::require_size("the count of copy_if", count.size(), 1);
-  detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, region_of(count));
+template <Input X, Output Out, class Condition, std::convertible_to<Slice<std::size_t>> Count>
+void copy_if(const X& input, Out&& out, const Condition& condition, Count&& count) {
+  const Slice<std::size_t> total = count;
+  detail::algo::require_size("the count of copy_if", total.size(), 1);
+  detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, region_of(total));
 }
 // These two are more specialized than `std::copy_if`, which a call without `kiln::` may find too.
 template <class T, class Condition, Output Count>

@@ -50,6 +50,14 @@ void repeat(Builder& k, int count, const auto& body) {
 template <class T>
 constexpr Val<T> add_product(const Val<T>& sum, const Val<T>& a, const Val<T>& b) {
   if constexpr (requires { a.imag(); }) {
+    // Intel's CPU compiler gets some real parts wrong when it does the contraction itself. It also plays
+    // other vendors' GPUs in the tests, and those all have fused operations.
+    const Target& target = current_recorder()->module().target;
+    if (target.math != Math::strict && target.ptx == 0 &&
+        (target.vendor == Vendor::intel || target.kind == DeviceKind::gpu)) {
+      return {fma(-a.imag(), b.imag(), fma(a.real(), b.real(), sum.real())),
+              fma(a.imag(), b.real(), fma(a.real(), b.imag(), sum.imag()))};
+    }
     return {sum.real() + a.real() * b.real() - a.imag() * b.imag(),
             sum.imag() + a.real() * b.imag() + a.imag() * b.real()};
   } else {

@@ -220,6 +220,11 @@ TEST_CASE("half, double and complex elements") {
   check_product<std::complex<double>>(queue, p, {.alpha = {0, 1}, .beta = 1, .conjugate_b = true});
 }
 
+TEST_CASE("large: complex sums in tiles that Intel's CPU compiler would contract wrongly") {
+  const GemmPolicy policy{.rows = 16, .columns = 64, .depth = 8, .team_rows = 16, .pack = false};
+  check_product<std::complex<float>>(Queue(), {13, 41, 64, 1, {true}}, {.policy = policy});
+}
+
 TEST_CASE("skinny products split their sums") {
   const Queue queue;
   const Product p{6, 5, 700, 1, padded_rows, padded_rows, padded_rows};

@@ -64,6 +64,8 @@ def count_spilling(program: Path, chip: str, pattern: str, compile_for: Callable
                 usage = usages[source] = compile_for(chip, kernel)
                 spills = f", SPILLS {usage.spilled_registers}" if usage.spilled_registers else ""
                 print(f"{chip:8} {kernel.stem:40} {usage.occupancy}{spills}", flush=True)
+    if not usages:
+        sys.exit(f"no kernel for {chip} matches {pattern!r}")
     spilling = sum(usage.spilled_registers != 0 for usage in usages.values())
     print(f"{chip}: {spilling} of {len(usages)} kernels spill")
     return spilling
