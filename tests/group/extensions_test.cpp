@@ -159,7 +159,7 @@ TEST_CASE("a subgroup size that cannot be had is refused") {
     };
     test::check_error<UsageError>([&] { return source_with_shuffles(size, body); }, {message});
   };
-  for (const int lanes : {0, 8, 48}) refused(96, lanes, "choose one of k.target().subgroup_sizes");
+  for (const int lanes : {0, 8, 48}) refused(96, lanes, "choose one of the bits of");
   refused(40, 16, "must divide the group's rows");
   refused(64, 16, "two different subgroup sizes");
 }

@@ -122,6 +122,8 @@ std::optional<GemmPolicy> vector_policy(const Problem& problem, const ElementTra
       Long{std::min(a.rows, p.rows)} * a.columns / (is_cpu ? 65536 : 32 * p.group), Long{a.columns} / 64);
   if (4 * tiles < (is_cpu ? 8 : 3) * units)
     p.splits = static_cast<int>(std::clamp<Long>(std::min(4 * units / tiles, worthwhile), 1, 1024));
+  // In one long chain of additions, rounding errors would add up, and at last the terms would be lost.
+  p.splits = std::clamp(a.columns / (p.lanes * 16384), p.splits, 1024);
   return p;
 }
 

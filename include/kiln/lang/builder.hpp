@@ -122,7 +122,8 @@ class Builder {
   /// `subgroup_sizes`, and divide the first dimension of the local size, which the kernel requires first.
   constexpr void require_subgroup_size(int lanes) {
     if (lanes < 1 || (lanes & (lanes - 1)) != 0 || (target().subgroup_sizes & lanes) == 0) {
-      detail::refuse("this target offers no such subgroup size: choose one of k.target().subgroup_sizes");
+      detail::refuse(
+          "this target offers no such subgroup size: choose one of the bits of k.target().subgroup_sizes");
     }
     detail::Function& kernel = recorder_.kernel();
     if (kernel.local_size[0] == 0 || kernel.local_size[0] % static_cast<std::size_t>(lanes) != 0) {

@@ -32,6 +32,16 @@ TEST_CASE("teams share the sums of vectors, also in many parts") {
   check_product<std::complex<float>>(queue, {2, 19, 21}, {.conjugate_b = true, .policy = in_teams});
 }
 
+TEST_CASE("large: a very long sum of vectors keeps its last terms") {
+  const Queue queue;
+  // That device takes tiles, and refuses sums as long as this.
+  const std::size_t k = queue.device().name().starts_with("llvmpipe") ? 1 << 16 : 3 << 26;
+  const Array<float> one(queue, 1, 1.0F);
+  Array<float> c(queue, 1);
+  gemm(view(c, {1, 1}), view(one, {1, k}, {0, 0}), view(one, {k, 1}, {0, 0}));
+  CHECK(c[0] == k);
+}
+
 TEST_CASE("a vector may be overwritten by its product, and keeps its side in a semiring") {
   const Queue queue;
   const Array<float> matrix(queue, {1, 2, 3, 4});
