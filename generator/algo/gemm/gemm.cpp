@@ -19,7 +19,7 @@ ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semi
   if (std::same_as<T, float>) records = on_tensor_cores ? "kiln.gemm_tf32" : "kiln.gemm_float";
   if (std::same_as<T, double>) records = "kiln.gemm_double";
   if (Complex<T>) records = sizeof(T) == 8 ? "kiln.gemm_complex_float" : "kiln.gemm_complex_double";
-  return {records, sizeof(T), sizeof(SumOf<T>), on_tensor_cores, !Complex<T> && !has_semiring};
+  return {records, sizeof(T), sizeof(SumOf<T>), on_tensor_cores, !Complex<T> && !has_semiring, has_semiring};
 }
 
 /// The shape of `m` in panels of `width` rows, with no region yet. A repeated matrix is stored once.

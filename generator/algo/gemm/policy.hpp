@@ -20,7 +20,8 @@ struct ElementTraits {
   int element_bytes;
   int sum_bytes;
   bool on_tensor_cores;
-  bool in_vectors;  ///< Whether `items` and `vectors` can compute on vectors.
+  bool in_vectors;  ///< Whether `items` can compute on vectors.
+  bool has_semiring = false;
 
   /// The unused elements after each column of a tile in local memory, which avoid bank conflicts.
   [[nodiscard]] int padding() const {

@@ -76,7 +76,7 @@ bool has_runs(Matrices m, int width, const GemmPolicy& p) {
 int run_width(const Matrices& m, const ElementTraits& traits, const GemmPolicy& p) {
   const bool along_k = is_dense_along_k(m);
   const Matrices lines = along_k ? m : m.transposed();
-  if (!traits.in_vectors) return 1;
+  if (traits.has_semiring) return 1;
   for (const int bytes : {64, 16}) {
     const int width = bytes / traits.sum_bytes;
     const bool fits = bytes <= p.vector_bytes && width <= lines.columns &&

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "algo/gemm/output.hpp"
+#include "algo/gemm/runs.hpp"
 #include "algo/gemm/vector_policy.hpp"
 #include "algo/registers.hpp"
 
@@ -17,7 +18,8 @@ namespace kiln::detail::product {
 template <class T, int Width>
 class VectorKernel {
   using Sum = SumOf<T>;
-  using Run = WithLanes<Sum, Width>;
+  using Lanes = Runs<T, Width>;
+  using Run = Lanes::Run;
 
  public:
   VectorKernel(Call& call, const Product<T>& product, const Matrices* partial)
@@ -91,55 +93,22 @@ class VectorKernel {
   /// stride.
   Val<Run> run(Frame& f, const MatrixInput<T>& m, const Global<const T>& row, const Val<int>& l,
                bool is_dense = true) const {
-    if constexpr (Width == 1) {
-      return element(f, m, row, l);
-    } else {
-      if (!is_dense) {
-        return [&]<int... I>(std::integer_sequence<int, I...>) {
-          return Val<Run>{element(f, m, row, l + I)...};
-        }(std::make_integer_sequence<int, Width>());
-      }
-      // A GPU's compiler makes one load of an aligned vector, but several of a `vload`.
-      const Global<const T> from = row + m.distance(f, 0, l);
-      return f.builder().var(cast<Run>(p_.group > 1
-                                           ? Val<Vec<T, Width>>(*from.template reinterpret<Vec<T, Width>>())
-                                           : vload<Width>(from)));
+    if constexpr (Width > 1) {
+      if (is_dense)
+        return f.builder().var(Lanes::load(row + m.distance(f, 0, l), p_.group > 1, m.matrices().conjugate));
     }
+    return Lanes::of([&](int i) { return element(f, m, row, l + i); });
+  }
+
+  static Val<Run> repeated(const Val<Sum>& x) {
+    return Lanes::of([&](int /*i*/) { return x; });
   }
 
   Val<Run> step(const Val<Run>& sum, const Val<Run>& a, const Val<Run>& x) const {
     if constexpr (Width == 1) {
       return product_.step(sum, a, x);
     } else {
-      return matrix::add_product(sum, a, x);
-    }
-  }
-
-  static Val<Sum> lane_of(const Val<Run>& x, int lane) {
-    if constexpr (Width == 1) {
-      return x;
-    } else {
-      return x[lane];
-    }
-  }
-
-  static Val<Run> lane_numbers() {
-    return []<int... I>(std::integer_sequence<int, I...>) {
-      return Val<Run>(static_cast<Sum>(I)...);
-    }(std::make_integer_sequence<int, Width>());
-  }
-
-  /// Adds the upper half of a vector to the lower, until one number is left.
-  template <class Part>
-  static Val<Sum> total_of(const Val<Part>& x) {
-    if constexpr (std::same_as<Part, Sum>) {
-      return x;
-    } else {
-      constexpr int count = lanes_of<Part> / 2;
-      return [&]<int... I>(std::integer_sequence<int, I...>) {
-        using Half = Val<WithLanes<Sum, count>>;
-        return total_of(Half(Half(x[I]...) + Half(x[count + I]...)));
-      }(std::make_integer_sequence<int, count>());
+      return Lanes::add_product(sum, a, x);
     }
   }
 
@@ -158,14 +127,14 @@ class VectorKernel {
   void sum_along_k(Frame& f, const Share& share) const {
     Builder& k = f.builder();
     const GemmIndex& first = share.work.first;
-    const int rows = std::min(team_rows(), p_.columns > 2 && Width > 4 ? 2 : 4);
+    const int rows = std::min(team_rows(), p_.columns > 2 && sizeof(Run) > 16 ? 2 : 4);
     const auto xs = vectors(f, share.work);
     const auto runs_end = k.var(share.end - max(share.end - share.begin, 0) % Width, "runs_end");
     const auto sum_rows = [&](const Val<int>& top) {
       const auto lines =
           algo::tabulate(rows, [&](int i) { return row_of(f, a_, first.batch, first.row + top + i); });
       auto sums =
-          algo::tabulate(rows * p_.columns, [&](int) { return k.var(Val<Run>(product_.zero()), "sum"); });
+          algo::tabulate(rows * p_.columns, [&](int) { return k.var(repeated(product_.zero()), "sum"); });
       const auto add_runs = [&](const Val<int>& l, const auto& masked) {
         const auto x = algo::tabulate(
             xs.size(), [&](std::size_t j) { return masked(run(f, x_, xs[j], l, x_has_runs_)); });
@@ -182,15 +151,15 @@ class VectorKernel {
         // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
         if (p_.group == 1) {
           k.if_(runs_end < share.end, [&] {
-            const auto is_new = lane_numbers() >= cast<Sum>(runs_end + Width - share.end);
-            add_runs(share.end - Width,
-                     [&](const Val<Run>& x) { return k.var(select(is_new, x, Val<Run>(Sum{}))); });
+            add_runs(share.end - Width, [&](const Val<Run>& x) {
+              return k.var(Lanes::without_first(x, runs_end + Width - share.end));
+            });
           });
         }
       }
       for (int i = 0; i < rows * p_.columns; ++i)
         put(f, share, top + i / p_.columns, i % p_.columns,
-            k.var(total_of(sums[static_cast<std::size_t>(i)]), "total"));
+            k.var(Lanes::total(sums[static_cast<std::size_t>(i)]), "total"));
     };
     if (rows == team_rows()) return sum_rows(share.row);
     for (auto top : k.range(share.row, min(share.row + team_rows(), a_.rows(f) - first.row), rows))
@@ -215,7 +184,7 @@ class VectorKernel {
     };
     const auto add_columns = [&](const Val<int>& l, int count) {
       const auto x = algo::tabulate(count * p_.columns, [&](int i) {
-        return k.var(Val<Run>(
+        return k.var(repeated(
             element(f, x_, xs[static_cast<std::size_t>(i % p_.columns)], l + i / p_.columns * p_.lanes)));
       });
       each_run([&](const Val<int>& u) {
@@ -231,7 +200,7 @@ class VectorKernel {
     };
 
     each_run([&](const Val<int>& u) {
-      for (int j = 0; j < p_.columns; ++j) sums[u * p_.columns + j] = Val<Run>(product_.zero());
+      for (int j = 0; j < p_.columns; ++j) sums[u * p_.columns + j] = repeated(product_.zero());
     });
     const int at_once = p_.columns * sizeof(Sum) > 8 ? 4 : 8;
     auto l = k.var(share.begin + share.lane, "l");
@@ -252,12 +221,12 @@ class VectorKernel {
   void put_run(Frame& f, const Share& share, const Val<int>& row, int column,
                const Private<Run>& sums) const {
     if (p_.group > 1) {
-      for (int w = 0; w < Width; ++w) put(f, share, row + w, column, lane_of(*sums, w));
+      for (int w = 0; w < Width; ++w) put(f, share, row + w, column, Lanes::element(Val<Run>(*sums), w));
       return;
     }
-    const auto repeated = max(share.work.first.row + row + Width - a_.rows(f), 0);
-    for (auto w : f.builder().range(repeated, Width))
-      put(f, share, row + w - repeated, column, sums.template reinterpret<Sum>()[w]);
+    const auto skipped = max(share.work.first.row + row + Width - a_.rows(f), 0);
+    for (auto w : f.builder().range(skipped, Width))
+      put(f, share, row + w - skipped, column, sums.template reinterpret<Sum>()[w]);
   }
 
   void add_up_lanes(Frame& f, const Local<Sum>& sums, const WorkTile& work) const {
@@ -292,12 +261,10 @@ void launch_vector_kernel(const Product<T>& product, const Matrices* partial) {
 
 template <class T>
 void multiply_vectors(const Product<T>& product, const Matrices* partial) {
-  if constexpr (!Complex<T>) {
-    constexpr int narrow = 16 / sizeof(SumOf<T>);
-    const int width = run_width(product.problem.a, product.traits, product.policy);
-    if (width == 4 * narrow) return launch_vector_kernel<T, 4 * narrow>(product, partial);
-    if (width == narrow) return launch_vector_kernel<T, narrow>(product, partial);
-  }
+  constexpr int narrow = 16 / sizeof(SumOf<T>);
+  const int width = run_width(product.problem.a, product.traits, product.policy);
+  if (width == 4 * narrow) return launch_vector_kernel<T, 4 * narrow>(product, partial);
+  if (width == narrow) return launch_vector_kernel<T, narrow>(product, partial);
   launch_vector_kernel<T, 1>(product, partial);
 }
 

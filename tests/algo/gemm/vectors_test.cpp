@@ -20,6 +20,7 @@ TEST_CASE("a matrix times vectors is read in place, whichever way it lies") {
     check_product<float>(queue, {3, 43, 41, 2, {false, 1}, {column_major, 2, 1}, {false, 3}},
                          {.alpha = 2, .beta = -1});
   }
+  check_product<std::complex<float>>(queue, {45, 2, 27}, {.conjugate_a = true});
   if (has_form) CHECK(scratch_statistics(queue).needed == 0);
 }
 
@@ -67,7 +68,7 @@ TEST_CASE("a policy for vectors that breaks a rule is refused") {
 
 // Nearly each of these builds a kernel of its own. Run them with --no-skip.
 TEST_CASE_TEMPLATE("sweep: random shapes of vectors of " * doctest::skip(), T, half, float, double,
-                   std::complex<double>) {
+                   std::complex<float>, std::complex<double>) {
   const Queue queue;
   std::mt19937 random(sizeof(T));
   const auto below = [&](int limit) { return static_cast<int>(random() % static_cast<unsigned>(limit)); };
@@ -82,7 +83,8 @@ TEST_CASE_TEMPLATE("sweep: random shapes of vectors of " * doctest::skip(), T, h
               storage(),
               storage()};
     if (below(2) == 0) std::swap(p.m, p.n);
-    check_product<T>(queue, p, {.alpha = 2, .beta = 0.5, .conjugate_a = i % 3 == 0});
+    check_product<T>(queue, p,
+                     {.alpha = 2, .beta = 0.5, .conjugate_a = i % 3 == 0, .conjugate_b = i % 5 < 2});
   }
 }
 
