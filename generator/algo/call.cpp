@@ -79,8 +79,11 @@ void Call::require_apart_from_outputs(const Region& region) const {
 }
 
 algo::Slot Call::slot_for(std::size_t index) {
-  static std::atomic<std::uint64_t> last_serial = 0;
-  return {index, serials_.push_back(last_serial.fetch_add(1, std::memory_order_relaxed) + 1)};
+  // Each thread counts in a range of its own, which saves an atomic operation for each argument.
+  static std::atomic<std::uint64_t> threads = 0;
+  thread_local std::uint64_t last = 0;
+  if (last == 0) last = ++threads << 44U;
+  return {index, serials_.push_back(++last)};
 }
 
 algo::Slot Call::add_size(std::size_t size) {

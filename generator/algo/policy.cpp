@@ -39,7 +39,7 @@ TuneResult search_policy(const Queue& queue, std::string_view name, const tuning
     capture.trial(name, space.default_configuration(), work);
   } catch (const LimitError&) {  // NOLINT(bugprone-empty-catch): the search reports it, and tries the others.
   }
-  const TuneResult result = tuning::search(queue, {space, tuning::share(make), worker_clue}, options);
+  const TuneResult result = tuning::search(queue, {space, make, worker_clue}, options);
   algorithm_state(queue)
       .records()
       .front()

@@ -45,7 +45,7 @@ Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lane
   }
   for (const Step& step : schedule.steps().subspan(1)) {
     const auto index = static_cast<Schedule::Index>(lanes_.front().size());
-    if (const std::optional<Id> value = known.given ? known.given(index) : std::nullopt) {
+    if (const std::optional<Id> value = known.given ? (*known.given)(index) : std::nullopt) {
       for (Results& lane : lanes_) lane.push_back({*value, {}});
       continue;
     }

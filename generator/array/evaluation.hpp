@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -23,7 +22,8 @@ std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<u
 /// What a kernel knows beforehand of an element.
 struct KnownSteps {
   /// Gives the register that stands for a step, if that is not to be evaluated.
-  std::function<std::optional<Id>(Schedule::Index)> given{};  // NOLINT(readability-redundant-member-init)
+  std::optional<FunctionRef<std::optional<Id>(Schedule::Index)>>
+      given{};               // NOLINT(readability-redundant-member-init)
   bool is_interior = false;  ///< Whether none of its neighbours lies beyond an edge.
 };
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <kiln/algo/fft.hpp>
-
-#include <functional>
+#include <kiln/ir/shared_function.hpp>
 
 #include "algo/fft/butterfly.hpp"
 
@@ -28,7 +27,7 @@ struct AxisIndex {
 template <class Signature>
 class Callback {
  public:
-  using Function = std::function<Signature>;
+  using Function = SharedFunction<Signature>;
 
   template <std::invocable<Call&> Bind>
   Callback(Bind bind)
@@ -40,7 +39,7 @@ class Callback {
   [[nodiscard]] Function bind(Call& call) const { return bind_(call); }
 
  private:
-  std::function<Function(Call&)> bind_;
+  SharedFunction<Function(Call&)> bind_;
 };
 
 template <class T>
@@ -58,7 +57,7 @@ struct HookUse {
 
   [[nodiscard]] auto bind(Call& call) const {
     if (code == nullptr) call.key(false);
-    return code != nullptr ? code->bind(call, *output) : nullptr;
+    return code != nullptr ? code->bind(call, *output) : typename FftHook<Element>::Bound();
   }
 };
 

@@ -35,7 +35,7 @@ class PassLaunch {
                call_.value(pass.lines(), "lines"),
                pass.source.bind(call_),
                pass.sink.bind(call_),
-               pass.filter ? pass.filter->bind(call_) : nullptr,
+               pass.filter ? pass.filter->bind(call_) : typename MapCallback<T>::Function(),
                {},
                {}} {
     const PassShape& shape = pass.shape;

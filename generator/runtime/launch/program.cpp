@@ -293,7 +293,7 @@ Program::Program(const Queue& queue, const Module& module, const BuildOptions& o
       }) {}
 
 Program::Program(const Queue& queue, std::string_view key, const BuildOptions& options,
-                 const std::function<NamedSource()>& print)
+                 FunctionRef<NamedSource()> print)
     : queue_(shared_state_of(queue)) {
   refuse_in_forked_child();  // Another thread may have held the cache's lock.
   LaunchCache& cache = queue_->launches();

@@ -348,7 +348,7 @@ TuneResult VariantChooser::search(const TunedCall& call) const {
     const NamedSource source = variant.emit(queue_.target());
     return tuning::make_candidate(source.generated, grid, call.arguments, names_in(source), call.elements);
   };
-  return tuning::search(queue_, {family_.space, tuning::share(make), family_.worker, false}, options_.tuning);
+  return tuning::search(queue_, {family_.space, make, family_.worker, false}, options_.tuning);
 }
 
 }  // namespace kiln::detail::records

@@ -140,8 +140,7 @@ SearchDomain::SearchDomain(std::vector<SearchAxis> axes, detail::search::Constra
 }
 
 SearchDomain::SearchDomain(std::vector<SearchAxis> axes, const std::vector<SearchPoint>& points) {
-  const auto data =
-      detail::search::data_of(std::move(axes), detail::tuning::share([](SearchProbe&) { return true; }));
+  const auto data = detail::search::data_of(std::move(axes), [](SearchProbe&) { return true; });
   data->listed = true;
   for (const SearchPoint& point : points) {
     const bool fits = detail::search::lies_on(data->axes, point);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <kiln/algo/call.hpp>
-
-#include <functional>
+#include <kiln/ir/shared_function.hpp>
 
 namespace kiln::detail::algo {
 
@@ -38,7 +37,7 @@ struct HookArgument<X> {
 template <class Result, class... Params>
 class Hook {
  public:
-  using Bound = std::function<Result(const Frame&, Params...)>;
+  using Bound = SharedFunction<Result(const Frame&, Params...)>;
 
   Hook() = default;
   template <class F, class... Args>
@@ -54,16 +53,16 @@ class Hook {
               };
             }) {}
 
-  explicit operator bool() const { return bind_ != nullptr; }
+  explicit operator bool() const { return static_cast<bool>(bind_); }
 
-  /// Adds it to a call whose work writes `output`. The result borrows this hook, and is null if that is.
+  /// Adds it to a call whose work writes `output`. The result borrows this hook, and is empty if that is.
   [[nodiscard]] Bound bind(Call& call, const Region& output) const {
-    call.key(bind_ != nullptr);
-    return bind_ ? bind_(call, output) : nullptr;
+    call.key(static_cast<bool>(bind_));
+    return bind_ ? bind_(call, output) : Bound();
   }
 
  private:
-  std::function<Bound(Call&, const Region&)> bind_;
+  SharedFunction<Bound(Call&, const Region&)> bind_;
 };
 
 }  // namespace kiln::detail::algo

@@ -20,22 +20,23 @@ struct LineBreak {
 /// What it costs to start a line with the word at `at`, which follows a space. The line ends with a NUL.
 constexpr Id cost_of_break(const char* at) {
   if (at[-2] == ';' || at[-2] == ',') return at[-2] == ';' ? 0 : 1;
-  Id length = 0;
-  while (length < 3 && at[length] != ' ' && at[length] != '\0') ++length;
-  const std::string_view word(at, length);
-  Id cost = 2;
-  for (const std::string_view loosest_first : {":",  "?", "||", "&&", "|",  "^", "&", "==", "!=", "<",
-                                               "<=", ">", ">=", "<<", ">>", "+", "-", "*",  "/",  "%"}) {
-    if (word == loosest_first) return word == "-" ? cost - 1 : cost;
-    ++cost;
+  const Id otherwise = at[-2] == '=' ? 24 : 1000;
+  const auto ends = [&](Id length) { return at[length] == ' ' || at[length] == '\0'; };
+  if (at[0] == '\0' || !(ends(1) || ends(2))) return otherwise;
+  // The loosest operators come first, each in two characters.
+  constexpr std::string_view operators = ": ? ||&&| ^ & ==!=< <=> >=<<>>+ - * / % ";
+  const char second = ends(1) ? ' ' : at[1];
+  for (Id i = 0; i < operators.size(); i += 2) {
+    if (operators[i] == at[0] && operators[i + 1] == second) return 2 + i / 2 - (at[0] == '-' ? 1 : 0);
   }
-  return at[-2] == '=' ? 24 : 1000;
+  return otherwise;
 }
 
 /// Lists the breaks in `line` from the position `from` on. Each level of brackets makes them dearer.
-constexpr List<LineBreak> find_breaks(const char* line, Id from) {
+constexpr List<LineBreak> find_breaks(const char* line, Id from, Id size) {
   constexpr Id per_bracket = 32;
   List<LineBreak> breaks;
+  breaks.reserve(size / 2);
   Id nesting = 0;
   bool is_in_string = false;
   for (Id i = from; line[i] != '\0' && line[i + 1] != '\0'; ++i) {
@@ -60,7 +61,7 @@ constexpr List<LineBreak> find_breaks(const char* line, Id from) {
 constexpr Id write_broken(Text& out, const char* line, Id size) {
   Id indent = 0;
   while (line[indent] == ' ') ++indent;
-  const List<LineBreak> breaks = find_breaks(line, indent);
+  const List<LineBreak> breaks = find_breaks(line, indent, size);
   const Id hanging = (indent < indent_limit ? indent : indent_limit) + 4;
   Id start = 0;
   Id count = 0;

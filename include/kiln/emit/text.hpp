@@ -27,7 +27,9 @@ struct Text {
 
   constexpr Text& append(const char* text, Id count) {
     if (chars.size + count > chars.capacity) chars.reserve(4 * chars.capacity + count + 256);
-    for (Id i = 0; i < count; ++i) chars.data[chars.size++] = text[i];
+    char* const end = chars.data + chars.size;  // A store through `chars` would make each pass load it again.
+    for (Id i = 0; i < count; ++i) end[i] = text[i];
+    chars.size += count;
     return *this;
   }
 

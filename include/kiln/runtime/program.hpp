@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/emit/generated.hpp>
+#include <kiln/ir/function_ref.hpp>
 #include <kiln/runtime/event.hpp>
 #include <kiln/runtime/grid.hpp>
 #include <kiln/runtime/options.hpp>
@@ -9,7 +10,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -60,7 +60,7 @@ class Program {
           std::span<const std::string_view> parameter_names);
   /// The same, unless the queue knows `key`, which decides the source, the options and the names.
   Program(const Queue& queue, std::string_view key, const BuildOptions& options,
-          const std::function<NamedSource()>& print);
+          FunctionRef<NamedSource()> print);
   Program(const Program& other) noexcept;
   Program& operator=(const Program& other) noexcept;
   ~Program();

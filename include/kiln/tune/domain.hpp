@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include <kiln/tune/shared_function.hpp>
+#include <kiln/ir/shared_function.hpp>
 
 namespace kiln {
 
@@ -46,7 +46,7 @@ class SearchRandom {
 class SearchProbe;
 
 namespace detail::search {
-using Constraint = tuning::SharedFunction<bool(SearchProbe&)>;
+using Constraint = SharedFunction<bool(SearchProbe&)>;
 class Enumerator;
 struct DomainData;
 }  // namespace detail::search
@@ -86,7 +86,7 @@ class SearchDomain {
   /// to try and no valid one turns up.
   template <std::predicate<SearchProbe&> Valid>
   SearchDomain(std::vector<SearchAxis> axes, Valid valid)
-      : SearchDomain(std::move(axes), detail::tuning::share(std::move(valid))) {}
+      : SearchDomain(std::move(axes), detail::search::Constraint(std::move(valid))) {}
 
   /// Only these points, in this order. Throws a `UsageError` if one is repeated or is off the axes.
   SearchDomain(std::vector<SearchAxis> axes, const std::vector<SearchPoint>& points);

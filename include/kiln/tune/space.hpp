@@ -93,7 +93,7 @@ class SearchSpace {
     const auto admits = [all = constraints_](const detail::tuning::ParamValues& row) {
       return all.admits(row);
     };
-    return {{static_cast<const Params&>(params_).axis()...}, detail::tuning::share(admits)};
+    return {{static_cast<const Params&>(params_).axis()...}, admits};
   }
 
   static constexpr std::size_t column_of(std::string_view name) {

@@ -56,7 +56,7 @@ SearchProblem problem_of(const SearchSpace<Constraints, Params...>& space, Funct
   const auto make = [&function](const ErasedSpace& erased, const int* values) {
     return table[Instances::find(values)](function, erased, values);
   };
-  return {ErasedAccess::erased(space), share(make), worker_clue};
+  return {ErasedAccess::erased(space), make, worker_clue};
 }
 
 }  // namespace detail::tuning

@@ -32,7 +32,7 @@ namespace detail::records {
 /// A space and the function that makes its variants, with their types erased.
 struct VariantFamily {
   tuning::ErasedSpace space;
-  tuning::SharedFunction<AnyVariant(const tuning::ErasedSpace&, const int*)> make;
+  SharedFunction<AnyVariant(const tuning::ErasedSpace&, const int*)> make;
   const char* worker = nullptr;  ///< The caller's `worker_clue`.
 };
 
@@ -168,10 +168,11 @@ template <class Constraints, class... Params, class Make>
   static constexpr auto table = []<std::size_t... instance>(std::index_sequence<instance...>) {
     return std::array{&erased_variant<Instances, instance, Make>...};
   }(indices);
-  const auto make_erased = [kept = share(std::move(make))](const ErasedSpace& erased, const int* values) {
+  const auto make_erased = [kept = std::make_shared<Make>(std::move(make))](const ErasedSpace& erased,
+                                                                            const int* values) {
     return table[Instances::find(values)](*kept, erased, values);
   };
-  VariantFamily family{ErasedAccess::erased(space), share(make_erased), worker_clue};
+  VariantFamily family{ErasedAccess::erased(space), make_erased, worker_clue};
   return Result(AnyTuned(queue, std::move(name), std::move(family), std::move(options)));
 }
 

@@ -1,9 +1,9 @@
 // The kernel and grid that one configuration of a `Tuned` kernel stands for.
 #pragma once
 
+#include <kiln/ir/shared_function.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/shape.hpp>
-#include <kiln/tune/shared_function.hpp>
 #include <kiln/tune/space.hpp>
 
 #include <concepts>
@@ -21,9 +21,9 @@ struct NamedSource {
 
 /// A `Variant` with its types erased.
 struct AnyVariant {
-  tuning::SharedFunction<NamedSource(const Target&)> emit;
-  tuning::SharedFunction<Grid(const ProblemShape&)> grid;
-  std::vector<tuning::SharedFunction<bool(const ProblemShape&)>> preconditions;
+  SharedFunction<NamedSource(const Target&)> emit;
+  SharedFunction<Grid(const ProblemShape&)> grid;
+  std::vector<SharedFunction<bool(const ProblemShape&)>> preconditions;
 };
 
 /// One work-item for each element of the shape.
@@ -42,7 +42,7 @@ class Variant {
   template <std::predicate<const ProblemShape&> Precondition>
   [[nodiscard]] Variant where(Precondition precondition) const {
     Variant result = *this;
-    result.erased_.preconditions.emplace_back(detail::tuning::share(std::move(precondition)));
+    result.erased_.preconditions.emplace_back(std::move(precondition));
     return result;
   }
 
@@ -61,8 +61,7 @@ template <AnyKernel K, class GridOf>
     const auto names = detail::Binding<typename K::Parameters>::names(kernel);
     return detail::records::NamedSource{kernel.generate(target), {names.begin(), names.end()}};
   };
-  return Variant<typename K::Parameters>(
-      {detail::tuning::share(emit), detail::tuning::share(std::move(grid_of)), {}});
+  return Variant<typename K::Parameters>({emit, std::move(grid_of), {}});
 }
 
 /// `kernel`, launched with the shape as its grid.

@@ -204,8 +204,9 @@ TEST_CASE("the layer has every OpenCL function that the library calls") {
     const std::string text = read_text(file);
     for (std::size_t at = text.find("cl"); at != std::string::npos; at = text.find("cl", at + 1)) {
       if (std::isalnum(text[at - 1]) != 0 || std::isupper(text[at + 2]) == 0) continue;
-      const std::size_t end = text.find_first_of("(,.\"` ", at);
+      const std::size_t end = text.find_first_of("(,.\"` >", at);
       const std::string name = text.substr(at, end - at);
+      if (name == "clGetExtensionFunctionAddressForPlatform") continue;  // It has no code to fail with.
       if (text[end] == '(' || text[end] == ',')
         CHECK_MESSAGE(intercepted.find("(" + name + ",") != std::string::npos, name);
     }
