@@ -92,7 +92,7 @@ algo::Slot Call::add_size(std::size_t size) {
 
 algo::Slot Call::add_array(const Region& region, const detail::Type& type, Declare declarer, bool is_written,
                            Reach reach, const char* name) {
-  require_apart_from_outputs(region);
+  if (outputs_.size() != 0) require_apart_from_outputs(region);
   const Target& target = region.queue().device().target();
   auto* entry = std::ranges::find_if(entries_, [&](const Entry& other) {
     return other.region != nullptr && other.type == &type && algo::is_same_memory(*other.region, region);
@@ -111,7 +111,7 @@ algo::Slot Call::add_array(const Region& region, const detail::Type& type, Decla
   const auto index = static_cast<std::size_t>(entry - entries_.begin());
   key(reinterpret_cast<std::uintptr_t>(&type),
       index * 4 + (is_written ? 2 : 0) + (entry->is_aligned ? 1 : 0));
-  return slot_for(index);
+  return {index};
 }
 
 algo::Slot Call::add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,

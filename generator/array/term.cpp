@@ -79,8 +79,9 @@ void TermNode::adopt(Term&& operand) {
 
 void TermNode::adopt_with_shape(Term&& operand) {
   const TermShape& other = operand.node().shape;
-  if (shape.rank == 0) shape = other;
-  if (other.rank != 0 && other != shape) {
+  if (shape.rank == 0) {
+    shape = other;
+  } else if (other.rank != 0 && other != shape) {
     throw UsageError(join("an array expression has operands of ", shape.text(), " and of ", other.text(),
                           "; their shapes must be equal, so slice, view or broadcast one of them"));
   }

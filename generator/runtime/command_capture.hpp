@@ -1,8 +1,9 @@
 // The runtime's side of `tune_policy`, which collects a thread's commands instead of queuing them.
 #pragma once
 
-#include <kiln/ir/error.hpp>
 #include <kiln/runtime/slice.hpp>
+
+#include "runtime/fork_guard.hpp"
 
 namespace kiln::detail {
 
@@ -22,7 +23,7 @@ inline thread_local CommandCapture* capture_of_thread = nullptr;
 /// The collected commands have not run, so any other command, or a read, would be out of order.
 inline void refuse_in_capture() {
   if (capture_of_thread == nullptr) return;
-  throw UsageError(
+  throw_usage_error(
       "the work of tune_policy may only fill, copy, and launch through a Call, as array statements and "
       "Kiln's "
       "algorithms do; launch your kernel through one too, and leave the results in an array");

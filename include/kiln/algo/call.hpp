@@ -33,7 +33,7 @@ enum class Reach : std::uint8_t { own_index, anywhere };
 
 struct Slot {
   std::size_t index = SIZE_MAX;
-  std::uint64_t serial = 0;  // Unique in the process, but 0 where Kiln makes a slot from its index.
+  std::uint64_t serial = 0;  // Unique in the process, but 0 in the slots of Kiln's untyped code.
 };
 
 /// `make(0)` to `make(count - 1)`, called in that order.
@@ -173,14 +173,15 @@ class Call {
   /// Adds an array or a slice that the kernel reads, and keeps it alive.
   template <class T>
   ArraySlot<T> read(const detail::Elements<T>& array, const char* name = "in") {
-    return read<T>(keep(detail::region_of(array)), Reach::own_index, name);
+    return {slot_for(read<T>(keep(detail::region_of(array)), Reach::own_index, name).index)};
   }
   /// Adds an array or a slice that the kernel may read and write, and keeps it alive. If it overlaps an
   /// earlier input, the kernel works on a copy, so that the input keeps its values until the launch ends. An
   /// argument that is added later and overlaps it throws a `UsageError`.
   template <Output Out>
   ArraySlot<detail::algo::ElementOf<Out>> write(Out&& array, const char* name = "out") {
-    return write<detail::algo::ElementOf<Out>>(stage(detail::region_of(array)), Reach::anywhere, name);
+    const Region& region = stage(detail::region_of(array));
+    return {slot_for(write<detail::algo::ElementOf<Out>>(region, Reach::anywhere, name).index)};
   }
   /// Adds a copy of `x`, which is passed at launch and not baked into the source.
   template <Storable T>
