@@ -7,6 +7,11 @@
 #error "kiln: this library needs C++20; link the CMake target kiln::kiln, or pass -std=c++20"
 #endif
 
+// These come first because GCC's errors list the chain of includes that led to each header.
+#include <concepts>
+
+#include <kiln/lang/lang.hpp>
+
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/histogram.hpp>
 #include <kiln/algo/policy.hpp>
@@ -19,7 +24,6 @@
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>
-#include <kiln/lang/lang.hpp>
 #include <kiln/registry/tune_algorithm.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>

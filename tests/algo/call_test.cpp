@@ -24,7 +24,7 @@ void reverse_into(const X& x, const Slice<int>& out, int add = 0) {
   });
 }
 
-TEST_CASE("the manual's call takes arrays, views and expressions") {
+TEST_CASE("a call takes arrays, views and expressions") {
   const Queue queue;
   Array<int> x(queue, {1, 2, 3, 4, 5, 6}), out(queue, 6);
   reverse_into(x, out);

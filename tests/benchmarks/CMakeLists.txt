@@ -9,6 +9,13 @@ find_package(nlohmann_json REQUIRED)
 add_executable(kiln_bench ${sources})
 target_include_directories(kiln_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(kiln_bench PRIVATE -O2)
+# As one translation unit it would keep one core busy long after the rest of the build.
+set_target_properties(kiln_bench PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_compile_definitions(kiln_bench PRIVATE
   KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   "KILN_USER_OPTIONS=\"$<JOIN:$<TARGET_PROPERTY:kiln_headers,INTERFACE_COMPILE_OPTIONS>, >\""

@@ -179,8 +179,8 @@ TEST_CASE("replay names the line and the cause of what it cannot read") {
 TEST_CASE("tune refuses tf32 on a device without tensor cores") {
   const Setting device("KILN_DEVICE", "cpu");
   const auto result = run_kiln({"tune", "gemm", "--type", "tf32", "--shape", "64x64x64", "--trials", "1"});
-  check_refusal(result, "--type tf32 needs NVIDIA's tensor cores");
-  check_refusal(result, "the records of --type float");
+  check_refusal(result, "the type tf32 needs NVIDIA's tensor cores");
+  check_refusal(result, "the records of float");
 }
 
 }  // namespace
