@@ -35,7 +35,7 @@ void log_sum_exp(const X& x, const Slice<float>& out) {
     const TilePolicy p = policy_for(call, x.size());
     const std::size_t tile = std::size_t(p.group) * p.items;
     const std::size_t tiles = std::max<std::size_t>((x.size() + tile - 1) / tile, 1);
-    const Slice<float> results = tiles == 1 ? out : make_scratch<float>(x.queue(), tiles);
+    const Slice<float> results = tiles == 1 ? out : make_scratch<float>(x.queue(), tiles, uninitialized);
     const auto result = call.write(results);
 
     call.launch(grid(tiles * p.group).local(p.group), [&](Frame& frame) {

@@ -139,6 +139,7 @@ TEST_CASE("scratch memory is reused once nothing refers to it") {
     return scratch + 1;
   }();
   for (int pass = 0; pass < 1000; ++pass) make_scratch<int>(queue, 100).fill(7);
+  CHECK(make_scratch<int>(queue, 100).to_vector() == Ints(100, 0));
   CHECK(sum(kept) == 200);
   CHECK(scratch_statistics(queue).allocations == 1);
 }

@@ -32,11 +32,21 @@ Region scratch_region(const Queue& queue, Count size, std::size_t element_bytes)
 
 }  // namespace detail::algo
 
-/// Temporary elements from the queue's pool, with undefined values and aligned to 256 bytes. They return to
-/// the pool once no slice, view or expression refers to them. Work on them may then still be queued.
+/// Temporary elements from the queue's pool, aligned to 256 bytes, for work that writes them before it reads
+/// them. They go back to the pool when the last slice, view or expression that refers to them is dropped,
+/// even if work on them is still queued.
+template <Storable T>
+[[nodiscard]] Slice<T> make_scratch(const Queue& queue, detail::Count size, Uninitialized /*tag*/) {
+  return Slice<T>(detail::algo::scratch_region(queue, size, sizeof(T)));
+}
+
+/// The same, set to zero.
 template <Storable T>
 [[nodiscard]] Slice<T> make_scratch(const Queue& queue, detail::Count size) {
-  return Slice<T>(detail::algo::scratch_region(queue, size, sizeof(T)));
+  Slice<T> scratch = make_scratch<T>(queue, size, uninitialized);
+  // As words, which `tune_policy` can fill whatever the size of `T`.
+  detail::region_of(scratch).reinterpreted(sizeof(T) % 4 == 0 ? 4 : 1).fill_with_zeros();
+  return scratch;
 }
 
 }  // namespace kiln
