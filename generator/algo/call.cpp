@@ -40,6 +40,16 @@ void require_self_contained(Recorder& recorder) {
 }
 
 }  // namespace
+
+Id opaque(Recorder& recorder, Id address) {
+  if (recorder.module().target.ptx == 0) return address;
+  const Type type = recorder.graph()[address].type;
+  Node copy{Op::pure_assembly, type_of<std::uint64_t>};
+  copy.text = "mov.b64 %0, %1;";
+  const Id number = recorder.add({Op::bit_cast, copy.type}, {address});
+  return recorder.add({Op::bit_cast, type}, {recorder.add(copy, {number})});
+}
+
 }  // namespace kiln::detail::algo
 
 namespace kiln {

@@ -9,7 +9,8 @@ namespace kiln {
 namespace detail::algo {
 
 void offer_configurations(const Queue& queue, std::string_view name, const ProblemShape& shape,
-                          FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take) {
+                          FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take,
+                          double reach) {
   AlgorithmState& state = algorithm_state(queue);
   if (state.capture != nullptr && state.capture->offer_trial(name, shape, fields, take)) return;
 
@@ -19,6 +20,7 @@ void offer_configurations(const Queue& queue, std::string_view name, const Probl
     static_cast<void>(source->find(queue, name, shape, [&](const Choice& choice) {
       const records::TuningRecord& record = records::RecordsAccess::record_of(choice);
       if (!record.default_source.empty()) return false;  // It is that of a `Tuned` kernel of the same name.
+      if (records::shape_distance(record.shape, shape) > reach) return false;
       const double distance = closeness(record, queue, shape).value_or(records::Closeness()).distance;
       if (closest && *closest <= distance) return true;  // The rest are no closer either.
       if (!take(record.configuration)) return false;

@@ -9,10 +9,11 @@
 namespace kiln::test {
 
 /// Makes `configuration` the queue's only record under `name`, and hides the library's records.
-inline void pin(const Queue& queue, const char* name, const Configuration& configuration) {
+inline void pin(const Queue& queue, const char* name, const Configuration& configuration,
+                const ProblemShape& shape = {1}) {
   detail::algo::AlgorithmState& state = detail::algo::algorithm_state(queue);
   const Records records = state.records().front().value_or(Records({.folder = ""}));
-  detail::records::TuningRecord record = detail::records::blank_record(queue, name, {1});
+  detail::records::TuningRecord record = detail::records::blank_record(queue, name, shape);
   record.configuration = configuration;
   detail::records::RecordsAccess::store_of(records).add(record);
   state.set_records({records, std::nullopt});

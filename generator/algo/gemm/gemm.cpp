@@ -1,26 +1,15 @@
 // Runs a matrix product: packs the factors, multiplies them, and adds up split sums.
 #include <kiln/algo/gemm.hpp>
-#include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/algo/sizing.hpp>
-#include <kiln/group/work_group.hpp>
 
+#include "algo/gemm/finish.hpp"
 #include "algo/gemm/groups.hpp"
 #include "algo/gemm/items.hpp"
 #include "algo/gemm/vectors.hpp"
 
 namespace kiln::detail::product {
 namespace {
-
-template <class T>
-ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semiring) {
-  const bool on_tensor_cores = matrix::uses_tensor_cores<T>(target, allowed);
-  std::string_view records = "kiln.gemm_half";
-  if (std::same_as<T, float>) records = on_tensor_cores ? "kiln.gemm_tf32" : "kiln.gemm_float";
-  if (std::same_as<T, double>) records = "kiln.gemm_double";
-  if (Complex<T>) records = sizeof(T) == 8 ? "kiln.gemm_complex_float" : "kiln.gemm_complex_double";
-  return {records, sizeof(T), sizeof(SumOf<T>), on_tensor_cores, !Complex<T> && !has_semiring, has_semiring};
-}
 
 /// The shape of `m` in panels of `width` rows, with no region yet. A repeated matrix is stored once.
 Matrices panels_of(const Matrices& m, int width, int step) {
@@ -51,68 +40,30 @@ Matrices prepared(const Product<T>& product, const Matrices& m, int width, std::
   if (product.policy.form == GemmForm::vectors) return m;
   const bool in_groups = product.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
-  if (in_groups && !is_overwritten && (!product.policy.pack || is_copyable(product, m))) return m;
+  if (in_groups && !is_overwritten && (!product.policy.pack || product.traits.moves_in_chunks(m))) return m;
   Matrices panels = panels_of(m, width, product.policy.depth);
+  panels.conjugate = in_groups && m.conjugate;  // Teams conjugate what they read.
   place(panels, scratch, product.problem.queue(), in_groups ? sizeof(T) : sizeof(SumOf<T>));
   in_groups ? pack_for_groups(product, m, panels) : pack_for_items(product, m, panels);
   return panels;
 }
 
-/// Adds up the splits in a fixed order and writes C. With no `partial`, the sums are empty.
-template <class T>
-void finish(const Product<T>& product, const Matrices* partial) {
-  using Sum = SumOf<T>;
-  const Matrices& c = product.problem.c;
-  Call call = product.call("gemm_finish");
-  const ResultWriter<T> result(call, product, true);
-  const auto rows = call.value(c.rows, "m"), columns = call.value(c.columns, "n");
-  const auto splits = call.value(product.policy.splits, "splits");
-  call.key(partial != nullptr);
-  const auto parts =
-      partial != nullptr ? std::make_unique<MatrixInput<Sum>>(call, *partial, "partial") : nullptr;
-  const auto size = static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns);
-  // A matrix times a vector may have few sums, each in hundreds of parts. Then a group shares each sum.
-  const GemmPolicy& policy = product.policy;
-  const int lanes =
-      parts && policy.form == GemmForm::vectors && policy.splits >= 32 ? std::min(policy.group, 64) : 1;
-  call.key(lanes);
-  const auto finish_element = [&](Frame& f, const Val<std::size_t>& index) {
-    Builder& k = f.builder();
-    const auto id = cast<Long>(index);
-    const auto line = id / f.value(columns);
-    const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
-                       cast<int>(id % f.value(columns))};
-    auto sum = k.var(product.zero());
-    if (parts) {
-      const Val<int> first = lanes > 1 ? k.local_id<int>(0) : Val<int>(0);
-      for (auto split : k.range(first, f.value(splits), lanes)) {
-        sum = product.add(sum, *parts->address(f, {at.batch * f.value(splits) + split, at.row, at.column}));
-      }
-    }
-    if (lanes == 1) return result.store(f, {{at, sum}});
-    sum = WorkGroup(k).reduce(sum, [&](const Val<Sum>& x, const Val<Sum>& y) { return product.add(x, y); });
-    k.if_(k.local_id(0) == 0, [&] { result.store(f, {{at, sum}}); });
-  };
-  if (lanes == 1) return algo::for_each_index(call, size, finish_element, 64);
-  call.launch_by_key(grid(size * static_cast<std::size_t>(lanes)), [&](Frame& f) {
-    f.builder().require_local_size(lanes);
-    finish_element(f, f.builder().group_id(0));
-  });
-}
-
-/// Only the last launch writes C.
+/// Each element of C is written once, and if a factor overlaps it, only by the last launch.
 template <class T>
 void launch_product(const Product<T>& product) {
   const Problem& problem = product.problem;
   const GemmPolicy& policy = product.policy;
-  if (problem.depth() == 0 || product.has_no_product()) return finish(product, nullptr);
+  if (problem.depth() == 0 || product.has_no_product()) return finish_empty(product);
 
   std::optional<Region> for_a, for_b, for_sums;
   const Matrices a = prepared(product, problem.a, policy.rows, for_a);
   const Matrices b = prepared(product, problem.b, policy.columns, for_b);
   const Matrices& c = problem.c;
-  Matrices parts{nullptr,   0, c.batches * policy.splits, c.rows, c.columns, Long{c.rows} * c.columns,
-                 c.columns, 1};
+  // Teams store whole runs, so their parts have the tile's width.
+  const int rows = std::min(policy.rows, c.rows);
+  const int columns = policy.form == GemmForm::groups ? policy.columns : std::min(policy.columns, c.columns);
+  const auto count = static_cast<int>(problem.parts(policy) - policy.unsplit);
+  Matrices parts{nullptr, 0, count, rows, columns, Long{rows} * columns, columns, 1};
   const bool reads_c = a.region->overlaps(*c.region) || b.region->overlaps(*c.region);
   const Matrices* const partial = policy.splits > 1 || reads_c ? &parts : nullptr;
   if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
@@ -120,7 +71,7 @@ void launch_product(const Product<T>& product) {
   if (policy.form == GemmForm::groups) multiply_in_groups(product, a, b, partial);
   if (policy.form == GemmForm::items) multiply_in_items(product, a, b, partial);
   if (policy.form == GemmForm::vectors) multiply_vectors(product, partial);
-  if (partial != nullptr) finish(product, partial);
+  if (partial != nullptr) finish_parts(product, parts);
 }
 
 }  // namespace
@@ -132,10 +83,11 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
       problem_of(views, Complex<T> && options.conjugate_a, Complex<T> && options.conjugate_b);
   if (views.c.size() == 0) return options.policy.value_or(GemmPolicy{});
 
-  TensorCores allowed = options.tf32 ? TensorCores::tf32 : TensorCores::exact;
-  if (std::same_as<T, double>) allowed = TensorCores::fp64;
-  if (semiring != nullptr) allowed = TensorCores::never;
-  const ElementTraits traits = traits_of<T>(problem.queue().target(), allowed, semiring != nullptr);
+  const TensorCores allowed =
+      semiring != nullptr ? TensorCores::never : allowed_tensor_cores<T>(options.tf32);
+  ElementTraits traits = traits_of<T>(problem.queue().target(), allowed, semiring != nullptr);
+  // An epilogue may read C, so it must not run in one kernel after another has written some of that.
+  traits.may_leave_unsplit = !epilogue && !problem.reads_c();
   Call all(problem.queue(), "gemm");
   all.key(reinterpret_cast<std::uintptr_t>(traits.records.data()));
   GemmPolicy policy;

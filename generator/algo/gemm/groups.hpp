@@ -17,7 +17,7 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
   const int width = panels.panel, depth = product.policy.depth, items = group_size(product.policy);
   const int down = static_cast<int>(divide_up(m.rows, width)), steps = panels.columns / depth;
   Call call = product.call("gemm_pack");
-  const TileLoader<T> loader(call, product, m, width, 1, false, "matrix");
+  const TileLoader<T> loader(call, product, m, width, 0, "matrix");
   const MatrixOutput<T> sink(call, panels, "panels");
   const auto down_slot = call.value(down, "tiles_down"), steps_slot = call.value(steps, "steps");
   call.launch_by_key(grid(Long{items} * steps * down * panels.batches), [&](Frame& f) {
@@ -27,13 +27,16 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
     const GemmIndex first{panel / f.value(down_slot), panel % f.value(down_slot) * width,
                           k.group_id<int>(0) % f.value(steps_slot) * depth};
     const auto tile = loader.stage(loader.ring(k, 1), 0);
-    loader.fetch(f, tile, first, true);
-    k.barrier();
-    const TileShare share(k, width, depth, false, copy_width<T>);
-    const auto to = sink.address(f, first) + sink.distance(f, share.row(), share.column());
-    share.each([&](const Val<int>& i, const Val<int>& l) {
+    const typename TileLoader<T>::Transfer transfer(f, loader);
+    transfer.start(tile, first, first.column + depth);
+    transfer.finish(tile);
+    commit_copies(k);
+    await_copies(k);
+    const TileShare share(k, depth, width, copy_width<T>, width);
+    const auto to = sink.address(f, first) + sink.distance(f, share.place(), share.line());
+    share.each([&](const Val<int>& /*turn*/, const Val<int>& l, const Val<int>& i) {
       *(to + sink.distance(f, i, l)).template reinterpret<matrix::Chunk>() =
-          *tile.at(share.row(), share.column(), i, l).template reinterpret<matrix::Chunk>();
+          *tile.at(share.place(), share.line(), i, l).template reinterpret<matrix::Chunk>();
     });
   });
 }
@@ -43,41 +46,52 @@ template <class T>
 void store_tile(Frame& f, const SumDestination<T>& output, const WorkTile& work, MatrixTile<T>& sums,
                 const Val<int>& row, const Val<int>& column) {
   // Each element in flight takes registers for its address, and for the old value of C.
-  const int at_once = std::min(sums.size(), algo::needs_small_tiles(f.builder().target()) ? 8 : 32);
+  const int at_once = algo::needs_small_tiles(f.builder().target()) ? 8 : 32;
+  const auto own_row = f.builder().var(row + sums.row(0)),
+             own_column = f.builder().var(column + sums.column(0));
   for (int first = 0; first < sums.size(); first += at_once) {
-    const auto elements = algo::tabulate(at_once, [&](int offset) {
-      const int i = first + offset;
-      return IndexedSum<SumOf<T>>{output.place(work, row + sums.row(i), column + sums.column(i)), sums[i]};
+    const auto elements = algo::tabulate(std::min(at_once, sums.size() - first), [&](int offset) {
+      const auto [down, across] = sums.distance(first + offset);
+      return TileSum<SumOf<T>>{sums[first + offset], down, across};
     });
-    output.store(f, elements);
+    output.store(f, work, {own_row, own_column, elements, sums.run()});
   }
 }
 
 template <class T>
 void multiply_in_groups(const Product<T>& product, const Matrices& left, const Matrices& right,
                         const Matrices* partial) {
+  using Transfer = TileLoader<T>::Transfer;
   const GemmPolicy& p = product.policy;
   Call call = product.call("gemm");
-  const TileLoader<T> a(call, product, left, p.rows, p.team_rows, is_copyable(product, left), "a");
-  const TileLoader<T> b(call, product, right, p.columns, p.team_columns, is_copyable(product, right), "b");
+  const TileLoader<T> a(call, product, left, p.rows, p.team_rows, "a");
+  const TileLoader<T> b(call, product, right, p.columns, p.team_columns, "b");
   const TileScheduler scheduler(call, product.problem, p);
   const Padding padding(call, product);
   const SumDestination<T> output(call, product, partial);
 
-  call.launch_by_key(grid(product.problem.tiles(p) * p.splits * group_size(p)), [&](Frame& f) {
+  call.launch_by_key(grid(product.problem.parts(p) * group_size(p)), [&](Frame& f) {
     Builder& k = f.builder();
     algo::require_tile_group(k, group_size(p));
     const WorkTile work = scheduler.work(f);
-    const auto ring_a = a.ring(k, p.stages);
-    const auto ring_b = b.ring(k, p.stages);
-    const auto fetch = [&](const Val<int>& step, const Val<int>& stage, Portion portion) {
+    const auto ring_a = a.ring(k, p.stages), ring_b = b.ring(k, p.stages);
+    const Transfer from_a(f, a), from_b(f, b);
+    const auto start = [&](const Val<int>& step, const Val<int>& stage, Portion portion) {
       const GemmIndex& first = work.first;
-      a.fetch(f, a.stage(ring_a, stage), {first.batch, first.row, step * p.depth}, step < work.end, portion);
-      b.fetch(f, b.stage(ring_b, stage), {first.batch, first.column, step * p.depth}, step < work.end,
-              portion);
+      from_a.start(a.stage(ring_a, stage), {first.batch, first.row, step * p.depth}, work.end * p.depth,
+                   portion);
+      from_b.start(b.stage(ring_b, stage), {first.batch, first.column, step * p.depth}, work.end * p.depth,
+                   portion);
       if (portion.index + 1 == portion.count) commit_copies(k);
     };
-    for (auto stage : k.range(0, p.stages - 1)) fetch(work.begin + stage, stage, {});
+    const auto finish = [&](const Val<int>& stage) {
+      from_a.finish(a.stage(ring_a, stage));
+      from_b.finish(b.stage(ring_b, stage));
+    };
+    for (auto stage : k.range(0, p.stages - 1)) {
+      start(work.begin + stage, stage, {});
+      finish(stage);
+    }
 
     const auto team = k.local_id<int>(0) >> 5;
     const int teams_across = p.columns / p.team_columns;
@@ -105,7 +119,7 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
       const auto y = b.stage(ring_b, read_stage).from(column, 0).transposed();
       const auto take = [&](const Val<int>& slice, std::optional<Portion> portion) {
         const auto next = sums.factors(x, y, slice * sums.slice_depth());
-        if (portion) fetch(step + (p.stages - 1), write_stage, *portion);
+        if (portion) start(step + (p.stages - 1), write_stage, *portion);
         multiply_pending();
         pending = next;
         pending_index = step * p.depth + slice * sums.slice_depth();
@@ -115,10 +129,11 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
       int portions = p.stages > 2 ? slices : (slices + 3) / 4;
       if (!matrix::has_ampere_ptx(k.target())) {
         portions = 0;
-        fetch(step + (p.stages - 1), write_stage, {});
+        start(step + (p.stages - 1), write_stage, {});
       }
       for (int i = 0; i < portions; ++i) take(i, Portion{i, portions});
       matrix::repeat(k, slices - portions, [&](const Val<int>& i) { take(portions + i, std::nullopt); });
+      finish(write_stage);
       write_stage = read_stage;
       read_stage = select(read_stage == p.stages - 1, 0, read_stage + 1);
     }

@@ -74,7 +74,7 @@ void multiply_in_items(const Product<T>& product, const Matrices& left, const Ma
   const Padding padding(call, product);
   const SumDestination<T> output(call, product, partial);
 
-  call.launch_by_key(grid(product.problem.tiles(p) * p.splits), [&](Frame& f) {
+  call.launch_by_key(grid(product.problem.parts(p)), [&](Frame& f) {
     Builder& k = f.builder();
     k.require_local_size(1);
     const WorkTile work = scheduler.work(f);
@@ -97,8 +97,7 @@ void multiply_in_items(const Product<T>& product, const Matrices& left, const Ma
                              [&](const auto&... operands) { return product.step(operands...); });
     }();
     for (auto i : k.range(0, p.rows)) {
-      for (auto j : k.range(0, p.columns))
-        output.store(f, {{output.place(work, i, j), tile[i * p.columns + j]}});
+      for (auto j : k.range(0, p.columns)) output.store(f, work, {i, j, {{tile[i * p.columns + j]}}});
     }
   });
 }

@@ -3,6 +3,9 @@
 
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/builtins/complex.hpp>
+#include <kiln/lang/struct.hpp>
+
+#include <boost/hana/define_struct.hpp>
 
 #include <bit>
 
@@ -55,30 +58,40 @@ struct Product {
   }
 };
 
+// NVIDIA's driver takes as long to queue a struct as a number, and a product has dozens of numbers.
+struct LayoutNumbers {
+  BOOST_HANA_DEFINE_STRUCT(LayoutNumbers, (int, rows), (int, columns), (Long, origin), (Long, batch_stride),
+                           (Long, row_stride), (Long, column_stride));
+};
+
+struct TileNumbers {
+  BOOST_HANA_DEFINE_STRUCT(TileNumbers, (unsigned, down), (unsigned, across), (int, unsplit), (int, split),
+                           (int, steps), (int, steps_of_part));
+};
+
 /// Where the elements of `Matrices` are in their region.
 class MatrixLayout {
  public:
   MatrixLayout(Call& call, const Matrices& m)
       : m_(m),
-        rows_(call.value(m.rows, "rows")),
-        columns_(call.value(m.columns, "columns")),
-        origin_(call.value(m.origin, "origin")),
-        batch_stride_(call.value(m.batch_stride, "batch_stride")),
-        row_stride_(call.value(m.row_stride, "row_stride")),
-        column_stride_(call.value(m.column_stride, "column_stride")) {
+        numbers_(call.value(
+            LayoutNumbers{m.rows, m.columns, m.origin, m.batch_stride, m.row_stride, m.column_stride},
+            "layout")) {
     call.key(m.row_stride == 1, m.column_stride == 1, m.conjugate, m.panel);
   }
 
   [[nodiscard]] const Matrices& matrices() const { return m_; }
-  [[nodiscard]] Val<int> rows(const Frame& f) const { return f.value(rows_); }
-  [[nodiscard]] Val<int> columns(const Frame& f) const { return f.value(columns_); }
-  [[nodiscard]] Val<bool> contains(const Frame& f, const GemmIndex& at) const {
-    return at.row < rows(f) && at.column < columns(f);
+  [[nodiscard]] Val<int> rows(const Frame& f) const { return f.value(numbers_)[&LayoutNumbers::rows]; }
+  [[nodiscard]] Val<int> columns(const Frame& f) const { return f.value(numbers_)[&LayoutNumbers::columns]; }
+  /// Whether the element exists that is `down` and `across` from `at`.
+  [[nodiscard]] Val<bool> contains(const Frame& f, const GemmIndex& at, int down = 0, int across = 0) const {
+    return down < rows(f) - at.row && across < columns(f) - at.column;
   }
 
   /// In panels, the row must be the first of one.
   [[nodiscard]] Val<Long> offset(const Frame& f, const GemmIndex& at) const {
-    return f.value(origin_) + at.batch * f.value(batch_stride_) + at.row * row_stride(f) +
+    return f.value(numbers_)[&LayoutNumbers::origin] +
+           at.batch * f.value(numbers_)[&LayoutNumbers::batch_stride] + at.row * row_stride(f) +
            at.column * column_stride(f);
   }
   /// The distance from a tile's first element to another.
@@ -87,19 +100,24 @@ class MatrixLayout {
     return rows * row_stride(f) + columns * column_stride(f);
   }
 
+  /// An address, moved by rows and columns. Elements of one row then differ only by constants.
+  template <class T>
+  [[nodiscard]] Global<T> moved(const Frame& f, const Global<T>& address, int rows, int columns) const {
+    return address + distance(f, rows, 0) + distance(f, 0, columns);
+  }
+
  private:
   [[nodiscard]] Val<Long> row_stride(const Frame& f) const {
     if (m_.row_stride == 1) return Long{1};
-    return f.value(row_stride_);
+    return f.value(numbers_)[&LayoutNumbers::row_stride];
   }
   [[nodiscard]] Val<Long> column_stride(const Frame& f) const {
     if (m_.column_stride == 1 || m_.panel != 0) return m_.column_stride;
-    return f.value(column_stride_);
+    return f.value(numbers_)[&LayoutNumbers::column_stride];
   }
 
   Matrices m_;
-  ValueSlot<int> rows_, columns_;
-  ValueSlot<Long> origin_, batch_stride_, row_stride_, column_stride_;
+  ValueSlot<LayoutNumbers> numbers_;
 };
 
 template <class T>
@@ -160,41 +178,56 @@ class Padding {
 /// A work-group's share: a tile of C, and the steps of its sums from `begin` to `end`.
 struct WorkTile {
   GemmIndex first;
-  Val<int> layer;  ///< Counts the splits of all batches.
+  Val<int> part;  ///< Counts the parts of all split tiles. It is negative for an unsplit one.
   Val<int> begin;
   Val<int> end;
 };
 
-/// Assigns the tiles to a one-dimensional grid of groups.
+/// Assigns the tiles to a one-dimensional grid of groups: first the unsplit ones, and then the others' parts.
 class TileScheduler {
  public:
   TileScheduler(Call& call, const Problem& problem, const GemmPolicy& p)
       : policy_(p),
-        down_(call.value(count(problem.c.rows, p.rows), "tiles_down")),
-        across_(call.value(count(problem.c.columns, p.columns), "tiles_across")),
-        splits_(call.value(p.splits, "splits")),
-        steps_(call.value(count(problem.depth(), p.depth), "steps")),
-        share_(call.value(count(count(problem.depth(), p.depth), p.splits), "steps_of_split")) {}
+        numbers_(call.value(
+            TileNumbers{static_cast<unsigned>(count(problem.c.rows, p.rows)),
+                        static_cast<unsigned>(count(problem.c.columns, p.columns)), p.unsplit,
+                        static_cast<int>(problem.tiles(p)) - p.unsplit, count(problem.depth(), p.depth),
+                        count(count(problem.depth(), p.depth), p.splits)},
+            "tiles")) {}
+
+  /// How many tiles are split. Their first parts come first, and so on.
+  [[nodiscard]] Val<int> split_tiles(const Frame& f) const { return f.value(numbers_)[&TileNumbers::split]; }
+
+  /// The corner of one of them, or with a negative number of an unsplit one.
+  [[nodiscard]] GemmIndex corner(Frame& f, const Val<int>& number) const {
+    Builder& k = f.builder();
+    const auto down = k.var(f.value(numbers_)[&TileNumbers::down], "down");
+    const auto across = k.var(f.value(numbers_)[&TileNumbers::across], "across");
+    const auto band = static_cast<unsigned>(policy_.band);
+    const auto of_all = cast<unsigned>(number + f.value(numbers_)[&TileNumbers::unsplit]);
+    const auto batch = k.var(of_all / (down * across), "batch"), tile = of_all - batch * (down * across);
+    const auto top = tile / (across * band) * band;
+    const auto height = min(down - top, band), within = tile - top * across;
+    return {cast<int>(batch), k.var(cast<int>(top + within % height) * policy_.rows, "row"),
+            k.var(cast<int>(within / height) * policy_.columns, "column")};
+  }
 
   [[nodiscard]] WorkTile work(Frame& f) const {
     Builder& k = f.builder();
-    const auto down = f.value(down_), across = f.value(across_), splits = f.value(splits_);
-    const auto layer = k.group_id<int>(0) / (down * across), tile = k.group_id<int>(0) % (down * across);
-    const auto top = tile / across / policy_.band * policy_.band;
-    const auto height = min(down - top, policy_.band), within = tile - top * across;
-    const auto begin = layer % splits * f.value(share_);
-    return {{k.var(layer / splits, "batch"), k.var((top + within % height) * policy_.rows, "row"),
-             k.var(within / height * policy_.columns, "column")},
-            layer,
-            begin,
-            k.var(min(begin + f.value(share_), f.value(steps_)), "end")};
+    const auto part = k.var(k.group_id<int>(0) - f.value(numbers_)[&TileNumbers::unsplit], "part");
+    const auto split =
+        k.var(cast<int>(cast<unsigned>(max(part, 0)) / cast<unsigned>(split_tiles(f))), "split");
+    const Val<int> steps = f.value(numbers_)[&TileNumbers::steps],
+                   share = f.value(numbers_)[&TileNumbers::steps_of_part];
+    return {corner(f, part - split * split_tiles(f)), part, split * share,
+            k.var(select(part < 0, steps, min((split + 1) * share, steps)), "end")};
   }
 
  private:
   static int count(int length, int divisor) { return static_cast<int>(divide_up(length, divisor)); }
 
   GemmPolicy policy_;
-  ValueSlot<int> down_, across_, splits_, steps_, share_;
+  ValueSlot<TileNumbers> numbers_;
 };
 
 }  // namespace kiln::detail::product

@@ -8,15 +8,42 @@
 
 namespace kiln::detail::product {
 
+/// A sum, and its distance from the place of a `TileSums`. Constants cost no arithmetic on addresses.
 template <class Sum>
-struct IndexedSum {
-  GemmIndex at;
+struct TileSum {
   Val<Sum> sum;
+  int down = 0;
+  int across = 0;
 };
 
-/// One cell, or pairs of them: one of an even column, and then its right neighbour.
+/// Sums from a place in a group's tile on, in runs of `run` neighbours.
 template <class Sum>
-using IndexedSums = std::vector<IndexedSum<Sum>>;
+struct TileSums {
+  Val<int> row;
+  Val<int> column;
+  std::vector<TileSum<Sum>> sums;
+  int run = 1;
+};
+
+/// Stores 1, 2 or 4 elements at a multiple of their size, in as few accesses as possible.
+template <class T, Space In>
+void store_run(const Pointer<T, In>& to, const std::vector<Val<T>>& run) {
+  if constexpr (Number<T>) {
+    using Bits = std::conditional_t<std::same_as<T, half>, std::uint16_t, T>;
+    const auto bits = [&](std::size_t i) { return bit_cast<Bits>(run[i]); };
+    if (run.size() == 2) *to.template reinterpret<Vec<Bits, 2>>() = Val<Vec<Bits, 2>>(bits(0), bits(1));
+    if (run.size() == 4)
+      *to.template reinterpret<Vec<Bits, 4>>() = Val<Vec<Bits, 4>>(bits(0), bits(1), bits(2), bits(3));
+    if (run.size() != 1) return;
+  } else if constexpr (sizeof(T) == 8) {
+    if (run.size() == 2) {
+      *to.template reinterpret<Vec<float, 4>>() =
+          Val<Vec<float, 4>>(run[0].real(), run[0].imag(), run[1].real(), run[1].imag());
+      return;
+    }
+  }
+  for (std::size_t i = 0; i < run.size(); ++i) to[i] = run[i];
+}
 
 /// Scales finished sums, applies the epilogue, and writes C.
 template <class T>
@@ -32,46 +59,51 @@ class ResultWriter {
         alpha_(call.value(product.options.alpha, "alpha")),
         beta_(call.value(product.options.beta, "beta")),
         is_covered_(is_covered),
-        in_pairs_(Number<T> && product.problem.c.has_whole_runs(2)) {
+        has_runs_(product.policy.form == GemmForm::groups &&
+                  product.problem.c.has_whole_runs(product.traits.sum_run(product.policy))) {
     if (holds_sums_) {
       sums_ = call.write<Sum>(*product.problem.c.region, algo::Reach::anywhere, "c");
     } else {
       elements_ = call.write<T>(*product.problem.c.region, algo::Reach::anywhere, "c");
     }
     call.key(product.has_no_product(), keeps_old(), product.options.alpha == Sum{1},
-             product.options.beta == Sum{}, in_pairs_, is_covered,
+             product.options.beta == Sum{}, has_runs_, is_covered,
              product.epilogue && product.problem.is_swapped);
     epilogue_ = product.epilogue.bind(call, *product.problem.c.region);
   }
 
-  void store(Frame& f, const IndexedSums<Sum>& elements) const {
-    holds_sums_ ? store(f, elements, f.write(sums_).data()) : store(f, elements, f.write(elements_).data());
+  [[nodiscard]] Val<bool> contains(const Frame& f, const GemmIndex& at) const { return c_.contains(f, at); }
+
+  /// Stores sums of the tile at `corner`.
+  void store(Frame& f, const GemmIndex& corner, const TileSums<Sum>& sums) const {
+    const GemmIndex first{corner.batch, corner.row + sums.row, corner.column + sums.column};
+    const auto run = static_cast<std::size_t>(
+        has_runs_ ? std::min(sums.run, product_.traits.sum_run(product_.policy)) : 1);
+    holds_sums_ ? store(f, first, sums.sums, run, f.write(sums_).data())
+                : store(f, first, sums.sums, run, f.write(elements_).data());
   }
 
  private:
   template <class C>
-  void store(Frame& f, const IndexedSums<Sum>& elements, const Global<C>& c) const {
+  void store(Frame& f, const GemmIndex& first, const std::vector<TileSum<Sum>>& sums, std::size_t run,
+             const Global<C>& c) const {
+    const auto start = c + c_.offset(f, first);
+    const auto if_inside = [&](const TileSum<Sum>& x, FunctionRef<void(const Global<C>&)> body) {
+      const auto address = c_.moved(f, start, x.down, x.across);
+      if (is_covered_) return body(address);
+      f.builder().if_(c_.contains(f, first, x.down, x.across), [&] { body(address); });
+    };
     // All loads come first. No compiler moves one past a store to C, so each would be waited for alone.
-    std::vector<Val<C>> old;
-    old.reserve(elements.size());
-    for (const IndexedSum<Sum>& element : elements) {
-      old.push_back(f.builder().var(C{}));
-      if (product_.options.beta != Sum{})
-        if_inside(f, element.at, [&] { old.back() = c[c_.offset(f, element.at)]; });
-    }
-    const auto result = [&](std::size_t i) { return as<C>(finished(f, elements[i], as<Sum>(old[i]))); };
-    const std::size_t run = in_pairs_ && elements.size() > 1 ? 2 : 1;
-    for (std::size_t i = 0; i < elements.size(); i += run) {
-      if_inside(f, elements[i].at, [&] {
-        const auto to = c + c_.offset(f, elements[i].at);
-        const Val<C> left = result(i);
-        if (run == 1) {
-          *to = left;
-        } else if constexpr (Number<C>) {
-          using Bits = std::conditional_t<std::same_as<C, half>, std::uint16_t, C>;
-          const Val<Vec<Bits, 2>> pair(bit_cast<Bits>(left), bit_cast<Bits>(result(i + 1)));
-          *to.template reinterpret<Vec<Bits, 2>>() = pair;
-        }
+    auto old = algo::tabulate(sums.size(), [&](std::size_t /*i*/) { return f.builder().var(C{}); });
+    for (std::size_t i = 0; i < sums.size() && product_.options.beta != Sum{}; ++i)
+      if_inside(sums[i], [&](const Global<C>& from) { old[i] = *from; });
+    const auto result = [&](std::size_t i) -> Val<C> {
+      const GemmIndex at{first.batch, first.row + sums[i].down, first.column + sums[i].across};
+      return as<C>(finished(f, at, sums[i].sum, as<Sum>(old[i])));
+    };
+    for (std::size_t i = 0; i < sums.size(); i += run) {
+      if_inside(sums[i], [&](const Global<C>& to) {
+        store_run(to, algo::tabulate(run, [&](std::size_t j) { return result(i + j); }));
       });
     }
   }
@@ -79,13 +111,9 @@ class ResultWriter {
   /// A complex product with 1 would turn an infinite part into a NaN in the other.
   [[nodiscard]] bool keeps_old() const { return Complex<T> && product_.options.beta == Sum{1}; }
 
-  void if_inside(Frame& f, const GemmIndex& at, FunctionRef<void()> body) const {
-    if (is_covered_) return body();
-    f.builder().if_(c_.contains(f, at), body);
-  }
-
-  [[nodiscard]] Val<Sum> finished(Frame& f, const IndexedSum<Sum>& element, const Val<Sum>& old) const {
-    Val<Sum> x = element.sum;
+  [[nodiscard]] Val<Sum> finished(Frame& f, const GemmIndex& at, const Val<Sum>& sum,
+                                  const Val<Sum>& old) const {
+    Val<Sum> x = sum;
     if (product_.has_no_product()) {
       x = Sum{};
     } else if (product_.options.alpha != Sum{1}) {
@@ -96,7 +124,7 @@ class ResultWriter {
       x = product_.has_no_product() ? scaled : Val<Sum>(x + scaled);
     }
     if (!epilogue_) return x;
-    const auto& [batch, row, column] = element.at;
+    const auto& [batch, row, column] = at;
     return product_.problem.is_swapped ? epilogue_(f, x, batch, column, row)
                                        : epilogue_(f, x, batch, row, column);
   }
@@ -109,40 +137,44 @@ class ResultWriter {
   ValueSlot<Sum> alpha_, beta_;
   typename Epilogue<Sum>::Bound epilogue_;
   bool is_covered_;
-  bool in_pairs_;
+  bool has_runs_;  ///< Whether the runs of a team's work-items are aligned in C.
 };
 
 /// Where a product kernel puts its sums: in C or, if they are split, in `partial`, which has a matrix for
-/// each layer.
+/// each part of a tile.
 template <class T>
 class SumDestination {
  public:
   using Sum = SumOf<T>;
 
   SumDestination(Call& call, const Product<T>& product, const Matrices* partial) {
-    call.key(partial != nullptr);
-    if (partial != nullptr) {
-      partial_ = std::make_unique<MatrixOutput<Sum>>(call, *partial, "partial");
-      return;
-    }
-    // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
     const GemmPolicy& p = product.policy;
+    call.key(partial != nullptr, p.unsplit != 0);
+    if (partial != nullptr) partial_ = std::make_unique<MatrixOutput<Sum>>(call, *partial, "partial");
+    if (partial != nullptr && p.unsplit == 0) return;
+    // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
     const Matrices& c = product.problem.c;
     const bool is_covered = p.form == GemmForm::groups && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }
 
-  /// Where the sum at this place in the tile goes.
-  [[nodiscard]] GemmIndex place(const WorkTile& work, const Val<int>& row, const Val<int>& column) const {
-    return {result_ ? work.first.batch : work.layer, work.first.row + row, work.first.column + column};
-  }
-
-  void store(Frame& f, const IndexedSums<Sum>& elements) const {
-    if (result_) return result_->store(f, elements);
-    for (const IndexedSum<Sum>& element : elements) {
-      f.builder().if_(partial_->contains(f, element.at),
-                      [&] { *partial_->address(f, element.at) = element.sum; });
-    }
+  void store(Frame& f, const WorkTile& work, const TileSums<Sum>& sums) const {
+    const auto store_result = [&] { result_->store(f, work.first, sums); };
+    const auto store_part = [&] {
+      const GemmIndex first{work.part, sums.row, sums.column};
+      const auto start = partial_->address(f, first);
+      const auto run = static_cast<std::size_t>(sums.run);
+      for (std::size_t i = 0; i < sums.sums.size(); i += run) {
+        const TileSum<Sum>* const x = &sums.sums[i];
+        const auto address = partial_->moved(f, start, x->down, x->across);
+        f.builder().if_(partial_->contains(f, first, x->down, x->across), [&] {
+          store_run(address, algo::tabulate(run, [&](std::size_t j) { return x[j].sum; }));
+        });
+      }
+    };
+    if (!partial_) return store_result();
+    if (!result_) return store_part();
+    f.builder().if_(work.part < 0, store_result).else_(store_part);
   }
 
  private:

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "algo/gemm/model.hpp"
 #include "algo/gemm/vector_policy.hpp"
-#include "algo/registers.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
 
@@ -14,8 +14,9 @@ namespace kiln {
 
 std::string to_string(const GemmPolicy& p) {
   using detail::join;
-  const std::string common = join(" rows=", p.rows, " columns=", p.columns, " depth=", p.depth,
-                                  " band=", p.band, " splits=", p.splits);
+  const std::string common =
+      join(" rows=", p.rows, " columns=", p.columns, " depth=", p.depth, " band=", p.band,
+           " splits=", p.splits, p.unsplit != 0 ? join(" unsplit=", p.unsplit) : "");
   if (p.form == GemmForm::items) return join("items", common, " vector_bytes=", p.vector_bytes);
   if (p.form == GemmForm::vectors)
     return join("vectors", common, " vector_bytes=", p.vector_bytes, " group=", p.group, " lanes=", p.lanes);
@@ -34,6 +35,7 @@ bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
   if (p.form > GemmForm::vectors) return "the form is groups, items or vectors";
   if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
+  if (p.unsplit < 0) return "unsplit is 0 or more";
   if (p.form == GemmForm::vectors) return broken_vector_rule(p, traits);
   if (p.form == GemmForm::items) {
     if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
@@ -41,39 +43,18 @@ const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
     }
     return is_power_within(p.vector_bytes, 4, 64) ? nullptr : "vector_bytes is a power of two from 4 to 64";
   }
-  if (!is_power_within(p.team_rows, 16, 128) || !is_power_within(p.team_columns, 16, 128) ||
-      !is_power_within(p.rows, p.team_rows, 256) || !is_power_within(p.columns, p.team_columns, 256)) {
-    return "a team's extents are powers of two from 16 to 128, and a tile's from the team's to 256";
-  }
+  const auto divides = [](int team, int tile) {
+    return is_within(team, 16, 128) && team % 16 == 0 && is_within(tile, team, 256) && tile % team == 0;
+  };
+  if (!divides(p.team_rows, p.rows) || !divides(p.team_columns, p.columns))
+    return "a team's extents are multiples of 16 up to 128, and a tile's are multiples of those up to 256";
   if (!is_power_within(p.depth, traits.element_bytes == 2 ? 16 : 8, 128)) {
     return "depth is a power of two from 8 (16 for half) to 128";
   }
   return is_within(p.stages, 2, 8) ? nullptr : "stages are 2 to 8";
 }
 
-bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
-  if (p.form == GemmForm::items) return true;
-  const int pad = traits.padding();
-  const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
-  const int bytes = p.form == GemmForm::vectors
-                        ? p.rows * p.columns * (p.lanes | 1) * traits.sum_bytes
-                        : (tile(p.rows) + tile(p.columns)) * p.stages * traits.element_bytes;
-  return std::cmp_less_equal(bytes, declared_local_limit(target)) &&
-         std::cmp_less_equal(group_size(p), target.max_group_size);
-}
-
-GemmPolicy default_policy(const Target& target, const ElementTraits& traits) {
-  if (target.kind != DeviceKind::cpu) {
-    // Small tiles have shallow steps too, or else local memory would limit the groups that run at once.
-    const int bytes = algo::small_tile_bytes * (algo::prefers_small_tiles(target) ? 1 : 2);
-    const int sums = bytes / traits.sum_bytes;
-    GemmPolicy p{.depth = std::clamp(bytes / 4 / traits.element_bytes, 8, 32),
-                 .team_rows = sums >= 32 ? 32 : 16,
-                 .team_columns = sums >= 16 ? 32 : 16};
-    while (p.rows > p.team_rows && (group_size(p) > 256 || !fits(p, traits, target))) p.rows /= 2;
-    if (!fits(p, traits, target)) p.columns = p.team_columns;
-    if (fits(p, traits, target)) return p;
-  }
+GemmPolicy items_policy(const Target& target, const ElementTraits& traits) {
   GemmPolicy p{.form = GemmForm::items, .rows = 4, .columns = 2, .depth = 2, .band = 16};
   if (traits.in_vectors) {
     // The sums take 12 of 16 registers, or 24 of the 32 that come with vectors of 64 bytes.
@@ -82,18 +63,6 @@ GemmPolicy default_policy(const Target& target, const ElementTraits& traits) {
     p.columns = 64 / traits.sum_bytes * scale;
   }
   return p;
-}
-
-/// NVIDIA's work-items have registers for 128 sums of `float`, and these tiles fit its least local memory.
-std::optional<GemmPolicy> large_policy(const Target& target, const ElementTraits& traits) {
-  if (target.ptx == 0 || traits.sum_bytes != 4) return std::nullopt;
-  const bool is_half = traits.element_bytes == 2;
-  return GemmPolicy{.rows = 128,
-                    .columns = 128,
-                    .depth = is_half ? 32 : 8,
-                    .team_rows = 64,
-                    .team_columns = 64,
-                    .stages = is_half ? 2 : 4};
 }
 
 /// The fewest splits with which the device runs a work-item's loops to their end.
@@ -107,11 +76,46 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
   return divide_up(problem.depth() * (2 + divide_up(p.rows + p.columns, group_size(p))), most_passes);
 }
 
+/// On a GPU, a record serves only shapes close to its own. The model knows better what suits the others.
+GemmPolicy modelled_policy(const Problem& problem, const ElementTraits& traits, const Target& target) {
+  const Matrices& c = problem.c;
+  const auto is_valid = [&](const GemmPolicy& p) {
+    return p.form == GemmForm::groups && is_usable(p, traits, target);
+  };
+  const ProblemShape shape{c.rows, c.columns, problem.depth()};
+  const auto tuned = algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
+  GemmPolicy p = tuned ? with_fastest_splits(*tuned, problem, traits, target)
+                       : fastest_policy(problem, traits, target).value_or(items_policy(target, traits));
+  p.pack = false;  // Single elements are copied nearly as fast as chunks.
+  return p;
+}
+
+/// For tensor cores of `half` and TF32. These tiles fit the least local memory of NVIDIA's GPUs.
+GemmPolicy tensor_policy(const Matrices& c, const ElementTraits& traits,
+                         FunctionRef<bool(const GemmPolicy&)> fills_device) {
+  const bool is_half = traits.element_bytes == 2;
+  GemmPolicy p{.rows = 128,
+               .columns = 128,
+               .depth = is_half ? 32 : 8,
+               .team_rows = 64,
+               .team_columns = 64,
+               .stages = is_half ? 2 : 4};
+  if (fills_device(p)) return p;
+  const auto shrink = [](int& tile, int& team, int extent) {
+    while (tile > 16 && tile / 2 >= extent) tile /= 2;
+    team = std::max(16, tile / 2);
+  };
+  p = {.depth = is_half ? 32 : 16};
+  shrink(p.rows, p.team_rows, c.rows);
+  shrink(p.columns, p.team_columns, c.columns);
+  return p;
+}
+
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
   if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
+  if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
   const int units = target.compute_units;
   const Matrices& c = problem.c;
-  GemmPolicy p = default_policy(target, traits);
   const auto keeps_busy = [&](const GemmPolicy& other) {
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
@@ -119,21 +123,10 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
     return other.form != GemmForm::vectors && is_usable(other, traits, target) && other.rows <= c.rows &&
            other.columns <= c.columns && keeps_busy(other);
   };
-  const ProblemShape shape{c.rows, c.columns, problem.depth()};
-  if (const auto found = algo::find_policy(problem.queue(), traits.records, shape, p, fills_device)) {
-    p = *found;
-  } else if (const auto large = large_policy(target, traits); large && fills_device(*large)) {
-    p = *large;
-  } else if (p.form == GemmForm::groups) {
-    const auto shrink = [](int& tile, int& team, int extent) {
-      while (tile > 16 && tile / 2 >= extent) tile /= 2;
-      team = std::min(team, std::max(16, tile / 2));
-    };
-    GemmPolicy smaller = p;
-    shrink(smaller.rows, smaller.team_rows, c.rows);
-    shrink(smaller.columns, smaller.team_columns, c.columns);
-    if (fits(smaller, traits, target)) p = smaller;
-  }
+  GemmPolicy p = tuned_policy(
+      problem.queue(), traits.records, {c.rows, c.columns, problem.depth()},
+      traits.on_tensor_cores ? tensor_policy(c, traits, fills_device) : items_policy(target, traits),
+      fills_device);
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
   const Long splits = keeps_busy(p) ? 1 : std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128);
@@ -145,13 +138,24 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
 
 }  // namespace
 
+bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
+  if (p.form == GemmForm::items) return true;
+  const int pad = traits.padding();
+  const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
+  const int bytes = p.form == GemmForm::vectors
+                        ? p.rows * p.columns * (p.lanes | 1) * traits.sum_bytes
+                        : (tile(p.rows) + tile(p.columns)) * p.stages * traits.element_bytes;
+  return std::cmp_less_equal(bytes + 256, declared_local_limit(target)) &&
+         std::cmp_less_equal(group_size(p), target.max_group_size);
+}
+
 bool is_usable(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   return broken_rule(p, traits) == nullptr && fits(p, traits, target);
 }
 
 GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                          const std::optional<GemmPolicy>& given, const Target& target) {
-  const GemmPolicy p = given ? *given : policy_for(problem, traits, target);
+  GemmPolicy p = given ? *given : policy_for(problem, traits, target);
   if (const char* const rule = broken_rule(p, traits)) {
     throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
   }
@@ -170,6 +174,9 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
   if ((p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p) > tile_limit / p.splits) {
     throw LimitError(join("gemm: the product has more than ", tile_limit, " tiles; multiply slices of it"));
   }
+  const Long tiles = (p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p);
+  if (!traits.may_leave_unsplit || p.splits == 1 || p.unsplit >= tiles || least_splits(problem, p) > 1)
+    p.unsplit = 0;
   return p;
 }
 

@@ -44,9 +44,16 @@ struct Problem {
   [[nodiscard]] Problem upright() const {
     return c.rows >= c.columns ? *this : Problem{c.transposed(), b, a, !is_swapped};
   }
+  [[nodiscard]] bool reads_c() const {
+    return a.region->overlaps(*c.region) || b.region->overlaps(*c.region);
+  }
   [[nodiscard]] int depth() const { return a.columns; }
   [[nodiscard]] Long tiles(const GemmPolicy& policy) const {
     return divide_up(c.rows, policy.rows) * divide_up(c.columns, policy.columns) * c.batches;
+  }
+  /// The groups of a launch: one for each unsplit tile, and one for each part of the others.
+  [[nodiscard]] Long parts(const GemmPolicy& policy) const {
+    return policy.unsplit + (tiles(policy) - policy.unsplit) * policy.splits;
   }
 };
 

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "algo/gemm/policy.hpp"
+#include "algo/gemm/model.hpp"
 #include "algo/tuning.hpp"
 #include "runtime/text.hpp"
 
@@ -31,7 +31,8 @@ auto items_space(int sum_bytes, int native_bytes) {
       });
 }
 
-/// The form for GPUs, with tiles of 4 or 8 teams: the largest that keep the device busy, and half that size.
+/// For tensor cores of `half` and TF32, tiles of 4 or 8 teams: the largest that keep the device busy, and
+/// half that size.
 auto groups_space(int element_bytes, std::size_t area, int compute_units) {
   const int depth = element_bytes == 2 ? 32 : 8;
   const int most_sums = 16384 / std::max(element_bytes, 4);
@@ -49,6 +50,30 @@ auto groups_space(int element_bytes, std::size_t area, int compute_units) {
           });
 }
 
+/// The model's own tiles, in steps of other depths too. It starts with the one that the model has chosen.
+auto modelled_space(const GemmPolicy& chosen, std::span<const product::TileKind> kinds) {
+  using Kind = product::TileKind;
+  const auto values = [&](int first, int Kind::* field) {
+    Values all;
+    for (const Kind& kind : kinds) all = with_default(kind.*field, all);
+    return with_default(first, all);
+  };
+  return search_space(param<"rows">(values(chosen.rows, &Kind::rows)),
+                      param<"columns">(values(chosen.columns, &Kind::columns)),
+                      param<"depth">(with_default(chosen.depth, {16, 32})),
+                      param<"team_rows">(values(chosen.team_rows, &Kind::team_rows)),
+                      param<"team_columns">(values(chosen.team_columns, &Kind::team_columns)),
+                      param<"stages">(with_default(chosen.stages, {2, 3})))
+      .where<"rows", "columns", "team_rows", "team_columns">(
+          [=](int rows, int columns, int team_rows, int team_columns) {
+            const auto is_it = [&](const auto& tile) {
+              return tile.rows == rows && tile.columns == columns && tile.team_rows == team_rows &&
+                     tile.team_columns == team_columns;
+            };
+            return is_it(chosen) || std::ranges::any_of(kinds, is_it);
+          });
+}
+
 template <class T>
 TuneResult tune_product(TuningRequest request) {
   const Queue& queue = request.queue;
@@ -57,22 +82,28 @@ TuneResult tune_product(TuningRequest request) {
   a = small_integers<T>(a.size(), 1);
   b = small_integers<T>(b.size(), 2);
   const auto multiply = [&](const std::optional<GemmPolicy>& policy) {
-    gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n}),
-         {.tf32 = request.type == "tf32", .policy = policy});
+    return gemm(view(c, {m, n}), view(a, {m, k}), view(b, {k, n}),
+                {.tf32 = request.type == "tf32", .policy = policy});
   };
-  multiply(std::nullopt);
+  const GemmPolicy chosen = multiply(std::nullopt);
   const auto last_rows = c.slice((m - std::min<std::size_t>(m, 32)) * n, m * n);
   request.options.isolation = Isolation::process;  // A large tile may take a driver's compiler minutes.
   request.options.resume = true;
   if (!request.options.trials && !request.options.seconds) request.options.seconds = 60;
 
+  const Target target = queue.target();
+  const auto traits =
+      product::traits_of<T>(target, product::allowed_tensor_cores<T>(request.type == "tf32"), false);
+  if (traits.is_modelled(target) && chosen.form == GemmForm::groups) {
+    return request.search(modelled_space(chosen, tile_kinds(traits, target)),
+                          {{last_rows, last_rows.to_vector()}}, [&] { multiply(std::nullopt); });
+  }
   // The policy is given, since `gemm` itself would pass over one whose tiles leave some of the device idle.
   const auto search = [&](const auto& space) {
     return request.search(space, {{last_rows, last_rows.to_vector()}}, [&] {
       multiply(tuned_policy(queue, request.record, request.shape, GemmPolicy{}, any_policy));
     });
   };
-  const Target target = queue.target();
   return is_cpu(queue) ? search(items_space(sizeof(SumOf<T>), target.vector_bytes))
                        : search(groups_space(sizeof(T), m * n, target.compute_units));
 }

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "algo/registers.hpp"
+
 namespace kiln::detail::product {
 namespace {
 
@@ -35,30 +37,59 @@ void fit_to_cpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, c
   while (is_cached && p.rows * traits.element_bytes > 2048 && has_few_tiles()) p.rows /= 2;
 }
 
-/// A group has as many teams as leave a group for each compute unit, or several along K, where a team's loads
-/// are few.
-void fit_to_gpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
-  const int largest = static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 256)));
+int largest_group(const Target& target, std::size_t wanted) {
+  return static_cast<int>(std::bit_floor(std::min(target.max_group_size, wanted)));
+}
+
+/// A team shares each of a few rows. Its lanes load about 16 times each, or fewer if the device would idle.
+void fit_along_k(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
+  const int largest = largest_group(target, 256), runs = a.columns / run_width(a, traits, p);
+  const auto is_idle = [&](int team_rows) {
+    return Long{a.rows} * a.batches / team_rows * p.lanes <
+           (runs > 48 * p.lanes ? 1024 : 512) * Long{target.compute_units};
+  };
+  p.lanes =
+      std::max(power_for(runs / 16, std::min(largest, 128)), power_for(runs / 2, std::min(largest, 32)));
+  while (p.lanes < largest && 2 * p.lanes < runs && is_idle(1)) p.lanes *= 2;
   const int room = most_sum_bytes / (largest * power_for(p.columns, most_vectors) * traits.sum_bytes);
-  const bool along_k = is_dense_along_k(a);
-  p.vector_bytes = 16;
-  p.group = largest;
-  p.lanes = 1;
-  p.rows = 4 * largest;
-  const int width = run_width(a, traits, p);
-  const int team_rows = along_k ? power_for(a.rows, std::clamp(room, 1, 4)) : width;
-  const int most_teams = power_for(divide_up(a.rows, team_rows), largest);
-  // Along K, lanes load once or twice each until they make a warp. Across rows, teams make up a warp.
-  const int most_lanes = power_for(divide_up(a.columns, along_k ? 2 * width : 8), largest);
-  int teams = std::min(most_teams, largest / std::min(most_lanes, along_k ? 32 : std::max(largest / 32, 1)));
-  const int least_teams = along_k ? 1 : 128 / (width * traits.element_bytes);  // They read whole cache lines.
-  const Long wanted = Long{target.compute_units} * (along_k ? 16 : 3) / 4;
-  while (teams > least_teams && largest / teams < most_lanes &&
-         divide_up(a.rows, teams * team_rows) * a.batches < wanted)
-    teams /= 2;
-  p.lanes = std::min(largest / teams, most_lanes);
+  int team_rows = power_for(a.rows, std::clamp(room, 1, p.lanes >= 128 ? 2 : 4));
+  while (team_rows > 1 && is_idle(team_rows)) team_rows /= 2;
+  const int teams = p.lanes >= 128 ? 1 : power_for(divide_up(a.rows, team_rows), largest / p.lanes);
   p.group = teams * p.lanes;
   p.rows = teams * team_rows;
+}
+
+/// Neighbouring teams take neighbouring runs of rows. If few groups with many lanes can stream the matrix in
+/// good time, that saves the launch that adds up parts of K.
+void fit_across_rows(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
+  const int width = run_width(a, traits, p), run_bytes = width * traits.element_bytes;
+  const Long runs = divide_up(a.rows, width), units = target.compute_units;
+  const double bytes = 1.0 * a.batches * a.rows * a.columns * traits.element_bytes;
+  const auto tiles = [&](int teams) { return divide_up(runs, teams) * a.batches; };
+  const bool is_small = bytes < 32768.0 * static_cast<double>(units);
+  int teams = power_for(runs, 32);
+  while (teams > 4 && 2 * tiles(teams) < units && (is_small || teams * run_bytes > 32)) teams /= 2;
+  const bool is_one_wave = teams * run_bytes >= 128 && tiles(teams) <= units && 7 * tiles(teams) > 6 * units;
+  const bool is_one_launch =
+      is_one_wave || bytes < 450'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3));
+  if (!is_one_launch) teams = power_for(runs, 32);
+  const bool is_wide = is_one_launch && !is_small && p.columns == 1 && !algo::prefers_small_tiles(target);
+  const int largest = largest_group(target, is_wide ? 1024 : 256);
+  p.lanes = power_for(a.columns / 4, std::max(largest / teams, 1));
+  teams = power_for(runs, std::min(largest, std::max(256, teams * p.lanes)) / p.lanes);
+  p.group = teams * p.lanes;
+  p.rows = teams * width;
+  if (!is_one_launch && tiles(teams) < 3 * units)
+    p.splits = static_cast<int>(std::clamp<Long>(
+        std::min<Long>(2048 * units / p.group / tiles(teams), a.columns / (4 * p.lanes)), 1, 1024));
+}
+
+void fit_to_gpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
+  // These only tell `run_width` that there will be teams, with room for whole runs.
+  p.vector_bytes = 16;
+  p.group = 2;
+  p.rows = 8;
+  is_dense_along_k(a) ? fit_along_k(p, a, traits, target) : fit_across_rows(p, a, traits, target);
 }
 
 }  // namespace
@@ -120,7 +151,7 @@ std::optional<GemmPolicy> vector_policy(const Problem& problem, const ElementTra
   const Long tiles = upright.tiles(p), units = target.compute_units;
   const Long worthwhile = std::min(
       Long{std::min(a.rows, p.rows)} * a.columns / (is_cpu ? 65536 : 32 * p.group), Long{a.columns} / 64);
-  if (4 * tiles < (is_cpu ? 8 : 3) * units)
+  if ((is_cpu || is_dense_along_k(a)) && 4 * tiles < (is_cpu ? 8 : 3) * units)
     p.splits = static_cast<int>(std::clamp<Long>(std::min(4 * units / tiles, worthwhile), 1, 1024));
   // In one long chain of additions, rounding errors would add up, and at last the terms would be lost.
   p.splits = std::clamp(a.columns / (p.lanes * 16384), p.splits, 1024);

@@ -2,6 +2,8 @@
 // matrix once, in place, and in whichever direction is dense.
 #pragma once
 
+#include <kiln/algo/sizing.hpp>
+
 #include <algorithm>
 #include <optional>
 
@@ -69,10 +71,22 @@ class VectorKernel {
   /// An odd distance between the lanes of two sums avoids bank conflicts.
   [[nodiscard]] int pitch() const { return p_.lanes | 1; }
 
-  /// A GPU needs many loads under way, but no more than its registers hold.
-  [[nodiscard]] int unrolled(const Target& target) const {
-    if (p_.group == 1) return baked_depth_ != 0 ? 4 : 1;
-    return p_.columns > 2 && algo::prefers_small_tiles(target) ? 2 : 4;
+  /// The steps along K whose loads go together. A GPU needs many under way, but its registers must hold them.
+  [[nodiscard]] int steps_at_once(const Target& target, int runs) const {
+    const int bytes = algo::prefers_small_tiles(target) ? 96 : 192;
+    return algo::elements_in(bytes, static_cast<std::size_t>(runs + p_.columns) * sizeof(Run), 16);
+  }
+
+  /// Calls `add` with batches of a lane's positions along K, and whether some of them may be `end` or beyond.
+  static void in_batches(Builder& k, const Val<int>& first, const Val<int>& end, int stride, int count,
+                         FunctionRef<void(const Val<int>&, bool)> add) {
+    auto l = k.var(first, "l");
+    k.while_([&] { return l + (count - 1) * stride < end; },
+             [&] {
+               add(l, false);
+               l += count * stride;
+             });
+    if (count > 1) k.if_(l < end, [&] { add(l, true); });
   }
 
   /// The start of a row. Beyond the edge it is the last one, whose sums are then not stored.
@@ -112,6 +126,12 @@ class VectorKernel {
     }
   }
 
+  /// A branch would draw the loads into it, where each would be waited for alone.
+  Val<Run> step_if(Builder& k, const Val<bool>& exists, const Val<Run>& sum, const Val<Run>& a,
+                   const Val<Run>& x) const {
+    return k.var(select(exists, Val<Run>(k.var(step(sum, a, x))), sum));
+  }
+
   std::vector<Global<const T>> vectors(Frame& f, const WorkTile& work) const {
     return algo::tabulate(p_.columns,
                           [&](int j) { return row_of(f, x_, work.first.batch, work.first.column + j); });
@@ -119,7 +139,7 @@ class VectorKernel {
 
   /// Hands over one lane's sum for a place in the tile.
   void put(Frame& f, const Share& share, const Val<int>& row, int column, const Val<Sum>& sum) const {
-    if (!sums_) return output_.store(f, {{output_.place(share.work, row, column), sum}});
+    if (!sums_) return output_.store(f, share.work, {row, column, {{sum}}});
     (*sums_)[(column * p_.rows + row) * pitch() + share.lane] = sum;
   }
 
@@ -135,23 +155,35 @@ class VectorKernel {
           algo::tabulate(rows, [&](int i) { return row_of(f, a_, first.batch, first.row + top + i); });
       auto sums =
           algo::tabulate(rows * p_.columns, [&](int) { return k.var(repeated(product_.zero()), "sum"); });
-      const auto add_runs = [&](const Val<int>& l, const auto& masked) {
-        const auto x = algo::tabulate(
-            xs.size(), [&](std::size_t j) { return masked(run(f, x_, xs[j], l, x_has_runs_)); });
-        for (std::size_t i = 0; i < lines.size(); ++i) {
-          const auto a = masked(run(f, a_, lines[i], l));
-          for (std::size_t j = 0; j < x.size(); ++j)
-            sums[i * x.size() + j] = step(sums[i * x.size() + j], a, x[j]);
+      const int stride = p_.lanes * Width, count = p_.group == 1 ? 1 : steps_at_once(k.target(), rows);
+      const auto add_runs = [&](const Val<int>& l, bool may_end, const auto& masked) {
+        const auto load = [&](const MatrixInput<T>& m, const auto& starts, bool is_dense) {
+          return algo::tabulate(count, [&](int s) {
+            const Val<int> at = may_end ? min(l + s * stride, runs_end - Width) : l + s * stride;
+            return algo::tabulate(starts.size(),
+                                  [&](std::size_t i) { return masked(run(f, m, starts[i], at, is_dense)); });
+          });
+        };
+        const auto x = load(x_, xs, x_has_runs_), a = load(a_, lines, true);
+        for (std::size_t s = 0; s < x.size(); ++s) {
+          const Val<bool> exists = may_end ? l + static_cast<int>(s) * stride < runs_end : Val<bool>(true);
+          for (std::size_t i = 0; i < sums.size(); ++i)
+            sums[i] = step_if(k, exists, sums[i], a[s][i / xs.size()], x[s][i % xs.size()]);
         }
       };
-      for (auto l :
-           k.range(share.begin + share.lane * Width, runs_end, p_.lanes * Width).unroll(unrolled(k.target())))
-        add_runs(l, [](const Val<Run>& x) { return x; });
+      const auto whole = [](const Val<Run>& x) { return x; };
+      if (p_.group == 1) {
+        for (auto l : k.range(share.begin, runs_end, Width).unroll(baked_depth_ != 0 ? 4 : 1))
+          add_runs(l, false, whole);
+      } else {
+        in_batches(k, share.begin + share.lane * Width, runs_end, stride, count,
+                   [&](const Val<int>& l, bool may_end) { add_runs(l, may_end, whole); });
+      }
       if constexpr (Width > 1) {
         // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
         if (p_.group == 1) {
           k.if_(runs_end < share.end, [&] {
-            add_runs(share.end - Width, [&](const Val<Run>& x) {
+            add_runs(share.end - Width, false, [&](const Val<Run>& x) {
               return k.var(Lanes::without_first(x, runs_end + Width - share.end));
             });
           });
@@ -182,18 +214,27 @@ class VectorKernel {
         for (int u = 0; u < most; ++u) visit(Val<int>(u));
       }
     };
-    const auto add_columns = [&](const Val<int>& l, int count) {
+    const int on_cpu = p_.columns * sizeof(Sum) > 8 ? 4 : 8;
+    const int count = p_.group == 1 ? on_cpu : steps_at_once(k.target(), most);
+    const auto add_columns = [&](const Val<int>& l, bool may_end) {
+      const auto at = [&](int s) -> Val<int> {
+        return may_end ? min(l + s * p_.lanes, share.end - 1) : l + s * p_.lanes;
+      };
       const auto x = algo::tabulate(count * p_.columns, [&](int i) {
-        return k.var(repeated(
-            element(f, x_, xs[static_cast<std::size_t>(i % p_.columns)], l + i / p_.columns * p_.lanes)));
+        return k.var(
+            repeated(element(f, x_, xs[static_cast<std::size_t>(i % p_.columns)], at(i / p_.columns))));
       });
       each_run([&](const Val<int>& u) {
         // A run that would pass the last row moves back, and repeats some rows of the run before it.
         const auto line = row_of(f, a_, first.batch, top + u * Width, Width);
-        const auto a = algo::tabulate(count, [&](int i) { return run(f, a_, line, l + i * p_.lanes); });
+        const auto a = algo::tabulate(count, [&](int i) { return run(f, a_, line, at(i)); });
         for (std::size_t j = 0; j < xs.size(); ++j) {
           auto sum = k.var(sums[u * p_.columns + static_cast<int>(j)]);
-          for (std::size_t i = 0; i < a.size(); ++i) sum = step(sum, a[i], x[i * xs.size() + j]);
+          for (std::size_t i = 0; i < a.size(); ++i) {
+            const Val<bool> exists =
+                may_end ? l + static_cast<int>(i) * p_.lanes < share.end : Val<bool>(true);
+            sum = step_if(k, exists, sum, a[i], x[i * xs.size() + j]);
+          }
           sums[u * p_.columns + static_cast<int>(j)] = sum;
         }
       });
@@ -202,14 +243,7 @@ class VectorKernel {
     each_run([&](const Val<int>& u) {
       for (int j = 0; j < p_.columns; ++j) sums[u * p_.columns + j] = repeated(product_.zero());
     });
-    const int at_once = p_.columns * sizeof(Sum) > 8 ? 4 : 8;
-    auto l = k.var(share.begin + share.lane, "l");
-    k.while_([&] { return l + (at_once - 1) * p_.lanes < share.end; },
-             [&] {
-               add_columns(l, at_once);
-               l += at_once * p_.lanes;
-             });
-    for (auto rest : k.range(l, share.end, p_.lanes)) add_columns(rest, 1);
+    in_batches(k, share.begin + share.lane, share.end, p_.lanes, count, add_columns);
 
     each_run([&](const Val<int>& u) {
       for (int j = 0; j < p_.columns; ++j)
@@ -229,13 +263,20 @@ class VectorKernel {
       put(f, share, row + w - skipped, column, sums.template reinterpret<Sum>()[w]);
   }
 
+  /// Each round leaves a sixteenth of the lanes' sums.
   void add_up_lanes(Frame& f, const Local<Sum>& sums, const WorkTile& work) const {
     Builder& k = f.builder();
-    k.barrier();
-    for (auto place : k.range(k.local_id<int>(0), p_.rows * p_.columns, p_.group)) {
-      auto sum = k.var(sums[place * pitch()], "sum");
-      for (auto lane : k.range(1, p_.lanes)) sum = product_.add(sum, sums[place * pitch() + lane]);
-      output_.store(f, {{output_.place(work, place % p_.rows, place / p_.rows), sum}});
+    for (int lanes = p_.lanes, left = 0; left != 1; lanes = left) {
+      left = std::max(lanes / 16, 1);
+      k.barrier();
+      for (auto i : k.range(k.local_id<int>(0), p_.rows * p_.columns * left, p_.group)) {
+        const auto place = i / left;
+        const auto first = sums + (place * pitch() + i % left);
+        auto sum = k.var(*first, "sum");
+        for (int lane = left; lane < lanes; lane += left) sum = product_.add(sum, first[lane]);
+        if (left == 1) output_.store(f, work, {place % p_.rows, place / p_.rows, {{sum}}});
+        if (left != 1) *first = sum;
+      }
     }
   }
 
@@ -255,8 +296,7 @@ void launch_vector_kernel(const Product<T>& product, const Matrices* partial) {
   const GemmPolicy& p = product.policy;
   Call call = product.call("gemm_vectors");
   VectorKernel<T, Width> kernel(call, product, partial);
-  call.launch_by_key(grid(product.problem.tiles(p) * p.splits * p.group),
-                     [&](Frame& f) { kernel.record(f); });
+  call.launch_by_key(grid(product.problem.parts(p) * p.group), [&](Frame& f) { kernel.record(f); });
 }
 
 template <class T>

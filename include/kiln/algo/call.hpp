@@ -45,6 +45,23 @@ auto tabulate(Size count, const Make& make) {
   return values;
 }
 
+/// A copy of an address, whose origin NVIDIA's compiler cannot see. Elsewhere it is the address itself.
+Id opaque(Recorder& recorder, Id address);
+
+template <class P>
+P summed_once(Recorder& /*recorder*/, P parameter) {
+  return parameter;
+}
+/// That compiler would add an array's offset to each index anew, in 64 bits.
+template <class T>
+Span<T> summed_once(Recorder& recorder, Span<T> array) {
+  if (recorder.is_checked()) return array;
+  const Global<T> first = array.data();
+  return {{recorder, opaque(recorder, Access::of(first)->read(recorder)),
+           [&] { return *Access::bounds(first).operator->(); }},
+          array.size()};
+}
+
 }  // namespace detail::algo
 
 /// An array among the arguments of a `Call`.
@@ -280,7 +297,7 @@ class Call {
   // A parameter is bound once, outside all blocks, and the body gets copies.
   template <class P>
   static std::shared_ptr<const void> declare(detail::Recorder& recorder, std::string_view name) {
-    return std::shared_ptr<const P>(new P(bind<P>(recorder, name)));
+    return std::shared_ptr<const P>(new P(detail::algo::summed_once(recorder, bind<P>(recorder, name))));
   }
 
   template <class T>

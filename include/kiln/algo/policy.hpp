@@ -47,14 +47,16 @@ Configuration configuration_of(const Policy& policy) {
 }
 
 /// Calls `take` with the queue's records under `name`. The last that it accepts is the closest usable one.
+/// Records count only if their sizes are at most `reach` doublings from `shape`, in all.
 /// During `tune_policy` it gets the configuration on trial, which may name only what `fields()` has.
 void offer_configurations(const Queue& queue, std::string_view name, const ProblemShape& shape,
-                          FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take);
+                          FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take,
+                          double reach);
 
 /// As `tuned_policy`, but empty if there is no valid record.
 template <class Policy, class IsValid>
 std::optional<Policy> find_policy(const Queue& queue, std::string_view name, const ProblemShape& shape,
-                                  const Policy& usual, const IsValid& is_valid) {
+                                  const Policy& usual, const IsValid& is_valid, double reach = 1e9) {
   std::optional<Policy> found;
   const auto take = [&](const Configuration& configuration) {
     const std::optional<Policy> policy = configured(usual, configuration);
@@ -62,7 +64,7 @@ std::optional<Policy> find_policy(const Queue& queue, std::string_view name, con
     found = policy;
     return true;
   };
-  offer_configurations(queue, name, shape, [&] { return configuration_of(usual); }, take);
+  offer_configurations(queue, name, shape, [&] { return configuration_of(usual); }, take, reach);
   return found;
 }
 

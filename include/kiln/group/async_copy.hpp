@@ -40,16 +40,28 @@ constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identi
   *to.template reinterpret<Chunk>() = *from.template reinterpret<Chunk>();
 }
 
-/// Starts the copy if `exists` holds. Otherwise it writes zeros, and `from` is not read.
+/// Starts the copy if `exists` holds. Otherwise it writes zeros, and `from` is not read. With a `count`, it
+/// moves that many elements: 4, 8 or 16 bytes, of which both addresses are multiples.
 template <class T>
 constexpr void copy_async(Builder& k, const Local<T>& to, const std::type_identity_t<Global<const T>>& from,
-                          const Val<bool>& exists) {
+                          const Val<bool>& exists, int count = copy_width<T>) {
   using namespace detail::matrix;
-  if (has_ampere_ptx(k.target()))
-    return ptx(k, "cp.async.cg.shared.global [%0], [%1], 16, %2;", to, from, select(exists, 16, 0));
-  k.if_(exists, [&] { copy_async(k, to, from); }).else_([&] {
-    *to.template reinterpret<Chunk>() = Val<Chunk>(0U);
-  });
+  const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
+  if (bytes != 4 && bytes != 8 && bytes != 16) detail::refuse("copy_async moves 4, 8 or 16 bytes at a time");
+  if (has_ampere_ptx(k.target())) {
+    detail::Text text;  // Only whole chunks can bypass the first cache.
+    text << "{ .reg .pred p; setp.eq.s32 p, %2, 0; cp.async." << (bytes == 16 ? "cg" : "ca");
+    (text << ".shared.global [%0], [%1], ").number(bytes) << ", p; }";
+    return ptx(k, text.view(), to, from, select(exists, 1, 0));
+  }
+  const auto copy_as = [&]<class Bits>(const Val<Bits>& zero) {
+    k.if_(exists, [&] { *to.template reinterpret<Bits>() = *from.template reinterpret<Bits>(); }).else_([&] {
+      *to.template reinterpret<Bits>() = zero;
+    });
+  };
+  if (bytes == 4) copy_as(Val<std::uint32_t>(0U));
+  if (bytes == 8) copy_as(Val<Vec<std::uint32_t, 2>>(0U));
+  if (bytes == 16) copy_as(Val<Chunk>(0U));
 }
 
 /// Makes a batch, perhaps empty, of the copies that this work-item has started since its last batch.

@@ -15,14 +15,16 @@ struct LocalMatrix {
   /// Whether the 16-byte chunk `j` of line `i` (a row or column of stride 1) is stored at `j ^ (i % 8)`,
   /// which avoids bank conflicts without padding. The other stride must then be a multiple of 128 bytes.
   bool swizzled = false;
+  bool conjugate = false;  ///< Whether a product takes the conjugates of its complex elements.
 
   /// The part that starts at this element. If swizzled, that is at multiples of 8 lines and of 128 bytes.
   [[nodiscard]] constexpr LocalMatrix from(const Val<int>& row, const Val<int>& column) const {
-    return {data + (row * row_stride + column * column_stride), row_stride, column_stride, swizzled};
+    return {data + (row * row_stride + column * column_stride), row_stride, column_stride, swizzled,
+            conjugate};
   }
   /// The same memory, with rows and columns exchanged.
   [[nodiscard]] constexpr LocalMatrix transposed() const {
-    return {data, column_stride, row_stride, swizzled};
+    return {data, column_stride, row_stride, swizzled, conjugate};
   }
 
   /// The address of an element.

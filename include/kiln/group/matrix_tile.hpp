@@ -21,17 +21,22 @@ enum class TensorCores : std::uint8_t {
   never,  ///< Ordinary arithmetic only.
   exact,  ///< For `half`, whose products lose nothing there.
   tf32,   ///< Also for `float`, whose factors are then rounded to 11 significant bits.
-  fp64,   ///< As `exact`, and from compute capability 9.0 also for `double`, which loses nothing either.
+  fp64,   ///< As `exact`, and from compute capability 9.0 also for real and complex `double`, with no loss.
 };
 
 namespace detail::matrix {
 
 template <class T>
+concept Float64 = std::same_as<T, double> || (Complex<T> && sizeof(T) == 16);
+
+template <class T>
+concept TensorElement = Floating<T> || Float64<T>;
+
+template <class T>
 constexpr bool uses_tensor_cores(const Target& target, TensorCores allowed) {
-  return has_ampere_ptx(target) &&
-         ((std::same_as<T, half> && allowed != TensorCores::never) ||
-          (std::same_as<T, float> && allowed == TensorCores::tf32) ||
-          (std::same_as<T, double> && allowed == TensorCores::fp64 && target.ptx >= 90));
+  return has_ampere_ptx(target) && ((std::same_as<T, half> && allowed != TensorCores::never) ||
+                                    (std::same_as<T, float> && allowed == TensorCores::tf32) ||
+                                    (Float64<T> && allowed == TensorCores::fp64 && target.ptx >= 90));
 }
 
 /// Calls `body` with 0 to `count - 1`. NVIDIA's compiler overlaps the loads of unrolled code;
@@ -115,6 +120,8 @@ class MatrixTile {
   /// How many elements each work-item holds. Which they are depends on the target, but an element with an
   /// even number has an even column, and the next is its right neighbour.
   [[nodiscard]] int size() const { return rows_ * columns_ / team_size; }
+  /// How many elements, from a number that is a multiple of it on, lie side by side in a row: 2 or 4.
+  [[nodiscard]] int run() const { return on_tensor_cores_ ? 2 : across().run; }
   /// This work-item's element `i`, from 0 to `size() - 1`.
   [[nodiscard]] Val<Sum>& operator[](int i) {
     if (i < 0 || i >= size()) detail::refuse("a matrix tile's elements are numbered from 0 to size() - 1");
@@ -122,13 +129,17 @@ class MatrixTile {
   }
   /// The row of the tile in which element `i` lies.
   [[nodiscard]] Val<int> row(int i) const {
-    if (on_tensor_cores_) return (lane_ >> 2) + (i / (columns_ / 2) * 16 + i % 4 / 2 * 8);
-    return (lane_ >> 3) * down().run + down().offset(i / across().count);
+    return (on_tensor_cores_ ? lane_ >> 2 : (lane_ >> 3) * down().run) + distance(i)[0];
   }
   /// The column of the tile in which element `i` lies.
   [[nodiscard]] Val<int> column(int i) const {
-    if (on_tensor_cores_) return (lane_ & 3) * 2 + (i % (columns_ / 2) / 4 * 8 + i % 2);
-    return (lane_ & 7) * across().run + across().offset(i % across().count);
+    return (lane_ & (on_tensor_cores_ ? 3 : 7)) * run() + distance(i)[1];
+  }
+  /// The rows and columns from element 0 to element `i`, which are the same in all work-items.
+  [[nodiscard]] std::array<int, 2> distance(int i) const {
+    if (on_tensor_cores_)
+      return {i / (columns_ / 2) * 16 + i % 4 / 2 * 8, i % (columns_ / 2) / 4 * 8 + i % 2};
+    return {down().offset(i / across().count), across().offset(i % across().count)};
   }
 
   /// Reads the tile from anything that has elements `m(row, column)`, such as a view.
@@ -161,7 +172,7 @@ class MatrixTile {
     check(a);
     check(b);
     Factors loaded(k_, true);
-    if constexpr (std::floating_point<Sum>) {
+    if constexpr (detail::matrix::TensorElement<T>) {
       if (on_tensor_cores_) {
         loaded.right_fragments_ =
             load_fragments(b.transposed(), detail::matrix::Side::right, columns_, first);
@@ -194,7 +205,7 @@ class MatrixTile {
   /// Adds the product of one slice, with `sum = step(sum, a, b)` for each term if a step is given.
   void multiply_add(const Factors& slice) {
     if (!on_tensor_cores_) return add_products(slice, detail::matrix::add_product<Sum>);
-    if constexpr (std::floating_point<Sum>) {
+    if constexpr (detail::matrix::TensorElement<T>) {
       check_shape(slice.left_fragments_.size() * 16, slice.right_fragments_.size() * 16);
       Val<Sum>* sums = sums_.data();
       for (const auto& x : slice.left_fragments_) {
@@ -275,7 +286,19 @@ class MatrixTile {
           continue;
         }
       }
+      if constexpr (detail::Complex<T> && sizeof(T) == 8) {
+        if (m.row_stride == 1) {
+          const auto pair = k_.var(*first.template reinterpret<Vec<float, 4>>());
+          for (const int i : {0, 2}) values.push_back(k_.var(Val<T>(pair[i], pair[i + 1])));
+          continue;
+        }
+      }
       values.push_back(k_.var(detail::as<Sum>(*first)));
+    }
+    if constexpr (detail::Complex<T>) {
+      for (Val<T>& z : values) {
+        if (m.conjugate) z.imag(-z.imag());
+      }
     }
     return values;
   }

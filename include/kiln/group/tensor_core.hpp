@@ -14,7 +14,7 @@
 namespace kiln::detail::matrix {
 
 template <class T>
-using Register = std::conditional_t<std::same_as<T, double>, double, std::uint32_t>;
+using Register = std::conditional_t<(sizeof(T) > 4), T, std::uint32_t>;
 
 /// A lane's part of 16 rows of a factor: one register for each quarter of them.
 template <class T>
@@ -62,12 +62,15 @@ constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& m, Side si
                                     int top, const Val<int>& left) {
   const auto [row, column] = lane_origin(m, side, lane);
   Fragment<T> f = zero_fragment<T>(k);
-  if (suits_ldmatrix(m)) {
-    ptx(k,
-        m.column_stride == 1 ? "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                             : "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];",
-        ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), m.at(row, column, top, left));
-  } else {
+  if constexpr (sizeof(T) <= 4) {
+    if (suits_ldmatrix(m)) {
+      ptx(k,
+          m.column_stride == 1 ? "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                               : "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];",
+          ptx_out(f[0]), ptx_out(f[1]), ptx_out(f[2]), ptx_out(f[3]), m.at(row, column, top, left));
+    }
+  }
+  if (!suits_ldmatrix(m)) {
     for (int quarter = 0; auto& word : f) {
       const auto [down, across] = quarter_origin<T>(side, quarter++);
       word = *m.at(row, column, top + down, left + across).template reinterpret<Register<T>>();
@@ -76,11 +79,16 @@ constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& m, Side si
   if constexpr (std::same_as<T, float>) {
     for (auto& word : f) word = ptx<std::uint32_t>(k, "cvt.rna.tf32.f32 %0, %1;", bit_cast<float>(word));
   }
+  if constexpr (Complex<T>) {
+    for (auto& z : f) {
+      if (m.conjugate) z.imag(-z.imag());
+    }
+  }
   return f;
 }
 
 /// Adds `a` times the upper (0) or lower (1) rows of `b` to the 16 x 8 sums, of which a lane has four.
-template <class T, class Sum>
+template <Floating T, class Sum>
 constexpr void mma(Builder& k, Val<Sum>* sums, const Fragment<T>& a, const Fragment<T>& b, std::size_t part) {
   Text text;
   text << "mma.sync.aligned.";
@@ -90,6 +98,24 @@ constexpr void mma(Builder& k, Val<Sum>* sums, const Fragment<T>& a, const Fragm
   text << " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};";
   ptx(k, text.view(), ptx_inout(sums[0]), ptx_inout(sums[1]), ptx_inout(sums[2]), ptx_inout(sums[3]), a[0],
       a[1], a[2], a[3], b[2 * part], b[2 * part + 1]);
+}
+
+/// The same for complex numbers, as four real products.
+template <Complex T>
+constexpr void mma(Builder& k, Val<T>* sums, const Fragment<T>& a, const Fragment<T>& b, std::size_t part) {
+  using Real = T::value_type;
+  const auto each = [&](const Val<T>* z, const auto& of) -> Fragment<Real> {
+    return {k.var(of(z[0])), k.var(of(z[1])), k.var(of(z[2])), k.var(of(z[3]))};
+  };
+  const auto real = [](const Val<T>& z) -> Val<Real> { return z.real(); };
+  const auto imag = [](const Val<T>& z) -> Val<Real> { return z.imag(); };
+  const auto negated_imag = [](const Val<T>& z) -> Val<Real> { return -z.imag(); };
+  Fragment<Real> re = each(sums, real), im = each(sums, imag);
+  mma<Real>(k, re.data(), each(a.data(), real), each(b.data(), real), part);
+  mma<Real>(k, im.data(), each(a.data(), real), each(b.data(), imag), part);
+  mma<Real>(k, re.data(), each(a.data(), imag), each(b.data(), negated_imag), part);
+  mma<Real>(k, im.data(), each(a.data(), imag), each(b.data(), real), part);
+  for (std::size_t i = 0; i < 4; ++i) sums[i] = Val<T>(re[i], im[i]);
 }
 
 }  // namespace kiln::detail::matrix

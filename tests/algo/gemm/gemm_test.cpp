@@ -177,6 +177,46 @@ TEST_CASE("groups read aligned factors in place, and copies of others") {
   check_product<half>(queue, {64, 32, 48}, {.policy = policy});
 }
 
+TEST_CASE("tiles need not be powers of two, and only the last ones may be split") {
+  const Queue queue;
+  const GemmPolicy policy{.rows = 48,
+                          .columns = 16,
+                          .depth = 8,
+                          .team_rows = 16,
+                          .team_columns = 16,
+                          .splits = 3,
+                          .pack = false,
+                          .unsplit = 5};
+  const Product p{53, 35, 29, 2, padded_rows, padded_rows, padded_rows};
+  CHECK(check_product<float>(queue, p, {.alpha = 2, .beta = 3, .policy = policy}).unsplit == 5);
+
+  // The second kernel must not read what the first has written.
+  const auto host = integers(53 * 53, 3);
+  Array<float> x(queue, host);
+  const auto m = view(x, {53, 53});
+  CHECK(gemm(m, m, m, {.policy = policy}).unsplit == 0);
+  CHECK(x.to_vector() == folded(host, host, 53, 53, 0, plus_times));
+}
+
+TEST_CASE("an asynchronous copy moves 4, 8 or 16 bytes, or zeros") {
+  const auto copying = [](int count) {
+    return kernel("copying", [=](Builder& k, Global<float> out, Global<const float> in) {
+      k.require_local_size(2);
+      const auto tile = aligned_local<float>(k, 8);
+      const auto mine = k.local_id<int>(0) * count;
+      copy_async(k, tile + mine, in + mine, mine != 0, count);
+      commit_copies(k);
+      await_copies(k);
+      for (int i = 0; i < count; ++i) out[mine + i] = tile[mine + i];
+    });
+  };
+  const Queue queue;
+  Array<float> out(queue, 5, 9.0F);
+  queue.launch(copying(2), grid(2), out, Array<float>(queue, {1, 2, 3, 4}));
+  CHECK(out.to_vector() == std::vector<float>{0, 0, 3, 4, 9});
+  CHECK_THROWS_WITH_AS(source(copying(3)), Contains("4, 8 or 16 bytes"), UsageError);
+}
+
 TEST_CASE("aligned factors whose edges cut tiles need no copies, and half may sum into float") {
   const Queue queue;
   check_product<half, float>(queue, {40, 24, 56, 2, {false, 8}, {false, 8, 8}},
@@ -398,6 +438,27 @@ TEST_CASE("sweep: every layout of swizzled tiles" * doctest::skip()) {
     const GemmPolicy policy = a ? swizzled(64, 16) : swizzled(16, 64);
     check_product<half>(queue, {72, 72, 136, 1, {a}, {b}}, {.policy = policy});
     check_product<half>(queue, {67, 65, 70, 1, {a}, {b}}, {.policy = changed(policy, 1, b)});
+  }
+}
+
+TEST_CASE_TEMPLATE("sweep: random shapes of " * doctest::skip(), T, half, float, double, std::complex<float>,
+                   std::complex<double>) {
+  const Queue queue;
+  std::mt19937 random(sizeof(T));
+  const auto below = [&](int limit) { return static_cast<int>(random() % static_cast<unsigned>(limit)); };
+  for (int i = 0; i < 16; ++i) {
+    const int unit = i % 2 == 0 ? 8 : 1;
+    const auto extent = [&](int bits) { return (5 + below(1 << bits) + unit - 1) / unit * unit; };
+    const auto storage = [&] { return test::Storage{below(2) == 0, unit * below(2), unit * below(2)}; };
+    const int rows = 3 + below(9), columns = 3 + below(9);
+    const Product p{extent(rows), extent(columns), extent(std::min(27 - rows - columns, 14)),
+                    1 + below(2), storage(),       storage(),
+                    storage()};
+    check_product<T>(queue, p,
+                     {.alpha = 2,
+                      .beta = SumOf<T>(i % 3 == 0 ? 0.5F : 0.0F),
+                      .conjugate_a = i % 3 == 1,
+                      .conjugate_b = i % 5 < 2});
   }
 }
 

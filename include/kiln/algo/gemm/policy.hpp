@@ -28,6 +28,7 @@ struct GemmPolicy {
   int vector_bytes = 64;             ///< The widest vectors that `items` and `vectors` compute on.
   int group = 1;                     ///< The work-items in a group of `vectors`.
   int lanes = 1;                     ///< Those of them that share each sum.
+  int unsplit = 0;  ///< The first tiles, to which `splits` does not apply: those that fill whole waves.
 
   friend bool operator==(const GemmPolicy&, const GemmPolicy&) = default;
 };

@@ -1,0 +1,87 @@
+// The kernels that write C from split sums, or from none.
+#pragma once
+
+#include <kiln/algo/run.hpp>
+
+#include "algo/gemm/output.hpp"
+
+namespace kiln::detail::product {
+
+/// Writes C for a product whose sums are empty.
+template <class T>
+void finish_empty(const Product<T>& product) {
+  const Matrices& c = product.problem.c;
+  Call call = product.call("gemm_scale");
+  const ResultWriter<T> result(call, product, true);
+  const auto rows = call.value(c.rows, "m"), columns = call.value(c.columns, "n");
+  const auto write = [&](Frame& f, const Val<std::size_t>& index) {
+    const auto id = cast<Long>(index), line = id / f.value(columns);
+    const GemmIndex at{cast<int>(line / f.value(rows)), cast<int>(line % f.value(rows)),
+                       cast<int>(id % f.value(columns))};
+    result.store(f, at, {0, 0, {{product.zero()}}});
+  };
+  algo::for_each_index(call, static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns), write, 64);
+}
+
+/// Adds up the parts of each split tile in a fixed order, and writes them to C. Where sums are few and their
+/// parts many, several lanes share each sum.
+template <class T>
+void finish_parts(const Product<T>& product, const Matrices& partial) {
+  using Sum = SumOf<T>;
+  const GemmPolicy& p = product.policy;
+  Call call = product.call("gemm_finish");
+  const ResultWriter<T> result(call, product, false);
+  const TileScheduler scheduler(call, product.problem, p);
+  const MatrixInput<Sum> parts(call, partial, "partial");
+  const auto splits = call.value(p.splits, "splits");
+  const Long size = Long{partial.batches} / p.splits * partial.batch_stride;
+  call.fit_groups([&] {
+    const Target target = call.target();
+    const bool is_cpu = target.kind == DeviceKind::cpu;
+    const int group =
+        static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, is_cpu ? 64 : 256)));
+    int lanes = 1;
+    while (4 * lanes <= group && 16 * lanes <= p.splits && size * lanes < 512 * Long{target.compute_units})
+      lanes *= 4;
+    const int sums = group / lanes;
+    call.key(group, lanes);
+    call.launch_by_key(grid(divide_up(size, sums) * group), [&](Frame& f) {
+      Builder& k = f.builder();
+      k.require_local_size(group);
+      const auto item = k.local_id<int>(0), lane = item / sums;
+      const auto index = k.group_id<Long>(0) * sums + item % sums;
+      const auto area = parts.rows(f) * parts.columns(f), tiles = scheduler.split_tiles(f);
+      const auto tile = k.var(cast<int>(index / area), "tile");
+      const auto within = cast<int>(index - cast<Long>(tile) * area);
+      const auto row = k.var(within / parts.columns(f), "row"), column = within - row * parts.columns(f);
+      const GemmIndex corner = scheduler.corner(f, tile);
+      const auto exists =
+          k.var(tile < tiles && result.contains(f, {0, corner.row + row, corner.column + column}));
+
+      auto sum = k.var(product.zero(), "sum");
+      const auto add_parts = [&](const Val<int>& first, int count) {
+        const auto loaded = algo::tabulate(count, [&](int i) {
+          const auto split = first + i * lanes;
+          return k.var(select(split < f.value(splits), *parts.address(f, {split * tiles + tile, row, column}),
+                              Val<Sum>(product.zero())));
+        });
+        for (const auto& part : loaded) sum = product.add(sum, part);
+      };
+      const int at_once = is_cpu ? 1 : 8;
+      for (auto first : k.range(lane, select(exists, f.value(splits), 0), at_once * lanes))
+        add_parts(first, at_once);
+      if (lanes > 1) {
+        const auto of_lane = k.local<Sum>(static_cast<std::size_t>(group), "of_lane");
+        of_lane[item] = sum;
+        k.barrier();
+        k.if_(lane == 0, [&] {
+          for (auto other : k.range(1, lanes).unroll(is_cpu ? 1 : 16))
+            sum = product.add(sum, of_lane[item + other * sums]);
+        });
+      }
+      k.if_(exists && lane == 0, [&] { result.store(f, corner, {row, column, {{sum}}}); });
+    });
+  });
+}
+
+}  // namespace kiln::detail::product

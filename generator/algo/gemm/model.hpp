@@ -1,0 +1,31 @@
+// Predicts the time of a product on a GPU, and so chooses its tile and how its sums are split.
+#pragma once
+
+#include <span>
+
+#include "algo/gemm/policy.hpp"
+
+namespace kiln::detail::product {
+
+/// A tile of the form `groups`, with what the model knows of its kernel.
+struct TileKind {
+  int rows, columns, team_rows, team_columns, depth, stages;
+  double cost;   ///< The time of one real product, where 1 is a compute unit's peak with plain `float`.
+  int resident;  ///< The groups that a compute unit runs at once.
+};
+
+/// The few tiles that together suit all shapes. Each that is used costs a build.
+std::span<const TileKind> tile_kinds(const ElementTraits& traits, const Target& target);
+
+/// The policy with a kind's tile, as the target runs it, and no splits.
+GemmPolicy policy_of(const TileKind& kind, const ElementTraits& traits, const Target& target);
+
+/// The fastest policy with one of `tile_kinds`, unless none fits the target.
+std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTraits& traits,
+                                         const Target& target);
+
+/// `tuned`, with the splits that are fastest for its tile.
+GemmPolicy with_fastest_splits(const GemmPolicy& tuned, const Problem& problem, const ElementTraits& traits,
+                               const Target& target);
+
+}  // namespace kiln::detail::product
