@@ -5,6 +5,7 @@
 #include <kiln/ir/shared_function.hpp>
 
 #include "algo/fft/butterfly.hpp"
+#include "algo/fft/tables.hpp"
 
 namespace kiln::detail::fft {
 
@@ -21,6 +22,24 @@ struct AxisIndex {
   }
   [[nodiscard]] AxisIndex at(const Val<int>& other) const { return {outer, other, inner, stride}; }
 };
+
+/// The root with an `exponent` below `limit`, from a table that `Tables::roots` has made.
+template <class T>
+SplitComplex<T> root_of(const Global<const std::complex<T>>& roots, const Val<int>& exponent, int limit) {
+  const auto e = cast<unsigned>(exponent);
+  if (limit <= fine_roots) return parts_of<T>(roots[e]);
+  return parts_of<T>(roots[e % unsigned{fine_roots}]) *
+         parts_of<T>(roots[unsigned{fine_roots} + e / unsigned{fine_roots}]);
+}
+
+/// A real line of 2 h numbers is transformed as h complex ones. This joins their results `z` at k and
+/// `mirror` at h - k into twice the real line's, where `root` is the k-th of 2 h. It also undoes that.
+template <class T>
+std::pair<SplitComplex<T>, SplitComplex<T>> unpacked(const SplitComplex<T>& z, const SplitComplex<T>& mirror,
+                                                     const SplitComplex<T>& root) {
+  const SplitComplex<T> even = z + mirror.conjugate(), odd = rotated((z - mirror.conjugate()) * root, 1, 4);
+  return {even + odd, (even - odd).conjugate()};
+}
 
 /// A piece of a kernel. `bind` adds its arguments, and the numbers that it bakes in, to a call, and returns
 /// the function that records it.
@@ -159,6 +178,22 @@ struct Callbacks {
       return [length, load = source.bind(call)](Frame& frame, const AxisIndex& at) -> SplitComplex<T> {
         const SplitComplex<T> z = load(frame, at.at(min(at.j, length - at.j)));
         return {z.re, select(at.j <= length / 2, z.im, -z.im)};
+      };
+    };
+  }
+
+  /// The `half` points whose transform is a real line in pairs, from the `half + 1` of its spectrum.
+  static LoadCallback<T> packed(const LoadCallback<T>& source, int half, const Region& roots) {
+    return [=, &roots](Call& call) {
+      call.key(half);
+      const auto slot = call.read<Complex>(roots, algo::Reach::anywhere, "real_roots");
+      return [=, load = source.bind(call)](Frame& frame, const AxisIndex& at) {
+        // The two ends of a real line's spectrum have no imaginary part, whatever is stored there.
+        const auto point = [&](const Val<int>& j) -> SplitComplex<T> {
+          const SplitComplex<T> z = load(frame, at.at(j));
+          return {z.re, select(at.j == 0, T{0}, z.im)};
+        };
+        return unpacked(point(at.j), point(half - at.j), root_of(frame.read(slot).data(), at.j, half)).first;
       };
     };
   }

@@ -5,6 +5,7 @@
 
 #include "algo/fft/pass_list.hpp"
 #include "algo/fft/policy.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln {
@@ -45,7 +46,8 @@ class Plan {
       throw FeatureError(join("FFT: ", device_text(queue.device()), " lacks double; use Fft<float>"));
     }
     const char* const name = std::same_as<T, float> ? "kiln.fft_float" : "kiln.fft_double";
-    planner_ = {choose_policy(queue, name, size(false), options.policy), queue.target(), sizeof(Complex)};
+    planner_ = {choose_policy(queue, name, size(false), sizeof(Complex), options.policy), queue.target(),
+                sizeof(Complex)};
   }
 
   [[nodiscard]] const FftPolicy& policy() const { return planner_.policy; }
@@ -68,14 +70,26 @@ class Plan {
     const std::vector<TransformAxis> axes = axes_of(batch, from_real || to_real, to_real);
     const double sign = is_inverse ? -1 : 1, factor = scale(is_inverse);
 
+    // A real line of even length costs half as much as complex pairs. Hooks take single numbers.
+    const Region& real = to_real ? out : input;
+    const bool in_pairs = row(false) % 2 == 0 && real.offset() % 2 == 0 &&
+                          is_aligned(real, sizeof(Complex)) &&
+                          (to_real ? !hooks.store : from_real && !hooks.load && planner_.can_unpack());
+    const Region pairs = in_pairs ? real.reinterpreted(sizeof(Complex)) : real;
+    const int half = row(false) / 2;
+
     const int in_length = to_real && axes.size() == 1 ? row(true) : axes.front().length;
     const int out_length = from_real && axes.size() == 1 ? row(true) : axes.back().length;
     const Region& between = to_real && axes.size() > 1 ? passes.staging(in.size()) : out;
-    LoadCallback<T> source =
-        P::after(P::reader(input, in_length, HookUse<In>{&hooks.load, &out}), P::scaled(1, sign));
-    StoreCallback<T> sink = P::before(P::scaled(factor, sign * factor),
-                                      P::writer(out, out_length, HookUse<Out>{&hooks.store, &out}));
-    add_axes(passes, axes, source, between, sink, from_real, to_real);
+    const LoadCallback<T> source =
+        P::after(in_pairs && from_real ? P::reader(pairs, half)
+                                       : P::reader(input, in_length, HookUse<In>{&hooks.load, &out}),
+                 P::scaled(1, sign));
+    const StoreCallback<T> sink =
+        P::before(P::scaled(factor, sign * factor),
+                  in_pairs && to_real ? P::writer(pairs, half)
+                                      : P::writer(out, out_length, HookUse<Out>{&hooks.store, &out}));
+    add_axes(passes, axes, source, between, sink, {from_real, to_real, in_pairs});
     passes.run(static_cast<bool>(hooks.store));
   }
 
@@ -95,7 +109,7 @@ class Plan {
     const LoadCallback<T> source = P::reader(input, row(false), HookUse<Complex>{&hooks.load, &out});
     const StoreCallback<T> sink = P::before(P::scaled(factor, -factor),
                                             P::writer(out, row(false), HookUse<Complex>{&hooks.store, &out}));
-    if (there.size() == 1 && passes.fuses(there.front())) {
+    if (there.size() == 1 && passes.can_convolve(there.front())) {
       passes.convolve(there.front(), source, factors, sink);
     } else {
       const int length = back.front().length;
@@ -131,17 +145,32 @@ class Plan {
     return axes;
   }
 
+  /// Which end of a transform is real.
+  struct RealEnd {
+    bool is_first;
+    bool is_last;
+    bool in_pairs;
+  };
+
   /// Each axis in turn, with the results between them kept in `between`.
   void add_axes(PassList<T>& passes, const std::vector<TransformAxis>& axes, const LoadCallback<T>& source,
-                const Region& between, const StoreCallback<T>& sink, bool halves_first = false,
-                bool mirrors_last = false) const {
+                const Region& between, const StoreCallback<T>& sink,
+                RealEnd real = {false, false, false}) const {
     for (const TransformAxis& axis : axes) {
       const bool is_first = &axis == &axes.front(), is_last = &axis == &axes.back();
-      const bool halves = halves_first && is_first, mirrors = mirrors_last && is_last;
+      const bool halves = real.is_first && is_first, mirrors = real.is_last && is_last;
       const LoadCallback<T> from = is_first ? source : P::reader(between, mirrors ? row(true) : axis.length);
       const StoreCallback<T> to = is_last ? sink : P::writer(between, halves ? row(true) : axis.length);
-      passes.transform(axis, mirrors ? P::mirrored(from, axis.length) : from,
-                       halves ? P::truncated(to, row(true)) : to);
+      if (real.in_pairs && (halves || mirrors)) {
+        const int half = axis.length / 2;
+        passes.transform(
+            {axis.outer, half, 1},
+            mirrors ? P::packed(from, half, tables_.roots(static_cast<std::size_t>(axis.length))) : from, to,
+            halves);
+      } else {
+        passes.transform(axis, mirrors ? P::mirrored(from, axis.length) : from,
+                         halves ? P::truncated(to, row(true)) : to);
+      }
     }
   }
 

@@ -1,13 +1,16 @@
 // Factors a transform's length, and fits its kernels to the device.
 #include "algo/fft/layout.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <functional>
-#include <numbers>
+#include <limits>
 #include <utility>
 
 #include "algo/registers.hpp"
+#include "runtime/driver_traits.hpp"
 
 namespace kiln::detail::fft {
 namespace {
@@ -15,13 +18,15 @@ namespace {
 constexpr int banks = 16;  // Of local memory, counted in complex numbers.
 
 /// Largest first.
-std::vector<int> prime_factors(int n) {
-  std::vector<int> primes;
+auto prime_factors(int n) {
+  boost::container::static_vector<int, 32> primes;
   for (; n > 1; n /= primes.front()) {
     primes.insert(primes.begin(), static_cast<int>(least_factor(static_cast<std::size_t>(n))));
   }
   return primes;
 }
+
+constexpr int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
 
 void append_stages(std::vector<Stage>& stages, const std::vector<int>& radices) {
   int span = 1;
@@ -33,14 +38,61 @@ void append_stages(std::vector<Stage>& stages, const std::vector<int>& radices) 
 
 /// The most points for a work-item. A convolution keeps addresses from the way there for the way back.
 int item_points(const Planner& planner, bool is_convolution) {
-  if (!algo::needs_small_tiles(planner.target)) return longest_line;
+  if (planner.policy.simd) return longest_line;
+  if (!algo::needs_small_tiles(planner.target))
+    return 2 * algo::small_tile_bytes / static_cast<int>(planner.element_bytes);
   return algo::small_tile_bytes / static_cast<int>(planner.element_bytes) / (is_convolution ? 2 : 1);
 }
 
-/// The most work-items for a group. Where each holds few points, a line needs more of them.
+/// The largest prime whose butterfly one work-item computes.
+int register_prime(const Planner& planner) {
+  if (planner.policy.simd || !algo::prefers_small_tiles(planner.target)) return 31;
+  return algo::needs_small_tiles(planner.target) && planner.element_bytes == 16 ? 7 : 13;
+}
+
+/// The most work-items for a group. Where each holds few points, or lines are long, a line needs more.
 int group_items(const Planner& planner) {
-  const int wanted = std::max(planner.policy.group, algo::needs_small_tiles(planner.target) ? 512 : 256);
+  const bool needs_many = algo::needs_small_tiles(planner.target) || planner.target.ptx != 0;
+  const int wanted = std::max(planner.policy.group, needs_many ? 512 : 256);
   return static_cast<int>(std::min(planner.target.max_group_size, static_cast<std::size_t>(wanted)));
+}
+
+/// The elements of local memory that a group may fill.
+int local_room(const Planner& planner) {
+  const std::size_t bytes =
+      std::min<std::size_t>(declared_local_limit(planner.target), std::size_t{144} * 1024);
+  return static_cast<int>(bytes / planner.element_bytes);
+}
+
+/// The fewest lines with strides that a group takes. They fill a sector of the cache, or if there is room,
+/// two.
+int least_columns(const Planner& planner) {
+  return planner.element_bytes == 8 && local_room(planner) > 8192 ? 8 : 4;
+}
+
+/// The number of work-items for a line with which the fewest of them idle. Stages with a small radix then
+/// take several rounds.
+int busiest_items(int n, const std::vector<int>& radices, int points, double element_bytes) {
+  int best = n / std::ranges::min(radices);
+  double least = std::numeric_limits<double>::infinity();
+  for (const int candidate : radices) {
+    for (int rounds = 1; rounds == 1 || rounds * candidate <= points; ++rounds) {
+      const int items = divide_up(n / candidate, rounds);
+      double cost = 0;
+      int most_held = 0;
+      for (const int radix : radices) {
+        const int held = divide_up(n / radix, items) * radix;
+        most_held = std::max(most_held, held);
+        cost +=
+            1.0 * items * held * (1 + (least_factor(static_cast<std::size_t>(radix)) > 7 ? radix / 16.0 : 0));
+      }
+      cost *= 1 + most_held * element_bytes / 500;  // Registers limit the groups that run at once.
+      if (most_held > std::max(points, std::ranges::max(radices) * 5 / 4) || cost >= least) continue;
+      least = cost;
+      best = items;
+    }
+  }
+  return best;
 }
 
 /// The work-items for each of a group's `lines`, whose stages have up to `butterflies`.
@@ -54,36 +106,46 @@ int line_items(const Target& target, int butterflies, int lines, int most) {
   return (butterflies - 1) / rounds + 1;
 }
 
+/// Sets the lines of a group, their work-items, and their places in local memory.
+void fit_group(KernelLayout& layout, const Planner& planner, const PassShape& shape, int butterflies,
+               std::size_t largest_group) {
+  const FftPolicy& policy = planner.policy;
+  const int n = shape.length;
+  const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
+  layout.period = is_binary ? std::max(banks, layout.stages.front().radix) : 0;
+  const int padded = divide_up(n + (is_binary ? n / layout.period : 0), banks) * banks;
+  const int most = static_cast<int>(std::min(largest_group, static_cast<std::size_t>(group_items(planner))));
+
+  // With 32 KiB each, several groups share a compute unit, and overlap their loads with their arithmetic.
+  const int modest = std::max(32768 / static_cast<int>(planner.element_bytes) / n, least_columns(planner));
+  const int in_registers = std::clamp(most * item_points(planner, shape.convolves) / n, 1, policy.columns);
+  const int columns = shape.loads_across() ? std::min(modest, in_registers) : 1;
+  const int group = layout.pairs != 0 || shape.convolves ? std::max(policy.group, 256) : policy.group;
+  const int wanted = std::max({group / butterflies, columns, shape.pairs_lines() ? 2 : 1});
+  const int room = local_room(planner) / (padded + banks);
+  layout.lines = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min({room, wanted, most}))));
+  layout.items = line_items(planner.target, butterflies, layout.lines, most);
+  layout.pitch = padded + std::max(1, banks / layout.lines);
+}
+
+void choose_copies(KernelLayout& layout, const PassShape& shape, std::size_t element_bytes) {
+  // The work-items of a short line would touch only a part of each sector of the cache.
+  const auto is_short = [&](const Stage& stage, int bytes) {
+    const int neighbours = std::min(layout.items, shape.length / stage.radix);
+    return shape.length > 1 && neighbours * static_cast<int>(element_bytes) < bytes;
+  };
+  const bool is_wide = layout.pairs != 0, is_one_stage = layout.stages.front().radix == shape.length;
+  layout.copies_in = is_wide || (!shape.loads_across() && is_short(layout.stages.front(), 32));
+  // Without an exchange, work-items that have loaded across lines would store across them too.
+  const bool is_scattered = (is_one_stage && shape.loads_across()) || is_short(layout.stages.back(), 64);
+  layout.copies_out = shape.unpacks || (is_wide && is_one_stage) || (!shape.stores_across() && is_scattered);
+}
+
 }  // namespace
 
-std::complex<double> unit_root(std::size_t k, std::size_t n) {
-  const long double turns = static_cast<long double>(k % n) / static_cast<long double>(n);
-  return std::complex<double>(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * turns));
-}
-
-std::vector<std::complex<double>> host_chirp_spectrum(std::size_t n, std::size_t m) {
-  std::vector<std::complex<double>> x(m), y(m);
-  for (std::size_t j = 0; j < n; ++j) {
-    x[j] = x[(m - j) % m] = std::conj(unit_root(j * j, 2 * n)) / static_cast<double>(m);
-  }
-  for (std::size_t span = 1; span < m; span *= 2, x.swap(y)) {
-    for (std::size_t k = 0; k < span; ++k) {
-      const std::complex<double> w = unit_root(k, 2 * span);
-      for (std::size_t b = k; b < m / 2; b += span) {
-        const std::complex<double> odd = x[b + m / 2] * w;
-        y[2 * b - k] = x[b] + odd;
-        y[2 * b - k + span] = x[b] - odd;
-      }
-    }
-  }
-  return x;
-}
-
-bool is_smooth(int n) { return n == 1 || prime_factors(n).front() <= max_prime; }
-
-std::vector<int> balanced_factors(int n, int limit) {
-  const std::vector<int> primes = prime_factors(n);
-  for (std::size_t count = 1;; ++count) {
+std::vector<int> balanced_factors(int n, int limit, std::size_t count) {
+  const auto primes = prime_factors(n);
+  for (;; ++count) {
     std::vector<int> factors(count, 1);
     for (const int prime : primes) *std::ranges::min_element(factors) *= prime;
     std::ranges::sort(factors, std::greater());
@@ -92,28 +154,54 @@ std::vector<int> balanced_factors(int n, int limit) {
   }
 }
 
+std::size_t Planner::wide_primes(int n) const {
+  const int largest = register_prime(*this);
+  return static_cast<std::size_t>(
+      std::ranges::count_if(prime_factors(n), [&](int p) { return p > largest; }));
+}
+
+bool Planner::is_smooth(int n) const {
+  if (n == 1) return true;
+  const int prime = prime_factors(n).front();
+  if (prime <= register_prime(*this)) return true;
+  // A wide stage's time grows with its prime. So one kernel of Bluestein's is faster where it pads little.
+  const int padded = padded_length(n);
+  if (padded <= 1024 && 36 * padded < n * (prime + 32)) return false;
+  return !policy.simd && prime <= std::min(max_prime, capacity(true, false));
+}
+
+int Planner::padded_length(int n) const {
+  // The chirp is symmetric, so the two ends of its 2 n - 1 points may share a place.
+  const int least = 2 * n - 2, power = static_cast<int>(std::bit_ceil(static_cast<unsigned>(least)));
+  // Within one kernel, only powers of two avoid bank conflicts both ways.
+  if (power <= capacity(false, true)) return power;
+  for (const int eighths : {5, 6, 7}) {
+    if (power / 8 * eighths >= least) return power / 8 * eighths;
+  }
+  return power;
+}
+
 int Planner::capacity(bool is_strided, bool is_convolution) const {
   if (policy.simd)
     return static_cast<int>(std::min<std::size_t>(target.local_memory / (4 * simd_bytes), longest_line));
-  const int lines = is_strided ? 4 : 1;
-  const int room =
-      static_cast<int>(std::min<std::size_t>(target.local_memory / element_bytes, 2 * longest_line)) / lines;
+  const int lines = is_strided ? least_columns(*this) : 1;
+  const int room = local_room(*this) / lines;
   const int in_registers = group_items(*this) * item_points(*this, is_convolution);
-  return std::min(
-      {(room - 2 * banks) * banks / (banks + 1), std::max(in_registers / lines, max_prime), longest_line});
+  return std::min((room - 2 * banks) * banks / (banks + 1), std::max(in_registers / lines, 13));
 }
 
-std::vector<int> Planner::passes(int n, bool is_strided) const {
-  if (n <= capacity(is_strided)) return {n};
-  return balanced_factors(n, std::min(policy.pass_length, capacity(true)));
+std::vector<int> Planner::passes(int n, bool is_strided, bool is_convolution) const {
+  const std::size_t wide = wide_primes(n);  // Only a pass's first stage can be wide.
+  if (n <= capacity(is_strided, is_convolution) && wide <= 1) return {n};
+  return balanced_factors(n, std::min(policy.pass_length, capacity(true, is_convolution)),
+                          std::max<std::size_t>(wide, 2));
 }
 
-KernelLayout Planner::layout(int n, bool is_strided, bool is_convolution, std::size_t largest_group) const {
-  const int points = item_points(*this, is_convolution);
-  std::vector<int> radices = balanced_factors(n, std::min(policy.radix, points));
+KernelLayout Planner::layout(const PassShape& shape, std::size_t largest_group) const {
+  const int n = shape.length, points = item_points(*this, shape.convolves);
+  const int wide = fits_registers(n) ? 1 : prime_factors(n).front();
+  std::vector<int> radices = balanced_factors(n / wide, std::min(policy.radix, points));
   const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
-  // Radices that are powers of two divide each other, so no work-item idles in any stage.
-  const int butterflies = n / (is_binary ? radices.front() : radices.back());
   // Without padding, an odd first radix is what spreads the first exchange over the banks.
   if (!is_binary) {
     std::ranges::sort(radices, {},
@@ -121,23 +209,29 @@ KernelLayout Planner::layout(int n, bool is_strided, bool is_convolution, std::s
   }
 
   KernelLayout layout;
+  // Radices that are powers of two divide each other, so no work-item idles in any stage.
+  int butterflies = is_binary
+                        ? n / radices.front()
+                        : busiest_items(n, radices, std::min(points, 16), static_cast<double>(element_bytes));
+  if (wide > 1) {
+    const int results = wide / 2 + 1;
+    const int step = element_bytes == 8 ? 2 : 1;  // Roots are loaded 16 bytes at once.
+    layout.shares = divide_up(results, std::min(points / 2, 8));
+    layout.pairs = divide_up(results, layout.shares * step) * step;
+    butterflies = n / wide * layout.shares;
+    if (n == wide) radices.clear();
+    radices.insert(radices.begin(), wide);
+  }
   append_stages(layout.stages, radices);
-  if (is_convolution) append_stages(layout.stages, {radices.rbegin(), radices.rend()});
+  // A convolution goes through the stages twice, the second time with the radices in reverse.
+  if (shape.convolves) append_stages(layout.stages, {radices.rbegin(), radices.rend()});
   if (policy.simd) {
     layout.lines = static_cast<int>(2 * simd_bytes / element_bytes);
     return layout;
   }
 
-  const int most = static_cast<int>(std::min(largest_group, static_cast<std::size_t>(group_items(*this))));
-  layout.period = is_binary ? std::max(banks, radices.front()) : 0;
-  const int padded = (n + (is_binary ? n / layout.period : 0) + banks - 1) / banks * banks;
-  const auto room = target.local_memory / element_bytes / static_cast<std::size_t>(padded + banks);
-  const int columns = is_strided ? std::clamp(most * points / n, 1, policy.columns) : 1;
-  const int wanted = std::max(policy.group / butterflies, columns);
-  layout.lines =
-      static_cast<int>(std::bit_floor(std::min(room, static_cast<std::size_t>(std::min(wanted, most)))));
-  layout.items = line_items(target, butterflies, layout.lines, most);
-  layout.pitch = padded + std::max(1, banks / layout.lines);
+  fit_group(layout, *this, shape, butterflies, largest_group);
+  choose_copies(layout, shape, element_bytes);
   return layout;
 }
 

@@ -1,41 +1,47 @@
-// The host's arithmetic for transforms: roots of unity, factors, and how a kernel spreads its work.
+// How a transform is cut into passes, and how a kernel spreads its work.
 #pragma once
 
 #include <kiln/algo/fft.hpp>
 
-#include <complex>
 #include <cstddef>
 #include <vector>
+
+#include "algo/fft/roots.hpp"
 
 namespace kiln::detail::fft {
 
 inline constexpr std::size_t max_radix = 32;
-/// The most points in a line of one kernel.
+/// The most points in a line of a CPU's kernel, or of one of several passes.
 inline constexpr int longest_line = 4096;
 /// Lengths with a larger prime factor go through Bluestein's algorithm.
-inline constexpr int max_prime = 13;
+inline constexpr int max_prime = 127;
 /// The width of the vectors in the form for CPUs.
 inline constexpr std::size_t simd_bytes = 32;
 
-constexpr std::size_t least_factor(std::size_t n) {
-  for (std::size_t p = 2; p * p <= n; ++p) {
-    if (n % p == 0) return p;
-  }
-  return n;
-}
+/// Few and similar factors of `n`, largest first, and at least `count`. Only a prime may exceed `limit`.
+std::vector<int> balanced_factors(int n, int limit, std::size_t count = 1);
 
-/// exp(-2 pi i k / n).
-std::complex<double> unit_root(std::size_t k, std::size_t n);
+/// One kernel's share of an axis. An axis of several passes is Stockham's algorithm again, in global memory
+/// and with a whole line for a butterfly.
+struct PassShape {
+  int axis = 1;    ///< The length of the whole axis.
+  int stride = 1;  ///< Between the axis's elements.
+  int length = 1;  ///< Of this pass's lines.
+  int span = 1;    ///< The product of the earlier passes' lengths.
+  /// Whether it is the last pass of one transform, a filter, and the first pass of another.
+  bool convolves = false;
+  /// Whether it is the last pass over a real line that was read in pairs, and stores that line's spectrum.
+  bool unpacks = false;
 
-/// The spectrum of exp(pi i j^2 / n) for |j| < n, wrapped around `m` points and divided by `m`, which is a
-/// power of two. The host makes it, so that a plan in `float` has it to the last digit.
-std::vector<std::complex<double>> host_chirp_spectrum(std::size_t n, std::size_t m);
+  [[nodiscard]] int parts() const { return axis / length; }
+  [[nodiscard]] int result_span() const { return convolves ? 1 : span; }
+  [[nodiscard]] bool loads_across() const { return stride > 1 || length < axis; }
+  [[nodiscard]] bool stores_across() const { return stride > 1 || result_span() > 1; }
+  /// Whether the second half of a group's lines are the mirror images of the first.
+  [[nodiscard]] bool pairs_lines() const { return unpacks && parts() > 1; }
 
-/// Whether `n` has no prime factor above `max_prime`.
-bool is_smooth(int n);
-
-/// Few and similar factors of `n`, largest first. Only a prime may exceed `limit`.
-std::vector<int> balanced_factors(int n, int limit);
+  friend auto operator<=>(const PassShape&, const PassShape&) = default;
+};
 
 /// One step of Stockham's algorithm: it joins `radix` transforms of length `span`.
 struct Stage {
@@ -50,6 +56,12 @@ struct KernelLayout {
   int lines = 1;   ///< Lines for each group.
   int pitch = 1;   ///< Elements of local memory for each line.
   int period = 0;  ///< If not 0, local memory skips an element after this many, to spread over its banks.
+  /// If not 0, the first stage is *wide*: its prime is too large for registers. Then `shares` work-items
+  /// compute a butterfly, and each of them this many pairs of its results.
+  int pairs = 0;
+  int shares = 1;
+  bool copies_in = false;   ///< Whether the points are first copied to local memory, in their own order.
+  bool copies_out = false;  ///< The same for the results.
 };
 
 /// A policy, for one device and one precision.
@@ -58,13 +70,22 @@ struct Planner {
   Target target;
   std::size_t element_bytes = 0;  ///< Of a complex number.
 
-  /// The longest line that one kernel takes. Strided lines need neighbours to load whole cache sectors.
-  [[nodiscard]] int capacity(bool is_strided, bool is_convolution = false) const;
+  /// Whether passes can take a length as it is, without Bluestein's algorithm.
+  [[nodiscard]] bool is_smooth(int n) const;
+  /// Whether a work-item holds each butterfly of such a length, as a convolution needs.
+  [[nodiscard]] bool fits_registers(int n) const { return wide_primes(n) == 0; }
+  /// Whether a pass can have `PassShape::unpacks`.
+  [[nodiscard]] bool can_unpack() const { return !policy.simd && target.max_group_size >= 32; }
+  /// The length of Bluestein's convolution.
+  [[nodiscard]] int padded_length(int n) const;
   /// The length of each kernel's lines; their product is `n`.
-  [[nodiscard]] std::vector<int> passes(int n, bool is_strided) const;
-  /// A convolution goes through the stages twice, the second time with the radices in reverse.
-  [[nodiscard]] KernelLayout layout(int n, bool is_strided, bool is_convolution,
-                                    std::size_t largest_group) const;
+  [[nodiscard]] std::vector<int> passes(int n, bool is_strided, bool is_convolution) const;
+  [[nodiscard]] KernelLayout layout(const PassShape& shape, std::size_t largest_group) const;
+
+ private:
+  /// The longest line that one kernel takes. Strided lines need neighbours to load whole cache sectors.
+  [[nodiscard]] int capacity(bool is_strided, bool is_convolution) const;
+  [[nodiscard]] std::size_t wide_primes(int n) const;
 };
 
 }  // namespace kiln::detail::fft

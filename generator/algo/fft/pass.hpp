@@ -5,7 +5,8 @@
 
 #include <optional>
 
-#include "algo/fft/kernels.hpp"
+#include "algo/fft/group_kernel.hpp"
+#include "algo/fft/simd_kernel.hpp"
 
 namespace kiln::detail::fft {
 
@@ -18,6 +19,11 @@ struct Pass {
   std::optional<MapCallback<T>> filter;
 
   [[nodiscard]] std::size_t lines() const { return elements / static_cast<std::size_t>(shape.length); }
+  /// With those that fill up the pairs of lines that are their own mirror images.
+  [[nodiscard]] std::size_t rows() const {
+    const auto parts = static_cast<std::size_t>(shape.parts());
+    return shape.pairs_lines() ? lines() / parts * (parts / 2 + 1) * 2 : lines();
+  }
 };
 
 /// A pass with all its arguments. What its callbacks refer to must outlive it.
@@ -30,17 +36,16 @@ class PassLaunch {
       : planner_(planner),
         pass_(pass),
         call_(queue, pass.filter ? "fft_convolve" : "fft"),
+        table_(tables.pass(planner, pass.shape)),
         bound_{pass.shape,
-               layout_for(call_),
+               table_,
+               call_.read<std::complex<T>>(table_.factors, algo::Reach::anywhere, "twiddles"),
                call_.value(pass.lines(), "lines"),
                pass.source.bind(call_),
                pass.sink.bind(call_),
-               pass.filter ? pass.filter->bind(call_) : typename MapCallback<T>::Function(),
-               {},
-               {}} {
+               pass.filter ? pass.filter->bind(call_) : typename MapCallback<T>::Function()} {
     const PassShape& shape = pass.shape;
     const FftPolicy& policy = planner.policy;
-    bind_tables(tables);
 
     const Target& target = planner.target;
     if (input_bytes != nullptr && policy.prefetch != 0 && algo::can_prefetch(target) &&
@@ -49,50 +54,34 @@ class PassLaunch {
       line_bytes_ = input_bytes->size() / pass.lines();
       ahead_ = call_.read<std::uint8_t>(*input_bytes, algo::Reach::anywhere, "ahead");
     }
-    call_.key(shape.axis, shape.stride, shape.length, shape.span, policy.radix, policy.group, policy.columns,
-              policy.simd, distance_, line_bytes_);
+    call_.key(shape.axis, shape.stride, shape.length, shape.span, shape.unpacks, policy.radix, policy.group,
+              policy.columns, policy.simd, distance_, line_bytes_);
   }
 
   /// Builds the kernel and checks its arguments, but runs nothing.
   void check() const { launch(0); }
-  void enqueue() const { launch(pass_.lines()); }
+  void enqueue() const { launch(pass_.rows()); }
 
  private:
-  using Table = typename BoundPass<T>::Table;
-
-  void bind_tables(Tables<T>& tables) {
-    const auto bind = [&](const Region& table) {
-      return call_.read<std::complex<T>>(table, algo::Reach::anywhere, "twiddles");
-    };
-    for (const Stage& stage : bound_.layout.stages)
-      bound_.twiddles.push_back(stage.span == 1 ? Table() : bind(tables.twiddles(stage)));
-    const auto span = static_cast<std::size_t>(bound_.shape.span);
-    if (span > 1) bound_.roots = bind(tables.roots(span * static_cast<std::size_t>(bound_.shape.length)));
-  }
-
-  [[nodiscard]] KernelLayout layout_for(const Call& call) const {
-    return planner_.layout(pass_.shape.length, pass_.shape.loads_across(), pass_.filter.has_value(),
-                           call.largest_group());
-  }
-
   // Smaller groups share the lines out differently, but have the same stages and so the same tables.
   void launch(std::size_t lines) const {
     Call call = call_;
     call.fit_groups([&] {
       const bool is_simd = planner_.policy.simd;
-      std::optional<BoundPass<T>> smaller;
-      if (call.largest_group() != call_.largest_group()) smaller.emplace(bound_).layout = layout_for(call);
-      const BoundPass<T>& bound = smaller ? *smaller : bound_;
-      const auto per_group = static_cast<std::size_t>(bound.layout.lines);
-      const std::size_t group = is_simd ? 1 : per_group * static_cast<std::size_t>(bound.layout.items);
+      std::optional<KernelLayout> smaller;
+      if (call.largest_group() != call_.largest_group())
+        smaller = planner_.layout(pass_.shape, call.largest_group());
+      const KernelLayout& layout = smaller ? *smaller : table_.layout;
+      const auto per_group = static_cast<std::size_t>(layout.lines);
+      const std::size_t group = is_simd ? 1 : per_group * static_cast<std::size_t>(layout.items);
       call.key(per_group, group);
       call.launch_by_key(grid((lines + per_group - 1) / per_group * group), [&](Frame& frame) {
         if (distance_ != 0)
           algo::prefetch_share(frame.builder(), frame.read(ahead_), line_bytes_ * per_group, distance_);
         if (is_simd)
-          record_simd_kernel(frame, bound);
+          record_simd_kernel(frame, bound_);
         else
-          GroupKernel<T>::record(frame, bound);
+          GroupKernel<T>::record(frame, bound_, layout);
       });
     });
   }
@@ -100,6 +89,7 @@ class PassLaunch {
   const Planner& planner_;
   const Pass<T>& pass_;
   Call call_;
+  const PassTable& table_;
   BoundPass<T> bound_;
   std::size_t distance_ = 0;    ///< In bytes, by which the cache runs ahead; 0 if it does not.
   std::size_t line_bytes_ = 0;  ///< Of the input.

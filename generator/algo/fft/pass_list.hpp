@@ -36,39 +36,37 @@ class PassList {
         input_bytes_(input.reinterpreted(1)),
         temporaries_{input, input, input} {}
 
-  /// Adds a forward transform. `source` and `sink` may be the same elements.
-  void transform(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink) {
-    if (!is_smooth(axis.length)) return bluestein(axis, source, sink);
-    LoadCallback<T> from = source;
-    int span = 1;
-    std::size_t temporary = 0;
-    for (const int length : planner_.passes(axis.length, axis.stride > 1)) {
-      const PassShape shape{axis.length, axis.stride, length, span};
-      span *= length;
-      if (span == axis.length) return passes_.push_back({axis.size(), shape, from, sink, std::nullopt});
-      const Region& between = reserve(temporary ^= 1U, axis.size());
-      passes_.push_back({axis.size(), shape, from, P::writer(between, axis.length), std::nullopt});
-      from = P::reader(between, axis.length);
+  /// Adds a forward transform. `source` and `sink` may be the same elements. With `unpacks`, the points are a
+  /// real line in pairs, and `sink` gets the `axis.length + 1` results of that.
+  void transform(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink,
+                 bool unpacks = false) {
+    if (planner_.is_smooth(axis.length)) {
+      std::vector<PassShape> shapes = shapes_for(axis, planner_.passes(axis.length, axis.stride > 1, false));
+      shapes.back().unpacks = unpacks;
+      return add(axis, shapes, source, sink);
     }
+    if (!unpacks) return bluestein(axis, source, sink);
+    // The convolution's last pass reads the first temporary, if any.
+    const Region& packed = reserve(1, axis.size());
+    bluestein(axis, source, P::writer(packed, axis.length));
+    add(axis, {{axis.length, 1, 1, axis.length, false, true}}, P::reader(packed, axis.length), sink);
   }
 
-  /// Whether `convolve` takes one kernel.
-  [[nodiscard]] bool fuses(const TransformAxis& axis) const {
-    return is_smooth(axis.length) && axis.length <= planner_.capacity(axis.stride > 1, true);
+  [[nodiscard]] bool can_convolve(const TransformAxis& axis) const {
+    return planner_.is_smooth(axis.length) && planner_.fits_registers(axis.length);
   }
 
   /// Adds a forward transform, a product with `spectrum`, a conjugation, and a forward transform again: the
-  /// conjugate of a convolution, unscaled. The length must be smooth.
+  /// conjugate of a convolution, unscaled. The way back takes the lengths in reverse, so that its first pass
+  /// has the points that the last pass of the way there has just computed.
   void convolve(const TransformAxis& axis, const LoadCallback<T>& source, const Region& spectrum,
                 const StoreCallback<T>& sink) {
-    if (fuses(axis)) {
-      return passes_.push_back(
-          {axis.size(), {axis.length, axis.stride, axis.length, 1}, source, sink, P::times(spectrum)});
-    }
-    // A last pass may work in place, and a first pass writes to the other temporary.
-    const Region& product = reserve(0, axis.size());
-    transform(axis, source, P::before(P::times(spectrum), P::writer(product, axis.length)));
-    transform(axis, P::after(P::reader(product, axis.length), P::scaled(1, -1)), sink);
+    const std::vector<int> lengths = planner_.passes(axis.length, axis.stride > 1, true);
+    std::vector<PassShape> shapes = shapes_for(axis, lengths);
+    shapes.back().convolves = true;
+    const std::vector<PassShape> back = shapes_for(axis, {lengths.rbegin(), lengths.rend()});
+    shapes.insert(shapes.end(), back.begin() + 1, back.end());
+    add(axis, shapes, source, sink, &spectrum);
   }
 
   /// Memory for the caller to keep elements in between axes. It exists once `run` is called.
@@ -97,11 +95,31 @@ class PassList {
     return temporaries_[temporary];
   }
 
+  static std::vector<PassShape> shapes_for(const TransformAxis& axis, const std::vector<int>& lengths) {
+    int span = 1;
+    return tabulate(lengths.size(), [&](std::size_t i) {
+      return PassShape{axis.length, axis.stride, lengths[i], std::exchange(span, span * lengths[i])};
+    });
+  }
+
+  /// Between the passes, the points go back and forth between two temporaries, and end in the first.
+  void add(const TransformAxis& axis, const std::vector<PassShape>& shapes, LoadCallback<T> source,
+           const StoreCallback<T>& sink, const Region* spectrum = nullptr) {
+    std::size_t left = shapes.size();
+    for (const PassShape& shape : shapes) {
+      const auto filter = shape.convolves ? std::optional(P::times(*spectrum)) : std::nullopt;
+      if (--left == 0) return passes_.push_back({axis.size(), shape, source, sink, filter});
+      const Region& between = reserve((left - 1) % 2, axis.size());
+      passes_.push_back({axis.size(), shape, source, P::writer(between, axis.length), filter});
+      source = P::reader(between, axis.length);
+    }
+  }
+
   /// Since 2 j k = j^2 + k^2 - (k - j)^2, a transform of any length is a convolution between two products
-  /// with a chirp, and that can be padded to a power of two.
+  /// with a chirp, and that can be padded to a length with small factors.
   void bluestein(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink) {
     const auto n = static_cast<std::size_t>(axis.length);
-    const std::size_t m = std::bit_ceil(2 * n - 1);
+    const std::size_t m = static_cast<std::size_t>(planner_.padded_length(axis.length));
     const MapCallback<T> chirp = P::times(tables_.chirp(n));
     convolve({axis.outer, static_cast<int>(m), axis.stride},
              P::zero_padded(P::after(source, chirp), axis.length), tables_.chirp_spectrum(n, m),

@@ -28,17 +28,23 @@ std::string range_error(const FftPolicy& p) {
 
 }  // namespace
 
-FftPolicy choose_policy(const Queue& queue, const char* name, std::size_t size,
+FftPolicy default_policy(const Target& target, std::size_t size, std::size_t element_bytes) {
+  if (target.kind == DeviceKind::cpu) return {.radix = 8, .simd = true};
+  // Eight points fill a small tile in `double`. In `float` they halve a work-item's share of local memory.
+  if (target.ptx == 0) return {.radix = algo::prefers_small_tiles(target) ? 8 : 16, .pass_length = 2048};
+  // The longest lines of one kernel save an exchange with the largest radix.
+  const bool is_long_line = element_bytes == 8 && size > 2048 && size <= 32768;
+  return {.radix = is_long_line ? 32 : 16, .group = 64, .pass_length = 2048, .prefetch = 16};
+}
+
+FftPolicy choose_policy(const Queue& queue, const char* name, std::size_t size, std::size_t element_bytes,
                         const std::optional<FftPolicy>& given) {
   if (given) {
     if (const std::string error = range_error(*given); !error.empty()) throw UsageError(error);
     return *given;
   }
-  const Target target = queue.target();
-  FftPolicy usual{.simd = target.kind == DeviceKind::cpu};
-  // Eight points fill a small tile in `double`. In `float` they halve a work-item's share of local memory.
-  if (usual.simd || algo::prefers_small_tiles(target)) usual.radix = 8;
-  return tuned_policy(queue, name, {size}, usual, [](const FftPolicy& p) { return range_error(p).empty(); });
+  return tuned_policy(queue, name, {size}, default_policy(queue.target(), size, element_bytes),
+                      [](const FftPolicy& p) { return range_error(p).empty(); });
 }
 
 }  // namespace detail::fft

@@ -4,7 +4,6 @@
 #include <bit>
 #include <map>
 #include <mutex>
-#include <tuple>
 
 #include "algo/fft/layout.hpp"
 
@@ -14,57 +13,106 @@ namespace kiln::detail::fft {
 /// and then the coarse ones.
 inline constexpr int fine_roots = 1024;
 
+/// The layout of a pass, and its factors in one table, since each argument of a kernel costs the host time.
+struct PassTable {
+  KernelLayout layout;
+  /// Where each stage's factors start. They are the twiddles of each power of two below the radix, for each
+  /// position in the span. A wide stage has the roots with the exponents j k, in a row for each j from 1 on.
+  std::vector<int> twiddles;
+  int roots;       ///< Where those between passes start.
+  int real_roots;  ///< Where those start that unpack a real transform.
+  Region factors;
+};
+
 /// A plan's constants on the device. Each is made when it is first needed.
 template <class T>
 class Tables {
  public:
   explicit Tables(const Queue& queue) : queue_(queue) {}
 
-  /// For a stage: the twiddles of each power of two below the radix, for each position in the span.
-  const Region& twiddles(const Stage& stage) {
-    const auto span = static_cast<std::size_t>(stage.span), radix = static_cast<std::size_t>(stage.radix);
-    return get({Kind::twiddles, span, radix}, span * std::bit_width(radix - 1),
+  const PassTable& pass(const Planner& planner, const PassShape& shape) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = passes_.find(shape); found != passes_.end()) return found->second;
+    const KernelLayout layout = planner.layout(shape, planner.target.max_group_size);
+    HostTable host;
+    std::vector<int> twiddles;
+    for (const Stage& stage : layout.stages) {
+      twiddles.push_back(static_cast<int>(host.size()));
+      const auto span = static_cast<std::size_t>(stage.span), radix = static_cast<std::size_t>(stage.radix);
+      if (span > 1) {
+        append(host, span * std::bit_width(radix - 1),
                [&](std::size_t i) { return unit_root(i % span << i / span, span * radix); });
+      } else if (const auto row =
+                     static_cast<std::size_t>(layout.pairs) * static_cast<std::size_t>(layout.shares);
+                 row != 0) {
+        append(host, radix / 2 * row,
+               [&](std::size_t i) { return unit_root((i / row + 1) * (i % row), radix); });
+      }
+    }
+    const auto roots = static_cast<int>(host.size());
+    if (shape.span > 1)
+      append_roots(host, static_cast<std::size_t>(shape.span) * static_cast<std::size_t>(shape.length));
+    const auto real_roots = static_cast<int>(host.size());
+    if (shape.unpacks) append_roots(host, 2 * static_cast<std::size_t>(shape.axis));
+    return passes_.emplace(shape, PassTable{layout, twiddles, roots, real_roots, uploaded(host)})
+        .first->second;
   }
 
   /// The fine and the coarse n-th roots of unity.
   const Region& roots(std::size_t n) {
-    constexpr std::size_t fine = fine_roots;
-    return get({Kind::roots, n, 0}, fine + n / fine + 1,
-               [&](std::size_t i) { return unit_root(i < fine ? i : (i - fine) * fine, n); });
+    return get({Kind::roots, n}, [&](HostTable& host) { append_roots(host, n); });
   }
 
   /// exp(-pi i j^2 / n), for j below `n`.
   const Region& chirp(std::size_t n) {
-    return get({Kind::chirp, n, 0}, n, [&](std::size_t j) { return unit_root(j * j, 2 * n); });
+    return get({Kind::chirp, n}, [&](HostTable& host) {
+      append(host, n, [&](std::size_t j) { return unit_root(j * j, 2 * n); });
+    });
   }
 
   /// The spectrum of the conjugate chirp, wrapped around `m` points and divided by `m`.
   const Region& chirp_spectrum(std::size_t n, std::size_t m) {
-    std::vector<std::complex<double>> spectrum;
-    return get({Kind::chirp_spectrum, n, m}, m, [&](std::size_t j) {
-      if (j == 0) spectrum = host_chirp_spectrum(n, m);
-      return spectrum[j];
+    return get({Kind::chirp_spectrum, n}, [&](HostTable& host) {
+      const std::vector<std::complex<double>> spectrum = host_chirp_spectrum(n, m);
+      append(host, m, [&](std::size_t j) { return spectrum[j]; });
     });
   }
 
  private:
-  enum class Kind : std::uint8_t { twiddles, roots, chirp, chirp_spectrum };
-  using Key = std::tuple<Kind, std::size_t, std::size_t>;
+  enum class Kind : std::uint8_t { roots, chirp, chirp_spectrum };
+  using Key = std::pair<Kind, std::size_t>;
+  using HostTable = std::vector<std::complex<T>>;
 
-  const Region& get(const Key& key, std::size_t size, FunctionRef<std::complex<double>(std::size_t)> entry) {
+  static void append(HostTable& host, std::size_t size,
+                     FunctionRef<std::complex<double>(std::size_t)> entry) {
+    host.reserve(host.size() + size);
+    for (std::size_t i = 0; i < size; ++i) host.emplace_back(entry(i));
+  }
+
+  static void append_roots(HostTable& host, std::size_t n) {
+    constexpr std::size_t fine = fine_roots;
+    append(host, fine + n / fine + 1,
+           [&](std::size_t i) { return unit_root(i < fine ? i : (i - fine) * fine, n); });
+  }
+
+  [[nodiscard]] Region uploaded(const HostTable& host) const {
+    Region table(queue_, host.size(), sizeof(std::complex<T>));
+    table.write(host.data(), host.size());
+    return table;
+  }
+
+  const Region& get(const Key& key, FunctionRef<void(HostTable&)> fill) {
     const std::scoped_lock lock(mutex_);
     if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
-    const Region table(queue_, size, sizeof(std::complex<T>));
-    std::vector<std::complex<T>> host(size);
-    for (std::size_t i = 0; i < size; ++i) host[i] = std::complex<T>(entry(i));
-    table.write(host.data(), size);
-    return tables_.emplace(key, table).first->second;
+    HostTable host;
+    fill(host);
+    return tables_.emplace(key, uploaded(host)).first->second;
   }
 
   Queue queue_;
   std::mutex mutex_;
   std::map<Key, Region> tables_;
+  std::map<PassShape, PassTable> passes_;
 };
 
 }  // namespace kiln::detail::fft

@@ -3,20 +3,23 @@
 
 #include <random>
 
+#include "algo/fft/policy.hpp"
 #include "algo/tuning.hpp"
 
 namespace kiln::detail::algo {
 namespace {
 
 /// Only the fields that bear on this device and length have a choice.
-auto fft_space(bool on_cpu, bool is_long) {
-  const Values gpu_radices = is_long ? Values{16, 8} : Values{16, 8, 32};
-  const Values gpu_prefetches = is_long ? Values{8} : Values{8, 0, 4, 16};
-  return search_space(param<"radix">(on_cpu ? Values{8, 4, 16} : gpu_radices),
-                      param<"group">(on_cpu ? Values{128} : Values{128, 256}),
-                      param<"columns">(is_long && !on_cpu ? Values{16, 32} : Values{16}),
-                      param<"pass_length">(512), param<"simd">(on_cpu ? 1 : 0),
-                      param<"prefetch">(on_cpu ? Values{0} : gpu_prefetches));
+auto fft_space(const FftPolicy& usual, bool is_long) {
+  const auto on_gpu = [&](int first, const Values& others) {
+    return with_default(first, usual.simd ? Values() : others);
+  };
+  return search_space(param<"radix">(with_default(usual.radix, {8, 16, usual.simd ? 4 : 32})),
+                      param<"group">(on_gpu(usual.group, {128, 256})),
+                      param<"columns">(on_gpu(usual.columns, is_long ? Values{32} : Values())),
+                      param<"pass_length">(on_gpu(usual.pass_length, is_long ? Values{512} : Values())),
+                      param<"simd">(usual.simd ? 1 : 0),
+                      param<"prefetch">(on_gpu(usual.prefetch, is_long ? Values() : Values{0, 8})));
 }
 
 template <class T>
@@ -49,7 +52,8 @@ TuneResult tune_transform(const TuningRequest& request) {
     const auto tail = result->slice(points - 65536, points);
     expected.emplace_back(tail, tail.to_vector());
   }
-  return request.search(fft_space(on_cpu, is_long), expected, work);
+  return request.search(fft_space(fft::default_policy(queue.target(), n, sizeof(Complex)), is_long), expected,
+                        work);
 }
 
 }  // namespace

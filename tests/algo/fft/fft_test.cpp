@@ -47,8 +47,23 @@ TEST_CASE("groups swap points through padded and unpadded tiles") {
 TEST_CASE("double, with a prime that takes Bluestein's algorithm") {
   if (lacks(&Target::fp64, "double")) return;
   const Queue queue;
-  check_complex<double>(queue, {17}, 3, grouped);
+  check_complex<double>(queue, {131}, 3, grouped);
   check_complex<double>(queue, {26}, 5, vectors);
+}
+
+TEST_CASE("work-items share the butterflies of a large prime") {
+  check_complex<float>(Queue(), {2 * 37}, 3, grouped);
+}
+
+TEST_CASE("a real inverse passes over the imaginary parts that a real line's spectrum cannot have") {
+  const Queue queue;
+  const Array<Complex> spectrum(queue, {{10, NAN}, {-2, 2}, {-2, 5}});
+  Array<float> x(queue, 5, 7.0F);
+  // Pairs are aligned only in the first slice.
+  Fft<float>(queue, {4}).inverse(spectrum, x.slice(0, 4));
+  CHECK(x.to_vector() == std::vector<float>{1, 2, 3, 4, 7});
+  Fft<float>(queue, {4}).inverse(spectrum, x.slice(1, 5));
+  CHECK(x.to_vector() == std::vector<float>{1, 1, 2, 3, 4});
 }
 
 TEST_CASE("a convolution that fits is one kernel, and needs no scratch memory") {
@@ -147,7 +162,13 @@ TEST_CASE("what a later kernel refuses is found before the first one writes") {
 }
 
 TEST_CASE("large: a length beyond local memory takes several passes") {
-  check_complex<float>(Queue(), {6000}, 2, grouped);
+  check_complex<float>(Queue(), {30000}, 2, grouped);
+}
+
+TEST_CASE("large: real lines in several passes are unpacked by the last, or after Bluestein's algorithm") {
+  const Queue queue;
+  check_real<float>(queue, {2 * 9 * 4096}, 3, grouped);
+  check_real<float>(queue, {2 * 131}, 3, grouped);
 }
 
 TEST_CASE("large: lines that fill a group's registers, or only part of a subgroup") {
@@ -157,7 +178,7 @@ TEST_CASE("large: lines that fill a group's registers, or only part of a subgrou
 }
 
 TEST_CASE("large: a prime takes Bluestein's algorithm in several passes") {
-  check_complex<float>(Queue(), {4099}, 2);
+  check_complex<float>(Queue(), {8209}, 2);
 }
 
 TEST_CASE("large: three dimensions, and a convolution in two") {
@@ -207,6 +228,23 @@ TEST_CASE_TEMPLATE("sweep of batches that outrun the prefetch" * doctest::skip()
   for (const std::size_t n : Lengths{3, 101, 1001, 1024}) {
     if (is_my_turn()) check_complex<T>(queue, {n}, 1000000 / n);
     if (is_my_turn()) check_real<T>(queue, {n}, 1000000 / n);
+  }
+}
+
+TEST_CASE_TEMPLATE("sweep of random lengths" * doctest::skip(), T, float, double) {
+  const Queue queue;
+  std::mt19937 random(sizeof(T));
+  for (int i = 0; i < 40; ++i) {
+    // Products of a few numbers up to 140 have primes of every kind.
+    Lengths lengths{1 + random() % 140};
+    for (auto more = random() % 3; more != 0; --more) {
+      const std::size_t factor = 1 + random() % (lengths.back() < 2000 ? 140 : 12);
+      if (random() % 4 == 0) lengths.push_back(1);
+      lengths.back() *= factor;
+    }
+    if (is_my_turn()) check_real<T>(queue, lengths, 3);
+    if (is_my_turn())
+      i % 2 == 0 ? check_complex<T>(queue, lengths, 3) : check_convolution<T>(queue, lengths, 3);
   }
 }
 
