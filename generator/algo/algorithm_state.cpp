@@ -13,14 +13,14 @@ const Records& library_records() {
   return library;
 }
 
-const Region& AlgorithmState::counter() {
+const Region& AlgorithmState::zeros() {
   const std::scoped_lock lock(mutex_);
-  if (!counter_) {
-    const Region zero(queue, 1, sizeof(std::uint32_t));
+  if (!zeros_) {
+    const Region zero(queue, zero_words, sizeof(std::uint32_t));
     zero.fill_with_zeros();
-    counter_ = zero;
+    zeros_ = zero;
   }
-  return *counter_;
+  return *zeros_;
 }
 
 AlgorithmState::RecordSources AlgorithmState::records() {

@@ -27,8 +27,10 @@ class AlgorithmState {
 
   explicit AlgorithmState(const Queue& owner) : queue(unowned(owner)), scratch(queue) {}
 
-  /// One `uint32_t` that is zero between launches, for a kernel's groups to count themselves with.
-  const Region& counter();
+  /// `zero_words` of `uint32_t` that each launch finds zero and leaves so. Groups count in them, which saves
+  /// a launch that clears memory.
+  const Region& zeros();
+  static constexpr std::size_t zero_words = 16384;
 
   [[nodiscard]] RecordSources records();
   void set_records(RecordSources records);
@@ -43,7 +45,7 @@ class AlgorithmState {
 
  private:
   std::mutex mutex_;
-  std::optional<Region> counter_;
+  std::optional<Region> zeros_;
   RecordSources records_{std::nullopt, library_records()};
 };
 

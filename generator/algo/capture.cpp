@@ -15,7 +15,7 @@ Capture::Capture(const Queue& queue) : state_(queue) {
   if (capture_of_thread != nullptr) throw UsageError("the work of tune_policy cannot start another search");
   state_.set_records(algorithm_state(queue).records());
   state_.group_limits.copy_from(algorithm_state(queue).group_limits);
-  state_.counter();  // Making it takes a command, which `work` may not queue.
+  state_.zeros();  // Making it takes a command, which `work` may not queue.
   state_.capture = this;
 }
 
@@ -89,7 +89,7 @@ void Capture::add_launch(const NamedSource& source, const Grid& grid, std::span<
     const Region& region = *argument.region;
     if (buffer_of(region).mapping_forbids(argument.writable)) buffer_of(region).refuse_mapped("an argument");
     Temporary* const temporary = temporary_of(region);
-    const bool is_counter = region.native() == state_.counter().native();
+    const bool is_zeros = region.native() == state_.zeros().native();
     if (temporary != nullptr) {
       // The candidate gets a handle of its own, so the work's handle tells how long the work uses the memory.
       const std::size_t end = region.offset() + region.size();
@@ -100,9 +100,9 @@ void Capture::add_launch(const NamedSource& source, const Grid& grid, std::span<
     const auto is_known = [&](const tuning::ScratchRegion& known) {
       return known.region.native() == region.native();
     };
-    if ((is_counter || (temporary != nullptr && !temporary->is_uploaded)) &&
+    if ((is_zeros || (temporary != nullptr && !temporary->is_uploaded)) &&
         std::ranges::none_of(scratch_, is_known))
-      scratch_.push_back({*argument.region, is_counter});
+      scratch_.push_back({is_zeros ? state_.zeros() : *argument.region, is_zeros});
   }
   const Candidate next = tuning::make_candidate(source.generated, grid, owned, names, elements);
   launches_ = launches_ ? launches_->then(next) : next;

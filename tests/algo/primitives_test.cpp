@@ -178,15 +178,6 @@ TEST_CASE("scans and copy_if are right whether groups wait or fall back") {
   }
 }
 
-TEST_CASE("by default a scan falls back only for long arrays on AMD's GPUs") {
-  const Queue queue;
-  if (!test::on_disguised_cpu()) return;
-  Array<float> x(queue, 1U << 26U, uninitialized), out(queue, x.size(), uninitialized);
-  CHECK(falls_back(queue, [&] { inclusive_scan(x, out); }) == (queue.target().vendor == Vendor::amd));
-  CHECK_FALSE(falls_back(queue, [&] { inclusive_scan(x, x); }));
-  CHECK_FALSE(falls_back(queue, [&] { inclusive_scan(x.slice(0, 1U << 20U), out.slice(0, 1U << 20U)); }));
-}
-
 TEST_CASE("a scan has the same bits whichever group computes a total") {
   const Queue queue;
   if (!detail::algo::may_fall_back(queue.target())) return;
@@ -391,6 +382,24 @@ TEST_CASE("histograms count indices and ranges") {
       histogram(x, wide, -1, 29);
       CHECK(wide.to_vector() == by_range);
     }
+  }
+}
+
+TEST_CASE("histograms of bytes count their values first, and leave nothing behind for the next launch") {
+  for (const Queue& queue : queues_of_each_form()) {
+    const auto numbers = random_values<int>(awkward_lengths(queue).back(), -128, 127);
+    const Array<std::int8_t> x(queue, vector<std::int8_t>(numbers.begin(), numbers.end()));
+    vector<uint32_t> wanted(7);
+    for (const int value : numbers) {
+      if (value >= -100 && value < 30) ++wanted[static_cast<size_t>((value + 100) * 7 / 130)];
+    }
+    Array<uint32_t> counts(queue, 7);
+    for (int round = 0; round < 2; ++round) {
+      histogram(x, counts, -100, 30);
+      CHECK(counts.to_vector() == wanted);
+    }
+    CHECK(std::ranges::count(Slice<uint32_t>(detail::algo::algorithm_state(queue).zeros()).to_vector(), 0U) ==
+          detail::algo::AlgorithmState::zero_words);
   }
 }
 

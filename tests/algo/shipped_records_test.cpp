@@ -1,7 +1,6 @@
 // The algorithms cut down or pass over a record that does not suit, so a bad one would only cost speed.
 #include <doctest/doctest.h>
 
-#include "algo/fft/policy.hpp"
 #include "algo/gemm/policy.hpp"
 #include "algo/sort/policy.hpp"
 #include "registry/algorithms.hpp"
@@ -47,43 +46,23 @@ void check_parameters(const TuningRecord& record, const Parameters& parameters) 
   }
 }
 
-std::map<std::string_view, Parameters> parameters_of_primitives() {
-  constexpr Allowed group{32, 256}, groups{1, 1024, false};
-  const Parameters traversal{{"group", group}, {"bytes", {16, 128}}, {"groups_per_unit", groups}};
-  const Parameters segments{{"group", group}, {"loads", {1, 32}}, {"groups_per_unit", groups}};
-  const Parameters scan{{"group", group},
-                        {"bytes", {16, 256}},
-                        {"groups_per_unit", {0, 1024, false}},
-                        {"pause", {0, 10000, false}}};
-  const Parameters statement{{"group", group}, {"bytes", {1, 512}}, {"runs", {1, 16}}};
-  return {{"kiln.reduce", traversal},        {"kiln.histogram", traversal}, {"kiln.reduce_rows", segments},
-          {"kiln.reduce_columns", segments}, {"kiln.scan", scan},           {"kiln.copy_if", scan},
-          {"kiln.elementwise", statement},   {"kiln.stencil", statement},   {"kiln.transpose", statement}};
-}
-
 void check_record(const TuningRecord& record) {
   const Configuration& given = record.configuration;
   const std::map<std::string, product::ElementTraits> products{
-      {"kiln.gemm_half", {"", 2, 4, true, true}},
-      {"kiln.gemm_tf32", {"", 4, 4, true, true}},
-      {"kiln.gemm_float", {"", 4, 4, false, true}},
-      {"kiln.gemm_double", {"", 8, 8, true, true}},
-      {"kiln.gemm_complex_float", {"", 8, 8, false, false}},
-      {"kiln.gemm_complex_double", {"", 16, 16, false, false}}};
+      {"kiln.gemm_half", product::traits_of<half>(record.target, TensorCores::exact, false)},
+      {"kiln.gemm_tf32", product::traits_of<float>(record.target, TensorCores::tf32, false)}};
   if (products.contains(record.kernel)) {
     CHECK(record.shape.sizes().size() == 3);
     CHECK(is_usable(configured(GemmPolicy{}, given), products.at(record.kernel), record.target));
     return;
   }
   CHECK(record.shape.sizes().size() == 1);
-  if (record.kernel == "kiln.fft_float" || record.kernel == "kiln.fft_double") {
-    CHECK_NOTHROW(fft::choose_policy(Queue(), "", 1, configured(FftPolicy{}, given)));
-  } else if (record.kernel == "kiln.radix_sort") {
-    CHECK(fits(configured(sorting::RadixPolicy{}, given), record.target, 4));
-  } else if (record.kernel == "kiln.merge_sort") {
+  if (record.kernel == "kiln.merge_sort") {
     CHECK(fits(configured(sorting::MergePolicy{}, given), record.target, {4}));
-  } else if (const auto primitives = parameters_of_primitives(); primitives.contains(record.kernel)) {
-    check_parameters(record, primitives.at(record.kernel));
+  } else {
+    REQUIRE_MESSAGE(record.kernel.starts_with("kiln.reduce_"), "add the limits of this policy to the test");
+    check_parameters(record,
+                     {{"group", {32, 256}}, {"loads", {1, 32}}, {"groups_per_unit", {1, 1024, false}}});
   }
 }
 

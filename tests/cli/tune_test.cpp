@@ -111,7 +111,7 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   CHECK(merge_policy(call, 5000, {4}).items == 2);
   Array<unsigned> keys(queue, 5000);
   const auto source_with = [&](int items) {
-    RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), 4);
+    RadixPolicy policy = default_radix_policy(queue.target(), keys.size(), {4});
     policy.items = items;
     return source_of(queue, [&] {
       radix_sort({&region_of(keys), nullptr}, KeyKind::unsigned_integer, SortOrder::ascending, policy);

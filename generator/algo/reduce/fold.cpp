@@ -4,26 +4,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "algo/algorithm_state.hpp"
+#include "algo/arrivals.hpp"
 #include "algo/reduce/traversal.hpp"
 
 namespace kiln::detail::algo {
 namespace {
-
-// For one group to read what others wrote in the same launch, a fence must order memory across the device.
-// OpenCL C 1.2 has none: `mem_fence` covers a group. PTX has one, and a CPU's atomic operations are such
-// fences.
-bool can_fence_device(const Target& target, int group) {
-  return target.ptx != 0 || (target.kind == DeviceKind::cpu && group == 1);
-}
-
-void fence_device(Builder& k) {
-  if (k.target().ptx != 0) {
-    ptx(k, "membar.gl;");
-  } else {
-    k.mem_fence();
-  }
-}
 
 // A GPU keeps chains in registers only if their indices are constants.
 void for_each_chain(Builder& k, int count, FunctionRef<void(const Val<int>&)> visit) {
@@ -32,21 +17,6 @@ void for_each_chain(Builder& k, int count, FunctionRef<void(const Val<int>&)> vi
   } else {
     for (int chain = 0; chain < count; ++chain) visit(chain);
   }
-}
-
-/// Whether every other group has passed here. No group waits, so this needs no forward progress.
-Val<bool> arrives_last(Builder& k, const Span<std::uint32_t>& arrivals, FunctionRef<void()> publish) {
-  auto is_last = k.var(0, "is_last");
-  k.if_(k.local_id(0) == 0U, [&] {
-    publish();
-    fence_device(k);
-    k.if_(atomic_inc(arrivals[0]) + 1U == k.num_groups<std::uint32_t>(0), [&] {
-      fence_device(k);
-      atomic_xchg(arrivals[0], 0U);
-      is_last = 1;
-    });
-  });
-  return WorkGroup(k).broadcast(is_last) != 0;
 }
 
 /// The totals of all reductions of a fold, while a kernel is recorded.
@@ -170,28 +140,26 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
     words += reducer->words;
   }
   call.fit_groups([&] {
-    const Traversal traversal(call, "kiln.reduce", size, element_bytes);
+    Traversal traversal(call, "kiln.reduce", size, element_bytes);
+    const bool is_one_launch = Arrivals::are_possible(call.queue().device().target(), traversal.group());
+    if (!is_one_launch) traversal.prefer_one_group(size * element_bytes);
     const Region partials = scratch_region(call.queue(), traversal.groups() * words, sizeof(std::uint32_t));
     const auto partials_slot = call.write<std::uint32_t>(partials, Reach::anywhere, "of_groups");
     const bool is_long = traversal.group() == 1 ||
                          traversal.groups() > longest_chain * static_cast<std::size_t>(traversal.group());
     call.key(is_long);
-    const bool is_one_launch = can_fence_device(call.queue().device().target(), traversal.group());
-    const auto arrivals_slot =
-        is_one_launch
-            ? call.write<std::uint32_t>(algorithm_state(call.queue()).counter(), Reach::anywhere, "arrivals")
-            : ArraySlot<std::uint32_t>();
+    const auto arrivals = is_one_launch ? std::optional<Arrivals>(call) : std::nullopt;
 
     call.launch_by_key(traversal.grid(), [&](Frame& frame) {
       Builder& k = frame.builder();
       const FoldKernel kernel(frame, reducers, traversal.chains(), is_long, partials_slot, words);
       kernel.reduce_elements(traversal, visit);
-      if (is_one_launch) {
-        const auto is_last = arrives_last(k, frame.write(arrivals_slot), [&] { kernel.publish(); });
+      k.if_(k.local_id(0) == 0U, [&] { kernel.publish(); });
+      if (arrivals) {
+        const auto is_last = arrivals->is_last(frame);
         kernel.reduce_groups(select(is_last, k.num_groups(0), std::size_t{0}));
         kernel.write_results_if(is_last);
       } else {
-        k.if_(k.local_id(0) == 0U, [&] { kernel.publish(); });
         kernel.write_results_if(k.num_groups(0) == 1U);
       }
     });

@@ -7,64 +7,102 @@
 #include <bit>
 #include <limits>
 
+#include "algo/arrivals.hpp"
 #include "algo/reduce/traversal.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
 namespace {
 
+using Word = std::uint32_t;
+using AddToBin = FunctionRef<void(const Val<Word>& bin, const Val<Word>& amount)>;
+
 /// Adds to a count of one word or two. Carrying by hand spares the device 64-bit atomics.
-void add_to_count(Builder& k, const Span<std::uint32_t>& words, bool is_wide, const Val<std::uint64_t>& bin,
-                  const Val<std::uint32_t>& amount) {
+void add_to_count(Builder& k, const Global<Word>& words, bool is_wide, const Val<std::uint64_t>& bin,
+                  const Val<Word>& amount) {
   const auto before = atomic_add(words[is_wide ? 2U * bin : bin], amount);
   if (is_wide) k.if_(before + amount < before, [&] { atomic_inc(words[2U * bin + 1U]); });
 }
 
-void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<std::uint32_t> bin,
+/// Gathers in local memory what `count` adds to the first `bins`, and then passes it on to `add`.
+void count_locally(Builder& k, std::size_t capacity, const Val<Word>& bins, FunctionRef<void(AddToBin)> count,
+                   AddToBin add) {
+  const auto group = static_cast<Word>(k.required_local_size()[0]);
+  const auto own = k.local<Word>(capacity, "own");
+  for (auto i : k.range(k.local_id<Word>(0), bins, group)) own[i] = 0U;
+  if (group > 1) k.barrier();
+  count([&](const Val<Word>& bin, const Val<Word>& amount) {
+    if (group > 1) atomic_add(own[bin], amount);
+    if (group == 1) own[bin] += amount;
+  });
+  if (group > 1) k.barrier();
+  for (auto i : k.range(k.local_id<Word>(0), bins, group)) {
+    const auto found = k.var(own[i], "found");
+    k.if_(found != 0U, [&] { add(i, found); });
+  }
+}
+
+/// Calls `add` for the group's elements. Bytes are first counted by value, which leaves few bins to compute.
+void count_elements(Frame& frame, const Traversal& traversal, const Binning& binning, AddToBin add) {
+  const auto count_keys = [&](AddToBin add_key) {
+    traversal.record(frame, [&](const At& at, const Val<int>& /*chain*/) { add_key(binning.key(at), 1U); });
+  };
+  if (!binning.bin_of_byte) return count_keys(add);
+  count_locally(frame.builder(), 256, 256U, count_keys, [&](const Val<Word>& byte, const Val<Word>& amount) {
+    add((*binning.bin_of_byte)(frame, byte), amount);
+  });
+}
+
+void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, const Binning& binning,
                  const Region& words, bool is_wide) {
+  const Device& device = call.queue().device();
   const std::size_t bin_count = words.size() / (is_wide ? 2 : 1);
-  const Traversal traversal(call, "kiln.histogram", size, element_bytes);
+  const Traversal traversal(call, "kiln.histogram", size, element_bytes, 16 * bin_count);
   // A group counts by itself if it has the room, and more elements than bins.
   const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(bin_count, 256));
   const bool is_private =
-      capacity * sizeof(std::uint32_t) <= call.queue().device().limits().local_memory / 2 &&
-      bin_count <= size / traversal.groups();
-  call.key(is_wide, is_private ? capacity : 0);
-  const auto words_slot = call.write<std::uint32_t>(words, Reach::anywhere, "counts");
+      capacity * sizeof(Word) <= device.limits().local_memory / 2 && bin_count <= size / traversal.groups();
+  // Few bins are counted where there are zeros already, and the last group moves them to the output.
+  const bool is_one_launch =
+      Arrivals::are_possible(device.target(), traversal.group()) && words.size() <= 4096;
+  const auto arrivals = is_one_launch ? std::optional<Arrivals>(call) : std::nullopt;
+  if (!arrivals) clear_words(call.queue(), words);
+  call.key(is_wide, is_private ? capacity : 0, binning.bin_of_byte.has_value());
+  const auto words_slot = call.write<Word>(words, Reach::anywhere, "counts");
 
   call.launch_by_key(traversal.grid(), [&](Frame& frame) {
     Builder& k = frame.builder();
-    const Span<std::uint32_t> totals = frame.write(words_slot);
-    const auto bins = named("bin_count", cast<std::uint32_t>(totals.size() / (is_wide ? 2U : 1U)));
-    const auto each_counted = [&](const auto& count) {
-      traversal.record(frame, [&](const At& at, const Val<int>& /*chain*/) {
-        const auto index = k.var(bin(at), "bin");
-        k.if_(index < bins, [&] { count(index); });
+    k.require_local_size(traversal.group());
+    const Span<Word> output = frame.write(words_slot);
+    const Global<Word> totals = arrivals ? arrivals->counts(frame) : output.data();
+    const auto bins = named("bin_count", cast<Word>(output.size() / (is_wide ? 2U : 1U)));
+    const auto count = [&](AddToBin add) {
+      count_elements(frame, traversal, binning, [&](const Val<Word>& found, const Val<Word>& amount) {
+        const auto bin = k.var(found, "bin");
+        k.if_(bin < bins, [&] { add(bin, amount); });
       });
     };
-    if (!is_private) {
-      each_counted([&](const Val<std::uint32_t>& index) { add_to_count(k, totals, is_wide, index, 1U); });
-      return;
-    }
-    const auto own = k.local<std::uint32_t>(capacity, "own");
-    for (auto i : k.range(k.local_id<std::uint32_t>(0), bins, traversal.group())) own[i] = 0U;
-    if (traversal.group() == 1) {
-      each_counted([&](const Val<std::uint32_t>& index) { own[index] += 1U; });
-    } else {
-      k.barrier();
-      each_counted([&](const Val<std::uint32_t>& index) { atomic_inc(own[index]); });
-      k.barrier();
-    }
-    for (auto i : k.range(k.local_id<std::uint32_t>(0), bins, traversal.group())) {
-      const auto found = k.var(own[i], "found");
-      k.if_(found != 0U, [&] { add_to_count(k, totals, is_wide, i, found); });
+    const auto add_to_total = [&](const Val<Word>& bin, const Val<Word>& amount) {
+      add_to_count(k, totals, is_wide, bin, amount);
+    };
+    is_private ? count_locally(k, capacity, bins, count, add_to_total) : count(add_to_total);
+    if (!arrivals) return;
+    if (traversal.group() > 1) k.barrier();
+    const auto end = select(arrivals->is_last(frame), cast<Word>(output.size()), 0U);
+    const auto group = static_cast<Word>(traversal.group());
+    for (auto first : k.range(k.local_id<Word>(0), end, 8 * group)) {
+      auto found = tabulate(8U, [&](Word /*i*/) { return k.var(0U, "found"); });
+      for (Word i = 0; i < 8; ++i)
+        k.if_(first + i * group < end, [&] { found[i] = atomic_xchg(totals[first + i * group], 0U); });
+      for (Word i = 0; i < 8; ++i)
+        k.if_(first + i * group < end, [&] { output[first + i * group] = found[i]; });
     }
   });
 }
 
 }  // namespace
 
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<std::uint32_t> bin,
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, const Binning& binning,
                 const Counts& output) {
   const Region& counts = output.region;
   const bool is_wide = counts.element_bytes() == sizeof(std::uint64_t);
@@ -78,8 +116,7 @@ void count_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSl
 
   const StagedOutput destination(call, counts, Reach::anywhere);
   const Region words = destination.region().reinterpreted(sizeof(std::uint32_t));
-  clear_words(call.queue(), words);
-  call.fit_groups([&] { add_to_bins(call, size, element_bytes, bin, words, is_wide); });
+  call.fit_groups([&] { add_to_bins(call, size, element_bytes, binning, words, is_wide); });
   destination.commit();
 }
 
@@ -110,16 +147,22 @@ BinDivisor::BinDivisor(Call& call, bool is_ordered, std::uint64_t width, std::si
                           " pass 2^64; divide the elements first, or use fewer bins"));
   }
   call.key(is_narrow_);
-  operand_ = is_narrow_ ? call.value(std::numeric_limits<std::uint64_t>::max() / width + 1, "reciprocal")
-                        : call.value(width, "width");
+  reciprocal_ =
+      call.value(std::numeric_limits<std::uint64_t>::max() / width + (is_narrow_ ? 1 : 0), "reciprocal");
+  if (!is_narrow_) width_ = call.value(width, "width");
 }
 
 // Division is slow. Below 2^32, the top of a product with 2^64 / width, rounded up, is the exact quotient.
+// Above, that with one rounded down is at most 1 too small.
 Val<std::uint32_t> BinDivisor::bin(const Frame& frame, const Val<std::uint64_t>& offset,
                                    const Val<std::uint32_t>& bins) const {
-  if (!is_narrow_) return cast<std::uint32_t>(offset * bins / frame.value(operand_));
+  if (!is_narrow_) {
+    const auto scaled = offset * bins, width = frame.value(width_);
+    const auto quotient = mul_hi(scaled, frame.value(reciprocal_));
+    return cast<std::uint32_t>(quotient) + cast<std::uint32_t>(scaled - quotient * width >= width);
+  }
   return cast<std::uint32_t>(
-      mul_hi(cast<std::uint64_t>(cast<std::uint32_t>(offset) * bins), frame.value(operand_)));
+      mul_hi(cast<std::uint64_t>(cast<std::uint32_t>(offset) * bins), frame.value(reciprocal_)));
 }
 
 }  // namespace kiln::detail::algo

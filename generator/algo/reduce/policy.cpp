@@ -11,7 +11,14 @@ namespace kiln::detail::algo {
 TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
                                  std::size_t element_bytes) {
   const Queue& queue = call.queue();
-  const TraversalPolicy usual = is_cpu(queue) ? TraversalPolicy{1, 1024, 16} : TraversalPolicy{256, 64, 8};
+  // A short input in small tiles is spread over more compute units.
+  const bool is_short =
+      size * element_bytes < std::size_t{32768} * static_cast<std::size_t>(queue.target().compute_units);
+  TraversalPolicy usual{256, is_short ? 32 : 64, 8};
+  // Four groups run at once even if their totals take many registers, and fewer leave the last one less to
+  // do.
+  if (records == "kiln.reduce" && !is_short) usual = {256, 128, 4};
+  if (is_cpu(queue)) usual = {1, 1024, 16};
   TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
   policy.group = group_for(call, policy.group, size, element_bytes);
   // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.

@@ -28,7 +28,8 @@ void visit_one(Frame& frame, Traversal::Visit visit, const Val<std::size_t>& ind
 
 }  // namespace
 
-Traversal::Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes)
+Traversal::Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes,
+                     std::size_t least_share)
     : policy_(traversal_policy(call, records, size, element_bytes)),
       width_(group() == 1 ? elements_in(policy_.bytes, element_bytes, 512)
                           : elements_in(16, element_bytes, 16)),
@@ -40,6 +41,10 @@ Traversal::Traversal(Call& call, std::string_view records, std::size_t size, std
       groups_(std::max(groups_for(call.queue(), size, group(), policy_.groups_per_unit, tile_),
                        group() == 1 ? size / longest_chunk : 0)),
       size_(call.value(size, "size")) {
+  if (group() > 1 && least_share != 0) {
+    const std::size_t fewest = groups_for(call.queue(), size, group(), 1, tile_);
+    groups_ = std::clamp(size / least_share / fewest * fewest, fewest, groups_);
+  }
   // Further waves of groups keep the chains short. On a GPU, a loop that ends them would cost a twelfth of
   // the speed.
   const std::size_t chain = divide_up(size / tile_, groups_) * static_cast<std::size_t>(runs_);

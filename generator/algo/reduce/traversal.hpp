@@ -13,7 +13,14 @@ class Traversal {
   using Visit = FunctionRef<void(const At&, const Val<int>&)>;
   using EndChains = std::optional<FunctionRef<void()>>;
 
-  Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes);
+  /// Once each compute unit has a group, further ones are worth starting only for `least_share` elements.
+  Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes,
+            std::size_t least_share = 0);
+
+  /// Takes a single group if that is done sooner than a further launch would be.
+  void prefer_one_group(std::size_t bytes) {
+    if (group() > 1 && bytes <= std::size_t{512} * static_cast<std::size_t>(group())) groups_ = 1;
+  }
 
   [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] int group() const { return policy_.group; }

@@ -14,7 +14,7 @@ auto space_with(const Queue& queue, const Param& loads) {
 }
 
 auto traversal_space(const Queue& queue) {
-  return space_with(queue, param<"bytes">(is_cpu(queue) ? Values{1024, 512, 2048} : Values{64, 128}));
+  return space_with(queue, param<"bytes">(is_cpu(queue) ? Values{1024, 512, 2048} : Values{64, 128, 32}));
 }
 
 TuneResult tune_axis(const TuningRequest& request, bool is_rows) {

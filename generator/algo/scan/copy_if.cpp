@@ -61,7 +61,7 @@ class Compaction {
       Builder& k = frame.builder();
       k.require_local_size(policy.group);
       const Subgroup warp(k);
-      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), status, policy.pause);
+      LookBack<Rank> look_back(frame, Combine<Rank>(plus_), status, policy.pause);
       const auto begin = cast<std::size_t>(look_back.tile()) * tile;
       // The last tile moves back until it is whole, and skips what the one before it has.
       const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
@@ -76,6 +76,8 @@ class Compaction {
         const Val<bool> is_chosen = keep_(At{runs.emplace_back(frame, index, 1)});
         kept |= cast<unsigned>(k.var(is_chosen) && row * lanes >= skipped) << row;
       }
+      // Otherwise the compiler would keep each row's bit in a register of its own.
+      kept = ptx<std::uint32_t>(k, "mov.b32 %0, %1;", kept);
 
       const OptionalPrefix<Rank> before =
           look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
@@ -90,6 +92,7 @@ class Compaction {
       }
       k.if_(look_back.tile() + 1U == k.num_groups<unsigned>(0) && k.local_id<int>(0) == policy.group - 1,
             [&] { frame.write(count_)[0] = rank; });
+      look_back.clear_status();
     });
   }
 

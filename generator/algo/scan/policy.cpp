@@ -8,22 +8,12 @@ BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::ScanPolicy, group, bytes, groups_per
 namespace kiln::detail::algo {
 namespace {
 
-constexpr ScanPolicy two_passes{256, 32, 4};
+constexpr ScanPolicy two_passes{256, 16, 8};
 
-/// One pass moves two thirds of the bytes, unless a cache serves the second read. That is a gain only if
-/// enough groups are resident to hide their polling, and if their atomic operations meet in one cache.
-/// Intel's compiler leaves room for few groups, and AMD's largest GPUs have a cache on each of several dies.
-bool gains_by_fallback(const Target& target, std::size_t element_bytes, const ScanInput& input) {
-  constexpr int units_on_one_die = 128;
-  constexpr std::size_t beyond_caches = std::size_t{1} << 26U;
-  return target.vendor == Vendor::amd && target.compute_units <= units_on_one_die && element_bytes == 4 &&
-         input.array != nullptr && input.array->element_bytes() == 4 && input.array->size() >= beyond_caches;
-}
-
-ScanPolicy usual_policy(const Target& target, std::size_t element_bytes, const ScanInput& input) {
+/// On an H200 without PTX, falling back is no faster than two passes, so only a search chooses it.
+ScanPolicy usual_policy(const Target& target) {
   if (target.kind == DeviceKind::cpu) return {1, 32, 1};
-  if (may_wait(target)) return {256, 128, 0};
-  return gains_by_fallback(target, element_bytes, input) ? ScanPolicy{256, 64, 0} : two_passes;
+  return may_wait(target) ? ScanPolicy{128, 256, 0} : two_passes;
 }
 
 bool can_fall_back(std::size_t size, std::size_t element_bytes, const ScanInput& input) {
@@ -44,8 +34,7 @@ ScanPolicy scan_policy(const Call& call, std::string_view records, std::size_t s
                        std::size_t element_bytes, const ScanInput& input) {
   const Queue& queue = call.queue();
   const Target& target = queue.device().target();
-  ScanPolicy policy =
-      tuned_policy(queue, records, {size}, usual_policy(target, element_bytes, input), any_policy);
+  ScanPolicy policy = tuned_policy(queue, records, {size}, usual_policy(target), any_policy);
   if (policy.groups_per_unit <= 0 && may_fall_back(target) && !can_fall_back(size, element_bytes, input))
     policy = two_passes;
   policy.group = group_for(call, policy.group, size, element_bytes);

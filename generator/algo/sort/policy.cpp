@@ -8,6 +8,7 @@
 
 #include "algo/registers.hpp"
 #include "algo/sort/column.hpp"
+#include "runtime/driver_traits.hpp"
 
 namespace kiln::detail::sorting {
 namespace {
@@ -28,21 +29,31 @@ int usual_group(const Target& target) {
   return static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 256)));
 }
 
-std::size_t local_bytes(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
+std::size_t local_bytes(const RadixPolicy& policy, const Target& target, PairBytes bytes) {
   const auto group = static_cast<std::size_t>(policy.group);
   const auto items = static_cast<std::size_t>(policy.items);
-  if (policy.form == RadixForm::serial) return radix * (12 + items * bytes);
+  if (policy.form == RadixForm::serial) return radix * (12 + items * bytes.both());
   const int lanes = native_lanes(target).value_or(subgroup_lanes);
   const std::size_t counters = group / static_cast<std::size_t>(lanes) * radix * (policy.ballots ? 4 : 8);
   const std::size_t offsets = radix * (policy.form == RadixForm::one_sweep ? 4 : 16);
-  const std::size_t scan = group * 4 + 512;
-  return group * items * bytes + counters + offsets + scan;
+  const std::size_t scan = group * (policy.form == RadixForm::one_sweep ? 4 : 12) + 512;
+  return group * items * std::max(bytes.key, bytes.value) + counters + offsets + scan;
 }
 
 // Wider elements get fewer items, so that they take the room that 32-bit keys do.
-RadixPolicy widened(RadixPolicy policy, std::size_t bytes) {
-  if (bytes > 4) policy.items = std::max(1, policy.items / static_cast<int>((bytes + 3) / 4));
+RadixPolicy widened(RadixPolicy policy, PairBytes bytes) {
+  policy.items = std::max(1, policy.items / static_cast<int>((bytes.both() + 3) / 4));
   return policy;
+}
+
+// The more keys a tile has, the longer are the stretches that it writes. Registers set the limit.
+int usual_items(const Target& target, std::size_t size, PairBytes bytes) {
+  if (algo::prefers_small_tiles(target)) return widened({.items = native_lanes(target) ? 6 : 8}, bytes).items;
+  // Each compute unit should get a tile or two.
+  const std::size_t share = size / static_cast<std::size_t>(target.compute_units);
+  if (share < 2048) return 8;
+  if (share < 12288 || bytes.both() > 12) return 16;
+  return target.ptx != 0 && bytes.key <= 4 && bytes.both() <= 8 ? 36 : 24;
 }
 
 // Wider pairs get fewer items, so that they stay in registers or in a CPU's cache.
@@ -70,7 +81,7 @@ std::optional<int> native_lanes(const Target& target) {
   return std::nullopt;
 }
 
-bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
+bool fits(const RadixPolicy& policy, const Target& target, PairBytes bytes) {
   const int group = policy.group;
   const bool shares_digits =
       group >= subgroup_lanes && group % subgroup_lanes == 0 && (group >= radix || radix % group == 0);
@@ -78,25 +89,24 @@ bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes) {
          (policy.form == RadixForm::serial ? group == 1 : shares_digits) && policy.items >= 1 &&
          policy.items <= (policy.form == RadixForm::serial ? 1024 : 64) && policy.window >= 1 &&
          policy.window <= 32 && static_cast<std::size_t>(group) <= target.max_group_size &&
-         local_bytes(policy, target, bytes) <= target.local_memory;
+         local_bytes(policy, target, bytes) <= declared_local_limit(target);
 }
 
-RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes) {
+RadixPolicy default_radix_policy(const Target& target, std::size_t size, PairBytes bytes) {
   RadixPolicy policy{.items = 112};  // With a power of two, regular keys would collide in a few cache sets.
+  policy = widened(policy, bytes);
   if (!works_serially(target)) {
-    const int portable_items = native_lanes(target) ? 6 : 8;  // More would spill at the required size.
     policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
               .group = usual_group(target),
-              .items = target.ptx != 0 ? 24 : portable_items,
+              .items = usual_items(target, size, bytes),
               .window = 4,
               .ballots = target.ptx != 0 || native_lanes(target).has_value()};
   }
-  policy = widened(policy, bytes);
-  while (policy.items > 1 && !fits(policy, target, bytes)) policy.items /= 2;
+  while (policy.items > 1 && !fits(policy, target, bytes)) --policy.items;
   return fits(policy, target, bytes) ? policy : RadixPolicy{};
 }
 
-RadixPolicy radix_policy(const Call& call, std::size_t size, std::size_t bytes) {
+RadixPolicy radix_policy(const Call& call, std::size_t size, PairBytes bytes) {
   const Target target = call.target();
   const auto found =
       algo::find_policy(call.queue(), "kiln.radix_sort", {size}, RadixPolicy{}, [&](const RadixPolicy& p) {

@@ -49,15 +49,15 @@ struct PairBytes {
 /// The size of subgroup that a radix tile requires, if the driver's can rank its keys by ballots.
 std::optional<int> native_lanes(const Target& target);
 
-/// Whether the policy is valid, and within the device's limits for a key and value of `bytes` together.
-bool fits(const RadixPolicy& policy, const Target& target, std::size_t bytes);
+/// Whether the policy is valid, and within the device's limits.
+bool fits(const RadixPolicy& policy, const Target& target, PairBytes bytes);
 bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes);
 
-RadixPolicy default_radix_policy(const Target& target, std::size_t size, std::size_t bytes);
+RadixPolicy default_radix_policy(const Target& target, std::size_t size, PairBytes bytes);
 MergePolicy default_merge_policy(const Target& target, PairBytes bytes);
 
 /// From the closest record that suits, or else the default. Records are for keys of 32 bits.
-RadixPolicy radix_policy(const Call& call, std::size_t size, std::size_t bytes);
+RadixPolicy radix_policy(const Call& call, std::size_t size, PairBytes bytes);
 MergePolicy merge_policy(const Call& call, std::size_t size, PairBytes bytes);
 
 }  // namespace kiln::detail::sorting

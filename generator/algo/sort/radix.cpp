@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "algo/arrivals.hpp"
+
 namespace kiln::detail::sorting {
 namespace {
 
@@ -14,7 +16,10 @@ std::size_t chunk_size(const Target& target, std::size_t size, const RadixPolicy
   const auto tile = static_cast<std::size_t>(policy.tile());
   if (policy.form == RadixForm::serial)
     return std::min(tile, std::max<std::size_t>(divide_up(size, units), 4096));
-  return divide_up(std::min<std::size_t>(divide_up(size, 8 * units), 1U << 30U), tile) * tile;
+  return divide_up(std::min<std::size_t>(divide_up(size, (policy.form == RadixForm::tiled ? 4 : 8) * units),
+                                         1U << 30U),
+                   tile) *
+         tile;
 }
 
 // A long row gets a whole group even on a CPU, since llvmpipe ends loops after 65535 iterations.
@@ -70,11 +75,31 @@ void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int 
   for (auto i : k.range(batched + item, size, group)) visit(keys.load(i));
 }
 
+// Adds a group's counts to those of all. The last group, with a work-item for each digit, writes their sums.
+void sum_up(Frame& frame, const algo::Arrivals& arrivals, const Local<Word>& counts, int passes,
+            const Span<std::uint64_t>& lesser) {
+  Builder& k = frame.builder();
+  const Val<int> digit = k.local_id<int>(0);
+  const Global<Word> totals = arrivals.counts(frame) + digit;
+  for (int pass = 0; pass < passes; ++pass) {
+    const auto found = k.var(counts[pass * radix + digit], "found");
+    k.if_(found != 0U, [&] { atomic_add(totals[pass * radix], found); });
+  }
+  k.barrier();
+  k.if_(k.uniform(arrivals.is_last(frame)), [&] {
+    const auto all =
+        algo::tabulate(passes, [&](int pass) { return k.var(atomic_xchg(totals[pass * radix], 0U)); });
+    for (int pass = 0; const Val<Word>& total : all)
+      lesser[radix * pass++ + digit] = WorkGroup(k).exclusive_scan(total, 0U);
+  });
+}
+
 }  // namespace
 
 DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int passes)
     : group_(std::min(policy.group, radix)),
       passes_(passes),
+      is_summed_by_pass_(policy.form == RadixForm::tiled),
       chunk_(chunk_size(keys.queue().device().target(), keys.size(), policy)),
       chunks_(divide_up(keys.size(), chunk_)),
       memory_(algo::scratch_region(keys.queue(),
@@ -90,7 +115,11 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
   const DigitArguments digits(call, format, first_pass);
   const auto size = call.value(keys.size(), "size");
   const auto chunk = call.value(chunk_, "chunk");
-  const auto table = call.write<std::uint64_t>(earlier_, algo::Reach::anywhere, "table");
+  // Sweeps need only the totals, which the last group sums up.
+  const auto arrivals = zeroed != nullptr && group_ == radix && keys.queue().target().ptx != 0
+                            ? std::optional<algo::Arrivals>(call)
+                            : std::nullopt;
+  const auto table = call.write<std::uint64_t>(arrivals ? lesser_ : earlier_, algo::Reach::anywhere, "table");
   const auto status =
       zeroed != nullptr ? call.write<Word>(*zeroed, algo::Reach::anywhere, "status") : ArraySlot<Word>();
   call.key(group_, passes_);
@@ -121,12 +150,14 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
     });
 
     if (group_ > 1) k.barrier();
+    if (arrivals) return sum_up(frame, *arrivals, counts, passes_, frame.write(table));
     for (auto row : k.range(item, rows, group_)) {
       frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
     }
   });
+  if (arrivals) return;
   scan_rows(earlier_, lesser_, group_for_row(keys.queue().device().target(), chunks_, group_));
-  scan_rows(lesser_, totals_, group_);
+  if (!is_summed_by_pass_) scan_rows(lesser_, totals_, group_);
 }
 
 ChunkArguments::ChunkArguments(Call& call, const DigitCounts& counts)

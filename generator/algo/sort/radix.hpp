@@ -18,7 +18,8 @@ class DigitCounts {
   /// The keys in a chunk: a whole number of tiles, or for the serial form at most one.
   [[nodiscard]] std::size_t chunk() const { return chunk_; }
   [[nodiscard]] std::size_t chunks() const { return chunks_; }
-  /// For each pass and digit, the keys that have a lesser one.
+  /// For each pass and digit, the keys that have a lesser one. For the tiled form they are those that have
+  /// that one, since its groups sum them up sooner than a further launch would.
   [[nodiscard]] const Region& lesser() const { return lesser_; }
   /// For each pass, digit and chunk, the keys of earlier chunks that have that digit.
   [[nodiscard]] const Region& earlier() const { return earlier_; }
@@ -26,6 +27,7 @@ class DigitCounts {
  private:
   int group_;
   int passes_;
+  bool is_summed_by_pass_;
   std::size_t chunk_;
   std::size_t chunks_;
   Region memory_;
@@ -51,6 +53,9 @@ class ChunkArguments {
 
   [[nodiscard]] Val<std::size_t> begin(Frame& frame) const;
   [[nodiscard]] Val<std::size_t> end(Frame& frame, const Val<std::size_t>& size) const;
+  [[nodiscard]] Val<std::uint64_t> lesser(Frame& frame, const Val<int>& digit) const {
+    return frame.read(lesser_)[digit];
+  }
   /// Where this chunk's first key with `digit` goes.
   [[nodiscard]] Val<std::uint64_t> start(Frame& frame, const Val<int>& digit) const;
   /// The place after its last such key.

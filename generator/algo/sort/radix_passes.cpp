@@ -119,8 +119,14 @@ void run_tiled_pass(const RadixPass& pass) {
     const RadixTile tile(frame, arguments);
     const auto next = k.local<std::uint64_t>(radix, "next");
     const auto offsets = k.local<std::uint64_t>(radix, "offsets");
-    tile.for_own_digits(
-        [&](const Val<int>& digit, std::size_t /*j*/) { next[digit] = chunk.start(frame, digit); });
+    auto own = k.var(std::uint64_t{0}, "own");
+    tile.for_own_digits([&](const Val<int>& digit, std::size_t /*j*/) {
+      const auto count = k.var(chunk.lesser(frame, digit), "count");
+      next[digit] = chunk.start(frame, digit) - count + own;
+      own += count;
+    });
+    const auto before = k.var(WorkGroup(k).exclusive_scan(own, std::uint64_t{0}), "before");
+    tile.for_own_digits([&](const Val<int>& digit, std::size_t /*j*/) { next[digit] += before; });
 
     const Val<std::size_t> end = chunk.end(frame, arguments.move.size(frame));
     for (auto begin : k.range(chunk.begin(frame), end, policy.tile())) {

@@ -35,8 +35,9 @@ RadixTile::RadixTile(Frame& frame, const TileArguments& arguments)
       own_digits_(std::max(radix / policy_.group, 1)),
       in_(arguments.move.source(frame)),
       out_(arguments.move.target(frame)),
-      keys_(local_column(k_, policy_.tile(), in_.keys.bytes, "tile_keys")),
-      values_(local_column(k_, policy_.tile(), in_.values.bytes, "tile_values")),
+      keys_{local_column(k_, policy_.tile(), std::max(in_.keys.bytes, in_.values.bytes), "staged").data,
+            in_.keys.bytes},
+      values_{keys_.data, in_.values.bytes},
       counters_(k_.local<Word>(static_cast<std::size_t>(subgroups_) * radix * (policy_.ballots ? 1 : 2),
                                "counters")),
       own_counters_(counters_ + subgroup_.id() * radix) {}
@@ -66,24 +67,20 @@ void RadixTile::for_rows(const Val<int>& first, int stride, const Val<int>& vali
 }
 
 // Padding sorts behind every key, and so is never written.
-std::vector<RadixTile::Pair> RadixTile::load(const Val<std::size_t>& begin, const Val<int>& valid) const {
-  const int stride = lanes_;
+std::vector<Bits> RadixTile::load(const SourceColumn& column, const Val<int>& valid) const {
   const Bits padding = bits_of_number(frame_.value(arguments_.padding));
-  auto rows = algo::tabulate(policy_.items, [&](int /*row*/) {
-    return Pair{{k_.var(padding.low, "key"), k_.var(padding.high)}, {k_.var(0U), k_.var(0U)}};
-  });
-  const Val<int> first = subgroup_.id() * (stride * policy_.items) + subgroup_.lane();
-  const SourceColumn keys = in_.keys.from(begin + cast<std::size_t>(first));
-  const SourceColumn values = in_.values.from(begin + cast<std::size_t>(first));
-  for_rows(first, stride, valid, [&](int row) {
-    rows[static_cast<std::size_t>(row)] = {keys.load(row * stride), values.load(row * stride)};
-  });
+  auto rows = algo::tabulate(
+      policy_.items, [&](int /*row*/) { return Bits{k_.var(padding.low, "bits"), k_.var(padding.high)}; });
+  const Val<int> first = subgroup_.id() * (lanes_ * policy_.items) + subgroup_.lane();
+  const SourceColumn own = column.from(first);
+  for_rows(first, lanes_, valid,
+           [&](int row) { rows[static_cast<std::size_t>(row)] = own.load(row * lanes_); });
   return rows;
 }
 
 // The lanes with one digit take consecutive positions, and the last of them moves the digit's cursor on.
-void RadixTile::stage(const Pair& pair) const {
-  const auto digit = k_.var(arguments_.digits.of(frame_, pair.key));
+Val<Word> RadixTile::stage(const Bits& key) const {
+  const auto digit = k_.var(arguments_.digits.of(frame_, key));
   const Val<Word> own_bit = 1U << subgroup_.lane();
   auto& cursor = own_counters_[digit];
   const auto mask = [&]() -> Val<Word>& { return (own_counters_ + subgroups_ * radix)[digit]; };
@@ -92,23 +89,20 @@ void RadixTile::stage(const Pair& pair) const {
     subgroup_.barrier();
   }
   const auto peers = k_.var(policy_.ballots ? subgroup_.match(digit, digit_bits) : mask(), "peers");
-  const auto position = k_.var(cursor + popcount(peers & subgroup_.lanes_before()), "position");
+  auto position = k_.var(cursor + popcount(peers & subgroup_.lanes_before()), "position");
   subgroup_.barrier();
   k_.if_(peers >> subgroup_.lane() == 1U, [&] {
     cursor = position + 1U;
     if (!policy_.ballots) mask() = 0U;
   });
-  keys_.store(position, pair.key);
-  values_.store(position, pair.value);
+  keys_.store(position, key);
   subgroup_.barrier();
+  return position;
 }
 
-Val<int> RadixTile::sort_locally(const Val<std::size_t>& begin, DigitVisitor counted,
-                                 PlacedVisitor placed) const {
-  const auto tile = static_cast<std::size_t>(policy_.tile());
-  auto valid = k_.var(cast<int>(min(arguments_.move.size(frame_) - begin, tile)), "valid");
-  const std::vector<Pair> rows = load(begin, valid);
-  for (const Pair& pair : rows) atomic_add(own_counters_[arguments_.digits.of(frame_, pair.key)], 1U);
+RadixTile::Positions RadixTile::sort_locally(const std::vector<Bits>& keys, DigitVisitor counted,
+                                             PlacedVisitor placed) const {
+  for (const Bits& key : keys) atomic_add(own_counters_[arguments_.digits.of(frame_, key)], 1U);
   k_.barrier();
 
   auto counts = algo::tabulate(own_digits_, [&](int /*j*/) { return k_.var(0U, "count"); });
@@ -132,24 +126,43 @@ Val<int> RadixTile::sort_locally(const Val<std::size_t>& begin, DigitVisitor cou
   });
   k_.barrier();
 
-  for (const Pair& pair : rows) stage(pair);
+  Positions positions = algo::tabulate(keys.size(), [&](std::size_t row) { return stage(keys[row]); });
   running = first_start;
   for_own_digits([&](const Val<int>& digit, std::size_t j) {
     placed(digit, counts[j], running);
     running += counts[j];
   });
   k_.barrier();
-  return valid;
+  return positions;
 }
 
-void RadixTile::write(const Val<int>& valid,
-                      FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const {
+// Keys and values go through local memory one after the other, which leaves room for a larger tile.
+void RadixTile::move(const Val<std::size_t>& begin, DigitVisitor counted, PlacedVisitor placed,
+                     PlaceOf place_of) const {
+  const auto tile = static_cast<std::size_t>(policy_.tile());
+  const auto valid = k_.var(cast<int>(min(arguments_.move.size(frame_) - begin, tile)), "valid");
+  const Positions positions = sort_locally(load(in_.keys.from(begin), valid), counted, placed);
+  const bool has_values = in_.values.bytes != 0;
+  const std::vector<Bits> values = has_values ? load(in_.values.from(begin), valid) : std::vector<Bits>();
+
+  // Four digits share a register.
+  auto digits = algo::tabulate((policy_.items + 3) / 4, [&](int /*i*/) { return k_.var(0U, "digits"); });
+  const auto word_of = [&](int row) -> Val<Word>& { return digits[static_cast<std::size_t>(row / 4)]; };
   for_rows(group_.index(), policy_.group, valid, [&](int row) {
     const Val<int> position = group_.index() + row * policy_.group;
     const Bits key = keys_.load(position);
-    const Val<std::size_t> place = place_of(arguments_.digits.of(frame_, key), position);
-    out_.keys.store(place, key);
-    out_.values.store(place, values_.load(position));
+    const Val<Word> digit = arguments_.digits.of(frame_, key);
+    if (has_values) word_of(row) |= digit << (row % 4 * digit_bits);
+    out_.keys.store(place_of(digit, position), key);
+  });
+  if (!has_values) return;
+  k_.barrier();
+  for (std::size_t row = 0; row < values.size(); ++row) values_.store(positions[row], values[row]);
+  k_.barrier();
+  for_rows(group_.index(), policy_.group, valid, [&](int row) {
+    const Val<int> position = group_.index() + row * policy_.group;
+    out_.values.store(place_of(word_of(row) >> (row % 4 * digit_bits) & Word{radix - 1}, position),
+                      values_.load(position));
   });
 }
 

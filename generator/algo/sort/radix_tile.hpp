@@ -39,8 +39,7 @@ class RadixTile {
   template <class Offset>
   void move(const Val<std::size_t>& begin, const Local<Offset>& offsets, DigitVisitor counted,
             PlacedVisitor placed) const {
-    const Val<int> valid = sort_locally(begin, counted, placed);
-    write(valid, [&](const Val<Word>& digit, const Val<int>& position) {
+    move(begin, counted, placed, [&](const Val<Word>& digit, const Val<int>& position) {
       return cast<std::size_t>(offsets[digit] + cast<Offset>(position));
     });
   }
@@ -49,17 +48,15 @@ class RadixTile {
   void for_own_digits(FunctionRef<void(const Val<int>&, std::size_t)> visit) const;
 
  private:
-  struct Pair {
-    Bits key;
-    Bits value;
-  };
+  using PlaceOf = FunctionRef<Val<std::size_t>(const Val<Word>& digit, const Val<int>& position)>;
+  using Positions = std::vector<Val<Word>>;
 
-  [[nodiscard]] Val<int> sort_locally(const Val<std::size_t>& begin, DigitVisitor counted,
-                                      PlacedVisitor placed) const;
-  [[nodiscard]] std::vector<Pair> load(const Val<std::size_t>& begin, const Val<int>& valid) const;
-  void stage(const Pair& pair) const;
-  void write(const Val<int>& valid,
-             FunctionRef<Val<std::size_t>(const Val<Word>&, const Val<int>&)> place_of) const;
+  void move(const Val<std::size_t>& begin, DigitVisitor counted, PlacedVisitor placed,
+            PlaceOf place_of) const;
+  [[nodiscard]] Positions sort_locally(const std::vector<Bits>& keys, DigitVisitor counted,
+                                       PlacedVisitor placed) const;
+  [[nodiscard]] std::vector<Bits> load(const SourceColumn& column, const Val<int>& valid) const;
+  [[nodiscard]] Val<Word> stage(const Bits& key) const;
   void for_rows(const Val<int>& first, int stride, const Val<int>& valid, FunctionRef<void(int)> visit) const;
 
   Frame& frame_;
@@ -74,7 +71,7 @@ class RadixTile {
   PairColumns<Global<const std::uint8_t>> in_;
   PairColumns<Global<std::uint8_t>> out_;
   LocalColumn keys_;
-  LocalColumn values_;
+  LocalColumn values_;    // The same memory, once the keys have left it.
   Local<Word> counters_;  // A row of digits for each subgroup; without ballots, then one of masks for each.
   Local<Word> own_counters_;
 };

@@ -99,22 +99,41 @@ DoubleBuffer::DoubleBuffer(const Pairs& pairs)
 
 void DoubleBuffer::finish() const {
   if (from_.keys != &keys_) return;
-  // A kernel, since a copy by the driver cannot be part of a tuning candidate.
+  // One kernel for both starts sooner than the driver's two copies.
   Call call(from_.keys->queue(), "sort_copy");
   const MoveArguments move(call, from_, to_);
-  algo::for_each_index(call, from_.keys->size(), [&](Frame& frame, const Val<std::size_t>& i) {
-    move.target(frame).keys.from(i).copy(frame.builder(), move.source(frame).keys.from(i));
-    move.target(frame).values.store(i, move.source(frame).values.load(i));
-  });
+  constexpr std::size_t group = 256, batch = 8;
+  const std::size_t size = from_.keys->size();
+  algo::for_each_index(
+      call, divide_up(size, group * batch) * group, [&](Frame& frame, const Val<std::size_t>& item) {
+        Builder& k = frame.builder();
+        const auto [keys, values] = move.source(frame);
+        const auto index = [&](std::size_t j) {
+          return item / group * (group * batch) + item % group + j * group;
+        };
+        const auto loaded = algo::tabulate(batch, [&](std::size_t j) {
+          const auto i = min(index(j), move.size(frame) - 1U);
+          const Bits key = moves_whole(keys.bytes) ? keys.load(i) : Bits(), value = values.load(i);
+          return std::pair(Bits{k.var(key.low), k.var(key.high)}, Bits{k.var(value.low), k.var(value.high)});
+        });
+        for (std::size_t j = 0; j < batch; ++j) {
+          k.if_(index(j) < move.size(frame), [&] {
+            const TargetColumn to = move.target(frame).keys;
+            moves_whole(keys.bytes) ? to.store(index(j), loaded[j].first)
+                                    : to.from(index(j)).copy(k, keys.from(index(j)));
+            move.target(frame).values.store(index(j), loaded[j].second);
+          });
+        }
+      });
 }
 
 // Each pass is stable and leaves all pairs in the caller's memory, so a sort may start again after any.
 
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order) {
   sort_pairs(keys, values, [&](const Pairs& pairs) {
+    if (values == nullptr && keys.element_bytes() == 1) return counting_sort(*pairs.keys, kind, order);
     Call all(keys.queue(), "radix_sort");
-    all.fit_groups(
-        [&] { radix_sort(pairs, kind, order, radix_policy(all, keys.size(), bytes_of(pairs).both())); });
+    all.fit_groups([&] { radix_sort(pairs, kind, order, radix_policy(all, keys.size(), bytes_of(pairs))); });
   });
 }
 

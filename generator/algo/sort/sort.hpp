@@ -36,4 +36,7 @@ class DoubleBuffer {
   Pairs to_;
 };
 
+/// For keys of one byte that have no values.
+void counting_sort(const Region& keys, KeyKind kind, SortOrder order);
+
 }  // namespace kiln::detail::sorting

@@ -32,7 +32,7 @@ TuneResult tune_sort(const TuningRequest& request, const Space& space, const Ord
 TuneResult tune_radix_sort(const TuningRequest& request) {
   using sorting::RadixForm;
   const sorting::RadixPolicy usual =
-      sorting::default_radix_policy(request.queue.target(), request.shape[0], sizeof(std::uint32_t));
+      sorting::default_radix_policy(request.queue.target(), request.shape[0], {sizeof(std::uint32_t)});
   const Values items =
       usual.form == RadixForm::serial ? Values{28, 56, 112, 240, 368} : Values{8, 16, 24, 32, 36};
   const auto space = search_space(

@@ -20,9 +20,32 @@ struct Counts {
   std::uint64_t largest;  ///< The largest value that a count can hold.
 };
 
-/// Sets the counts, of 32 or 64 bits, to how often `bin` gives each index. Other indices are not counted.
-void count_bins(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<std::uint32_t> bin,
+/// Finds an element's bin. That is its `key`, unless the key is a byte, which `bin_of_byte` then gets.
+struct Binning {
+  InputSlot<std::uint32_t> key;
+  std::optional<FunctionRef<Val<std::uint32_t>(const Frame&, const Val<std::uint32_t>&)>> bin_of_byte;
+};
+
+/// Sets the counts, of 32 or 64 bits, to how often each bin is found. Other bins are not counted.
+void count_bins(Call& call, std::size_t size, std::size_t element_bytes, const Binning& binning,
                 const Counts& output);
+
+/// The same, where `bin_of(frame, element)` finds the bin.
+template <class T, class BinOf>
+void count_input(Call& call, std::size_t size, const InputSlot<T>& load, const BinOf& bin_of,
+                 const Counts& output) {
+  using Word = std::uint32_t;
+  if constexpr (sizeof(T) == 1) {
+    const auto byte = [&](const At& at) { return cast<Word>(cast<std::uint8_t>(load(at))); };
+    const auto bin = [&](const Frame& frame, const Val<Word>& key) -> Val<Word> {
+      return bin_of(frame, cast<T>(key));
+    };
+    count_bins(call, size, 1, {byte, bin}, output);
+  } else {
+    const auto bin = [&](const At& at) -> Val<Word> { return bin_of(at.frame(), load(at)); };
+    count_bins(call, size, sizeof(T), {bin, std::nullopt}, output);
+  }
+}
 
 /// Throws unless `bins` is below 2^32.
 std::uint32_t count_of_bins(std::size_t bins);
@@ -41,7 +64,8 @@ class BinDivisor {
 
  private:
   bool is_narrow_;
-  ValueSlot<std::uint64_t> operand_;
+  ValueSlot<std::uint64_t> reciprocal_;
+  ValueSlot<std::uint64_t> width_;
 };
 
 /// A type for the ends of a range, which for integers may lie beyond the last `T`.
@@ -79,10 +103,10 @@ void histogram(const X& input, Out&& counts) {
       "kiln: without a range, a histogram takes the indices of bins; call histogram(x, counts, low, high)");
   Call call(input.queue(), "histogram");
   const auto load = call.input(input);
-  const auto bin = [&](const algo::At& at) {
-    return cast<std::uint32_t>(kiln::min(cast<std::uint64_t>(load(at)), std::uint64_t{0xffff'ffff}));
+  const auto bin = [](const Frame& /*frame*/, const auto& element) {
+    return cast<std::uint32_t>(kiln::min(cast<std::uint64_t>(element), std::uint64_t{0xffff'ffff}));
   };
-  algo::count_bins(call, input.size(), sizeof(algo::ElementOf<X>), bin, algo::counts_in(counts));
+  algo::count_input(call, input.size(), load, bin, algo::counts_in(counts));
 }
 
 /// Counts the elements in equal bins that cover [low, high). Other elements, and NaNs, are not counted.
@@ -110,9 +134,8 @@ void histogram(const X& input, Out&& counts, std::convertible_to<double> auto gi
       return algo::BinDivisor(call, low < high, width, counts.size());
     }
   }();
-  const auto bin = [&](const algo::At& at) -> Val<Index> {
-    const Frame& frame = at.frame();
-    const auto x = cast<Bound>(load(at));
+  const auto bin = [&](const Frame& frame, const auto& element) -> Val<Index> {
+    const auto x = cast<Bound>(element);
     const auto from = frame.value(low_slot);
     const auto bins = frame.value(bins_slot);
     const auto is_inside = x >= from && x < frame.value(high_slot);
@@ -122,7 +145,7 @@ void histogram(const X& input, Out&& counts, std::convertible_to<double> auto gi
       return select(is_inside, scale.bin(frame, cast<Wide>(x) - cast<Wide>(from), bins), bins);
     }
   };
-  algo::count_bins(call, input.size(), sizeof(algo::ElementOf<X>), bin, algo::counts_in(counts));
+  algo::count_input(call, input.size(), load, bin, algo::counts_in(counts));
 }
 
 }  // namespace kiln

@@ -84,22 +84,34 @@ using Compared = std::conditional_t<std::same_as<T, half>, float, T>;
 template <class Op>
 struct FirstChosen {
   template <class T>
+  static Val<bool> is_better(const Val<T>& x, const Val<T>& y) {
+    return std::derived_from<Op, Minimum> ? x < y : x > y;
+  }
+
+  template <class T>
+  static Val<bool> beats(const Val<T>& x, const Val<T>& y) {
+    if constexpr (Floating<T>) {
+      const auto is_no_better = std::derived_from<Op, Minimum> ? x >= y : x <= y;  // A NaN fails this.
+      return !is_no_better && (Extremum<Op> ? y == y : x == x);
+    }
+    return is_better(x, y);
+  }
+
+  template <class T>
   Val<Indexed<T>> operator()(Builder& k, const Val<Indexed<T>>& a, const Val<Indexed<T>>& b) const {
-    const auto is_better = [](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      return std::derived_from<Op, Minimum> ? x < y : x > y;
-    };
-    const auto beats = [&](const Val<T>& x, const Val<T>& y) -> Val<bool> {
-      if constexpr (Floating<T>)
-        return is_better(x, y) || (Extremum<Op> ? isnan(x) && !isnan(y) : isnan(y) && !isnan(x));
-      return is_better(x, y);
-    };
     constexpr auto value = &Indexed<T>::value;
     constexpr auto index = &Indexed<T>::index;
     auto chosen = k.var(a);
-    k.if_(!is_better(a[value], b[value]), [&] {  // This alone settles most pairs.
-      k.if_(beats(b[value], a[value]) || (b[index] < a[index] && !beats(a[value], b[value])),
-            [&] { chosen = b; });
-    });
+    const auto choose = [&] {
+      const auto wins = k.var(beats<T>(b[value], a[value])), loses = k.var(beats<T>(a[value], b[value]));
+      chosen = select(wins || (b[index] < a[index] && !loses), b, a);
+    };
+    // This test alone settles most pairs. But a GPU would start no load before the branch above it is taken.
+    if (k.target().kind == DeviceKind::cpu) {
+      k.if_(!is_better<T>(a[value], b[value]), choose);
+    } else {
+      choose();
+    }
     return chosen;
   }
 };
@@ -116,9 +128,21 @@ std::size_t find_extremum(const char* name, const X& input) {
   const auto find = [&](const Region& result) {
     Call call(queue, name);
     const auto load = call.input(input);
-    fold(
-        call, input.size(), [&](const At& at) { return std::tuple(Val<Indexed<T>>(load(at), at.index())); },
-        reduction(FirstChosen<Op>(), none, result, sizeof(T)));
+    // The lanes of a run are in order, so they are chosen from without comparing indices of 64 bits.
+    const auto best_of_run = [&](const At& at) -> std::optional<std::tuple<Val<Indexed<T>>>> {
+      if (at.lane != 0) return std::nullopt;
+      Builder& k = at.builder();
+      auto best = k.var(Val<T>(load(at)), "best");
+      auto place = k.var(0U, "place");
+      for (int lane = 1; lane < at.run.width(); ++lane) {
+        const auto x = k.var(Val<T>(load(At{at.run, lane})));
+        const auto is_chosen = k.var(FirstChosen<Op>::beats(x, best));
+        best = select(is_chosen, x, best);
+        place = select(is_chosen, static_cast<unsigned>(lane), place);
+      }
+      return std::tuple(Val<Indexed<T>>(best, at.index() + place));
+    };
+    fold(call, input.size(), best_of_run, reduction(FirstChosen<Op>(), none, result, sizeof(ElementOf<X>)));
   };
   const auto found = read_result<Indexed<T>>(queue, find);
   if constexpr (Floating<T> && !Extremum<Op>) {

@@ -15,7 +15,7 @@ void check_radix_form(const RadixPolicy& policy, const Sizes& sizes) {
   const Queue queue;
   CAPTURE(policy.group);
   if (std::cmp_greater(policy.group, queue.target().max_group_size)) return;
-  REQUIRE(fits(policy, queue.target(), sizeof(Key) + 4));
+  REQUIRE(fits(policy, queue.target(), {sizeof(Key), 4}));
   SortOrder order = SortOrder::ascending;
   for (const std::size_t size : sizes) {
     CAPTURE(size);
@@ -138,8 +138,8 @@ TEST_CASE("every device gets policies within its limits") {
     for (const std::size_t group : Sizes{1, 16, 64, 100, 1024}) {
       for (const std::size_t memory : Sizes{16384, 32768, 65536}) {
         const Target target{.kind = kind, .max_group_size = group, .local_memory = memory};
-        const RadixPolicy policy = default_radix_policy(target, 1000, 16);
-        CHECK(fits(policy, target, 16));
+        const RadixPolicy policy = default_radix_policy(target, 1000, {8, 8});
+        CHECK(fits(policy, target, {8, 8}));
         CHECK(policy.form != RadixForm::one_sweep);
         for (const std::size_t key_bytes : Sizes{1, 16, 4000})
           CHECK(fits(default_merge_policy(target, {key_bytes, 8}), target, {key_bytes, 8}));
@@ -147,8 +147,8 @@ TEST_CASE("every device gets policies within its limits") {
     }
   }
   const Target nvidia{.kind = DeviceKind::gpu, .vendor = Vendor::nvidia, .ptx = 90};
-  CHECK(default_radix_policy(nvidia, (1U << 30U) - 1, 4).form == RadixForm::one_sweep);
-  CHECK(default_radix_policy(nvidia, 1U << 30U, 4).form == RadixForm::tiled);
+  CHECK(default_radix_policy(nvidia, (1U << 30U) - 1, {4}).form == RadixForm::one_sweep);
+  CHECK(default_radix_policy(nvidia, 1U << 30U, {4}).form == RadixForm::tiled);
 }
 
 }  // namespace

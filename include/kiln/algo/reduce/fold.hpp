@@ -173,15 +173,16 @@ Reduction<T, Op> reduction(const Op& op, const T& identity, const Region& result
 }
 
 /// Several reductions in one pass. `body(at)` is called once for each element, may store, and returns a
-/// tuple with a value for each reduction.
+/// tuple with a value for each reduction. That may be optional, if one lane of a run stands for the others.
 template <class Body, class... Reductions>
 void fold(Call& call, std::size_t size, const Body& body, Reductions... reductions) {
   call.key_type<Body>();
   const std::array<Reducer*, sizeof...(Reductions)> reducers{&reductions...};
   run_fold(call, size, reducers, [&](const At& at, AllTotals totals, const Val<int>& chain) {
-    const auto values = body(at);
+    const std::optional values = body(at);
+    if (!values) return;
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (static_cast<typename Reductions::Running&>(*totals[I]).add(chain, std::get<I>(values)), ...);
+      (static_cast<typename Reductions::Running&>(*totals[I]).add(chain, std::get<I>(*values)), ...);
     }(std::index_sequence_for<Reductions...>());
   });
 }

@@ -68,7 +68,7 @@ class Scanner {
       reduce_parts<T>(first, pass, spec_.load, spec_.op, nullptr, halves);
     }
     // Each group combines the totals before it, unless there are so many that a scan does better.
-    const bool is_scanned = groups > 256;
+    const bool is_scanned = groups > std::max<std::size_t>(256, 8 * group_);
     if (is_scanned) scan_in_place(halves.slice(0, 2 * (groups - 1)));
     add_arguments(width);
     const auto reach_slot = call_.value(is_scanned ? 1 : 2 * groups, "reach");
@@ -82,7 +82,9 @@ class Scanner {
       const auto count = kiln::min(earlier, frame.value(reach_slot));
       k.if_(count != 0U, [&] {
         const PartReducer<T> reducer(frame, as_input(halves_slot), spec_.op, 8, false);
-        carry = {carry.then(k, spec_.op, reducer.by_item(earlier - count, count, 1U)[0]), true};
+        const Val<T> total = group_ == 1 ? reducer.by_item(earlier - count, count, 1U)[0]
+                                         : reducer.by_group({earlier - count, count, 1U, 0U});
+        carry = {carry.then(k, spec_.op, total), true};
       });
       const auto begin = k.group_id(0) * frame.value(chunk_slot);
       scan_chunk(frame, width, begin, kiln::min(begin + frame.value(chunk_slot), frame.value(size_slot_)),
@@ -173,7 +175,7 @@ class Scanner {
       const Subgroup warp(k);
       const auto size = frame.value(size_slot_);
       if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * spec_.input.array->element_bytes(), 0);
-      const LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
+      LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
       const auto start = cast<std::size_t>(look_back.tile()) * tile;
       const auto first =
           start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
@@ -192,6 +194,7 @@ class Scanner {
       int row = 0;
       for (const OptionalPrefix<T>& nearer : in_warp) share.finish(row++, before.then(k, spec_.op, nearer));
       share.emit();
+      look_back.clear_status();
     });
   }
 

@@ -13,24 +13,18 @@
 
 namespace kiln::detail::algo {
 
-/// Where the tiles of a one-pass scan publish totals of `words` each: a count of the groups that have
-/// started, and then the levels of a tree whose leaves are the tiles, and whose other nodes have 32 children.
-/// It starts as zeros.
+/// Where the tiles of a one-pass scan publish totals of `words` each: counts of the groups that have
+/// started and ended, and then the levels of a tree whose leaves are the tiles, and whose other nodes have 32
+/// children. It starts as zeros.
 struct TileStatus {
   static constexpr unsigned child_bits = 5;
   static constexpr unsigned children = 1U << child_bits;
 
   /// Adds itself to the call.
-  TileStatus(Call& call, std::size_t tiles, std::size_t words)
-      : memory(scratch_region(call.queue(), 1 + (tiles + tiles / (children - 1)) * words,
-                              sizeof(std::uint64_t))),
-        slot(call.write<std::uint64_t>(memory, Reach::anywhere, "board")),
-        has_tickets(std::cmp_greater(tiles, call.queue().device().target().compute_units)) {
-    while ((tiles - 1) >> child_bits * levels != 0) ++levels;
-    call.key(levels, has_tickets);
-    if (tiles > 1) clear_words(call.queue(), memory.reinterpreted(sizeof(std::uint32_t)));
-  }
+  TileStatus(Call& call, std::size_t tiles, std::size_t words);
 
+  /// Whether it lies in the queue's zeros, so that no launch clears it first, but the last group afterwards.
+  bool is_cleared_after;
   Region memory;
   ArraySlot<std::uint64_t> slot;
   /// Only a group that has started is sure to make progress, so groups take tile numbers as they start. But
@@ -84,6 +78,12 @@ class StatusTree {
     k_.if_(k_.local_id(0) == 0U, [&] { *ticket = atomic_add(*status_.reinterpret<unsigned>(), 1U); });
     k_.barrier();
     return k_.uniform(k_.var(*ticket, "tile"));
+  }
+
+  /// Counts this group as done with the tree. The work-item that has published calls it.
+  [[nodiscard]] Val<unsigned> depart() const {
+    ptx(k_, "fence.acq_rel.gpu;");
+    return atomic_inc(status_.reinterpret<unsigned>()[1]);
   }
 
   /// Publishes the highest node that ends with `tile`, and returns all earlier tiles combined.
