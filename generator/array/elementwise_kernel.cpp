@@ -65,11 +65,6 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   return tiling;
 }
 
-bool has_edges(const Schedule::Step& step) {
-  return step.kind == Schedule::Step::Kind::move &&
-         std::get<Reindexed>(step.node->what).edge != EdgeMode::none;
-}
-
 class ElementwiseBody {
  public:
   ElementwiseBody(Frame& frame, const Schedule& schedule, const Tiling& tiling)
@@ -119,7 +114,8 @@ class ElementwiseBody {
 
   [[nodiscard]] bool has_interior() const {
     const auto steps = schedule_.steps();
-    return (tiling_.is_by_rows || !schedule_.needs_indices()) && std::ranges::any_of(steps, has_edges) &&
+    return (tiling_.is_by_rows || !schedule_.needs_indices()) &&
+           std::ranges::any_of(steps, &Schedule::Step::has_edges) &&
            std::ranges::count(steps, Schedule::Step::Kind::gather, &Schedule::Step::kind) == 0;
   }
 
@@ -132,7 +128,7 @@ class ElementwiseBody {
     const Evaluation moves(schedule_, algo::At{run}, 1, indices_in_row(i), {skip_values});
     Val<bool> is_inside = true;
     for (Schedule::Index step = 0; step < steps.size(); ++step) {
-      if (has_edges(steps[step])) is_inside = is_inside && value_in<bool>(k_, moves.value(step));
+      if (steps[step].has_edges()) is_inside = is_inside && value_in<bool>(k_, moves.value(step));
     }
     return is_inside;
   }
@@ -166,7 +162,10 @@ class ElementwiseBody {
 }  // namespace
 
 void launch_elementwise(Call& call, const Schedule& schedule) {
-  if (schedule.needs_indices() && try_launch_transposing(call, schedule, fastest_dimension(schedule))) return;
+  if (schedule.needs_indices()) {
+    const std::size_t row = fastest_dimension(schedule);
+    if (try_launch_transposing(call, schedule, row) || try_launch_blocks(call, schedule, row)) return;
+  }
   const Tiling tiling = choose_tiling(schedule, call);
   const std::size_t size = schedule.shape().size();
   const std::size_t length = tiling.is_by_rows ? schedule.shape().extents[tiling.row_dimension] : size;

@@ -5,16 +5,47 @@
 #include <kiln/lang/cast.hpp>
 
 namespace kiln::detail::lazy {
+namespace {
+
+/// `origin` plus each index times its stride, in arithmetic of `T`.
+template <class T>
+Integer weighted_sum(const Integer& origin, std::span<const Integer> indices,
+                     std::span<const Integer> strides) {
+  Val<T> sum = cast<T>(origin);
+  for (std::size_t d = indices.size(); d-- != 0;) sum = sum + cast<T>(indices[d]) * cast<T>(strides[d]);
+  return cast<std::int64_t>(sum);
+}
+
+Integer strided_position(const Schedule& schedule, const Integer& origin, std::span<const Integer> indices,
+                         std::span<const Integer> strides) {
+  return (schedule.is_narrow() ? weighted_sum<std::uint32_t> : weighted_sum<std::int64_t>)(origin, indices,
+                                                                                           strides);
+}
+
+template <class T>
+std::vector<Integer> indices_of(Frame& frame, const Schedule& schedule, Val<T> rest) {
+  std::vector<Integer> indices(schedule.shape().rank);
+  for (std::size_t d = indices.size() - 1; d != 0; --d) {
+    const auto extent = cast<T>(extent_in(frame, schedule, d));
+    const auto quotient = rest / extent;
+    indices[d] = cast<std::int64_t>(rest - quotient * extent);
+    rest = quotient;
+  }
+  indices[0] = cast<std::int64_t>(rest);
+  return indices;
+}
+
+}  // namespace
 
 Integer extent_in(Frame& frame, const Schedule& schedule, std::size_t dimension) {
   return frame.value(ValueSlot<std::int64_t>{{schedule.steps()[Schedule::root].extents + dimension}});
 }
 
 Val<std::size_t> position_of(Frame& frame, const Schedule& schedule, std::span<const Integer> indices) {
-  Integer position = indices[0];
-  for (std::size_t d = 1; d < indices.size(); ++d)
-    position = position * extent_in(frame, schedule, d) + indices[d];
-  return cast<std::size_t>(position);
+  std::vector<Integer> strides(indices.size(), Integer(1));
+  for (std::size_t d = indices.size() - 1; d != 0; --d)
+    strides[d - 1] = strides[d] * extent_in(frame, schedule, d);
+  return cast<std::size_t>(strided_position(schedule, 0, indices, strides));
 }
 
 // There are fewer than 2^32 groups, and narrow division is much faster.
@@ -36,7 +67,7 @@ Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lane
     : schedule_(schedule),
       first_(first),
       k_(first.builder()),
-      is_interior_(known.is_interior),
+      known_(known),
       lanes_(static_cast<std::size_t>(lanes)) {
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     lanes_[lane].reserve(schedule.steps().size());
@@ -62,16 +93,9 @@ Integer Evaluation::integer(Schedule::Index slot) const {
 
 std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
   if (!schedule_.needs_indices()) return {cast<std::int64_t>(element.index())};
-  std::vector<Integer> indices(schedule_.shape().rank);
-  Val<std::size_t> rest = element.index();
-  for (auto d = static_cast<Schedule::Index>(indices.size() - 1); d != 0; --d) {
-    const auto extent = cast<std::size_t>(integer(schedule_.steps()[Schedule::root].extents + d));
-    const auto quotient = rest / extent;
-    indices[d] = cast<std::int64_t>(rest - quotient * extent);
-    rest = quotient;
-  }
-  indices[0] = cast<std::int64_t>(rest);
-  return indices;
+  if (schedule_.is_narrow())
+    return indices_of<std::uint32_t>(element.frame(), schedule_, cast<std::uint32_t>(element.index()));
+  return indices_of<std::size_t>(element.frame(), schedule_, element.index());
 }
 
 Evaluation::Result Evaluation::evaluate(const Step& step, std::size_t lane) const {
@@ -116,9 +140,13 @@ Evaluation::Result Evaluation::move(const Step& step, const Results& earlier) co
     Integer& index = result.indices[d];
     if (axis.step != 0) index = earlier[step.index_step].indices[axis.from];
     if (slots[0] != Schedule::none) index = index * integer(slots[0]);
-    if (slots[1] == Schedule::none) continue;
-    index = index + integer(slots[1]);
-    if (reindexed.edge == EdgeMode::none || is_interior_) continue;
+    if (axis.offset == 0) continue;
+    const bool is_baked = slots[1] == Schedule::none;
+    index = index + (is_baked ? Integer(axis.offset) : integer(slots[1]));
+    const bool is_known_inside = is_baked && step.index_step == Schedule::root &&
+                                 -known_.before[axis.from] <= axis.offset &&
+                                 axis.offset <= known_.after[axis.from];
+    if (reindexed.edge == EdgeMode::none || known_.is_interior || is_known_inside) continue;
 
     // Even with constant edges the index ends inside, since the operand's statements run regardless.
     const Integer extent = integer(step.extents + d);
@@ -150,12 +178,13 @@ Evaluation::Result Evaluation::gather(const Step& step, const Results& earlier) 
 std::optional<Integer> Evaluation::position(const Step& step, const Schedule::Index* layout,
                                             const Results& earlier) const {
   if (step.is_own) return std::nullopt;
-  Integer sum = layout[0] != Schedule::none ? integer(layout[0]) : Integer();
-  for (std::size_t d = 0; d < step.node->shape.rank; ++d) {
-    const Integer& index = earlier[step.index_step].indices[d];
-    sum = sum + (layout[1 + d] != Schedule::none ? index * integer(layout[1 + d]) : index);
-  }
-  return sum;
+  const auto indices = std::span(earlier[step.index_step].indices).first(step.node->shape.rank);
+  if (step.has_own_layout) return cast<std::int64_t>(position_of(first_.frame(), schedule_, indices));
+  const auto strides = algo::tabulate(indices.size(), [&](std::size_t d) {
+    return layout[1 + d] != Schedule::none ? integer(layout[1 + d]) : Integer(1);
+  });
+  return strided_position(schedule_, layout[0] != Schedule::none ? integer(layout[0]) : Integer(), indices,
+                          strides);
 }
 
 // A CPU's compiler vectorizes arithmetic by itself, but not calls to the math library.

@@ -23,8 +23,10 @@ std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<u
 struct KnownSteps {
   /// Gives the register that stands for a step, if that is not to be evaluated.
   std::optional<FunctionRef<std::optional<Id>(Schedule::Index)>>
-      given{};               // NOLINT(readability-redundant-member-init)
-  bool is_interior = false;  ///< Whether none of its neighbours lies beyond an edge.
+      given{};                 // NOLINT(readability-redundant-member-init)
+  bool is_interior = false;    ///< Whether none of its neighbours lies beyond an edge.
+  PerDimension<int> before{};  ///< In each dimension, elements that are known to precede it,
+  PerDimension<int> after{};   ///< and to follow it.
 };
 
 /// Records a schedule's steps for some lanes of a run. It lives within the run's block.
@@ -61,7 +63,7 @@ class Evaluation {
   const Schedule& schedule_;
   algo::At first_;
   Builder& k_;
-  bool is_interior_;
+  KnownSteps known_;
   std::vector<Results> lanes_;
 };
 

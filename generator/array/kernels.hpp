@@ -12,4 +12,7 @@ void launch_elementwise(Call& call, const Schedule& schedule);
 /// another dimension than `row`, the target's. Returns whether it did.
 bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row);
 
+/// The same for a statement that a GPU can compute in a block for each work-item.
+bool try_launch_blocks(Call& call, const Schedule& schedule, std::size_t row);
+
 }  // namespace kiln::detail::lazy

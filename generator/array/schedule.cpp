@@ -2,6 +2,7 @@
 #include "array/schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace kiln::detail::lazy {
@@ -9,6 +10,7 @@ namespace {
 
 // Nested rearrangements of shared terms can multiply the steps without adding an argument.
 constexpr std::size_t step_limit = 10000;
+constexpr std::size_t narrow_limit = std::size_t{1} << 31U;
 
 const Stored& stored_of(const TermNode& node) { return *std::get_if<Stored>(&node.what); }
 
@@ -22,7 +24,10 @@ bool is_same_elements(const TermNode& a, const TermNode& b) {
 }  // namespace
 
 Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget)
-    : call_(call), shape_(shape), budget_(budget) {
+    : call_(call),
+      shape_(shape),
+      budget_(budget),
+      is_narrow_(call.queue().device().target().kind != DeviceKind::cpu && shape.size() < narrow_limit) {
   steps_.push_back({});
 }
 
@@ -53,7 +58,7 @@ void Schedule::add_result(const Region& result) {
 
 void Schedule::finish() {
   if (needs_indices()) need_extents(root);
-  add_to_key(shape_.rank);
+  add_to_key(shape_.rank * 2 + (is_narrow_ ? 1 : 0));
   for (const std::uint64_t word : key_words_) call_.key(word);
   call_.key(open_word_, key_words_.size());
 }
@@ -119,15 +124,19 @@ Schedule::Index Schedule::add(const TermNode& node, const Reindexed& reindexed, 
   if (reindexed.edge != EdgeMode::none) need_extents(index_step);
   Links slots;
   const auto axes = std::span(reindexed.axes).first(node.operands[0].node().shape.rank);
+  const auto is_baked = [&](const Reindexed::IndexMap& axis) {
+    return std::abs(axis.offset) <= (reindexed.edge != EdgeMode::none ? baked_shift : 0);
+  };
   for (const Reindexed::IndexMap& axis : axes) {
     slots.push_back(axis.step == 0 || axis.step == 1 ? none : add_integer(axis.step, "step"));
-    slots.push_back(axis.offset == 0 ? none : add_integer(axis.offset, "shift"));
+    slots.push_back(is_baked(axis) ? none : add_integer(axis.offset, "shift"));
   }
   const Index extents = reindexed.edge != EdgeMode::none ? steps_[index_step].extents : none;
   const Index there =
       push({.kind = Kind::move, .index_step = index_step, .extents = extents, .node = &node}, slots);
   for (const Reindexed::IndexMap& axis : axes) {
-    add_to_key(axis.from);
+    add_to_key(axis.from * (baked_shift + 1) +
+               static_cast<std::size_t>(is_baked(axis) ? std::abs(axis.offset) : 0));
     add_to_key(static_cast<std::uint64_t>(reindexed.edge) * 4 + (axis.step == 0 ? 2 : 0) +
                (axis.offset < 0 ? 1 : 0));
   }
@@ -151,22 +160,26 @@ Schedule::Index Schedule::push_access(const TermNode& node, Index index_step, In
   const Stored& stored = stored_of(node);
   const bool is_store = value != none;
   const bool is_own = index_step == root && stored.is_dense && node.shape.rank != 0;
+  const bool has_own_layout = is_own || (stored.is_dense && node.shape.rank != 0 && node.shape == shape_);
+  is_narrow_ = is_narrow_ && stored.footprint.size() < narrow_limit;
   const algo::Reach reach = is_own ? algo::Reach::own_index : algo::Reach::anywhere;
   std::array<Index, 3 + StridedLayout::rank_limit> all{value};
   all[1] = static_cast<Index>(node.type->add_array(call_, stored.footprint, reach, is_store));
-  const std::span layout = std::span(all).subspan(2, is_own ? 0 : 1 + node.shape.rank);
-  if (!is_own) set_layout(node, layout);
+  const std::span layout = std::span(all).subspan(2, has_own_layout ? 0 : 1 + node.shape.rank);
+  if (!has_own_layout) set_layout(node, layout);
+  needs_indices_ = needs_indices_ || (!is_own && node.shape.rank != 0);
   return push({.kind = is_store ? Kind::store : Kind::load,
                .is_own = is_own,
+               .has_own_layout = has_own_layout,
                .index_step = index_step,
                .node = &node},
               std::span(all).first(2 + layout.size()).subspan(is_store ? 0 : 1));
 }
 
 void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
-  needs_indices_ = needs_indices_ || node.shape.rank != 0;
   for (const Step& earlier : steps_) {
-    if (earlier.kind != Kind::load || earlier.is_own || !is_same_elements(*earlier.node, node)) continue;
+    if (earlier.kind != Kind::load || earlier.has_own_layout || !is_same_elements(*earlier.node, node))
+      continue;
     std::copy_n(links(earlier) + 1, slots.size(), slots.begin());
     return;
   }
@@ -212,6 +225,27 @@ bool Schedule::has_hazard() const {
                     (other.index_step != root || !is_same_elements(*other.node, *store.node));
            });
   });
+}
+
+PerDimension<double> strides_at_root(const Schedule& schedule, const Schedule::Step& load) {
+  PerDimension<double> strides{};
+  std::ranges::transform(std::get<Stored>(load.node->what).strides, strides.begin(),
+                         [](std::int64_t stride) { return static_cast<double>(stride); });
+  for (auto index_step = load.index_step; index_step != Schedule::root;
+       index_step = schedule.steps()[index_step].index_step) {
+    if (schedule.steps()[index_step].has_edges()) continue;  // It only shifts.
+    const TermNode& node = *schedule.steps()[index_step].node;
+    const auto* reindexed = std::get_if<Reindexed>(&node.what);
+    if (reindexed == nullptr) return {};
+    PerDimension<double> outer{};
+    for (std::size_t d = 0; d < node.operands[0].node().shape.rank; ++d) {
+      const Reindexed::IndexMap& axis = reindexed->axes[d];
+      outer[axis.from] += std::abs(strides[d] * static_cast<double>(axis.step));
+    }
+    strides = outer;
+  }
+  for (double& stride : strides) stride = std::abs(stride);
+  return strides;
 }
 
 }  // namespace kiln::detail::lazy

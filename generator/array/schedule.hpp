@@ -21,10 +21,11 @@ class Schedule {
     enum class Kind : std::uint8_t {
       // These give indices.
       start,
-      move,    // links: the slots of each axis' step and offset, or none
+      move,    // links: the slots of each axis' step and offset, or none where they are baked in
       gather,  // links: the steps of the indices
       // These give values.
-      load,   // links: the array's slot; unless `is_own`, the slots of its origin and of each stride, or none
+      load,   // links: the array's slot; unless `has_own_layout`, the slots of its origin and of each stride,
+              // or none
       value,  // links: its slot
       count,
       apply,  // links: the steps of the operands
@@ -33,14 +34,21 @@ class Schedule {
     };
 
     Kind kind = Kind::start;
-    bool is_own = false;      ///< For memory: whether it is dense, and touched at the element's own index.
-    Index index_step = root;  ///< The step that gives the indices.
+    bool is_own = false;  ///< For memory: whether it is dense, and touched at the element's own index.
+    bool has_own_layout = false;  ///< Whether it is dense, and has the shape of the statement.
+    Index index_step = root;      ///< The step that gives the indices.
     Index first_link = 0;
     Index extents = none;  ///< For indices: the first of the slots of their extents, once those are needed.
     const TermNode* node = nullptr;
 
     [[nodiscard]] bool is_access() const { return kind == Kind::load || kind == Kind::store; }
+    [[nodiscard]] bool has_edges() const {
+      return kind == Kind::move && std::get<Reindexed>(node->what).edge != EdgeMode::none;
+    }
   };
+
+  /// The shifts of a stencil are baked in up to this size, so that neighbouring elements can share loads.
+  static constexpr std::int64_t baked_shift = 2;
 
   /// The terms must outlive it. Once the arguments pass `budget` bytes, it stops and `overflows`.
   Schedule(Call& call, const TermShape& shape, std::size_t budget);
@@ -60,6 +68,8 @@ class Schedule {
 
   /// Whether the steps need more than the element's position in row-major order.
   [[nodiscard]] bool needs_indices() const { return needs_indices_ && shape_.rank > 1; }
+  /// Whether positions are computed in 32 bits, which is much faster on a GPU.
+  [[nodiscard]] bool is_narrow() const { return is_narrow_; }
   /// Whether unrolling would gain nothing, and cost registers and time in the compiler.
   [[nodiscard]] bool is_long() const { return steps_.size() >= 48; }
   [[nodiscard]] const TermShape& shape() const { return shape_; }
@@ -107,6 +117,10 @@ class Schedule {
   bool reads_result_ = false;
   bool needs_indices_ = false;
   bool overflows_ = false;
+  bool is_narrow_;
 };
+
+/// How far a load moves in memory with each of the element's own indices. For a gather that is unknown: 0.
+PerDimension<double> strides_at_root(const Schedule& schedule, const Schedule::Step& load);
 
 }  // namespace kiln::detail::lazy

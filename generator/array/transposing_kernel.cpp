@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "array/evaluation.hpp"
 #include "array/kernels.hpp"
@@ -23,27 +22,6 @@ struct TransposedLoads {
   std::size_t bytes = 0;  ///< Of one element of each of the loads.
   std::size_t widest = 1;
 };
-
-/// How far a load moves in memory with each of the element's own indices. For a gather that is unknown: 0.
-PerDimension<double> strides_at_root(const Schedule& schedule, const Schedule::Step& load) {
-  PerDimension<double> strides{};
-  std::ranges::transform(std::get<Stored>(load.node->what).strides, strides.begin(),
-                         [](std::int64_t stride) { return static_cast<double>(stride); });
-  for (auto index_step = load.index_step; index_step != Schedule::root;
-       index_step = schedule.steps()[index_step].index_step) {
-    const TermNode& node = *schedule.steps()[index_step].node;
-    const auto* reindexed = std::get_if<Reindexed>(&node.what);
-    if (reindexed == nullptr) return {};
-    PerDimension<double> outer{};
-    for (std::size_t d = 0; d < node.operands[0].node().shape.rank; ++d) {
-      const Reindexed::IndexMap& axis = reindexed->axes[d];
-      outer[axis.from] += std::abs(strides[d] * static_cast<double>(axis.step));
-    }
-    strides = outer;
-  }
-  for (double& stride : strides) stride = std::abs(stride);
-  return strides;
-}
 
 TransposedLoads find_transposed_loads(const Schedule& schedule, std::size_t row, std::size_t room) {
   TransposedLoads transposed;

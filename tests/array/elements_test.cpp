@@ -2,6 +2,8 @@
 #include <complex>
 #include <cstdint>
 
+#include <numbers>
+
 #include "array/support.hpp"
 
 namespace {
@@ -129,6 +131,14 @@ TEST_CASE("random numbers have their distribution, and depend on the counter and
   CHECK(std::fabs(moment(uniform, 2) - 1.0 / 3) < 0.027);
   CHECK(std::fabs(moment(normal, 1)) < 0.09);
   CHECK(std::fabs(moment(normal, 2) - 1) < 0.13);
+  const auto words = random_bits(indices(queue, n), 1).to_vector();
+  double worst = 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const double u = (words[i][0] >> 8U) * 0x1p-24, v = (words[i][2] >> 8U) * 0x1p-24;
+    const double exact = std::sqrt(-2 * std::log(1 - u)) * std::cos(2 * std::numbers::pi * v);
+    worst = std::max(worst, std::fabs(normal[i] / exact - 1));
+  }
+  CHECK(worst < 6e-7);
   CHECK(random_uniform(indices(queue, 1) + 77, 1).to_vector()[0] == uniform[77]);
   CHECK(random_uniform(indices(queue, 1) + 77, (1ULL << 32) + 1).to_vector()[0] != uniform[77]);
 }

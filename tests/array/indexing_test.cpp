@@ -110,6 +110,34 @@ TEST_CASE("neighbours have clamped, periodic or constant edges") {
                        doctest::Contains("1 offsets for 3 x 129 elements"), UsageError);
 }
 
+TEST_CASE("a stencil in three dimensions is right in whole blocks, and in those that the edges cut") {
+  const Queue queue;
+  constexpr int depth = 11, rows = 9, columns = 35;
+  const Array<int> x = counting(queue, depth * rows * columns);
+  const auto u = view(x, {depth, rows, columns});
+  const auto at = [](int z, int y, int i) { return (z * rows + y) * columns + i; };
+  const auto sum = neighbour(u, {-1, 1, 0}, clamped_edges) + 3 * neighbour(u, {2, 0, -1}, periodic_edges) +
+                   5 * neighbour(u, {-3, -1, 0}, constant_edges(-7)) - u;
+  CHECK(sum.to_vector() == tabulate(depth * rows * columns, [&](int n) {
+          const int z = n / columns / rows, y = n / columns % rows, i = n % columns;
+          return at(std::max(z - 1, 0), std::min(y + 1, rows - 1), i) +
+                 3 * at((z + 2) % depth, y, (i + columns - 1) % columns) +
+                 5 * (z < 3 || y < 1 ? -7 : at(z - 3, y - 1, i)) - n;
+        }));
+}
+
+TEST_CASE("a short dimension moves to the front, and back") {
+  const Queue queue;
+  constexpr int rows = 7, columns = 41, channels = 3, pixels = rows * columns;
+  const Array<int> x = counting(queue, pixels * channels);
+  Array<int> planes(queue, x.size()), back(queue, x.size());
+  view(planes, {channels, rows, columns}) = view(x, {rows, columns, channels}).permuted<2, 0, 1>();
+  view(back, {rows, columns, channels}) = view(planes, {channels, rows, columns}).permuted<1, 2, 0>();
+  CHECK(planes.to_vector() ==
+        tabulate(pixels * channels, [](int i) { return i % pixels * channels + i / pixels; }));
+  CHECK(back.to_vector() == x.to_vector());
+}
+
 TEST_CASE("gather reads at any indices, and never outside") {
   const Queue queue;
   Array<int> x(queue, {3, 2, 0, 1});

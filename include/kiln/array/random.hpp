@@ -15,12 +15,11 @@ constexpr Val<Vec<Word, 4>> philox(const Val<Vec<Word, 4>>& counter, const Val<V
   constexpr Word key_steps[] = {0x9E3779B9U, 0xBB67AE85U};
   Val<Word> words[] = {counter.x(), counter.y(), counter.z(), counter.w()};
   for (Word round = 0; round < 10; ++round) {
-    const auto first = kiln::cast<std::uint64_t>(words[0]) * multipliers[0];
-    const auto second = kiln::cast<std::uint64_t>(words[2]) * multipliers[1];
-    words[0] = kiln::cast<Word>(second >> 32) ^ words[1] ^ (key.x() + round * key_steps[0]);
-    words[1] = kiln::cast<Word>(second);
-    words[2] = kiln::cast<Word>(first >> 32) ^ words[3] ^ (key.y() + round * key_steps[1]);
-    words[3] = kiln::cast<Word>(first);
+    const Val<Word> first = words[0], second = words[2];
+    words[0] = mul_hi(second, multipliers[1]) ^ words[1] ^ (key.x() + round * key_steps[0]);
+    words[1] = second * multipliers[1];
+    words[2] = mul_hi(first, multipliers[0]) ^ words[3] ^ (key.y() + round * key_steps[1]);
+    words[3] = first * multipliers[0];
   }
   return {words[0], words[1], words[2], words[3]};
 }
@@ -37,6 +36,34 @@ Val<T> unit_interval(const auto& bits, int half) {
     return kiln::cast<T>(bits[2 * half] >> 8) * 0x1p-24F;
   } else {
     return kiln::cast<T>(upsample(bits[2 * half], bits[2 * half + 1]) >> 11) * 0x1p-53;
+  }
+}
+
+/// The polynomial with these coefficients, the highest first.
+template <class T>
+Val<T> polynomial(const Val<T>& x, T highest, std::same_as<T> auto... others) {
+  Val<T> sum = highest;
+  ((sum = sum * x + others), ...);
+  return sum;
+}
+
+/// `sqrt(-2 log(1 - u)) cos(2 pi v)`, for `u` and `v` from `unit_interval`.
+template <RandomReal T>
+Val<T> box_muller(const Val<T>& u, const Val<T>& v) {
+  if constexpr (std::same_as<T, double>) {
+    return sqrt(-2 * log(1 - u)) * cospi(2 * v);
+  } else {
+    // A driver's functions spend most of their time on arguments that cannot occur here. These minimax
+    // polynomials are within 3e-8 of -2 log(1 + f) / f for 1 + f within a factor of sqrt(2) of 1, and of
+    // sin(2 pi t) / t for |t| <= 1/4.
+    constexpr int root_of_half = 0x3f3504f3, octave = 1 << 23;
+    const auto bits = bit_cast<int>(1 - u), exponent = (bits - root_of_half) >> 23;
+    const Val<T> f = bit_cast<T>(bits - exponent * octave) - 1, t = abs(v - 0.5F) - 0.25F;
+    const auto square = f * polynomial<T>(f, -0.174446985F, 0.287336797F, -0.299045354F, 0.331247866F,
+                                          -0.399136662F, 0.500041485F, -0.666683733F, 0.999999762F, -2.0F) -
+                        kiln::cast<T>(exponent) * 1.38629436F;
+    return sqrt(square) * t *
+           polynomial<T>(t * t, 39.7109184F, -76.5749893F, 81.6022339F, -41.3416786F, 6.28318548F);
   }
 }
 
@@ -69,8 +96,7 @@ template <detail::lazy::RandomReal T = float, detail::lazy::IntegerElements Coun
 Expression<T> random_normal(const Counters& counters, std::uint64_t seed) {
   return kiln::map(detail::lazy::pure([](const auto& bits) {
                      using detail::lazy::unit_interval;
-                     return sqrt(-2 * log(1 - unit_interval<T>(bits, 0))) *
-                            cospi(2 * unit_interval<T>(bits, 1));
+                     return detail::lazy::box_muller<T>(unit_interval<T>(bits, 0), unit_interval<T>(bits, 1));
                    }),
                    kiln::random_bits(counters, seed));
 }

@@ -53,6 +53,8 @@ void save_products(const Queue& queue, const char* type) {
                             {1001, 301, 503},
                             {100, 100, 8192},
                             {4096, 16, 2048},
+                            {16, 16, 20000},
+                            {48, 48, 20000},
                             {4096, 1, 2048},
                             {4096, 4, 2048},
                             {4, 4096, 2048}}) {
@@ -68,7 +70,7 @@ template <class T>
 void save_transforms(const Queue& queue, const char* type) {
   using Lengths = std::vector<std::size_t>;
   std::vector<Lengths> shapes{{512, 512}, {1000, 1000}, {127, 127}};
-  for (const std::size_t n : Lengths{64, 1000, 1001, 1009, 1024, 3000, 4096, 100000, 1 << 20})
+  for (const std::size_t n : Lengths{64, 303, 1000, 1001, 1009, 1024, 3000, 4096, 100000, 1 << 20})
     shapes.push_back({n});
   for (const Lengths& lengths : shapes) {
     const Fft<T> fft(queue, lengths);
@@ -109,6 +111,9 @@ void save_primitives(const Queue& queue, const char* type) {
     y = 2 * x + exp(y);
     view(y, {side, side}) = view(x, {side, side}).transposed();
     y = neighbour(x, {1}, clamped_edges) + x;
+    const auto u = view(x, {256, 256, 256});
+    view(y, {256, 256, 256}) =
+        neighbour(u, {1, 0, 0}, clamped_edges) + neighbour(u, {0, -1, 0}, clamped_edges) - u;
   });
 }
 
