@@ -138,7 +138,9 @@ class Survey {
       result.device = queue_.device().name();
       tally.add(name, result.peer_seconds / result.seconds);
       shapes_.push_back(as_json(name, result));
-      shapes_.back().update({{"family", name_of(shape.family)}, {"class", shape.class_name}});
+      shapes_.back().update(
+          {{"family", name_of(shape.family)}, {"class", shape.class_name}, {"extents", shape.extents}});
+      if (shape.operation == Operation::permutation) shapes_.back()["order"] = shape.order;
       if (!json_) print_row(name, result, shape_width);
     } catch (const std::exception& error) {
       std::fprintf(stderr, "kiln_bench: %s failed: %s\n", name.c_str(), error.what());
