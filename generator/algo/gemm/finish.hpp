@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/algo/run.hpp>
+#include <kiln/algo/sizing.hpp>
 
 #include "algo/gemm/output.hpp"
 
@@ -67,7 +68,7 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
         });
         for (const auto& part : loaded) sum = product.add(sum, part);
       };
-      const int at_once = is_cpu ? 1 : 8;
+      const int at_once = is_cpu ? 1 : algo::elements_in(64, sizeof(Sum), 8);
       for (auto first : k.range(lane, select(exists, f.value(splits), 0), at_once * lanes))
         add_parts(first, at_once);
       if (lanes > 1) {

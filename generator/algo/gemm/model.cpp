@@ -146,10 +146,13 @@ class TileModel {
   double step_ = 0, store_ = 0, drain_ = 0, memory_ = 0, cache_ = 0, part_bytes_ = 0;
 };
 
-/// The bytes of sums that a work-item can hold. Only NVIDIA's are known to have 255 registers.
-int sum_limit(const Target& target) {
-  if (algo::prefers_small_tiles(target)) return algo::small_tile_bytes;
-  return target.ptx != 0 ? 512 : 288;
+/// Whether a work-item can hold its sums, and its share of a tile on the way to local memory.
+bool fits_registers(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
+  const int sums = p.team_rows * p.team_columns / 32 * traits.sum_bytes;
+  const int share = (p.rows + p.columns) * p.depth * traits.element_bytes / group_size(p);
+  if (algo::prefers_small_tiles(target))
+    return sums <= algo::small_tile_bytes && share < algo::small_tile_bytes;
+  return sums <= (target.ptx != 0 ? 512 : 288);  // Only NVIDIA's are known to have 255 registers.
 }
 
 }  // namespace
@@ -199,7 +202,7 @@ std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTr
   Prediction best;
   for (const TileKind& kind : tile_kinds(traits, target)) {
     const GemmPolicy p = policy_of(kind, traits, target);
-    if (p.team_rows * p.team_columns / 32 * traits.sum_bytes <= sum_limit(target) && fits(p, traits, target))
+    if (fits_registers(p, traits, target) && fits(p, traits, target))
       TileModel(kind, p, problem, traits, target).improve(best);
   }
   known = question;
