@@ -102,8 +102,8 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   CHECK(elementwise_policy(call, ElementwiseForm::transposed, 5000).bytes == 512);
   CHECK(traversal_policy(call, "kiln.reduce", 5000, 4).groups_per_unit == 7);
   CHECK(traversal_policy(call, "kiln.histogram", 5000, 4).groups_per_unit == 5);
-  CHECK(segment_policy(call, true, 5000, 4).loads == 4);
-  CHECK(segment_policy(call, false, 5000, 4).loads == 32);
+  CHECK(segment_policy(call, {.length = 5000}, 4).loads == 4);
+  CHECK(segment_policy(call, {.length = 50, .inner = 100}, 4).loads == 32);
   CHECK(scan_policy(call, "kiln.scan", 5000, 4).pause == 11);
   CHECK(scan_policy(call, "kiln.copy_if", 5000, 4).pause == 12);
 

@@ -120,7 +120,7 @@ void fit_group(KernelLayout& layout, const Planner& planner, const PassShape& sh
   const int modest = std::max(32768 / static_cast<int>(planner.element_bytes) / n, least_columns(planner));
   const int in_registers = std::clamp(most * item_points(planner, shape.convolves) / n, 1, policy.columns);
   const int columns = shape.loads_across() ? std::min(modest, in_registers) : 1;
-  const int group = layout.pairs != 0 || shape.convolves ? std::max(policy.group, 256) : policy.group;
+  const int group = std::max({policy.group, layout.pairs != 0 ? 256 : 1, shape.convolves ? 128 : 1});
   const int wanted = std::max({group / butterflies, columns, shape.pairs_lines() ? 2 : 1});
   const int room = local_room(planner) / (padded + banks);
   layout.lines = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min({room, wanted, most}))));

@@ -1,6 +1,8 @@
 // Checks the user's `FftPolicy`, or finds a tuned one.
 #include "algo/fft/policy.hpp"
 
+#include <bit>
+
 #include "algo/fft/layout.hpp"
 #include "algo/registers.hpp"
 #include "runtime/text.hpp"
@@ -34,7 +36,10 @@ FftPolicy default_policy(const Target& target, std::size_t size, std::size_t ele
   if (target.ptx == 0) return {.radix = algo::prefers_small_tiles(target) ? 8 : 16, .pass_length = 2048};
   // The longest lines of one kernel save an exchange with the largest radix.
   const bool is_long_line = element_bytes == 8 && size > 2048 && size <= 32768;
-  return {.radix = is_long_line ? 32 : 16, .group = 64, .pass_length = 2048, .prefetch = 16};
+  return {.radix = is_long_line ? 32 : 16,
+          .group = std::has_single_bit(size) ? 128 : 64,
+          .pass_length = 2048,
+          .prefetch = 16};
 }
 
 FftPolicy choose_policy(const Queue& queue, const char* name, std::size_t size, std::size_t element_bytes,

@@ -90,24 +90,28 @@ GemmPolicy modelled_policy(const Problem& problem, const ElementTraits& traits, 
   return p;
 }
 
-/// For tensor cores of `half` and TF32. These tiles fit the least local memory of NVIDIA's GPUs.
-GemmPolicy tensor_policy(const Matrices& c, const ElementTraits& traits,
+/// For tensor cores of `half` and TF32: the largest tile that fills the device's waves.
+GemmPolicy tensor_policy(const Problem& problem, const ElementTraits& traits, int units,
                          FunctionRef<bool(const GemmPolicy&)> fills_device) {
+  // The fields are the rows, columns and depth, those of a team, and the stages.
+  constexpr GemmForm form = GemmForm::groups;
   const bool is_half = traits.element_bytes == 2;
-  GemmPolicy p{.rows = 128,
-               .columns = 128,
-               .depth = is_half ? 32 : 8,
-               .team_rows = 64,
-               .team_columns = 64,
-               .stages = is_half ? 2 : 4};
-  if (fills_device(p)) return p;
+  const GemmPolicy large =
+      is_half ? GemmPolicy{form, 128, 256, 64, 64, 64, 3} : GemmPolicy{form, 256, 128, 32, 64, 64, 3};
+  const GemmPolicy medium{form, 128, 128, is_half ? 32 : 8, 64, 64, is_half ? 2 : 4},
+      small{form, 64, 128, 32, 64, 32, 4};
+  // A large tile takes five thirds of the time of a medium one.
+  const auto waves = [&](const GemmPolicy& tile) { return divide_up(problem.tiles(tile), units); };
+  if (fills_device(large) && 5 * waves(large) <= 3 * waves(medium)) return large;
+  if (fills_device(medium)) return medium;
+  if (is_half && fills_device(small)) return small;
   const auto shrink = [](int& tile, int& team, int extent) {
     while (tile > 16 && tile / 2 >= extent) tile /= 2;
     team = std::max(16, tile / 2);
   };
-  p = {.depth = is_half ? 32 : 16};
-  shrink(p.rows, p.team_rows, c.rows);
-  shrink(p.columns, p.team_columns, c.columns);
+  GemmPolicy p{.depth = is_half ? 32 : 16};
+  shrink(p.rows, p.team_rows, problem.c.rows);
+  shrink(p.columns, p.team_columns, problem.c.columns);
   return p;
 }
 
@@ -123,10 +127,10 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
     return other.form != GemmForm::vectors && is_usable(other, traits, target) && other.rows <= c.rows &&
            other.columns <= c.columns && keeps_busy(other);
   };
-  GemmPolicy p = tuned_policy(
-      problem.queue(), traits.records, {c.rows, c.columns, problem.depth()},
-      traits.on_tensor_cores ? tensor_policy(c, traits, fills_device) : items_policy(target, traits),
-      fills_device);
+  GemmPolicy p = tuned_policy(problem.queue(), traits.records, {c.rows, c.columns, problem.depth()},
+                              traits.on_tensor_cores ? tensor_policy(problem, traits, units, fills_device)
+                                                     : items_policy(target, traits),
+                              fills_device);
   // Few tiles leave most of the device idle, unless their sums are cut.
   const Long wanted = (p.form == GemmForm::groups ? 4 : 1) * Long{units};
   const Long splits = keeps_busy(p) ? 1 : std::min<Long>(wanted / problem.tiles(p), problem.depth() / 128);

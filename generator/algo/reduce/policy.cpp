@@ -28,10 +28,14 @@ TraversalPolicy traversal_policy(const Call& call, std::string_view records, std
   return policy;
 }
 
-SegmentPolicy segment_policy(const Call& call, bool is_rows, std::size_t size, std::size_t element_bytes) {
+SegmentPolicy segment_policy(const Call& call, const Segments& segments, std::size_t element_bytes) {
   const Queue& queue = call.queue();
+  const bool is_rows = segments.inner == 1;
+  const std::size_t size = segments.outer * segments.length * segments.inner;
   const int loads = is_rows ? 8 : 4;
-  const SegmentPolicy usual = is_cpu(queue) ? SegmentPolicy{1, loads, 16} : SegmentPolicy{256, loads, 8};
+  SegmentPolicy usual = is_cpu(queue) ? SegmentPolicy{1, loads, 16} : SegmentPolicy{256, loads, 8};
+  // More loads in flight pay only for many columns that come from memory.
+  if (queue.target().ptx != 0 && segments.inner >= 8192 && size >> 24U != 0) usual = {256, 8, 4};
   SegmentPolicy policy =
       tuned_policy(queue, is_rows ? "kiln.reduce_rows" : "kiln.reduce_columns", {size}, usual, any_policy);
   policy.group = group_for(call, policy.group, size, element_bytes);

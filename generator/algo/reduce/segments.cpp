@@ -59,9 +59,7 @@ void require_indices(const Segments& segments, std::size_t size, std::uint64_t l
 }
 
 SegmentPass::SegmentPass(const Call& call, const Segments& shape, std::size_t element_bytes)
-    : segments(shape),
-      policy(segment_policy(call, shape.inner == 1, shape.outer * shape.length * shape.inner, element_bytes)),
-      part_length(shape.length) {
+    : segments(shape), policy(segment_policy(call, shape, element_bytes)), part_length(shape.length) {
   constexpr std::size_t least_team = 32;
   if (shape.inner > 1) {
     const int most = elements_in(policy.group == 1 ? 64 : 16, element_bytes, 16);

@@ -127,10 +127,11 @@ bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes) {
   return static_cast<std::size_t>(policy.slots()) * each + splits + rounding <= target.local_memory;
 }
 
-MergePolicy default_merge_policy(const Target& target, PairBytes bytes) {
-  return clamped(works_serially(target) ? MergePolicy{.items = most_merge_items}
-                                        : MergePolicy{usual_group(target), 16, true},
-                 target, bytes);
+MergePolicy default_merge_policy(const Target& target, std::size_t size, PairBytes bytes) {
+  if (works_serially(target)) return clamped({.items = most_merge_items}, target, bytes);
+  if (target.ptx == 0) return clamped({usual_group(target), 16, true}, target, bytes);
+  // Few keys are bound by the number of launches, which large tiles save.
+  return clamped({std::min(usual_group(target), size >> 23U == 0 ? 256 : 128), 32, true}, target, bytes);
 }
 
 MergePolicy merge_policy(const Call& call, std::size_t size, PairBytes bytes) {
@@ -138,7 +139,7 @@ MergePolicy merge_policy(const Call& call, std::size_t size, PairBytes bytes) {
   const auto found =
       algo::find_policy(call.queue(), "kiln.merge_sort", {size}, MergePolicy{},
                         [&](const MergePolicy& p) { return fits(clamped(p, target, bytes), target, bytes); });
-  MergePolicy policy = found ? clamped(*found, target, bytes) : default_merge_policy(target, bytes);
+  MergePolicy policy = found ? clamped(*found, target, bytes) : default_merge_policy(target, size, bytes);
   // llvmpipe limits a work-item's loop iterations. Few comparisons leave most of them to the comparator.
   if (algo::is_llvmpipe(call.queue().device())) policy.items = std::min(policy.items, 16);
   return policy;

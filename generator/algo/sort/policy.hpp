@@ -54,7 +54,7 @@ bool fits(const RadixPolicy& policy, const Target& target, PairBytes bytes);
 bool fits(const MergePolicy& policy, const Target& target, PairBytes bytes);
 
 RadixPolicy default_radix_policy(const Target& target, std::size_t size, PairBytes bytes);
-MergePolicy default_merge_policy(const Target& target, PairBytes bytes);
+MergePolicy default_merge_policy(const Target& target, std::size_t size, PairBytes bytes);
 
 /// From the closest record that suits, or else the default. Records are for keys of 32 bits.
 RadixPolicy radix_policy(const Call& call, std::size_t size, PairBytes bytes);

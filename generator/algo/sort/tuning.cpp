@@ -45,7 +45,8 @@ TuneResult tune_radix_sort(const TuningRequest& request) {
 
 TuneResult tune_merge_sort(const TuningRequest& request) {
   const Target target = request.queue.target();
-  const sorting::MergePolicy usual = sorting::default_merge_policy(target, {sizeof(std::uint32_t)});
+  const sorting::MergePolicy usual =
+      sorting::default_merge_policy(target, request.shape[0], {sizeof(std::uint32_t)});
   const bool is_alone = usual.group == 1;
   const auto space =
       search_space(

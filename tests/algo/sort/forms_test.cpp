@@ -142,7 +142,7 @@ TEST_CASE("every device gets policies within its limits") {
         CHECK(fits(policy, target, {8, 8}));
         CHECK(policy.form != RadixForm::one_sweep);
         for (const std::size_t key_bytes : Sizes{1, 16, 4000})
-          CHECK(fits(default_merge_policy(target, {key_bytes, 8}), target, {key_bytes, 8}));
+          CHECK(fits(default_merge_policy(target, 1000, {key_bytes, 8}), target, {key_bytes, 8}));
       }
     }
   }

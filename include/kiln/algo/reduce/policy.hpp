@@ -1,6 +1,7 @@
 // The policies of reductions and histograms.
 #pragma once
 
+#include <kiln/algo/reduce/axis.hpp>
 #include <kiln/algo/sizing.hpp>
 
 namespace kiln::detail::algo {
@@ -22,6 +23,6 @@ struct SegmentPolicy {
 /// The closest record's values, or else defaults, reduced to what the call can launch.
 TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
                                  std::size_t element_bytes);
-SegmentPolicy segment_policy(const Call& call, bool is_rows, std::size_t size, std::size_t element_bytes);
+SegmentPolicy segment_policy(const Call& call, const Segments& segments, std::size_t element_bytes);
 
 }  // namespace kiln::detail::algo
