@@ -194,6 +194,12 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
   std::size_t side = std::bit_floor(std::max(
       std::min({static_cast<std::size_t>(policy.bytes) / transposed.widest, width, height}), least_side));
   while (transposed.bytes * side * (side + 1) > room) side /= 2;
+  // A wide tile pays on a GPU only if it divides the array. Otherwise too much work lies in the slower edge
+  // tiles.
+  while (policy.group > 1 && side * transposed.widest > 128 && side > least_side &&
+         (width % side != 0 || height % side != 0)) {
+    side /= 2;
+  }
   const TileShape tile_shape{static_cast<int>(side), policy.group, policy.runs};
 
   call.key(side, tile_shape.group, tile_shape.runs, row, transposed.column, transposed.loads.size());

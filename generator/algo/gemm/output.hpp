@@ -59,16 +59,15 @@ class ResultWriter {
         alpha_(call.value(product.options.alpha, "alpha")),
         beta_(call.value(product.options.beta, "beta")),
         is_covered_(is_covered),
-        has_runs_(product.policy.form == GemmForm::groups &&
-                  product.problem.c.has_whole_runs(product.traits.sum_run(product.policy))) {
+        run_(product.policy.form == GemmForm::groups ? product.traits.sum_run(product.policy) : 1) {
+    while (run_ > 1 && !product.problem.c.has_whole_runs(run_)) run_ /= 2;
     if (holds_sums_) {
       sums_ = call.write<Sum>(*product.problem.c.region, algo::Reach::anywhere, "c");
     } else {
       elements_ = call.write<T>(*product.problem.c.region, algo::Reach::anywhere, "c");
     }
     call.key(product.has_no_product(), keeps_old(), product.options.alpha == Sum{1},
-             product.options.beta == Sum{}, has_runs_, is_covered,
-             product.epilogue && product.problem.is_swapped);
+             product.options.beta == Sum{}, run_, is_covered, product.epilogue && product.problem.is_swapped);
     epilogue_ = product.epilogue.bind(call, *product.problem.c.region);
   }
 
@@ -77,8 +76,7 @@ class ResultWriter {
   /// Stores sums of the tile at `corner`.
   void store(Frame& f, const GemmIndex& corner, const TileSums<Sum>& sums) const {
     const GemmIndex first{corner.batch, corner.row + sums.row, corner.column + sums.column};
-    const auto run = static_cast<std::size_t>(
-        has_runs_ ? std::min(sums.run, product_.traits.sum_run(product_.policy)) : 1);
+    const auto run = static_cast<std::size_t>(std::min(sums.run, run_));
     holds_sums_ ? store(f, first, sums.sums, run, f.write(sums_).data())
                 : store(f, first, sums.sums, run, f.write(elements_).data());
   }
@@ -137,7 +135,7 @@ class ResultWriter {
   ValueSlot<Sum> alpha_, beta_;
   typename Epilogue<Sum>::Bound epilogue_;
   bool is_covered_;
-  bool has_runs_;  ///< Whether the runs of a team's work-items are aligned in C.
+  int run_;  ///< The most neighbouring sums of a work-item that are always aligned in C.
 };
 
 /// Where a product kernel puts its sums: in C or, if they are split, in `partial`, which has a matrix for
