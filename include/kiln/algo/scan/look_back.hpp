@@ -3,6 +3,7 @@
 
 #include <kiln/algo/scan/status.hpp>
 #include <kiln/group/subgroup.hpp>
+#include <optional>
 
 namespace kiln::detail::algo {
 
