@@ -198,6 +198,13 @@ TEST_CASE("tiles need not be powers of two, and only the last ones may be split"
   CHECK(x.to_vector() == folded(host, host, 53, 53, 0, plus_times));
 }
 
+TEST_CASE("groups store runs of 4, 2 or 1 elements, as the rows of C allow") {
+  const Queue queue;
+  const GemmPolicy policy{.rows = 16, .columns = 32, .depth = 8, .team_rows = 16, .pack = false};
+  for (const int columns : {36, 38, 37})
+    check_product<float>(queue, {19, columns, 9}, {.beta = 3, .policy = policy});
+}
+
 TEST_CASE("an asynchronous copy moves 4, 8 or 16 bytes, or zeros") {
   const auto copying = [](int count) {
     return kernel("copying", [=](Builder& k, Global<float> out, Global<const float> in) {
