@@ -150,52 +150,58 @@ class VectorKernel {
     const int rows = std::min(team_rows(), p_.columns > 2 && sizeof(Run) > 16 ? 2 : 4);
     const auto xs = vectors(f, share.work);
     const auto runs_end = k.var(share.end - max(share.end - share.begin, 0) % Width, "runs_end");
-    const auto sum_rows = [&](const Val<int>& top) {
-      const auto lines =
-          algo::tabulate(rows, [&](int i) { return row_of(f, a_, first.batch, first.row + top + i); });
-      auto sums =
-          algo::tabulate(rows * p_.columns, [&](int) { return k.var(repeated(product_.zero()), "sum"); });
-      const int stride = p_.lanes * Width, count = p_.group == 1 ? 1 : steps_at_once(k.target(), rows);
-      const auto add_runs = [&](const Val<int>& l, bool may_end, const auto& masked) {
-        const auto load = [&](const MatrixInput<T>& m, const auto& starts, bool is_dense) {
-          return algo::tabulate(count, [&](int s) {
-            const Val<int> at = may_end ? min(l + s * stride, runs_end - Width) : l + s * stride;
-            return algo::tabulate(starts.size(),
-                                  [&](std::size_t i) { return masked(run(f, m, starts[i], at, is_dense)); });
-          });
-        };
-        const auto x = load(x_, xs, x_has_runs_), a = load(a_, lines, true);
-        for (std::size_t s = 0; s < x.size(); ++s) {
-          const Val<bool> exists = may_end ? l + static_cast<int>(s) * stride < runs_end : Val<bool>(true);
-          for (std::size_t i = 0; i < sums.size(); ++i)
-            sums[i] = step_if(k, exists, sums[i], a[s][i / xs.size()], x[s][i % xs.size()]);
-        }
-      };
-      const auto whole = [](const Val<Run>& x) { return x; };
-      if (p_.group == 1) {
-        for (auto l : k.range(share.begin, runs_end, Width).unroll(baked_depth_ != 0 ? 4 : 1))
-          add_runs(l, false, whole);
-      } else {
-        in_batches(k, share.begin + share.lane * Width, runs_end, stride, count,
-                   [&](const Val<int>& l, bool may_end) { add_runs(l, may_end, whole); });
-      }
-      if constexpr (Width > 1) {
-        // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
-        if (p_.group == 1) {
-          k.if_(runs_end < share.end, [&] {
-            add_runs(share.end - Width, false, [&](const Val<Run>& x) {
-              return k.var(Lanes::without_first(x, runs_end + Width - share.end));
-            });
-          });
-        }
-      }
-      for (int i = 0; i < rows * p_.columns; ++i)
-        put(f, share, top + i / p_.columns, i % p_.columns,
-            k.var(Lanes::total(sums[static_cast<std::size_t>(i)]), "total"));
-    };
+    const auto sum_rows = [&](const Val<int>& top) { dot_rows(f, share, top, rows, xs, runs_end); };
     if (rows == team_rows()) return sum_rows(share.row);
     for (auto top : k.range(share.row, min(share.row + team_rows(), a_.rows(f) - first.row), rows))
       sum_rows(top);
+  }
+
+  /// The products of `rows` rows from `top` on with the vectors `xs`, whose whole runs stop at `runs_end`.
+  void dot_rows(Frame& f, const Share& share, const Val<int>& top, int rows,
+                const std::vector<Global<const T>>& xs, const Val<int>& runs_end) const {
+    Builder& k = f.builder();
+    const GemmIndex& first = share.work.first;
+    const auto lines =
+        algo::tabulate(rows, [&](int i) { return row_of(f, a_, first.batch, first.row + top + i); });
+    auto sums =
+        algo::tabulate(rows * p_.columns, [&](int) { return k.var(repeated(product_.zero()), "sum"); });
+    const int stride = p_.lanes * Width, count = p_.group == 1 ? 1 : steps_at_once(k.target(), rows);
+    const auto add_runs = [&](const Val<int>& l, bool may_end, const auto& masked) {
+      const auto load = [&](const MatrixInput<T>& m, const auto& starts, bool is_dense) {
+        return algo::tabulate(count, [&](int s) {
+          const Val<int> at = may_end ? min(l + s * stride, runs_end - Width) : l + s * stride;
+          return algo::tabulate(starts.size(),
+                                [&](std::size_t i) { return masked(run(f, m, starts[i], at, is_dense)); });
+        });
+      };
+      const auto x = load(x_, xs, x_has_runs_), a = load(a_, lines, true);
+      for (std::size_t s = 0; s < x.size(); ++s) {
+        const Val<bool> exists = may_end ? l + static_cast<int>(s) * stride < runs_end : Val<bool>(true);
+        for (std::size_t i = 0; i < sums.size(); ++i)
+          sums[i] = step_if(k, exists, sums[i], a[s][i / xs.size()], x[s][i % xs.size()]);
+      }
+    };
+    const auto whole = [](const Val<Run>& x) { return x; };
+    if (p_.group == 1) {
+      for (auto l : k.range(share.begin, runs_end, Width).unroll(baked_depth_ != 0 ? 4 : 1))
+        add_runs(l, false, whole);
+    } else {
+      in_batches(k, share.begin + share.lane * Width, runs_end, stride, count,
+                 [&](const Val<int>& l, bool may_end) { add_runs(l, may_end, whole); });
+    }
+    if constexpr (Width > 1) {
+      // Teams have only whole runs. Elsewhere the last one moves back, and leaves out what it repeats.
+      if (p_.group == 1) {
+        k.if_(runs_end < share.end, [&] {
+          add_runs(share.end - Width, false, [&](const Val<Run>& x) {
+            return k.var(Lanes::without_first(x, runs_end + Width - share.end));
+          });
+        });
+      }
+    }
+    for (int i = 0; i < rows * p_.columns; ++i)
+      put(f, share, top + i / p_.columns, i % p_.columns,
+          k.var(Lanes::total(sums[static_cast<std::size_t>(i)]), "total"));
   }
 
   /// Adds multiples of a few columns at once to the sums of the team's rows.

@@ -15,8 +15,7 @@ TraversalPolicy traversal_policy(const Call& call, std::string_view records, std
   const bool is_short =
       size * element_bytes < std::size_t{32768} * static_cast<std::size_t>(queue.target().compute_units);
   TraversalPolicy usual{256, is_short ? 32 : 64, 8};
-  // Four groups run at once even if their totals take many registers, and fewer leave the last one less to
-  // do.
+  // Four groups run at once even if their totals take many registers, and leave few totals to combine.
   if (records == "kiln.reduce" && !is_short) usual = {256, 128, 4};
   if (is_cpu(queue)) usual = {1, 1024, 16};
   TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
