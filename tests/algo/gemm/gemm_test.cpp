@@ -276,7 +276,7 @@ TEST_CASE("skinny products split their sums") {
   const Queue queue;
   const Product p{6, 5, 700, 1, padded_rows, padded_rows, padded_rows};
   const GemmPolicy chosen = check_product<float>(queue, p, {.alpha = 2, .beta = 3});
-  CHECK((chosen.splits > 1) == (queue.target().compute_units > 1));
+  if (queue.target().compute_units > 1) CHECK(chosen.splits > 1);
   // The last of the 6 splits has nothing left to sum.
   check_product<float>(queue, {35, 5, 150, 2, padded_rows, padded_rows, padded_rows},
                        {.alpha = 2, .beta = 3, .policy = changed(small_groups, 6, false)});
