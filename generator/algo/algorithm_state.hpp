@@ -1,6 +1,7 @@
 // What the algorithms keep for each queue.
 #pragma once
 
+#include <kiln/algo/status_words.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/records.hpp>
 
@@ -19,18 +20,26 @@ class Capture;
 /// The user's folder of records, and the records.json beside each algorithm.
 const Records& library_records();
 
+/// Where a queue's algorithms look for their policies.
+struct RecordSources {
+  std::optional<Records> own;  ///< Those of `use_records`, which win ties.
+  bool has_library = true;
+};
+
 /// The queue owns it, so nothing in it may own the queue. Thread-safe.
 class AlgorithmState {
  public:
-  /// Those of `use_records`, which win ties, and then the library's.
-  using RecordSources = std::array<std::optional<Records>, 2>;
-
   explicit AlgorithmState(const Queue& owner) : queue(unowned(owner)), scratch(queue) {}
 
   /// `zero_words` of `uint32_t` that each launch finds zero and leaves so. Groups count in them, which saves
   /// a launch that clears memory.
   const Region& zeros();
-  static constexpr std::size_t zero_words = 16384;
+  static constexpr std::size_t zero_words = 4096 + 32;
+
+  /// Memory for fewer than `status_words`, with an epoch that it has not had before.
+  StatusWords::Memory next_epoch();
+  static constexpr std::size_t status_words = 6000;
+  static constexpr std::uint32_t last_epoch = 0xFFFF;
 
   [[nodiscard]] RecordSources records();
   void set_records(RecordSources records);
@@ -46,7 +55,8 @@ class AlgorithmState {
  private:
   std::mutex mutex_;
   std::optional<Region> zeros_;
-  RecordSources records_{std::nullopt, library_records()};
+  std::optional<StatusWords::Memory> status_;
+  RecordSources records_;
 };
 
 /// The queue's state. While this thread is in a `Capture`, it is the capture's own.

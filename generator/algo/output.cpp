@@ -1,6 +1,8 @@
 // Reports unsuitable outputs, and copies staged ones.
 #include <kiln/algo/output.hpp>
 
+#include <cmath>
+
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -25,7 +27,8 @@ void refuse_initial(double value) {
            " does not fit an output of integers; use std::numeric_limits<T>::max() or lowest()"));
 }
 
-void refuse_all_nan(const char* name) {
+void require_number(double found, const char* name) {
+  if (!std::isnan(found)) return;
   throw UsageError(join(name, " was given only NaNs, so no index is right; test all(isnan(x)) first"));
 }
 

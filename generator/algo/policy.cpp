@@ -15,9 +15,8 @@ void offer_configurations(const Queue& queue, std::string_view name, const Probl
   if (state.capture != nullptr && state.capture->offer_trial(name, shape, fields, take)) return;
 
   std::optional<double> closest;
-  for (const std::optional<Records>& source : state.records()) {
-    if (!source) continue;
-    static_cast<void>(source->find(queue, name, shape, [&](const Choice& choice) {
+  const auto search = [&](const Records& source) {
+    static_cast<void>(source.find(queue, name, shape, [&](const Choice& choice) {
       const records::TuningRecord& record = records::RecordsAccess::record_of(choice);
       if (!record.default_source.empty()) return false;  // It is that of a `Tuned` kernel of the same name.
       if (records::shape_distance(record.shape, shape) > reach) return false;
@@ -27,7 +26,10 @@ void offer_configurations(const Queue& queue, std::string_view name, const Probl
       closest = distance;
       return true;
     }));
-  }
+  };
+  const RecordSources sources = state.records();
+  if (sources.own) search(*sources.own);
+  if (sources.has_library) search(library_records());
 }
 
 TuneResult search_policy(const Queue& queue, std::string_view name, const tuning::ErasedSpace& space,
@@ -44,8 +46,7 @@ TuneResult search_policy(const Queue& queue, std::string_view name, const tuning
   const TuneResult result = tuning::search(queue, {space, make, worker_clue}, options);
   algorithm_state(queue)
       .records()
-      .front()
-      .value_or(library_records())
+      .own.value_or(library_records())
       .store(queue, name, capture.shape(), result);
   return result;
 }
@@ -53,7 +54,7 @@ TuneResult search_policy(const Queue& queue, std::string_view name, const tuning
 }  // namespace detail::algo
 
 void use_records(const Queue& queue, const Records& records) {
-  detail::algo::algorithm_state(queue).set_records({records, detail::algo::library_records()});
+  detail::algo::algorithm_state(queue).set_records({records});
 }
 
 }  // namespace kiln

@@ -1,9 +1,10 @@
-// The kernel for a statement with transposed operands, which it reads through square tiles in local memory.
+// The kernel for a statement with transposed operands, which it reads through tiles in local memory.
 #include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "array/evaluation.hpp"
@@ -14,6 +15,8 @@ namespace kiln::detail::lazy {
 namespace {
 
 constexpr std::size_t least_side = 16;
+// Rows that are shorter still are read from so few lines of the cache that they need no tile.
+constexpr std::size_t least_strip = 8;
 
 struct TransposedLoads {
   std::size_t row = 0;     ///< The target's fastest dimension.
@@ -47,9 +50,16 @@ TransposedLoads find_transposed_loads(const Schedule& schedule, std::size_t row,
 }
 
 struct TileShape {
-  int side;
+  int width;  ///< Along the target's rows.
+  int height;
   int group;
   int runs;
+
+  /// With this padding, the elements that neighbouring work-items take are in different banks both ways.
+  [[nodiscard]] int pitch() const { return height + (width < 16 ? algo::divide_up(32, width) : 1); }
+  [[nodiscard]] std::size_t slots() const {
+    return static_cast<std::size_t>(width) * static_cast<std::size_t>(pitch());
+  }
 };
 
 class TransposingBody {
@@ -65,9 +75,8 @@ class TransposingBody {
   void record() {
     k_.require_local_size(tile_shape_.group);
     find_corner();
-    const auto side = static_cast<std::size_t>(tile_shape_.side);
     for (const Schedule::Index load : transposed_.loads)
-      tiles_.push_back(type_of_step(load).make_tile(k_, side * (side + 1)));
+      tiles_.push_back(type_of_step(load).make_tile(k_, tile_shape_.slots()));
 
     for_each_point(transposed_.column, transposed_.row, tile_shape_.runs,
                    [&](Points points) { stage(points); });
@@ -87,42 +96,49 @@ class TransposingBody {
     return *schedule_.steps()[step].node->type;
   }
 
+  [[nodiscard]] int side(std::size_t d) const {
+    return d == transposed_.row ? tile_shape_.width : tile_shape_.height;
+  }
+
   void find_corner() {
     const auto count = [&](std::size_t d) {
       return cast<unsigned>(cast<std::size_t>(extent_in(frame_, schedule_, d) - 1) /
-                            static_cast<std::size_t>(tile_shape_.side)) +
+                            static_cast<std::size_t>(side(d))) +
              1U;
     };
     const auto group = k_.group_id<unsigned>(0);
     const auto across = count(transposed_.row);
     const auto down = count(transposed_.column);
     corner_ = other_indices(frame_, schedule_, group / across / down, transposed_.row, transposed_.column);
-    corner_[transposed_.row] = cast<std::int64_t>(group % across) * tile_shape_.side;
-    corner_[transposed_.column] = cast<std::int64_t>(group / across % down) * tile_shape_.side;
+    corner_[transposed_.row] = cast<std::int64_t>(group % across) * tile_shape_.width;
+    corner_[transposed_.column] = cast<std::int64_t>(group / across % down) * tile_shape_.height;
   }
 
-  /// Visits the square's elements, `runs` at a time. Neighbouring work-items differ in the dimension `inner`.
+  [[nodiscard]] Point point_at(std::size_t inner, std::size_t outer, const Val<int>& i,
+                               const Val<int>& j) const {
+    const int pitch = tile_shape_.pitch();
+    Point point{corner_, inner == transposed_.column ? j * pitch + i : i * pitch + j};
+    point.indices[inner] += i;
+    point.indices[outer] += j;
+    return point;
+  }
+
+  [[nodiscard]] Val<int> left(std::size_t d) const {
+    return cast<int>(min(extent_in(frame_, schedule_, d) - corner_[d], side(d)));
+  }
+
+  /// Visits the tile's elements, `runs` at a time. Neighbouring work-items differ in the dimension `inner`.
   void for_each_point(std::size_t inner, std::size_t outer, int runs, FunctionRef<void(Points)> visit) const {
-    const int side = tile_shape_.side;
+    if (std::cmp_less(tile_shape_.width, least_side))
+      return for_each_point_of_strip(inner, outer, runs > 1, visit);
+    const int side = tile_shape_.width;
     const int across = std::min(tile_shape_.group, side);
     const int down = tile_shape_.group / across;
     const auto item = k_.local_id<unsigned>(0);
     const auto own_inner = cast<int>(item % static_cast<unsigned>(across));
     const auto own_outer = cast<int>(item / static_cast<unsigned>(across));
-    const auto visit_from = [&](const Val<int>& i, const Val<int>& first_j, int count) {
-      std::vector<Point> points;
-      points.reserve(static_cast<std::size_t>(count));
-      for (int r = 0; r < count; ++r) {
-        const Val<int> j = first_j + r * down;
-        // With one more element in each line, a column too is spread over all banks.
-        points.push_back({corner_, inner == transposed_.column ? j * (side + 1) + i : i * (side + 1) + j});
-        points.back().indices[inner] += i;
-        points.back().indices[outer] += j;
-      }
-      visit(points);
-    };
-    const auto left = [&](std::size_t d) {
-      return cast<int>(min(extent_in(frame_, schedule_, d) - corner_[d], side));
+    const auto visit_from = [&](const Val<int>& i, const Val<int>& j, int count) {
+      visit(algo::tabulate(count, [&](int r) { return point_at(inner, outer, i, j + r * down); }));
     };
 
     const int batch = std::min(runs, side / down);
@@ -135,6 +151,31 @@ class TransposingBody {
         for (auto i : k_.range(own_inner, left(inner), across)) visit_from(i, j, 1);
       }
     });
+  }
+
+  /// The same for a strip: a tile of whole short rows, through which the work-items count in order.
+  void for_each_point_of_strip(std::size_t inner, std::size_t outer, bool at_once,
+                               FunctionRef<void(Points)> visit) const {
+    const int count = tile_shape_.width * tile_shape_.height / tile_shape_.group;
+    const auto length = static_cast<unsigned>(side(inner));
+    const auto place = [&](const Val<int>& turn) {
+      const auto number = cast<unsigned>(k_.local_id<int>(0) + turn * tile_shape_.group);
+      return std::pair(cast<int>(number % length), cast<int>(number / length));
+    };
+    const auto one_by_one = [&] {
+      for (auto turn : k_.range(0, count)) {
+        const auto at = place(turn);
+        k_.if_(at.first < left(inner) && at.second < left(outer),
+               [&] { visit(std::array{point_at(inner, outer, at.first, at.second)}); });
+      }
+    };
+    if (!at_once) return one_by_one();
+    k_.if_(left(transposed_.column) == tile_shape_.height, [&] {
+        visit(algo::tabulate(count, [&](int turn) {
+          const auto [i, j] = place(turn);
+          return point_at(inner, outer, i, j);
+        }));
+      }).else_(one_by_one);
   }
 
   void stage(Points points) const {
@@ -179,18 +220,8 @@ class TransposingBody {
   std::vector<std::shared_ptr<const void>> tiles_;
 };
 
-}  // namespace
-
-bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row) {
-  const TermShape& shape = schedule.shape();
-  if (shape.extents[row] < least_side) return false;
-  const std::size_t room = call.queue().device().target().local_memory / 4 * 3;
-  const TransposedLoads transposed = find_transposed_loads(schedule, row, room);
-  if (transposed.loads.empty()) return false;
-
-  const ElementwisePolicy policy = elementwise_policy(call, ElementwiseForm::transposed, shape.size());
-  const std::size_t width = shape.extents[row];
-  const std::size_t height = shape.extents[transposed.column];
+TileShape square_tile(const ElementwisePolicy& policy, const TransposedLoads& transposed, std::size_t width,
+                      std::size_t height, std::size_t room) {
   std::size_t side = std::bit_floor(std::max(
       std::min({static_cast<std::size_t>(policy.bytes) / transposed.widest, width, height}), least_side));
   while (transposed.bytes * side * (side + 1) > room) side /= 2;
@@ -200,15 +231,37 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
          (width % side != 0 || height % side != 0)) {
     side /= 2;
   }
-  const TileShape tile_shape{static_cast<int>(side), policy.group, policy.runs};
+  return {static_cast<int>(side), static_cast<int>(side), policy.group, policy.runs};
+}
 
-  call.key(side, tile_shape.group, tile_shape.runs, row, transposed.column, transposed.loads.size());
+}  // namespace
+
+bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row) {
+  const TermShape& shape = schedule.shape();
+  const std::size_t width = shape.extents[row];
+  if (width < least_strip) return false;
+  const std::size_t room = call.queue().device().target().local_memory / 4 * 3;
+  const TransposedLoads transposed = find_transposed_loads(schedule, row, room);
+  if (transposed.loads.empty()) return false;
+
+  const ElementwisePolicy policy = elementwise_policy(call, ElementwiseForm::transposed, shape.size());
+  const std::size_t height = shape.extents[transposed.column];
+  const bool is_strip = width < least_side;
+  const TileShape tile = is_strip
+                             ? TileShape{static_cast<int>(width), policy.group, policy.group, policy.runs}
+                             : square_tile(policy, transposed, width, height, room);
+  // With few strips to a line, too much work would lie in the slower ones at the edge.
+  if (is_strip &&
+      (policy.group < 32 || std::cmp_less(height, 4 * tile.height) || transposed.bytes * tile.slots() > room))
+    return false;
+
+  call.key(tile.width, tile.height, tile.group, tile.runs, row, transposed.column, transposed.loads.size());
   for (const Schedule::Index load : transposed.loads) call.key(load);
-  const std::size_t groups =
-      shape.size() / width / height * algo::divide_up(width, side) * algo::divide_up(height, side);
-  call.launch_by_key(grid(groups * static_cast<std::size_t>(tile_shape.group)), [&](Frame& frame) {
-    TransposingBody(frame, schedule, transposed, tile_shape).record();
-  });
+  const std::size_t groups = shape.size() / width / height *
+                             algo::divide_up(width, static_cast<std::size_t>(tile.width)) *
+                             algo::divide_up(height, static_cast<std::size_t>(tile.height));
+  call.launch_by_key(grid(groups * static_cast<std::size_t>(tile.group)),
+                     [&](Frame& frame) { TransposingBody(frame, schedule, transposed, tile).record(); });
   return true;
 }
 

@@ -108,6 +108,7 @@ class QueueState {
   /// What the algorithms keep for this queue. They make it on first use.
   std::shared_ptr<void> algorithms;
   std::once_flag algorithms_made;
+  std::atomic<bool> has_algorithms = false;  ///< It is faster to test than the flag.
 
  private:
   void barrier() const;

@@ -12,11 +12,11 @@ namespace kiln::test {
 inline void pin(const Queue& queue, const char* name, const Configuration& configuration,
                 const ProblemShape& shape = {1}) {
   detail::algo::AlgorithmState& state = detail::algo::algorithm_state(queue);
-  const Records records = state.records().front().value_or(Records({.folder = ""}));
+  const Records records = state.records().own.value_or(Records({.folder = ""}));
   detail::records::TuningRecord record = detail::records::blank_record(queue, name, shape);
   record.configuration = configuration;
   detail::records::RecordsAccess::store_of(records).add(record);
-  state.set_records({records, std::nullopt});
+  state.set_records({records, false});
 }
 
 /// The OpenCL C of the kernels that `work` would launch.

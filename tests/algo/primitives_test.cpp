@@ -200,6 +200,43 @@ TEST_CASE("a scan has the same bits whichever group computes a total") {
   CHECK(products_with(1) == products);
 }
 
+TEST_CASE("copy_if in one pass takes elements of any width, and stops where the output ends") {
+  const Queue queue;
+  if (!detail::algo::may_fall_back(queue.target())) return;
+  const auto check = [&]<class T>(T /*zero*/, int polls) {
+    pin_one_pass(queue, polls, 128);
+    const auto numbers = random_values<int>(test::sized<size_t>(40'001, 2'100), 0, 100);
+    const vector<T> host(numbers.begin(), numbers.end());
+    const auto is_large = [](const auto& value) { return value > T{30}; };
+    vector<T> large;
+    ranges::copy_if(host, back_inserter(large), is_large);
+    Array<T> out(queue, large.size());
+    Array<size_t> count(queue, 1);
+    kiln::copy_if(Array<T>(queue, host), out.slice(0, large.size() - 7), is_large, count);
+    CHECK(count.to_vector()[0] == large.size());
+    fill(large.end() - 7, large.end(), T{0});
+    CHECK(out.to_vector() == large);
+  };
+  check(uint8_t{}, 0);
+  check(float{}, 64);
+  check(int64_t{}, 0);
+}
+
+TEST_CASE("a reduction never takes an earlier launch's totals, even when the epochs start again") {
+  using State = detail::algo::AlgorithmState;
+  for (const Queue& queue : queues_of_each_form()) {
+    const Array<int> x(queue, awkward_lengths(queue).back(), 1);
+    State& state = detail::algo::algorithm_state(queue);
+    for (int round = 1; round <= 3; ++round) {
+      CHECK(cmp_equal(sum(x * round), x.size() * static_cast<size_t>(round)));
+      while (state.next_epoch().epoch != State::last_epoch) continue;
+    }
+    const auto [memory, epoch] = state.next_epoch();
+    CHECK(epoch == 1);
+    CHECK(ranges::count(Slice<uint64_t>(memory).to_vector(), 0U) == State::status_words);
+  }
+}
+
 TEST_CASE("min and max give a NaN if there is one, and argmin and argmax the first") {
   for (const Queue& queue : queues_of_each_form()) {
     const size_t n = awkward_lengths(queue).back();

@@ -67,6 +67,23 @@ TEST_CASE("transposed operands go through tiles, whole or not") {
   }
 }
 
+TEST_CASE("short rows of a transposed operand go through strips, also in place") {
+  const Queue queue = queue_with("kiln.transpose", {32, 128, 4});
+  for (const int columns : {8, 15}) {
+    constexpr int layers = 2, rows = 141;
+    const int n = layers * rows * columns;
+    const Array<int> a = counting(queue, n);
+    Array<int> c = counting(queue, n, 5);
+    auto target = view(c, {layers, rows, columns});
+    const auto statement = [&] { target += 2 * view(a, {layers, columns, rows}).permuted<0, 2, 1>(); };
+    CHECK(source_of(queue, statement).find("local int tile") != std::string::npos);
+    statement();
+    CHECK(c.to_vector() == tabulate(n, [&](int i) {
+            return i + 5 + 2 * ((i / columns / rows * columns + i % columns) * rows + i / columns % rows);
+          }));
+  }
+}
+
 TEST_CASE("a transposed target takes bytes and booleans") {
   const Queue queue;
   constexpr int rows = 19, columns = 45;

@@ -100,12 +100,12 @@ TEST_CASE("kiln tune stores records that the algorithms then use") {
   CHECK(elementwise_policy(call, ElementwiseForm::contiguous, 5000).runs == 2);
   CHECK(elementwise_policy(call, ElementwiseForm::indexed, 5000).group == 1);
   CHECK(elementwise_policy(call, ElementwiseForm::transposed, 5000).bytes == 512);
-  CHECK(traversal_policy(call, "kiln.reduce", 5000, 4).groups_per_unit == 7);
-  CHECK(traversal_policy(call, "kiln.histogram", 5000, 4).groups_per_unit == 5);
+  CHECK(traversal_policy(call, Traversed::to_reduce, 5000, 4).groups_per_unit == 7);
+  CHECK(traversal_policy(call, Traversed::to_count, 5000, 4).groups_per_unit == 5);
   CHECK(segment_policy(call, {.length = 5000}, 4).loads == 4);
   CHECK(segment_policy(call, {.length = 50, .inner = 100}, 4).loads == 32);
-  CHECK(scan_policy(call, "kiln.scan", 5000, 4).pause == 11);
-  CHECK(scan_policy(call, "kiln.copy_if", 5000, 4).pause == 12);
+  CHECK(scan_policy(call, 5000, 4).pause == 11);
+  CHECK(scan_policy(call, 5000, 4, {.selects = true}).pause == 12);
 
   using namespace detail::sorting;
   CHECK(merge_policy(call, 5000, {4}).items == 2);

@@ -3,6 +3,8 @@
 #include <kiln/algo/fft.hpp>
 #include <kiln/kiln.hpp>
 
+#include <algorithm>
+
 #include "algo/forms.hpp"
 #include "array/policy.hpp"
 #include "support/messages.hpp"

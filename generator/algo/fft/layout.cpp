@@ -1,6 +1,8 @@
 // Factors a transform's length, and fits its kernels to the device.
 #include "algo/fft/layout.hpp"
 
+#include <kiln/algo/sizing.hpp>
+
 #include <boost/container/static_vector.hpp>
 
 #include <algorithm>
@@ -26,7 +28,7 @@ auto prime_factors(int n) {
   return primes;
 }
 
-constexpr int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
+using algo::divide_up;
 
 void append_stages(std::vector<Stage>& stages, const std::vector<int>& radices) {
   int span = 1;

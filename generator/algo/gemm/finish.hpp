@@ -39,8 +39,7 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
   call.fit_groups([&] {
     const Target target = call.target();
     const bool is_cpu = target.kind == DeviceKind::cpu;
-    const int group =
-        static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, is_cpu ? 64 : 256)));
+    const int group = algo::largest_group(target, is_cpu ? 64 : 256);
     int lanes = 1;
     while (4 * lanes <= group && 16 * lanes <= p.splits && size * lanes < 512 * Long{target.compute_units})
       lanes *= 4;

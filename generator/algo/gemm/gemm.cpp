@@ -13,8 +13,8 @@ namespace {
 
 /// The shape of `m` in panels of `width` rows, with no region yet. A repeated matrix is stored once.
 Matrices panels_of(const Matrices& m, int width, int step) {
-  const Long columns = divide_up(m.columns, step) * step;
-  const Long rows = divide_up(m.rows, width) * width;
+  const Long columns = Long{divide_up(m.columns, step)} * step;
+  const Long rows = Long{divide_up(m.rows, width)} * width;
   const bool repeats = m.batch_stride == 0;
   return {.region = nullptr,
           .origin = 0,

@@ -15,7 +15,7 @@ namespace kiln::detail::product {
 template <class T>
 void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrices& panels) {
   const int width = panels.panel, depth = product.policy.depth, items = group_size(product.policy);
-  const int down = static_cast<int>(divide_up(m.rows, width)), steps = panels.columns / depth;
+  const int down = divide_up(m.rows, width), steps = panels.columns / depth;
   Call call = product.call("gemm_pack");
   const TileLoader<T> loader(call, product, m, width, 0, "matrix");
   const MatrixOutput<T> sink(call, panels, "panels");

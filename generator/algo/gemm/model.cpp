@@ -36,19 +36,36 @@ constexpr TileKind for_16_bytes[] = {{64, 64, 32, 32, 8, 4, 0.99, 2},  {64, 32, 
                                      {16, 64, 16, 16, 8, 4, 1.21, 4},  {16, 16, 16, 16, 16, 3, 1.39, 7}};
 
 constexpr double lanes = 128, schedulers = 4;  // Of one compute unit.
-// In the time of that many products: an element that is copied alone, and a byte of C.
-constexpr double lone_copy = 6.8, stored_byte = 3.8;
-// Bytes that each compute unit gets in a cycle: from memory, from the shared cache, and as split sums.
-constexpr double memory_rate = 15.2, cache_rate = 39.5, finish_rate = 10.1;
-constexpr double finish_latency = 4100;
-// Below these times, the host cannot queue one launch, or two, as fast as the device runs them.
-constexpr double one_launch = 5000, two_launches = 16000;
+// In the time of that many products: an element that is copied alone, one that also changes direction on the
+// way, and a byte of C.
+constexpr double lone_copy = 6.8, transposing_copy = 10.3, stored_byte = 3.8;
+// Bytes that each compute unit gets in a cycle: from memory, from the shared cache, as split sums, and
+// packed.
+constexpr double memory_rate = 15.2, cache_rate = 39.5, finish_rate = 10.1, pack_rate = 8.5;
+constexpr double finish_latency = 5500, pack_latency = 5600;
+// Below these times, the host cannot queue the first launch, and each further one, as fast as the device runs
+// them.
+constexpr double first_launch = 5000, further_launch = 11000;
 
 double real(Long count) { return static_cast<double>(count); }
 
+/// What it costs to bring an element of `m` to local memory.
+double copy_cost(const Matrices& m, const ElementTraits& traits) {
+  if (traits.moves_in_chunks(m)) return 0;
+  return m.column_stride == 1 && !traits.reads_rows() ? transposing_copy : lone_copy;
+}
+
+/// Wider elements gain nothing, since fewer are copied alone. A padded copy must be sure to fit the device.
+bool may_pack(const Problem& problem, const ElementTraits& traits) {
+  const Matrices& c = problem.c;
+  const double bytes = 1.0 * c.batches * std::max(c.rows, c.columns) * problem.depth() * traits.element_bytes;
+  return traits.element_bytes == 4 && std::min({c.rows, c.columns, problem.depth()}) >= 256 &&
+         4 * bytes <= static_cast<double>(problem.queue().device().limits().allocation);
+}
+
 /// All that a choice depends on.
-using Question = std::tuple<int, int, int, int, bool, bool, const char*, bool, bool, Vendor, int, int,
-                            std::size_t, std::size_t>;
+using Question = std::tuple<int, int, int, int, double, double, bool, const char*, bool, bool, Vendor, int,
+                            int, std::size_t, std::size_t>;
 
 struct Prediction {
   GemmPolicy policy;
@@ -69,18 +86,21 @@ class TileModel {
         steps_(divide_up(problem.depth(), p.depth)),
         step_latency_(target.ptx >= 80 ? 150 : 550) {
     const Matrices& c = problem.c;
-    const auto copied_alone = [&](const Matrices& m, int width) {
-      return traits.moves_in_chunks(m) ? 0 : width;
-    };
     const double area = p.rows * p.columns, depth = problem.depth();
-    step_ = p.depth *
-            (kind.cost * area * traits.real_products +
-             lone_copy * (copied_alone(problem.a, p.rows) + copied_alone(problem.b, p.columns))) /
-            lanes;
+    const double bytes = 1.0 * c.batches * traits.element_bytes / real(units_);
+    double copies = 0;
+    for (const auto& [factor, width] : {std::pair(&problem.a, p.rows), std::pair(&problem.b, p.columns)}) {
+      if (!p.pack) {
+        copies += copy_cost(*factor, traits) * width;
+      } else if (!traits.moves_in_chunks(*factor)) {
+        packing_ += pack_latency + bytes * factor->rows * depth / pack_rate;
+        ++packs_;
+      }
+    }
+    step_ = p.depth * (kind.cost * area * traits.real_products + copies) / lanes;
     store_ = stored_byte * area * traits.sum_bytes / lanes;
     // The last of a wave's stores overlap with nothing.
-    drain_ = (c.columns * traits.sum_bytes % 16 == 0 ? 8 : 16) * area / teams_ * traits.sum_bytes / lanes;
-    const double bytes = 1.0 * c.batches * traits.element_bytes / real(units_);
+    drain_ = (c.columns * traits.sum_bytes % 16 == 0 ? 10 : 22) * area / teams_ * traits.sum_bytes / lanes;
     memory_ = bytes * (depth * (1.0 * c.rows + c.columns) + 1.0 * c.rows * c.columns) / memory_rate;
     cache_ = bytes * depth *
              (c.rows * real(divide_up(c.columns, p.columns)) + c.columns * real(divide_up(c.rows, p.rows))) /
@@ -127,10 +147,11 @@ class TileModel {
     const double computing = waves(unsplit, steps_) + waves(split * splits, divide_up(steps_, splits));
     // The slowest of the three decides, and more so the further it is behind.
     double time =
+        packing_ +
         std::sqrt(std::sqrt(fourth_power(computing) + fourth_power(memory_) + fourth_power(cache_)));
     if (splits > 1)
       time += finish_latency + real(split * (splits + 1)) * part_bytes_ / real(units_) / finish_rate;
-    time = std::max(time, splits > 1 ? two_launches : one_launch) + time / 20;
+    time = std::max(time, first_launch + further_launch * (packs_ + (splits > 1 ? 1 : 0))) + time / 20;
     if (time >= best.time) return;
     best = {policy_, time};
     best.policy.splits = static_cast<int>(splits);
@@ -141,10 +162,20 @@ class TileModel {
   const ElementTraits& traits_;
   Long units_, resident_;
   int teams_;
+  int packs_ = 0;
   Long tiles_, steps_;
   double step_latency_;
-  double step_ = 0, store_ = 0, drain_ = 0, memory_ = 0, cache_ = 0, part_bytes_ = 0;
+  double step_ = 0, store_ = 0, drain_ = 0, memory_ = 0, cache_ = 0, part_bytes_ = 0, packing_ = 0;
 };
+
+/// Replaces `best` if the tile is faster, with its factors as they are or packed.
+void try_tile(Prediction& best, const TileKind& kind, GemmPolicy p, const Problem& problem,
+              const ElementTraits& traits, const Target& target) {
+  p.pack = false;
+  TileModel(kind, p, problem, traits, target).improve(best);
+  p.pack = may_pack(problem, traits);
+  if (p.pack) TileModel(kind, p, problem, traits, target).improve(best);
+}
 
 /// Whether a work-item can hold its sums, and its share of a tile on the way to local memory.
 bool fits_registers(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
@@ -184,8 +215,9 @@ std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTr
                           c.rows,
                           c.columns,
                           problem.depth(),
-                          traits.moves_in_chunks(problem.a),
-                          traits.moves_in_chunks(problem.b),
+                          copy_cost(problem.a, traits),
+                          copy_cost(problem.b, traits),
+                          may_pack(problem, traits),
                           traits.records.data(),
                           traits.on_tensor_cores,
                           traits.may_leave_unsplit,
@@ -203,7 +235,7 @@ std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTr
   for (const TileKind& kind : tile_kinds(traits, target)) {
     const GemmPolicy p = policy_of(kind, traits, target);
     if (fits_registers(p, traits, target) && fits(p, traits, target))
-      TileModel(kind, p, problem, traits, target).improve(best);
+      try_tile(best, kind, p, problem, traits, target);
   }
   known = question;
   return answer = std::isinf(best.time) ? std::nullopt : std::optional(best.policy);
@@ -218,7 +250,7 @@ GemmPolicy with_fastest_splits(const GemmPolicy& tuned, const Problem& problem, 
     if (policy_of(known, traits, target) == tuned) kind = known;
   }
   Prediction best;
-  TileModel(kind, tuned, problem, traits, target).improve(best);
+  try_tile(best, kind, tuned, problem, traits, target);
   return best.policy;
 }
 

@@ -189,10 +189,10 @@ class TileScheduler {
   TileScheduler(Call& call, const Problem& problem, const GemmPolicy& p)
       : policy_(p),
         numbers_(call.value(
-            TileNumbers{static_cast<unsigned>(count(problem.c.rows, p.rows)),
-                        static_cast<unsigned>(count(problem.c.columns, p.columns)), p.unsplit,
-                        static_cast<int>(problem.tiles(p)) - p.unsplit, count(problem.depth(), p.depth),
-                        count(count(problem.depth(), p.depth), p.splits)},
+            TileNumbers{static_cast<unsigned>(divide_up(problem.c.rows, p.rows)),
+                        static_cast<unsigned>(divide_up(problem.c.columns, p.columns)), p.unsplit,
+                        static_cast<int>(problem.tiles(p)) - p.unsplit, divide_up(problem.depth(), p.depth),
+                        divide_up(divide_up(problem.depth(), p.depth), p.splits)},
             "tiles")) {}
 
   /// How many tiles are split. Their first parts come first, and so on.
@@ -224,8 +224,6 @@ class TileScheduler {
   }
 
  private:
-  static int count(int length, int divisor) { return static_cast<int>(divide_up(length, divisor)); }
-
   GemmPolicy policy_;
   ValueSlot<TileNumbers> numbers_;
 };

@@ -73,7 +73,7 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
   if (p.form == GemmForm::vectors)
     return divide_up(Long{problem.depth()} * p.rows / p.group, most_passes / 2);
   // A pass for each slice and for each element that it fetches, and a few for each step.
-  return divide_up(problem.depth() * (2 + divide_up(p.rows + p.columns, group_size(p))), most_passes);
+  return divide_up(Long{problem.depth()} * (2 + divide_up(p.rows + p.columns, group_size(p))), most_passes);
 }
 
 /// On a GPU, a record serves only shapes close to its own. The model knows better what suits the others.
@@ -84,10 +84,8 @@ GemmPolicy modelled_policy(const Problem& problem, const ElementTraits& traits, 
   };
   const ProblemShape shape{c.rows, c.columns, problem.depth()};
   const auto tuned = algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
-  GemmPolicy p = tuned ? with_fastest_splits(*tuned, problem, traits, target)
-                       : fastest_policy(problem, traits, target).value_or(items_policy(target, traits));
-  p.pack = false;  // Single elements are copied nearly as fast as chunks.
-  return p;
+  return tuned ? with_fastest_splits(*tuned, problem, traits, target)
+               : fastest_policy(problem, traits, target).value_or(items_policy(target, traits));
 }
 
 /// For tensor cores of `half` and TF32: the largest tile that fills the device's waves.

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <kiln/algo/gemm.hpp>
+#include <kiln/algo/sizing.hpp>
 
 #include <cstdint>
 
 namespace kiln::detail::product {
 
 using Long = std::int64_t;
-
-constexpr Long divide_up(Long length, Long divisor) { return (length + divisor - 1) / divisor; }
+using algo::divide_up;
 
 /// A batch of matrices in one region. Distances are in elements.
 struct Matrices {
@@ -49,7 +49,7 @@ struct Problem {
   }
   [[nodiscard]] int depth() const { return a.columns; }
   [[nodiscard]] Long tiles(const GemmPolicy& policy) const {
-    return divide_up(c.rows, policy.rows) * divide_up(c.columns, policy.columns) * c.batches;
+    return Long{divide_up(c.rows, policy.rows)} * divide_up(c.columns, policy.columns) * c.batches;
   }
   /// The groups of a launch: one for each unsplit tile, and one for each part of the others.
   [[nodiscard]] Long parts(const GemmPolicy& policy) const {

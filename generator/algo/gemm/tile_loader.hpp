@@ -12,7 +12,7 @@ struct Portion {
   int index = 0;
   int count = 1;
 
-  [[nodiscard]] int begin(int total) const { return static_cast<int>(divide_up(Long{total} * index, count)); }
+  [[nodiscard]] int begin(int total) const { return divide_up(total * index, count); }
   [[nodiscard]] int size(int total) const { return Portion{index + 1, count}.begin(total) - begin(total); }
 };
 
@@ -37,7 +37,7 @@ class TileShare {
   /// Where the first run starts.
   [[nodiscard]] const Val<int>& line() const { return line_; }
   [[nodiscard]] const Val<int>& place() const { return place_; }
-  [[nodiscard]] int turns() const { return static_cast<int>(divide_up(lines_, down_)) * turns_across_; }
+  [[nodiscard]] int turns() const { return divide_up(lines_, down_) * turns_across_; }
 
   void each(Visit visit, Portion portion = {}) const {
     const auto take = [&](const Val<int>& turn, bool may_pass_tile) {
@@ -93,7 +93,7 @@ class TileLoader {
   /// Local memory for this many stages, aligned to 128 bytes. Copies that straddle such lines are slower.
   [[nodiscard]] Local<T> ring(Builder& k, int stages) const {
     using Banks = Vec<std::uint64_t, 16>;
-    const Long count = divide_up(Long{sizeof(T)} * size() * stages, sizeof(Banks));
+    const Long count = divide_up(Long{sizeof(T)} * size() * stages, Long{sizeof(Banks)});
     return k.local<Banks>(static_cast<std::size_t>(count), "ring").template reinterpret<T>();
   }
 

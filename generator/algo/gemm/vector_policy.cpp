@@ -12,6 +12,8 @@
 namespace kiln::detail::product {
 namespace {
 
+using algo::largest_group;
+
 /// What a tile's sums may take of a CPU's first cache, or of a GPU's local memory.
 constexpr int most_sum_bytes = 16384;
 
@@ -20,10 +22,28 @@ int power_for(Long wanted, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<Long>(wanted, 1, most))));
 }
 
+bool has_runs(Matrices m, int width, bool is_alone) {
+  if (m.rows == 1) m.row_stride = 0;
+  return is_alone ? m.column_stride == 1 : m.has_whole_runs(width);
+}
+
+int widest_run(const Matrices& m, const ElementTraits& traits, int vector_bytes, bool is_alone,
+               int team_rows) {
+  const bool along_k = is_dense_along_k(m);
+  const Matrices lines = along_k ? m : m.transposed();
+  if (traits.has_semiring) return 1;
+  for (const int bytes : {64, 16}) {
+    const int width = bytes / traits.sum_bytes;
+    const bool fits = bytes <= vector_bytes && width <= lines.columns && (along_k || width <= team_rows);
+    if (fits && has_runs(lines, width, is_alone)) return width;
+  }
+  return 1;
+}
+
 /// A lone work-item streams through as long a stretch of memory as leaves several tiles for each core.
 void fit_to_cpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
   const auto has_few_tiles = [&] {
-    return divide_up(a.rows, p.rows) * a.batches < 4 * Long{target.compute_units};
+    return Long{divide_up(a.rows, p.rows)} * a.batches < 4 * Long{target.compute_units};
   };
   if (is_dense_along_k(a)) {
     // Starting a work-item costs as much as reading some thousand bytes. Each size of tile is a build.
@@ -37,13 +57,10 @@ void fit_to_cpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, c
   while (is_cached && p.rows * traits.element_bytes > 2048 && has_few_tiles()) p.rows /= 2;
 }
 
-int largest_group(const Target& target, std::size_t wanted) {
-  return static_cast<int>(std::bit_floor(std::min(target.max_group_size, wanted)));
-}
-
 /// A team shares each of a few rows. Its lanes load about 16 times each, or fewer if the device would idle.
-void fit_along_k(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
-  const int largest = largest_group(target, 256), runs = a.columns / run_width(a, traits, p);
+void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTraits& traits,
+                 const Target& target) {
+  const int largest = largest_group(target, 256), runs = a.columns / width;
   const auto is_idle = [&](int team_rows) {
     return Long{a.rows} * a.batches / team_rows * p.lanes <
            (runs > 48 * p.lanes ? 1024 : 512) * Long{target.compute_units};
@@ -61,8 +78,9 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, 
 
 /// Neighbouring teams take neighbouring runs of rows. If few groups with many lanes can stream the matrix in
 /// good time, that saves the launch that adds up parts of K.
-void fit_across_rows(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
-  const int width = run_width(a, traits, p), run_bytes = width * traits.element_bytes;
+void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementTraits& traits,
+                     const Target& target) {
+  const int run_bytes = width * traits.element_bytes;
   const Long runs = divide_up(a.rows, width), units = target.compute_units;
   const double bytes = 1.0 * a.batches * a.rows * a.columns * traits.element_bytes;
   const auto tiles = [&](int teams) { return divide_up(runs, teams) * a.batches; };
@@ -85,11 +103,9 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, const ElementTraits& trai
 }
 
 void fit_to_gpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {
-  // These only tell `run_width` that there will be teams, with room for whole runs.
   p.vector_bytes = 16;
-  p.group = 2;
-  p.rows = 8;
-  is_dense_along_k(a) ? fit_along_k(p, a, traits, target) : fit_across_rows(p, a, traits, target);
+  const int width = widest_run(a, traits, p.vector_bytes, false, p.vector_bytes);
+  (is_dense_along_k(a) ? fit_along_k : fit_across_rows)(p, a, width, traits, target);
 }
 
 }  // namespace
@@ -99,22 +115,10 @@ bool is_dense_along_k(const Matrices& m) {
   return std::abs(m.column_stride) <= std::abs(m.row_stride);
 }
 
-bool has_runs(Matrices m, int width, const GemmPolicy& p) {
-  if (m.rows == 1) m.row_stride = 0;
-  return p.group == 1 ? m.column_stride == 1 : m.has_whole_runs(width);
-}
+bool has_runs(const Matrices& m, int width, const GemmPolicy& p) { return has_runs(m, width, p.group == 1); }
 
 int run_width(const Matrices& m, const ElementTraits& traits, const GemmPolicy& p) {
-  const bool along_k = is_dense_along_k(m);
-  const Matrices lines = along_k ? m : m.transposed();
-  if (traits.has_semiring) return 1;
-  for (const int bytes : {64, 16}) {
-    const int width = bytes / traits.sum_bytes;
-    const bool fits = bytes <= p.vector_bytes && width <= lines.columns &&
-                      (along_k || width <= p.rows / (p.group / p.lanes));
-    if (fits && has_runs(lines, width, p)) return width;
-  }
-  return 1;
+  return widest_run(m, traits, p.vector_bytes, p.group == 1, p.rows / (p.group / p.lanes));
 }
 
 const char* broken_vector_rule(const GemmPolicy& p, const ElementTraits& traits) {

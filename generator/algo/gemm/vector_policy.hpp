@@ -12,7 +12,7 @@ inline constexpr int most_vectors = 4;
 bool is_dense_along_k(const Matrices& m);
 
 /// Whether the work-items of `p` can load the rows of `m` in runs of `width`. Teams need aligned ones.
-bool has_runs(Matrices m, int width, const GemmPolicy& p);
+bool has_runs(const Matrices& m, int width, const GemmPolicy& p);
 
 /// The elements of the matrix that one load moves: 1, or as many as 16 or 64 bytes of sums.
 int run_width(const Matrices& m, const ElementTraits& traits, const GemmPolicy& p);

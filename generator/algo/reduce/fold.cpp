@@ -1,10 +1,13 @@
 // The kernel of `fold`, which reduces within each group and then across groups.
 #include <kiln/algo/reduce/fold.hpp>
 
+#include <kiln/algo/output.hpp>
+#include <kiln/algo/status_words.hpp>
+
 #include <algorithm>
+#include <list>
 #include <vector>
 
-#include "algo/arrivals.hpp"
 #include "algo/reduce/traversal.hpp"
 
 namespace kiln::detail::algo {
@@ -22,10 +25,9 @@ void for_each_chain(Builder& k, int count, FunctionRef<void(const Val<int>&)> vi
 /// The totals of all reductions of a fold, while a kernel is recorded.
 class FoldKernel {
  public:
-  /// `of_groups` has `words` for each group.
   FoldKernel(Frame& frame, std::span<Reducer* const> reducers, int chains, bool is_long,
-             ArraySlot<std::uint32_t> of_groups, std::size_t words)
-      : frame_(frame), k_(frame.builder()), reducers_(reducers), of_groups_(of_groups), words_(words) {
+             const StatusWords& status)
+      : frame_(frame), k_(frame.builder()), status_(status) {
     for (const Reducer* const reducer : reducers) {
       const auto& total = totals_.emplace_back(reducer->start(frame, chains, is_long));
       all_.push_back(total.get());
@@ -49,29 +51,31 @@ class FoldKernel {
     each(&Totals::reduce_in_group);
   }
 
-  void publish() const { with_words(k_.group_id(0), &Totals::publish); }
-
-  /// Leaves the totals of `count` groups, in an order that does not depend on which group does it.
-  void reduce_groups(const Val<std::size_t>& count) const {
-    const std::size_t items = k_.required_local_size()[0];
-    each(&Totals::restart);
-    const auto add_published = [&](const Val<std::size_t>& first, const Val<std::size_t>& end) {
-      for (auto group : k_.range(first, end, items).unroll(4)) with_words(group, &Totals::add_published);
+  /// The last group to get here combines the totals of all, in an order that does not depend on which it is.
+  void reduce_groups(bool needs_fence) const {
+    const auto fence = [&] {
+      if (needs_fence) ptx(k_, "fence.acq_rel.gpu;");
     };
-    if (pairwise_.empty()) {
-      add_published(k_.local_id(0), count);
-    } else {
-      for (auto first : k_.range(k_.local_id(0), count, items * longest_chain).named("first")) {
-        k_.if_(first >= items, [&] { each(&Totals::push_subtotal); });
-        add_published(first, min(first + items * longest_chain, count));
+    auto is_last = k_.var(0, "is_last");
+    std::size_t words = 0;
+    k_.if_(k_.local_id(0) == 0U, [&] {
+      for (const Totals* const total : all_) {
+        for (const auto& word : total->words())
+          status_.publish(frame_, place_of(k_.group_id(0), words++), word);
       }
-    }
+      k_.mem_fence();
+      fence();
+      is_last = cast<int>(status_.count_group(frame_) + 1U == k_.num_groups<unsigned>(0));
+    });
+    const auto count = select(WorkGroup(k_).broadcast(is_last) != 0, k_.num_groups(0), std::size_t{0});
+    each(&Totals::restart);
+    add_published(count, words);
     each(&Totals::add_subtotals);
     each(&Totals::reduce_in_group);
-  }
-
-  void write_results_if(const Val<bool>& condition) const {
-    k_.if_(condition && k_.local_id(0) == 0U, [&] { each(&Totals::write_result); });
+    k_.if_(count != 0U && k_.local_id(0) == 0U, [&] {
+      fence();
+      each(&Totals::write_result);
+    });
   }
 
  private:
@@ -79,10 +83,42 @@ class FoldKernel {
     for (Totals* const total : all_) (total->*action)();
   }
 
-  void with_words(const Val<std::size_t>& group, const auto& action) const {
-    std::size_t offset = 0;
-    for (std::size_t i = 0; i < all_.size(); offset += reducers_[i++]->words)
-      (all_[i]->*action)(frame_.write(of_groups_).data() + (group * words_ + offset));
+  // Neighbouring work-items read neighbouring words.
+  [[nodiscard]] Val<std::size_t> place_of(const Val<std::size_t>& group, std::size_t word) const {
+    return word * k_.num_groups(0) + group;
+  }
+
+  // Every group has published before it was counted. So a word is missing only while its store is under way,
+  // and reading it again needs no group to make progress. Mesa would miscompile an inner loop for that.
+  void add_published(const Val<std::size_t>& groups, std::size_t words) const {
+    const std::size_t items = k_.required_local_size()[0];
+    const std::size_t batch = items > 1 && words <= 4 ? 4 : 1;  // The groups whose loads overlap.
+    auto first = k_.var(k_.local_id(0), "first");
+    const auto each_group = [&](const auto& visit) {
+      visit(0);
+      for (std::size_t i = 1; i < batch; ++i) k_.if_(first + i * items < groups, [&] { visit(i); });
+    };
+    k_.while_([&] { return first < groups; },
+              [&] {
+                auto found = tabulate(batch * words, [&](std::size_t /*i*/) {
+                  return k_.var(status_.stamped(frame_, 0U, true), "found");
+                });
+                each_group([&](std::size_t i) {
+                  for (std::size_t word = 0; word < words; ++word)
+                    status_.read(frame_, place_of(first + i * items, word), found[i * words + word]);
+                });
+                k_.if_(!status_.is_any_missing(frame_, found), [&] {
+                  if (!pairwise_.empty())
+                    k_.if_(first >= items && first / items % longest_chain == 0U,
+                           [&] { each(&Totals::push_subtotal); });
+                  auto word = found.begin();
+                  each_group([&](std::size_t /*i*/) {
+                    for (Totals* const total : all_)
+                      total->add_words([&] { return cast<std::uint32_t>(*word++); });
+                  });
+                  first += batch * items;
+                });
+              });
   }
 
   void clear_chains(std::span<Totals* const> totals, int chains) const {
@@ -102,31 +138,11 @@ class FoldKernel {
 
   Frame& frame_;
   Builder& k_;
-  std::span<Reducer* const> reducers_;
-  ArraySlot<std::uint32_t> of_groups_;
-  std::size_t words_;
+  const StatusWords& status_;
   std::vector<std::unique_ptr<Totals>> totals_;
   std::vector<Totals*> all_;
   std::vector<Totals*> pairwise_;
 };
-
-/// Combines what groups have published in `partials`, in a launch of its own.
-void fold_groups(const Region& partials, std::span<Reducer* const> reducers, std::size_t words,
-                 int largest_group) {
-  Call call(partials.queue(), "fold_groups");
-  for (Reducer* const reducer : reducers) reducer->bind(call);
-  const auto slot = call.write<std::uint32_t>(partials, Reach::anywhere, "of_groups");
-  call.fit_groups([&] {
-    const std::size_t group = std::min(static_cast<std::size_t>(largest_group), call.largest_group());
-    call.key(group);
-    call.launch_by_key(grid(group), [&](Frame& frame) {
-      frame.builder().require_local_size(group);
-      const FoldKernel kernel(frame, reducers, 1, true, slot, words);
-      kernel.reduce_groups(frame.write(slot).size() / words);
-      kernel.write_results_if(true);
-    });
-  });
-}
 
 }  // namespace
 
@@ -134,37 +150,33 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
               FunctionRef<void(const At&, AllTotals, const Val<int>&)> visit) {
   std::size_t element_bytes = 1;
   std::size_t words = 0;
+  // A result that the launch also reads is written only after a fence across the device, which PTX has.
+  // Elsewhere it is copied into place afterwards.
+  const bool can_fence = may_wait(call.queue().device().target());
+  bool needs_fence = false;
+  std::list<StagedOutput> staged;
   for (Reducer* const reducer : reducers) {
+    if (call.conflicts_with(*reducer->result, Reach::anywhere)) {
+      needs_fence = can_fence;
+      if (!can_fence) reducer->result = &staged.emplace_back(call.queue(), *reducer->result, true).region();
+    }
     reducer->bind(call);
     element_bytes = std::max(element_bytes, reducer->element_bytes);
     words += reducer->words;
   }
   call.fit_groups([&] {
-    Traversal traversal(call, "kiln.reduce", size, element_bytes);
-    const bool is_one_launch = Arrivals::are_possible(call.queue().device().target(), traversal.group());
-    if (!is_one_launch) traversal.prefer_one_group(size * element_bytes);
-    const Region partials = scratch_region(call.queue(), traversal.groups() * words, sizeof(std::uint32_t));
-    const auto partials_slot = call.write<std::uint32_t>(partials, Reach::anywhere, "of_groups");
+    const Traversal traversal(call, Traversed::to_reduce, size, element_bytes);
+    const StatusWords status(call, traversal.groups() * words);
     const bool is_long = traversal.group() == 1 ||
                          traversal.groups() > longest_chain * static_cast<std::size_t>(traversal.group());
-    call.key(is_long);
-    const auto arrivals = is_one_launch ? std::optional<Arrivals>(call) : std::nullopt;
-
+    call.key(is_long, needs_fence);
     call.launch_by_key(traversal.grid(), [&](Frame& frame) {
-      Builder& k = frame.builder();
-      const FoldKernel kernel(frame, reducers, traversal.chains(), is_long, partials_slot, words);
+      const FoldKernel kernel(frame, reducers, traversal.chains(), is_long, status);
       kernel.reduce_elements(traversal, visit);
-      k.if_(k.local_id(0) == 0U, [&] { kernel.publish(); });
-      if (arrivals) {
-        const auto is_last = arrivals->is_last(frame);
-        kernel.reduce_groups(select(is_last, k.num_groups(0), std::size_t{0}));
-        kernel.write_results_if(is_last);
-      } else {
-        kernel.write_results_if(k.num_groups(0) == 1U);
-      }
+      kernel.reduce_groups(needs_fence);
     });
-    if (!is_one_launch && traversal.groups() > 1) fold_groups(partials, reducers, words, traversal.group());
   });
+  for (const StagedOutput& output : staged) output.commit();
 }
 
 }  // namespace kiln::detail::algo

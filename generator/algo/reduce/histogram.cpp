@@ -7,8 +7,8 @@
 #include <bit>
 #include <limits>
 
-#include "algo/arrivals.hpp"
 #include "algo/reduce/traversal.hpp"
+#include "algo/shared_counts.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -53,20 +53,49 @@ void count_elements(Frame& frame, const Traversal& traversal, const Binning& bin
   });
 }
 
+/// Has the last group move the counts to `output`. The one after the bins is of the elements that are in
+/// none.
+void collect_counts(Frame& frame, const SharedCounts& shared, const Val<std::size_t>& size,
+                    const Val<Word>& bins, const Global<Word>& output, bool is_wide) {
+  Builder& k = frame.builder();
+  const auto group = static_cast<Word>(k.required_local_size()[0]);
+  auto is_first_time = k.var(true, "is_first_time");
+  static_cast<void>(shared.collect(frame, size, [&] {
+    auto taken = k.var(0U, "taken");
+    for (auto first : k.range(k.local_id<Word>(0), bins + 1U, 8 * group)) {
+      auto found = tabulate(8U, [&](Word /*i*/) { return k.var(0U, "found"); });
+      for (Word i = 0; i < 8; ++i) {
+        const auto bin = first + i * group;
+        k.if_(bin <= bins, [&] { found[i] = atomic_xchg(shared.counts(frame)[bin], 0U); });
+      }
+      for (Word i = 0; i < 8; ++i) {
+        taken += found[i];
+        k.if_(first + i * group < bins, [&] {
+          const Global<Word> count = output + (first + i * group) * (is_wide ? 2U : 1U);
+          count[0] = found[i] + select(is_first_time, 0U, count[0]);
+          if (is_wide) count[1] = 0U;
+        });
+      }
+    }
+    is_first_time = false;
+    return cast<std::uint64_t>(taken);
+  }));
+}
+
 void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, const Binning& binning,
                  const Region& words, bool is_wide) {
   const Device& device = call.queue().device();
   const std::size_t bin_count = words.size() / (is_wide ? 2 : 1);
-  const Traversal traversal(call, "kiln.histogram", size, element_bytes, 16 * bin_count);
+  const Traversal traversal(call, Traversed::to_count, size, element_bytes, 16 * bin_count);
   // A group counts by itself if it has the room, and more elements than bins.
   const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(bin_count, 256));
   const bool is_private =
       capacity * sizeof(Word) <= device.limits().local_memory / 2 && bin_count <= size / traversal.groups();
   // Few bins are counted where there are zeros already, and the last group moves them to the output.
   const bool is_one_launch =
-      Arrivals::are_possible(device.target(), traversal.group()) && words.size() <= 4096;
-  const auto arrivals = is_one_launch ? std::optional<Arrivals>(call) : std::nullopt;
-  if (!arrivals) clear_words(call.queue(), words);
+      bin_count < SharedCounts::capacity && size != 0 && size <= std::numeric_limits<Word>::max();
+  const auto shared = is_one_launch ? std::optional<SharedCounts>(call) : std::nullopt;
+  if (!shared) clear_words(call.queue(), words);
   call.key(is_wide, is_private ? capacity : 0, binning.bin_of_byte.has_value());
   const auto words_slot = call.write<Word>(words, Reach::anywhere, "counts");
 
@@ -74,29 +103,23 @@ void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, const 
     Builder& k = frame.builder();
     k.require_local_size(traversal.group());
     const Span<Word> output = frame.write(words_slot);
-    const Global<Word> totals = arrivals ? arrivals->counts(frame) : output.data();
+    const Global<Word> totals = shared ? shared->counts(frame) : output.data();
+    auto outside = k.var(0U, "outside");
     const auto bins = named("bin_count", cast<Word>(output.size() / (is_wide ? 2U : 1U)));
     const auto count = [&](AddToBin add) {
       count_elements(frame, traversal, binning, [&](const Val<Word>& found, const Val<Word>& amount) {
         const auto bin = k.var(found, "bin");
-        k.if_(bin < bins, [&] { add(bin, amount); });
+        k.if_(bin < bins, [&] { add(bin, amount); }).else_([&] { outside += amount; });
       });
     };
     const auto add_to_total = [&](const Val<Word>& bin, const Val<Word>& amount) {
-      add_to_count(k, totals, is_wide, bin, amount);
+      add_to_count(k, totals, is_wide && !shared, bin, amount);
     };
     is_private ? count_locally(k, capacity, bins, count, add_to_total) : count(add_to_total);
-    if (!arrivals) return;
-    if (traversal.group() > 1) k.barrier();
-    const auto end = select(arrivals->is_last(frame), cast<Word>(output.size()), 0U);
-    const auto group = static_cast<Word>(traversal.group());
-    for (auto first : k.range(k.local_id<Word>(0), end, 8 * group)) {
-      auto found = tabulate(8U, [&](Word /*i*/) { return k.var(0U, "found"); });
-      for (Word i = 0; i < 8; ++i)
-        k.if_(first + i * group < end, [&] { found[i] = atomic_xchg(totals[first + i * group], 0U); });
-      for (Word i = 0; i < 8; ++i)
-        k.if_(first + i * group < end, [&] { output[first + i * group] = found[i]; });
-    }
+    if (!shared) return;
+    outside = WorkGroup(k).reduce(outside);
+    k.if_(k.local_id(0) == 0U && outside != 0U, [&] { add_to_total(bins, outside); });
+    collect_counts(frame, *shared, traversal.size(frame), bins, output.data(), is_wide);
   });
 }
 

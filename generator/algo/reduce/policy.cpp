@@ -8,7 +8,7 @@ BOOST_HANA_ADAPT_STRUCT(kiln::detail::algo::SegmentPolicy, group, loads, groups_
 
 namespace kiln::detail::algo {
 
-TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
+TraversalPolicy traversal_policy(const Call& call, Traversed purpose, std::size_t size,
                                  std::size_t element_bytes) {
   const Queue& queue = call.queue();
   // A short input in small tiles is spread over more compute units.
@@ -16,8 +16,9 @@ TraversalPolicy traversal_policy(const Call& call, std::string_view records, std
       size * element_bytes < std::size_t{32768} * static_cast<std::size_t>(queue.target().compute_units);
   TraversalPolicy usual{256, is_short ? 32 : 64, 8};
   // Four groups run at once even if their totals take many registers, and leave few totals to combine.
-  if (records == "kiln.reduce" && !is_short) usual = {256, 128, 4};
+  if (purpose == Traversed::to_reduce && !is_short) usual = {256, 128, 4};
   if (is_cpu(queue)) usual = {1, 1024, 16};
+  const char* const records = purpose == Traversed::to_reduce ? "kiln.reduce" : "kiln.histogram";
   TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
   policy.group = group_for(call, policy.group, size, element_bytes);
   // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.

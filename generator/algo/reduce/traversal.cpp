@@ -28,9 +28,9 @@ void visit_one(Frame& frame, Traversal::Visit visit, const Val<std::size_t>& ind
 
 }  // namespace
 
-Traversal::Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes,
+Traversal::Traversal(Call& call, Traversed purpose, std::size_t size, std::size_t element_bytes,
                      std::size_t least_share)
-    : policy_(traversal_policy(call, records, size, element_bytes)),
+    : policy_(traversal_policy(call, purpose, size, element_bytes)),
       width_(group() == 1 ? elements_in(policy_.bytes, element_bytes, 512)
                           : elements_in(16, element_bytes, 16)),
       runs_(group() == 1

@@ -14,14 +14,10 @@ class Traversal {
   using EndChains = std::optional<FunctionRef<void()>>;
 
   /// Once each compute unit has a group, further ones are worth starting only for `least_share` elements.
-  Traversal(Call& call, std::string_view records, std::size_t size, std::size_t element_bytes,
+  Traversal(Call& call, Traversed purpose, std::size_t size, std::size_t element_bytes,
             std::size_t least_share = 0);
 
-  /// Takes a single group if that is done sooner than a further launch would be.
-  void prefer_one_group(std::size_t bytes) {
-    if (group() > 1 && bytes <= std::size_t{512} * static_cast<std::size_t>(group())) groups_ = 1;
-  }
-
+  [[nodiscard]] Val<std::size_t> size(const Frame& frame) const { return frame.value(size_); }
   [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] int group() const { return policy_.group; }
   [[nodiscard]] Grid grid() const { return kiln::grid(groups_ * static_cast<std::size_t>(group())); }

@@ -1,4 +1,4 @@
-// The kernels of `copy_if`, which number the chosen elements by a scan or by ballots.
+// The kernels of `copy_if`, which number the chosen elements by a scan, by ballots or by counts.
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/scan/kernels.hpp>
 
@@ -11,6 +11,36 @@
 
 namespace kiln::detail::algo {
 namespace {
+
+/// Writes the positions in the tile that `bits` choose to `listed`, in order, and returns their number.
+Val<int> list_chosen(Builder& k, const Local<std::uint16_t>& listed, const Val<unsigned>& bits, int width,
+                     int rows) {
+  const WorkGroup group(k);
+  const auto bits_of_row = [&](int row) { return bits >> (row * width) & ((1U << width) - 1); };
+  auto total = k.var(0, "total");
+  // A row has fewer than 2^16 elements, so one scan serves four rows.
+  for (int first = 0; first < rows; first += 4) {
+    const int count = std::min(rows - first, 4);
+    Val<std::uint64_t> counts = 0U;
+    for (int i = 0; i < count; ++i)
+      counts |= cast<std::uint64_t>(popcount(bits_of_row(first + i))) << (16 * i);
+    const auto through = k.var(group.inclusive_scan(counts), "through");
+    const auto all = k.var(group.broadcast(through, group.size() - 1), "all");
+    for (int i = 0; i < count; ++i) {
+      auto place = k.var(total + cast<int>((through - counts) >> (16 * i) & 0xFFFFU), "place");
+      const auto position = ((first + i) * group.size() + group.index()) * width;
+      for (int lane = 0; lane < width; ++lane) {
+        k.if_((bits_of_row(first + i) >> lane & 1U) != 0U, [&] {
+          listed[place] = cast<std::uint16_t>(position + lane);
+          ++place;
+        });
+      }
+      total += cast<int>(all >> (16 * i) & 0xFFFFU);
+    }
+  }
+  k.barrier();
+  return k.uniform(total);
+}
 
 /// Ranks the chosen elements in `Rank`, and places them.
 template <class Rank>
@@ -28,10 +58,11 @@ class Compaction {
 
   void run(std::size_t element_bytes) const {
     call_.fit_groups([&] {
-      const ScanPolicy policy = scan_policy(call_, "kiln.copy_if", size_, sizeof(Rank));
+      const ScanPolicy policy = scan_policy(call_, size_, sizeof(Rank), {.selects = true});
       const int rows = elements_in(policy.bytes, element_bytes, 32);
-      if (policy.groups_per_unit == 0 && may_wait(call_.queue().target()) &&
-          std::cmp_greater_equal(size_, policy.group * rows)) {
+      if (policy.groups_per_unit == 0 && !may_wait(call_.queue().target())) {
+        by_counts(policy, element_bytes);
+      } else if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
         by_votes(policy, rows);
       } else {
         by_scan();
@@ -47,7 +78,7 @@ class Compaction {
       place_(at, keep_(at) && chosen <= frame.value(room_), chosen - 1U);
       at.builder().if_(at.index() == frame.value(last_), [&] { frame.write(count_)[0] = chosen; });
     };
-    Scanner<Rank>(call_, size_, {flag, Combine<Rank>(plus_), emit}, "kiln.copy_if").run();
+    Scanner<Rank>(call_, size_, {flag, Combine<Rank>(plus_), emit, nullptr, {.selects = true}}).run();
   }
 
   // One pass. A warp holds rows of 32 neighbours, so a vote ranks a row, and its chosen lanes write together.
@@ -61,7 +92,7 @@ class Compaction {
       Builder& k = frame.builder();
       k.require_local_size(policy.group);
       const Subgroup warp(k);
-      LookBack<Rank> look_back(frame, Combine<Rank>(plus_), status, policy.pause);
+      const LookBack<Rank> look_back(frame, Combine<Rank>(plus_), status, policy.pause);
       const auto begin = cast<std::size_t>(look_back.tile()) * tile;
       // The last tile moves back until it is whole, and skips what the one before it has.
       const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
@@ -92,8 +123,66 @@ class Compaction {
       }
       k.if_(look_back.tile() + 1U == k.num_groups<unsigned>(0) && k.local_id<int>(0) == policy.group - 1,
             [&] { frame.write(count_)[0] = rank; });
-      look_back.clear_status();
     });
+  }
+
+  // One pass without ballots. A tile lists its chosen elements in local memory, and neighbouring work-items
+  // then load those again and write them together.
+  void by_counts(const ScanPolicy& policy, std::size_t element_bytes) const {
+    // An element takes a bit of a register, and two bytes of local memory.
+    const int most = elements_in(static_cast<int>(call_.target().local_memory) / 2 / policy.group, 2, 32);
+    const int width = elements_in(16, element_bytes, std::min(most, 16));
+    const int rows = elements_in(policy.bytes / width, element_bytes, std::min(most / width, 8));
+    const int pitch = policy.group * width;
+    const auto tile = static_cast<std::size_t>(pitch) * static_cast<std::size_t>(rows);
+    const std::size_t tiles = divide_up(size_, tile);
+    const TileStatus status(call_, tiles, word_bound<Rank>);
+    const auto polls_slot = call_.value(policy.polls, "polls");
+    call_.key(policy.group, width, rows);
+    call_.launch_by_key(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(policy.group);
+      const auto item = k.local_id<int>(0);
+      const auto listed = k.local<std::uint16_t>(tile, "listed");
+      Fallback<Rank> fallback(frame, Combine<Rank>(plus_), status, frame.value(polls_slot));
+      fallback.for_each_tile([&](const Val<unsigned>& number) {
+        const auto start = k.var(cast<std::size_t>(number) * tile, "start");
+        const auto total = list_chosen(k, listed, chosen_bits(frame, start, width, rows), width, rows);
+        fallback.exchange(cast<Rank>(total), [&](const OptionalPrefix<Rank>& earlier) {
+          const auto first = k.var(select(earlier.exists, earlier.value, Rank{0}), "first");
+          for (auto i : k.range(item, total, policy.group).unroll(4)) {
+            Run run(frame, start + cast<std::size_t>(listed[i]), 1);
+            place_(At{run}, first + cast<Rank>(i) < frame.value(room_), first + cast<Rank>(i));
+          }
+          k.if_(item == 0 && number + 1U == k.num_groups<unsigned>(0),
+                [&] { frame.write(count_)[0] = first + cast<Rank>(total); });
+        });
+      });
+    });
+  }
+
+  // A bit for each of the work-item's elements of the tile at `start`, in which a row of runs spans the
+  // group.
+  [[nodiscard]] Val<unsigned> chosen_bits(Frame& frame, const Val<std::size_t>& start, int width,
+                                          int rows) const {
+    Builder& k = frame.builder();
+    const auto lanes = static_cast<std::size_t>(width), pitch = k.required_local_size()[0] * lanes;
+    const auto first = k.var(start + k.local_id(0) * lanes, "first");
+    auto bits = k.var(0U, "bits");
+    k.if_(start + (pitch * static_cast<std::size_t>(rows) - 1) <= frame.value(last_), [&] {
+       for (int row = 0; row < rows; ++row) {
+         Run run(frame, first + static_cast<std::size_t>(row) * pitch, width);
+         for (int lane = 0; lane < width; ++lane)
+           bits |= cast<unsigned>(keep_(At{run, lane})) << (row * width + lane);
+       }
+     }).else_([&] {
+      for (auto bit : k.range(0U, static_cast<unsigned>(rows * width)).unroll(4)) {
+        const auto index = first + bit / lanes * pitch + bit % lanes;
+        const Val<bool> is_chosen = k.var(frame.load(keep_, kiln::min(index, frame.value(last_))));
+        bits |= cast<unsigned>(is_chosen && index <= frame.value(last_)) << bit;
+      }
+    });
+    return bits;
   }
 
   Call& call_;

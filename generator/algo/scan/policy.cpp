@@ -10,12 +10,6 @@ namespace {
 
 constexpr ScanPolicy two_passes{256, 16, 8};
 
-/// On an H200 without PTX, falling back is no faster than two passes, so only a search chooses it.
-ScanPolicy usual_policy(const Target& target) {
-  if (target.kind == DeviceKind::cpu) return {1, 32, 1};
-  return may_wait(target) ? ScanPolicy{128, 256, 0} : two_passes;
-}
-
 bool can_fall_back(std::size_t size, std::size_t element_bytes, const ScanInput& input) {
   // A work-item may have just one run, and AMD's drivers count work-items in 32 bits.
   const std::size_t runs = size / static_cast<std::size_t>(one_pass_share(0, element_bytes).width);
@@ -25,16 +19,27 @@ bool can_fall_back(std::size_t size, std::size_t element_bytes, const ScanInput&
 
 }  // namespace
 
+// Falling back saves a launch, but its polls are atomic operations, which many tiles queue up for. `copy_if`
+// has few tiles for its bytes.
+ScanPolicy default_scan_policy(const Target& target, std::size_t bytes, const ScanInput& input) {
+  if (target.kind == DeviceKind::cpu) return {1, 32, 1};
+  if (may_wait(target)) return {128, 256, 0};
+  if (input.selects) return {256, 128, 0};
+  return bytes <= std::size_t{65536} * static_cast<std::size_t>(target.compute_units) ? ScanPolicy{256, 64, 0}
+                                                                                      : two_passes;
+}
+
 ShareShape one_pass_share(int bytes, std::size_t element_bytes) {
   const int width = elements_in(16, element_bytes, 16);
   return {width, elements_in(bytes, element_bytes * static_cast<std::size_t>(width), 64 / width)};
 }
 
-ScanPolicy scan_policy(const Call& call, std::string_view records, std::size_t size,
-                       std::size_t element_bytes, const ScanInput& input) {
+ScanPolicy scan_policy(const Call& call, std::size_t size, std::size_t element_bytes,
+                       const ScanInput& input) {
   const Queue& queue = call.queue();
   const Target& target = queue.device().target();
-  ScanPolicy policy = tuned_policy(queue, records, {size}, usual_policy(target), any_policy);
+  ScanPolicy policy = tuned_policy(queue, input.selects ? "kiln.copy_if" : "kiln.scan", {size},
+                                   default_scan_policy(target, size * element_bytes, input), any_policy);
   if (policy.groups_per_unit <= 0 && may_fall_back(target) && !can_fall_back(size, element_bytes, input))
     policy = two_passes;
   policy.group = group_for(call, policy.group, size, element_bytes);

@@ -9,15 +9,17 @@
 namespace kiln::detail::algo {
 namespace {
 
-TuneResult search_scan(const TuningRequest& request, const Expected& expected, FunctionRef<void()> work) {
+TuneResult search_scan(const TuningRequest& request, const ScanInput& input, const Expected& expected,
+                       FunctionRef<void()> work) {
   const Target& target = request.queue.target();
   if (may_fall_back(target)) {
-    const int usual_polls = ScanPolicy().polls;
+    const ScanPolicy usual = default_scan_policy(target, request.shape[0] * sizeof(float), input);
     const auto space =
-        search_space(param<"group">(256, 128), param<"bytes">(16, 32, 64, 128),
-                     param<"groups_per_unit">(8, 0, 2, 4), param<"polls">(Values{usual_polls, 8}))
+        search_space(param<"group">(256, 128), param<"bytes">(with_default(usual.bytes, {16, 32, 64, 128})),
+                     param<"groups_per_unit">(with_default(usual.groups_per_unit, {8, 0, 2, 4})),
+                     param<"polls">(Values{usual.polls, 8}))
             .where<"bytes", "groups_per_unit", "polls">([=](int bytes, int groups, int polls) {
-              return groups == 0 ? bytes >= 32 : bytes <= 64 && polls == usual_polls;
+              return groups == 0 ? bytes >= 32 : bytes <= 64 && polls == usual.polls;
             });
     return request.search(space, {expected}, work);
   }
@@ -34,7 +36,7 @@ TuneResult search_scan(const TuningRequest& request, const Expected& expected, F
 TuneResult tune_scan(const TuningRequest& request) {
   const Array<float> x = test_differences(request.queue, request.shape[0]);
   Array<float> scanned(request.queue, x.size(), -1.0F);
-  return search_scan(request, ending_with(scanned, [](std::size_t i) { return test_value(i + 1); }),
+  return search_scan(request, {}, ending_with(scanned, [](std::size_t i) { return test_value(i + 1); }),
                      [&] { inclusive_scan(x, scanned); });
 }
 
@@ -45,7 +47,8 @@ TuneResult tune_copy_if(const TuningRequest& request) {
   std::erase_if(levels, std::not_fn(is_low));
   Array<float> chosen(request.queue, levels.size(), -1.0F);
   Array<std::size_t> count(request.queue, 1);
-  return search_scan(request, ending_with(chosen, [&](std::size_t i) { return levels[i]; }),
+  return search_scan(request, {.selects = true},
+                     ending_with(chosen, [&](std::size_t i) { return levels[i]; }),
                      [&] { kiln::copy_if(x, chosen, is_low, count); });
 }
 

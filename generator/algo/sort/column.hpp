@@ -86,7 +86,8 @@ using LocalColumn = Column<Local<std::uint8_t>>;
 
 inline LocalColumn local_column(Builder& k, int size, std::size_t bytes, std::string_view name) {
   using Unit = Vec<Word, 4>;
-  const std::size_t units = std::max<std::size_t>(divide_up(static_cast<std::size_t>(size) * bytes, 16), 1);
+  const std::size_t units =
+      std::max<std::size_t>(divide_up(static_cast<std::size_t>(size) * bytes, sizeof(Unit)), 1);
   return {k.local<Unit>(units, name).reinterpret<std::uint8_t>(), bytes};
 }
 

@@ -16,18 +16,16 @@ namespace {
 constexpr int subgroup_lanes = 32;
 constexpr int most_merge_items = 2048;
 
-// A tile's status word has 30 bits for a count.
-bool can_sweep(const Target& target, std::size_t size) {
-  return target.ptx >= 70 && size < std::size_t{1} << 30U;
+// A tile's status word has 30 bits for a count. To fall back, a group needs a work-item for each digit.
+bool can_sweep(const Target& target, std::size_t size, int group) {
+  return (algo::may_wait(target) || group == radix) && size < std::size_t{1} << 30U;
 }
 
 bool works_serially(const Target& target) {
   return target.kind == DeviceKind::cpu || target.max_group_size < subgroup_lanes;
 }
 
-int usual_group(const Target& target) {
-  return static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 256)));
-}
+int usual_group(const Target& target) { return algo::largest_group(target, 256); }
 
 std::size_t local_bytes(const RadixPolicy& policy, const Target& target, PairBytes bytes) {
   const auto group = static_cast<std::size_t>(policy.group);
@@ -36,7 +34,8 @@ std::size_t local_bytes(const RadixPolicy& policy, const Target& target, PairByt
   const int lanes = native_lanes(target).value_or(subgroup_lanes);
   const std::size_t counters = group / static_cast<std::size_t>(lanes) * radix * (policy.ballots ? 4 : 8);
   const std::size_t offsets = radix * (policy.form == RadixForm::one_sweep ? 4 : 16);
-  const std::size_t scan = group * (policy.form == RadixForm::one_sweep ? 4 : 12) + 512;
+  const std::size_t scan =
+      group * (policy.form == RadixForm::one_sweep && algo::may_wait(target) ? 4 : 12) + 512;
   return group * items * std::max(bytes.key, bytes.value) + counters + offsets + scan;
 }
 
@@ -96,10 +95,10 @@ RadixPolicy default_radix_policy(const Target& target, std::size_t size, PairByt
   RadixPolicy policy{.items = 112};  // With a power of two, regular keys would collide in a few cache sets.
   policy = widened(policy, bytes);
   if (!works_serially(target)) {
-    policy = {.form = can_sweep(target, size) ? RadixForm::one_sweep : RadixForm::tiled,
+    policy = {.form = can_sweep(target, size, usual_group(target)) ? RadixForm::one_sweep : RadixForm::tiled,
               .group = usual_group(target),
               .items = usual_items(target, size, bytes),
-              .window = 4,
+              .window = algo::may_wait(target) ? 4 : 2,
               .ballots = target.ptx != 0 || native_lanes(target).has_value()};
   }
   while (policy.items > 1 && !fits(policy, target, bytes)) --policy.items;
@@ -111,7 +110,7 @@ RadixPolicy radix_policy(const Call& call, std::size_t size, PairBytes bytes) {
   const auto found =
       algo::find_policy(call.queue(), "kiln.radix_sort", {size}, RadixPolicy{}, [&](const RadixPolicy& p) {
         return fits(widened(p, bytes), target, bytes) &&
-               (p.form != RadixForm::one_sweep || can_sweep(target, size));
+               (p.form != RadixForm::one_sweep || can_sweep(target, size, p.group));
       });
   return found ? widened(*found, bytes) : default_radix_policy(target, size, bytes);
 }

@@ -15,7 +15,7 @@ inline constexpr int radix = 1 << digit_bits;
 enum class RadixForm : std::uint8_t {
   serial,     ///< From counts taken before each pass. One work-item moves a chunk. For CPUs.
   tiled,      ///< The same, but a group moves a chunk, tile by tile. For any GPU.
-  one_sweep,  ///< A tile asks the tiles before it, so groups that have started must all make progress.
+  one_sweep,  ///< A tile asks the tiles before it.
 };
 
 struct RadixPolicy {
@@ -24,6 +24,9 @@ struct RadixPolicy {
   int items = 1;   ///< Keys that a work-item holds; if `serial`, for each digit on average.
   int window = 1;  ///< Earlier tiles that `one_sweep` asks at once.
   bool ballots = false;  ///< Whether lanes find equal digits by voting, and not in local memory.
+  /// Where groups may not wait, how often `one_sweep` asks in vain before it counts a tile itself. With 0 the
+  /// groups also take the tiles last to first, so that they find the counts missing: that is for tests.
+  int polls = 64;
 
   [[nodiscard]] int tile() const { return (form == RadixForm::serial ? radix : group) * items; }
 };

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "algo/arrivals.hpp"
+#include "algo/shared_counts.hpp"
 
 namespace kiln::detail::sorting {
 namespace {
@@ -76,19 +76,27 @@ void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int 
 }
 
 // Adds a group's counts to those of all. The last group, with a work-item for each digit, writes their sums.
-void sum_up(Frame& frame, const algo::Arrivals& arrivals, const Local<Word>& counts, int passes,
-            const Span<std::uint64_t>& lesser) {
+void sum_up(Frame& frame, const algo::SharedCounts& shared, const Local<Word>& counts, int passes,
+            const Val<std::size_t>& size, const Span<std::uint64_t>& lesser) {
   Builder& k = frame.builder();
   const Val<int> digit = k.local_id<int>(0);
-  const Global<Word> totals = arrivals.counts(frame) + digit;
+  const Global<Word> totals = shared.counts(frame) + digit;
   for (int pass = 0; pass < passes; ++pass) {
     const auto found = k.var(counts[pass * radix + digit], "found");
     k.if_(found != 0U, [&] { atomic_add(totals[pass * radix], found); });
   }
-  k.barrier();
-  k.if_(k.uniform(arrivals.is_last(frame)), [&] {
-    const auto all =
+  auto all = algo::tabulate(passes, [&](int /*pass*/) { return k.var(0U, "all"); });
+  const auto take = [&] {
+    const auto found =
         algo::tabulate(passes, [&](int pass) { return k.var(atomic_xchg(totals[pass * radix], 0U)); });
+    Val<std::uint64_t> taken = 0U;
+    for (std::size_t pass = 0; pass < all.size(); ++pass) {
+      all[pass] += found[pass];
+      taken += found[pass];
+    }
+    return taken;
+  };
+  k.if_(shared.collect(frame, size * static_cast<std::size_t>(passes), take), [&] {
     for (int pass = 0; const Val<Word>& total : all)
       lesser[radix * pass++ + digit] = WorkGroup(k).exclusive_scan(total, 0U);
   });
@@ -116,10 +124,9 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
   const auto size = call.value(keys.size(), "size");
   const auto chunk = call.value(chunk_, "chunk");
   // Sweeps need only the totals, which the last group sums up.
-  const auto arrivals = zeroed != nullptr && group_ == radix && keys.queue().target().ptx != 0
-                            ? std::optional<algo::Arrivals>(call)
-                            : std::nullopt;
-  const auto table = call.write<std::uint64_t>(arrivals ? lesser_ : earlier_, algo::Reach::anywhere, "table");
+  const auto shared =
+      zeroed != nullptr && group_ == radix ? std::optional<algo::SharedCounts>(call) : std::nullopt;
+  const auto table = call.write<std::uint64_t>(shared ? lesser_ : earlier_, algo::Reach::anywhere, "table");
   const auto status =
       zeroed != nullptr ? call.write<Word>(*zeroed, algo::Reach::anywhere, "status") : ArraySlot<Word>();
   call.key(group_, passes_);
@@ -150,12 +157,12 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
     });
 
     if (group_ > 1) k.barrier();
-    if (arrivals) return sum_up(frame, *arrivals, counts, passes_, frame.write(table));
+    if (shared) return sum_up(frame, *shared, counts, passes_, frame.value(size), frame.write(table));
     for (auto row : k.range(item, rows, group_)) {
       frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
     }
   });
-  if (arrivals) return;
+  if (shared) return;
   scan_rows(earlier_, lesser_, group_for_row(keys.queue().device().target(), chunks_, group_));
   if (!is_summed_by_pass_) scan_rows(lesser_, totals_, group_);
 }

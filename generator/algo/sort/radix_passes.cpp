@@ -24,23 +24,17 @@ class DigitStatus {
     atomic_xchg(*at(tile, digit), word ^ inversion_);
   }
 
-  /// Adds up earlier tiles' counts as far as an inclusive one. The first tile publishes no other kind.
-  [[nodiscard]] Val<Word> look_back(const Val<int>& tile, const Val<int>& digit, int window) const {
-    auto sum = k_.var(0U, "sum");
-    auto next = k_.var(tile - 1, "next");
-    k_.while_([&] { return next >= 0; },
-              [&] {
-                const auto seen =
-                    algo::tabulate(window, [&](int j) { return read(max(next - j, 0), digit); });
-                auto is_usable = k_.var(true, "is_usable");
-                for (const Val<Word>& word : seen) {
-                  is_usable = is_usable && word >= own;
-                  sum += select(is_usable, word & count_bits, 0U);
-                  next = select(is_usable, select(word >= inclusive, -1, next - 1), next);
-                  is_usable = is_usable && word < inclusive;
-                }
-              });
-    return sum;
+  /// Adds to `sum` the counts that are published from tile `next` back, and moves `next` past them. After an
+  /// inclusive one it is -1. The first tile publishes no other kind.
+  void look_back(const Val<int>& digit, int window, Val<Word>& sum, Val<int>& next) const {
+    const auto seen = algo::tabulate(window, [&](int j) { return read(max(next - j, 0), digit); });
+    auto is_usable = k_.var(true, "is_usable");
+    for (const Val<Word>& word : seen) {
+      is_usable = is_usable && word >= own;
+      sum += select(is_usable, word & count_bits, 0U);
+      next = select(is_usable, select(word >= inclusive, -1, next - 1), next);
+      is_usable = is_usable && word < inclusive;
+    }
   }
 
  private:
@@ -63,6 +57,19 @@ class DigitStatus {
   Val<Word> inversion_;
 };
 
+/// Sets `counts` to how often each digit occurs in a whole tile. The group has a work-item for each digit.
+void count_tile(Frame& frame, const TileArguments& arguments, const Val<int>& tile,
+                const Local<Word>& counts) {
+  Builder& k = frame.builder();
+  const int size = arguments.policy.tile();
+  const SourceColumn keys = arguments.move.source(frame).keys.from(tile * size);
+  counts[k.local_id<int>(0)] = 0U;
+  k.barrier();
+  for (auto i : k.range(k.local_id<int>(0), size, radix).unroll(1))
+    atomic_add(counts[arguments.digits.of(frame, keys.load(i))], 1U);
+  k.barrier();
+}
+
 }  // namespace
 
 // The first row holds each pass's count of the tiles that have started.
@@ -76,6 +83,8 @@ void run_sweep_pass(const RadixPass& pass, const Region& status) {
   const auto lesser = call.read<std::uint64_t>(pass.counts.lesser(), algo::Reach::anywhere, "lesser");
   const auto status_slot = call.write<Word>(status, algo::Reach::anywhere, "status");
   const RadixPolicy& policy = pass.policy;
+  const bool falls_back = !algo::may_wait(status.queue().target()) && policy.group == radix;
+  const auto polls = falls_back ? call.value(policy.polls, "polls") : ValueSlot<int>();
   const auto tile_size = static_cast<std::size_t>(policy.tile());
   const std::size_t tiles = divide_up(pass.from.keys->size(), tile_size);
   call.launch_by_key(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
@@ -92,16 +101,50 @@ void run_sweep_pass(const RadixPass& pass, const Region& status) {
     k.if_(k.local_id<int>(0) == 0, [&] { *ticket = atomic_add(words[number], 1U); });
     tile.clear();
     k.barrier();
-    const Val<int> index = k.uniform(k.var(cast<int>(*ticket), "tile"));
+    auto drawn = k.var(cast<int>(*ticket), "tile");
+    if (falls_back) k.if_(frame.value(polls) == 0, [&] { drawn = k.num_groups<int>(0) - 1 - drawn; });
+    const Val<int> index = k.uniform(drawn);
 
+    const auto keys_before = [&](const Val<int>& digit) {
+      auto sum = k.var(0U, "sum");
+      auto next = k.var(index - 1, "next");
+      const auto add_lesser = [&] { sum += cast<Word>(frame.read(lesser)[number * radix + digit]); };
+      k.if_(index == 0, add_lesser);
+      if (!falls_back) {
+        k.while_([&] { return next >= 0; }, [&] { digits.look_back(digit, policy.window, sum, next); });
+        return sum;
+      }
+      // Decoupled fallback: the group counts a tile that stays silent itself, so it ends even if no other
+      // runs.
+      auto silent = k.var(index - 1, "silent");
+      k.while_([&] { return silent >= 0; },
+               [&] {
+                 auto left = k.var(frame.value(polls), "polls_left");
+                 k.while_([&] { return next >= 0 && left > 0; },
+                          [&] {
+                            const auto asked = k.var(next, "asked");
+                            digits.look_back(digit, policy.window, sum, next);
+                            left -= cast<int>(next == asked);
+                          });
+                 silent = k.uniform(WorkGroup(k).reduce(next, Maximum()));
+                 k.if_(silent >= 0, [&] {
+                   count_tile(frame, arguments, silent, offsets);
+                   k.if_(next == silent, [&] {
+                     sum += offsets[digit];
+                     k.if_(silent == 0, add_lesser);
+                     --next;
+                   });
+                 });
+               });
+      return sum;
+    };
     tile.move(
         cast<std::size_t>(index) * tile_size, offsets,
         [&](const Val<int>& digit, const Val<Word>& count) {
           k.if_(index > 0, [&] { digits.publish(index, digit, count | DigitStatus::own); });
         },
         [&](const Val<int>& digit, const Val<Word>& count, const Val<Word>& start) {
-          auto place = digits.look_back(index, digit, policy.window);
-          k.if_(index == 0, [&] { place = cast<Word>(frame.read(lesser)[number * radix + digit]); });
+          const Val<Word> place = keys_before(digit);
           digits.publish(index, digit, (place + count) | DigitStatus::inclusive);
           offsets[digit] = place - start;
         });

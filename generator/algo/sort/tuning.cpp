@@ -35,10 +35,14 @@ TuneResult tune_radix_sort(const TuningRequest& request) {
       sorting::default_radix_policy(request.queue.target(), request.shape[0], {sizeof(std::uint32_t)});
   const Values items =
       usual.form == RadixForm::serial ? Values{28, 56, 112, 240, 368} : Values{8, 16, 24, 32, 36};
+  // Where groups may not wait, only those of 256 can sweep, and counting before each pass may be faster.
+  const bool falls_back = usual.form == RadixForm::one_sweep && !may_wait(request.queue.target());
   const auto space = search_space(
-      param<"form">(usual.form), param<"group">(usual.group == 256 ? Values{256, 384} : Values{usual.group}),
+      param<"form">(falls_back ? std::vector{usual.form, RadixForm::tiled} : std::vector{usual.form}),
+      param<"group">(usual.group == 256 && !falls_back ? Values{256, 384} : Values{usual.group}),
       param<"items">(with_default(usual.items, items)),
-      param<"window">(usual.form == RadixForm::one_sweep ? Values{4, 8} : Values{usual.window}),
+      param<"window">(usual.form == RadixForm::one_sweep ? Values{usual.window, 2 * usual.window}
+                                                         : Values{usual.window}),
       param<"ballots">(usual.ballots));
   return tune_sort(request, space, SortOrder::ascending);
 }

@@ -55,8 +55,8 @@ void require_size(const char* what, std::size_t size, std::size_t wanted);
 /// Throws if `length` is 0, since `name`, such as "max", then has no result.
 void require_elements(const char* name, std::size_t length);
 
-/// Throws that `name` has found only NaNs.
-[[noreturn]] void refuse_all_nan(const char* name);
+/// Throws that `name` has found only NaNs, if `found` is one.
+void require_number(double found, const char* name);
 
 /// The memory that a kernel writes for `target`: the target itself, or scratch that is copied to it later.
 class StagedOutput {

@@ -7,7 +7,6 @@
 
 #include <boost/hana/define_struct.hpp>
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -146,7 +145,7 @@ std::size_t find_extremum(const char* name, const X& input) {
   };
   const auto found = read_result<Indexed<T>>(queue, find);
   if constexpr (Floating<T> && !Extremum<Op>) {
-    if (std::isnan(static_cast<double>(found.value))) refuse_all_nan(name);
+    require_number(static_cast<double>(found.value), name);
   }
   return found.index;
 }

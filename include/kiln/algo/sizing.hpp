@@ -11,6 +11,9 @@ namespace kiln::detail::algo {
 /// work-item's loops after 65535 iterations in all.
 inline bool is_llvmpipe(const Device& device) { return device.name().starts_with("llvmpipe"); }
 
+/// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
+constexpr bool may_wait(const Target& target) { return target.ptx >= 70; }
+
 constexpr bool is_power_within(int x, int least, int most) {
   return least <= x && x <= most && std::has_single_bit(static_cast<unsigned>(x));
 }
@@ -19,10 +22,18 @@ constexpr bool is_power_within(int x, int least, int most) {
 /// of 1 selects the kernels for CPUs, in which each work-item loops over a contiguous chunk.
 int group_for(const Call& call, int wanted, std::size_t size, std::size_t element_bytes);
 
+/// The largest power of two up to `wanted` that a group may have.
+constexpr int largest_group(const Target& target, std::size_t wanted) {
+  return static_cast<int>(std::bit_floor(target.max_group_size < wanted ? target.max_group_size : wanted));
+}
+
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.
 int elements_in(int bytes, std::size_t element_bytes, int most);
 
-constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
+/// Neither is negative.
+template <std::integral Count, std::integral Divisor>
+  requires(std::is_signed_v<Count> == std::is_signed_v<Divisor>)
+constexpr auto divide_up(Count count, Divisor divisor) {
   return count / divisor + (count % divisor != 0 ? 1 : 0);
 }
 

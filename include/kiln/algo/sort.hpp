@@ -2,10 +2,10 @@
 #pragma once
 
 #include <kiln/algo/call.hpp>
+#include <kiln/algo/std_operators.hpp>
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <type_traits>
 
 namespace kiln {

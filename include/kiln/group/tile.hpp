@@ -1,11 +1,9 @@
 // Loads and stores of a group's tile, in the order and the widths that suit the device.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <type_traits>
 
 #include <kiln/group/items.hpp>
@@ -59,7 +57,7 @@ inline constexpr int chunk_length = [] {
 /// How many consecutive elements a work-item takes at a time in `TileOrder::any`, except on a CPU. It ignores
 /// their type, so that a tile which is converted between its load and its store keeps its order.
 template <std::size_t N>
-inline constexpr int run_length = std::gcd(static_cast<int>(N), 4);
+inline constexpr int run_length = N % 4 == 0 ? 4 : 2 - static_cast<int>(N % 2);
 
 /// Moves a tile between memory and `N` items of each work-item, in chunks of `Length` consecutive elements.
 template <class T, std::size_t N, int Length>
@@ -134,7 +132,11 @@ class TileMover {
  private:
   // In local memory one chunk is skipped after each `padding_period`, to avoid bank conflicts in both orders.
   static constexpr bool is_padded = chunks % 2 == 0;
-  static constexpr int padding_period = std::lcm(chunks, std::max(1, 128 / static_cast<int>(sizeof(Chunk))));
+  static constexpr int padding_period = [] {
+    int period = chunks;
+    while (sizeof(Chunk) <= 128 && period % (128 / static_cast<int>(sizeof(Chunk))) != 0) period += chunks;
+    return period;
+  }();
 
   [[nodiscard]] constexpr int padded_chunks() const {
     return size_ * chunks + (is_padded ? size_ * chunks / padding_period : 0);
@@ -160,7 +162,7 @@ class TileMover {
     if (order == TileOrder::blocked) return spaced(index_ * chunks, 1);
     if (order == TileOrder::striped) return spaced(index_, size_);
     if (order == TileOrder::any) {
-      constexpr int run = std::max(1, run_length<N> / Length);
+      constexpr int run = run_length<N> > Length ? run_length<N> / Length : 1;
       return make_items<N / Length>([&](std::size_t i) {
         const int chunk = static_cast<int>(i);
         return index_ * run + (chunk / run * run * size_ + chunk % run);
@@ -228,7 +230,7 @@ constexpr auto with_mover(Builder& k, TileOrder order, const Val<int>* count, co
     if (order == TileOrder::blocked || (order == TileOrder::any && k.target().kind == DeviceKind::cpu))
       return use(TileMover<T, N, chunk_length<T, N>>(k, order, count));
     if (order == TileOrder::any)
-      return use(TileMover<T, N, std::min(chunk_length<T, N>, run_length<N>)>(k, order, count));
+      return use(TileMover<T, N, chunk_length<T, std::size_t{run_length<N>}>>(k, order, count));
   }
   return use(TileMover<T, N, 1>(k, order, count));
 }

@@ -15,11 +15,13 @@ struct Graph {
 
   constexpr Graph() { nodes.push({}); }
 
-  constexpr Id add(Node node, const Id* ids, Id count) {
-    node.first = operands.size;
-    node.count = count;
+  // Fields are set in place, since a processor stalls on copying what it has just changed in part.
+  constexpr Id add(const Node& node, const Id* ids, Id count) {
+    const Id id = nodes.push(node);
+    nodes.data[id].first = operands.size;
+    nodes.data[id].count = count;
     for (Id i = 0; i < count; ++i) operands.push(ids[i]);
-    return nodes.push(node);
+    return id;
   }
 
   constexpr Id add(const Node& node, std::initializer_list<Id> ids = {}) {

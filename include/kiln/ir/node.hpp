@@ -118,8 +118,8 @@ struct Node {
   const char* text = nullptr;
   const char* name = nullptr;  ///< What the user called the value.
   bool place = false;
-  Id targets = 0;  ///< How many leading operands the statement writes.
-  Id first = 0;    ///< Where the operands start in `Graph::operands`.
+  std::uint16_t targets = 0;  ///< How many leading operands the statement writes.
+  Id first = 0;               ///< Where the operands start in `Graph::operands`.
   Id count = 0;
   Id block = 0;   ///< The node that opened the enclosing block.
   Id end = 0;     ///< The `end` of the block that this node opens, once it is closed.

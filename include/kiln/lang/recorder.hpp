@@ -105,7 +105,7 @@ class Recorder {
     return module_.keep(name);
   }
 
-  [[gnu::noinline]] constexpr Id add(Node node, const Id* operands, Id count) {
+  [[gnu::noinline]] constexpr Id add(const Node& node, const Id* operands, Id count) {
     if (is_suspended_)
       refuse(
           "a function uses a value or the Builder of its caller: pass the value as an argument, and use the "
@@ -118,10 +118,11 @@ class Recorder {
           "the recording passed its limit, which is 100000 nodes at compile time: use k.range for a long "
           "loop, call source at run time, or raise it with k.limit_recording");
     }
-    node.block = block_;
-    node.origin = origin_;
     const Id id = graph_.add(node, operands, count);
-    if (node.op >= Op::assign) {
+    Node& added = graph_.nodes.data[id];
+    added.block = block_;
+    added.origin = origin_;
+    if (added.op >= Op::assign) {
       last_statement_ = id;
       ++audit.statements;
     }

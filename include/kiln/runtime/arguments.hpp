@@ -3,7 +3,6 @@
 
 #include <kiln/runtime/binders.hpp>
 
-#include <algorithm>
 #include <array>
 #include <boost/preprocessor/repetition/repeat_from_to.hpp>
 #include <span>
@@ -71,12 +70,16 @@ struct Binding<TypeList<Params...>, std::index_sequence<index...>> {
   static constexpr bool accepts() {
     if constexpr (sizeof...(Args) != size) {
       constexpr Mismatch why = sizeof...(Args) < size ? Mismatch::missing : Mismatch::extra;
-      static_cast<void>(sizeof(CheckArgument<std::min(sizeof...(Args), size) + 1, why>));
+      static_cast<void>(sizeof(CheckArgument<(why == Mismatch::missing ? sizeof...(Args) : size) + 1, why>));
       return false;
     } else {
       constexpr std::array<Mismatch, size> why{
           Binder<Params>::template mismatch<std::remove_reference_t<Args>>()...};
-      constexpr std::size_t first = std::min({size, (why[index] == Mismatch::none ? size : index)...});
+      constexpr std::size_t first = [](const auto& reasons) {
+        std::size_t position = 0;
+        while (position != size && reasons[position] == Mismatch::none) ++position;
+        return position;
+      }(why);
       (static_cast<void>(
            sizeof(CheckArgument<index + 1, (index == first ? why[index] : Mismatch::none), Params, Args>)),
        ...);

@@ -54,6 +54,16 @@ TEST_CASE("the sweeping form sorts") {
                                  {576, 20001});
 }
 
+TEST_CASE("a sweep counts the tiles that have not answered itself") {
+  for (const int polls : {0, 1, 64}) {
+    CAPTURE(polls);
+    check_radix_form<half>(
+        {.form = RadixForm::one_sweep, .group = radix, .items = 2, .window = 2, .polls = polls},
+        sized<Sizes>({2, 512, 513, 20001}, {1100}));
+    if (on_simulator()) return;
+  }
+}
+
 TEST_CASE("groups merge in local memory and alone") {
   const Queue queue;
   for (const MergePolicy policy :
@@ -140,7 +150,7 @@ TEST_CASE("every device gets policies within its limits") {
         const Target target{.kind = kind, .max_group_size = group, .local_memory = memory};
         const RadixPolicy policy = default_radix_policy(target, 1000, {8, 8});
         CHECK(fits(policy, target, {8, 8}));
-        CHECK(policy.form != RadixForm::one_sweep);
+        CHECK((policy.form != RadixForm::one_sweep || policy.group == radix));  // Or it could not fall back.
         for (const std::size_t key_bytes : Sizes{1, 16, 4000})
           CHECK(fits(default_merge_policy(target, 1000, {key_bytes, 8}), target, {key_bytes, 8}));
       }

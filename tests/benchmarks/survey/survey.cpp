@@ -57,7 +57,7 @@ kiln::Queue portable_queue(const kiln::Device& device) {
   target.ptx = 0;
   if (target.vendor == kiln::Vendor::nvidia) target.vendor = kiln::Vendor::other;
   const kiln::Queue queue(device, {.disk_cache = false});
-  kiln::detail::algo::algorithm_state(queue).set_records({});
+  kiln::detail::algo::algorithm_state(queue).set_records({std::nullopt, false});
   return queue;
 }
 

@@ -124,7 +124,7 @@ int main(int count, char** arguments) {
   // No kernel is built, so any device can stand in for the chip.
   const Queue queue;
   const_cast<Target&>(queue.device().target()) = chip_target(arguments[1]);
-  detail::algo::algorithm_state(queue).set_records({});
+  detail::algo::algorithm_state(queue).set_records({std::nullopt, false});
 
   save_products<half>(queue, "half");
   save_products<float>(queue, "float");

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <kiln/algo/run.hpp>
+#include <kiln/algo/std_operators.hpp>
 #include <kiln/group/operators.hpp>
 #include <kiln/lang/builtins/common.hpp>
 
 #include <cstdint>
-#include <functional>
 #include <type_traits>
 
 namespace kiln::detail::algo {

@@ -3,9 +3,9 @@
 
 #include <kiln/algo/call.hpp>
 #include <kiln/algo/reduce/accumulator.hpp>
+#include <kiln/algo/std_operators.hpp>
 #include <kiln/group/operators.hpp>
 
-#include <functional>
 #include <limits>
 
 namespace kiln::detail::algo {
@@ -95,8 +95,12 @@ constexpr T identity_of() {
   }
 }
 
-/// A bound on the words that `move_words` makes of a `T`.
+/// A bound on the words that `move_words` makes of a `T`. Each field of a struct takes words of its own.
 template <class T>
-inline constexpr std::size_t word_bound = Number<T> ? (sizeof(T) + 3) / 4 : sizeof(T);
+inline constexpr std::size_t word_bound = Number<T> || Complex<T> ? (sizeof(T) + 3) / 4 : sizeof(T);
+template <Reflected T>
+inline constexpr std::size_t word_bound<T> = []<std::size_t... I>(std::index_sequence<I...>) {
+  return (word_bound<typename Member<T, I>::Type> + ...);
+}(MemberIndices<T>());
 
 }  // namespace kiln::detail::algo

@@ -4,13 +4,13 @@
 #include <kiln/algo/reduce/pairwise.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/group/work_group.hpp>
-#include <kiln/lang/builtins/atomic.hpp>
 
 #include <array>
 #include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
+#include <vector>
 
 namespace kiln::detail::algo {
 
@@ -35,9 +35,10 @@ class Totals {
 
   /// Leaves the whole group's total in each work-item.
   virtual void reduce_in_group() = 0;
-  virtual void publish(const Global<std::uint32_t>& words) const = 0;
-  /// Combines the total with what a group has published.
-  virtual void add_published(const Global<std::uint32_t>& words) = 0;
+  /// The total in words of 32 bits, which are at most the reducer's `words`.
+  [[nodiscard]] virtual std::vector<Val<std::uint32_t>> words() const = 0;
+  /// Combines the total with another, whose words `next` gives in turn.
+  virtual void add_words(FunctionRef<Val<std::uint32_t>()> next) = 0;
   virtual void restart() = 0;
   virtual void write_result() const = 0;
 };
@@ -51,9 +52,11 @@ class Reducer {
 
   std::size_t element_bytes;  ///< Of an input element. It decides how many to load at once.
   std::size_t words;
+  const Region* result;
 
  protected:
-  Reducer(std::size_t bytes, std::size_t word_count) : element_bytes(bytes), words(word_count) {}
+  Reducer(std::size_t bytes, std::size_t word_count, const Region& target)
+      : element_bytes(bytes), words(word_count), result(&target) {}
   Reducer(const Reducer&) = default;
   Reducer& operator=(const Reducer&) = default;
   ~Reducer() = default;
@@ -103,19 +106,16 @@ class TotalsOf final : public Totals {
   [[nodiscard]] bool is_pairwise() const override { return subtotals_.has_value(); }
   void reduce_in_group() override { total_ = WorkGroup(k_).reduce(total_, op_); }
 
-  // Only atomic operations are sure to reach another group within a launch.
-  void publish(const Global<std::uint32_t>& words) const override {
+  [[nodiscard]] std::vector<Val<std::uint32_t>> words() const override {
+    std::vector<Val<std::uint32_t>> words;
     auto copy = k_.var(total_);
-    int next = 0;
-    collective::move_words(copy,
-                           [&](const Val<std::uint32_t>& word) { return atomic_xchg(words[next++], word); });
+    collective::move_words(copy, [&](const Val<std::uint32_t>& word) { return words.emplace_back(word); });
+    return words;
   }
 
-  void add_published(const Global<std::uint32_t>& words) override {
+  void add_words(FunctionRef<Val<std::uint32_t>()> next) override {
     auto other = k_.var(identity_);
-    int next = 0;
-    collective::move_words(other,
-                           [&](const Val<std::uint32_t>& /*word*/) { return atomic_or(words[next++], 0U); });
+    collective::move_words(other, [&](const Val<std::uint32_t>& /*word*/) { return next(); });
     total_ = op_(k_, total_, other);
   }
 
@@ -139,16 +139,13 @@ class Reduction final : public Reducer {
   using Total = Accumulator<T, Op>;
   using Running = TotalsOf<Total, T>;
 
-  Reduction(const Op& op, const T& identity, const Region& result, std::size_t read_bytes)
-      : Reducer(read_bytes, word_bound<Total>),
-        op_(op),
-        identity_(accumulator_of<Total>(identity)),
-        result_(&result) {}
+  Reduction(const Op& op, const T& identity, const Region& target, std::size_t read_bytes)
+      : Reducer(read_bytes, word_bound<Total>, target), op_(op), identity_(accumulator_of<Total>(identity)) {}
 
   void bind(Call& call) override {
     Combine<Total>(op_).add_to_key(call);
     identity_slot_ = call.value(identity_, "identity");
-    result_slot_ = call.write<T>(*result_, Reach::anywhere, "result");
+    result_slot_ = call.write<T>(*result, Reach::anywhere, "result");
   }
 
   [[nodiscard]] std::unique_ptr<Totals> start(Frame& frame, int chains, bool is_long) const override {
@@ -160,7 +157,6 @@ class Reduction final : public Reducer {
  private:
   Op op_;
   Total identity_;
-  const Region* result_;
   ValueSlot<Total> identity_slot_;
   ArraySlot<T> result_slot_;
 };

@@ -6,6 +6,9 @@
 
 namespace kiln::detail::algo {
 
+/// Each purpose has records and defaults of its own.
+enum class Traversed : std::uint8_t { to_reduce, to_count };
+
 /// How a reduction to one value, or a histogram, reads its input.
 struct TraversalPolicy {
   int group = 1;            ///< Work-items in a group.
@@ -21,7 +24,7 @@ struct SegmentPolicy {
 };
 
 /// The closest record's values, or else defaults, reduced to what the call can launch.
-TraversalPolicy traversal_policy(const Call& call, std::string_view records, std::size_t size,
+TraversalPolicy traversal_policy(const Call& call, Traversed purpose, std::size_t size,
                                  std::size_t element_bytes);
 SegmentPolicy segment_policy(const Call& call, const Segments& segments, std::size_t element_bytes);
 

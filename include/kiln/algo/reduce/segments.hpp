@@ -8,7 +8,6 @@
 #include <kiln/algo/run.hpp>
 #include <kiln/group/work_group.hpp>
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -74,8 +73,7 @@ class PartReducer {
     const std::size_t length = longest_chain * block_;
     for (auto start : k_.range(std::size_t{0}, count, length).named("start")) {
       k_.if_(start != 0U, [&] { earlier.push(totals); });
-      std::ranges::copy(chain(first + start * stride, kiln::min(count - start, length), stride, width),
-                        totals.begin());
+      assign(totals, chain(first + start * stride, kiln::min(count - start, length), stride, width));
     }
     earlier.prepend_all(totals);
     return totals;
@@ -114,6 +112,10 @@ class PartReducer {
     return tabulate(width, [&](int /*lane*/) { return k_.var(Val<T>(), "total"); });
   }
 
+  static void assign(Lanes& totals, const Lanes& values) {
+    for (std::size_t lane = 0; lane < values.size(); ++lane) totals[lane] = values[lane];
+  }
+
   [[nodiscard]] Lanes chain(const Val<std::size_t>& first, const Val<std::size_t>& count,
                             const Val<std::size_t>& stride, int width) const {
     Lanes totals = variables(width);
@@ -121,7 +123,7 @@ class PartReducer {
       Lanes later = tree(first + done * stride, stride, more, width);
       for (Val<T>& each : later) each = k_.var(each);
       k_.if_(done != 0U, [&] { prepend(totals, later); });
-      std::ranges::copy(later, totals.begin());
+      assign(totals, later);
     };
     const auto whole = k_.var(count - count % block_, "whole");
     for (auto done : k_.range(std::size_t{0}, whole, block_).named("done")) append(done, block_);

@@ -69,12 +69,12 @@ class Fallback {
   [[nodiscard]] Val<unsigned> wait(const Step& step) const {
     const auto& level = step.level;
     auto polls = k_.var(polls_, "polls_left");
-    k_.while_([&] { return level.is_missing() && polls > 0; },
+    k_.while_([&] { return tree_.is_missing(level) && polls > 0; },
               [&] {
                 step.poll();
                 --polls;
               });
-    k_.if_(level.is_missing(), [&] {
+    k_.if_(tree_.is_missing(level), [&] {
       const unsigned shift = static_cast<unsigned>(level.height) * TileStatus::child_bits;
       const auto sibling = (tile_ >> shift) - level.place + item_;
       atomic_min(wanted_[level.height], ((sibling + 1U) << shift) - 1U);

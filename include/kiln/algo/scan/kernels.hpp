@@ -19,11 +19,11 @@ void scan(Call& call, std::size_t size, const ScanSpec<T>& spec);
 template <class T>
 class Scanner {
  public:
-  Scanner(Call& call, std::size_t size, const ScanSpec<T>& spec, std::string_view records)
+  Scanner(Call& call, std::size_t size, const ScanSpec<T>& spec)
       : call_(call),
         spec_(spec),
         size_(size),
-        policy_(scan_policy(call, records, size, sizeof(T), spec.input)),
+        policy_(scan_policy(call, size, sizeof(T), spec.input)),
         group_(static_cast<std::size_t>(policy_.group)) {}
 
   // NOLINTNEXTLINE(misc-no-recursion): the totals of many groups are scanned too
@@ -68,7 +68,7 @@ class Scanner {
       reduce_parts<T>(first, pass, spec_.load, spec_.op, nullptr, halves);
     }
     // Each group combines the totals before it, unless there are so many that a scan does better.
-    const bool is_scanned = groups > std::max<std::size_t>(256, 8 * group_);
+    const bool is_scanned = groups > 256 && groups > 8 * group_;
     if (is_scanned) scan_in_place(halves.slice(0, 2 * (groups - 1)));
     add_arguments(width);
     const auto reach_slot = call_.value(is_scanned ? 1 : 2 * groups, "reach");
@@ -175,7 +175,7 @@ class Scanner {
       const Subgroup warp(k);
       const auto size = frame.value(size_slot_);
       if (bytes) prefetch_share(k, frame.read(bytes_slot), tile * spec_.input.array->element_bytes(), 0);
-      LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
+      const LookBack<T> look_back(frame, spec_.op, status, policy_.pause);
       const auto start = cast<std::size_t>(look_back.tile()) * tile;
       const auto first =
           start + cast<std::size_t>(warp.id() * (rows * static_cast<int>(pitch)) + warp.lane() * width);
@@ -194,7 +194,6 @@ class Scanner {
       int row = 0;
       for (const OptionalPrefix<T>& nearer : in_warp) share.finish(row++, before.then(k, spec_.op, nearer));
       share.emit();
-      look_back.clear_status();
     });
   }
 
@@ -240,7 +239,7 @@ template <class T>
 // NOLINTNEXTLINE(misc-no-recursion)
 void scan(Call& call, std::size_t size, const ScanSpec<T>& spec) {
   // NOLINTNEXTLINE(misc-no-recursion)
-  call.fit_groups([&] { Scanner<T>(call, size, spec, "kiln.scan").run(); });
+  call.fit_groups([&] { Scanner<T>(call, size, spec).run(); });
 }
 
 }  // namespace kiln::detail::algo

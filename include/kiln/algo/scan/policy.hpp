@@ -19,14 +19,12 @@ struct ScanPolicy {
 struct ScanInput {
   const Region* array = nullptr;  ///< If it is just an array.
   bool is_overwritten = false;    ///< By the results, so that no group can read another's tile.
+  bool selects = false;           ///< Whether it is the flags of `copy_if`, which has records of its own.
 };
-
-/// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
-constexpr bool may_wait(const Target& target) { return target.ptx >= 70; }
 
 /// Whether one pass is by `Fallback`.
 constexpr bool may_fall_back(const Target& target) {
-  return target.ptx == 0 && target.kind != DeviceKind::cpu;
+  return !may_wait(target) && target.kind != DeviceKind::cpu;
 }
 
 /// The bytes of an element beyond which `Fallback` needs too many atomic operations for each poll.
@@ -40,8 +38,10 @@ struct ShareShape {
 
 ShareShape one_pass_share(int bytes, std::size_t element_bytes);
 
+ScanPolicy default_scan_policy(const Target& target, std::size_t bytes, const ScanInput& input);
+
 /// The closest record's values, or else defaults, reduced to what the call can launch.
-ScanPolicy scan_policy(const Call& call, std::string_view records, std::size_t size,
-                       std::size_t element_bytes, const ScanInput& input = {});
+ScanPolicy scan_policy(const Call& call, std::size_t size, std::size_t element_bytes,
+                       const ScanInput& input = {});
 
 }  // namespace kiln::detail::algo

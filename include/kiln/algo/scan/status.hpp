@@ -2,31 +2,25 @@
 #pragma once
 
 #include <kiln/algo/scan/tile.hpp>
-#include <kiln/algo/scratch.hpp>
+#include <kiln/algo/status_words.hpp>
 #include <kiln/group/warp.hpp>
 #include <kiln/lang/builtins/atomic.hpp>
 
-#include <algorithm>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 namespace kiln::detail::algo {
 
-/// Where the tiles of a one-pass scan publish totals of `words` each: counts of the groups that have
-/// started and ended, and then the levels of a tree whose leaves are the tiles, and whose other nodes have 32
-/// children. It starts as zeros.
+/// Where the tiles of a one-pass scan publish totals of `words_each`: the levels of a tree whose leaves are
+/// the tiles, and whose other nodes have 32 children.
 struct TileStatus {
   static constexpr unsigned child_bits = 5;
   static constexpr unsigned children = 1U << child_bits;
 
   /// Adds itself to the call.
-  TileStatus(Call& call, std::size_t tiles, std::size_t words);
+  TileStatus(Call& call, std::size_t tiles, std::size_t words_each);
 
-  /// Whether it lies in the queue's zeros, so that no launch clears it first, but the last group afterwards.
-  bool is_cleared_after;
-  Region memory;
-  ArraySlot<std::uint64_t> slot;
+  StatusWords words;
   /// Only a group that has started is sure to make progress, so groups take tile numbers as they start. But
   /// if each has a compute unit to itself, all of them start.
   bool has_tickets;
@@ -46,13 +40,7 @@ class StatusTree {
     int height;           ///< Above the tiles.
     Val<unsigned> first;  ///< The slot of the first sibling.
     Val<unsigned> place;  ///< Among the siblings.
-    std::vector<Val<std::uint64_t>> words;
-
-    [[nodiscard]] Val<bool> is_missing() const {
-      Val<std::uint64_t> all = words.front();
-      for (const auto& word : words) all = all & word;
-      return all >> 32 == 0U;
-    }
+    std::vector<StatusWords::Stamped> words;
   };
 
   /// What `exchange` asks for at a level with earlier siblings: to wait for them, and to combine them.
@@ -64,39 +52,32 @@ class StatusTree {
   };
 
   StatusTree(Frame& frame, const Combine<T>& op, const TileStatus& status, const Val<unsigned>& lane)
-      : k_(frame.builder()),
-        op_(op),
-        lane_(lane),
-        status_(frame.write(status.slot).data()),
-        levels_(status.levels),
-        has_tickets_(status.has_tickets) {}
+      : frame_(frame), k_(frame.builder()), op_(op), lane_(lane), status_(status) {}
 
   /// A number that no other group of the grid gets. The whole group calls it.
   [[nodiscard]] Val<unsigned> draw_ticket() const {
-    if (!has_tickets_) return k_.group_id<unsigned>(0);
+    if (!status_.has_tickets) return k_.group_id<unsigned>(0);
     const auto ticket = k_.local<unsigned>(1, "ticket");
-    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = atomic_add(*status_.reinterpret<unsigned>(), 1U); });
+    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = status_.words.count_group(frame_); });
     k_.barrier();
     return k_.uniform(k_.var(*ticket, "tile"));
   }
 
-  /// Counts this group as done with the tree. The work-item that has published calls it.
-  [[nodiscard]] Val<unsigned> depart() const {
-    ptx(k_, "fence.acq_rel.gpu;");
-    return atomic_inc(status_.reinterpret<unsigned>()[1]);
+  [[nodiscard]] Val<bool> is_missing(const Level& level) const {
+    return status_.words.is_any_missing(frame_, level.words);
   }
 
   /// Publishes the highest node that ends with `tile`, and returns all earlier tiles combined.
   [[nodiscard]] OptionalPrefix<T> exchange(const Val<unsigned>& tile, const Val<T>& tile_total,
                                            FunctionRef<void(const Step&)> gather) const {
     std::vector<Level> levels;
-    levels.reserve(levels_);
+    levels.reserve(status_.levels);
     auto first_of_level = k_.var(0U);
-    for (unsigned shift = 0; levels.size() < levels_; shift += TileStatus::child_bits) {
+    for (unsigned shift = 0; levels.size() < status_.levels; shift += TileStatus::child_bits) {
       const auto node = tile >> shift;
       const auto place = k_.var(node % TileStatus::children, "place");
       levels.push_back({static_cast<int>(levels.size()), first_of_level + (node - place), place,
-                        words_of(tile_total, lane_ >= place)});
+                        unread_words(tile_total, lane_ >= place)});
       first_of_level += k_.num_groups<unsigned>(0) >> shift;
     }
 
@@ -114,7 +95,9 @@ class StatusTree {
       ends_node = ends_node && is_last_child;
 
       // The higher levels are read meanwhile, so that their latencies overlap.
-      const auto poll = [&] { std::for_each(level, levels.end(), [&](Level& each) { read(each); }); };
+      const auto poll = [&] {
+        for (Level& each : std::span(level, levels.end())) read(each);
+      };
       if (level == levels.begin()) poll();
       k_.if_(level->place != 0U, [&] { gather({*level, ends_node, poll, take}); });
     }
@@ -131,58 +114,45 @@ class StatusTree {
   }
 
  private:
-  [[nodiscard]] Global<std::uint64_t> address_of(const Val<unsigned>& slot) const {
-    return status_ + (1U + cast<std::size_t>(slot) * word_bound<T>);
+  [[nodiscard]] static Val<std::size_t> first_word(const Val<unsigned>& slot) {
+    return cast<std::size_t>(slot) * word_bound<T>;
   }
 
-  // Each word is stored with a flag in one 64-bit access, so no fence is needed.
-  [[nodiscard]] std::vector<Val<std::uint64_t>> words_of(const Val<T>& value, const Val<bool>& flag) const {
-    std::vector<Val<std::uint64_t>> words;
+  // A lane that has no sibling to read keeps `filler`, on which the operator is sure to be defined.
+  [[nodiscard]] std::vector<StatusWords::Stamped> unread_words(const Val<T>& filler,
+                                                               const Val<bool>& has_no_sibling) const {
+    std::vector<StatusWords::Stamped> words;
     words.reserve(word_bound<T>);
-    auto copy = k_.var(value);
+    auto copy = k_.var(filler);
     collective::move_words(copy, [&](const Val<std::uint32_t>& word) {
-      words.push_back(k_.var(upsample(cast<std::uint32_t>(flag), word)));
+      words.push_back(k_.var(status_.words.stamped(frame_, word, has_no_sibling)));
       return word;
     });
     return words;
   }
 
   void publish(const Val<unsigned>& slot, const Val<T>& value) const {
-    int next = 0;
-    for (const auto& word : words_of(value, true)) store(address_of(slot) + next++, word);
-  }
-
-  void read(Level& level) const {
-    k_.if_(level.is_missing(), [&] {
-      int next = 0;
-      for (auto& word : level.words) load(address_of(level.first + lane_) + next++, word);
+    auto copy = k_.var(value);
+    std::size_t next = 0;
+    collective::move_words(copy, [&](const Val<std::uint32_t>& word) {
+      status_.words.publish(frame_, first_word(slot) + next++, word);
+      return word;
     });
   }
 
-  // Without PTX, only atomic operations on 32 bits pass between groups, and they do so in no order. So each
-  // half of a word travels with a flag of its own.
-  void store(const Global<std::uint64_t>& address, const Val<std::uint64_t>& word) const {
-    if (k_.target().ptx != 0) return ptx(k_, "st.relaxed.gpu.global.u64 [%0], %1;", address, word);
-    const Global<std::uint32_t> halves = address.reinterpret<std::uint32_t>();
-    atomic_xchg(halves[0], 0x10000U | (cast<std::uint32_t>(word) & 0xFFFFU));
-    atomic_xchg(halves[1], 0x10000U | cast<std::uint32_t>(word) >> 16);
+  void read(Level& level) const {
+    k_.if_(is_missing(level), [&] {
+      std::size_t next = 0;
+      for (auto& word : level.words)
+        status_.words.read(frame_, first_word(level.first + lane_) + next++, word);
+    });
   }
 
-  // With PTX nothing here uses what is loaded, so nothing waits for it.
-  void load(const Global<std::uint64_t>& address, Val<std::uint64_t>& word) const {
-    if (k_.target().ptx != 0) return ptx(k_, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(word), address);
-    const Global<std::uint32_t> halves = address.reinterpret<std::uint32_t>();
-    const Val<std::uint32_t> low = atomic_or(halves[0], 0U);
-    const Val<std::uint32_t> high = atomic_or(halves[1], 0U);
-    word = upsample((low & high) >> 16, high << 16 | (low & 0xFFFFU));
-  }
-
+  Frame& frame_;
   Builder& k_;
   Combine<T> op_;
   Val<unsigned> lane_;
-  Global<std::uint64_t> status_;
-  unsigned levels_;
-  bool has_tickets_;
+  const TileStatus& status_;
 };
 
 }  // namespace kiln::detail::algo

@@ -83,7 +83,7 @@ constexpr void ptx(Builder& k, std::string_view text, const X&... operands) {
   }();
   static_assert(is_ordered, "kiln: list the operands of ptx in this order: ptx_out, ptx_inout, inputs");
   constexpr std::uint64_t written = (0U + ... + (detail::ptx_rank<X> == 0 ? 1U : 0U));
-  constexpr detail::Id results = (0U + ... + (detail::ptx_rank<X> < 2 ? 1U : 0U));
+  constexpr std::uint16_t results = (0U + ... + (detail::ptx_rank<X> < 2 ? 1U : 0U));
   constexpr bool touches_memory = results == 0 || ((detail::ptx_rank<X> == 2 && !detail::Operand<X>) || ...);
   const std::uint64_t bits = written << 1 | (touches_memory ? 1U : 0U);
   detail::record_ptx(k, {.op = detail::Op::assembly, .bits = bits, .targets = results}, text, operands...);

@@ -1,0 +1,48 @@
+// StatusWords, through which the groups of one launch pass values to each other.
+#pragma once
+
+#include <kiln/algo/call.hpp>
+
+#include <cstdint>
+#include <span>
+
+namespace kiln::detail::algo {
+
+/// OpenCL C 1.2 has no fence between groups. So each word is stored together with the launch's *epoch*, a
+/// number that no other launch has left in that memory, and a reader can tell from the word alone whether
+/// it is published. Nor does the memory have to be cleared between launches.
+class StatusWords {
+ public:
+  /// A word in the low half, and the epoch that it was found with in the high half.
+  using Stamped = Val<std::uint64_t>;
+
+  /// Adds `count` words to the call, which borrows them.
+  StatusWords(Call& call, std::size_t count);
+  StatusWords(const StatusWords&) = delete;
+  StatusWords& operator=(const StatusWords&) = delete;
+  ~StatusWords() = default;
+
+  /// The number of groups that have called it before. One work-item of every group calls it once.
+  [[nodiscard]] Val<unsigned> count_group(Frame& frame) const;
+
+  void publish(Frame& frame, const Val<std::size_t>& index, const Val<std::uint32_t>& word) const;
+  void read(Frame& frame, const Val<std::size_t>& index, Stamped& word) const;
+
+  /// `word` as `read` would give it, if it were published or were not.
+  [[nodiscard]] Stamped stamped(const Frame& frame, const Val<std::uint32_t>& word,
+                                const Val<bool>& is_published) const;
+  [[nodiscard]] Val<bool> is_any_missing(const Frame& frame, std::span<const Stamped> words) const;
+
+  /// The count of groups, which every launch leaves zero, and then the words.
+  struct Memory {
+    Region region;
+    std::uint32_t epoch;
+  };
+
+ private:
+  Memory memory_;
+  ArraySlot<std::uint64_t> slot_;
+  ValueSlot<std::uint32_t> epoch_;
+};
+
+}  // namespace kiln::detail::algo
