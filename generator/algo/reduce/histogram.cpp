@@ -87,10 +87,10 @@ void add_to_bins(Call& call, std::size_t size, std::size_t element_bytes, const 
   const Device& device = call.queue().device();
   const std::size_t bin_count = words.size() / (is_wide ? 2 : 1);
   const Traversal traversal(call, Traversed::to_count, size, element_bytes, 16 * bin_count);
-  // A group counts by itself if it has the room, and more elements than bins.
+  // A group counts by itself if it has the room, and not far more bins than elements.
   const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(bin_count, 256));
-  const bool is_private =
-      capacity * sizeof(Word) <= device.limits().local_memory / 2 && bin_count <= size / traversal.groups();
+  const bool is_private = capacity * sizeof(Word) <= device.limits().local_memory / 2 &&
+                          bin_count / 8 <= size / traversal.groups();
   // Few bins are counted where there are zeros already, and the last group moves them to the output.
   const bool is_one_launch =
       bin_count < SharedCounts::capacity && size != 0 && size <= std::numeric_limits<Word>::max();
