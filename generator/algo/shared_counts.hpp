@@ -37,6 +37,10 @@ class SharedCounts {
       k.if_(arrives_last != 0, [&] { atomic_xchg(arrivals, 0U); });
     });
     const auto is_last = k.uniform(k.var(group.broadcast(arrives_last) != 0, "is_last"));
+    if (!may_arrive_late(k.target())) {
+      k.if_(is_last, [&] { static_cast<void>(take()); });
+      return is_last;
+    }
     auto taken = k.var(select(is_last, std::uint64_t{0}, total), "taken");
     k.while_([&] { return taken < total; }, [&] { taken += k.uniform(group.reduce(take())); });
     return is_last;

@@ -12,12 +12,13 @@ namespace kiln::detail::product {
 namespace {
 
 // The largest come first, since a good early choice spares the others a closer look.
-constexpr TileKind for_4_bytes[] = {{128, 256, 64, 64, 16, 2, 1.04, 1}, {128, 128, 64, 64, 16, 2, 1.05, 2},
-                                    {96, 96, 48, 48, 16, 3, 1.16, 2},   {64, 96, 32, 48, 16, 3, 1.19, 3},
-                                    {64, 64, 32, 32, 16, 3, 1.34, 5},   {128, 32, 32, 32, 16, 3, 1.48, 4},
-                                    {48, 48, 48, 48, 16, 3, 1.19, 11},  {32, 32, 32, 32, 16, 3, 1.57, 15},
-                                    {32, 32, 16, 16, 32, 3, 2.32, 7},   {64, 16, 16, 16, 16, 3, 2.77, 9},
-                                    {16, 64, 16, 16, 16, 3, 2.60, 8},   {16, 16, 16, 16, 16, 3, 3.18, 26}};
+constexpr TileKind for_4_bytes[] = {
+    {128, 256, 64, 64, 16, 2, 1.04, 1, true}, {128, 128, 64, 64, 16, 2, 1.05, 2},
+    {96, 96, 48, 48, 16, 3, 1.16, 2},         {64, 96, 32, 48, 16, 3, 1.19, 3},
+    {64, 64, 32, 32, 16, 3, 1.34, 5},         {128, 32, 32, 32, 16, 3, 1.48, 4},
+    {48, 48, 48, 48, 16, 3, 1.19, 11},        {32, 32, 32, 32, 16, 3, 1.57, 15},
+    {32, 32, 16, 16, 32, 3, 2.32, 7},         {64, 16, 16, 16, 16, 3, 2.77, 9},
+    {16, 64, 16, 16, 16, 3, 2.60, 8},         {16, 16, 16, 16, 16, 3, 3.18, 26}};
 constexpr TileKind for_4_bytes_through_registers[] = {
     {96, 96, 48, 48, 16, 2, 1.13, 3},  {64, 96, 32, 48, 16, 2, 1.12, 2}, {64, 64, 32, 32, 16, 2, 1.29, 4},
     {128, 32, 32, 32, 16, 2, 1.42, 4}, {48, 48, 48, 48, 16, 2, 1.17, 9}, {32, 32, 32, 32, 16, 2, 1.46, 16},
@@ -91,7 +92,7 @@ class TileModel {
     double copies = 0;
     for (const auto& [factor, width] : {std::pair(&problem.a, p.rows), std::pair(&problem.b, p.columns)}) {
       if (!p.pack) {
-        copies += copy_cost(*factor, traits) * width;
+        copies += kind.hides_copies ? 0 : copy_cost(*factor, traits) * width;
       } else if (!traits.moves_in_chunks(*factor)) {
         packing_ += pack_latency + bytes * factor->rows * depth / pack_rate;
         ++packs_;
@@ -245,6 +246,7 @@ GemmPolicy with_fastest_splits(const GemmPolicy& tuned, const Problem& problem, 
                                const Target& target) {
   // A tile that the model does not know is taken for one like its largest.
   TileKind kind = tile_kinds(traits, target).front();
+  kind.hides_copies = false;
   kind.resident = std::max(256 / group_size(tuned), 1);
   for (const TileKind& known : tile_kinds(traits, target)) {
     if (policy_of(known, traits, target) == tuned) kind = known;

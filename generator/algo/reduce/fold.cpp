@@ -89,7 +89,7 @@ class FoldKernel {
   }
 
   // Every group has published before it was counted. So a word is missing only while its store is under way,
-  // and reading it again needs no group to make progress. Mesa would miscompile an inner loop for that.
+  // and reading it again needs no group to make progress.
   void add_published(const Val<std::size_t>& groups, std::size_t words) const {
     const std::size_t items = k_.required_local_size()[0];
     const std::size_t batch = items > 1 && words <= 4 ? 4 : 1;  // The groups whose loads overlap.
@@ -107,17 +107,19 @@ class FoldKernel {
                   for (std::size_t word = 0; word < words; ++word)
                     status_.read(frame_, place_of(first + i * items, word), found[i * words + word]);
                 });
-                k_.if_(!status_.is_any_missing(frame_, found), [&] {
-                  if (!pairwise_.empty())
-                    k_.if_(first >= items && first / items % longest_chain == 0U,
-                           [&] { each(&Totals::push_subtotal); });
-                  auto word = found.begin();
-                  each_group([&](std::size_t /*i*/) {
-                    for (Totals* const total : all_)
-                      total->add_words([&] { return cast<std::uint32_t>(*word++); });
-                  });
-                  first += batch * items;
-                });
+                k_.if_(
+                    may_arrive_late(k_.target()) ? !status_.is_any_missing(frame_, found) : Val<bool>(true),
+                    [&] {
+                      if (!pairwise_.empty())
+                        k_.if_(first >= items && first / items % longest_chain == 0U,
+                               [&] { each(&Totals::push_subtotal); });
+                      auto word = found.begin();
+                      each_group([&](std::size_t /*i*/) {
+                        for (Totals* const total : all_)
+                          total->add_words([&] { return cast<std::uint32_t>(*word++); });
+                      });
+                      first += batch * items;
+                    });
               });
   }
 

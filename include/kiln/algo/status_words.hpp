@@ -8,6 +8,10 @@
 
 namespace kiln::detail::algo {
 
+/// Whether a group's atomic operations may reach another group out of order. A CPU's do not. Nor could Mesa's
+/// CPU device wait for them: the idle lanes of its vectors would wait too, and use up the loops' passes.
+constexpr bool may_arrive_late(const Target& target) { return target.kind != DeviceKind::cpu; }
+
 /// OpenCL C 1.2 has no fence between groups. So each word is stored together with the launch's *epoch*, a
 /// number that no other launch has left in that memory, and a reader can tell from the word alone whether
 /// it is published. Nor does the memory have to be cleared between launches.
