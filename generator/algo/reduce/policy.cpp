@@ -12,11 +12,13 @@ TraversalPolicy traversal_policy(const Call& call, Traversed purpose, std::size_
                                  std::size_t element_bytes) {
   const Queue& queue = call.queue();
   // A short input in small tiles is spread over more compute units.
-  const bool is_short =
-      size * element_bytes < std::size_t{32768} * static_cast<std::size_t>(queue.target().compute_units);
+  const std::size_t share =
+      size * element_bytes / static_cast<std::size_t>(std::max(queue.target().compute_units, 1));
+  const bool is_short = share < 32768;
   TraversalPolicy usual{256, is_short ? 32 : 64, 8};
-  // Four groups run at once even if their totals take many registers, and leave few totals to combine.
-  if (purpose == Traversed::to_reduce && !is_short) usual = {256, 128, 4};
+  // Four groups run at once even if their totals take many registers, and leave few totals to combine. A long
+  // input needs more groups anyway, to keep its chains short.
+  if (purpose == Traversed::to_reduce && !is_short && share < std::size_t{4} << 20U) usual = {256, 128, 4};
   if (is_cpu(queue)) usual = {1, 1024, 16};
   const char* const records = purpose == Traversed::to_reduce ? "kiln.reduce" : "kiln.histogram";
   TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
