@@ -30,6 +30,8 @@ list(FILTER sources EXCLUDE REGEX "^(cli|worker)/")
 # The library and the worker program are made of the same objects, so that the library can depend on the program.
 add_library(kiln_objects OBJECT ${sources})
 set_target_properties(kiln_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Otherwise GCC inlines no function of position-independent code, since another library might replace it.
+target_compile_options(kiln_objects PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 target_include_directories(kiln_objects PUBLIC .)
 target_link_libraries(kiln_objects
   PUBLIC kiln_headers kiln_opencl spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS}

@@ -1,11 +1,9 @@
-// `std::plus`, `std::less` and their kin. With GCC's library, all of <functional> would add a tenth to the
-// time that a small program takes to compile.
+// `std::plus`, `std::less` and their kin. GCC's library has them in <string>, and its <functional> would add
+// a tenth to the time that a small program takes to compile.
 #pragma once
 
-#if __has_include(<bits/stl_function.h>)
-#include <type_traits>
+#include <string>
 
-#include <bits/stl_function.h>
-#else
+#ifndef __GLIBCXX__
 #include <functional>
 #endif
