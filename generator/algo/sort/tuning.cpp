@@ -1,4 +1,5 @@
 // The search spaces of the sorts.
+#include <kiln/algo/sizing.hpp>
 #include <kiln/algo/sort.hpp>
 
 #include <functional>

@@ -1,6 +1,7 @@
 // Looks up and stores winners for `Records`.
 #include <kiln/tune/records.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/files.hpp"
