@@ -3,6 +3,7 @@
 
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
+#include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/atomic.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/builtins/ptx.hpp>
@@ -45,7 +46,7 @@ void StatusWords::publish(Frame& frame, const Val<std::size_t>& index, const Val
   Builder& k = frame.builder();
   const Global<std::uint64_t> address = frame.write(slot_).data() + (1U + index);
   const auto epoch = frame.value(epoch_);
-  if (k.target().ptx >= 70)
+  if (has_scoped_memory(k.target()))
     return ptx(k, "st.relaxed.gpu.global.u64 [%0], %1;", address, upsample(epoch, word));
   if (k.target().int64_atomics) return static_cast<void>(atomic_xchg(*address, upsample(epoch, word)));
   const Global<Word> halves = address.reinterpret<Word>();
@@ -57,7 +58,8 @@ void StatusWords::publish(Frame& frame, const Val<std::size_t>& index, const Val
 void StatusWords::read(Frame& frame, const Val<std::size_t>& index, Stamped& word) const {
   Builder& k = frame.builder();
   const Global<std::uint64_t> address = frame.write(slot_).data() + (1U + index);
-  if (k.target().ptx >= 70) return ptx(k, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(word), address);
+  if (has_scoped_memory(k.target()))
+    return ptx(k, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(word), address);
   if (k.target().int64_atomics) return static_cast<void>(word = atomic_add(*address, std::uint64_t{0}));
   const Global<Word> halves = address.reinterpret<Word>();
   const Val<Word> low = atomic_or(halves[0], 0U);

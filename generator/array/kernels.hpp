@@ -12,6 +12,10 @@ void launch_elementwise(Call& call, const Schedule& schedule);
 /// another dimension than `row`, the target's. Returns whether it did.
 bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t row);
 
+/// The same on a CPU, in square tiles, if the statement only copies a view whose dense dimension is `column`.
+bool try_launch_transposing_copy(Call& call, const Schedule& schedule, std::size_t row, std::size_t column,
+                                 int side);
+
 /// The same for a statement that a GPU can compute in a block for each work-item.
 bool try_launch_blocks(Call& call, const Schedule& schedule, std::size_t row);
 

@@ -255,6 +255,10 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
       (policy.group < 32 || std::cmp_less(height, 4 * tile.height) || transposed.bytes * tile.slots() > room))
     return false;
 
+  if (!is_strip && policy.group == 1 &&
+      try_launch_transposing_copy(call, schedule, row, transposed.column, tile.width))
+    return true;
+
   call.key(tile.width, tile.height, tile.group, tile.runs, row, transposed.column, transposed.loads.size());
   for (const Schedule::Index load : transposed.loads) call.key(load);
   const std::size_t groups = shape.size() / width / height *

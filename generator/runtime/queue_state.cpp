@@ -46,6 +46,7 @@ QueueState::QueueState(std::shared_ptr<Context> context, BuildOptions options, c
 }
 
 QueueState::~QueueState() {
+  pinned_reader_.reset();  // It queues a last command.
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
   if (!adopted_ && !os::in_forked_child()) clFinish(native());

@@ -15,6 +15,7 @@
 #include "runtime/driver_traits.hpp"
 #include "runtime/launch/fault_report.hpp"
 #include "runtime/launch/launch_cache.hpp"
+#include "runtime/memory/pinned_reader.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/programs/program_cache.hpp"
 
@@ -102,6 +103,7 @@ class QueueState {
   [[nodiscard]] const BuildOptions& options() const noexcept { return options_; }
   [[nodiscard]] bool profiling() const noexcept { return profiling_; }
   [[nodiscard]] LaunchCache& launches() const noexcept { return launches_; }
+  [[nodiscard]] PinnedReader& pinned_reader() const noexcept { return *pinned_reader_; }
 
   bool uses_disk_cache = true;
 
@@ -126,6 +128,7 @@ class QueueState {
   mutable std::vector<std::shared_ptr<const ReportBuffer>> watched_;
   mutable Backlog backlog_{out_of_order_ && context_->driver.is_pocl ? Backlog::shallow : Backlog::usual};
   mutable LaunchCache launches_{context_->programs.capacity()};
+  std::unique_ptr<PinnedReader> pinned_reader_ = std::make_unique<PinnedReader>(*this);
 };
 
 }  // namespace kiln::detail

@@ -67,6 +67,34 @@ TEST_CASE("transposed operands go through tiles, whole or not") {
   }
 }
 
+template <class T>
+void check_transposing_copy(const Queue& queue, int layers, int rows, int columns) {
+  const int pitch = columns + 3, n = layers * rows * columns;
+  const auto value_at = [](int i) { return static_cast<T>(i % 65521 * 7 + 1); };
+  const Array<T> a(queue, tabulate(n + 1, value_at));
+  Array<T> c(queue, layers * rows * pitch);
+  auto target = view(c, {rows, layers, pitch}).template slice<2>(1, columns + 1);
+  const auto statement = [&] { target = view(a.slice(1, n + 1), {columns, layers, rows}).transposed(); };
+  CHECK(source_of(queue, statement).find("kiln_prefetch") != std::string::npos);
+  statement();
+  CHECK((c.to_vector() == tabulate(layers * rows * pitch, [&](int i) {
+           const int column = i % pitch - 1,
+                     there = (column * layers + i / pitch % layers) * rows + i / pitch / layers;
+           return column >= 0 && column < columns ? value_at(there + 1) : T{};
+         })));
+}
+
+TEST_CASE("a lone work-item turns a plain copy in registers, and writes nothing beside it") {
+  const Queue queue = queue_with("kiln.transpose", {1, 128, 1});
+  check_transposing_copy<std::uint8_t>(queue, 2, 37, 16);
+  check_transposing_copy<float>(queue, 1, 33, 71);
+  check_transposing_copy<std::int64_t>(queue, 3, 16, 29);
+}
+
+TEST_CASE("large: a transposed copy that is larger than the caches is stored past them") {
+  check_transposing_copy<float>(queue_with("kiln.transpose", {1, 256, 1}), 2, 1501, 1402);
+}
+
 TEST_CASE("short rows of a transposed operand go through strips, also in place") {
   const Queue queue = queue_with("kiln.transpose", {32, 128, 4});
   for (const int columns : {8, 15}) {

@@ -166,10 +166,10 @@ class Plan {
         passes.transform(
             {axis.outer, half, 1},
             mirrors ? P::packed(from, half, tables_.roots(static_cast<std::size_t>(axis.length))) : from, to,
-            halves);
+            halves ? LineKind::real_in_pairs : LineKind::complex);
       } else {
-        passes.transform(axis, mirrors ? P::mirrored(from, axis.length) : from,
-                         halves ? P::truncated(to, row(true)) : to);
+        passes.transform(axis, mirrors ? P::mirrored(from, axis.length) : from, to,
+                         halves ? LineKind::real : LineKind::complex);
       }
     }
   }

@@ -119,7 +119,7 @@ class GroupKernel {
 
   void copy_out() const {
     const PassShape& shape = pass_.shape;
-    for_points(layout_.lines, shape.length, shape.stores_across(),
+    for_points(layout_.lines, shape.results(), shape.stores_across(),
                [&](const auto& number, const auto& j, const auto& exists) {
                  const Row row = row_at(number);
                  k_.if_(exists && row.is_live,
@@ -182,7 +182,7 @@ class GroupKernel {
             const auto add = [&](Points<T>& sums, const SplitComplex<T>& z, const Val<T>& weight) {
               SplitComplex<T>& total = sums[static_cast<std::size_t>(first) + static_cast<std::size_t>(i)];
               total.re += z.re * weight;
-              total.im += z.im * weight;
+              if (!pass_.shape.loads_real()) total.im += z.im * weight;
             };
             add(even, sum, w[2 * i]);
             add(odd, difference, w[2 * i + 1]);
@@ -249,12 +249,18 @@ class GroupKernel {
     return turned;
   }
 
+  /// The compiler leaves out the arithmetic on imaginary parts that it knows to be zero.
+  static Points<T> real_parts(const Points<T>& x) {
+    return tabulate(x.size(), [&](std::size_t q) -> SplitComplex<T> { return {x[q].re, T{0}}; });
+  }
+
   /// Stage `s` and all that follows it.
   void run(std::size_t s, const Role& role, const Butterflies& x, bool has_swapped) const {
     const Stage& stage = layout_.stages[s];
     Butterflies y;
     for_rounds(count(stage), role, [&](std::size_t round, const Val<int>& b, const Val<bool>&) {
-      const Points<T> z = pass_.butterfly(frame_, s, b, x[round]);
+      const Points<T> z =
+          pass_.butterfly(frame_, s, b, s == 0 && pass_.shape.loads_real() ? real_parts(x[round]) : x[round]);
       y.push_back(tabulate(stage.radix, [&](int q) {
         const SplitComplex<T>& point = z[static_cast<std::size_t>(q)];
         return pass_.filters_after(s) ? role.line.filter(b + q * count(stage), point) : point;
@@ -269,7 +275,7 @@ class GroupKernel {
     for_rounds(count(stage), role, [&](std::size_t round, const Val<int>& b, const Val<bool>& exists) {
       k_.if_(stores ? exists && role.is_live : exists, [&] {
         const Val<int> first = stores ? b : padded(first_result(stage, b));
-        for (int q = 0; q < stage.radix; ++q) {
+        for (int q = 0; q < stage.radix && (!is_last || q * stage.span < pass_.shape.results()); ++q) {
           const SplitComplex<T>& z = y[round][static_cast<std::size_t>(q)];
           if (stores)
             role.line.store(first + q * stage.span, z);

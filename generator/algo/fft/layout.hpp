@@ -32,8 +32,17 @@ struct PassShape {
   bool convolves = false;
   /// Whether it is the last pass over a real line that was read in pairs, and stores that line's spectrum.
   bool unpacks = false;
+  /// Whether the axis holds real numbers, one to a point. The second half of each of their spectra mirrors
+  /// the first, so passes neither compute nor store it.
+  bool is_real = false;
 
   [[nodiscard]] int parts() const { return axis / length; }
+  /// The positions in a span, and the parts, whose lines are computed.
+  [[nodiscard]] int computed_span() const { return is_real ? span / 2 + 1 : span; }
+  [[nodiscard]] int computed_parts() const { return parts() / span * computed_span(); }
+  [[nodiscard]] bool loads_real() const { return is_real && span == 1; }
+  /// How many of a line's results are stored.
+  [[nodiscard]] int results() const { return loads_real() ? length / 2 + 1 : length; }
   [[nodiscard]] int result_span() const { return convolves ? 1 : span; }
   [[nodiscard]] bool loads_across() const { return stride > 1 || length < axis; }
   [[nodiscard]] bool stores_across() const { return stride > 1 || result_span() > 1; }

@@ -49,8 +49,8 @@ class Line {
       : frame_(frame),
         pass_(pass),
         id_(named("line", id)),
-        outer_(id_ / wide(pass.shape.stride) / wide(parts())),
-        part_(cast<int>(id_ / wide(pass.shape.stride) % wide(parts()))),
+        outer_(id_ / wide(pass.shape.stride) / wide(pass.shape.computed_parts())),
+        part_(part_of(pass.shape, id_ / wide(pass.shape.stride) % wide(pass.shape.computed_parts()))),
         inner_(cast<int>(id_ % wide(pass.shape.stride))),
         first_result_(first_result({pass.shape.length, pass.shape.result_span()}, part_)) {}
 
@@ -58,7 +58,15 @@ class Line {
     return pass_.load(frame_, at(part_ + j * parts()));
   }
   void store(const Val<int>& j, const SplitComplex<T>& z) const {
-    pass_.store(frame_, at(first_result_ + j * pass_.shape.result_span()), z);
+    const int span = pass_.shape.result_span(), joined = span * pass_.shape.length;
+    if (!pass_.shape.is_real) return pass_.store(frame_, at(first_result_ + j * span), z);
+    // A result in the second half is stored as its mirror image, unless this line computes that too.
+    const Val<int> position = part_ % span, index = position + j * span;
+    const Val<bool> mirrors = 2 * index > joined;
+    frame_.builder().if_(!mirrors || (position != 0 && 2 * position != span), [&] {
+      pass_.store(frame_, at(first_result_ - position + select(mirrors, joined - index, index)),
+                  {z.re, select(mirrors, -z.im, z.im)});
+    });
   }
   /// Stores at any index of the line's axis.
   void store_on_axis(const Val<int>& index, const SplitComplex<T>& z) const {
@@ -75,6 +83,12 @@ class Line {
 
  private:
   static std::size_t wide(int n) { return static_cast<std::size_t>(n); }
+  static Val<int> part_of(const PassShape& shape, const Val<std::size_t>& number) {
+    if (!shape.is_real) return cast<int>(number);
+    const auto u = cast<unsigned>(number);
+    const auto computed = static_cast<unsigned>(shape.computed_span());
+    return cast<int>(u / computed * static_cast<unsigned>(shape.span) + u % computed);
+  }
   [[nodiscard]] int parts() const { return pass_.shape.parts(); }
   [[nodiscard]] AxisIndex at(const Val<int>& j) const { return {outer_, j, inner_, pass_.shape.stride}; }
 

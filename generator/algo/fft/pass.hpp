@@ -18,7 +18,9 @@ struct Pass {
   StoreCallback<T> sink;
   std::optional<MapCallback<T>> filter;
 
-  [[nodiscard]] std::size_t lines() const { return elements / static_cast<std::size_t>(shape.length); }
+  [[nodiscard]] std::size_t lines() const {
+    return elements / static_cast<std::size_t>(shape.axis) * static_cast<std::size_t>(shape.computed_parts());
+  }
   /// With those that fill up the pairs of lines that are their own mirror images.
   [[nodiscard]] std::size_t rows() const {
     const auto parts = static_cast<std::size_t>(shape.parts());
@@ -54,8 +56,8 @@ class PassLaunch {
       line_bytes_ = input_bytes->size() / pass.lines();
       ahead_ = call_.read<std::uint8_t>(*input_bytes, algo::Reach::anywhere, "ahead");
     }
-    call_.key(shape.axis, shape.stride, shape.length, shape.span, shape.unpacks, policy.radix, policy.group,
-              policy.columns, policy.simd, distance_, line_bytes_);
+    call_.key(shape.axis, shape.stride, shape.length, shape.span, shape.unpacks, shape.is_real, policy.radix,
+              policy.group, policy.columns, policy.simd, distance_, line_bytes_);
   }
 
   /// Builds the kernel and checks its arguments, but runs nothing.

@@ -23,6 +23,9 @@ struct TransformAxis {
   }
 };
 
+/// What the points along an axis are. Of a real line's spectrum, only the first half is stored.
+enum class LineKind : std::uint8_t { complex, real, real_in_pairs };
+
 /// The kernels of one call. They are all listed and bound before the first is queued, so a lack of memory is
 /// found, and the hooks' arrays are copied, before anything is written.
 template <class T>
@@ -36,19 +39,21 @@ class PassList {
         input_bytes_(input.reinterpreted(1)),
         temporaries_{input, input, input} {}
 
-  /// Adds a forward transform. `source` and `sink` may be the same elements. With `unpacks`, the points are a
-  /// real line in pairs, and `sink` gets the `axis.length + 1` results of that.
+  /// Adds a forward transform. `source` and `sink` may be the same elements.
   void transform(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink,
-                 bool unpacks = false) {
+                 LineKind kind = LineKind::complex) {
+    const bool unpacks = kind == LineKind::real_in_pairs;
     if (planner_.is_smooth(axis.length)) {
       std::vector<PassShape> shapes = shapes_for(axis, planner_.passes(axis.length, axis.stride > 1, false));
+      for (PassShape& shape : shapes) shape.is_real = kind == LineKind::real;
       shapes.back().unpacks = unpacks;
       return add(axis, shapes, source, sink);
     }
-    if (!unpacks) return bluestein(axis, source, sink);
+    if (!unpacks)
+      return bluestein(axis, source, sink, kind == LineKind::real ? axis.length / 2 + 1 : axis.length);
     // The convolution's last pass reads the first temporary, if any.
     const Region& packed = reserve(1, axis.size());
-    bluestein(axis, source, P::writer(packed, axis.length));
+    bluestein(axis, source, P::writer(packed, axis.length), axis.length);
     add(axis, {{axis.length, 1, 1, axis.length, false, true}}, P::reader(packed, axis.length), sink);
   }
 
@@ -116,14 +121,15 @@ class PassList {
   }
 
   /// Since 2 j k = j^2 + k^2 - (k - j)^2, a transform of any length is a convolution between two products
-  /// with a chirp, and that can be padded to a length with small factors.
-  void bluestein(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink) {
+  /// with a chirp, and that can be padded to a length with small factors. `sink` gets the first `results`.
+  void bluestein(const TransformAxis& axis, const LoadCallback<T>& source, const StoreCallback<T>& sink,
+                 int results) {
     const auto n = static_cast<std::size_t>(axis.length);
     const std::size_t m = static_cast<std::size_t>(planner_.padded_length(axis.length));
     const MapCallback<T> chirp = P::times(tables_.chirp(n));
     convolve({axis.outer, static_cast<int>(m), axis.stride},
              P::zero_padded(P::after(source, chirp), axis.length), tables_.chirp_spectrum(n, m),
-             P::truncated(P::before(P::scaled(1, -1), P::before(chirp, sink)), axis.length));
+             P::truncated(P::before(P::scaled(1, -1), P::before(chirp, sink)), results));
   }
 
   const Queue& queue_;

@@ -60,7 +60,7 @@ void record_simd_kernel(Frame& frame, const BoundPass<T>& pass) {
   }
 
   // Lanes past the end repeat the last line, and store the same numbers again.
-  for (auto j : k.range(0, n)) {
+  for (auto j : k.range(0, pass.shape.results())) {
     const SplitComplex<V> z = get(point(stages, j));
     for (std::size_t lane = 0; lane < width; ++lane)
       lines[lane].store(j, {z.re[static_cast<int>(lane)], z.im[static_cast<int>(lane)]});

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "algo/gemm/output.hpp"
 #include "algo/gemm/tile_loader.hpp"
+#include "algo/gemm/tile_storer.hpp"
 #include "algo/registers.hpp"
 
 namespace kiln::detail::product {
@@ -26,7 +26,8 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
     const auto panel = k.group_id<int>(0) / f.value(steps_slot);
     const GemmIndex first{panel / f.value(down_slot), panel % f.value(down_slot) * width,
                           k.group_id<int>(0) % f.value(steps_slot) * depth};
-    const auto tile = loader.stage(loader.ring(k, 1), 0);
+    const auto tile =
+        loader.stage(k.local<BankRow>(static_cast<std::size_t>(loader.bank_rows(1)), "tile"), 0);
     const typename TileLoader<T>::Transfer transfer(f, loader);
     transfer.start(tile, first, first.column + depth);
     transfer.finish(tile);
@@ -39,23 +40,6 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
           *tile.at(share.place(), share.line(), i, l).template reinterpret<matrix::Chunk>();
     });
   });
-}
-
-/// Stores a team's sums, whose corner is at `row` and `column` of the group's tile.
-template <class T>
-void store_tile(Frame& f, const SumDestination<T>& output, const WorkTile& work, MatrixTile<T>& sums,
-                const Val<int>& row, const Val<int>& column) {
-  // Each element in flight takes registers for its address, and for the old value of C.
-  const int at_once = algo::needs_small_tiles(f.builder().target()) ? 8 : 32;
-  const auto own_row = f.builder().var(row + sums.row(0)),
-             own_column = f.builder().var(column + sums.column(0));
-  for (int first = 0; first < sums.size(); first += at_once) {
-    const auto elements = algo::tabulate(std::min(at_once, sums.size() - first), [&](int offset) {
-      const auto [down, across] = sums.distance(first + offset);
-      return TileSum<SumOf<T>>{sums[first + offset], down, across};
-    });
-    output.store(f, work, {own_row, own_column, elements, sums.run()});
-  }
 }
 
 template <class T>
@@ -74,7 +58,9 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
     Builder& k = f.builder();
     algo::require_tile_group(k, group_size(p));
     const WorkTile work = scheduler.work(f);
-    const auto ring_a = a.ring(k, p.stages), ring_b = b.ring(k, p.stages);
+    const int room = a.bank_rows(p.stages) + b.bank_rows(p.stages);
+    const auto ring_a = k.local<BankRow>(static_cast<std::size_t>(room), "rings"),
+               ring_b = ring_a + a.bank_rows(p.stages);
     const Transfer from_a(f, a), from_b(f, b);
     const auto start = [&](const Val<int>& step, const Val<int>& stage, Portion portion) {
       const GemmIndex& first = work.first;
@@ -140,7 +126,13 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
     multiply_pending();
     await_copies(k);
 
-    store_tile(f, output, work, sums, row, column);
+    const TileStorer<T> storer{f, output, work, sums, row, column};
+    const int slab = TileStorer<T>::slab_size(p.team_columns);
+    if (output.splits_runs() && group_size(p) / 32 * slab * sizeof(SumOf<T>) <= room * sizeof(BankRow)) {
+      storer.store_through(ring_a.template reinterpret<SumOf<T>>() + team * slab, p.team_columns);
+    } else {
+      storer.store();
+    }
   });
 }
 

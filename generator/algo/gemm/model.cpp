@@ -13,21 +13,24 @@ namespace {
 
 // The largest come first, since a good early choice spares the others a closer look.
 constexpr TileKind for_4_bytes[] = {
-    {128, 256, 64, 64, 16, 2, 1.04, 1, true}, {128, 128, 64, 64, 16, 2, 1.05, 2},
-    {96, 96, 48, 48, 16, 3, 1.16, 2},         {64, 96, 32, 48, 16, 3, 1.19, 3},
-    {64, 64, 32, 32, 16, 3, 1.34, 5},         {128, 32, 32, 32, 16, 3, 1.48, 4},
-    {48, 48, 48, 48, 16, 3, 1.19, 11},        {32, 32, 32, 32, 16, 3, 1.57, 15},
-    {32, 32, 16, 16, 32, 3, 2.32, 7},         {64, 16, 16, 16, 16, 3, 2.77, 9},
-    {16, 64, 16, 16, 16, 3, 2.60, 8},         {16, 16, 16, 16, 16, 3, 3.18, 26}};
+    {128, 256, 64, 64, 16, 2, 1.02, 1, true}, {128, 128, 64, 64, 16, 2, 1.03, 2},
+    {96, 128, 48, 64, 16, 3, 1.05, 2},        {96, 96, 48, 48, 16, 3, 1.07, 2},
+    {128, 64, 64, 32, 16, 3, 1.15, 3},        {64, 96, 32, 48, 16, 3, 1.15, 3},
+    {64, 64, 32, 64, 16, 3, 1.10, 6},         {64, 64, 32, 32, 16, 3, 1.25, 4},
+    {128, 32, 64, 32, 16, 3, 1.15, 6},        {48, 48, 48, 48, 16, 3, 1.11, 8},
+    {32, 32, 32, 32, 16, 3, 1.37, 15},        {32, 32, 32, 32, 8, 3, 1.46, 12},
+    {32, 32, 16, 16, 32, 3, 2.16, 7},         {64, 16, 16, 16, 16, 3, 2.66, 9},
+    {16, 64, 16, 16, 16, 3, 2.68, 8},         {16, 16, 16, 16, 16, 3, 3.06, 26}};
 constexpr TileKind for_4_bytes_through_registers[] = {
     {96, 96, 48, 48, 16, 2, 1.13, 3},  {64, 96, 32, 48, 16, 2, 1.12, 2}, {64, 64, 32, 32, 16, 2, 1.29, 4},
     {128, 32, 32, 32, 16, 2, 1.42, 4}, {48, 48, 48, 48, 16, 2, 1.17, 9}, {32, 32, 32, 32, 16, 2, 1.46, 16},
     {32, 32, 16, 16, 32, 2, 2.14, 8},  {64, 16, 16, 16, 16, 2, 2.32, 8}, {16, 64, 16, 16, 16, 2, 2.26, 8},
     {16, 16, 16, 16, 16, 2, 2.76, 27}};
-constexpr TileKind for_8_bytes[] = {
-    {128, 128, 64, 32, 8, 3, 0.97, 1}, {96, 64, 48, 32, 8, 3, 1.03, 2},  {64, 64, 32, 32, 8, 3, 1.08, 4},
-    {48, 48, 16, 48, 8, 3, 1.23, 5},   {32, 32, 32, 32, 8, 3, 1.10, 12}, {32, 32, 16, 16, 8, 3, 1.34, 7},
-    {64, 16, 16, 16, 8, 3, 1.40, 7},   {16, 64, 16, 16, 8, 3, 1.39, 7},  {16, 16, 16, 16, 16, 3, 1.39, 15}};
+constexpr TileKind for_8_bytes[] = {{128, 128, 64, 32, 8, 3, 0.97, 1}, {96, 64, 48, 32, 8, 3, 1.03, 2},
+                                    {64, 64, 32, 32, 8, 3, 1.08, 4},   {48, 48, 16, 48, 8, 3, 1.23, 5},
+                                    {64, 32, 32, 16, 16, 3, 1.20, 8},  {32, 32, 32, 32, 8, 3, 1.10, 12},
+                                    {32, 32, 16, 16, 8, 3, 1.34, 7},   {64, 16, 16, 16, 8, 3, 1.40, 7},
+                                    {16, 64, 16, 16, 8, 3, 1.39, 7},   {16, 16, 16, 16, 16, 3, 1.39, 15}};
 constexpr TileKind for_8_bytes_on_tensor_cores[] = {
     {128, 128, 32, 64, 16, 3, 0.83, 1}, {64, 96, 32, 48, 16, 3, 0.80, 2}, {64, 64, 32, 32, 16, 3, 0.82, 3},
     {48, 48, 16, 48, 16, 3, 0.90, 4},   {64, 32, 32, 16, 16, 3, 1.00, 4}, {32, 32, 16, 16, 16, 3, 1.46, 6},
@@ -65,8 +68,8 @@ bool may_pack(const Problem& problem, const ElementTraits& traits) {
 }
 
 /// All that a choice depends on.
-using Question = std::tuple<int, int, int, int, double, double, bool, const char*, bool, bool, Vendor, int,
-                            int, std::size_t, std::size_t>;
+using Question = std::tuple<int, int, int, int, double, double, bool, bool, bool, const char*, bool, bool,
+                            Vendor, int, int, std::size_t, std::size_t>;
 
 struct Prediction {
   GemmPolicy policy;
@@ -85,14 +88,16 @@ class TileModel {
         teams_(group_size(p) / 32),
         tiles_(problem.tiles(p)),
         steps_(divide_up(problem.depth(), p.depth)),
-        step_latency_(target.ptx >= 80 ? 150 : 550) {
+        step_latency_(target.ptx >= 80 ? 150 : 550),
+        overflows_code_cache_(target.ptx != 0 && !traits.on_tensor_cores &&
+                              p.depth * p.team_rows * p.team_columns / 32 * traits.real_products >= 2048) {
     const Matrices& c = problem.c;
     const double area = p.rows * p.columns, depth = problem.depth();
     const double bytes = 1.0 * c.batches * traits.element_bytes / real(units_);
     double copies = 0;
     for (const auto& [factor, width] : {std::pair(&problem.a, p.rows), std::pair(&problem.b, p.columns)}) {
       if (!p.pack) {
-        copies += kind.hides_copies ? 0 : copy_cost(*factor, traits) * width;
+        copies += kind.hides_copies && factor->has_whole_runs(4) ? 0 : copy_cost(*factor, traits) * width;
       } else if (!traits.moves_in_chunks(*factor)) {
         packing_ += pack_latency + bytes * factor->rows * depth / pack_rate;
         ++packs_;
@@ -128,10 +133,11 @@ class TileModel {
 
  private:
   /// The time of `groups` that share a compute unit. Each scheduler idles now and then, less so with more
-  /// teams.
+  /// teams. A lone one waits as long again for instructions, if a step has more than their cache holds.
   [[nodiscard]] double wave(Long groups, Long steps) const {
     if (groups == 0) return 0;
-    const double turns = real(divide_up(groups * teams_, Long{4})) + 0.25;
+    const Long on_scheduler = divide_up(groups * teams_, Long{4});
+    const double turns = real(on_scheduler) + (on_scheduler == 1 && overflows_code_cache_ ? 1 : 0.25);
     const double busy = (real(steps) * step_ + store_) * schedulers / teams_ * turns,
                  waiting = real(steps) * step_latency_;
     return std::sqrt(busy * busy + waiting * waiting) + drain_;
@@ -166,6 +172,7 @@ class TileModel {
   int packs_ = 0;
   Long tiles_, steps_;
   double step_latency_;
+  bool overflows_code_cache_;
   double step_ = 0, store_ = 0, drain_ = 0, memory_ = 0, cache_ = 0, part_bytes_ = 0, packing_ = 0;
 };
 
@@ -191,8 +198,8 @@ bool fits_registers(const GemmPolicy& p, const ElementTraits& traits, const Targ
 
 std::span<const TileKind> tile_kinds(const ElementTraits& traits, const Target& target) {
   if (traits.sum_bytes == 16) return for_16_bytes;
-  if (traits.sum_bytes == 8)
-    return traits.on_tensor_cores ? std::span(for_8_bytes_on_tensor_cores) : for_8_bytes;
+  if (traits.sum_bytes == 8 && traits.on_tensor_cores) return for_8_bytes_on_tensor_cores;
+  if (traits.sum_bytes == 8) return for_8_bytes;
   if (target.ptx >= 80) return for_4_bytes;
   return for_4_bytes_through_registers;
 }
@@ -218,6 +225,8 @@ std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTr
                           problem.depth(),
                           copy_cost(problem.a, traits),
                           copy_cost(problem.b, traits),
+                          problem.a.has_whole_runs(4),
+                          problem.b.has_whole_runs(4),
                           may_pack(problem, traits),
                           traits.records.data(),
                           traits.on_tensor_cores,

@@ -12,7 +12,7 @@ struct TileKind {
   int rows, columns, team_rows, team_columns, depth, stages;
   double cost;   ///< The time of one real product, where 1 is a compute unit's peak with plain `float`.
   int resident;  ///< The groups that a compute unit runs at once.
-  bool hides_copies = false;  ///< Whether single elements arrive as fast as chunks, behind its many products.
+  bool hides_copies = false;  ///< Whether its many products hide the transposing of aligned rows.
 };
 
 /// The few tiles that together suit all shapes. Each that is used costs a build.

@@ -73,6 +73,9 @@ class ResultWriter {
 
   [[nodiscard]] Val<bool> contains(const Frame& f, const GemmIndex& at) const { return c_.contains(f, at); }
 
+  /// Whether a work-item must store the sums that it holds side by side one by one.
+  [[nodiscard]] bool splits_runs() const { return run_ < product_.traits.sum_run(product_.policy); }
+
   /// Stores sums of the tile at `corner`.
   void store(Frame& f, const GemmIndex& corner, const TileSums<Sum>& sums) const {
     const GemmIndex first{corner.batch, corner.row + sums.row, corner.column + sums.column};
@@ -155,6 +158,8 @@ class SumDestination {
     const bool is_covered = p.form == GemmForm::groups && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }
+
+  [[nodiscard]] bool splits_runs() const { return result_ && result_->splits_runs(); }
 
   void store(Frame& f, const WorkTile& work, const TileSums<Sum>& sums) const {
     const auto store_result = [&] { result_->store(f, work.first, sums); };

@@ -7,6 +7,9 @@
 
 namespace kiln::detail::product {
 
+/// The unit in which tiles get local memory. Copies that straddle two of these are slower.
+using BankRow = Vec<std::uint64_t, 16>;
+
 /// One of `count` nearly equal portions of a tile's copies, which are started at different times.
 struct Portion {
   int index = 0;
@@ -90,16 +93,14 @@ class TileLoader {
     call.key(width, in_chunks_, has_edges_, along_rows_, is_swizzled_);
   }
 
-  /// Local memory for this many stages, aligned to 128 bytes. Copies that straddle such lines are slower.
-  [[nodiscard]] Local<T> ring(Builder& k, int stages) const {
-    using Banks = Vec<std::uint64_t, 16>;
-    const Long count = divide_up(Long{sizeof(T)} * size() * stages, Long{sizeof(Banks)});
-    return k.local<Banks>(static_cast<std::size_t>(count), "ring").template reinterpret<T>();
+  /// The room that this many stages take.
+  [[nodiscard]] int bank_rows(int stages) const {
+    return divide_up(int{sizeof(T)} * size() * stages, int{sizeof(BankRow)});
   }
 
-  [[nodiscard]] LocalMatrix<T> stage(const Local<T>& ring, const Val<int>& index) const {
-    return {ring + index * size(), keeps_rows_ ? pitch_ : 1, keeps_rows_ ? 1 : pitch_, is_swizzled_,
-            source_.matrices().conjugate};
+  [[nodiscard]] LocalMatrix<T> stage(const Local<BankRow>& ring, const Val<int>& index) const {
+    return {ring.reinterpret<T>() + index * size(), keeps_rows_ ? pitch_ : 1, keeps_rows_ ? 1 : pitch_,
+            is_swizzled_, source_.matrices().conjugate};
   }
 
   /// One work-item's part in the copying of a tile. Without asynchronous copies it goes through registers, so

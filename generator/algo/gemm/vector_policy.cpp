@@ -65,11 +65,11 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTrait
     return Long{a.rows} * a.batches / team_rows * p.lanes <
            (runs > 48 * p.lanes ? 1024 : 512) * Long{target.compute_units};
   };
-  p.lanes =
-      std::max(power_for(runs / 16, std::min(largest, 128)), power_for(runs / 2, std::min(largest, 32)));
+  p.lanes = std::max(power_for(runs / 16, std::min(largest, 128)),
+                     power_for(runs / (2 * p.columns), std::min(largest, 32)));
   while (p.lanes < largest && 2 * p.lanes < runs && is_idle(1)) p.lanes *= 2;
   const int room = most_sum_bytes / (largest * power_for(p.columns, most_vectors) * traits.sum_bytes);
-  int team_rows = power_for(a.rows, std::clamp(room, 1, p.lanes >= 128 ? 2 : 4));
+  int team_rows = power_for(a.rows, std::clamp(room, 1, 4));
   while (team_rows > 1 && is_idle(team_rows)) team_rows /= 2;
   const int teams = p.lanes >= 128 ? 1 : power_for(divide_up(a.rows, team_rows), largest / p.lanes);
   p.group = teams * p.lanes;
@@ -80,6 +80,7 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTrait
 /// good time, that saves the launch that adds up parts of K.
 void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementTraits& traits,
                      const Target& target) {
+  constexpr int cache_line = 128;
   const int run_bytes = width * traits.element_bytes;
   const Long runs = divide_up(a.rows, width), units = target.compute_units;
   const double bytes = 1.0 * a.batches * a.rows * a.columns * traits.element_bytes;
@@ -87,19 +88,25 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const bool is_small = bytes < 32768.0 * static_cast<double>(units);
   int teams = power_for(runs, 32);
   while (teams > 4 && 2 * tiles(teams) < units && (is_small || teams * run_bytes > 32)) teams /= 2;
-  const bool is_one_wave = teams * run_bytes >= 128 && tiles(teams) <= units && 7 * tiles(teams) > 6 * units;
-  const bool is_one_launch =
-      is_one_wave || bytes < 450'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3));
-  if (!is_one_launch) teams = power_for(runs, 32);
-  const bool is_wide = is_one_launch && !is_small && p.columns == 1 && !algo::prefers_small_tiles(target);
-  const int largest = largest_group(target, is_wide ? 1024 : 256);
+  if (!is_small && tiles(teams) <= units && teams * run_bytes >= 2 * cache_line) teams /= 2;
+  const bool is_one_launch = (teams * run_bytes >= cache_line && tiles(teams) > units) ||
+                             bytes < 700'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3));
+  const bool has_room = p.columns == 1 && !algo::prefers_small_tiles(target);
+  // Where loads are of single elements, a team's rows share those of the vector.
+  const int team_rows = !is_one_launch && has_room && run_bytes < 16 && width == 1 && runs >= 256 ? 4 : width;
+  if (!is_one_launch) teams = power_for(runs, team_rows == width ? 32 : 16);
+  int wanted = is_one_launch && !is_small && has_room ? 1024 : 256;
+  while (wanted > 256 && tiles(teams) * wanted > 2048 * units) wanted /= 2;
+  const int largest = largest_group(target, static_cast<std::size_t>(wanted));
   p.lanes = power_for(a.columns / 4, std::max(largest / teams, 1));
   teams = power_for(runs, std::min(largest, std::max(256, teams * p.lanes)) / p.lanes);
   p.group = teams * p.lanes;
-  p.rows = teams * width;
-  if (!is_one_launch && tiles(teams) < 3 * units)
-    p.splits = static_cast<int>(std::clamp<Long>(
-        std::min<Long>(2048 * units / p.group / tiles(teams), a.columns / (4 * p.lanes)), 1, 1024));
+  p.rows = teams * team_rows;
+  if (const Long count = Long{divide_up(a.rows, p.rows)} * a.batches; !is_one_launch && count < 3 * units) {
+    const Long groups = (team_rows == width ? 2048 : 1024) * units / p.group;
+    p.splits = static_cast<int>(
+        std::clamp<Long>(std::min<Long>(groups / count, a.columns / (4 * p.lanes)), 1, 1024));
+  }
 }
 
 void fit_to_gpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, const Target& target) {

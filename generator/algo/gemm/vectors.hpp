@@ -71,9 +71,10 @@ class VectorKernel {
   /// An odd distance between the lanes of two sums avoids bank conflicts.
   [[nodiscard]] int pitch() const { return p_.lanes | 1; }
 
-  /// The steps along K whose loads go together. A GPU needs many under way, but its registers must hold them.
+  /// The steps along K whose loads go together. A GPU needs many under way, but its registers must hold them,
+  /// and the largest groups leave few to each work-item.
   [[nodiscard]] int steps_at_once(const Target& target, int runs) const {
-    const int bytes = algo::prefers_small_tiles(target) ? 96 : 192;
+    const int bytes = algo::prefers_small_tiles(target) || p_.group > 512 ? 96 : 192;
     return algo::elements_in(bytes, static_cast<std::size_t>(runs + p_.columns) * sizeof(Run), 16);
   }
 

@@ -2,6 +2,7 @@
 #include <kiln/algo/reduce/fold.hpp>
 
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/sizing.hpp>
 #include <kiln/algo/status_words.hpp>
 
 #include <algorithm>
@@ -154,7 +155,7 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
   std::size_t words = 0;
   // A result that the launch also reads is written only after a fence across the device, which PTX has.
   // Elsewhere it is copied into place afterwards.
-  const bool can_fence = may_wait(call.queue().device().target());
+  const bool can_fence = has_scoped_memory(call.queue().device().target());
   bool needs_fence = false;
   std::list<StagedOutput> staged;
   for (Reducer* const reducer : reducers) {

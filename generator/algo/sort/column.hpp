@@ -124,7 +124,7 @@ struct PairColumns {
   Column<Address> values;
 };
 
-/// The first arguments of a kernel that moves pairs.
+/// The first arguments of a kernel that moves pairs. One that only reads them has no keys `to`.
 class MoveArguments {
  public:
   MoveArguments(Call& call, const Pairs& from, const Pairs& to);

@@ -59,20 +59,24 @@ void scan_rows(const Region& table, const Region& totals, int group_size) {
   });
 }
 
-// Calls `visit` with each of the keys, which the group's work-items share out.
-void visit_keys(Builder& k, const SourceColumn& keys, const Val<int>& size, int group,
-                FunctionRef<void(const Bits&)> visit) {
+// Calls `visit` with each pair's index, key and value. The group's work-items share them out.
+void visit_pairs(Builder& k, const SourceColumn& keys, const SourceColumn& values, const Val<int>& size,
+                 int group, FunctionRef<void(const Val<int>&, const Bits&, const Bits&)> visit) {
+  const auto visit_batch = [&](const Val<int>& first, int count) {
+    const auto load = [&](const SourceColumn& column) {
+      return algo::tabulate(count, [&](int j) {
+        const Bits x = column.load(first + j * group);
+        return Bits{k.var(x.low), k.var(x.high)};
+      });
+    };
+    const auto key = load(keys), value = load(values);
+    for (std::size_t j = 0; j < key.size(); ++j) visit(first + static_cast<int>(j) * group, key[j], value[j]);
+  };
   constexpr int batch = 8;  // Loads in flight.
   const Val<int> item = k.local_id<int>(0);
   const Val<int> batched = size - size % (batch * group);
-  for (auto first : k.range(item, batched, batch * group)) {
-    const auto loaded = algo::tabulate(batch, [&](int j) {
-      const Bits key = keys.load(first + j * group);
-      return Bits{k.var(key.low), k.var(key.high)};
-    });
-    for (const Bits& key : loaded) visit(key);
-  }
-  for (auto i : k.range(batched + item, size, group)) visit(keys.load(i));
+  for (auto first : k.range(item, batched, batch * group)) visit_batch(first, batch);
+  for (auto i : k.range(batched + item, size, group)) visit_batch(i, 1);
 }
 
 // Adds a group's counts to those of all. The last group, with a work-item for each digit, writes their sums.
@@ -116,12 +120,13 @@ DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int pass
       totals_(memory_.slice(passes * radix, passes * (radix + 1))),
       earlier_(memory_.slice(passes * (radix + 1), memory_.size())) {}
 
-void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_pass,
-                        const Region* zeroed) const {
+void DigitCounts::count(const Pairs& pairs, const KeyFormat& format, int first_pass, const Region* zeroed,
+                        const Pairs* copies) const {
+  const Region& keys = *pairs.keys;
   Call call(keys.queue(), "radix_count");
-  const ColumnArgument in(call, &keys, ColumnArgument::Use::read, "keys");
+  const MoveArguments move(call, {&keys, copies != nullptr ? pairs.values : nullptr},
+                           copies != nullptr ? *copies : Pairs{});
   const DigitArguments digits(call, format, first_pass);
-  const auto size = call.value(keys.size(), "size");
   const auto chunk = call.value(chunk_, "chunk");
   // Sweeps need only the totals, which the last group sums up.
   const auto shared =
@@ -144,20 +149,26 @@ void DigitCounts::count(const Region& keys, const KeyFormat& format, int first_p
     if (group_ > 1) k.barrier();
 
     const Val<std::size_t> begin = k.group_id(0) * frame.value(chunk);
-    const Val<int> length = cast<int>(min(frame.value(chunk), frame.value(size) - begin));
-    visit_keys(k, in.source(frame).from(begin), length, group_, [&](const Bits& key) {
-      for (int pass = 0; pass < passes_; ++pass) {
-        auto& counter = (counts + pass * radix)[digits.of(frame, key, pass)];
-        if (group_ > 1) {
-          atomic_add(counter, 1U);
-        } else {
-          counter += 1U;
-        }
-      }
-    });
+    const Val<int> length = cast<int>(min(frame.value(chunk), move.size(frame) - begin));
+    const auto in = move.source(frame);
+    visit_pairs(k, in.keys.from(begin), in.values.from(begin), length, group_,
+                [&](const Val<int>& i, const Bits& key, const Bits& value) {
+                  if (copies != nullptr) {
+                    move.target(frame).keys.from(begin).store(i, key);
+                    move.target(frame).values.from(begin).store(i, value);
+                  }
+                  for (int pass = 0; pass < passes_; ++pass) {
+                    auto& counter = (counts + pass * radix)[digits.of(frame, key, pass)];
+                    if (group_ > 1) {
+                      atomic_add(counter, 1U);
+                    } else {
+                      counter += 1U;
+                    }
+                  }
+                });
 
     if (group_ > 1) k.barrier();
-    if (shared) return sum_up(frame, *shared, counts, passes_, frame.value(size), frame.write(table));
+    if (shared) return sum_up(frame, *shared, counts, passes_, move.size(frame), frame.write(table));
     for (auto row : k.range(item, rows, group_)) {
       frame.write(table)[cast<std::size_t>(row) * k.num_groups(0) + k.group_id(0)] = counts[row];
     }
@@ -206,22 +217,23 @@ void radix_sort(const Pairs& pairs, KeyKind kind, SortOrder order, const RadixPo
   DoubleBuffer buffers(pairs);
   const DigitCounts counts(keys, policy, sweeps ? passes : 1);
   std::optional<Region> status;
-  if (sweeps) {
-    status = algo::scratch_region(keys.queue(), status_words(keys.size(), policy), sizeof(Word));
-    counts.count(keys, format, 0, &*status);
-  }
+  if (sweeps) status = algo::scratch_region(keys.queue(), status_words(keys.size(), policy), sizeof(Word));
+  // An odd number of passes ends in the caller's memory if it starts from a copy, which the first count
+  // makes.
+  const bool starts_from_copy = passes % 2 == 1;
+  counts.count(pairs, format, 0, status ? &*status : nullptr, starts_from_copy ? &buffers.to() : nullptr);
+  if (starts_from_copy) buffers.swap();
 
   for (int number = 0; number < passes; ++number) {
     const RadixPass pass{buffers.from(), buffers.to(), format, number, policy, counts};
     if (status) {
       run_sweep_pass(pass, *status);
     } else {
-      counts.count(*pass.from.keys, format, number, nullptr);
+      if (number != 0) counts.count(pass.from, format, number, nullptr, nullptr);
       (policy.form == RadixForm::serial ? run_serial_pass : run_tiled_pass)(pass);
     }
     buffers.swap();
   }
-  buffers.finish();
 }
 
 }  // namespace kiln::detail::sorting

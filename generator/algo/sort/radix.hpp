@@ -12,8 +12,10 @@ class DigitCounts {
   /// There is room for `passes` passes at a time.
   DigitCounts(const Region& keys, const RadixPolicy& policy, int passes);
 
-  /// Counts from `first_pass` on, and sets the words of `zeroed`, unless null, to zero on the way.
-  void count(const Region& keys, const KeyFormat& format, int first_pass, const Region* zeroed) const;
+  /// Counts from `first_pass` on. On the way it sets the words of `zeroed` to zero, and copies the pairs to
+  /// `copies`, unless these are null.
+  void count(const Pairs& pairs, const KeyFormat& format, int first_pass, const Region* zeroed,
+             const Pairs* copies) const;
 
   /// The keys in a chunk: a whole number of tiles, or for the serial form at most one.
   [[nodiscard]] std::size_t chunk() const { return chunk_; }

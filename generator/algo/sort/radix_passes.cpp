@@ -19,7 +19,7 @@ class DigitStatus {
       : k_(k), words_(words), inversion_(cast<Word>(pass) << 31) {}
 
   void publish(const Val<int>& tile, const Val<int>& digit, const Val<Word>& word) const {
-    if (k_.target().ptx >= 70)
+    if (algo::has_scoped_memory(k_.target()))
       return ptx(k_, "st.relaxed.gpu.global.u32 [%0], %1;", at(tile, digit), word ^ inversion_);
     atomic_xchg(*at(tile, digit), word ^ inversion_);
   }
@@ -44,7 +44,7 @@ class DigitStatus {
 
   [[nodiscard]] Val<Word> read(const Val<int>& tile, const Val<int>& digit) const {
     auto word = k_.var(0U);
-    if (k_.target().ptx >= 70) {
+    if (algo::has_scoped_memory(k_.target())) {
       ptx(k_, "ld.relaxed.gpu.global.u32 %0, [%1];", ptx_out(word), at(tile, digit));
     } else {
       word = atomic_or(*at(tile, digit), 0U);

@@ -194,6 +194,8 @@ void Region::read(void* host, std::size_t size) const {
   require_unmapped(*this, false);
   if (!buffer_->host_reads) return clone().read(host, size);
   refuse_in_capture();
+  if (bytes() <= PinnedReader::capacity && queue().device().target().kind == DeviceKind::gpu)
+    return buffer_->state->pinned_reader().read(native(), first_byte(*this), bytes(), host);
   buffer_->state->transfer("reading an array", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueReadBuffer(queue, native(), CL_TRUE, first_byte(*this), bytes(), host, 0, nullptr, event);
   });

@@ -14,6 +14,9 @@ inline bool is_llvmpipe(const Device& device) { return device.name().starts_with
 /// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
 constexpr bool may_wait(const Target& target) { return target.ptx >= 70; }
 
+/// Whether PTX has relaxed loads and stores, and fences, whose scope is the device.
+constexpr bool has_scoped_memory(const Target& target) { return target.ptx >= 70; }
+
 constexpr bool is_power_within(int x, int least, int most) {
   return least <= x && x <= most && std::has_single_bit(static_cast<unsigned>(x));
 }

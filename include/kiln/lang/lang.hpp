@@ -3,6 +3,7 @@
 
 #include <kiln/ir/error.hpp>
 #include <kiln/lang/builtins/atomic.hpp>
+#include <kiln/lang/builtins/cache.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/builtins/host.hpp>
 #include <kiln/lang/builtins/ptx.hpp>

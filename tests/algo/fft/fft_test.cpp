@@ -171,6 +171,19 @@ TEST_CASE("large: real lines in several passes are unpacked by the last, or afte
   check_real<float>(queue, {2 * 131}, 3, grouped);
 }
 
+TEST_CASE("a real line of odd length computes only the first half of each spectrum") {
+  const Queue queue;
+  check_real<float>(queue, {23}, 5, grouped);
+  check_real<float>(queue, {3 * 37}, 3, grouped);
+  check_real<float>(queue, {45}, 3, vectors);
+}
+
+TEST_CASE("large: so does each of several passes over such a line") {
+  const Queue queue;
+  check_real<float>(queue, {37 * 3 * 41}, 3, grouped);
+  check_real<float>(queue, {15 * 13 * 11 * 9}, 2, FftPolicy{.radix = 4, .pass_length = 16, .simd = true});
+}
+
 TEST_CASE("large: lines that fill a group's registers, or only part of a subgroup") {
   const Queue queue;
   check_convolution<float>(queue, {4096}, 2);

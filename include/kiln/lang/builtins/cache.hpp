@@ -1,0 +1,45 @@
+// Hints for a device's caches.
+#pragma once
+
+#include <kiln/lang/functions/external.hpp>
+
+namespace kiln {
+namespace detail {
+
+// PoCL compiles for the processor itself, and there ignores OpenCL's `prefetch`. Clang's own functions work.
+inline constexpr const char* prefetch_source = R"(#if defined(__x86_64__) || defined(__aarch64__)
+#define kiln_prefetch(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)
+#else
+#define kiln_prefetch(p) prefetch(p, 1)
+#endif)";
+
+inline constexpr const char* streaming_source = R"(#ifdef __clang__
+#define kiln_store_streaming(x, p) __builtin_nontemporal_store(x, p)
+#else
+#define kiln_store_streaming(x, p) (*(p) = (x))
+#endif)";
+
+}  // namespace detail
+
+/// Starts to bring the memory at `address` into a cache, where the driver can. It changes no result.
+template <class T>
+constexpr void prefetch(Builder& k, const Pointer<T, Space::global>& address) {
+  External<void(Global<const std::uint8_t>)>("kiln_prefetch", detail::prefetch_source)(
+      k, address.template reinterpret<std::uint8_t>());
+}
+
+/// Does `*address = value` for a number or a vector that will not be read soon. Where the driver can, the
+/// store goes past the caches, which pays if it fills a line of them.
+template <class T>
+  requires(detail::Number<T> || detail::Vector<T>)
+constexpr void store_streaming(Builder& k, const std::type_identity_t<Val<T>>& value,
+                               const Pointer<T, Space::global>& address) {
+  if (k.target().checked || k.target().kind != DeviceKind::cpu ||
+      detail::type_of<T>.scalar == detail::Scalar::f16) {
+    *address = value;
+  } else {
+    External<void(Val<T>, Global<T>)>("kiln_store_streaming", detail::streaming_source)(k, value, address);
+  }
+}
+
+}  // namespace kiln
