@@ -118,7 +118,6 @@ class TileModel {
   void improve(Prediction& best) const {
     if (real(tiles_) * (real(steps_) * step_ + store_) / real(units_) > best.time) return;
     consider(best, 0, 1);
-    const Long slots = units_ * resident_, whole = traits_.may_leave_unsplit ? tiles_ / slots * slots : 0;
     const auto try_splits = [&](Long unsplit) {
       for (const Long on_each_unit :
            {Long{1}, Long{2}, Long{3}, Long{4}, Long{8}, resident_, 2 * resident_}) {
@@ -128,7 +127,10 @@ class TileModel {
       }
     };
     try_splits(0);
-    if (whole != 0 && whole != tiles_ && whole <= 1 << 20) try_splits(whole);
+    // With less than a wave, the unsplit tiles are an equal number for each compute unit.
+    const Long round = tiles_ < units_ * resident_ ? units_ : units_ * resident_,
+               whole = tiles_ / round * round;
+    if (traits_.may_leave_unsplit && whole != 0 && whole != tiles_ && whole <= 1 << 20) try_splits(whole);
   }
 
  private:

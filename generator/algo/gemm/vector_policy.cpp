@@ -53,7 +53,7 @@ void fit_to_cpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, c
   }
   p.rows = most_sum_bytes / traits.sum_bytes / power_for(p.columns, most_vectors);
   // Short stretches are as fast only from the caches, but save the launch that adds up parts of K.
-  const bool is_cached = Long{a.rows} * a.columns * traits.element_bytes <= 8 << 20;
+  const bool is_cached = Long{a.rows} * a.columns * traits.element_bytes <= 2 << 20;
   while (is_cached && p.rows * traits.element_bytes > 2048 && has_few_tiles()) p.rows /= 2;
 }
 
@@ -65,8 +65,8 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTrait
     return Long{a.rows} * a.batches / team_rows * p.lanes <
            (runs > 48 * p.lanes ? 1024 : 512) * Long{target.compute_units};
   };
-  p.lanes = std::max(power_for(runs / 16, std::min(largest, 128)),
-                     power_for(runs / (2 * p.columns), std::min(largest, 32)));
+  p.lanes =
+      std::max(power_for(runs / 16, std::min(largest, 128)), power_for(runs / 2, std::min(largest, 32)));
   while (p.lanes < largest && 2 * p.lanes < runs && is_idle(1)) p.lanes *= 2;
   const int room = most_sum_bytes / (largest * power_for(p.columns, most_vectors) * traits.sum_bytes);
   int team_rows = power_for(a.rows, std::clamp(room, 1, 4));
@@ -88,7 +88,10 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const bool is_small = bytes < 32768.0 * static_cast<double>(units);
   int teams = power_for(runs, 32);
   while (teams > 4 && 2 * tiles(teams) < units && (is_small || teams * run_bytes > 32)) teams /= 2;
-  if (!is_small && tiles(teams) <= units && teams * run_bytes >= 2 * cache_line) teams /= 2;
+  // Two large groups can share a compute unit. Those of the widest elements do best with longer lines.
+  const bool is_widest = traits.element_bytes == 16;
+  if (!is_small && !is_widest && tiles(teams) <= units && teams * run_bytes >= 2 * cache_line) teams /= 2;
+  if (!is_small && is_widest && tiles(teams) > 2 * units) teams *= 2;
   const bool is_one_launch = (teams * run_bytes >= cache_line && tiles(teams) > units) ||
                              bytes < 700'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3));
   const bool has_room = p.columns == 1 && !algo::prefers_small_tiles(target);
@@ -148,8 +151,11 @@ std::optional<GemmPolicy> vector_policy(const Problem& problem, const ElementTra
   const Matrices& a = upright.a;
   const bool is_cpu = target.kind == DeviceKind::cpu;
   const Long elements = Long{a.rows} * a.columns;
+  // Adding up the lanes of many short sums takes longer than tensor cores need for a tile of padding.
+  const bool suits_tiles =
+      traits.on_tensor_cores && upright.c.columns > 2 && is_dense_along_k(a) && a.columns < 256;
   // A group takes one matrix, so a GPU does no better on tiny ones. llvmpipe would cut the long loops short.
-  if (upright.c.columns > most_vectors || (!is_cpu && elements < 1024) ||
+  if (upright.c.columns > most_vectors || suits_tiles || (!is_cpu && elements < 1024) ||
       algo::is_llvmpipe(problem.queue().device()))
     return std::nullopt;
 
@@ -161,7 +167,7 @@ std::optional<GemmPolicy> vector_policy(const Problem& problem, const ElementTra
   // Cutting the sums takes a second launch, so each part must be worth many loads.
   const Long tiles = upright.tiles(p), units = target.compute_units;
   const Long worthwhile = std::min(
-      Long{std::min(a.rows, p.rows)} * a.columns / (is_cpu ? 65536 : 32 * p.group), Long{a.columns} / 64);
+      Long{std::min(a.rows, p.rows)} * a.columns / (is_cpu ? 125'000 : 32 * p.group), Long{a.columns} / 64);
   if ((is_cpu || is_dense_along_k(a)) && 4 * tiles < (is_cpu ? 8 : 3) * units)
     p.splits = static_cast<int>(std::clamp<Long>(std::min(4 * units / tiles, worthwhile), 1, 1024));
   // In one long chain of additions, rounding errors would add up, and at last the terms would be lost.
