@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "array/evaluation.hpp"
+#include "array/explanation.hpp"
 #include "array/kernels.hpp"
 #include "array/policy.hpp"
 
@@ -129,6 +130,9 @@ bool try_launch_blocks(Call& call, const Schedule& schedule, std::size_t row) {
   const std::optional<Blocking> blocking = choose_blocking(schedule, row, policy);
   if (!blocking) return false;
 
+  if (is_explained(
+          [&] { return join("computes ", shape.text(), " in blocks of ", blocking->size(shape.rank)); }))
+    return true;
   std::size_t blocks = 1;
   call.key(row, blocking->group);
   for (std::size_t d = 0; d < shape.rank; ++d) {

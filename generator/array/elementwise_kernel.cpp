@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "array/evaluation.hpp"
+#include "array/explanation.hpp"
 #include "array/kernels.hpp"
 #include "array/policy.hpp"
 
@@ -116,7 +117,8 @@ class ElementwiseBody {
     const auto steps = schedule_.steps();
     return (tiling_.is_by_rows || !schedule_.needs_indices()) &&
            std::ranges::any_of(steps, &Schedule::Step::has_edges) &&
-           std::ranges::count(steps, Schedule::Step::Kind::gather, &Schedule::Step::kind) == 0;
+           std::ranges::count(steps, Schedule::Step::Kind::gather, &Schedule::Step::kind) == 0 &&
+           std::ranges::count(steps, Schedule::Step::Kind::loop, &Schedule::Step::kind) == 0;
   }
 
   [[nodiscard]] Val<bool> is_interior(const Val<std::size_t>& i) const {
@@ -172,6 +174,10 @@ void launch_elementwise(Call& call, const Schedule& schedule) {
   const std::size_t groups = (tiling.is_by_rows ? size / length : 1) * ((length - 1) / tiling.tile() + 1);
   const auto length_slot = call.value(length, "length");
   call.key(tiling.key());
+  if (is_explained([&] {
+        return join("computes ", schedule.shape().text(), tiling.width > 1 ? " in vectors" : " one by one");
+      }))
+    return;
   call.launch_by_key(grid(groups * tiling.group), [&](Frame& frame) {
     ElementwiseBody(frame, schedule, tiling).record(frame.value(length_slot));
   });

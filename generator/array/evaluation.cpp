@@ -1,6 +1,7 @@
 // Records each kind of step in a `Schedule`.
 #include "array/evaluation.hpp"
 
+#include <kiln/algo/sizing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/cast.hpp>
 
@@ -62,33 +63,112 @@ std::vector<Integer> other_indices(Frame& frame, const Schedule& schedule, Val<u
   return indices;
 }
 
+Variable::Variable(Builder& k, const ElementType& type, Id initial)
+    : recorder_(&Access::recorder(k)),
+      id_(recorder_->add({.op = Op::copy, .type = type.type, .name = "total"}, {initial})) {
+  recorder_->add({Op::anchor}, {id_});
+}
+
+Id Variable::read() const { return recorder_->add({Op::copy, recorder_->graph()[id_].type}, {id_}); }
+void Variable::assign(Id value) const { recorder_->write(id_, value, Op::constant); }
+
+Id combined(Builder& k, const Schedule::Step& reduction, Id earlier, Id later) {
+  const std::array both{earlier, later};
+  return std::get<Reduced>(reduction.node->what).combine.function(k, both.data());
+}
+
 Evaluation::Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
                        std::span<const Integer> indices, const KnownSteps& known)
-    : schedule_(schedule),
-      first_(first),
-      k_(first.builder()),
-      known_(known),
-      lanes_(static_cast<std::size_t>(lanes)) {
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    lanes_[lane].reserve(schedule.steps().size());
-    lanes_[lane].push_back(
-        {0, indices.empty() ? indices_at(at(lane)) : std::vector(indices.begin(), indices.end())});
+    : schedule_(schedule), frame_(first.frame()), k_(first.builder()), known_(known) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    const algo::At at{first.run, first.lane + lane};
+    add_lane(at, indices.empty() ? indices_at(at) : std::vector(indices.begin(), indices.end()));
   }
-  for (const Step& step : schedule.steps().subspan(1)) {
-    const auto index = static_cast<Schedule::Index>(lanes_.front().size());
-    if (const std::optional<Id> value = known.given ? (*known.given)(index) : std::nullopt) {
-      for (Results& lane : lanes_) lane.push_back({*value, {}});
-      continue;
-    }
-    if (evaluate_as_vector(step)) continue;
-    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].push_back(evaluate(step, lane));
+  // The steps between a loop and its reduction are that reduction's to record.
+  const auto steps = schedule.steps();
+  for (Schedule::Index index = 1, open_loops = 0; index < steps.size(); ++index) {
+    if (steps[index].kind == Step::Kind::loop) ++open_loops;
+    if (steps[index].kind == Step::Kind::reduce) --open_loops;
+    if (open_loops == 0) require(index);
   }
 }
 
-algo::At Evaluation::at(std::size_t lane) const { return {first_.run, first_.lane + static_cast<int>(lane)}; }
+Evaluation::Evaluation(const Schedule& schedule, std::span<const Element> elements)
+    : schedule_(schedule), frame_(elements.front().at.frame()), k_(frame_.builder()) {
+  for (const Element& element : elements) add_lane(element.at, element.indices);
+}
+
+void Evaluation::add_lane(const algo::At& at, std::vector<Integer> indices) {
+  places_.push_back(at);
+  lanes_.emplace_back(schedule_.steps().size())[Schedule::root].indices = std::move(indices);
+  is_done_.resize(schedule_.steps().size());
+  is_done_[Schedule::root] = true;
+}
+
+void Evaluation::provide(Schedule::Index index, FunctionRef<Id(std::size_t)> value) {
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane][index].value = value(lane);
+  is_done_[index] = true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the expression
+void Evaluation::require(Schedule::Index index) {
+  if (is_done_[index]) return;
+  if (const std::optional<Id> value = known_.given ? (*known_.given)(index) : std::nullopt)
+    return provide(index, [&](std::size_t /*lane*/) { return *value; });
+  const Step& step = schedule_.steps()[index];
+  if (step.kind == Step::Kind::reduce) return reduce_inline(index);
+  require(step.index_step);
+  for (const Schedule::Index operand : schedule_.operands(step)) require(operand);
+  if (!evaluate_as_vector(index)) {
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane][index] = evaluate(step, lane);
+  }
+  is_done_[index] = true;
+}
+
+// One loop serves all lanes, so that the driver's compiler can merge the loads that they share.
+// NOLINTNEXTLINE(misc-no-recursion)
+void Evaluation::reduce_inline(Schedule::Index index) {
+  const Step &step = schedule_.steps()[index], &loop = schedule_.steps()[step.index_step];
+  const Dimensions axes = std::get<Reduced>(step.node->what).axes;
+  const auto extent_of = [&](std::size_t d) {
+    return integer(loop.extents + static_cast<Schedule::Index>(d));
+  };
+  require(loop.index_step);
+  std::vector<Variable> totals;
+  // NOLINTNEXTLINE(misc-no-recursion)
+  const auto add_element = [&](const Val<unsigned>& number, bool is_first) {
+    Evaluation inner = *this;
+    for (Results& lane : inner.lanes_) {
+      std::vector<Integer> indices = lane[loop.index_step].indices;
+      spread_over(indices, axes, number, extent_of);
+      lane[step.index_step].indices = std::move(indices);
+    }
+    inner.is_done_[step.index_step] = true;
+    const Schedule::Index operand = schedule_.links(step)[0];
+    inner.require(operand);
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+      if (is_first) {
+        totals.emplace_back(k_, *step.node->type, inner.value(operand, lane));
+      } else {
+        totals[lane].assign(combined(k_, step, totals[lane].read(), inner.value(operand, lane)));
+      }
+    }
+  };
+  add_element(0U, true);
+  if (const std::size_t length = length_of(*step.node); length <= Schedule::baked_length) {
+    for (unsigned number = 1; number < length; ++number) add_element(number, false);
+  } else {
+    Val<unsigned> count = 1U;
+    for (std::size_t d = 0; d < axes.size(); ++d) {
+      if (axes[d]) count = count * cast<unsigned>(extent_of(d));
+    }
+    for (auto number : k_.range(1U, count)) add_element(number, false);
+  }
+  provide(index, [&](std::size_t lane) { return totals[lane].read(); });
+}
 
 Integer Evaluation::integer(Schedule::Index slot) const {
-  return first_.frame().value(ValueSlot<std::int64_t>{{slot}});
+  return frame_.value(ValueSlot<std::int64_t>{{slot}});
 }
 
 std::vector<Integer> Evaluation::indices_at(const algo::At& element) const {
@@ -109,10 +189,10 @@ Evaluation::Result Evaluation::evaluate(const Step& step, std::size_t lane) cons
       return gather(step, earlier);
     case Step::Kind::load: {
       const std::optional<Integer> index = position(step, links + 1, earlier);
-      return {node.type->load(at(lane), links[0], index ? &*index : nullptr), {}};
+      return {node.type->load(places_[lane], links[0], index ? &*index : nullptr), {}};
     }
     case Step::Kind::value:
-      return {node.type->value(first_.frame(), links[0]), {}};
+      return {node.type->value(frame_, links[0]), {}};
     case Step::Kind::count:
       return {register_of(k_, earlier[step.index_step].indices[std::get<Iota>(node.what).dimension]), {}};
     case Step::Kind::apply: {
@@ -179,7 +259,7 @@ std::optional<Integer> Evaluation::position(const Step& step, const Schedule::In
                                             const Results& earlier) const {
   if (step.is_own) return std::nullopt;
   const auto indices = std::span(earlier[step.index_step].indices).first(step.node->shape.rank);
-  if (step.has_own_layout) return cast<std::int64_t>(position_of(first_.frame(), schedule_, indices));
+  if (step.has_own_layout) return cast<std::int64_t>(position_of(frame_, schedule_, indices));
   const auto strides = algo::tabulate(indices.size(), [&](std::size_t d) {
     return layout[1 + d] != Schedule::none ? integer(layout[1 + d]) : Integer(1);
   });
@@ -188,8 +268,10 @@ std::optional<Integer> Evaluation::position(const Step& step, const Schedule::In
 }
 
 // A CPU's compiler vectorizes arithmetic by itself, but not calls to the math library.
-bool Evaluation::evaluate_as_vector(const Step& step) {
-  if (step.kind != Step::Kind::apply || lanes_.size() == 1 || k_.target().kind != DeviceKind::cpu)
+bool Evaluation::evaluate_as_vector(Schedule::Index index) {
+  const Step& step = schedule_.steps()[index];
+  if (step.kind != Step::Kind::apply || k_.target().kind != DeviceKind::cpu ||
+      !algo::is_power_within(static_cast<int>(lanes_.size()), 2, 16))
     return false;
   const auto record_as_vector = std::get<Applied>(step.node->what).operation->record_as_vector;
   if (record_as_vector == nullptr) return false;
@@ -200,7 +282,7 @@ bool Evaluation::evaluate_as_vector(const Step& step) {
   }
   std::vector<Id> results(lanes_.size());
   record_as_vector(k_, operands.data(), results);
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].push_back({results[lane], {}});
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) lanes_[lane][index].value = results[lane];
   return true;
 }
 
@@ -208,11 +290,17 @@ void Evaluation::store() const {
   for (const Step& step : schedule_.steps()) {
     if (step.kind != Step::Kind::store) continue;
     const Schedule::Index* const links = schedule_.links(step);
-    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-      const std::optional<Integer> index = position(step, links + 2, lanes_[lane]);
-      step.node->type->store(at(lane), links[1], index ? &*index : nullptr, lanes_[lane][links[0]].value);
-    }
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane)
+      step.is_own ? step.node->type->store(places_[lane], links[1], nullptr, value(links[0], lane))
+                  : store_now(step, lane);
   }
+}
+
+void Evaluation::store_now(const Step& step, std::size_t lane) const {
+  const Schedule::Index* const links = schedule_.links(step);
+  const Integer index =
+      position(step, links + 2, lanes_[lane]).value_or(cast<std::int64_t>(places_[lane].index()));
+  step.node->type->store(places_[lane], links[1], &index, value(links[0], lane));
 }
 
 void RunBatch::add(const Val<std::size_t>& position, int lanes, std::span<const Integer> indices,

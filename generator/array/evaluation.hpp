@@ -1,6 +1,8 @@
 // Evaluation, which records a `Schedule` as kernel code.
 #pragma once
 
+#include <kiln/lang/cast.hpp>
+
 #include <deque>
 #include <optional>
 #include <vector>
@@ -29,17 +31,62 @@ struct KnownSteps {
   PerDimension<int> after{};   ///< and to follow it.
 };
 
-/// Records a schedule's steps for some lanes of a run. It lives within the run's block.
+/// A variable of any element type.
+class Variable {
+ public:
+  Variable(Builder& k, const ElementType& type, Id initial);
+  [[nodiscard]] Id read() const;
+  void assign(Id value) const;
+
+ private:
+  Recorder* recorder_;
+  Id id_;
+};
+
+/// What the operator of a `reduce` step makes of two values.
+Id combined(Builder& k, const Schedule::Step& reduction, Id earlier, Id later);
+
+/// Sets the indices in `dimensions` to those of their `number`th combination, in row-major order.
+template <class T>
+void spread_over(std::span<Integer> indices, Dimensions dimensions, Val<T> number,
+                 FunctionRef<Integer(std::size_t)> extent_of) {
+  for (std::size_t d = indices.size(), left = dimensions.count(); left != 0;) {
+    if (!dimensions[--d]) continue;
+    const auto extent = cast<T>(extent_of(d));
+    indices[d] = cast<std::int64_t>(--left == 0 ? number : number % extent);
+    number = number / extent;
+  }
+}
+
+/// Records a schedule's steps for some elements, its *lanes*, side by side. It lives within their runs'
+/// block.
 class Evaluation {
  public:
-  /// Records all but the stores. `indices` are those of a single lane, if the caller has them.
+  struct Element {
+    algo::At at;
+    std::vector<Integer> indices;
+  };
+
+  /// Records all but the stores for some lanes of a run. `indices` are those of a single lane, if the caller
+  /// has them.
   Evaluation(const Schedule& schedule, const algo::At& first, int lanes,
              std::span<const Integer> indices = {}, const KnownSteps& known = {});
+  /// Records nothing until `require` asks for it.
+  Evaluation(const Schedule& schedule, std::span<const Element> elements);
 
-  /// The register of a step's value in the first lane.
-  [[nodiscard]] Id value(Schedule::Index step) const { return lanes_.front()[step].value; }
+  /// Records a step and all that it needs, unless that is done.
+  void require(Schedule::Index index);
+  /// Gives a step's value in each lane, which is then not computed.
+  void provide(Schedule::Index index, FunctionRef<Id(std::size_t lane)> value);
+
+  /// The register of a recorded step's value.
+  [[nodiscard]] Id value(Schedule::Index step, std::size_t lane = 0) const {
+    return lanes_[lane][step].value;
+  }
   /// Hands the stores to the run, which the caller flushes.
   void store() const;
+  /// Does one store in one lane at once, and so can stand in a branch.
+  void store_now(const Schedule::Step& step, std::size_t lane) const;
 
  private:
   using Step = Schedule::Step;
@@ -50,7 +97,7 @@ class Evaluation {
   };
   using Results = std::vector<Result>;
 
-  [[nodiscard]] algo::At at(std::size_t lane) const;
+  void add_lane(const algo::At& at, std::vector<Integer> indices);
   [[nodiscard]] Integer integer(Schedule::Index slot) const;
   [[nodiscard]] std::vector<Integer> indices_at(const algo::At& element) const;
   [[nodiscard]] Result evaluate(const Step& step, std::size_t lane) const;
@@ -58,13 +105,16 @@ class Evaluation {
   [[nodiscard]] Result gather(const Step& step, const Results& earlier) const;
   [[nodiscard]] std::optional<Integer> position(const Step& step, const Schedule::Index* layout,
                                                 const Results& earlier) const;
-  bool evaluate_as_vector(const Step& step);
+  bool evaluate_as_vector(Schedule::Index index);
+  void reduce_inline(Schedule::Index index);
 
   const Schedule& schedule_;
-  algo::At first_;
+  Frame& frame_;
   Builder& k_;
   KnownSteps known_;
+  std::vector<algo::At> places_;
   std::vector<Results> lanes_;
+  std::vector<bool> is_done_;
 };
 
 /// Runs that are all evaluated before any is stored, so that their loads are in flight together.

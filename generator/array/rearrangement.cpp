@@ -14,15 +14,6 @@ Reindexed same_indices() {
   return reindexed;
 }
 
-Term reindexed_term(const Term& source, const Reindexed& how, const TermShape& shape,
-                    const Term* outside = nullptr) {
-  auto node = std::make_shared<TermNode>(*source.node().type, how);
-  node->shape = shape;
-  node->adopt(Term(source));
-  if (outside != nullptr) node->adopt(Term(*outside));
-  return finished(std::move(node));
-}
-
 void require_one_a_dimension(const TermShape& shape, std::size_t given, const char* call, const char* what) {
   if (given == shape.rank) return;
   throw UsageError(
@@ -30,6 +21,28 @@ void require_one_a_dimension(const TermShape& shape, std::size_t given, const ch
 }
 
 }  // namespace
+
+Term reindexed_term(const Term& source, const Reindexed& how, const TermShape& shape, const Term* outside) {
+  auto node = std::make_shared<TermNode>(*source.node().type, how);
+  node->shape = shape;
+  node->adopt(Term(source));
+  if (outside != nullptr) node->adopt(Term(*outside));
+  return finished(std::move(node));
+}
+
+Term broadcast_to(const Term& source, const TermShape& shape) {
+  const TermShape& own = source.node().shape;
+  Reindexed how;
+  for (std::size_t d = 0; d < own.rank; ++d) {
+    const std::size_t from = d + shape.rank - own.rank;
+    if (own.rank > shape.rank || (own.extents[d] != 1 && own.extents[d] != shape.extents[from])) {
+      throw UsageError(join("cannot broadcast ", own.text(), " to ", shape.text(),
+                            "; counted from the last, each extent must be the new one or 1"));
+    }
+    how.axes[d] = {from, own.extents[d] == 1 ? 0 : 1};
+  }
+  return reindexed_term(source, how, shape);
+}
 
 Term Term::slice(std::size_t dimension, Count begin, Count end, Count step) const {
   TermShape shape = node().shape;
@@ -74,18 +87,7 @@ Term Term::transposed() const {
 }
 
 Term Term::broadcast(std::span<const Count> extents) const {
-  const TermShape& own = node().shape;
-  const TermShape shape = shape_from(extents);
-  Reindexed how;
-  for (std::size_t d = 0; d < own.rank; ++d) {
-    const std::size_t from = d + shape.rank - own.rank;
-    if (own.rank > shape.rank || (own.extents[d] != 1 && own.extents[d] != shape.extents[from])) {
-      throw UsageError(join("cannot broadcast ", own.text(), " to ", shape.text(),
-                            "; counted from the last, each extent must be the new one or 1"));
-    }
-    how.axes[d] = {from, own.extents[d] == 1 ? 0 : 1};
-  }
-  return reindexed_term(*this, how, shape);
+  return broadcast_to(*this, shape_from(extents));
 }
 
 Term Term::shifted(std::span<const SignedCount> offsets, EdgeMode edge, const Term* outside) const {
@@ -106,7 +108,8 @@ Term Term::gathered(std::span<const Term> indices, EdgeMode edge) const {
   require_one_a_dimension(node().shape, indices.size(), "gather", "arrays of indices");
   auto gathering = std::make_shared<TermNode>(*node().type, Gathered{edge});
   gathering->adopt(Term(*this));
-  for (const Term& index : indices) gathering->adopt_with_shape(Term(index));
+  SmallVector<Term, 3> all(indices.begin(), indices.end());
+  gathering->adopt_with_shape({all.data(), all.size()});
   if (size() == 0 && gathering->shape.size() != 0)
     throw UsageError(join("cannot gather ", gathering->shape.text(), " from an empty array"));
   return finished(std::move(gathering));

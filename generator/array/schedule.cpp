@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/memory/buffer.hpp"
+
 namespace kiln::detail::lazy {
 namespace {
 
@@ -23,11 +25,13 @@ bool is_same_elements(const TermNode& a, const TermNode& b) {
 
 }  // namespace
 
-Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget)
+Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget, bool by_rows)
     : call_(call),
       shape_(shape),
       budget_(budget),
-      is_narrow_(call.queue().device().target().kind != DeviceKind::cpu && shape.size() < narrow_limit) {
+      by_rows_(by_rows),
+      is_narrow_(call.queue().device().target().kind != DeviceKind::cpu &&
+                 (by_rows ? std::ranges::max(shape.extents) : shape.size()) < narrow_limit) {
   steps_.push_back({});
 }
 
@@ -47,8 +51,11 @@ Schedule::Index Schedule::add(const Term& term) {
 
 void Schedule::add_store(const Term& target, Index value) {
   argument_bytes_ += target.node().argument_bytes;
+  const auto is_overwritten = [&](const Step& step) {
+    return step.is_access() && stored_of(*step.node).footprint.overlaps(stored_of(target.node()).footprint);
+  };
+  if (visits_.size() != 0 && std::ranges::any_of(steps_, is_overwritten)) visits_.clear();
   push_access(target.node(), root, value);
-  visits_.clear();  // They may have read the old elements.
 }
 
 void Schedule::add_result(const Region& result) {
@@ -66,12 +73,14 @@ void Schedule::finish() {
 Schedule::Index Schedule::visit(const Term& term, Index index_step) {
   if (overflows_) return root;
   const TermNode& node = term.node();
-  if (node.shape.rank == 0) index_step = root;
+  const auto* reduced = node.has_reductions ? std::get_if<Reduced>(&node.what) : nullptr;
+  const bool reduces_rows = reduced != nullptr && !reduced->is_inline;
+  if (node.shape.rank == 0 || reduces_rows) index_step = root;
   // A `select` can skip the check of an index or a divisor only if that has no other use. So below one, each
   // use gets its own copy. Deep terms are still shared, since their copies could grow exponentially.
   constexpr std::size_t copied_depth = 6;
   const bool is_copied = guards_ != 0 && node.may_fault && node.depth <= copied_depth;
-  const bool may_repeat = !node.operands.empty() && term.is_shared() && !is_copied;
+  const bool may_repeat = reduces_rows || (!node.operands.empty() && term.is_shared() && !is_copied);
   for (const Visit& earlier : visits_) {
     if (earlier.node == &node && earlier.index_step == index_step) return earlier.step;
   }
@@ -91,7 +100,8 @@ Schedule::Index Schedule::add(const TermNode& node, const Stored& stored, Index 
 }
 
 Schedule::Index Schedule::add(const TermNode& node, const HostValue& value, Index index_step) {
-  const auto slot = static_cast<Index>(node.type->add_value(call_, value.bytes.data()));
+  const auto add_new = [&] { return static_cast<Index>(node.type->add_value(call_, value.bytes.data())); };
+  const Index slot = shares_arguments_ ? add_value(*node.type, value.bytes, add_new) : add_new();
   return push({.kind = Kind::value, .index_step = index_step, .node = &node}, {&slot, 1});
 }
 
@@ -107,15 +117,7 @@ Schedule::Index Schedule::add(const TermNode& node, const Applied& applied, Inde
   guards_ += applied.operation->guards ? 1 : 0;
   for (const Term& operand : node.operands) operands.push_back(visit(operand, index_step));
   guards_ -= applied.operation->guards ? 1 : 0;
-  call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
-  if (!applied.operation->is_pure) {
-    call_.key_recording([&](Builder& k) {
-      SmallVector<Id, 4> elements;
-      for (const Term& operand : node.operands)
-        elements.push_back(Access::recorder(k).add_parameter(operand.node().type->type, "x"));
-      return applied.function(k, elements.data());
-    });
-  }
+  add_to_key(applied, node, node.operands.size());
   return push({.kind = Kind::apply, .node = &node}, operands);
 }
 
@@ -156,15 +158,54 @@ Schedule::Index Schedule::add(const TermNode& node, const Gathered& gathered, In
   return visit(node.operands[0], there);
 }
 
+Schedule::Index Schedule::add(const TermNode& node, const Reduced& reduced, Index index_step) {
+  add_to_key(reduced.axes.to_ulong());
+  if (reduced.is_inline) {
+    needs_indices_ = true;
+    index_step = push({.kind = Kind::loop, .index_step = index_step, .node = &node}, {});
+    need_extents(index_step);
+    const std::size_t length = length_of(node);
+    add_to_key(length <= baked_length ? length : 0);
+  }
+  // It runs whatever a `select` around it chooses.
+  const int guards = std::exchange(guards_, 0);
+  const Index operand = visit(node.operands[0], index_step);
+  guards_ = guards;
+  add_to_key(reduced.combine, node, 2);
+  return push({.kind = Kind::reduce, .index_step = index_step, .node = &node}, {&operand, 1});
+}
+
+inline void Schedule::add_to_key(const Applied& applied, const TermNode& node, std::size_t operands) {
+  call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
+  if (applied.operation->is_pure) return;
+  call_.key_recording([&](Builder& k) {
+    SmallVector<Id, 4> elements;
+    for (std::size_t i = 0; i < operands; ++i) {
+      const Term& operand = node.operands[std::min(i, node.operands.size() - 1)];
+      elements.push_back(Access::recorder(k).add_parameter(operand.node().type->type, "x"));
+    }
+    return applied.function(k, elements.data());
+  });
+}
+
+std::span<const Schedule::Index> Schedule::operands(const Step& step) const {
+  if (step.kind == Kind::apply) return {links(step), step.node->operands.size()};
+  if (step.kind == Kind::gather) return {links(step), step.node->operands.size() - 1};
+  if (step.kind == Kind::edge) return {links(step), 2};
+  return {links(step), step.kind == Kind::reduce || step.kind == Kind::store ? 1U : 0U};
+}
+
 Schedule::Index Schedule::push_access(const TermNode& node, Index index_step, Index value) {
   const Stored& stored = stored_of(node);
-  const bool is_store = value != none;
-  const bool is_own = index_step == root && stored.is_dense && node.shape.rank != 0;
-  const bool has_own_layout = is_own || (stored.is_dense && node.shape.rank != 0 && node.shape == shape_);
-  is_narrow_ = is_narrow_ && stored.footprint.size() < narrow_limit;
+  const bool is_store = value != none, shares_buffer = shares_arguments_ && node.shape.rank != 0;
+  const Region& memory = shares_buffer ? whole_buffer(node) : stored.footprint;
+  const bool has_own_layout =
+      stored.is_dense && node.shape.rank != 0 && node.shape == shape_ && !shares_buffer;
+  const bool is_own = has_own_layout && index_step == root;
+  is_narrow_ = is_narrow_ && memory.size() < narrow_limit;
   const algo::Reach reach = is_own ? algo::Reach::own_index : algo::Reach::anywhere;
   std::array<Index, 3 + StridedLayout::rank_limit> all{value};
-  all[1] = static_cast<Index>(node.type->add_array(call_, stored.footprint, reach, is_store));
+  all[1] = static_cast<Index>(node.type->add_array(call_, memory, reach, is_store));
   const std::span layout = std::span(all).subspan(2, has_own_layout ? 0 : 1 + node.shape.rank);
   if (!has_own_layout) set_layout(node, layout);
   needs_indices_ = needs_indices_ || (!is_own && node.shape.rank != 0);
@@ -184,13 +225,15 @@ void Schedule::set_layout(const TermNode& node, std::span<Index> slots) {
     return;
   }
   const Stored& stored = stored_of(node);
-  slots[0] = stored.origin == 0 ? none : add_integer(static_cast<std::int64_t>(stored.origin), "origin");
+  const std::size_t origin =
+      stored.origin + (shares_arguments_ && node.shape.rank != 0 ? stored.footprint.offset() : 0);
+  slots[0] = origin == 0 ? none : add_integer(static_cast<std::int64_t>(origin), "origin");
   for (std::size_t d = 0; d < node.shape.rank; ++d)
     slots[1 + d] = stored.strides[d] == 1 ? none : add_integer(stored.strides[d], "stride");
 }
 
 Schedule::Index Schedule::push(const Step& step, std::span<const Index> links) {
-  add_to_key(links.size() * 16 + (step.is_own ? 8 : 0) + static_cast<std::size_t>(step.kind) - 1);
+  add_to_key(links.size() * 32 + (step.is_own ? 16 : 0) + static_cast<std::size_t>(step.kind) - 1);
   add_to_key(step.index_step);
   steps_.push_back(step).first_link = static_cast<Index>(links_.size());
   for (const Index link : links) {
@@ -203,7 +246,30 @@ Schedule::Index Schedule::push(const Step& step, std::span<const Index> links) {
 }
 
 Schedule::Index Schedule::add_integer(std::int64_t value, const char* name) {
-  return static_cast<Index>(call_.value(value, name).index);
+  const auto add_new = [&] { return static_cast<Index>(call_.value(value, name).index); };
+  if (!shares_arguments_) return add_new();
+  return add_value(element_type<std::int64_t>, {reinterpret_cast<const char*>(&value), sizeof(value)},
+                   add_new);
+}
+
+Schedule::Index Schedule::add_value(const ElementType& type, std::string_view bytes,
+                                    FunctionRef<Index()> add_new) {
+  for (const auto& [its_type, its_bytes, slot] : shared_values_) {
+    if (its_type == &type && its_bytes == bytes) return slot;
+  }
+  return std::get<Index>(shared_values_.emplace_back(&type, bytes, add_new()));
+}
+
+// The call borrows the region, and reads its size only at the launch.
+const Region& Schedule::whole_buffer(const TermNode& node) {
+  const Region& part = stored_of(node).footprint;
+  const Region up_to_its_end(part.buffer()->shared_from_this(), part.offset() + part.size(),
+                             part.element_bytes());
+  for (Region& known : buffers_) {
+    if (known.buffer() != part.buffer() || known.element_bytes() != part.element_bytes()) continue;
+    return known.size() < up_to_its_end.size() ? known = up_to_its_end : known;
+  }
+  return buffers_.emplace_front(up_to_its_end);
 }
 
 void Schedule::need_extents(Index index_step) {
@@ -211,7 +277,8 @@ void Schedule::need_extents(Index index_step) {
   if (step.extents != none) return;
   const TermShape& shape = index_step == root ? shape_ : step.node->operands[0].node().shape;
   for (std::size_t d = 0; d < shape.rank; ++d) {
-    const Index slot = add_integer(static_cast<std::int64_t>(shape.extents[d]), "extent");
+    const auto slot =
+        static_cast<Index>(call_.value(static_cast<std::int64_t>(shape.extents[d]), "extent").index);
     if (d == 0) step.extents = slot;
   }
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "array/explanation.hpp"
 #include "array/schedule.hpp"
 
 namespace kiln::detail::lazy {
@@ -31,10 +32,7 @@ class Splitter {
       argument_bytes += largest.node().argument_bytes;
     }
 
-    auto smaller = std::make_shared<TermNode>(*node.type, node.what);
-    smaller->shape = node.shape;
-    for (Term& operand : operands) smaller->adopt(std::move(operand));
-    return splits_.emplace(&node, finished(std::move(smaller))).first->second;
+    return splits_.emplace(&node, with_operands(node, operands, node.what)).first->second;
   }
 
  private:
@@ -45,6 +43,8 @@ class Splitter {
 
   [[nodiscard]] Term computed(const Term& term) const {
     const TermNode& node = term.node();
+    explain_split(
+        [] { return "a part is computed first, since the whole has too many arguments for one launch"; });
     const Region elements(queue_, node.shape.size(), node.type->bytes);
     evaluate_into(elements, term);
     return dense_term(*node.type, elements, node.shape);

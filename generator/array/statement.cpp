@@ -1,11 +1,14 @@
 // Checks array statements, and decides which of them can share a launch.
 #include <kiln/algo/scratch.hpp>
+#include <kiln/array/fuse.hpp>
 
 #include <algorithm>
 #include <limits>
 
 #include "array/evaluation.hpp"
+#include "array/explanation.hpp"
 #include "array/kernels.hpp"
+#include "array/reduction_planner.hpp"
 #include "array/splitting.hpp"
 #include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
@@ -56,45 +59,117 @@ bool have_one_domain(std::span<const Statement> statements) {
   });
 }
 
-/// Launches one kernel for all the assignments, unless it would differ from running them in order.
-bool try_launch(std::span<const Statement> statements, std::size_t budget) {
-  const TermShape& shape = domain_of(statements[0]);
-  if (!have_one_domain(statements)) return false;
-  if (shape.size() == 0) return true;
-  Call call(statements[0].target.queue(), "assign");
-  Schedule schedule(call, shape, budget);
-  for (const Statement& each : statements) schedule.add_store(each.target, schedule.add(each.source));
-  schedule.finish();
-  const bool is_one_element = statements.size() == 1 && shape.size() == 1;
-  if (schedule.overflows() || (!is_one_element && schedule.has_hazard())) return false;
-  call.fit_groups([&] { launch_elementwise(call, schedule); });
-  return true;
+constexpr const char* shapes_differ = "their shapes differ";
+constexpr const char* too_many_arguments = "together they have too many arguments for one launch";
+constexpr const char* overlap = "one touches what is written for another element";
+
+bool has_reductions(std::span<const Statement> statements) {
+  return std::ranges::any_of(statements,
+                             [](const Statement& each) { return each.source.node().has_reductions; });
 }
 
-bool try_launch(const Term& target, const Term& source) {
-  const Statement statement{target, source};
-  return try_launch({&statement, 1}, no_budget);
+struct LaunchOptions {
+  std::size_t budget = no_budget;
+  const RowProblem* rows = nullptr;
+  bool is_simultaneous =
+      false;  ///< Whether all sources are read first. Otherwise the statements are in order.
+  bool shares_arguments = false;
+};
+
+/// Launches one kernel for all the assignments, unless its result would differ. Returns the reason, or null.
+const char* try_launch_all(std::span<const Statement> statements, const LaunchOptions& options) {
+  const RowProblem* const rows = options.rows;
+  const TermShape& shape = rows != nullptr ? rows->domain : domain_of(statements[0]);
+  if (rows == nullptr && !have_one_domain(statements)) return shapes_differ;
+  if (shape.size() == 0) return nullptr;
+  Call call(statements[0].target.queue(), rows != nullptr ? "assign_rows" : "assign");
+  Schedule schedule(call, shape, options.budget, rows != nullptr);
+  if (options.shares_arguments) schedule.share_arguments();
+  if (options.is_simultaneous) {
+    const auto values =
+        algo::tabulate(statements.size(), [&](std::size_t i) { return schedule.add(statements[i].source); });
+    for (std::size_t i = 0; i < values.size(); ++i) schedule.add_store(statements[i].target, values[i]);
+  } else {
+    for (const Statement& each : statements) schedule.add_store(each.target, schedule.add(each.source));
+  }
+  schedule.finish();
+  const bool is_one_element = statements.size() == 1 && shape.size() == 1;
+  if (schedule.overflows()) return too_many_arguments;
+  if (!is_one_element && schedule.has_hazard()) return overlap;
+  call.fit_groups(
+      [&] { rows != nullptr ? launch_rows(call, schedule, *rows) : launch_elementwise(call, schedule); });
+  return nullptr;
+}
+
+const char* try_launch_together(std::span<const Statement> statements, bool is_simultaneous) {
+  const Queue& queue = statements[0].target.queue();
+  LaunchOptions options{.budget = argument_budget(queue), .is_simultaneous = is_simultaneous};
+  std::optional<ReductionPlanner::Plan> plan;
+  if (has_reductions(statements)) {
+    if (std::ranges::any_of(statements, [](const Statement& each) { return each.target.size() == 0; }))
+      return shapes_differ;
+    plan = ReductionPlanner(queue).plan_together(statements);
+    if (!plan) return "their reductions do not all fit one kernel";
+    statements = {plan->statements.data(), plan->statements.size()};
+    if (plan->rows) options.rows = &*plan->rows;
+  }
+  const char* const reason = try_launch_all(statements, options);
+  options.shares_arguments = true;
+  return reason == too_many_arguments && statements.size() > 1 ? try_launch_all(statements, options) : reason;
+}
+
+Term scratch_like(const Term& target) {
+  const TermNode& node = target.node();
+  return dense_term(*node.type, algo::scratch_region(target.queue(), node.shape.size(), node.type->bytes),
+                    node.shape);
 }
 
 void run_alone(const Statement& statement) {
+  if (statement.target.size() == 0) return;
   const Queue& queue = statement.target.queue();
   const Term source = within_budget(statement.source, queue, argument_budget(queue));
-  if (try_launch(statement.target, source)) return;
-  // The target overlaps what is read for other elements, so all are computed before any is written.
-  const TermNode& target = statement.target.node();
-  const Region scratch = algo::scratch_region(queue, target.shape.size(), target.type->bytes);
-  const Term buffered = dense_term(*target.type, scratch, target.shape);
-  if (!try_launch(buffered, source) || !try_launch(statement.target, buffered))
-    throw UsageError(
-        "an array expression uses the memory that was given to use_scratch; give that other memory");
+  ReductionPlanner planner(queue);
+  const auto assigns = [&](const Term& to, const Term& from) {
+    const Statement one{to, from};
+    return (from.node().has_reductions ? try_launch(planner.plan(one)) : try_launch_all({&one, 1}, {})) ==
+           nullptr;
+  };
+  if (assigns(statement.target, source)) return;
+  explain_split([] {
+    return "the result goes through scratch memory, since the target overlaps what is read for other "
+           "elements";
+  });
+  const Term buffered = scratch_like(statement.target);
+  if (!assigns(buffered, source) || !assigns(statement.target, buffered)) refuse_use_of_scratch();
+}
+
+/// A term that any kernel can compute, with at most `budget` bytes of arguments.
+Term for_any_kernel(const Term& term, const Queue& queue, std::size_t budget) {
+  Term smaller = within_budget(term, queue, budget);
+  return smaller.node().has_reductions ? ReductionPlanner(queue).without_rows(smaller) : smaller;
+}
+
+void explain_separate(const char* reason) {
+  explain_split([&] { return join("the statements run one by one, since ", reason); });
 }
 
 }  // namespace
+
+const char* try_launch(const ReductionPlanner::Plan& plan) {
+  return try_launch_all({plan.statements.data(), plan.statements.size()},
+                        {.rows = plan.rows ? &*plan.rows : nullptr});
+}
+
+void refuse_use_of_scratch() {
+  throw UsageError(
+      "an array expression uses the memory that was given to use_scratch; give that other memory");
+}
 
 Statement Statement::assignment(Term target, Term source) {
   const TermShape& to = target.node().shape;
   const TermShape& from = source.node().shape;
   if (from.rank != 0 && from != to) {
+    if (stretches_to(source.node(), to)) return assignment(target, broadcast_to(source, to));
     throw UsageError(join("cannot assign an expression of ", from.text(), " to ", to.text(),
                           "; the shapes must be equal, so slice, view or broadcast one of them"));
   }
@@ -112,10 +187,31 @@ Statement Statement::reduction(Term target, Term source) {
   return {std::move(target), std::move(source), true};
 }
 
+std::vector<Statement> statements_of(std::span<const Assignment> assignments) {
+  return algo::tabulate(assignments.size(), [&](std::size_t i) { return assignments[i].statement; });
+}
+
 void run_assignments(std::span<const Statement> statements) {
+  if (statements.empty()) return;
   require_one_context(statements);
-  if (try_launch(statements, argument_budget(statements[0].target.queue()))) return;
+  if (statements.size() == 1 && has_reductions(statements)) return run_alone(statements[0]);
+  const char* const reason = try_launch_together(statements, false);
+  if (reason == nullptr) return;
+  if (statements.size() > 1) explain_separate(reason);
   for (const Statement& each : statements) run_alone(each);
+}
+
+void run_simultaneously(std::span<const Statement> statements) {
+  if (statements.empty()) return;
+  require_one_context(statements);
+  const char* const reason = try_launch_together(statements, true);
+  if (reason == nullptr) return;
+  explain_split([&] { return join("the sources are first computed into scratch memory, since ", reason); });
+  const auto copies = algo::tabulate(statements.size(), [&](std::size_t i) {
+    return Statement{statements[i].target, scratch_like(statements[i].target)};
+  });
+  for (std::size_t i = 0; i < copies.size(); ++i) run_alone({copies[i].source, statements[i].source});
+  run_assignments(copies);
 }
 
 void evaluate_into(const Region& target, const Term& source) {
@@ -127,7 +223,7 @@ void evaluate_into(const Region& target, const Term& source) {
 struct TermLoader::Bound {
   // An algorithm may take two inputs.
   Bound(const Term& given, Call& call)
-      : term(within_budget(given, call.queue(), argument_budget(call.queue()) / 2)),
+      : term(for_any_kernel(given, call.queue(), argument_budget(call.queue()) / 2)),
         schedule(call, term.node().shape, no_budget),
         result(schedule.add(term)) {
     schedule.finish();
@@ -157,9 +253,13 @@ struct Fusion::Bound {
 
 Fusion::Fusion(std::span<const Statement> statements) {
   require_one_context(statements);
-  if (!have_one_domain(statements)) return;
-  const Queue& queue = statements[0].target.queue();
   const bool is_alone = statements.size() == 1;
+  if (!have_one_domain(statements) || (!is_alone && has_reductions(statements))) {
+    explain_separate(have_one_domain(statements) ? "they reduce both along axes and as a whole"
+                                                 : shapes_differ);
+    return;
+  }
+  const Queue& queue = statements[0].target.queue();
   std::size_t budget = argument_budget(queue);
   for (const Statement& each : statements) {  // A reduction passes its target and its identity.
     if (each.is_reduction)
@@ -170,7 +270,7 @@ Fusion::Fusion(std::span<const Statement> statements) {
   // Results are written last, so only earlier statements may read them, and no other may write them.
   Schedule& schedule = bound->schedule;
   for (const Statement& each : statements) {
-    bound->sources.push_back(is_alone ? within_budget(each.source, queue, budget) : each.source);
+    bound->sources.push_back(is_alone ? for_any_kernel(each.source, queue, budget) : each.source);
     const Schedule::Index value = schedule.add(bound->sources.back());
     if (!each.is_reduction) {
       schedule.add_store(each.target, value);
@@ -179,19 +279,27 @@ Fusion::Fusion(std::span<const Statement> statements) {
     bound->reduced.push_back(value);
     bound->call.key(value);
     for (const Statement& other : statements) {
-      if (&other != &each && footprint_of(other.target).overlaps(footprint_of(each.target))) return;
+      if (&other != &each && footprint_of(other.target).overlaps(footprint_of(each.target))) {
+        explain_separate("another one writes the target of a reduction");
+        return;
+      }
     }
     schedule.add_result(footprint_of(each.target));
   }
   schedule.finish();
   if (!schedule.overflows() && !schedule.has_hazard()) bound_ = std::move(bound);
+  if (!bound_) explain_separate(schedule.overflows() ? too_many_arguments : overlap);
 }
 
 Fusion::~Fusion() = default;
 
 bool Fusion::is_one_launch() const { return bound_ != nullptr; }
-Call& Fusion::call() const { return bound_->call; }
-std::size_t Fusion::size() const { return bound_->schedule.shape().size(); }
+
+void Fusion::launch(FunctionRef<void(Call&, std::size_t)> fold) const {
+  const TermShape& shape = bound_->schedule.shape();
+  if (!is_explained([&] { return join("computes ", shape.text(), " and reduces them all"); }))
+    fold(bound_->call, shape.size());
+}
 
 void Fusion::record(const algo::At& at, std::span<Id> reduced) const {
   const Evaluation evaluation(bound_->schedule, at, 1);

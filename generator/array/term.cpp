@@ -12,6 +12,14 @@ namespace {
 constexpr std::size_t depth_limit = 1000;
 constexpr std::size_t saturated_bytes = std::size_t{1} << 40U;
 
+void require_countable(const TermShape& shape) {
+  std::int64_t product = 1;
+  for (std::size_t d = 0; d < shape.rank; ++d) {
+    if (__builtin_mul_overflow(product, shape.extents[d], &product))
+      throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
+  }
+}
+
 std::shared_ptr<TermNode> dense_node(const ElementType& type, const Region& region,
                                      std::span<const std::size_t> extents) {
   auto node = std::make_shared<TermNode>(type, std::in_place_type<Stored>, region);
@@ -49,11 +57,7 @@ TermShape shape_from(std::span<const Count> extents) {
   }
   TermShape shape{.rank = extents.size()};
   for (std::size_t d = 0; d < shape.rank; ++d) shape.extents[d] = extents[d].checked("an extent");
-  std::int64_t product = 1;
-  for (std::size_t d = 0; d < shape.rank; ++d) {
-    if (__builtin_mul_overflow(product, shape.extents[d], &product))
-      throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
-  }
+  require_countable(shape);
   return shape;
 }
 
@@ -73,19 +77,49 @@ void TermNode::adopt(Term&& operand) {
   if (other.queue != nullptr && other.queue != queue) require_same_context(*queue, *other.queue);
   depth = std::max(depth, other.depth + 1);
   may_fault = may_fault || other.may_fault;
+  has_reductions = has_reductions || other.has_reductions;
   argument_bytes += other.argument_bytes;
   operands.push_back(std::move(operand));
 }
 
-void TermNode::adopt_with_shape(Term&& operand) {
-  const TermShape& other = operand.node().shape;
-  if (shape.rank == 0) {
-    shape = other;
-  } else if (other.rank != 0 && other != shape) {
-    throw UsageError(join("an array expression has operands of ", shape.text(), " and of ", other.text(),
-                          "; their shapes must be equal, so slice, view or broadcast one of them"));
+// An array of one element beside a longer one is more likely a mistake than a scalar.
+bool stretches_to(const TermNode& node, const TermShape& shape) {
+  bool stretches = node.shape.rank == shape.rank && (shape.rank > 1 || node.has_reductions);
+  for (std::size_t d = 0; stretches && d < shape.rank; ++d)
+    stretches = node.shape.extents[d] == 1 || node.shape.extents[d] == shape.extents[d];
+  return stretches;
+}
+
+void TermNode::adopt_with_shape(std::span<Term> all) {
+  bool differ = false;
+  for (const Term& operand : all) {
+    const TermShape& other = operand.node().shape;
+    if (shape.rank == 0) {
+      shape = other;
+    } else if (other.rank != 0 && other != shape) {
+      differ = true;
+      for (std::size_t d = 0; other.rank == shape.rank && d < shape.rank; ++d) {
+        if (shape.extents[d] == 1) shape.extents[d] = other.extents[d];
+      }
+    }
   }
-  adopt(std::move(operand));
+  const auto fits = [&](const Term& operand) {
+    return operand.shape().empty() || operand.node().shape == shape || stretches_to(operand.node(), shape);
+  };
+  if (const auto odd = differ ? std::ranges::find_if_not(all, fits) : all.end(); odd != all.end()) {
+    const auto other = std::ranges::find_if(all, [&](const Term& each) {
+      return !each.shape().empty() && each.node().shape != odd->node().shape;
+    });
+    throw UsageError(join("an array expression has operands of ", std::min(odd, other)->node().shape.text(),
+                          " and of ", std::max(odd, other)->node().shape.text(),
+                          "; their shapes must be equal, so slice, view or broadcast one of them, or keep() "
+                          "the axis of a reduction"));
+  }
+  if (differ) require_countable(shape);
+  for (Term& operand : all) {
+    const bool stretches = differ && !operand.shape().empty() && operand.node().shape != shape;
+    adopt(stretches ? broadcast_to(operand, shape) : std::move(operand));
+  }
 }
 
 std::size_t TermNode::own_argument_bytes() const {
@@ -105,7 +139,15 @@ Term finished(std::shared_ptr<TermNode>&& node) {
   if (const auto* gathered = std::get_if<Gathered>(&node->what);
       gathered != nullptr && gathered->edge == EdgeMode::none)
     node->may_fault = true;
+  if (std::holds_alternative<Reduced>(node->what)) node->has_reductions = true;
   return Term(std::move(node));
+}
+
+Term with_operands(const TermNode& node, std::span<Term> operands, const TermNode::What& what) {
+  auto copy = std::make_shared<TermNode>(*node.type, what);
+  copy->shape = node.shape;
+  for (Term& operand : operands) copy->adopt(std::move(operand));
+  return finished(std::move(copy));
 }
 
 Term dense_term(const ElementType& type, const Region& region, const TermShape& shape) {
@@ -151,7 +193,7 @@ Term Term::indices(const Queue& queue, std::span<const Count> extents, Count dim
 Term Term::apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
                  std::shared_ptr<const void> owner) {
   auto node = std::make_shared<TermNode>(*operation.result, Applied{&operation, function, std::move(owner)});
-  for (Term& operand : operands) node->adopt_with_shape(std::move(operand));
+  node->adopt_with_shape(operands);
   return finished(std::move(node));
 }
 

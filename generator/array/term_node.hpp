@@ -5,7 +5,9 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
 #include <array>
+#include <bitset>
 #include <string>
 #include <variant>
 
@@ -78,8 +80,21 @@ struct Gathered {
   EdgeMode edge = EdgeMode::none;
 };
 
+/// A bit for each of some dimensions.
+using Dimensions = std::bitset<StridedLayout::rank_limit>;
+
+/// The operand's elements along `axes`, combined. The node has the operand's rank, with extents of 1 there.
+struct Reduced {
+  Applied combine;
+  Combiner combiner;
+  Dimensions axes;
+  /// Whether each element that needs a result computes it in a loop of its own. Otherwise the reduction is
+  /// over the rows of the kernel that holds it.
+  bool is_inline = false;
+};
+
 struct TermNode {
-  using What = std::variant<Gathered, Stored, HostValue, Iota, Applied, Reindexed>;
+  using What = std::variant<Gathered, Stored, HostValue, Iota, Applied, Reindexed, Reduced>;
 
   template <class... Parts>
   explicit TermNode(const ElementType& of, Parts&&... parts)
@@ -87,8 +102,8 @@ struct TermNode {
 
   /// Adds an operand, whose context must be that of the others.
   void adopt(Term&& operand);
-  /// The same, and the node takes its shape. Throws if earlier operands have given it another.
-  void adopt_with_shape(Term&& operand);
+  /// Adds operands, and takes their shape, to which it stretches extents of 1. Throws if they disagree.
+  void adopt_with_shape(std::span<Term> all);
   /// The most bytes of arguments that this node takes, without its operands.
   [[nodiscard]] std::size_t own_argument_bytes() const;
 
@@ -99,12 +114,28 @@ struct TermNode {
   const Queue* queue = nullptr;  ///< Of the first leaf that has one, which keeps it alive.
   std::size_t depth = 1;
   bool may_fault = false;  ///< Whether it, or an operand, checks an index or a divisor.
-  std::size_t argument_bytes =
-      0;  ///< The most bytes of arguments, if no operand were repeated. It saturates.
+  bool has_reductions = false;
+  /// The most bytes of arguments, if no operand were repeated. It saturates.
+  std::size_t argument_bytes = 0;
 };
+
+/// How many elements go into each result of a `Reduced` node.
+inline std::size_t length_of(const TermNode& reduction) {
+  return reduction.operands[0].size() / std::max<std::size_t>(reduction.shape.size(), 1);
+}
 
 /// Completes a node whose shape and operands are set.
 Term finished(std::shared_ptr<TermNode>&& node);
+
+/// A node like `node`, with other operands.
+Term with_operands(const TermNode& node, std::span<Term> operands, const TermNode::What& what);
+
+Term reindexed_term(const Term& source, const Reindexed& how, const TermShape& shape,
+                    const Term* outside = nullptr);
+Term broadcast_to(const Term& source, const TermShape& shape);
+
+/// Whether extents of 1 stretch, so that `node` can stand for elements of `shape`.
+bool stretches_to(const TermNode& node, const TermShape& shape);
 
 /// All of `region`, in this shape.
 Term dense_term(const ElementType& type, const Region& region, const TermShape& shape);

@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "array/evaluation.hpp"
+#include "array/explanation.hpp"
 #include "array/kernels.hpp"
 #include "array/policy.hpp"
 
@@ -255,6 +256,8 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
       (policy.group < 32 || std::cmp_less(height, 4 * tile.height) || transposed.bytes * tile.slots() > room))
     return false;
 
+  if (is_explained([&] { return join("computes ", shape.text(), " in tiles that transpose an operand"); }))
+    return true;
   if (!is_strip && policy.group == 1 &&
       try_launch_transposing_copy(call, schedule, row, transposed.column, tile.width))
     return true;

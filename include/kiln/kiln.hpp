@@ -20,6 +20,8 @@
 #include <kiln/algo/sort.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/random.hpp>
+#include <kiln/array/reductions.hpp>
+#include <kiln/array/search.hpp>
 #include <kiln/array/sorting.hpp>
 #include <kiln/group/work_group.hpp>
 #include <kiln/ir/error.hpp>

@@ -5,14 +5,7 @@
 
 #include "runtime/text.hpp"
 
-namespace kiln {
-
-Axis::Axis(detail::Count dimension, std::initializer_list<detail::Count> shape)
-    : dimension_(dimension.checked("an axis")) {
-  for (const detail::Count& extent : shape) shape_.push_back(extent.checked("an extent of a shape"));
-}
-
-namespace detail::algo {
+namespace kiln::detail::algo {
 namespace {
 
 std::size_t items_to_fill(const Queue& queue, const SegmentPass& pass) {
@@ -29,27 +22,6 @@ std::size_t work_items(const Queue& queue, const SegmentPass& pass) {
 }
 
 }  // namespace
-
-Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::size_t> shape) {
-  if (!axis.shape().empty()) shape = axis.shape();
-  if (shape.empty()) shape = {&size, 1};
-  if (axis.dimension() >= shape.size()) {
-    throw UsageError(
-        join("there is no axis ", axis.dimension(), " in a shape of ", join_each(shape, " x "),
-             "; axes count from 0, and a flat array takes its shape as in axis(1, {rows, columns})"));
-  }
-  Segments segments{.length = shape[axis.dimension()]};
-  std::size_t product = 1;
-  bool overflows = false;
-  for (std::size_t d = 0; d < shape.size(); ++d) {
-    overflows = __builtin_mul_overflow(product, std::max<std::size_t>(shape[d], 1), &product) || overflows;
-    if (d != axis.dimension()) (d < axis.dimension() ? segments.outer : segments.inner) *= shape[d];
-  }
-  if (overflows || segments.outer * segments.length * segments.inner != size)
-    throw UsageError(
-        join("a shape of ", join_each(shape, " x "), " does not fit an input of ", size, " elements"));
-  return segments;
-}
 
 void require_indices(const Segments& segments, std::size_t size, std::uint64_t largest) {
   require_size("the output of this reduction", size, segments.outer * segments.inner);
@@ -114,5 +86,4 @@ void for_each_part(Call& call, const SegmentPass& pass,
   });
 }
 
-}  // namespace detail::algo
-}  // namespace kiln
+}  // namespace kiln::detail::algo

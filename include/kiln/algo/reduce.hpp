@@ -118,32 +118,36 @@ struct FirstChosen {
 template <class Op>
 inline constexpr bool is_choice<FirstChosen<Op>> = true;
 
+/// Writes the `Indexed` element that `Op` chooses to `result`.
+template <class Op, Input X>
+void fold_indexed(const char* name, const X& input, const Region& result) {
+  using T = Compared<ElementOf<X>>;
+  require_elements(name, input.size());
+  const Indexed<T> none{start_of<T>(input.queue(), Op()), input.size()};
+  Call call(input.queue(), name);
+  const auto load = call.input(input);
+  // The lanes of a run are in order, so they are chosen from without comparing indices of 64 bits.
+  const auto best_of_run = [&](const At& at) -> std::optional<std::tuple<Val<Indexed<T>>>> {
+    if (at.lane != 0) return std::nullopt;
+    Builder& k = at.builder();
+    auto best = k.var(Val<T>(load(at)), "best");
+    auto place = k.var(0U, "place");
+    for (int lane = 1; lane < at.run.width(); ++lane) {
+      const auto x = k.var(Val<T>(load(At{at.run, lane})));
+      const auto is_chosen = k.var(FirstChosen<Op>::beats(x, best));
+      best = select(is_chosen, x, best);
+      place = select(is_chosen, static_cast<unsigned>(lane), place);
+    }
+    return std::tuple(Val<Indexed<T>>(best, at.index() + place));
+  };
+  fold(call, input.size(), best_of_run, reduction(FirstChosen<Op>(), none, result, sizeof(ElementOf<X>)));
+}
+
 template <class Op, Input X>
 std::size_t find_extremum(const char* name, const X& input) {
   using T = Compared<ElementOf<X>>;
-  const Queue& queue = input.queue();
-  require_elements(name, input.size());
-  const Indexed<T> none{start_of<T>(queue, Op()), input.size()};
-  const auto find = [&](const Region& result) {
-    Call call(queue, name);
-    const auto load = call.input(input);
-    // The lanes of a run are in order, so they are chosen from without comparing indices of 64 bits.
-    const auto best_of_run = [&](const At& at) -> std::optional<std::tuple<Val<Indexed<T>>>> {
-      if (at.lane != 0) return std::nullopt;
-      Builder& k = at.builder();
-      auto best = k.var(Val<T>(load(at)), "best");
-      auto place = k.var(0U, "place");
-      for (int lane = 1; lane < at.run.width(); ++lane) {
-        const auto x = k.var(Val<T>(load(At{at.run, lane})));
-        const auto is_chosen = k.var(FirstChosen<Op>::beats(x, best));
-        best = select(is_chosen, x, best);
-        place = select(is_chosen, static_cast<unsigned>(lane), place);
-      }
-      return std::tuple(Val<Indexed<T>>(best, at.index() + place));
-    };
-    fold(call, input.size(), best_of_run, reduction(FirstChosen<Op>(), none, result, sizeof(ElementOf<X>)));
-  };
-  const auto found = read_result<Indexed<T>>(queue, find);
+  const auto found = read_result<Indexed<T>>(
+      input.queue(), [&](const Region& result) { fold_indexed<Op>(name, input, result); });
   if constexpr (Floating<T> && !Extremum<Op>) {
     require_number(static_cast<double>(found.value), name);
   }
@@ -176,20 +180,24 @@ void extremum_along_axis(const char* name, const X& input, const Elements<T>& ou
 }
 
 template <class Op, Input X, class Index>
-void find_along_axis(const char* name, const X& input, const Elements<Index>& out, const Axis& along) {
+void find_in_segments(const char* name, const X& input, const Elements<Index>& out,
+                      const Segments& segments) {
   static_assert(HostInteger<Index>, "kiln: argmin and argmax write indices; give them an output of integers");
   using Found = Indexed<Compared<ElementOf<X>>>;
-  const Segments segments = segments_of(along, input);
   require_elements(name, segments.length);
   require_indices(segments, out.size(), static_cast<std::uint64_t>(std::numeric_limits<Index>::max()));
   if (input.size() == 0) return;
 
   const Region found = scratch_region(input.queue(), out.size(), sizeof(Found));
-  Call search(input.queue(), "find_along_axis");
-  const auto load = search.input(input);
-  const auto load_indexed = [&](const At& at) { return Val<Found>(load(at), at.index()); };
-  const FirstChosen<Op> choose;
-  reduce_segments<Found>(search, segments, load_indexed, Combine<Found>(choose), nullptr, found);
+  if (out.size() == 1) {
+    fold_indexed<Op>(name, input, found);
+  } else {
+    Call search(input.queue(), "find_along_axis");
+    const auto load = search.input(input);
+    const auto load_indexed = [&](const At& at) { return Val<Found>(load(at), at.index()); };
+    const FirstChosen<Op> choose;
+    reduce_segments<Found>(search, segments, load_indexed, Combine<Found>(choose), nullptr, found);
+  }
 
   Call call(input.queue(), "indices_along_axis");
   const auto from = call.read<Found>(found);
@@ -259,6 +267,19 @@ template <Input X>
 [[nodiscard]] std::size_t argmax(const X& input) {
   return detail::algo::find_extremum<Maximum>("argmax", input);
 }
+
+/// Queues that index into the one element of `out`, whose integers must be able to hold any index.
+///@{
+template <Input X, Output Out>
+void argmin(const X& input, Out&& out) {
+  detail::algo::find_in_segments<Minimum>("argmin", input, out, {.length = input.size()});
+}
+
+template <Input X, Output Out>
+void argmax(const X& input, Out&& out) {
+  detail::algo::find_in_segments<Maximum>("argmax", input, out, {.length = input.size()});
+}
+///@}
 
 /// The least element that is not NaN, or a NaN if all are. Throws a `UsageError` for no elements.
 template <Input X>
@@ -368,22 +389,24 @@ void nanmax(const X& input, Out&& out, const Axis& along) {
 ///@{
 template <Input X, Output Out>
 void argmin(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<Minimum>("argmin", input, out, along);
+  detail::algo::find_in_segments<Minimum>("argmin", input, out, detail::algo::segments_of(along, input));
 }
 
 template <Input X, Output Out>
 void argmax(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<Maximum>("argmax", input, out, along);
+  detail::algo::find_in_segments<Maximum>("argmax", input, out, detail::algo::segments_of(along, input));
 }
 
 template <Input X, Output Out>
 void nanargmin(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<detail::algo::SkippingNan<Minimum>>("nanargmin", input, out, along);
+  detail::algo::find_in_segments<detail::algo::SkippingNan<Minimum>>("nanargmin", input, out,
+                                                                     detail::algo::segments_of(along, input));
 }
 
 template <Input X, Output Out>
 void nanargmax(const X& input, Out&& out, const Axis& along) {
-  detail::algo::find_along_axis<detail::algo::SkippingNan<Maximum>>("nanargmax", input, out, along);
+  detail::algo::find_in_segments<detail::algo::SkippingNan<Maximum>>("nanargmax", input, out,
+                                                                     detail::algo::segments_of(along, input));
 }
 ///@}
 

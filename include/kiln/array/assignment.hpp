@@ -22,6 +22,11 @@ inline constexpr bool is_writable<const ArrayView<T, Rank>> = !std::is_const_v<T
 template <class X>
 concept Destination = Elementwise<std::remove_cvref_t<X>>;
 
+/// An array, a slice or a view of `T`.
+template <class X, class T>
+concept StoredElements =
+    Elementwise<X> && std::same_as<ElementOf<X>, T> && !std::derived_from<X, Expression<T>>;
+
 template <class X>
 Term target_term(X& target) {
   static_assert(is_writable<X>,
@@ -49,7 +54,7 @@ Assignment assign(Target&& target, const Source& source) {
   using T = ElementOf<Target>;
   Term value = converted<T>(source);
   // A later statement gets this value in place of a load, so it must be rounded as the store rounds it.
-  if constexpr (detail::Numeric<T>) {
+  if constexpr (detail::Numeric<T> && !StoredElements<Source, T>) {
     if constexpr (std::same_as<detail::Lane<T>, half>) value = kiln::cast<T>(Expression<T>(value)).term();
   }
   return {Statement::assignment(target_term(target), std::move(value))};

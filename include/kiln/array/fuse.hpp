@@ -7,8 +7,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <span>
+#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 namespace kiln {
 
@@ -69,6 +72,8 @@ namespace detail::lazy {
 template <class X>
 concept Fusible = std::same_as<decltype(X::statement), Statement>;
 
+std::vector<Statement> statements_of(std::span<const Assignment> assignments);
+
 inline std::tuple<> reductions_in(const Assignment& /*assignment*/) { return {}; }
 
 template <class T, class Op>
@@ -104,12 +109,37 @@ void fuse(const Statements&... statements) {
   } else if (const Fusion fusion(untyped); fusion.is_one_launch()) {
     const auto fold = [&]<class... Reductions>(const Reductions&... reductions) {
       const FusedBody<typename Reductions::value_type...> body{fusion};
-      detail::algo::fold(fusion.call(), fusion.size(), body, reductions...);
+      fusion.launch(
+          [&](Call& call, std::size_t size) { detail::algo::fold(call, size, body, reductions...); });
     };
     std::apply(fold, std::tuple_cat(reductions_in(statements)...));
   } else if constexpr (sizeof...(Statements) > 1) {
     (kiln::fuse(statements), ...);
   }
+}
+
+/// The same for a list of assignments, such as a `std::vector`, whose length is known only at run time.
+inline void fuse(std::span<const Assignment> assignments) {
+  detail::lazy::run_assignments(detail::lazy::statements_of(assignments));
+}
+
+/// Queues assignments as if all their sources were read before any target is written, so that
+/// `simultaneously(assign(a, b), assign(b, a))` swaps. They share one launch if `fuse` could give them one.
+template <std::same_as<Assignment>... Assignments>
+void simultaneously(const Assignment& first, const Assignments&... others) {
+  const detail::lazy::Statement untyped[] = {first.statement, others.statement...};
+  detail::lazy::run_simultaneously(untyped);
+}
+inline void simultaneously(std::span<const Assignment> assignments) {
+  detail::lazy::run_simultaneously(detail::lazy::statements_of(assignments));
+}
+
+/// Says, in a line for each, which kernels `fuse` would launch for these statements, and why it splits them.
+/// It builds and runs nothing, but takes the scratch memory that they need.
+template <class... Statements>
+  requires requires(const Statements&... statements) { kiln::fuse(statements...); }
+[[nodiscard]] std::string explain(const Statements&... statements) {
+  return detail::lazy::explanation_of([&] { kiln::fuse(statements...); });
 }
 
 }  // namespace kiln

@@ -2,15 +2,39 @@
 #pragma once
 
 #include <kiln/array/expression.hpp>
+#include <kiln/lang/struct.hpp>
 
+#include <boost/hana/define_struct.hpp>
+
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <memory>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 namespace kiln {
+
+/// What `whole` returns.
+template <class T, bool ChecksSubscripts = true>
+struct Whole {
+  detail::Region elements;  ///< For Kiln's own layers.
+};
+
+/// An operand of `map` that gives its function all of an array or a slice, as a `Span<const T>`. A subscript
+/// that is out of bounds reads zero, and makes the queue's next wait throw a `KernelError`.
+template <class T>
+[[nodiscard]] Whole<T> whole(const detail::Elements<T>& elements) {
+  return {detail::region_of(elements)};
+}
+
 namespace detail::lazy {
+
+template <class X>
+inline constexpr bool is_whole = false;
+template <class T, bool Checks>
+inline constexpr bool is_whole<Whole<T, Checks>> = true;
 
 template <class X>
 struct ElementTypeOf {
@@ -20,6 +44,11 @@ struct ElementTypeOf {
 template <Elementwise X>
 struct ElementTypeOf<X> {
   using type = typename X::value_type;
+};
+
+template <class T, bool Checks>
+struct ElementTypeOf<Whole<T, Checks>> {
+  using type = Whole<T, Checks>;
 };
 
 /// The type of an operand's elements. A host value is its own element.
@@ -44,9 +73,77 @@ Term operand_term(const X& x) {
   }
 }
 
+/// How an operand with elements of type `T` reaches a function: through `terms` terms, as an `Argument`.
+template <class T>
+struct Passing {
+  using Argument = Val<T>;
+  static constexpr std::size_t terms = 1;
+
+  static Argument argument(Builder& k, const Id* values) { return value_in<T>(k, *values); }
+};
+
+/// A whole array goes as its address and its size.
+template <class T, bool Checks>
+struct Passing<Whole<T, Checks>> {
+  using Argument = Span<const T>;
+  static constexpr std::size_t terms = 2;
+
+  static Id load_address(const algo::At& at, std::size_t slot, const Val<std::int64_t>* /*index*/) {
+    return Access::of(at.frame().read(ArraySlot<T>{{slot}}).data())->read(Access::recorder(at.builder()));
+  }
+  static constexpr ElementType address{.type = pointer_type<const T, Space::global>,
+                                       .choose = nullptr,
+                                       .add_array = &Accessors<T>::add_array,
+                                       .load = &load_address};
+
+  static Argument argument(Builder& k, const Id* values) {
+    Recorder& recorder = Access::recorder(k);
+    return {{recorder, recorder.add({Op::copy, address.type}, {values[0]}),
+             [&] { return whole_bounds(recorder, values[1], "an array from whole()"); }, Checks},
+            value_in<std::size_t>(k, values[1])};
+  }
+};
+
+/// The terms of a `map`'s operand.
+template <class T, class X>
+auto operand_terms(const X& x) {
+  if constexpr (is_whole<X>) {
+    return std::tuple(Term::element(Passing<X>::address, x.elements),
+                      operand_term<std::size_t>(x.elements.size()));
+  } else {
+    return std::tuple(operand_term<T>(x));
+  }
+}
+
 template <class F, class... T>
-concept CallableOn =
-    std::invocable<const F&, const Val<T>&...> || std::invocable<const F&, Builder&, const Val<T>&...>;
+concept CallableOn = std::invocable<const F&, const typename Passing<T>::Argument&...> ||
+                     std::invocable<const F&, Builder&, const typename Passing<T>::Argument&...>;
+
+/// Several results of a function, as one struct.
+template <class First, class Rest>
+struct ResultList {
+  BOOST_HANA_DEFINE_STRUCT(ResultList, (First, first), (Rest, rest));
+};
+
+template <class X>
+concept SeveralResults = !Traced<X> && requires { std::tuple_size<X>::value; } && !Storable<X>;
+
+template <std::size_t I = 0, class Results>
+auto as_one_result(const Results& results) {
+  using First = Plain<std::remove_cvref_t<std::tuple_element_t<I, Results>>>;
+  if constexpr (I + 1 == std::tuple_size_v<Results>) {
+    return Val<First>(std::get<I>(results));
+  } else {
+    auto rest = lazy::as_one_result<I + 1>(results);
+    return Val<ResultList<First, Plain<decltype(rest)>>>(std::get<I>(results), rest);
+  }
+}
+
+template <class Returned>
+struct ResultOf : std::type_identity<Plain<Returned>> {};
+template <SeveralResults Returned>
+struct ResultOf<Returned>
+    : std::type_identity<Plain<decltype(lazy::as_one_result(std::declval<Returned>()))>> {};
 
 /// Set for Kiln's own functions, whose type decides what they record on elements of the types `T...`.
 template <class F, class... T>
@@ -94,25 +191,36 @@ void record_vector(Builder& k, const Id* operands, std::span<Id> results) {
 /// `F` as an operation on elements of the types `T...`.
 template <class F, class... T>
 class MapOperation {
-  static auto call(const F& function, Builder& k, const Val<T>&... elements) {
-    if constexpr (std::invocable<const F&, const Val<T>&...>) {
+  static auto call(const F& function, Builder& k, const typename Passing<T>::Argument&... elements) {
+    if constexpr (std::invocable<const F&, const typename Passing<T>::Argument&...>) {
       return function(elements...);
     } else {
       return function(k, elements...);
     }
   }
 
-  using Returned =
-      decltype(call(std::declval<const F&>(), std::declval<Builder&>(), std::declval<Val<T>>()...));
-  static_assert(!std::is_void_v<Returned>, "kiln: the function of a map returns the new element");
   static constexpr bool is_stored = !std::is_empty_v<F> || !std::default_initializable<F>;
 
  public:
-  using Result = Plain<Returned>;
+  using Returned = decltype(call(std::declval<const F&>(), std::declval<Builder&>(),
+                                 std::declval<typename Passing<T>::Argument>()...));
+  static_assert(!std::is_void_v<Returned>, "kiln: the function of a map returns the new element");
+  using Result = typename ResultOf<Returned>::type;
 
   template <class... X>
   static Expression<Result> over(const F& function, const X&... operands) {
-    Term terms[] = {operand_term<T>(operands)...};
+    if constexpr ((is_whole<X> || ...)) {
+      auto terms = std::apply([](auto... each) { return std::array{std::move(each)...}; },
+                              std::tuple_cat(operand_terms<T>(operands)...));
+      return apply(function, terms);
+    } else {
+      Term terms[] = {operand_term<T>(operands)...};
+      return apply(function, terms);
+    }
+  }
+
+ private:
+  static Expression<Result> apply(const F& function, std::span<Term> terms) {
     if constexpr (is_stored) {
       const auto copy = std::make_shared<const F>(function);
       return Expression<Result>(Term::apply(operation, terms, {*copy, RecordElement()}, copy));
@@ -122,14 +230,26 @@ class MapOperation {
     }
   }
 
- private:
   struct RecordElement {
     Id operator()(const F& function, Builder& k, const Id* operands) const {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return register_of<Result>(k, call(function, k, value_in<T>(k, operands[I])...));
+        if constexpr (SeveralResults<Returned>) {
+          return register_of<Result>(
+              k,
+              lazy::as_one_result(call(function, k, Passing<T>::argument(k, operands + first_term(I))...)));
+        } else {
+          return register_of<Result>(k,
+                                     call(function, k, Passing<T>::argument(k, operands + first_term(I))...));
+        }
       }(std::index_sequence_for<T...>());
     }
   };
+
+  static constexpr std::size_t first_term(std::size_t operand) {
+    std::size_t first = 0, place = 0;
+    ((first += place++ < operand ? Passing<T>::terms : 0), ...);
+    return first;
+  }
 
   template <std::size_t... I>
   static constexpr decltype(Operation::record_as_vector) vector_form(std::index_sequence<I...> /*operands*/) {
@@ -140,9 +260,9 @@ class MapOperation {
     }
   }
 
-  static constexpr Operation operation{&element_type<Result>, is_pure<F, T...>,
-                                       may_guard<F> || !is_pure<F, T...>, may_fault<F>,
-                                       vector_form(std::index_sequence_for<T...>())};
+  static constexpr Operation operation{
+      &element_type<Result>, is_pure<F, T...>, may_guard<F> || !is_pure<F, T...>,
+      may_fault<F> || (is_whole<T> || ...), vector_form(std::index_sequence_for<T...>())};
 };
 
 template <class T>
@@ -173,19 +293,45 @@ Term converted(const X& x) {
   }
 }
 
+/// An expression for each of `Count` results.
+template <std::size_t Count, class List>
+auto each_result(const Expression<List>& list) {
+  if constexpr (Count == 1) {
+    return std::tuple(list);
+  } else {
+    const auto field = [&](auto member) {
+      const auto get = pure([](const Val<List>& all) { return all[decltype(member)::value]; });
+      return MapOperation<std::remove_const_t<decltype(get)>, List>::over(get, list);
+    };
+    return std::tuple_cat(
+        std::tuple(field(std::integral_constant<decltype(&List::first), &List::first>())),
+        lazy::each_result<Count - 1>(field(std::integral_constant<decltype(&List::rest), &List::rest>())));
+  }
+}
+
+template <class... X>
+concept MapOperands = (Elementwise<X> || ...) && ((Source<X> || is_whole<X>) && ...);
+
 }  // namespace detail::lazy
 
 /// The expression whose elements are `function(a, b, ...)`, or `function(k, a, b, ...)` with a `Builder` for
 /// control flow. Host values among the operands are passed at launch; what `function` captures is baked in.
+/// If it returns a `std::tuple` or a `std::pair`, `map` returns a tuple with an expression for each part.
 template <class Function, class... X>
-  requires detail::ElementwiseOperands<X...>
+  requires detail::lazy::MapOperands<X...>
 auto map(Function function, const X&... operands) {
   using namespace detail::lazy;
   static_assert(CallableOn<Function, ElementOf<X>...>,
                 "kiln: the function of a map takes a traced value for each operand, after an optional "
                 "Builder&, and is not mutable");
   if constexpr (CallableOn<Function, ElementOf<X>...>) {
-    return MapOperation<Function, ElementOf<X>...>::over(function, operands...);
+    using Operation = MapOperation<Function, ElementOf<X>...>;
+    if constexpr (SeveralResults<typename Operation::Returned>) {
+      return each_result<std::tuple_size_v<typename Operation::Returned>>(
+          Operation::over(function, operands...));
+    } else {
+      return Operation::over(function, operands...);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // The untyped core of array expressions and statements.
 #pragma once
 
+#include <kiln/algo/reduce/axis.hpp>
 #include <kiln/array/element_type.hpp>
 #include <kiln/runtime/strided_layout.hpp>
 
@@ -8,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 
 namespace kiln::detail::lazy {
@@ -23,6 +25,13 @@ struct Operation {
   bool may_fault;
   /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
   void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
+};
+
+/// What a reduction knows of its operator, beyond what it records.
+struct Combiner {
+  bool commutes;
+  /// The value of the lane whose number differs in `bits`, among 32 neighbouring work-items.
+  Id (*shuffle)(Builder&, Id value, int bits);
 };
 
 /// What a shifted expression has beyond its edges.
@@ -55,6 +64,17 @@ class Term {
   [[nodiscard]] Term shifted(std::span<const SignedCount> offsets, EdgeMode edge, const Term* outside) const;
   /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, they are checked.
   [[nodiscard]] Term gathered(std::span<const Term> indices, EdgeMode edge) const;
+
+  /// The term in the shape that `axis` gives it, if any. Throws unless that has its dimensions.
+  [[nodiscard]] Term shaped_for(const Axis& axis) const;
+  /// The following need a term that has that shape. This is how many elements go into each result.
+  [[nodiscard]] std::size_t length_along(const Axis& axis) const;
+  /// Each element's place among those, as `std::int64_t`.
+  [[nodiscard]] Term positions_along(const Axis& axis) const;
+  /// `pair` is the operator, applied to any two terms of this type. There are elements to combine.
+  [[nodiscard]] Term reduced(const Axis& axis, const Term& pair, const Combiner& combiner) const;
+  /// The scalar `value` in the shape of those results.
+  [[nodiscard]] Term filled(const Axis& axis, const Term& value) const;
 
   [[nodiscard]] std::span<const std::size_t> shape() const;
   [[nodiscard]] std::size_t size() const;
@@ -98,6 +118,12 @@ struct Statement {
 /// Runs assignments as if in order, in one launch if they allow it.
 void run_assignments(std::span<const Statement> statements);
 
+/// Runs assignments as if all their sources were read before any target is written.
+void run_simultaneously(std::span<const Statement> statements);
+
+/// Calls `run`, whose statements launch nothing, and returns which kernels they would have launched.
+std::string explanation_of(FunctionRef<void()> run);
+
 /// Writes the elements of `source`, of any shape, to as many in `target`.
 void evaluate_into(const Region& target, const Term& source);
 
@@ -112,8 +138,8 @@ class Fusion {
 
   /// Whether one launch does what the statements do in order. If not, nothing else may be called.
   [[nodiscard]] bool is_one_launch() const;
-  [[nodiscard]] Call& call() const;
-  [[nodiscard]] std::size_t size() const;
+  /// Calls `fold` with the call and the number of elements, unless the statements are only explained.
+  void launch(FunctionRef<void(Call&, std::size_t)> fold) const;
   /// Records one element's assignments, and sets the value that each reduction takes from it.
   void record(const algo::At& at, std::span<Id> reduced) const;
 

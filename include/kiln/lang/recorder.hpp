@@ -183,7 +183,7 @@ class Recorder {
     if (!graph_.nodes.data[in_scope(id)].place) return id;
     const Type type = graph_.nodes.data[id].type;
     const Id load = add({Op::load, type}, &id, 1);
-    if (!module_.target.checked) return load;
+    if (!module_.target.checked && !has_enforced_bounds(id)) return load;
     return add({Op::select, type}, {in_bounds(id), load, add({Op::constant, type})});
   }
 
@@ -193,6 +193,13 @@ class Recorder {
     const Id guard = is_guarded ? open({Op::if_}, {in_bounds(target)}) : 0;
     add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
     if (is_guarded) close(guard);
+  }
+
+  /// Whether a place lies behind a pointer whose subscripts are checked in every mode.
+  [[nodiscard]] constexpr bool has_enforced_bounds(Id place) const {
+    while (graph_.nodes.data[place].place && graph_.nodes.data[place].op >= Op::lanes)
+      place = graph_.operand(place, 0);
+    return graph_.nodes.data[place].place && graph_.nodes.data[place].bits != 0;
   }
 
   /// A condition that checks the indices of a place, and holds if it may be touched.

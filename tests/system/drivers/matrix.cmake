@@ -19,6 +19,7 @@ exclude(lang rusticl "a host counter that subscripts*" "it ends a loop early tha
 exclude(array oclgrind "every element of 2^24*" "it would take hours")
 exclude(array oclgrind "the manual's sorts*" "it is slow, and the sort's suite runs the same kernels")
 exclude(array oclgrind "one column of a matrix*" "the same")
+exclude(array oclgrind "large*" "it is too slow")
 exclude(array rusticl "every element of 2^24*" "the default device covers it, and it is slow")
 exclude(debug oclgrind "threads that share*" "it aborts when two threads launch at once")
 exclude(ext rusticl "special values: complex functions*" "its exp flushes subnormal results to zero")

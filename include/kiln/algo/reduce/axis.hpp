@@ -1,4 +1,4 @@
-// Axis, which names the dimension that a reduction removes.
+// Axis, which names the dimensions that a reduction removes.
 #pragma once
 
 #include <kiln/runtime/integers.hpp>
@@ -10,25 +10,43 @@
 
 namespace kiln {
 
-/// The dimension that a reduction removes. Made by `axis`.
+/// The dimensions that a reduction removes. Made by `axis` or `axes`.
 class Axis {
+  using Counts = std::initializer_list<detail::Count>;
+
  public:
   /// The same as `axis(dimension, shape)`.
-  Axis(detail::Count dimension, std::initializer_list<detail::Count> shape);
+  Axis(detail::Count dimension, Counts shape) : Axis(std::span(&dimension, 1), shape) {}
+  /// The same as `axes(dimensions, shape)`.
+  Axis(std::span<const detail::Count> dimensions, Counts shape);
 
-  /// The dimension to remove, counted from 0.
-  [[nodiscard]] std::size_t dimension() const noexcept { return dimension_; }
+  /// The first dimension to remove, counted from 0.
+  [[nodiscard]] std::size_t dimension() const noexcept { return dimensions_.front(); }
+  /// All of them, in ascending order.
+  [[nodiscard]] std::span<const std::size_t> dimensions() const noexcept { return dimensions_; }
   /// The extents to read the input with. If there are none, its own shape is used.
   [[nodiscard]] std::span<const std::size_t> shape() const noexcept { return shape_; }
 
+  /// The same, but an expression keeps those dimensions, with extents of 1.
+  [[nodiscard]] Axis keep() const;
+  /// Whether it comes from `keep`.
+  [[nodiscard]] bool is_kept() const noexcept { return is_kept_; }
+
  private:
-  std::size_t dimension_;
+  std::vector<std::size_t> dimensions_;
   std::vector<std::size_t> shape_;
+  bool is_kept_ = false;
 };
 
 /// A dimension of the input's own shape, counted from 0; or of `shape`, whose last index runs fastest.
 [[nodiscard]] inline Axis axis(detail::Count dimension, std::initializer_list<detail::Count> shape = {}) {
   return {dimension, shape};
+}
+
+/// Several dimensions, as in `axes({0, 2})`. Throws a `UsageError` if there is none, or one repeats.
+[[nodiscard]] inline Axis axes(std::initializer_list<detail::Count> dimensions,
+                               std::initializer_list<detail::Count> shape = {}) {
+  return {std::span(dimensions), shape};
 }
 
 namespace detail::algo {
@@ -40,7 +58,10 @@ struct Segments {
   std::size_t inner = 1;
 };
 
-/// Throws unless the axis fits an input of this size and shape. No shape stands for one dimension.
+/// Throws unless the axis fits an input of this size and shape.
+void require_fit(const Axis& axis, std::size_t size, std::span<const std::size_t> shape);
+
+/// Also throws unless its dimensions are neighbours. No shape stands for one dimension.
 Segments segments_of(const Axis& axis, std::size_t size, std::span<const std::size_t> shape);
 
 template <class X>

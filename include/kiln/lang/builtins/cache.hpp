@@ -21,7 +21,8 @@ inline constexpr const char* streaming_source = R"(#ifdef __clang__
 
 }  // namespace detail
 
-/// Starts to bring the memory at `address` into a cache, where the driver can. It changes no result.
+/// Starts to bring the memory at `address` into a cache, where the driver can. It changes no result, and the
+/// address need not lie in an array.
 template <class T>
 constexpr void prefetch(Builder& k, const Pointer<T, Space::global>& address) {
   External<void(Global<const std::uint8_t>)>("kiln_prefetch", detail::prefetch_source)(
@@ -33,10 +34,11 @@ constexpr void prefetch(Builder& k, const Pointer<T, Space::global>& address) {
 template <class T>
   requires(detail::Number<T> || detail::Vector<T>)
 constexpr void store_streaming(Builder& k, const std::type_identity_t<Val<T>>& value,
-                               const Pointer<T, Space::global>& address) {
+                               const Pointer<T, Space::global>& address,
+                               detail::Where where = detail::Where::current()) {
   if (k.target().checked || k.target().kind != DeviceKind::cpu ||
       detail::type_of<T>.scalar == detail::Scalar::f16) {
-    *address = value;
+    address[detail::Index(0, where)] = value;
   } else {
     External<void(Val<T>, Global<T>)>("kiln_store_streaming", detail::streaming_source)(k, value, address);
   }

@@ -124,7 +124,7 @@ struct Bounds {
   return {recorder, checks.number(0), checks.widen(count), checks.subject(name)};
 }
 
-/// A pointer's bounds, or none where the mode is not checked.
+/// A pointer's bounds, or none where its subscripts are not checked.
 class OptionalBounds {
  public:
   constexpr OptionalBounds() = default;
@@ -133,7 +133,7 @@ class OptionalBounds {
   constexpr ~OptionalBounds() { delete bounds_; }
 
   constexpr OptionalBounds& operator=(const OptionalBounds& other) {
-    if (bounds_ != nullptr) *bounds_ = *other.bounds_;
+    if (bounds_ != nullptr && other.bounds_ != nullptr) *bounds_ = *other.bounds_;
     return *this;
   }
 

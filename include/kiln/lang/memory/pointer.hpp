@@ -43,11 +43,13 @@ class Pointer {
   constexpr Pointer(const Pointer<U, In>& other)
       : value_(node(Op::bit_cast), {&other.value_}), bounds_(other.bounds_) {}
 
-  /// For Kiln's own layers: the pointer in register `id`. `bounds` is called only in checked mode.
+  /// For Kiln's own layers: the pointer in register `id`. `bounds` is called only in checked mode, or if
+  /// they are `enforced` in every mode.
   template <std::invocable MakeBounds>
-  constexpr Pointer(detail::Recorder& recorder, detail::Id id, const MakeBounds& bounds)
+  constexpr Pointer(detail::Recorder& recorder, detail::Id id, const MakeBounds& bounds,
+                    bool enforced = false)
       : value_(recorder, id) {
-    if (recorder.is_checked()) bounds_.reset(bounds());
+    if (enforced || recorder.is_checked()) bounds_.reset(bounds());
   }
 
   /// The element itself: reading it loads, and assigning to it stores.
@@ -69,7 +71,7 @@ class Pointer {
     const detail::Id distance =
         detail::Access::of(detail::as<detail::Promoted<detail::Plain<X>>>(count))->read(recorder);
     return {recorder, recorder.add(node(Op::advance), {value_.read(recorder), distance}),
-            [&] { return bounds_->advanced(recorder, distance); }};
+            [&] { return bounds_->advanced(recorder, distance); }, static_cast<bool>(bounds_)};
   }
   template <detail::Offset X>
   constexpr Pointer operator-(const X& count) const {
@@ -111,8 +113,9 @@ class Pointer {
     if constexpr (!std::same_as<std::remove_const_t<U>, value_type>)
       recorder.module().punned |= detail::alias_class(detail::type_of<value_type>) |
                                   detail::alias_class(detail::type_of<std::remove_const_t<U>>);
-    return Result(recorder, recorder.add(Result::node(Op::bit_cast), {value_.read(recorder)}),
-                  [&] { return bounds_->rescaled(recorder, sizeof(T), sizeof(U)); });
+    return Result(
+        recorder, recorder.add(Result::node(Op::bit_cast), {value_.read(recorder)}),
+        [&] { return bounds_->rescaled(recorder, sizeof(T), sizeof(U)); }, static_cast<bool>(bounds_));
   }
 
   /// `condition ? if_true : if_false`.
@@ -128,10 +131,12 @@ class Pointer {
     };
     const detail::OptionalBounds& a = if_true.bounds_;
     const detail::OptionalBounds& b = if_false.bounds_;
-    return {recorder, choose(if_true.value_, if_false.value_), [&] {
+    return {recorder, choose(if_true.value_, if_false.value_),
+            [&] {
               return detail::Bounds(recorder, choose(a->begin, b->begin), choose(a->end, b->end),
                                     choose(a->subject, b->subject));
-            }};
+            },
+            a && b};
   }
 
  private:
@@ -172,7 +177,7 @@ template <int N, class T, Space In>
 constexpr Val<Vec<std::remove_const_t<T>, N>>& packed(const Pointer<T, In>& first, const Where& where) {
   Recorder& recorder = Value::need_recorder({Access::of(first)});
   recorder.locate(where);
-  const Id check = recorder.is_checked() ? Access::bounds(first)->check_run(recorder, N) : 0;
+  const Id check = Access::bounds(first) ? Access::bounds(first)->check_run(recorder, N) : 0;
   return make_place<Vec<std::remove_const_t<T>, N>>({.op = Op::packed, .bits = check}, {Access::of(first)});
 }
 
