@@ -132,7 +132,8 @@ class Launcher {
   void check_array(const Argument& argument, std::size_t index) const {
     const Buffer* buffer = argument.region->buffer();
     const char* const noun = argument.kind == Kind::image ? "the image for " : "the array for ";
-    if (buffer == nullptr) refuse(noun, named(index), " was moved from");
+    if (buffer == nullptr)
+      refuse(noun, named(index), argument.kind == Kind::image ? " was moved from" : without_buffer);
     if (buffer->state != &state_ && buffer->state->native_context() != state_.native_context()) {
       refuse(noun, named(index), " belongs to another context, on ", device_text(buffer->state->device()),
              ", than the queue, on ", device_text(state_.device()), context_remedy);

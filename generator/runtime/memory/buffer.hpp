@@ -62,7 +62,14 @@ inline cl_mem_flags allocation_flags(const Queue& queue) {
   return CL_MEM_READ_WRITE | (is_eager ? cl_mem_flags{CL_MEM_ALLOC_HOST_PTR} : 0);
 }
 
-const Buffer& buffer_of(const Region& region);  ///< Throws a `UsageError` if it was moved from.
+const Buffer& buffer_of(const Region& region);  ///< Throws a `UsageError` if it has none.
+
+/// Throws if a mapping stands in the way of a command.
+void require_unmapped(const Region& region, bool for_writing);
+/// Throws unless the two sides of a copy have as many elements.
+void require_equal_sizes(std::size_t source, std::size_t target);
+/// Throws unless the queue's device can allocate these elements at once.
+void require_allocation(const Queue& queue, std::size_t size, std::size_t element_bytes);
 
 inline std::size_t first_byte(const Region& region) { return region.offset() * region.element_bytes(); }
 
@@ -70,6 +77,11 @@ inline std::size_t first_byte(const Region& region) { return region.offset() * r
 inline bool is_aligned(const Region& region, std::size_t bytes, std::size_t index = 0) {
   return (buffer_of(region).host_address + first_byte(region) + index * region.element_bytes()) % bytes == 0;
 }
+
+/// Ends the message of an error about an array that has no buffer.
+inline constexpr const char* without_buffer =
+    " was moved from or default-constructed, and has no elements or queue; first give it some, as in "
+    "a = Array<T>(queue, n) or a = Array(expression)";
 
 /// Ends the message of an error about two contexts.
 inline constexpr const char* context_remedy =

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "runtime/memory/pinned_memory.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln::detail {
@@ -15,19 +16,14 @@ class PinnedReader {
  public:
   static constexpr std::size_t capacity = 256;
 
-  explicit PinnedReader(const QueueState& queue) : queue_(queue) {}
-  PinnedReader(const PinnedReader&) = delete;
-  PinnedReader& operator=(const PinnedReader&) = delete;
-  ~PinnedReader();
+  explicit PinnedReader(const QueueState& queue) : pinned_(queue) {}
 
   /// Waits for up to `capacity` bytes of `buffer`.
   void read(cl_mem buffer, std::size_t offset, std::size_t bytes, void* host);
 
  private:
-  const QueueState& queue_;
   std::mutex mutex_;
-  Reference<cl_mem> memory_;
-  void* pinned_ = nullptr;
+  PinnedMemory pinned_;
 };
 
 }  // namespace kiln::detail

@@ -12,22 +12,11 @@
 namespace kiln::detail {
 namespace {
 
-void require_unmapped(const Region& region, bool for_writing) {
-  if (buffer_of(region).mapping_forbids(for_writing)) region.buffer()->refuse_mapped("this array");
-}
-
 /// Queues a command that writes to `region`.
 template <class Enqueue>
 void submit_for(const Region& region, const char* action, const Enqueue& enqueue) {
   require_unmapped(region, true);
   check(buffer_of(region).state->submit(enqueue), action);
-}
-
-void require_equal_sizes(std::size_t source, std::size_t target) {
-  if (source != target) {
-    throw UsageError(join("cannot copy ", source, " elements onto ", target,
-                          "; the sizes must be equal, so take a slice of the larger side"));
-  }
 }
 
 constexpr std::size_t largest_pattern = 128;
@@ -85,19 +74,34 @@ std::shared_ptr<Buffer> adopt_memory(const Queue& queue, cl_mem memory, const ch
 }
 
 const Buffer& buffer_of(const Region& region) {
-  if (region.buffer() == nullptr) throw UsageError("this array was moved from, and has no elements or queue");
+  if (region.buffer() == nullptr) throw UsageError(join("this array", without_buffer));
   return *region.buffer();
+}
+
+void require_unmapped(const Region& region, bool for_writing) {
+  if (buffer_of(region).mapping_forbids(for_writing)) region.buffer()->refuse_mapped("this array");
+}
+
+void require_equal_sizes(std::size_t source, std::size_t target) {
+  if (source != target) {
+    throw UsageError(join("cannot copy ", source, " elements onto ", target,
+                          "; the sizes must be equal, so take a slice of the larger side"));
+  }
+}
+
+void require_allocation(const Queue& queue, std::size_t size, std::size_t element_bytes) {
+  refuse_in_forked_child();
+  const std::size_t limit = queue.device().limits().allocation;
+  if (size > limit / element_bytes) {
+    throw LimitError(join("an array of ", size, " elements of ", element_bytes,
+                          " bytes is beyond the limit of ", limit, " bytes for one allocation on ",
+                          device_text(queue.device()), "; split it"));
+  }
 }
 
 Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
     : size_(size.checked("an array's size")), element_bytes_(element_bytes) {
-  refuse_in_forked_child();
-  const std::size_t limit = queue.device().limits().allocation;
-  if (size_ > limit / element_bytes) {
-    throw LimitError(join("an array of ", size_, " elements of ", element_bytes,
-                          " bytes is beyond the limit of ", limit, " bytes for one allocation on ",
-                          device_text(queue.device()), "; split it"));
-  }
+  require_allocation(queue, size_, element_bytes);
   cl_int code = CL_SUCCESS;
   Reference<cl_mem> memory(
       size_ == 0 ? nullptr

@@ -31,6 +31,9 @@ struct CheckArgument : CheckArgument<33, why, Parameter, Given> {};
     static_assert(                                                                                         \
         why != Mismatch::array_for_value, prefix #n                                                        \
         " is an array, but its parameter is a Val<T>; pass a value, or check the arguments' order");       \
+    static_assert(why != Mismatch::device_scalar, prefix #n                                                \
+                  " is a DeviceScalar, which a Val<T> takes only with the same T, in Queue::launch of a "  \
+                  "single kernel; make the parameter a Span<const T>, or wait for its get()");             \
     static_assert(why != Mismatch::host_memory, prefix #n                                                  \
                   " is host memory; copy it to the device with Array<T>(queue, host) and pass that");      \
     static_assert(why != Mismatch::not_an_array,                                                           \

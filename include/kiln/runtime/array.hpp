@@ -3,11 +3,19 @@
 
 #include <kiln/runtime/slice.hpp>
 
+#include <concepts>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
 
 namespace kiln {
+namespace detail {
+
+/// An expression, which the array layer defines.
+template <class X>
+concept Computable = requires(const X& expression) { expression.to_array(); };
+
+}  // namespace detail
 
 /// Elements in a device's memory. All work on an array runs in the order of its queue. A wrong size or index
 /// throws a `UsageError` before anything is written, and a size beyond the device's limit a `LimitError`.
@@ -22,6 +30,9 @@ class Array : public detail::Elements<T> {
                 "without const; reflect a struct with KILN_STRUCT(Type, field, ...)");
 
  public:
+  /// An array with no elements and no queue, until another is moved into it. What needs its queue throws.
+  Array() noexcept : Array(detail::Region(nullptr, 0, sizeof(T))) {}
+
   /// `size` elements: zeros, copies of `value`, or left unset.
   Array(const Queue& queue, detail::Count size) : Array(queue, size, uninitialized) {
     this->region().fill_with_zeros();
@@ -43,6 +54,11 @@ class Array : public detail::Elements<T> {
   Array(const Queue& queue, std::initializer_list<T> values) : Array(queue, values.size(), uninitialized) {
     write(values);
   }
+
+  /// The elements of an expression of `T`, computed on its queue, with the last index running fastest.
+  template <detail::Computable Source>
+    requires std::same_as<typename Source::value_type, T>
+  Array(const Source& expression) : Array(expression.to_array()) {}
 
   /// The first `size` elements of the caller's buffer, with no copy. The caller keeps its own reference.
   [[nodiscard]] static Array adopt(const Queue& queue, NativeBuffer buffer, detail::Count size) {
@@ -75,6 +91,9 @@ class Array : public detail::Elements<T> {
   void write(const Source& source) {
     Slice<T>(this->region()).write(source);
   }
+
+  /// Queues a copy of `host`, which must have as many elements, and does not wait.
+  Event write_async(const PinnedArray<T>& host) { return Slice<T>(this->region()).write_async(host); }
 
   void fill(const T& value) { this->region().fill(&value); }  ///< Sets every element.
   /// Sets one element, and waits for that.
@@ -113,5 +132,9 @@ class Array : public detail::Elements<T> {
 /// Lets `Array(queue, host)` take its element type from the range.
 template <detail::HostRange Values>
 Array(const Queue&, const Values&) -> Array<std::remove_const_t<detail::HostElement<Values>>>;
+
+/// Lets `Array(expression)` take its element type from the expression.
+template <detail::Computable Source>
+Array(const Source&) -> Array<typename Source::value_type>;
 
 }  // namespace kiln

@@ -16,6 +16,9 @@
 
 namespace kiln {
 
+template <class T>
+class DeviceScalar;
+
 /// The argument for a `Local<T>` parameter. Made by `local_memory`.
 template <class T>
 struct LocalMemory {
@@ -37,6 +40,7 @@ enum class Mismatch : std::uint8_t {
   extra,
   value_type,
   array_for_value,
+  device_scalar,
   host_memory,
   not_an_array,
   element_type,
@@ -63,6 +67,11 @@ struct NameOf {
 
 template <class Arg>
 concept DeviceElements = std::derived_from<Arg, Elements<typename Arg::value_type>>;
+
+template <class Arg>
+inline constexpr bool is_device_scalar = false;
+template <class T>
+inline constexpr bool is_device_scalar<DeviceScalar<T>> = true;
 
 template <class Arg>
 concept DeviceView = std::same_as<Arg, ArrayView<typename Arg::value_type, Arg::rank>> ||
@@ -109,6 +118,7 @@ struct Binder<Val<T>> {
     if (std::same_as<From, T> || Lossless<From, T> || rounds || (HostInteger<From> && HostInteger<T>)) {
       return Mismatch::none;
     }
+    if (is_device_scalar<From>) return Mismatch::device_scalar;
     return DeviceElements<From> ? Mismatch::array_for_value : Mismatch::value_type;
   }
 

@@ -3,11 +3,14 @@
 
 #include <kiln/runtime/compiled.hpp>
 #include <kiln/runtime/device.hpp>
+#include <kiln/runtime/loaded_value.hpp>
 #include <kiln/runtime/options.hpp>
+#include <kiln/runtime/pinned_array.hpp>
 
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 namespace kiln {
@@ -46,9 +49,12 @@ class Queue {
 
   /// Records `kernel`, builds it unless its source is in the cache, and queues a launch. An argument of the
   /// wrong type does not compile. Throws a `UsageError` for a wrong size or value, and what `compile` throws.
+  /// A `Val<T>` parameter also takes a `DeviceScalar<T>`, which the kernel then loads.
   template <AnyKernel K, class... Args>
   Event launch(const K& kernel, const Grid& grid, Args&&... arguments) const {
-    if constexpr (detail::Binding<typename K::Parameters>::template accepts<Args...>()) {
+    if constexpr ((detail::is_device_scalar<std::remove_cvref_t<Args>> || ...)) {
+      return compile(detail::loading_values<Args...>(kernel)).launch(grid, std::forward<Args>(arguments)...);
+    } else if constexpr (detail::Binding<typename K::Parameters>::template accepts<Args...>()) {
       return compile(kernel).launch(grid, std::forward<Args>(arguments)...);
     } else {
       return {};

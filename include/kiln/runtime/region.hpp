@@ -35,7 +35,8 @@ class Region {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }      ///< In elements.
   [[nodiscard]] std::size_t element_bytes() const noexcept { return element_bytes_; }
   [[nodiscard]] std::size_t bytes() const noexcept { return size_ * element_bytes_; }
-  /// Null once moved from. Two regions can overlap only if their `native()` is the same, or a sub-buffer.
+  /// Null once moved from, and for `Array()`. Two regions can overlap only if their `native()` is the same,
+  /// or a sub-buffer.
   [[nodiscard]] const Buffer* buffer() const noexcept { return buffer_.get(); }
   [[nodiscard]] const Queue& queue() const;
   /// Null for a buffer of no elements.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/lang/types.hpp>
+#include <kiln/runtime/event.hpp>
 #include <kiln/runtime/mapped.hpp>
 #include <kiln/runtime/region.hpp>
 
@@ -16,6 +17,8 @@ namespace kiln {
 
 template <class T>
 class Slice;
+template <class T>
+class PinnedArray;
 
 struct Uninitialized {};  ///< The type of `uninitialized`.
 /// Asks for an array, or a mapping, whose elements are not set.
@@ -75,6 +78,9 @@ class Elements {
   void read(Values&& host) const {
     region_.read(std::data(host), static_cast<std::size_t>(std::size(host)));
   }
+
+  /// Queues a copy of the elements to `host`, which must have as many, and does not wait.
+  Event read_async(PinnedArray<T>& host) const { return host.elements_.download(region_); }
 
   /// Waits for earlier work and returns the elements.
   [[nodiscard]] std::vector<T> to_vector() const {
@@ -173,6 +179,9 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
       target.write(std::data(source), static_cast<std::size_t>(std::size(source)));
     }
   }
+
+  /// Queues a copy of `host`, which must have as many elements, and does not wait.
+  Event write_async(const PinnedArray<Value>& host) const { return host.elements_.upload(written()); }
 
   void fill(const Value& value) const { written().fill(&value); }  ///< Sets every element.
   /// Sets one element, and waits for that.

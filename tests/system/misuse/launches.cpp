@@ -31,6 +31,10 @@ void launch_wrongly(Queue& queue, Array<float>& a, const Array<float>& fixed) {
   // first error: argument 3 is an array, but its parameter is a Val<T>; pass a value
   queue.launch(takes_three, grid(1), a, a, a);
 #endif
+#ifdef A_DEVICE_SCALAR_FOR_A_COMPILED_VALUE
+  // first error: argument 3 is a DeviceScalar, which a Val<T> takes only with the same T, in Queue::launch
+  queue.compile(takes_three)(grid(1), a, a, DeviceScalar<int>(queue));
+#endif
 #ifdef LAUNCH_WITH_A_VALUE_FOR_AN_ARRAY
   // first error: argument 1 must be device memory; pass an Array
   queue.launch(takes_three, grid(1), 1, a, a);

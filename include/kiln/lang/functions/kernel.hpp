@@ -50,13 +50,17 @@ class Kernel {
   }
 
   /// For Kiln's own layers: runs the body into `module`, as its entry.
-  constexpr void record(detail::Module& module) const {
+  constexpr void record(detail::Module& module) const { record_as<Params...>(module); }
+
+  /// For Kiln's own layers: the same, where each of `Passed` declares a parameter and binds it for the body.
+  template <class... Passed>
+  constexpr void record_as(detail::Module& module) const {
     detail::Recorder recorder(module, detail::Function::Kind::kernel, name());
     Builder builder(recorder);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       [[maybe_unused]] const detail::Id ids[] = {
-          detail::Parameter<Params>::declare(recorder, parameter_name(I))..., 0};
-      body_(builder, detail::Parameter<Params>::bind(recorder, ids[I])...);
+          detail::Parameter<Passed>::declare(recorder, parameter_name(I))..., 0};
+      body_(builder, detail::Parameter<Passed>::bind(recorder, ids[I])...);
     }(std::index_sequence_for<Params...>());
     recorder.module().entry = recorder.finish();
   }
