@@ -1,37 +1,55 @@
-// Checks that two strided views, the keys and values of a sort, share no element.
+// Checks the strided views that are the keys and values of a sort, and writes its results to them.
 #include <kiln/array/sorting.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
 
 #include "algo/sort/sort.hpp"
 #include "array/term_node.hpp"
 #include "runtime/memory/buffer.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail::lazy {
 namespace {
 
-/// Where the elements of a stored term of one dimension lie in their buffer, in bytes, from the lowest up.
+/// Evenly spaced places in a buffer, in bytes and from the lowest up, among which a stored term's elements
+/// lie. In one dimension they take all of them.
 struct Placement {
-  explicit Placement(const Term& term) : count(term.size()), width(term.node().type->bytes) {
-    const Region& footprint = std::get<Stored>(term.node().what).footprint;
-    first = footprint.buffer()->offset_in_root + first_byte(footprint);
-    step = count > 1 ? std::max((footprint.bytes() - width) / (count - 1), width) : width;
+  explicit Placement(const Term& term) : width(term.node().type->bytes) {
+    const auto& stored = std::get<Stored>(term.node().what);
+    std::int64_t stride = 0;
+    for (std::size_t d = 0; d < term.shape().size(); ++d) {
+      if (term.shape()[d] > 1) stride = std::gcd(stride, stored.strides[d]);
+    }
+    first = stored.footprint.buffer()->offset_in_root + first_byte(stored.footprint);
+    step = std::max<std::size_t>(static_cast<std::size_t>(stride), 1) * width;
+    count = (stored.footprint.bytes() - width) / step + 1;
   }
 
   [[nodiscard]] bool touches(std::size_t begin, std::size_t end) const {
     return end > first && first + std::min((end - 1 - first) / step, count - 1) * step + width > begin;
   }
 
-  std::size_t count;
   std::size_t width;
+  std::size_t count = 0;
   std::size_t first = 0;
   std::size_t step = 0;
 };
 
 }  // namespace
 
-void require_separate_elements(const Term& keys, const Term& values) {
+Assignment writing_back(const Term& target, const Region& sorted) {
+  return {Statement::assignment(target, dense_term(*target.node().type, sorted, target.node().shape))};
+}
+
+void require_sortable_pairs(const Term& keys, const Term& values) {
+  const TermShape& key_shape = keys.node().shape;
+  const TermShape& value_shape = values.node().shape;
+  if (key_shape.rank > 1 && value_shape.rank > 1 && key_shape != value_shape) {
+    throw UsageError(join("sort_by_key was given keys of ", key_shape.text(), " and values of ",
+                          value_shape.text(), "; give both one shape"));
+  }
   if (!std::get<Stored>(keys.node().what).footprint.overlaps(std::get<Stored>(values.node().what).footprint))
     return;
   const Placement a(keys);

@@ -21,12 +21,21 @@ constexpr bool moves_whole(std::size_t bytes) { return bytes <= 8 && (bytes & (b
 /// The largest part of an element that moves whole, wherever the element is in its array.
 constexpr std::size_t unit_of(std::size_t bytes) { return std::min<std::size_t>(bytes & (~bytes + 1), 8); }
 
+/// The size of the narrowest unsigned integer that holds `largest`. A radix sort makes a pass for each byte.
+constexpr std::size_t bytes_to_hold(std::uint64_t largest) {
+  std::size_t bytes = 1;
+  while (bytes < 8 && largest >> (8 * bytes) != 0) bytes *= 2;
+  return bytes;
+}
+
 using algo::divide_up;
 
 /// An element in registers. Only one of 8 bytes uses `high`.
 struct Bits {
   Val<Word> low;
   Val<Word> high;
+
+  [[nodiscard]] Val<std::uint64_t> number() const { return upsample(high, low); }
 };
 
 inline Bits bits_of_number(const Val<std::uint64_t>& x) { return {cast<Word>(x), cast<Word>(x >> 32)}; }

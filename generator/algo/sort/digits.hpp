@@ -29,6 +29,16 @@ struct KeyFormat {
     const bool is_floating_down = kind == KeyKind::floating && order == SortOrder::descending;
     return is_floating_down ? sign() | infinity() : ~flip() & (2 * sign() - 1);
   }
+  /// What `flip` applies to. Floating keys count up from minus infinity, with one rank for both zeros and the
+  /// top one for all NaNs.
+  template <class T>
+  [[nodiscard]] Val<T> rank(const Val<T>& key) const {
+    if (kind != KeyKind::floating) return key;
+    const auto minus = static_cast<T>(sign());
+    const auto largest = static_cast<T>(infinity());
+    const Val<T> magnitude = key & (minus - 1);
+    return select(magnitude > largest, ~T{0}, select(key >= minus, largest - magnitude, largest + magnitude));
+  }
 };
 
 /// The arguments that tell a kernel which digit of a key to look at.
@@ -46,22 +56,11 @@ class DigitArguments {
     const Val<int> shift = (pass(frame) + later) * digit_bits;
     const Val<std::uint64_t> flip = frame.value(flip_) >> shift;
     const Val<Word> shifted =
-        format_.bytes == 8 ? cast<Word>(rank(upsample(key.high, key.low)) >> shift) : rank(key.low) >> shift;
+        format_.bytes == 8 ? cast<Word>(format_.rank(key.number()) >> shift) : format_.rank(key.low) >> shift;
     return named("digit", (shifted ^ cast<Word>(flip)) & Word{radix - 1});
   }
 
  private:
-  // Floating keys count up from minus infinity, with one rank for both zeros and the top one for all NaNs.
-  template <class T>
-  [[nodiscard]] Val<T> rank(const Val<T>& key) const {
-    if (format_.kind != KeyKind::floating) return key;
-    const auto sign = static_cast<T>(format_.sign());
-    const auto infinity = static_cast<T>(format_.infinity());
-    const Val<T> magnitude = key & (sign - 1);
-    return select(magnitude > infinity, ~T{0},
-                  select(key >= sign, infinity - magnitude, infinity + magnitude));
-  }
-
   KeyFormat format_;
   ValueSlot<std::uint64_t> flip_;
   ValueSlot<int> pass_;

@@ -39,17 +39,6 @@ void write_indices(const Region& indices) {
   });
 }
 
-void gather_values(const Region& values, const Region& indices, const Region& gathered) {
-  Call call(indices.queue(), "sort_gather");
-  const ColumnArgument in(call, &values, Use::read, "values");
-  const ColumnArgument at(call, &indices, Use::read, "indices");
-  const ColumnArgument out(call, &gathered, Use::write, "gathered");
-  algo::for_each_index(call, indices.size(), [&](Frame& frame, const Val<std::size_t>& i) {
-    const Bits index = at.source(frame).load(i);
-    out.target(frame).from(i).copy(frame.builder(), in.source(frame).from(upsample(index.high, index.low)));
-  });
-}
-
 /// Kernels move elements in units of up to 8 bytes. Adopted host memory may be less aligned, and is copied.
 algo::StagedOutput aligned_to_units(const Region& elements) {
   algo::StagedOutput staged(elements.queue(), elements,
@@ -73,16 +62,32 @@ void sort_units(const Region& keys, const Region* values, FunctionRef<void(const
 }
 
 void sort_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> run_passes) {
+  with_aligned_pairs(keys, values,
+                     [&](const Pairs& pairs) { sort_units(*pairs.keys, pairs.values, run_passes); });
+}
+
+}  // namespace
+
+void with_aligned_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> reorder) {
   if (values != nullptr) check_pairs(keys, *values);
   if (keys.size() < 2) return;
   const auto aligned_keys = aligned_to_units(keys);
   const auto aligned_values = values != nullptr ? std::optional(aligned_to_units(*values)) : std::nullopt;
-  sort_units(aligned_keys.region(), aligned_values ? &aligned_values->region() : nullptr, run_passes);
+  reorder({&aligned_keys.region(), aligned_values ? &aligned_values->region() : nullptr});
   aligned_keys.commit();
   if (aligned_values) aligned_values->commit();
 }
 
-}  // namespace
+void gather_values(const Region& values, const Region& indices, const Region& gathered) {
+  Call call(indices.queue(), "sort_gather");
+  const ColumnArgument in(call, &values, Use::read, "values");
+  const ColumnArgument at(call, &indices, Use::read, "indices");
+  const ColumnArgument out(call, &gathered, Use::write, "gathered");
+  algo::for_each_index(call, indices.size(), [&](Frame& frame, const Val<std::size_t>& i) {
+    const auto index = at.source(frame).load(i).number();
+    out.target(frame).from(i).copy(frame.builder(), in.source(frame).from(index));
+  });
+}
 
 void refuse_shared_memory() {
   throw UsageError("sort_by_key was given keys and values that share memory; give a copy of one");
@@ -113,15 +118,18 @@ void DoubleBuffer::finish() const {
         };
         const auto loaded = algo::tabulate(batch, [&](std::size_t j) {
           const auto i = min(index(j), move.size(frame) - 1U);
-          const Bits key = moves_whole(keys.bytes) ? keys.load(i) : Bits(), value = values.load(i);
+          const Bits key = moves_whole(keys.bytes) ? keys.load(i) : Bits();
+          const Bits value = moves_whole(values.bytes) ? values.load(i) : Bits();
           return std::pair(Bits{k.var(key.low), k.var(key.high)}, Bits{k.var(value.low), k.var(value.high)});
         });
         for (std::size_t j = 0; j < batch; ++j) {
           k.if_(index(j) < move.size(frame), [&] {
-            const TargetColumn to = move.target(frame).keys;
-            moves_whole(keys.bytes) ? to.store(index(j), loaded[j].first)
-                                    : to.from(index(j)).copy(k, keys.from(index(j)));
-            move.target(frame).values.store(index(j), loaded[j].second);
+            const auto put = [&](const TargetColumn& to, const SourceColumn& from, const Bits& element) {
+              moves_whole(to.bytes) ? to.store(index(j), element)
+                                    : to.from(index(j)).copy(k, from.from(index(j)));
+            };
+            put(move.target(frame).keys, keys, loaded[j].first);
+            put(move.target(frame).values, values, loaded[j].second);
           });
         }
       });
@@ -142,6 +150,11 @@ void merge_sort(const Region& keys, const Region* values, const Comparison& comp
     Call all(keys.queue(), "merge_sort");
     all.fit_groups([&] { merge_sort(pairs, comparison, merge_policy(all, keys.size(), bytes_of(pairs))); });
   });
+}
+
+void sort_whole(const Region& keys, const Region* values, const Ordering& ordering) {
+  if (ordering.comparison) return merge_sort(keys, values, *ordering.comparison);
+  radix_sort(keys, values, ordering.kind, ordering.order);
 }
 
 }  // namespace kiln::detail::sorting

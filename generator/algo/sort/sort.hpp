@@ -18,6 +18,12 @@ void merge_sort(const Pairs& pairs, const Comparison& comparison, const MergePol
 
 [[noreturn]] void refuse_shared_memory();
 
+/// Checks the pairs, and has `reorder` work on them, or on copies if kernels cannot. One pair is left alone.
+void with_aligned_pairs(const Region& keys, const Region* values, FunctionRef<void(const Pairs&)> reorder);
+
+/// Sets `gathered[i]` to `values[indices[i]]`.
+void gather_values(const Region& values, const Region& indices, const Region& gathered);
+
 /// The caller's pairs and as much scratch memory. Each pass reads one and writes the other.
 class DoubleBuffer {
  public:

@@ -8,25 +8,25 @@
 namespace kiln {
 namespace detail::lazy {
 
-template <class X>
-inline constexpr bool is_1d_view = false;
-template <class T>
-inline constexpr bool is_1d_view<ArrayView<T, 1>> = true;
+/// Stored elements that can be sorted in this order. In several dimensions, that takes an axis or starts.
+template <class X, class Order>
+concept SortsInPlace =
+    sorting::Sortable<X> ||
+    (DeviceView<std::remove_cvref_t<X>> && (std::remove_cvref_t<X>::rank == 1 || sorting::InParts<Order>));
 
-/// Stored elements in one dimension.
-template <class X>
-concept OneDimensional = sorting::Sortable<X> || is_1d_view<std::remove_cvref_t<X>>;
+/// Throws if the two, which are stored, may share an element, or have several dimensions that differ.
+void require_sortable_pairs(const Term& keys, const Term& values);
 
-/// Throws if the two, which are stored in one dimension, share an element.
-void require_separate_elements(const Term& keys, const Term& values);
+/// Writes `sorted` to `target`, in whose shape it is read.
+Assignment writing_back(const Term& target, const Region& sorted);
 
 /// Sorts the elements of `keys` as `Key`s, with `values` unless null, and writes them to `out` unless null.
 template <class Key, class Order>
 void sort_term(const Term& keys, const Region* values, const Term* out, const Order& order) {
   const Region computed = algo::scratch_region(keys.queue(), keys.size(), sizeof(Key));
   evaluate_into(computed, keys);
-  sorting::sort_region<Key>(computed, values, order);
-  if (out != nullptr) lazy::run({Statement::assignment(*out, Term::elements(element_type<Key>, computed))});
+  sorting::sort_region<Key>(computed, values, order, keys.shape());
+  if (out != nullptr) lazy::run(writing_back(*out, computed));
 }
 
 }  // namespace detail::lazy
@@ -52,26 +52,33 @@ void sort(Slice<T> input, Slice<T> out, const Order& order = SortOrder::ascendin
   kiln::sort(Slice<const T>(input), out, order);
 }
 
-/// Sorts a view of one dimension, such as a slice with a step, in place.
-template <class T, class Order = SortOrder>
-  requires(!detail::DeviceElements<Order>)
-void sort(const ArrayView<T, 1>& keys, const Order& order = SortOrder::ascending) {
+/// The same for each line along an axis of `input`. `out` is row-major.
+template <detail::Elementwise X, Output Out, class Order>
+void sort(const X& input, Out&& out, const Order& order, const Axis& along) {
+  kiln::sort(input, out, detail::sorting::AlongAxis<Order>{order, along});
+}
+
+/// Sorts a view in place: one of one dimension, such as a slice with a step, or any along an axis.
+template <class T, std::size_t Rank, class Order = SortOrder>
+  requires(!detail::DeviceElements<Order> && detail::lazy::SortsInPlace<ArrayView<T, Rank>, Order>)
+void sort(const ArrayView<T, Rank>& keys, const Order& order = SortOrder::ascending) {
   const detail::lazy::Term target = detail::lazy::target_term(keys);
   detail::lazy::sort_term<T>(target, nullptr, &target, order);
 }
 
 /// Sorts keys and values in place, where either is a view. They may be interleaved, as matrix columns are.
-template <detail::lazy::OneDimensional Keys, detail::lazy::OneDimensional Values, class Order = SortOrder>
-  requires(!detail::sorting::Sortable<Keys> || !detail::sorting::Sortable<Values>)
+template <class Keys, class Values, class Order = SortOrder>
+  requires(detail::lazy::SortsInPlace<Keys, Order> && detail::lazy::SortsInPlace<Values, Order> &&
+           (!detail::sorting::Sortable<Keys> || !detail::sorting::Sortable<Values>))
 void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::ascending) {
   using namespace detail::lazy;
   using Value = ElementOf<Values>;
   const Term key_target = target_term(keys);
   const Term value_target = target_term(values);
-  require_separate_elements(key_target, value_target);
+  require_sortable_pairs(key_target, value_target);
   const detail::Region moved =
       detail::algo::scratch_region(value_target.queue(), value_target.size(), sizeof(Value));
-  const Assignment put_back{Statement::assignment(value_target, Term::elements(element_type<Value>, moved))};
+  const Assignment put_back = writing_back(value_target, moved);
   evaluate_into(moved, value_target);
   sort_term<ElementOf<Keys>>(key_target, &moved, &key_target, order);
   detail::lazy::run(put_back);
@@ -81,7 +88,8 @@ void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::a
 template <class Key, detail::sorting::Sortable Values, class Order = SortOrder>
 void sort_by_key(const Expression<Key>& keys, Values&& values, const Order& order = SortOrder::ascending) {
   // An expression of `half` is not rounded until it is stored, so it is compared as `float`.
-  using Wide = std::conditional_t<std::same_as<Key, half> && std::same_as<Order, SortOrder>, float, Key>;
+  constexpr bool has_own_order = std::same_as<detail::sorting::PlainOrder<Order>, SortOrder>;
+  using Wide = std::conditional_t<std::same_as<Key, half> && has_own_order, float, Key>;
   detail::lazy::sort_term<Wide>(detail::lazy::converted<Wide>(keys),
                                 &detail::sorting::writable_region(values), nullptr, order);
 }
