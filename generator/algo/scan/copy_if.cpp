@@ -1,10 +1,13 @@
 // The kernels of `copy_if`, which number the chosen elements by a scan, by ballots or by counts.
 #include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/reduce/fold.hpp>
 #include <kiln/algo/scan/kernels.hpp>
 
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "runtime/text.hpp"
@@ -42,27 +45,32 @@ Val<int> list_chosen(Builder& k, const Local<std::uint16_t>& listed, const Val<u
   return k.uniform(total);
 }
 
-/// Ranks the chosen elements in `Rank`, and places them.
+/// Ranks the chosen elements in `Rank`, and places them. Given their `total`, it places the others after
+/// them.
 template <class Rank>
 class Compaction {
  public:
   Compaction(Call& call, std::size_t size, InputSlot<bool> keep, std::size_t room, WriteChosen place,
-             const Region& count)
+             const Region& count, const std::optional<Region>& total)
       : call_(call),
         size_(size),
         keep_(keep),
         place_(place),
         room_(call.value(static_cast<Rank>(std::min(room, size)), "room")),
         last_(call.value(size - 1, "last")),
-        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {}
+        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {
+    if (total) total_ = call.read<std::size_t>(*total, Reach::anywhere, "total");
+  }
 
   void run(std::size_t element_bytes) const {
     call_.fit_groups([&] {
       const ScanPolicy policy = scan_policy(call_, size_, sizeof(Rank), {.selects = true});
       const int rows = elements_in(policy.bytes, element_bytes, 32);
-      if (policy.groups_per_unit == 0 && !may_wait(call_.queue().target())) {
+      const bool can_vote = may_wait(call_.queue().target());
+      if (policy.groups_per_unit == 0 && !can_vote && !total_) {
         by_counts(policy, element_bytes);
-      } else if (policy.groups_per_unit == 0 && std::cmp_greater_equal(size_, policy.group * rows)) {
+      } else if (policy.groups_per_unit == 0 && can_vote &&
+                 std::cmp_greater_equal(size_, policy.group * rows)) {
         by_votes(policy, rows);
       } else {
         by_scan();
@@ -71,11 +79,20 @@ class Compaction {
   }
 
  private:
+  void place_within_room(const At& at, const Val<bool>& exists, const Val<Rank>& rank) const {
+    place_(at, exists && rank < at.frame().value(room_), rank);
+  }
+
   void by_scan() const {
     const auto flag = [&](const At& at) { return cast<Rank>(keep_(at)); };
     const auto emit = [&](const At& at, const Val<Rank>& chosen) {
       const Frame& frame = at.frame();
-      place_(at, keep_(at) && chosen <= frame.value(room_), chosen - 1U);
+      if (total_) {
+        const Val<Rank> others_first = cast<Rank>(frame.read(*total_)[0]) + cast<Rank>(at.index());
+        place_within_room(at, true, select(keep_(at), chosen - 1U, others_first - chosen));
+      } else {
+        place_(at, keep_(at) && chosen <= frame.value(room_), chosen - 1U);
+      }
       at.builder().if_(at.index() == frame.value(last_), [&] { frame.write(count_)[0] = chosen; });
     };
     Scanner<Rank>(call_, size_, {flag, Combine<Rank>(plus_), emit, nullptr, {.selects = true}}).run();
@@ -113,12 +130,21 @@ class Compaction {
       const OptionalPrefix<Rank> before =
           look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
       auto rank = k.var(before.value, "rank");
+      Val<Rank> others_first;  // The place of the first row's element, if none before it were chosen.
+      if (total_) others_first = k.var(cast<Rank>(frame.read(*total_)[0] + own_start), "others_first");
       int row = 0;
       for (Run& run : runs) {
+        const int offset = row * lanes;
         const Val<bool> is_kept = (kept >> row++ & 1U) != 0U;
         const auto votes = k.var(warp.ballot(is_kept), "votes");
         const auto own = k.var(rank + popcount(votes & warp.lanes_before()), "own");
-        place_(At{run}, is_kept && own < frame.value(room_), own);
+        if (total_) {
+          place_within_room(
+              At{run}, offset >= skipped,
+              k.var(select(is_kept, own, others_first + static_cast<Rank>(offset) - own), "place"));
+        } else {
+          place_(At{run}, is_kept && own < frame.value(room_), own);
+        }
         rank += popcount(votes);
       }
       k.if_(look_back.tile() + 1U == k.num_groups<unsigned>(0) && k.local_id<int>(0) == policy.group - 1,
@@ -193,25 +219,37 @@ class Compaction {
   ValueSlot<Rank> room_;
   ValueSlot<std::size_t> last_;
   ArraySlot<std::size_t> count_;
+  std::optional<ArraySlot<std::size_t>> total_;
 };
+
+Region count_chosen(const Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep) {
+  Region total = scratch_region(call.queue(), 1, sizeof(std::size_t));
+  Call counting = call.renamed("count_chosen");
+  fold(
+      counting, size, [&](const At& at) { return std::tuple<Val<std::size_t>>(cast<std::size_t>(keep(at))); },
+      reduction<std::size_t>(Plus(), std::size_t{0}, total, element_bytes));
+  return total;
+}
 
 }  // namespace
 
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             WriteChosen place, const Region& count) {
+             WriteChosen place, const Region& count, Others others) {
   if (size == 0) return count.fill_with_zeros();
+  std::optional<Region> total;
+  if (others == Others::follow) total = count_chosen(call, size, element_bytes, keep);
   const StagedOutput destination(call, count, Reach::anywhere);
   if (size <= std::numeric_limits<std::uint32_t>::max()) {
-    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
+    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region(), total).run(element_bytes);
   } else {
-    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region()).run(element_bytes);
+    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region(), total).run(element_bytes);
   }
   destination.commit();
 }
 
-void require_room(std::size_t count, std::size_t room) {
+void require_room(const char* name, std::size_t count, std::size_t room) {
   if (count <= room) return;
-  throw UsageError(join("copy_if chose ", count, " elements, but the output has room for only the first ",
+  throw UsageError(join(name, " chose ", count, " elements, but the output has room for only the first ",
                         room, "; pass a larger output"));
 }
 

@@ -25,8 +25,7 @@ class PositionTile {
   }
 
   [[nodiscard]] Val<bool> before(const Val<int>& a, const Val<int>& b) const {
-    return tile_.comparison.in_global(k_, tile_.in.keys.from(source_of_(a)).data,
-                                      tile_.in.keys.from(source_of_(b)).data);
+    return tile_.comparison.in_global(k_, tile_.key_at(source_of_(a)).data, tile_.key_at(source_of_(b)).data);
   }
 
   /// Calls `take(out, source)` for this work-item's positions, which may span several pairs of short runs.

@@ -42,9 +42,9 @@ class StagedTile {
     planes_.push_back(local_column(k_, tile.policy.slots(), tile.in.values.bytes, "tile_values"));
     for_each_position([&](const Val<int>& i) {
       const auto source = k_.var(source_of(i), "source");
-      const SourceColumn key{tile.in.keys.from(source).data, unit_};
+      const SourceColumn key{tile.key_at(source).data, unit_};
       for (std::size_t u = 0; u < key_units_; ++u) planes_[u].store(slot(i), key.load(u));
-      planes_.back().store(slot(i), tile.in.values.load(source));
+      planes_.back().store(slot(i), tile.value_at(source));
     });
     k_.barrier();
   }

@@ -40,6 +40,13 @@ TwoRuns<T> runs_around(const Val<T>& out, const Val<T>& width, const Val<T>& siz
   return {begin, min(begin + width, size), min(begin + width + width, size)};
 }
 
+/// Pairs in other arrays, which take the place of a tile's input from the index `begin` on.
+struct MorePairs {
+  SourceColumn keys;
+  SourceColumn values;
+  Val<std::size_t> begin;
+};
+
 /// The pairs that a group orders, by their positions from 0 to `size`.
 struct MergeTile {
   /// The index in `in` of the pair at a position.
@@ -54,10 +61,25 @@ struct MergeTile {
     return begin + cast<std::size_t>(position);
   }
 
+  /// The key at an index of `in`.
+  [[nodiscard]] SourceColumn key_at(const Val<std::size_t>& source) const {
+    return more != nullptr ? joined(in.keys, more->keys, source) : in.keys.from(source);
+  }
+  /// The value there, if it moves whole.
+  [[nodiscard]] Bits value_at(const Val<std::size_t>& source) const {
+    return more != nullptr ? joined(in.values, more->values, source).load(0) : in.values.load(source);
+  }
+  [[nodiscard]] SourceColumn joined(const SourceColumn& first, const SourceColumn& second,
+                                    const Val<std::size_t>& source) const {
+    return {select(source < more->begin, first.from(source).data, second.from(source - more->begin).data),
+            first.bytes};
+  }
+
   /// Writes the pair at the index `source` of `in` to a position.
   void copy(const Val<int>& position, const Val<std::size_t>& source) const {
-    out.keys.from(index(position)).copy(k, in.keys.from(source));
-    out.values.store(index(position), in.values.load(source));
+    out.keys.from(index(position)).copy(k, key_at(source));
+    if (moves_whole(in.values.bytes)) return out.values.store(index(position), value_at(source));
+    out.values.from(index(position)).copy(k, joined(in.values, more->values, source));
   }
 
   Builder& k;
@@ -67,6 +89,7 @@ struct MergeTile {
   PairColumns<Global<std::uint8_t>> out;
   Val<std::size_t> begin;
   Val<int> size;
+  const MorePairs* more = nullptr;  ///< Only with these may the values be too large to move whole.
 };
 
 /// Work-items search for their parts independently. Under a comparator that is not a strict weak order, one

@@ -5,6 +5,7 @@
 #include <kiln/algo/reduce/accumulator.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace kiln {
 namespace detail::algo {
@@ -12,17 +13,25 @@ namespace detail::algo {
 /// Writes an element at the given rank, if the condition holds.
 using WriteChosen = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
 
+/// What becomes of the elements that are not chosen.
+enum class Others : std::uint8_t { are_dropped, follow };
+
 /// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             WriteChosen place, const Region& count);
+             WriteChosen place, const Region& count, Others others);
 
-/// Throws if `count` elements did not fit.
-void require_room(std::size_t count, std::size_t room);
+/// Throws if the `count` elements that `name` chose did not fit.
+void require_room(const char* name, std::size_t count, std::size_t room);
+
+/// The one element that a form which does not wait writes its count to.
+inline Region count_region(const char* what, const Slice<std::size_t>& count) {
+  require_size(what, count.size(), 1);
+  return region_of(count);
+}
 
 template <Input X, class Condition, class Load>
-auto bind_condition(Call& call, const X& input, const Condition& condition, const Load& load) {
+auto bind_condition(Call& call, const Condition& condition, const Load& load) {
   if constexpr (Input<Condition>) {
-    require_size("the condition of copy_if", condition.size(), input.size());
     return input_as<bool>(call, condition);
   } else {
     using Element = const Val<ElementOf<X>>&;
@@ -42,20 +51,33 @@ auto bind_condition(Call& call, const X& input, const Condition& condition, cons
   }
 }
 
-template <class T, Input X, class Condition>
-void copy_chosen(const X& input, const Region& out, const Condition& condition, const Region& count) {
-  Call call(input.queue(), "copy_if");
-  const auto load = call.input(input);
-  const auto keep = bind_condition(call, input, condition, load);
+/// `call` holds the arguments of `load` and `keep`.
+template <class T, class Element>
+void place_chosen(Call& call, std::size_t size, const InputSlot<Element>& load, InputSlot<bool> keep,
+                  const Region& out, const Region& count, Others others) {
   const StagedOutput destination(call, out, Reach::anywhere);
-  destination.prepare();
+  if (others == Others::are_dropped) destination.prepare();
   const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
   const auto place = [&](const At& at, const Val<bool>& is_kept, const Val<std::size_t>& rank) {
     const Val<T> value = load(at);
     at.builder().if_(is_kept, [&] { at.frame().write(slot)[rank] = value; });
   };
-  compact(call, input.size(), sizeof(ElementOf<X>), keep, out.size(), place, count);
+  compact(call, size, sizeof(Element), keep, out.size(), place, count, others);
   destination.commit();
+}
+
+template <class T, Input X, class Condition>
+void copy_chosen(const X& input, const Region& out, const Condition& condition, const Region& count,
+                 Others others = Others::are_dropped) {
+  const bool is_partition = others == Others::follow;
+  if constexpr (Input<Condition>) {
+    require_size(is_partition ? "the condition of partition" : "the condition of copy_if", condition.size(),
+                 input.size());
+  }
+  Call call(input.queue(), is_partition ? "partition" : "copy_if");
+  const auto load = call.input(input);
+  const auto keep = bind_condition<X>(call, condition, load);
+  place_chosen<T>(call, input.size(), load, keep, out, count, others);
 }
 
 }  // namespace detail::algo
@@ -67,16 +89,15 @@ std::size_t copy_if(const X& input, Out&& out, const Condition& condition) {
   const auto count = detail::algo::read_result<std::size_t>(input.queue(), [&](const detail::Region& result) {
     detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, result);
   });
-  detail::algo::require_room(count, out.size());
+  detail::algo::require_room("copy_if", count, out.size());
   return count;
 }
 
 /// The same without waiting. The one element of `count` gets the number chosen, and `out` as many as fit.
 template <Input X, Output Out, class Condition, std::convertible_to<Slice<std::size_t>> Count>
 void copy_if(const X& input, Out&& out, const Condition& condition, Count&& count) {
-  const Slice<std::size_t> total = count;
-  detail::algo::require_size("the count of copy_if", total.size(), 1);
-  detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(input, region_of(out), condition, region_of(total));
+  detail::algo::copy_chosen<detail::algo::ElementOf<Out>>(
+      input, region_of(out), condition, detail::algo::count_region("the count of copy_if", count));
 }
 // These two are more specialized than `std::copy_if`, which a call without `kiln::` may find too.
 template <class T, class Condition, Output Count>

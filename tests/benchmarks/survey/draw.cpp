@@ -107,6 +107,12 @@ void draw_primitive(Dice& dice, Shape& shape, std::size_t variant) {
     shape.bins = dice.power_of_two(16, shape.type == Type::u8 ? 256 : 4096);
 }
 
+void draw_runs(Dice& dice, Shape& shape, std::size_t variant) {
+  shape.extents = {dice.log_uniform(10'000, 1'000'000'000)};
+  shape.is_uneven = variant % 2 == 1;
+  shape.run = dice.log_uniform(1, shape.is_uneven ? 64 : std::min<std::size_t>(100'000, shape.size() / 4));
+}
+
 /// The peer of a statement is a copy, so it must be long enough to be bound by memory.
 constexpr Range statement_size{two_to(21), two_to(28)};
 
@@ -149,6 +155,9 @@ constexpr ShapeClass primitive(std::string_view name, Operation operation) {
 constexpr ShapeClass statement(std::string_view name, Operation operation, Type type, DrawSizes* draw) {
   return {Family::statements, name, operation, {type, type, type, type}, draw};
 }
+constexpr ShapeClass in_runs(std::string_view name, Operation operation) {
+  return {Family::segments, name, operation, {Type::f32, Type::f32, Type::u64, Type::u64}, draw_runs};
+}
 
 constexpr Range general{256, 8192}, single{1, 1}, beside_vector{256, 16384}, narrow{8, 256};
 
@@ -178,7 +187,14 @@ constexpr ShapeClass shape_classes[] = {
     statement("random normals", Operation::normals, Type::f32, draw_statement<1>),
     statement("2-D stencil", Operation::stencil, Type::f32, draw_statement<2, Range{256, 32768}>),
     statement("3-D stencil", Operation::stencil, Type::f32, draw_statement<3, Range{32, 1024}>),
-    statement("permutation", Operation::permutation, Type::f32, draw_permutation)};
+    statement("permutation", Operation::permutation, Type::f32, draw_permutation),
+    in_runs("reduce by key", Operation::reduce_by_key),
+    in_runs("scan by key", Operation::scan_by_key),
+    in_runs("segmented sum", Operation::segmented_sum),
+    in_runs("unique", Operation::unique),
+    in_runs("partition", Operation::partition),
+    in_runs("merge keys", Operation::merge),
+    in_runs("merge pairs", Operation::merge_pairs)};
 
 bool fits(const Shape& shape, std::size_t bytes) {
   const std::size_t size = shape.size() * shape.batch, element = size_of(shape.type);
@@ -187,7 +203,7 @@ bool fits(const Shape& shape, std::size_t bytes) {
     return size / std::ranges::min(shape.extents) * element <= bytes && size <= 128 * bytes;
   }
   if (shape.family == Family::fft) return shape.transform().output_bytes() <= bytes;
-  if (shape.family == Family::primitives)
+  if (shape.family == Family::primitives || shape.family == Family::segments)
     return size * std::max<std::size_t>(element, shape.operation == Operation::sort_pairs ? 4 : 1) <= bytes;
   // No statement's copy has more than 4 bytes an element.
   return size >= statement_size.low && size <= statement_size.high && 4 * size <= bytes;
@@ -196,7 +212,7 @@ bool fits(const Shape& shape, std::size_t bytes) {
 }  // namespace
 
 const char* name_of(Family family) {
-  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements"};
+  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements", "segments"};
   return names[static_cast<int>(family)];
 }
 
@@ -208,6 +224,8 @@ std::string to_string(const Shape& shape) {
     text += {' ', shape.transposed_a ? 'T' : 'N', shape.transposed_b ? 'T' : 'N'};
   if (shape.batch != 1) text += ", batch " + std::to_string(shape.batch);
   if (shape.distinct != 0) text += ", " + std::to_string(shape.distinct) + " values";
+  if (shape.run != 0)
+    text += (shape.is_uneven ? ", uneven runs from " : ", runs of ") + std::to_string(shape.run);
   if (shape.bins != 0) text += ", " + std::to_string(shape.bins) + " bins";
   if (shape.operation == Operation::permutation) {
     text += ", order ";

@@ -9,7 +9,7 @@
 
 namespace bench::survey {
 
-enum class Family : std::uint8_t { gemm, fft, primitives, statements };
+enum class Family : std::uint8_t { gemm, fft, primitives, statements, segments };
 
 /// The primitive or the statement that a class times. The other families have one operation each.
 enum class Operation : std::uint8_t {
@@ -26,7 +26,14 @@ enum class Operation : std::uint8_t {
   byte_mean,
   normals,
   stencil,
-  permutation
+  permutation,
+  reduce_by_key,
+  scan_by_key,
+  segmented_sum,
+  unique,
+  partition,
+  merge,
+  merge_pairs
 };
 
 /// One problem to time.
@@ -42,6 +49,8 @@ struct Shape {
   std::size_t bins = 0;                ///< A histogram's.
   std::array<std::size_t, 3> order{};  ///< The input's dimensions, as a permutation's output has them.
   std::uint64_t seed = 0;              ///< For the input.
+  std::size_t run = 0;  ///< The usual length of the input's runs or segments; if they are uneven, the least.
+  bool is_uneven = false;  ///< Whether one run in n is over n times as long as that.
 
   [[nodiscard]] Product product() const {
     return {extents[0], extents[1], extents[2], batch, transposed_a, transposed_b};

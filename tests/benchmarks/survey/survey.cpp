@@ -41,7 +41,8 @@ constexpr FamilyPlan family_plans[] = {
     {Family::gemm, gemm_trial, has_openblas, Targets{1.0, 0.8}, Targets{0.85, 0.6}},
     {Family::fft, fft_trial, has_fftw, Targets{1.05, 0.8}, std::nullopt},
     {Family::primitives, primitive_trial, true, Targets{1.25, 0.9}, Targets{1.0, 0.6}},
-    {Family::statements, statement_trial, true, Targets{1.0, 0.85}, std::nullopt}};
+    {Family::statements, statement_trial, true, Targets{1.0, 0.85}, std::nullopt},
+    {Family::segments, segment_trial, true, Targets{1.0, 0.8}, std::nullopt}};
 
 Peers peers_for(const kiln::Device& device) {
 #ifdef KILN_BENCH_CUDA

@@ -99,6 +99,7 @@ Trial gemm_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial fft_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial primitive_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial statement_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial segment_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 
 /// Times the contenders in turns. Then it checks all their results, and throws if one is wrong.
 Result measure(const Trial& trial);

@@ -13,7 +13,8 @@ TEST_CASE("a seed gives the same shapes with every compiler and standard library
   const std::vector<Shape> shapes = draw_shapes(1, most_array_mib);
   // Each shape depends on all the numbers drawn before it.
   CHECK(to_string(shapes.front()) == "multiples of 64: float 384 x 3328 x 1024 NN");
-  CHECK(to_string(shapes.back()) == "permutation: float 8742 x 3 x 176, order 021");
+  CHECK(to_string(shapes.at(103)) == "permutation: float 8742 x 3 x 176, order 021");
+  CHECK(to_string(shapes.back()) == "LAST");
   CHECK(to_string(draw_shapes(2, most_array_mib).back()) != to_string(shapes.back()));
 }
 
@@ -26,7 +27,8 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
     for (const Shape& shape : shapes) {
       classes[shape.family].insert(shape.class_name);
       types[shape.class_name].insert(shape.type);
-      variants[shape.class_name].insert({shape.transposed_a, shape.transposed_b, shape.distinct != 0});
+      variants[shape.class_name].insert(
+          {shape.transposed_a, shape.transposed_b, shape.distinct != 0 || shape.is_uneven});
       const std::size_t elements =
           shape.size() / (shape.family == Family::gemm ? std::ranges::min(shape.extents) : 1);
       CHECK(shape.batch * elements * size_of(shape.type) <= mib << 20U);
@@ -35,10 +37,12 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
     CHECK(classes[Family::fft].size() == 6);
     CHECK(classes[Family::primitives].size() == 7);
     CHECK(classes[Family::statements].size() == 6);
+    CHECK(classes[Family::segments].size() == 7);
     for (const Shape& shape : shapes) {
-      CHECK(types[shape.class_name].size() == (shape.family == Family::statements ? 1 : 4));
+      const bool has_runs = shape.family == Family::segments;
+      CHECK(types[shape.class_name].size() == (shape.family == Family::statements ? 1 : has_runs ? 2 : 4));
       if (shape.family == Family::gemm) CHECK(variants[shape.class_name].size() == 4);
-      if (shape.family == Family::primitives) CHECK(variants[shape.class_name].size() == 2);
+      if (shape.family == Family::primitives || has_runs) CHECK(variants[shape.class_name].size() == 2);
     }
   }
   CHECK_THROWS_WITH(draw_shapes(1, least_array_mib - 1), "the survey needs arrays of 16 MiB");

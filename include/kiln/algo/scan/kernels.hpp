@@ -39,7 +39,7 @@ class Scanner {
 
  private:
   void add_arguments(int items) {
-    spec_.op.add_to_key(call_);
+    if (!spec_.is_op_in_key) spec_.op.add_to_key(call_);
     call_.key(policy_.group, items, policy_.pause, spec_.initial != nullptr);
     size_slot_ = call_.value(size_, "size");
     if (spec_.initial != nullptr) initial_slot_ = call_.value(*spec_.initial, "initial");
@@ -157,7 +157,7 @@ class Scanner {
 
   // A warp's lanes hold neighbouring runs, so that a tile moves in full vectors without local memory.
   void with_look_back() {
-    const auto [width, rows] = one_pass_share(policy_.bytes, sizeof(T));
+    const auto [width, rows] = one_pass_share(policy_.bytes, sizeof(T), spec_.input);
     const std::size_t pitch = static_cast<std::size_t>(width) * Subgroup::fixed_size;
     const std::size_t tile = group_ * static_cast<std::size_t>(width) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
@@ -199,7 +199,7 @@ class Scanner {
 
   // Here a row spans the group, since only local memory is sure to join work-items.
   void with_fallback() {
-    const auto [width, most_rows] = one_pass_share(policy_.bytes, sizeof(T));
+    const auto [width, most_rows] = one_pass_share(policy_.bytes, sizeof(T), spec_.input);
     const int rows =
         elements_in(static_cast<int>(call_.target().local_memory / 4 / group_), sizeof(T), most_rows);
     const std::size_t pitch = group_ * static_cast<std::size_t>(width);

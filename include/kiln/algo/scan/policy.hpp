@@ -20,6 +20,7 @@ struct ScanInput {
   const Region* array = nullptr;  ///< If it is just an array.
   bool is_overwritten = false;    ///< By the results, so that no group can read another's tile.
   bool selects = false;           ///< Whether it is the flags of `copy_if`, which has records of its own.
+  bool is_marked = false;         ///< Whether the elements are `Marked`, and so wider than what is loaded.
 };
 
 /// Whether one pass is by `Fallback`.
@@ -36,7 +37,7 @@ struct ShareShape {
   int rows;
 };
 
-ShareShape one_pass_share(int bytes, std::size_t element_bytes);
+ShareShape one_pass_share(int bytes, std::size_t element_bytes, const ScanInput& input);
 
 ScanPolicy default_scan_policy(const Target& target, std::size_t bytes, const ScanInput& input);
 

@@ -18,6 +18,7 @@ struct ScanSpec {
   FunctionRef<void(const At&, const Val<T>&)> emit;
   const T* initial = nullptr;  ///< Null for an inclusive scan.
   ScanInput input{};
+  bool is_op_in_key = false;  ///< Whether the call's key already decides what `op` records.
 };
 
 /// Earlier elements combined. There may be none, since an operator need not have a neutral element.

@@ -1,0 +1,135 @@
+// Sizes the shares of a segmented reduction, finds their segments, and checks the starts.
+#include <kiln/algo/scan/shares.hpp>
+
+#include <kiln/algo/segmented_reduce.hpp>
+#include <kiln/algo/sizing.hpp>
+#include <kiln/group/work_group.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/text.hpp"
+
+namespace kiln::detail::algo {
+namespace {
+
+/// The totals of so many tiles may be combined one after another, without much loss of accuracy.
+constexpr std::size_t most_tiles_in_share = 64;
+
+/// `k.assert_` in any mode.
+void enforce(Builder& k, const Val<bool>& condition, const char* claim) {
+  Recorder& recorder = Access::recorder(k);
+  const CheckBuilder checker(recorder);
+  const Id holds = read_condition(recorder, condition);
+  recorder.add({Op::discard}, {checker.check(Fault::assertion, holds, checker.subject(claim),
+                                             checker.number(0), checker.number(0))});
+}
+
+}  // namespace
+
+void require_starts(std::size_t starts, std::size_t results) {
+  if (starts == results + 1) return;
+  throw UsageError(join("a segmented reduction has ", starts, " starts for an output of ", results,
+                        " elements; give ", results + 1,
+                        ", of which the last is the end of the last segment"));
+}
+
+SharePlan::SharePlan(const Call& call, std::size_t size, std::size_t segments, std::size_t element_bytes)
+    : loads(elements_in(128, element_bytes, 16)) {
+  const Target target = call.target();
+  const auto units = static_cast<std::size_t>(std::max(target.compute_units, 1));
+  const auto fitting = [&](int wanted) { return group_for(call, wanted, 0, element_bytes); };
+  const auto tile = [&] { return static_cast<std::size_t>(group) * static_cast<std::size_t>(loads); };
+  const std::size_t path = size + segments;
+  if (target.kind == DeviceKind::cpu) {
+    steps = is_llvmpipe(call.queue().device()) ? 2048 : 32768;
+  } else {
+    group = fitting(256);
+    if (segments <= 16 * units && size <= most_tiles_in_share * tile()) {
+      groups = segments;
+      return;
+    }
+    // The smaller a group is, the shorter are the segments that keep it busy. Its shares fill whole waves.
+    group = fitting(target.vendor == Vendor::amd ? 64 : 32);
+    const std::size_t wave = 32 * units * tile();
+    const std::size_t waves = divide_up(path, most_tiles_in_share * wave);
+    steps = divide_up(path, waves * wave) * tile();
+  }
+  groups = divide_up(path, steps);
+}
+
+SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::size_t> starts,
+                             std::size_t size, std::size_t segments)
+    : group_(plan.group),
+      starts_(starts),
+      size_(call.value(size, "size")),
+      segments_(call.value(segments, "segments")),
+      steps_(call.value(plan.steps, "steps")) {
+  call.key(plan.group, plan.loads);
+}
+
+SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::size_t>& segment) const {
+  Builder& k = frame.builder();
+  const auto begin = k.var(frame.load(starts_, segment), "begin");
+  const auto end = k.var(frame.load(starts_, segment + 1U), "end");
+  const auto is_valid = k.var(begin <= end && end <= frame.value(size_), "is_valid");
+  enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values");
+  return {select(is_valid, begin, 0U), select(is_valid, end, 0U)};
+}
+
+SegmentPiece SegmentShares::own_segment(Frame& frame) const {
+  Builder& k = frame.builder();
+  const Bounds own = elements_of(frame, k.group_id(0));
+  return {k.group_id(0), own.begin, k.uniform(k.var(cast<int>(own.end - own.begin), "count")),
+          true,          true,      true,
+          false,         false};
+}
+
+// How many segments begin before each of two steps. Every work-item probes one start for each, so a round
+// divides a range by the group's size plus one. Whatever the starts are, neighbours find the same number.
+SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& steps) const {
+  Builder& k = frame.builder();
+  const auto segments = frame.value(segments_), size = frame.value(size_);
+  const std::array<Val<std::size_t>, 2> step{steps.begin, steps.end};
+  std::array low{k.var(std::size_t{0}, "low"), k.var(std::size_t{0}, "low")};
+  std::array high{k.var(segments, "high"), k.var(segments, "high")};
+  k.while_([&] { return low[0] < high[0] || low[1] < high[1]; },
+           [&] {
+             const auto strides = tabulate(step.size(), [&](std::size_t i) {
+               return k.var((high.at(i) - low.at(i)) / static_cast<std::size_t>(group_ + 1) + 1U, "stride");
+             });
+             auto votes = k.var(0U, "votes");
+             for (std::size_t i = 0; i < 2; ++i) {
+               const auto probe = k.var(low.at(i) + (k.local_id(0) + 1U) * strides[i] - 1U, "probe");
+               const auto start = k.var(kiln::min(frame.load(starts_, kiln::min(probe, segments)), size));
+               votes |= cast<unsigned>(probe < high.at(i) && start + probe < step.at(i)) << (16 * i);
+             }
+             if (group_ > 1) votes = WorkGroup(k).reduce(votes);
+             for (std::size_t i = 0; i < 2; ++i) {
+               low.at(i) += cast<std::size_t>(votes >> (16 * i) & 0xFFFFU) * strides[i];
+               high.at(i) = kiln::min(high.at(i), low.at(i) + strides[i] - 1U);
+             }
+           });
+  return {low[0], kiln::max(low[0], low[1])};
+}
+
+void SegmentShares::for_each_piece(Frame& frame, FunctionRef<void(const SegmentPiece&)> visit) const {
+  Builder& k = frame.builder();
+  const Bounds steps{k.group_id(0) * frame.value(steps_), (k.group_id(0) + 1U) * frame.value(steps_)};
+  const Bounds begun = segments_begun(frame, steps);
+  const Bounds elements{steps.begin - begun.begin, steps.end - begun.end};
+  // Pieces are numbered by their segment plus one, since the first share has no earlier segment.
+  for (auto batch : k.range(begun.begin, begun.end + 1U, static_cast<std::size_t>(group_)).named("batch")) {
+    const auto number = k.var(batch + k.local_id(0), "number");
+    const auto exists = k.var(number != 0U && number <= begun.end, "exists");
+    Bounds whole{k.var(std::size_t{0}), k.var(std::size_t{0})};
+    k.if_(exists, [&] { whole = elements_of(frame, number - 1U); });
+    const auto first = k.var(kiln::max(whole.begin, elements.begin), "first");
+    const auto end = kiln::max(kiln::min(whole.end, elements.end), first);
+    const auto count = k.var(cast<int>(kiln::min(end - first, frame.value(steps_))), "count");
+    visit({number - 1U, first, count, number != begun.begin, whole.end <= elements.end, exists,
+           number == begun.begin, number == begun.end});
+  }
+}
+
+}  // namespace kiln::detail::algo

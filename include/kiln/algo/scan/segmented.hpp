@@ -1,0 +1,167 @@
+// The kernels of a segmented reduction: groups reduce their shares, and a scan joins the segments between
+// them.
+#pragma once
+
+#include <kiln/algo/scan/marked.hpp>
+#include <kiln/algo/scan/shares.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace kiln::detail::algo {
+
+/// The launches of one segmented reduction.
+template <class T>
+class SegmentedReduction {
+ public:
+  /// Writes the result of a segment.
+  using Store = FunctionRef<void(Frame&, const Val<std::size_t>&, const Val<T>&)>;
+
+  /// `call` holds the arguments of `load`, `starts` and `store`.
+  SegmentedReduction(Call& call, std::size_t size, std::size_t segments, InputSlot<T> load,
+                     InputSlot<std::size_t> starts, const T& initial, const Combine<T>& op, Store store)
+      : call_(call),
+        plan_(call, size, segments, sizeof(T)),
+        shares_(call, plan_, starts, size, segments),
+        load_(load),
+        initial_(initial),
+        initial_slot_(call.value(initial, "start")),
+        op_(op),
+        store_(store) {
+    op.add_to_key(call);
+  }
+
+  void run() const { plan_.is_direct() ? by_segments() : by_shares(); }
+
+ private:
+  using Carry = Marked<T>;
+  static constexpr std::size_t no_segment = SIZE_MAX;
+  static constexpr int longest_for_an_item = 48;
+
+  [[nodiscard]] Grid groups() const { return grid(plan_.groups * static_cast<std::size_t>(plan_.group)); }
+
+  void by_segments() const {
+    call_.launch_by_key(groups(), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(plan_.group);
+      const SegmentPiece piece = shares_.own_segment(frame);
+      const Val<T> total = by_group(frame, piece.first, piece.count);
+      k.if_(k.local_id(0) == 0U, [&] { store_(frame, piece.segment, value_of(frame, piece, total)); });
+    });
+  }
+
+  // A share passes on what it has of its last segment. If it has the end of an earlier share's segment, it
+  // leaves that piece for the scan, which adds what was passed on.
+  void by_shares() const {
+    const Queue& queue = call_.queue();
+    const Region carries = scratch_region(queue, plan_.groups, sizeof(Carry));
+    const Region rests = scratch_region(queue, plan_.groups, sizeof(T));
+    const Region owners = scratch_region(queue, plan_.groups, sizeof(std::size_t));
+    const auto carry = call_.write<Carry>(carries, Reach::anywhere, "carries");
+    const auto rest = call_.write<T>(rests, Reach::anywhere, "rests");
+    const auto owner = call_.write<std::size_t>(owners, Reach::anywhere, "owners");
+    Call joining = call_.renamed("segmented_join");
+    call_.launch_by_key(groups(), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(plan_.group);
+      shares_.for_each_piece(frame, [&](const SegmentPiece& piece) {
+        const Val<T> value = value_of(frame, piece, total_of(frame, piece));
+        k.if_(piece.exists && piece.begins && piece.ends, [&] { store_(frame, piece.segment, value); });
+        k.if_(piece.is_first, [&] {
+          frame.write(rest)[k.group_id(0)] = value;
+          frame.write(owner)[k.group_id(0)] =
+              select(piece.ends && piece.count != 0, piece.segment, no_segment);
+        });
+        k.if_(piece.is_last, [&] {
+          frame.write(carry)[k.group_id(0)] = Val<Carry>(value, select(piece.begins, follows_an_end, 0U));
+        });
+      });
+    });
+    if (plan_.groups == 1) return;
+
+    const auto finish = [&](const At& at, const Val<Carry>& before) {
+      Builder& k = at.builder();
+      const auto segment = k.var(at.element(owner), "segment");
+      const auto own = k.var(at.element(rest), "own");
+      k.if_(segment != no_segment,
+            [&] { store_(at.frame(), segment, op_(k, k.var(before[&Carry::value]), own)); });
+    };
+    const Carry none{initial_, 0U};
+    scan_marked<T, std::uint32_t>(joining, plan_.groups, {op_, false}, as_input(carry), finish, &none, {});
+  }
+
+  // An empty piece that does not begin its segment is never used, but the operator must be defined on it.
+  [[nodiscard]] Val<T> value_of(Frame& frame, const SegmentPiece& piece, const Val<T>& total) const {
+    Builder& k = frame.builder();
+    auto value = k.var(frame.value(initial_slot_), "value");
+    k.if_(piece.count != 0, [&] { value = collective::combine_if(k, piece.begins, op_, value, total); });
+    return value;
+  }
+
+  // Each work-item reduces its own piece if that is short. Then the group takes the long ones in turn.
+  [[nodiscard]] Val<T> total_of(Frame& frame, const SegmentPiece& piece) const {
+    Builder& k = frame.builder();
+    const bool is_alone = plan_.group == 1;
+    const PartReducer<T> reducer(frame, load_, op_, is_alone ? plan_.loads : 4, is_alone && op_.rounds());
+    auto total = k.var(Val<T>(), "total");
+    auto is_left = k.var(!is_alone && piece.count > longest_for_an_item, "is_left");
+    k.if_(piece.count != 0 && !is_left,
+          [&] { total = reducer.by_item(piece.first, cast<std::size_t>(piece.count), 1U)[0]; });
+    if (is_alone) return total;
+
+    const WorkGroup group(k);
+    const auto first_left = [&] {
+      return group.reduce(select(is_left, group.index(), plan_.group), Minimum());
+    };
+    auto turn = k.var(first_left(), "turn");
+    k.while_([&] { return turn < plan_.group; },
+             [&] {
+               const auto first = k.var(group.broadcast(piece.first, turn), "first");
+               const Val<T> joint =
+                   by_group(frame, first, k.var(group.broadcast(piece.count, turn), "count"));
+               k.if_(group.index() == turn, [&] {
+                 total = joint;
+                 is_left = false;
+               });
+               turn = first_left();
+             });
+    return total;
+  }
+
+  // The last element stands in for those that a tile lacks, so that all loads are in flight together.
+  [[nodiscard]] Val<T> by_group(Frame& frame, const Val<std::size_t>& first, const Val<int>& count) const {
+    Builder& k = frame.builder();
+    const WorkGroup group(k);
+    const int tile = plan_.group * plan_.loads;
+    const int item_pitch = op_.commutes() ? 1 : plan_.loads, pitch = op_.commutes() ? plan_.group : 1;
+    auto total = k.var(Val<T>(), "joint");
+    for (auto done : k.range(0, count, tile).named("done")) {
+      const auto own_first = k.var(done + group.index() * item_pitch, "own_first");
+      std::vector<Val<T>> own = tabulate(plan_.loads, [&](int j) {
+        return k.var(
+            frame.load(load_, first + cast<std::size_t>(kiln::min(own_first + j * pitch, count - 1))));
+      });
+      for (std::size_t half = 1; half < own.size(); half *= 2) {
+        for (std::size_t j = half; j < own.size(); j += 2 * half) {
+          k.if_(own_first + static_cast<int>(j) * pitch < count,
+                [&] { own[j - half] = op_(k, own[j - half], own[j]); });
+        }
+      }
+      const auto members = kiln::min((count - done + (item_pitch - 1)) / item_pitch, plan_.group);
+      total = collective::combine_if(k, done != 0, op_, total, group.reduce(own[0], op_, members));
+    }
+    return total;
+  }
+
+  Call& call_;
+  SharePlan plan_;
+  SegmentShares shares_;
+  InputSlot<T> load_;
+  T initial_;
+  ValueSlot<T> initial_slot_;
+  Combine<T> op_;
+  Store store_;
+};
+
+}  // namespace kiln::detail::algo
