@@ -45,33 +45,45 @@ Val<int> list_chosen(Builder& k, const Local<std::uint16_t>& listed, const Val<u
   return k.uniform(total);
 }
 
-/// Ranks the chosen elements in `Rank`, and places them. Given their `total`, it places the others after
-/// them.
+/// Ranks the chosen elements in `Rank`, and places them.
 template <class Rank>
 class Compaction {
  public:
   Compaction(Call& call, std::size_t size, InputSlot<bool> keep, std::size_t room, WriteChosen place,
-             const Region& count, const std::optional<Region>& total)
+             const Region& count, Selection selection)
       : call_(call),
         size_(size),
         keep_(keep),
         place_(place),
+        selection_(selection),
         room_(call.value(static_cast<Rank>(std::min(room, size)), "room")),
         last_(call.value(size - 1, "last")),
-        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {
-    if (total) total_ = call.read<std::size_t>(*total, Reach::anywhere, "total");
-  }
+        count_(call.write<std::size_t>(count, Reach::anywhere, "chosen")) {}
 
-  void run(std::size_t element_bytes) const {
+  void run(std::size_t element_bytes) {
     call_.fit_groups([&] {
-      const ScanPolicy policy = scan_policy(call_, size_, sizeof(Rank), {.selects = true});
+      total_.reset();
+      ScanPolicy policy = scan_policy(call_, size_, sizeof(Rank), {.selects = true});
       const int rows = elements_in(policy.bytes, element_bytes, 32);
       const bool can_vote = may_wait(call_.queue().target());
-      if (policy.groups_per_unit == 0 && !can_vote && !total_) {
-        by_counts(policy, element_bytes);
-      } else if (policy.groups_per_unit == 0 && can_vote &&
-                 std::cmp_greater_equal(size_, policy.group * rows)) {
+      const auto tile = [&] {
+        return static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
+      };
+      // These do more for an element than `copy_if`, and gain from tiles of more bytes.
+      if (can_vote && selection_ != Selection::copy_if && element_bytes <= 4 && size_ >= 128 * tile())
+        policy.group = group_for(call_, 2 * policy.group, size_, sizeof(Rank));
+      const bool votes = policy.groups_per_unit == 0 && can_vote && size_ >= tile();
+      // Groups that each have a compute unit all run, so they can wait for the last one's count.
+      const bool can_await_total =
+          votes &&
+          std::cmp_less_equal(divide_up(size_, tile()), call_.queue().device().target().compute_units);
+      const std::optional<Region> total =
+          is_partition() && !can_await_total ? std::optional(count_chosen(element_bytes)) : std::nullopt;
+      if (total) total_ = call_.read<std::size_t>(*total, Reach::anywhere, "total");
+      if (votes) {
         by_votes(policy, rows);
+      } else if (policy.groups_per_unit == 0 && !can_vote && !is_partition()) {
+        by_counts(policy, element_bytes);
       } else {
         by_scan();
       }
@@ -79,6 +91,35 @@ class Compaction {
   }
 
  private:
+  [[nodiscard]] bool is_partition() const { return selection_ == Selection::partition; }
+
+  [[nodiscard]] Region count_chosen(std::size_t element_bytes) const {
+    Region total = scratch_region(call_.queue(), 1, sizeof(std::size_t));
+    Call call = call_.renamed("count_chosen");
+    fold(
+        call, size_, [&](const At& at) { return std::tuple<Val<std::size_t>>(cast<std::size_t>(keep_(at))); },
+        reduction<std::size_t>(Plus(), std::size_t{0}, total, element_bytes));
+    return total;
+  }
+
+  // The number chosen in all. Unless it was counted before, the grid's last work-item has it as `own`.
+  [[nodiscard]] Val<Rank> all_chosen(Frame& frame, const TileStatus& status, const Val<Rank>& own) const {
+    if (total_) return cast<Rank>(frame.read(*total_)[0]);
+    Builder& k = frame.builder();
+    const auto spare = TileStatus::nodes(k.num_groups(0)) * word_bound<Rank>;
+    k.if_(k.global_id(0) + 1U == k.global_size(0),
+          [&] { status.words.publish(frame, spare, cast<std::uint32_t>(own)); });
+    const auto found = k.local<std::uint32_t>(1, "all_chosen");
+    k.if_(k.local_id(0) == 0U, [&] {
+      auto word = k.var(status.words.stamped(frame, 0U, false), "word");
+      k.while_([&] { return status.words.is_any_missing(frame, {&word, 1}); },
+               [&] { status.words.read(frame, spare, word); });
+      *found = cast<std::uint32_t>(word);
+    });
+    k.barrier();
+    return cast<Rank>(*found);
+  }
+
   void place_within_room(const At& at, const Val<bool>& exists, const Val<Rank>& rank) const {
     place_(at, exists && rank < at.frame().value(room_), rank);
   }
@@ -103,7 +144,7 @@ class Compaction {
     constexpr int lanes = Subgroup::fixed_size;
     const auto tile = static_cast<std::size_t>(policy.group) * static_cast<std::size_t>(rows);
     const std::size_t tiles = divide_up(size_, tile);
-    const TileStatus status(call_, tiles, word_bound<Rank>);
+    const TileStatus status(call_, tiles, word_bound<Rank>, is_partition());
     call_.key(policy.group, rows, policy.pause);
     call_.launch_by_key(grid(tiles * static_cast<std::size_t>(policy.group)), [&](Frame& frame) {
       Builder& k = frame.builder();
@@ -115,7 +156,9 @@ class Compaction {
       const auto start = k.var(kiln::min(begin, frame.value(last_) - (tile - 1)), "start");
       const auto first = k.var(warp.id() * (rows * lanes) + warp.lane(), "first");
       const auto skipped = k.var(cast<int>(begin - start) - first, "skipped");
-      const auto own_start = k.var(start + cast<std::size_t>(first), "own_start");
+      auto own_start = k.var(start + cast<std::size_t>(first), "own_start");
+      // This shows the compiler that no later row has the first element, which alone has none before it.
+      if (selection_ == Selection::unique) own_start &= SIZE_MAX >> 2U;
 
       std::deque<Run> runs;  // They keep what they load, until it is placed.
       auto kept = k.var(0U, "kept");
@@ -127,18 +170,20 @@ class Compaction {
       // Otherwise the compiler would keep each row's bit in a register of its own.
       kept = ptx<std::uint32_t>(k, "mov.b32 %0, %1;", kept);
 
-      const OptionalPrefix<Rank> before =
-          look_back.before_warp(warp.reduce(popcount(kept), plus_), {k.var(Rank{0}), k.var(true)});
+      const Val<Rank> in_warp = warp.reduce(popcount(kept), plus_);
+      const OptionalPrefix<Rank> before = look_back.before_warp(in_warp, {k.var(Rank{0}), k.var(true)});
       auto rank = k.var(before.value, "rank");
       Val<Rank> others_first;  // The place of the first row's element, if none before it were chosen.
-      if (total_) others_first = k.var(cast<Rank>(frame.read(*total_)[0] + own_start), "others_first");
+      if (is_partition())
+        others_first =
+            k.var(all_chosen(frame, status, rank + in_warp) + cast<Rank>(own_start), "others_first");
       int row = 0;
       for (Run& run : runs) {
         const int offset = row * lanes;
         const Val<bool> is_kept = (kept >> row++ & 1U) != 0U;
         const auto votes = k.var(warp.ballot(is_kept), "votes");
         const auto own = k.var(rank + popcount(votes & warp.lanes_before()), "own");
-        if (total_) {
+        if (is_partition()) {
           place_within_room(
               At{run}, offset >= skipped,
               k.var(select(is_kept, own, others_first + static_cast<Rank>(offset) - own), "place"));
@@ -215,6 +260,7 @@ class Compaction {
   std::size_t size_;
   InputSlot<bool> keep_;
   WriteChosen place_;
+  Selection selection_;
   Plus plus_;
   ValueSlot<Rank> room_;
   ValueSlot<std::size_t> last_;
@@ -222,27 +268,18 @@ class Compaction {
   std::optional<ArraySlot<std::size_t>> total_;
 };
 
-Region count_chosen(const Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep) {
-  Region total = scratch_region(call.queue(), 1, sizeof(std::size_t));
-  Call counting = call.renamed("count_chosen");
-  fold(
-      counting, size, [&](const At& at) { return std::tuple<Val<std::size_t>>(cast<std::size_t>(keep(at))); },
-      reduction<std::size_t>(Plus(), std::size_t{0}, total, element_bytes));
-  return total;
-}
-
 }  // namespace
 
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             WriteChosen place, const Region& count, Others others) {
+             WriteChosen place, const Region& count, Selection selection) {
   if (size == 0) return count.fill_with_zeros();
-  std::optional<Region> total;
-  if (others == Others::follow) total = count_chosen(call, size, element_bytes, keep);
   const StagedOutput destination(call, count, Reach::anywhere);
   if (size <= std::numeric_limits<std::uint32_t>::max()) {
-    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region(), total).run(element_bytes);
+    Compaction<std::uint32_t>(call, size, keep, room, place, destination.region(), selection)
+        .run(element_bytes);
   } else {
-    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region(), total).run(element_bytes);
+    Compaction<std::uint64_t>(call, size, keep, room, place, destination.region(), selection)
+        .run(element_bytes);
   }
   destination.commit();
 }

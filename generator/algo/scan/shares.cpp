@@ -62,9 +62,7 @@ SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::s
                              std::size_t size, std::size_t segments)
     : group_(plan.group),
       starts_(starts),
-      size_(call.value(size, "size")),
-      segments_(call.value(segments, "segments")),
-      steps_(call.value(plan.steps, "steps")) {
+      numbers_(call.value(Vec<std::uint64_t, 4>{size, segments, plan.steps, 0U}, "numbers")) {
   call.key(plan.group, plan.loads);
 }
 
@@ -72,7 +70,7 @@ SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::si
   Builder& k = frame.builder();
   const auto begin = k.var(frame.load(starts_, segment), "begin");
   const auto end = k.var(frame.load(starts_, segment + 1U), "end");
-  const auto is_valid = k.var(begin <= end && end <= frame.value(size_), "is_valid");
+  const auto is_valid = k.var(begin <= end && end <= size(frame), "is_valid");
   enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values");
   return {select(is_valid, begin, 0U), select(is_valid, end, 0U)};
 }
@@ -87,12 +85,12 @@ SegmentPiece SegmentShares::own_segment(Frame& frame) const {
 
 // How many segments begin before each of two steps. Every work-item probes one start for each, so a round
 // divides a range by the group's size plus one. Whatever the starts are, neighbours find the same number.
-SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& steps) const {
+SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& share) const {
   Builder& k = frame.builder();
-  const auto segments = frame.value(segments_), size = frame.value(size_);
-  const std::array<Val<std::size_t>, 2> step{steps.begin, steps.end};
+  const auto all = segments(frame);
+  const std::array<Val<std::size_t>, 2> step{share.begin, share.end};
   std::array low{k.var(std::size_t{0}, "low"), k.var(std::size_t{0}, "low")};
-  std::array high{k.var(segments, "high"), k.var(segments, "high")};
+  std::array high{k.var(all, "high"), k.var(all, "high")};
   k.while_([&] { return low[0] < high[0] || low[1] < high[1]; },
            [&] {
              const auto strides = tabulate(step.size(), [&](std::size_t i) {
@@ -101,7 +99,7 @@ SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& 
              auto votes = k.var(0U, "votes");
              for (std::size_t i = 0; i < 2; ++i) {
                const auto probe = k.var(low.at(i) + (k.local_id(0) + 1U) * strides[i] - 1U, "probe");
-               const auto start = k.var(kiln::min(frame.load(starts_, kiln::min(probe, segments)), size));
+               const auto start = k.var(kiln::min(frame.load(starts_, kiln::min(probe, all)), size(frame)));
                votes |= cast<unsigned>(probe < high.at(i) && start + probe < step.at(i)) << (16 * i);
              }
              if (group_ > 1) votes = WorkGroup(k).reduce(votes);
@@ -113,11 +111,12 @@ SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& 
   return {low[0], kiln::max(low[0], low[1])};
 }
 
-void SegmentShares::for_each_piece(Frame& frame, FunctionRef<void(const SegmentPiece&)> visit) const {
+void SegmentShares::for_each_piece(Frame& frame, const Val<std::size_t>& share,
+                                   FunctionRef<void(const SegmentPiece&)> visit) const {
   Builder& k = frame.builder();
-  const Bounds steps{k.group_id(0) * frame.value(steps_), (k.group_id(0) + 1U) * frame.value(steps_)};
-  const Bounds begun = segments_begun(frame, steps);
-  const Bounds elements{steps.begin - begun.begin, steps.end - begun.end};
+  const Bounds own{share * steps(frame), (share + 1U) * steps(frame)};
+  const Bounds begun = segments_begun(frame, own);
+  const Bounds elements{own.begin - begun.begin, own.end - begun.end};
   // Pieces are numbered by their segment plus one, since the first share has no earlier segment.
   for (auto batch : k.range(begun.begin, begun.end + 1U, static_cast<std::size_t>(group_)).named("batch")) {
     const auto number = k.var(batch + k.local_id(0), "number");
@@ -126,7 +125,7 @@ void SegmentShares::for_each_piece(Frame& frame, FunctionRef<void(const SegmentP
     k.if_(exists, [&] { whole = elements_of(frame, number - 1U); });
     const auto first = k.var(kiln::max(whole.begin, elements.begin), "first");
     const auto end = kiln::max(kiln::min(whole.end, elements.end), first);
-    const auto count = k.var(cast<int>(kiln::min(end - first, frame.value(steps_))), "count");
+    const auto count = k.var(cast<int>(kiln::min(end - first, steps(frame))), "count");
     visit({number - 1U, first, count, number != begun.begin, whole.end <= elements.end, exists,
            number == begun.begin, number == begun.end});
   }

@@ -5,8 +5,8 @@
 
 namespace kiln::detail::algo {
 
-TileStatus::TileStatus(Call& call, std::size_t tiles, std::size_t words_each)
-    : words(call, (tiles + tiles / (children - 1)) * words_each),
+TileStatus::TileStatus(Call& call, std::size_t tiles, std::size_t words_each, bool has_spare)
+    : words(call, (nodes(tiles) + (has_spare ? 1 : 0)) * words_each),
       has_tickets(std::cmp_greater(tiles, call.queue().device().target().compute_units)) {
   while ((tiles - 1) >> child_bits * levels != 0) ++levels;
   call.key(levels, has_tickets);

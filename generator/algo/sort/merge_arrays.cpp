@@ -34,14 +34,15 @@ struct UsableArrays {
 
 MergePolicy policy_for_merge(const Call& call, std::size_t size, PairBytes bytes) {
   const bool has_large_values = !moves_whole(bytes.value);
-  MergePolicy policy = merge_policy(call, size, {bytes.key, has_large_values ? 0 : bytes.value});
+  // A merge does best with the tiles of a short sort.
+  MergePolicy policy = merge_policy(call, std::min<std::size_t>(size, 1U << 22U),
+                                    {bytes.key, has_large_values ? 0 : bytes.value});
   if (policy.group == 1) return policy;
   if (has_large_values) policy = {policy.group, std::min(policy.items, 4), false};
-  // A sort's large tiles save it passes. Here they would only leave compute units idle.
+  // Unless they would leave compute units idle.
   const auto units = static_cast<std::size_t>(call.target().compute_units);
-  policy.group = std::min(policy.group, 128);
-  if (size < 4 * units * static_cast<std::size_t>(policy.tile())) policy.items = std::min(policy.items, 8);
-  return policy;
+  if (size >= 2 * units * static_cast<std::size_t>(policy.tile())) return policy;
+  return {std::min(policy.group, 128), std::min(policy.items, size > 2048 * units ? 16 : 8), policy.staged};
 }
 
 /// The launches of one merge. The indices of `b` follow those of `a`.
@@ -58,10 +59,12 @@ class ArrayMerge {
         tile_(static_cast<std::size_t>(policy.tile())),
         tiles_(divide_up(out.keys->size(), tile_)) {}
 
-  void run() const {
+  void run(const void* order_type) const {
     Call call(queue_, "merge");
-    call.key(reinterpret_cast<std::uintptr_t>(comparison_.key_type));
-    call.key_function<Global<const std::uint8_t>, Global<const std::uint8_t>>(comparison_.in_global);
+    call.key(reinterpret_cast<std::uintptr_t>(comparison_.key_type),
+             reinterpret_cast<std::uintptr_t>(order_type));
+    if (order_type == nullptr)
+      call.key_function<Global<const std::uint8_t>, Global<const std::uint8_t>>(comparison_.in_global);
     call.key(policy_.group, policy_.items, policy_.staged);
     const Inputs inputs(call, a_, b_, out_.keys->size());
 
@@ -101,15 +104,32 @@ class ArrayMerge {
     ValueSlot<std::size_t> middle, size;
   };
 
-  // How many of the pairs before a tile are from `a`.
+  // How many of the pairs before a tile are from `a`. A whole group waits for this search, so it has several
+  // probes in flight.
   [[nodiscard]] Val<std::size_t> split(Frame& frame, const Inputs& in, const Val<std::size_t>& tile) const {
     Builder& k = frame.builder();
-    const TwoRuns<std::size_t> runs{0U, frame.value(in.middle), frame.value(in.size)};
-    return runs.split(k, k.var(min(tile * tile_, runs.end), "out"),
-                      [&](const Val<std::size_t>& b, const Val<std::size_t>& a) {
-                        return comparison_.in_global(k, in.b_keys.source(frame).from(b - runs.middle).data,
-                                                     in.a_keys.source(frame).from(a).data);
-                      });
+    const std::size_t probes = policy_.group == 1 ? 1 : 3;
+    const auto middle = frame.value(in.middle), size = frame.value(in.size);
+    const auto out = k.var(min(tile * tile_, size), "out");
+    auto low = k.var(out - min(out, size - middle), "low"), high = k.var(min(out, middle), "high");
+    k.while_([&] { return low < high; },
+             [&] {
+               const auto stride = k.var((high - low) / (probes + 1) + 1U, "stride");
+               auto passed = k.var(std::size_t{0}, "passed");
+               for (std::size_t i = 1; i <= probes; ++i) {
+                 const auto a = k.var(min(low + i * stride, high) - 1U, "probe");
+                 passed += cast<std::size_t>(!k.var(is_b_first(frame, in, a, out - a - 1U)));
+               }
+               low = min(low + passed * stride, high);
+               high = min(high, low + stride - 1U);
+             });
+    return low;
+  }
+
+  [[nodiscard]] Val<bool> is_b_first(Frame& frame, const Inputs& in, const Val<std::size_t>& a,
+                                     const Val<std::size_t>& b) const {
+    return comparison_.in_global(frame.builder(), in.b_keys.source(frame).from(b).data,
+                                 in.a_keys.source(frame).from(a).data);
   }
 
   void find_splits(Call call, const Inputs& in, const Region& splits) const {
@@ -152,7 +172,17 @@ class ArrayMerge {
     const MergeTile tile{
         k,   comparison_, policy_,         {a_keys, has_values ? in.a_values.source(frame) : none},
         out, begin,       cast<int>(size), &b};
-    (policy_.staged ? merge_staged : merge_positions)(tile, a_size, source_of);
+    if (policy_.group > 1) return (policy_.staged ? merge_staged : merge_positions)(tile, a_size, source_of);
+    // A work-item that is alone writes each pair as it finds it.
+    auto from_a = k.var(a_begin, "from_a"), from_b = k.var(b_begin, "from_b");
+    for (auto position : k.range(0, tile.size)) {
+      auto takes_b = k.var(from_a == b.begin, "takes_b");
+      k.if_(!takes_b && from_b < frame.value(in.size),
+            [&] { takes_b = is_b_first(frame, in, from_a, from_b - b.begin); });
+      tile.copy(position, k.var(select(takes_b, from_b, from_a), "source"));
+      from_a += cast<std::size_t>(!takes_b);
+      from_b += cast<std::size_t>(takes_b);
+    }
   }
 
   const Queue& queue_;
@@ -167,7 +197,8 @@ class ArrayMerge {
 
 }  // namespace
 
-void merge_arrays(const MergedArrays& keys, const MergedArrays* values, const Comparison& comparison) {
+void merge_arrays(const MergedArrays& keys, const MergedArrays* values, const Comparison& comparison,
+                  const void* order_type) {
   const std::size_t size = keys.out.size();
   if (size == 0) return;
   const auto is_input = [&](const Region& out) {
@@ -187,7 +218,7 @@ void merge_arrays(const MergedArrays& keys, const MergedArrays* values, const Co
   all.fit_groups([&] {
     ArrayMerge(all.queue(), pairs(&UsableArrays::a), pairs(&UsableArrays::b), pairs(&UsableArrays::out),
                comparison, policy_for_merge(all, size, bytes))
-        .run();
+        .run(order_type);
   });
   usable_keys.out.commit();
   if (usable_values) usable_values->out.commit();

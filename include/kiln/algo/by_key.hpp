@@ -29,10 +29,11 @@ void scan_runs(const Keys& keys, const Values& values, const Region& out, const 
   ScanInput source{.is_overwritten = call.conflicts_with(destination.region(), Reach::anywhere)};
   if constexpr (DeviceElements<Values>) source.array = &region_of(values);
   const ArraySlot<T> slot = call.write<T>(destination.region());
-  const auto last = call.value(out.size() - 1, "last");
+  const auto last = initial != nullptr ? call.value(out.size() - 1, "last") : ValueSlot<std::size_t>();
   const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
   const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;
-  scan_each_segment<Total>(call, out.size(), [&](const At& at) { return ends_run(key, at, last); },
+  const auto is_edge = [&](const At& at) { return start ? ends_run(key, at, last) : begins_run(key, at); };
+  scan_each_segment<Total>(call, out.size(), is_edge,
                            {load, Combine<Total>(op), store, start ? &*start : nullptr, source});
   destination.commit();
 }
@@ -66,13 +67,14 @@ void reduce_runs(const Keys& keys, const Values& values, const Region& out_keys,
     const auto room = call.value(static_cast<Marks>(size < out_keys.size() ? size : out_keys.size()), "room");
     const auto marked = [&](const At& at) {
       const Val<Total> value = load(at);
-      return Val<Element>(value, cast<Marks>(ends_run(key, at, last)));
+      const auto begins = cast<Marks>(begins_run(key, at));
+      return Val<Element>(value, begins * begins_segment | cast<Marks>(ends_run(key, at, last)));
     };
     const auto emit = [&](const At& at, const Val<Element>& prefix) {
       Builder& k = at.builder();
       const Frame& frame = at.frame();
       const Val<Key> own = key(at);
-      const auto rank = k.var(prefix[&Element::marks] >> 1, "rank");
+      const auto rank = k.var(prefix[&Element::marks] / begins_segment - 1U, "rank");
       k.if_((prefix[&Element::marks] & 1U) != 0U && rank < frame.value(room), [&] {
         frame.write(key_slot)[rank] = own;
         frame.write(slot)[rank] = as<T>(prefix[&Element::value]);

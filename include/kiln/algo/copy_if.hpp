@@ -13,12 +13,12 @@ namespace detail::algo {
 /// Writes an element at the given rank, if the condition holds.
 using WriteChosen = FunctionRef<void(const At&, const Val<bool>&, const Val<std::size_t>&)>;
 
-/// What becomes of the elements that are not chosen.
-enum class Others : std::uint8_t { are_dropped, follow };
+/// What a compaction is for. A partition also places the elements that are not chosen, after the others.
+enum class Selection : std::uint8_t { copy_if, unique, partition };
 
 /// Places the first `room` elements that `keep` chooses, and writes the number chosen to `count`.
 void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<bool> keep, std::size_t room,
-             WriteChosen place, const Region& count, Others others);
+             WriteChosen place, const Region& count, Selection selection);
 
 /// Throws if the `count` elements that `name` chose did not fit.
 void require_room(const char* name, std::size_t count, std::size_t room);
@@ -54,22 +54,22 @@ auto bind_condition(Call& call, const Condition& condition, const Load& load) {
 /// `call` holds the arguments of `load` and `keep`.
 template <class T, class Element>
 void place_chosen(Call& call, std::size_t size, const InputSlot<Element>& load, InputSlot<bool> keep,
-                  const Region& out, const Region& count, Others others) {
+                  const Region& out, const Region& count, Selection selection) {
   const StagedOutput destination(call, out, Reach::anywhere);
-  if (others == Others::are_dropped) destination.prepare();
+  if (selection != Selection::partition) destination.prepare();
   const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
   const auto place = [&](const At& at, const Val<bool>& is_kept, const Val<std::size_t>& rank) {
     const Val<T> value = load(at);
     at.builder().if_(is_kept, [&] { at.frame().write(slot)[rank] = value; });
   };
-  compact(call, size, sizeof(Element), keep, out.size(), place, count, others);
+  compact(call, size, sizeof(Element), keep, out.size(), place, count, selection);
   destination.commit();
 }
 
 template <class T, Input X, class Condition>
 void copy_chosen(const X& input, const Region& out, const Condition& condition, const Region& count,
-                 Others others = Others::are_dropped) {
-  const bool is_partition = others == Others::follow;
+                 Selection selection = Selection::copy_if) {
+  const bool is_partition = selection == Selection::partition;
   if constexpr (Input<Condition>) {
     require_size(is_partition ? "the condition of partition" : "the condition of copy_if", condition.size(),
                  input.size());
@@ -77,7 +77,7 @@ void copy_chosen(const X& input, const Region& out, const Condition& condition, 
   Call call(input.queue(), is_partition ? "partition" : "copy_if");
   const auto load = call.input(input);
   const auto keep = bind_condition<X>(call, condition, load);
-  place_chosen<T>(call, input.size(), load, keep, out, count, others);
+  place_chosen<T>(call, input.size(), load, keep, out, count, selection);
 }
 
 }  // namespace detail::algo

@@ -21,8 +21,9 @@ struct MergedArrays {
   Region out;
 };
 
-/// `values` may be null.
-void merge_arrays(const MergedArrays& keys, const MergedArrays* values, const Comparison& comparison);
+/// `values` may be null. So is `order_type`, unless that type alone decides what the comparison records.
+void merge_arrays(const MergedArrays& keys, const MergedArrays* values, const Comparison& comparison,
+                  const void* order_type);
 
 /// The input's own memory if it is an array of `T`, or else its elements in scratch memory.
 template <class T, Input X>
@@ -76,7 +77,8 @@ void merge_in_order(const MergedArrays& keys, const MergedArrays* values, const 
   } else if constexpr (Number<Key> && (is_less || is_greater)) {
     merge_in_order<Key>(keys, values, InSortOrder<is_greater>());  // NaNs are where `sort` has put them.
   } else {
-    merge_arrays(keys, values, comparison_of<Key>(order));
+    constexpr bool is_own = std::same_as<Order, InSortOrder<false>> || std::same_as<Order, InSortOrder<true>>;
+    merge_arrays(keys, values, comparison_of<Key>(order), is_own ? &algo::type_tag<Order> : nullptr);
   }
 }
 

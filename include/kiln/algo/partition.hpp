@@ -11,7 +11,7 @@ namespace detail::algo {
 template <class T, Input X, class Condition>
 void partition_input(const X& input, const Region& out, const Condition& condition, const Region& count) {
   require_size("the output of partition", out.size(), input.size());
-  copy_chosen<T>(input, out, condition, count, Others::follow);
+  copy_chosen<T>(input, out, condition, count, Selection::partition);
 }
 
 }  // namespace detail::algo

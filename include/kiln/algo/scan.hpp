@@ -13,11 +13,13 @@ void scan_along(Call& call, std::size_t size, const Segments& shape, const ScanS
   if (shape.inner != 1 || shape.length <= longest_column_part) return scan_columns(call, shape, spec);
   const auto length = call.value(shape.length, "length");
   // No run is longer than a row, so one division serves all its lanes.
-  const auto ends_row = [&](const At& at) {
+  const auto is_edge = [&](const At& at) {
     const auto row = at.frame().value(length);
-    return at.run.index(0) % row + static_cast<std::size_t>(at.lane + 1) == row;
+    const auto place =
+        at.run.index(0) % row + static_cast<std::size_t>(at.lane + (spec.initial != nullptr ? 1 : 0));
+    return place == 0U || place == row;
   };
-  scan_each_segment(call, size, ends_row, spec);
+  scan_each_segment(call, size, is_edge, spec);
 }
 
 /// `along` is an `Axis`, or nothing.

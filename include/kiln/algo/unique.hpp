@@ -14,7 +14,7 @@ void copy_firsts(const X& input, const Region& out, const Region& count) {
   Call call(input.queue(), "unique");
   const auto load = call.input(input);
   const auto is_first = [&](const At& at) { return begins_run(load, at); };
-  place_chosen<T>(call, input.size(), load, is_first, out, count, Others::are_dropped);
+  place_chosen<T>(call, input.size(), load, is_first, out, count, Selection::unique);
 }
 
 }  // namespace detail::algo

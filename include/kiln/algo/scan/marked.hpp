@@ -9,17 +9,18 @@
 
 namespace kiln::detail::algo {
 
-/// Stands for consecutive elements, and holds the combination of those in the last one's segment. The lowest
-/// bit of `marks` says whether the last element ends that segment. The others count the ends before it.
+/// Stands for consecutive elements, and holds the combination of those in the last one's segment. Above its
+/// lowest bit, `marks` counts the segments that begin among them. That bit is the last element's own.
 template <class T, class Marks = std::uint32_t>
 struct Marked {
   BOOST_HANA_DEFINE_STRUCT(Marked, (T, value), (Marks, marks));
 };
 
-/// The marks of one element that ends no segment, but follows the end of one.
-inline constexpr std::uint32_t follows_an_end = 2;
+/// The marks of one element that begins a segment.
+inline constexpr std::uint32_t begins_segment = 2;
 
-/// `op` on marked elements. Unless it `counts`, it keeps only whether there is an end, which cannot overflow.
+/// `op` on marked elements. Unless it `counts`, it keeps only whether a segment begins, which cannot
+/// overflow.
 template <class T, class Marks>
 struct WithinSegments {
   using Element = Marked<T, Marks>;
@@ -27,9 +28,8 @@ struct WithinSegments {
   Val<Element> operator()(Builder& k, const Val<Element>& a, const Val<Element>& b) const {
     const auto earlier = k.var(a[&Element::marks]), later = k.var(b[&Element::marks]);
     auto value = k.var(b[&Element::value]);
-    k.if_((earlier & 1U) == 0U && later <= 1U, [&] { value = op(k, k.var(a[&Element::value]), value); });
-    if (counts) return {value, earlier + (earlier & 1U) + later};
-    return {value, later | cast<Marks>(earlier != 0U) << 1};
+    k.if_(later < begins_segment, [&] { value = op(k, k.var(a[&Element::value]), value); });
+    return {value, counts ? (earlier & ~Marks{1}) + later : earlier | later};
   }
 
   Combine<T> op;
@@ -49,25 +49,21 @@ void scan_marked(Call& call, std::size_t size, const WithinSegments<T, Marks>& o
   scan<Marked<T, Marks>>(call, size, {load, Combine<Marked<T, Marks>>(op), emit, initial, input, true});
 }
 
-/// Does the scan of `spec` in each segment. `ends` tells the last element of one.
+/// Does the scan of `spec` in each segment. `is_edge` tells the first element of one, or in an exclusive scan
+/// the last. No result there depends on that element, so the next segment's initial value takes its place.
 template <class T>
-void scan_each_segment(Call& call, std::size_t size, InputSlot<bool> ends, const ScanSpec<T>& spec) {
+void scan_each_segment(Call& call, std::size_t size, InputSlot<bool> is_edge, const ScanSpec<T>& spec) {
   using Element = Marked<T>;
   const bool is_exclusive = spec.initial != nullptr;
   const auto initial = is_exclusive ? call.value(*spec.initial, "start") : ValueSlot<T>();
   const auto load = [&](const At& at) {
-    const Val<T> value = spec.load(at);
-    return Val<Element>(value, cast<std::uint32_t>(ends(at)));
+    const Val<T> value = at.builder().var(spec.load(at));
+    const Val<bool> begins = at.builder().var(is_edge(at));
+    return Val<Element>(is_exclusive ? Val<T>(select(begins, at.frame().value(initial), value)) : value,
+                        select(begins, begins_segment, 0U));
   };
-  const auto emit = [&](const At& at, const Val<Element>& prefix) {
-    if (!is_exclusive) return spec.emit(at, prefix[&Element::value]);
-    Builder& k = at.builder();
-    auto result = k.var(at.frame().value(initial));
-    k.if_((prefix[&Element::marks] & 1U) == 0U,
-          [&] { result = spec.op(k, result, k.var(prefix[&Element::value])); });
-    spec.emit(at, result);
-  };
-  const Element before_all{is_exclusive ? *spec.initial : T{}, 1U};
+  const auto emit = [&](const At& at, const Val<Element>& prefix) { spec.emit(at, prefix[&Element::value]); };
+  const Element before_all{is_exclusive ? *spec.initial : T{}, begins_segment};
   scan_marked<T, std::uint32_t>(call, size, {spec.op, false}, load, emit,
                                 is_exclusive ? &before_all : nullptr, spec.input);
 }

@@ -1,5 +1,4 @@
-// The kernels of a segmented reduction: groups reduce their shares, and a scan joins the segments between
-// them.
+// The kernels of a segmented reduction, in which groups reduce equal shares and then join them.
 #pragma once
 
 #include <kiln/algo/scan/marked.hpp>
@@ -32,7 +31,10 @@ class SegmentedReduction {
     op.add_to_key(call);
   }
 
-  void run() const { plan_.is_direct() ? by_segments() : by_shares(); }
+  void run() const {
+    if (plan_.is_direct()) return by_segments();
+    may_wait(call_.queue().target()) && plan_.group == Subgroup::fixed_size ? with_look_back() : with_scan();
+  }
 
  private:
   using Carry = Marked<T>;
@@ -51,9 +53,54 @@ class SegmentedReduction {
     });
   }
 
-  // A share passes on what it has of its last segment. If it has the end of an earlier share's segment, it
-  // leaves that piece for the scan, which adds what was passed on.
-  void by_shares() const {
+  /// What a share cannot finish. It passes on what it has of its last segment, as a `Carry`. If it has the
+  /// end of an earlier share's segment, that piece waits for what was passed on.
+  struct Leftovers {
+    FunctionRef<void(const Val<std::size_t>&, const Val<T>&)> first;  ///< Gets the segment, or `no_segment`.
+    FunctionRef<void(const Val<Carry>&)> last;
+  };
+
+  // One work-item calls each of `leave`, and for `first` it is the group's first.
+  void reduce_share(Frame& frame, const Val<std::size_t>& share, const Leftovers& leave) const {
+    Builder& k = frame.builder();
+    shares_.for_each_piece(frame, share, [&](const SegmentPiece& piece) {
+      const Val<T> value = value_of(frame, piece, total_of(frame, piece));
+      k.if_(piece.exists && piece.begins && piece.ends, [&] { store_(frame, piece.segment, value); });
+      k.if_(piece.is_first,
+            [&] { leave.first(select(piece.ends && piece.count != 0, piece.segment, no_segment), value); });
+      k.if_(piece.is_last, [&] { leave.last(Val<Carry>(value, select(piece.begins, begins_segment, 0U))); });
+    });
+  }
+
+  void finish(Frame& frame, const Val<std::size_t>& segment, const Val<Carry>& before,
+              const Val<T>& rest) const {
+    Builder& k = frame.builder();
+    k.if_(segment != no_segment, [&] { store_(frame, segment, op_(k, k.var(before[&Carry::value]), rest)); });
+  }
+
+  void with_look_back() const {
+    const TileStatus status(call_, plan_.groups, word_bound<Carry>);
+    const WithinSegments<T, std::uint32_t> joining{op_, false};
+    call_.launch_by_key(groups(), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      k.require_local_size(plan_.group);
+      const LookBack<Carry> look_back(frame, Combine<Carry>(joining), status, 0);
+      const auto carry = k.local<Carry>(1, "carry");
+      auto owner = k.var(no_segment, "owner");
+      auto rest = k.var(Val<T>(), "rest");
+      const auto keep = [&](const Val<std::size_t>& segment, const Val<T>& value) {
+        owner = segment;
+        rest = value;
+      };
+      reduce_share(frame, cast<std::size_t>(look_back.tile()),
+                   {keep, [&](const Val<Carry>& own) { *carry = own; }});
+      k.barrier();
+      finish(frame, owner, look_back.before_warp(k.var(*carry), {k.var(Val<Carry>()), k.var(false)}).value,
+             rest);
+    });
+  }
+
+  void with_scan() const {
     const Queue& queue = call_.queue();
     const Region carries = scratch_region(queue, plan_.groups, sizeof(Carry));
     const Region rests = scratch_region(queue, plan_.groups, sizeof(T));
@@ -65,30 +112,21 @@ class SegmentedReduction {
     call_.launch_by_key(groups(), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(plan_.group);
-      shares_.for_each_piece(frame, [&](const SegmentPiece& piece) {
-        const Val<T> value = value_of(frame, piece, total_of(frame, piece));
-        k.if_(piece.exists && piece.begins && piece.ends, [&] { store_(frame, piece.segment, value); });
-        k.if_(piece.is_first, [&] {
-          frame.write(rest)[k.group_id(0)] = value;
-          frame.write(owner)[k.group_id(0)] =
-              select(piece.ends && piece.count != 0, piece.segment, no_segment);
-        });
-        k.if_(piece.is_last, [&] {
-          frame.write(carry)[k.group_id(0)] = Val<Carry>(value, select(piece.begins, follows_an_end, 0U));
-        });
-      });
+      const auto share = k.group_id(0);
+      const auto keep = [&](const Val<std::size_t>& segment, const Val<T>& value) {
+        frame.write(owner)[share] = segment;
+        frame.write(rest)[share] = value;
+      };
+      reduce_share(frame, share, {keep, [&](const Val<Carry>& own) { frame.write(carry)[share] = own; }});
     });
     if (plan_.groups == 1) return;
 
-    const auto finish = [&](const At& at, const Val<Carry>& before) {
-      Builder& k = at.builder();
-      const auto segment = k.var(at.element(owner), "segment");
-      const auto own = k.var(at.element(rest), "own");
-      k.if_(segment != no_segment,
-            [&] { store_(at.frame(), segment, op_(k, k.var(before[&Carry::value]), own)); });
+    const auto emit = [&](const At& at, const Val<Carry>& before) {
+      const auto segment = at.builder().var(at.element(owner), "segment");
+      finish(at.frame(), segment, before, at.builder().var(at.element(rest), "rest"));
     };
     const Carry none{initial_, 0U};
-    scan_marked<T, std::uint32_t>(joining, plan_.groups, {op_, false}, as_input(carry), finish, &none, {});
+    scan_marked<T, std::uint32_t>(joining, plan_.groups, {op_, false}, as_input(carry), emit, &none, {});
   }
 
   // An empty piece that does not begin its segment is never used, but the operator must be defined on it.
@@ -139,8 +177,7 @@ class SegmentedReduction {
     for (auto done : k.range(0, count, tile).named("done")) {
       const auto own_first = k.var(done + group.index() * item_pitch, "own_first");
       std::vector<Val<T>> own = tabulate(plan_.loads, [&](int j) {
-        return k.var(
-            frame.load(load_, first + cast<std::size_t>(kiln::min(own_first + j * pitch, count - 1))));
+        return k.var(frame.load(load_, first + cast<unsigned>(kiln::min(own_first + j * pitch, count - 1))));
       });
       for (std::size_t half = 1; half < own.size(); half *= 2) {
         for (std::size_t j = half; j < own.size(); j += 2 * half) {

@@ -4,6 +4,7 @@
 #include <kiln/algo/run.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace kiln::detail::algo {
 
@@ -43,8 +44,9 @@ class SegmentShares {
   /// The segment of a group in a direct plan.
   [[nodiscard]] SegmentPiece own_segment(Frame& frame) const;
 
-  /// Gives each work-item a piece of the group's share at a time. The whole group calls it, and `visit`.
-  void for_each_piece(Frame& frame, FunctionRef<void(const SegmentPiece&)> visit) const;
+  /// Gives each work-item a piece of a share at a time. The whole group calls it, and `visit`.
+  void for_each_piece(Frame& frame, const Val<std::size_t>& share,
+                      FunctionRef<void(const SegmentPiece&)> visit) const;
 
  private:
   struct Bounds {
@@ -52,14 +54,15 @@ class SegmentShares {
     Val<std::size_t> end;
   };
 
+  [[nodiscard]] Val<std::size_t> size(const Frame& frame) const { return frame.value(numbers_)[0]; }
+  [[nodiscard]] Val<std::size_t> segments(const Frame& frame) const { return frame.value(numbers_)[1]; }
+  [[nodiscard]] Val<std::size_t> steps(const Frame& frame) const { return frame.value(numbers_)[2]; }
   [[nodiscard]] Bounds elements_of(Frame& frame, const Val<std::size_t>& segment) const;
-  [[nodiscard]] Bounds segments_begun(Frame& frame, const Bounds& steps) const;
+  [[nodiscard]] Bounds segments_begun(Frame& frame, const Bounds& share) const;
 
   int group_;
   InputSlot<std::size_t> starts_;
-  ValueSlot<std::size_t> size_;
-  ValueSlot<std::size_t> segments_;
-  ValueSlot<std::size_t> steps_;
+  ValueSlot<Vec<std::uint64_t, 4>> numbers_;  ///< One argument costs the host less than three.
 };
 
 }  // namespace kiln::detail::algo

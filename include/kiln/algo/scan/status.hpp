@@ -17,8 +17,14 @@ struct TileStatus {
   static constexpr unsigned child_bits = 5;
   static constexpr unsigned children = 1U << child_bits;
 
-  /// Adds itself to the call.
-  TileStatus(Call& call, std::size_t tiles, std::size_t words_each);
+  /// Adds itself to the call. With `has_spare`, a node's words follow those of the tree.
+  TileStatus(Call& call, std::size_t tiles, std::size_t words_each, bool has_spare = false);
+
+  /// At least as many as the tree of so many tiles has.
+  template <class Count>
+  static Count nodes(const Count& tiles) {
+    return tiles + tiles / (children - 1);
+  }
 
   StatusWords words;
   /// Only a group that has started is sure to make progress, so groups take tile numbers as they start. But
