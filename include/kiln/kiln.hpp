@@ -12,12 +12,19 @@
 
 #include <kiln/lang/lang.hpp>
 
+#include <kiln/algo/by_key.hpp>
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/histogram.hpp>
+#include <kiln/algo/merge.hpp>
+#include <kiln/algo/partition.hpp>
 #include <kiln/algo/policy.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
+#include <kiln/algo/scatter.hpp>
+#include <kiln/algo/segmented_reduce.hpp>
 #include <kiln/algo/sort.hpp>
+#include <kiln/algo/top_k.hpp>
+#include <kiln/algo/unique.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/random.hpp>
 #include <kiln/array/reductions.hpp>
@@ -27,6 +34,7 @@
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/target.hpp>
 #include <kiln/registry/tune_algorithm.hpp>
+#include <kiln/runtime/pinned_array.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/tune/tune.hpp>
 #include <kiln/tune/tuned.hpp>

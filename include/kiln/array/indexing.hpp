@@ -80,13 +80,12 @@ class [[nodiscard]] Gather : public Expression<T> {
       delete;  // kiln: a gather cannot be written; to rebind it, declare an Expression<T>
   ~Gather() = default;
 
-  /// Does not compile. To scatter, write a kernel.
+  /// Does not compile. To write at indices, call `scatter`.
   template <class X>
   void operator=(const X& /*source*/) const {
-    static_assert(
-        detail::never<X>,
-        "kiln: a gather only reads, and = would write no element; scatter in a kernel, or declare the "
-        "variable as an Expression<T> to give it another value");
+    static_assert(detail::never<X>,
+                  "kiln: a gather only reads, and = would write no element; call scatter, or declare the "
+                  "variable as an Expression<T> to give it another value");
   }
 };
 

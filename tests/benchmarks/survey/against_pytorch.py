@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the statements of `kiln_bench --survey --json` in compiled PyTorch, and prints that JSON with the ratios."""
+"""Times the statements of `kiln_bench --survey --json` in PyTorch, and prints that JSON with the ratios."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 import torch
 
 Shape = dict[str, Any]
+Function = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
 def laplacian(u: torch.Tensor) -> torch.Tensor:
@@ -27,42 +29,68 @@ def laplacian(u: torch.Tensor) -> torch.Tensor:
     return total
 
 
-def statement(shape: Shape) -> Callable[[], torch.Tensor]:
-    """Compiled for this shape alone, and run once."""
-    types = {"half": torch.half, "bytes": torch.uint8}
-    x, y = (100 * torch.rand(2, *shape["extents"], device="cuda")).to(types.get(shape["class"], torch.float)).unbind()
-    x, y = x.clone(), y.clone()  # So that both are aligned.
-    functions: dict[str, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
+def layer_norm(x: torch.Tensor, weights: torch.Tensor, axis: int) -> torch.Tensor:
+    scale, shift = weights.unbind()
+    if axis == 1:
+        return torch.nn.functional.layer_norm(x, scale.shape, scale, shift)
+    variance, mean = torch.var_mean(x, 0, correction=0, keepdim=True)
+    return (x - mean) * torch.rsqrt(variance + 1e-5) * scale[:, None] + shift[:, None]
+
+
+def inputs(shape: Shape) -> tuple[torch.Tensor, torch.Tensor]:
+    extents = shape["extents"]
+    if shape["class"] == "distances":
+        return torch.rand(extents[0], extents[2], device="cuda"), torch.rand(extents[1], extents[2], device="cuda")
+    if shape["family"] == "reductions":
+        return torch.rand(*extents, device="cuda"), torch.rand(2, extents[shape["axis"]], device="cuda")
+    kind = {"half": torch.half, "bytes": torch.uint8}.get(shape["class"], torch.float)
+    return (100 * torch.rand(*extents, device="cuda")).to(kind), (100 * torch.rand(*extents, device="cuda")).to(kind)
+
+
+def contenders(shape: Shape) -> list[Callable[[], torch.Tensor]]:
+    """The statement compiled for this shape alone, and for a reduction also eager. Each has run once."""
+    x, y = inputs(shape)
+    functions: dict[str, Function] = {
         "half": lambda a, b: 1.5 * a + b,
         "bytes": lambda a, b: ((a.int() + b.int()) >> 1).byte(),
         "random normals": lambda a, _: torch.randn_like(a),
         "2-D stencil": lambda a, _: laplacian(a),
         "3-D stencil": lambda a, _: laplacian(a),
         "permutation": lambda a, _: a.permute(shape["order"]).contiguous(),
+        "softmax": lambda a, _: torch.softmax(a, shape["axis"]),
+        "layer norm": lambda a, b: layer_norm(a, b, shape["axis"]),
+        "log-sum-exp": lambda a, _: torch.logsumexp(a, shape["axis"]),
+        "axis sums": lambda a, _: a.sum(shape["axis"]),
+        "distances": lambda a, b: (a[:, None] - b[None]).square().sum(2).sqrt(),
     }
+    function = functions[shape["class"]]
     torch.compiler.reset()
-    compiled = torch.compile(functions[shape["class"]], dynamic=False, fullgraph=True)
-    compiled(x, y)
-    return lambda: compiled(x, y)
+    chosen: list[Function] = [torch.compile(function, dynamic=False, fullgraph=True)]
+    if shape["family"] == "reductions":
+        chosen.append(torch.cdist if shape["class"] == "distances" else function)
+    for each in chosen:
+        each(x, y)
+    return [partial(each, x, y) for each in chosen]
 
 
 def fill_cache(shape: Shape) -> None:
-    statement(shape)
+    contenders(shape)
 
 
-def seconds_of(call: Callable[[], torch.Tensor], calls: int = 200) -> float:
+def seconds_of(call: Callable[[], torch.Tensor]) -> float:
     """As in the survey, each call is a launch on the host's clock. A graph spares it PyTorch's checks."""
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         call()
-    best = math.inf
-    for _ in range(10):
+    best, calls = math.inf, 1
+    for _ in range(11):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(calls):
             graph.replay()
         torch.cuda.synchronize()
         best = min(best, (time.perf_counter() - start) / calls)
+        calls = min(int(0.005 / best) + 1, 500)
     return best
 
 
@@ -72,17 +100,17 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=8, help="the processes that compile")
     options = parser.parse_args()
     survey = json.loads(options.survey.read_text())
-    shapes = [shape for shape in survey["shapes"] if shape["family"] == "statements"]
+    shapes = [shape for shape in survey["shapes"] if shape["family"] in ("statements", "reductions")]
     if not shapes:
-        sys.exit(f"{options.survey} has no statements; run the survey with --filter statements, or with no filter")
+        sys.exit(f"{options.survey} has no statements; run the survey with --filter statements or reductions, or with no filter")
     with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
         pool.map(fill_cache, shapes, chunksize=1)
     for shape in shapes:
-        shape["pytorch_seconds"] = seconds_of(statement(shape))
+        shape["pytorch_seconds"] = min(seconds_of(call) for call in contenders(shape))
         shape["pytorch_ratio"] = shape["pytorch_seconds"] / shape["seconds"]
-    ratios = [shape["pytorch_ratio"] for shape in shapes]
-    family = next(family for family in survey["families"] if family["family"] == "statements")
-    family.update(pytorch=torch.__version__, pytorch_mean=geometric_mean(ratios), pytorch_worst=min(ratios))
+    for family in survey["families"]:
+        if ratios := [shape["pytorch_ratio"] for shape in shapes if shape["family"] == family["family"]]:
+            family.update(pytorch=torch.__version__, pytorch_mean=geometric_mean(ratios), pytorch_worst=min(ratios))
     print(json.dumps(survey, indent=2))
 
 

@@ -131,6 +131,21 @@ void draw_permutation(Dice& dice, Shape& shape, std::size_t variant) {
   shape.order = orders[variant];
 }
 
+/// Two of the four shapes have their rows along each axis.
+void draw_rows(Dice& dice, Shape& shape, std::size_t variant) {
+  const std::size_t length = dice.log_uniform(3, 1'000'000);
+  shape.axis = variant % 2;
+  shape.extents.assign(
+      2, std::max<std::size_t>(dice.log_uniform(statement_size.low, statement_size.high) / length, 2));
+  shape.extents[shape.axis] = length;
+}
+
+void draw_distances(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_statement<3, Range{512, 32768}>(dice, shape, variant);
+  shape.axis = 2;
+  shape.extents[2] = dice.log_uniform(3, 64);
+}
+
 using Types = std::array<Type, 4>;
 
 struct ShapeClass {
@@ -154,6 +169,9 @@ constexpr ShapeClass primitive(std::string_view name, Operation operation) {
 }
 constexpr ShapeClass statement(std::string_view name, Operation operation, Type type, DrawSizes* draw) {
   return {Family::statements, name, operation, {type, type, type, type}, draw};
+}
+constexpr ShapeClass reducing(std::string_view name, Operation operation, DrawSizes* draw = draw_rows) {
+  return {Family::reductions, name, operation, {Type::f32, Type::f32, Type::f32, Type::f32}, draw};
 }
 constexpr ShapeClass in_runs(std::string_view name, Operation operation) {
   return {Family::segments, name, operation, {Type::f32, Type::f32, Type::u64, Type::u64}, draw_runs};
@@ -194,7 +212,12 @@ constexpr ShapeClass shape_classes[] = {
     in_runs("unique", Operation::unique),
     in_runs("partition", Operation::partition),
     in_runs("merge keys", Operation::merge),
-    in_runs("merge pairs", Operation::merge_pairs)};
+    in_runs("merge pairs", Operation::merge_pairs),
+    reducing("softmax", Operation::softmax),
+    reducing("layer norm", Operation::layer_norm),
+    reducing("log-sum-exp", Operation::log_sum_exp),
+    reducing("axis sums", Operation::axis_sum),
+    reducing("distances", Operation::distances, draw_distances)};
 
 bool fits(const Shape& shape, std::size_t bytes) {
   const std::size_t size = shape.size() * shape.batch, element = size_of(shape.type);
@@ -206,13 +229,14 @@ bool fits(const Shape& shape, std::size_t bytes) {
   if (shape.family == Family::primitives || shape.family == Family::segments)
     return size * std::max<std::size_t>(element, shape.operation == Operation::sort_pairs ? 4 : 1) <= bytes;
   // No statement's copy has more than 4 bytes an element.
-  return size >= statement_size.low && size <= statement_size.high && 4 * size <= bytes;
+  const std::size_t moved = shape.operation == Operation::distances ? size / shape.extents[2] : size;
+  return moved >= statement_size.low && moved <= statement_size.high && 4 * moved <= bytes;
 }
 
 }  // namespace
 
 const char* name_of(Family family) {
-  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements", "segments"};
+  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements", "segments", "reductions"};
   return names[static_cast<int>(family)];
 }
 
@@ -226,6 +250,7 @@ std::string to_string(const Shape& shape) {
   if (shape.distinct != 0) text += ", " + std::to_string(shape.distinct) + " values";
   if (shape.run != 0)
     text += (shape.is_uneven ? ", uneven runs from " : ", runs of ") + std::to_string(shape.run);
+  if (shape.family == Family::reductions) text += ", axis " + std::to_string(shape.axis);
   if (shape.bins != 0) text += ", " + std::to_string(shape.bins) + " bins";
   if (shape.operation == Operation::permutation) {
     text += ", order ";

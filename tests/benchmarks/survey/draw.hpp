@@ -9,7 +9,7 @@
 
 namespace bench::survey {
 
-enum class Family : std::uint8_t { gemm, fft, primitives, statements, segments };
+enum class Family : std::uint8_t { gemm, fft, primitives, statements, segments, reductions };
 
 /// The primitive or the statement that a class times. The other families have one operation each.
 enum class Operation : std::uint8_t {
@@ -33,7 +33,12 @@ enum class Operation : std::uint8_t {
   unique,
   partition,
   merge,
-  merge_pairs
+  merge_pairs,
+  softmax,
+  layer_norm,
+  log_sum_exp,
+  axis_sum,
+  distances
 };
 
 /// One problem to time.
@@ -51,6 +56,7 @@ struct Shape {
   std::uint64_t seed = 0;              ///< For the input.
   std::size_t run = 0;  ///< The usual length of the input's runs or segments; if they are uneven, the least.
   bool is_uneven = false;  ///< Whether one run in n is over n times as long as that.
+  std::size_t axis = 0;    ///< The dimension that a statement reduces.
 
   [[nodiscard]] Product product() const {
     return {extents[0], extents[1], extents[2], batch, transposed_a, transposed_b};

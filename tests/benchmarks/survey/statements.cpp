@@ -100,7 +100,9 @@ void set_permutation(Trial& trial, const kiln::Queue& queue, const Shape& shape)
   });
 }
 
-/// A driver's own copy may be slower than a kernel, as PoCL's is with its one thread. So all of them run.
+}  // namespace
+
+// A driver's own copy may be slower than a kernel, as PoCL's is with its one thread. So all of them run.
 void add_copies(Trial& trial, const kiln::Queue& queue, std::size_t bytes, [[maybe_unused]] Peers peers) {
   using Word = std::uint32_t;
   const std::size_t words = bytes / sizeof(Word);
@@ -123,8 +125,6 @@ void add_copies(Trial& trial, const kiln::Queue& queue, std::size_t bytes, [[may
   for (Contender& peer : trial.peers)
     peer.is_right = [x](const Outputs& out) { return std::memcmp(out[0].data(), x->data(), x->size()) == 0; };
 }
-
-}  // namespace
 
 Trial statement_trial(const kiln::Queue& queue, const Shape& shape, Peers peers) {
   const Operation operation = shape.operation;

@@ -42,7 +42,9 @@ constexpr FamilyPlan family_plans[] = {
     {Family::fft, fft_trial, has_fftw, Targets{1.05, 0.8}, std::nullopt},
     {Family::primitives, primitive_trial, true, Targets{1.25, 0.9}, Targets{1.0, 0.6}},
     {Family::statements, statement_trial, true, Targets{1.0, 0.85}, std::nullopt},
-    {Family::segments, segment_trial, true, Targets{1.0, 0.8}, std::nullopt}};
+    {Family::segments, segment_trial, true, Targets{1.0, 0.8}, std::nullopt},
+    // Its targets are against PyTorch, in against_pytorch.py.
+    {Family::reductions, reduction_trial, true, std::nullopt, std::nullopt}};
 
 Peers peers_for(const kiln::Device& device) {
 #ifdef KILN_BENCH_CUDA
@@ -103,8 +105,8 @@ class Survey {
 
   /// Returns whether no shape failed.
   bool run_family(const FamilyPlan& plan, const std::vector<Shape>& shapes) {
-    const bool has_peer = plan.family == Family::statements || peers_ == Peers::nvidia ||
-                          (peers_ == Peers::host && plan.has_host_peer);
+    const bool has_peer = plan.family == Family::statements || plan.family == Family::reductions ||
+                          peers_ == Peers::nvidia || (peers_ == Peers::host && plan.has_host_peer);
     Tally tally;
     for (const Shape& shape : shapes) {
       if (shape.family != plan.family) continue;
@@ -142,6 +144,7 @@ class Survey {
       shapes_.back().update(
           {{"family", name_of(shape.family)}, {"class", shape.class_name}, {"extents", shape.extents}});
       if (shape.operation == Operation::permutation) shapes_.back()["order"] = shape.order;
+      if (shape.family == Family::reductions) shapes_.back()["axis"] = shape.axis;
       if (!json_) print_row(name, result, shape_width);
     } catch (const std::exception& error) {
       std::fprintf(stderr, "kiln_bench: %s failed: %s\n", name.c_str(), error.what());

@@ -100,6 +100,10 @@ Trial fft_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial primitive_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial statement_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial segment_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial reduction_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+
+/// Makes copies of `bytes` a trial's peers.
+void add_copies(Trial& trial, const kiln::Queue& queue, std::size_t bytes, Peers peers);
 
 /// Times the contenders in turns. Then it checks all their results, and throws if one is wrong.
 Result measure(const Trial& trial);
