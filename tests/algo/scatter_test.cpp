@@ -29,7 +29,7 @@ std::vector<int> colliding_indices(std::size_t size, std::size_t length) {
 
 /// The values are small integers, so that any order gives the same sums.
 template <class T>
-void check_scattered_sums(const Queue& queue, std::size_t length, ScatterOrder order = ScatterOrder::any) {
+void check_scattered_sums(const Queue& queue, std::size_t length) {
   const std::vector<int> where = colliding_indices(sized(50'001, 1100), length);
   std::vector<T> values, expected(length, T(1));
   for (const int index : where) {
@@ -38,7 +38,7 @@ void check_scattered_sums(const Queue& queue, std::size_t length, ScatterOrder o
     expected[static_cast<std::size_t>(index)] += values.back();
   }
   Array<T> out(queue, length, T(1));
-  scatter_add(Array(queue, values), Array(queue, where), out, order);
+  scatter_add(Array(queue, values), Array(queue, where), out);
   CHECK_MESSAGE(out.to_vector() == expected, length, " sums of ", sizeof(T), " bytes");
 }
 
@@ -79,7 +79,6 @@ TEST_CASE("scatter_add sums colliding values, in short and in long outputs") {
   const Queue queue;
   check_scattered_sums<std::complex<float>>(queue, 5);
   check_scattered_sums<int>(queue, sized(1'000'000, 20'000));
-  check_scattered_sums<std::int8_t>(queue, 200);
   if (!lacks(&Target::fp64, "double")) check_scattered_sums<double>(queue, 200);
 }
 
@@ -96,6 +95,7 @@ TEST_CASE("a repeatable scatter_add is accurate, and gives the same bits each ti
   const std::vector<float> first = sums();
   CHECK(sums() == first);
   for (std::size_t i = 0; i < 3; ++i) CHECK(std::abs(first[i] - expected[i]) < 4e-6 * expected[i]);
+  check_scattered_sums<std::int8_t>(queue, 200);  // Too narrow for atomics, so it takes this form too.
 
   Array<float> out(queue, 3);
   scatter_add(1, Array<int>(queue, {3, 1, 257}), out.slice(0, 2), ScatterOrder::repeatable);

@@ -4,11 +4,11 @@
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/scatter.hpp>
 #include <kiln/algo/scratch.hpp>
+#include <kiln/algo/sizing.hpp>
 #include <kiln/algo/sort.hpp>
 #include <kiln/lang/cast.hpp>
 
 #include <cstddef>
-#include <utility>
 
 #include "algo/scatter/scatter.hpp"
 #include "algo/sort/column.hpp"

@@ -5,6 +5,7 @@
 #include <kiln/algo/top_k.hpp>
 
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/algo/sizing.hpp>
 #include <kiln/group/work_group.hpp>
@@ -12,6 +13,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "algo/sort/column.hpp"
