@@ -127,9 +127,10 @@ class TileModel {
       }
     };
     try_splits(0);
-    // With less than a wave, the unsplit tiles are an equal number for each compute unit.
-    const Long round = tiles_ < units_ * resident_ ? units_ : units_ * resident_,
-               whole = tiles_ / round * round;
+    // Within one wave, it pays to split only a few tiles beyond an equal number for each compute unit.
+    const Long round =
+        tiles_ < units_ * resident_ && 4 * (tiles_ % units_) <= units_ ? units_ : units_ * resident_;
+    const Long whole = tiles_ / round * round;
     if (traits_.may_leave_unsplit && whole != 0 && whole != tiles_ && whole <= 1 << 20) try_splits(whole);
   }
 

@@ -77,6 +77,9 @@ void save_transforms(const Queue& queue, const char* type) {
     Array<std::complex<T>> x(queue, fft.size(), uninitialized), y(queue, fft.size(), uninitialized);
     const std::string name = join("fft_", type, "_", lengths[0], lengths.size() == 2 ? "_squared" : "");
     save(queue, name, [&] { fft.forward(x, y); });
+    if (fft.size() == 1001)
+      save(queue, name + "_real",
+           [&] { fft.forward(Array<T>(queue, 1001, uninitialized), y.slice(0, 501)); });
     if (fft.size() != 1000 && fft.size() != 4096) continue;
     Array<T> real(queue, fft.size(), uninitialized);
     save(queue, name + "_convolve", [&] { fft.convolve(y, x, y); });
@@ -100,6 +103,18 @@ void save_primitives(const Queue& queue, const char* type) {
   add("sum_rows", [&] { sum(x, line, axis(1, {side, side})); });
   add("sum_columns", [&] { sum(x, line, axis(0, {side, side})); });
   add("argmax", [&] { argmax(x, index, axis(1, {1, n})); });
+  add("softmax", [&] {
+    for (const int along : {0, 1}) {
+      const auto u = view(x, {side, side});
+      const auto e = exp(u - max(u, axis(along).keep()));
+      view(y, {side, side}) = e / sum(e, axis(along).keep());
+    }
+  });
+  add("distances", [&] {
+    const auto u = view(x, {side, side}).template slice<1>(0, 1);
+    const auto d = view(x, {side, 1, side}).template slice<2>(0, 3) - broadcast(u, {1, side, 3});
+    view(y, {side, side}) = sqrt(sum(d * d, axis(2)));
+  });
   add("scan", [&] { inclusive_scan(x, y); });
   add("copy_if", [&] { kiln::copy_if(x, y, [](auto a) { return a > 0; }, index); });
   add("histogram", [&] { histogram(x, bins, 0, 256); });
