@@ -71,7 +71,7 @@ vector<Line> random_lines(size_t count) {
 
 /// Lengths, each with the usual length of its runs.
 vector<array<size_t, 2>> run_shapes() {
-  vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {37, 0}, {1030, 2}};
+  vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {39, 0}, {1030, 2}};
   if (!test::on_simulator()) shapes.insert(shapes.end(), {{70001, 1}, {70001, 9000}});
   if (default_device().target().ptx != 0) shapes.insert(shapes.end(), {{9000001, 3}, {9000001, 200000}});
   return shapes;
@@ -264,6 +264,22 @@ TEST_CASE("segments: long floating sums are accurate, and repeat bit for bit") {
   check(0, size, [&] { segmented_sum(tenths, starts, out.slice(0, 1)); });
   check(0, size, [&] { reduce_by_key(keys, tenths, key, out.slice(0, 1)); });
   check(size - 1, size / 2, [&] { inclusive_scan(tenths, out, axis(0, {size / 2, 2})); });
+}
+
+TEST_CASE("segments: lengths beyond 32 bits are counted in full") {
+  if (test::lacks(&Target::ptx, "the speed of an NVIDIA GPU")) return;
+  const Queue queue;
+  constexpr int64_t run = int64_t{1} << 31;
+  const auto i = indices<int64_t>(queue, 2 * run + 1025);
+  const auto marks = cast<float>(i % 1024 == 0);
+  const vector<float> totals{run / 1024.0F, run / 1024.0F, 2};
+  Array<int64_t> keys(queue, 3);
+  Array<float> out(queue, 3);
+  CHECK(reduce_by_key(i / run, marks, keys, out) == 3);
+  CHECK(out.to_vector() == totals);
+  out.fill(0);
+  segmented_sum(marks, Array<int64_t>(queue, {0, run, 2 * run, 2 * run + 1025}), out);
+  CHECK(out.to_vector() == totals);
 }
 
 TEST_CASE("segments: expressions are inputs, and an output may replace the keys") {

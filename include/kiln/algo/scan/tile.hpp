@@ -58,6 +58,7 @@ class ScanShare {
     while (own_.size() < position(rows, 0)) own_.push_back(k_.var(Val<T>()));
     const auto load_runs = [&] { each_run([&](const At& at, Val<T>& own) { own = spec.load(at); }); };
     k_.if_(is_whole, load_runs).else_([&] {
+      if (spec.input.is_marked) return load_ragged();
       each_index([&](const Val<std::size_t>& index, Val<T>& own) {
         own = frame.load(spec.load, kiln::min(index, size - 1U));
       });
@@ -85,13 +86,10 @@ class ScanShare {
   }
 
   void emit() {
+    if (spec_.input.is_marked) return emit_ragged();
     k_.if_(is_whole_, [&] { each_run(spec_.emit); }).else_([&] {
       each_index([&](const Val<std::size_t>& index, const Val<T>& own) {
-        k_.if_(index < size_, [&] {
-          Run run(frame_, index, 1);
-          spec_.emit(At{run}, own);
-          run.flush();
-        });
+        k_.if_(index < size_, [&] { emit_one(index, own); });
       });
     });
   }
@@ -105,12 +103,73 @@ class ScanShare {
     return first_ + (static_cast<std::size_t>(row) * pitch_ + static_cast<std::size_t>(lane));
   }
 
-  void each_run(FunctionRef<void(const At&, Val<T>&)> visit) {
-    for (int row = 0; row < rows_; ++row) {
-      Run run(frame_, index(row, 0), width_);
-      for (int lane = 0; lane < width_; ++lane) visit(At{run, lane}, own(row, lane));
-      run.flush();
+  // A marked element takes several loads, and a last tile that made them one by one would need half as many
+  // registers again as a whole one. So it too moves in runs, but for the one run that the end cuts short.
+  [[nodiscard]] Val<std::size_t> ragged_start() const {
+    return size_ & ~static_cast<std::size_t>(width_ - 1);
+  }
+
+  void load_ragged() {
+    const auto ragged = k_.var(ragged_start(), "ragged");
+    for (int lane = 0; lane < width_; ++lane) {
+      const auto index = kiln::min(ragged + static_cast<std::size_t>(lane), size_ - 1U);
+      const Val<T> element = k_.var(frame_.load(spec_.load, index));
+      for (int row = 0; row < rows_; ++row) own(row, lane) = element;
     }
+    const auto reach = reach_of_whole_runs();
+    k_.if_(ragged != 0U, [&] {
+      for (int row = 0; row < rows_; ++row) {
+        Run run(frame_, k_.var(kiln::min(index(row, 0), ragged - static_cast<std::size_t>(width_))), width_);
+        for (int lane = 0; lane < width_; ++lane) {
+          const Val<T> element = k_.var(spec_.load(At{run, lane}));
+          own(row, lane) = select(is_whole_run(row, reach), element, own(row, lane));
+        }
+      }
+    });
+  }
+
+  void emit_ragged() {
+    const auto ragged = k_.var(ragged_start(), "ragged");
+    k_.if_(!is_whole_, [&] {
+      for (int lane = 0; lane + 1 < width_; ++lane) {
+        auto result = k_.var(own(0, lane), "result");
+        auto is_own = k_.var(first_ == ragged, "is_own");
+        for (int row = 1; row < rows_; ++row) {
+          result = select(index(row, 0) == ragged, own(row, lane), result);
+          is_own = is_own || index(row, 0) == ragged;
+        }
+        const auto place = ragged + static_cast<std::size_t>(lane);
+        k_.if_(is_own && place < size_, [&] { emit_one(place, result); });
+      }
+    });
+    const auto reach = reach_of_whole_runs();
+    for (int row = 0; row < rows_; ++row)
+      k_.if_(is_whole_run(row, reach), [&] { visit_run(row, spec_.emit); });
+  }
+
+  // From the share's first element, in 32 bits.
+  [[nodiscard]] Val<unsigned> reach_of_whole_runs() const {
+    const auto left = kiln::max(ragged_start(), first_) - first_;
+    return k_.var(cast<unsigned>(kiln::min(left, static_cast<std::size_t>(rows_) * pitch_ + 1)), "reach");
+  }
+  [[nodiscard]] Val<bool> is_whole_run(int row, const Val<unsigned>& reach) const {
+    return static_cast<unsigned>(static_cast<std::size_t>(row) * pitch_) < reach;
+  }
+
+  void visit_run(int row, FunctionRef<void(const At&, Val<T>&)> visit) {
+    Run run(frame_, index(row, 0), width_);
+    for (int lane = 0; lane < width_; ++lane) visit(At{run, lane}, own(row, lane));
+    run.flush();
+  }
+
+  void emit_one(const Val<std::size_t>& index, const Val<T>& result) const {
+    Run run(frame_, index, 1);
+    spec_.emit(At{run}, result);
+    run.flush();
+  }
+
+  void each_run(FunctionRef<void(const At&, Val<T>&)> visit) {
+    for (int row = 0; row < rows_; ++row) visit_run(row, visit);
   }
 
   void each_index(FunctionRef<void(const Val<std::size_t>&, Val<T>&)> visit) {
