@@ -73,7 +73,8 @@ vector<Line> random_lines(size_t count) {
 vector<array<size_t, 2>> run_shapes() {
   vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {39, 0}, {1030, 2}};
   if (!test::on_simulator()) shapes.insert(shapes.end(), {{70001, 1}, {70001, 9000}});
-  if (default_device().target().ptx != 0) shapes.insert(shapes.end(), {{9000001, 3}, {9000001, 200000}});
+  if (default_device().target().ptx != 0)
+    shapes.insert(shapes.end(), {{6002, 2}, {9000001, 3}, {9000001, 200000}});
   return shapes;
 }
 

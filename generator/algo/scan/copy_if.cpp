@@ -73,7 +73,7 @@ class Compaction {
       if (can_vote && selection_ != Selection::copy_if && element_bytes <= 4 && size_ >= 128 * tile())
         policy.group = group_for(call_, 2 * policy.group, size_, sizeof(Rank));
       const bool votes = policy.groups_per_unit == 0 && can_vote && size_ >= tile();
-      // Groups that each have a compute unit all run, so they can wait for the last one's count.
+      // Groups that each have a compute unit run together, so they can wait for the last one's count.
       const bool can_await_total =
           votes &&
           std::cmp_less_equal(divide_up(size_, tile()), call_.queue().device().target().compute_units);
@@ -103,21 +103,33 @@ class Compaction {
   }
 
   // The number chosen in all. Unless it was counted before, the grid's last work-item has it as `own`.
+  // Nothing promises that a later group starts, so one that has waited for milliseconds counts for itself.
   [[nodiscard]] Val<Rank> all_chosen(Frame& frame, const TileStatus& status, const Val<Rank>& own) const {
     if (total_) return cast<Rank>(frame.read(*total_)[0]);
     Builder& k = frame.builder();
+    const WorkGroup group(k);
     const auto spare = TileStatus::nodes(k.num_groups(0)) * word_bound<Rank>;
-    k.if_(k.global_id(0) + 1U == k.global_size(0),
-          [&] { status.words.publish(frame, spare, cast<std::uint32_t>(own)); });
-    const auto found = k.local<std::uint32_t>(1, "all_chosen");
-    k.if_(k.local_id(0) == 0U, [&] {
-      auto word = k.var(status.words.stamped(frame, 0U, false), "word");
-      k.while_([&] { return status.words.is_any_missing(frame, {&word, 1}); },
-               [&] { status.words.read(frame, spare, word); });
-      *found = cast<std::uint32_t>(word);
+    auto word = k.var(status.words.stamped(frame, 0U, false), "word");
+    const auto is_missing = [&] { return status.words.is_any_missing(frame, {&word, 1}); };
+    k.if_(group.index() == group.size() - 1, [&] {
+      k.if_(k.group_id(0) + 1U == k.num_groups(0),
+            [&] { status.words.publish(frame, spare, cast<std::uint32_t>(own)); });
+      auto polls = k.var(4096, "polls_left");
+      k.while_([&] { return is_missing() && polls > 0; },
+               [&] {
+                 status.words.read(frame, spare, word);
+                 --polls;
+               });
     });
-    k.barrier();
-    return cast<Rank>(*found);
+    word = group.broadcast(word, group.size() - 1);
+    auto all = k.var(cast<std::uint32_t>(word), "all_chosen");
+    k.if_(is_missing(), [&] {
+      all = 0U;
+      for (auto i : k.range(k.local_id(0), frame.value(last_) + 1U, k.required_local_size()[0]).unroll(1))
+        all += cast<std::uint32_t>(frame.load(keep_, i));
+      all = group.reduce(all);
+    });
+    return cast<Rank>(all);
   }
 
   void place_within_room(const At& at, const Val<bool>& exists, const Val<Rank>& rank) const {
