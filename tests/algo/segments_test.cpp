@@ -164,9 +164,14 @@ TEST_CASE("segments: unique and partition agree with the standard library, also 
     for (size_t i = 0; i < size; ++i) numbers[i] = 2 * static_cast<int>(i) + keys[i] % 2;
     const auto is_odd = [](const auto& number) { return number % 2 == 1; };
     Array<int> y(queue, numbers);
-    const auto chosen = stable_partition(numbers.begin(), numbers.end(), is_odd) - numbers.begin();
+    const auto chosen = ranges::count_if(numbers, is_odd);
+    vector<int> parts(size);
+    partition_copy(numbers.begin(), numbers.end(), parts.begin(), parts.begin() + chosen, is_odd);
     CHECK(partition(y, y, is_odd) == chosen);
-    CHECK(y.to_vector() == numbers);
+    CHECK(y.to_vector() == parts);
+    Array<size_t> count(queue, 1);
+    partition(y, x, is_odd, count);
+    CHECK(count.to_vector()[0] == chosen);
   }
 }
 
@@ -273,7 +278,7 @@ TEST_CASE("segments: lengths beyond 32 bits are counted in full") {
   constexpr int64_t run = int64_t{1} << 31;
   const auto i = indices<int64_t>(queue, 2 * run + 1025);
   const auto marks = cast<float>(i % 1024 == 0);
-  const vector<float> totals{run / 1024.0F, run / 1024.0F, 2};
+  const vector<float> totals{0x1p21F, 0x1p21F, 2};
   Array<int64_t> keys(queue, 3);
   Array<float> out(queue, 3);
   CHECK(reduce_by_key(i / run, marks, keys, out) == 3);
@@ -335,7 +340,7 @@ TEST_CASE("segments: sizes that disagree are named, and leave the outputs alone"
   CHECK(out.to_vector() == vector<float>{3, 3});
 }
 
-TEST_CASE("the manual's segments give what it says") {
+TEST_CASE("segments: the manual's examples give what it says") {
   const Queue queue;
   const Array<int> keys(queue, {7, 7, 2, 2, 2, 7});
   const Array<float> x(queue, {3, -1, 4, 1, -5, 9});

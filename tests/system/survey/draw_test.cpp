@@ -14,7 +14,7 @@ TEST_CASE("a seed gives the same shapes with every compiler and standard library
   // Each shape depends on all the numbers drawn before it.
   CHECK(to_string(shapes.front()) == "multiples of 64: float 384 x 3328 x 1024 NN");
   CHECK(to_string(shapes.at(103)) == "permutation: float 8742 x 3 x 176, order 021");
-  CHECK(to_string(shapes.back()) == "LAST");
+  CHECK(to_string(shapes.back()) == "merge pairs: uint64 56478, runs of 4");
   CHECK(to_string(draw_shapes(2, most_array_mib).back()) != to_string(shapes.back()));
 }
 
