@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/algo/scan/kernels.hpp>
+#include <kiln/lang/cast.hpp>
 #include <kiln/lang/struct.hpp>
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 
 #include <kiln/algo/run.hpp>
 #include <kiln/lang/builtins/common.hpp>
+#include <kiln/lang/cast.hpp>
 #include <kiln/lang/struct.hpp>
 
 #include <cstddef>
