@@ -71,9 +71,10 @@ vector<Line> random_lines(size_t count) {
 
 /// Lengths, each with the usual length of its runs.
 vector<array<size_t, 2>> run_shapes() {
-  vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {37, 0}, {1030, 2}};
+  vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {39, 0}, {1030, 2}};
   if (!test::on_simulator()) shapes.insert(shapes.end(), {{70001, 1}, {70001, 9000}});
-  if (default_device().target().ptx != 0) shapes.insert(shapes.end(), {{9000001, 3}, {9000001, 200000}});
+  if (default_device().target().ptx != 0)
+    shapes.insert(shapes.end(), {{6002, 2}, {9000001, 3}, {9000001, 200000}});
   return shapes;
 }
 
@@ -163,9 +164,14 @@ TEST_CASE("segments: unique and partition agree with the standard library, also 
     for (size_t i = 0; i < size; ++i) numbers[i] = 2 * static_cast<int>(i) + keys[i] % 2;
     const auto is_odd = [](const auto& number) { return number % 2 == 1; };
     Array<int> y(queue, numbers);
-    const auto chosen = stable_partition(numbers.begin(), numbers.end(), is_odd) - numbers.begin();
+    const auto chosen = ranges::count_if(numbers, is_odd);
+    vector<int> parts(size);
+    partition_copy(numbers.begin(), numbers.end(), parts.begin(), parts.begin() + chosen, is_odd);
     CHECK(partition(y, y, is_odd) == chosen);
-    CHECK(y.to_vector() == numbers);
+    CHECK(y.to_vector() == parts);
+    Array<size_t> count(queue, 1);
+    partition(y, x, is_odd, count);
+    CHECK(count.to_vector()[0] == chosen);
   }
 }
 
@@ -266,6 +272,22 @@ TEST_CASE("segments: long floating sums are accurate, and repeat bit for bit") {
   check(size - 1, size / 2, [&] { inclusive_scan(tenths, out, axis(0, {size / 2, 2})); });
 }
 
+TEST_CASE("segments: lengths beyond 32 bits are counted in full") {
+  if (test::lacks(&Target::ptx, "the speed of an NVIDIA GPU")) return;
+  const Queue queue;
+  constexpr int64_t run = int64_t{1} << 31;
+  const auto i = indices<int64_t>(queue, 2 * run + 1025);
+  const auto marks = cast<float>(i % 1024 == 0);
+  const vector<float> totals{0x1p21F, 0x1p21F, 2};
+  Array<int64_t> keys(queue, 3);
+  Array<float> out(queue, 3);
+  CHECK(reduce_by_key(i / run, marks, keys, out) == 3);
+  CHECK(out.to_vector() == totals);
+  out.fill(0);
+  segmented_sum(marks, Array<int64_t>(queue, {0, run, 2 * run, 2 * run + 1025}), out);
+  CHECK(out.to_vector() == totals);
+}
+
 TEST_CASE("segments: expressions are inputs, and an output may replace the keys") {
   const Queue queue;
   const auto i = indices<int>(queue, 7);
@@ -318,7 +340,7 @@ TEST_CASE("segments: sizes that disagree are named, and leave the outputs alone"
   CHECK(out.to_vector() == vector<float>{3, 3});
 }
 
-TEST_CASE("the manual's segments give what it says") {
+TEST_CASE("segments: the manual's examples give what it says") {
   const Queue queue;
   const Array<int> keys(queue, {7, 7, 2, 2, 2, 7});
   const Array<float> x(queue, {3, -1, 4, 1, -5, 9});
