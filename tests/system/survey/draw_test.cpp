@@ -14,7 +14,7 @@ TEST_CASE("a seed gives the same shapes with every compiler and standard library
   // Each shape depends on all the numbers drawn before it.
   CHECK(to_string(shapes.front()) == "multiples of 64: float 384 x 3328 x 1024 NN");
   CHECK(to_string(shapes.at(103)) == "permutation: float 8742 x 3 x 176, order 021");
-  CHECK(to_string(shapes.back()) == "merge pairs: uint64 56478, runs of 4");
+  CHECK(to_string(shapes.at(131)) == "merge pairs: uint64 56478, runs of 4");
   CHECK(to_string(draw_shapes(2, most_array_mib).back()) != to_string(shapes.back()));
 }
 
@@ -29,8 +29,9 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
       types[shape.class_name].insert(shape.type);
       variants[shape.class_name].insert(
           {shape.transposed_a, shape.transposed_b, shape.distinct != 0 || shape.is_uneven});
-      const std::size_t elements =
-          shape.size() / (shape.family == Family::gemm ? std::ranges::min(shape.extents) : 1);
+      std::size_t elements = shape.size();
+      if (shape.family == Family::gemm) elements /= std::ranges::min(shape.extents);
+      if (shape.operation == Operation::distances) elements /= shape.extents[2];
       CHECK(shape.batch * elements * size_of(shape.type) <= mib << 20U);
     }
     CHECK(classes[Family::gemm].size() == 7);
@@ -38,9 +39,11 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
     CHECK(classes[Family::primitives].size() == 7);
     CHECK(classes[Family::statements].size() == 6);
     CHECK(classes[Family::segments].size() == 7);
+    CHECK(classes[Family::reductions].size() == 5);
     for (const Shape& shape : shapes) {
       const bool has_runs = shape.family == Family::segments;
-      CHECK(types[shape.class_name].size() == (shape.family == Family::statements ? 1 : has_runs ? 2 : 4));
+      const bool is_statement = shape.family == Family::statements || shape.family == Family::reductions;
+      CHECK(types[shape.class_name].size() == (is_statement ? 1 : has_runs ? 2 : 4));
       if (shape.family == Family::gemm) CHECK(variants[shape.class_name].size() == 4);
       if (shape.family == Family::primitives || has_runs) CHECK(variants[shape.class_name].size() == 2);
     }
