@@ -102,7 +102,7 @@ def main() -> None:
     survey = json.loads(options.survey.read_text())
     shapes = [shape for shape in survey["shapes"] if shape["family"] in ("statements", "reductions")]
     if not shapes:
-        sys.exit(f"{options.survey} has no statements; run the survey with --filter statements or reductions, or with no filter")
+        sys.exit(f"{options.survey} has no statements or reductions; run the survey with no filter")
     with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
         pool.map(fill_cache, shapes, chunksize=1)
     for shape in shapes:

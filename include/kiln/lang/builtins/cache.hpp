@@ -7,17 +7,19 @@ namespace kiln {
 namespace detail {
 
 // PoCL compiles for the processor itself, and there ignores OpenCL's `prefetch`. Clang's own functions work.
-inline constexpr const char* prefetch_source = R"(#if defined(__x86_64__) || defined(__aarch64__)
-#define kiln_prefetch(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)
-#else
-#define kiln_prefetch(p) prefetch(p, 1)
-#endif)";
+inline constexpr const char* prefetch_source =
+    "#if defined(__x86_64__) || defined(__aarch64__)\n"
+    "#define kiln_prefetch(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)\n"
+    "#else\n"
+    "#define kiln_prefetch(p) prefetch(p, 1)\n"
+    "#endif";
 
-inline constexpr const char* streaming_source = R"(#ifdef __clang__
-#define kiln_store_streaming(x, p) __builtin_nontemporal_store(x, p)
-#else
-#define kiln_store_streaming(x, p) (*(p) = (x))
-#endif)";
+inline constexpr const char* streaming_source =
+    "#ifdef __clang__\n"
+    "#define kiln_store_streaming(x, p) __builtin_nontemporal_store(x, p)\n"
+    "#else\n"
+    "#define kiln_store_streaming(x, p) (*(p) = (x))\n"
+    "#endif";
 
 }  // namespace detail
 
