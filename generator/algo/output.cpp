@@ -17,7 +17,7 @@ void require_elements(const char* name, std::size_t length) {
   if (length != 0) return;
   throw UsageError(
       join(name,
-           " was given no elements to choose from; test the size first, or call reduce with an "
+           " was given no elements; test the size first, or call reduce with an "
            "initial value, as in reduce(x, INFINITY, Minimum()) or reduce(x, -INFINITY, Maximum())"));
 }
 

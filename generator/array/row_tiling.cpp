@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "algo/registers.hpp"
 
@@ -99,7 +100,7 @@ class RowTiler {
   [[nodiscard]] RowTiling across_rows() const {
     int across = power_up_to(problem_.rows(), std::min(usual_, 32));
     const auto holds_rows = [&](int width) {
-      return length_ <= static_cast<std::size_t>(held_ * (largest_ / width));
+      return std::cmp_less_equal(length_, held_ * (largest_ / width));
     };
     const int narrowest = std::min(across, algo::elements_in(32, problem_.widest, 8));
     int team = team_for(held_ / 2, usual_ / across);

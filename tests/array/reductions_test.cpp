@@ -59,6 +59,13 @@ TEST_CASE("the manual's reductions") {
   CHECK(mean(elements) == 3.5F);
 }
 
+TEST_CASE("the mean of 64-bit integers is right though their total passes 64 bits") {
+  const Queue queue;
+  const Array<std::int64_t> times(queue, 8, std::int64_t{1} << 62);
+  CHECK(mean(times) == 0x1p62);
+  CHECK(mean(times, axis(0, {8, 1})).to_vector() == std::vector{0x1p62});
+}
+
 TEST_CASE("a softmax is right in place, for rows of any length on either axis") {
   const Queue queue;
   for (const int along : {0, 1}) {

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace kiln {
 namespace detail::lazy {
@@ -111,6 +112,11 @@ template <detail::Elementwise X>
 [[nodiscard]] auto mean(const X& x) {
   using T = detail::lazy::MeanOf<typename X::value_type>;
   detail::algo::require_elements("mean", x.size());
+  if constexpr (std::integral<typename X::value_type>) {
+    // A total in 64 bits is exact, and needs no `double` on the device, but these could make it wrap.
+    if (sizeof(typename X::value_type) == 8 || x.size() > std::numeric_limits<std::uint32_t>::max())
+      return kiln::sum(kiln::cast<double>(x)) / static_cast<double>(x.size());
+  }
   return static_cast<T>(kiln::sum(x)) / static_cast<detail::lazy::RealPart<T>>(x.size());
 }
 
