@@ -42,6 +42,14 @@ void pack_for_groups(const Product<T>& product, const Matrices& m, const Matrice
   });
 }
 
+/// How many of a step's first slices start asynchronous copies, where the target has them. A burst would hold
+/// up the teams' loads, so each slice starts a few. With two stages they must start early, since the very
+/// next step waits for them.
+inline int slices_that_copy(const Target& target, int stages, int slices) {
+  if (!matrix::has_ampere_ptx(target)) return 0;
+  return stages > 2 ? slices : (slices + 3) / 4;
+}
+
 template <class T>
 void multiply_in_groups(const Product<T>& product, const Matrices& left, const Matrices& right,
                         const Matrices* partial) {
@@ -110,13 +118,8 @@ void multiply_in_groups(const Product<T>& product, const Matrices& left, const M
         pending = next;
         pending_index = step * p.depth + slice * sums.slice_depth();
       };
-      // A burst of asynchronous copies would hold up the teams' loads, so each slice starts a few. With two
-      // stages they must start early, since the very next step waits for them.
-      int portions = p.stages > 2 ? slices : (slices + 3) / 4;
-      if (!matrix::has_ampere_ptx(k.target())) {
-        portions = 0;
-        start(step + (p.stages - 1), write_stage, {});
-      }
+      const int portions = slices_that_copy(k.target(), p.stages, slices);
+      if (portions == 0) start(step + (p.stages - 1), write_stage, {});
       for (int i = 0; i < portions; ++i) take(i, Portion{i, portions});
       matrix::repeat(k, slices - portions, [&](const Val<int>& i) { take(portions + i, std::nullopt); });
       finish(write_stage);

@@ -106,6 +106,15 @@ void sum_up(Frame& frame, const algo::SharedCounts& shared, const Local<Word>& c
   });
 }
 
+/// A group of one work-item shares its counters with nobody.
+void add_one(auto& counter, int group) {
+  if (group > 1) {
+    atomic_add(counter, 1U);
+  } else {
+    counter += 1U;
+  }
+}
+
 }  // namespace
 
 DigitCounts::DigitCounts(const Region& keys, const RadixPolicy& policy, int passes)
@@ -157,14 +166,8 @@ void DigitCounts::count(const Pairs& pairs, const KeyFormat& format, int first_p
                     move.target(frame).keys.from(begin).store(i, key);
                     move.target(frame).values.from(begin).store(i, value);
                   }
-                  for (int pass = 0; pass < passes_; ++pass) {
-                    auto& counter = (counts + pass * radix)[digits.of(frame, key, pass)];
-                    if (group_ > 1) {
-                      atomic_add(counter, 1U);
-                    } else {
-                      counter += 1U;
-                    }
-                  }
+                  for (int pass = 0; pass < passes_; ++pass)
+                    add_one((counts + pass * radix)[digits.of(frame, key, pass)], group_);
                 });
 
     if (group_ > 1) k.barrier();

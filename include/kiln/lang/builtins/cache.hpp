@@ -1,6 +1,7 @@
 // Hints for a device's caches.
 #pragma once
 
+#include <kiln/lang/builder.hpp>
 #include <kiln/lang/functions/external.hpp>
 
 namespace kiln {
