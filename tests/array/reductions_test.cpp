@@ -62,6 +62,10 @@ TEST_CASE("the manual's reductions") {
 TEST_CASE("the mean of 64-bit integers is right though their total passes 64 bits") {
   const Queue queue;
   const Array<std::int64_t> times(queue, 8, std::int64_t{1} << 62);
+  if (!queue.target().fp64) {
+    CHECK_THROWS_WITH((void)mean(times), Contains("uses double"));
+    return;
+  }
   CHECK(mean(times) == 0x1p62);
   CHECK(mean(times, axis(0, {8, 1})).to_vector() == std::vector{0x1p62});
 }
