@@ -1,7 +1,6 @@
 // Finds the rows that a statement's kernel can reduce, and rewrites the statement's other reductions.
 #include "array/reduction_planner.hpp"
 
-#include <kiln/algo/scratch.hpp>
 #include <kiln/algo/sizing.hpp>
 
 #include <algorithm>
@@ -141,7 +140,7 @@ RowProblem rows_of(const TermNode& reduction) {
 
 /// The dimension in which neighbouring work-items differ, where that decides which loads they share.
 std::size_t lane_dimension(const RowProblem& rows) {
-  return rows.has_rectangles() ? rows.row_dimension_before(rows.domain.rank).value_or(0) : rows.fastest;
+  return rows.has_rectangles() ? rows.across() : rows.fastest;
 }
 
 /// An assignment in the kernel's own dimensions: the source fills the domain, and the target has its rank.
@@ -360,10 +359,6 @@ Term ReductionPlanner::without_rows(const Term& term) {
 }
 
 namespace {
-
-Term scratch_term(const Queue& queue, const ElementType& type, const TermShape& shape) {
-  return dense_term(type, algo::scratch_region(queue, shape.size(), type.bytes), shape);
-}
 
 void launch_into_scratch(const ReductionPlanner::Plan& plan) {
   if (try_launch(plan) != nullptr) refuse_use_of_scratch();

@@ -51,6 +51,9 @@ class ReductionPlanner {
 /// Returns the reason, or null.
 const char* try_launch(const ReductionPlanner::Plan& plan);
 
+/// Elements in scratch memory, which have no values yet.
+Term scratch_term(const Queue& queue, const ElementType& type, const TermShape& shape);
+
 /// Throws that an expression reads the memory in which its intermediate results were to go.
 [[noreturn]] void refuse_use_of_scratch();
 

@@ -122,8 +122,7 @@ class RowKernel {
   }
 
   void find_rectangle(Val<Number> tile, const Val<Number>& slot) {
-    const std::size_t fast = problem_.row_dimension_before(problem_.domain.rank).value_or(0);
-    const std::size_t slow = problem_.row_dimension_before(fast).value_or(0);
+    const std::size_t fast = problem_.across(), slow = problem_.down();
     const auto side = [&](std::size_t d, int teams, int rows, const Val<Number>& own) {
       const auto span = static_cast<Number>(teams) * static_cast<Number>(rows);
       const auto end = cast<Number>(extent(d)), tiles = (end + (span - 1)) / span;
@@ -362,9 +361,8 @@ class RowKernel {
 std::size_t groups_for_rows(const RowProblem& problem, const RowTiling& tiling) {
   const auto all = static_cast<std::size_t>(tiling.teams) * static_cast<std::size_t>(tiling.rows);
   if (!problem.has_rectangles()) return divide_up(problem.rows(), all);
-  const std::size_t fast = problem.row_dimension_before(problem.domain.rank).value_or(0);
-  const std::size_t width = problem.domain.extents[fast];
-  const std::size_t height = problem.domain.extents[problem.row_dimension_before(fast).value_or(0)];
+  const std::size_t width = problem.domain.extents[problem.across()];
+  const std::size_t height = problem.domain.extents[problem.down()];
   const auto down = static_cast<std::size_t>(tiling.teams_down) * static_cast<std::size_t>(tiling.rows_down);
   return problem.rows() / width / height * divide_up(width, all / down) * divide_up(height, down);
 }
@@ -389,12 +387,11 @@ void launch_rows(Call& call, const Schedule& schedule, const RowProblem& problem
                          call.value(problem.parts, "parts"), call.value(groups, "groups")};
   const bool is_narrow =
       schedule.is_narrow() && std::max(length, problem.rows() * problem.parts) < std::size_t{1} << 31U;
-  const std::size_t fast =
-      problem.has_rectangles() ? problem.row_dimension_before(problem.domain.rank).value_or(0) : 0;
-  call.key(problem.axes.to_ulong(), problem.fastest, problem.parts > 1, is_narrow, fast,
-           problem.row_dimension_before(fast).value_or(0), tiling.team, tiling.teams, tiling.rows,
-           tiling.points, tiling.streams, tiling.has_subtotals, tiling.has_adjacent_lanes, tiling.teams_down,
-           tiling.rows_down);
+  const bool has_rectangles = problem.has_rectangles();
+  call.key(problem.axes.to_ulong(), problem.fastest, problem.parts > 1, is_narrow,
+           has_rectangles ? problem.across() : 0, has_rectangles ? problem.down() : 0, tiling.team,
+           tiling.teams, tiling.rows, tiling.points, tiling.streams, tiling.has_subtotals,
+           tiling.has_adjacent_lanes, tiling.teams_down, tiling.rows_down);
   for (const Step& step : schedule.steps()) {
     if (step.kind == Step::Kind::store) call.key(step.node->shape == problem.domain);
   }

@@ -115,9 +115,8 @@ class RowTiler {
   }
 
   [[nodiscard]] RowTiling for_rectangles() const {
-    const std::size_t fast = problem_.row_dimension_before(problem_.domain.rank).value_or(0);
-    const std::size_t width = problem_.domain.extents[fast];
-    const std::size_t height = problem_.domain.extents[problem_.row_dimension_before(fast).value_or(0)];
+    const std::size_t width = problem_.domain.extents[problem_.across()];
+    const std::size_t height = problem_.domain.extents[problem_.down()];
     const int across = power_up_to(width, std::min(usual_, 32)), down = power_up_to(height, usual_ / across);
     const int most = static_cast<int>(
         std::bit_floor(std::clamp<std::size_t>(rows_ / (512 * units_), 1, static_cast<std::size_t>(held_))));
@@ -158,9 +157,7 @@ std::optional<std::size_t> RowProblem::row_dimension_before(std::size_t end) con
   return std::nullopt;
 }
 
-bool RowProblem::has_rectangles() const {
-  return is_pairwise && row_dimension_before(row_dimension_before(domain.rank).value_or(0));
-}
+bool RowProblem::has_rectangles() const { return is_pairwise && row_dimension_before(across()); }
 
 RowTiling row_tiling(const RowProblem& problem, const Target& target) {
   const RowTiler tiler(problem, target);

@@ -24,6 +24,9 @@ struct RowProblem {
   [[nodiscard]] std::optional<std::size_t> row_dimension_before(std::size_t end) const;
   /// Whether work-items take rectangles of rows, which then share the loads of both broadcast operands.
   [[nodiscard]] bool has_rectangles() const;
+  /// The faster and the slower dimension of those rectangles.
+  [[nodiscard]] std::size_t across() const { return row_dimension_before(domain.rank).value_or(0); }
+  [[nodiscard]] std::size_t down() const { return row_dimension_before(across()).value_or(0); }
 };
 
 /// A *team* of work-items takes turns along each of its rows.

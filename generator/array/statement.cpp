@@ -119,9 +119,7 @@ const char* try_launch_together(std::span<const Statement> statements, bool is_s
 }
 
 Term scratch_like(const Term& target) {
-  const TermNode& node = target.node();
-  return dense_term(*node.type, algo::scratch_region(target.queue(), node.shape.size(), node.type->bytes),
-                    node.shape);
+  return scratch_term(target.queue(), *target.node().type, target.node().shape);
 }
 
 void run_alone(const Statement& statement) {
@@ -158,6 +156,10 @@ void explain_separate(const char* reason) {
 const char* try_launch(const ReductionPlanner::Plan& plan) {
   return try_launch_all({plan.statements.data(), plan.statements.size()},
                         {.rows = plan.rows ? &*plan.rows : nullptr});
+}
+
+Term scratch_term(const Queue& queue, const ElementType& type, const TermShape& shape) {
+  return dense_term(type, algo::scratch_region(queue, shape.size(), type.bytes), shape);
 }
 
 void refuse_use_of_scratch() {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "algo/enforce.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -15,15 +16,6 @@ namespace {
 
 /// The totals of so many tiles may be combined one after another, without much loss of accuracy.
 constexpr std::size_t most_tiles_in_share = 64;
-
-/// `k.assert_` in any mode.
-void enforce(Builder& k, const Val<bool>& condition, const char* claim) {
-  Recorder& recorder = Access::recorder(k);
-  const CheckBuilder checker(recorder);
-  const Id holds = read_condition(recorder, condition);
-  recorder.add({Op::discard}, {checker.check(Fault::assertion, holds, checker.subject(claim),
-                                             checker.number(0), checker.number(0))});
-}
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "algo/enforce.hpp"
 #include "algo/sort/column.hpp"
 #include "algo/sort/digits.hpp"
 #include "algo/sort/sort.hpp"
@@ -185,14 +186,8 @@ Region checked_starts(Call& call, const InputSlot<std::int64_t>& load, std::size
     auto least = k.var(std::int64_t{0}, "least");
     k.if_(i != 0U, [&] { least = frame.load(load, i - 1U); });
     frame.write(out)[i] = start;
-
-    Recorder& recorder = Access::recorder(k);
-    const Id holds = read_condition(recorder, least <= start && start <= frame.value(end));
-    const CheckBuilder checks(recorder);
-    const Id subject =
-        checks.subject("the starts of the segments never fall, and lie from 0 to the keys' end");
-    recorder.add({Op::discard},
-                 {checks.check(Fault::assertion, holds, subject, checks.number(0), checks.number(0))});
+    algo::enforce(k, least <= start && start <= frame.value(end),
+                  "the starts of the segments never fall, and lie from 0 to the keys' end");
   });
   return starts;
 }
