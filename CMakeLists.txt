@@ -5,6 +5,7 @@ option(KILN_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LE
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_COMMAND "Build and install the kiln command" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add the rules that install Kiln" ON)
+option(KILN_LOAD_OPENCL_AT_RUN_TIME "Open OpenCL's loader at its first use, so that programs start without it" OFF)
 option(KILN_WARNINGS_AS_ERRORS "Fail on a compiler warning in Kiln's own targets" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -16,13 +17,19 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS})
-if(PROJECT_IS_TOP_LEVEL OR KILN_WARNINGS_AS_ERRORS)
+if(MSVC AND (PROJECT_IS_TOP_LEVEL OR KILN_WARNINGS_AS_ERRORS))
+  add_compile_options(/W3)
+elseif(PROJECT_IS_TOP_LEVEL OR KILN_WARNINGS_AS_ERRORS)
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor>)
 else()
   add_compile_options(-w)  # The host's warning flags reach this directory, and may hold -Werror.
 endif()
 if(BUILD_SHARED_LIBS)
   set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
+# Windows looks for a program's DLLs beside it.
+if(WIN32 AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
 # A project that embeds Kiln may build its own copies of these.

@@ -7,6 +7,8 @@ usage() {
   cat <<'USAGE'
 usage: ./setup.sh nbody [ARGUMENT...]    build the tuned n-body example, and run it with the arguments
        ./setup.sh test [CMAKE_OPTION...] build everything, and run the tests
+       ./setup.sh windows [SUITE...]     cross-build for Windows, and run the suites, or all, under Wine
+       ./setup.sh arm64                  cross-build for arm64, and run small tests under QEMU; on Debian only
        ./setup.sh reference              build the reference of every public name, in build/reference
        ./setup.sh tools                  only install: the linters, and all that any test can use
        ./setup.sh intel                  install Intel's CPU runtime for the tests, under its own licence
@@ -87,6 +89,26 @@ install_missing() {
   exit 1
 }
 
+# Builds the targets, or all, with one of the presets for other systems.
+cross_build() {
+  cmake --preset "$1"
+  cmake --build "build/$1" --parallel "$(nproc)" ${2:+--target} "${@:2}"
+}
+
+# Unpacks PoCL for arm64 with all that it needs, and leaves the system's own packages as they are.
+unpack_arm64_pocl() {
+  local root=$PWD/build/cross/arm64 state=$PWD/build/cross/apt
+  [[ ! -e $root/complete ]] || return 0
+  mkdir -p "$root" "$state"/{lists,archives}/partial
+  touch "$state/status"
+  local apt=(apt-get -oAPT::Architecture=arm64 -oAPT::Architectures=arm64 -oDir::State="$state"
+    -oDir::State::status="$state/status" -oDir::Cache="$state" -oDebug::NoLocking=1)
+  "${apt[@]}" update
+  "${apt[@]}" install --yes --download-only --no-install-recommends pocl-opencl-icd ocl-icd-libopencl1
+  for package in "$state"/archives/*.deb; do dpkg -x "$package" "$root"; done
+  touch "$root/complete"
+}
+
 job=${1:-}
 case $job in
   nbody)
@@ -104,6 +126,33 @@ case $job in
     cmake --preset release "${@:2}"
     cmake --build --preset release --parallel "$(nproc)"
     ctest --preset release --parallel "$(nproc)"
+    ;;
+  windows)
+    need_library_packages
+    need doctest-dev has_header doctest/doctest.h
+    need ninja-build has_program ninja
+    need g++-mingw-w64-x86-64-posix has_program x86_64-w64-mingw32-g++-posix
+    need llvm-19 has_program llvm-mc-19
+    need lld-19 has_program ld.lld-19
+    need wine has_program wine
+    need wine64 test -e /usr/lib/wine/wine64
+    install_missing
+    suites=("${@:2}")
+    cross_build windows "${suites[@]/#/test_}"
+    # Wine's first start makes its prefix, which two tests must not do at once.
+    tests/system/cross/wine wineboot
+    ctest --preset windows --parallel "$(nproc)" --tests-regex "^($(IFS='|' && echo "${suites[*]:-.*}")):"
+    ;;
+  arm64)
+    need_library_packages
+    need doctest-dev has_header doctest/doctest.h
+    need ninja-build has_program ninja
+    need g++-aarch64-linux-gnu has_program aarch64-linux-gnu-g++
+    need qemu-user has_program qemu-aarch64
+    install_missing
+    unpack_arm64_pocl
+    cross_build arm64 test_{os,io,emit,lang,algo,sort}
+    ctest --preset arm64 --parallel "$(nproc)"
     ;;
   reference)
     need doxygen has_program doxygen

@@ -1,7 +1,11 @@
 find_package(doctest REQUIRED)
-include(${doctest_DIR}/doctest.cmake)
 
-add_subdirectory(benchmarks)
+# Elsewhere only the suites of system/cross/suites.cmake are built: the rest need Linux's tools and further drivers.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  set(is_home_system ON)
+  include(${doctest_DIR}/doctest.cmake)
+  add_subdirectory(benchmarks)
+endif()
 
 # No test writes to the user's cache. Only those of the disk cache turn it on: filling it would slow the others.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake
@@ -9,7 +13,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake
 set_property(DIRECTORY ${PROJECT_SOURCE_DIR} APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
 # Tests spend their time in the compiler and the driver, so optimizing them would only slow the suite.
-add_compile_options(-O0)
+add_compile_options(${unoptimized})
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(kiln_test_support STATIC ${support_sources})
@@ -17,7 +21,8 @@ add_library(kiln_test_support STATIC ${support_sources})
 target_include_directories(kiln_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/generator)
 target_compile_definitions(kiln_test_support PUBLIC
   KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  $<$<BOOL:${WIN32}>:NOMINMAX>)
 target_link_libraries(kiln_test_support PUBLIC
   kiln::kiln kiln_opencl doctest::doctest spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -36,7 +41,10 @@ option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is q
 
 function(kiln_discover_tests folder)
   # The fuzzer must change a setting of PoCL's before the first context is made.
-  if(KILN_TEST_WHOLE_SUITES AND folder IN_LIST device_suites AND NOT folder STREQUAL "fuzz")
+  if(NOT is_home_system)
+    add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context --test-case-exclude=${excluded_${folder}})
+    set_tests_properties(${folder}:all PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  elseif(KILN_TEST_WHOLE_SUITES AND folder IN_LIST device_suites AND NOT folder STREQUAL "fuzz")
     add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context)
     set_tests_properties(${folder}:all PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   else()
@@ -52,10 +60,17 @@ function(kiln_add_test_program name)
   list(GET folder 0 folder)
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   add_executable(test_${name} ${sources})
-  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  if(NOT WIN32)
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  endif()
   target_link_libraries(test_${name} PRIVATE kiln_test_support)
   kiln_discover_tests(${name})
 endfunction()
+
+if(NOT is_home_system)
+  include(system/cross/suites.cmake)
+  return()
+endif()
 
 # Each folder of sources becomes a program, unless it has its own CMakeLists.txt. Folders named `inputs` hold what
 # the tests beside them compile.

@@ -9,9 +9,10 @@ set_target_properties(kiln_cli PROPERTIES
   OUTPUT_NAME kiln
   EXPORT_NAME cli
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-  INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  INSTALL_RPATH "${own_folder}/${to_libraries}")
+kiln_use_utf8(kiln_cli)
 target_include_directories(kiln_cli PRIVATE ..)
 target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 # The work is done in the library; optimizing the two parsers' headers would only triple the build time.
-target_compile_options(kiln_cli PRIVATE -O0)
+target_compile_options(kiln_cli PRIVATE ${unoptimized})
 target_link_libraries(kiln_cli PRIVATE kiln::kiln CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "os/this_process.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -82,6 +83,7 @@ int run(int argc, char** argv) {
 }  // namespace kiln::cli
 
 int main(int argc, char** argv) {
+  kiln::detail::os::pass_output_unchanged();
   try {
     return kiln::cli::run(argc, argv);
   } catch (const std::exception& error) {

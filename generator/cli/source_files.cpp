@@ -24,7 +24,7 @@ class SourceCommand : public Command {
   detail::ClangInput read() {
     text_ = read_input(path_);
     // Clang gets the text on standard input, and so looks for its includes in the working folder first.
-    const std::string home = std::filesystem::absolute(path_).parent_path();
+    const std::string home = std::filesystem::absolute(path_).parent_path().string();
     detail::ClangInput input{text_, detail::usual_features, {"-working-directory=" + home, "-I" + home}};
     input.features.subgroups = is_cl2_;
     input.features.ptx = has_ptx_;

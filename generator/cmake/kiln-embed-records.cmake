@@ -24,11 +24,11 @@ function(kiln_embed_records target)
     endif()
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
 
-    # Every byte is escaped, so no text in the file can end the literal.
+    # MSVC limits the length of a string literal, but not of a list.
     file(READ "${path}" bytes HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-    string(APPEND arrays "  static constexpr char file${count}[] = \"${bytes}\";\n")
-    string(APPEND views "{file${count}, sizeof(file${count}) - 1}, ")
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+    string(APPEND arrays "  static constexpr char file${count}[] = {${bytes}};\n")
+    string(APPEND views "{file${count}, sizeof(file${count})}, ")
     math(EXPR count "${count} + 1")
   endforeach()
 
@@ -47,8 +47,6 @@ function(kiln_embed_records target)
   file(CONFIGURE OUTPUT "${folder}/${arg_HEADER}.cpp" @ONLY CONTENT [[
 // Made by kiln_embed_records.
 #include "@arg_HEADER@"
-
-#pragma GCC diagnostic ignored "-Woverlength-strings"
 
 // NOLINTBEGIN
 std::span<const std::string_view> @arg_FUNCTION@() {

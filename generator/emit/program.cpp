@@ -46,13 +46,14 @@ SignatureSlot slot_of(const Node& parameter, const TypeNames& types) {
 }  // namespace
 
 Generated print(const Module& module) {
-  const std::string_view dump_root = os::environment_text("KILN_DUMP_PASSES");
+  const std::string dump_root = os::environment_text("KILN_DUMP_PASSES");
   const bool verifies = os::environment_text("KILN_VERIFY_PASSES") == "1";
   int dumps = 0;
   const auto inspect = [&](const char* pass, const Function& function, const Graph& graph,
                            const EmitPlan& plan) {
     if (!dump_root.empty())
-      dump_pass(dump_root, module, ++dumps, join(function.name, "-", pass), describe_graph(graph, plan));
+      dump_pass(path_of(dump_root), module, ++dumps, join(function.name, "-", pass),
+                describe_graph(graph, plan));
     const std::string broken = verifies ? find_broken_invariant(graph, plan) : "";
     if (broken.empty()) return;
     throw InternalError(join("the graph of '", function.name, "' is broken after the pass '", pass,

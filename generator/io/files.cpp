@@ -9,7 +9,7 @@ namespace kiln::detail {
 namespace {
 
 std::string cannot(const char* action, const std::filesystem::path& path) {
-  return join("cannot ", action, " '", path.string(), "'");
+  return join("cannot ", action, " '", text_of(path), "'");
 }
 
 void write_draft(const std::filesystem::path& draft, const std::filesystem::path& old, std::string_view text,
@@ -25,10 +25,19 @@ void write_draft(const std::filesystem::path& draft, const std::filesystem::path
 
 }  // namespace
 
+std::filesystem::path path_of(std::string_view text) {
+  try {
+    return os::path_of(text);
+  } catch (const std::system_error&) {
+    throw UsageError(
+        join("the path '", text, "' is not in UTF-8; convert it, as std::filesystem::path::u8string does"));
+  }
+}
+
 std::string cache_folder() {
-  if (const auto own = os::environment_text("KILN_CACHE_DIR"); !own.empty()) return std::string(own);
+  if (std::string own = os::environment_text("KILN_CACHE_DIR"); !own.empty()) return own;
   const std::filesystem::path caches = os::user_cache_folder();
-  return caches.empty() ? "" : (caches / "kiln").string();
+  return caches.empty() ? "" : text_of(caches / "kiln");
 }
 
 std::string unique_name() {
@@ -51,7 +60,7 @@ void replace_file(const std::filesystem::path& file, std::string_view text, Surv
   const auto draft = std::filesystem::path(file).replace_filename(join(".", unique_name(), ".tmp"));
   try {
     write_draft(draft, file, text, survives);
-    std::filesystem::rename(draft, file);
+    os::rename_over(draft, file);
   } catch (const std::system_error& error) {
     std::error_code ignored;
     std::filesystem::remove(draft, ignored);
@@ -66,7 +75,7 @@ void remove_stale_files(const std::filesystem::path& folder, std::string_view pr
   const auto cutoff = fs::file_time_type::clock::now() - age;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
+    const std::string name = text_of(entry->path().filename());
     if (!name.starts_with(prefix) || name.find_first_not_of("0123456789abcdef", prefix.size()) != stem ||
         name.substr(stem) != suffix) {
       continue;
@@ -81,7 +90,7 @@ void sweep_drafts(const std::filesystem::path& folder) {
 }
 
 UpdateLock::UpdateLock(const std::filesystem::path& file)
-    : path_(file.parent_path() / join(".", stable_hash(file.filename().string()), ".lock")) {
+    : path_(file.parent_path() / join(".", stable_hash(text_of(file.filename())), ".lock")) {
   // Each holder removes the lock's file, so one that was waited for may have lost its name.
   while (!lock_ || !lock_->is_at(path_)) {
     const os::File& opened =

@@ -20,6 +20,10 @@ decltype(auto) or_complain(std::string_view complaint, const auto& calls) {
   }
 }
 
+using os::text_of;
+/// The path that a user's text names. On Windows, throws a `UsageError` unless that is UTF-8.
+std::filesystem::path path_of(std::string_view text);
+
 /// `KILN_CACHE_DIR`, or else "kiln" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();
 

@@ -1,8 +1,11 @@
 // The recorder's run-time state: the current recorder of each thread, and its limits.
 #include <kiln/lang/recorder.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <string>
+
+#include "os/this_process.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -26,11 +29,14 @@ std::uint64_t activate(Recorder* recorder) noexcept {
 }
 
 void enforce_limits(RecordingLimits& limits) {
-  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  const std::uintptr_t here = reinterpret_cast<std::uintptr_t>(KILN_DETAIL_STACK_ADDRESS(here));
   if (here > limits.stack_start) limits.stack_start = here;
-  if (limits.stack_start - here > limits.stack_limit) {
+  const std::size_t used = limits.stack_start - here;
+  // A thread may have less stack than the limit, as on Windows. Throwing takes some of it too.
+  constexpr std::size_t reserve = std::size_t{128} << 10U;
+  if (used > limits.stack_limit || (used > reserve && here - os::stack_floor() < reserve)) {
     throw_runaway(
-        limits.stack_limit,
+        std::min(used, limits.stack_limit),
         " bytes of stack: a recursion that only traced values end needs kiln::recursive, so use that");
   }
   if (limits.nodes > limits.node_limit) {

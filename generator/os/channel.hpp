@@ -17,8 +17,13 @@ class Channel : public Handle {
   void send(std::string_view message) const;
   /// Waits for a message. Returns nothing if the other end is gone.
   [[nodiscard]] std::optional<std::string> receive() const;
-  /// Ends the connection, even while another thread waits on it.
-  void hang_up() const;
+  /// Ends the connection, which wakes whoever waits on the other end.
+  void hang_up();
+
+ private:
+  // Each waits until it has passed some bytes, and returns their number, or 0 if the other end is gone.
+  [[nodiscard]] std::size_t send_some(std::string_view bytes) const;
+  [[nodiscard]] std::size_t receive_some(std::span<std::byte> into) const;
 };
 
 /// Waits until `receive` would return at once for some of the channels, and says for which. Nulls are

@@ -1,6 +1,7 @@
 // Child processes. A command is a program and its arguments, and no shell reads it.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "os/file.hpp"
@@ -24,22 +25,28 @@ class ChildProcess {
   /// Appends one argument for this process, and one for each handle that the child inherits.
   ChildProcess(std::vector<std::string> command, std::initializer_list<const Handle*> inherited);
   ChildProcess(const ChildProcess&) = delete;
-  ~ChildProcess() { reap(); }
+  ~ChildProcess();
 
   /// Kills it and its own children, without waiting.
   void kill() const;
   /// Kills it if it still runs, and waits. `output` has the last `bytes` that it wrote to either stream.
-  ProcessResult finish(std::size_t bytes);
+  ProcessResult finish(std::size_t bytes) {
+    ProcessResult result = reap();
+    result.output = log_.read_last(bytes);
+    return result;
+  }
 
  private:
-  int reap();
+  struct Identity;
+
+  ProcessResult reap();
 
   File log_ = File::temporary();
-  std::intptr_t id_ = 0;
+  std::unique_ptr<Identity> identity_;
 };
 
-/// Takes the arguments that `ChildProcess` appended, and returns their handles. It closes all others but the
-/// standard streams, and turns crash dumps off.
+/// Takes the arguments that `ChildProcess` appended, and returns their handles. No others stay open but the
+/// standard streams, and a crash leaves no dump and opens no dialog.
 std::vector<Handle> attach_to_parent(std::span<char* const> arguments);
 
 }  // namespace kiln::detail::os

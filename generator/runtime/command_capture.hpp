@@ -3,7 +3,7 @@
 
 #include <kiln/runtime/slice.hpp>
 
-#include "runtime/fork_guard.hpp"
+#include "runtime/driver_threads.hpp"
 
 namespace kiln::detail {
 

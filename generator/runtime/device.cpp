@@ -1,8 +1,6 @@
 // Asks the driver for a device's limits and features, and recognizes the drivers that have quirks.
 #include <kiln/runtime/device.hpp>
 
-#include <CL/cl_ext.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -60,8 +58,8 @@ int compute_capability(const Device& device) {
       !contains_in_any_case(device.platform(), "nvidia")) {
     return 0;
   }
-  return static_cast<int>(10 * device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                          device_value<cl_uint>(device.native(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+  return static_cast<int>(10 * device_value<cl_uint>(device.native(), compute_capability_major) +
+                          device_value<cl_uint>(device.native(), compute_capability_minor));
 }
 
 constexpr std::string_view pocl_platform = "Portable Computing Language";
@@ -93,8 +91,8 @@ void stop_pocl_reloading() {
 int subgroup_sizes_of(const Device& device) {
   if (!device.has_extension("cl_intel_required_subgroup_size")) return 0;
   int sizes = 0;
-  for (const std::size_t size : query_list<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(),
-                                                        CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
+  for (const std::size_t size :
+       query_list<std::size_t>("clGetDeviceInfo", clGetDeviceInfo, device.native(), subgroup_sizes)) {
     if (std::has_single_bit(size)) sizes |= static_cast<int>(size);
   }
   return sizes;
@@ -170,7 +168,7 @@ struct Device::Properties {
 };
 
 Device::Device(NativeDevice device) {
-  detail::refuse_in_forked_child();
+  detail::require_driver_threads();
   if (device == nullptr) throw UsageError("a Device cannot be made from a null cl_device_id");
   detail::os::watch_for_forks();
   const auto found = std::make_shared<Properties>();

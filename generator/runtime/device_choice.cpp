@@ -1,8 +1,6 @@
 // Lists the devices of all platforms, best first, and picks one by name.
 #include <kiln/runtime/device.hpp>
 
-#include <CL/cl_ext.h>
-
 #include <algorithm>
 #include <mutex>
 #include <tuple>
@@ -67,14 +65,17 @@ void discover_on_platform(cl_platform_id platform, Discovery& discovery) {
 }
 
 Discovery discover_devices() {
-  refuse_in_forked_child();
+  require_driver_threads();
   os::watch_for_forks();
   // Drivers start up in their first call, and some report no devices to a second thread meanwhile.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   Discovery discovery;
-  for (auto* platform :
-       enumerate<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR, clGetPlatformIDs))
+  if (std::string problem = loader_problem(); !problem.empty()) {
+    discovery.gaps.push_back(std::move(problem));
+    return discovery;
+  }
+  for (auto* platform : enumerate<cl_platform_id>("clGetPlatformIDs", platform_not_found, clGetPlatformIDs))
     discover_on_platform(platform, discovery);
   return discovery;
 }

@@ -23,7 +23,7 @@ std::uint64_t profiled_time(cl_event event, cl_profiling_info key) {
 }  // namespace
 
 Event Event::adopt(NativeEvent event) {
-  if (event != nullptr && !detail::os::in_forked_child())
+  if (event != nullptr && !detail::os::has_lost_threads())
     detail::check(clRetainEvent(event), "clRetainEvent");
   return Event(event);
 }
@@ -44,7 +44,7 @@ Event::~Event() {
 
 void Event::wait() const {
   if (event_ == nullptr) return;
-  detail::refuse_in_forked_child();
+  detail::require_driver_threads();
   detail::wait_until_ended(event_, "waiting for a launch");
   // Reading the reports waits for later work too, which might be waiting for this thread.
   if (const auto queue = queue_.lock(); queue && queue->is_watching() && !queue->is_stalled())
@@ -53,7 +53,7 @@ void Event::wait() const {
 
 bool Event::done() const {
   if (event_ == nullptr) return true;
-  detail::refuse_in_forked_child();
+  detail::require_driver_threads();
   if (detail::has_ended(event_, "a launch")) {
     wait();  // Returns at once. Unlike the query, it makes the command's writes visible.
     return true;

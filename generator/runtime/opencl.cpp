@@ -1,8 +1,6 @@
 // Turns OpenCL's error codes into exceptions, and waits for events.
 #include "runtime/opencl.hpp"
 
-#include <CL/cl_ext.h>
-
 #include <sstream>
 #include <thread>
 
@@ -33,7 +31,7 @@ KILN_ERROR_CODES(CL_DEVICE_NOT_FOUND, CL_DEVICE_NOT_AVAILABLE, CL_COMPILER_NOT_A
                  CL_INVALID_EVENT, CL_INVALID_OPERATION, CL_INVALID_GL_OBJECT, CL_INVALID_BUFFER_SIZE,
                  CL_INVALID_MIP_LEVEL, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_PROPERTY,
                  CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
-                 CL_INVALID_DEVICE_PARTITION_COUNT, CL_PLATFORM_NOT_FOUND_KHR);
+                 CL_INVALID_DEVICE_PARTITION_COUNT);
 
 cl_int status_of(cl_event event, const char* action) {
   return query<cl_int>(action, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
@@ -48,7 +46,8 @@ std::string code_name(cl_int code) {
     std::getline(names >> std::ws, name, ',');
     if (known == code) return join(name, " (", code, ")");
   }
-  return join("an error of the driver's own (", code, ")");
+  return join(code == platform_not_found ? "CL_PLATFORM_NOT_FOUND_KHR (" : "an error of the driver's own (",
+              code, ")");
 }
 
 void throw_device_error(cl_int code, std::string_view action) {

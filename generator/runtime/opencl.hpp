@@ -3,8 +3,6 @@
 
 #include <kiln/runtime/errors.hpp>
 
-#include <CL/cl.h>
-
 #include <chrono>
 #include <memory>
 #include <span>
@@ -13,7 +11,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "runtime/fork_guard.hpp"
+#include "runtime/driver_threads.hpp"
+#include "runtime/opencl_api.hpp"
 
 namespace kiln::detail {
 
@@ -30,7 +29,7 @@ inline void check(cl_int code, const char* action) {
 struct Release {
   template <class Object>
   void operator()(Object* object) const noexcept {
-    if (!os::in_forked_child()) release(object);
+    if (!os::has_lost_threads()) release(object);
   }
 
  private:

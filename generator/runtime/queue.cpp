@@ -16,7 +16,7 @@ namespace detail {
 namespace {
 
 BuildOptions with_environment(BuildOptions options) {
-  const std::string_view setting = os::environment_text("KILN_CHECK");
+  const std::string setting = os::environment_text("KILN_CHECK");
   if (!setting.empty() && setting != "0" && setting != "1")
     throw UsageError(join("KILN_CHECK is '", setting, "'; set it to 1 for checked mode, or to 0"));
   options.checked = options.checked || setting == "1";
@@ -31,7 +31,7 @@ std::shared_ptr<QueueState> make_queue_state(const std::shared_ptr<Context>& con
 }
 
 std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions& options) {
-  refuse_in_forked_child();
+  require_driver_threads();
   cl_device_id id = device.native();
   const auto platform = device_value<cl_context_properties>(id, CL_DEVICE_PLATFORM);
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, platform, 0};
@@ -44,7 +44,7 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
 
 /// The context and the device of the caller's queue.
 std::pair<cl_context, cl_device_id> context_and_device(cl_command_queue queue, const char* call) {
-  refuse_in_forked_child();
+  require_driver_threads();
   if (queue == nullptr) throw UsageError(join(call, " was given a null cl_command_queue"));
   constexpr const char* action = "asking about the adopted queue";
   return {query<cl_context>(action, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT),
@@ -107,7 +107,7 @@ Queue Queue::sibling(NativeQueue queue) const {
 }
 
 void Queue::depend_on(std::span<const NativeEvent> events) const {
-  detail::refuse_in_forked_child();
+  detail::require_driver_threads();
   std::vector<cl_event> awaited;
   for (cl_event event : events) {
     if (event == nullptr) continue;

@@ -29,7 +29,7 @@ Context::~Context() = default;
 
 QueueState::QueueState(std::shared_ptr<Context> context, BuildOptions options, bool profiling)
     : context_(std::move(context)), options_(std::move(options)), profiling_(profiling) {
-  refuse_in_forked_child();
+  require_driver_threads();
   const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
   queue_ =
       create("clCreateCommandQueue", clCreateCommandQueue, native_context(), device().native(), properties);
@@ -49,7 +49,7 @@ QueueState::~QueueState() {
   pinned_reader_.reset();  // It queues a last command.
   // A driver that is still working when the process exits may crash. An adopted queue is its owner's to
   // finish: it may hold commands that wait for that owner.
-  if (!adopted_ && !os::in_forked_child()) clFinish(native());
+  if (!adopted_ && !os::has_lost_threads()) clFinish(native());
   algorithms.reset();
 }
 
@@ -64,7 +64,7 @@ bool QueueState::is_watching() const {
 }
 
 void QueueState::throw_reported_faults() const {
-  refuse_in_forked_child();
+  require_driver_threads();
   std::vector<std::shared_ptr<const ReportBuffer>> reports;
   {
     const std::scoped_lock lock(watching_);
@@ -92,7 +92,7 @@ void QueueState::wait_for(std::span<const cl_event> events) const {
 }
 
 Reference<cl_event> QueueState::marker() const {
-  refuse_in_forked_child();
+  require_driver_threads();
   if (!context_->driver.has_1_2_calls) {
     finish();
     return nullptr;
@@ -122,12 +122,12 @@ bool QueueState::is_stalled() const {
 }
 
 void QueueState::flush() const {
-  refuse_in_forked_child();
+  require_driver_threads();
   check(clFlush(native()), "clFlush");
 }
 
 void QueueState::finish() const {
-  refuse_in_forked_child();
+  require_driver_threads();
   check(clFinish(native()), "waiting for the queue's work");
 }
 

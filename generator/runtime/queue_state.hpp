@@ -47,7 +47,7 @@ class QueueState {
   /// ones and precedes all later ones, the caller's own included.
   template <class Enqueue>
   [[nodiscard]] cl_int submit(const Enqueue& enqueue) const {
-    refuse_in_forked_child();
+    require_driver_threads();
     refuse_in_capture();
     if (backlog_.count()) limit_backlog();
     if (!out_of_order_) return enqueue(native());
@@ -69,7 +69,7 @@ class QueueState {
   }
   template <class Enqueue>
   void transfer_only(const char* action, const Enqueue& enqueue) const {
-    refuse_in_forked_child();
+    require_driver_threads();
     if (out_of_order_) barrier();
     cl_event event = nullptr;
     check(enqueue(native(), &event), action);

@@ -45,7 +45,7 @@ std::vector<std::string> base_command(const std::string& program, const Features
 
 }  // namespace
 
-std::string clang_program() { return std::string(os::environment_text("KILN_CLANG", KILN_DEFAULT_CLANG)); }
+std::string clang_program() { return os::environment_text("KILN_CLANG", KILN_DEFAULT_CLANG); }
 
 os::ProcessResult run_clang(const std::string& program, const ClangInput& input,
                             const std::vector<std::string>& action) {

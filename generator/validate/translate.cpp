@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "emit/driver_options.hpp"
+#include "io/files.hpp"
 #include "os/this_process.hpp"
 #include "validate/clang.hpp"
 
@@ -33,16 +34,17 @@ std::string to_spirv(const ClangInput& input) {
   if (input.features.ptx)
     throw UsageError("SPIR-V cannot hold inline PTX: print the kernel for a target without it");
   // The translator reads only the bitcode of its own version, so Clang is the one with the same suffix.
-  const std::string translator = std::string(os::environment_text("KILN_LLVM_SPIRV", "llvm-spirv-15"));
-  const std::string name = std::filesystem::path(translator).filename();
+  const std::string translator = os::environment_text("KILN_LLVM_SPIRV", "llvm-spirv-15");
+  const std::string name = text_of(path_of(translator).filename());
   const std::string suffix =
       name.starts_with("llvm-spirv") ? name.substr(std::string_view("llvm-spirv").size()) : "";
-  const std::string clang = std::filesystem::path(translator).replace_filename("clang" + suffix);
+  const std::string clang = text_of(path_of(translator).replace_filename(path_of("clang" + suffix)));
   run_spirv_tool({translator, "--version"}, "");
 
   // Optimized code has intrinsics and integer widths that SPIR-V lacks. The driver optimizes it anyway.
   std::vector<std::string> action{"-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"};
-  if (suffix == "-15" || suffix == "-16") action.insert(action.end(), {"-Xclang", "-no-opaque-pointers"});
+  if (suffix.starts_with("-15") || suffix.starts_with("-16"))
+    action.insert(action.end(), {"-Xclang", "-no-opaque-pointers"});
   std::string spirv =
       run_spirv_tool({translator, "-o", "-", "-"}, output_of(clang, run_clang(clang, input, action)));
   run_spirv_tool({"spirv-val", "-"}, spirv);

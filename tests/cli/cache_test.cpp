@@ -10,7 +10,8 @@ namespace kiln::test {
 TEST_CASE("cache info counts the programs and cache clear removes nothing else") {
   const TemporaryFolder folder;
   const Setting where("KILN_CACHE_DIR", folder.path.c_str()), limit("KILN_CACHE_LIMIT", "2M");
-  const std::string programs = folder.path + "/programs";
+  const std::string programs =
+      detail::text_of(std::filesystem::absolute(detail::path_of(folder.path) / "programs"));
   CHECK(run_kiln({"cache", "info"}).output == programs + ": 0 programs, 0 bytes of at most 2 MiB\n");
   CHECK(run_kiln({"cache", "clear"}).exit_code == 0);
 
@@ -32,7 +33,8 @@ TEST_CASE("cache info counts the programs and cache clear removes nothing else")
 
   const Setting blocked("KILN_CACHE_DIR", others[0].c_str());
   check_refusal(run_kiln({"cache", "clear"}), "cannot list");
-  const Setting own("KILN_CACHE_DIR", nullptr), caches("XDG_CACHE_HOME", nullptr), home("HOME", nullptr);
+  const Setting own("KILN_CACHE_DIR", nullptr), caches("XDG_CACHE_HOME", nullptr), home("HOME", nullptr),
+      local("LOCALAPPDATA", nullptr);
   check_refusal(run_kiln({"cache", "info"}), "set KILN_CACHE_DIR");
 }
 

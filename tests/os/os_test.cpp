@@ -10,7 +10,7 @@ using namespace kiln::detail::os;
 using namespace std::chrono_literals;
 
 TEST_CASE("a channel keeps messages whole, and shows when the other end is gone") {
-  const auto [here, there] = Channel::pair();
+  auto [here, there] = Channel::pair();
   CHECK(wait_for_any({&there, nullptr}, 0ms) == std::vector{false, false});
   here.send("first");
   here.send("");
@@ -51,6 +51,6 @@ TEST_CASE("creating a file never replaces one") {
   const kiln::test::TemporaryFolder folder;
   const std::filesystem::path path = folder.path + "/file";
   File(path, Open::create).write("kept");
-  CHECK_THROWS_WITH_AS(File(path, Open::create), doctest::Contains("exists"), std::system_error);
+  CHECK_THROWS_WITH_AS(File(path, Open::create), doctest::Contains("exist"), std::system_error);
   CHECK(File(path, Open::read).read() == "kept");
 }

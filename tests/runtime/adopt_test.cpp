@@ -1,7 +1,6 @@
 // The caller's contexts, queues, events and buffers, and memory mapped to the host.
 
 #include <CL/cl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -46,7 +45,7 @@ TEST_CASE("the manual's work waits for the caller's events and hands one back") 
     cl_event done = queue.marker().release();  // the caller's to release
 
     clReleaseEvent(uploaded);
-    usleep(20000);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
     CHECK_FALSE(Event::adopt(done).done());
     gate.open();
     std::vector output(64, 0);
@@ -78,7 +77,7 @@ TEST_CASE("a queue waits for every event of a list and names a wrong one") {
   queue.depend_on({first.event.native(), nullptr, second.event.native()});
   const Event done = queue.marker();
   first.open();
-  usleep(20000);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
   CHECK_FALSE(done.done());
   second.open();
   done.wait();
@@ -101,7 +100,8 @@ TEST_CASE("an event may outlive the caller's reference to its queue") {
   // Some drivers' last release waits for the queue's work.
   std::atomic<bool> released = false;
   const std::jthread owner([&] { released = clReleaseCommandQueue(raw) == CL_SUCCESS; });
-  for (int wait = 0; wait < 1000 && !released; ++wait) usleep(1000);
+  for (int wait = 0; wait < 1000 && !released; ++wait)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 
   CHECK_NOTHROW(queue.depend_on(orphan));
   CHECK_FALSE(orphan.done());

@@ -44,11 +44,13 @@ TEST_CASE("a mistyped device name lists the devices") {
                            {"'gee-force'", best.name(), best.platform()});
 }
 
+#ifndef _WIN32
 TEST_CASE("no platform says what to install") {
   if (!in_own_process({})) return;
   CHECK(devices().empty());
   check_error<DeviceError>([] { return Queue(); }, {"no OpenCL platform is installed", "pocl-opencl-icd"});
 }
+#endif
 
 #ifdef KILN_POCL_ICD
 TEST_CASE("a kind of device can stand for a name") {

@@ -4,8 +4,10 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 #include <kiln/lang/lang.hpp>
 
 #include <latch>
@@ -163,13 +165,15 @@ TEST_CASE("queues leave no handle behind") {
       if (i == 0) build_adder(queue, 1).launch(grid(4), a).wait();
     }
     // A driver's thread may let go of a finished command a moment later.
-    for (int wait = 0; wait < 1000 && references(context) != 1; ++wait) usleep(1000);
+    for (int wait = 0; wait < 1000 && references(context) != 1; ++wait)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     REQUIRE(references(context) == 1);
     clReleaseContext(context);
   }
 }
 #endif
 
+#ifndef _WIN32
 TEST_CASE("a forked child gets an error instead of a hang") {
   const Queue queue;
   Array<int> a(queue, 1, 3);
@@ -194,6 +198,7 @@ TEST_CASE("a forked child gets an error instead of a hang") {
   CHECK(status == 0);
   CHECK(a[0] == 3);
 }
+#endif
 
 TEST_CASE("the host's logger named kiln hears of queues and builds") {
   std::ostringstream heard;

@@ -1,34 +1,32 @@
 #pragma once
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
-#include <system_error>
+
+#include "io/files.hpp"
 
 namespace kiln::test {
 
-/// An empty folder that is removed at the end.
+/// An empty folder that is removed at the end. Its name has a space and letters beyond any one code page.
 struct TemporaryFolder {
-  TemporaryFolder() {
-    if (mkdtemp(path.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path);
-  }
+  TemporaryFolder() { std::filesystem::create_directory(detail::path_of(path)); }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { std::filesystem::remove_all(path); }
+  ~TemporaryFolder() { std::filesystem::remove_all(detail::path_of(path)); }
 
-  std::string path = (std::filesystem::temp_directory_path() / "kiln-test-XXXXXX").string();
+  std::string path = detail::text_of(std::filesystem::temp_directory_path() /
+                                     detail::path_of("kiln té窯-" + detail::unique_name()));
 };
 
 inline void write_text(const std::filesystem::path& file, const std::string& text) {
-  std::ofstream(file) << text;
+  std::ofstream(file, std::ios::binary) << text;
 }
 
 inline std::string read_text(const std::filesystem::path& file) {
   std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
+  text << std::ifstream(file, std::ios::binary).rdbuf();
   return text.str();
 }
 

@@ -1,5 +1,9 @@
 kiln_add_test_program(tune)
 
+if(NOT is_home_system)
+  return()
+endif()
+
 add_test(NAME "tune: one search spreads over identical devices" COMMAND test_tune --no-skip "-tc=subject: two devices")
 set_tests_properties("tune: one search spreads over identical devices" PROPERTIES
   ENVIRONMENT "POCL_DEVICES=pthread pthread" TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")

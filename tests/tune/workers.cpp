@@ -2,13 +2,11 @@
 #include "race.hpp"
 
 #include "support/files.hpp"
+#include "support/processes.hpp"
 #include "support/setting.hpp"
 #include "tune/session/journal.hpp"
 
 #include <doctest/doctest.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +18,7 @@
 #include <fstream>
 #include <set>
 #include <string>
+#include <thread>
 
 #ifdef KILN_TEST_MPI
 #include <kiln/tune/mpi.hpp>
@@ -64,7 +63,7 @@ struct Journals : Troubles {
   test::TemporaryFolder temporary;
   test::Setting cache{"KILN_CACHE_DIR", temporary.path.c_str()};
   std::filesystem::path folder = temporary.path;
-  std::string journal = folder / "a journal";
+  std::string journal = temporary.path + "/a journal";
 
   Journals() { std::filesystem::create_directory(folder / "journals"); }
 };
@@ -77,25 +76,8 @@ std::vector<bool> resumed(const TuneResult& result) {
 
 /// Waits up to two minutes.
 bool comes_true(const auto& condition) {
-  for (int i = 0; i < 12'000 && !condition(); ++i) usleep(10'000);
+  for (int i = 0; i < 12'000 && !condition(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   return condition();
-}
-
-/// The state and the parent of a process.
-std::pair<char, pid_t> facts_of(const std::filesystem::path& process) {
-  std::string line;
-  std::getline(std::ifstream(process / "stat"), line);
-  const std::size_t end = line.rfind(')');
-  return end == std::string::npos ? std::pair{'X', 0}
-                                  : std::pair{line[end + 2], std::stoi(line.substr(end + 4))};
-}
-
-std::vector<std::filesystem::path> children_of(pid_t parent) {
-  std::vector<std::filesystem::path> children;
-  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    if (facts_of(process).second == parent) children.push_back(process);
-  }
-  return children;
 }
 
 }  // namespace
@@ -104,10 +86,10 @@ TEST_CASE_FIXTURE(Troubles, "a candidate that crashes or never ends costs only i
   REQUIRE(validate(trouble).ok());
   const auto best = race(queue, {.run_seconds = 2}, sound(), crashing(), endless(), sound(1));
   CHECK(statuses(best) == Statuses{ok, crashed, timed_out, ok});
-  CHECK(cause(best, 1) == Contains("its process died of signal"));
+  CHECK(cause(best, 1) == Contains("its process died of "));
   CHECK(cause(best, 2) ==
         Contains("still running after 2 s; if it is only slow, raise TuneOptions::run_seconds"));
-  CHECK(children_of(getpid()).empty());
+  CHECK(test::children_of(detail::os::process_id()).empty());
   best.launch();
   CHECK(y[7] == 1);
 }
@@ -115,7 +97,7 @@ TEST_CASE_FIXTURE(Troubles, "a candidate that crashes or never ends costs only i
 TEST_CASE_FIXTURE(Troubles, "a default that crashes is not the reference, and a build has a time limit too") {
   CHECK(statuses(race(queue, {}, crashing(), sound())) == Statuses{crashed, ok});
   // No cache can hold this source.
-  const int fresh = getpid();
+  const auto fresh = static_cast<int>(detail::os::process_id());
   const auto slow_to_build = kernel("slow_to_build", [&](Builder& k, Span<int> out) {
     for (int i = 0; i < 500; ++i) out[k.global_id(0)] *= fresh + i;
   });
@@ -140,13 +122,15 @@ TEST_CASE_FIXTURE(Troubles, "guard regions catch writes just outside an array or
 }
 
 TEST_CASE_FIXTURE(Troubles, "a worker that cannot start is an error, and tuning in process needs none") {
-  setenv("KILN_WORKER", "/no/such/program", 1);
+  test::set_variable("KILN_WORKER", "/no/such/program");
   CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("cannot start the worker program /no/such/program"),
                        Error);
-  setenv("KILN_WORKER", "/bin/false", 1);
+#ifndef _WIN32
+  test::set_variable("KILN_WORKER", "/bin/false");
   CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("did not start: it exited with status 1"), Error);
+#endif
   CHECK(race(queue, {.isolation = Isolation::none}, sound()).winner().ok());
-  unsetenv("KILN_WORKER");
+  test::set_variable("KILN_WORKER", nullptr);
 }
 
 TEST_CASE_FIXTURE(Troubles, "subject: a search that halts halfway" * doctest::skip()) {
@@ -154,29 +138,27 @@ TEST_CASE_FIXTURE(Troubles, "subject: a search that halts halfway" * doctest::sk
 }
 
 TEST_CASE_FIXTURE(Journals, "a search that is killed takes its workers along, and resumes") {
-  int signal = SIGKILL;
-  SUBCASE("by force") {}
-  SUBCASE("by Ctrl-C") { signal = SIGINT; }
   std::signal(SIGINT, SIG_DFL);  // A shell's background job inherits SIG_IGN.
-
-  std::array<std::string, 4> words{"/proc/self/exe", "--no-skip", "--minimal",
-                                   "-tc=subject: a search that halts*"};
-  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data()};
-  pid_t subject = 0;
-  REQUIRE(posix_spawn(&subject, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0);
-  std::filesystem::path file;
+  test::Subject subject("subject: a search that halts*");
+  std::string file;
   CHECK(comes_true([&] {
-    for (const auto& entry : std::filesystem::directory_iterator(folder / "journals")) file = entry;
+    for (const auto& entry : std::filesystem::directory_iterator(folder / "journals"))
+      file = detail::text_of(entry);
     const auto searches = file.empty() ? std::vector<detail::tuning::JournalSearch>() : read_journal(file);
     return !searches.empty() && searches.back().trials.size() == 2;
   }));
-  const auto workers = children_of(subject);
-  kill(subject, signal);
-  waitpid(subject, nullptr, 0);
+  const auto workers = test::children_of(subject.id());
+  SUBCASE("by force") { subject.kill(); }
+#ifndef _WIN32
+  SUBCASE("by Ctrl-C") {
+    kill(static_cast<pid_t>(subject.id()), SIGINT);
+    CHECK_FALSE(subject.passes());
+  }
+#endif
   REQUIRE(workers.size() == 1);
-  CHECK(comes_true([&] { return facts_of(workers[0]).first == 'X' || facts_of(workers[0]).first == 'Z'; }));
+  CHECK(comes_true([&] { return !test::is_running(workers[0]); }));
 
-  std::ofstream(file, std::ios::app) << R"({"kind":"trial","configuration":{"ent)";
+  std::ofstream(detail::path_of(file), std::ios::app) << R"({"kind":"trial","configuration":{"ent)";
   const auto before = read_journal(file).back().trials;
   const auto best = race(queue, {.run_seconds = 1}, halting_halfway());
   CHECK(statuses(best) == Statuses{ok, ok, timed_out, ok});
@@ -239,13 +221,13 @@ TEST_CASE_FIXTURE(Journals, "a file that is no journal of this version is refuse
        {std::pair{"my notes", "is not a tuning journal"}, std::pair{"\xff\xfe{", "is in UTF-16"},
         std::pair{"{\"kiln_journal\":2}\n", "has format version 2"},
         std::pair{"{\"kiln_journal\":1}\n", "line 1 of the journal"}}) {
-    std::ofstream(journal) << text;
+    test::write_text(journal, text);
     CHECK_THROWS_WITH_AS(race(queue, {.journal = journal}, sound()), Contains(complaint), UsageError);
     CHECK(std::filesystem::file_size(journal) == std::string(text).size());
   }
-  CHECK_THROWS_WITH_AS(race(queue, {.journal = folder}, sound()), Contains("cannot open the journal"),
+  CHECK_THROWS_WITH_AS(race(queue, {.journal = temporary.path}, sound()), Contains("cannot open the journal"),
                        UsageError);
-  setenv("KILN_CACHE_DIR", journal.c_str(), 1);  // A cache that cannot be written stops nothing.
+  test::set_variable("KILN_CACHE_DIR", journal.c_str());  // A cache that cannot be written stops nothing.
   CHECK(race(queue, {}, sound()).winner().ok());
 }
 
@@ -275,7 +257,7 @@ TEST_CASE_FIXTURE(Journals, "the journals of searches that were never resumed go
 
 TEST_CASE_FIXTURE(Troubles, "the budget of seconds holds while no candidate gives a reference") {
   const auto make = [&](int entry) {
-    if (entry != 0) sleep(2);
+    if (entry != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
     return stray(8 + entry);
   };
   try {
@@ -303,6 +285,7 @@ TEST_CASE_FIXTURE(Troubles, "subject: two devices" * doctest::skip()) {
   }
 }
 
+#ifndef _WIN32
 TEST_CASE_FIXTURE(Journals, "subject: a list of drivers" * doctest::skip()) {
   // As Khronos's ICD loader does.
   char* drivers = std::getenv("OCL_ICD_FILENAMES");
@@ -311,9 +294,10 @@ TEST_CASE_FIXTURE(Journals, "subject: a list of drivers" * doctest::skip()) {
   const std::string script = folder / "worker";
   std::ofstream(script) << "#!/bin/sh\necho $OCL_ICD_FILENAMES\n";
   std::filesystem::permissions(script, std::filesystem::perms::owner_all);
-  setenv("KILN_WORKER", script.c_str(), 1);
+  test::set_variable("KILN_WORKER", script.c_str());
   CHECK_THROWS_WITH_AS(race(queue, {}, sound()), Contains("first.so:second.so"), Error);
 }
+#endif
 
 #ifdef KILN_TEST_MPI
 TEST_CASE("subject: two ranks" * doctest::skip()) {

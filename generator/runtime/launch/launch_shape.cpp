@@ -15,9 +15,8 @@ constexpr std::size_t max_32_bits = std::numeric_limits<std::uint32_t>::max();
 
 /// The largest `size_t` if the product would wrap.
 std::size_t saturated_volume(const GridExtents& extents) {
-  std::size_t product = 0;
-  const bool wraps = __builtin_mul_overflow(extents[0], extents[1], &product) ||
-                     __builtin_mul_overflow(product, extents[2], &product);
+  std::size_t product = extents[0];
+  const bool wraps = multiply_overflows(product, extents[1]) || multiply_overflows(product, extents[2]);
   return wraps ? std::numeric_limits<std::size_t>::max() : product;
 }
 

@@ -31,7 +31,7 @@ class Launcher {
         sites_(generated.sites),
         needs_(generated.needs),
         has_needs_(!needs_.empty()) {
-    refuse_in_forked_child();
+    require_driver_threads();
     require_features(generated, queue.device());
     rules_.check_local_memory(0);
     Context& context = *state_.context();
@@ -47,7 +47,7 @@ class Launcher {
   [[nodiscard]] bool use_again() const { return is_library_ || state_.context()->programs.use_again(found_); }
 
   void launch(const Grid& grid, std::span<const Argument> arguments, Event* event) const {
-    refuse_in_forked_child();
+    require_driver_threads();
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
@@ -296,7 +296,7 @@ Program::Program(const Queue& queue, const Module& module, const BuildOptions& o
 Program::Program(const Queue& queue, std::string_view key, const BuildOptions& options,
                  FunctionRef<NamedSource()> print)
     : queue_(shared_state_of(queue)) {
-  refuse_in_forked_child();  // Another thread may have held the cache's lock.
+  require_driver_threads();  // Another thread may have held the cache's lock.
   LaunchCache& cache = queue_->launches();
   launcher_ = cache.find(key);
   if (launcher_ && cache.verifies && print().generated.text != source())

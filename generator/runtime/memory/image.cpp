@@ -125,7 +125,7 @@ void require_seen_as(const ChannelTypeInfo& channel, Scalar seen_as, std::size_t
 
 Region make_image(const Queue& queue, const ImageExtents& extents, std::size_t dimensions, ImageFormat format,
                   Scalar seen_as) {
-  refuse_in_forked_child();
+  require_driver_threads();
   const ChannelTypeInfo& channel = info_of(format.type);
   require_seen_as(channel, seen_as, dimensions);
   const Device& device = queue.device();
@@ -159,7 +159,7 @@ UntypedImage::UntypedImage(const Queue& queue, std::span<const Count> extents, I
 
 UntypedImage UntypedImage::adopt(const Queue& queue, NativeBuffer image, std::size_t dimensions,
                                  Scalar seen_as) {
-  refuse_in_forked_child();
+  require_driver_threads();
   constexpr const char* action = "asking about the adopted image";
   if (image == nullptr || query<cl_mem_object_type>(action, clGetMemObjectInfo, image, CL_MEM_TYPE) !=
                               image_kinds[dimensions - 1])

@@ -20,7 +20,7 @@ struct PinnedElements::State {
 
   // Not `Event::wait`, which would take a kernel's fault from the next wait that can throw it.
   ~State() {
-    if (!is_in_use || os::in_forked_child()) return;
+    if (!is_in_use || os::has_lost_threads()) return;
     try {
       wait_until_ended(last.native(), "a transfer of pinned memory");
     } catch (const std::exception& error) {
@@ -36,7 +36,7 @@ struct PinnedElements::State {
                             " cannot serve an array of another context, on ", device_text(on.device()),
                             "; make both on one queue or its siblings, or use read() and write()"));
     }
-    refuse_in_forked_child();  // Another thread may have held the lock.
+    require_driver_threads();  // Another thread may have held the lock.
     const std::scoped_lock lock(mutex);
     // Each transfer follows the one before, on whichever queue, so the last one's event stands for all.
     if (is_in_use && last_queue != region.queue()) region.queue().depend_on(last);
@@ -84,7 +84,7 @@ std::size_t PinnedElements::size() const noexcept { return state_ ? state_->size
 void* PinnedElements::data() const {
   if (!state_) return nullptr;
   if (state_->is_in_use) {
-    refuse_in_forked_child();
+    require_driver_threads();
     const std::scoped_lock lock(state_->mutex);
     state_->last.wait();
     state_->is_in_use = false;

@@ -6,7 +6,7 @@
 namespace kiln::detail {
 
 PinnedMemory::~PinnedMemory() {
-  if (host_ != nullptr && !os::in_forked_child())
+  if (host_ != nullptr && !os::has_lost_threads())
     clEnqueueUnmapMemObject(queue_.native(), buffer_.get(), host_, 0, nullptr, nullptr);
 }
 

@@ -9,7 +9,7 @@ namespace kiln::detail {
 
 void PinnedReader::read(cl_mem buffer, std::size_t offset, std::size_t bytes, void* host) {
   constexpr const char* action = "reading an array";
-  refuse_in_forked_child();  // Another thread may have held the lock.
+  require_driver_threads();  // Another thread may have held the lock.
   const std::scoped_lock lock(mutex_);
   if (pinned_.data() == nullptr) pinned_.allocate(capacity, action);
   pinned_.queue().transfer(action, [&](cl_command_queue queue, cl_event* event) {

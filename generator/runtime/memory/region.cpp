@@ -90,7 +90,7 @@ void require_equal_sizes(std::size_t source, std::size_t target) {
 }
 
 void require_allocation(const Queue& queue, std::size_t size, std::size_t element_bytes) {
-  refuse_in_forked_child();
+  require_driver_threads();
   const std::size_t limit = queue.device().limits().allocation;
   if (size > limit / element_bytes) {
     throw LimitError(join("an array of ", size, " elements of ", element_bytes,
@@ -114,7 +114,7 @@ Region::Region(const Queue& queue, Count size, std::size_t element_bytes)
 
 Region::Region(const Queue& queue, NativeBuffer buffer, Count size, std::size_t element_bytes)
     : size_(size.checked("an array's size")), element_bytes_(element_bytes) {
-  refuse_in_forked_child();
+  require_driver_threads();
   if (buffer == nullptr) {
     buffer_ = std::make_shared<Buffer>(queue);
     if (size_ == 0) return;

@@ -61,7 +61,7 @@ void StridedLayout::set_extents(std::span<const Count> extents) {
   for (std::size_t d = 0; d < rank_; ++d) dimensions_[d].extent = extents[d].checked("an extent of a view");
   std::ptrdiff_t product = 1;
   for (std::size_t d = 0; d < rank_; ++d) {
-    if (__builtin_mul_overflow(product, dimensions_[d].extent, &product))
+    if (multiply_overflows(product, static_cast<std::ptrdiff_t>(dimensions_[d].extent)) || product < 0)
       throw LimitError(join(view_text(dimensions()), " is beyond the limit of 2^63 - 1 elements"));
   }
   size_ = static_cast<std::size_t>(product);
@@ -80,9 +80,10 @@ void StridedLayout::fit(std::size_t origin) {
   bool escapes = false;
   for (const Dimension& each : dimensions()) {
     std::size_t& edge = each.stride < 0 ? lowest : highest;
-    std::ptrdiff_t reach = 0;
-    escapes = escapes || __builtin_mul_overflow(each.extent - 1, each.stride, &reach) ||
-              __builtin_add_overflow(edge, reach, &edge);
+    auto reach = static_cast<std::ptrdiff_t>(each.extent - 1);
+    escapes = multiply_overflows(reach, each.stride) || escapes;
+    const std::size_t before = std::exchange(edge, edge + static_cast<std::size_t>(reach));
+    escapes = escapes || (reach < 0 ? edge > before : edge < before);
   }
   if (escapes || highest >= footprint_.size()) {
     std::string strides;

@@ -3,8 +3,6 @@
 
 #include <kiln/ir/identifier.hpp>
 
-#include <CL/cl_ext.h>
-
 #include <algorithm>
 #include <chrono>
 #include <span>
@@ -63,13 +61,12 @@ cl_int run_compiler(cl_program program, const Device& device, const std::string&
 /// Intel's compiler for GPUs silently takes 16 lanes in place of 32 if a function is not inlined.
 void check_subgroup_size(cl_kernel kernel, const Device& device, const Generated& generated) {
   constexpr const char* name = "clGetKernelSubGroupInfoKHR";
-  const auto ask = reinterpret_cast<clGetKernelSubGroupInfoKHR_fn>(clGetExtensionFunctionAddressForPlatform(
+  const auto ask = reinterpret_cast<GetKernelSubGroupInfo>(clGetExtensionFunctionAddressForPlatform(
       device_value<cl_platform_id>(device.native(), CL_DEVICE_PLATFORM), name));
   std::size_t lanes = 0;
-  check(ask == nullptr
-            ? CL_INVALID_OPERATION
-            : ask(kernel, device.native(), CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR,
-                  sizeof generated.local_size, generated.local_size.data(), sizeof lanes, &lanes, nullptr),
+  check(ask == nullptr ? CL_INVALID_OPERATION
+                       : ask(kernel, device.native(), subgroup_size_for_range, sizeof generated.local_size,
+                             generated.local_size.data(), sizeof lanes, &lanes, nullptr),
         name);
   if (std::cmp_not_equal(lanes, generated.features.subgroup_size)) {
     throw FeatureError(join("kernel '", generated.entry, "' requires subgroups of ",

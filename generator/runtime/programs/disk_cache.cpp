@@ -41,7 +41,7 @@ bool rename_pocl_folder(std::string& binary) {
   constexpr std::size_t header_bytes = 64, letters = 6;
   const std::size_t at = std::string_view(binary).substr(0, header_bytes).find(prefix);
   if (at != std::string_view::npos) binary.replace(at + prefix.size(), letters, unique_name(), 0, letters);
-  const std::string_view setting = os::environment_text("POCL_KERNEL_CACHE");
+  const std::string setting = os::environment_text("POCL_KERNEL_CACHE");
   return at != std::string_view::npos || setting.empty() || setting == "1";
 }
 
@@ -64,7 +64,7 @@ DiskCache::DiskCache(cl_context context, Device device, const DriverTraits& driv
       folder_(std::move(folder), limit) {}
 
 DiskCache::~DiskCache() {
-  if (deferred_.empty() || os::in_forked_child() || os::is_exiting()) return;
+  if (deferred_.empty() || os::has_lost_threads() || os::is_exiting()) return;
   try {
     save_deferred();
   } catch (const std::exception&) {

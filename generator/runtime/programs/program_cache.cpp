@@ -1,12 +1,11 @@
 // Finds a program in memory, or else loads or builds it, and drops the least recently used.
 #include "runtime/programs/program_cache.hpp"
 
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <utility>
 
+#include "io/files.hpp"
 #include "os/this_process.hpp"
 #include "runtime/programs/disk_cache.hpp"
 #include "runtime/text.hpp"
@@ -16,21 +15,17 @@ namespace {
 
 /// Saves the source in the folder that `KILN_DUMP` names, if it names one.
 void dump_source(const Generated& generated) {
-  const std::string_view folder = os::environment_text("KILN_DUMP");
+  const std::string folder = os::environment_text("KILN_DUMP");
   if (folder.empty()) return;
 
   // The entry is an identifier of bounded length, and so a safe file name.
   const std::string name = join(generated.entry, "-", std::hash<std::string>()(generated.text), ".cl");
-  const auto path = std::filesystem::path(folder) / name;
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (!error) {
-    std::ofstream file(path, std::ios::binary);
-    if (!(file << generated.text).flush()) error.assign(errno, std::generic_category());
-  }
-  if (error) {
-    throw UsageError(join("cannot save '", path.string(), "': ", error.message(),
-                          "; set KILN_DUMP to a folder that can be written, or unset it"));
+  std::error_code ignored;  // Writing the file then fails, and says why.
+  std::filesystem::create_directories(path_of(folder), ignored);
+  try {
+    replace_file(path_of(folder) / name, generated.text, Survives::process);
+  } catch (const Error& error) {
+    throw UsageError(join(error.what(), "; set KILN_DUMP to a folder that can be written, or unset it"));
   }
 }
 

@@ -47,7 +47,7 @@ std::vector<OwnFile> own_files(const fs::path& folder) {
   std::vector<OwnFile> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (!is_own_name(entry->path().filename().string())) continue;
+    if (!is_own_name(text_of(entry->path().filename()))) continue;
     if (const auto status = os::regular_file_status(entry->path()))
       files.push_back({entry->path(), room_taken(status->bytes), status->written});
   }
@@ -58,7 +58,7 @@ std::vector<OwnFile> own_files(const fs::path& folder) {
 FolderUsage usage_of(const std::vector<OwnFile>& files) {
   FolderUsage usage;
   for (const OwnFile& file : files) {
-    if (file.path.native().ends_with(program_extension)) ++usage.programs;
+    if (file.path.extension() == program_extension) ++usage.programs;
     usage.bytes += file.bytes;
   }
   return usage;
@@ -75,11 +75,11 @@ void remove_own(const OwnFile& file) {
 fs::path program_folder_path() {
   const std::string cache = cache_folder();
   std::error_code ignored;
-  return cache.empty() ? fs::path() : fs::absolute(fs::path(cache) / "programs", ignored);
+  return cache.empty() ? fs::path() : fs::absolute(path_of(cache) / "programs", ignored);
 }
 
 std::size_t program_folder_limit() {
-  const std::string_view text = os::environment_text("KILN_CACHE_LIMIT");
+  const std::string text = os::environment_text("KILN_CACHE_LIMIT");
   if (text.empty()) return std::size_t{256} << 20U;
   const std::size_t unit = std::string_view("KMG").find(text.back());
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
@@ -171,7 +171,7 @@ void ProgramFolder::trim(std::size_t allowed) const {
   std::size_t bytes = usage_of(files).bytes;
   const auto cutoff = std::chrono::system_clock::now() - std::chrono::hours(1);
   for (const OwnFile& file : files) {
-    const bool is_abandoned = file.path.native().ends_with(draft_extension) && file.used < cutoff;
+    const bool is_abandoned = file.path.extension() == draft_extension && file.used < cutoff;
     if (bytes <= allowed && !is_abandoned) continue;
     remove_own(file);
     bytes -= file.bytes;

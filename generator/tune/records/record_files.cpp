@@ -47,8 +47,8 @@ bool holds_only(const fs::path& file, const std::string& key) {
 std::vector<TuningRecord> read_record_file(const fs::path& file) {
   const std::optional<std::string> text = read_whole_file(file, max_record_file_bytes);
   if (!text)
-    throw Error(join("'", file.string(), "' is beyond the limit of 64 MiB for a record file; split it"));
-  return parse_records(*text, join("'", file.string(), "'"));
+    throw Error(join("'", text_of(file), "' is beyond the limit of 64 MiB for a record file; split it"));
+  return parse_records(*text, join("'", text_of(file), "'"));
 }
 
 void read_record_folder(const fs::path& folder, LoadedRecords& into) {
@@ -69,7 +69,7 @@ void read_record_folder(const fs::path& folder, LoadedRecords& into) {
       }
     }
     if (error && !is_gone(folder)) {
-      into.problems.push_back(join("cannot list '", folder.string(), "': ", error.message()));
+      into.problems.push_back(join("cannot list '", text_of(folder), "': ", error.message()));
     }
   }
 }
@@ -80,7 +80,7 @@ fs::path kernel_folder(const fs::path& root, std::string_view kernel) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
   };
   std::ranges::replace_if(name, std::not_fn(is_plain), '_');
-  return root / (name.empty() ? "_" : name);
+  return root / (name.empty() || os::is_device_name(name) ? name + "_" : name);
 }
 
 // Each record gets a file of its own under a new name, so writers never contend and nothing is overwritten.
@@ -95,7 +95,7 @@ void write_record(const fs::path& root, const TuningRecord& record) {
   const std::vector<fs::path> earlier = json_files(folder, error);
   replace_file(folder / join(key, "-", unique_name(), ".json"), print_records({&record, 1}));
   for (const fs::path& file : earlier) {
-    if (file.filename().string().starts_with(key) && holds_only(file, key)) fs::remove(file, error);
+    if (text_of(file.filename()).starts_with(key) && holds_only(file, key)) fs::remove(file, error);
   }
 }
 
@@ -107,7 +107,7 @@ std::size_t merge_into(const fs::path& file, std::vector<TuningRecord> records) 
   const std::string text = print_records(records);
   if (text.size() > max_record_file_bytes) {
     throw Error(
-        join("'", file.string(),
+        join("'", text_of(file),
              "' would pass the limit of 64 MiB for a record file; merge into several, with --kernel"));
   }
   replace_file(target, text);

@@ -29,7 +29,7 @@ void RecordStore::add(TuningRecord record) {
     ++generation;
   }
   try {
-    if (!options_.folder.empty()) write_record(options_.folder, *added);
+    if (!options_.folder.empty()) write_record(path_of(options_.folder), *added);
   } catch (const Error& error) {
     const std::scoped_lock lock(mutex_);
     report(join(error.what(), "; the record of '", added->kernel,
@@ -45,9 +45,9 @@ std::vector<std::string> RecordStore::problems() {
 RecordStore::List& RecordStore::load(std::string_view kernel) {
   if (const auto known = kernels_.find(kernel); known != kernels_.end()) return known->second;
 
-  LoadedRecords reading = read_folder(kernel_folder(options_.folder, kernel));
+  LoadedRecords reading = read_folder(kernel_folder(path_of(options_.folder), kernel));
   if (const auto former = former_name(kernel))
-    std::ranges::move(read_folder(kernel_folder(options_.folder, *former)).records,
+    std::ranges::move(read_folder(kernel_folder(path_of(options_.folder), *former)).records,
                       std::back_inserter(reading.records));
   std::erase_if(reading.records, [&](const TuningRecord& record) { return !record.is_named(kernel); });
   for (const TuningRecord& record : common()) {
@@ -64,7 +64,7 @@ RecordStore::List& RecordStore::load(std::string_view kernel) {
 
 const std::vector<TuningRecord>& RecordStore::common() {
   if (common_) return *common_;
-  LoadedRecords reading = read_folder(options_.folder);
+  LoadedRecords reading = read_folder(path_of(options_.folder));
   for (std::size_t i = 0; i < options_.shipped.size(); ++i) {
     try {
       std::ranges::move(parse_records(options_.shipped[i], join("shipped file ", i + 1)),

@@ -24,8 +24,10 @@ void throw_beyond_int(std::string_view name) {
 }
 
 std::string type_in(std::string_view signature) {
-  const std::size_t begin = signature.find("T = ") + 4;
-  return std::string(signature.substr(begin, signature.rfind(']') - begin));
+  // GCC and Clang end with "[T = int]", and MSVC with "signature_with<int>(void)".
+  const bool is_named = signature.ends_with(']');
+  const std::size_t begin = is_named ? signature.find("T = ") + 4 : signature.find('<') + 1;
+  return std::string(signature.substr(begin, signature.rfind(is_named ? ']' : '>') - begin));
 }
 
 SearchDomain ErasedSpace::domain(const std::vector<SearchPoint>& only) const {

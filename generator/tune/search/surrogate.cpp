@@ -1,6 +1,8 @@
 // Fits the Gaussian process, and predicts with it.
 #include "tune/search/surrogate.hpp"
 
+#include <kiln/ir/compiler.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -18,7 +20,8 @@ inline float decay(float x) {
   return y;
 }
 
-inline void add_multiple(float* __restrict sum, const float* __restrict row, float scale, std::size_t count) {
+inline void add_multiple(float* KILN_DETAIL_RESTRICT sum, const float* KILN_DETAIL_RESTRICT row, float scale,
+                         std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) sum[i] += scale * row[i];
 }
 

@@ -9,7 +9,7 @@ namespace {
 /// Reading a pipe or a device might never end.
 void require_regular(const std::string& path) {
   std::error_code unknown;
-  if (!std::filesystem::is_regular_file(path, unknown) && !unknown)
+  if (!std::filesystem::is_regular_file(path_of(path), unknown) && !unknown)
     throw UsageError(join("the journal ", path, " is not a regular file"));
 }
 
@@ -21,7 +21,7 @@ decltype(auto) on_journal(const char* action, const std::string& path, const aut
 
 std::vector<JournalSearch> read_journal(const std::string& path) {
   require_regular(path);
-  const os::File file = on_journal("open", path, [&] { return os::File(path, os::Open::read); });
+  const os::File file = on_journal("open", path, [&] { return os::File(path_of(path), os::Open::read); });
   return parse_journal(on_journal("read", path, [&] { return file.read(); }), path);
 }
 
@@ -32,9 +32,9 @@ void JournalFile::open(const TuneOptions& options, const std::string& identity) 
     const std::string folder = cache_folder();
     if (!options.resume || folder.empty()) return;
     std::error_code ignored;  // Opening the file reports it.
-    std::filesystem::create_directories(folder + "/journals", ignored);
+    std::filesystem::create_directories(path_of(folder) / "journals", ignored);
     // Those of searches that were stopped and never resumed.
-    remove_stale_files(folder + "/journals", "", ".jsonl", std::chrono::days(30));
+    remove_stale_files(path_of(folder) / "journals", "", ".jsonl", std::chrono::days(30));
     path_ = join(folder, "/journals/", identity, ".jsonl");
   }
   try {
@@ -46,7 +46,7 @@ void JournalFile::open(const TuneOptions& options, const std::string& identity) 
 
 void JournalFile::open_locked() {
   const os::File& file =
-      file_.emplace(on_journal("open", path_, [&] { return os::File(path_, os::Open::append); }));
+      file_.emplace(on_journal("open", path_, [&] { return os::File(path_of(path_), os::Open::append); }));
   if (!file.try_lock()) {
     throw UsageError(join("another search is writing the journal ", path_, "; give each its own"));
   }
@@ -69,7 +69,7 @@ void JournalFile::append(std::string_view line) {
 }
 
 void JournalFile::conclude() {
-  if (std::error_code ignored; file_ && !named_) std::filesystem::remove(path_, ignored);
+  if (std::error_code ignored; file_ && !named_) std::filesystem::remove(path_of(path_), ignored);
   file_.reset();
 }
 

@@ -47,7 +47,7 @@ void Progress::report(const Trial& trial) {
       join("tuning ", budget_.count_text(), ": ", is_best ? "best " : "", trial.configuration.to_string(),
            ": ", trial.ok() ? duration_text(trial.seconds) : std::string(to_string(trial.status)),
            trial.resumed ? " (from the journal)\n" : "\n");
-  std::fputs(line.c_str(), stderr);
+  os::write_to_standard_error(line);
 }
 
 void Progress::begin_final(std::size_t finalists) {
@@ -60,7 +60,7 @@ void Progress::conclude(const Finalist& winner) {
   const std::string line = join(redraws_ ? "\r\033[K" : "", "tuned in ", clock_text(budget_.elapsed()), ": ",
                                 winner.configuration.to_string(), ": ", duration_text(winner.median),
                                 ", spread ", permille / 10, ".", permille % 10, "%\n");
-  std::fputs(line.c_str(), stderr);
+  os::write_to_standard_error(line);
   line_is_open_ = false;
 }
 
@@ -74,7 +74,7 @@ void Progress::draw(const std::string& status) {
   if (best_) line += join(", best ", duration_text(best_->seconds), ": ", best_->configuration.to_string());
   // A line that wraps cannot be redrawn.
   if (line.size() >= columns && columns > 4) line = shortened(line, columns - 4) + "...";
-  std::fputs(join("\r", line, "\033[K").c_str(), stderr);
+  os::write_to_standard_error(join("\r", line, "\033[K"));
   line_is_open_ = true;
 }
 

@@ -11,12 +11,12 @@ namespace kiln::detail::tuning {
 /// Bytes in a `SharedMemory`. No offset is used twice, so it also identifies the contents.
 using SharedRange = os::ByteRange;
 
-/// A range that is mapped for writing, and freed with this object.
-class OwnedRange : public os::Mapping {
+/// A range that is freed with this object.
+class Allocation {
  public:
-  OwnedRange(const os::File& file, SharedRange range)
-      : Mapping(file, range, true), file_(file), range_(range) {}
-  ~OwnedRange() { file_.discard({range_.offset, room_for(range_.size)}); }
+  Allocation(const os::File& file, SharedRange range) : file_(file), range_(range) {}
+  Allocation(const Allocation&) = delete;
+  ~Allocation() { file_.discard({range_.offset, room_for(range_.size)}); }
 
   /// Whole pages, and never none.
   static std::size_t room_for(std::size_t size) { return (size / os::page_size() + 1) * os::page_size(); }
@@ -25,6 +25,11 @@ class OwnedRange : public os::Mapping {
  private:
   const os::File& file_;
   SharedRange range_;
+};
+
+/// The same, mapped for writing. The order of the bases unmaps it before it is freed.
+struct OwnedRange : Allocation, os::Mapping {
+  OwnedRange(const os::File& file, SharedRange range) : Allocation(file, range), Mapping(file, range, true) {}
 };
 
 using SharedBlock = std::shared_ptr<const OwnedRange>;

@@ -45,7 +45,7 @@ class WorkerThread final : public Worker {
 
   ~WorkerThread() override { wait_for_end(); }
 
-  void stop() override { channel().hang_up(); }
+  void stop() override { hang_up(); }
 
   std::string wait_for_end() override {
     stop();

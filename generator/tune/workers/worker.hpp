@@ -20,6 +20,9 @@ class Worker {
   /// Waits for its end, and says what that was.
   virtual std::string wait_for_end() = 0;
 
+ protected:
+  void hang_up() { channel_.hang_up(); }
+
  private:
   os::Channel channel_;
 };

@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <kiln/ir/compiler.hpp>
+
 namespace kiln::detail {
 
 /// An index into a List. In a graph, 0 is the root block, and so also stands for "no node".
@@ -62,7 +64,7 @@ struct List {
 
   constexpr T pop() { return data[--size]; }
 
-  [[gnu::noinline]] constexpr void reserve(Id count) {
+  KILN_DETAIL_NOINLINE constexpr void reserve(Id count) {
     if (count <= capacity) return;
     static_assert(std::is_trivially_copyable_v<T>);
     if (std::is_constant_evaluated()) {

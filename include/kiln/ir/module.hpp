@@ -38,7 +38,7 @@ class Module {
   }
 
   /// Takes a finished function, unless it has the same one already, and returns its index.
-  [[gnu::noinline]] constexpr Id add(Function&& function) {
+  KILN_DETAIL_NOINLINE constexpr Id add(Function&& function) {
     if (function.kind == Function::Kind::kernel && functions.size == 0)
       return functions.push(new Function(static_cast<Function&&>(function)));
     if (2 * functions.size >= table_.size) {
@@ -56,7 +56,7 @@ class Module {
   }
 
   /// A NUL-terminated copy of `text` and `suffix` that lives as long as the module.
-  [[gnu::noinline]] constexpr const char* keep(std::string_view text, std::string_view suffix = {}) {
+  KILN_DETAIL_NOINLINE constexpr const char* keep(std::string_view text, std::string_view suffix = {}) {
     char* const copy = new char[text.size() + suffix.size() + 1];
     char* out = copy;
     for (const char c : text) *out++ = c;

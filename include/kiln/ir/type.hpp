@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kiln/ir/same_address.hpp>
+#include <kiln/ir/compiler.hpp>
 
 namespace kiln {
 

@@ -109,9 +109,9 @@ constexpr bool keeps_magnitude(double value) {
     // These round to 0 and to infinity.
     constexpr double tiny = std::same_as<T, half> ? 0x1p-25 : 0x1p-150;
     constexpr double huge = std::same_as<T, half> ? 65520.0 : 0x1.ffffffp127;
-    if (__builtin_isfinite(value) == 0 || value == 0) return true;
     const double magnitude = value < 0 ? -value : value;
-    return magnitude > tiny && magnitude < huge;
+    const bool is_finite = magnitude <= 0x1.fffffffffffffp1023;
+    return !is_finite || value == 0 || (magnitude > tiny && magnitude < huge);
   }
 }
 

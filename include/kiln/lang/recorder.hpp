@@ -91,7 +91,7 @@ class Recorder {
   [[nodiscard]] constexpr Origin origin() const { return module_.origins[origin_]; }
 
   /// What is recorded from now on comes from `where`.
-  [[gnu::noinline]] constexpr void locate(const Where& where) {
+  KILN_DETAIL_NOINLINE constexpr void locate(const Where& where) {
     if (std::is_constant_evaluated()) return;
     const Origin last = origin();
     if (where.line() == 0 || (last.line == where.line() && last.file == where.file_name())) return;
@@ -105,7 +105,7 @@ class Recorder {
     return module_.keep(name);
   }
 
-  [[gnu::noinline]] constexpr Id add(const Node& node, const Id* operands, Id count) {
+  KILN_DETAIL_NOINLINE constexpr Id add(const Node& node, const Id* operands, Id count) {
     if (is_suspended_)
       refuse(
           "a function uses a value or the Builder of its caller: pass the value as an argument, and use the "
@@ -129,23 +129,23 @@ class Recorder {
     return id;
   }
 
-  [[gnu::noinline]] constexpr Id add(const Node& node, std::initializer_list<Id> operands = {}) {
+  KILN_DETAIL_NOINLINE constexpr Id add(const Node& node, std::initializer_list<Id> operands = {}) {
     return add(node, operands.begin(), static_cast<Id>(operands.size()));
   }
 
-  [[gnu::noinline]] constexpr Id add_parameter(const Type& type, const char* name) {
+  KILN_DETAIL_NOINLINE constexpr Id add_parameter(const Type& type, const char* name) {
     ++function_.declared;
     return graph_
         .parameters[graph_.parameters.push(graph_.add({.op = Op::parameter, .type = type, .name = name}))];
   }
 
   /// Adds a parameter that follows the declared ones; see `Function`.
-  [[gnu::noinline]] constexpr Id add_hidden(const Type& type, const char* name, std::uint64_t bits) {
+  KILN_DETAIL_NOINLINE constexpr Id add_hidden(const Type& type, const char* name, std::uint64_t bits) {
     return hidden_[hidden_.push(graph_.add({.op = Op::parameter, .type = type, .bits = bits, .name = name}))];
   }
 
   /// The hidden parameter to which faults are reported.
-  [[gnu::noinline]] constexpr Id report() {
+  KILN_DETAIL_NOINLINE constexpr Id report() {
     constexpr Type type{.scalar = Scalar::i64, .pointer = true, .space = Space::global};
     if (report_ == 0) report_ = graph_.add({.op = Op::parameter, .type = type, .name = report_name});
     return report_;
@@ -179,7 +179,7 @@ class Recorder {
   }
 
   /// The node that holds what `id` is now: a place is loaded.
-  [[gnu::noinline]] constexpr Id read(Id id) {
+  KILN_DETAIL_NOINLINE constexpr Id read(Id id) {
     if (!graph_.nodes.data[in_scope(id)].place) return id;
     const Type type = graph_.nodes.data[id].type;
     const Id load = add({Op::load, type}, &id, 1);
@@ -188,7 +188,7 @@ class Recorder {
   }
 
   /// Records `target = value`, or `target op= value`.
-  [[gnu::noinline]] constexpr void write(Id target, Id value, Op op) {
+  KILN_DETAIL_NOINLINE constexpr void write(Id target, Id value, Op op) {
     const bool is_guarded = module_.target.checked && graph_[target].place;
     const Id guard = is_guarded ? open({Op::if_}, {in_bounds(target)}) : 0;
     add({.op = Op::assign, .bits = static_cast<std::uint64_t>(op), .targets = 1}, {in_scope(target), value});
@@ -209,7 +209,7 @@ class Recorder {
     return block_ = add(node, operands);
   }
 
-  [[gnu::noinline]] constexpr void close(Id block) {
+  KILN_DETAIL_NOINLINE constexpr void close(Id block) {
     refuse(deferred_error_);
     if (block != block_) refuse(unclosed_message);
     const Id end = add({Op::end});
@@ -218,7 +218,7 @@ class Recorder {
   }
 
   /// Ends the recording, and returns the function's index in the module.
-  [[gnu::noinline]] constexpr Id finish() {
+  KILN_DETAIL_NOINLINE constexpr Id finish() {
     refuse(deferred_error_);
     if (block_ != 0) refuse(unclosed_message);
     if (audit.empty_block != 0) {

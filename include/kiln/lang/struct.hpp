@@ -14,7 +14,7 @@
 /// Reflects a struct with Hana, and gives its `Val` members of the same names. Use it at global scope:
 /// `KILN_STRUCT(Particle, position, mass);`
 #define KILN_STRUCT(Struct, ...) \
-  KILN_DETAIL_STRUCT(Struct, BOOST_PP_CAT(KilnReflected, __COUNTER__), __VA_ARGS__)
+  KILN_DETAIL_STRUCT(Struct, BOOST_PP_CAT(KilnReflected, KILN_DETAIL_COUNTER), __VA_ARGS__)
 
 // The struct goes by an alias, since its own name would be looked up among Kiln's and Hana's first.
 #define KILN_DETAIL_STRUCT(Struct, Alias, ...)                                                        \
@@ -130,8 +130,7 @@ class Val<std::array<T, N>> : public detail::bases::ValBase<std::array<T, N>> {
 };
 
 // A user's field may have the name of any parameter below.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"
+KILN_DETAIL_ALLOW_SHADOWS
 
 /// A reflected struct on the device. Its fields are `s.field` after `KILN_STRUCT`, and always `s[&T::field]`.
 template <detail::Reflected T>
@@ -190,6 +189,6 @@ class Val<T> : public detail::bases::ValBase<T>, public detail::bases::Fields<T>
         Fields{FieldVal<I>(detail::Raw{}, Helpers::field_node(I), detail::Values{&this->Base::value_})...} {}
 };
 
-#pragma GCC diagnostic pop
+KILN_DETAIL_END_ALLOW
 
 }  // namespace kiln

@@ -26,7 +26,7 @@ constexpr Val<T>* guarded_address(Val<T>* place) {
                   {Raw{}, recorder, value.id()},
                   {}};
   recorder.own(guarded);
-  return __builtin_addressof(guarded->value);
+  return KILN_DETAIL_STD(addressof)(guarded->value);
 }
 
 }  // namespace kiln::detail

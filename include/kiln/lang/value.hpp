@@ -24,12 +24,12 @@ class Value {
   constexpr Value(Recorder& recorder, Id id) : recorder_(&recorder), serial_(recorder.serial()), id_(id) {}
 
   /// A constant.
-  [[gnu::noinline]] constexpr Value(const Type& type, std::uint64_t bits) : type_(type), bits_(bits) {
+  KILN_DETAIL_NOINLINE constexpr Value(const Type& type, std::uint64_t bits) : type_(type), bits_(bits) {
     if (Recorder* const recorder = find_recorder({})) bind(*recorder, read(*recorder));
   }
 
   /// The result of an operation, or a place.
-  [[gnu::noinline]] constexpr Value(Node node, Values operands) {
+  KILN_DETAIL_NOINLINE constexpr Value(Node node, Values operands) {
     if (Recorder* const recorder = find_recorder(operands)) {
       bind(*recorder, record(*recorder, node, operands));
     } else {
@@ -49,7 +49,7 @@ class Value {
   }
 
   /// A snapshot of `other`, by `Op::copy` or `Op::move`.
-  [[gnu::noinline]] constexpr Value(const Value& other, Op how, const char* name = nullptr) {
+  KILN_DETAIL_NOINLINE constexpr Value(const Value& other, Op how, const char* name = nullptr) {
     if (Recorder* const recorder = find_recorder({&other})) {
       bind(*recorder,
            recorder->add({.op = how, .type = other.type(), .name = name}, {other.read(*recorder)}));
@@ -58,7 +58,7 @@ class Value {
     }
   }
 
-  [[gnu::noinline]] constexpr ~Value() {
+  KILN_DETAIL_NOINLINE constexpr ~Value() {
     if (recorder_ == nullptr) {
       delete formula_;
     } else if (std::is_constant_evaluated() || is_current()) {
@@ -67,7 +67,7 @@ class Value {
   }
 
   /// Records `*this = other`, or `*this op= other`.
-  [[gnu::noinline]] constexpr void assign(const Value& other, Op op = Op::constant) {
+  KILN_DETAIL_NOINLINE constexpr void assign(const Value& other, Op op = Op::constant) {
     if (recorder_ != nullptr) {
       Recorder& recorder = *find_recorder({this});
       recorder.write(id_, other.read(recorder), op);
@@ -99,7 +99,7 @@ class Value {
   }
 
   /// Adds `node`. It reads `operands`, except those that it writes or takes a place from.
-  [[gnu::noinline]] static constexpr Id record(Recorder& recorder, const Node& node, Values operands) {
+  KILN_DETAIL_NOINLINE static constexpr Id record(Recorder& recorder, const Node& node, Values operands) {
     const bool refers = node.place && node.op >= Op::lanes;
     const Id referred = refers ? 1 : node.targets;
     Id few[4] = {};
@@ -124,14 +124,14 @@ class Value {
   }
 
   /// The node that holds this value now.
-  [[gnu::noinline]] constexpr Id read(Recorder& recorder) const {
+  KILN_DETAIL_NOINLINE constexpr Id read(Recorder& recorder) const {
     if (recorder_ == nullptr) return record_formula(recorder);
     if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
     return recorder.read(id_);
   }
 
   /// The register or place itself.
-  [[gnu::noinline]] constexpr Id refer(Recorder& recorder) const {
+  KILN_DETAIL_NOINLINE constexpr Id refer(Recorder& recorder) const {
     if (recorder_ == nullptr) return record_formula(recorder);
     if (recorder_ != &recorder || serial_ != recorder.serial()) refuse(stale_message);
     return recorder.in_scope(id_);
@@ -195,7 +195,7 @@ class Value {
     formula_ = new List<Node>(static_cast<List<Node>&&>(nodes));
   }
 
-  [[gnu::noinline]] constexpr Id record_formula(Recorder& recorder) const {
+  KILN_DETAIL_NOINLINE constexpr Id record_formula(Recorder& recorder) const {
     if (is_past_address()) refuse(address_message);
     if (formula_ == nullptr)
       return recorder.add({.op = Op::constant, .type = type_, .bits = bits_}, nullptr, 0);

@@ -43,7 +43,7 @@ std::string type_in(std::string_view signature);
 
 template <class T>
 constexpr const char* signature_with() {
-  return __PRETTY_FUNCTION__;
+  return KILN_DETAIL_SIGNATURE;
 }
 
 template <class T, std::size_t N>

@@ -109,7 +109,7 @@ TEST_CASE("KILN_DUMP saves each source that is built, even one that fails") {
   CHECK((saved == std::vector{good, bad} || saved == std::vector{bad, good}));
   const Setting into_a_file("KILN_DUMP", fs::directory_iterator(folder)->path().c_str());
   check_error<UsageError>([&] { return queue.compile(calling("cbrt")); },
-                          {"cannot save", folder, "KILN_DUMP"});
+                          {"cannot write", folder, "KILN_DUMP"});
 }
 
 }  // namespace kiln::test

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <cstdlib>
+
 #include <string>
+#include "support/setting.hpp"
 
 namespace fuzz {
 
@@ -15,7 +17,7 @@ inline std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 
 /// PoCL would step over a division by zero. It reads this variable once, so every case starts here.
 inline kiln::Queue trapping_queue() {
-  setenv("POCL_SIGFPE_HANDLER", "0", 1);
+  kiln::test::set_variable("POCL_SIGFPE_HANDLER", "0");
   return {};
 }
 

@@ -6,9 +6,18 @@ function(add_package_test script name)
     -DKILN_SOURCE=${PROJECT_SOURCE_DIR} -DKILN_BUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/${script}
     -DCONFIG=$<CONFIG> -DSHARED=${BUILD_SHARED_LIBS} -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DGENERATOR=${CMAKE_GENERATOR}
     -DCOMPILER=${CMAKE_CXX_COMPILER} -DCOMPILER_ID=${CMAKE_CXX_COMPILER_ID} "-DFLAGS=${CMAKE_CXX_FLAGS}"
+    -DTOOLCHAIN=${CMAKE_TOOLCHAIN_FILE} -DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}
     "-DLAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}" -P ${CMAKE_CURRENT_SOURCE_DIR}/check_${script}.cmake)
   set_tests_properties("${name}" PROPERTIES TIMEOUT 900 ${ARGN})
 endfunction()
+
+if(WIN32)
+  if(KILN_INSTALL AND KILN_BUILD_COMMAND)
+    add_package_test(zip "package: the archive works where it is unpacked")
+    add_custom_target(test_package DEPENDS kiln_cli)
+  endif()
+  return()
+endif()
 
 if(KILN_INSTALL)
   add_package_test(moved "package: an outside project finds, links and runs a moved installation")

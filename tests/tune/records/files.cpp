@@ -1,16 +1,16 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <csignal>
+#include <deque>
 #include <thread>
 #include <utility>
 
 #include "sample_records.hpp"
+#include "support/processes.hpp"
+#include "support/setting.hpp"
 #include "tune/records/helpers.hpp"
 #include "tune/records/record_store.hpp"
 
@@ -126,8 +126,8 @@ TEST_CASE("merges into one file at once keep every record, and the file's permis
   const Folder folder;
   const fs::path file = fs::path(folder.path) / "all.json";
   merge_into(file, std::vector{numbered(9, 9)});
-  const auto mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_write;
-  fs::permissions(file, mode);
+  fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_write);
+  const fs::perms mode = fs::status(file).permissions();
   std::vector<std::jthread> writers;
   writers.reserve(4);
   for (int writer = 0; writer < 4; ++writer) {
@@ -170,52 +170,38 @@ TEST_CASE("a new record replaces the one with its key, but never a damaged or a 
   spdlog::drop("kiln");
 }
 
-/// Writes records of its own, and one that all writers share. Writer 0 never stops, and reports each record.
-[[noreturn]] void write_records(const std::string& folder, int writer, int count, int progress) {
-  try {
-    for (int number = 1; writer == 0 || number <= count; ++number) {
-      write_record(folder, numbered(writer, number));
-      if (writer == 0 && write(progress, "x", 1) != 1) _exit(2);
-      write_record(folder, numbered(9, 9));
-    }
-  } catch (const Error&) {
-    _exit(1);
+constexpr int records_per_writer = 10;
+
+// Writes records of its own, and one that all writers share. Writer 0 never stops.
+TEST_CASE("subject: a writer of records" * doctest::skip()) {
+  const fs::path folder = detail::path_of(detail::os::environment_text("KILN_TEST_FOLDER"));
+  const int writer = std::stoi(detail::os::environment_text("KILN_TEST_WRITER"));
+  for (int number = 1; writer == 0 || number <= records_per_writer; ++number) {
+    REQUIRE_NOTHROW(write_record(folder, numbered(writer, number)));
+    REQUIRE_NOTHROW(write_record(folder, numbered(9, 9)));
   }
-  _exit(0);
 }
 
 TEST_CASE("eight processes write at once, one is killed, and no record is lost") {
   const Folder folder;
-  constexpr int count = 10;
+  constexpr int count = records_per_writer;
   write_record(folder.path, numbered(9, 9));
-  std::array<int, 2> progress{};
-  REQUIRE(pipe(progress.data()) == 0);
-  std::array<pid_t, 8> writers{};
-  for (std::size_t i = 0; i < writers.size(); ++i) {
-    writers[i] = fork();
-    REQUIRE(writers[i] >= 0);
-    if (writers[i] == 0) {
-      close(progress[0]);
-      write_records(folder.path, static_cast<int>(i), count, progress[1]);
-    }
+  const Setting where("KILN_TEST_FOLDER", folder.path.c_str());
+  std::deque<Subject> writers;
+  for (int writer = 0; writer < 8; ++writer) {
+    const Setting which("KILN_TEST_WRITER", std::to_string(writer).c_str());
+    writers.emplace_back("subject: a writer of records");
   }
-  close(progress[1]);
-  const auto check_holds = [](const Records& records, const ProblemShape& shape) {
-    CHECK(std::ranges::count(*stored(records), shape, &TuningRecord::shape) == 1);
-    CHECK(records.problems().empty());
+  const auto holds = [](const Records& records, const ProblemShape& shape) {
+    return std::ranges::count(*stored(records), shape, &TuningRecord::shape) == 1;
   };
-  for (int number = 1; number <= count / 2; ++number) {
-    char written = 0;
-    CHECK(read(progress[0], &written, 1) == 1);
+  const auto check_holds = [&](const Records& records, const ProblemShape& shape) {
+    CHECK(holds(records, shape));
+    CHECK(records.problems() == std::vector<std::string>());
+  };
+  while (!holds(folder.open(), {0, count / 2}) && is_running(writers[0].id()))
     check_holds(folder.open(), {9, 9});  // While its file is being replaced.
-  }
-  kill(writers[0], SIGKILL);
-  for (const pid_t writer : writers) {
-    int status = 0;
-    waitpid(writer, &status, 0);
-    CHECK(status == (writer == writers[0] ? SIGKILL : 0));
-  }
-  close(progress[0]);
+  for (writers.pop_front(); !writers.empty(); writers.pop_front()) CHECK(writers.front().passes());
 
   const Records records = folder.open();
   check_holds(records, {9, 9});
@@ -235,20 +221,23 @@ TEST_CASE("the folder follows the environment, and with none that can be written
     if (problems > 0)
       check_mentions(records.problems()[0], {"cannot create", "stays in memory", "KILN_CACHE_DIR"});
   };
-  for (const char* name : {"KILN_CACHE_DIR", "XDG_CACHE_HOME", "HOME"}) unsetenv(name);
+  for (const char* name : {"KILN_CACHE_DIR", "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA"})
+    set_variable(name, nullptr);
   CHECK(default_records_folder().empty());
   check_in_memory(0);
 
-  setenv("HOME", folder.path.c_str(), 1);
+#ifdef __linux__
+  set_variable("HOME", folder.path.c_str());
   CHECK(default_records_folder() == folder.path + "/.cache/kiln/records");
-  setenv("XDG_CACHE_HOME", folder.path.c_str(), 1);
+  set_variable("XDG_CACHE_HOME", folder.path.c_str());
   CHECK(default_records_folder() == folder.path + "/kiln/records");
+#endif
   // Permissions would not stop root, but nobody can make a folder inside a file.
   write_text(folder.path + "/file", "");
-  setenv("KILN_CACHE_DIR", (folder.path + "/file").c_str(), 1);
+  set_variable("KILN_CACHE_DIR", (folder.path + "/file").c_str());
   CHECK(default_records_folder() == folder.path + "/file/records");
   check_in_memory(1);
-  for (const char* name : {"KILN_CACHE_DIR", "XDG_CACHE_HOME"}) unsetenv(name);
+  for (const char* name : {"KILN_CACHE_DIR", "XDG_CACHE_HOME"}) set_variable(name, nullptr);
 }
 
 TEST_CASE("a kernel's name never leads out of the folder") {

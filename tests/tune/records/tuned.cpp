@@ -1,8 +1,10 @@
 #include <kiln/lang/lang.hpp>
 #include <kiln/tune/tuned.hpp>
 
+#ifndef _WIN32
 #include <fcntl.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -232,6 +234,7 @@ TEST_CASE_FIXTURE(Adder, "a related device's record is compared with what the bo
   check_call(open(), 64, {"(default)", "source has changed"});
 }
 
+#ifndef _WIN32
 /// Counts the workers that start.
 struct CountedAdder : Adder {
   CountedAdder() {
@@ -286,6 +289,7 @@ TEST_CASE_FIXTURE(CountedAdder,
   check_call(add, 72, {"chunk=4 (nearest shape)"});
   CHECK(starts() == 2);
 }
+#endif
 
 TEST_CASE_FIXTURE(Adder, "a default that fails at another shape does not overrule the record") {
   write_record(folder.path, record(64, 2));
@@ -397,7 +401,7 @@ int group_for(const Queue& queue, const Records& records, std::size_t n) {
 
 TEST_CASE("the manual's kernel is tuned, stored in the user's folder, and found by the next process") {
   const Folder folder;
-  setenv("KILN_CACHE_DIR", folder.path.c_str(), 1);
+  set_variable("KILN_CACHE_DIR", folder.path.c_str());
   const Queue queue;
   Array<float> data(queue, 1024, 3.0F);
   const std::string reason = square_all(queue, data);

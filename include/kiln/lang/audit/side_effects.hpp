@@ -20,7 +20,7 @@ class SideEffect {
   [[nodiscard]] constexpr const Where& where() const { return where_; }
 
   /// Says that the effect was recorded just now, and that the expression goes on with `result`.
-  [[gnu::noinline]] constexpr void gives(const Value& result) {
+  KILN_DETAIL_NOINLINE constexpr void gives(const Value& result) {
     recorder_ = Value::find_recorder({&result});
     if (recorder_ == nullptr) return;
     recorder_->audit.effects.push({result.refer(*recorder_), recorder_->graph().nodes.size,
@@ -133,8 +133,8 @@ constexpr void refuse_unguarded_effect() {
 }
 
 /// Checks `left && right` or `left || right`. `left` is null for a host value.
-[[gnu::noinline]] constexpr void check_right_operand(const Value* left, bool is_temporary,
-                                                     const Value& right) {
+KILN_DETAIL_NOINLINE constexpr void check_right_operand(const Value* left, bool is_temporary,
+                                                        const Value& right) {
   Recorder* const recorder = Value::find_recorder({left != nullptr ? left : &right, &right});
   if (recorder == nullptr || recorder->module().is_library) return;
   const Graph& graph = recorder->graph();
@@ -168,7 +168,8 @@ constexpr void refuse_unguarded_effect() {
 }
 
 /// Checks one side of the `select` at `where`. Compilers evaluate a call's arguments in any order.
-[[gnu::noinline]] constexpr void check_side(const Value& condition, const Value& side, const Where& where) {
+KILN_DETAIL_NOINLINE constexpr void check_side(const Value& condition, const Value& side,
+                                               const Where& where) {
   Recorder* const recorder = Value::find_recorder({&side});
   if (recorder == nullptr || recorder->module().is_library) return;
   for (const Audit::Effect& effect : recorder->audit.effects) {

@@ -60,7 +60,7 @@ using HostNarrow = bases::HostNumber<true, float>;
 using HostWide = bases::HostNumber<true, float, double>;
 using HostReal = bases::HostNumber<false, float, double>;
 
-constexpr bool is_nan(HostWide x) { return __builtin_isnan(x.value) != 0; }
+constexpr bool is_nan(HostWide x) { return x.value != x.value; }
 constexpr double hermite(double t) { return t * t * (3 - 2 * t); }
 
 }  // namespace detail
@@ -70,7 +70,7 @@ constexpr double hermite(double t) { return t * t * (3 - 2 * t); }
 ///@{
 KILN_DETAIL_HOST_1(degrees, x, x.value * 57.29577951308232)
 KILN_DETAIL_HOST_1(radians, x, x.value * 0.017453292519943295)
-KILN_DETAIL_HOST_1(sign, x, detail::is_nan(x) ? 0 : x.value == 0 ? x.value : __builtin_copysign(1.0, x.value))
+KILN_DETAIL_HOST_1(sign, x, detail::is_nan(x) ? 0 : x.value == 0 ? x.value : x.value < 0 ? -1 : 1)
 KILN_DETAIL_HOST_2(step, edge, x, x.value < edge.value ? 0 : 1)
 KILN_DETAIL_HOST_2(min, x, y, y.value < x.value || detail::is_nan(x) ? y.value : x.value)
 KILN_DETAIL_HOST_2(max, x, y, y.value > x.value || detail::is_nan(x) ? y.value : x.value)
@@ -85,12 +85,12 @@ constexpr float clamp(detail::HostFloat x, detail::HostNarrow low, detail::HostN
 }
 template <class = void>
 double rsqrt(detail::HostWide x) {
-  return 1 / __builtin_sqrt(x.value);
+  return 1 / KILN_DETAIL_STD(sqrt)(x.value);
 }
 inline float rsqrt(detail::HostFloat x) { return static_cast<float>(rsqrt(x.value)); }
 template <class = void>
 double pown(detail::HostWide x, detail::HostIntegral n) {
-  return __builtin_pow(x.value, n.value);
+  return KILN_DETAIL_STD(pow)(x.value, n.value);
 }
 inline float pown(detail::HostFloat x, detail::HostIntegral n) {
   return static_cast<float>(pown(x.value, n));

@@ -1,11 +1,9 @@
 // Checked mode's bounds of a pointer, and the checks against them.
+// They are cold, which keeps their code out of the bodies of users' kernels.
 #pragma once
 
 #include <kiln/ir/fault.hpp>
 #include <kiln/lang/value.hpp>
-
-// Keeps the code of checked mode out of the bodies of users' kernels.
-#define KILN_DETAIL_COLD [[nodiscard, gnu::cold, gnu::noinline]]
 
 namespace kiln::detail {
 
@@ -14,31 +12,34 @@ class CheckBuilder {
  public:
   constexpr explicit CheckBuilder(Recorder& recorder) : recorder_(recorder) {}
 
-  KILN_DETAIL_COLD constexpr Id number(std::uint64_t value) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id number(std::uint64_t value) const {
     return recorder_.add({Op::constant, integer, value});
   }
-  KILN_DETAIL_COLD constexpr Id widen(Id value) const { return recorder_.add({Op::cast, integer}, {value}); }
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id widen(Id value) const {
+    return recorder_.add({Op::cast, integer}, {value});
+  }
 
-  KILN_DETAIL_COLD constexpr Id compute(Op op, Id a, Id b) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id compute(Op op, Id a, Id b) const {
     return recorder_.add({op, is_comparison(op) || is_guard(op) ? boolean : integer}, {a, b});
   }
 
-  KILN_DETAIL_COLD constexpr Id choose(Id condition, Id a, Id b) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id choose(Id condition, Id a, Id b) const {
     return recorder_.add({Op::select, integer}, {condition, a, b});
   }
 
-  KILN_DETAIL_COLD constexpr Id subject(const char* text) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id subject(const char* text) const {
     return recorder_.add({.op = Op::subject, .type = {Scalar::u32}, .text = text});
   }
 
   /// `condition`, which reports `fault` where it is evaluated and fails.
-  KILN_DETAIL_COLD constexpr Id check(Fault fault, Id condition, Id subject, Id index, Id length) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id check(Fault fault, Id condition, Id subject, Id index,
+                                                    Id length) const {
     return recorder_.add({Op::check, boolean, static_cast<std::uint64_t>(fault)},
                          {condition, recorder_.report(), subject, index, length});
   }
 
   /// Checks that `begin <= index < end`.
-  KILN_DETAIL_COLD constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id check_index(Id index, Id begin, Id end, Id subject) const {
     // One unsigned comparison, since Mesa miscompiles signed ones of a widened `int` with a constant.
     const Id position = compute(Op::subtract, index, begin);
     const Id length = choose(compute(Op::less, end, begin), number(0), compute(Op::subtract, end, begin));
@@ -60,13 +61,13 @@ struct Bounds {
   Value end;
   Value subject;
 
-  [[gnu::cold, gnu::noinline]] constexpr Bounds(Recorder& recorder, Id first, Id last, Id name)
+  KILN_DETAIL_COLD constexpr Bounds(Recorder& recorder, Id first, Id last, Id name)
       : begin(recorder, own(recorder, first)),
         end(recorder, own(recorder, last)),
         subject(recorder, own(recorder, name)) {}
 
   /// The bounds of a pointer that is `count` further on.
-  KILN_DETAIL_COLD constexpr Bounds advanced(Recorder& recorder, Id count) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Bounds advanced(Recorder& recorder, Id count) const {
     const CheckBuilder checks(recorder);
     const Id distance = checks.widen(count);
     return {recorder, checks.compute(Op::subtract, begin.read(recorder), distance),
@@ -74,7 +75,8 @@ struct Bounds {
   }
 
   /// The same memory, counted in elements of another size.
-  KILN_DETAIL_COLD constexpr Bounds rescaled(Recorder& recorder, std::size_t from, std::size_t to) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Bounds rescaled(Recorder& recorder, std::size_t from,
+                                                           std::size_t to) const {
     const CheckBuilder checks(recorder);
     const auto scale = [&](const Value& bound, bool rounds_up) {
       const Id bytes = checks.compute(Op::multiply, bound.read(recorder), checks.number(from));
@@ -87,7 +89,7 @@ struct Bounds {
   }
 
   /// No more than the first `count` elements.
-  KILN_DETAIL_COLD constexpr Bounds narrowed(Recorder& recorder, Id count) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Bounds narrowed(Recorder& recorder, Id count) const {
     const CheckBuilder checks(recorder);
     const auto limit = [&](Op beyond, Id bound, Id by) {
       return checks.choose(checks.compute(beyond, bound, by), by, bound);
@@ -97,14 +99,14 @@ struct Bounds {
   }
 
   /// Checks the element at `index`.
-  KILN_DETAIL_COLD constexpr Id check(Recorder& recorder, Id index) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id check(Recorder& recorder, Id index) const {
     const CheckBuilder checks(recorder);
     return checks.check_index(checks.widen(index), begin.read(recorder), end.read(recorder),
                               subject.read(recorder));
   }
 
   /// Checks the first `count` elements.
-  KILN_DETAIL_COLD constexpr Id check_run(Recorder& recorder, std::uint64_t count) const {
+  [[nodiscard]] KILN_DETAIL_COLD constexpr Id check_run(Recorder& recorder, std::uint64_t count) const {
     const CheckBuilder checks(recorder);
     const Id zero = checks.number(0);
     return check(recorder, checks.choose(checks.compute(Op::greater, begin.read(recorder), zero), zero,
@@ -119,7 +121,7 @@ struct Bounds {
 };
 
 /// The bounds of all `count` elements of the memory called `name`.
-[[gnu::cold, gnu::noinline]] constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
+KILN_DETAIL_COLD constexpr Bounds whole_bounds(Recorder& recorder, Id count, const char* name) {
   const CheckBuilder checks(recorder);
   return {recorder, checks.number(0), checks.widen(count), checks.subject(name)};
 }
@@ -138,7 +140,7 @@ class OptionalBounds {
   }
 
   /// Sets the bounds of a pointer that is being made.
-  [[gnu::cold, gnu::noinline]] constexpr void reset(const Bounds& bounds) {
+  KILN_DETAIL_COLD constexpr void reset(const Bounds& bounds) {
     Bounds* const old = bounds_;
     bounds_ = new Bounds(bounds);
     delete old;

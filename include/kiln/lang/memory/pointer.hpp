@@ -63,7 +63,7 @@ class Pointer {
     return p.value[detail::Index(0, p.where)];
   }
   constexpr std::remove_reference_t<reference>* operator->() const {
-    return __builtin_addressof((*this)[detail::Index(0, detail::Where())]);
+    return KILN_DETAIL_STD(addressof)((*this)[detail::Index(0, detail::Where())]);
   }
   template <detail::Offset X>
   constexpr Pointer operator+(const X& count) const {

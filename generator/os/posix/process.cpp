@@ -1,9 +1,9 @@
-// os/process.hpp on Linux. It uses posix_spawn, since fork would run the fork handlers of the host's drivers.
+// os/process.hpp on POSIX systems. It uses posix_spawn, since fork would run the fork handlers of the host's
+// drivers.
 #include "os/process.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,27 +11,12 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
-#include "os/linux/calls.hpp"
+#include "os/posix/calls.hpp"
+#include "os/posix/system.hpp"
 
 namespace kiln::detail::os {
 namespace {
-
-/// This process's environment. Khronos's ICD loader cuts OCL_ICD_FILENAMES in place at each colon, which
-/// would leave a child only the first driver; the pieces still follow each other where the process got them.
-std::vector<std::string> whole_environment() {
-  std::vector<std::string> variables;
-  for (char** variable = environ; variable && *variable; ++variable) variables.emplace_back(*variable);
-  const auto drivers = std::ranges::find_if(
-      variables, [](const std::string& one) { return one.starts_with("OCL_ICD_FILENAMES="); });
-  if (drivers == variables.end()) return variables;
-  std::ifstream original("/proc/self/environ");
-  std::string piece;
-  while (std::getline(original, piece, '\0') && piece != *drivers) continue;
-  while (std::getline(original, piece, '\0') && piece.find('=') == std::string::npos) *drivers += ':' + piece;
-  return variables;
-}
 
 /// Ends with a null.
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
@@ -66,15 +51,9 @@ pid_t spawn(std::vector<std::string>& command, const Redirections& redirections,
   return child;
 }
 
-std::string last_bytes(const File& file, std::size_t bytes = SIZE_MAX) {
-  const auto size = static_cast<std::size_t>(lseek(descriptor(file), 0, SEEK_END));
-  lseek(descriptor(file), static_cast<off_t>(size - std::min(size, bytes)), SEEK_SET);
-  return file.read(bytes);
-}
-
-std::string crash_of(int status) {
-  if (!WIFSIGNALED(status)) return "";
-  return "signal " + std::to_string(WTERMSIG(status)) + " (" + strsignal(WTERMSIG(status)) + ")";
+ProcessResult result_of(int status) {
+  if (!WIFSIGNALED(status)) return {WEXITSTATUS(status), "", "", ""};
+  return {0, "signal " + std::to_string(WTERMSIG(status)) + " (" + strsignal(WTERMSIG(status)) + ")", "", ""};
 }
 
 }  // namespace
@@ -83,53 +62,57 @@ ProcessResult run_process(std::vector<std::string> command, std::string_view inp
   // Unlike a pipe, a file never blocks its writer nor raises SIGPIPE in the host.
   const File in = File::temporary(), out = File::temporary(), errors = File::temporary();
   in.write(input);
-  lseek(descriptor(in), 0, SEEK_SET);
+  in.seek_to_last(SIZE_MAX);
   const pid_t child =
       spawn(command, {{descriptor(in), 0}, {descriptor(out), 1}, {descriptor(errors), 2}}, false);
   int status = 0;
   checked("waitpid (SIGCHLD must not be ignored)", [&] { return waitpid(child, &status, 0); });
-  return {WEXITSTATUS(status), crash_of(status), last_bytes(out), last_bytes(errors)};
+  ProcessResult result = result_of(status);
+  result.output = out.read_last(SIZE_MAX);
+  result.errors = errors.read_last(SIZE_MAX);
+  return result;
 }
 
-ChildProcess::ChildProcess(std::vector<std::string> command, std::initializer_list<const Handle*> inherited) {
+struct ChildProcess::Identity {
+  pid_t id = 0;
+};
+
+ChildProcess::ChildProcess(std::vector<std::string> command, std::initializer_list<const Handle*> inherited)
+    : identity_(std::make_unique<Identity>()) {
   Redirections redirections{{descriptor(log_), STDOUT_FILENO}, {descriptor(log_), STDERR_FILENO}};
   command.push_back(std::to_string(getpid()));
   for (const Handle* handle : inherited) {
     command.push_back(std::to_string(handle->native()));
     redirections.emplace_back(descriptor(*handle), descriptor(*handle));  // This clears its close-on-exec.
   }
-  id_ = spawn(command, redirections, true);
+  identity_->id = spawn(command, redirections, true);
 }
+
+ChildProcess::~ChildProcess() { reap(); }
 
 void ChildProcess::kill() const {
   // After a fork, or if the host has reaped it, it is not this process's child, and its id may be another's.
   siginfo_t state{};
-  const auto id = static_cast<pid_t>(id_);
+  const pid_t id = identity_->id;
   if (id != 0 && waitid(P_PID, id, &state, WEXITED | WNOHANG | WNOWAIT) == 0) ::kill(-id, SIGKILL);
 }
 
-ProcessResult ChildProcess::finish(std::size_t bytes) {
-  const int status = reap();
-  return {WEXITSTATUS(status), crash_of(status), last_bytes(log_, bytes), ""};
-}
-
-int ChildProcess::reap() {
+ProcessResult ChildProcess::reap() {
   kill();
   int status = 0;
-  if (id_ != 0) uninterrupted([&] { return waitpid(static_cast<pid_t>(id_), &status, 0); });
-  id_ = 0;
-  return status;
+  if (const pid_t id = std::exchange(identity_->id, 0))
+    uninterrupted([&] { return waitpid(id, &status, 0); });
+  return result_of(status);
 }
 
 std::vector<Handle> attach_to_parent(std::span<char* const> arguments) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != std::stoi(arguments[0])) _exit(1);  // The parent died before that call.
+  const pid_t parent = std::stoi(arguments[0]);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
 
   std::vector<int> open;
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/fd", ignored))
     open.push_back(std::stoi(entry.path().filename()));
   std::vector<Handle> handles;
   for (const char* argument : arguments.subspan(1)) {
@@ -141,6 +124,8 @@ std::vector<Handle> attach_to_parent(std::span<char* const> arguments) {
   for (const int other : open) {
     if (other > STDERR_FILENO) close(other);
   }
+  die_with(parent);
+  if (getppid() != parent) _exit(1);  // The parent died before that call.
   return handles;
 }
 

@@ -1,13 +1,16 @@
-// os/file.hpp on Linux. Locks use flock, since those of fcntl do not exclude a process's other threads.
+// os/file.hpp on POSIX systems. Locks use flock, since those of fcntl do not exclude a process's other
+// threads.
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
-#include "os/linux/calls.hpp"
+#include "os/posix/calls.hpp"
+#include "os/posix/system.hpp"
 
 namespace kiln::detail::os {
 namespace {
@@ -30,16 +33,13 @@ Handle::~Handle() {
 File::File(const std::filesystem::path& path, Open purpose)
     : Handle(checked("open", [&] { return open_for(purpose, path.c_str()); })) {}
 
-File File::temporary() {
-  return File(Handle(checked("memfd_create", [] { return memfd_create("kiln", MFD_CLOEXEC); })));
+std::size_t File::read_some(std::span<char> into) const {
+  return checked("read", [&] { return ::read(descriptor(*this), into.data(), into.size()); });
 }
 
-std::string File::read(std::size_t limit) const {
-  std::string text;
-  std::array<char, 16384> block{};
-  for (ssize_t count = 1; count != 0 && text.size() <= limit; text.append(block.data(), count))
-    count = checked("read", [&] { return ::read(descriptor(*this), block.data(), block.size()); });
-  return text;
+void File::seek_to_last(std::size_t bytes) const {
+  const auto size = static_cast<std::size_t>(lseek(descriptor(*this), 0, SEEK_END));
+  lseek(descriptor(*this), static_cast<off_t>(size - std::min(size, bytes)), SEEK_SET);
 }
 
 void File::write(std::string_view text) const {
@@ -54,11 +54,6 @@ void File::resize(std::size_t bytes) const {
 
 void File::sync() const {
   checked("fsync", [&] { return fsync(descriptor(*this)); });
-}
-
-void File::discard(ByteRange range) const noexcept {
-  fallocate(descriptor(*this), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(range.offset),
-            static_cast<off_t>(range.size));
 }
 
 void File::lock() const {
@@ -93,10 +88,17 @@ std::optional<FileStatus> regular_file_status(const std::filesystem::path& path)
   using namespace std::chrono;
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const auto written = system_clock::from_time_t(status.st_mtim.tv_sec) + nanoseconds(status.st_mtim.tv_nsec);
+  const timespec time = time_written(status);
+  const auto written = system_clock::from_time_t(time.tv_sec) + nanoseconds(time.tv_nsec);
   return FileStatus{static_cast<std::size_t>(status.st_size), floor<system_clock::duration>(written)};
 }
 
 bool is_executable(const std::filesystem::path& path) { return access(path.c_str(), X_OK) == 0; }
+
+bool is_device_name(const std::filesystem::path& /*name*/) { return false; }
+
+void rename_over(const std::filesystem::path& from, const std::filesystem::path& to) {
+  std::filesystem::rename(from, to);
+}
 
 }  // namespace kiln::detail::os
