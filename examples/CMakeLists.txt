@@ -47,6 +47,7 @@ endif()
 
 add_subdirectory(generated)
 add_subdirectory(log_sum_exp)
+add_subdirectory(shipped)
 add_subdirectory(solver)
 target_compile_options(log_sum_exp PRIVATE -O0)
 target_compile_options(solver PRIVATE -O0)

@@ -1,7 +1,8 @@
 # kiln_add_kernels(NAME SOURCES file.cpp... [EMIT llvm bc spirv] [LIBRARIES target...])
 #
 # Runs the define_kernels() of SOURCES during the build. A target that links NAME can include "NAME.h". The files
-# are in the folder that NAME's property KILN_FOLDER holds.
+# are in the folder that NAME's property KILN_FOLDER holds. In a project that has the language C and OpenCL, the
+# library NAME_launch has the functions of "NAME_launch.h".
 function(kiln_add_kernels name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EMIT;LIBRARIES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR NOT name MATCHES "^[A-Za-z_][A-Za-z_0-9]*$")
@@ -42,7 +43,8 @@ int main(int count, char** arguments) {
 
   # The folder starts empty, so that a kernel that was taken out leaves no file behind.
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernels")
-  add_custom_command(OUTPUT "${folder}/${name}.h" "${folder}/${name}.json"
+  add_custom_command(OUTPUT "${folder}/${name}.h" "${folder}/${name}.json" "${folder}/${name}_launch.h"
+      "${folder}/${name}_launch.c"
     COMMAND ${CMAKE_COMMAND} -E rm -rf "${folder}"
     COMMAND ${name}_generator "${folder}"
     DEPENDS ${name}_generator
@@ -51,4 +53,15 @@ int main(int count, char** arguments) {
   add_library(${name} INTERFACE "${folder}/${name}.h")
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>")
   set_target_properties(${name} PROPERTIES KILN_FOLDER "${folder}")
+
+  if(NOT CMAKE_C_COMPILER_LOADED OR NOT TARGET OpenCL::OpenCL)
+    return()
+  endif()
+  find_package(Threads REQUIRED)
+  add_library(${name}_launch STATIC EXCLUDE_FROM_ALL "${folder}/${name}_launch.c")
+  add_dependencies(${name}_launch ${name})  # Or both might run the generator at once.
+  target_compile_features(${name}_launch PRIVATE c_std_99)
+  target_link_libraries(${name}_launch PUBLIC ${name} OpenCL::OpenCL PRIVATE Threads::Threads)
+  set_target_properties(${name}_launch PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
+    EXPORT_COMPILE_COMMANDS OFF)
 endfunction()

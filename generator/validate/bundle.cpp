@@ -1,4 +1,4 @@
-// Writes a `Bundle`'s sources, header and manifest.
+// Writes a `Bundle`'s sources, header, manifest and launchers.
 #include <kiln/validate/bundle.hpp>
 
 #include <algorithm>
@@ -6,14 +6,17 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include <kiln/emit/literal.hpp>
 #include <kiln/ir/identifier.hpp>
 
 #include "emit/driver_options.hpp"
 #include "io/files.hpp"
+#include "validate/launchers/c_text.hpp"
+#include "validate/launchers/launchers.hpp"
 
 namespace kiln {
 namespace {
+
+using detail::c_string;
 
 constexpr int manifest_version = 1;
 
@@ -23,12 +26,6 @@ void check_c_name(std::string_view name) {
         "'" + std::string(name) +
         "' becomes a name in C and of a file: use only letters, digits and underscores, and no digit first");
   }
-}
-
-std::string c_string(const std::string& text) {
-  detail::Text literal;
-  detail::write_string(literal, text.c_str());
-  return std::string(literal.view());
 }
 
 std::string build_options_of(const detail::Generated& kernel) {
@@ -52,8 +49,7 @@ void write_c_definition(std::ostream& out, std::string_view bundle, const std::s
       << x << ", " << y << ", " << z << "},\n    " << kernel.local_bytes << "};\n";
 }
 
-std::string c_header(std::string_view bundle, const std::vector<std::string>& names,
-                     const std::vector<detail::Generated>& kernels) {
+std::string c_header(std::string_view bundle, const std::vector<detail::BundledKernel>& kernels) {
   std::ostringstream out;
   out.imbue(std::locale::classic());
   out << "/* Made by Kiln. */\n#ifndef KILN_BUNDLE_" << bundle << "\n#define KILN_BUNDLE_" << bundle
@@ -67,7 +63,8 @@ std::string c_header(std::string_view bundle, const std::vector<std::string>& na
   size_t local_bytes;        /* of the local arrays that the kernel declares */
 };
 )";
-  for (std::size_t i = 0; i < names.size(); ++i) write_c_definition(out, bundle, names[i], kernels[i]);
+  for (const auto& kernel : kernels)
+    write_c_definition(out, bundle, kernel.name, kernel.variants[0].generated);
   out << "\n#endif\n";
   return out.str();
 }
@@ -108,24 +105,35 @@ constexpr std::array form_extensions{".ll", ".bc", ".spv"};
 
 }  // namespace
 
-void Bundle::add_generated(std::string_view name, detail::Generated generated,
+void Bundle::add_generated(std::string_view name, detail::Generated generated, const Target& target,
                            const std::source_location& where) {
+  detail::BundledKernel kernel;
+  kernel.name = name;
+  detail::BundledVariant& only = kernel.variants.emplace_back();
+  only.generated = std::move(generated);
+  only.target = target;
+  add_variants(std::move(kernel), where);
+}
+
+void Bundle::add_variants(detail::BundledKernel kernel, const std::source_location& where) {
+  const std::string& name = kernel.name;
   check_c_name(name);
   const auto at = [](const std::string& file, unsigned line) {
     return detail::join(file, ":", line, ": error: ");
   };
   const std::string here = at(where.file_name(), where.line());
-  if (std::ranges::find(names_, name) != names_.end()) {
-    throw UsageError(here + "the bundle has a kernel named '" + std::string(name) +
+  if (std::ranges::count(kernels_, name, &detail::BundledKernel::name) != 0) {
+    throw UsageError(here + "the bundle has a kernel named '" + name +
                      "' already: give this one a name with add(name, kernel)");
   }
-  if (const Validation verdict = detail::validate_generated(generated); !verdict.ok()) {
+  for (const detail::BundledVariant& variant : kernel.variants) {
+    const Validation verdict = detail::validate_generated(variant.generated);
+    if (verdict.ok()) continue;
     const Diagnostic& first = *std::ranges::find(verdict.diagnostics, Severity::error, &Diagnostic::severity);
     throw UsageError((first.cpp_file.empty() ? here : at(first.cpp_file, first.cpp_line)) + "kernel '" +
-                     std::string(name) + "' is not valid OpenCL C:\n" + verdict.to_string());
+                     name + "' is not valid OpenCL C:\n" + verdict.to_string());
   }
-  names_.emplace_back(name);
-  kernels_.push_back(std::move(generated));
+  kernels_.push_back(std::move(kernel));
 }
 
 void Bundle::write(const std::string& folder, std::string_view bundle_name,
@@ -134,17 +142,21 @@ void Bundle::write(const std::string& folder, std::string_view bundle_name,
   // Everything is made before anything is written, and the header, which a build tracks, is written last.
   std::vector<std::pair<std::string, std::string>> files;
   auto entries = nlohmann::ordered_json::array();
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    files.emplace_back(names_[i] + ".cl", kernels_[i].text);
+  for (const detail::BundledKernel& kernel : kernels_) {
+    const detail::Generated& generated = kernel.variants[0].generated;
+    files.emplace_back(kernel.name + ".cl", generated.text);
     for (const Intermediate form : forms)
-      files.emplace_back(names_[i] + form_extensions.at(static_cast<std::size_t>(form)),
-                         detail::translate_generated(kernels_[i], form));
-    entries.push_back(manifest_entry(names_[i], kernels_[i]));
+      files.emplace_back(kernel.name + form_extensions.at(static_cast<std::size_t>(form)),
+                         detail::translate_generated(generated, form));
+    entries.push_back(manifest_entry(kernel.name, generated));
   }
   const nlohmann::ordered_json manifest{
       {"format", "kiln-kernels"}, {"version", manifest_version}, {"kernels", entries}};
   files.emplace_back(std::string(bundle_name) + ".json", manifest.dump(2) + '\n');
-  files.emplace_back(std::string(bundle_name) + ".h", c_header(bundle_name, names_, kernels_));
+  detail::LauncherFiles launchers = detail::write_launchers(bundle_name, kernels_);
+  files.emplace_back(std::string(bundle_name) + "_launch.h", std::move(launchers.header));
+  files.emplace_back(std::string(bundle_name) + "_launch.c", std::move(launchers.source));
+  files.emplace_back(std::string(bundle_name) + ".h", c_header(bundle_name, kernels_));
 
   std::error_code reported_below;
   std::filesystem::create_directories(folder, reported_below);

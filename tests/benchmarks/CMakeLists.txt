@@ -22,6 +22,10 @@ target_compile_definitions(kiln_bench PRIVATE
   KILN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(kiln_bench PRIVATE kiln::kiln kiln_opencl CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+# The C launchers that tests/validate/bundle generates.
+enable_language(C)
+target_link_libraries(kiln_bench PRIVATE samples_launch)
+
 # The short program whose start is timed.
 add_executable(first_result start/main.cpp)
 target_link_libraries(first_result PRIVATE kiln::kiln kiln_opencl)

@@ -4,10 +4,12 @@
 #include <kiln/kiln.hpp>
 
 #include <cstdlib>
+#include <memory>
 #include <new>
 
 #include "../support/null_driver.hpp"
 #include "bench.hpp"
+#include "samples_launch.h"
 
 namespace {
 thread_local std::size_t allocations = 0;
@@ -116,6 +118,50 @@ bench::Result measure_one_line_overhead(const Queue& /*real*/) {
   return result;
 }
 
+/// The seconds that a real driver takes to answer what a C launcher asks at a launch of two buffers.
+double seconds_of_queries(const Queue& real) {
+  constexpr int launches = 200000;
+  const Array<float> array(real, 1000);
+  const auto ask = [queue = real.native(), memory = array.native()] {
+    cl_ulong answer = 0;
+    for (int i = 0; i < launches; ++i) {
+      clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof answer, &answer, nullptr);
+      for (int buffer = 0; buffer < 2; ++buffer) {
+        for (const cl_mem_info key : {CL_MEM_CONTEXT, CL_MEM_TYPE, CL_MEM_FLAGS, CL_MEM_SIZE})
+          clGetMemObjectInfo(memory, key, sizeof answer, &answer, nullptr);
+      }
+    }
+  };
+  return bench::best_times(10, {[&] { return bench::host_seconds(ask) / launches; }})[0];
+}
+
+bench::Result measure_c_overhead(const Queue& real, bool is_tuned) {
+  bench::Result result = overhead_of([&](const Queue& queue) {
+    cl_context context = nullptr;
+    clGetCommandQueueInfo(queue.native(), CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context),
+                          nullptr);
+    samples_launcher* made = nullptr;
+    bench::require(samples_create(context, queue.device().native(), &made) == CL_SUCCESS,
+                   "no C launcher was made");
+    return [is_tuned, launcher = std::shared_ptr<samples_launcher>(made, samples_release),
+            commands = queue.native()](Array<float>& y, const Array<float>& x, float a) {
+      const std::size_t n = y.size();
+      const samples_span to{y.native(), 0, n}, from{x.native(), 0, n};
+      if (is_tuned) {
+        samples_launch_tuned_saxpy(launcher.get(), commands, &n, to, from, a, 0, nullptr, nullptr);
+      } else {
+        samples_launch_saxpy(launcher.get(), commands, {1, {n}, {64}}, to, from, a, 0, nullptr, nullptr);
+      }
+    };
+  });
+  result.figures["real driver's queries us"] = seconds_of_queries(real) * 1e6;
+  return result;
+}
+
+const bench::Add c_overhead_row("C launch overhead",
+                                [](const Queue& real) { return measure_c_overhead(real, false); });
+const bench::Add tuned_c_overhead_row("tuned C launch overhead",
+                                      [](const Queue& real) { return measure_c_overhead(real, true); });
 const bench::Add one_line_overhead_row("one-line launch overhead", measure_one_line_overhead);
 const bench::Add launch_overhead_row("launch overhead", measure_launch_overhead);
 const bench::Add tuned_overhead_row("tuned launch overhead", measure_tuned_overhead);

@@ -105,6 +105,30 @@ class NullDriver {
     return CL_SUCCESS;
   }
 
+  // A C launcher asks these at each launch, so they are answered without the map.
+  static cl_int answer_for_memory(cl_mem memory, cl_uint key, std::size_t capacity, void* value,
+                                  std::size_t* size) {
+    if (key == CL_MEM_CONTEXT) {
+      *static_cast<cl_context*>(value) = of(memory).handle<cl_context>();
+    } else if (key == CL_MEM_TYPE) {
+      *static_cast<cl_mem_object_type*>(value) = CL_MEM_OBJECT_BUFFER;
+    } else if (key == CL_MEM_FLAGS) {
+      *static_cast<cl_mem_flags*>(value) = CL_MEM_READ_WRITE;
+    } else if (key == CL_MEM_SIZE) {
+      *static_cast<std::size_t*>(value) = std::size_t{1} << 20U;
+    } else {
+      return answer(memory, key, capacity, value, size);
+    }
+    return CL_SUCCESS;
+  }
+
+  static cl_int answer_for_queue(cl_command_queue queue, cl_uint key, std::size_t capacity, void* value,
+                                 std::size_t* size) {
+    if (key != CL_QUEUE_DEVICE) return answer(queue, key, capacity, value, size);
+    *static_cast<cl_device_id*>(value) = of(queue).handle<cl_device_id>();
+    return CL_SUCCESS;
+  }
+
   static cl_icd_dispatch make_table() {
     cl_icd_dispatch calls{};
     const auto succeed = [](auto...) -> cl_int { return CL_SUCCESS; };
@@ -113,7 +137,8 @@ class NullDriver {
     };
     calls.clGetPlatformInfo = answer;
     calls.clGetDeviceInfo = answer;
-    calls.clGetCommandQueueInfo = answer;
+    calls.clGetCommandQueueInfo = answer_for_queue;
+    calls.clGetMemObjectInfo = answer_for_memory;
     calls.clGetContextInfo = answer;
     calls.clGetKernelInfo = answer;
     calls.clGetProgramInfo = answer_for_program;

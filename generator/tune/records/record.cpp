@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -98,6 +98,16 @@ std::optional<Closeness> closeness(const TuningRecord& record, const Queue& queu
     return Closeness{Match::other_driver, distance + other_driver_distance};
   }
   return Closeness{record.shape == shape ? Match::exact : Match::nearest_shape, distance};
+}
+
+std::string grid_text(const Grid& grid) {
+  const std::string sizes = extents_text(grid.size(), grid.dimensions());
+  return grid.local_size()[0] == 0 ? sizes
+                                   : join(sizes, " / ", extents_text(grid.local_size(), grid.dimensions()));
+}
+
+bool is_for_grid(const TuningRecord& record, const Grid& grid) {
+  return record.grid.empty() || record.grid == grid_text(grid);
 }
 
 std::string record_text(const TuningRecord& record) {

@@ -66,6 +66,12 @@ struct Closeness {
 /// Nothing if the record is of no use for this queue and shape.
 std::optional<Closeness> closeness(const TuningRecord& record, const Queue& queue, const ProblemShape& shape);
 
+/// A grid as `TuningRecord::grid` holds it.
+std::string grid_text(const Grid& grid);
+
+/// The function that gives the grid may be edited while the source stays the same.
+bool is_for_grid(const TuningRecord& record, const Grid& grid);
+
 /// Such as "the record for 4096 on 'NVIDIA H200' with driver 580.1".
 std::string record_text(const TuningRecord& record);
 

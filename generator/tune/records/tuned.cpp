@@ -10,15 +10,6 @@
 
 namespace kiln::detail::records {
 
-Grid whole_grid(const ProblemShape& shape) {
-  const std::size_t rank = shape.sizes().size();
-  if (rank == 1) return grid(shape[0]);
-  if (rank == 2) return grid(shape[0], shape[1]);
-  if (rank == 3) return grid(shape[0], shape[1], shape[2]);
-  throw UsageError(join("the shape ", shape.to_string(),
-                        " is no grid, which has 1 to 3 sizes; give variant a function from shape to grid"));
-}
-
 /// Remembers each shape's launch. A thread that chooses or tunes does not hold up calls at known shapes.
 class AnyTuned::State {
  public:

@@ -54,17 +54,6 @@ bool is_stalled(const Queue& queue, std::span<const Argument> arguments) {
          });
 }
 
-std::string grid_text(const Grid& grid) {
-  const std::string sizes = extents_text(grid.size(), grid.dimensions());
-  return grid.local_size()[0] == 0 ? sizes
-                                   : join(sizes, " / ", extents_text(grid.local_size(), grid.dimensions()));
-}
-
-/// The function that gives the grid may be edited while the source stays the same.
-bool is_for_grid(const TuningRecord& record, const Grid& grid) {
-  return record.grid.empty() || record.grid == grid_text(grid);
-}
-
 /// Whether a launch that failed in this way would damage the caller's memory, and so is no fallback.
 bool is_harmful(TrialStatus status, std::string_view cause) {
   if (status == TrialStatus::crashed) return cause.starts_with("while running");

@@ -94,9 +94,10 @@ class Wire {
   }
 
   void pass(Generated& generated) {
-    // A launch does not read the signature. A worker waits for each report, and has guard regions for bounds.
+    // A launch reads neither signature nor parameters. A worker waits for each report, and has guard regions
+    // for bounds.
     auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-           signature, reports_later, is_library, needs] = generated;
+           signature, parameters, reports_later, is_library, needs] = generated;
     pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites);
   }
 

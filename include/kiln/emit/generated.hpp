@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,18 @@ struct SignatureSlot {
   std::size_t bytes = 0;       ///< Of the value, or of one element.
 };
 
+// NOLINTBEGIN(readability-redundant-member-init): only a view has the last two fields.
+/// A parameter as the kernel's body declares it. It fills one slot of the signature, or several in a row.
+struct DeclaredParameter {
+  enum class Kind : std::uint8_t { value, pointer, span, view, image };
+
+  Kind kind = Kind::value;
+  Type type;  ///< Of the value, or of the pointer. An image has its channels' scalar, and a lane a dimension.
+  std::span<const std::ptrdiff_t> extents{};  ///< Of a view; `PTRDIFF_MIN` where the launch gives it.
+  std::span<const std::ptrdiff_t> strides{};  ///< Likewise.
+};
+// NOLINTEND(readability-redundant-member-init)
+
 struct Generated {
   std::string text;
   std::string entry;                        ///< The kernel's name in `text`, after any renaming.
@@ -53,6 +66,7 @@ struct Generated {
   bool reports = false;          ///< Whether the last argument is a buffer that holds a zeroed `FaultReport`.
   std::vector<FaultSite> sites;  ///< Counted from 1.
   std::vector<SignatureSlot> signature;
+  std::vector<DeclaredParameter> parameters;  ///< Only from a kernel's `generate`.
   bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
   bool is_library = false;     ///< As for `Module`.
   LaunchNeeds needs;

@@ -85,6 +85,19 @@ AnyVariant erased_variant(Function& make, const tuning::ErasedSpace& space, cons
   return tuning::ErasedAccess::erased(typed_variant<Instances, instance, Function>(make, space, values));
 }
 
+template <class Constraints, class... Params, class Make>
+VariantFamily family_of(const SearchSpace<Constraints, Params...>& space, Make make) {
+  using Instances = tuning::InstancesOf<Constraints, Params...>;
+  static constexpr auto table = []<std::size_t... instance>(std::index_sequence<instance...>) {
+    return std::array{&erased_variant<Instances, instance, Make>...};
+  }(tuning::instance_indices<Instances>());
+  const auto make_erased = [kept = std::make_shared<Make>(std::move(make))](const tuning::ErasedSpace& erased,
+                                                                            const int* values) {
+    return table[Instances::find(values)](*kept, erased, values);
+  };
+  return {tuning::ErasedAccess::erased(space), make_erased};
+}
+
 }  // namespace detail::records
 
 /// A kernel that runs the best configuration known for each shape. Made by `tuned`; cheap to copy, and
@@ -161,18 +174,10 @@ template <class Constraints, class... Params, class Make>
                          const SearchSpace<Constraints, Params...>& space, Make make,
                          TunedOptions options = {}) {
   using namespace detail::records;
-  using namespace detail::tuning;
-  using Instances = InstancesOf<Constraints, Params...>;
-  constexpr auto indices = instance_indices<Instances>();
-  using Result = typename TunedFor<VariantOf<Instances, 0, Make>>::Type;
-  static constexpr auto table = []<std::size_t... instance>(std::index_sequence<instance...>) {
-    return std::array{&erased_variant<Instances, instance, Make>...};
-  }(indices);
-  const auto make_erased = [kept = std::make_shared<Make>(std::move(make))](const ErasedSpace& erased,
-                                                                            const int* values) {
-    return table[Instances::find(values)](*kept, erased, values);
-  };
-  VariantFamily family{ErasedAccess::erased(space), make_erased, worker_clue};
+  using Result =
+      typename TunedFor<VariantOf<detail::tuning::InstancesOf<Constraints, Params...>, 0, Make>>::Type;
+  VariantFamily family = family_of(space, std::move(make));
+  family.worker = detail::tuning::worker_clue;
   return Result(AnyTuned(queue, std::move(name), std::move(family), std::move(options)));
 }
 

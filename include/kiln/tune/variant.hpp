@@ -3,10 +3,12 @@
 
 #include <kiln/ir/shared_function.hpp>
 #include <kiln/runtime/queue.hpp>
+#include <kiln/tune/formula.hpp>
 #include <kiln/tune/shape.hpp>
 #include <kiln/tune/space.hpp>
 
 #include <concepts>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,10 +26,11 @@ struct AnyVariant {
   SharedFunction<NamedSource(const Target&)> emit;
   SharedFunction<Grid(const ProblemShape&)> grid;
   std::vector<SharedFunction<bool(const ProblemShape&)>> preconditions;
-};
 
-/// One work-item for each element of the shape.
-Grid whole_grid(const ProblemShape& shape);
+  // What `add_tuned` can write in C: those of the above that were given as formulas.
+  std::optional<GridFormula> grid_formula;
+  std::vector<SizeFormula> precondition_formulas;
+};
 
 }  // namespace detail::records
 
@@ -42,6 +45,8 @@ class Variant {
   template <std::predicate<const ProblemShape&> Precondition>
   [[nodiscard]] Variant where(Precondition precondition) const {
     Variant result = *this;
+    if constexpr (std::same_as<Precondition, SizeFormula>)
+      result.erased_.precondition_formulas.push_back(precondition);
     result.erased_.preconditions.emplace_back(std::move(precondition));
     return result;
   }
@@ -61,13 +66,15 @@ template <AnyKernel K, class GridOf>
     const auto names = detail::Binding<typename K::Parameters>::names(kernel);
     return detail::records::NamedSource{kernel.generate(target), {names.begin(), names.end()}};
   };
-  return Variant<typename K::Parameters>({emit, std::move(grid_of), {}});
+  std::optional<GridFormula> formula;
+  if constexpr (std::same_as<GridOf, GridFormula>) formula = grid_of;
+  return Variant<typename K::Parameters>({emit, std::move(grid_of), {}, std::move(formula), {}});
 }
 
 /// `kernel`, launched with the shape as its grid.
 template <AnyKernel K>
 [[nodiscard]] Variant<typename K::Parameters> variant(const K& kernel) {
-  return variant(kernel, &detail::records::whole_grid);
+  return variant(kernel, GridFormula());
 }
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 // Writes kernels to files, for programs that do not link Kiln.
 #pragma once
 
+#include <array>
 #include <source_location>
 #include <span>
 #include <string>
@@ -10,6 +11,39 @@
 #include <kiln/validate/translate.hpp>
 
 namespace kiln {
+namespace detail {
+
+/// One source of a bundled kernel. A tuned kernel has several, with their formulas in C.
+struct BundledVariant {
+  Generated generated;
+  Target target;
+  std::string configuration;
+  std::vector<std::string> conditions;
+  std::vector<std::string> grid;
+  std::array<std::size_t, 3> local_size{};  ///< Of the grid.
+};
+
+/// What a launcher needs of a tuning record.
+struct BundledRecord {
+  std::size_t variant = 0;
+  std::vector<std::size_t> shape;
+  std::string platform;
+  std::string device;
+  std::string driver;
+  Target target;
+  bool has_other_options = false;
+  int trusted = 0;  ///< How many kinds of `Match`, from the closest on, it may run at.
+};
+
+struct BundledKernel {
+  std::string name;
+  std::vector<BundledVariant> variants;  ///< The default first.
+  std::size_t rank = 0;                  ///< Of a tuned kernel's shape; 0 if the host gives a grid.
+  std::vector<BundledRecord> records;    ///< The latest first.
+  std::vector<std::string> notes;        ///< On the records that were left out.
+};
+
+}  // namespace detail
 
 /// The kernels that `kiln_add_kernels()` writes out during a build.
 class Bundle {
@@ -24,19 +58,22 @@ class Bundle {
   /// Adds it under `name`, which tells the specializations of one template apart.
   void add(std::string_view name, const detail::Generates auto& kernel, const Target& target = {},
            std::source_location where = std::source_location::current()) {
-    add_generated(name, kernel.generate(target), where);
+    add_generated(name, kernel.generate(target), target, where);
   }
 
-  /// Writes `NAME.cl` and each of `forms` for every kernel, and `bundle_name` with `.h` and `.json` for them
-  /// all. Throws an `Error` if a file cannot be written.
+  /// For Kiln's own layers; users call `add_tuned`.
+  void add_variants(detail::BundledKernel kernel, const std::source_location& where);
+
+  /// Writes `NAME.cl` and each of `forms` for every kernel, and `bundle_name` with `.h`, `.json`, `_launch.h`
+  /// and `_launch.c` for them all. Throws an `Error` if a file cannot be written.
   void write(const std::string& folder, std::string_view bundle_name,
              std::span<const Intermediate> forms = {}) const;
 
  private:
-  void add_generated(std::string_view name, detail::Generated generated, const std::source_location& where);
+  void add_generated(std::string_view name, detail::Generated generated, const Target& target,
+                     const std::source_location& where);
 
-  std::vector<std::string> names_;
-  std::vector<detail::Generated> kernels_;
+  std::vector<detail::BundledKernel> kernels_;
 };
 
 }  // namespace kiln

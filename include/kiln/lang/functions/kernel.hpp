@@ -17,11 +17,13 @@ namespace detail {
 template <class K>
 concept Recordable = requires(const K& kernel, Module& module) { kernel.record(module); };
 
-template <Recordable K>
-Generated generate(const K& kernel, const Target& target) {
+template <Recordable K, class... Params>
+Generated generate(const K& kernel, const Target& target, TypeList<Params...> /*of_the_entry*/) {
   Module module(target);
   kernel.record(module);
-  return print(module);
+  Generated generated = print(module);
+  generated.parameters = {Parameter<Params>::describe()...};
+  return generated;
 }
 
 }  // namespace detail
@@ -46,7 +48,7 @@ class Kernel {
 
   /// For Kiln's own layers: the source, with what is needed to launch it. Users call `source`.
   [[nodiscard]] detail::Generated generate(const Target& target) const {
-    return detail::generate(*this, target);
+    return detail::generate(*this, target, Parameters());
   }
 
   /// For Kiln's own layers: runs the body into `module`, as its entry.

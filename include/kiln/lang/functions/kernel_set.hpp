@@ -36,7 +36,7 @@ class KernelSet {
 
   /// For Kiln's own layers; see `Kernel`.
   [[nodiscard]] detail::Generated generate(const Target& target) const {
-    return detail::generate(*this, target);
+    return detail::generate(*this, target, typename Member<0>::Parameters());
   }
 
   /// For Kiln's own layers: runs each body into a module, whose entry becomes the kernel at `entry`.
@@ -61,7 +61,7 @@ class KernelSet<Kernels...>::Member {
       std::declval<KernelSet>().kernels_))>::Parameters;
   constexpr explicit Member(const KernelSet& set) : set_(set) {}
   [[nodiscard]] detail::Generated generate(const Target& target) const {
-    return detail::generate(*this, target);
+    return detail::generate(*this, target, Parameters());
   }
   constexpr void record(detail::Module& into) const { set_.record(into, Index); }
   ///@}

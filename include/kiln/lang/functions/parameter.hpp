@@ -3,12 +3,13 @@
 
 #include <string_view>
 
+#include <kiln/emit/generated.hpp>
 #include <kiln/lang/memory/span.hpp>
 
 namespace kiln::detail {
 
 /// How a type becomes a kernel's parameter. `declare` extends the signature, and so must be called in order.
-/// `bind` turns its result into what the body receives.
+/// `bind` turns its result into what the body receives. `describe` is for hosts in other languages.
 template <class P>
 struct Parameter {};
 
@@ -21,6 +22,8 @@ struct Parameter<Val<T>> {
   using Bits = std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<std::uint16_t, lanes_of<T>>, T>;
   static constexpr bool is_boolean = type_of<T>.scalar == Scalar::boolean;  // Or an enum over `bool`.
   using Passed = std::conditional_t<is_boolean, std::uint8_t, Bits>;
+
+  static constexpr DeclaredParameter describe() { return {DeclaredParameter::Kind::value, type_of<T>}; }
 
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     return recorder.add_parameter(type_of<Passed>, recorder.keep_name(name));
@@ -42,6 +45,10 @@ struct Parameter<Val<T>> {
 template <class T, Space In>
   requires(In != Space::private_)
 struct Parameter<Pointer<T, In>> {
+  static constexpr DeclaredParameter describe() {
+    return {DeclaredParameter::Kind::pointer, pointer_type<T, In>};
+  }
+
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     const Id pointer = recorder.add_parameter(pointer_type<T, In>, recorder.keep_name(name));
     if (recorder.is_checked()) {
@@ -74,6 +81,10 @@ constexpr Id declare_with_offset(Recorder& recorder, std::string_view name, cons
 
 template <class T>
 struct Parameter<Span<T>> {
+  static constexpr DeclaredParameter describe() {
+    return {DeclaredParameter::Kind::span, pointer_type<T, Space::global>};
+  }
+
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     return declare_with_offset<T>(recorder, name, [&] {
       recorder.add_parameter(type_of<std::size_t>, recorder.module().keep(name, "_size"));

@@ -138,6 +138,12 @@ namespace detail {
 
 template <class T, int Dimensions>
 struct Parameter<Texture<T, Dimensions>> {
+  static constexpr DeclaredParameter describe() {
+    return {DeclaredParameter::Kind::image,
+            {.scalar = type_of<std::remove_const_t<T>>.scalar,
+             .lanes = Dimensions,
+             .read_only = std::is_const_v<T>}};
+  }
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     const Type type{.scalar = Scalar::image, .lanes = Dimensions, .read_only = std::is_const_v<T>};
     return recorder.add_parameter(type, recorder.keep_name(name));

@@ -280,6 +280,11 @@ template <class T, class Sizes, class Order>
 struct Parameter<View<T, Sizes, Order>> {
   using V = View<T, Sizes, Order>;
 
+  static constexpr DeclaredParameter describe() {
+    return {DeclaredParameter::Kind::view, pointer_type<T, Space::global>, V::shape.extents,
+            V::shape.strides};
+  }
+
   static constexpr Id declare(Recorder& recorder, std::string_view name) {
     return declare_with_offset<T>(recorder, name, [&] {
       for_each_dynamic<V>(recorder, [&](std::size_t, bool, const char* suffix) {
