@@ -6,7 +6,8 @@ struct built {
   char* log;
 };
 
-/* Its mutex is held from the choice of a variant to the launch, since clSetKernelArg is not thread-safe. */
+/* Its mutex is held from the choice of a variant to the launch, since clSetKernelArg is not thread-safe.
+ */
 struct kernel_state {
   system_mutex mutex;
   struct built* built; /* For each variant. */
@@ -37,27 +38,33 @@ const char* bundle_error_text(cl_int error) {
     case CL_SUCCESS:
       return "no error";
     case BUNDLE_ERROR_FEATURE:
-      return "the device lacks OpenCL 1.2 or a feature that the kernel uses, such as double; choose another device";
+      return "the device lacks OpenCL 1.2 or a feature that the kernel uses, such as double; choose "
+             "another device";
     case BUNDLE_ERROR_LIMIT:
       return "the grid, a group, or local or constant memory is beyond a limit; launch with less";
     case BUNDLE_ERROR_GRID:
       return "the grid has sizes beyond its 1 to 3 dimensions, or groups that the kernel cannot have; "
              "leave its local size zero";
     case BUNDLE_ERROR_SHAPE:
-      return "no record applies to the shape, and nor does the default; make the default suit every shape";
+      return "no record applies to the shape, and nor does the default; make the default suit every "
+             "shape";
     case BUNDLE_ERROR_BOUNDS:
       return "a span, a view or a work-item reaches outside its memory; count in elements, and mind that "
              "a grid is rounded up to whole groups";
     case BUNDLE_ERROR_LAYOUT:
-      return "an extent, a stride or an offset is not what the kernel assumes; see its comment in the header";
+      return "an extent, a stride or an offset is not what the kernel assumes; see its comment in the "
+             "header";
     case BUNDLE_ERROR_ACCESS:
-      return "the kernel writes read-only memory, reads write-only memory, or reads and writes one image; "
+      return "the kernel writes read-only memory, reads write-only memory, or reads and writes one "
+             "image; "
              "use CL_MEM_READ_WRITE, or a second image";
     case BUNDLE_ERROR_MEMORY:
-      return "a cl_mem is null, from another context, or not the kind of buffer or image that the kernel takes; "
+      return "a cl_mem is null, from another context, or not the kind of buffer or image that the kernel "
+             "takes; "
              "check the arguments' order";
     case BUNDLE_ERROR_FAULT:
-      return "the kernel reported a fault, and its results are wrong; launch it from Kiln to see the line";
+      return "the kernel reported a fault, and its results are wrong; launch it from Kiln to see the "
+             "line";
     case CL_BUILD_PROGRAM_FAILURE:
       return "the driver could not build the kernel; bundle_build_log says why";
     case CL_INVALID_VALUE:
@@ -70,7 +77,8 @@ const char* bundle_error_text(cl_int error) {
 }
 
 /* These three do nothing after an error, so that a caller checks once. */
-static void ask_device(cl_device_id device, cl_device_info key, size_t bytes, void* value, cl_int* error) {
+static void ask_device(cl_device_id device, cl_device_info key, size_t bytes, void* value,
+                       cl_int* error) {
   if (*error == CL_SUCCESS) *error = clGetDeviceInfo(device, key, bytes, value, NULL);
 }
 
@@ -103,7 +111,8 @@ static char* ask_text(const bundle_launcher* self, cl_uint key, cl_int* error) {
 static int mentions(const char* text, const char* part) {
   for (; *text != '\0'; ++text) {
     size_t i = 0;
-    while (part[i] != '\0' && (text[i] == part[i] || (part[i] != ' ' && text[i] == part[i] - 'a' + 'A'))) ++i;
+    while (part[i] != '\0' && (text[i] == part[i] || (part[i] != ' ' && text[i] == part[i] - 'a' + 'A')))
+      ++i;
     if (part[i] == '\0') return 1;
   }
   return 0;
@@ -118,7 +127,9 @@ static int lists(const char* words, const char* word) {
 }
 
 /* 12 for "OpenCL 1.2 ...". */
-static int version_in(const char* text) { return strlen(text) < 10 ? 10 : (text[7] - '0') * 10 + text[9] - '0'; }
+static int version_in(const char* text) {
+  return strlen(text) < 10 ? 10 : (text[7] - '0') * 10 + text[9] - '0';
+}
 
 static unsigned features_in(const char* extensions, int major_version) {
   const int is_intel = lists(extensions, "cl_intel_subgroups");
@@ -126,7 +137,8 @@ static unsigned features_in(const char* extensions, int major_version) {
   if (lists(extensions, "cl_khr_fp16")) features |= has_fp16;
   if (lists(extensions, "cl_khr_fp64")) features |= has_fp64;
   if (lists(extensions, "cles_khr_int64")) features |= has_int64;
-  if (lists(extensions, "cl_khr_int64_base_atomics") && lists(extensions, "cl_khr_int64_extended_atomics"))
+  if (lists(extensions, "cl_khr_int64_base_atomics") &&
+      lists(extensions, "cl_khr_int64_extended_atomics"))
     features |= has_int64_atomics;
   if (lists(extensions, "cl_khr_3d_image_writes")) features |= has_volume_writes;
   if (major_version < 2 || !(is_intel || lists(extensions, "cl_khr_subgroups"))) return features;
@@ -148,7 +160,8 @@ static cl_int describe_device(bundle_launcher* self, const struct device_texts* 
   cl_bool images = CL_FALSE;
   cl_uint major = 0, minor = 0;
   cl_int error = CL_SUCCESS;
-  if (version_in(texts->version) < 12 || version_in(texts->platform_version) < 12) return BUNDLE_ERROR_FEATURE;
+  if (version_in(texts->version) < 12 || version_in(texts->platform_version) < 12)
+    return BUNDLE_ERROR_FEATURE;
   ask_device(device, CL_DEVICE_TYPE, sizeof type, &type, &error);
   ask_device(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, &error);
   ask_device(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, &error);
@@ -158,7 +171,8 @@ static cl_int describe_device(bundle_launcher* self, const struct device_texts* 
   ask_device(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof self->max_sides, self->max_sides, &error);
   ask_device(device, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &self->max_argument_bytes, &error);
   ask_device(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong), &self->local_memory, &error);
-  ask_device(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof(cl_ulong), &self->constant_memory, &error);
+  ask_device(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, sizeof(cl_ulong), &self->constant_memory,
+             &error);
   /* Only NVIDIA's own compiler takes inline PTX. */
   if (lists(texts->extensions, "cl_nv_device_attribute_query") && mentions(texts->platform, "nvidia")) {
     ask_device(device, nvidia_major, sizeof major, &major, &error);
@@ -170,7 +184,8 @@ static cl_int describe_device(bundle_launcher* self, const struct device_texts* 
   if (type == CL_DEVICE_TYPE_CPU) self->kind = cpu_kind;
   if (type == CL_DEVICE_TYPE_GPU) self->kind = gpu_kind;
   if (type == CL_DEVICE_TYPE_ACCELERATOR) self->kind = accelerator_kind;
-  if (mentions(texts->vendor, "amd") || mentions(texts->vendor, "advanced micro")) self->vendor = amd_vendor;
+  if (mentions(texts->vendor, "amd") || mentions(texts->vendor, "advanced micro"))
+    self->vendor = amd_vendor;
   if (mentions(texts->vendor, "intel")) self->vendor = intel_vendor;
   if (mentions(texts->vendor, "nvidia")) self->vendor = nvidia_vendor;
 
@@ -181,7 +196,8 @@ static cl_int describe_device(bundle_launcher* self, const struct device_texts* 
   if (major != 0) self->features |= has_ptx;
   if (strcmp(texts->profile, "EMBEDDED_PROFILE") != 0) self->features |= has_int64;
 
-  /* PoCL 7 repeats a load after a barrier, even if the memory has changed. Only this variable stops it. */
+  /* PoCL 7 repeats a load after a barrier, even if the memory has changed. Only this variable stops it.
+   */
   self->reloads_after_barriers =
       strcmp(texts->platform, "Portable Computing Language") == 0 && strtol(texts->driver, NULL, 10) >= 7;
   if (self->reloads_after_barriers) set_default("POCL_PREGION_VALUE_REMAT", "0");
@@ -192,11 +208,14 @@ R"c(
 /* One platform compiles for all CPUs alike, while a GPU's vendor and generation decide what is fast. */
 static enum match match_of(const bundle_launcher* self, const struct device_texts* texts,
                            const struct record* record) {
-  const int is_related = self->kind == cpu_kind || (record->vendor == self->vendor &&
-                                                    record->compute_capability == self->compute_capability);
-  if (strcmp(record->platform, texts->platform) != 0 || record->kind != self->kind || !is_related) return no_match;
+  const int is_related =
+      self->kind == cpu_kind ||
+      (record->vendor == self->vendor && record->compute_capability == self->compute_capability);
+  if (strcmp(record->platform, texts->platform) != 0 || record->kind != self->kind || !is_related)
+    return no_match;
   if (strcmp(record->device, texts->name) != 0) return related_device;
-  return record->has_other_options || strcmp(record->driver, texts->driver) != 0 ? other_driver : nearest_shape;
+  return record->has_other_options || strcmp(record->driver, texts->driver) != 0 ? other_driver
+                                                                                 : nearest_shape;
 }
 
 static cl_int make_states(bundle_launcher* self, const struct device_texts* texts) {
@@ -207,7 +226,8 @@ static cl_int make_states(bundle_launcher* self, const struct device_texts* text
     state->built = calloc(kernel->variant_count, sizeof *state->built);
     state->matches = calloc(kernel->record_count + 1, sizeof *state->matches);
     if (state->built == NULL || state->matches == NULL) return CL_OUT_OF_HOST_MEMORY;
-    for (unsigned i = 0; i < kernel->record_count; ++i) state->matches[i] = match_of(self, texts, &kernel->records[i]);
+    for (unsigned i = 0; i < kernel->record_count; ++i)
+      state->matches[i] = match_of(self, texts, &kernel->records[i]);
   }
   return CL_SUCCESS;
 }
@@ -281,7 +301,8 @@ static cl_int check_needs(const bundle_launcher* self, const struct variant* var
   /* On compute capability 9.0, declared arrays may exceed the local memory that the driver reports. */
   const cl_ulong local_memory = self->compute_capability == 90 ? 227 * 1024 : self->local_memory;
   cl_uint constants = 0;
-  for (unsigned i = 0; i < variant->parameter_count; ++i) constants += variant->parameters[i].kind == constant_kind;
+  for (unsigned i = 0; i < variant->parameter_count; ++i)
+    constants += variant->parameters[i].kind == constant_kind;
   if ((variant->features & ~self->features) != 0) return BUNDLE_ERROR_FEATURE;
   if (variant->local_bytes > local_memory || variant->argument_bytes > self->max_argument_bytes ||
       constants > self->max_constants)
@@ -290,51 +311,60 @@ static cl_int check_needs(const bundle_launcher* self, const struct variant* var
 }
 
 /* Intel's compiler for GPUs may silently take fewer lanes than a kernel requires. */
-static cl_int check_subgroup_size(const bundle_launcher* self, const struct variant* variant, cl_kernel kernel) {
+static cl_int check_subgroup_size(const bundle_launcher* self, const struct variant* variant,
+                                  cl_kernel kernel) {
   const cl_uint size_for_launch = 0x2033;
   void* address = clGetExtensionFunctionAddressForPlatform(self->platform, "clGetKernelSubGroupInfoKHR");
-  cl_int(CL_API_CALL * ask)(cl_kernel, cl_device_id, cl_uint, size_t, const void*, size_t, void*, size_t*);
+  cl_int(CL_API_CALL * ask)(cl_kernel, cl_device_id, cl_uint, size_t, const void*, size_t, void*,
+                            size_t*);
   size_t lanes = 0;
   if (address == NULL) return BUNDLE_ERROR_FEATURE;
   memcpy(&ask, &address, sizeof ask);
-  ask(kernel, self->device, size_for_launch, sizeof variant->local_size, variant->local_size, sizeof lanes, &lanes,
-      NULL);
+  ask(kernel, self->device, size_for_launch, sizeof variant->local_size, variant->local_size,
+      sizeof lanes, &lanes, NULL);
   return lanes == variant->subgroup_size ? CL_SUCCESS : BUNDLE_ERROR_FEATURE;
 }
 
-static int is_passing(cl_int error) { return error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES; }
+static int is_passing(cl_int error) {
+  return error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES;
+}
 
 static cl_int compile(const bundle_launcher* self, const struct variant* variant, struct built* built) {
   char options[128] = "-w";
   size_t bytes = 0;
   cl_int error = CL_SUCCESS;
-  cl_program program = clCreateProgramWithSource(self->context, variant->line_count, variant->lines, NULL, &error);
+  cl_program program =
+      clCreateProgramWithSource(self->context, variant->line_count, variant->lines, NULL, &error);
   if (error != CL_SUCCESS) return error;
-  if (variant->features & has_subgroups) strcat(options, self->major_version >= 3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0");
+  if (variant->features & has_subgroups)
+    strcat(options, self->major_version >= 3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0");
   if (variant->math == fast_math) strcat(options, " -cl-fast-relaxed-math");
-  if (variant->math == strict_math && self->rounds_correctly) strcat(options, " -cl-fp32-correctly-rounded-divide-sqrt");
+  if (variant->math == strict_math && self->rounds_correctly)
+    strcat(options, " -cl-fp32-correctly-rounded-divide-sqrt");
   /* This keeps the driver's cache from serving what it compiled without the remedy. */
   if (self->reloads_after_barriers) strcat(options, " -DKILN_KEEPS_LOADS");
   error = clBuildProgram(program, 1, &self->device, options, NULL, NULL);
   if (error == CL_SUCCESS) {
     built->kernel = clCreateKernel(program, variant->entry, &error);
-  } else if (!is_passing(error) &&
-             clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes) == CL_SUCCESS) {
+  } else if (!is_passing(error) && clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, 0,
+                                                         NULL, &bytes) == CL_SUCCESS) {
     built->log = calloc(bytes + 1, 1);
-    if (built->log != NULL) clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, bytes, built->log, NULL);
+    if (built->log != NULL)
+      clGetProgramBuildInfo(program, self->device, CL_PROGRAM_BUILD_LOG, bytes, built->log, NULL);
   }
   clReleaseProgram(program);
   return error;
 }
 
 /* Builds a variant once. A failure is remembered, unless it was for lack of memory. */
-static cl_int prepare(const bundle_launcher* self, struct kernel_state* state, const struct variant* variant,
-                      struct built* built) {
+static cl_int prepare(const bundle_launcher* self, struct kernel_state* state,
+                      const struct variant* variant, struct built* built) {
   cl_int error = built->error;
   if (built->kernel != NULL || error != CL_SUCCESS) return error;
   error = check_needs(self, variant);
   if (error == CL_SUCCESS) error = compile(self, variant, built);
-  if (error == CL_SUCCESS && variant->subgroup_size != 0) error = check_subgroup_size(self, variant, built->kernel);
+  if (error == CL_SUCCESS && variant->subgroup_size != 0)
+    error = check_subgroup_size(self, variant, built->kernel);
   if (error != CL_SUCCESS && built->kernel != NULL) {
     clReleaseKernel(built->kernel);
     built->kernel = NULL;

@@ -1,5 +1,5 @@
 // The part of NAME_launch.h that is the same for every bundle, whose name replaces `bundle_` and `BUNDLE_`.
-R"c(/* Launches OpenCL kernels. Made by Kiln; do not edit. This header and bundle_launch.c need only OpenCL 1.2. */
+R"c(/* Launches OpenCL kernels. Made by Kiln; do not edit. With bundle_launch.c, it needs only OpenCL. */
 #ifndef BUNDLE_LAUNCH_H
 #define BUNDLE_LAUNCH_H
 
@@ -17,15 +17,15 @@ extern "C" {
 
 /* A function returns CL_SUCCESS, one of OpenCL's error codes, or one of these. */
 enum {
-  BUNDLE_ERROR_FEATURE = -7001,   /* The device lacks a feature. */
-  BUNDLE_ERROR_LIMIT = -7002,     /* The grid, the groups or the memory are beyond a limit. */
-  BUNDLE_ERROR_GRID = -7003,      /* The grid is malformed, or its groups are not the required ones. */
-  BUNDLE_ERROR_SHAPE = -7004,     /* No variant of a tuned kernel suits the shape. */
-  BUNDLE_ERROR_BOUNDS = -7005,    /* A span, a view or a work-item reaches outside its memory. */
-  BUNDLE_ERROR_LAYOUT = -7006,    /* An extent, a stride or an alignment is not what the kernel assumes. */
-  BUNDLE_ERROR_ACCESS = -7007,    /* The kernel may not read or write an argument as it does. */
-  BUNDLE_ERROR_MEMORY = -7008,    /* A cl_mem is null, of another kind, or from another context. */
-  BUNDLE_ERROR_FAULT = -7009      /* A checked or recursive kernel ran, and reported a fault. */
+  BUNDLE_ERROR_FEATURE = -7001, /* The device lacks a feature. */
+  BUNDLE_ERROR_LIMIT = -7002,   /* The grid, the groups or the memory are beyond a limit. */
+  BUNDLE_ERROR_GRID = -7003,    /* The grid is malformed, or its groups are not the required ones. */
+  BUNDLE_ERROR_SHAPE = -7004,   /* No variant of a tuned kernel suits the shape. */
+  BUNDLE_ERROR_BOUNDS = -7005,  /* A span, a view or a work-item reaches outside its memory. */
+  BUNDLE_ERROR_LAYOUT = -7006,  /* An extent, a stride or an alignment is not what the kernel assumes. */
+  BUNDLE_ERROR_ACCESS = -7007,  /* The kernel may not read or write an argument as it does. */
+  BUNDLE_ERROR_MEMORY = -7008,  /* A cl_mem is null, of another kind, or from another context. */
+  BUNDLE_ERROR_FAULT = -7009    /* A checked or recursive kernel ran, and reported a fault. */
 };
 
 /* The cause of an error, and its remedy. */

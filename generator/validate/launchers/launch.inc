@@ -16,10 +16,14 @@ bundle_grid bundle_grid_1d(size_t x) {
   return grid;
 }
 
-static int is_empty(const bundle_grid* grid) { return grid->size[0] == 0 || grid->size[1] == 0 || grid->size[2] == 0; }
+static int is_empty(const bundle_grid* grid) {
+  return grid->size[0] == 0 || grid->size[1] == 0 || grid->size[2] == 0;
+}
 
 /* In floating point, which cannot wrap, and is exact up to every limit. */
-static double volume_of(const size_t* sides) { return (double)sides[0] * (double)sides[1] * (double)sides[2]; }
+static double volume_of(const size_t* sides) {
+  return (double)sides[0] * (double)sides[1] * (double)sides[2];
+}
 
 /* Fills in the unused dimensions, and the groups that the kernel requires. */
 static cl_int complete(const struct variant* variant, bundle_grid* grid) {
@@ -39,7 +43,7 @@ static cl_int complete(const struct variant* variant, bundle_grid* grid) {
   return CL_SUCCESS;
 }
 
-/* Rounds a grid up to whole groups, and checks it. Drivers number groups in 32 bits, and AMD's each size too. */
+/* Rounds a grid up to whole groups, and checks it. Drivers count groups in 32 bits, and AMD's sizes. */
 static cl_int round_up(const bundle_launcher* self, const struct variant* variant, bundle_grid* grid) {
   const double max_items = self->address_bits < 64 ? 4294967295.0 : 281474976710656.0;
   const int has_narrow_sizes = self->vendor == amd_vendor && self->kind == gpu_kind;
@@ -57,23 +61,28 @@ static cl_int round_up(const bundle_launcher* self, const struct variant* varian
     groups[d] = (grid->size[d] + local - 1) / local;
     grid->size[d] = groups[d] * local;
   }
-  return volume_of(grid->size) > max_items || volume_of(groups) > 4294967295.0 ? BUNDLE_ERROR_LIMIT : CL_SUCCESS;
+  return volume_of(grid->size) > max_items || volume_of(groups) > 4294967295.0 ? BUNDLE_ERROR_LIMIT
+                                                                               : CL_SUCCESS;
 }
 
 /* Builds a variant and rounds its grid, which for a tuned kernel it first computes. */
-static cl_int try_variant(bundle_launcher* self, size_t k, unsigned index, const size_t* shape, bundle_grid* grid) {
+static cl_int try_variant(bundle_launcher* self, size_t k, unsigned index, const size_t* shape,
+                          bundle_grid* grid) {
   const struct variant* variant = &kernels[k].variants[index];
   cl_int error = CL_SUCCESS;
   if (variant->grid_at != NULL && !variant->grid_at(shape, grid)) return BUNDLE_ERROR_SHAPE;
   error = round_up(self, variant, grid);
-  return error != CL_SUCCESS ? error : prepare(self, &self->states[k], variant, &self->states[k].built[index]);
+  return error != CL_SUCCESS ? error
+                             : prepare(self, &self->states[k], variant, &self->states[k].built[index]);
 }
 
 /* The factor by which a record's sizes differ in all, times 2 for another driver or 8 for another device.
    It is 0 if the record must not run. */
-static double distance_of(const struct record* record, enum match match, const size_t* shape, unsigned rank) {
+static double distance_of(const struct record* record, enum match match, const size_t* shape,
+                          unsigned rank) {
   double factor = match == related_device ? 8 : match == other_driver ? 2 : 1;
-  if (match == nearest_shape && memcmp(record->shape, shape, rank * sizeof *shape) == 0) match = exact_match;
+  if (match == nearest_shape && memcmp(record->shape, shape, rank * sizeof *shape) == 0)
+    match = exact_match;
   if (match >= record->refused) return 0;
   for (unsigned i = 0; i < rank; ++i) {
     const double tuned = record->shape[i] != 0 ? (double)record->shape[i] : 0.5, given = (double)shape[i];
@@ -91,7 +100,8 @@ static cl_int choose(bundle_launcher* self, size_t k, const size_t* shape, bundl
   unsigned last = kernel->record_count;
   cl_int error = BUNDLE_ERROR_SHAPE;
   if (kernel->rank != 0 && shape == NULL) return CL_INVALID_VALUE;
-  if (kernel->rank == 0 || (state->has_chosen && memcmp(state->chosen_at, shape, kernel->rank * sizeof *shape) == 0))
+  if (kernel->rank == 0 ||
+      (state->has_chosen && memcmp(state->chosen_at, shape, kernel->rank * sizeof *shape) == 0))
     return try_variant(self, k, state->chosen, shape, grid);
 
   for (unsigned round = 0; round < kernel->record_count && error != CL_SUCCESS; ++round) {
@@ -123,8 +133,8 @@ static cl_int choose(bundle_launcher* self, size_t k, const size_t* shape, bundl
 /* Checks what a cl_mem is, and gives its size. */
 static cl_int check_memory(const bundle_launcher* self, const struct parameter* parameter, cl_mem memory,
                            size_t* bytes) {
-  static const cl_mem_object_type types[] = {CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
-                                             CL_MEM_OBJECT_IMAGE3D};
+  static const cl_mem_object_type types[] = {CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_IMAGE1D,
+                                             CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D};
   cl_context context = NULL;
   cl_mem_object_type type = 0;
   cl_mem_flags flags = 0;
@@ -137,10 +147,12 @@ static cl_int check_memory(const bundle_launcher* self, const struct parameter* 
   if (error != CL_SUCCESS) return error;
   if (context != self->context || type != types[parameter->kind == image_kind ? parameter->rank : 0])
     return BUNDLE_ERROR_MEMORY;
-  return (flags & (parameter->writable ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) != 0 ? BUNDLE_ERROR_ACCESS : CL_SUCCESS;
+  return (flags & (parameter->writable ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) != 0 ? BUNDLE_ERROR_ACCESS
+                                                                                     : CL_SUCCESS;
 }
 
-static cl_int check_image(const struct variant* variant, const struct argument* arguments, unsigned index) {
+static cl_int check_image(const struct variant* variant, const struct argument* arguments,
+                          unsigned index) {
   const struct parameter* parameters = variant->parameters;
   cl_mem image = *(const cl_mem*)arguments[index].value;
   cl_image_format format = {0, 0};
@@ -163,11 +175,13 @@ static int is_misaligned(const struct parameter* parameter, size_t offset) {
   return parameter->alignment != 0 && offset * parameter->bytes % parameter->alignment != 0;
 }
 
-static cl_int check_range(const bundle_launcher* self, const struct parameter* parameter, struct argument* argument) {
+static cl_int check_range(const bundle_launcher* self, const struct parameter* parameter,
+                          struct argument* argument) {
   const bundle_span* span = argument->value;
   size_t bytes = 0, count = 0;
-  const cl_int error =
-      span->buffer == NULL && span->size == 0 ? CL_SUCCESS : check_memory(self, parameter, span->buffer, &bytes);
+  const cl_int error = span->buffer == NULL && span->size == 0
+                           ? CL_SUCCESS
+                           : check_memory(self, parameter, span->buffer, &bytes);
   if (error != CL_SUCCESS) return error;
   count = bytes / parameter->bytes;
   if (span->offset > count || span->size > count - span->offset) return BUNDLE_ERROR_BOUNDS;
@@ -176,7 +190,8 @@ static cl_int check_range(const bundle_launcher* self, const struct parameter* p
 }
 )c",
 R"c(
-static cl_int check_strides(const bundle_launcher* self, const struct parameter* parameter, struct argument* argument) {
+static cl_int check_strides(const bundle_launcher* self, const struct parameter* parameter,
+                            struct argument* argument) {
   const bundle_view* view = argument->value;
   size_t bytes = 0, count = 0, reach[2] = {0, 0}; /* Up from the offset, and down. */
   int has_elements = 1;
@@ -206,9 +221,9 @@ static cl_int check_strides(const bundle_launcher* self, const struct parameter*
   return is_misaligned(parameter, view->offset) ? BUNDLE_ERROR_LAYOUT : CL_SUCCESS;
 }
 
-/* Checks each argument, and notes its length. An empty launch needs no buffers, as OpenCL has no empty ones. */
-static cl_int check_arguments(const bundle_launcher* self, const struct variant* variant, struct argument* arguments,
-                              int runs) {
+/* Checks each argument, and notes its length. OpenCL has no empty buffers for an empty launch to pass. */
+static cl_int check_arguments(const bundle_launcher* self, const struct variant* variant,
+                              struct argument* arguments, int runs) {
   cl_ulong local_bytes = variant->local_bytes;
   cl_int error = CL_SUCCESS;
   for (unsigned i = 0; i < variant->parameter_count && error == CL_SUCCESS; ++i) {
@@ -265,27 +280,43 @@ static cl_ulong evaluate(const struct step* step, const cl_ulong* earlier, const
   const unsigned d = step->dimension;
   const cl_ulong local = step->op >= global_id_op && grid->local[0] != 0 ? grid->local[d] : 1;
   switch (step->op) {
-    case constant_op: return step->number;
-    case value_op: return integer_at(arguments[step->argument].value, step->bytes);
-    case size_op: return arguments[step->argument].length;
-    case extent_op: return ((const bundle_view*)arguments[step->argument].value)->extents[d];
-    case stride_op: return (cl_ulong)((const bundle_view*)arguments[step->argument].value)->strides[d];
-    case cast_op: return earlier[step->left];
-    case add_op: return earlier[step->left] + earlier[step->right];
-    case subtract_op: return earlier[step->left] - earlier[step->right];
-    case multiply_op: return earlier[step->left] * earlier[step->right];
-    case global_id_op: return is_last ? grid->size[d] - 1 : 0;
-    case local_id_op: return is_last ? local - 1 : 0;
-    case group_id_op: return is_last ? grid->size[d] / local - 1 : 0;
-    case global_size_op: return grid->size[d];
-    case local_size_op: return local;
-    case num_groups_op: return grid->size[d] / local;
+    case constant_op:
+      return step->number;
+    case value_op:
+      return integer_at(arguments[step->argument].value, step->bytes);
+    case size_op:
+      return arguments[step->argument].length;
+    case extent_op:
+      return ((const bundle_view*)arguments[step->argument].value)->extents[d];
+    case stride_op:
+      return (cl_ulong)((const bundle_view*)arguments[step->argument].value)->strides[d];
+    case cast_op:
+      return earlier[step->left];
+    case add_op:
+      return earlier[step->left] + earlier[step->right];
+    case subtract_op:
+      return earlier[step->left] - earlier[step->right];
+    case multiply_op:
+      return earlier[step->left] * earlier[step->right];
+    case global_id_op:
+      return is_last ? grid->size[d] - 1 : 0;
+    case local_id_op:
+      return is_last ? local - 1 : 0;
+    case group_id_op:
+      return is_last ? grid->size[d] / local - 1 : 0;
+    case global_size_op:
+      return grid->size[d];
+    case local_size_op:
+      return local;
+    case num_groups_op:
+      return grid->size[d] / local;
   }
   return 0;
 }
 
 /* Checks the ids that the kernel holds in narrow types, and the subscripts that no condition guards. */
-static cl_int check_bounds(const struct variant* variant, const bundle_grid* grid, const struct argument* arguments) {
+static cl_int check_bounds(const struct variant* variant, const bundle_grid* grid,
+                           const struct argument* arguments) {
   cl_ulong values[max_steps];
   for (int is_last = 1; is_last >= 0 && variant->bound_count != 0; --is_last) {
     for (unsigned i = 0; i < variant->step_count; ++i) {
@@ -298,8 +329,9 @@ static cl_int check_bounds(const struct variant* variant, const bundle_grid* gri
       const struct bound* bound = &variant->bounds[i];
       const cl_ulong index = values[bound->step];
       if (bound->needs_groups && grid->local[0] == 0) continue;
-      if (bound->length != 0 ? index >= bound->length
-                             : index + arguments[bound->argument].origin >= arguments[bound->argument].length)
+      if (bound->length != 0
+              ? index >= bound->length
+              : index + arguments[bound->argument].origin >= arguments[bound->argument].length)
         return bound->error;
     }
   }
@@ -314,12 +346,14 @@ struct setter {
 };
 
 static void set_bytes(struct setter* setter, size_t bytes, const void* value) {
-  if (setter->error == CL_SUCCESS) setter->error = clSetKernelArg(setter->kernel, setter->slot++, bytes, value);
+  if (setter->error == CL_SUCCESS)
+    setter->error = clSetKernelArg(setter->kernel, setter->slot++, bytes, value);
 }
 
 static void set_word(struct setter* setter, cl_ulong word) { set_bytes(setter, sizeof word, &word); }
 
-static void set_argument(struct setter* setter, const struct parameter* parameter, const struct argument* argument) {
+static void set_argument(struct setter* setter, const struct parameter* parameter,
+                         const struct argument* argument) {
   if (parameter->kind == span_kind) {
     const bundle_span* span = argument->value;
     set_bytes(setter, sizeof(cl_mem), &span->buffer);
@@ -341,10 +375,11 @@ static void set_argument(struct setter* setter, const struct parameter* paramete
   }
 }
 
-static cl_int set_arguments(cl_kernel kernel, const struct variant* variant, const struct argument* arguments,
-                            cl_mem report) {
+static cl_int set_arguments(cl_kernel kernel, const struct variant* variant,
+                            const struct argument* arguments, cl_mem report) {
   struct setter setter = {kernel, 0, CL_SUCCESS};
-  for (unsigned i = 0; i < variant->parameter_count; ++i) set_argument(&setter, &variant->parameters[i], &arguments[i]);
+  for (unsigned i = 0; i < variant->parameter_count; ++i)
+    set_argument(&setter, &variant->parameters[i], &arguments[i]);
   for (unsigned i = 0; variant->takes_sizes && i < variant->parameter_count; ++i) {
     const enum parameter_kind kind = variant->parameters[i].kind;
     if (kind == global_kind || kind == constant_kind || kind == local_kind)
@@ -369,8 +404,9 @@ static cl_int await_report(cl_command_queue queue, cl_mem report, cl_event launc
 }
 
 /* A tuned kernel takes a shape, and any other a grid. */
-static cl_int launch(bundle_launcher* self, size_t k, cl_command_queue queue, const size_t* shape, bundle_grid grid,
-                     struct argument* arguments, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+static cl_int launch(bundle_launcher* self, size_t k, cl_command_queue queue, const size_t* shape,
+                     bundle_grid grid, struct argument* arguments, cl_uint wait_count,
+                     const cl_event* wait_list, cl_event* event) {
   const struct variant* variant = NULL;
   cl_device_id device = NULL;
   cl_mem report = NULL;
@@ -387,7 +423,8 @@ static cl_int launch(bundle_launcher* self, size_t k, cl_command_queue queue, co
   if (error == CL_SUCCESS) error = check_arguments(self, variant, arguments, !is_empty(&grid));
   if (error == CL_SUCCESS && is_empty(&grid)) {
     /* Nothing runs, but what waits for this launch still waits for its wait list. */
-    if (event != NULL || wait_count != 0) error = clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
+    if (event != NULL || wait_count != 0)
+      error = clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
   } else if (error == CL_SUCCESS) {
     cl_kernel kernel = self->states[k].built[self->states[k].chosen].kernel;
     error = check_bounds(variant, &grid, arguments);

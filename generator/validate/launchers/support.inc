@@ -42,16 +42,25 @@ static void set_default(const char* name, const char* value) { setenv(name, valu
 
 enum { max_rank = 8, max_steps = 48 };
 
-enum parameter_kind { value_kind, global_kind, constant_kind, local_kind, span_kind, view_kind, image_kind };
+enum parameter_kind {
+  value_kind,
+  global_kind,
+  constant_kind,
+  local_kind,
+  span_kind,
+  view_kind,
+  image_kind
+};
 
 struct parameter {
   enum parameter_kind kind;
-  size_t bytes;         /* Of the value, or of an element. */
+  size_t bytes; /* Of the value, or of an element. */
   int writable;
-  size_t alignment;     /* In bytes, where the kernel reads the elements as vectors. */
-  unsigned rank;        /* Of a view or an image. */
-  const cl_long* fixed; /* A view's extent and stride in each dimension, or CL_LONG_MIN where any will do. */
-  char channels;        /* How the kernel sees an image's: 'f', 'i' or 'u'. */
+  size_t alignment; /* In bytes, where the kernel reads the elements as vectors. */
+  unsigned rank;    /* Of a view or an image. */
+  char channels;    /* How the kernel sees an image's: 'f', 'i' or 'u'. */
+  /* A view's extent and stride in each dimension, or CL_LONG_MIN where any will do. */
+  const cl_long* fixed;
 };
 
 struct argument {
@@ -61,8 +70,21 @@ struct argument {
 };
 
 enum step_op {
-  constant_op, value_op, size_op, extent_op, stride_op, cast_op, add_op, subtract_op, multiply_op,
-  global_id_op, local_id_op, group_id_op, global_size_op, local_size_op, num_groups_op
+  constant_op,
+  value_op,
+  size_op,
+  extent_op,
+  stride_op,
+  cast_op,
+  add_op,
+  subtract_op,
+  multiply_op,
+  global_id_op,
+  local_id_op,
+  group_id_op,
+  global_size_op,
+  local_size_op,
+  num_groups_op
 };
 
 /* One operation of a kernel's index arithmetic. */
@@ -85,8 +107,17 @@ struct bound {
 };
 
 enum feature {
-  has_fp16 = 1, has_fp64 = 2, has_int64 = 4, has_int64_atomics = 8, has_images = 16, has_volume_writes = 32,
-  has_subgroups = 64, has_shuffles = 128, has_ballots = 256, has_subgroup_sizes = 512, has_ptx = 1024
+  has_fp16 = 1,
+  has_fp64 = 2,
+  has_int64 = 4,
+  has_int64_atomics = 8,
+  has_images = 16,
+  has_volume_writes = 32,
+  has_subgroups = 64,
+  has_shuffles = 128,
+  has_ballots = 256,
+  has_subgroup_sizes = 512,
+  has_ptx = 1024
 };
 
 enum math { standard_math, strict_math, fast_math };

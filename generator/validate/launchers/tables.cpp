@@ -128,7 +128,7 @@ class TableWriter {
       row.set("name", c_string(kernel.name));
       set_table(row, "variant", variants);
       set_table(row, "record", records);
-      rows += join("    ", row.set("rank", kernel.rank).line(), ",\n");
+      rows += join("    ", kernel.rank == 0 ? row.line() : row.set("rank", kernel.rank).lines(), ",\n");
     }
     return join(text_, "\nstatic const struct kernel kernels[] = {\n", rows, "    {.name = NULL}};\n");
   }

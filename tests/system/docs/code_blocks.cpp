@@ -62,6 +62,14 @@ TEST_CASE("every C++ block of the manual is an excerpt of a compiled file") {
   CHECK(blocks > 0);
 }
 
+TEST_CASE("the C on the page of launchers is an excerpt of their example") {
+  const std::string example = bare_lines(read_project_file("examples/shipped/host.c"));
+  const std::vector<std::string> blocks = code_blocks("docs/generation.md", "c");
+  CHECK(!blocks.empty());
+  for (const std::string& block : blocks)
+    CHECK_MESSAGE(example.find(bare_lines(block)) != std::string::npos, block);
+}
+
 TEST_CASE("every spelling in the tables for OpenCL C and CUDA is one that a test runs") {
   const std::string test = read_project_file("tests/system/docs/spellings.cpp");
   for (const std::string page : {"docs/from-opencl.md", "docs/from-cuda.md"}) {

@@ -102,7 +102,8 @@ TEST_CASE("a C launcher passes every kind of value, and its structs have the ker
   mixed[1].place.s[2] = 1;
   mixed[1].table[1][2] = 20;
   mixed[1].restrict_ = 300;
-  mixed[1].inner.weight.bits = 0x4200;
+  mixed[1].weight.bits = 0x4200;
+  mixed[1].inner.count = 2;
   cl_mem table = clCreateBuffer(host.context, CL_MEM_COPY_HOST_PTR, sizeof mixed, mixed.data(), nullptr);
   Array<float> out(host.queue, 6);
   Array<std::uint8_t> copy(host.queue, sizeof(samples_Mixed));
@@ -114,7 +115,7 @@ TEST_CASE("a C launcher passes every kind of value, and its structs have the ker
   };
   CHECK(values_with(&mixed[1]) == CL_SUCCESS);
   CHECK(is_error(values_with(nullptr), CL_INVALID_VALUE, "pointer to a value"));
-  CHECK(out.to_vector() == std::vector<float>{1, 1.5, 9, 321, 4, 3});
+  CHECK(out.to_vector() == std::vector<float>{1, 1.5, 9, 321, 4, 6});
   samples_Mixed copied{};
   std::memcpy(&copied, copy.to_vector().data(), sizeof copied);
   CHECK(copied.restrict_ == 300);

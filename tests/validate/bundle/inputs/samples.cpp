@@ -6,11 +6,13 @@
 
 #include "tuned_samples.hpp"
 
+#pragma pack(push, 1)
 struct Inner {
   bool on;
-  kiln::half weight;
+  std::int16_t count;
 };
-KILN_STRUCT(Inner, on, weight);
+#pragma pack(pop)
+KILN_STRUCT(Inner, on, count);
 
 struct Mixed {
   std::int8_t tag;
@@ -18,9 +20,10 @@ struct Mixed {
   int unlisted;
   short table[2][3];
   Inner inner;
+  kiln::half weight;
   std::int64_t restrict;
 };
-KILN_STRUCT(Mixed, restrict, tag, place, table, inner);
+KILN_STRUCT(Mixed, restrict, tag, place, table, inner, weight);
 
 namespace {
 
@@ -42,7 +45,7 @@ constexpr auto values =
              out[2] = cast<float>(triple.z());
              out[3] = mixed.place.z() + cast<float>(mixed.table[1][2]) + cast<float>(mixed.restrict);
              out[4] = pair[1];
-             out[5] = cast<float>(table[1].inner.weight);
+             out[5] = cast<float>(table[1].weight) * cast<float>(table[1].inner.count);
              copies[0] = mixed;
            });
 
@@ -76,7 +79,7 @@ void define_kernels(Bundle& bundle) {
   bundle.add(mirror);
   bundle.add(copy_rows);
   bundle.add(halve);
-  bundle.add(poke);
+  bundle.add(program(poke, saxpy).get<0>());
   bundle.add("checked_poke", poke, {.checked = true});
   bundle.add(
       kernel("narrow", [](Builder& k, Global<int> out) { out[0] = k.global_id<std::int8_t>(0) / 128; }));
