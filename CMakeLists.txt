@@ -4,6 +4,7 @@ project(kiln VERSION 0.1.0 DESCRIPTION "OpenCL kernels written as C++ expression
 option(KILN_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_COMMAND "Build and install the kiln command" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_C_API "Build and install kiln::c, the algorithms for C" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add the rules that install Kiln" ON)
 option(KILN_WARNINGS_AS_ERRORS "Fail on a compiler warning in Kiln's own targets" OFF)
 

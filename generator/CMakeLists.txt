@@ -25,7 +25,7 @@ target_link_libraries(kiln_opencl INTERFACE OpenCL::OpenCL)
 target_compile_definitions(kiln_opencl INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hpp)
-list(FILTER sources EXCLUDE REGEX "^(cli|worker)/")
+list(FILTER sources EXCLUDE REGEX "^(c|cli|worker)/")
 
 # The library and the worker program are made of the same objects, so that the library can depend on the program.
 add_library(kiln_objects OBJECT ${sources})
@@ -88,4 +88,7 @@ if(KILN_INSTALL)
   if(PROJECT_IS_TOP_LEVEL)
     include(cmake/debian-package.cmake)
   endif()
+endif()
+if(KILN_BUILD_C_API)
+  add_subdirectory(c)  # Last, since it installs to the folders that are named above.
 endif()
