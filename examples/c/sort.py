@@ -12,8 +12,8 @@ KILN_INT32, KILN_ASCENDING = 15, 301
 def sort(library: str, queue: cl.CommandQueue, keys: cl.Buffer, n: int) -> None:
     kiln = CDLL(library)
     kiln.kiln_message.restype = c_char_p
-    vector, events = [c_void_p, c_size_t, c_ssize_t], [c_uint, c_void_p, c_void_p]
-    kiln.kiln_sort.argtypes = [c_void_p, c_int, c_int, c_size_t, *vector, *events]
+    vector, events = (c_void_p, c_size_t, c_ssize_t), (c_uint, c_void_p, c_void_p)
+    kiln.kiln_sort.argtypes = (c_void_p, c_int, c_int, c_size_t, *vector, *events)
 
     handle = c_void_p()
     status = kiln.kiln_create(c_void_p(queue.int_ptr), 0, byref(handle))

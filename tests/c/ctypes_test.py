@@ -11,7 +11,8 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_ssize_
 import numpy as np
 import pyopencl as cl
 
-INT32, FLOAT, ROW_MAJOR, NO_TRANSPOSE, FORWARD, SCALE_INVERSE, ASCENDING, INCLUSIVE = 15, 20, 101, 111, 201, 212, 301, 401
+INT32, FLOAT, ROW_MAJOR, NO_TRANSPOSE = 15, 20, 101, 111
+FORWARD, SCALE_INVERSE, ASCENDING, INCLUSIVE = 201, 212, 301, 401
 THREADS = 4
 
 

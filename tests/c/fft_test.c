@@ -89,6 +89,7 @@ void test_fft(void) {
   there_and_back(KILN_FLOAT, KILN_SCALE_INVERSE, 1, shapes[0], 1, 1);
   there_and_back(KILN_COMPLEX_DOUBLE, KILN_SCALE_UNITARY, 2, shapes[1], 2, 2);
   there_and_back(KILN_COMPLEX_DOUBLE, KILN_SCALE_NONE, 2, shapes[1], 0, 1);
+  there_and_back(KILN_DOUBLE, KILN_SCALE_INVERSE, 3, shapes[2], 0, 2);
   for (int i = 0; is_sweep && i < 48; ++i) {
     const int shape = i / 4 % 3;
     there_and_back(types[i % 4], KILN_SCALE_NONE + i % 3, (size_t)shape + 1, shapes[shape], i / 12 % 2,

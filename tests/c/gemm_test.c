@@ -68,7 +68,7 @@ static void square_in_place_and_into_write_only_memory(void) {
 void test_gemm(void) {
   static const int types[] = {KILN_COMPLEX_FLOAT, KILN_HALF_TO_FLOAT, KILN_FLOAT,
                               KILN_HALF,          KILN_DOUBLE,        KILN_COMPLEX_DOUBLE};
-  for (size_t t = 0; t < (is_sweep ? COUNT(types) : 2); ++t) {
+  for (size_t t = 0; t < COUNT(types); ++t) {
     for (int form = 0; form < (is_sweep || t == 0 ? 32 : 1); ++form) {
       multiply_batch(types[t], KILN_ROW_MAJOR + form % 2, KILN_NO_TRANSPOSE + form / 2 % 4,
                      KILN_NO_TRANSPOSE + form / 8);

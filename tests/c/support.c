@@ -44,11 +44,12 @@ static double from_half(cl_half bits) {
   return bits >> 15 ? -size : size;
 }
 
-#define EACH_PLAIN_TYPE(F)                                                                         \
-  F(KILN_INT8, cl_char)                                                                            \
-  F(KILN_UINT8, cl_uchar) F(KILN_INT16, cl_short) F(KILN_UINT16, cl_ushort) F(KILN_INT32, cl_int)  \
-      F(KILN_UINT32, cl_uint) F(KILN_INT64, cl_long) F(KILN_UINT64, cl_ulong) F(KILN_FLOAT, float) \
-          F(KILN_DOUBLE, double) F(KILN_COMPLEX_FLOAT, float complex) F(KILN_COMPLEX_DOUBLE, double complex)
+#define EACH_PLAIN_TYPE(F)                                                                        \
+  F(KILN_INT8, cl_char)                                                                           \
+  F(KILN_UINT8, cl_uchar)                                                                         \
+  F(KILN_INT16, cl_short) F(KILN_UINT16, cl_ushort) F(KILN_INT32, cl_int) F(KILN_UINT32, cl_uint) \
+      F(KILN_INT64, cl_long) F(KILN_UINT64, cl_ulong) F(KILN_FLOAT, float) F(KILN_DOUBLE, double) \
+          F(KILN_COMPLEX_FLOAT, float complex) F(KILN_COMPLEX_DOUBLE, double complex)
 
 double complex get(Data data, ptrdiff_t index) {
 #define GET(constant, Type) \
@@ -75,8 +76,8 @@ Data make_with(int type, size_t size, cl_mem_flags flags) {
   const bool is_unsigned =
       type == KILN_UINT8 || type == KILN_UINT16 || type == KILN_UINT32 || type == KILN_UINT64;
   for (ptrdiff_t i = 0; i < (ptrdiff_t)size; ++i) {
-    const int real = random_below(7) - (is_unsigned ? 0 : 3);
-    set(data, i, real + (random_below(7) - 3) * I);
+    const double real = random_below(7) - (is_unsigned ? 0 : 3), imaginary = random_below(7) - 3;
+    set(data, i, real + imaginary * I);
   }
   data.memory = clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size * bytes_of(type), data.host, NULL);
   CHECK(data.memory != NULL);

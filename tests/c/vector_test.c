@@ -51,6 +51,7 @@ void test_sort(void) {
   sort_apart(KILN_INT32, KILN_ASCENDING, 1, 0);
   sort_apart(KILN_UINT32, KILN_DESCENDING, -3, 0);
   sort_apart(KILN_INT32, KILN_DESCENDING, 2, 6);
+  sort_apart(KILN_HALF, KILN_DESCENDING, 1, 0);
   const Data pairs = make(KILN_FLOAT, SIZE);
   sort_pairs(pairs, pairs, KILN_ASCENDING, 2, sizeof(float), 1);
   drop(pairs);
@@ -145,6 +146,7 @@ void test_reduce(void) {
   reduce_vector(KILN_UINT32, KILN_SUM, 3);
   reduce_vector(KILN_INT32, KILN_MAX, -1);
   reduce_vector(KILN_DOUBLE, KILN_ARGMIN, -2);
+  dot_vectors(KILN_INT64, false);
   dot_vectors(KILN_COMPLEX_FLOAT, false);
   dot_vectors(KILN_COMPLEX_FLOAT, true);
   reduce_nothing_and_nans();

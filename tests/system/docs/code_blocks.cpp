@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pages.hpp"
@@ -60,6 +61,15 @@ TEST_CASE("every C++ block of the manual is an excerpt of a compiled file") {
     }
   }
   CHECK(blocks > 0);
+}
+
+TEST_CASE("the blocks of the page for C are excerpts of examples") {
+  for (const auto& [language, example] : {std::pair("c", "product.c"), std::pair("python", "sort.py")}) {
+    const std::vector<std::string> blocks = code_blocks("docs/c.md", language);
+    REQUIRE(blocks.size() == 1);
+    const std::string lines = bare_lines(read_project_file(std::string("examples/c/") + example));
+    CHECK_MESSAGE(lines.find(bare_lines(blocks[0])) != std::string::npos, "docs/c.md differs from ", example);
+  }
 }
 
 TEST_CASE("every spelling in the tables for OpenCL C and CUDA is one that a test runs") {
