@@ -44,24 +44,31 @@ static double from_half(cl_half bits) {
   return bits >> 15 ? -size : size;
 }
 
-#define EACH_PLAIN_TYPE(F)                                                                        \
-  F(KILN_INT8, cl_char)                                                                           \
-  F(KILN_UINT8, cl_uchar)                                                                         \
-  F(KILN_INT16, cl_short) F(KILN_UINT16, cl_ushort) F(KILN_INT32, cl_int) F(KILN_UINT32, cl_uint) \
-      F(KILN_INT64, cl_long) F(KILN_UINT64, cl_ulong) F(KILN_FLOAT, float) F(KILN_DOUBLE, double) \
-          F(KILN_COMPLEX_FLOAT, float complex) F(KILN_COMPLEX_DOUBLE, double complex)
+#define EACH_PLAIN_TYPE(F)              \
+  F(KILN_INT8, cl_char);                \
+  F(KILN_UINT8, cl_uchar);              \
+  F(KILN_INT16, cl_short);              \
+  F(KILN_UINT16, cl_ushort);            \
+  F(KILN_INT32, cl_int);                \
+  F(KILN_UINT32, cl_uint);              \
+  F(KILN_INT64, cl_long);               \
+  F(KILN_UINT64, cl_ulong);             \
+  F(KILN_FLOAT, float);                 \
+  F(KILN_DOUBLE, double);               \
+  F(KILN_COMPLEX_FLOAT, float complex); \
+  F(KILN_COMPLEX_DOUBLE, double complex)
 
 double complex get(Data data, ptrdiff_t index) {
 #define GET(constant, Type) \
-  if (data.type == (constant)) return ((const Type*)data.host)[index];
-  EACH_PLAIN_TYPE(GET)
+  if (data.type == (constant)) return ((const Type*)data.host)[index]
+  EACH_PLAIN_TYPE(GET);
   return from_half(((const cl_half*)data.host)[index]);
 }
 
 void set(Data data, ptrdiff_t index, double complex value) {
 #define SET(constant, Type) \
-  if (data.type == (constant)) ((Type*)data.host)[index] = (Type)value;
-  EACH_PLAIN_TYPE(SET)
+  if (data.type == (constant)) ((Type*)data.host)[index] = (Type)value
+  EACH_PLAIN_TYPE(SET);
   if (data.type == KILN_HALF) ((cl_half*)data.host)[index] = to_half(creal(value));
 }
 
@@ -114,12 +121,11 @@ bool is_near(Data data, double tolerance) {
 
 bool matches(Data data) { return is_near(data, 0); }
 
-// Prefers a device with double, and takes a simulator or a scheduler only if it is alone or asked for.
+// Prefers a device with double, and takes a simulator or a scheduler only if it is alone.
 static void choose_device(void) {
   cl_platform_id platforms[16];
   cl_uint count = 0;
   OK(clGetPlatformIDs(COUNT(platforms), platforms, &count));
-  const char* const wanted = getenv("KILN_DEVICE");
   int best = -1;
   for (cl_uint i = 0; i < count && i < COUNT(platforms); ++i) {
     cl_device_id found = NULL;
@@ -128,9 +134,8 @@ static void choose_device(void) {
     if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &found, NULL) != CL_SUCCESS) continue;
     clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
     clGetDeviceInfo(found, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
-    const bool is_scheduler = strstr(name, "SOCL") != NULL;
-    int rank = is_scheduler || strstr(name, "Oclgrind") != NULL ? 0 : 1 + (doubles != 0);
-    if (is_scheduler && wanted != NULL && strcmp(wanted, "socl") == 0) rank = 3;
+    const int rank =
+        strstr(name, "SOCL") != NULL || strstr(name, "Oclgrind") != NULL ? 0 : 1 + (doubles != 0);
     if (rank <= best) continue;
     best = rank;
     device = found;
