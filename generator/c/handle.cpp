@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/queue_state.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail::c {
 namespace {
@@ -18,18 +19,19 @@ void require_queue(NativeQueue queue) {
 
 void require_awaitable(const Queue& queue, cl_event event, const std::string& name) {
   if (event == nullptr) refuse_argument(name, "is null; leave it out of the list");
-  if (state_of(queue).context()->driver.has_1_2_calls &&
-      query<cl_context>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_CONTEXT) != queue.native_context())
+  if (query<cl_context>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_CONTEXT) != queue.native_context())
     refuse_argument(name, "belongs to another context than the handle's queue; wait for it on the host");
   has_ended(event, ("the command of " + name).c_str());  // Throws if it has failed.
 }
 
-Event event_after(const Queue& queue) {
-  if (Event marker = queue.marker(); marker.native() != nullptr) return marker;
-  // A driver without markers has finished the queue instead.
-  Event ended(create("clCreateUserEvent", clCreateUserEvent, queue.native_context()).release());
-  check(clSetUserEventStatus(ended.native(), CL_COMPLETE), "clSetUserEventStatus");
-  return ended;
+Queue adopted_queue(NativeQueue given, int flags) {
+  Queue queue = Queue::adopt(given, {.disk_cache = (flags & KILN_NO_DISK_CACHE) == 0});
+  // Without markers there would be no event to give.
+  if (!state_of(queue).context()->driver.has_1_2_calls) {
+    throw FeatureError(join("argument 'queue' is on ", device_text(queue.device()),
+                            ", whose driver is older than OpenCL 1.2; use another device"));
+  }
+  return queue;
 }
 
 }  // namespace
@@ -45,7 +47,7 @@ void Events::around(const Queue& queue, FunctionRef<void()> work) {
     require_awaitable(queue, wait_list_[i], join("wait_list[", i, "]"));
   queue.depend_on({wait_list_, wait_count_});
   work();
-  if (event_ != nullptr) done_ = event_after(queue);
+  if (event_ != nullptr) done_ = queue.marker();
 }
 
 }  // namespace kiln::detail::c
@@ -62,8 +64,7 @@ int kiln_create(_cl_command_queue* queue, int flags, KilnHandle** handle) {
       c::refuse_argument("flags", "is ", flags,
                          ", which has unknown bits; pass 0, or join KILN_NO_DISK_CACHE and KILN_ALLOW_TF32");
     }
-    *handle = new KilnHandle{kiln::Queue::adopt(queue, {.disk_cache = (flags & KILN_NO_DISK_CACHE) == 0}),
-                             (flags & KILN_ALLOW_TF32) != 0};
+    *handle = new KilnHandle{c::adopted_queue(queue, flags), (flags & KILN_ALLOW_TF32) != 0};
   });
 }
 

@@ -14,6 +14,13 @@ set_target_properties(test_c test_c_header PROPERTIES
 target_link_libraries(test_c PRIVATE kiln::c kiln_opencl m)
 target_link_libraries(test_c_header PRIVATE kiln::c kiln_opencl)
 add_test(NAME "c:from C" COMMAND test_c)
+# These two drivers lack what the default one has: double, and OpenCL 1.2.
+if(KILN_RUSTICL_ICD)
+  add_test(NAME "c:refusals on rusticl" COMMAND ${PROJECT_BINARY_DIR}/tests/on/rusticl $<TARGET_FILE:test_c> refusals)
+endif()
+if(KILN_SOCL_ICD AND KILN_POCL_ICD)
+  add_test(NAME "c:refusals beside SOCL" COMMAND ${PROJECT_BINARY_DIR}/tests/on/socl $<TARGET_FILE:test_c> refusals)
+endif()
 add_test(NAME "c:from C++98" COMMAND test_c_header)
 
 function(has_pyopencl result python)

@@ -156,6 +156,25 @@ static void refuse_objects(cl_mem x) {
   OK(clReleaseMemObject(askew));
 }
 
+// Of the drivers that the tests may run beside, only StarPU's scheduler is that old.
+static void refuse_old_drivers(void) {
+  cl_platform_id platforms[16];
+  cl_uint count = 0;
+  OK(clGetPlatformIDs(COUNT(platforms), platforms, &count));
+  for (cl_uint i = 0; i < count && i < COUNT(platforms); ++i) {
+    char name[256] = "";
+    cl_device_id old = NULL;
+    OK(clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL));
+    if (strstr(name, "SOCL") == NULL) continue;
+    OK(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &old, NULL));
+    cl_context its_context = clCreateContext(NULL, 1, &old, NULL, NULL, NULL);
+    cl_command_queue its_queue = clCreateCommandQueue(its_context, old, 0, NULL);
+    KilnHandle* made = NULL;
+    FAILS(kiln_create(its_queue, 0, &made), KILN_UNSUPPORTED, "older than OpenCL 1.2; use another device");
+    OK(clReleaseCommandQueue(its_queue) | clReleaseContext(its_context));
+  }
+}
+
 void test_refusals(void) {
   const Data x = make(KILN_FLOAT, 16), read_only = make_with(KILN_FLOAT, 16, CL_MEM_READ_ONLY);
   const Data write_only = make_with(KILN_FLOAT, 16, CL_MEM_WRITE_ONLY);
@@ -164,6 +183,7 @@ void test_refusals(void) {
   refuse_transforms(x.memory, read_only.memory);
   refuse_constants(x.memory);
   refuse_objects(x.memory);
+  refuse_old_drivers();
   CHECK(matches(x) && matches(read_only) && matches(write_only));
   drop(x), drop(read_only), drop(write_only);
 }
