@@ -35,6 +35,11 @@ find_library(KILN_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 find_library(KILN_INTEL_ICD libintelocl.so PATHS ${PROJECT_SOURCE_DIR}/build/drivers/intel/lib NO_DEFAULT_PATH)
 find_library(KILN_POCL7_ICD libpocl.so.2 PATHS ${PROJECT_SOURCE_DIR}/build/drivers/pocl7/lib NO_DEFAULT_PATH)
 
+set(test_programs ${PROJECT_BINARY_DIR}/tests)
+if(WIN32)
+  set(test_programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+
 # The suites of kernels, whose cases may share a process.
 set(device_suites algo array debug ext fft fuzz gemm group lang sort)
 option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is quicker than a test for each case" OFF)
@@ -60,9 +65,7 @@ function(kiln_add_test_program name)
   list(GET folder 0 folder)
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   add_executable(test_${name} ${sources})
-  if(NOT WIN32)
-    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  endif()
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${test_programs})
   target_link_libraries(test_${name} PRIVATE kiln_test_support)
   kiln_discover_tests(${name})
 endfunction()
@@ -71,6 +74,15 @@ if(NOT is_home_system)
   include(system/cross/suites.cmake)
   return()
 endif()
+
+# For the tests and the examples in Python.
+function(has_pyopencl result python)
+  execute_process(COMMAND ${python} -c "import pyopencl" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(KILN_PYTHON python3 VALIDATOR has_pyopencl DOC "A Python that has PyOpenCL")
 
 # Each folder of sources becomes a program, unless it has its own CMakeLists.txt. Folders named `inputs` hold what
 # the tests beside them compile.

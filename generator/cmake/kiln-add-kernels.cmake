@@ -26,11 +26,12 @@ function(kiln_add_kernels name)
 #include <cstdio>
 #include <kiln/validate/bundle.hpp>
 
-int main(int count, char** arguments) {
+// The folder is no argument, since Windows would pass it in a code page that may lack its letters.
+int main() {
   try {
     kiln::Bundle bundle;
     define_kernels(bundle);
-    bundle.write(arguments[count - 1], "@name@", std::vector<kiln::Intermediate>{@forms@});
+    bundle.write("@name@.kernels", "@name@", std::vector<kiln::Intermediate>{@forms@});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
@@ -46,7 +47,8 @@ int main(int count, char** arguments) {
   add_custom_command(OUTPUT "${folder}/${name}.h" "${folder}/${name}.json" "${folder}/${name}_launch.h"
       "${folder}/${name}_launch.c"
     COMMAND ${CMAKE_COMMAND} -E rm -rf "${folder}"
-    COMMAND ${name}_generator "${folder}"
+    COMMAND ${name}_generator
+    WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
     DEPENDS ${name}_generator
     COMMENT "Generating and checking the kernels of ${name}"
     VERBATIM)

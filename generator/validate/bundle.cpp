@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -158,11 +159,19 @@ void Bundle::write(const std::string& folder, std::string_view bundle_name,
   files.emplace_back(std::string(bundle_name) + "_launch.c", std::move(launchers.source));
   files.emplace_back(std::string(bundle_name) + ".h", c_header(bundle_name, kernels_));
 
+  const std::filesystem::path root = detail::path_of(folder);
   std::error_code reported_below;
-  std::filesystem::create_directories(folder, reported_below);
-  detail::sweep_drafts(folder);
-  for (const auto& [name, bytes] : files)
-    detail::replace_file(std::filesystem::path(folder) / name, bytes, detail::Survives::process);
+  std::filesystem::create_directories(root, reported_below);
+  detail::sweep_drafts(root);
+  std::map<std::string, std::string> by_lower_case;
+  for (const auto& [name, bytes] : files) {
+    const std::string& twin = by_lower_case.emplace(detail::in_lower_case(name), name).first->second;
+    if (twin != name && std::filesystem::equivalent(root / twin, root / name, reported_below)) {
+      throw UsageError(detail::join("'", twin, "' and '", name, "' are one file in ", folder,
+                                    ", which ignores case; rename one kernel with add(name, kernel)"));
+    }
+    detail::replace_file(root / name, bytes, detail::Survives::process);
+  }
 }
 
 }  // namespace kiln

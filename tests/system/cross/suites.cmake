@@ -1,6 +1,6 @@
 # The suites that run on a system other than x86-64 Linux, each in one process, under an emulator if there is one.
 set(portable_suites
-  os io emit lang group runtime tune tune/search tune/records algo algo/sort array registry system/debug system/fuzz)
+  os io emit lang group runtime tune tune/search tune/records algo algo/sort array registry system/debug system/fuzz c)
 if(WIN32)
   list(APPEND portable_suites system/windows system/package)
 endif()

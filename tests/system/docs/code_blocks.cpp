@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pages.hpp"
@@ -62,12 +63,17 @@ TEST_CASE("every C++ block of the manual is an excerpt of a compiled file") {
   CHECK(blocks > 0);
 }
 
-TEST_CASE("the C on the page of launchers is an excerpt of their example") {
-  const std::string example = bare_lines(read_project_file("examples/shipped/host.c"));
-  const std::vector<std::string> blocks = code_blocks("docs/generation.md", "c");
-  CHECK(!blocks.empty());
-  for (const std::string& block : blocks)
-    CHECK_MESSAGE(example.find(bare_lines(block)) != std::string::npos, block);
+TEST_CASE("the blocks of C and of Python are excerpts of examples") {
+  for (const auto& [page, language, example] :
+       {std::array{"docs/generation.md", "c", "examples/shipped/host.c"},
+        {"docs/c.md", "c", "examples/c/product.c"},
+        {"docs/c.md", "python", "examples/c/sort.py"}}) {
+    const std::string lines = bare_lines(read_project_file(example));
+    const std::vector<std::string> blocks = code_blocks(page, language);
+    CHECK(!blocks.empty());
+    for (const std::string& block : blocks)
+      CHECK_MESSAGE(lines.find(bare_lines(block)) != std::string::npos, block);
+  }
 }
 
 TEST_CASE("every spelling in the tables for OpenCL C and CUDA is one that a test runs") {
