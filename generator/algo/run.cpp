@@ -29,6 +29,8 @@ Run::AnyLanes* Run::find(std::size_t slot) const {
   return nullptr;
 }
 
+Run::AnyLanes& Run::add(std::unique_ptr<AnyLanes> lanes) { return *arrays_.emplace_back(std::move(lanes)); }
+
 bool Run::moves_as_vectors(int length, bool is_aligned) const {
   const Target& target = frame_->builder().target();
   return width_ >= length && !target.checked && (is_aligned || target.kind == DeviceKind::cpu);

@@ -13,10 +13,15 @@
 #include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
-namespace kiln::detail::lazy {
+namespace kiln {
+namespace detail::lazy {
 namespace {
 
 constexpr std::size_t no_budget = std::numeric_limits<std::size_t>::max();
+
+std::vector<Statement> statements_of(std::span<const Assignment> assignments) {
+  return algo::tabulate(assignments.size(), [&](std::size_t i) { return assignments[i].statement; });
+}
 
 const Region& footprint_of(const Term& target) { return std::get<Stored>(target.node().what).footprint; }
 
@@ -189,10 +194,6 @@ Statement Statement::reduction(Term target, Term source) {
   return {std::move(target), std::move(source), true};
 }
 
-std::vector<Statement> statements_of(std::span<const Assignment> assignments) {
-  return algo::tabulate(assignments.size(), [&](std::size_t i) { return assignments[i].statement; });
-}
-
 void run_assignments(std::span<const Statement> statements) {
   if (statements.empty()) return;
   require_one_context(statements);
@@ -309,4 +310,14 @@ void Fusion::record(const algo::At& at, std::span<Id> reduced) const {
   evaluation.store();
 }
 
-}  // namespace kiln::detail::lazy
+}  // namespace detail::lazy
+
+void fuse(std::span<const Assignment> assignments) {
+  detail::lazy::run_assignments(detail::lazy::statements_of(assignments));
+}
+
+void simultaneously(std::span<const Assignment> assignments) {
+  detail::lazy::run_simultaneously(detail::lazy::statements_of(assignments));
+}
+
+}  // namespace kiln

@@ -8,6 +8,8 @@
 
 namespace kiln {
 
+Axis::Axis(detail::Count dimension, Counts shape) : Axis(std::span(&dimension, 1), shape) {}
+
 Axis::Axis(std::span<const detail::Count> dimensions, Counts shape) {
   for (const detail::Count& dimension : dimensions) dimensions_.push_back(dimension.checked("an axis"));
   for (const detail::Count& extent : shape) shape_.push_back(extent.checked("an extent of a shape"));
@@ -18,10 +20,18 @@ Axis::Axis(std::span<const detail::Count> dimensions, Counts shape) {
   }
 }
 
+std::size_t Axis::dimension() const noexcept { return dimensions_.front(); }
+std::span<const std::size_t> Axis::dimensions() const noexcept { return dimensions_; }
+std::span<const std::size_t> Axis::shape() const noexcept { return shape_; }
+
 Axis Axis::keep() const {
   Axis kept = *this;
   kept.is_kept_ = true;
   return kept;
+}
+
+Axis axes(std::initializer_list<detail::Count> dimensions, std::initializer_list<detail::Count> shape) {
+  return {std::span(dimensions), shape};
 }
 
 namespace detail::algo {

@@ -296,6 +296,11 @@ void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<
   destination.commit();
 }
 
+Region count_region(const char* what, const Slice<std::size_t>& count) {
+  require_size(what, count.size(), 1);
+  return region_of(count);
+}
+
 void require_room(const char* name, std::size_t count, std::size_t room) {
   if (count <= room) return;
   throw UsageError(join(name, " chose ", count, " elements, but the output has room for only the first ",

@@ -3,7 +3,6 @@
 
 #include <kiln/algo/segmented_reduce.hpp>
 #include <kiln/algo/sizing.hpp>
-#include <kiln/group/work_group.hpp>
 
 #include <algorithm>
 #include <array>
@@ -50,6 +49,10 @@ SharePlan::SharePlan(const Call& call, std::size_t size, std::size_t segments, s
   groups = divide_up(path, steps);
 }
 
+Val<int> first_in_line(const WorkGroup& group, const Val<bool>& wants) {
+  return group.reduce(select(wants, group.index(), group.size()), Minimum());
+}
+
 SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::size_t> starts,
                              std::size_t size, std::size_t segments)
     : group_(plan.group),
@@ -57,6 +60,10 @@ SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::s
       numbers_(call.value(Vec<std::uint64_t, 4>{size, segments, plan.steps, 0U}, "numbers")) {
   call.key(plan.group, plan.loads);
 }
+
+Val<std::size_t> SegmentShares::size(const Frame& frame) const { return frame.value(numbers_)[0]; }
+Val<std::size_t> SegmentShares::segments(const Frame& frame) const { return frame.value(numbers_)[1]; }
+Val<std::size_t> SegmentShares::steps(const Frame& frame) const { return frame.value(numbers_)[2]; }
 
 SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::size_t>& segment) const {
   Builder& k = frame.builder();

@@ -24,10 +24,7 @@ void compact(Call& call, std::size_t size, std::size_t element_bytes, InputSlot<
 void require_room(const char* name, std::size_t count, std::size_t room);
 
 /// The one element that a form which does not wait writes its count to.
-inline Region count_region(const char* what, const Slice<std::size_t>& count) {
-  require_size(what, count.size(), 1);
-  return region_of(count);
-}
+Region count_region(const char* what, const Slice<std::size_t>& count);
 
 template <Input X, class Condition, class Load>
 auto bind_condition(Call& call, const Condition& condition, const Load& load) {

@@ -64,6 +64,7 @@ class Run {
       Number<T> && !std::same_as<T, bool> ? 16 / static_cast<int>(sizeof(T)) : 1;
 
   [[nodiscard]] AnyLanes* find(std::size_t slot) const;
+  AnyLanes& add(std::unique_ptr<AnyLanes> lanes);
   [[nodiscard]] bool moves_as_vectors(int length, bool is_aligned) const;
 
   template <class T>
@@ -72,8 +73,7 @@ class Run {
     auto lanes = std::make_unique<Lanes<T>>();
     lanes->slot = slot.index;
     lanes->values.resize(static_cast<std::size_t>(width_));
-    arrays_.push_back(std::move(lanes));
-    return static_cast<Lanes<T>&>(*arrays_.back());
+    return static_cast<Lanes<T>&>(add(std::move(lanes)));
   }
 
   template <class T>

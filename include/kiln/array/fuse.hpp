@@ -11,7 +11,6 @@
 #include <string>
 #include <tuple>
 #include <utility>
-#include <vector>
 
 namespace kiln {
 
@@ -72,8 +71,6 @@ namespace detail::lazy {
 template <class X>
 concept Fusible = std::same_as<decltype(X::statement), Statement>;
 
-std::vector<Statement> statements_of(std::span<const Assignment> assignments);
-
 inline std::tuple<> reductions_in(const Assignment& /*assignment*/) { return {}; }
 
 template <class T, class Op>
@@ -119,9 +116,7 @@ void fuse(const Statements&... statements) {
 }
 
 /// The same for a list of assignments, such as a `std::vector`, whose length is known only at run time.
-inline void fuse(std::span<const Assignment> assignments) {
-  detail::lazy::run_assignments(detail::lazy::statements_of(assignments));
-}
+void fuse(std::span<const Assignment> assignments);
 
 /// Queues assignments as if all their sources were read before any target is written, so that
 /// `simultaneously(assign(a, b), assign(b, a))` swaps. They share one launch if `fuse` could give them one.
@@ -130,9 +125,7 @@ void simultaneously(const Assignment& first, const Assignments&... others) {
   const detail::lazy::Statement untyped[] = {first.statement, others.statement...};
   detail::lazy::run_simultaneously(untyped);
 }
-inline void simultaneously(std::span<const Assignment> assignments) {
-  detail::lazy::run_simultaneously(detail::lazy::statements_of(assignments));
-}
+void simultaneously(std::span<const Assignment> assignments);
 
 /// Says, in a line for each, which kernels `fuse` would launch for these statements, and why it splits them.
 /// It builds and runs nothing, but takes the scratch memory that they need.

@@ -5,6 +5,12 @@
 #include <type_traits>
 
 namespace kiln {
+namespace detail {
+
+template <class Signature>
+class SharedFunction;
+
+}  // namespace detail
 
 /// Defined for function types only.
 template <class Signature>
@@ -33,8 +39,11 @@ class FunctionRef<Result(Args...)> {
   Result operator()(Args... arguments) const { return call_(function_, static_cast<Args&&>(arguments)...); }
 
  private:
-  const void* function_;
-  Result (*call_)(const void*, Args...);
+  friend class detail::SharedFunction<Result(Args...)>;
+  FunctionRef() = default;
+
+  const void* function_ = nullptr;
+  Result (*call_)(const void*, Args...) = nullptr;
 };
 
 }  // namespace kiln

@@ -4,12 +4,8 @@
 #include <kiln/ir/function_ref.hpp>
 
 #include <memory>
-#include <optional>
 
 namespace kiln::detail {
-
-template <class Signature>
-class SharedFunction;
 
 /// It may be empty. Copies share one callable, so that need not be copyable itself.
 template <class Result, class... Args>
@@ -22,13 +18,12 @@ class SharedFunction<Result(Args...)> {
       : owner_(std::make_shared<const F>(std::move(function))),
         function_(*static_cast<const F*>(owner_.get())) {}
 
-  explicit operator bool() const { return function_.has_value(); }
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only one that is not empty is called.
-  Result operator()(Args... arguments) const { return (*function_)(static_cast<Args&&>(arguments)...); }
+  explicit operator bool() const { return owner_ != nullptr; }
+  Result operator()(Args... arguments) const { return function_(static_cast<Args&&>(arguments)...); }
 
  private:
   std::shared_ptr<const void> owner_;
-  std::optional<FunctionRef<Result(Args...)>> function_;
+  FunctionRef<Result(Args...)> function_;  // A `std::optional` of each signature would be slow to compile.
 };
 
 }  // namespace kiln::detail

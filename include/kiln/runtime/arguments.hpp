@@ -21,35 +21,35 @@ struct CheckArgument : CheckArgument<33, why, Parameter, Given> {};
 #define KILN_DETAIL_CHECK(unused, n, prefix)                                                               \
   template <Mismatch why, class Parameter, class Given>                                                    \
   struct CheckArgument<n, why, Parameter, Given> {                                                         \
-    static_assert(why != Mismatch::missing,                                                                \
-                  prefix #n " is missing; pass one for each parameter after the Builder");                 \
-    static_assert(why != Mismatch::extra,                                                                  \
+    using enum Mismatch;                                                                                   \
+    static_assert(why != missing, prefix #n " is missing; pass one for each parameter after the Builder"); \
+    static_assert(why != extra,                                                                            \
                   prefix #n " is one too many; pass one for each parameter after the Builder");            \
     static_assert(                                                                                         \
-        why != Mismatch::value_type, prefix #n                                                             \
+        why != value_type, prefix #n                                                                       \
         " does not convert to its Val<T> without loss; pass a T, with static_cast if that is meant");      \
     static_assert(                                                                                         \
-        why != Mismatch::array_for_value, prefix #n                                                        \
+        why != array_for_value, prefix #n                                                                  \
         " is an array, but its parameter is a Val<T>; pass a value, or check the arguments' order");       \
-    static_assert(why != Mismatch::device_scalar, prefix #n                                                \
+    static_assert(why != device_scalar, prefix #n                                                          \
                   " is a DeviceScalar, which a Val<T> takes only with the same T, in Queue::launch of a "  \
                   "single kernel; make the parameter a Span<const T>, or wait for its get()");             \
-    static_assert(why != Mismatch::host_memory, prefix #n                                                  \
+    static_assert(why != host_memory, prefix #n                                                            \
                   " is host memory; copy it to the device with Array<T>(queue, host) and pass that");      \
-    static_assert(why != Mismatch::not_an_array,                                                           \
+    static_assert(why != not_an_array,                                                                     \
                   prefix #n " must be device memory; pass an Array<T>, or check the arguments' order");    \
-    static_assert(why != Mismatch::element_type,                                                           \
+    static_assert(why != element_type,                                                                     \
                   prefix #n " has another element type than its parameter; pass an array of that type");   \
-    static_assert(why != Mismatch::read_only, prefix #n                                                    \
+    static_assert(why != read_only, prefix #n                                                              \
                   " is const, but the kernel may write to it; pass a writable one, or give the "           \
                   "parameter const elements, as in Span<const T>");                                        \
-    static_assert(why != Mismatch::slice_for_pointer, prefix #n                                            \
+    static_assert(why != slice_for_pointer, prefix #n                                                      \
                   " is a slice, for a bare pointer; make the parameter a Span<T>, or pass a whole Array"); \
-    static_assert(why != Mismatch::not_local_memory,                                                       \
+    static_assert(why != not_local_memory,                                                                 \
                   prefix #n " is for a Local<T>; pass local_memory<T>(count), with the same T");           \
-    static_assert(why != Mismatch::not_a_view,                                                             \
+    static_assert(why != not_a_view,                                                                       \
                   prefix #n " is for a View; pass view(array, {rows, columns}) with as many extents");     \
-    static_assert(why != Mismatch::not_an_image,                                                           \
+    static_assert(why != not_an_image,                                                                     \
                   prefix #n " is for a Texture<T, D>; pass an Image<T, D>, with the same T and D");        \
   };
 // NOLINTEND(bugprone-macro-parentheses)

@@ -16,16 +16,16 @@ class Axis {
 
  public:
   /// The same as `axis(dimension, shape)`.
-  Axis(detail::Count dimension, Counts shape) : Axis(std::span(&dimension, 1), shape) {}
+  Axis(detail::Count dimension, Counts shape);
   /// The same as `axes(dimensions, shape)`.
   Axis(std::span<const detail::Count> dimensions, Counts shape);
 
   /// The first dimension to remove, counted from 0.
-  [[nodiscard]] std::size_t dimension() const noexcept { return dimensions_.front(); }
+  [[nodiscard]] std::size_t dimension() const noexcept;
   /// All of them, in ascending order.
-  [[nodiscard]] std::span<const std::size_t> dimensions() const noexcept { return dimensions_; }
+  [[nodiscard]] std::span<const std::size_t> dimensions() const noexcept;
   /// The extents to read the input with. If there are none, its own shape is used.
-  [[nodiscard]] std::span<const std::size_t> shape() const noexcept { return shape_; }
+  [[nodiscard]] std::span<const std::size_t> shape() const noexcept;
 
   /// The same, but an expression keeps those dimensions, with extents of 1.
   [[nodiscard]] Axis keep() const;
@@ -44,10 +44,8 @@ class Axis {
 }
 
 /// Several dimensions, as in `axes({0, 2})`. Throws a `UsageError` if there is none, or one repeats.
-[[nodiscard]] inline Axis axes(std::initializer_list<detail::Count> dimensions,
-                               std::initializer_list<detail::Count> shape = {}) {
-  return {std::span(dimensions), shape};
-}
+[[nodiscard]] Axis axes(std::initializer_list<detail::Count> dimensions,
+                        std::initializer_list<detail::Count> shape = {});
 
 namespace detail::algo {
 

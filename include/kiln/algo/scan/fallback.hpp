@@ -27,7 +27,7 @@ class Fallback {
         levels_(status.levels),
         polls_(polls),
         wanted_(k_.local<unsigned>(levels_, "wanted")),
-        own_(k_.var(tree_.draw_ticket(), "own_tile")),
+        own_(k_.var(status.draw_ticket(frame), "own_tile")),
         tile_(k_.var(0U, "tile")),
         is_done_(k_.var(false, "is_done")) {
     k_.if_(polls == 0, [&] { own_ = k_.num_groups<unsigned>(0) - 1U - own_; });

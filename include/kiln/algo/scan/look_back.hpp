@@ -17,7 +17,7 @@ class LookBack {
         warp_(k_),
         tree_(frame, op, status, cast<unsigned>(warp_.lane())),
         pause_(pause),
-        tile_(tree_.draw_ticket()) {}
+        tile_(status.draw_ticket(frame)) {}
 
   [[nodiscard]] const Val<unsigned>& tile() const { return tile_; }
 

@@ -149,10 +149,7 @@ class SegmentedReduction {
     if (is_alone) return total;
 
     const WorkGroup group(k);
-    const auto first_left = [&] {
-      return group.reduce(select(is_left, group.index(), plan_.group), Minimum());
-    };
-    auto turn = k.var(first_left(), "turn");
+    auto turn = k.var(first_in_line(group, is_left), "turn");
     k.while_([&] { return turn < plan_.group; },
              [&] {
                const auto first = k.var(group.broadcast(piece.first, turn), "first");
@@ -162,7 +159,7 @@ class SegmentedReduction {
                  total = joint;
                  is_left = false;
                });
-               turn = first_left();
+               turn = first_in_line(group, is_left);
              });
     return total;
   }

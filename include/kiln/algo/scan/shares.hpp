@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/algo/run.hpp>
+#include <kiln/group/work_group.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -34,6 +35,9 @@ struct SegmentPiece {
   Val<bool> is_last;
 };
 
+/// The first work-item of the group that `wants` a turn, or the group's size.
+Val<int> first_in_line(const WorkGroup& group, const Val<bool>& wants);
+
 /// The starts of segments among the arguments of a call. Wrong ones make the queue's next wait throw, and
 /// give pieces that are still within the elements.
 class SegmentShares {
@@ -54,9 +58,9 @@ class SegmentShares {
     Val<std::size_t> end;
   };
 
-  [[nodiscard]] Val<std::size_t> size(const Frame& frame) const { return frame.value(numbers_)[0]; }
-  [[nodiscard]] Val<std::size_t> segments(const Frame& frame) const { return frame.value(numbers_)[1]; }
-  [[nodiscard]] Val<std::size_t> steps(const Frame& frame) const { return frame.value(numbers_)[2]; }
+  [[nodiscard]] Val<std::size_t> size(const Frame& frame) const;
+  [[nodiscard]] Val<std::size_t> segments(const Frame& frame) const;
+  [[nodiscard]] Val<std::size_t> steps(const Frame& frame) const;
   [[nodiscard]] Bounds elements_of(Frame& frame, const Val<std::size_t>& segment) const;
   [[nodiscard]] Bounds segments_begun(Frame& frame, const Bounds& share) const;
 

@@ -26,6 +26,9 @@ struct TileStatus {
     return tiles + tiles / (children - 1);
   }
 
+  /// A number that no other group of the grid gets. The whole group calls it.
+  [[nodiscard]] Val<unsigned> draw_ticket(Frame& frame) const;
+
   StatusWords words;
   /// Only a group that has started is sure to make progress, so groups take tile numbers as they start. But
   /// if each has a compute unit to itself, all of them start.
@@ -59,15 +62,6 @@ class StatusTree {
 
   StatusTree(Frame& frame, const Combine<T>& op, const TileStatus& status, const Val<unsigned>& lane)
       : frame_(frame), k_(frame.builder()), op_(op), lane_(lane), status_(status) {}
-
-  /// A number that no other group of the grid gets. The whole group calls it.
-  [[nodiscard]] Val<unsigned> draw_ticket() const {
-    if (!status_.has_tickets) return k_.group_id<unsigned>(0);
-    const auto ticket = k_.local<unsigned>(1, "ticket");
-    k_.if_(k_.local_id(0) == 0U, [&] { *ticket = status_.words.count_group(frame_); });
-    k_.barrier();
-    return k_.uniform(k_.var(*ticket, "tile"));
-  }
 
   [[nodiscard]] Val<bool> is_missing(const Level& level) const {
     return status_.words.is_any_missing(frame_, level.words);
