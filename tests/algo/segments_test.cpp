@@ -16,6 +16,7 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <string>
 #include <vector>
 
 namespace segments {
@@ -270,6 +271,25 @@ TEST_CASE("segments: long floating sums are accurate, and repeat bit for bit") {
   check(0, size, [&] { segmented_sum(tenths, starts, out.slice(0, 1)); });
   check(0, size, [&] { reduce_by_key(keys, tenths, key, out.slice(0, 1)); });
   check(size - 1, size / 2, [&] { inclusive_scan(tenths, out, axis(0, {size / 2, 2})); });
+}
+
+TEST_CASE("segments: a sum that its integer output cannot hold is an error, unless an operator is given") {
+  const Queue queue;
+  constexpr int most = numeric_limits<int>::max();
+  const Array<int> x(queue, {most, 1, -2, most, 1}), keys(queue, {4, 4, 4, 5, 5}), starts(queue, {0, 3, 5});
+  Array<int> out(queue, 2), firsts(queue, 2);
+  const string remedy = "give it integers of 64 bits, or let it wrap by reducing with Plus()";
+
+  segmented_sum(x, starts.slice(0, 2), out.slice(0, 1));
+  CHECK(out.to_vector()[0] == most - 1);
+  segmented_sum(x, starts, out);
+  check_error<KernelError>([&] { queue.finish(); }, {remedy});
+
+  CHECK(reduce_by_key(keys.slice(0, 4), x.slice(0, 4), firsts, out) == 2);
+  CHECK(out.to_vector() == vector{most - 1, most});
+  check_error<KernelError>([&] { reduce_by_key(keys, x, firsts, out); }, {remedy});
+  reduce_by_key(keys, x, firsts, out, Plus());
+  CHECK(out.to_vector() == vector{most - 1, numeric_limits<int>::min()});
 }
 
 TEST_CASE("segments: lengths beyond 32 bits are counted in full") {

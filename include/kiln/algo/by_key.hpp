@@ -77,7 +77,7 @@ void reduce_runs(const Keys& keys, const Values& values, const Region& out_keys,
       const auto rank = k.var(prefix[&Element::marks] / begins_segment - 1U, "rank");
       k.if_((prefix[&Element::marks] & 1U) != 0U && rank < frame.value(room), [&] {
         frame.write(key_slot)[rank] = own;
-        frame.write(slot)[rank] = as<T>(prefix[&Element::value]);
+        frame.write(slot)[rank] = result_of<T>(k, prefix[&Element::value]);
       });
       if (at.lane + 1 == at.run.width())
         k.if_(at.index() == frame.value(last), [&] { frame.write(count_slot)[0] = rank + 1U; });
@@ -94,7 +94,8 @@ void reduce_runs(const Keys& keys, const Values& values, const Region& out_keys,
 
 /// Combines the values of each run of equal, neighbouring keys, in order and in the type of `out_values`.
 /// Writes a key and a result for each run, and returns their number. Throws if the outputs cannot hold them.
-template <Input Keys, Input Values, Output OutKeys, Output OutValues, class Op = Plus>
+/// With no operator it sums as `sum` does, so an integer that does not fit is a `KernelError`.
+template <Input Keys, Input Values, Output OutKeys, Output OutValues, class Op = detail::algo::Summing>
   requires(!std::convertible_to<Op&, Slice<std::size_t>>)
 std::size_t reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
                           const Op& op = {}) {
@@ -124,7 +125,7 @@ template <Input Keys, Input Values, Output OutKeys, Output OutValues,
           std::convertible_to<Slice<std::size_t>> Count>
 void reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
                    Count&& count) {
-  kiln::reduce_by_key(keys, values, out_keys, out_values, Plus(), count);
+  kiln::reduce_by_key(keys, values, out_keys, out_values, detail::algo::Summing(), count);
 }
 
 /// An `inclusive_scan` of the values that starts again with each run of equal, neighbouring keys.

@@ -34,7 +34,7 @@ void segmented_reduce(const Values& values, const Starts& starts, Out&& out,
   const StagedOutput destination(call, region_of(out), Reach::anywhere);
   const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
   const auto store = [&](Frame& frame, const Val<std::size_t>& segment, const Val<Total>& total) {
-    frame.write(slot)[segment] = detail::as<T>(total);
+    frame.write(slot)[segment] = result_of<T>(frame.builder(), total);
   };
   const auto first = accumulator_of<Total, T>(initial);
   call.fit_groups([&] {
@@ -45,9 +45,10 @@ void segmented_reduce(const Values& values, const Starts& starts, Out&& out,
 }
 
 /// `out[s]` becomes the sum of the values from `starts[s]` up to `starts[s + 1]`, or 0 if there are none.
+/// If an integer of `out` cannot hold its sum, the queue's next wait throws.
 template <Input Values, Input Starts, Output Out>
 void segmented_sum(const Values& values, const Starts& starts, Out&& out) {
-  kiln::segmented_reduce(values, starts, out, {}, Plus());
+  kiln::segmented_reduce(values, starts, out, {}, detail::algo::Summing());
 }
 
 }  // namespace kiln

@@ -18,7 +18,7 @@ using WideSum = std::conditional_t<
     WithLanes<std::conditional_t<std::is_signed_v<Lane<T>>, std::int64_t, std::uint64_t>, lanes_of<T>>,
     std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<float, lanes_of<T>>, T>>;
 
-/// The operator of `sum` and `dot`, under which integers do not wrap as they do under `Plus`.
+/// The operator of `sum` and its kin, under which integers do not wrap as they do under `Plus`.
 struct Summing : Plus {};
 
 /// The type in which `Op` works towards results of `T`.
@@ -67,8 +67,8 @@ Val<Result> result_of(Builder& k, const Val<T>& total) {
     Recorder& recorder = Access::recorder(k);
     const CheckBuilder checker(recorder);
     const Id subject = checker.subject(
-        "the sum fits its output; give it integers of 64 bits, or let it wrap with reduce(x, out, 0, "
-        "Plus())");
+        "the sum fits its output; give it integers of 64 bits, or let it wrap by reducing with Plus(), as in "
+        "reduce(x, out, 0, Plus())");
     recorder.add({Op::discard}, {checker.check(Fault::assertion, read_condition(recorder, fits), subject,
                                                checker.number(0), checker.number(0))});
   }
