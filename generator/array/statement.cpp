@@ -177,8 +177,11 @@ Statement Statement::assignment(Term target, Term source) {
   const TermShape& from = source.node().shape;
   if (from.rank != 0 && from != to) {
     if (stretches_to(source.node(), to)) return assignment(target, broadcast_to(source, to));
-    throw UsageError(join("cannot assign an expression of ", from.text(), " to ", to.text(),
-                          "; the shapes must be equal, so slice, view or broadcast one of them"));
+    const bool may_be_kept = source.node().has_reductions && from.rank > to.rank &&
+                             from.size() == to.size() && std::ranges::count(from.extents, 1U) != 0;
+    throw UsageError(join(
+        "cannot assign an expression of ", from.text(), " to ", to.text(), "; the shapes must be equal, so ",
+        may_be_kept ? "drop keep() from the reduction's axis" : "slice, view or broadcast one of them"));
   }
   require_writable_from(target, source);
   require_distinct_elements(target.node());

@@ -138,14 +138,19 @@ TEST_CASE("segments: wrong starts are an error at the next wait, and nothing els
   for (const size_t count : {size_t{3}, test::sized<size_t>(70'000, 40)}) {
     for (const int wrong : {-1, 10, 101}) {
       vector<int> starts(count + 1, 50);
-      starts[wrong == 101 ? count : count / 2] = wrong;
+      const size_t place = wrong == 101 ? count : count / 2;
+      starts[place] = wrong;
       Array<float> out(queue, count + 2, 7.0F);
-      check_error<KernelError>(
-          [&] {
-            segmented_sum(values, Array<int>(queue, starts), out.slice(1, count + 1));
-            queue.finish();
-          },
-          {"the starts of the segments never fall, and lie between 0 and the number of values"});
+      try {
+        segmented_sum(values, Array<int>(queue, starts), out.slice(1, count + 1));
+        queue.finish();
+        FAIL("nothing was thrown");
+      } catch (const KernelError& error) {
+        test::check_contains(
+            error.what(),
+            {"the starts of the segments never fall, and lie between 0 and the number of values"});
+        CHECK(cmp_equal(error.fault().index, place));
+      }
       const vector<float> after = out.to_vector();
       CHECK((after.front() == 7 && after.back() == 7));
     }

@@ -216,6 +216,9 @@ TEST_CASE("bad axes and shapes are refused, with both sides named") {
   CHECK_THROWS_WITH_AS((void)(x - max(x, axis(1))), Contains("2 x 3 elements and of 2 elements"), UsageError);
   CHECK_THROWS_WITH_AS((void)(elements + one), Contains("6 elements and of 1 elements"), UsageError);
   CHECK_THROWS_WITH_AS(two = max(x, axis(0)), Contains("3 elements to 2 elements"), UsageError);
+  CHECK_THROWS_WITH_AS(two = max(x, axis(1).keep()),
+                       Contains("2 x 1 elements to 2 elements; the shapes must be equal, so drop keep()"),
+                       UsageError);
   CHECK_THROWS_WITH_AS(sum(elements, one, axes({0, 2}, {2, 1, 3})), Contains("are not neighbours"),
                        UsageError);
 }

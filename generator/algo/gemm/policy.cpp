@@ -31,23 +31,26 @@ using algo::is_power_within;
 
 bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 
-/// The rule that a policy breaks, or null.
+/// The rule that a policy breaks, or null. Each starts with the one field that it is about.
 const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
-  if (p.form > GemmForm::vectors) return "the form is groups, items or vectors";
-  if (!is_within(p.band, 1, 1024) || !is_within(p.splits, 1, 1024)) return "band and splits are 1 to 1024";
+  if (p.form > GemmForm::vectors) return "form is groups, items or vectors";
+  if (!is_within(p.band, 1, 1024)) return "band is 1 to 1024";
+  if (!is_within(p.splits, 1, 1024)) return "splits are 1 to 1024";
   if (p.unsplit < 0) return "unsplit is 0 or more";
   if (p.form == GemmForm::vectors) return broken_vector_rule(p, traits);
   if (p.form == GemmForm::items) {
-    if (!is_within(p.rows, 1, 32) || !is_within(p.columns, 1, 64) || !is_within(p.depth, 1, 16)) {
-      return "rows are 1 to 32, columns 1 to 64, and depth 1 to 16";
-    }
+    if (!is_within(p.rows, 1, 32)) return "rows are 1 to 32";
+    if (!is_within(p.columns, 1, 64)) return "columns are 1 to 64";
+    if (!is_within(p.depth, 1, 16)) return "depth is 1 to 16";
     return is_power_within(p.vector_bytes, 4, 64) ? nullptr : "vector_bytes is a power of two from 4 to 64";
   }
-  const auto divides = [](int team, int tile) {
-    return is_within(team, 16, 128) && team % 16 == 0 && is_within(tile, team, 256) && tile % team == 0;
+  const auto is_multiple = [](int x, int unit, int most) {
+    return is_within(x, unit, most) && x % unit == 0;
   };
-  if (!divides(p.team_rows, p.rows) || !divides(p.team_columns, p.columns))
-    return "a team's extents are multiples of 16 up to 128, and a tile's are multiples of those up to 256";
+  if (!is_multiple(p.team_rows, 16, 128)) return "team_rows are a multiple of 16 up to 128";
+  if (!is_multiple(p.team_columns, 16, 128)) return "team_columns are a multiple of 16 up to 128";
+  if (!is_multiple(p.rows, p.team_rows, 256)) return "rows are a multiple of team_rows up to 256";
+  if (!is_multiple(p.columns, p.team_columns, 256)) return "columns are a multiple of team_columns up to 256";
   if (!is_power_within(p.depth, traits.element_bytes == 2 ? 16 : 8, 128)) {
     return "depth is a power of two from 8 (16 for half) to 128";
   }
@@ -159,18 +162,21 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                          const std::optional<GemmPolicy>& given, const Target& target) {
   GemmPolicy p = given ? *given : policy_for(problem, traits, target);
   if (const char* const rule = broken_rule(p, traits)) {
-    throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule));
+    throw UsageError(join("gemm: the policy '", to_string(p), "' breaks the rule that ", rule,
+                          "; change that field, or give no policy"));
   }
   const std::size_t most = target.max_group_size;
   if (std::cmp_greater(group_size(p), most)) {
     throw LimitError(join("gemm: the policy '", to_string(p), "' needs groups of ", group_size(p),
                           " work-items, and the device allows ", most,
-                          "; choose a smaller tile or larger teams"));
+                          p.form == GemmForm::vectors
+                              ? "; lower group"
+                              : "; lower rows or columns, or raise team_rows or team_columns"));
   }
   if (const Long least = least_splits(problem, p); p.splits < least) {
     throw LimitError(join("gemm: with K = ", problem.depth(), " the policy '", to_string(p),
                           "' needs longer loops than ", problem.queue().device().name(),
-                          " runs to their end; split the sums into ", least, " parts or more"));
+                          " runs to their end; raise splits to ", least, " or more"));
   }
   constexpr Long tile_limit = Long{1} << 30;
   if ((p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p) > tile_limit / p.splits) {

@@ -133,10 +133,10 @@ int run_width(const Matrices& m, const ElementTraits& traits, const GemmPolicy& 
 
 const char* broken_vector_rule(const GemmPolicy& p, const ElementTraits& traits) {
   using algo::is_power_within;
-  if (!is_power_within(p.group, 1, 1024) || !is_power_within(p.lanes, 1, p.group))
-    return "group is a power of two up to 1024, and lanes one up to group";
-  if (p.columns < 1 || p.columns > most_vectors || !is_power_within(p.depth, 16, 128))
-    return "columns are 1 to 4, and depth is a power of two from 16 to 128";
+  if (!is_power_within(p.group, 1, 1024)) return "group is a power of two up to 1024";
+  if (!is_power_within(p.lanes, 1, p.group)) return "lanes are a power of two up to group";
+  if (p.columns < 1 || p.columns > most_vectors) return "columns are 1 to 4";
+  if (!is_power_within(p.depth, 16, 128)) return "depth is a power of two from 16 to 128";
   const int teams = p.group / p.lanes;
   const int most_rows = p.group == 1 ? most_sum_bytes / (p.columns * traits.sum_bytes) : 4 * teams;
   if (!is_power_within(p.rows, teams, most_rows))

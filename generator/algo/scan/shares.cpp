@@ -70,7 +70,8 @@ SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::si
   const auto begin = k.var(frame.load(starts_, segment), "begin");
   const auto end = k.var(frame.load(starts_, segment + 1U), "end");
   const auto is_valid = k.var(begin <= end && end <= size(frame), "is_valid");
-  enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values");
+  enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values",
+          segment + cast<std::size_t>(begin <= size(frame)));
   return {select(is_valid, begin, 0U), select(is_valid, end, 0U)};
 }
 

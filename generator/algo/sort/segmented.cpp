@@ -187,7 +187,7 @@ Region checked_starts(Call& call, const InputSlot<std::int64_t>& load, std::size
     k.if_(i != 0U, [&] { least = frame.load(load, i - 1U); });
     frame.write(out)[i] = start;
     algo::enforce(k, least <= start && start <= frame.value(end),
-                  "the starts of the segments never fall, and lie from 0 to the keys' end");
+                  "the starts of the segments never fall, and lie from 0 to the keys' end", i);
   });
   return starts;
 }

@@ -413,10 +413,16 @@ TEST_CASE("bad shapes and policies are refused, and C is kept") {
   CHECK_THROWS_WITH_AS(gemm(view(c, {3, 3}, {2, 1}), a, b), Contains("run into each other"), UsageError);
   CHECK_THROWS_WITH_AS(gemm(view(c, {3, 2, 2}), view(x, {2, 2, 3}), view(x, {2, 3, 2})),
                        Contains("have 2, 2 and 3 matrices"), UsageError);
-  CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = GemmPolicy{.stages = 1}}), Contains("stages are 2 to 8"),
-                       UsageError);
+  const auto breaks = [&](const GemmPolicy& policy, const char* rule) {
+    CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = policy}), Contains(rule), UsageError);
+  };
+  breaks({.stages = 1}, "that stages are 2 to 8; change that field");
+  breaks({.rows = 48}, "that rows are a multiple of team_rows");
+  breaks({.team_columns = 24}, "that team_columns are a multiple of 16");
+  breaks({.form = GemmForm::items, .rows = 4, .depth = 17}, "that depth is 1 to 16");
   const GemmPolicy crowded{.rows = 256, .columns = 256, .team_rows = 16, .team_columns = 16};
   CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = crowded}), Contains("needs groups of 8192"), LimitError);
+  CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = crowded}), Contains("raise team_rows"), LimitError);
   CHECK_THROWS_WITH_AS(gemm(square, view(x, {3, 1U << 31U}, {1, 0}), b), Contains("over the limit"),
                        LimitError);
   CHECK(c.to_vector() == std::vector<float>(12, 1));
