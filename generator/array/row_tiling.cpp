@@ -13,11 +13,7 @@ namespace kiln::detail::lazy {
 namespace {
 
 using algo::divide_up;
-
-/// The least power of two that is `wanted` or more, but no more than `most`, which is one too.
-int power_up_to(std::size_t wanted, int most) {
-  return static_cast<int>(std::bit_ceil(std::clamp<std::size_t>(wanted, 1, static_cast<std::size_t>(most))));
-}
+using algo::power_up_to;
 
 class RowTiler {
  public:

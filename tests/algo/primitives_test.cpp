@@ -3,6 +3,7 @@
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 
+#include "algo/affine.hpp"
 #include "algo/forms.hpp"
 #include "support/drivers.hpp"
 
@@ -17,30 +18,17 @@
 #include <vector>
 
 namespace primitives {
-
-/// The map x -> scale * x + shift. Composing two is associative, does not commute, and is exact.
-struct Affine {
-  std::uint32_t scale;
-  std::uint32_t shift;
-  friend bool operator==(const Affine&, const Affine&) = default;
-};
-
-}  // namespace primitives
-
-KILN_STRUCT(primitives::Affine, scale, shift);
-
-namespace primitives {
 namespace {
 
 using namespace kiln;
 using namespace std;  // The algorithms' names must not clash.
 using doctest::Contains;
+using test::Affine;
+using test::compose;
 using test::pin;
 using test::queues_of_each_form;
+using test::random_maps;
 
-constexpr auto compose = []<class A>(const A& a, const A& b) {
-  return A{a.scale * b.scale, a.shift * b.scale + b.shift};
-};
 constexpr float not_a_number = numeric_limits<float>::quiet_NaN();
 constexpr float infinity = numeric_limits<float>::infinity();
 
@@ -60,13 +48,6 @@ vector<T> random_values(size_t count, int low, int high) {
   for (T& value : values)
     value = static_cast<T>(low + static_cast<int>(engine() % static_cast<unsigned>(high - low)));
   return values;
-}
-
-vector<Affine> random_maps(size_t count) {
-  vector<Affine> maps;
-  for (const uint32_t value : random_values<uint32_t>(count, 0, 1 << 30))
-    maps.push_back({value | 1U, value / 3});
-  return maps;
 }
 
 TEST_CASE("reductions agree with the standard library at awkward lengths") {

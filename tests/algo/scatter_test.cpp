@@ -120,7 +120,8 @@ TEST_CASE("a scatter skips and reports bad indices, and refuses sizes that diffe
   scatter(values, where, out.slice(0, 0));
   check_reported({0, 0, 0, 0, 2, 0, 0});
 
-  check_error<UsageError>([&] { scatter(values, where.slice(0, 2), out); }, {"3 values and 2 indices"});
+  check_error<UsageError>([&] { scatter(values, where.slice(0, 2), out); },
+                          {"scatter has 2 indices and 3 values; give as many values as indices"});
   check_error<UsageError>([&] { scatter_add(1LL << 40U, where, out); }, {"scatter_add", "does not fit"});
 }
 

@@ -6,6 +6,7 @@
 #include <kiln/algo/unique.hpp>
 #include <kiln/array/indexing.hpp>
 
+#include "algo/affine.hpp"
 #include "support/drivers.hpp"
 #include "support/messages.hpp"
 
@@ -20,29 +21,16 @@
 #include <vector>
 
 namespace segments {
-
-/// The map x -> scale * x + shift. Composing two is associative, does not commute, and is exact.
-struct Line {
-  std::uint32_t scale;
-  std::uint32_t shift;
-  friend bool operator==(const Line&, const Line&) = default;
-};
-
-}  // namespace segments
-
-KILN_STRUCT(segments::Line, scale, shift);
-
-namespace segments {
 namespace {
 
 using namespace kiln;
 using namespace std;  // The algorithms' names must not clash.
+using test::Affine;
 using test::check_error;
+using test::compose;
+using test::random_maps;
 
-constexpr auto then = []<class L>(const L& a, const L& b) {
-  return L{a.scale * b.scale, a.shift * b.scale + b.shift};
-};
-constexpr Line origin{3, 7};
+constexpr Affine origin{3, 7};
 
 /// The starts of runs that cover `size` elements. Each is at least `least` long, and one in n is about n
 /// times `usual`.
@@ -63,13 +51,6 @@ vector<int> keys_of(const vector<int>& starts) {
   return keys;
 }
 
-vector<Line> random_lines(size_t count) {
-  mt19937 engine(static_cast<unsigned>(count));
-  vector<Line> lines(count);
-  for (Line& line : lines) line = {static_cast<uint32_t>(engine()) | 1U, static_cast<uint32_t>(engine())};
-  return lines;
-}
-
 /// Lengths, each with the usual length of its runs.
 vector<array<size_t, 2>> run_shapes() {
   vector<array<size_t, 2>> shapes{{0, 1}, {1, 1}, {39, 0}, {1030, 2}};
@@ -84,26 +65,26 @@ TEST_CASE("segments: each run of keys is reduced and scanned in order") {
   for (const auto [size, usual] : run_shapes()) {
     CAPTURE(size);
     const vector<int> starts = uneven_starts(size, 1, usual), keys = keys_of(starts);
-    const vector<Line> lines = random_lines(size);
-    vector<Line> inclusive(size), exclusive(size), totals;
+    const vector<Affine> maps = random_maps(size);
+    vector<Affine> inclusive(size), exclusive(size), totals;
     vector<int> firsts;
     for (size_t run = 1; run < starts.size(); ++run) {
       const int begin = starts[run - 1], end = starts[run];
-      std::inclusive_scan(lines.begin() + begin, lines.begin() + end, inclusive.begin() + begin, then);
-      std::exclusive_scan(lines.begin() + begin, lines.begin() + end, exclusive.begin() + begin, origin,
-                          then);
+      std::inclusive_scan(maps.begin() + begin, maps.begin() + end, inclusive.begin() + begin, compose);
+      std::exclusive_scan(maps.begin() + begin, maps.begin() + end, exclusive.begin() + begin, origin,
+                          compose);
       totals.push_back(inclusive[static_cast<size_t>(end - 1)]);
       firsts.push_back(keys[static_cast<size_t>(begin)]);
     }
 
     Array<int> by(queue, keys);
-    Array<Line> values(queue, lines), out(queue, size);
-    inclusive_scan_by_key(by, values, out, then);
+    Array<Affine> values(queue, maps), out(queue, size);
+    inclusive_scan_by_key(by, values, out, compose);
     CHECK(out.to_vector() == inclusive);
-    exclusive_scan_by_key(by, values, out, origin, then);
+    exclusive_scan_by_key(by, values, out, origin, compose);
     CHECK(out.to_vector() == exclusive);
-    REQUIRE(reduce_by_key(by, values, by, values, then) == totals.size());
-    totals.insert(totals.end(), lines.begin() + ssize(totals), lines.end());
+    REQUIRE(reduce_by_key(by, values, by, values, compose) == totals.size());
+    totals.insert(totals.end(), maps.begin() + ssize(totals), maps.end());
     CHECK(values.to_vector() == totals);
     CHECK(by.slice(0, firsts.size()).to_vector() == firsts);
   }
@@ -113,12 +94,12 @@ TEST_CASE("segments: even, uneven and empty ones are reduced in order") {
   const Queue queue;
   const auto check = [&](size_t size, const vector<int>& starts) {
     CAPTURE(size);
-    const vector<Line> lines = random_lines(size);
-    vector<Line> totals;
+    const vector<Affine> maps = random_maps(size);
+    vector<Affine> totals;
     for (size_t s = 1; s < starts.size(); ++s)
-      totals.push_back(accumulate(lines.begin() + starts[s - 1], lines.begin() + starts[s], origin, then));
-    Array<Line> out(queue, totals.size());
-    segmented_reduce(Array<Line>(queue, lines), Array<int>(queue, starts), out, origin, then);
+      totals.push_back(accumulate(maps.begin() + starts[s - 1], maps.begin() + starts[s], origin, compose));
+    Array<Affine> out(queue, totals.size());
+    segmented_reduce(Array<Affine>(queue, maps), Array<int>(queue, starts), out, origin, compose);
     CHECK(out.to_vector() == totals);
   };
   for (const auto [size, usual] : run_shapes()) check(size, uneven_starts(size, usual == 0 ? 1 : 0, usual));
@@ -183,10 +164,10 @@ TEST_CASE("segments: unique and partition agree with the standard library, also 
 
 TEST_CASE("segments: keys are equal if all their fields are, and a NaN equals nothing") {
   const Queue queue;
-  Array<Line> lines(queue, {{1, 2}, {1, 2}, {1, 3}, {2, 3}, {2, 3}});
+  Array<Affine> maps(queue, {{1, 2}, {1, 2}, {1, 3}, {2, 3}, {2, 3}});
   Array<size_t> count(queue, 1);
-  unique(lines, lines, count);
-  CHECK(lines.slice(0, count.to_vector()[0]).to_vector() == vector<Line>{{1, 2}, {1, 3}, {2, 3}});
+  unique(maps, maps, count);
+  CHECK(maps.slice(0, count.to_vector()[0]).to_vector() == vector<Affine>{{1, 2}, {1, 3}, {2, 3}});
   Array<float> numbers(queue, {0.0F, -0.0F, NAN, NAN});
   CHECK(unique(numbers.slice(0, 4), numbers.slice(0, 4)) == 3);
 }
@@ -243,17 +224,17 @@ TEST_CASE("segments: scans along each axis agree with loops") {
   for (const auto [outer, length, inner] :
        vector<array<size_t, 3>>{{3, longest, 1}, {2, longest / 16 + 15, 5}, {7, 3, 1}, {4, 0, 2}}) {
     CAPTURE(length);
-    const vector<Line> lines = random_lines(outer * length * inner);
-    vector<Line> inclusive = lines, exclusive(lines.size(), origin);
-    for (size_t i = 0; i < lines.size(); ++i) {
+    const vector<Affine> maps = random_maps(outer * length * inner);
+    vector<Affine> inclusive = maps, exclusive(maps.size(), origin);
+    for (size_t i = 0; i < maps.size(); ++i) {
       if (i / inner % length == 0) continue;
-      inclusive[i] = then(inclusive[i - inner], lines[i]);
-      exclusive[i] = then(origin, inclusive[i - inner]);
+      inclusive[i] = compose(inclusive[i - inner], maps[i]);
+      exclusive[i] = compose(origin, inclusive[i - inner]);
     }
-    Array<Line> x(queue, lines), out(queue, lines.size());
-    exclusive_scan(x, out, origin, then, axis(1, {outer, length, inner}));
+    Array<Affine> x(queue, maps), out(queue, maps.size());
+    exclusive_scan(x, out, origin, compose, axis(1, {outer, length, inner}));
     CHECK(out.to_vector() == exclusive);
-    inclusive_scan(x, x, then, axis(1, {outer, length, inner}));
+    inclusive_scan(x, x, compose, axis(1, {outer, length, inner}));
     CHECK(x.to_vector() == inclusive);
   }
 }

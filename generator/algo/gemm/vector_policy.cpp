@@ -5,7 +5,6 @@
 #include <kiln/algo/sizing.hpp>
 
 #include <algorithm>
-#include <bit>
 
 #include "algo/registers.hpp"
 
@@ -13,14 +12,10 @@ namespace kiln::detail::product {
 namespace {
 
 using algo::largest_group;
+using algo::power_up_to;
 
 /// What a tile's sums may take of a CPU's first cache, or of a GPU's local memory.
 constexpr int most_sum_bytes = 16384;
-
-/// The least power of two that is `wanted` or more, but no more than `most`, which is one too.
-int power_for(Long wanted, int most) {
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<Long>(wanted, 1, most))));
-}
 
 bool has_runs(Matrices m, int width, bool is_alone) {
   if (m.rows == 1) m.row_stride = 0;
@@ -51,7 +46,7 @@ void fit_to_cpu(GemmPolicy& p, const Matrices& a, const ElementTraits& traits, c
     if (Long{a.columns} * traits.element_bytes > 1024 || has_few_tiles()) p.rows = 16;
     return;
   }
-  p.rows = most_sum_bytes / traits.sum_bytes / power_for(p.columns, most_vectors);
+  p.rows = most_sum_bytes / traits.sum_bytes / power_up_to(p.columns, most_vectors);
   // Short stretches are as fast only from the caches, but save the launch that adds up parts of K.
   const bool is_cached = Long{a.rows} * a.columns * traits.element_bytes <= 2 << 20;
   while (is_cached && p.rows * traits.element_bytes > 2048 && has_few_tiles()) p.rows /= 2;
@@ -66,12 +61,12 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTrait
            (runs > 48 * p.lanes ? 1024 : 512) * Long{target.compute_units};
   };
   p.lanes =
-      std::max(power_for(runs / 16, std::min(largest, 128)), power_for(runs / 2, std::min(largest, 32)));
+      std::max(power_up_to(runs / 16, std::min(largest, 128)), power_up_to(runs / 2, std::min(largest, 32)));
   while (p.lanes < largest && 2 * p.lanes < runs && is_idle(1)) p.lanes *= 2;
-  const int room = most_sum_bytes / (largest * power_for(p.columns, most_vectors) * traits.sum_bytes);
-  int team_rows = power_for(a.rows, std::clamp(room, 1, 4));
+  const int room = most_sum_bytes / (largest * power_up_to(p.columns, most_vectors) * traits.sum_bytes);
+  int team_rows = power_up_to(a.rows, std::clamp(room, 1, 4));
   while (team_rows > 1 && is_idle(team_rows)) team_rows /= 2;
-  const int teams = p.lanes >= 128 ? 1 : power_for(divide_up(a.rows, team_rows), largest / p.lanes);
+  const int teams = p.lanes >= 128 ? 1 : power_up_to(divide_up(a.rows, team_rows), largest / p.lanes);
   p.group = teams * p.lanes;
   p.rows = teams * team_rows;
 }
@@ -86,7 +81,7 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const double bytes = 1.0 * a.batches * a.rows * a.columns * traits.element_bytes;
   const auto tiles = [&](int teams) { return divide_up(runs, teams) * a.batches; };
   const bool is_small = bytes < 32768.0 * static_cast<double>(units);
-  int teams = power_for(runs, 32);
+  int teams = power_up_to(runs, 32);
   while (teams > 4 && 2 * tiles(teams) < units && (is_small || teams * run_bytes > 32)) teams /= 2;
   // Two large groups can share a compute unit. Those of the widest elements do best with longer lines.
   const bool is_widest = traits.element_bytes == 16;
@@ -97,12 +92,12 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const bool has_room = p.columns == 1 && !algo::prefers_small_tiles(target);
   // Where loads are of single elements, a team's rows share those of the vector.
   const int team_rows = !is_one_launch && has_room && run_bytes < 16 && width == 1 && runs >= 256 ? 4 : width;
-  if (!is_one_launch) teams = power_for(runs, team_rows == width ? 32 : 16);
+  if (!is_one_launch) teams = power_up_to(runs, team_rows == width ? 32 : 16);
   int wanted = is_one_launch && !is_small && has_room ? 1024 : 256;
   while (wanted > 256 && tiles(teams) * wanted > 2048 * units) wanted /= 2;
   const int largest = largest_group(target, static_cast<std::size_t>(wanted));
-  p.lanes = power_for(a.columns / 4, std::max(largest / teams, 1));
-  teams = power_for(runs, std::min(largest, std::max(256, teams * p.lanes)) / p.lanes);
+  p.lanes = power_up_to(a.columns / 4, std::max(largest / teams, 1));
+  teams = power_up_to(runs, std::min(largest, std::max(256, teams * p.lanes)) / p.lanes);
   p.group = teams * p.lanes;
   p.rows = teams * team_rows;
   if (const Long count = Long{divide_up(a.rows, p.rows)} * a.batches; !is_one_launch && count < 3 * units) {

@@ -53,7 +53,7 @@ Val<int> first_in_line(const WorkGroup& group, const Val<bool>& wants) {
   return group.reduce(select(wants, group.index(), group.size()), Minimum());
 }
 
-SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::size_t> starts,
+SegmentShares::SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::int64_t> starts,
                              std::size_t size, std::size_t segments)
     : group_(plan.group),
       starts_(starts),
@@ -65,10 +65,15 @@ Val<std::size_t> SegmentShares::size(const Frame& frame) const { return frame.va
 Val<std::size_t> SegmentShares::segments(const Frame& frame) const { return frame.value(numbers_)[1]; }
 Val<std::size_t> SegmentShares::steps(const Frame& frame) const { return frame.value(numbers_)[2]; }
 
+// A negative start becomes one beyond the end.
+Val<std::size_t> SegmentShares::start(Frame& frame, const Val<std::size_t>& segment) const {
+  return cast<std::size_t>(frame.load(starts_, segment));
+}
+
 SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::size_t>& segment) const {
   Builder& k = frame.builder();
-  const auto begin = k.var(frame.load(starts_, segment), "begin");
-  const auto end = k.var(frame.load(starts_, segment + 1U), "end");
+  const auto begin = k.var(start(frame, segment), "begin");
+  const auto end = k.var(start(frame, segment + 1U), "end");
   const auto is_valid = k.var(begin <= end && end <= size(frame), "is_valid");
   enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values",
           segment + cast<std::size_t>(begin <= size(frame)));
@@ -99,8 +104,8 @@ SegmentShares::Bounds SegmentShares::segments_begun(Frame& frame, const Bounds& 
              auto votes = k.var(0U, "votes");
              for (std::size_t i = 0; i < 2; ++i) {
                const auto probe = k.var(low.at(i) + (k.local_id(0) + 1U) * strides[i] - 1U, "probe");
-               const auto start = k.var(kiln::min(frame.load(starts_, kiln::min(probe, all)), size(frame)));
-               votes |= cast<unsigned>(probe < high.at(i) && start + probe < step.at(i)) << (16 * i);
+               const auto first = k.var(kiln::min(start(frame, kiln::min(probe, all)), size(frame)));
+               votes |= cast<unsigned>(probe < high.at(i) && first + probe < step.at(i)) << (16 * i);
              }
              if (group_ > 1) votes = WorkGroup(k).reduce(votes);
              for (std::size_t i = 0; i < 2; ++i) {

@@ -38,12 +38,6 @@ Region last_positions(const Scattering& scattering) {
 
 }  // namespace
 
-void require_index_for_each(const char* name, std::size_t values, std::size_t count) {
-  if (values == count) return;
-  throw UsageError(
-      join(name, " was given ", values, " values and ", count, " indices; give one index for each value"));
-}
-
 void if_in_bounds(Builder& k, const Val<std::int64_t>& index, const Val<std::size_t>& length,
                   FunctionRef<void(const Val<std::size_t>&)> use) {
   const auto given = k.var(index, "index");

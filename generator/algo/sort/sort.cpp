@@ -2,6 +2,7 @@
 #include "algo/sort/sort.hpp"
 
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/pairs.hpp>
 #include <kiln/algo/run.hpp>
 
 #include <limits>
@@ -15,10 +16,7 @@ namespace {
 using Use = ColumnArgument::Use;
 
 void check_pairs(const Region& keys, const Region& values) {
-  if (keys.size() != values.size()) {
-    throw UsageError(join("sort_by_key was given ", keys.size(), " keys and ", values.size(),
-                          " values; give one value for each key"));
-  }
+  algo::require_pairs("sort_by_key", keys.size(), values.size());
   if (keys.queue().native_context() != values.queue().native_context()) {
     throw UsageError(join("sort_by_key was given keys on ", device_text(keys.queue().device()),
                           " and values of another context, on ", device_text(values.queue().device()),

@@ -4,7 +4,7 @@
 // after the best key of each of these, so it is not among the first k.
 #include <kiln/algo/top_k.hpp>
 
-#include <kiln/algo/output.hpp>
+#include <kiln/algo/pairs.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/scratch.hpp>
 #include <kiln/algo/sizing.hpp>
@@ -44,9 +44,7 @@ void check_top(const Queue& queue, std::size_t size, const TopOutputs& outputs) 
     throw UsageError(join("an output of top_k belongs to another context than its input", context_remedy));
   }
   if (outputs.indices == nullptr) return;
-  algo::require_size("the output for the indices of top_k", outputs.indices->size(), wanted);
-  if (outputs.indices->overlaps(outputs.values))
-    throw UsageError("top_k was given values and indices that share memory; give each its own");
+  algo::require_pair_outputs("top_k", *outputs.indices, outputs.values, "indices");
   if (size != 0 && size - 1 > outputs.largest_index) {
     throw UsageError(join("an input of ", size, " elements has indices beyond ", outputs.largest_index,
                           ", the largest that the output of top_k can hold; give it wider integers"));

@@ -3,39 +3,30 @@
 
 #include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/pairs.hpp>
-#include <kiln/algo/scan/marked.hpp>
+#include <kiln/algo/scan.hpp>
 #include <kiln/algo/scan/neighbours.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 namespace kiln {
 namespace detail::algo {
 
 template <class T, Input Keys, Input Values, class Op>
 void scan_runs(const Keys& keys, const Values& values, const Region& out, const T* initial, const Op& op) {
-  static_assert(OperatorOn<Op, T>,
-                "kiln: an operator takes two Val<T>, as in [](auto a, auto b) { return a * b; }");
   require_pairs("a scan by key", keys.size(), values.size());
   require_size("the output of a scan by key", out.size(), values.size());
   if (out.size() == 0) return;
   Call call(values.queue(), "scan_by_key");
-  using Total = Accumulator<T, Op>;
   const auto key = call.input(keys);
-  const bool hits_keys = call.conflicts_with(out, Reach::anywhere);  // Neighbours read them too.
-  const auto load = input_as<Total>(call, values);
-  const StagedOutput destination(call.queue(), out, hits_keys || call.conflicts_with(out, Reach::own_index));
-  ScanInput source{.is_overwritten = call.conflicts_with(destination.region(), Reach::anywhere)};
-  if constexpr (DeviceElements<Values>) source.array = &region_of(values);
-  const ArraySlot<T> slot = call.write<T>(destination.region());
-  const auto last = initial != nullptr ? call.value(out.size() - 1, "last") : ValueSlot<std::size_t>();
-  const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
-  const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;
-  const auto is_edge = [&](const At& at) { return start ? ends_run(key, at, last) : begins_run(key, at); };
-  scan_each_segment<Total>(call, out.size(), is_edge,
-                           {load, Combine<Total>(op), store, start ? &*start : nullptr, source});
-  destination.commit();
+  algo::scan_into(call, values, out, initial, op, [&](const auto& spec) {
+    const bool is_exclusive = initial != nullptr;
+    const auto last = is_exclusive ? call.value(out.size() - 1, "last") : ValueSlot<std::size_t>();
+    const auto is_edge = [&](const At& at) {
+      return is_exclusive ? ends_run(key, at, last) : begins_run(key, at);
+    };
+    algo::scan_each_segment(call, out.size(), is_edge, spec);
+  });
 }
 
 template <class Key, class T, Input Keys, Input Values, class Op>

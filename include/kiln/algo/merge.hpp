@@ -49,22 +49,6 @@ MergedArrays merged_arrays(const A& a, const B& b, Out& out) {
   return {as_array_of<T>(a), as_array_of<T>(b), region_of(out)};
 }
 
-/// The order of `SortOrder::ascending`, or its reverse.
-template <bool IsReversed>
-struct InSortOrder {
-  template <class Key>
-  Val<bool> operator()(const Val<Key>& first, const Val<Key>& second) const {
-    const Val<Key>&a = IsReversed ? second : first, &b = IsReversed ? first : second;
-    if constexpr (std::is_enum_v<Key>) {
-      return cast<std::underlying_type_t<Key>>(a) < cast<std::underlying_type_t<Key>>(b);
-    } else if constexpr (Floating<Key>) {
-      return !(a >= b) && a == a;
-    } else {
-      return a < b;
-    }
-  }
-};
-
 template <class Key, class Order>
 void merge_in_order(const MergedArrays& keys, const MergedArrays* values, const Order& order) {
   constexpr bool is_less = std::same_as<Order, std::less<>>, is_greater = std::same_as<Order, std::greater<>>;

@@ -22,30 +22,41 @@ void scan_along(Call& call, std::size_t size, const Segments& shape, const ScanS
   scan_each_segment(call, size, is_edge, spec);
 }
 
-/// `along` is an `Axis`, or nothing.
-template <class T, Input X, class Op, class... Along>
-void scan_input(const X& input, const Region& out, const T* initial, const Op& op, const Along&... along) {
+/// Adds the input and the output to `call`, and has `run` scan with their `ScanSpec`. What `call` already
+/// reads may be read for any element.
+template <class T, Input X, class Op>
+void scan_into(Call& call, const X& input, const Region& out, const T* initial, const Op& op,
+               const auto& run) {
   static_assert(OperatorOn<Op, T>,
                 "kiln: an operator takes two Val<T>, as in [](auto a, auto b) { return a * b; }");
-  require_size("the output of a scan", out.size(), input.size());
-  [[maybe_unused]] const Segments shape{segments_of(along, input)...};
-  if (out.size() == 0) return;
-  Call call(input.queue(), sizeof...(Along) == 0 ? "scan" : "scan_along_axis");
   using Total = Accumulator<T, Op>;
+  const bool hits_others = call.conflicts_with(out, Reach::anywhere);
   const auto load = input_as<Total>(call, input);
-  const StagedOutput destination(call, out, Reach::own_index);
+  const StagedOutput destination(call.queue(), out,
+                                 hits_others || call.conflicts_with(out, Reach::own_index));
   ScanInput source{.is_overwritten = call.conflicts_with(destination.region(), Reach::anywhere)};
   if constexpr (DeviceElements<X>) source.array = &region_of(input);
   const ArraySlot<T> slot = call.write<T>(destination.region());
   const auto store = [&](const At& at, const Val<Total>& result) { at.store(slot, as<T>(result)); };
   const auto start = initial != nullptr ? std::optional(accumulator_of<Total>(*initial)) : std::nullopt;
-  const ScanSpec<Total> spec{load, Combine<Total>(op), store, start ? &*start : nullptr, source};
-  if constexpr (sizeof...(Along) == 0) {
-    scan(call, out.size(), spec);
-  } else {
-    scan_along(call, out.size(), shape, spec);
-  }
+  run(ScanSpec<Total>{load, Combine<Total>(op), store, start ? &*start : nullptr, source});
   destination.commit();
+}
+
+/// `along` is an `Axis`, or nothing.
+template <class T, Input X, class Op, class... Along>
+void scan_input(const X& input, const Region& out, const T* initial, const Op& op, const Along&... along) {
+  require_size("the output of a scan", out.size(), input.size());
+  [[maybe_unused]] const Segments shape{segments_of(along, input)...};
+  if (out.size() == 0) return;
+  Call call(input.queue(), sizeof...(Along) == 0 ? "scan" : "scan_along_axis");
+  algo::scan_into(call, input, out, initial, op, [&](const auto& spec) {
+    if constexpr (sizeof...(Along) == 0) {
+      algo::scan(call, out.size(), spec);
+    } else {
+      algo::scan_along(call, out.size(), shape, spec);
+    }
+  });
 }
 
 }  // namespace detail::algo

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/algo/index_input.hpp>
+#include <kiln/algo/pairs.hpp>
 #include <kiln/algo/reduce/accumulator.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/lang/cast.hpp>
@@ -31,9 +32,6 @@ struct Scattering {
   ScatterOrder order;
 };
 
-/// Throws unless there are as many values as indices.
-void require_index_for_each(const char* name, std::size_t values, std::size_t count);
-
 /// Adds the values to `call`, and returns a function that loads one as a `T`.
 template <class T, class Values>
 auto scattered_values(Call& call, const char* name, const Values& values, std::size_t count) {
@@ -42,7 +40,7 @@ auto scattered_values(Call& call, const char* name, const Values& values, std::s
     call.key_type<Values>();
     return [slot = call.read(values, "value")](const At& at) -> Val<T> { return at.frame().read(slot)[0]; };
   } else if constexpr (Input<Values>) {
-    require_index_for_each(name, values.size(), count);
+    require_pairs(name, count, values.size(), "indices");
     return input_as<T>(call, values);
   } else {
     static_assert(Binder<Val<T>>::template mismatch<Values>() == Mismatch::none,

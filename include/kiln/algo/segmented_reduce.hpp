@@ -1,9 +1,9 @@
 // Reductions of each segment of an input, given where the segments start.
 #pragma once
 
+#include <kiln/algo/index_input.hpp>
 #include <kiln/algo/scan/segmented.hpp>
 
-#include <concepts>
 #include <cstddef>
 
 namespace kiln {
@@ -23,14 +23,13 @@ void segmented_reduce(const Values& values, const Starts& starts, Out&& out,
   using namespace detail::algo;
   using T = ElementOf<Out>;
   using Total = Accumulator<T, Op>;
-  static_assert(std::integral<ElementOf<Starts>>, "kiln: the starts of segments are integers");
   static_assert(OperatorOn<Op, T>,
                 "kiln: an operator takes two Val<T>, as in [](auto a, auto b) { return a * b; }");
   require_starts(starts.size(), out.size());
   if (out.size() == 0) return;
   Call call(values.queue(), "segmented_reduce");
   const auto load = input_as<Total>(call, values);
-  const auto start = [given = call.input(starts)](const At& at) { return cast<std::size_t>(given(at)); };
+  const auto start = input_of_indices(call, starts);
   const StagedOutput destination(call, region_of(out), Reach::anywhere);
   const ArraySlot<T> slot = call.write<T>(destination.region(), Reach::anywhere);
   const auto store = [&](Frame& frame, const Val<std::size_t>& segment, const Val<Total>& total) {

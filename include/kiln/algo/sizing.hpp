@@ -4,6 +4,8 @@
 #include <kiln/algo/call.hpp>
 
 #include <bit>
+#include <concepts>
+#include <utility>
 
 namespace kiln::detail::algo {
 
@@ -28,6 +30,13 @@ int group_for(const Call& call, int wanted, std::size_t size, std::size_t elemen
 /// The largest power of two up to `wanted` that a group may have.
 constexpr int largest_group(const Target& target, std::size_t wanted) {
   return static_cast<int>(std::bit_floor(target.max_group_size < wanted ? target.max_group_size : wanted));
+}
+
+/// The least power of two that is `wanted` or more, but no more than `most`, which is one too.
+constexpr int power_up_to(std::integral auto wanted, int most) {
+  int power = 1;
+  while (power < most && std::cmp_less(power, wanted)) power *= 2;
+  return power;
 }
 
 /// `bytes` as a number of elements: a power of two, from 1 to `most`.

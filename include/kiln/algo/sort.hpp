@@ -77,6 +77,23 @@ Comparison comparison_of(const Less& less) {
   return {{less, CompareAt<T>()}, {less, CompareAt<T>()}, &algo::type_tag<T>};
 }
 
+/// The order of `SortOrder::ascending`, in which NaNs come last, or its reverse.
+template <bool IsReversed = false>
+struct InSortOrder {
+  template <class A, class B>
+  Val<bool> operator()(const Val<A>& a, const Val<B>& b) const {
+    if constexpr (IsReversed) {
+      return InSortOrder<>()(b, a);
+    } else if constexpr (std::is_enum_v<A> && std::same_as<A, B>) {
+      return cast<std::underlying_type_t<A>>(a) < cast<std::underlying_type_t<A>>(b);
+    } else if constexpr (Floating<A> || Floating<B>) {
+      return !(a >= b) && a == a;
+    } else {
+      return a < b;
+    }
+  }
+};
+
 /// `values` may be null.
 void radix_sort(const Region& keys, const Region* values, KeyKind kind, SortOrder order);
 void merge_sort(const Region& keys, const Region* values, const Comparison& comparison);

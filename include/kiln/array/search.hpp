@@ -1,24 +1,13 @@
 // Binary searches in a sorted array, as expressions.
 #pragma once
 
+#include <kiln/algo/sort.hpp>
 #include <kiln/array/operators.hpp>
 
 #include <cstddef>
 
 namespace kiln {
 namespace detail::lazy {
-
-/// The ascending order of `sort`, in which NaNs come last.
-struct Ascending {
-  template <class A, class B>
-  auto operator()(const Val<A>& a, const Val<B>& b) const {
-    if constexpr (Floating<A> || Floating<B>) {
-      return a < b || (a == a && b != b);
-    } else {
-      return a < b;
-    }
-  }
-};
 
 template <class Less, bool SkipsEqual>
 struct BinarySearch {
@@ -47,13 +36,14 @@ struct BinarySearch {
 };
 
 template <bool SkipsEqual, class T, Numeric U>
-inline constexpr bool is_pure<BinarySearch<Ascending, SkipsEqual>, Whole<T, false>, U> = Numeric<T>;
+inline constexpr bool is_pure<BinarySearch<sorting::InSortOrder<>, SkipsEqual>, Whole<T, false>, U> =
+    Numeric<T>;
 
 }  // namespace detail::lazy
 
 /// For each element of `values`, how many of `sorted` come before it: the first place where it could be
 /// inserted. `sorted` is in the order of `less`, by default that of `sort`.
-template <class T, detail::Elementwise X, class Less = detail::lazy::Ascending>
+template <class T, detail::Elementwise X, class Less = detail::sorting::InSortOrder<>>
 Expression<std::size_t> lower_bound(const detail::Elements<T>& sorted, const X& values,
                                     const Less& less = {}) {
   return kiln::map(detail::lazy::BinarySearch<Less, false>{less}, Whole<T, false>{detail::region_of(sorted)},
@@ -61,7 +51,7 @@ Expression<std::size_t> lower_bound(const detail::Elements<T>& sorted, const X& 
 }
 
 /// The same for the last such place.
-template <class T, detail::Elementwise X, class Less = detail::lazy::Ascending>
+template <class T, detail::Elementwise X, class Less = detail::sorting::InSortOrder<>>
 Expression<std::size_t> upper_bound(const detail::Elements<T>& sorted, const X& values,
                                     const Less& less = {}) {
   return kiln::map(detail::lazy::BinarySearch<Less, true>{less}, Whole<T, false>{detail::region_of(sorted)},

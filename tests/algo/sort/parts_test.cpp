@@ -79,7 +79,7 @@ TEST_CASE("top_k gives the start of a stable sort; sorts of parts take each form
   check_error<UsageError>([&] { sort_by_key(view(x, {2, 3}), x, axis(0)); }, {"share memory"});
   check_error<UsageError>([&] { segmented_sort(x, starts.slice(0, 0)); }, {"no starts"});
   check_error<UsageError>([&] { top_k(best, x); }, {"room for 6 values", "only 2 elements"});
-  check_error<UsageError>([&] { top_k(x, best, starts); }, {"3 elements, but must have 2"});
+  check_error<UsageError>([&] { top_k(x, best, starts); }, {"top_k have room for 3 indices and 2 values"});
   check_error<UsageError>([&] { top_k(starts, at, at); }, {"share memory"});
   check_error<UsageError>([&] { top_k(Array<float>(queue, 257), best, Array<std::uint8_t>(queue, 2)); },
                           {"257 elements", "beyond 255"});

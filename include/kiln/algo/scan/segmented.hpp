@@ -19,7 +19,7 @@ class SegmentedReduction {
 
   /// `call` holds the arguments of `load`, `starts` and `store`.
   SegmentedReduction(Call& call, std::size_t size, std::size_t segments, InputSlot<T> load,
-                     InputSlot<std::size_t> starts, const T& initial, const Combine<T>& op, Store store)
+                     InputSlot<std::int64_t> starts, const T& initial, const Combine<T>& op, Store store)
       : call_(call),
         plan_(call, size, segments, sizeof(T)),
         shares_(call, plan_, starts, size, segments),

@@ -42,7 +42,7 @@ Val<int> first_in_line(const WorkGroup& group, const Val<bool>& wants);
 /// give pieces that are still within the elements.
 class SegmentShares {
  public:
-  SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::size_t> starts, std::size_t size,
+  SegmentShares(Call& call, const SharePlan& plan, InputSlot<std::int64_t> starts, std::size_t size,
                 std::size_t segments);
 
   /// The segment of a group in a direct plan.
@@ -61,11 +61,12 @@ class SegmentShares {
   [[nodiscard]] Val<std::size_t> size(const Frame& frame) const;
   [[nodiscard]] Val<std::size_t> segments(const Frame& frame) const;
   [[nodiscard]] Val<std::size_t> steps(const Frame& frame) const;
+  [[nodiscard]] Val<std::size_t> start(Frame& frame, const Val<std::size_t>& segment) const;
   [[nodiscard]] Bounds elements_of(Frame& frame, const Val<std::size_t>& segment) const;
   [[nodiscard]] Bounds segments_begun(Frame& frame, const Bounds& share) const;
 
   int group_;
-  InputSlot<std::size_t> starts_;
+  InputSlot<std::int64_t> starts_;
   ValueSlot<Vec<std::uint64_t, 4>> numbers_;  ///< One argument costs the host less than three.
 };
 
