@@ -8,6 +8,7 @@
 #include <bit>
 #include <map>
 
+#include "algo/registers.hpp"
 #include "array/explanation.hpp"
 #include "array/kernels.hpp"
 #include "array/team_reducer.hpp"
@@ -56,7 +57,7 @@ class RowKernel {
   }
 
   void record() {
-    k_.require_local_size(tiling_.group());
+    algo::require_tile_group(k_, tiling_.group());
     const auto item = k_.local_id<Number>(0), group = k_.group_id<Number>(0);
     const bool is_split = problem_.parts > 1;
     const auto team = static_cast<Number>(tiling_.team), teams = static_cast<Number>(tiling_.teams);

@@ -15,6 +15,12 @@ namespace {
 using algo::divide_up;
 using algo::power_up_to;
 
+/// The elements that a loop loads at once. At a row's end each has a mask, and AMD's GPUs keep those in the
+/// 100 scalar registers that also hold the constants of functions, which for `double` take most of them.
+int most_in_flight(const Target& target, std::size_t element_bytes) {
+  return target.vendor == Vendor::amd && element_bytes >= 8 ? 4 : 8;
+}
+
 class RowTiler {
  public:
   RowTiler(const RowProblem& problem, const Target& target)
@@ -28,7 +34,7 @@ class RowTiler {
                                             algo::prefers_small_tiles(target) ? 256 : 1024))),
         usual_(std::min(largest_, 256)),
         held_(algo::elements_in(algo::prefers_small_tiles(target) ? 64 : 128, problem.widest, 32)),
-        in_flight_(std::min(held_, 8)) {}
+        in_flight_(std::min(held_, most_in_flight(target, problem.widest))) {}
 
   /// One work-item takes whole rows. Where those lie side by side, it takes enough to fill a vector.
   [[nodiscard]] RowTiling for_cpu() const {

@@ -90,6 +90,27 @@ void save_transforms(const Queue& queue, const char* type) {
   }
 }
 
+/// Rows that stay in registers, whole and ragged, and rows that are read again, whole and in parts.
+template <class T>
+void save_rows(const Queue& queue, const char* type) {
+  constexpr std::size_t most = 1 << 24;
+  Array<T> x(queue, most, uninitialized), y(queue, most, uninitialized);
+  for (const std::size_t length : {100U, 500U, 2000U, 4096U, 5000U}) {
+    for (const int along : {0, 1}) {
+      const std::size_t rows = along == 0 ? length : most / length,
+                        columns = along == 0 ? most / length : length;
+      const auto u = view(x.slice(0, rows * columns), {rows, columns});
+      auto out = view(y.slice(0, rows * columns), {rows, columns});
+      const Axis kept = axis(along).keep();
+      const std::string shape = join(type, "_", length, "_along_", along);
+      const auto e = exp(u - max(u, kept));
+      save(queue, "rows_softmax_" + shape, [&] { out = e / sum(e, kept); });
+      const auto d = u - mean(u, kept);
+      save(queue, "rows_layer_norm_" + shape, [&] { out = d * rsqrt(mean(d * d, kept)); });
+    }
+  }
+}
+
 template <class T>
 void save_primitives(const Queue& queue, const char* type) {
   constexpr std::size_t side = 4096, n = side * side;
@@ -103,13 +124,6 @@ void save_primitives(const Queue& queue, const char* type) {
   add("sum_rows", [&] { sum(x, line, axis(1, {side, side})); });
   add("sum_columns", [&] { sum(x, line, axis(0, {side, side})); });
   add("argmax", [&] { argmax(x, index, axis(1, {1, n})); });
-  add("softmax", [&] {
-    for (const int along : {0, 1}) {
-      const auto u = view(x, {side, side});
-      const auto e = exp(u - max(u, axis(along).keep()));
-      view(y, {side, side}) = e / sum(e, axis(along).keep());
-    }
-  });
   add("distances", [&] {
     const auto u = view(x, {side, side}).template slice<1>(0, 1);
     const auto d = view(x, {side, 1, side}).template slice<2>(0, 3) - broadcast(u, {1, side, 3});
@@ -145,10 +159,12 @@ int main(int count, char** arguments) {
   save_products<float>(queue, "float");
   save_products<std::complex<float>>(queue, "complex_float");
   save_transforms<float>(queue, "float");
+  save_rows<float>(queue, "float");
   save_primitives<float>(queue, "float");
   if (!queue.target().fp64) return 0;
   save_products<double>(queue, "double");
   save_products<std::complex<double>>(queue, "complex_double");
   save_transforms<double>(queue, "double");
+  save_rows<double>(queue, "double");
   save_primitives<double>(queue, "double");
 }
