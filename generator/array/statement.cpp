@@ -13,10 +13,15 @@
 #include "runtime/memory/buffer.hpp"
 #include "runtime/text.hpp"
 
-namespace kiln::detail::lazy {
+namespace kiln {
+namespace detail::lazy {
 namespace {
 
 constexpr std::size_t no_budget = std::numeric_limits<std::size_t>::max();
+
+std::vector<Statement> statements_of(std::span<const Assignment> assignments) {
+  return algo::tabulate(assignments.size(), [&](std::size_t i) { return assignments[i].statement; });
+}
 
 const Region& footprint_of(const Term& target) { return std::get<Stored>(target.node().what).footprint; }
 
@@ -172,8 +177,11 @@ Statement Statement::assignment(Term target, Term source) {
   const TermShape& from = source.node().shape;
   if (from.rank != 0 && from != to) {
     if (stretches_to(source.node(), to)) return assignment(target, broadcast_to(source, to));
-    throw UsageError(join("cannot assign an expression of ", from.text(), " to ", to.text(),
-                          "; the shapes must be equal, so slice, view or broadcast one of them"));
+    const bool may_be_kept = source.node().has_reductions && from.rank > to.rank &&
+                             from.size() == to.size() && std::ranges::count(from.extents, 1U) != 0;
+    throw UsageError(join(
+        "cannot assign an expression of ", from.text(), " to ", to.text(), "; the shapes must be equal, so ",
+        may_be_kept ? "drop keep() from the reduction's axis" : "slice, view or broadcast one of them"));
   }
   require_writable_from(target, source);
   require_distinct_elements(target.node());
@@ -187,10 +195,6 @@ Statement Statement::reduction(Term target, Term source) {
   }
   require_writable_from(target, source);
   return {std::move(target), std::move(source), true};
-}
-
-std::vector<Statement> statements_of(std::span<const Assignment> assignments) {
-  return algo::tabulate(assignments.size(), [&](std::size_t i) { return assignments[i].statement; });
 }
 
 void run_assignments(std::span<const Statement> statements) {
@@ -309,4 +313,14 @@ void Fusion::record(const algo::At& at, std::span<Id> reduced) const {
   evaluation.store();
 }
 
-}  // namespace kiln::detail::lazy
+}  // namespace detail::lazy
+
+void fuse(std::span<const Assignment> assignments) {
+  detail::lazy::run_assignments(detail::lazy::statements_of(assignments));
+}
+
+void simultaneously(std::span<const Assignment> assignments) {
+  detail::lazy::run_simultaneously(detail::lazy::statements_of(assignments));
+}
+
+}  // namespace kiln
