@@ -15,7 +15,7 @@ constexpr std::size_t saturated_bytes = std::size_t{1} << 40U;
 void require_countable(const TermShape& shape) {
   std::int64_t product = 1;
   for (std::size_t d = 0; d < shape.rank; ++d) {
-    if (__builtin_mul_overflow(product, shape.extents[d], &product))
+    if (multiply_overflows(product, shape.extents[d]))
       throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
   }
 }

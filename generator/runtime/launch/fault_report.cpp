@@ -23,7 +23,9 @@ std::string what_happened(const KernelFault& fault) {
     case Fault::division_by_zero:
       return "integer division by zero";
     case Fault::assertion:
-      return fault.subject.empty() ? "an assertion failed" : join("assertion '", fault.subject, "' failed");
+      if (fault.subject.empty()) return "an assertion failed";
+      return join("assertion '", fault.subject, "' failed",
+                  fault.length != 0 ? join(" at index ", fault.index) : "");
     case Fault::too_deep:
       return join("recursive function '", fault.subject, "' went past its stated depth of ", fault.length);
   }

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <kiln/ir/compiler.hpp>
+
 namespace kiln::detail::algo {
 
 template <class T, std::size_t Usual>
@@ -21,7 +23,7 @@ class ShortList {
   }
   void append(const T* values, std::size_t count) {
     if (count > room_ - size_) grow(count);
-    __builtin_memcpy(static_cast<void*>(data_ + size_), values, count * item_bytes);
+    KILN_DETAIL_STD(memcpy)(static_cast<void*>(data_ + size_), values, count * item_bytes);
     size_ += count;
   }
   void clear() { size_ = 0; }
@@ -39,10 +41,10 @@ class ShortList {
   static constexpr std::size_t item_bytes =
       sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
 
-  [[gnu::noinline]] void grow(std::size_t count) {
+  KILN_DETAIL_NOINLINE void grow(std::size_t count) {
     const std::size_t room = 2 * room_ + count;
     T* const larger = new T[room];
-    __builtin_memcpy(static_cast<void*>(larger), data_, size_ * item_bytes);
+    KILN_DETAIL_STD(memcpy)(static_cast<void*>(larger), data_, size_ * item_bytes);
     release();
     data_ = larger;
     room_ = room;

@@ -63,7 +63,7 @@ std::size_t Accessors<T>::add_array(Call& call, const Region& region, algo::Reac
 template <class T>
 std::size_t Accessors<T>::add_value(Call& call, const void* value) {
   T copy{};  // The bytes may not be aligned.
-  __builtin_memcpy(static_cast<void*>(&copy), value, sizeof(T));
+  KILN_DETAIL_STD(memcpy)(static_cast<void*>(&copy), value, sizeof(T));
   return call.value(copy).index;
 }
 
