@@ -271,7 +271,7 @@ Fusion::Fusion(std::span<const Statement> statements) {
     if (each.is_reduction)
       budget -= std::min(budget, each.target.node().argument_bytes + each.target.node().type->bytes);
   }
-  auto bound = std::make_unique<Bound>(statements[0], is_alone ? no_budget : budget);
+  auto bound = std::make_shared<Bound>(statements[0], is_alone ? no_budget : budget);
 
   // Results are written last, so only earlier statements may read them, and no other may write them.
   Schedule& schedule = bound->schedule;

@@ -145,7 +145,7 @@ class Fusion {
 
  private:
   struct Bound;
-  std::unique_ptr<Bound> bound_;
+  std::shared_ptr<Bound> bound_;  // It compiles faster than a `std::unique_ptr`.
 };
 
 }  // namespace kiln::detail::lazy

@@ -29,7 +29,7 @@ class BuildError : public DeviceError {
  public:
   /// For Kiln's own layers.
   BuildError(const std::string& message, int code, const std::string& log, const std::string& source)
-      : DeviceError(message, code), texts_(std::make_shared<Texts>(Texts{log, source})) {}
+      : DeviceError(message, code), texts_(new const Texts{log, source}) {}
 
   /// The driver's log, unchanged.
   [[nodiscard]] const std::string& log() const noexcept { return texts_->log; }
@@ -61,12 +61,12 @@ class KernelError : public Error {
  public:
   /// For Kiln's own layers.
   KernelError(const std::string& message, const KernelFault& fault)
-      : Error(message), fault_(std::make_shared<KernelFault>(fault)) {}
+      : Error(message), fault_(new const KernelFault(fault)) {}
 
   [[nodiscard]] const KernelFault& fault() const noexcept { return *fault_; }  ///< Where and what it was.
 
  private:
-  std::shared_ptr<const KernelFault> fault_;
+  std::shared_ptr<const KernelFault> fault_;  // `std::make_shared` would slow every program's compilation.
 };
 
 /// A kernel uses a feature that the device lacks.
