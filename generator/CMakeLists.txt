@@ -51,6 +51,14 @@ set_target_properties(kiln PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(kiln PUBLIC kiln_headers PRIVATE ${library_dependencies})
+if(MINGW AND BUILD_SHARED_LIBS)
+  add_custom_command(OUTPUT kiln.def
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DOBJECTS=$<TARGET_OBJECTS:kiln_objects>" -DOUTPUT=kiln.def
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/list-exports.cmake
+    DEPENDS kiln_objects $<TARGET_OBJECTS:kiln_objects> cmake/list-exports.cmake
+    VERBATIM)
+  target_sources(kiln PRIVATE kiln.def)
+endif()
 
 include(cmake/worker.cmake)
 

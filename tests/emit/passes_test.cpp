@@ -171,7 +171,7 @@ TEST_CASE("KILN_DUMP_PASSES saves each function after each pass") {
   check_contains(read_text(folder / "017-caller-schedule.txt"),
                  {": i32 'x'  // live, declared\n", ", next %", "\norder: %1 "});
 
-  const Setting into_a_file("KILN_DUMP_PASSES", (folder / "002-caller-resolve.txt").c_str());
+  const Setting into_a_file("KILN_DUMP_PASSES", (folder / "002-caller-resolve.txt").string().c_str());
   check_error<UsageError>(
       [&] { return source(caller); },
       {"cannot", "002-caller-resolve.txt", "set KILN_DUMP_PASSES to a folder that can be written"});

@@ -107,7 +107,7 @@ TEST_CASE("KILN_DUMP saves each source that is built, even one that fails") {
   }
   const std::string bad = source(calling("nowhere_defined"), queue.target());
   CHECK((saved == std::vector{good, bad} || saved == std::vector{bad, good}));
-  const Setting into_a_file("KILN_DUMP", fs::directory_iterator(folder)->path().c_str());
+  const Setting into_a_file("KILN_DUMP", fs::directory_iterator(folder)->path().string().c_str());
   check_error<UsageError>([&] { return queue.compile(calling("cbrt")); },
                           {"cannot write", folder, "KILN_DUMP"});
 }

@@ -156,7 +156,7 @@ TEST_CASE("each dimension of a view is checked") {
         trial("cube", 4, [&] { cube(0, 1, i) = 7; }, 2);
         k.if_(chosen == -1, [&] { poke(k, m, i); });
         k.if_(chosen == -2, [&] { view(m.data(), {100, 100})(0, i) = 7; });
-        k.if_(chosen == -3, [&] { cube(0, 0, cast<long>(i) << 32) = 7; });
+        k.if_(chosen == -3, [&] { cube(0, 0, cast<std::int64_t>(i) << 32) = 7; });
       });
   const Queue queue = checked_queue();
   const auto compiled = queue.compile(accesses);
@@ -170,7 +170,7 @@ TEST_CASE("each dimension of a view is checked") {
       [&] { launch(-1, 4); },
       {":" + std::to_string(poke_line), "index 4 is out of bounds for dimension 1 of 'm' of length 4"});
   check_error<KernelError>([&] { launch(-2, 16); }, {"index 16 is out of bounds for 'm' of length 16"});
-  CHECK(fault_of([&] { launch(-3, 1); }).index == 1L << 32);
+  CHECK(fault_of([&] { launch(-3, 1); }).index == 1LL << 32);
   CHECK(around.to_vector() == counting(30));
   trial.run_inside(launch);
 }
@@ -185,8 +185,8 @@ TEST_CASE("a host view that leaves its array, or does not fit its parameter, is 
                           {"3 x 4 with strides 4, 1 and origin 1", "outside its 12 elements"});
   check_error<UsageError>([&] { return view(a.slice(4, 12), {2, 4}, {-4, 1}, 3); },
                           {"outside its 8 elements"});
-  check_error<UsageError>([&] { return view(a, {5, 1}, {1L << 62, 1}); }, {"outside its 12 elements"});
-  check_error<LimitError>([&] { return view(a, {1L << 32, 1L << 32}, {0, 0}); }, {"2^63 - 1 elements"});
+  check_error<UsageError>([&] { return view(a, {5, 1}, {1LL << 62, 1}); }, {"outside its 12 elements"});
+  check_error<LimitError>([&] { return view(a, {1LL << 32, 1LL << 32}, {0, 0}); }, {"2^63 - 1 elements"});
   check_error<UsageError>([&] { return m.slice<1>(2, 5); },
                           {"slice(2, 5)", "dimension 1 of a view of 3 x 4"});
   check_error<UsageError>([&] { return m.slice<1>(0, 4, 0); }, {"step", "at least 1"});
