@@ -89,10 +89,12 @@ install_missing() {
   exit 1
 }
 
-# Builds the targets, or all, with one of the presets for other systems.
-cross_build() {
-  cmake --preset "$1"
-  cmake --build "build/$1" --parallel "$(nproc)" ${2:+--target} "${@:2}"
+# Takes a preset for another system, whether the library is shared, and the suites to build and run, or none for all.
+cross_test() {
+  local suites=("${@:3}") IFS='|'
+  cmake --preset "$1" -DBUILD_SHARED_LIBS="$2"
+  cmake --build "build/$1" --parallel "$(nproc)" ${3:+--target} "${suites[@]/#/test_}"
+  ctest --preset "$1" --parallel "$(nproc)" --tests-regex "^(${suites[*]:-.*}):"
 }
 
 # Unpacks PoCL for arm64 with all that it needs, and leaves the system's own packages as they are.
@@ -137,11 +139,10 @@ case $job in
     need wine has_program wine
     need wine64 test -e /usr/lib/wine/wine64
     install_missing
-    suites=("${@:2}")
-    cross_build windows "${suites[@]/#/test_}"
     # Wine's first start makes its prefix, which two tests must not do at once.
     tests/system/cross/wine wineboot
-    ctest --preset windows --parallel "$(nproc)" --tests-regex "^($(IFS='|' && echo "${suites[*]:-.*}")):"
+    cross_test windows ON "${@:2}"
+    cross_test windows OFF windows package
     ;;
   arm64)
     need_library_packages
@@ -151,8 +152,7 @@ case $job in
     need qemu-user has_program qemu-aarch64
     install_missing
     unpack_arm64_pocl
-    cross_build arm64 test_{os,io,emit,lang,algo,sort}
-    ctest --preset arm64 --parallel "$(nproc)"
+    cross_test arm64 OFF os io emit lang algo sort
     ;;
   reference)
     need doxygen has_program doxygen

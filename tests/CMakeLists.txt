@@ -47,7 +47,8 @@ option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is q
 function(kiln_discover_tests folder)
   # The fuzzer must change a setting of PoCL's before the first context is made.
   if(NOT is_home_system)
-    add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context --test-case-exclude=${excluded_${folder}})
+    add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context
+      --test-case=${cases_${folder}} --test-case-exclude=${excluded_${folder}})
     set_tests_properties(${folder}:all PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   elseif(KILN_TEST_WHOLE_SUITES AND folder IN_LIST device_suites AND NOT folder STREQUAL "fuzz")
     add_test(NAME ${folder}:all COMMAND test_${folder} --hold-context)

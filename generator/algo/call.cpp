@@ -276,8 +276,9 @@ bool Frame::is_aligned(const algo::Slot& array) const {
   return call_.entries_[array.index].is_aligned;
 }
 
+// Types are compared by value, since a DLL and its program each have their own tags.
 const void* Frame::parameter(const algo::Slot& slot, const detail::Type& type, bool to_write) const {
-  if (is_written(slot) != to_write || call_.entries_[slot.index].type != &type)
+  if (is_written(slot) != to_write || *call_.entries_[slot.index].type != type)
     detail::refuse("this slot was not added for such a use; Frame::write takes one from Call::write");
   return parameters_[slot.index].get();
 }

@@ -20,7 +20,7 @@ std::string usage_text(const detail::FolderUsage& usage) {
 }
 
 Json usage_json(const std::filesystem::path& path, const detail::FolderUsage& usage) {
-  return {{"folder", path.string()}, {"programs", usage.programs}, {"bytes", usage.bytes}};
+  return {{"folder", text_of(path)}, {"programs", usage.programs}, {"bytes", usage.bytes}};
 }
 
 class CacheInfo final : public Command {
@@ -33,7 +33,7 @@ class CacheInfo final : public Command {
       result["limit"] = limit;
       print_json(out, result);
     } else {
-      out << path.string() << ": " << usage_text(usage)
+      out << text_of(path) << ": " << usage_text(usage)
           << (limit == 0 ? "; the cache is off" : " of at most " + in_binary_units(limit)) << '\n';
     }
   }
@@ -46,7 +46,7 @@ class CacheClear final : public Command {
     if (json) {
       print_json(out, usage_json(path, removed));
     } else {
-      out << path.string() << ": removed " << usage_text(removed) << '\n';
+      out << text_of(path) << ": removed " << usage_text(removed) << '\n';
     }
   }
 };

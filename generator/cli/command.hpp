@@ -14,11 +14,14 @@
 
 namespace kiln::cli {
 
+using detail::path_of;
+using detail::text_of;
+
 using detail::duration_text, detail::in_binary_units, detail::join, detail::number_text, detail::rounded_text;
 
 /// All of a file that the command line names. Throws an `Error` that names it and the cause.
 inline std::string read_input(const std::string& path) {
-  if (auto text = detail::read_whole_file(path, std::size_t{256} << 20U)) return std::move(*text);
+  if (auto text = detail::read_whole_file(path_of(path), std::size_t{256} << 20U)) return std::move(*text);
   throw Error("'" + path + "' is larger than 256 MiB, which is the limit");
 }
 

@@ -45,6 +45,7 @@ int run(int argc, char** argv) {
   CLI::App app("Lists OpenCL devices, checks OpenCL C, and works with the results of tuning.", "kiln");
   app.set_version_flag("--version", "kiln " KILN_VERSION);
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // A path may begin with a slash.
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
     return std::string("kiln: ") + error.what() + "\nRun with --help for more information.\n";
   });

@@ -34,11 +34,11 @@ std::vector<Argument> RecordInput::arguments(std::vector<Argument> own) {
 
 LoadedRecords RecordInput::read() const {
   LoadedRecords reading;
-  for (const std::string& path : paths) read_record_path(path, reading);
+  for (const std::string& path : paths) read_record_path(path_of(path), reading);
   if (paths.empty()) {
     const std::string folder = default_records_folder();
     if (folder.empty()) throw UsageError("there is no home folder; give a path, or set KILN_CACHE_DIR");
-    read_record_tree(folder, reading);
+    read_record_tree(path_of(folder), reading);
   }
   if (!kernel.empty()) {
     std::erase_if(reading.records, [&](const TuningRecord& record) { return !record.is_named(kernel); });

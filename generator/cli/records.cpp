@@ -127,7 +127,7 @@ class MergeRecords final : public Command {
       out << print_records(reading.records);
       return;
     }
-    const std::size_t count = merge_into(output_, std::move(reading.records));
+    const std::size_t count = merge_into(path_of(output_), std::move(reading.records));
     if (json) {
       print_json(out, {{"records", count}});
     } else {

@@ -37,14 +37,14 @@ Json summary_json(const Summary& summary) {
 }
 
 /// A slip of the hand must not cost a journal or a record file.
-void require_replaceable(const std::string& path) {
+void require_replaceable(const std::filesystem::path& path) {
   if (!std::filesystem::exists(path)) return;
   std::string first_line;
   if (std::filesystem::is_regular_file(path)) {
     std::ifstream file(path);
     if (file.is_open() && (!std::getline(file, first_line) || first_line == "<!DOCTYPE html>")) return;
   }
-  throw UsageError("'" + path + "' exists and is not an HTML page; give another --output");
+  throw UsageError("'" + text_of(path) + "' exists and is not an HTML page; give another --output");
 }
 
 class Report final : public Command {
@@ -62,8 +62,8 @@ class Report final : public Command {
     }
     const Summary summary(number_ == 0 ? searches.back() : searches[number_ - 1]);
     if (!output_.empty()) {
-      require_replaceable(output_);
-      detail::replace_file(std::filesystem::weakly_canonical(output_), page(summary));
+      require_replaceable(path_of(output_));
+      detail::replace_file(std::filesystem::weakly_canonical(path_of(output_)), page(summary));
     }
     if (json) {
       print_json(out, summary_json(summary));

@@ -24,13 +24,13 @@ class SourceCommand : public Command {
   detail::ClangInput read() {
     text_ = read_input(path_);
     // Clang gets the text on standard input, and so looks for its includes in the working folder first.
-    const std::string home = std::filesystem::absolute(path_).parent_path().string();
+    const std::string home = text_of(std::filesystem::absolute(path_of(path_)).parent_path());
     detail::ClangInput input{text_, detail::usual_features, {"-working-directory=" + home, "-I" + home}};
     input.features.subgroups = is_cl2_;
     input.features.ptx = has_ptx_;
     for (const std::string& macro : macros_) input.options.insert(input.options.end(), {"-D", macro});
     for (const std::string& folder : folders_)
-      input.options.push_back("-I" + std::filesystem::absolute(folder).string());
+      input.options.push_back("-I" + text_of(std::filesystem::absolute(path_of(folder))));
     return input;
   }
 
@@ -86,18 +86,18 @@ class Compile final : public SourceCommand {
     if (!forms.contains(form_)) throw UsageError("cannot emit '" + form_ + "': choose llvm, bc or spirv");
     if (json && output_ == "-") throw UsageError("--json and -o - both need standard output: leave one out");
     const detail::ClangInput input = read();
-    if (std::filesystem::exists(output_) && std::filesystem::equivalent(path(), output_)) {
+    const std::filesystem::path output = path_of(output_);
+    if (std::filesystem::exists(output) && std::filesystem::equivalent(path_of(path()), output)) {
       throw UsageError("'" + output_ + "' is the source itself: choose another file for -o");
     }
     report(detail::validate_input(input));
     const std::string bytes = detail::translate_input(input, forms.at(form_));
     if (output_ == "-") {
       out << bytes;
-    } else if (const auto there = std::filesystem::status(output_);
-               !exists(there) || is_regular_file(there)) {
+    } else if (const auto there = std::filesystem::status(output); !exists(there) || is_regular_file(there)) {
       // A build system would take half a file for a whole one.
-      detail::replace_file(std::filesystem::weakly_canonical(output_), bytes);
-    } else if (!(std::ofstream(output_, std::ios::binary) << bytes << std::flush)) {
+      detail::replace_file(std::filesystem::weakly_canonical(output), bytes);
+    } else if (!(std::ofstream(output, std::ios::binary) << bytes << std::flush)) {
       throw UsageError("cannot write '" + output_ + "': give a file, or - for standard output");
     }
     if (json) print_json(out, {{"output", output_}, {"bytes", bytes.size()}});

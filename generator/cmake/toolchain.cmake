@@ -56,7 +56,7 @@ else()
   message(FATAL_ERROR "Kiln runs on Linux, Windows and macOS. For ${CMAKE_SYSTEM_NAME}, add a folder to generator/os.")
 endif()
 
-# Makes a program of Kiln's own take its arguments and its paths as UTF-8 on Windows.
+# Makes a program of Kiln's own take its arguments as UTF-8 on Windows.
 function(kiln_use_utf8 target)
   if(MSVC)
     target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/generator/os/windows/utf8.manifest)

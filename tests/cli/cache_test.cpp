@@ -31,8 +31,10 @@ TEST_CASE("cache info counts the programs and cache clear removes nothing else")
   CHECK(cache.usage().bytes == 0);
   for (const std::string& file : others) CHECK(read_text(file) == "mine");
 
+#ifndef _WIN32  // There a folder under a file is merely missing.
   const Setting blocked("KILN_CACHE_DIR", others[0].c_str());
   check_refusal(run_kiln({"cache", "clear"}), "cannot list");
+#endif
   const Setting own("KILN_CACHE_DIR", nullptr), caches("XDG_CACHE_HOME", nullptr), home("HOME", nullptr),
       local("LOCALAPPDATA", nullptr);
   check_refusal(run_kiln({"cache", "info"}), "set KILN_CACHE_DIR");

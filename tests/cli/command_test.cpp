@@ -64,7 +64,9 @@ TEST_CASE("a wrong command line is refused on standard error") {
   check_refusal(run_kiln({}), "a subcommand is required");
   check_refusal(run_kiln({"devise"}), "devise");
   check_refusal(run_kiln({"replay"}), "SPACE.csv is required");
-  check_refusal(run_kiln({"replay", "absent.csv"}), "cannot read 'absent.csv': No such file");
+  // Every system gives a missing file that number.
+  check_refusal(run_kiln({"replay", "absent.csv"}),
+                "cannot read 'absent.csv': " + std::system_category().message(ENOENT));
   check_refusal(run_kiln({"replay", KILN_SOURCE_DIR}), "Is a directory");
   check_refusal(replay_csv("", {"--budget", "-1"}), "'-1' is not a whole number");
   check_refusal(replay_csv("", {"--budget", "0"}), "--budget must be at least 1");

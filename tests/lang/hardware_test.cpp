@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/capture.hpp"
@@ -126,7 +127,16 @@ TEST_CASE("inline PTX runs where the target has it, and is refused elsewhere") {
 
 TEST_CASE("a runaway recording stops at a limit that the body can change") {
   const auto recursing = kernel("recursing", [](Builder&, Global<int> p) { p[0] = never_ends(p[0]); });
+#ifndef _WIN32
   CHECK_THROWS_WITH_AS(source(recursing), doctest::Contains("limit of 4194304 bytes of stack"), UsageError);
+#endif
+  const auto unlimited = kernel("unlimited", [](Builder& k, Global<int> p) {
+    k.limit_recording(SIZE_MAX, SIZE_MAX);
+    p[0] = never_ends(p[0]);
+  });
+  // Unlike the main thread's, another's stack always has an end.
+  std::jthread(
+      [&] { CHECK_THROWS_WITH_AS(source(unlimited), doctest::Contains("bytes of stack"), UsageError); });
 
   const auto unrolling = [](std::size_t limit, std::size_t steps) {
     return kernel("unrolling", [=](Builder& k, Global<int> p) {

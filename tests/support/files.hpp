@@ -9,15 +9,19 @@
 
 namespace kiln::test {
 
-/// An empty folder that is removed at the end. Its name has a space and letters beyond any one code page.
+/// An empty folder that is removed at the end.
 struct TemporaryFolder {
-  TemporaryFolder() { std::filesystem::create_directory(detail::path_of(path)); }
+  TemporaryFolder() : TemporaryFolder("kiln-test-") {}
+  explicit TemporaryFolder(const std::string& prefix)
+      : path(detail::text_of(std::filesystem::temp_directory_path() /
+                             detail::path_of(prefix + detail::unique_name()))) {
+    std::filesystem::create_directory(detail::path_of(path));
+  }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { std::filesystem::remove_all(detail::path_of(path)); }
 
-  std::string path = detail::text_of(std::filesystem::temp_directory_path() /
-                                     detail::path_of("kiln té窯-" + detail::unique_name()));
+  std::string path;
 };
 
 inline void write_text(const std::filesystem::path& file, const std::string& text) {

@@ -86,7 +86,12 @@ TEST_CASE_FIXTURE(Troubles, "a candidate that crashes or never ends costs only i
   REQUIRE(validate(trouble).ok());
   const auto best = race(queue, {.run_seconds = 2}, sound(), crashing(), endless(), sound(1));
   CHECK(statuses(best) == Statuses{ok, crashed, timed_out, ok});
-  CHECK(cause(best, 1) == Contains("its process died of "));
+#ifdef _WIN32
+  CHECK(cause(best, 1) ==
+        Contains("its process"));  // Wine does not learn how a thread of the host's driver crashed.
+#else
+  CHECK(cause(best, 1) == Contains("its process died of signal"));
+#endif
   CHECK(cause(best, 2) ==
         Contains("still running after 2 s; if it is only slow, raise TuneOptions::run_seconds"));
   CHECK(test::children_of(detail::os::process_id()).empty());

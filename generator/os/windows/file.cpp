@@ -39,6 +39,9 @@ Handle open_for(Open purpose, const std::filesystem::path& path) {
                                         GENERIC_READ};
   constexpr std::array<DWORD, 4> disposition{OPEN_EXISTING, CREATE_NEW, OPEN_ALWAYS, OPEN_ALWAYS};
   const auto index = static_cast<std::size_t>(purpose);
+  // Windows would only say that access is denied.
+  if (std::error_code unknown; std::filesystem::is_directory(path, unknown))
+    throw std::system_error(std::make_error_code(std::errc::is_a_directory));
   HANDLE file = nullptr;
   // A lock's file that has been removed is denied until all who waited for it have closed it.
   patiently(purpose == Open::lock, [&] {

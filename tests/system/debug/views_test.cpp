@@ -44,8 +44,8 @@ TEST_CASE("a padded local tile transposes a matrix, checked or not") {
 
 TEST_CASE("static extents and strides fold away, and take no argument") {
   const auto corner = []<class V>(std::type_identity<V>) {
-    return source(
-        kernel("corner", {"m", "i"}, [](Builder&, V m, Val<long> i) { m(i, 2) = cast<int>(m.extent(1)); }));
+    return source(kernel("corner", {"m", "i"},
+                         [](Builder&, V m, Val<std::int64_t> i) { m(i, 2) = cast<int>(m.extent(1)); }));
   };
   const std::string fixed = corner(std::type_identity<View<int, Extents<4, 3>>>());
   check_contains(fixed, {"(global int* m, ulong m_offset, long i)", "[i * 3 + 2] = 3;"});

@@ -18,9 +18,15 @@ run(git -C ${origin} -c user.name=test -c user.email=test@localhost commit --qui
 # Each source is compiled alone, as in a user's build. Joined translation units would hide a missing #include.
 function(check_host)
   set(build ${WORK}/build)
-  configure(${WORK}/host ${build} -DCMAKE_CXX_COMPILER_LAUNCHER=${LAUNCHER} ${ARGN})
+  configure(${WORK}/host ${build} -DCMAKE_CXX_COMPILER_LAUNCHER=${LAUNCHER} -DKILN_LOAD_OPENCL_AT_RUN_TIME=ON ${ARGN})
   run(${CMAKE_COMMAND} --build ${build} --config Debug)
   run_with_worker_in(${build} ${ctest_in} ${build})
+
+  # With a loader that cannot be opened, the program still starts.
+  file(WRITE ${WORK}/broken/libOpenCL.so.1 "")
+  file(GLOB program ${build}/tuned ${build}/Debug/tuned)
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${WORK}/broken ${program} ERROR_VARIABLE complaint)
+  expect("${complaint}" "install your GPU's OpenCL driver.*loader.*cannot be opened")
 
   output_of(tests ${ctest_in} ${build} --show-only)
   expect("${tests}" "Total Tests: 1$")

@@ -1,4 +1,4 @@
-if(NOT WIN32)
+if(NOT WIN32 OR NOT TARGET kiln_cli)
   return()
 endif()
 
@@ -11,7 +11,7 @@ kiln_use_utf8(windows_probe)
 add_library(windows_plug_in SHARED inputs/plug_in.cpp)
 set_target_properties(windows_plug_in PROPERTIES PREFIX "")
 target_link_libraries(windows_plug_in PRIVATE kiln::kiln)
-add_dependencies(test_windows windows_probe windows_plug_in)
+add_dependencies(test_windows windows_probe windows_plug_in kiln_cli)
 
 if(CMAKE_CROSSCOMPILING AND KILN_LOAD_OPENCL_AT_RUN_TIME)
   set(name "windows:without OpenCL's loader a program starts, and is refused only a device")

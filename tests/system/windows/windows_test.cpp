@@ -5,6 +5,7 @@
 #include <kiln/algo/fft.hpp>
 #include <kiln/algo/gemm.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/validate/bundle.hpp>
 #undef small
 
 #include <doctest/doctest.h>
@@ -23,6 +24,9 @@ namespace {
 namespace fs = std::filesystem;
 using detail::path_of;
 
+/// It has a space, and letters that no one code page holds.
+constexpr const char* awkward = "kiln té窯-";
+
 constexpr auto add_one = kernel("add_one", [](Builder& k, Global<int> a) { a[k.global_id(0)] += 1; });
 
 fs::path beside_this_program(const char* name) { return detail::os::program_path().replace_filename(name); }
@@ -34,7 +38,7 @@ detail::os::ProcessResult probe(std::vector<std::string> arguments) {
 }
 
 TEST_CASE("programs and records are kept under LOCALAPPDATA") {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(awkward);
   const Setting own("KILN_CACHE_DIR", nullptr), on("KILN_CACHE_LIMIT", nullptr);
   const Setting home("LOCALAPPDATA", folder.path.c_str());
   CHECK(path_of(default_records_folder()) == path_of(folder.path) / "kiln" / "records");
@@ -48,8 +52,49 @@ TEST_CASE("programs and records are kept under LOCALAPPDATA") {
   CHECK_FALSE(fs::is_empty(path_of(folder.path) / "kiln" / "programs"));
 }
 
+TEST_CASE("the tuner and the command take any path") {
+  const TemporaryFolder folder(awkward);
+  const fs::path root = path_of(folder.path);
+  const std::string worker = folder.path + "/kiln-worker.exe", journal = folder.path + "/é.jsonl";
+  fs::copy_file(beside_this_program("kiln-worker.exe"), path_of(worker));
+  const Setting own("KILN_CACHE_DIR", folder.path.c_str()),
+      dump("KILN_DUMP", (folder.path + "/dump").c_str());
+  const Setting named("KILN_WORKER", worker.c_str());
+  const Queue queue;
+  Array<int> a(queue, {1, 2});
+  const auto best =
+      tune(queue, search_space(param<"group">(1, 2)),
+           [&](int group) { return candidate(add_one, grid(2).local(group), a); }, {.journal = journal});
+  Records().store(queue, "add_one", {2}, best);
+  CHECK(Records().find(queue, "add_one", {2}).has_value());
+  CHECK_FALSE(fs::is_empty(root / "dump"));
+
+  const auto kiln = [](std::vector<std::string> words) {
+    words.insert(words.begin(), detail::text_of(beside_this_program("kiln")));
+    const auto result = detail::os::run_process(words, "");
+    CHECK(result.errors == "");
+    return result.output;
+  };
+  kiln({"records", "merge", folder.path + "/records", "-o", folder.path + "/窯.json"});
+  CHECK(kiln({"records", "merge"}) == read_text(root / path_of("窯.json")));
+  kiln({"report", journal, "-o", folder.path + "/窯.html"});
+  CHECK(read_text(root / path_of("窯.html")).starts_with("<!DOCTYPE html>\n"));
+  CHECK(kiln({"cache", "info"}).starts_with(folder.path));
+}
+
+TEST_CASE("a bundle refuses two files that differ only in case") {
+  const TemporaryFolder folder(awkward);
+  Bundle bundle;
+  bundle.add("add", add_one);
+  bundle.write(folder.path, "mine");
+  CHECK(read_text(path_of(folder.path) / "add.cl") == source(add_one));
+  bundle.add("Add", add_one);
+  check_error<UsageError>([&] { bundle.write(folder.path, "mine"); },
+                          {"'add.cl' and 'Add.cl'", "ignores case"});
+}
+
 TEST_CASE("a file that another program holds is replaced once that lets go, and else stays whole") {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(awkward);
   const fs::path file = path_of(folder.path) / "held";
   write_text(file, "old");
   std::ifstream holder(file);  // Like most programs, it does not allow the file's removal.
@@ -65,7 +110,7 @@ TEST_CASE("a file that another program holds is replaced once that lets go, and 
 }
 
 TEST_CASE("a kernel may have the name of a device") {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(awkward);
   for (const char* name : {"aux", "CON", "com1"})
     CHECK(fs::create_directory(detail::records::kernel_folder(path_of(folder.path), name)));
 }
@@ -82,7 +127,7 @@ TEST_CASE("a child gets its arguments as they are, and has no console window") {
 }
 
 TEST_CASE("neither a batch file nor a program in the working folder is run") {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(awkward);
   write_text(path_of(folder.path) / "script.bat", "echo %1");
   CHECK_THROWS_AS(detail::os::run_process({folder.path + "/script.bat"}, ""), std::system_error);
   fs::copy_file(beside_this_program("windows_probe.exe"), path_of(folder.path) / "planted.exe");
