@@ -10,8 +10,7 @@ namespace kiln::test {
 TEST_CASE("cache info counts the programs and cache clear removes nothing else") {
   const TemporaryFolder folder;
   const Setting where("KILN_CACHE_DIR", folder.path.c_str()), limit("KILN_CACHE_LIMIT", "2M");
-  const std::string programs =
-      detail::text_of(std::filesystem::absolute(detail::path_of(folder.path) / "programs"));
+  const std::string programs = (folder.native / "programs").string();
   CHECK(run_kiln({"cache", "info"}).output == programs + ": 0 programs, 0 bytes of at most 2 MiB\n");
   CHECK(run_kiln({"cache", "clear"}).exit_code == 0);
 

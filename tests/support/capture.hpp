@@ -12,7 +12,8 @@ namespace kiln::test {
 
 /// What reaches the descriptor of `stream` while `action` runs, be it from a driver.
 std::string written_to(std::FILE* stream, const auto& action) {
-  const std::string path = (std::filesystem::temp_directory_path() / detail::unique_name()).string();
+  const TemporaryFolder folder;
+  const std::string path = folder.path + "/written";
   std::FILE* const file = std::fopen(path.c_str(), "wb");
   REQUIRE(file != nullptr);
   const auto redirect = [stream](int descriptor) {
@@ -26,9 +27,7 @@ std::string written_to(std::FILE* stream, const auto& action) {
   redirect(original);
   close(original);
   std::fclose(file);
-  std::string text = read_text(path);
-  std::filesystem::remove(path);
-  return text;
+  return read_text(path);
 }
 
 }  // namespace kiln::test

@@ -2,26 +2,28 @@
 
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <string>
-
-#include "io/files.hpp"
 
 namespace kiln::test {
 
 /// An empty folder that is removed at the end.
 struct TemporaryFolder {
-  TemporaryFolder() : TemporaryFolder("kiln-test-") {}
-  explicit TemporaryFolder(const std::string& prefix)
-      : path(detail::text_of(std::filesystem::temp_directory_path() /
-                             detail::path_of(prefix + detail::unique_name()))) {
-    std::filesystem::create_directory(detail::path_of(path));
+  TemporaryFolder() : TemporaryFolder(u8"kiln-test-") {}
+  explicit TemporaryFolder(const char8_t* prefix) : native(std::filesystem::temp_directory_path() / prefix) {
+    do {
+      native += std::to_string(std::random_device()());
+    } while (!std::filesystem::create_directory(native));
+    const std::u8string text = native.u8string();
+    path.assign(text.begin(), text.end());
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { std::filesystem::remove_all(detail::path_of(path)); }
+  ~TemporaryFolder() { std::filesystem::remove_all(native); }
 
-  std::string path;
+  std::filesystem::path native;
+  std::string path;  ///< The same in UTF-8.
 };
 
 inline void write_text(const std::filesystem::path& file, const std::string& text) {

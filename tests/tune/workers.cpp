@@ -1,6 +1,7 @@
 // Workers that crash, hang or are killed, and the journals from which their searches resume.
 #include "race.hpp"
 
+#include "io/files.hpp"
 #include "support/files.hpp"
 #include "support/processes.hpp"
 #include "support/setting.hpp"

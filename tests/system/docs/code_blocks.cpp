@@ -65,7 +65,7 @@ TEST_CASE("every C++ block of the manual is an excerpt of a compiled file") {
 
 TEST_CASE("the blocks of C and of Python are excerpts of examples") {
   for (const auto& [page, language, example] :
-       {std::array{"docs/generation.md", "c", "examples/shipped/host.c"},
+       {std::array<const char*, 3>{"docs/generation.md", "c", "examples/shipped/host.c"},
         {"docs/c.md", "c", "examples/c/product.c"},
         {"docs/c.md", "python", "examples/c/sort.py"}}) {
     const std::string lines = bare_lines(read_project_file(example));

@@ -12,6 +12,7 @@
 
 #include <thread>
 
+#include "io/files.hpp"
 #include "os/process.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
@@ -25,7 +26,7 @@ namespace fs = std::filesystem;
 using detail::path_of;
 
 /// It has a space, and letters that no one code page holds.
-constexpr const char* awkward = "kiln té窯-";
+constexpr const char8_t* awkward = u8"kiln té窯-";
 
 constexpr auto add_one = kernel("add_one", [](Builder& k, Global<int> a) { a[k.global_id(0)] += 1; });
 
@@ -41,7 +42,7 @@ TEST_CASE("programs and records are kept under LOCALAPPDATA") {
   const TemporaryFolder folder(awkward);
   const Setting own("KILN_CACHE_DIR", nullptr), on("KILN_CACHE_LIMIT", nullptr);
   const Setting home("LOCALAPPDATA", folder.path.c_str());
-  CHECK(path_of(default_records_folder()) == path_of(folder.path) / "kiln" / "records");
+  CHECK(path_of(default_records_folder()) == folder.native / "kiln" / "records");
   for (const std::size_t loaded : {0, 1}) {
     const Queue queue;
     Array<int> a(queue, {1, 2});
@@ -49,12 +50,12 @@ TEST_CASE("programs and records are kept under LOCALAPPDATA") {
     CHECK(a.to_vector() == std::vector{2, 3});
     CHECK(queue.cache_statistics().loaded == loaded);
   }
-  CHECK_FALSE(fs::is_empty(path_of(folder.path) / "kiln" / "programs"));
+  CHECK_FALSE(fs::is_empty(folder.native / "kiln" / "programs"));
 }
 
 TEST_CASE("the tuner and the command take any path") {
   const TemporaryFolder folder(awkward);
-  const fs::path root = path_of(folder.path);
+  const fs::path root = folder.native;
   const std::string worker = folder.path + "/kiln-worker.exe", journal = folder.path + "/é.jsonl";
   fs::copy_file(beside_this_program("kiln-worker.exe"), path_of(worker));
   const Setting own("KILN_CACHE_DIR", folder.path.c_str()),
@@ -87,7 +88,7 @@ TEST_CASE("a bundle refuses two files that differ only in case") {
   Bundle bundle;
   bundle.add("add", add_one);
   bundle.write(folder.path, "mine");
-  CHECK(read_text(path_of(folder.path) / "add.cl") == source(add_one));
+  CHECK(read_text(folder.native / "add.cl") == source(add_one));
   bundle.add("Add", add_one);
   check_error<UsageError>([&] { bundle.write(folder.path, "mine"); },
                           {"'add.cl' and 'Add.cl'", "ignores case"});
@@ -95,7 +96,7 @@ TEST_CASE("a bundle refuses two files that differ only in case") {
 
 TEST_CASE("a file that another program holds is replaced once that lets go, and else stays whole") {
   const TemporaryFolder folder(awkward);
-  const fs::path file = path_of(folder.path) / "held";
+  const fs::path file = folder.native / "held";
   write_text(file, "old");
   std::ifstream holder(file);  // Like most programs, it does not allow the file's removal.
   check_error<Error>([&] { detail::replace_file(file, "new"); }, {"cannot write", folder.path});
@@ -112,7 +113,7 @@ TEST_CASE("a file that another program holds is replaced once that lets go, and 
 TEST_CASE("a kernel may have the name of a device") {
   const TemporaryFolder folder(awkward);
   for (const char* name : {"aux", "CON", "com1"})
-    CHECK(fs::create_directory(detail::records::kernel_folder(path_of(folder.path), name)));
+    CHECK(fs::create_directory(detail::records::kernel_folder(folder.native, name)));
 }
 
 TEST_CASE("a path in another encoding is refused") {
@@ -128,11 +129,11 @@ TEST_CASE("a child gets its arguments as they are, and has no console window") {
 
 TEST_CASE("neither a batch file nor a program in the working folder is run") {
   const TemporaryFolder folder(awkward);
-  write_text(path_of(folder.path) / "script.bat", "echo %1");
+  write_text(folder.native / "script.bat", "echo %1");
   CHECK_THROWS_AS(detail::os::run_process({folder.path + "/script.bat"}, ""), std::system_error);
-  fs::copy_file(beside_this_program("windows_probe.exe"), path_of(folder.path) / "planted.exe");
+  fs::copy_file(beside_this_program("windows_probe.exe"), folder.native / "planted.exe");
   const fs::path before = fs::current_path();
-  fs::current_path(path_of(folder.path));
+  fs::current_path(folder.native);
   CHECK_THROWS_WITH_AS(detail::os::run_process({"planted"}, ""), doctest::Contains("No such file"),
                        std::system_error);
   fs::current_path(before);

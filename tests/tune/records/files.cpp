@@ -174,7 +174,7 @@ constexpr int records_per_writer = 10;
 
 // Writes records of its own, and one that all writers share. Writer 0 never stops.
 TEST_CASE("subject: a writer of records" * doctest::skip()) {
-  const fs::path folder = detail::path_of(detail::os::environment_text("KILN_TEST_FOLDER"));
+  const fs::path folder = detail::os::path_of(detail::os::environment_text("KILN_TEST_FOLDER"));
   const int writer = std::stoi(detail::os::environment_text("KILN_TEST_WRITER"));
   for (int number = 1; writer == 0 || number <= records_per_writer; ++number) {
     REQUIRE_NOTHROW(write_record(folder, numbered(writer, number)));
