@@ -126,8 +126,8 @@ TEST_CASE("inline PTX runs where the target has it, and is refused elsewhere") {
 }
 
 TEST_CASE("a runaway recording stops at a limit that the body can change") {
-  const auto recursing = kernel("recursing", [](Builder&, Global<int> p) { p[0] = never_ends(p[0]); });
 #ifndef _WIN32
+  const auto recursing = kernel("recursing", [](Builder&, Global<int> p) { p[0] = never_ends(p[0]); });
   CHECK_THROWS_WITH_AS(source(recursing), doctest::Contains("limit of 4194304 bytes of stack"), UsageError);
 #endif
   const auto unlimited = kernel("unlimited", [](Builder& k, Global<int> p) {

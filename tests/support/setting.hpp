@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <string>
-
-#include "os/file.hpp"
-#include "os/this_process.hpp"
 
 namespace kiln::test {
 
 /// Sets an environment variable, or unsets it for a null value. On Windows an empty value unsets it too.
 inline void set_variable(const char* name, const char* value) {
 #ifdef _WIN32
-  _wputenv_s(detail::os::path_of(name).c_str(), detail::os::path_of(value != nullptr ? value : "").c_str());
+  const std::filesystem::path key = name,
+                              wide = reinterpret_cast<const char8_t*>(value != nullptr ? value : "");
+  _wputenv_s(key.c_str(), wide.c_str());
 #else
   value != nullptr ? setenv(name, value, 1) : unsetenv(name);
 #endif
@@ -22,7 +22,7 @@ inline void set_variable(const char* name, const char* value) {
 class Setting {
  public:
   Setting(const char* name, const char* value) : name_(name) {
-    if (std::getenv(name) != nullptr) old_ = detail::os::environment_text(name);
+    if (const char* old = std::getenv(name)) old_ = old;
     set_variable(name, value);
   }
   Setting(const Setting&) = delete;

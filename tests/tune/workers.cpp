@@ -2,6 +2,7 @@
 #include "race.hpp"
 
 #include "io/files.hpp"
+#include "os/this_process.hpp"
 #include "support/files.hpp"
 #include "support/processes.hpp"
 #include "support/setting.hpp"

@@ -14,6 +14,7 @@
 
 #include "io/files.hpp"
 #include "os/process.hpp"
+#include "os/this_process.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
 #include "support/setting.hpp"

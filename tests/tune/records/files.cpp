@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "os/file.hpp"
+#include "os/this_process.hpp"
 #include "sample_records.hpp"
 #include "support/processes.hpp"
 #include "support/setting.hpp"
