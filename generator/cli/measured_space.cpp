@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <map>
+#include <sstream>
 
 #include "cli/command.hpp"
 #include "cli/csv.hpp"
@@ -42,10 +42,10 @@ std::vector<CsvRow> rows_from_header(std::string_view text) {
 }
 
 std::optional<double> parse_plain_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  // Apple's standard library has no from_chars for floating numbers.
+  std::istringstream stream{std::string(text)};
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool whole_text = error == std::errc() && end == text.data() + text.size();
+  const bool whole_text = stream >> std::noskipws >> number && stream.eof();
   return whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 

@@ -131,7 +131,7 @@ class TuneAlgorithms final : public Command {
   }
 
   std::vector<std::string> names_;
-  std::size_t size_ = 0;
+  std::uint64_t size_ = 0;
   std::string shape_;
   std::string type_ = "float";
   std::uint64_t trials_ = 0;

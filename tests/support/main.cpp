@@ -1,3 +1,5 @@
+#include <cfloat>  // doctest needs it, and takes it for granted.
+
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 

@@ -20,6 +20,8 @@
 #include <unistd.h>
 
 #include <csignal>
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 #endif
 
 namespace kiln::test {

@@ -122,7 +122,9 @@ void copy_candidates(const TopInput& input, const Region* chunks, std::size_t le
     Builder& k = frame.builder();
     const auto each = frame.value(length_slot);
     const auto index = k.var(
-        chosen.is_absent() ? i : chosen.source(frame).load(i / each).number() * each + i % each, "index");
+        chosen.is_absent() ? i
+                           : Val<std::size_t>(chosen.source(frame).load(i / each).number() * each + i % each),
+        "index");
     auto key = k.var(frame.value(filler), "key");
     k.if_(index < frame.value(size), [&] { key = frame.load(input.bits, index); });
     keys.target(frame).store(i, bits_of_number(key));

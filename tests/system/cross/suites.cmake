@@ -1,6 +1,9 @@
 # The suites that run on a system other than x86-64 Linux, each in one process, under an emulator if there is one.
 set(portable_suites
-  os io emit lang group runtime tune tune/search tune/records algo algo/sort array registry system/debug system/fuzz c)
+  os io emit lang group tune/search algo algo/sort array registry system/debug system/fuzz c)
+if(NOT APPLE)  # They watch processes, which support/processes.cpp cannot there.
+  list(APPEND portable_suites runtime tune tune/records)
+endif()
 if(WIN32)
   list(APPEND portable_suites system/windows system/package)
 endif()
