@@ -110,7 +110,7 @@ class TuneAlgorithms final : public Command {
 
   [[nodiscard]] std::vector<AlgorithmSearch> searches(const Device& device) const {
     std::vector<AlgorithmSearch> chosen;
-    const auto sizes = size_ != 0 ? std::vector{std::bit_floor(size_)} : usual_sizes(device);
+    const auto sizes = size_ != 0 ? std::vector{std::bit_floor<std::size_t>(size_)} : usual_sizes(device);
     for (const std::string& name : names_) {
       const RegisteredAlgorithm& algorithm = detail::algo::registered_algorithm(name);
       if (algorithm.has_own_shape()) {

@@ -18,8 +18,8 @@ build:
 
 requirements:
   build: ["${{ compiler('cxx') }}", cmake, ninja]
-  host: [libboost-headers, spdlog, nlohmann_json, cli11, ocl-icd]
-  run: [libboost-headers]
+  host: [libboost-devel, spdlog, nlohmann_json, cli11, ocl-icd]
+  run: [libboost-devel]
   run_exports: ["${{ pin_subpackage('kiln', upper_bound='x.x') }}"]
 
 # The README's program, and a search, built by an outside project.
