@@ -4,11 +4,9 @@ add_library(kiln_c_objects OBJECT ${sources})
 # The sources share their headers and many instances of templates, so they are always one translation unit.
 set_target_properties(kiln_c_objects PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(kiln_c_objects PRIVATE KILN_DETAIL_C_EXPORTS KILN_VERSION="${PROJECT_VERSION}")
-# Nearly all of this code records kernels, once for each handle. Optimizing it would triple the build time.
-target_compile_options(kiln_c_objects PRIVATE ${unoptimized} ${strict_math} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+target_compile_options(kiln_c_objects PRIVATE ${strict_math} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(kiln_c_objects PRIVATE kiln_objects)
 
-# Of an inline function that both have, the linker keeps the first copy, which must be the optimized one.
 add_library(kiln_c SHARED $<TARGET_OBJECTS:kiln_objects> $<TARGET_OBJECTS:kiln_c_objects>)
 add_library(kiln::c ALIAS kiln_c)
 set_target_properties(kiln_c PROPERTIES

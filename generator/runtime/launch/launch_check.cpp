@@ -3,6 +3,7 @@
 
 #include <kiln/runtime/errors.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -109,19 +110,23 @@ void check_alignments(const LaunchNeeds& needs, std::span<const Argument> argume
 
 }  // namespace
 
-void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
-                  const std::string& kernel, FunctionRef<std::string(std::size_t)> named) {
+void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::size_t largest_group,
+                  std::span<const Argument> arguments, const std::string& kernel,
+                  FunctionRef<std::string(std::size_t)> named) {
   check_queries(needs, shape, kernel);
   check_alignments(needs, arguments, kernel, named);
 
+  // Where the driver chooses the groups, the subscripts must suit the longest that it may choose.
+  LaunchShape assumed = shape;
+  if (!shape.grouped()) assumed.local = {std::min(shape.global[0], largest_group), 1, 1};
+  if (!shape.grouped()) check_queries(needs, assumed, kernel);
   std::array<AtEnds, LaunchNeeds::step_limit> values;
   for (std::size_t i = 0; i < needs.steps.size(); ++i) {
     const LaunchNeeds::Step& step = needs.steps[i];
-    const AtEnds value = evaluate(step, values.data(), shape, arguments);
+    const AtEnds value = evaluate(step, values.data(), assumed, arguments);
     values[i] = {as_scalar(value.first, step.scalar), as_scalar(value.last, step.scalar)};
   }
   for (const LaunchNeeds::Subscript& subscript : needs.subscripts) {
-    if (subscript.needs_groups && !shape.grouped()) continue;
     std::uint64_t length = subscript.length;
     std::uint64_t origin = 0;
     const std::size_t index = length == 0 ? filler_of(arguments, subscript.parameter).first : 0;
@@ -134,13 +139,16 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<
     if (origin + first < length && origin + last < length) continue;
 
     const bool is_last = origin + last >= length;
+    const char* const reason = shape.grouped() ? ", since a grid is rounded up to whole groups"
+                               : subscript.needs_groups
+                                   ? ", or give the grid a .local size, since the driver may choose any"
+                                   : "";
     throw UsageError(join(kernel_text(kernel, subscript.origin), "the ", is_last ? "last" : "first",
                           " work-item of ", extents_text(shape.global, shape.dimensions),
                           " would touch element ",
                           static_cast<std::int64_t>(origin + (is_last ? last : first)), " of ",
                           subscript.length == 0 ? named(index) : "an array", ", which has ", length,
-                          "; test the index with k.if_",
-                          shape.grouped() ? ", since a grid is rounded up to whole groups" : ""));
+                          "; test the index with k.if_", reason));
   }
 }
 

@@ -19,7 +19,8 @@ inline std::size_t slots_of(const Argument& argument) {
 }
 
 /// Throws a `UsageError` if a need is not met. `named(index)` words an argument for the message.
-void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::span<const Argument> arguments,
-                  const std::string& kernel, FunctionRef<std::string(std::size_t)> named);
+void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::size_t largest_group,
+                  std::span<const Argument> arguments, const std::string& kernel,
+                  FunctionRef<std::string(std::size_t)> named);
 
 }  // namespace kiln::detail

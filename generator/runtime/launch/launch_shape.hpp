@@ -40,6 +40,7 @@ class ShapeRules {
   /// Throws a `LimitError` if the device cannot give the kernel's required local size.
   ShapeRules(const Generated& generated, const Device& device);
 
+  [[nodiscard]] std::size_t largest_group() const noexcept { return limits_.group_size; }
   /// Rounds `grid` up to whole groups, and checks it.
   [[nodiscard]] LaunchShape shape_of(const Grid& grid) const;
   /// Checks the kernel's own local arrays, together with so many bytes of `Local` arguments.

@@ -51,7 +51,9 @@ class Launcher {
     const LaunchShape shape = rules_.shape_of(grid);
     const bool other_queues = check_arguments(arguments);
     if (shape.empty()) return;
-    if (has_needs_) check_launch(needs_, shape, arguments, name_, [this](std::size_t i) { return named(i); });
+    if (has_needs_)
+      check_launch(needs_, shape, rules_.largest_group(), arguments, name_,
+                   [this](std::size_t i) { return named(i); });
 
     // A launch that waits has a report of its own, so that threads never see each other's faults.
     const auto own_report =

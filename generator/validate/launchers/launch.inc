@@ -278,7 +278,7 @@ static cl_ulong integer_at(const void* value, unsigned bytes) {
 static cl_ulong evaluate(const struct step* step, const cl_ulong* earlier, const bundle_grid* grid,
                          const struct argument* arguments, int is_last) {
   const unsigned d = step->dimension;
-  const cl_ulong local = step->op >= global_id_op && grid->local[0] != 0 ? grid->local[d] : 1;
+  const cl_ulong local = step->op >= global_id_op ? grid->local[d] : 1;
   switch (step->op) {
     case constant_op:
       return step->number;
@@ -314,28 +314,42 @@ static cl_ulong evaluate(const struct step* step, const cl_ulong* earlier, const
   return 0;
 }
 
-/* Checks the ids that the kernel holds in narrow types, and the subscripts that no condition guards. */
-static cl_int check_bounds(const struct variant* variant, const bundle_grid* grid,
-                           const struct argument* arguments) {
+/* Checks the bounds in the first or the last work-item, or only those of ids that have narrow types. */
+static cl_int check_item(const struct variant* variant, const bundle_grid* grid,
+                         const struct argument* arguments, int is_last, int only_ids) {
   cl_ulong values[max_steps];
-  for (int is_last = 1; is_last >= 0 && variant->bound_count != 0; --is_last) {
-    for (unsigned i = 0; i < variant->step_count; ++i) {
-      const struct step* step = &variant->steps[i];
-      const cl_ulong sign = (cl_ulong)1 << (8 * step->bytes - 1);
-      const cl_ulong bits = evaluate(step, values, grid, arguments, is_last) & (2 * sign - 1);
-      values[i] = step->is_signed ? (bits ^ sign) - sign : bits;
-    }
-    for (unsigned i = 0; i < variant->bound_count; ++i) {
-      const struct bound* bound = &variant->bounds[i];
-      const cl_ulong index = values[bound->step];
-      if (bound->needs_groups && grid->local[0] == 0) continue;
-      if (bound->length != 0
-              ? index >= bound->length
-              : index + arguments[bound->argument].origin >= arguments[bound->argument].length)
-        return bound->error;
-    }
+  for (unsigned i = 0; i < variant->step_count; ++i) {
+    const struct step* step = &variant->steps[i];
+    const cl_ulong sign = (cl_ulong)1 << (8 * step->bytes - 1);
+    const cl_ulong bits = evaluate(step, values, grid, arguments, is_last) & (2 * sign - 1);
+    values[i] = step->is_signed ? (bits ^ sign) - sign : bits;
+  }
+  for (unsigned i = 0; i < variant->bound_count; ++i) {
+    const struct bound* bound = &variant->bounds[i];
+    const cl_ulong index = values[bound->step];
+    if (only_ids && bound->error != BUNDLE_ERROR_LIMIT) continue;
+    if (bound->length != 0
+            ? index >= bound->length
+            : index + arguments[bound->argument].origin >= arguments[bound->argument].length)
+      return bound->error;
   }
   return CL_SUCCESS;
+}
+
+/* Checks the ids that the kernel holds in narrow types, and the subscripts that no condition guards.
+   Where the driver chooses the groups, ids must also count groups of one, and all must suit the longest. */
+static cl_int check_bounds(const bundle_launcher* self, const struct variant* variant, bundle_grid grid,
+                           const struct argument* arguments) {
+  cl_int error = CL_SUCCESS;
+  if (variant->bound_count == 0) return CL_SUCCESS;
+  if (grid.local[0] == 0) {
+    grid.local[0] = grid.local[1] = grid.local[2] = 1;
+    error = check_item(variant, &grid, arguments, 1, 1);
+    grid.local[0] = grid.size[0] < self->max_group ? grid.size[0] : self->max_group;
+  }
+  for (int is_last = 1; is_last >= 0 && error == CL_SUCCESS; --is_last)
+    error = check_item(variant, &grid, arguments, is_last, 0);
+  return error;
 }
 
 /* Sets a kernel's arguments in order, up to the first error. */
@@ -427,7 +441,7 @@ static cl_int launch(bundle_launcher* self, size_t k, cl_command_queue queue, co
       error = clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
   } else if (error == CL_SUCCESS) {
     cl_kernel kernel = self->states[k].built[self->states[k].chosen].kernel;
-    error = check_bounds(variant, &grid, arguments);
+    error = check_bounds(self, variant, grid, arguments);
     if (error == CL_SUCCESS && variant->reports) {
       char zeros[48] = {0};
       report = clCreateBuffer(self->context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, &error);

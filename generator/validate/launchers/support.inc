@@ -102,7 +102,6 @@ struct bound {
   unsigned step;
   unsigned argument;
   cl_ulong length; /* Or 0 for that of the argument. */
-  int needs_groups;
   cl_int error;
 };
 

@@ -202,7 +202,6 @@ class TableWriter {
               .set("step", subscript.step)
               .set("argument", subscript.length == 0 ? parameter_at(generated, subscript.parameter).first : 0)
               .set("length", subscript.length)
-              .set("needs_groups", subscript.needs_groups)
               .set("error", capitals_ + "ERROR_BOUNDS")
               .line());
     }

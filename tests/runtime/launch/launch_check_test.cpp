@@ -34,6 +34,8 @@ TEST_CASE("a subscript that nothing guards is refused if the grid takes it out o
           [](Builder& k, auto a, auto n) { vstore(Val<Vec<int, 4>>(n), a.data() + 4 * k.global_id(0)); });
   refuses("element 3 of an array, which has 2", grid(4).local(4),
           [](Builder& k, auto, auto n) { k.local<int, 2>()[k.local_id(0)] = n; });
+  refuses("the driver may choose any", grid(4),
+          [](Builder& k, auto, auto n) { k.local<int, 2>()[k.local_id(0)] = n; });
 
   refuses("element 7 of", grid(6).local(8), [](Builder& k, auto a, auto) {
     for (auto j : k.range(3)) a[k.global_id(0)] += j;

@@ -131,6 +131,8 @@ TEST_CASE("a C launcher gives a kernel its groups and local memory, and checks w
   CHECK(mirror(samples_grid_1d(3)) == CL_SUCCESS);
   CHECK(is_out_of_bounds(mirror(samples_grid_1d(6))));
   CHECK(is_out_of_bounds(mirror(samples_grid_1d(4), 3)));
+  CHECK(host(samples_launch_any_group, samples_grid_1d(4), 4) == CL_SUCCESS);
+  CHECK(is_out_of_bounds(host(samples_launch_any_group, samples_grid_1d(4), 3)));
   CHECK(is_beyond_limit(mirror(samples_grid_1d(4), SIZE_MAX / 4 + 2)));
   CHECK(is_beyond_limit(mirror(samples_grid_1d(SIZE_MAX))));
   for (const samples_grid& wrong : {in_groups(4, 2), samples_grid{}, samples_grid{1, {4, 4}, {}}})

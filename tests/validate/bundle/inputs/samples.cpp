@@ -77,6 +77,7 @@ void define_kernels(Bundle& bundle) {
   bundle.add(saxpy);
   bundle.add(values);
   bundle.add(mirror);
+  bundle.add(kernel("any_group", [](Builder& k, Local<int> tile) { tile[k.local_id(0)] = 1; }));
   bundle.add(copy_rows);
   bundle.add(halve);
   bundle.add(program(poke, saxpy).get<0>());
