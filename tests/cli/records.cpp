@@ -73,7 +73,8 @@ TEST_CASE("records list and show read files, folders and the user's own records"
             {"records", "show", "sum", sample_file, "--json"}))["records"][0]["shape"][0] == 4294967297);
   check_refusal(run_kiln({"records", "show", "product", sample_file}),
                 "no record has the ID or the name 'product'");
-  check_refusal(run_kiln({"records", "list", folder.path + "/absent.json"}), "absent.json': " + std::system_category().message(ENOENT));
+  check_refusal(run_kiln({"records", "list", folder.path + "/absent.json"}),
+                "absent.json': " + std::system_category().message(ENOENT));
 
   write_text(folder.path + "/records/torn.json", "{");
   const auto partial = run_kiln({"records", "list"});
