@@ -32,6 +32,7 @@ int main() {
     kiln::Bundle bundle;
     define_kernels(bundle);
     bundle.write("@name@.kernels", "@name@", std::vector<kiln::Intermediate>{@forms@});
+    bundle.write_dependencies("@name@_generator.d", "@name@.kernels/@name@.h");
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
@@ -50,6 +51,7 @@ int main() {
     COMMAND ${name}_generator
     WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
     DEPENDS ${name}_generator
+    DEPFILE "${CMAKE_CURRENT_BINARY_DIR}/${name}_generator.d"
     COMMENT "Generating and checking the kernels of ${name}"
     VERBATIM)
   add_library(${name} INTERFACE "${folder}/${name}.h")

@@ -116,7 +116,11 @@ std::string fingerprint(const Launches& launches) {
   std::vector<NativeBuffer> buffers;
   for (const Launches* shape : launches.shapes()) {
     for (const Launch& step : shape->steps) {
-      text += join(step.generated.text, "|", extents_text(step.grid.size(), step.grid.dimensions()), "/",
+      // Stored journals have fingerprints without the name, where that is the source's only kernel.
+      const std::string& source = step.generated.text;
+      if (step.generated.is_handwritten || source.find("kernel void") != source.rfind("kernel void"))
+        text += step.generated.entry;
+      text += join(source, "|", extents_text(step.grid.size(), step.grid.dimensions()), "/",
                    extents_text(step.grid.local_size(), 3));
       for (const OwnedArgument& argument : step.arguments) {
         text += join(";", value_text(argument));

@@ -10,7 +10,9 @@
 #include <kiln/ir/identifier.hpp>
 
 #include "emit/driver_options.hpp"
+#include "emit/source_files.hpp"
 #include "io/files.hpp"
+#include "validate/clang_signature.hpp"
 #include "validate/launchers/c_text.hpp"
 #include "validate/launchers/launchers.hpp"
 
@@ -127,14 +129,39 @@ void Bundle::add_variants(detail::BundledKernel kernel, const std::source_locati
     throw UsageError(here + "the bundle has a kernel named '" + name +
                      "' already: give this one a name with add(name, kernel)");
   }
-  for (const detail::BundledVariant& variant : kernel.variants) {
-    const Validation verdict = detail::validate_generated(variant.generated);
-    if (verdict.ok()) continue;
-    const Diagnostic& first = *std::ranges::find(verdict.diagnostics, Severity::error, &Diagnostic::severity);
-    throw UsageError((first.cpp_file.empty() ? here : at(first.cpp_file, first.cpp_line)) + "kernel '" +
-                     name + "' is not valid OpenCL C:\n" + verdict.to_string());
+  for (detail::BundledVariant& variant : kernel.variants) {
+    detail::Generated& generated = variant.generated;
+    if (const Validation verdict = detail::validate_generated(generated); !verdict.ok()) {
+      const Diagnostic& first =
+          *std::ranges::find(verdict.diagnostics, Severity::error, &Diagnostic::severity);
+      throw UsageError((first.cpp_file.empty() ? here : at(first.cpp_file, first.cpp_line)) + "kernel '" +
+                       name + "' is not valid OpenCL C:\n" + verdict.to_string());
+    }
+    try {
+      if (generated.is_handwritten) generated.local_size = detail::check_with_clang(generated);
+    } catch (const UsageError& error) {
+      throw UsageError(here + error.what());
+    }
   }
   kernels_.push_back(std::move(kernel));
+}
+
+void Bundle::write_dependencies(const std::string& file, const std::string& target) const {
+  const auto escaped = [](const std::filesystem::path& path) {
+    std::string text;
+    for (const char8_t c : path.generic_u8string())
+      (text += c == '$' ? "$" : c == ' ' || c == '#' ? "\\" : "") += static_cast<char>(c);
+    return text;
+  };
+  std::string rule = escaped(std::filesystem::absolute(detail::path_of(target))) + ":";
+  for (const detail::BundledKernel& kernel : kernels_) {
+    for (const detail::BundledVariant& variant : kernel.variants) {
+      if (!variant.generated.source_files) continue;
+      for (const std::string& path : variant.generated.source_files->paths)
+        rule += " " + escaped(detail::path_of(path));
+    }
+  }
+  detail::replace_file(detail::path_of(file), rule + '\n', detail::Survives::process);
 }
 
 void Bundle::write(const std::string& folder, std::string_view bundle_name,

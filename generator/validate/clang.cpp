@@ -5,6 +5,7 @@
 
 #include <kiln/validate/validate.hpp>
 
+#include "emit/driver_options.hpp"
 #include "os/this_process.hpp"
 
 namespace kiln::detail {
@@ -44,6 +45,13 @@ std::vector<std::string> base_command(const std::string& program, const Features
 }
 
 }  // namespace
+
+ClangInput clang_input(const Generated& generated) {
+  ClangInput input{generated.text, generated.is_handwritten ? usual_features : generated.features};
+  input.features.subgroups = generated.features.subgroups;
+  if (generated.fast_math) input.options.emplace_back(fast_math_option);
+  return input;
+}
 
 std::string clang_program() { return os::environment_text("KILN_CLANG", KILN_DEFAULT_CLANG); }
 

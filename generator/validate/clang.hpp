@@ -25,6 +25,9 @@ struct ClangInput {
   std::vector<std::string> options{};
 };
 
+/// How Clang is to read a kernel, which the result points into.
+ClangInput clang_input(const Generated& generated);
+
 /// `KILN_CLANG`, or else the Clang that was found when Kiln was built.
 std::string clang_program();
 

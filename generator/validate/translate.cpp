@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "emit/driver_options.hpp"
 #include "io/files.hpp"
 #include "os/this_process.hpp"
 #include "validate/clang.hpp"
@@ -65,9 +64,7 @@ std::string translate_generated(const Generated& generated, Intermediate form) {
   if (const Validation verdict = validate_generated(generated); !verdict.ok()) {
     throw UsageError("kernel '" + generated.entry + "' is not valid OpenCL C:\n" + verdict.to_string());
   }
-  ClangInput input{generated.text, generated.features};
-  if (generated.fast_math) input.options.emplace_back(fast_math_option);
-  return translate_input(input, form);
+  return translate_input(clang_input(generated), form);
 }
 
 }  // namespace kiln::detail

@@ -43,8 +43,7 @@ std::string describe_diagnostic(const Diagnostic& diagnostic) {
   const std::string_view label = severity_labels.at(static_cast<std::size_t>(diagnostic.severity));
   if (diagnostic.line == 0) return std::string(label.substr(2)) + diagnostic.message + '\n';
 
-  const std::string origin =
-      detail::join("  recorded at ", diagnostic.cpp_file, ":", diagnostic.cpp_line, "\n");
+  const std::string origin = detail::join("  from ", diagnostic.cpp_file, ":", diagnostic.cpp_line, "\n");
   return detail::join(diagnostic.line, ":", diagnostic.column, label, diagnostic.message, "\n  | ",
                       diagnostic.source_line, "\n", diagnostic.cpp_file.empty() ? "" : origin);
 }
@@ -80,7 +79,7 @@ Validation detail::validate_input(const ClangInput& input, const std::vector<Ori
 }
 
 Validation detail::validate_generated(const Generated& generated) {
-  return validate_input({generated.text, generated.features}, generated.origins);
+  return validate_input(clang_input(generated), generated.origins);
 }
 
 Validation validate(std::string_view text) { return detail::validate_input({text, detail::usual_features}); }

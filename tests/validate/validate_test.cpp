@@ -103,7 +103,7 @@ TEST_CASE("a diagnostic names the C++ that recorded its line") {
   CHECK(validate(printed).to_string() ==
         "2:8: error: use of undeclared identifier 'missing'\n"
         "  | p[0] = missing;\n"
-        "  recorded at solver.cpp:42\n");
+        "  from solver.cpp:42\n");
 }
 
 TEST_CASE("a kernel is held to the features that it declares") {

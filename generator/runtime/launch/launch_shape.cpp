@@ -22,15 +22,16 @@ std::size_t saturated_volume(const GridExtents& extents) {
 
 }  // namespace
 
-ShapeRules::ShapeRules(const Generated& generated, const Device& device)
-    : kernel_(generated.entry),
+ShapeRules::ShapeRules(std::string kernel, const GridExtents& local_size, std::size_t local_bytes,
+                       const Device& device)
+    : kernel_(std::move(kernel)),
       device_(device),
       limits_(device.limits()),
-      declared_local_bytes_(generated.local_bytes),
+      declared_local_bytes_(local_bytes),
       max_items_(limits_.address_bits < 64 ? max_32_bits : Grid::max_items) {
-  if (generated.local_size[0] == 0) return;
+  if (local_size[0] == 0) return;
   for (std::size_t d = 0; d < 3; ++d) {
-    required_[d] = std::max<std::size_t>(1, generated.local_size[d]);
+    required_[d] = std::max<std::size_t>(1, local_size[d]);
     if (required_[d] > 1) required_dimensions_ = static_cast<int>(d) + 1;
   }
   check_group(required_);

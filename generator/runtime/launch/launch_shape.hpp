@@ -38,7 +38,10 @@ constexpr std::size_t saturated_sum(std::size_t a, std::size_t b) noexcept {
 class ShapeRules {
  public:
   /// Throws a `LimitError` if the device cannot give the kernel's required local size.
-  ShapeRules(const Generated& generated, const Device& device);
+  ShapeRules(std::string kernel, const GridExtents& local_size, std::size_t local_bytes,
+             const Device& device);
+  ShapeRules(const Generated& generated, const Device& device)
+      : ShapeRules(generated.entry, generated.local_size, generated.local_bytes, device) {}
 
   [[nodiscard]] std::size_t largest_group() const noexcept { return limits_.group_size; }
   /// Rounds `grid` up to whole groups, and checks it.

@@ -38,6 +38,10 @@ class Launcher {
     found_ = context.programs.find_or_build(generated, build_flags(generated, options, context.driver),
                                             state_.uses_disk_cache ? context.disk.get() : nullptr);
     built_ = found_.kernel.get();
+    if (generated.is_handwritten) {
+      rules_ = ShapeRules(name_, built_->local_size, built_->local_bytes, queue.device());
+      rules_.check_local_memory(0);
+    }
     const auto is_recursion = [](const FaultSite& site) { return site.fault == Fault::too_deep; };
     if (reports_ && generated.reports_later && std::ranges::none_of(sites_, is_recursion))
       later_report_ = std::make_shared<const ReportBuffer>(state_, name_, sites_);
@@ -270,10 +274,9 @@ class Launcher {
 
 namespace {
 
-std::string launch_key(const Module& module, const BuildOptions& options,
+std::string launch_key(std::string key, const BuildOptions& options,
                        std::span<const std::string_view> parameter_names) {
   const auto& [math, flags, checked] = options;
-  std::string key = digest(module);
   key += {static_cast<char>(math), static_cast<char>(checked)};  // The device gives the rest of the target.
   key += flags;
   for (const std::string_view name : parameter_names) (key += '\0') += name;
@@ -291,9 +294,13 @@ Program::Program(const Queue& queue, const Generated& generated, const BuildOpti
 
 Program::Program(const Queue& queue, const Module& module, const BuildOptions& options,
                  std::span<const std::string_view> parameter_names)
-    : Program(queue, launch_key(module, options, parameter_names), options, [&]() -> NamedSource {
-        return {print(module), {parameter_names.begin(), parameter_names.end()}};
-      }) {}
+    : Program(queue, digest(module), [&] { return print(module); }, options, parameter_names) {}
+
+Program::Program(const Queue& queue, std::string source_key, FunctionRef<Generated()> generate,
+                 const BuildOptions& options, std::span<const std::string_view> parameter_names)
+    : Program(
+          queue, launch_key(std::move(source_key), options, parameter_names), options,
+          [&]() -> NamedSource { return {generate(), {parameter_names.begin(), parameter_names.end()}}; }) {}
 
 Program::Program(const Queue& queue, std::string_view key, const BuildOptions& options,
                  FunctionRef<NamedSource()> print)

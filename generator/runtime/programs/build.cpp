@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "emit/driver_options.hpp"
+#include "emit/signature.hpp"
 #include "runtime/log.hpp"
 #include "runtime/programs/build_log.hpp"
+#include "runtime/programs/driver_signature.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -27,15 +29,33 @@ std::string build_log_of(cl_program program, const Device& device) {
   }
 }
 
-std::shared_ptr<BuiltKernel> kernel_of(Reference<cl_program> program, const std::string& source,
-                                       const std::string& entry) {
+std::shared_ptr<BuiltKernel> kernel_of(Reference<cl_program> program, const Device& device,
+                                       const Generated& generated) {
+  const std::string& entry = generated.entry;
   auto built = std::make_shared<BuiltKernel>();
-  built->source = source;
+  built->source = generated.text;
   built->entry = entry;
   built->program = std::move(program);
   built->kernel = create(join("creating kernel '", entry, "'").c_str(), clCreateKernel, built->program.get(),
                          entry.c_str());
   built->slots = query<cl_uint>("clGetKernelInfo", clGetKernelInfo, built->kernel.get(), CL_KERNEL_NUM_ARGS);
+  if (!generated.is_handwritten) return built;
+  constexpr const char* action = "clGetKernelWorkGroupInfo";
+  built->signature = checked_signature(generated);
+  built->local_size = query<std::array<std::size_t, 3>>(action, clGetKernelWorkGroupInfo, built->kernel.get(),
+                                                        device.native(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  built->local_bytes = query<cl_ulong>(action, clGetKernelWorkGroupInfo, built->kernel.get(), device.native(),
+                                       CL_KERNEL_LOCAL_MEM_SIZE);
+  return built;
+}
+
+/// The same, but a hand-written kernel is checked against its declaration.
+std::shared_ptr<BuiltKernel> checked_kernel_of(cl_context context, Reference<cl_program> program,
+                                               const Device& device, const Generated& generated,
+                                               const std::string& flags) {
+  if (generated.is_handwritten) require_entry(program.get(), generated);
+  auto built = kernel_of(std::move(program), device, generated);
+  if (generated.is_handwritten) check_with_driver(context, device, built->kernel.get(), generated, flags);
   return built;
 }
 
@@ -102,7 +122,7 @@ void require_features(const Generated& generated, const Device& device) {
           "subgroup_ballots");
   require(uses.subgroup_size != 0, (offers.subgroup_sizes & uses.subgroup_size) != 0,
           "a required subgroup size", "subgroup_sizes");
-  if (!has_64_bit_integers(device) && names_long(generated.text)) {
+  if (!has_64_bit_integers(device) && !generated.is_handwritten && names_long(generated.text)) {
     refuse_feature("uses 64-bit integers (cles_khr_int64)", "lacks",
                    "use pointers and ids of type int in place of spans and std::size_t");
   }
@@ -117,6 +137,7 @@ std::string build_flags(const Generated& generated, const BuildOptions& options,
     add("-cl-fp32-correctly-rounded-divide-sqrt");
   // This changes the caches' keys, so that they serve no binary that was compiled without the remedy.
   if (driver.reloads_after_barriers) add("-DKILN_KEEPS_LOADS");
+  if (generated.is_handwritten) add("-cl-kernel-arg-info");
   if (!options.flags.empty()) add(options.flags);
   return flags;
 }
@@ -140,7 +161,7 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
     if (code == CL_OUT_OF_HOST_MEMORY || code == CL_COMPILER_NOT_AVAILABLE) throw DeviceError(message, code);
     throw BuildError(message, code, log, generated.text);
   }
-  auto built = kernel_of(std::move(program), generated.text, generated.entry);
+  auto built = checked_kernel_of(context, std::move(program), device, generated, flags);
   if (generated.features.subgroup_size != 0) check_subgroup_size(built->kernel.get(), device, generated);
 
   const auto elapsed =
@@ -158,7 +179,8 @@ std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& devic
   const std::size_t length = binary.size();
   auto program = create(action, clCreateProgramWithBinary, context, 1U, &id, &length, &bytes, nullptr);
   check(run_compiler(program.get(), device, flags), action);
-  auto built = kernel_of(std::move(program), generated.text, generated.entry);
+  auto built = kernel_of(std::move(program), device, generated);
+  built->is_loaded = true;
   write_log(LogLevel::debug,
             join("loaded kernel '", generated.entry, "' for ", device_text(device), " from disk"));
   return built;
@@ -184,9 +206,15 @@ std::string binary_of(cl_program program, const Device& device) {
   return std::move(binaries[position].empty() ? binaries.front() : binaries[position]);
 }
 
-std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry) {
+std::shared_ptr<BuiltKernel> other_kernel_of(cl_context context, const Device& device,
+                                             const BuiltKernel& built, const Generated& generated,
+                                             const std::string& flags) {
   check(clRetainProgram(built.program.get()), "clRetainProgram");
-  return kernel_of(Reference<cl_program>(built.program.get()), built.source, entry);
+  return checked_kernel_of(context, Reference<cl_program>(built.program.get()), device, generated, flags);
+}
+
+std::string checked_signature(const Generated& generated) {
+  return generated.is_handwritten ? signature_key(generated) : "";
 }
 
 }  // namespace kiln::detail

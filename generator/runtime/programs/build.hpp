@@ -19,7 +19,14 @@ struct BuiltKernel {
   std::string entry;
   Reference<cl_program> program;
   Reference<cl_kernel> kernel;
-  cl_uint slots = 0;  ///< Parameters in the OpenCL signature.
+  cl_uint slots = 0;       ///< Parameters in the OpenCL signature.
+  bool is_loaded = false;  ///< From a binary, whose parameters a driver need not know.
+
+  // Only for a hand-written kernel.
+  std::string signature;  ///< The `signature_key` that it was found to have.
+  std::array<std::size_t, 3> local_size{};
+  std::size_t local_bytes = 0;
+
   /// OpenCL keeps arguments in the kernel object, so setting them and launching must be one step.
   std::mutex launching;
 };
@@ -40,7 +47,12 @@ std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& devic
 /// Empty if the driver has none.
 std::string binary_of(cl_program program, const Device& device);
 
-/// The kernel `entry` of the same program, with no new build.
-std::shared_ptr<BuiltKernel> other_kernel_of(const BuiltKernel& built, const std::string& entry);
+/// The kernel `generated.entry` of the same program, with no new build.
+std::shared_ptr<BuiltKernel> other_kernel_of(cl_context context, const Device& device,
+                                             const BuiltKernel& built, const Generated& generated,
+                                             const std::string& flags);
+
+/// What tells a kernel from others of the same text and name: empty, unless it is hand-written.
+std::string checked_signature(const Generated& generated);
 
 }  // namespace kiln::detail

@@ -28,9 +28,11 @@ std::string compiler_identity(cl_context context, const Device& device) {
   return identity;
 }
 
-/// A file that the source or the flags pull in may change while the key does not.
-bool may_read_files(const std::string& source, const std::string& flags) {
-  return source.find("include") != std::string::npos || flags.find("-include") != std::string::npos;
+/// A file that the source or the flags pull in may change while the key does not. A hand-written
+/// kernel has its includes in place already.
+bool may_read_files(const BuiltKernel& built, const std::string& flags) {
+  return (built.signature.empty() && built.source.find("include") != std::string::npos) ||
+         flags.find("-include") != std::string::npos;
 }
 
 /// With its own cache off, PoCL unpacks a binary into a temporary folder that the binary's header names, and
@@ -73,7 +75,7 @@ DiskCache::~DiskCache() {
 }
 
 std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const std::string& flags) const {
-  const std::string key = key_for(generated.text, flags);
+  const std::string key = key_for(generated.text, flags + checked_signature(generated));
   std::optional<std::string> binary = folder_.find(key);
   if (!binary || (driver_.is_pocl && !rename_pocl_folder(*binary))) return nullptr;
   try {
@@ -86,8 +88,8 @@ std::shared_ptr<BuiltKernel> DiskCache::load(const Generated& generated, const s
 }
 
 void DiskCache::keep(const std::shared_ptr<BuiltKernel>& built, const std::string& flags) {
-  if (!saving_ || may_read_files(built->source, flags)) return;
-  Unsaved program{key_for(built->source, flags), built};
+  if (!saving_ || may_read_files(*built, flags)) return;
+  Unsaved program{key_for(built->source, flags + built->signature), built};
   // If an earlier process deferred this program and never saved it, this one probably would not either.
   if (driver_.binaries == Binaries::ready || folder_.is_overdue(program.key)) return save(program);
   try {

@@ -1,6 +1,7 @@
 // Finds a program in memory, or else loads or builds it, and drops the least recently used.
 #include "runtime/programs/program_cache.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <iterator>
 #include <utility>
@@ -48,19 +49,28 @@ ProgramCache::Found ProgramCache::find_or_build(const Generated& generated, cons
                                                 DiskCache* disk) {
   const std::shared_ptr<Entry> entry = entry_for(flags + '\0' + generated.text);
   const std::scoped_lock lock(entry->building);
-  count(entry->kernels.empty() ? &CacheStatistics::builds : &CacheStatistics::hits);
-  if (entry->kernels.empty()) {
-    try {
-      entry->kernels.push_back(load_or_build(generated, flags, disk));
-    } catch (...) {
-      forget(entry);
-      throw;
-    }
+  auto& kernels = entry->kernels;
+  const std::string signature = checked_signature(generated);
+  const auto same = std::ranges::find_if(kernels, [&](const auto& kernel) {
+    return kernel->entry == generated.entry && kernel->signature == signature;
+  });
+  // A binary is proof only of the signature under which it was saved.
+  const auto sibling = std::ranges::find_if(
+      kernels, [&](const auto& kernel) { return !generated.is_handwritten || !kernel->is_loaded; });
+  count(same == kernels.end() && sibling == kernels.end() ? &CacheStatistics::builds
+                                                          : &CacheStatistics::hits);
+  if (same != kernels.end()) return {*same, entry};
+  if (sibling != kernels.end()) {
+    kernels.push_back(other_kernel_of(context_, device_, **sibling, generated, flags));
+    if (disk != nullptr && generated.is_handwritten) disk->keep(kernels.back(), flags);
+    return {kernels.back(), entry};
   }
-  for (const std::shared_ptr<BuiltKernel>& kernel : entry->kernels) {
-    if (kernel->entry == generated.entry) return {kernel, entry};
+  try {
+    return {kernels.emplace_back(load_or_build(generated, flags, disk)), entry};
+  } catch (...) {
+    if (kernels.empty()) forget(entry);
+    throw;
   }
-  return {entry->kernels.emplace_back(other_kernel_of(*entry->kernels.front(), generated.entry)), entry};
 }
 
 bool ProgramCache::use_again(const Found& found) {

@@ -15,7 +15,7 @@
 
 namespace kiln::detail::tuning {
 
-/// Keeps the file names that decoded `Origin`s point at.
+/// Keeps the texts, mostly names of files, that the pointers of a decoded message point at.
 using FileNames = std::set<std::string>;
 
 /// A message is made of plain data, strings, vectors, and structs whose `fields()` ties their members.
@@ -81,24 +81,32 @@ class Wire {
     pass_bytes(text.data(), text.size());
   }
 
-  void pass(Origin& origin) {
-    std::string file = origin.file ? origin.file : "";
-    pass_all(file, origin.line);
-    if (files_ && !file.empty()) origin.file = files_->insert(std::move(file)).first->c_str();
+  void pass(const char*& name) {
+    std::string text = name != nullptr ? name : "";
+    pass(text);
+    if (files_ && !text.empty()) name = files_->insert(std::move(text)).first->c_str();
   }
 
-  // These two bind every member, so that they stop compiling when one is added.
+  void pass(Origin& origin) { pass_all(origin.file, origin.line); }
+
+  // These three bind every member, so that they stop compiling when one is added.
   void pass(FaultSite& site) {
     auto& [fault, text, origin] = site;
     pass_all(fault, text, origin);
   }
 
+  void pass(SignatureSlot& slot) {
+    auto& [name, type, kind, bytes] = slot;
+    pass_all(name, type, kind, bytes);
+  }
+
   void pass(Generated& generated) {
-    // A launch reads neither signature nor parameters. A worker waits for each report, and has guard regions
-    // for bounds.
+    // A launch does not read the parameters. A worker waits for each report, and has guard regions for
+    // bounds.
     auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-           signature, parameters, reports_later, is_library, needs] = generated;
-    pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites);
+           signature, parameters, reports_later, is_library, needs, is_handwritten, source_files] = generated;
+    pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
+             signature, is_handwritten);
   }
 
   template <class... Values>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "emit/signature.hpp"
 #include "io/text.hpp"
 #include "validate/launchers/c_text.hpp"
 #include "validate/launchers/c_types.hpp"

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "emit/signature.hpp"
 #include "io/text.hpp"
 #include "validate/launchers/c_text.hpp"
 
@@ -281,17 +282,6 @@ class TableWriter {
 };
 
 }  // namespace
-
-std::vector<std::size_t> first_slots(const Generated& generated) {
-  std::vector<std::size_t> firsts;
-  std::size_t slot = 0;
-  for (const DeclaredParameter& parameter : generated.parameters) {
-    firsts.push_back(slot++);
-    if (parameter.kind == ParameterKind::span) slot += 2;
-    if (parameter.kind == ParameterKind::view) slot += 1 + dynamic_slots(parameter).size();
-  }
-  return firsts;
-}
 
 std::size_t alignment_at(const Generated& generated, std::size_t slot) {
   std::size_t bytes = 0;

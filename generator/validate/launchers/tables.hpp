@@ -14,9 +14,6 @@ namespace kiln::detail {
 std::string launcher_tables(std::span<const BundledKernel> kernels, const std::string& prefix,
                             const std::string& capitals);
 
-/// The position in the signature of each parameter's first slot.
-std::vector<std::size_t> first_slots(const Generated& generated);
-
 /// The multiple of bytes at which the span or view that begins at `slot` must start, or 0.
 std::size_t alignment_at(const Generated& generated, std::size_t slot);
 

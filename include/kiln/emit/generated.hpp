@@ -2,12 +2,15 @@
 #pragma once
 
 #include <array>
+#include <concepts>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <kiln/ir/fault.hpp>
 #include <kiln/ir/passes/launch_needs.hpp>
+#include <kiln/ir/target.hpp>
 
 namespace kiln::detail {
 
@@ -52,6 +55,8 @@ struct DeclaredParameter {
 };
 // NOLINTEND(readability-redundant-member-init)
 
+struct SourceFiles;
+
 struct Generated {
   std::string text;
   std::string entry;                        ///< The kernel's name in `text`, after any renaming.
@@ -70,6 +75,17 @@ struct Generated {
   bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
   bool is_library = false;     ///< As for `Module`.
   LaunchNeeds needs;
+
+  /// Whether a person wrote `text`. Then `signature` is only a claim, which the build checks, and only a
+  /// compiler knows the local size and the local arrays.
+  bool is_handwritten = false;
+  std::shared_ptr<const SourceFiles> source_files;  ///< Of such a text; `origins` point into them.
+};
+
+/// A kernel, recorded or hand-written.
+template <class K>
+concept Generates = requires(const K& kernel, const Target& target) {
+  { kernel.generate(target) } -> std::convertible_to<Generated>;
 };
 
 }  // namespace kiln::detail

@@ -12,8 +12,6 @@
 
 namespace kiln::detail {
 
-struct SourceFiles;
-
 /// A kernel's heading as it is written, before any macro is expanded.
 struct WrittenSignature {
   std::string entry;
@@ -25,14 +23,16 @@ class SourceText {
  public:
   /// Quoted includes are looked for beside the file that names them, or for a text in the current folder, and
   /// then in `folders`. Messages call a text `name`. Both throw a `UsageError` for what cannot be source.
-  static SourceText of_text(std::string_view text, std::string_view name, std::span<const std::string> folders);
+  static SourceText of_text(std::string_view text, std::string_view name,
+                            std::span<const std::string> folders);
   static SourceText of_file(const std::string& path, std::span<const std::string> folders);
 
   /// With a macro that replaces any earlier one of its name, and the source's own.
   [[nodiscard]] SourceText define(std::string_view name, std::string_view value) const;
 
   /// `declared`, with this text in place of its own. It needs an `entry` and a `signature`, which the build
-  /// compares with the source's. A slot of kind "buffer" stands for a global or constant pointer, const or not.
+  /// compares with the source's. A slot of kind "buffer" stands for a global or constant pointer, const or
+  /// not.
   [[nodiscard]] Generated generate(Generated declared) const;
 
   /// The kernels whose headings no macro or directive hides.
@@ -46,5 +46,20 @@ class SourceText {
   std::shared_ptr<const SourceFiles> files_;
   std::map<std::string, std::string, std::less<>> defines_;
 };
+
+/// What a typed handle declares of a hand-written kernel.
+struct SourceDeclaration {
+  Generated generated;             ///< With no text.
+  std::vector<std::string> names;  ///< One for each declared parameter.
+  std::string key;                 ///< Tells declarations apart.
+};
+
+/// `empty` is a printed kernel with the declared parameters.
+SourceDeclaration declare_source(std::string_view entry, Generated empty, const SourceText& text,
+                                 bool subgroups);
+
+/// A literal with the type and the value.
+std::string macro_value(float value);
+std::string macro_value(double value);
 
 }  // namespace kiln::detail

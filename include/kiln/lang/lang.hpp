@@ -12,6 +12,7 @@
 #include <kiln/lang/functions/kernel_set.hpp>
 #include <kiln/lang/functions/recursive.hpp>
 #include <kiln/lang/functions/source.hpp>
+#include <kiln/lang/functions/source_kernel.hpp>
 #include <kiln/lang/memory/image.hpp>
 #include <kiln/lang/memory/view.hpp>
 #include <kiln/lang/struct.hpp>

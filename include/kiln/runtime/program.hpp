@@ -58,6 +58,9 @@ class Program {
   /// The same for a kernel that has been recorded, but not printed.
   Program(const Queue& queue, const Module& module, const BuildOptions& options,
           std::span<const std::string_view> parameter_names);
+  /// The same for a source that `source_key` decides, which is generated only if it is new to the queue.
+  Program(const Queue& queue, std::string source_key, FunctionRef<Generated()> generate,
+          const BuildOptions& options, std::span<const std::string_view> parameter_names);
   /// The same, unless the queue knows `key`, which decides the source, the options and the names.
   Program(const Queue& queue, std::string_view key, const BuildOptions& options,
           FunctionRef<NamedSource()> print);

@@ -70,10 +70,16 @@ class Queue {
   template <AnyKernel K>
   [[nodiscard]] auto compile(const K& kernel, const BuildOptions& options) const {
     using Parameters = typename K::Parameters;
-    detail::Module module(target(options));
-    kernel.record(module);
-    return detail::typed_handle(
-        Parameters(), detail::Program(*this, module, options, detail::Binding<Parameters>::names(kernel)));
+    const auto names = detail::Binding<Parameters>::names(kernel);
+    if constexpr (detail::Recordable<K>) {
+      detail::Module module(target(options));
+      kernel.record(module);
+      return detail::typed_handle(Parameters(), detail::Program(*this, module, options, names));
+    } else {
+      const auto generate = [&] { return kernel.generate(target(options)); };
+      return detail::typed_handle(Parameters(),
+                                  detail::Program(*this, kernel.key(), generate, options, names));
+    }
   }
 
   /// Makes all later work on this queue wait for events of its context. The host does not wait.

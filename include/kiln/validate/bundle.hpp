@@ -68,6 +68,8 @@ class Bundle {
   /// and `_launch.c` for them all. Throws an `Error` if a file cannot be written.
   void write(const std::string& folder, std::string_view bundle_name,
              std::span<const Intermediate> forms = {}) const;
+  /// For Kiln's own layers: writes a rule for Make, by which `target` depends on the source kernels' files.
+  void write_dependencies(const std::string& file, const std::string& target) const;
 
  private:
   void add_generated(std::string_view name, detail::Generated generated, const Target& target,

@@ -1,7 +1,6 @@
 // Checks OpenCL C with Clang, without a device.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -49,11 +48,6 @@ struct Validation {
 };
 
 namespace detail {
-
-template <class K>
-concept Generates = requires(const K& kernel, const Target& target) {
-  { kernel.generate(target) } -> std::convertible_to<Generated>;
-};
 
 Validation validate_generated(const Generated& generated);
 

@@ -84,6 +84,25 @@ TEST_CASE_FIXTURE(CacheFixture, "a second context loads what the first built") {
   CHECK_FALSE(adds_from_binary(Queue({.disk_cache = false})));
 }
 
+TEST_CASE_FIXTURE(CacheFixture,
+                  "a source kernel is loaded only for the signature and includes that were built") {
+  const fs::path file = folder.native / "f.cl";
+  write_text(file, "#include \"value.h\"\nkernel void f(global int* out) { *out = VALUE; }");
+  const auto run = [&](int value) {
+    write_text(folder.native / "value.h", "// To be included.\n#define VALUE " + std::to_string(value));
+    const Queue queue;
+    Array<int> out(queue, 1);
+    queue.launch(source_kernel<Global<int>>("f", file), grid(1), out);
+    CHECK(out.to_vector()[0] == value);
+    check_error<UsageError>([&] { return queue.compile(source_kernel<Global<float>>("f", file)); },
+                            {"'out'"});
+    return queue.cache_statistics().loaded;
+  };
+  CHECK(run(1) == 0);
+  CHECK(run(1) == 1);
+  CHECK(run(2) == 0);
+}
+
 TEST_CASE_FIXTURE(CacheFixture, "a loaded kernel's fault names the line that asked for it") {
   detail::Generated generated = written("kernel void k(global uint* report) { *report = 1; }");
   generated.reports = true;

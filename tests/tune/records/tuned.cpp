@@ -107,6 +107,27 @@ TEST_CASE_FIXTURE(Adder, "a winner serves another shape only where its precondit
   check_call(open({}, {1, 2, 4}), 66, {"chunk=2 (nearest shape)", "passed over chunk=4"});
 }
 
+TEST_CASE_FIXTURE(Adder, "a source kernel is tuned among the kernels of its file, until an include changes") {
+  const TemporaryFolder sources;
+  write_text(sources.native / "add.cl", R"(#include "step.h"
+kernel void right(global int* data) { data[get_global_id(0)] += STEP; }
+kernel void wrong(global int* data) { data[get_global_id(0)] += 99; })");
+  const auto open_with = [&](const char* header) {
+    write_text(sources.native / "step.h", header);
+    const auto make = [&](bool is_wrong) {
+      return variant(source_kernel<Global<int>>(is_wrong ? "wrong" : "right", sources.native / "add.cl"));
+    };
+    return tuned(queue, "add", search_space(param<"is_wrong">(false, true)), make,
+                 {.records = folder.open(), .tuning = {.workers = 1}});
+  };
+  Array<int> data(queue, {1, 2, 3, 4});
+  CHECK(open_with("#define STEP 1").tune({4}, data).trials().at(1).status == TrialStatus::wrong_result);
+  check_mentions(open_with("#define STEP 1").choice({4}, data).reason(), {"(exact)"});
+  check_mentions(open_with("#define STEP 2").choice({4}, data).reason(), {"(default)"});
+  open_with("#define STEP 2")({4}, data);
+  CHECK(data.to_vector() == std::vector{3, 4, 5, 6});
+}
+
 TEST_CASE_FIXTURE(Adder, "later calls record, build and read nothing") {
   write_record(folder.path, record(64, 4));
   const auto add = open();

@@ -8,6 +8,7 @@
 #include "support/documents.hpp"
 #include "support/files.hpp"
 #include "support/first_kernels.hpp"
+#include "support/messages.hpp"
 
 namespace kiln::test {
 namespace {
@@ -52,6 +53,31 @@ TEST_CASE("a bundle writes sources, a header and a manifest of signatures") {
       {"name": "tile", "type": "local float3*", "kind": "local", "bytes": 16},
       {"name": "picture", "type": "read_only image2d_t", "kind": "image", "bytes": 0},
       {"name": "flag", "type": "uchar", "kind": "value", "bytes": 1}]})"));
+}
+
+TEST_CASE("a bundle checks a source kernel with Clang, and lists its files for the build") {
+  const OutputFolder folder;
+  const std::filesystem::path file = folder.parent.native / "f.cl";
+  write_text(folder.parent.native / "a real.h", "typedef float real; // Caf\xe9.\n");
+  write_text(file, R"(#include "a real.h"
+__attribute__((reqd_work_group_size(GROUP, 1, 1)))
+kernel void f(global real* data, int n) { data[n] = 0; })");
+  Bundle bundle;
+  bundle.add(source_kernel<Global<float>, Val<int>>("f", file).define("GROUP", 32));
+  bundle.write(folder.path, "mine");
+  bundle.write_dependencies(folder.path + "/mine.d", "mine.h");
+  CHECK(nlohmann::json::parse(folder.read("mine.json"))["kernels"][0]["local_size"] ==
+        nlohmann::json{32, 1, 1});
+  check_contains(folder.read("mine_launch.h"), {"cl_mem data", "cl_int n"});
+  check_contains(folder.read("mine.d"), {"/mine.h: ", "/f.cl", "/a\\ real.h"});
+
+  check_error<UsageError>(
+      [&] { bundle.add("g", source_kernel<Global<int>, Val<int>>("f", file).define("GROUP")); },
+      {"bundle_test.cpp:", "'data' (argument 1) is 'global real*'"});
+  check_error<UsageError>([&] { bundle.add("g", source_kernel<Global<float>, Val<int>>("f", file)); },
+                          {"f.cl:2: error: kernel 'g' is not valid"});
+  check_error<UsageError>([&] { bundle.add(source_kernel<>("g", file).define("GROUP")); },
+                          {"no kernel 'g'", "of f"});
 }
 
 TEST_CASE("a target's fast math reaches the build options and the LLVM") {

@@ -112,10 +112,11 @@ constexpr auto kernel_type() {
 
 }  // namespace detail
 
-/// What can be launched: a `Kernel`, or a member of a `KernelSet`.
+/// What can be launched: a `Kernel`, a member of a `KernelSet`, or a `SourceKernel`.
 template <class K>
 concept AnyKernel =
-    detail::Recordable<std::remove_cvref_t<K>> && requires { typename std::remove_cvref_t<K>::Parameters; };
+    (detail::Recordable<std::remove_cvref_t<K>> || detail::Generates<std::remove_cvref_t<K>>) &&
+    requires { typename std::remove_cvref_t<K>::Parameters; };
 
 /// Makes a kernel of a lambda or function that takes a `Builder&` and then the kernel's parameters.
 template <class Body>

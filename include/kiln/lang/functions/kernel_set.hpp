@@ -12,6 +12,9 @@ namespace kiln {
 /// Kernels that share one source, and the functions in it. From `program`.
 template <AnyKernel... Kernels>
 class KernelSet {
+  static_assert((detail::Recordable<Kernels> && ...),
+                "kiln: program takes no source kernel; those of one text share a build as they are");
+
  public:
   /// One kernel of the set. It launches as any other, and all of a set's kernels need only one build.
   template <std::size_t Index>

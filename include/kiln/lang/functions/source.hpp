@@ -65,7 +65,7 @@ inline constexpr std::string_view source_v{detail::printed_text<K, For>.text,
                                            detail::printed_text<K, For>.size};
 
 /// A kernel's OpenCL C: the bytes of `source_v`, at run time. A mistake in the body is a `UsageError`.
-std::string source(const detail::Recordable auto& kernel, const Target& target = {}) {
+std::string source(const detail::Generates auto& kernel, const Target& target = {}) {
   return kernel.generate(target).text;
 }
 
