@@ -1,4 +1,6 @@
 // Builds the nodes of an expression, and checks their shapes and contexts.
+#include <kiln/ir/compiler.hpp>
+
 #include <algorithm>
 
 #include "array/term_node.hpp"
@@ -13,9 +15,9 @@ constexpr std::size_t depth_limit = 1000;
 constexpr std::size_t saturated_bytes = std::size_t{1} << 40U;
 
 void require_countable(const TermShape& shape) {
-  std::int64_t product = 1;
+  std::uint64_t product = 1;
   for (std::size_t d = 0; d < shape.rank; ++d) {
-    if (multiply_overflows(product, shape.extents[d]))
+    if (multiply_overflows(product, shape.extents[d]) || product > INT64_MAX)
       throw LimitError(join("an expression of ", shape.text(), " is beyond the limit of 2^63 - 1"));
   }
 }

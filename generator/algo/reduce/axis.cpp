@@ -2,6 +2,8 @@
 #include <kiln/algo/reduce/axis.hpp>
 #include <kiln/runtime/errors.hpp>
 
+#include <kiln/ir/compiler.hpp>
+
 #include <algorithm>
 
 #include "runtime/text.hpp"
@@ -45,7 +47,7 @@ void require_fit(const Axis& axis, std::size_t size, std::span<const std::size_t
   std::size_t product = 1;
   bool overflows = false;
   for (const std::size_t extent : shape)
-    overflows = multiply_overflows(product, std::max<std::size_t>(extent, 1)) || overflows;
+    overflows = detail::multiply_overflows(product, std::max<std::size_t>(extent, 1)) || overflows;
   if (overflows || (std::ranges::count(shape, 0) != 0 ? 0 : product) != size)
     throw UsageError(
         join("a shape of ", join_each(shape, " x "), " does not fit an input of ", size, " elements"));

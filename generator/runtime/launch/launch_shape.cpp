@@ -1,6 +1,8 @@
 // Rounds a grid up to whole groups, and refuses one that breaks a limit.
 #include "runtime/launch/launch_shape.hpp"
 
+#include <kiln/ir/compiler.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>

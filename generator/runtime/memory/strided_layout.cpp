@@ -4,6 +4,8 @@
 #include <kiln/lang/memory/view_shape.hpp>
 #include <kiln/runtime/program.hpp>
 
+#include <kiln/ir/compiler.hpp>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
