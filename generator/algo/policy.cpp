@@ -1,12 +1,32 @@
 // Finds policies in a queue's records, and searches for new ones.
 #include <kiln/algo/policy.hpp>
 
+#include <set>
+
 #include "algo/capture.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_store.hpp"
+#include "tune/session/priors.hpp"
 
 namespace kiln {
 namespace detail::algo {
+namespace {
+
+/// The sources may share a folder, so a record may be in both.
+std::vector<records::SharedRecord> policy_records(const RecordSources& sources, std::string_view name) {
+  std::vector<records::SharedRecord> all;
+  std::set<std::string> keys;
+  const auto add = [&](const Records& source) {
+    const records::RecordStore::List list = records::RecordsAccess::store_of(source).of(name);
+    for (const records::SharedRecord& record : *list)
+      if (record->default_source.empty() && keys.insert(key_of(*record)).second) all.push_back(record);
+  };
+  if (sources.own) add(*sources.own);
+  if (sources.has_library) add(library_records());
+  return all;
+}
+
+}  // namespace
 
 void offer_configurations(const Queue& queue, std::string_view name, const ProblemShape& shape,
                           FunctionRef<Configuration()> fields, FunctionRef<bool(const Configuration&)> take,
@@ -43,11 +63,10 @@ TuneResult search_policy(const Queue& queue, std::string_view name, const tuning
     capture.trial(name, space.default_configuration(), work);
   } catch (const LimitError&) {  // NOLINT(bugprone-empty-catch): the search reports it, and tries the others.
   }
-  const TuneResult result = tuning::search(queue, {space, make, worker_clue}, options);
-  algorithm_state(queue)
-      .records()
-      .own.value_or(library_records())
-      .store(queue, name, capture.shape(), result);
+  const RecordSources sources = algorithm_state(queue).records();
+  const tuning::Precedents precedents{queue, name, capture.shape(), policy_records(sources, name)};
+  const TuneResult result = tuning::search(queue, {space, make, worker_clue, true, &precedents}, options);
+  sources.own.value_or(library_records()).store(queue, name, capture.shape(), result);
   return result;
 }
 

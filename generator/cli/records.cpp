@@ -105,6 +105,9 @@ class ShowRecords final : public Command {
                                           (record.target.checked ? ", checked" : "") +
                                           (record.flags.empty() ? "" : ", " + record.flags)},
                             {"source", record.source}});
+        for (const auto& [configuration, ratio] : record.trials)
+          print_columns(out, {{"trial        ",
+                               configuration.to_string() + ", " + number_text(ratio) + " x the time"}});
       }
     }
     fail_on_problems(reading);

@@ -8,16 +8,16 @@
 
 #include "cli/command.hpp"
 #include "cli/json.hpp"
-#include "cli/measured_space.hpp"
+#include "cli/priors.hpp"
 
 namespace kiln::cli {
 namespace {
 
 // The rows in the order evaluated. The strategy learns a row's time only after it has asked for that row.
-std::vector<std::size_t> replay_once(const MeasuredSpace& space, SearchStrategy& strategy, std::uint64_t seed,
-                                     std::uint64_t budget) {
+std::vector<std::size_t> replay_once(const MeasuredSpace& space, const std::vector<SearchPrior>& priors,
+                                     SearchStrategy& strategy, std::uint64_t seed, std::uint64_t budget) {
   std::vector<std::size_t> rows;
-  strategy.start(space.domain, seed);
+  strategy.start(space.domain, seed, priors);
   while (rows.size() < budget) {
     const std::optional<SearchPoint> point = strategy.ask();
     const std::optional<std::size_t> row = point ? space.rows.find(*point) : std::nullopt;
@@ -35,7 +35,8 @@ class Replay final : public Command {
         {"--budget", &budget_, "Configurations that each search may evaluate"},
         {"--seeds", &seeds_, "The number of searches"},
         {"--first-seed", &first_seed_, "The first search's seed; 0 unless given"},
-        {"--strategy", &strategy_, "default, random or exhaustive"}};
+        {"--strategy", &strategy_, "default, random or exhaustive"},
+        prior_argument(priors_)};
   }
 
   void run(std::ostream& out, bool json) override {
@@ -43,13 +44,14 @@ class Replay final : public Command {
     if (seeds_ == 0) throw UsageError("--seeds must be at least 1");
     const std::shared_ptr<SearchStrategy> strategy = make_strategy(strategy_);
     const MeasuredSpace space = read_measured_space(path_);
+    const std::vector<SearchPrior> priors = read_priors(priors_, space, path_);
     const double optimum = std::ranges::min(space.times);
 
     double sum = 0;
     double worst = 1;
     Json runs = Json::array();
     for (std::uint64_t n = 0; n < seeds_; ++n) {
-      const std::vector<std::size_t> rows = replay_once(space, *strategy, first_seed_ + n, budget_);
+      const std::vector<std::size_t> rows = replay_once(space, priors, *strategy, first_seed_ + n, budget_);
       double fraction = 0;
       for (const std::size_t row : rows) fraction = std::max(fraction, optimum / space.times[row]);
       sum += fraction;
@@ -73,6 +75,7 @@ class Replay final : public Command {
   std::uint64_t seeds_ = 20;
   std::uint64_t first_seed_ = 0;
   std::string strategy_ = "default";
+  std::vector<std::string> priors_;
 };
 
 const Add<Replay> replay_command("replay", "Score a search strategy on a space whose times are all known");

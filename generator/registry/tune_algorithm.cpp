@@ -49,7 +49,8 @@ TuneResult tune_registered(const Queue& queue, std::string_view name, const Prob
                            .poison = false,
                            .isolation = Isolation::none,
                            .resume = false,
-                           .progress = options.progress};
+                           .progress = options.progress,
+                           .priors = options.priors};
   return algorithm.tune({queue, algorithm.record_for(options.type), options.type,
                          has_own_shape ? shape : ProblemShape{std::bit_floor(shape[0])}, search,
                          worker_clue});

@@ -374,6 +374,26 @@ TEST_CASE("a candidate may take an image that the host may not read") {
   CHECK(cause(best, 1) == doctest::Contains("out[0] is 5 but should be 1"));
 }
 
+TEST_CASE_FIXTURE(Arrays, "a journal serves as a prior, and a search with priors resumes") {
+  const kiln::test::TemporaryFolder folder;
+  const std::string earlier = folder.path + "/earlier.jsonl", own = folder.path + "/own.jsonl";
+  const std::vector all{scale(2, size, 200'000), scale(3), scale(4), scale(2), scale(5)};
+  CHECK(race(queue, {.isolation = Isolation::none, .journal = earlier}, all)["entry"] == 3);
+
+  TuneOptions options{.trials = 2, .isolation = Isolation::none, .journal = own, .priors = {earlier}};
+  CHECK(race(queue, options, all)["entry"] == 3);
+  options.trials = 3;
+  const TuneResult resumed = race(queue, options, all);
+  CHECK(statuses(resumed) == Statuses{ok, ok, wrong_result});
+  CHECK(resumed.trials()[1].resumed);
+
+  CHECK_THROWS_WITH_AS(race(queue, {.priors = {folder.path + "/absent"}}, all), doctest::Contains("absent"),
+                       Error);
+  kiln::test::write_text(earlier, "entry,time_ms\n3,1\n");
+  CHECK_THROWS_WITH_AS(race(queue, options, all),
+                       doctest::Contains("neither a journal nor a file of records"), UsageError);
+}
+
 TEST_CASE_FIXTURE(Arrays, "a team that loses a message is refused") {
   struct Forgetful final : TuneTeam {
     [[nodiscard]] int rank() const override { return 0; }

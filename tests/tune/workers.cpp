@@ -319,6 +319,13 @@ TEST_CASE("subject: two ranks" * doctest::skip()) {
   const auto seconds = options.team->all_gather(std::to_string(best.finalists()[0].median * 1e9));
   CHECK(seconds == std::vector(2, seconds[0]));
 
+  // Only rank 0 reads its priors, and all follow them.
+  TuneOptions guided{.trials = 2, .team = options.team};
+  guided.priors = {options.team->rank() == 0 ? Prior("known", {{Configuration({{"entry", 2}}), 1}})
+                                             : "absent.json"};
+  const auto led = race(own.queue, guided, own.sound(), own.sound(2), own.sound(3), own.sound(4));
+  CHECK(led.trials().at(1).configuration["entry"] == 2);
+
   // A rank that differs, or fails, leaves no other waiting.
   const int rank = options.team->rank();
   CHECK_THROWS_WITH_AS(race(own.queue, options, own.sound(rank)), Contains("the ranks of the team differ"),

@@ -89,7 +89,10 @@ TuneResult tune_product(TuningRequest request) {
   const auto last_rows = c.slice((m - std::min<std::size_t>(m, 32)) * n, m * n);
   request.options.isolation = Isolation::process;  // A large tile may take a driver's compiler minutes.
   request.options.resume = true;
-  if (!request.options.trials && !request.options.seconds) request.options.seconds = 60;
+  if (!request.options.trials && !request.options.seconds) {
+    request.options.seconds = 60;
+    request.options.quick = true;
+  }
 
   const Target target = queue.target();
   const auto traits =

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "runtime/text.hpp"
+#include "tune/search/prior_model.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -18,6 +19,23 @@ constexpr double related_device_distance = 3;
 /// One platform compiles for all CPUs alike, while a GPU's vendor and generation decide what is fast.
 bool same_family(const Target& a, const Target& b) {
   return a.kind == b.kind && (a.kind == DeviceKind::cpu || (a.vendor == b.vendor && a.ptx == b.ptx));
+}
+
+/// The fastest trials say what to try first elsewhere, and an even sample of the rest what to avoid. The
+/// final has shown that none beats the winner.
+std::vector<Measurement> trials_to_keep(const TuneResult& result) {
+  constexpr std::size_t most_kept = 32;
+  const Trial& winner = result.winner();
+  std::vector<Measurement> all{{winner.configuration, 1}};
+  for (const Trial& trial : result.trials()) {
+    if (!trial.ok() || trial.duplicate || &trial == &winner) continue;
+    const double ratio = std::max(trial.seconds / std::max(winner.seconds, 1e-9), 1.0);
+    all.push_back({trial.configuration, std::round(ratio * 1000) / 1000});
+  }
+  std::ranges::stable_sort(all, {}, &Measurement::seconds);
+  std::vector<Measurement> kept;
+  for (const std::size_t rank : search::best_and_spread(all.size(), most_kept)) kept.push_back(all[rank]);
+  return kept;
 }
 
 }  // namespace
@@ -69,6 +87,7 @@ TuningRecord winner_record(const Queue& queue, std::string_view kernel, const Pr
   record.configuration = result.winner().configuration;
   record.seconds = result.finalists().front().median;
   record.source = stable_hash(result.source());
+  record.trials = trials_to_keep(result);
   return record;
 }
 

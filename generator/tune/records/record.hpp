@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/runtime/options.hpp>
+#include <kiln/tune/prior.hpp>
 #include <kiln/tune/records.hpp>
 #include <kiln/tune/result.hpp>
 
@@ -36,6 +37,9 @@ struct TuningRecord {
   std::string grid;            ///< The grid of a `Tuned` kernel at `shape`. It may be empty.
   /// Whether its file has the `former_name` of `kernel`. A user's own record could have had that name too.
   bool is_migrated = false;
+  /// Some trials of its search, for others to start from, with times as multiples of the winner's. All set
+  /// the same parameters, in the same order. It may be empty.
+  std::vector<Measurement> trials;
 
   [[nodiscard]] std::string_view stored_name() const;
   [[nodiscard]] bool is_named(std::string_view name) const { return name == kernel || name == stored_name(); }

@@ -108,6 +108,46 @@ Configuration parse_configuration(const RecordJson& record) {
   return Configuration(std::move(settings));
 }
 
+/// A table: the parameters' names, and then a row of values and a time for each trial.
+std::vector<Measurement> parse_trials(const RecordJson& record) {
+  const RecordJson& table = member_of(record, "trials", RecordJson::value_t::array);
+  std::vector<Measurement> trials;
+  for (std::size_t n = 1; n < table.size(); ++n) {
+    const RecordJson &names = table[0], &row = table[n];
+    if (!names.is_array() || !row.is_array() || row.size() != names.size() + 1)
+      refuse_field("trials", "a list of names, and then lists of a value for each name and a time");
+    std::vector<Configuration::Setting> settings;
+    settings.reserve(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i)
+      settings.push_back({value_as<std::string>(names[i], "trials"), value_as<int>(row[i], "trials")});
+    trials.push_back({Configuration(std::move(settings)), value_as<double>(row.back(), "trials")});
+  }
+  return trials;
+}
+
+RecordJson trials_json(const std::vector<Measurement>& trials) {
+  RecordJson table = RecordJson::array({RecordJson::array()});
+  for (const auto& setting : trials.front().configuration.settings()) table[0].push_back(setting.name);
+  for (const auto& [configuration, ratio] : trials) {
+    RecordJson& row = table.emplace_back(RecordJson::array());
+    for (const auto& setting : configuration.settings()) row.push_back(setting.value);
+    row.push_back(ratio);
+  }
+  return table;
+}
+
+/// Puts each row of the trials, which are indented furthest, on one line.
+std::string with_rows_joined(std::string_view text) {
+  std::string joined;
+  for (const std::string_view line : split_lines(text)) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    const bool is_in_row = indent > 8 || (indent == 8 && line[indent] == ']');
+    if (is_in_row) joined.pop_back();
+    joined.append(line.substr(is_in_row ? indent : 0)).push_back('\n');
+  }
+  return joined;
+}
+
 /// Times are compared as text, which is right only if all have one form.
 std::string parse_created(const RecordJson& record) {
   auto text = field_of<std::string>(record, "created");
@@ -146,6 +186,7 @@ TuningRecord parse_record(const RecordJson& object) {
   record.source = field_of<std::string>(object, "source");
   record.default_source = field_of<std::string>(object, "default_source");
   if (object.contains("grid")) record.grid = field_of<std::string>(object, "grid");
+  if (object.contains("trials")) record.trials = parse_trials(object);
   if (could_be_former(record) && !object.contains("own_name")) {
     record.kernel = "kiln." + record.kernel;
     record.is_migrated = true;
@@ -193,6 +234,7 @@ RecordJson record_json(const TuningRecord& record) {
   object["default_source"] = record.default_source;
   if (!record.grid.empty()) object["grid"] = record.grid;
   if (could_be_former(record)) object["own_name"] = true;
+  if (!record.trials.empty()) object["trials"] = trials_json(record.trials);
   return object;
 }
 
@@ -232,7 +274,7 @@ std::string print_records(std::span<const TuningRecord> records) {
   RecordJson list = RecordJson::array();
   for (const TuningRecord& record : records) list.push_back(record_json(record));
   const RecordJson document{{"format", records_format}, {"version", records_version}, {"records", list}};
-  return document.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
+  return with_rows_joined(document.dump(2, ' ', false, RecordJson::error_handler_t::replace));
 }
 
 }  // namespace kiln::detail::records

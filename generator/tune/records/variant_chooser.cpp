@@ -10,6 +10,7 @@
 #include "runtime/queue_state.hpp"
 #include "runtime/text.hpp"
 #include "tune/records/record_store.hpp"
+#include "tune/session/priors.hpp"
 
 namespace kiln::detail::records {
 namespace {
@@ -90,7 +91,8 @@ PreparedLaunch VariantChooser::prepare(const TunedCall& call) {
   // With no work there is nothing to time or to verify.
   if (std::ranges::count(call.shape.sizes(), 0) == 0) {
     try {
-      if (std::string unused; options_.tune_on_first_use && !from_records(call, true, unused)) tune(call);
+      if (std::string unused; options_.tune_on_first_use && !from_records(call, true, unused))
+        tune(call, true);
     } catch (const TuneError& error) {
       if (is_harmful(error.trials().front().status, error.trials().front().cause)) throw;
       notes += join("\ntuning on first use failed: ", error.what());
@@ -123,8 +125,8 @@ PreparedLaunch VariantChooser::prepare(const TunedCall& call) {
   return *prepared;
 }
 
-TuneResult VariantChooser::tune(const TunedCall& call) {
-  TuneResult result = search(call);
+TuneResult VariantChooser::tune(const TunedCall& call, bool is_first_use) {
+  TuneResult result = search(call, is_first_use);
   TuningRecord record = winner_record(queue_, name_, call.shape, result);
   const RecordedVariant& winner = emit(record.configuration);
   record.source = winner.fingerprint;
@@ -330,14 +332,20 @@ VariantChooser::RecordedVariant& VariantChooser::emit(const Configuration& confi
   return emitted_.emplace(std::move(values), std::move(recorded)).first->second;
 }
 
-TuneResult VariantChooser::search(const TunedCall& call) const {
+TuneResult VariantChooser::search(const TunedCall& call, bool is_first_use) const {
   const auto make = [&](const tuning::ErasedSpace& /*space*/, const int* values) {
     const AnyVariant variant = family_.make(family_.space, values);
     const Grid grid = grid_where_it_holds(variant, call.shape);
     const NamedSource source = variant.emit(queue_.target());
     return tuning::make_candidate(source.generated, grid, call.arguments, names_in(source), call.elements);
   };
-  return tuning::search(queue_, {family_.space, make, family_.worker, false}, options_.tuning);
+  TuneOptions options = options_.tuning;
+  // A call is waiting, so it gets a long search only if the options ask for one.
+  if (is_first_use && !options.trials && !options.seconds && !options.strategy && options.only.empty())
+    options.quick = true;
+  const tuning::Precedents precedents{queue_, name_, call.shape,
+                                      *RecordsAccess::store_of(options_.records).of(name_)};
+  return tuning::search(queue_, {family_.space, make, family_.worker, false, &precedents}, options);
 }
 
 }  // namespace kiln::detail::records

@@ -28,7 +28,7 @@ class VariantChooser {
 
   PreparedLaunch prepare(const TunedCall& call);
   /// Searches, and stores the winner.
-  TuneResult tune(const TunedCall& call);
+  TuneResult tune(const TunedCall& call, bool is_first_use = false);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] const std::vector<std::string>& parameters() const noexcept { return parameters_; }
@@ -60,7 +60,7 @@ class VariantChooser {
   const RecordedVariant& reference_at(const Choice& choice, const ProblemShape& shape);
   void store_pass(const Choice& choice, const RecordedVariant& emitted, const ProblemShape& shape,
                   double seconds);
-  [[nodiscard]] TuneResult search(const TunedCall& call) const;
+  [[nodiscard]] TuneResult search(const TunedCall& call, bool is_first_use) const;
   [[nodiscard]] bool has_passed_here(const Choice& choice, const RecordedVariant& emitted,
                                      const ProblemShape& shape) const;
 

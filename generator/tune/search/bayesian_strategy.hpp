@@ -1,4 +1,4 @@
-// The default strategy, which tries next what a model of the times so far finds promising.
+// The strategy that tries next what a model of the times so far finds promising.
 #pragma once
 
 #include <kiln/tune/strategy.hpp>
@@ -21,7 +21,8 @@ inline float normal_score(double share) {
 
 /// Spreads a few points out, then tries whichever point a model of the ranks expects to gain most from.
 /// Ranks make the scale of the times irrelevant, and keep a very slow result from swamping the rest.
-class BayesianStrategy final : public SearchStrategy {
+class BayesianStrategy : public SearchStrategy {
+ protected:
   static constexpr std::size_t opening_points = 8;
   // These bound the time of a choice, however large the domain and however long the search.
   static constexpr std::size_t most_modelled = 160;
@@ -78,6 +79,7 @@ class BayesianStrategy final : public SearchStrategy {
   }
 
   void consider_neighbours(const SearchPoint& centre) {
+    if (varying_.empty()) return;
     const std::size_t share = std::max<std::size_t>(2, most_neighbours / varying_.size());
     for (const std::size_t axis : varying_) {
       SearchPoint point = centre;
@@ -137,6 +139,18 @@ class BayesianStrategy final : public SearchStrategy {
     return normal_score(beaten / static_cast<double>(passed - results_.begin()));
   }
 
+  [[nodiscard]] virtual std::vector<float> merits_at(const std::vector<std::size_t>& ranks) const {
+    std::vector<float> merits(ranks.size());
+    std::ranges::transform(ranks, merits.begin(),
+                           [&](std::size_t rank) { return merit_of(results_[rank].seconds); });
+    return merits;
+  }
+
+  // What is expected of the points from `first` on, before any result.
+  [[nodiscard]] virtual Forecasts forecasts(const PointTable& /*points*/, std::size_t /*first*/) const {
+    return {};
+  }
+
   // Past the limit, the model sees the best results and a changing sample of the others.
   void fit_model() {
     std::vector<std::size_t> ranks(results_.size());
@@ -147,19 +161,15 @@ class BayesianStrategy final : public SearchStrategy {
       ranks.resize(most_modelled);
     }
 
-    std::vector<PointView> points;
-    std::vector<float> merits;
-    for (const std::size_t rank : ranks) {
-      points.emplace_back(results_[rank].point);
-      merits.push_back(merit_of(results_[rank].seconds));
-    }
-    for (const PointView point : awaited()) points.push_back(point);
-    model_.fit(points, std::move(merits));
+    PointTable points(moves_.size());
+    for (const std::size_t rank : ranks) points.add(results_[rank].point);
+    for (const PointView point : awaited()) points.add(point);
+    model_.fit(points, merits_at(ranks), forecasts(points, 0));
   }
 
   // The indices of the best candidates, best first.
   std::vector<std::size_t> rank_candidates(std::vector<float>& gains, std::size_t count) const {
-    model_.rate(candidates_, gains);
+    model_.rate(candidates_, gains, forecasts(candidates_, gains.size()));
     std::vector<std::size_t> order(gains.size());
     std::iota(order.begin(), order.end(), 0);
     // Ties go by index, so that every standard library gives the same order.

@@ -38,12 +38,6 @@ std::shared_ptr<DomainData> data_of(std::vector<SearchAxis> axes, Constraint con
   return std::make_shared<DomainData>(DomainData{std::move(axes), std::move(constraint), none});
 }
 
-bool lies_on(const std::vector<SearchAxis>& axes, const SearchPoint& point) {
-  return std::ranges::equal(point, axes, [](std::uint32_t position, const SearchAxis& axis) {
-    return position < axis.values.size();
-  });
-}
-
 PointTable sorted_points(const PointTable& points, std::size_t axes) {
   std::vector<std::uint32_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);

@@ -11,6 +11,12 @@ namespace kiln::detail::search {
 
 using PointView = std::span<const std::uint32_t>;
 
+inline bool lies_on(const std::vector<SearchAxis>& axes, const SearchPoint& point) {
+  return std::ranges::equal(point, axes, [](std::uint32_t position, const SearchAxis& axis) {
+    return position < axis.values.size();
+  });
+}
+
 class PointTable {
  public:
   explicit PointTable(std::size_t axes) : axes_(axes), slots_(16, vacant) {}

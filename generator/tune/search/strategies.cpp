@@ -1,7 +1,7 @@
 // The strategies that `make_strategy` knows by name.
 #include <kiln/ir/error.hpp>
 
-#include "tune/search/bayesian_strategy.hpp"
+#include "tune/search/default_strategy.hpp"
 #include "tune/search/enumerator.hpp"
 
 namespace kiln {
@@ -36,7 +36,7 @@ class ExhaustiveStrategy final : public SearchStrategy {
 }  // namespace
 
 std::shared_ptr<SearchStrategy> make_strategy(std::string_view name) {
-  if (name == "default") return std::make_shared<detail::search::BayesianStrategy>();
+  if (name == "default") return std::make_shared<detail::search::DefaultStrategy>();
   if (name == "random") return std::make_shared<RandomStrategy>();
   if (name == "exhaustive") return std::make_shared<ExhaustiveStrategy>();
   throw UsageError("there is no search strategy named '" + std::string(name) +

@@ -8,8 +8,12 @@
 namespace kiln {
 
 struct SearchStrategy::State {
-  State(const SearchDomain& searched, std::uint64_t seed)
-      : domain(searched), random(seed), seen(searched.axes().size()), told(searched.axes().size()) {}
+  State(const SearchDomain& searched, std::uint64_t first_seed)
+      : domain(searched),
+        seed(first_seed),
+        random(seed),
+        seen(searched.axes().size()),
+        told(searched.axes().size()) {}
 
   void require_valid(const SearchPoint& point, const char* subject) const {
     if (domain.contains(point)) return;
@@ -18,10 +22,12 @@ struct SearchStrategy::State {
   }
 
   SearchDomain domain;
+  std::uint64_t seed;
   SearchRandom random;
   detail::search::PointTable seen;
   detail::search::PointTable told;
   std::vector<SearchPoint> pending;
+  std::vector<SearchPrior> priors;
   std::optional<detail::search::Enumerator> enumerator;  // For the last new points of an unlisted domain.
 };
 
@@ -33,8 +39,20 @@ SearchStrategy::State& SearchStrategy::state() const {
   return *state_;
 }
 
-void SearchStrategy::start(const SearchDomain& domain, std::uint64_t seed) {
+void SearchStrategy::start(const SearchDomain& domain, std::uint64_t seed, std::vector<SearchPrior> priors) {
+  for (const SearchPrior& prior : priors) {
+    const auto is_time = [](double seconds) { return seconds >= 0; };
+    if (prior.seconds.size() != prior.points.size() || !std::ranges::all_of(prior.seconds, is_time))
+      throw UsageError("start() was given a prior that lacks a time; give each point 0 or more, or infinity");
+    for (const SearchPoint& point : prior.points) {
+      if (detail::search::lies_on(domain.axes(), point)) continue;
+      throw UsageError(detail::join("start() was given a prior with the point {",
+                                    detail::join_each(point, ", "),
+                                    "}, which is off the axes; give the position of one value on each"));
+    }
+  }
   state_ = std::make_unique<State>(domain, seed);
+  state_->priors = std::move(priors);
   reset();
 }
 
@@ -75,6 +93,8 @@ void SearchStrategy::tell(const SearchPoint& point, double seconds) {
 
 const SearchDomain& SearchStrategy::domain() const { return state().domain; }
 SearchRandom& SearchStrategy::random() { return state().random; }
+std::uint64_t SearchStrategy::seed() const { return state().seed; }
+const std::vector<SearchPrior>& SearchStrategy::priors() const { return state().priors; }
 const std::vector<SearchPoint>& SearchStrategy::pending() const { return state().pending; }
 
 bool SearchStrategy::is_new(const SearchPoint& point) const {

@@ -44,6 +44,15 @@ float expected_excess(float mean, float deviation) {
   return std::max(mean, 0.0F) + deviation * 0.39894F * decay(z * z / 2) / (1 + z * (1.2533F + z));
 }
 
+float mean_forecast(const Forecasts& forecasts, std::size_t point) {
+  float sum = 0;
+  for (const std::vector<float>& row : forecasts) sum += row[point] / static_cast<float>(forecasts.size());
+  return sum;
+}
+
+// How far each prior's weight may be from an equal share, as a variance in units of the process's own.
+float weight_variance(const Forecasts& forecasts) { return 2 / static_cast<float>(forecasts.size()); }
+
 }  // namespace
 
 // A normalized gradient step: the posterior moves little from one result to the next, so this keeps up.
@@ -55,7 +64,8 @@ void Surrogate::Hyperparameter::climb(float likelihood_slope) {
   value = log_ratio < 0 ? expected * decay(-log_ratio) : expected / decay(log_ratio);
 }
 
-Surrogate::Surrogate(std::vector<ModelFeature> features) : features_(std::move(features)) {
+Surrogate::Surrogate(std::vector<ModelFeature> features, float usual_deviation)
+    : features_(std::move(features)), usual_deviation_(usual_deviation) {
   for (const ModelFeature& feature : features_) weights_.push_back({feature.relevance});
 }
 
@@ -66,6 +76,14 @@ void Surrogate::correlate(std::size_t point, const float* others, std::size_t st
     add_differences(result, features_[f].graded, coordinates_[f * size_ + point], others + f * stride,
                     [weight = weights_[f].value](std::size_t) { return weight; });
   for (float& distance : result) distance = decay(distance);
+}
+
+// Unknown weights of the forecasts add a linear term to the covariance.
+void Surrogate::add_trends(std::size_t point, const Forecasts& others, std::size_t first,
+                           std::span<float> sums) const {
+  for (std::size_t prior = 0; prior < forecasts_.size(); ++prior)
+    add_multiple(sums.data(), &others[prior][first], weight_variance(forecasts_) * forecasts_[prior][point],
+                 sums.size());
 }
 
 void Surrogate::solve(std::vector<float>& vector) const {
@@ -84,6 +102,7 @@ void Surrogate::factor(std::size_t count) {
     correlate(i, &coordinates_[i], size_, correlations);
     const std::span<float> row(&factor_[i * size_ + i], count - i);
     std::ranges::copy(correlations, row.begin());
+    add_trends(i, forecasts_, i, row);
     row[0] += noise_.value + least_noise;
     for (std::size_t k = 0; k < i; ++k)
       add_multiple(row.data(), &factor_[k * size_ + i], -factor_[k * size_ + i], row.size());
@@ -98,7 +117,10 @@ void Surrogate::factor(std::size_t count) {
   solve(residuals_);
   mean_ = dot_product(ones, residuals_) / dot_product(ones, ones);
   add_multiple(residuals_.data(), ones.data(), -mean_, ones.size());
-  variance_ = dot_product(residuals_, residuals_) / static_cast<float>(merits_.size()) + 1e-6F;
+  const float assumed = usual_deviation_ > 0 ? 3 : 0;  // The assumption weighs as much as this many merits.
+  variance_ = (dot_product(residuals_, residuals_) + assumed * usual_deviation_ * usual_deviation_) /
+                  (static_cast<float>(merits_.size()) + assumed) +
+              1e-6F;
 }
 
 // The inverse of U', for the points with merits.
@@ -143,39 +165,54 @@ void Surrogate::adapt() {
     weights_[f].climb(std::accumulate(&slopes[f * count], &slopes[f * count] + count, 0.0F));
 }
 
-void Surrogate::fit(const std::vector<PointView>& points, std::vector<float> merits) {
+void Surrogate::fit(const PointTable& points, std::vector<float> merits, Forecasts forecasts) {
   size_ = points.size();
+  best_ = std::ranges::max(merits);
   merits_ = std::move(merits);
+  forecasts_ = std::move(forecasts);
+  for (std::size_t i = 0; i < merits_.size(); ++i) merits_[i] -= mean_forecast(forecasts_, i);
   correlation_.resize(size_ * size_);
   factor_.resize(size_ * size_);
   coordinates_.clear();
   for (const ModelFeature& feature : features_)
-    for (const PointView point : points) coordinates_.push_back(feature.coordinates[point[feature.axis]]);
+    for (std::size_t i = 0; i < size_; ++i)
+      coordinates_.push_back(feature.coordinates[points.view(i)[feature.axis]]);
 
   adapt();
   if (merits_.size() < 40) adapt();  // The first results teach the most, and are the cheapest to learn from.
   factor(size_);
 
-  best_ = std::ranges::max(merits_);
   for (std::size_t awaited = merits_.size(); awaited < size_; ++awaited) {
-    float believed = mean_;
+    float believed = mean_ + mean_forecast(forecasts_, awaited);
     for (std::size_t k = 0; k < merits_.size(); ++k) believed += factor_[k * size_ + awaited] * residuals_[k];
     best_ = std::max(best_, believed);
   }
   residuals_.resize(size_, 0);
 }
 
-void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) const {
+void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains,
+                     const Forecasts& forecasts) const {
+  // Less of an improvement does not count, which favours exploring. Merits with forecasts are speeds, not
+  // ranks.
+  const float worthwhile = forecasts_.empty() ? 0.1F : 0.02F;
+  for (const auto [mean, deviation] : predict(candidates, gains.size(), forecasts)) {
+    const float gain = expected_excess(mean - best_ - worthwhile, deviation);
+    gains.push_back(std::isfinite(gain) ? gain : 0);
+  }
+}
+
+std::vector<Surrogate::Prediction> Surrogate::predict(const PointTable& candidates, std::size_t first,
+                                                      const Forecasts& forecasts) const {
   constexpr std::size_t lanes = 32;
-  constexpr float worthwhile = 0.1F;  // Less of an improvement does not count, which favours exploring.
   using Lanes = std::array<float, lanes>;
   std::vector<float> coordinates(features_.size() * lanes);
   std::vector<Lanes> solved(size_);
 
-  while (gains.size() < candidates.size()) {
-    const std::size_t count = std::min(lanes, candidates.size() - gains.size());
+  std::vector<Prediction> predictions;
+  for (std::size_t done = 0; first + done < candidates.size(); done += lanes) {
+    const std::size_t count = std::min(lanes, candidates.size() - first - done);
     for (std::size_t j = 0; j < count; ++j) {
-      const PointView point = candidates.view(gains.size() + j);
+      const PointView point = candidates.view(first + done + j);
       for (std::size_t f = 0; f < features_.size(); ++f)
         coordinates[f * lanes + j] = features_[f].coordinates[point[features_[f].axis]];
     }
@@ -184,6 +221,7 @@ void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) co
     Lanes explained{};
     for (std::size_t i = 0; i < size_; ++i) {
       correlate(i, coordinates.data(), lanes, solved[i]);
+      add_trends(i, forecasts, done, {solved[i].data(), count});
       Lanes row = solved[i];
       for (std::size_t k = 0; k < i; ++k)
         add_multiple(row.data(), solved[k].data(), -factor_[k * size_ + i], lanes);
@@ -195,11 +233,14 @@ void Surrogate::rate(const PointTable& candidates, std::vector<float>& gains) co
       }
     }
     for (std::size_t j = 0; j < count; ++j) {
-      const float deviation = std::sqrt(variance_ * std::max(1 - explained[j], 1e-6F));
-      const float gain = expected_excess(mean_ + offset[j] - best_ - worthwhile, deviation);
-      gains.push_back(std::isfinite(gain) ? gain : 0);
+      float whole = 1;
+      for (const std::vector<float>& row : forecasts)
+        whole += weight_variance(forecasts) * row[done + j] * row[done + j];
+      predictions.push_back({mean_ + mean_forecast(forecasts, done + j) + offset[j],
+                             std::sqrt(variance_ * std::max(whole - explained[j], 1e-6F))});
     }
   }
+  return predictions;
 }
 
 }  // namespace kiln::detail::search

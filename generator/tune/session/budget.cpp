@@ -13,18 +13,31 @@ constexpr std::size_t most_tried_in_full = 512;
 constexpr std::size_t default_trials = 200;
 /// A huge space may hold hardly anything but pruned configurations and duplicates.
 constexpr std::size_t free_trials_per_build = 1000;
+/// With priors, the first few trials bring most of the gain, and are worth waiting for however slow they are.
+constexpr std::size_t least_quick_trials = 5;
+constexpr std::size_t quick_trials = 25;
+constexpr double quick_seconds = 10;
 
 }  // namespace
 
-Budget::Budget(const TuneOptions& options, std::optional<std::size_t> size)
-    : size_(size), trials_(options.trials), seconds_(options.seconds) {
+Budget::Budget(const TuneOptions& options, std::optional<std::size_t> size, bool has_priors)
+    : size_(size),
+      trials_(options.trials),
+      seconds_(options.seconds),
+      is_quick_(options.quick && has_priors) {
+  if (is_quick_) trials_ = std::min(trials_.value_or(quick_trials), quick_trials);
   const bool is_small = size && *size <= most_tried_in_full;
   if (!trials_ && !seconds_ && !options.strategy && options.only.empty() && !is_small)
     trials_ = default_trials;
   if (trials_ && size && *trials_ >= *size) trials_.reset();
 }
 
-bool Budget::covers_all() const { return !trials_ && !seconds_; }
+bool Budget::covers_all() const { return !trials_ && !seconds_ && !is_quick_; }
+
+bool Budget::is_out_of_time() const {
+  return (seconds_ && elapsed() >= *seconds_) ||
+         (is_quick_ && built_ >= least_quick_trials && elapsed() >= quick_seconds);
+}
 
 std::size_t Budget::builds_left() const {
   if (!trials_) return std::numeric_limits<std::size_t>::max();

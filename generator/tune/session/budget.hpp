@@ -15,7 +15,7 @@ namespace kiln::detail::tuning {
 class Budget {
  public:
   /// `size` is the number of configurations, if that is known.
-  Budget(const TuneOptions& options, std::optional<std::size_t> size);
+  Budget(const TuneOptions& options, std::optional<std::size_t> size, bool has_priors);
 
   /// Whether every configuration will be tried, so that their order is of no account.
   [[nodiscard]] bool covers_all() const;
@@ -23,7 +23,7 @@ class Budget {
   [[nodiscard]] std::size_t builds_left() const;
   /// How many candidates to choose before any of their results are known.
   [[nodiscard]] std::size_t batch_size(std::size_t workers) const;
-  [[nodiscard]] bool is_out_of_time() const { return seconds_ && elapsed() >= *seconds_; }
+  [[nodiscard]] bool is_out_of_time() const;
 
   void charge(const Trial& trial);
 
@@ -38,6 +38,7 @@ class Budget {
   std::optional<std::size_t> size_;
   std::optional<std::size_t> trials_;
   std::optional<double> seconds_;
+  bool is_quick_;
   std::size_t ended_ = 0;
   std::size_t built_ = 0;
   double resumed_seconds_ = 0;

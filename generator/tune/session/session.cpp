@@ -3,6 +3,7 @@
 
 #include "runtime/log.hpp"
 #include "tune/session/final_round.hpp"
+#include "tune/session/priors.hpp"
 
 #include <algorithm>
 #include <map>
@@ -21,6 +22,24 @@ std::vector<SearchPoint> chosen_points(const ErasedSpace& space, const TuneOptio
     if (std::ranges::find(points, point) == points.end()) points.push_back(std::move(point));
   }
   return points;
+}
+
+struct PriorMessage : SearchPrior {
+  auto fields() { return std::tie(points, seconds); }
+};
+
+/// Ranks may have different files and records, and must take the same steps. So all get the priors of rank 0.
+std::vector<SearchPrior> shared_priors(const SearchProblem& problem, const TuneOptions& options,
+                                       Communicator& communicator) {
+  std::vector<PriorMessage> own;
+  if (communicator.rank() == 0 && (problem.precedents || !options.priors.empty())) {
+    const ErasedSpace& space = problem.space;
+    for (SearchPrior& prior :
+         priors_on(space.axes, space.default_point(), options.priors, problem.precedents))
+      own.push_back({std::move(prior)});
+  }
+  const std::vector<std::vector<PriorMessage>> all = communicator.gather(own);
+  return {all.front().begin(), all.front().end()};
 }
 
 /// What one rank did in a batch.
@@ -43,7 +62,8 @@ class Session {
         options_(options),
         communicator_(communicator),
         domain_(problem_.space.domain(chosen_points(problem_.space, options))),
-        budget_(options, domain_.size()),
+        priors_(shared_priors(problem, options, communicator)),
+        budget_(options, domain_.size(), !priors_.empty()),
         strategy_(options.strategy ? options.strategy
                                    : make_strategy(budget_.covers_all() ? "exhaustive" : "default")),
         evaluator_(queue, problem, options, communicator),
@@ -53,7 +73,7 @@ class Session {
     Proposal first = evaluator_.make(problem_.space.default_point());
     const std::vector<JournalTrial> earlier = log_.open(queue_, problem_.space, first);
     workers_ = evaluator_.open(first, std::min(budget_.builds_left(), domain_.size().value_or(SIZE_MAX)));
-    strategy_->start(domain_, options_.seed);
+    strategy_->start(domain_, options_.seed, std::move(priors_));
     strategy_->reserve(first.point);
     begin(std::move(first), earlier);
 
@@ -262,6 +282,7 @@ class Session {
   const TuneOptions& options_;
   Communicator& communicator_;
   SearchDomain domain_;
+  std::vector<SearchPrior> priors_;
   Budget budget_;
   std::shared_ptr<SearchStrategy> strategy_;
   Evaluator evaluator_;

@@ -63,8 +63,9 @@ std::vector<JournalTrial> TrialLog::open(const Queue& queue, const ErasedSpace& 
                              std::time(nullptr),
                              space.axes,
                              first.configuration};
-  const std::string plan = join(header.identity, " ", options_.seed, " ", options_.trials.value_or(0), " ",
-                                int{options_.seconds.has_value()}, " ", options_.finalists);
+  const std::string plan =
+      join(header.identity, " ", options_.seed, " ", options_.trials.value_or(0), " ",
+           int{options_.seconds.has_value()}, " ", options_.finalists, " ", int{options_.quick});
   const std::vector<std::string> plans = communicator_.gather(plan);
   if (std::ranges::count(plans, plan) != std::ssize(plans)) {
     throw UsageError(

@@ -14,12 +14,15 @@ struct AlgorithmTuneOptions {
   /// For `fft`, "float" or "double". `gemm` also takes "half", "tf32", "complex_float" and "complex_double".
   /// The others have one record for all types.
   std::string type = "float";
-  /// The most configurations to try. With neither limit it is all of them, but `gemm` stops after a minute.
+  /// The most configurations to try. With neither limit it is all of them, but `gemm` stops after a minute,
+  /// or with priors as `TuneOptions::quick` says.
   std::optional<std::size_t> trials{};
   /// No trial starts after this long.
   std::optional<double> seconds{};
   /// Whether to report on standard error.
   bool progress = false;
+  /// Results to start from, beside the algorithm's records for other devices and shapes.
+  std::vector<Prior> priors{};
 };
 
 // NOLINTEND(readability-redundant-member-init)

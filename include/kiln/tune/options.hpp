@@ -4,6 +4,7 @@
 #include <kiln/runtime/slice.hpp>
 #include <kiln/tune/candidate.hpp>
 #include <kiln/tune/configuration.hpp>
+#include <kiln/tune/prior.hpp>
 #include <kiln/tune/strategy.hpp>
 #include <kiln/tune/team.hpp>
 
@@ -87,6 +88,11 @@ struct TuneOptions {
   bool resume = true;
   /// Whether to report on standard error: a bar in a terminal, and elsewhere a line for each trial.
   bool progress = false;
+
+  /// Results of other devices and shapes to start from, as in `{"a100.jsonl", "records.json"}`.
+  std::vector<Prior> priors{};
+  /// Whether a search that has priors ends early: after 25 trials, or after 10 s once it has made 5.
+  bool quick = false;
 };
 
 /// `device` and all others of the same model and driver.

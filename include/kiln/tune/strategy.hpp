@@ -11,6 +11,12 @@
 
 namespace kiln {
 
+/// The results of one other search, such as that of another device, on this search's axes.
+struct SearchPrior {
+  std::vector<SearchPoint> points;  ///< They need not be valid here. Of repeats, the fastest counts.
+  std::vector<double> seconds;      ///< For each point, in any one unit; infinity for a failure.
+};
+
 /// Chooses the configurations to try. A driver calls `start`, then `ask` and `tell` in any order, from one
 /// thread at a time. To write a strategy, override `propose`, and `reset` and `learn` if it has a memory.
 class SearchStrategy {
@@ -21,7 +27,8 @@ class SearchStrategy {
   virtual ~SearchStrategy();
 
   /// Begins a search, and forgets any earlier one. The same seed and the same calls give the same points.
-  void start(const SearchDomain& domain, std::uint64_t seed);
+  /// Throws a `UsageError` if a prior has a point off the axes, or lacks a time for one.
+  void start(const SearchDomain& domain, std::uint64_t seed, std::vector<SearchPrior> priors = {});
   /// A valid point that was not asked, reserved or told before; none if nothing is left to propose.
   /// Any number of points may await their results.
   [[nodiscard]] std::optional<SearchPoint> ask();
@@ -34,6 +41,9 @@ class SearchStrategy {
  protected:
   [[nodiscard]] const SearchDomain& domain() const;
   [[nodiscard]] SearchRandom& random();
+  [[nodiscard]] std::uint64_t seed() const;  ///< That of `random()`.
+  /// What `start` was given. A strategy is free to ignore them.
+  [[nodiscard]] const std::vector<SearchPrior>& priors() const;
   /// Whether the point was neither asked, reserved nor told.
   [[nodiscard]] bool is_new(const SearchPoint& point) const;
   /// A new point at random; none if none is left.

@@ -22,12 +22,15 @@ constexpr char worker_clue[] = KILN_PACKAGE_WORKER;
 constexpr char worker_clue[] = __FILE__;
 #endif
 
+struct Precedents;
+
 /// A space and the function that makes its candidates, with their types erased. It does not own the function.
 struct SearchProblem {
   ErasedSpace space;
   SharedFunction<Candidate(const ErasedSpace&, const int*)> make;  ///< Takes a valid configuration.
   const char* worker = nullptr;                                    ///< The caller's `worker_clue`.
   bool may_write_arrays = true;  ///< Whether the function can reach the arrays that its candidates take.
+  const Precedents* precedents = nullptr;  ///< Only for a search whose winner becomes a record.
 };
 
 TuneResult search(const Queue& queue, const SearchProblem& problem, const TuneOptions& options);

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <numeric>
+#include <set>
 #include <thread>
 
 #include "support/gate.hpp"
@@ -166,6 +168,52 @@ TEST_CASE_FIXTURE(Adder, "an in-place kernel tuned on first use changes the call
   CHECK(searches() == 1);
   CHECK(call(add, 1023).match() == Match::exact);  // Too far from 64, and only the default holds.
   CHECK(searches() == 2);
+}
+
+TEST_CASE_FIXTURE(Adder,
+                  "a search starts from the records of any device, and stores its trials for the next") {
+  TuningRecord foreign = record(1 << 20, wrong_chunk);
+  foreign.device = foreign.platform = "Another vendor's";
+  foreign.target.kind = DeviceKind::accelerator;
+  foreign.trials = {
+      {foreign.configuration, 1}, {Configuration({{"chunk", 4}}), 1.001}, {Configuration({{"chunk", 2}}), 9}};
+  write_record(folder.path, foreign);
+
+  Array<int> data(queue, 64, 10);
+  const TuneResult result = open({.tuning = {.trials = 3}}, {1, 2, 4, 8, wrong_chunk}).tune({64}, data);
+  REQUIRE(result.trials().size() == 3);
+  CHECK(result.trials()[1].configuration["chunk"] == wrong_chunk);
+  CHECK(result.trials()[1].status == TrialStatus::wrong_result);
+  CHECK(result.trials()[2].configuration["chunk"] == 4);
+
+  const std::vector<TuningRecord> all = files();
+  const auto own = std::ranges::find(all, queue.device().name(), &TuningRecord::device);
+  REQUIRE(own != all.end());
+  REQUIRE(own->trials.size() == 2);
+  CHECK(own->trials[0].configuration == result.winner().configuration);
+  CHECK(own->trials[0].seconds == 1);
+  CHECK(own->trials[1].seconds >= 1);
+}
+
+TEST_CASE_FIXTURE(Adder, "first use ends early if there are priors, unless it is given a budget") {
+  std::vector<int> values(40);
+  std::iota(values.begin(), values.end(), 1);
+  // Configurations differ only in their grids, so there is only one kernel to build.
+  const auto tried = [&](int size, std::optional<std::size_t> trials) {
+    std::set<int> seen;
+    const auto make = [&](int value) {
+      seen.insert(value);
+      return variant(kernel_for(1), [=](const ProblemShape&) { return grid(size + 1 - value).local(1); });
+    };
+    const TuneOptions tuning{.trials = trials, .isolation = Isolation::none, .workers = 1, .resume = false};
+    const auto add = tuned(queue, "add", search_space(param<"chunk">(values)), make,
+                           {.records = folder.open(), .tune_on_first_use = true, .tuning = tuning});
+    CHECK(call(add, size).match() == Match::exact);
+    return seen.size();
+  };
+  CHECK(tried(64, std::nullopt) == 40);
+  CHECK(tried(256, std::nullopt) <= 25);
+  CHECK(tried(1024, 30) == 30);
 }
 
 TEST_CASE_FIXTURE(Adder, "eight threads share one search, and each acts once on its own data") {
