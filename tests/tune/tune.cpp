@@ -1,5 +1,6 @@
 // A search from end to end: which candidate wins, and which are refused.
 #include "race.hpp"
+#include "support/files.hpp"
 
 #include "runtime/opencl.hpp"
 #include "support/capture.hpp"

@@ -198,7 +198,7 @@ TEST_CASE_FIXTURE(Adder,
 TEST_CASE_FIXTURE(Adder, "first use ends early if there are priors, unless it is given a budget") {
   std::vector<int> values(40);
   std::iota(values.begin(), values.end(), 1);
-  // Configurations differ only in their grids, so there is only one kernel to build.
+  // Only the grids differ, so there is one kernel to build. All but the default leave elements out.
   const auto tried = [&](int size, std::optional<std::size_t> trials) {
     std::set<int> seen;
     const auto make = [&](int value) {
