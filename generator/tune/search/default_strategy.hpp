@@ -18,9 +18,9 @@ class TurnTaking {
       return false;
     }
     waited_ = 0;
+    if (is_in_doubt()) wait_in_doubt_ *= 2;
     ++turns_;
     ++fruitless_turns_;
-    if (are_priors_beaten()) ++beaten_turns_;
     return true;
   }
 
@@ -34,16 +34,16 @@ class TurnTaking {
 
  private:
   static constexpr std::size_t round = 5;
-  static constexpr std::size_t patient_rounds = 3;
+  static constexpr std::size_t patience = 3 * round;
   static constexpr double least_gain = 1.02;
   static constexpr double none = std::numeric_limits<double>::infinity();
 
-  [[nodiscard]] bool are_priors_beaten() const { return plain_best_ < first_round_best_; }
+  [[nodiscard]] bool is_in_doubt() const {
+    return plain_best_ < first_round_best_ || fruitless_turns_ >= patience;
+  }
 
   [[nodiscard]] std::size_t wait() const {
-    const std::size_t rounds = std::max(fruitless_turns_ / round + 1, patient_rounds) - patient_rounds;
-    const std::size_t doublings = std::max(rounds, are_priors_beaten() ? beaten_turns_ + 1 : 0);
-    if (doublings > 0) return std::size_t{1} << std::min<std::size_t>(doublings, 30);
+    if (is_in_doubt()) return wait_in_doubt_;
     return turns_ > 0 && turns_ % round == 0 ? 1 : 0;
   }
 
@@ -51,9 +51,9 @@ class TurnTaking {
   double guided_best_ = none;
   double first_round_best_ = none;
   std::size_t guided_results_ = 0;
-  std::size_t turns_ = 0;  // These three count the guided search's.
+  std::size_t turns_ = 0;  // These two count the guided search's.
   std::size_t fruitless_turns_ = 0;
-  std::size_t beaten_turns_ = 0;
+  std::size_t wait_in_doubt_ = 2;
   std::size_t waited_ = 0;
 };
 

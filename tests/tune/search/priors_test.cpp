@@ -60,10 +60,10 @@ bool visits(const Path& path, const SearchPoint& point) { return std::ranges::co
 TEST_CASE("a search starts at a prior's best, and finds its own nearby") {
   const Valley here{{6, 2, 8}}, other{{5, 2, 9}};
   CHECK(search_from({measured(other)}, here, 1).front() == other.best);
-  CHECK(visits(search_from({measured(other)}, here, 12), here.best));
+  CHECK(visits(search_from({measured(other)}, here, 20), here.best));
   CHECK(visits(search_from({measured(other, 37)}, here, 20), here.best));
   CHECK(visits(search_from({{{other.best}, {1}}}, here, 20), here.best));
-  CHECK_FALSE(visits(search_from({}, here, 12), here.best));
+  CHECK_FALSE(visits(search_from({}, here, 20), here.best));
 }
 
 TEST_CASE("the first trials serve priors that disagree, even before any result") {
