@@ -26,15 +26,16 @@ bool same_family(const Target& a, const Target& b) {
 std::vector<Measurement> trials_to_keep(const TuneResult& result) {
   constexpr std::size_t most_kept = 32;
   const Trial& winner = result.winner();
-  std::vector<Measurement> all{{winner.configuration, 1}};
+  std::vector<std::pair<double, const Trial*>> all{{1, &winner}};
   for (const Trial& trial : result.trials()) {
     if (!trial.ok() || trial.duplicate || &trial == &winner) continue;
     const double ratio = std::max(trial.seconds / std::max(winner.seconds, 1e-9), 1.0);
-    all.push_back({trial.configuration, std::round(ratio * 1000) / 1000});
+    all.emplace_back(std::round(ratio * 1000) / 1000, &trial);
   }
-  std::ranges::stable_sort(all, {}, &Measurement::seconds);
+  std::sort(all.begin() + 1, all.end());
   std::vector<Measurement> kept;
-  for (const std::size_t rank : search::best_and_spread(all.size(), most_kept)) kept.push_back(all[rank]);
+  for (const std::size_t rank : search::best_and_spread(all.size(), most_kept))
+    kept.push_back({all[rank].second->configuration, all[rank].first});
   return kept;
 }
 

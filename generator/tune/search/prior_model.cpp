@@ -35,7 +35,7 @@ PriorModel::PriorModel(const std::vector<SearchAxis>& axes, const SearchPrior& p
     : points_(axes.size()), model_(features_of(axes), usual_speed_deviation) {
   std::vector<std::size_t> order(prior.points.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t n) { return prior.seconds[n]; });
+  std::ranges::sort(order, {}, [&](std::size_t n) { return std::pair(prior.seconds[n], n); });
   std::vector<double> seconds;
   for (const std::size_t n : order)
     if (points_.add(prior.points[n])) seconds.push_back(prior.seconds[n]);

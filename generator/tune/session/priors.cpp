@@ -10,6 +10,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace kiln {
@@ -42,15 +43,20 @@ double distance_of(const records::TuningRecord& record, const Precedents& here) 
 }
 
 /// The closest first, and of equals the latest. A record with no trials still tells of its winner.
-std::vector<Measurements> searches_of(std::vector<records::SharedRecord> list, const Precedents* here) {
-  std::erase_if(list, [](const auto& record) { return record->basis != records::Basis::tuned; });
-  std::ranges::stable_sort(list, std::greater(), &records::TuningRecord::created);
-  if (here)
-    std::ranges::stable_sort(list, {}, [&](const auto& record) { return distance_of(*record, *here); });
+std::vector<Measurements> searches_of(const std::vector<records::SharedRecord>& list,
+                                      const Precedents* here) {
+  std::vector<std::pair<double, std::size_t>> order;
+  for (std::size_t n = 0; n < list.size(); ++n)
+    if (list[n]->basis == records::Basis::tuned)
+      order.emplace_back(here ? distance_of(*list[n], *here) : 0, n);
+  std::ranges::sort(order, [&](const auto& a, const auto& b) {
+    return std::tie(a.first, list[b.second]->created, a.second) <
+           std::tie(b.first, list[a.second]->created, b.second);
+  });
   std::vector<Measurements> searches;
-  searches.reserve(list.size());
-  for (const records::SharedRecord& record : list)
-    searches.push_back(record->trials.empty() ? Measurements{{record->configuration, 1}} : record->trials);
+  searches.reserve(order.size());
+  for (const auto& [distance, n] : order)
+    searches.push_back(list[n]->trials.empty() ? Measurements{{list[n]->configuration, 1}} : list[n]->trials);
   return searches;
 }
 
@@ -76,7 +82,7 @@ std::vector<Measurements> searches_in(const std::string& path, const Precedents*
     list.push_back(std::make_shared<records::TuningRecord>(std::move(record)));
   const auto is_namesake = [&](const auto& record) { return here && record->is_named(here->name); };
   if (std::ranges::any_of(list, is_namesake)) std::erase_if(list, std::not_fn(is_namesake));
-  return searches_of(std::move(list), here);
+  return searches_of(list, here);
 }
 
 /// Finds the points that other searches' configurations stand for.
