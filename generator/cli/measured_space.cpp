@@ -1,4 +1,4 @@
-// Reads a measured search space from CSV.
+// Reads a measured search space from CSV or T4.
 #include "cli/measured_space.hpp"
 
 #include <kiln/ir/error.hpp>
@@ -11,13 +11,15 @@
 #include <sstream>
 
 #include "cli/command.hpp"
-#include "cli/csv.hpp"
+#include "cli/t4.hpp"
 
 namespace kiln::cli {
 namespace {
 
-[[noreturn]] void refuse_line(const CsvRow& row, const std::string& cause) {
-  throw Error("line " + std::to_string(row.line) + ": " + cause);
+bool is_json_object(std::string_view text) {
+  text = detail::without_byte_order_mark(text);
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  return start != std::string_view::npos && text[start] == '{';
 }
 
 bool names_time(const std::string& cell) { return detail::in_lower_case(cell) == "time_ms"; }
@@ -25,6 +27,7 @@ bool names_time(const std::string& cell) { return detail::in_lower_case(cell) ==
 // The header, then the data. The separator is whichever sets `time_ms` apart, and titles above it are
 // dropped.
 std::vector<CsvRow> rows_from_header(std::string_view text) {
+  if (text.starts_with("\x1f\x8b")) throw Error("it is compressed; unpack it with gunzip");
   if (text.find('\0') != std::string_view::npos)
     throw Error("it is UTF-16, a workbook or another binary file; save it as CSV in UTF-8");
   for (const char separator : {',', ';', '\t', '|'}) {
@@ -34,7 +37,8 @@ std::vector<CsvRow> rows_from_header(std::string_view text) {
     });
     if (header == rows.end()) continue;
     rows.erase(rows.begin(), header);
-    if (rows.back().unclosed) refuse_line(rows.back(), "a quotation mark is never closed");
+    if (rows.back().unclosed)
+      throw Error(join("line ", rows.back().line, ": a quotation mark is never closed"));
     if (rows.size() == 1) throw Error("it has a header, but no rows of data");
     return rows;
   }
@@ -78,7 +82,9 @@ std::string bare_spelling(std::string_view word) {
 
 class SpaceReader {
  public:
-  explicit SpaceReader(std::vector<CsvRow> rows) : header_(rows.front()), rows_(std::move(rows)) {
+  // `row_word` is what the file has for each row.
+  SpaceReader(std::vector<CsvRow> rows, const char* row_word)
+      : header_(rows.front()), rows_(std::move(rows)), row_word_(row_word) {
     rows_.erase(rows_.begin());
     for (const CsvRow& row : rows_) {
       check_shape(row);
@@ -105,14 +111,20 @@ class SpaceReader {
     detail::search::PointTable table(axes.size());
     for (std::size_t n = 0; n < points.size(); ++n) {
       if (const auto twin = table.find(points[n]))
-        refuse_line(rows_[n], "it repeats the configuration of line " + std::to_string(rows_[*twin].line) +
-                                  "; keep one row for each");
+        refuse_line(rows_[n],
+                    "it repeats the configuration of " + place_of(rows_[*twin]) + "; keep one row for each");
       table.add(points[n]);
     }
     return {SearchDomain(std::move(axes), points), std::move(table), std::move(times)};
   }
 
  private:
+  [[nodiscard]] std::string place_of(const CsvRow& row) const { return join(row_word_, " ", row.line); }
+
+  [[noreturn]] void refuse_line(const CsvRow& row, const std::string& cause) const {
+    throw Error(place_of(row) + ": " + cause);
+  }
+
   void check_shape(const CsvRow& row) const {
     for (std::size_t column = 0; column < std::max(row.cells.size(), header_.cells.size()); ++column) {
       const bool named = column < header_.cells.size() && !header_.cells[column].empty();
@@ -134,8 +146,7 @@ class SpaceReader {
   [[noreturn]] void refuse_pair(std::size_t n, std::size_t earlier, std::size_t column,
                                 const char* remedy) const {
     refuse_cell(rows_[n], column,
-                "but line " + std::to_string(rows_[earlier].line) + " has '" + rows_[earlier].cells[column] +
-                    "'; " + remedy);
+                "but " + place_of(rows_[earlier]) + " has '" + rows_[earlier].cells[column] + "'; " + remedy);
   }
 
   // None for text.
@@ -190,6 +201,7 @@ class SpaceReader {
 
   CsvRow header_;
   std::vector<CsvRow> rows_;
+  const char* row_word_;
   bool decimal_comma_ = false;
 };
 
@@ -198,7 +210,8 @@ class SpaceReader {
 MeasuredSpace read_measured_space(const std::string& path) {
   const std::string text = read_input(path);
   try {
-    return SpaceReader(rows_from_header(text)).read();
+    if (is_json_object(text)) return SpaceReader(rows_of_t4(text), "result").read();
+    return SpaceReader(rows_from_header(text), "line").read();
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }

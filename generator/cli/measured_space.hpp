@@ -17,8 +17,8 @@ struct MeasuredSpace {
   std::vector<double> times;  ///< For each row; infinite if it failed.
 };
 
-/// Reads a CSV file with a column for each parameter and one named `time_ms`.
-/// Throws an `Error` that names the line and the cause if it cannot be read with certainty.
+/// Reads a CSV file with a column for each parameter and one named `time_ms`, or a T4 file.
+/// Throws an `Error` that names the place and the cause if it cannot be read with certainty.
 MeasuredSpace read_measured_space(const std::string& path);
 
 }  // namespace kiln::cli

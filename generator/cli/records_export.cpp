@@ -1,8 +1,8 @@
 // `kiln records export`, which writes records or a journal as CSV or T4.
 #include <algorithm>
 
-#include "cli/json.hpp"
 #include "cli/record_input.hpp"
+#include "cli/t4.hpp"
 #include "tune/records/record_format.hpp"
 #include "tune/session/journal.hpp"
 
@@ -62,40 +62,16 @@ void print_trials_csv(std::ostream& out, const detail::tuning::JournalSearch& se
   }
 }
 
-/// T4's word for each `TrialStatus`.
-constexpr std::array t4_invalidity{"correct",     "constraints", "compile", "runtime",
-                                   "correctness", "runtime",     "timeout"};
-static_assert(t4_invalidity.size() == static_cast<std::size_t>(TrialStatus::timed_out) + 1);
-
-Json t4_result(const Configuration& configuration, TrialStatus status, double seconds) {
-  Json result{{"configuration", settings_json(configuration)},
-              {"times", Json::object()},
-              {"invalidity", t4_invalidity.at(static_cast<std::size_t>(status))},
-              {"correctness", status == TrialStatus::ok ? 1 : 0},
-              {"measurements", Json::array()},
-              {"objectives", Json::array({"time"})}};
-  if (status == TrialStatus::ok) {
-    result["times"]["runtimes"].push_back(seconds * 1e3);
-    result["measurements"].push_back({{"name", "time"}, {"value", seconds * 1e3}, {"unit", "ms"}});
-  }
-  return result;
-}
-
-void print_t4(std::ostream& out, const Json& results) {
-  print_json(
-      out, {{"schema_version", "1.0.0"}, {"metadata", {{"timeunit", "milliseconds"}}}, {"results", results}});
-}
-
 void print_records_t4(std::ostream& out, const std::vector<TuningRecord>& records) {
   const Json stored = Json::parse(print_records(records))["records"];
   Json results = Json::array();
   for (std::size_t i = 0; i < records.size(); ++i) {
-    Json& result =
-        results.emplace_back(t4_result(records[i].configuration, TrialStatus::ok, records[i].seconds));
+    Json& result = results.emplace_back(
+        t4_result(settings_json(records[i].configuration), TrialStatus::ok, records[i].seconds));
     result["timestamp"] = records[i].created;
     result["kiln"] = stored[i];
   }
-  print_t4(out, results);
+  print_json(out, t4_file(std::move(results)));
 }
 
 class ExportRecords final : public Command {
@@ -127,8 +103,9 @@ class ExportRecords final : public Command {
     if (csv) return print_trials_csv(out, searches.back());
     Json results = Json::array();
     for (const auto& entry : searches.back().trials)
-      results.push_back(t4_result(entry.trial.configuration, entry.trial.status, entry.trial.seconds));
-    print_t4(out, results);
+      results.push_back(
+          t4_result(settings_json(entry.trial.configuration), entry.trial.status, entry.trial.seconds));
+    print_json(out, t4_file(std::move(results)));
   }
 
   std::string format_ = "t4";

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/tune_problem.hpp"
 #include "registry/algorithms.hpp"
 #include "runtime/text.hpp"
 
@@ -55,7 +56,7 @@ void require_stored(const Queue& queue, const Records& records, const std::strin
   throw Error(message);
 }
 
-class TuneAlgorithms final : public Command {
+class Tune final : public Command {
   std::vector<Argument> arguments() override {
     return {
         {"ALGORITHM", &names_,
@@ -63,11 +64,53 @@ class TuneAlgorithms final : public Command {
         {"--size", &size_, "The elements of arrays, rounded down to a power of two; else two usual sizes"},
         {"--shape", &shape_, "MxNxK for gemm, or the length for fft"},
         {"--type", &type_, "The element type for gemm or fft"},
-        {"--trials", &trials_, "The most configurations to try in each search"},
-        {"--progress", &progress_, "Report each trial on standard error"}};
+        {"--trials", &request_.trials, "The most configurations to try in each search"},
+        {"--progress", &request_.progress, "Report each trial on standard error"},
+        {"--problem", &request_.problem,
+         "A T1 file to tune in place of algorithms; the options below serve it"},
+        {"--count", &count_, "Only print the number of valid configurations"},
+        {"--seconds", &request_.seconds, "Start no trial after this long"},
+        {"--strategy", &request_.strategy, "default, random or exhaustive, in place of the file's Search"},
+        {"--seed", &request_.seed, "For the strategy's random choices"},
+        {"--tolerance", &request_.tolerance, "The relative error allowed in floating results"},
+        {"--no-poison", &request_.no_poison, "Check candidates only on the problem's own data"},
+        {"--workers", &request_.workers, "Candidates to build at once; by default one for each core"},
+        {"--build-seconds", &request_.build_seconds, "The time limit for a build"},
+        {"--run-seconds", &request_.run_seconds, "The time limit for a run"},
+        {"--journal", &request_.journal, "Keep the journal in this file, for kiln report"},
+        {"--output,-o", &request_.output, "The T4 file to write, or with --init the problem"},
+        {"--header", &request_.header, "The header to write the winner's macros to"},
+        {"--init", &init_, "Write a first T1 file for a kernel of this OpenCL C file"},
+        {"--kernel", &kernel_, "That kernel's name, if the file has several"}};
   }
 
   void run(std::ostream& out, bool json) override {
+    const bool has_problem = !request_.problem.empty();
+    const bool has_algorithms = !names_.empty() || size_ != 0 || !shape_.empty() || type_ != "float";
+    if (int{has_problem} + int{has_algorithms} + int{!init_.empty()} > 1)
+      throw UsageError("give only one of --problem, --init, and algorithms with their sizes");
+    if (init_.empty() && !kernel_.empty())
+      throw UsageError("--kernel is for --init; a problem has its KernelName");
+    if (has_problem && count_) {
+      out << count_problem(request_.problem) << '\n';
+      return;
+    }
+    if (has_problem) return tune_problem(request_, out, json);
+
+    ProblemRequest allowed;
+    if (init_.empty()) {
+      allowed.trials = request_.trials;
+      allowed.progress = request_.progress;
+    } else {
+      allowed.output = request_.output;
+    }
+    if (count_ || request_ != allowed)
+      throw UsageError("one of these options is only for --problem; give a problem, or see kiln tune --help");
+    if (!init_.empty()) return write_first_problem(init_, kernel_, request_.output, out, json);
+    tune_algorithms(out, json);
+  }
+
+  void tune_algorithms(std::ostream& out, bool json) const {
     check_arguments();
     if (default_records_folder().empty())
       throw UsageError("there is no folder to keep records in; set KILN_CACHE_DIR");
@@ -75,9 +118,9 @@ class TuneAlgorithms final : public Command {
     const Device device = default_device();
     Json winners = Json::array();
     for (const auto& [algorithm, shape] : searches(device)) {
-      AlgorithmTuneOptions options{.progress = progress_};
+      AlgorithmTuneOptions options{.progress = request_.progress};
       if (algorithm->has_own_shape()) options.type = type_;
-      if (trials_ != 0) options.trials = trials_;
+      if (request_.trials != 0) options.trials = request_.trials;
       const Queue queue(device);
       const Records records;
       use_records(queue, records);
@@ -134,11 +177,14 @@ class TuneAlgorithms final : public Command {
   std::uint64_t size_ = 0;
   std::string shape_;
   std::string type_ = "float";
-  std::uint64_t trials_ = 0;
-  bool progress_ = false;
+  ProblemRequest request_;
+  bool count_ = false;
+  std::string init_;
+  std::string kernel_;
 };
 
-const Add<TuneAlgorithms> tune_command("tune", "Tune the library's algorithms for the default device");
+const Add<Tune> tune_command(
+    "tune", "Tune the library's algorithms, or the kernel of a T1 problem, for the default device");
 
 }  // namespace
 }  // namespace kiln::cli

@@ -89,19 +89,30 @@ bool number_agrees(const ReferenceResult& reference, const Number& number, std::
   const Tolerance& tolerance = reference.tolerances[number.field];
   const double scale = std::max(std::abs(expected), tolerance.typical_magnitude);
   return std::abs(value - expected) <=
-         tolerance.relative * (std::isfinite(partner) && partner > scale ? partner : scale);
+         tolerance.absolute +
+             tolerance.relative * (std::isfinite(partner) && partner > scale ? partner : scale);
 }
 
 /// Calls `visit(number, element)` for each number that disagrees, until it returns false.
 void each_difference(const ReferenceResult& reference, Bytes actual, const auto& visit) {
   const std::size_t stride = reference.layout.bytes;
   const std::size_t chunk = 256 * stride;  // Most results are mostly the same bits.
+  double error_sum = 0;
+  const auto exceeds_sum = [&](const Number& number, std::size_t at) {
+    const Tolerance& tolerance = reference.tolerances[number.field];
+    if (!tolerance.limits_sum || !is_floating(number.scalar)) return false;
+    const double error =
+        std::abs(real_at(number.scalar, &actual[at]) - real_at(number.scalar, &reference.values[at]));
+    return error > 0 && (error_sum += error) > tolerance.absolute;
+  };
   for (std::size_t begin = 0; begin < actual.size(); begin += chunk) {
     const std::size_t end = std::min(begin + chunk, actual.size());
     if (std::memcmp(&actual[begin], &reference.values[begin], end - begin) == 0) continue;
     for (std::size_t element = begin; element < end; element += stride) {
       for (const Number& number : reference.layout.numbers) {
-        if (!number_agrees(reference, number, element, actual) && !visit(number, element)) return;
+        const bool agrees = number_agrees(reference, number, element, actual) &&
+                            !exceeds_sum(number, element + number.offset);
+        if (!agrees && !visit(number, element)) return;
       }
     }
   }
@@ -190,8 +201,10 @@ std::optional<std::string> ReferenceResult::difference(const std::string& name, 
             text_at(number.scalar, &actual[element + number.offset]) + " but should be " +
             text_at(number.scalar, &values[element + number.offset]);
     if (is_floating(number.scalar)) {
-      allowed = " by more than the tolerance of " +
-                number_text(tolerances[number.field].relative, std::chars_format::general, 2);
+      const Tolerance& tolerance = tolerances[number.field];
+      allowed = join(" by more than the tolerance of ",
+                     number_text(tolerance.relative + tolerance.absolute, std::chars_format::general, 2),
+                     tolerance.limits_sum ? " for the sum of all errors" : "");
     }
     return true;
   });

@@ -39,6 +39,10 @@ struct Tolerance {
   double relative = 0;
   /// Smaller numbers are allowed the error of one this large, since they may be what cancellation left.
   double typical_magnitude = 0;
+  double absolute = 0;      ///< Allowed on top of the relative error.
+  bool limits_sum = false;  ///< Whether `absolute` also limits the sum of all errors.
+
+  auto fields() { return std::tie(relative, typical_magnitude, absolute, limits_sum); }
 };
 
 /// What an array should hold, and how closely. It owns nothing.

@@ -283,7 +283,9 @@ std::vector<ResultChecker::Output> ResultChecker::expected_for(const Launches& l
     const auto writes = [&](const Launches* one) { return may_write(*one, given.region); };
     const bool belongs = writes(shapes[shape]) || (shape == 0 && std::ranges::none_of(shapes, writes));
     if (!belongs || given.region.size() == 0) continue;
-    outputs.push_back({describe(join("expected[", i, "].array"), given.region, given.element)});
+    outputs.push_back({describe(given.name.empty() ? join("expected[", i, "].array") : given.name,
+                                given.region, given.element)});
+    outputs.back().given_tolerance = given.tolerance;
     expect(outputs.back(), memory_.copy_of(std::as_bytes(std::span(given.bytes))));
   }
   return outputs;
@@ -372,6 +374,7 @@ bool ResultChecker::expect_own_results(const Launches& shape, TestCase& test) {
 
 void ResultChecker::expect(Output& output, SharedBlock values) const {
   output.tolerances = tolerances_for(output.layout, output.before(), values->bytes(), options_.tolerance);
+  if (output.given_tolerance) std::ranges::fill(output.tolerances, *output.given_tolerance);
   output.expected = std::move(values);
 }
 

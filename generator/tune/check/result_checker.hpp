@@ -16,7 +16,12 @@ struct ExpectedValues {
   Region region;
   Type element;
   std::string bytes;
+  std::string name{};                    ///< For messages, if the array has one.
+  std::optional<Tolerance> tolerance{};  ///< In place of the search's.
 
+  static Expected make(ExpectedValues values) {
+    return Expected(std::make_shared<ExpectedValues>(std::move(values)));
+  }
   static const ExpectedValues& of(const Expected& expected) { return *expected.values_; }
 };
 
@@ -42,6 +47,7 @@ class ResultChecker {
     SharedBlock start{};  ///< Null for the caller's data.
     SharedBlock expected{};
     std::vector<Tolerance> tolerances{};
+    std::optional<Tolerance> given_tolerance{};
 
     [[nodiscard]] Bytes before() const;
     [[nodiscard]] ReferenceResult reference() const { return {layout, expected->bytes(), tolerances}; }

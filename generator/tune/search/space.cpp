@@ -74,7 +74,7 @@ SearchPoint ErasedSpace::required_point(const Configuration& configuration) cons
 }
 
 SearchPoint ErasedSpace::default_point() const {
-  SearchPoint first(axes.size());
+  SearchPoint first = preferred.empty() ? SearchPoint(axes.size()) : preferred;
   if (admits({.values = values_at(first).data()})) return first;
   if (auto front = domain().front()) return *front;
   throw UsageError("the constraints reject every configuration of the search space; loosen one");

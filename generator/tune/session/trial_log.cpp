@@ -23,6 +23,9 @@ std::string identity_of(const Queue& queue, const ErasedSpace& space, const Tune
   if (options.reference) text += fingerprint(launches_of(*options.reference));
   for (const Expected& expected : options.expected) {
     text += join("\n", std::hash<std::string>()(ExpectedValues::of(expected).bytes));
+    if (const auto& own = ExpectedValues::of(expected).tolerance)
+      text +=
+          join(" ", number_text(own->relative), " ", number_text(own->absolute), " ", int{own->limits_sum});
   }
   for (const ErasedParam& axis : space.axes) {
     text += "\n" + axis.name;

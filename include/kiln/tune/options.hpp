@@ -31,6 +31,8 @@ class Expected {
  private:
   friend struct detail::tuning::ExpectedValues;
   Expected(const detail::Region& region, const detail::Type& element, const void* values, std::size_t size);
+  explicit Expected(std::shared_ptr<const detail::tuning::ExpectedValues> values)
+      : values_(std::move(values)) {}
 
   std::shared_ptr<const detail::tuning::ExpectedValues> values_;
 };

@@ -18,6 +18,7 @@ namespace detail::tuning {
 struct ErasedSpace {
   std::vector<ErasedParam> axes;
   SharedFunction<bool(const ParamValues&)> admits;
+  SearchPoint preferred{};  ///< The default if it is valid; if empty, the first value of each axis.
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Configuration default_configuration() const;
