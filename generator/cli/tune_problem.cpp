@@ -27,12 +27,7 @@ std::string in_command_words(std::string text) {
       {"TuneOptions::poison is on", "--no-poison is not given"},
       {"TuneOptions::run_seconds", "--run-seconds"},
       {"TuneOptions::build_seconds", "--build-seconds"},
-      {"TuneOptions::tolerance", "--tolerance"},
-      {"TuneOptions::workers", "--workers"},
-      {"TuneOptions::seconds", "--seconds"},
-      {"TuneOptions::journal", "--journal"},
-      {"TuneOptions::reference or ", ""},
-      {"TuneOptions::expected", "ReferenceArguments"},
+      {"TuneOptions::reference or expected", "ReferenceArguments"},
   });
   for (const auto& [from, to] : spellings) {
     for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at))

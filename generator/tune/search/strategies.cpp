@@ -8,10 +8,13 @@ namespace kiln {
 namespace {
 
 class RandomStrategy final : public SearchStrategy {
+  [[nodiscard]] bool learns() const override { return false; }
   std::optional<SearchPoint> propose() override { return random_new_point(); }
 };
 
 class ExhaustiveStrategy final : public SearchStrategy {
+  [[nodiscard]] bool learns() const override { return false; }
+
   void reset() override {
     next_ = 0;
     enumerator_.reset();

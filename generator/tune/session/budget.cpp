@@ -33,7 +33,8 @@ std::size_t Budget::builds_left() const {
 
 std::size_t Budget::batch_size(std::size_t workers) const {
   // A strategy that learns needs results early and often. Later on, longer batches keep the workers busy.
-  const std::size_t affordable = std::max({built_, trials_.value_or(0) / 2, std::size_t{12}}) / 3;
+  // Where only time is limited, an idle worker saves nothing.
+  const std::size_t affordable = std::max({built_, trials_.value_or(6 * workers) / 2, std::size_t{12}}) / 3;
   return std::min({affordable, built_ < 64 ? workers : 3 * workers, builds_left()});
 }
 

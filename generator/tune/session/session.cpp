@@ -110,8 +110,7 @@ class Session {
 
   /// Returns whether there may be more to try afterwards.
   bool fill_batch() {
-    const bool learns = options_.strategy || !budget_.covers_all();
-    const std::size_t size = learns ? budget_.batch_size(workers_) : 4 * workers_;
+    const std::size_t size = strategy_->learns() ? budget_.batch_size(workers_) : 4 * workers_;
     // Pruned and duplicate trials are limited too, so that the time budget is checked now and then.
     for (std::size_t asked = 0; asked < size + 64; ++asked) {
       if (jobs_.size() >= budget_.builds_left()) return false;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace kiln::detail::tuning {
 namespace {
@@ -70,7 +71,7 @@ class JobRunner {
       if (auto fault = check_entry()) return failed(TrialStatus::wrong_result, std::move(*fault));
     }
     entry_ = 0;
-    if (on_cpu_ && job_.rounds > 0) await_device();
+    if (job_.rounds > 0) await_device();
 
     Outcome outcome;
     outcome.times.resize(entries);
@@ -96,6 +97,7 @@ class JobRunner {
   std::optional<std::string> check_entry() {
     const std::vector<TestRun>& runs = job_.entries[entry_];
     for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (!on_cpu_) await_device();
       enter(WorkerPhase::copying);
       const RunBuffers buffers(copies_, runs[i]);
       buffers.prepare_check();
@@ -104,7 +106,13 @@ class JobRunner {
       buffers.collect();
       auto fault = buffers.stray_write();
       damaged_ = fault.has_value();
-      if (!fault) fault = buffers.wrong_result();
+      if (!fault) {
+        const Bytes results = buffers.read_results();
+        // Comparing large arrays takes far longer than running most kernels.
+        enter(WorkerPhase::comparing);
+        has_device_ = false;
+        fault = buffers.wrong_result(results);
+      }
       if (fault) return *fault + runs[i].remark;
       if (i == 0) timed_.push_back(buffers);
     }
@@ -133,6 +141,7 @@ class JobRunner {
   }
 
   void await_device() {
+    if (std::exchange(has_device_, true)) return;
     enter(WorkerPhase::waiting);
     const auto grant = channel_.receive();
     if (!grant) throw Error("the search has ended");
@@ -149,6 +158,7 @@ class JobRunner {
   std::vector<RunBuffers> timed_;
   std::size_t entry_ = 0;
   double best_ = 0;
+  bool has_device_ = false;
   bool built_ = false;
   bool damaged_ = false;
 };

@@ -108,10 +108,11 @@ inline Outcome failed(TrialStatus status, std::string cause) { return {status, s
 
 enum class WorkerPhase : std::uint8_t {
   starting,
-  idle,      ///< It waits for a `Job`.
-  building,  ///< The driver compiles.
-  waiting,   ///< It waits to have the device to itself. The go-ahead carries the best time so far.
-  copying,   ///< It moves or compares data.
+  idle,       ///< It waits for a `Job`.
+  building,   ///< The driver compiles.
+  waiting,    ///< It waits to have the device to itself. The go-ahead carries the best time so far.
+  copying,    ///< It moves data.
+  comparing,  ///< It compares results on the host, so another may have the device.
   running,
   retired,  ///< Its last job may have damaged it.
 };

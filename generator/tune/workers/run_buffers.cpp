@@ -190,18 +190,30 @@ bool RunBuffers::is_intact_outside_parts(std::size_t buffer) const {
   return true;
 }
 
-std::optional<std::string> RunBuffers::wrong_result() const {
-  const SharedMemory& memory = copies_.memory();
-  bool writes = false;
+Bytes RunBuffers::read_results() const {
+  std::size_t total = 0;
+  for (const OutputCheck& check : run_.checks) total += check.expected.size != 0 ? check.part.bytes() : 0;
+  const std::span<std::byte> results = copies_.staging(total);
+  std::size_t filled = 0;
   for (const OutputCheck& check : run_.checks) {
     const Region result = bytes_of(check.part);
     if (check.capture.size != 0) {
-      result.read(memory.map(check.capture, true).bytes().data(), result.size());
+      result.read(copies_.memory().map(check.capture, true).bytes().data(), result.size());
     }
     if (check.expected.size == 0) continue;
+    result.read(results.data() + filled, result.size());
+    filled += result.size();
+  }
+  return results;
+}
 
-    const std::span<std::byte> actual = copies_.staging(result.size());
-    result.read(actual.data(), actual.size());
+std::optional<std::string> RunBuffers::wrong_result(Bytes results) const {
+  const SharedMemory& memory = copies_.memory();
+  bool writes = false;
+  for (const OutputCheck& check : run_.checks) {
+    if (check.expected.size == 0) continue;
+    const Bytes actual = results.first(check.part.bytes());
+    results = results.subspan(actual.size());
     const bool is_replaced = check.start.size != 0;
     const SharedRange original{run_.buffers[check.part.buffer].contents.offset + check.part.first_byte(),
                                actual.size()};

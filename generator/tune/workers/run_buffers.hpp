@@ -69,8 +69,10 @@ class RunBuffers {
   void collect() const;
   /// Describes a write outside the arrays that the launches were given to write.
   [[nodiscard]] std::optional<std::string> stray_write() const;
-  /// Captures the outputs that are asked for, and describes the first that holds a wrong result.
-  [[nodiscard]] std::optional<std::string> wrong_result() const;
+  /// Captures the outputs that are asked for, and returns those to be checked, one after another.
+  [[nodiscard]] Bytes read_results() const;
+  /// Describes the first output that holds a wrong result. It does not use the device.
+  [[nodiscard]] std::optional<std::string> wrong_result(Bytes results) const;
 
  private:
   [[nodiscard]] Region bytes_of(const BufferRange& part) const;

@@ -145,6 +145,7 @@ void WorkerPool::receive(Slot& slot) {
   const WorkerPhase earlier = std::exchange(slot.phase, status.phase);
   slot.phase_seconds = 0;
   slot.entry = status.entry;
+  if (status.phase == WorkerPhase::comparing) slot.has_device = false;
   if (earlier == WorkerPhase::starting) {
     if (slot.job) send_job(slot);
   } else if (status.phase == WorkerPhase::idle || status.phase == WorkerPhase::retired) {

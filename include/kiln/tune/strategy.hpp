@@ -30,6 +30,8 @@ class SearchStrategy {
   /// Gives a valid point's time, or infinity if it failed. It need not have been asked; only its first
   /// result counts.
   void tell(const SearchPoint& point, double seconds);
+  /// Whether results change what it proposes. If not, `tune` asks far ahead, which keeps all workers busy.
+  [[nodiscard]] virtual bool learns() const { return true; }
 
  protected:
   [[nodiscard]] const SearchDomain& domain() const;
