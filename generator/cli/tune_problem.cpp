@@ -27,6 +27,7 @@ std::string in_command_words(std::string text) {
       {"TuneOptions::poison is on", "--no-poison is not given"},
       {"TuneOptions::run_seconds", "--run-seconds"},
       {"TuneOptions::build_seconds", "--build-seconds"},
+      {"rule them out with where", "rule them out with Conditions"},
       {"TuneOptions::reference or expected", "ReferenceArguments"},
   });
   for (const auto& [from, to] : spellings) {

@@ -12,7 +12,7 @@ namespace kiln::cli {
 /// product.
 class ProblemSpace::Counter {
  public:
-  explicit Counter(const ProblemSpace& space) : space_(space), positions_(space.parameters_.size()) {
+  explicit Counter(const ProblemSpace& space) : space_(space), positions_(space.parameters_.size(), 0) {
     for (const python::Expression& condition : space.conditions_) {
       for (const std::size_t parameter : condition.variables()) level_of(parameter);
     }
