@@ -16,7 +16,10 @@ using python::Value;
 constexpr std::size_t most_parameters = 256;
 constexpr std::size_t most_conditions = 1024;
 constexpr std::size_t most_values = 65536;
+constexpr std::size_t most_values_in_all = 1 << 18;
 constexpr std::uint64_t most_steps = 1 << 28;
+/// The tuner limits how many configurations it tests, so only costly tests need to count.
+constexpr std::uint64_t free_steps_of_a_test = 256;
 /// About the time that an exception takes.
 constexpr std::uint64_t steps_of_a_failure = 1000;
 
@@ -82,10 +85,13 @@ ProblemSpace::ProblemSpace(const Field& file) : names_(constants_of(file)) {
   if (!space) space.refuse("is missing, so this is no T1 file; kiln tune --init writes one");
   space.allow_only({"TuningParameters", "Conditions"});
   const python::Names constants = names_;
-  for (const Field& parameter : parameters.items()) {
+  for (std::size_t values = 0; const Field& parameter : parameters.items()) {
     if (parameters_.size() == most_parameters)
       parameters.refuse(join("has more than ", most_parameters, ", which is the limit"));
     add_parameter(parameter, constants);
+    values += parameters_.back().values.size();
+    if (values > most_values_in_all)
+      parameters.refuse(join("has more than ", most_values_in_all, " values in all, which is the limit"));
   }
   if (parameters_.empty()) parameters.refuse("lists no parameter; give at least one");
   for (const Field& condition : space["Conditions"].items()) {
@@ -159,6 +165,7 @@ Value ProblemSpace::value_at(std::size_t parameter, int axis_value) const {
 detail::tuning::ErasedSpace ProblemSpace::erased() const {
   const auto admits = [this](const detail::tuning::ParamValues& row) {
     const auto read = [&](std::size_t parameter) { return value_at(parameter, row[parameter]); };
+    steps_ -= std::min(steps_, free_steps_of_a_test);
     std::string failure;
     for (const python::Expression& condition : conditions_) {
       if (!satisfies(condition, read, failure)) return false;
