@@ -39,7 +39,9 @@ class ProblemGuess {
   ProblemGuess(const detail::SourceText& source, const detail::WrittenSignature& kernel)
       : tokens_(tokens_of(source.generate({}).text)) {
     find_kernel(kernel.entry);
-    for (const Tokens& macro : matches(tokens_, {"#", "ifndef", "", "\n", "#", "define", "", "", "\n"})) {
+    // The "endif" tells a default from an include guard.
+    for (const Tokens& macro :
+         matches(tokens_, {"#", "ifndef", "", "\n", "#", "define", "", "", "\n", "#", "endif"})) {
       if (macro[0] == macro[1] && is_number(macro[2])) add_parameter(macro[0], join("[", macro[2], "]"));
     }
     guess_grid();
@@ -97,13 +99,12 @@ class ProblemGuess {
   }
 
   void add_parameter(const std::string& name, const std::string& values) {
-    const Json parameter{{"Name", name}, {"Type", "int"}, {"Values", values}};
     const auto known =
         std::ranges::find_if(parameters_, [&](const Json& one) { return one["Name"] == name; });
     if (known == parameters_.end()) {
-      parameters_.push_back(parameter);
+      parameters_.push_back({{"Name", name}, {"Type", "int"}, {"Values", values}});
     } else {
-      *known = parameter;
+      (*known)["Values"] = join((*known)["Values"].get<std::string>(), " + ", values);
     }
   }
 
@@ -113,9 +114,12 @@ class ProblemGuess {
       for (const Tokens& call : matches(kernel_, {function, "(", "", ")"}))
         dimensions = std::max<std::size_t>(dimensions, call[0] == "2" ? 3 : call[0] == "1" ? 2 : 1);
     }
-    extent_ = std::array<std::size_t, 3>{elements, 512, 64}[dimensions - 1];
     const std::vector<Tokens> required =
         matches(kernel_, {"reqd_work_group_size", "(", "", ",", "", ",", "", ")"});
+    for (std::size_t d = dimensions; d < 3 && !required.empty(); ++d) {
+      if (required[0][d] != "1") dimensions = d + 1;
+    }
+    extent_ = std::array<std::size_t, 3>{elements, 512, 64}[dimensions - 1];
     for (std::size_t d = 0; d < dimensions; ++d) {
       const std::string axis(1, "XYZ"[d]);
       const std::string size =
