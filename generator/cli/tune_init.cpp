@@ -33,6 +33,26 @@ Tokens tokens_of(std::string_view text) {
   return tokens;
 }
 
+/// The declaration of a kernel's parameter.
+struct ParameterWords {
+  explicit ParameterWords(const Tokens& tokens) {
+    const std::set<std::string> qualifiers{"const",    "global",     "local",    "constant", "private",
+                                           "restrict", "restrict__", "volatile", "signed",   "unsigned"};
+    for (const std::string& token : tokens) {
+      const std::string word = token.substr(token.starts_with("__") ? 2 : 0);
+      if (word == "const" && has("*")) continue;  // That of the pointer itself.
+      all.insert(word);
+      if (word == "[") break;
+      if (detail::is_identifier(word) && !qualifiers.contains(word)) names.push_back(token);
+    }
+  }
+
+  [[nodiscard]] bool has(const char* word) const { return all.contains(word); }
+
+  std::set<std::string> all;  ///< Without the underscores of "__global".
+  Tokens names;               ///< Those of the type, and then the parameter's own.
+};
+
 /// What a first problem can learn from a kernel, with no compiler.
 class ProblemGuess {
  public:
@@ -147,51 +167,42 @@ class ProblemGuess {
     return name;
   }
 
-  Json argument_for(const Tokens& declaration) {
-    std::set<std::string> words;
-    Tokens names;  // Those of the type, and then the parameter's own.
-    for (const std::string& token : declaration) {
-      const std::string word = token.substr(token.starts_with("__") ? 2 : 0);
-      if (word == "const" && words.contains("*")) continue;  // That of the pointer itself.
-      words.insert(word);
-      if (word == "[") break;
-      const std::set<std::string> qualifiers{"const",    "global",     "local",    "constant", "private",
-                                             "restrict", "restrict__", "volatile", "signed",   "unsigned"};
-      if (detail::is_identifier(word) && !qualifiers.contains(word)) names.push_back(token);
-    }
-    const std::string name = names.empty() ? "" : names.back();
+  Json argument_for(const Tokens& tokens) {
+    const ParameterWords words(tokens);
+    const std::string name = words.names.empty() ? "" : words.names.back();
     const std::string written =
-        join(words.contains("unsigned") ? "u" : "", names.size() > 1 ? resolved(names[0]) : "int");
+        join(words.has("unsigned") ? "u" : "", words.names.size() > 1 ? resolved(words.names[0]) : "int");
     // In OpenCL C, the digits of "int8" count lanes.
     const std::size_t digits = written.find_last_not_of("0123456789") + 1;
+    std::size_t lanes = 1;
+    std::from_chars(written.data() + digits, written.data() + written.size(), lanes);
     const std::optional<detail::Type> scalar = type_named(written.substr(0, digits));
-    const bool is_pointer = words.contains("*") || words.contains("[");
-    const bool is_real = !scalar || detail::is_floating(scalar->scalar);
     if (!scalar) notes_.push_back(join("Kiln cannot tell what '", written, "' is; give the Type of ", name));
+    const bool is_real = !scalar || detail::is_floating(scalar->scalar);
+    const bool is_pointer = words.has("*") || words.has("[");
 
-    Json argument{{"Name", name}, {"Type", scalar && is_pointer ? name_in_t1(*scalar) : written}};
-    if (!is_pointer) {
-      if (scalar && digits == written.size()) argument["Type"] = name_in_t1(*scalar);
-      const bool is_extent = !is_real && detail::bytes_of(scalar->scalar) >= 4;
+    Json argument{{"Name", name},
+                  {"Type", scalar && (is_pointer || lanes == 1) ? name_in_t1(*scalar) : written}};
+    if (is_pointer) {
+      argument.update(memory_for(words, lanes == 3 ? 4 : lanes, is_real));
+    } else {
+      const bool is_extent = scalar && !is_real && size_of(*scalar) >= 4;
       argument.update(Json{{"MemoryType", "Scalar"}, {"FillValue", is_extent ? extent_ : 1}});
-      return argument;
     }
-    const std::string lane_text = written.substr(digits);
-    const std::size_t lanes = !scalar || lane_text.empty() || lane_text.size() > 2 ? 1
-                              : lane_text == "3"                                   ? 4
-                                                                                   : std::stoul(lane_text);
-    if (words.contains("local")) {
-      argument.update(Json{{"MemoryType", "Local"},
-                           {"Size", lanes == 1 ? group_items_ : join(lanes, " * ", group_items_)}});
-      return argument;
-    }
-    const bool is_constant = words.contains("constant");
-    argument.update(Json{{"MemoryType", "Vector"},
-                         {"AccessType", is_constant || words.contains("const") ? "ReadOnly" : "ReadWrite"},
-                         {"Size", (is_constant ? 256 : elements) * lanes},
-                         {"FillType", "Random"},
-                         {"FillValue", is_real ? 1 : 100}});
     return argument;
+  }
+
+  /// A pointer to vectors gets an array of their scalars.
+  [[nodiscard]] Json memory_for(const ParameterWords& words, std::size_t lanes, bool is_real) const {
+    if (words.has("local"))
+      return {{"MemoryType", "Local"},
+              {"Size", lanes == 1 ? group_items_ : join(lanes, " * ", group_items_)}};
+    const bool is_constant = words.has("constant");
+    return {{"MemoryType", "Vector"},
+            {"AccessType", is_constant || words.has("const") ? "ReadOnly" : "ReadWrite"},
+            {"Size", (is_constant ? 256 : elements) * lanes},
+            {"FillType", "Random"},
+            {"FillValue", is_real ? 1 : 100}};
   }
 
   Tokens tokens_;

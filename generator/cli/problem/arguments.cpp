@@ -119,7 +119,8 @@ void ProblemArguments::add_argument(const Fill& fill, const ProblemSpace& space,
                         detail::in_binary_units(room), "; give a smaller Size"));
     }
     bytes_ += size * slot.bytes;
-    entry.array.emplace(queue, size, slot.bytes).write(fill.contents(entry.type, size).data(), size);
+    entry.array = detail::Region(queue, size, slot.bytes);
+    entry.array.write(fill.contents(entry.type, size).data(), size);
   }
   declared_.features.fp64 = declared_.features.fp64 || entry.type.scalar == detail::Scalar::f64;
   declared_.signature.push_back(std::move(slot));
@@ -131,12 +132,12 @@ void ProblemArguments::add_reference(const Fill& fill) {
   field.allow_only({"Name", "TargetName", "FillType", "FillValue", "DataSource", "RandomSeed",
                     "ValidationMethod", "ValidationThreshold", "Type", "TypeSize", "Size"});
   const auto target = std::ranges::find(entries_, name.text(), &Entry::name);
-  if (target == entries_.end() || !target->array || !target->is_writable ||
+  if (target == entries_.end() || !target->is_writable ||
       std::ranges::count(entries_, name.text(), &Entry::name) > 1) {
     name.refuse(join("is ", python::in_quotes(name.text()),
                      ", but must name one Vector that is WriteOnly or ReadWrite"));
   }
-  const detail::Region& array = *target->array;
+  const detail::Region& array = target->array;
   if ((field["Type"] && type_of_argument(field) != target->type) ||
       (field["Size"] && field["Size"].number() != static_cast<double>(array.size()))) {
     field.refuse("has another Type or Size than its target; remove them");
@@ -156,7 +157,7 @@ Candidate ProblemArguments::candidate(detail::Generated generated, const Grid& g
     detail::Argument& argument = arguments.emplace_back(detail::Argument{entry.kind, entry.is_writable});
     names.push_back(entry.name);
     types.push_back(entry.type);
-    if (entry.array) argument.region = &*entry.array;
+    if (entry.kind == ArgumentKind::global) argument.region = &entry.array;
     if (!entry.amount) continue;
     const python::Expression& amount = *entry.amount;
     if (entry.kind == ArgumentKind::local) {

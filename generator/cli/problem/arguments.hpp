@@ -30,7 +30,7 @@ class ProblemArguments {
     detail::Type type;
     detail::Argument::Kind kind = detail::Argument::Kind::value;
     bool is_writable = false;
-    std::optional<detail::Region> array{};
+    detail::Region array{nullptr, 0, 1};
     std::optional<python::Expression> amount{};  ///< A scalar's value, or the size of local memory.
   };
 

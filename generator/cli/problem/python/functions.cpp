@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace kiln::cli::python {
 namespace {
@@ -59,12 +60,14 @@ Value search_of(Values given, Steps& steps) {
 }
 
 Value sorted_of(Values given, Steps& steps) {
-  std::vector<Value> items = visited(given[0], steps);
-  std::ranges::stable_sort(items, [&](const Value& a, const Value& b) {
+  const auto is_less = [&](const Value& a, const Value& b) {
     steps.take(1);
     return apply(Operator::less, a, b, steps).is_true();
-  });
-  return Value::of_items(std::move(items));
+  };
+  // Equal items, such as 1 and 1.0, keep their order.
+  const std::multiset<Value, decltype(is_less)> items(given[0].items().begin(), given[0].items().end(),
+                                                      is_less);
+  return Value::of_items({items.begin(), items.end()});
 }
 
 Value magnitude_of(Values given, Steps& steps) {

@@ -123,13 +123,12 @@ Value on_ints(Operator op, const Value& left, const Value& right) {
 Value on_sequences(Operator op, const Value& a, const Value& b, Steps& steps) {
   if (op == Operator::multiply && a.is_int() && b.is_sequence()) return on_sequences(op, b, a, steps);
   const bool joins = op == Operator::add && a.kind() == b.kind();
+  const bool repeats = op == Operator::multiply && b.is_int();
   if (joins && a.kind() == Value::Kind::text) {
     steps.take(a.text().size() + b.text().size());
     return Value::of_text(a.text() + b.text());
   }
-  if (!a.is_sequence() || a.kind() == Value::Kind::range ||
-      !(joins || (op == Operator::multiply && b.is_int())))
-    refuse_operands(a, b);
+  if (!a.is_sequence() || a.kind() == Value::Kind::range || (!joins && !repeats)) refuse_operands(a, b);
   std::vector<Value> items;
   const auto append = [&](const std::vector<Value>& more) {
     steps.take(more.size() + 1);
