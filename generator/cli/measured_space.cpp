@@ -207,11 +207,14 @@ class SpaceReader {
 
 }  // namespace
 
+std::vector<CsvRow> table_of(std::string_view text) {
+  return is_json_object(text) ? rows_of_t4(text) : rows_from_header(text);
+}
+
 MeasuredSpace read_measured_space(const std::string& path) {
   const std::string text = read_input(path);
   try {
-    if (is_json_object(text)) return SpaceReader(rows_of_t4(text), "result").read();
-    return SpaceReader(rows_from_header(text), "line").read();
+    return SpaceReader(table_of(text), is_json_object(text) ? "result" : "line").read();
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }
