@@ -142,7 +142,7 @@ case $job in
     # Wine's first start makes its prefix, which two tests must not do at once.
     tests/system/cross/wine wineboot
     cross_test windows ON "${@:2}"
-    cross_test windows OFF windows package
+    (($# > 1)) || cross_test windows OFF windows package
     ;;
   arm64)
     need_library_packages

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "cli/command.hpp"
+#include "cli/csv.hpp"
 #include "cli/t4.hpp"
 
 namespace kiln::cli {
@@ -93,6 +94,7 @@ class SpaceReader {
   }
 
   MeasuredSpace read() {
+    std::vector<MeasuredSpace::Column> columns;
     std::vector<SearchAxis> axes;
     std::vector<SearchPoint> points(rows_.size());
     std::vector<double> times;
@@ -104,7 +106,8 @@ class SpaceReader {
       if (names_time(name))
         times = read_times(column);
       else
-        axes.push_back(read_axis(column, points));
+        axes.push_back(
+            read_axis(column, points, columns.emplace_back(MeasuredSpace::Column{name, {}}).labels));
     }
     if (axes.empty()) refuse_line(header_, "the header names no parameter beside time_ms");
 
@@ -115,7 +118,7 @@ class SpaceReader {
                     "it repeats the configuration of " + place_of(rows_[*twin]) + "; keep one row for each");
       table.add(points[n]);
     }
-    return {SearchDomain(std::move(axes), points), std::move(table), std::move(times)};
+    return {std::move(columns), SearchDomain(std::move(axes), points), std::move(table), std::move(times)};
   }
 
  private:
@@ -175,7 +178,8 @@ class SpaceReader {
   }
 
   // Adds each row's position on the axis to its point.
-  SearchAxis read_axis(std::size_t column, std::vector<SearchPoint>& points) const {
+  SearchAxis read_axis(std::size_t column, std::vector<SearchPoint>& points,
+                       std::vector<std::string>& labels) const {
     SearchAxis axis;
     std::map<std::string, std::size_t> first_rows;  // Of each text, by its bare spelling.
     std::map<double, std::size_t> positions;
@@ -193,7 +197,10 @@ class SpaceReader {
         refuse_pair(n, first, column, "spell them alike if they are one value, or else rename one");
       const double value = quantity.value_or(static_cast<double>(first));
       const auto [position, is_new] = positions.try_emplace(value, positions.size());
-      if (is_new) axis.values.push_back(value);
+      if (is_new) {
+        axis.values.push_back(value);
+        labels.push_back(quantity ? number_text(value) : cell);
+      }
       points[n].push_back(static_cast<std::uint32_t>(position->second));
     }
     return axis;
@@ -207,14 +214,10 @@ class SpaceReader {
 
 }  // namespace
 
-std::vector<CsvRow> table_of(std::string_view text) {
-  return is_json_object(text) ? rows_of_t4(text) : rows_from_header(text);
-}
-
-MeasuredSpace read_measured_space(const std::string& path) {
-  const std::string text = read_input(path);
+MeasuredSpace read_measured_space(std::string_view text, const std::string& path) {
   try {
-    return SpaceReader(table_of(text), is_json_object(text) ? "result" : "line").read();
+    if (is_json_object(text)) return SpaceReader(rows_of_t4(text), "result").read();
+    return SpaceReader(rows_from_header(text), "line").read();
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }

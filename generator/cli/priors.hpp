@@ -15,8 +15,7 @@ Argument prior_argument(std::vector<std::string>& paths);
 /// Each file is a measured space, a journal or a file of records. Throws an `Error` that names the file.
 std::vector<Prior> read_priors(const std::vector<std::string>& paths);
 
-/// The same, on the axes of `space`, which was read from `path`.
-std::vector<SearchPrior> read_priors(const std::vector<std::string>& paths, const MeasuredSpace& space,
-                                     const std::string& path);
+/// The same, on the axes of `space`.
+std::vector<SearchPrior> read_priors(const std::vector<std::string>& paths, const MeasuredSpace& space);
 
 }  // namespace kiln::cli

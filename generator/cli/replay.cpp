@@ -43,8 +43,8 @@ class Replay final : public Command {
     if (budget_ == 0) throw UsageError("--budget must be at least 1");
     if (seeds_ == 0) throw UsageError("--seeds must be at least 1");
     const std::shared_ptr<SearchStrategy> strategy = make_strategy(strategy_);
-    const MeasuredSpace space = read_measured_space(path_);
-    const std::vector<SearchPrior> priors = read_priors(priors_, space, path_);
+    const MeasuredSpace space = read_measured_space(read_input(path_), path_);
+    const std::vector<SearchPrior> priors = read_priors(priors_, space);
     const double optimum = std::ranges::min(space.times);
 
     double sum = 0;

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/priors.hpp"
 #include "cli/tune_problem.hpp"
 #include "registry/algorithms.hpp"
 #include "runtime/text.hpp"
@@ -66,6 +67,7 @@ class Tune final : public Command {
         {"--type", &type_, "The element type for gemm or fft"},
         {"--trials", &request_.trials, "The most configurations to try in each search"},
         {"--progress", &request_.progress, "Report each trial on standard error"},
+        prior_argument(request_.priors),
         {"--problem", &request_.problem,
          "A T1 file to tune in place of algorithms; the options below serve it"},
         {"--count", &count_, "Only print the number of valid configurations"},
@@ -101,6 +103,7 @@ class Tune final : public Command {
     if (init_.empty()) {
       allowed.trials = request_.trials;
       allowed.progress = request_.progress;
+      allowed.priors = request_.priors;
     } else {
       allowed.output = request_.output;
     }
@@ -116,9 +119,10 @@ class Tune final : public Command {
       throw UsageError("there is no folder to keep records in; set KILN_CACHE_DIR");
 
     const Device device = default_device();
+    const std::vector<Prior> priors = read_priors(request_.priors);
     Json winners = Json::array();
     for (const auto& [algorithm, shape] : searches(device)) {
-      AlgorithmTuneOptions options{.progress = request_.progress};
+      AlgorithmTuneOptions options{.progress = request_.progress, .priors = priors};
       if (algorithm->has_own_shape()) options.type = type_;
       if (request_.trials != 0) options.trials = request_.trials;
       const Queue queue(device);

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/command.hpp"
+#include "cli/priors.hpp"
 #include "cli/problem/kernel.hpp"
 #include "cli/problem/search_settings.hpp"
 #include "cli/t4.hpp"
@@ -170,6 +171,7 @@ void search_problem(const Field& file, const ProblemRequest& request, std::ostre
     parameter.field.allow_only({"Name", "Type", "Values", "Default"});
   std::vector<std::string> notes = space.notes();
   TuneOptions options = search_options(file, request, space, notes);
+  options.priors = read_priors(request.priors);
 
   const TimeUnit unit = general["TimeUnit"] ? TimeUnit::named(general["TimeUnit"].text()) : TimeUnit{};
   const OutputFile results(results_path(request, general), t4_mark, "--output");
@@ -182,7 +184,7 @@ void search_problem(const Field& file, const ProblemRequest& request, std::ostre
     throw UsageError("--output, --header and --journal must be different files");
 
   const Queue queue(device_for(specification["Device"]), {.build = {.flags = kernel.flags()}});
-  const ProblemArguments arguments(specification, folder, space, queue);
+  const ProblemArguments arguments(specification, folder, space, queue, kernel.const_parameters());
   options.expected = arguments.expected();
   for (const std::string& note : notes) std::cerr << "kiln: note: " << note << '\n';
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <ostream>
 #include <string>
+#include <vector>
 
 namespace kiln::cli {
 
@@ -16,6 +17,7 @@ struct ProblemRequest {
   std::string strategy;
   std::string seconds;
   std::string tolerance;
+  std::vector<std::string> priors;
   std::uint64_t trials = 0;
   std::uint64_t seed = 0;
   std::uint64_t workers = 0;

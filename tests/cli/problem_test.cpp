@@ -141,10 +141,20 @@ TEST_CASE(
   problem.at("/ConfigurationSpace/TuningParameters/1/Default") = 3;
   problem.json["Budget"] = {{{"Type", "ConfigurationFraction"}, {"BudgetValue", 0.25}}};
   problem.json["Search"]["Name"] = "MCMC";
-  const auto again = problem.run();
+  write_text(problem.folder.native / "earlier.json", read_text(problem.folder.native / "scale.t4.json"));
+  const auto again = problem.run({"--prior", problem.folder.path + "/earlier.json"});
   CHECK(again.output.find("GROUP=4 CHUNK=3 REAL=float HALF=0.5") != std::string::npos);
   CHECK(again.output.find("1 of 1 trials passed") != std::string::npos);
   CHECK(again.errors.find("Search.Name is 'MCMC', which Kiln lacks") != std::string::npos);
+}
+
+TEST_CASE("an array is trusted to be ReadOnly only if the source says so") {
+  ScaleProblem problem;
+  std::string source = scale_source;
+  source.erase(source.find("const float"), 6);
+  source.insert(source.find("    out[i] ="), "    in[i] += 1;\n");
+  write_text(problem.folder.native / "scale.cl", source);
+  CHECK(problem.run({"--workers", "1"}).output.find("3 of 4 trials passed") != std::string::npos);
 }
 
 TEST_CASE("a reference's threshold limits each error, its ratio, or the sum of all") {

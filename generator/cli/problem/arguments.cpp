@@ -76,7 +76,8 @@ std::size_t size_from(const python::Expression& expression, python::Variables va
 }
 
 ProblemArguments::ProblemArguments(const Field& specification, const std::filesystem::path& folder,
-                                   const ProblemSpace& space, const Queue& queue) {
+                                   const ProblemSpace& space, const Queue& queue,
+                                   const std::set<std::size_t>& const_parameters) {
   const python::Names constants = fixed_names(space);
   for (const Field& argument : specification["Arguments"].items())
     add_argument({argument, folder, constants, entries_.size()}, space, queue);
@@ -85,6 +86,10 @@ ProblemArguments::ProblemArguments(const Field& specification, const std::filesy
         "has no Vector that is WriteOnly or ReadWrite, so there is no result to check");
   for (const Field& reference : specification["ReferenceArguments"].items())
     add_reference({reference, folder, constants});
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (entries_[i].kind == ArgumentKind::global && !const_parameters.contains(i))
+      entries_[i].is_writable = true;
+  }
 }
 
 void ProblemArguments::add_argument(const Fill& fill, const ProblemSpace& space, const Queue& queue) {

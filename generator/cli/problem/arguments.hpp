@@ -3,6 +3,8 @@
 
 #include <kiln/tune/options.hpp>
 
+#include <set>
+
 #include "cli/problem/contents.hpp"
 #include "cli/problem/space.hpp"
 
@@ -13,9 +15,10 @@ std::size_t size_from(const python::Expression& expression, python::Variables va
 
 class ProblemArguments {
  public:
-  /// Reads `Arguments` and `ReferenceArguments`, and fills the arrays.
+  /// Reads `Arguments` and `ReferenceArguments`, and fills the arrays. Only those at the positions in
+  /// `const_parameters` are trusted to be `ReadOnly`; the others are restored before each run all the same.
   ProblemArguments(const Field& specification, const std::filesystem::path& folder, const ProblemSpace& space,
-                   const Queue& queue);
+                   const Queue& queue, const std::set<std::size_t>& const_parameters);
 
   /// What the source must declare, with no entry.
   [[nodiscard]] const detail::Generated& declared() const { return declared_; }

@@ -138,6 +138,23 @@ std::size_t ProblemKernel::Extent::groups(python::Variables values) const {
   return count;
 }
 
+std::set<std::size_t> ProblemKernel::const_parameters() const {
+  const auto& signatures = source_.signatures();
+  // Conditions may choose among several kernels of one name.
+  if (std::ranges::count(signatures, name_, &detail::WrittenSignature::entry) != 1) return {};
+  const auto& parameters = std::ranges::find(signatures, name_, &detail::WrittenSignature::entry)->parameters;
+  std::set<std::size_t> positions;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const auto star = std::ranges::find(parameters[i], "*");
+    const auto says_const = [](const std::string& word) {
+      return word == "const" || word == "constant" || word == "__constant";
+    };
+    if (star != parameters[i].end() && std::any_of(parameters[i].begin(), star, says_const))
+      positions.insert(i);
+  }
+  return positions;
+}
+
 ProblemKernel::Macros ProblemKernel::macros(const Configuration& configuration) const {
   const std::vector<Value> values = space_.values_of(configuration);
   const auto read = [&](std::size_t parameter) { return values[parameter]; };

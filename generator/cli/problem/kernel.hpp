@@ -17,6 +17,8 @@ class ProblemKernel {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// For the queue's build options.
   [[nodiscard]] const std::string& flags() const { return flags_; }
+  /// The positions of the parameters that the source plainly declares as pointers to constants.
+  [[nodiscard]] std::set<std::size_t> const_parameters() const;
   /// All that a configuration defines, with their values.
   [[nodiscard]] Macros macros(const Configuration& configuration) const;
   [[nodiscard]] Candidate candidate(const Configuration& configuration,
