@@ -99,7 +99,7 @@ void Surrogate::factor(std::size_t count) {
   constexpr float least_noise = 1e-3F;  // Keeps the matrix within what `float` can factor.
   for (std::size_t i = 0; i < count; ++i) {
     const std::span<float> correlations(&correlation_[i * size_ + i], count - i);
-    correlate(i, &coordinates_[i], size_, correlations);
+    correlate(i, coordinates_.data() + (features_.empty() ? 0 : i), size_, correlations);
     const std::span<float> row(&factor_[i * size_ + i], count - i);
     std::ranges::copy(correlations, row.begin());
     add_trends(i, forecasts_, i, row);

@@ -119,6 +119,7 @@ Result result_of(Result (*)(Args...));
   }
 
 KILN_INTERCEPT(clBuildProgram, 6)
+KILN_INTERCEPT(clCompileProgram, 9)
 KILN_INTERCEPT(clCreateBuffer, 5)
 KILN_INTERCEPT(clCreateCommandQueue, 4)
 KILN_INTERCEPT(clCreateContext, 6)
@@ -149,6 +150,7 @@ KILN_INTERCEPT(clGetDeviceInfo, 5)
 KILN_INTERCEPT(clGetEventInfo, 5)
 KILN_INTERCEPT(clGetEventProfilingInfo, 5)
 KILN_INTERCEPT(clGetImageInfo, 5)
+KILN_INTERCEPT(clGetKernelArgInfo, 6)
 KILN_INTERCEPT(clGetKernelInfo, 5)
 KILN_INTERCEPT(clGetKernelWorkGroupInfo, 6)
 KILN_INTERCEPT(clGetMemObjectInfo, 5)
