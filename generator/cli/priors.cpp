@@ -19,6 +19,7 @@ std::vector<ErasedParam> parameters_of(const MeasuredSpace& space) {
     ErasedParam& parameter = parameters.emplace_back(ErasedParam{name, {}, labels, axis.ordered});
     for (const double value : axis.values) {
       const bool is_int = value == std::floor(value) && std::abs(value) <= std::numeric_limits<int>::max();
+      if (axis.ordered && is_int) parameter.labels[parameter.values.size()] = join(static_cast<int>(value));
       parameter.values.push_back(axis.ordered && is_int ? static_cast<int>(value)
                                                         : detail::tuning::only_labelled);
     }

@@ -28,6 +28,7 @@ std::string in_command_words(std::string text) {
       {"TuneOptions::poison is on", "--no-poison is not given"},
       {"TuneOptions::run_seconds", "--run-seconds"},
       {"TuneOptions::build_seconds", "--build-seconds"},
+      {"the option include_folders", "CompilerOptions, after -I"},
       {"rule them out with where", "rule them out with Conditions"},
       {"TuneOptions::reference or expected", "ReferenceArguments"},
   });
@@ -141,8 +142,9 @@ std::string results_text(const TuneResult& result, const ProblemSpace& space, co
 
 std::string header_text(const ProblemKernel& kernel, const Finalist& winner, const Device& device) {
   // The quotes and the end of the sentence keep any name inside the comment.
-  std::string text = join(header_mark, "\n// The fastest configuration of ", python::in_quotes(kernel.name()),
-                          " on ", python::in_quotes(device.name()), ".\n");
+  std::string text =
+      join(header_mark, " The next search replaces this file.\n// The fastest configuration of ",
+           python::in_quotes(kernel.name()), " on ", python::in_quotes(device.name()), ".\n");
   for (const auto& [name, value] : kernel.macros(winner.configuration))
     text += join("#define ", name, " ", value, "\n");
   return text;
@@ -167,9 +169,14 @@ void search_problem(const Field& file, const ProblemRequest& request, std::ostre
   const ProblemKernel kernel(specification, folder, space);
   file.allow_only(
       {"General", "ConfigurationSpace", "KernelSpecification", "Search", "Budget", "BenchmarkConfig"});
-  for (const ProblemParameter& parameter : space.parameters())
-    parameter.field.allow_only({"Name", "Type", "Values", "Default"});
   std::vector<std::string> notes = space.notes();
+  for (const ProblemParameter& parameter : space.parameters()) {
+    parameter.field.allow_only({"Name", "Type", "Values", "Default"});
+    if (kernel.redefines(parameter.axis.name)) {
+      notes.push_back(join("the search replaces the source's own #define of ", parameter.axis.name,
+                           ", but the winner's header will not; put that #define under an #ifndef"));
+    }
+  }
   TuneOptions options = search_options(file, request, space, notes);
   options.priors = read_priors(request.priors);
 

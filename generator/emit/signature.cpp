@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/identifier.hpp>
 
 #include "io/text.hpp"
 
@@ -22,11 +23,19 @@ std::string_view scalar_of(std::string_view name) {
   const std::string_view scalar = name.substr(0, name.find_last_not_of("0123456789") + 1);
   constexpr std::string_view known[] = {"char", "uchar", "short", "ushort", "int",   "uint",
                                         "long", "ulong", "half",  "float",  "double"};
-  return std::ranges::count(known, scalar) != 0 ? scalar : "";
+  constexpr std::string_view lanes[] = {"", "2", "3", "4", "8", "16"};
+  return std::ranges::count(known, scalar) != 0 && std::ranges::count(lanes, name.substr(scalar.size())) != 0
+             ? scalar
+             : "";
 }
 
 bool is_struct(const SignatureSlot& slot) {
   return slot.bytes != 0 && scalar_of(element_word(slot.type)).empty();
+}
+
+bool is_image(std::string_view name) {
+  return (name.starts_with("image1d_") || name.starts_with("image2d_") || name.starts_with("image3d_")) &&
+         name.ends_with("_t");
 }
 
 class ParameterCheck {
@@ -37,7 +46,7 @@ class ParameterCheck {
         kind_(declared.kind),
         element_(compiled.type.substr(0, compiled.type.find_last_not_of("* ") + 1)),
         is_pointer_(compiled.type.ends_with('*')),
-        is_image_(element_word(element_).starts_with("image") && element_.ends_with("_t")) {}
+        is_image_(is_image(element_word(element_))) {}
 
   /// Whether both are values, or images, or pointers into the same memory.
   [[nodiscard]] bool has_same_kind() const {
@@ -135,7 +144,10 @@ void check_signature(const Generated& generated, const std::vector<CompiledParam
              "' lets the kernel write; add const in the source, or declare it without");
     }
     if (condition.empty()) continue;
-    assertions.emplace_back(i, join("typedef char kiln_argument_", i + 1, "[(", condition, ") ? 1 : -1];\n"));
+    // A later macro may have taken the name of a typedef.
+    const std::string_view name = element_word(compiled[i].type);
+    assertions.emplace_back(i, join(is_identifier(name) ? join("#undef ", name, "\n") : "",
+                                    "typedef char kiln_argument_", i + 1, "[(", condition, ") ? 1 : -1];\n"));
     all += assertions.back().second;
   }
   if (slots.size() != compiled.size()) {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include <kiln/emit/literal.hpp>
 
@@ -18,7 +17,16 @@ constexpr std::size_t deepest_include = 200;
 
 bool opens_condition(const LogicalLine& line) { return line.directive().starts_with("if"); }
 bool continues_condition(const LogicalLine& line) { return line.directive().starts_with("el"); }
-bool is_pragma_once(const LogicalLine& line) { return line.directive() == "pragma" && line[2] == "once"; }
+bool is_pragma_once(const LogicalLine& line) {
+  if (line[0] == "_Pragma") return line[2] == "\"once\"" && line.tokens.size() == 4;
+  return line.directive() == "pragma" && line[2] == "once";
+}
+
+bool tests_absence(const LogicalLine& line, const std::string& macro) {
+  const std::string test = line.is_directive() ? join_each(line.tokens, " ") : "";
+  return test == "# ifndef " + macro || test == "# if ! defined " + macro ||
+         test == "# if ! defined ( " + macro + " )";
+}
 
 /// The macro of the include guard around all of `lines`, or nothing.
 std::string guard_of(const std::vector<LogicalLine>& lines) {
@@ -27,10 +35,8 @@ std::string guard_of(const std::vector<LogicalLine>& lines) {
     if (!line.tokens.empty() && !is_pragma_once(line)) code.push_back(&line);
   }
   if (code.size() < 3 || code[1]->directive() != "define") return {};
-  const std::string name((*code[1])[2]), test = join_each(code[0]->tokens, " ");
-  if (test != "# ifndef " + name && test != "# if ! defined " + name &&
-      test != "# if ! defined ( " + name + " )")
-    return {};
+  std::string name((*code[1])[2]);
+  if (!tests_absence(*code[0], name)) return {};
   int depth = 0;
   for (const LogicalLine* line : code) {
     depth += int{opens_condition(*line)} - int{line->directive() == "endif"};
@@ -127,15 +133,17 @@ class IncludeExpander {
     // A guard that something else defines is a condition like any other.
     const bool is_guarded =
         !file.guard.empty() && definers_.emplace(file.guard, &file).first->second == &file;
-    if (is_guarded || !file.once.empty()) file.branch = branches_.back();
-    if (!file.once.empty()) append(join("#ifndef ", file.once, "\n#define ", file.once, "\n"), file, 1);
+    if (is_guarded) file.branch = branches_.back();
+    if (!file.once.empty()) append(join("#ifndef ", file.once, "\n"), file, 1);
     const std::size_t outer = branches_.size();
     for (const LogicalLine& line : file.lines) {
       if (opens_condition(line))
         branches_.push_back(is_guarded && branches_.size() == outer ? branches_.back() : ++branch_count_);
       if (continues_condition(line) && branches_.size() > outer) branches_.back() = ++branch_count_;
       if (line.directive() == "endif" && branches_.size() > outer) branches_.pop_back();
+      if (is_pragma_once(line) && !is_guarded) file.branch = branches_.back();
       copy_line(line, file, depth);
+      if (!line.tokens.empty()) previous_ = &line;
     }
     if (branches_.size() != outer) {
       branches_.resize(outer);
@@ -148,20 +156,18 @@ class IncludeExpander {
     const std::string_view directive = line.directive();
     if (directive.starts_with("include") || directive == "import" || directive == "embed")
       return include(line, file, depth);
-    if (is_pragma_once(line)) return;
+    if (is_pragma_once(line)) return append(join("#define ", file.once, "\n"), file, line.number);
     const std::size_t begin = result_->text.size();
     append(line.is_directive() ? with_has_include_answered(line, file) : std::string(line.text), file,
            line.number);
     const std::string macro(line[2]);
     if (directive == "define") {
       definers_.emplace(macro, &file);
-      if (!undefined_.contains(macro)) result_->definitions.push_back({macro, begin, result_->text.size()});
+      if (previous_ == nullptr || !tests_absence(*previous_, macro))
+        result_->definitions.push_back({macro, begin, result_->text.size()});
     } else if (directive == "undef") {
-      undefined_.insert(macro);
-      if (const auto found = definers_.find(macro); found != definers_.end()) {
-        for (auto& [identity, other] : files_) {
-          if (other->guard == macro) other->branch.reset();
-        }
+      for (auto& [identity, other] : files_) {
+        if (other->guard == macro) other->branch.reset();
       }
     }
   }
@@ -195,8 +201,13 @@ class IncludeExpander {
       std::size_t at = token + 2;
       const std::string header = line[token + 1] == "(" ? header_name(line, at) : "";
       const std::size_t start = text.find(header, place);
-      if (header.empty() || start == std::string::npos) continue;
-      text.replace(place, start + header.size() - place, find(header, from) ? "(1" : "(0");
+      if (!header.empty() && start != std::string::npos) {
+        text.replace(place, start + header.size() - place, find(header, from) ? "(1" : "(0");
+      } else if (line[token + 1] == "(" && place != std::string::npos &&
+                 !(token == 2 && line.directive() == "define")) {
+        // The compiler's error for this unknown macro then gives the cause.
+        text.replace(place, question.size(), "has_include_takes_only_the_name_of_a_file");
+      }
     }
     return text;
   }
@@ -211,8 +222,8 @@ class IncludeExpander {
   std::vector<std::filesystem::path> folders_;
   std::map<std::filesystem::path, std::shared_ptr<File>> files_;
   std::map<std::string, const File*> definers_;  // The first file that defines each macro.
-  std::set<std::string> undefined_;
-  std::vector<std::size_t> branches_{0};  // A number for each open branch of a condition.
+  const LogicalLine* previous_ = nullptr;        // The last line with tokens.
+  std::vector<std::size_t> branches_{0};         // A number for each open branch of a condition.
   std::size_t branch_count_ = 0;
 };
 

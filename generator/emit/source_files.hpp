@@ -12,7 +12,7 @@ namespace kiln::detail {
 inline constexpr std::size_t most_source_bytes = std::size_t{16} << 20;
 
 struct SourceFiles {
-  /// Where the text defines a macro, before any `#undef` of it.
+  /// Where the text defines a macro, other than right after an `#ifndef` of it.
   struct Definition {
     std::string name;
     std::size_t begin = 0;

@@ -82,8 +82,8 @@ class LineScanner {
 
 std::string clean_source(std::string_view bytes, std::string_view name) {
   if (is_wide_text(bytes)) throw UsageError(join(name, " is in UTF-16 or UTF-32; save it as UTF-8"));
-  // An array that a build tool has made of a file often ends with a zero.
-  bytes = without_byte_order_mark(bytes.substr(0, bytes.find_last_not_of('\0') + 1));
+  // An array that a build tool has made of a file often ends with a zero, and a file from DOS with Ctrl-Z.
+  bytes = without_byte_order_mark(bytes.substr(0, bytes.find_last_not_of(std::string_view("\0\x1a", 2)) + 1));
   if (bytes.find('\0') != std::string_view::npos)
     throw UsageError(join(name, " holds a zero byte, and so is not text; give the OpenCL C source"));
   std::string source;

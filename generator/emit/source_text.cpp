@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/identifier.hpp>
@@ -63,20 +64,29 @@ Generated SourceText::generate(Generated declared) const {
   declared.text.clear();
   for (const auto& [name, value] : defines_) declared.text += join("#define ", name, " ", value, "\n");
   declared.origins.assign(defines_.size(), {});
-  declared.origins.insert(declared.origins.end(), files_->origins.begin(), files_->origins.end());
 
   // The source's own definition would replace the caller's, with a warning at most.
-  const std::string_view text = files_->text;
   std::size_t copied = 0;
+  auto origin = files_->origins.begin();
+  const auto copy_until = [&](std::size_t end, const std::string& added_line) {
+    const std::string_view part = std::string_view(files_->text).substr(copied, end - copied);
+    const auto first = std::exchange(origin, origin + std::ranges::count(part, '\n'));
+    (declared.text += part) += added_line;
+    declared.origins.insert(declared.origins.end(), first, origin);
+    if (!added_line.empty()) declared.origins.emplace_back();
+    copied = end;
+  };
   for (const auto& [name, begin, end] : files_->definitions) {
     if (!defines_.contains(name)) continue;
-    declared.text += text.substr(copied, begin - copied);
-    declared.text.append(static_cast<std::size_t>(std::ranges::count(text.substr(begin, end - begin), '\n')),
-                         '\n');
-    copied = end;
+    copy_until(begin, join("#ifndef ", name, "\n"));
+    copy_until(end, "#endif\n");
   }
-  declared.text += text.substr(copied);
+  copy_until(files_->text.size(), "");
   return declared;
+}
+
+bool SourceText::redefines(std::string_view name) const {
+  return std::ranges::count(files_->definitions, name, &SourceFiles::Definition::name) != 0;
 }
 
 const std::vector<WrittenSignature>& SourceText::signatures() const { return files_->signatures; }

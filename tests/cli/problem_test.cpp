@@ -106,6 +106,8 @@ TEST_CASE("a problem's configurations are counted with no kernel, however many t
   const std::vector<std::string> counting{"tune", "--problem", "/dev/stdin", "--count"};
   check_refusal(run_kiln(counting, "{\n\"a\": 1,}"), "it is not JSON: parse error at line 2");
   check_refusal(run_kiln(counting, std::string(100000, '[')), "nested 64 deep");
+  check_refusal(run_kiln(counting, R"({"a": {"b": 1}, "b": 1, "a": 2})"),
+                "line 1: an object has this field twice");
   check_refusal(run_kiln(counting, "{}"), "ConfigurationSpace is missing");
 }
 
@@ -146,6 +148,27 @@ TEST_CASE(
   CHECK(again.output.find("GROUP=4 CHUNK=3 REAL=float HALF=0.5") != std::string::npos);
   CHECK(again.output.find("1 of 1 trials passed") != std::string::npos);
   CHECK(again.errors.find("Search.Name is 'MCMC', which Kiln lacks") != std::string::npos);
+}
+
+TEST_CASE("a parameter keeps its type in macros and conditions, and a prior finds its values") {
+  ScaleProblem problem;
+  const std::string parameters = "/ConfigurationSpace/TuningParameters/",
+                    journal = problem.folder.path + "/j.jsonl";
+  problem.at(parameters + "3/Values") = "[0.25, 2]";
+  problem.at(parameters + "3/Default") = 2;
+  problem.json["KernelSpecification"].erase("ReferenceArguments");
+  write_text(problem.folder.native / "scale.cl", std::string("#define GROUP 1\n") + scale_source);
+  const auto result = problem.run({"--trials", "1", "--journal", journal});
+  REQUIRE_MESSAGE(result.exit_code == 0, result.errors);
+  CHECK(result.errors.find("#define of GROUP, but the winner's header will not") != std::string::npos);
+  CHECK(read_text(problem.folder.native / "scale.tuned.h").find("#define HALF 2.0\n") != std::string::npos);
+
+  problem.at(parameters + "3") = {{"Name", "HALF"}, {"Type", "int"}, {"Values", "[2]"}};
+  CHECK(problem.run({"--trials", "1", "--prior", journal}).exit_code == 0);
+  problem.at(parameters + "3/Values") = "[1]";
+  check_refusal(problem.run({"--trials", "1", "--prior", journal}), "values that the search space lacks");
+  problem.at("/ConfigurationSpace/Conditions/0/Expression") = "len(REAL) == 1";
+  check_refusal(problem.run({"--count"}), "a list is needed, but this is 'float'");
 }
 
 TEST_CASE("an array is trusted to be ReadOnly only if the source says so") {

@@ -45,6 +45,9 @@ TEST_CASE("a source kernel launches with its defines, which replace the source's
   CHECK(result_of(queue, f) == 1);
   CHECK(result_of(queue, f.define("VALUE", 7).define("VALUE", -2)) == -2);
   CHECK(result_of(queue, f.define("VALUE", "sizeof(X)").define("X", 2.0f)) == 4);
+  const std::string clamps = "#if VALUE > 5\n#undef VALUE\n#define VALUE 5\n#else\n#define VALUE 0\n#endif\n";
+  CHECK(result_of(queue, source_kernel<Global<int>>("f", clamps + writes_value).define("VALUE", 3)) == 3);
+  CHECK(result_of(queue, source_kernel<Global<int>>("f", clamps + writes_value).define("VALUE", 9)) == 5);
   CHECK(f.parameter_name(0) == "out");
   CHECK(source(f.define("A", 0.1).define("B")) == source(f.define("B", true).define("A", "0.1")));
   check_error<UsageError>([&] { return f.define("A B", 1); }, {"'A B' cannot name a macro"});
@@ -127,6 +130,8 @@ TEST_CASE("a source kernel's declared parameters are checked, through typedefs t
   const Queue queue;
   const std::string text = R"(
 typedef float real;
+typedef int int32;
+typedef uint int64;
 typedef float2 pair;
 typedef struct { float value; int tag; } Item;
 kernel void plain(global float* out, global const float2* in, constant int* table, local int* tile, uint n) {
@@ -136,7 +141,10 @@ kernel void plain(global float* out, global const float2* in, constant int* tabl
 kernel void named(global real* out, global const pair* in, real scale, Item item) {
   *out = in->y * scale + item.tag;
 }
-kernel void writes(global float* out) { *out = 1; })";
+kernel void writes(global float* out) { *out = 1; }
+kernel void sized(global int32* a, global int64* b) { *a = *b; }
+#define real int
+)";
   using Out = Global<float>;
   using In = Global<const float>;
   Array<float> out(queue, 1);
@@ -162,6 +170,7 @@ kernel void writes(global float* out) { *out = 1; })";
   refused("named", TypeList<Out, Global<const int>, Val<float>, Val<Tagged>>(),
           {"'in' (argument 2)", "const int*"});
   refused("named", TypeList<Out, In, Val<int>, Val<Tagged>>(), {"'scale' (argument 3)", "declared as 'int'"});
+  refused("sized", TypeList<Global<int>, Global<int>>(), {"'b' (argument 2) is 'global int64*'"});
   refused("writes", TypeList<In>(), {"'out' (argument 1)", "add const in the source"});
   refused("writes", TypeList<Out, Val<int>>(), {"(argument 2) is not in the source"});
   CHECK(queue.cache_statistics().builds == 1);

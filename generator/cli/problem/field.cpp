@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "io/text.hpp"
 
@@ -13,22 +15,32 @@ namespace {
 using detail::join;
 using python::Value;
 
-/// The parser copies nested values by recursion, and looks for each key among all before it.
+/// The parser copies nested values by recursion, and looks for each key among all before it. Of two
+/// fields with one name, it would silently drop the first.
 void require_modest_shape(std::string_view text) {
   constexpr std::size_t deepest = 64, most_keys = 1024;
-  std::vector<std::size_t> keys{0};  // So far, in each open list or object.
+  std::vector<std::set<std::string_view>> keys(1);  // So far, in each open list or object.
+  std::string_view last_string;
   bool is_quoted = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (c == '"') is_quoted = !is_quoted;
+    if (c == '"') {
+      last_string =
+          is_quoted ? last_string.substr(0, last_string.size() - (text.size() - at)) : text.substr(at + 1);
+      is_quoted = !is_quoted;
+    }
     if (c == '\\') ++at;
     if (is_quoted) continue;
-    if (c == '[' || c == '{') keys.push_back(0);
+    if (c == '[' || c == '{') keys.emplace_back();
     if ((c == ']' || c == '}') && keys.size() > 1) keys.pop_back();
-    if (keys.size() > deepest + 1 || (c == ':' && ++keys.back() > most_keys)) {
-      throw Error(join("line ", std::ranges::count(text.substr(0, at), '\n') + 1, ": JSON may be nested ",
-                       deepest, " deep, with ", most_keys, " keys in an object, which are the limits"));
-    }
+    const auto refuse = [&](const auto&... cause) {
+      throw Error(join("line ", std::ranges::count(text.substr(0, at), '\n') + 1, ": ", cause...));
+    };
+    if (c == ':' && !last_string.empty() && !keys.back().insert(std::exchange(last_string, {})).second)
+      refuse("an object has this field twice; join them, or remove one");
+    if (keys.size() > deepest + 1 || keys.back().size() > most_keys)
+      refuse("JSON may be nested ", deepest, " deep, with ", most_keys,
+             " keys in an object, which are the limits");
   }
 }
 

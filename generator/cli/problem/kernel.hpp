@@ -19,6 +19,8 @@ class ProblemKernel {
   [[nodiscard]] const std::string& flags() const { return flags_; }
   /// The positions of the parameters that the source plainly declares as pointers to constants.
   [[nodiscard]] std::set<std::size_t> const_parameters() const;
+  /// Whether the source has a definition of its own, which a header before it would not replace.
+  [[nodiscard]] bool redefines(std::string_view macro) const { return source_.redefines(macro); }
   /// All that a configuration defines, with their values.
   [[nodiscard]] Macros macros(const Configuration& configuration) const;
   [[nodiscard]] Candidate candidate(const Configuration& configuration,

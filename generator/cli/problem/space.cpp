@@ -39,8 +39,7 @@ python::Names constants_of(const Field& file) {
 Value with_type(const Value& value, std::string_view type) {
   if (type == "string")
     return value.is_number() ? Value::of_text(value.describe()) : Value::of_text(value.text());
-  if (type == "float" || type == "double")
-    return value.is_int() ? Value::of_int(value.integer()) : Value::of_real(value.real());
+  if (type == "float" || type == "double") return Value::of_real(value.real());
   const std::int64_t number = value.whole();
   if ((type != "int" && number < 0) || (type == "bool" && number > 1))
     throw python::ValueError(join(number, " is no ", type, "; change the Type"));

@@ -145,7 +145,8 @@ void ChildProcess::kill() const { TerminateJobObject(raw(identity_->job), 1); }
 
 ProcessResult ChildProcess::reap() {
   kill();
-  return wait_for(*identity_->process);
+  const std::optional<Handle>& process = identity_->process;
+  return process ? wait_for(*process) : ProcessResult{};
 }
 
 std::vector<Handle> attach_to_parent(std::span<char* const> arguments) {

@@ -85,6 +85,14 @@ std::vector<Measurements> searches_in(const std::string& path, const Precedents*
   return searches_of(list, here);
 }
 
+/// One spelling for a value, whether a file had it as an integer, a floating number or a boolean.
+std::string spelling_of(int value, const std::string& label) {
+  if (label.empty()) return join(value);
+  if (in_lower_case(label) == "true") return "1";
+  if (in_lower_case(label) == "false") return "0";
+  return label.substr(0, label.size() - (label.ends_with(".0") ? 2 : 0));
+}
+
 /// Finds the points that other searches' configurations stand for.
 class AxisMatcher {
  public:
@@ -92,11 +100,11 @@ class AxisMatcher {
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       Positions& positions = axes_[axes[axis].name];
       positions.axis = axis;
-      for (std::uint32_t n = 0; n < axes[axis].values.size(); ++n)
-        positions.by_value[axes[axis].values[n]] = n;
-      for (std::uint32_t n = 0; n < axes[axis].labels.size(); ++n)
-        positions.by_label[axes[axis].labels[n]] = n;
-      positions.by_value.erase(only_labelled);
+      const auto& [name, values, labels, is_ordered] = axes[axis];
+      for (std::uint32_t n = 0; n < values.size(); ++n) {
+        positions.by_spelling[spelling_of(values[n], labels.empty() ? "" : labels[n])] = n;
+        if (!labels.empty() && !is_ordered && values[n] != only_labelled) positions.by_value[values[n]] = n;
+      }
     }
   }
 
@@ -125,8 +133,8 @@ class AxisMatcher {
  private:
   struct Positions {
     std::size_t axis = 0;
-    std::map<int, std::uint32_t> by_value;
-    std::map<std::string, std::uint32_t> by_label;
+    std::map<int, std::uint32_t> by_value;  // Only of types and other unordered labels.
+    std::map<std::string, std::uint32_t> by_spelling;
   };
 
   [[nodiscard]] SearchPrior prior_of(const Measurements& search) const {
@@ -146,8 +154,9 @@ class AxisMatcher {
     for (const Configuration::Setting& setting : configuration.settings()) {
       const auto found = axes_.find(setting.name);
       if (found == axes_.end()) continue;
-      const auto& [axis, by_value, by_label] = found->second;
-      if (const auto labelled = by_label.find(setting.label); labelled != by_label.end())
+      const auto& [axis, by_value, by_spelling] = found->second;
+      if (const auto labelled = by_spelling.find(spelling_of(setting.value, setting.label));
+          labelled != by_spelling.end())
         point[axis] = labelled->second;
       else if (const auto valued = by_value.find(setting.value); valued != by_value.end())
         point[axis] = valued->second;

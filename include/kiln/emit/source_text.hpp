@@ -35,6 +35,8 @@ class SourceText {
   /// not.
   [[nodiscard]] Generated generate(Generated declared) const;
 
+  /// Whether the source defines a macro with no `#ifndef`, and so overrides any but those from `define`.
+  [[nodiscard]] bool redefines(std::string_view name) const;
   /// The kernels whose headings no macro or directive hides.
   [[nodiscard]] const std::vector<WrittenSignature>& signatures() const;
   /// Bytes that only texts with the same contents and defines share.

@@ -4,6 +4,10 @@ set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+# MinGW's own take minutes over unoptimized objects, as with-llvm-tools says of its assembler.
+find_program(CMAKE_AR llvm-ar-19 REQUIRED)
+find_program(CMAKE_NM llvm-nm-19 REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib-19 REQUIRED)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/wine)
 
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)

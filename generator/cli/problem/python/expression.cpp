@@ -52,7 +52,8 @@ class Binder {
     const auto& [value, variable] = found->second;
     node.kind = Node::Kind::constant;
     node.value = value;
-    if (!variable || needs_list) return;
+    // Python would take the letters of a string, so the list of its values must not stand in for it.
+    if (!variable || (needs_list && value.items()[0].kind() != Value::Kind::text)) return;
     node.kind = Node::Kind::variable;
     node.index = *variable;
     if (std::ranges::count(variables_, node.index) == 0) variables_.push_back(node.index);

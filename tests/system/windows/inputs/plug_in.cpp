@@ -5,5 +5,5 @@
 extern "C" __declspec(dllexport) int total() {
   static const kiln::Queue queue;
   static const kiln::Array<int> numbers(queue, {1, 2, 3});
-  return kiln::sum(numbers);
+  return static_cast<int>(kiln::sum(numbers));
 }
