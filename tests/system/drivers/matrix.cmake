@@ -55,7 +55,7 @@ function(define_driver driver)
     endif()
     file(WRITE ${vendors}${library}.icd "${${library}}\n")
   endforeach()
-  if(KILN_INTEL_ICD IN_LIST the_LIBRARIES)
+  if("KILN_INTEL_ICD" IN_LIST the_LIBRARIES)
     # This pass corrupts the heap on the sweeping sort, which only GPUs get. MALLOC_PERTURB_=165 makes it abort.
     list(PREPEND the_WITH CL_CONFIG_LLVM_OPTIONS=-opt-disable=sycl-kernel-reduce-cross-barrier-values)
   endif()
