@@ -8,7 +8,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(kiln_bench ${sources})
 target_include_directories(kiln_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_compile_options(kiln_bench PRIVATE -O2)
+set(KILN_BENCH_OPTIMIZATION -O2 CACHE STRING "For kiln_bench; -O0 suits a build that only checks that it compiles")
+target_compile_options(kiln_bench PRIVATE ${KILN_BENCH_OPTIMIZATION})
 # As one translation unit it would keep one core busy long after the rest of the build.
 set_target_properties(kiln_bench PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)

@@ -92,8 +92,10 @@ define_driver(gpu_pvc DEVICE gpu LIBRARIES KILN_INTEL_ICD WITH ${disguise} KILN_
 define_gpu(small_gpu ARM 16 KILN_TEST_KERNEL_ITEMS=64)
 define_driver(small_cpu DEVICE pocl LIBRARIES KILN_POCL_ICD WITH ${disguise} KILN_TEST_KERNEL_ITEMS=16)
 
+set(KILN_TEST_SKIPPED_RUNS "" CACHE STRING "Runs on further drivers to leave out, such as intel:sort;rusticl:sort")
+
 function(add_run driver name folder)
-  if(${driver}_command)
+  if(${driver}_command AND NOT "${driver}:${name}" IN_LIST KILN_TEST_SKIPPED_RUNS)
     add_test(NAME ${driver}:${name} COMMAND ${${driver}_command} $<TARGET_FILE:test_${folder}> ${ARGN})
     set_tests_properties(${driver}:${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endif()
