@@ -55,10 +55,6 @@ function(define_driver driver)
     endif()
     file(WRITE ${vendors}${library}.icd "${${library}}\n")
   endforeach()
-  if("KILN_INTEL_ICD" IN_LIST the_LIBRARIES)
-    # This pass corrupts the heap on the sweeping sort, which only GPUs get. MALLOC_PERTURB_=165 makes it abort.
-    list(PREPEND the_WITH CL_CONFIG_LLVM_OPTIONS=-opt-disable=sycl-kernel-reduce-cross-barrier-values)
-  endif()
   list(PREPEND the_WITH OCL_ICD_VENDORS=${vendors} KILN_DEVICE=${the_DEVICE})
   list(JOIN the_WITH "' '" words)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/on/${driver})
@@ -98,6 +94,12 @@ function(add_run driver name folder)
   if(${driver}_command AND NOT "${driver}:${name}" IN_LIST KILN_TEST_SKIPPED_RUNS)
     add_test(NAME ${driver}:${name} COMMAND ${${driver}_command} $<TARGET_FILE:test_${folder}> ${ARGN})
     set_tests_properties(${driver}:${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    # This pass of Intel's corrupts the heap on the sweeping sort, which only GPUs get; MALLOC_PERTURB_=165 makes it abort.
+    # The other suites keep it, since without it the compiler gets some collectives wrong.
+    if(driver MATCHES "gpu" AND folder MATCHES "^(algo|array|sort)$")
+      set_tests_properties(${driver}:${name} PROPERTIES
+        ENVIRONMENT CL_CONFIG_LLVM_OPTIONS=-opt-disable=sycl-kernel-reduce-cross-barrier-values)
+    endif()
   endif()
 endfunction()
 
