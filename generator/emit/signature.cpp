@@ -111,6 +111,7 @@ std::vector<std::size_t> first_slots(const Generated& generated) {
 
 std::string signature_key(const Generated& generated) {
   std::vector<std::string> types;
+  types.reserve(generated.signature.size());
   for (const SignatureSlot& slot : generated.signature)
     types.push_back(join(slot.kind, " ", slot.type, " ", slot.bytes));
   return join(generated.entry, "(", join_each(types, ", "), ")");

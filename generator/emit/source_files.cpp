@@ -204,7 +204,7 @@ class IncludeExpander {
       if (!header.empty() && start != std::string::npos) {
         text.replace(place, start + header.size() - place, find(header, from) ? "(1" : "(0");
       } else if (line[token + 1] == "(" && place != std::string::npos &&
-                 !(token == 2 && line.directive() == "define")) {
+                 (token != 2 || line.directive() != "define")) {
         // The compiler's error for this unknown macro then gives the cause.
         text.replace(place, question.size(), "has_include_takes_only_the_name_of_a_file");
       }
