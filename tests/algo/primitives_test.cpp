@@ -2,6 +2,7 @@
 #include <kiln/algo/histogram.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
+#include <kiln/array/operators.hpp>
 
 #include "algo/affine.hpp"
 #include "algo/forms.hpp"

@@ -14,6 +14,8 @@
 #include <optional>
 #include <thread>
 
+#include <kiln/lang/lang.hpp>
+
 #include "runtime/helpers.hpp"
 #include "support/files.hpp"
 #include "support/null_driver.hpp"
