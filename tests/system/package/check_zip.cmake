@@ -7,7 +7,12 @@ file(GLOB unpacked ${WORK}/unpacked/*)
 set(prefix "${WORK}/moved here")
 file(RENAME ${unpacked} ${prefix})
 
-configure(${WORK}/consumer ${WORK}/build "-DCMAKE_TOOLCHAIN_FILE=${TOOLCHAIN}" -Dkiln_DIR=${prefix}/${LIBDIR}/cmake/kiln)
+if(TOOLCHAIN AND NOT SHARED)
+  # MinGW's own linker takes many minutes over the unoptimized library.
+  set(linker -DCMAKE_CXX_LINKER_LAUNCHER=${LAUNCHER})
+endif()
+configure(${WORK}/consumer ${WORK}/build "-DCMAKE_TOOLCHAIN_FILE=${TOOLCHAIN}" -Dkiln_DIR=${prefix}/${LIBDIR}/cmake/kiln
+  ${linker})
 run(${CMAKE_COMMAND} --build ${WORK}/build --config Debug --target plus_one tuned)
 if(TOOLCHAIN AND NOT SHARED)
   # The path that the package gives a cross build has no drive, and so is not used.
