@@ -11,24 +11,19 @@
 #include "cli/json.hpp"
 #include "cli/problem/contents.hpp"
 #include "cli/tune_problem.hpp"
+#include "emit/source_lines.hpp"
 
 namespace kiln::cli {
 namespace {
 
 using Tokens = std::vector<std::string>;
 
-/// Names and numbers, and each other character alone, without comments.
+/// With a newline after each logical line.
 Tokens tokens_of(std::string_view text) {
   Tokens tokens;
-  while (!text.empty()) {
-    auto length =
-        static_cast<std::size_t>(std::ranges::find_if_not(text, detail::is_name_character) - text.begin());
-    if (text.starts_with("//") || text.starts_with("/*")) {
-      length = text[1] == '/' ? text.find('\n') : std::min(text.find("*/", 2), text.size()) + 2;
-    } else if (length = std::max<std::size_t>(length, 1); text[0] != ' ' && text[0] != '\t') {
-      tokens.emplace_back(text.substr(0, length));
-    }
-    text.remove_prefix(std::min(length, text.size()));
+  for (const detail::LogicalLine& line : detail::logical_lines(text, "the source")) {
+    tokens.insert(tokens.end(), line.tokens.begin(), line.tokens.end());
+    tokens.emplace_back("\n");
   }
   return tokens;
 }
