@@ -178,6 +178,8 @@ TEST_CASE("an array is trusted to be ReadOnly only if the source says so") {
   source.insert(source.find("    out[i] ="), "    in[i] += 1;\n");
   write_text(problem.folder.native / "scale.cl", source);
   CHECK(problem.run({"--workers", "1"}).output.find("3 of 4 trials passed") != std::string::npos);
+  problem.at("/KernelSpecification/Arguments/1/AccessType") = "ReadWrite";
+  check_refusal(problem.run(), "ReferenceArguments has none for the output 'in'");
 }
 
 TEST_CASE("a reference's threshold limits each error, its ratio, or the sum of all") {

@@ -87,8 +87,18 @@ ProblemArguments::ProblemArguments(const Field& specification, const std::filesy
   for (const Field& reference : specification["ReferenceArguments"].items())
     add_reference({reference, folder, constants});
   for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (entries_[i].kind == ArgumentKind::global && !const_parameters.contains(i))
-      entries_[i].is_writable = true;
+    Entry& entry = entries_[i];
+    if (entry.kind != ArgumentKind::global || const_parameters.contains(i)) continue;
+    const auto is_its_reference = [&](const Expected& one) {
+      return detail::tuning::ExpectedValues::of(one).region.native() == entry.array.native();
+    };
+    // Only arrays with a reference are compared, so a wrong result in another could win.
+    if (entry.is_writable && !expected_.empty() && std::ranges::none_of(expected_, is_its_reference)) {
+      specification["ReferenceArguments"].refuse(
+          join("has none for the output ", python::in_quotes(entry.name),
+               "; add one, remove them all, or make that array ReadOnly if it holds no result"));
+    }
+    entry.is_writable = true;
   }
 }
 
