@@ -1,4 +1,4 @@
-// Element types, products and transforms, described in the C++17 that nvcc compiles.
+// Element types, products, transforms and sparse matrices, described in the C++17 that nvcc compiles.
 #pragma once
 
 #include <complex>
@@ -56,6 +56,13 @@ inline std::size_t product_of(const std::vector<std::size_t>& extents) {
   return std::accumulate(extents.begin(), extents.end(), std::size_t{1}, std::multiplies<>());
 }
 
+/// Random bits that depend on `x` alone.
+inline std::uint64_t scrambled(std::uint64_t x) {
+  x = (x ^ x >> 31U) * 0x9e37'79b9'7f4a'7c15;
+  x = (x ^ x >> 29U) * 0xbf58'476d'1ce4'e5b9;
+  return x ^ x >> 32U;
+}
+
 /// A dense matrix as BLAS takes it: stored by columns, so that `rows` is also its leading dimension.
 struct BlasMatrix {
   int rows, columns;
@@ -98,6 +105,13 @@ struct Transform {
   [[nodiscard]] std::size_t output_bytes() const {
     return batch * results() * size_of(input) * (is_real() ? 2 : 1);
   }
+};
+
+/// A matrix in compressed sparse rows. Each row's columns rise.
+struct Csr {
+  std::size_t rows = 0, columns = 0;
+  std::vector<int> row_starts, column_indices;
+  std::vector<double> values;
 };
 
 }  // namespace bench

@@ -16,13 +16,6 @@ namespace bench {
 template <class T>
 constexpr bool is_complex = requires(T z) { z.imag(); };
 
-/// Random bits that depend on `x` alone.
-inline std::uint64_t scrambled(std::uint64_t x) {
-  x = (x ^ x >> 31U) * 0x9e37'79b9'7f4a'7c15;
-  x = (x ^ x >> 29U) * 0xbf58'476d'1ce4'e5b9;
-  return x ^ x >> 32U;
-}
-
 /// Any integer, or a number whose parts are in [-1, 1) and use all the digits of their type.
 template <class T>
 T value_from(std::uint64_t bits) {

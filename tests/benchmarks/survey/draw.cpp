@@ -146,6 +146,77 @@ void draw_distances(Dice& dice, Shape& shape, std::size_t variant) {
   shape.extents[2] = dice.log_uniform(3, 64);
 }
 
+/// A shape has 4 to 7 rows, 8 to 15, 16 to 31, or 32.
+void draw_small_matrices(Dice& dice, Shape& shape, std::size_t variant) {
+  const std::size_t least = std::size_t{4} << variant;
+  shape.extents.assign(2, dice.uniform(least, std::min<std::size_t>(2 * least - 1, 32)));
+  shape.batch = dice.log_uniform(two_to(20), two_to(27)) / shape.size();
+}
+
+/// 8192 rows, or half as many each time that they did not fit.
+void draw_large_matrix(Dice& /*dice*/, Shape& shape, std::size_t /*variant*/) {
+  shape.extents.assign(2, shape.extents.empty() ? 8192 : shape.extents[0] / 2);
+}
+
+/// Gives a matrix 10^6 to 10^8 entries, on a grid that is not far from a square or a cube.
+void draw_sparse(Dice& dice, Shape& shape, const Sparsity& sparsity) {
+  shape.sparsity = sparsity;
+  if (sparsity.pattern == Pattern::mesh) shape.sparsity.spread = dice.log_uniform(32, 8192);
+  const std::size_t nodes = dice.log_uniform(1'000'000, 100'000'000) / sparsity.node_entries();
+  shape.extents.assign(sparsity.rank - 1, 1);
+  std::size_t side = 1;
+  while (sparsity.rank > 1 && side * side * (sparsity.rank == 3 ? side : 1) < nodes) ++side;
+  for (std::size_t& extent : shape.extents) extent = dice.log_uniform(side * 3 / 4, side * 4 / 3);
+  shape.extents.push_back(nodes / shape.size());
+}
+
+using Sparsities = std::array<Sparsity, 4>;
+
+constexpr Sparsities plane_stencils{{{Pattern::stencil, 2, 5},
+                                     {Pattern::stencil, 2, 9},
+                                     {Pattern::stencil, 2, 13},
+                                     {Pattern::stencil, 2, 25}}};
+constexpr Sparsities solid_stencils{{{Pattern::stencil, 3, 7},
+                                     {Pattern::stencil, 3, 7},
+                                     {Pattern::stencil, 3, 19},
+                                     {Pattern::stencil, 3, 27}}};
+// Linear triangles join a node to 6 others, and tetrahedra to about 14.
+constexpr Sparsities meshes{
+    {{Pattern::mesh, 2, 7}, {Pattern::mesh, 2, 7}, {Pattern::mesh, 3, 15}, {Pattern::mesh, 3, 21}}};
+constexpr Sparsities block_matrices{{{Pattern::stencil, 3, 7, 3},
+                                     {Pattern::stencil, 3, 27, 3},
+                                     {Pattern::mesh, 2, 7, 3},
+                                     {Pattern::mesh, 3, 15, 3}}};
+// Bilinear and trilinear interpolation, and smoothed aggregation on a grid and on a mesh.
+constexpr Sparsities transfers{{{Pattern::stencil, 2, 9, 1, 2, 4},
+                                {Pattern::stencil, 3, 27, 1, 2, 8},
+                                {Pattern::stencil, 3, 7, 1, 3, 3},
+                                {Pattern::mesh, 3, 15, 1, 3, 4}}};
+
+template <const Sparsities& Variants, bool IsRestriction = false>
+void draw_on_grid(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_sparse(dice, shape, Variants[variant]);
+  shape.sparsity.is_restriction = IsRestriction;
+}
+
+void draw_power_law(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_sparse(dice, shape,
+              {.pattern = Pattern::power_law,
+               .points = dice.log_uniform(4, 48),
+               .has_popular_columns = variant % 2 == 1});
+}
+
+/// It has 1, 2, 4 or 8 full rows, and as many full columns.
+void draw_arrow(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_sparse(dice, shape, {.pattern = Pattern::arrow, .points = 3 + (std::size_t{2} << variant)});
+}
+
+void draw_long_rows(Dice& dice, Shape& shape, std::size_t /*variant*/) {
+  const std::size_t length = dice.log_uniform(500, 100'000);
+  draw_sparse(dice, shape,
+              {.pattern = Pattern::long_rows, .points = length, .spread = length * dice.log_uniform(2, 20)});
+}
+
 using Types = std::array<Type, 4>;
 
 struct ShapeClass {
@@ -154,6 +225,7 @@ struct ShapeClass {
   Operation operation;
   Types types;
   DrawSizes* draw;
+  std::size_t shapes = 4;
 };
 
 constexpr Types blas_types{Type::f32, Type::f64, Type::complex_f32, Type::complex_f64};
@@ -175,6 +247,13 @@ constexpr ShapeClass reducing(std::string_view name, Operation operation, DrawSi
 }
 constexpr ShapeClass in_runs(std::string_view name, Operation operation) {
   return {Family::segments, name, operation, {Type::f32, Type::f32, Type::u64, Type::u64}, draw_runs};
+}
+constexpr ShapeClass in_double(Family family, std::string_view name, Operation operation, DrawSizes* draw,
+                               std::size_t shapes = 4) {
+  return {family, name, operation, {Type::f64, Type::f64, Type::f64, Type::f64}, draw, shapes};
+}
+constexpr ShapeClass sparse(std::string_view name, DrawSizes* draw) {
+  return in_double(Family::sparse, name, Operation::sparse, draw);
 }
 
 constexpr Range general{256, 8192}, single{1, 1}, beside_vector{256, 16384}, narrow{8, 256};
@@ -217,7 +296,20 @@ constexpr ShapeClass shape_classes[] = {
     reducing("layer norm", Operation::layer_norm),
     reducing("log-sum-exp", Operation::log_sum_exp),
     reducing("axis sums", Operation::axis_sum),
-    reducing("distances", Operation::distances, draw_distances)};
+    reducing("distances", Operation::distances, draw_distances),
+    in_double(Family::batched, "small Cholesky", Operation::cholesky, draw_small_matrices),
+    in_double(Family::batched, "small LU", Operation::lu, draw_small_matrices),
+    in_double(Family::cholesky, "large Cholesky", Operation::cholesky, draw_large_matrix, 1),
+    in_double(Family::lu, "large LU", Operation::lu, draw_large_matrix, 1),
+    sparse("2-D grid", draw_on_grid<plane_stencils>),
+    sparse("3-D grid", draw_on_grid<solid_stencils>),
+    sparse("3 x 3 blocks", draw_on_grid<block_matrices>),
+    sparse("mesh", draw_on_grid<meshes>),
+    sparse("power law", draw_power_law),
+    sparse("arrow", draw_arrow),
+    sparse("long rows", draw_long_rows),
+    sparse("prolongation", draw_on_grid<transfers>),
+    sparse("restriction", draw_on_grid<transfers, true>)};
 
 bool fits(const Shape& shape, std::size_t bytes) {
   const std::size_t size = shape.size() * shape.batch, element = size_of(shape.type);
@@ -228,15 +320,40 @@ bool fits(const Shape& shape, std::size_t bytes) {
   if (shape.family == Family::fft) return shape.transform().output_bytes() <= bytes;
   if (shape.family == Family::primitives || shape.family == Family::segments)
     return size * std::max<std::size_t>(element, shape.operation == Operation::sort_pairs ? 4 : 1) <= bytes;
+  if (shape.operation == Operation::cholesky || shape.operation == Operation::lu)
+    return size * element <= bytes;
+  if (shape.family == Family::sparse) return shape.entries() * element <= bytes;
   // No statement's copy has more than 4 bytes an element.
   const std::size_t moved = shape.operation == Operation::distances ? size / shape.extents[2] : size;
   return moved >= statement_size.low && moved <= statement_size.high && 4 * moved <= bytes;
 }
 
+std::string to_string(const Sparsity& sparsity) {
+  std::string text = ", " + std::to_string(sparsity.points) + " points";
+  if (sparsity.pattern == Pattern::mesh) text += ", shuffled by " + std::to_string(sparsity.spread);
+  if (sparsity.pattern == Pattern::long_rows) text += " of " + std::to_string(sparsity.spread);
+  if (sparsity.coarsening > 1) text += ", 1 in " + std::to_string(sparsity.coarsening);
+  return text + (sparsity.has_popular_columns ? ", popular columns" : "");
+}
+
+/// Adds the matrices of the family `sparse` to the others that use them.
+void share_matrices(std::vector<Shape>& shapes) {
+  const std::vector<Shape> drawn = shapes;
+  for (const Family family : {Family::analysis, Family::cg}) {
+    for (const Shape& shape : drawn) {
+      const bool is_definite = shape.sparsity.rank > 1 && shape.sparsity.coarsening == 1;
+      if (shape.family == Family::sparse && (family == Family::analysis || is_definite))
+        shapes.emplace_back(shape).family = family;
+    }
+  }
+}
+
 }  // namespace
 
 const char* name_of(Family family) {
-  constexpr const char* names[] = {"gemm", "fft", "primitives", "statements", "segments", "reductions"};
+  constexpr const char* names[] = {"gemm",     "fft",        "primitives", "statements",
+                                   "segments", "reductions", "batched",    "cholesky",
+                                   "lu",       "sparse",     "analysis",   "cg"};
   return names[static_cast<int>(family)];
 }
 
@@ -251,6 +368,9 @@ std::string to_string(const Shape& shape) {
   if (shape.run != 0)
     text += (shape.is_uneven ? ", uneven runs from " : ", runs of ") + std::to_string(shape.run);
   if (shape.family == Family::reductions) text += ", axis " + std::to_string(shape.axis);
+  if (shape.operation == Operation::sparse) text += to_string(shape.sparsity);
+  if (shape.family == Family::analysis) text += ", analysis";
+  if (shape.family == Family::cg) text += ", " + std::to_string(cg_steps) + " steps";
   if (shape.bins != 0) text += ", " + std::to_string(shape.bins) + " bins";
   if (shape.operation == Operation::permutation) {
     text += ", order ";
@@ -266,7 +386,7 @@ std::vector<Shape> draw_shapes(std::uint64_t seed, std::size_t array_mib) {
   std::vector<Shape> shapes;
   for (const ShapeClass& drawn : shape_classes) {
     std::size_t variants[] = {0, 1, 2, 3};
-    for (std::size_t i = 0; i < 4; ++i) {
+    for (std::size_t i = 0; i < drawn.shapes; ++i) {
       std::swap(variants[i], variants[dice.uniform(i, 3)]);
       Shape& shape = shapes.emplace_back();
       shape.family = drawn.family;
@@ -278,6 +398,7 @@ std::vector<Shape> draw_shapes(std::uint64_t seed, std::size_t array_mib) {
       while (!fits(shape, array_mib << 20U));
     }
   }
+  share_matrices(shapes);
   return shapes;
 }
 
