@@ -43,7 +43,7 @@ std::size_t fastest_dimension(const Schedule& schedule) {
 }
 
 Tiling choose_tiling(const Schedule& schedule, const Call& call) {
-  bool is_contiguous = !schedule.needs_indices();
+  bool is_contiguous = !schedule.needs_indices() && !call.has_long_function();
   std::size_t widest = 1;
   for (const Schedule::Step& step : schedule.steps()) {
     if (step.is_access() && step.is_own) widest = std::max(widest, step.node->type->bytes);
@@ -56,7 +56,8 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   if (is_contiguous) tiling.width = static_cast<std::size_t>(algo::elements_in(policy.bytes, widest, 16));
   if (!schedule.is_long()) tiling.runs = static_cast<std::size_t>(policy.runs);
   tiling.is_alone = policy.group == 1 && !is_contiguous;
-  if (tiling.is_alone) tiling.runs = 256 * static_cast<std::size_t>(policy.runs);
+  if (tiling.is_alone)
+    tiling.runs = 256 * static_cast<std::size_t>(call.has_long_function() ? 1 : policy.runs);
   // Rows save each element a division, but short ones would leave most of a group idle.
   const std::size_t long_row = tiling.is_alone ? 8 : 128;
   if (schedule.needs_indices() && schedule.shape().extents[fastest_dimension(schedule)] >= long_row) {

@@ -175,9 +175,17 @@ Schedule::Index Schedule::add(const TermNode& node, const Reduced& reduced, Inde
   return push({.kind = Kind::reduce, .index_step = index_step, .node = &node}, {&operand, 1});
 }
 
+Schedule::Index Schedule::add(const TermNode& /*node*/, const Deferred& /*deferred*/, Index /*index_step*/) {
+  throw Error("a deferred operand reached a kernel before it was computed, which is a fault in Kiln");
+}
+
 inline void Schedule::add_to_key(const Applied& applied, const TermNode& node, std::size_t operands) {
   call_.key(reinterpret_cast<std::uintptr_t>(applied.operation));
   if (applied.operation->is_pure) return;
+  if (applied.operation->add_to_key != nullptr) {
+    call_.note_long_function();
+    return applied.operation->add_to_key(applied.owner.get(), call_);
+  }
   call_.key_recording([&](Builder& k) {
     SmallVector<Id, 4> elements;
     for (std::size_t i = 0; i < operands; ++i) {

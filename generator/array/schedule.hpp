@@ -87,7 +87,7 @@ class Schedule {
   /// Whether positions are computed in 32 bits, which is much faster on a GPU.
   [[nodiscard]] bool is_narrow() const { return is_narrow_; }
   /// Whether unrolling would gain nothing, and cost registers and time in the compiler.
-  [[nodiscard]] bool is_long() const { return steps_.size() >= 48; }
+  [[nodiscard]] bool is_long() const { return steps_.size() >= 48 || call_.has_long_function(); }
   [[nodiscard]] const TermShape& shape() const { return shape_; }
   [[nodiscard]] std::span<const Step> steps() const { return {steps_.begin(), steps_.size()}; }
   [[nodiscard]] const Index* links(const Step& step) const { return links_.begin() + step.first_link; }
@@ -112,6 +112,7 @@ class Schedule {
   Index add(const TermNode& node, const Reindexed& reindexed, Index index_step);
   Index add(const TermNode& node, const Gathered& gathered, Index index_step);
   Index add(const TermNode& node, const Reduced& reduced, Index index_step);
+  [[noreturn]] static Index add(const TermNode& node, const Deferred& deferred, Index index_step);
 
   /// The function takes `operands` values, of the types of the node's operands; the last of those repeats.
   void add_to_key(const Applied& applied, const TermNode& node, std::size_t operands);

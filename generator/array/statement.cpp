@@ -66,11 +66,18 @@ bool have_one_domain(std::span<const Statement> statements) {
 
 constexpr const char* shapes_differ = "their shapes differ";
 constexpr const char* too_many_arguments = "together they have too many arguments for one launch";
+// What a deferred operand reads is unknown, so its kernels cannot run ahead of earlier statements.
+constexpr const char* deferred_later = "a deferred operand is in another than the first";
 constexpr const char* overlap = "one touches what is written for another element";
 
 bool has_reductions(std::span<const Statement> statements) {
   return std::ranges::any_of(statements,
                              [](const Statement& each) { return each.source.node().has_reductions; });
+}
+
+bool has_deferred(std::span<const Statement> statements) {
+  return std::ranges::any_of(statements,
+                             [](const Statement& each) { return each.source.node().has_deferred; });
 }
 
 struct LaunchOptions {
@@ -130,7 +137,7 @@ Term scratch_like(const Term& target) {
 void run_alone(const Statement& statement) {
   if (statement.target.size() == 0) return;
   const Queue& queue = statement.target.queue();
-  const Term source = within_budget(statement.source, queue, argument_budget(queue));
+  const Term source = within_budget(with_deferred_computed(statement.source), queue, argument_budget(queue));
   ReductionPlanner planner(queue);
   const auto assigns = [&](const Term& to, const Term& from) {
     const Statement one{to, from};
@@ -148,8 +155,15 @@ void run_alone(const Statement& statement) {
 
 /// A term that any kernel can compute, with at most `budget` bytes of arguments.
 Term for_any_kernel(const Term& term, const Queue& queue, std::size_t budget) {
-  Term smaller = within_budget(term, queue, budget);
+  Term smaller = within_budget(with_deferred_computed(term), queue, budget);
   return smaller.node().has_reductions ? ReductionPlanner(queue).without_rows(smaller) : smaller;
+}
+
+/// The statements, with the deferred operands of the first `count` computed.
+std::vector<Statement> computing_deferred(std::span<const Statement> statements, std::size_t count) {
+  std::vector<Statement> computed(statements.begin(), statements.end());
+  for (Statement& each : std::span(computed).first(count)) each.source = with_deferred_computed(each.source);
+  return computed;
 }
 
 void explain_separate(const char* reason) {
@@ -197,19 +211,24 @@ Statement Statement::reduction(Term target, Term source) {
   return {std::move(target), std::move(source), true};
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level
 void run_assignments(std::span<const Statement> statements) {
   if (statements.empty()) return;
   require_one_context(statements);
   if (statements.size() == 1 && has_reductions(statements)) return run_alone(statements[0]);
-  const char* const reason = try_launch_together(statements, false);
+  if (has_deferred(statements.first(1))) return run_assignments(computing_deferred(statements, 1));
+  const char* const reason =
+      has_deferred(statements) ? deferred_later : try_launch_together(statements, false);
   if (reason == nullptr) return;
   if (statements.size() > 1) explain_separate(reason);
   for (const Statement& each : statements) run_alone(each);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level
 void run_simultaneously(std::span<const Statement> statements) {
   if (statements.empty()) return;
   require_one_context(statements);
+  if (has_deferred(statements)) return run_simultaneously(computing_deferred(statements, statements.size()));
   const char* const reason = try_launch_together(statements, true);
   if (reason == nullptr) return;
   explain_split([&] { return join("the sources are first computed into scratch memory, since ", reason); });
@@ -265,6 +284,10 @@ Fusion::Fusion(std::span<const Statement> statements) {
                                                  : shapes_differ);
     return;
   }
+  if (has_deferred(statements.subspan(1))) {
+    explain_separate(deferred_later);
+    return;
+  }
   const Queue& queue = statements[0].target.queue();
   std::size_t budget = argument_budget(queue);
   for (const Statement& each : statements) {  // A reduction passes its target and its identity.
@@ -276,7 +299,8 @@ Fusion::Fusion(std::span<const Statement> statements) {
   // Results are written last, so only earlier statements may read them, and no other may write them.
   Schedule& schedule = bound->schedule;
   for (const Statement& each : statements) {
-    bound->sources.push_back(is_alone ? for_any_kernel(each.source, queue, budget) : each.source);
+    bound->sources.push_back(is_alone ? for_any_kernel(each.source, queue, budget)
+                                      : with_deferred_computed(each.source));
     const Schedule::Index value = schedule.add(bound->sources.back());
     if (!each.is_reduction) {
       schedule.add_store(each.target, value);

@@ -80,6 +80,7 @@ void TermNode::adopt(Term&& operand) {
   depth = std::max(depth, other.depth + 1);
   may_fault = may_fault || other.may_fault;
   has_reductions = has_reductions || other.has_reductions;
+  has_deferred = has_deferred || other.has_deferred;
   argument_bytes += other.argument_bytes;
   operands.push_back(std::move(operand));
 }

@@ -93,8 +93,16 @@ struct Reduced {
   bool is_inline = false;
 };
 
+/// Elements that earlier kernels compute. No `Schedule` takes it: see `with_deferred_computed`.
+struct Deferred {
+  Queue queue;
+  std::size_t size;
+  std::size_t element_bytes;
+  SharedFunction<void(const Region&)> compute;
+};
+
 struct TermNode {
-  using What = std::variant<Gathered, Stored, HostValue, Iota, Applied, Reindexed, Reduced>;
+  using What = std::variant<Gathered, Stored, HostValue, Iota, Applied, Reindexed, Reduced, Deferred>;
 
   template <class... Parts>
   explicit TermNode(const ElementType& of, Parts&&... parts)
@@ -115,6 +123,7 @@ struct TermNode {
   std::size_t depth = 1;
   bool may_fault = false;  ///< Whether it, or an operand, checks an index or a divisor.
   bool has_reductions = false;
+  bool has_deferred = false;
   /// The most bytes of arguments, if no operand were repeated. It saturates.
   std::size_t argument_bytes = 0;
 };
@@ -139,6 +148,10 @@ bool stretches_to(const TermNode& node, const TermShape& shape);
 
 /// All of `region`, in this shape.
 Term dense_term(const ElementType& type, const Region& region, const TermShape& shape);
+
+/// Queues the work of the term's deferred parts, and gives the same elements with those parts in scratch
+/// memory.
+Term with_deferred_computed(const Term& term);
 
 TermShape shape_from(std::span<const Count> extents);
 

@@ -49,7 +49,8 @@ DeviceLimits limits_of(cl_device_id device) {
           .constant_memory = device_value<cl_ulong>(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
           .constant_arguments = device_value<cl_uint>(device, CL_DEVICE_MAX_CONSTANT_ARGS),
           .argument_bytes = device_value<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
-          .address_bits = device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS)};
+          .address_bits = device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS),
+          .loop_passes = device_string(device, CL_DEVICE_NAME).starts_with("llvmpipe") ? 65535 : SIZE_MAX};
 }
 
 /// Only NVIDIA's own compiler takes inline PTX, whichever other drivers run on its hardware.

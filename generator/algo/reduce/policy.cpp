@@ -27,6 +27,8 @@ TraversalPolicy traversal_policy(const Call& call, Traversed purpose, std::size_
   // llvmpipe's vectorizes none, and takes seconds over a long private array.
   if (policy.group == 1) policy.bytes = is_llvmpipe(queue.device()) ? 4 : std::max(policy.bytes, 512);
   policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
+  // Such elements have loads enough in flight, but take many registers and uneven times.
+  if (policy.group > 1 && call.has_long_function()) return {policy.group, 1, 32};
   return policy;
 }
 

@@ -32,7 +32,7 @@ Traversal::Traversal(Call& call, Traversed purpose, std::size_t size, std::size_
                      std::size_t least_share)
     : policy_(traversal_policy(call, purpose, size, element_bytes)),
       width_(group() == 1 ? elements_in(policy_.bytes, element_bytes, 512)
-                          : elements_in(16, element_bytes, 16)),
+                          : elements_in(16, element_bytes, call.has_long_function() ? 1 : 16)),
       runs_(group() == 1
                 ? streams_alone
                 : elements_in(policy_.bytes, element_bytes * static_cast<std::size_t>(width_), 32 / width_)),

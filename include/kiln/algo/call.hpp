@@ -272,6 +272,9 @@ class Call {
   [[nodiscard]] std::size_t argument_bytes() const;
   // The limit that `fit_groups` has found: a power of two, which may be above the device's.
   [[nodiscard]] std::size_t largest_group() const { return largest_group_; }
+  // Whether an input has a `LongFunction`, so that a work-item should take one element at a time.
+  [[nodiscard]] bool has_long_function() const { return has_long_function_; }
+  void note_long_function() { has_long_function_ = true; }
   /// @endcond
 
  private:
@@ -330,7 +333,8 @@ class Call {
   detail::algo::ShortList<std::uint64_t, 64> key_;
   detail::algo::ShortList<const detail::algo::StagedOutput*, 2> outputs_;  // Those of the typed `write`.
   std::shared_ptr<const void> kept_;  // A linked list of what the call keeps alive.
-  unsigned punned_ = 0;               // `Module::punned` of the users' callables.
+  bool has_long_function_ = false;
+  unsigned punned_ = 0;  // `Module::punned` of the users' callables.
 };
 
 }  // namespace kiln

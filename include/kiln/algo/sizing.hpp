@@ -11,7 +11,7 @@ namespace kiln::detail::algo {
 
 /// Mesa's CPU device runs a group's work-items in the lanes of a vector, as a GPU does. It silently ends a
 /// work-item's loops after 65535 iterations in all.
-inline bool is_llvmpipe(const Device& device) { return device.name().starts_with("llvmpipe"); }
+inline bool is_llvmpipe(const Device& device) { return device.limits().loop_passes != SIZE_MAX; }
 
 /// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
 constexpr bool may_wait(const Target& target) { return target.ptx >= 70; }

@@ -19,15 +19,40 @@ namespace kiln {
 /// What `whole` returns.
 template <class T, bool ChecksSubscripts = true>
 struct Whole {
-  detail::Region elements;  ///< For Kiln's own layers.
+  Expression<T> elements;  ///< For Kiln's own layers.
 };
 
-/// An operand of `map` that gives its function all of an array or a slice, as a `Span<const T>`. A subscript
-/// that is out of bounds reads zero, and makes the queue's next wait throw a `KernelError`.
-template <class T>
-[[nodiscard]] Whole<T> whole(const detail::Elements<T>& elements) {
-  return {detail::region_of(elements)};
+struct Unchecked {};  ///< The type of `unchecked`.
+/// For `whole`: only checked mode tests the subscripts, as in a kernel.
+inline constexpr Unchecked unchecked;
+
+/// An operand of `map` that gives its function all of `x`, as a `Span<const T>` in row-major order. Elements
+/// that are not stored so are deferred. A subscript that is out of bounds reads zero, and makes the queue's
+/// next wait throw a `KernelError`.
+template <detail::Elementwise X>
+[[nodiscard]] Whole<typename X::value_type> whole(const X& x) {
+  return {x};
 }
+
+/// The same for subscripts that are known to be in bounds.
+template <detail::Elementwise X>
+[[nodiscard]] Whole<typename X::value_type, false> whole(const X& x, Unchecked /*tag*/) {
+  return {x};
+}
+
+/// An expression of `size` elements that an algorithm computes. Before each kernel that reads them, Kiln
+/// calls `compute(out)`, which queues work that writes all of `out`, a `Slice<T>` of scratch memory.
+template <Storable T, std::invocable<const Slice<T>&> Compute>
+Expression<T> deferred(const Queue& queue, detail::Count size, Compute compute) {
+  return Expression<T>(detail::lazy::Term::deferred(
+      detail::lazy::element_type<T>, queue, size,
+      [compute = std::move(compute)](const detail::Region& out) { compute(Slice<T>(out)); }));
+}
+
+/// A function of `map` that is too long to record for every statement, or to unroll over several elements.
+/// `function.key(call)` gives `Call::key` all the numbers that it bakes in, as for `Call::launch_by_key`.
+template <class F>
+concept LongFunction = requires(const F& function, Call& call) { function.key(call); };
 
 namespace detail::lazy {
 
@@ -108,7 +133,7 @@ struct Passing<Whole<T, Checks>> {
 template <class T, class X>
 auto operand_terms(const X& x) {
   if constexpr (is_whole<X>) {
-    return std::tuple(Term::element(Passing<X>::address, x.elements),
+    return std::tuple(x.elements.term().address(Passing<X>::address),
                       operand_term<std::size_t>(x.elements.size()));
   } else {
     return std::tuple(operand_term<T>(x));
@@ -199,7 +224,7 @@ class MapOperation {
     }
   }
 
-  static constexpr bool is_stored = !std::is_empty_v<F> || !std::default_initializable<F>;
+  static constexpr bool is_stored = !std::is_empty_v<F> || !std::default_initializable<F> || LongFunction<F>;
 
  public:
   using Returned = decltype(call(std::declval<const F&>(), std::declval<Builder&>(),
@@ -260,9 +285,20 @@ class MapOperation {
     }
   }
 
-  static constexpr Operation operation{
-      &element_type<Result>, is_pure<F, T...>, may_guard<F> || !is_pure<F, T...>,
-      may_fault<F> || (is_whole<T> || ...), vector_form(std::index_sequence_for<T...>())};
+  static constexpr decltype(Operation::add_to_key) own_key() {
+    if constexpr (LongFunction<F>) {
+      return [](const void* function, Call& call) { static_cast<const F*>(function)->key(call); };
+    } else {
+      return nullptr;
+    }
+  }
+
+  static constexpr Operation operation{&element_type<Result>,
+                                       is_pure<F, T...>,
+                                       may_guard<F> || !is_pure<F, T...>,
+                                       may_fault<F> || (!LongFunction<F> && (is_whole<T> || ...)),
+                                       vector_form(std::index_sequence_for<T...>()),
+                                       own_key()};
 };
 
 template <class T>

@@ -174,15 +174,15 @@ template <Op Operation>
 struct ForEachElement<BinaryRule<Operation>> {
   template <class A, class B>
   static auto make(const A& a, const B& b) {
-    using Unchecked = ForEachElement<lazy::Division<Operation>>;
+    using Divide = ForEachElement<lazy::Division<Operation>>;
     if constexpr (!Integral<lazy::ElementOf<A>> || !Integral<lazy::ElementOf<B>>) {
-      return Unchecked::make(a, b);
+      return Divide::make(a, b);
     } else if constexpr (Elementwise<B>) {
-      return Unchecked::make(a, kiln::map(lazy::TestDivisor(), b));
+      return Divide::make(a, kiln::map(lazy::TestDivisor(), b));
     } else {
       if (has_zero(b))
         throw UsageError("an array of integers is divided by a host 0; test the divisor first");
-      return Unchecked::make(a, b);
+      return Divide::make(a, b);
     }
   }
 };

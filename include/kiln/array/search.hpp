@@ -46,7 +46,7 @@ inline constexpr bool is_pure<BinarySearch<sorting::InSortOrder<>, SkipsEqual>, 
 template <class T, detail::Elementwise X, class Less = detail::sorting::InSortOrder<>>
 Expression<std::size_t> lower_bound(const detail::Elements<T>& sorted, const X& values,
                                     const Less& less = {}) {
-  return kiln::map(detail::lazy::BinarySearch<Less, false>{less}, Whole<T, false>{detail::region_of(sorted)},
+  return kiln::map(detail::lazy::BinarySearch<Less, false>{less}, whole(Slice<const T>(sorted), unchecked),
                    values);
 }
 
@@ -54,7 +54,7 @@ Expression<std::size_t> lower_bound(const detail::Elements<T>& sorted, const X& 
 template <class T, detail::Elementwise X, class Less = detail::sorting::InSortOrder<>>
 Expression<std::size_t> upper_bound(const detail::Elements<T>& sorted, const X& values,
                                     const Less& less = {}) {
-  return kiln::map(detail::lazy::BinarySearch<Less, true>{less}, Whole<T, false>{detail::region_of(sorted)},
+  return kiln::map(detail::lazy::BinarySearch<Less, true>{less}, whole(Slice<const T>(sorted), unchecked),
                    values);
 }
 

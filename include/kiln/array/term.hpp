@@ -3,6 +3,7 @@
 
 #include <kiln/algo/reduce/axis.hpp>
 #include <kiln/array/element_type.hpp>
+#include <kiln/ir/shared_function.hpp>
 #include <kiln/runtime/strided_layout.hpp>
 
 #include <cstddef>
@@ -25,6 +26,8 @@ struct Operation {
   bool may_fault;
   /// Null, or records 2, 4, 8 or 16 elements as one vector. `operands` has each operand's elements in turn.
   void (*record_as_vector)(Builder&, const Id* operands, std::span<Id> results);
+  /// Set for a `LongFunction`, which adds to the key by itself.
+  void (*add_to_key)(const void* function, Call&);
 };
 
 /// What a reduction knows of its operator, beyond what it records.
@@ -51,6 +54,9 @@ class Term {
   static Term value(const ElementType& type, const void* bytes);
   /// Each element's index in one dimension, as `std::int64_t`.
   static Term indices(const Queue& queue, std::span<const Count> extents, Count dimension);
+  /// Elements that `compute` writes to scratch memory before each kernel that reads them.
+  static Term deferred(const ElementType& type, const Queue& queue, Count size,
+                       SharedFunction<void(const Region&)> compute);
   /// Moves from `operands`, whose shapes and contexts must agree. `owner` keeps `function` alive.
   static Term apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
                     std::shared_ptr<const void> owner = {});
@@ -64,6 +70,9 @@ class Term {
   [[nodiscard]] Term shifted(std::span<const SignedCount> offsets, EdgeMode edge, const Term* outside) const;
   /// `indices` are of `std::int64_t`, one for each dimension. With no `edge`, they are checked.
   [[nodiscard]] Term gathered(std::span<const Term> indices, EdgeMode edge) const;
+
+  /// The address of the elements in row-major order, with rank 0. Unless they are stored so, it is deferred.
+  [[nodiscard]] Term address(const ElementType& pointer) const;
 
   /// The term in the shape that `axis` gives it, if any. Throws unless that has its dimensions.
   [[nodiscard]] Term shaped_for(const Axis& axis) const;

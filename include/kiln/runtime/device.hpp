@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ struct DeviceLimits {
   std::size_t constant_arguments = 0;          ///< The number of `Constant` arguments.
   std::size_t argument_bytes = 0;              ///< All arguments of one launch together.
   std::size_t address_bits = 0;                ///< The width of a pointer.
+  /// The passes through all loops of a work-item, after which the driver silently ends them. Only Mesa on a
+  /// CPU has such a limit, which it does not report.
+  std::size_t loop_passes = SIZE_MAX;
 };
 
 /// An OpenCL device and what its driver says about it. Immutable, and cheap to copy.
