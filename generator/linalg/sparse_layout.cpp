@@ -1,0 +1,341 @@
+// Chooses the layout of a sparse matrix from its pattern, and builds it on the device.
+//
+// `diagonals` has a value for each row of each diagonal, and `words` is a mask of bits for each row.
+//
+// The others store *items*: runs of `block` entries in neighbouring columns. An item's column is stored
+// whole, or as the gap from the row's last item, which starts from the row's word in the section `firsts`. In
+// `rows`, the items follow each other as in CSR. In `slices`, a *step* holds the next item of each of 32 rows
+// that has one, with a mask of those rows, and `step_items` counts the items before it. Long rows have no
+// items. Their words in `firsts` give their numbers instead, and in `balanced` every row counts as long.
+#include "linalg/sparse_layout.hpp"
+
+#include <kiln/algo/copy_if.hpp>
+#include <kiln/algo/scan.hpp>
+#include <kiln/algo/scatter.hpp>
+#include <kiln/array/fuse.hpp>
+#include <kiln/array/indexing.hpp>
+#include <kiln/array/reductions.hpp>
+#include <kiln/array/search.hpp>
+#include <kiln/lang/builtins/common.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+namespace kiln::detail::linalg {
+namespace {
+
+using ConstWords = Slice<const std::uint32_t>;
+using WordSpan = Span<const std::uint32_t>;
+
+/// Smaller matrices share one kernel, since they would never repay the build of their own.
+constexpr std::size_t least_specialized = 1U << 14U;
+/// One running sum over more entries would lose too much accuracy.
+constexpr std::size_t longest_short_row = 512;
+constexpr std::size_t most_diagonals = 64;
+constexpr unsigned largest_block = 5;
+
+std::size_t whole_parts(std::size_t count, std::size_t part) { return (count + part - 1) / part; }
+
+/// The diagonals of some entries, which are all of them in a small matrix.
+std::vector<int> sampled_offsets(const SparsePattern& pattern, const ConstWords& rows) {
+  static constexpr std::uint32_t samples = 4096;
+  // Multiples of the golden ratio spread evenly, and fall in step with no period of the matrix.
+  const auto offset = [](const Word& i, const WordSpan& row, const WordSpan& column) {
+    const Word entry =
+        select(row.size() <= samples, i, mul_hi(i * 0x9E3779B9U, cast<std::uint32_t>(row.size())));
+    return cast<int>(column[entry] - row[entry]);
+  };
+  std::vector<int> offsets =
+      map(offset, indices<std::uint32_t>(rows.queue(), std::min<std::size_t>(rows.size(), samples)),
+          whole(rows, unchecked), whole(pattern.indices, unchecked))
+          .to_vector();
+  std::ranges::sort(offsets);
+  offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
+  return offsets;
+}
+
+bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_wanted) {
+  const SparsePattern& pattern = structure.pattern;
+  const Queue& queue = rows.queue();
+  std::vector<int> offsets = sampled_offsets(pattern, rows);
+  const std::uint32_t tile = diagonal_tile(queue.target());
+  const std::size_t stored = whole_parts(pattern.rows, tile) * tile * offsets.size();
+  // Below this share of entries, the padding costs more than indices would.
+  const bool is_filled = 10 * rows.size() >= 7 * stored;
+  if (offsets.size() > most_diagonals || stored > UINT32_MAX || !(is_filled || is_wanted)) return false;
+
+  const auto locate = [](const Word& row, const Word& column, const Val<std::size_t>& found,
+                         const Span<const int>& known, const Word& height) {
+    const Word count = cast<std::uint32_t>(known.size()),
+               diagonal = min(cast<std::uint32_t>(found), count - 1U);
+    return std::pair(((row & -height) * count + diagonal * height) + (row & (height - 1U)),
+                     select(known[diagonal] == cast<int>(column - row), std::int64_t{1}, std::int64_t{0}));
+  };
+  const auto known = make_scratch<int>(queue, offsets.size(), uninitialized);
+  known.write(offsets);
+  const auto diagonal = lower_bound(known, cast<int>(pattern.indices - rows));
+  const auto [place, is_known] = map(locate, rows, pattern.indices, diagonal, whole(known, unchecked), tile);
+  const auto are_known = make_scratch<std::int64_t>(queue, 1, uninitialized);
+  fuse(assign(structure.places, place), assign_min(are_known, is_known));
+  if (are_known[0] == 0) return false;
+
+  const auto mask_bit = [](const Word& row, const Val<std::size_t>& found, const Val<std::size_t>& pitch) {
+    const auto bit = row * pitch + found;
+    return std::pair(1U << cast<std::uint32_t>(bit % 32U), cast<std::uint32_t>(bit / 32U));
+  };
+  const std::size_t pitch = std::bit_ceil(offsets.size());
+  const auto [bit, word] = map(mask_bit, rows, diagonal, pitch);
+  structure.words = Words(queue, whole_parts(pattern.rows * pitch, 32));
+  scatter_add(bit, word, structure.words);
+  structure.layout = SparseLayout::diagonals;
+  structure.offsets = std::move(offsets);
+  structure.stored = stored;
+  return true;
+}
+
+/// Sets the largest block that all rows are made of, and whether the gaps between blocks fit 16 bits.
+void find_blocks(SparseStructure& structure, const ConstWords& rows) {
+  // Bit `b` rules out blocks of that size, and bit 0 narrow gaps.
+  const auto ruled_out = [](const Word& entry, const WordSpan& row, const WordSpan& column) {
+    const Word before = max(entry, 1U) - 1U, gap = column[entry] - column[before];
+    const auto begins_row = row[entry] != row[before];
+    Word bits = select(!begins_row && gap > UINT16_MAX - largest_block, 1U, 0U);
+    for (unsigned block = 2; block <= largest_block; ++block)
+      bits = bits | select((begins_row || gap != 1U) && entry % block != 0U, 1U << block, 0U);
+    return bits;
+  };
+  const auto found = make_scratch<std::uint32_t>(rows.queue(), 1, uninitialized);
+  fuse(assign_reduction(found,
+                        map(ruled_out, indices<std::uint32_t>(rows.queue(), rows.size()),
+                            whole(rows, unchecked), whole(structure.pattern.indices, unchecked)),
+                        0U, [](const Word& a, const Word& b) { return a | b; }));
+  const std::uint32_t bits = found[0];
+  for (unsigned block = 2; block <= largest_block; ++block) {
+    if ((bits >> block & 1U) == 0 && rows.size() % block == 0) structure.block = block;
+  }
+  // A row's first column takes a word, which only longer rows repay.
+  structure.has_gaps = (bits & 1U) == 0 && rows.size() / structure.block > 3 * structure.pattern.rows;
+}
+
+/// The most entries that one work-item takes. On a GPU, a row must not outlast its neighbours or the whole
+/// launch by far.
+std::size_t short_row_limit(const SparseStructure& structure, const Target& target) {
+  if (target.kind == DeviceKind::cpu) return longest_short_row;
+  const std::size_t items = structure.places.size() / structure.block;
+  const std::size_t share = items / (512 * static_cast<std::size_t>(std::max(target.compute_units, 1)));
+  const std::size_t usual = 4 * items / std::max<std::size_t>(structure.pattern.rows, 1);
+  return std::min(std::max<std::size_t>(std::min(share, usual), 48) * structure.block, longest_short_row);
+}
+
+/// Builds the layouts that have items.
+class ItemLayout {
+ public:
+  /// Rows with fewer entries than `bound` are short.
+  ItemLayout(SparseStructure& structure, const ConstWords& rows, std::size_t bound)
+      : structure_(structure),
+        pattern_(structure.pattern),
+        queue_(rows.queue()),
+        rows_(rows),
+        row_items_(scratch(pattern_.rows + 1)),
+        row_longs_(scratch(pattern_.rows + 1)),
+        slice_steps_(scratch(whole_parts(pattern_.rows, slice_rows) + 1)) {
+    const auto counts = [](const Word& start, const Word& end, const Word& block, const Word& first_long) {
+      return std::pair(select(end - start < first_long, (end - start) / block, 0U),
+                       select(end - start < first_long, 0U, 1U));
+    };
+    const auto [items, is_long] = map(counts, pattern_.starts, neighbour(pattern_.starts, {1}, clamped_edges),
+                                      structure.block, static_cast<std::uint32_t>(bound));
+    count_before(items, row_items_);
+    count_before(is_long, row_longs_);
+    if (structure.layout == SparseLayout::slices) {
+      count_before(map(steps_of_slice, indices<std::uint32_t>(queue_, slice_steps_.size()),
+                       whole(row_items_, unchecked)),
+                   slice_steps_);
+      steps_ = slice_steps_[slice_steps_.size() - 1];
+    }
+    items_ = row_items_[pattern_.rows];
+    long_rows_ = row_longs_[pattern_.rows];
+  }
+
+  /// Whether most work-items would mostly wait for others of their slice, or most entries are in long rows.
+  [[nodiscard]] bool is_uneven() const {
+    return 4 * items_ + slice_steps_.size() * step_batch * slice_rows < steps_ * slice_rows ||
+           8 * items_ * structure_.block < rows_.size();
+  }
+
+  void build() {
+    const bool is_sliced = structure_.layout == SparseLayout::slices;
+    const bool has_firsts =
+        structure_.layout != SparseLayout::balanced && (structure_.has_gaps || long_rows_ != 0);
+    const ConstWords& starts = is_sliced ? slice_steps_ : row_items_;
+    // A slice reads ahead by a batch of masks, and its idle rows read up to one item too far.
+    const std::size_t steps = is_sliced ? steps_ + step_batch : 0;
+    SparseSections& sections = structure_.sections;
+    sections.masks = whole_parts(starts.size(), step_batch) * step_batch;
+    sections.step_items = sections.masks + steps;
+    sections.firsts = sections.step_items + steps;
+    sections.columns = sections.firsts + (has_firsts ? pattern_.rows : 0);
+    Words& words = structure_.words;
+    words = Words(queue_, sections.columns + (structure_.has_gaps ? items_ / 2 : items_) + 1, uninitialized);
+    words.slice(0, starts.size()) = starts;
+    if (is_sliced)
+      write_steps(words.slice(sections.masks, sections.step_items),
+                  words.slice(sections.step_items, sections.firsts));
+    if (has_firsts) write_firsts(words.slice(sections.firsts, sections.columns));
+    structure_.stored = rows_.size() + 1;
+    structure_.long_columns = Words(queue_, rows_.size() - items_ * structure_.block, uninitialized);
+    if (long_rows_ != 0) write_long_starts();
+    if (!rows_.empty()) place_entries();
+  }
+
+ private:
+  [[nodiscard]] Slice<std::uint32_t> scratch(std::size_t size) const {
+    return make_scratch<std::uint32_t>(queue_, size, uninitialized);
+  }
+
+  static void count_before(const Expression<std::uint32_t>& counts, const Slice<std::uint32_t>& out) {
+    exclusive_scan(counts, out);
+  }
+
+  static Word items_of_row(const WordSpan& row_items, const Word& row) {
+    const Word rows = cast<std::uint32_t>(row_items.size()) - 1U;
+    return row_items[min(row + 1U, rows)] - row_items[min(row, rows)];
+  }
+
+  static Word steps_of_slice(Builder& k, const Word& slice, const WordSpan& row_items) {
+    auto steps = k.var(0U, "steps");
+    for (auto lane : k.range(slice_rows))
+      steps = max(steps, items_of_row(row_items, slice * slice_rows + lane));
+    return (steps + (step_batch - 1)) / step_batch * step_batch;
+  }
+
+  void write_steps(Slice<std::uint32_t> masks, const Slice<std::uint32_t>& step_items) const {
+    const auto mask_of = [](Builder& k, const Word& step, const Val<std::size_t>& next_slice,
+                            const WordSpan& slice_steps, const WordSpan& row_items) {
+      const auto slice = k.var(cast<std::uint32_t>(next_slice) - 1U, "slice");
+      auto mask = k.var(0U, "mask");
+      for (auto lane : k.range(slice_rows))
+        mask |= select(step - slice_steps[slice] < items_of_row(row_items, slice * slice_rows + lane),
+                       1U << lane, 0U);
+      return mask;
+    };
+    const auto step = indices<std::uint32_t>(queue_, masks.size());
+    masks = map(mask_of, step, upper_bound(slice_steps_, step), whole(slice_steps_, unchecked),
+                whole(row_items_, unchecked));
+    count_before(popcount(masks), step_items);
+  }
+
+  void write_firsts(Slice<std::uint32_t> firsts) const {
+    const auto first_of = [](const Word& row, const WordSpan& starts, const WordSpan& columns,
+                             const WordSpan& longs) {
+      return select(longs[row + 1U] != longs[row], longs[row] | long_row_mark,
+                    select(starts[row + 1U] != starts[row], columns[starts[row]], 0U));
+    };
+    firsts = map(first_of, indices<std::uint32_t>(queue_, pattern_.rows), whole(pattern_.starts, unchecked),
+                 whole(pattern_.indices, unchecked), whole(row_longs_, unchecked));
+  }
+
+  // Long row `n` starts where the row after long row `n - 1` does, once the short rows' entries are left out.
+  void write_long_starts() const {
+    const auto start_of = [](const Val<std::size_t>& row, const WordSpan& starts, const WordSpan& row_items,
+                             const Word& block) { return starts[row] - row_items[row] * block; };
+    structure_.long_starts =
+        map(start_of, lower_bound(row_longs_, indices<std::uint32_t>(queue_, long_rows_ + 1)),
+            whole(pattern_.starts, unchecked), whole(row_items_, unchecked), structure_.block)
+            .to_array();
+  }
+
+  void place_entries() const {
+    Call call(queue_, "place_entries");
+    const auto rows = call.read(rows_, "rows"), starts = call.read(pattern_.starts, "starts"),
+               columns = call.read(pattern_.indices, "columns"),
+               row_items = call.read(row_items_, "row_items");
+    const auto sections = call.value(structure_.sections, "sections");
+    const auto words = call.write(structure_.words, "words"),
+               places = call.write(structure_.places, "places"),
+               long_columns = call.write(structure_.long_columns, "long_columns");
+    call.launch(grid(whole_parts(rows_.size(), 256) * 256), [&](Frame& frame) {
+      Builder& k = frame.builder();
+      const auto entry = k.global_id<std::uint32_t>(0);
+      k.if_(entry >= frame.read(rows).size(), [&] { k.return_(); });
+      const WordSpan column = frame.read(columns), items = frame.read(row_items);
+      const auto row = k.var(frame.read(rows)[entry], "row");
+      const unsigned block = structure_.block;
+      k.if_(items[row + 1U] == items[row], [&] {
+        const Word number = entry - items[row] * block;
+        frame.write(long_columns)[number] = column[entry];
+        frame.write(places)[entry] = items[items.size() - 1U] * block + 1U + number;
+        k.return_();
+      });
+      const Span<std::uint32_t> word = frame.write(words);
+      const Val<SparseSections> section = frame.value(sections);
+      const auto own = k.var(entry - frame.read(starts)[row], "own");
+      Word item = items[row] + own / block, place = items[row] * block + own;
+      if (structure_.layout == SparseLayout::slices) {
+        const auto step = k.var(word[row / slice_rows] + own / block, "step");
+        const auto mask = k.var(word[section[&SparseSections::masks] + step], "mask");
+        const auto before = k.var(word[section[&SparseSections::step_items] + step], "before");
+        const Word rank = popcount(mask & ((1U << row % slice_rows) - 1U));
+        item = before + rank;
+        place = before * block + own % block * popcount(mask) + rank;
+      }
+      frame.write(places)[entry] = place;
+      const auto stored_columns = word.data() + section[&SparseSections::columns];
+      k.if_(own % block == 0U, [&] {
+        if (structure_.has_gaps) {
+          stored_columns.reinterpret<std::uint16_t>()[item] =
+              cast<std::uint16_t>(column[entry] - column[entry - min(own, block)]);
+        } else {
+          stored_columns[item] = column[entry];
+        }
+      });
+    });
+  }
+
+  SparseStructure& structure_;
+  const SparsePattern& pattern_;
+  Queue queue_;
+  ConstWords rows_;
+  Slice<std::uint32_t> row_items_;    ///< For each row and for the end, the items before it,
+  Slice<std::uint32_t> row_longs_;    ///< and the long rows.
+  Slice<std::uint32_t> slice_steps_;  ///< For each slice and for the end, the steps before it.
+  std::size_t items_ = 0;
+  std::size_t long_rows_ = 0;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace
+
+SparseStructure lay_out(SparsePattern pattern, const ConstWords& rows, SparseLayout wanted) {
+  const Queue& queue = rows.queue();
+  SparseStructure structure;
+  structure.pattern = std::move(pattern);
+  structure.places = Words(queue, rows.size(), uninitialized);
+  const bool is_free = wanted == SparseLayout::automatic || wanted == SparseLayout::diagonals;
+  const bool is_specialized =
+      !rows.empty() && (wanted != SparseLayout::automatic || rows.size() >= least_specialized);
+  if (is_free && is_specialized && try_diagonals(structure, rows, wanted == SparseLayout::diagonals))
+    return structure;
+
+  // Where loops are limited, a work-item that takes many elements cannot afford one for each.
+  if (wanted != SparseLayout::balanced && queue.device().limits().loop_passes == SIZE_MAX) {
+    if (is_specialized) find_blocks(structure, rows);
+    // Rows of about one entry are read in order as they are.
+    const bool suits_slices =
+        is_specialized && queue.target().kind != DeviceKind::cpu && rows.size() >= 2 * structure.pattern.rows;
+    structure.layout = !is_free ? wanted : suits_slices ? SparseLayout::slices : SparseLayout::rows;
+    ItemLayout layout(structure, rows, short_row_limit(structure, queue.target()) + 1);
+    if (!is_free || !layout.is_uneven()) {
+      layout.build();
+      return structure;
+    }
+  }
+  structure.layout = SparseLayout::balanced;
+  structure.block = 1;
+  structure.has_gaps = false;
+  ItemLayout(structure, rows, 0).build();
+  return structure;
+}
+
+}  // namespace kiln::detail::linalg

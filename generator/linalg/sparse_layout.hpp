@@ -1,0 +1,23 @@
+// Chooses and builds the layout of a sparse matrix.
+#pragma once
+
+#include <kiln/linalg/sparse_structure.hpp>
+
+namespace kiln::detail::linalg {
+
+/// `rows` has the row of each of the pattern's entries.
+SparseStructure lay_out(SparsePattern pattern, const Slice<const std::uint32_t>& rows, SparseLayout wanted);
+
+/// The rows that a GPU's neighbouring work-items take, and whose entries are therefore interleaved.
+inline constexpr std::uint32_t slice_rows = 32;
+/// The steps of a slice whose loads are in flight together.
+inline constexpr std::uint32_t step_batch = 4;
+/// In the section `firsts`, marks the number of a long row.
+inline constexpr std::uint32_t long_row_mark = 1U << 31U;
+
+/// The rows whose diagonals are interleaved. A CPU reads one row's together.
+inline std::uint32_t diagonal_tile(const Target& target) {
+  return target.kind == DeviceKind::cpu ? 1 : slice_rows;
+}
+
+}  // namespace kiln::detail::linalg

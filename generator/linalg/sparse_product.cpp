@@ -1,0 +1,165 @@
+// The part of a sparse product that walks a row in each layout. `sparse_layout.cpp` describes those.
+#include <kiln/array/indexing.hpp>
+#include <kiln/lang/builtins/common.hpp>
+
+#include <bit>
+#include <string>
+
+#include "linalg/sparse_layout.hpp"
+
+namespace kiln::detail::linalg {
+namespace {
+
+class RowWalk {
+ public:
+  RowWalk(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
+          const Val<SparseSections>& sections, const Word& row, EntryVisitor visit)
+      : k_(k),
+        structure_(structure),
+        words_(words.data()),
+        sections_(sections),
+        row_(k.var(row, "row")),
+        visit_(visit) {}
+
+  void along_diagonals() const {
+    const auto count = static_cast<std::uint32_t>(structure_.offsets.size()), pitch = std::bit_ceil(count);
+    const std::uint32_t tile = diagonal_tile(k_.target());
+    const auto first = k_.var(row_ / tile * (tile * count) + row_ % tile, "first");
+    for (std::uint32_t begin = 0; begin < count; begin += 32) {
+      const std::uint32_t bits = std::min(count - begin, 32U), all = UINT32_MAX >> (32 - bits);
+      const auto mask = k_.var(pitch < 32 ? words_[row_ / (32 / pitch)] >> row_ % (32 / pitch) * pitch
+                                          : Word(words_[row_ * (pitch / 32) + begin / 32]),
+                               "mask");
+      const auto visit_all = [&](bool is_full) {
+        for (std::uint32_t d = begin; d < begin + bits; ++d) {
+          const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
+          visit_(first + d * tile,
+                 select(exists, row_ + static_cast<std::uint32_t>(structure_.offsets[d]), 0U), exists);
+        }
+      };
+      // Most rows are full, which a CPU predicts. On a GPU the others would make their neighbours wait.
+      if (k_.target().kind == DeviceKind::cpu) {
+        k_.if_((mask & all) == all, [&] { visit_all(true); }).else_([&] { visit_all(false); });
+      } else {
+        visit_all(false);
+      }
+    }
+  }
+
+  /// Returns the row's number among the long ones, or `not_long`.
+  [[nodiscard]] Word along_items() const {
+    const bool has_longs = structure_.long_rows() != 0;
+    const auto first = k_.var(
+        structure_.has_gaps || has_longs ? Word(section(&SparseSections::firsts)[row_]) : Word(0U), "first");
+    auto column = k_.var(first, "column");
+    structure_.layout == SparseLayout::slices ? along_slice(column) : along_row(column);
+    return select(has_longs && first >= long_row_mark, first - long_row_mark, not_long);
+  }
+
+ private:
+  [[nodiscard]] Global<const std::uint32_t> section(std::size_t SparseSections::* which) const {
+    return words_ + sections_[which];
+  }
+
+  /// The column of an item, given that of the row's last one.
+  [[nodiscard]] Word column_of(const Word& item, const Word& last) const {
+    const auto stored = section(&SparseSections::columns);
+    return structure_.has_gaps ? last + stored.reinterpret<std::uint16_t>()[item] : Word(stored[item]);
+  }
+
+  void along_row(Word& column) const {
+    for (auto item : k_.range(Word(words_[row_]), Word(words_[row_ + 1U])).named("item")) {
+      column = column_of(item, column);
+      for (unsigned i = 0; i < structure_.block; ++i) visit_(item * structure_.block + i, column + i, true);
+    }
+  }
+
+  // An idle row reads a neighbour's item and column 0, so that a batch has no branch between its loads.
+  void along_slice(Word& column) const {
+    const auto begin = k_.var(words_[row_ / slice_rows], "begin"),
+               end = k_.var(words_[row_ / slice_rows + 1U], "end");
+    const auto own = k_.var(1U << row_ % slice_rows, "own");
+    const auto batches = section(&SparseSections::masks).reinterpret<Vec<std::uint32_t, step_batch>>();
+    auto before = k_.var(section(&SparseSections::step_items)[begin], "before");
+    auto next = k_.var(batches[begin / step_batch], "next");
+    for (auto batch : k_.range(begin / step_batch, end / step_batch).named("batch").unroll(1)) {
+      const auto masks = k_.var(next, "masks");
+      next = batches[batch + 1U];
+      for (int step = 0; step < static_cast<int>(step_batch); ++step) {
+        const Word mask = masks[step], rank = popcount(mask & (own - 1U)), count = popcount(mask);
+        const Val<bool> exists = (mask & own) != 0U;
+        column = select(exists, k_.var(column_of(before + rank, column), "found"), 0U);
+        for (unsigned i = 0; i < structure_.block; ++i)
+          visit_(before * structure_.block + i * count + rank, column + i, exists);
+        before += count;
+      }
+    }
+  }
+
+  Builder& k_;
+  const SparseStructure& structure_;
+  Global<const std::uint32_t> words_;
+  const Val<SparseSections>& sections_;
+  Word row_;
+  EntryVisitor visit_;
+};
+
+}  // namespace
+
+Word visit_row(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
+               const Val<SparseSections>& sections, const Word& row, EntryVisitor visit) {
+  if (structure.layout == SparseLayout::balanced) return row;
+  const RowWalk walk(k, structure, words, sections, row, visit);
+  if (structure.layout != SparseLayout::diagonals) return walk.along_items();
+  walk.along_diagonals();
+  return not_long;
+}
+
+void key_structure(Call& call, const SparseStructure& structure) {
+  call.key(structure.layout, structure.block, structure.has_gaps, structure.long_rows() != 0,
+           structure.offsets.size());
+  for (const int offset : structure.offsets) call.key(offset);
+}
+
+ProductIndices result_indices(const SparsePattern& pattern, std::span<const std::size_t> operand) {
+  if (operand.empty() || operand.size() > 2 || operand[0] != pattern.columns) {
+    std::string shape = operand.empty() ? "a scalar" : std::to_string(operand[0]);
+    for (std::size_t d = 1; d < operand.size(); ++d) shape += " x " + std::to_string(operand[d]);
+    throw UsageError("a sparse matrix of " + std::to_string(pattern.rows) + " x " +
+                     std::to_string(pattern.columns) + " cannot multiply " + shape +
+                     (operand.empty() ? "" : " elements") +
+                     "; give a vector with an element for each column, or a view with a row for each");
+  }
+  const Queue& queue = pattern.starts.queue();
+  if (operand.size() == 1) {
+    const auto row = indices<std::uint32_t>(queue, pattern.rows);
+    return {row, row};
+  }
+  if (operand[1] > UINT32_MAX)
+    throw LimitError("a sparse matrix multiplies at most 2^32 - 1 right sides at once");
+  return {indices<std::uint32_t>(queue, {pattern.rows, operand[1]}, 0),
+          indices<std::uint32_t>(queue, {pattern.rows, operand[1]}, 1)};
+}
+
+ProductIndices long_term_indices(const SparseStructure& structure, std::size_t sides) {
+  const Queue& queue = structure.words.queue();
+  const std::size_t entries = structure.long_columns.size();
+  if (sides == 1) {
+    const auto entry = indices<std::uint32_t>(queue, entries);
+    return {entry, entry};
+  }
+  return {indices<std::uint32_t>(queue, {sides, entries}, 1),
+          indices<std::uint32_t>(queue, {sides, entries}, 0)};
+}
+
+GivenIndices long_sum_starts(const SparseStructure& structure, std::size_t sides) {
+  if (sides == 1) return cast<std::int64_t>(structure.long_starts);
+  const auto start_of = [](const Val<std::size_t>& sum, const Span<const std::uint32_t>& starts) {
+    const auto rows = starts.size() - 1U;
+    return cast<std::int64_t>(sum / rows * starts[rows] + starts[sum % rows]);
+  };
+  return map(start_of, indices(structure.words.queue(), sides * structure.long_rows() + 1),
+             whole(structure.long_starts, unchecked));
+}
+
+}  // namespace kiln::detail::linalg

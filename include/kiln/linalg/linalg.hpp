@@ -1,0 +1,4 @@
+// Sparse matrices, iterative solvers and dense factorizations.
+#pragma once
+
+#include <kiln/linalg/sparse_matrix.hpp>
