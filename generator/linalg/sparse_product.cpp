@@ -24,7 +24,7 @@ class RowWalk {
   void along_diagonals() const {
     const auto count = static_cast<std::uint32_t>(structure_.offsets.size()), pitch = std::bit_ceil(count);
     const std::uint32_t tile = diagonal_tile(k_.target());
-    const auto first = k_.var(row_ / tile * (tile * count) + row_ % tile, "first");
+    const auto first = k_.var(wide(row_ / tile * (tile * count) + row_ % tile), "first");
     for (std::uint32_t begin = 0; begin < count; begin += 32) {
       const std::uint32_t bits = std::min(count - begin, 32U), all = UINT32_MAX >> (32 - bits);
       const auto mask = k_.var(pitch < 32 ? words_[row_ / (32 / pitch)] >> row_ % (32 / pitch) * pitch
@@ -32,9 +32,9 @@ class RowWalk {
                                "mask");
       const auto visit_all = [&](bool is_full) {
         for (std::uint32_t d = begin; d < begin + bits; ++d) {
-          const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
-          visit_(first + d * tile,
-                 select(exists, row_ + static_cast<std::uint32_t>(structure_.offsets[d]), 0U), exists);
+          const int offset = structure_.offsets[d];
+const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
+visit_(first + d * tile, is_full ? wide(row_) + static_cast<std::size_t>(offset) : wide(select(exists, row_ + static_cast<std::uint32_t>(offset), 0U)), exists);
         }
       };
       // Most rows are full, which a CPU predicts. On a GPU the others would make their neighbours wait.
@@ -57,20 +57,23 @@ class RowWalk {
   }
 
  private:
+  /// Sums of 64 bits need not wrap, so their constants can become part of a load.
+  static Val<std::size_t> wide(const Word& word) { return word; }
+
   [[nodiscard]] Global<const std::uint32_t> section(std::size_t SparseSections::* which) const {
     return words_ + sections_[which];
   }
 
   /// The column of an item, given that of the row's last one.
-  [[nodiscard]] Word column_of(const Word& item, const Word& last) const {
+  [[nodiscard]] Word column_of(const Val<std::size_t>& item, const Word& last) const {
     const auto stored = section(&SparseSections::columns);
     return structure_.has_gaps ? last + stored.reinterpret<std::uint16_t>()[item] : Word(stored[item]);
   }
 
   void along_row(Word& column) const {
-    for (auto item : k_.range(Word(words_[row_]), Word(words_[row_ + 1U])).named("item")) {
+    for (auto item : k_.range(wide(words_[row_]), wide(words_[wide(row_) + 1U])).named("item")) {
       column = column_of(item, column);
-      for (unsigned i = 0; i < structure_.block; ++i) visit_(item * structure_.block + i, column + i, true);
+      for (unsigned i = 0; i < structure_.block; ++i) visit_(item * structure_.block + i, wide(column) + i, true);
     }
   }
 
@@ -90,7 +93,7 @@ class RowWalk {
         const Val<bool> exists = (mask & own) != 0U;
         column = select(exists, k_.var(column_of(before + rank, column), "found"), 0U);
         for (unsigned i = 0; i < structure_.block; ++i)
-          visit_(before * structure_.block + i * count + rank, column + i, exists);
+          visit_(before * structure_.block + i * count + rank, wide(column) + i, exists);
         before += count;
       }
     }

@@ -11,7 +11,7 @@ namespace kiln::detail::linalg {
 
 /// The element of a row-major operand with `sides` columns. `has_sides` is false if that is 1.
 template <class T>
-Val<T> operand_element(const Span<const T>& x, bool has_sides, const Word& row, const Word& side,
+Val<T> operand_element(const Span<const T>& x, bool has_sides, const Val<std::size_t>& row, const Word& side,
                        const Val<std::size_t>& sides) {
   return has_sides ? x[row * sides + side] : x[row];
 }
@@ -33,7 +33,7 @@ struct RowProduct {
                     const Span<const T>& long_sums) const {
     auto sum = k.var(Val<T>(), "sum");
     // Padding is skipped and not multiplied by 0, which would spread an infinity to rows that do not use it.
-    const auto add = [&](const Word& place, const Word& column, const Val<bool>& exists) {
+    const auto add = [&](const Val<std::size_t>& place, const Val<std::size_t>& column, const Val<bool>& exists) {
       const auto value = k.var(cast<T>(values[place]), "value");
       const auto factor = k.var(operand_element(x, has_sides, column, side, sides), "factor");
       sum = select(exists, sum + value * factor, sum);
