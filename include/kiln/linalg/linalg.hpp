@@ -1,4 +1,5 @@
 // Sparse matrices, iterative solvers and dense factorizations.
 #pragma once
 
+#include <kiln/linalg/solvers.hpp>
 #include <kiln/linalg/sparse_matrix.hpp>
