@@ -61,6 +61,20 @@ TEST_CASE("lower_bound and upper_bound agree with the standard library's") {
   CHECK(upper_bound(falling, falling, std::greater<>()).to_vector() == std::vector<std::size_t>{1, 2, 3});
 }
 
+TEST_CASE("a deferred operand is computed for each statement, after those before it") {
+  const Queue queue;
+  Array<int> x = counting(queue, 3, 1), y(queue, 3);
+  const auto running = deferred<int>(queue, 3, [&](const Slice<int>& out) { inclusive_scan(x, out); });
+  y = running - x;
+  CHECK(y.to_vector() == Ints{0, 1, 3});
+  fuse(assign(x, running), assign(y, running));
+  CHECK((x.to_vector() == Ints{1, 3, 6} && y.to_vector() == Ints{1, 4, 10}));
+  CHECK(explain(assign(x, running), assign(y, running)).find("another than the first") != std::string::npos);
+  const auto last = [](const Val<int>& own, const Span<const int>& all) { return own + all[2]; };
+  simultaneously(assign(x, y), assign(y, map(last, y, whole(running - x))));
+  CHECK((x.to_vector() == Ints{1, 4, 10} && y.to_vector() == Ints{5, 8, 14}));
+}
+
 TEST_CASE("simultaneous assignments read every source first") {
   const Queue queue;
   Array<int> a = counting(queue, 3), b = counting(queue, 3, 10);

@@ -133,7 +133,7 @@ class SparseMatrix {
   ///@{
   [[nodiscard]] Slice<const std::uint32_t> row_starts() const { return pattern().starts; }
   [[nodiscard]] Slice<const std::uint32_t> column_indices() const { return pattern().indices; }
-  [[nodiscard]] Expression<T> values() const {
+  [[nodiscard]] Expression<T> sorted_values() const {
     return cast<T>(gather(side_->values, side_->structure->places));
   }
   ///@}
@@ -162,14 +162,14 @@ class SparseMatrix {
                        "; give one for each of those, in their order");
     }
     side_->store(all);
-    if (state_->transpose.structure) state_->transpose.store(values());
+    if (state_->transpose.structure) state_->transpose.store(sorted_values());
   }
 
   /// The transpose, not conjugated. The first call analyzes and stores it, and later ones cost nothing.
   [[nodiscard]] SparseMatrix transposed() const {
     const std::scoped_lock lock(state_->mutex);
     if (!state_->transpose.structure)
-      state_->transpose = Side(detail::linalg::analyze_transpose(pattern(), state_->wanted), values());
+      state_->transpose = Side(detail::linalg::analyze_transpose(pattern(), state_->wanted), sorted_values());
     SparseMatrix other = *this;
     other.side_ = side_ == &state_->own ? &state_->transpose : &state_->own;
     return other;

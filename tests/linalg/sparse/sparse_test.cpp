@@ -266,7 +266,7 @@ TEST_CASE("the manual's sparse matrix") {
   CHECK(xy.get() == 33);
   CHECK(r.to_vector() == Floats{1, 7, 6});
   CHECK(y.to_vector() == Floats{6, 6, 6, 6, 5, 5});
-  CHECK(a.values().to_vector() == values);
+  CHECK(a.sorted_values().to_vector() == values);
 }
 
 }  // namespace

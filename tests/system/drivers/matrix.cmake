@@ -40,6 +40,7 @@ exclude(group rusticl "a group combines structs*" "it stops updating a nested st
 exclude(group rusticl "a loop scans tile after tile*" "the same fault")
 exclude(group rusticl "tiles of structs*" "its compiler is too slow on nested structs")
 exclude(group rusticl "subgroups exchange*" "the same fault and slowness")
+exclude(sparse oclgrind "large*" "it is too slow")
 
 # Sets DRIVER_command to the script on/DRIVER, which runs a program with only the given libraries installed.
 function(define_driver driver)
@@ -96,7 +97,7 @@ function(add_run driver name folder)
     set_tests_properties(${driver}:${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
     # This pass of Intel's corrupts the heap on the sweeping sort, which only GPUs get; MALLOC_PERTURB_=165 makes it abort.
     # The other suites keep it, since without it the compiler gets some collectives wrong.
-    if(driver MATCHES "gpu" AND folder MATCHES "^(algo|array|sort)$")
+    if(driver MATCHES "gpu" AND folder MATCHES "^(algo|array|sort|sparse)$")
       set_tests_properties(${driver}:${name} PROPERTIES
         ENVIRONMENT CL_CONFIG_LLVM_OPTIONS=-opt-disable=sycl-kernel-reduce-cross-barrier-values)
     endif()
@@ -131,6 +132,7 @@ endforeach()
 set(lane_cases "--test-case=a group sums*,subgroups exchange*,collectives work*,a subgroup need*,the extremes*")
 add_run(gpu_32_lanes group group ${lane_cases})
 add_run(gpu_64_lanes group group ${lane_cases})
+add_run(gpu_8_lanes sparse sparse "--test-case=large*,a product fuses*")
 add_run(gpu_32_lanes algo algo "--test-case=reductions agree*,scans and*,the manual*")
 add_run(gpu_reversed group group "--test-case=a group sums*,a group?s floating*,fixed subgroups*")
 add_run(gpu_reversed sort sort "--test-case=the tiled*,the manual*")
