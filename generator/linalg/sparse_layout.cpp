@@ -169,7 +169,7 @@ class ItemLayout {
     const bool has_firsts =
         structure_.layout != SparseLayout::balanced && (structure_.has_gaps || long_rows_ != 0);
     const ConstWords& starts = is_sliced ? slice_steps_ : row_items_;
-    // A slice reads ahead by a batch of masks, and its idle rows read up to one item too far.
+    // An empty slice at the end reads one step too far, and idle rows one item.
     const std::size_t steps = is_sliced ? steps_ + step_batch : 0;
     SparseSections& sections = structure_.sections;
     sections.masks = whole_parts(starts.size(), step_batch) * step_batch;

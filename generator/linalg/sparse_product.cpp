@@ -2,6 +2,7 @@
 #include <kiln/array/indexing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 
+#include <array>
 #include <bit>
 #include <string>
 
@@ -33,8 +34,11 @@ class RowWalk {
       const auto visit_all = [&](bool is_full) {
         for (std::uint32_t d = begin; d < begin + bits; ++d) {
           const int offset = structure_.offsets[d];
-const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
-visit_(first + d * tile, is_full ? wide(row_) + static_cast<std::size_t>(offset) : wide(select(exists, row_ + static_cast<std::uint32_t>(offset), 0U)), exists);
+          const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
+          visit_(first + d * tile,
+                 is_full ? wide(row_) + static_cast<std::size_t>(offset)
+                         : wide(select(exists, row_ + static_cast<std::uint32_t>(offset), 0U)),
+                 exists);
         }
       };
       // Most rows are full, which a CPU predicts. On a GPU the others would make their neighbours wait.
@@ -73,7 +77,8 @@ visit_(first + d * tile, is_full ? wide(row_) + static_cast<std::size_t>(offset)
   void along_row(Word& column) const {
     for (auto item : k_.range(wide(words_[row_]), wide(words_[wide(row_) + 1U])).named("item")) {
       column = column_of(item, column);
-      for (unsigned i = 0; i < structure_.block; ++i) visit_(item * structure_.block + i, wide(column) + i, true);
+      for (unsigned i = 0; i < structure_.block; ++i)
+        visit_(item * structure_.block + i, wide(column) + i, true);
     }
   }
 
@@ -84,17 +89,20 @@ visit_(first + d * tile, is_full ? wide(row_) + static_cast<std::size_t>(offset)
     const auto own = k_.var(1U << row_ % slice_rows, "own");
     const auto batches = section(&SparseSections::masks).reinterpret<Vec<std::uint32_t, step_batch>>();
     auto before = k_.var(section(&SparseSections::step_items)[begin], "before");
-    auto next = k_.var(batches[begin / step_batch], "next");
     for (auto batch : k_.range(begin / step_batch, end / step_batch).named("batch").unroll(1)) {
-      const auto masks = k_.var(next, "masks");
-      next = batches[batch + 1U];
+      const auto masks = k_.var(batches[batch], "masks");
+      std::array<Word, step_batch> columns, places;
       for (int step = 0; step < static_cast<int>(step_batch); ++step) {
-        const Word mask = masks[step], rank = popcount(mask & (own - 1U)), count = popcount(mask);
-        const Val<bool> exists = (mask & own) != 0U;
-        column = select(exists, k_.var(column_of(before + rank, column), "found"), 0U);
+        const Word rank = popcount(masks[step] & (own - 1U));
+        column = select((masks[step] & own) != 0U, k_.var(column_of(before + rank, column), "found"), 0U);
+        columns.at(step) = column;
+        places.at(step) = before * structure_.block + rank;
+        before += popcount(masks[step]);
+      }
+      for (int step = 0; step < static_cast<int>(step_batch); ++step) {
         for (unsigned i = 0; i < structure_.block; ++i)
-          visit_(before * structure_.block + i * count + rank, wide(column) + i, exists);
-        before += count;
+          visit_(places.at(step) + i * popcount(masks[step]), wide(columns.at(step)) + i,
+                 (masks[step] & own) != 0U);
       }
     }
   }

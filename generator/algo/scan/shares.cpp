@@ -36,7 +36,8 @@ SharePlan::SharePlan(const Call& call, std::size_t size, std::size_t segments, s
     steps = is_llvmpipe(call.queue().device()) ? 2048 : 32768;
   } else {
     group = fitting(256);
-    if (segments <= 16 * units && size <= most_tiles_in_share * tile()) {
+    // With only a few long segments, most of the device would be idle.
+    if (segments <= 16 * units && size <= std::min(most_tiles_in_share, 4 * segments) * tile()) {
       groups = segments;
       return;
     }
