@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 
-#include "algo/enforce.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail::algo {
@@ -76,8 +75,10 @@ SegmentShares::Bounds SegmentShares::elements_of(Frame& frame, const Val<std::si
   const auto begin = k.var(start(frame, segment), "begin");
   const auto end = k.var(start(frame, segment + 1U), "end");
   const auto is_valid = k.var(begin <= end && end <= size(frame), "is_valid");
-  enforce(k, is_valid, "the starts of the segments never fall, and lie between 0 and the number of values",
-          segment + cast<std::size_t>(begin <= size(frame)));
+  k.enforce(is_valid,
+            "the starts of the segments never fall, and lie between 0 and the number of values, but start {} "
+            "does not, so the results are wrong",
+            segment + cast<std::size_t>(begin <= size(frame)));
   return {select(is_valid, begin, 0U), select(is_valid, end, 0U)};
 }
 

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "algo/enforce.hpp"
 #include "algo/sort/column.hpp"
 #include "algo/sort/digits.hpp"
 #include "algo/sort/sort.hpp"
@@ -186,8 +185,10 @@ Region checked_starts(Call& call, const InputSlot<std::int64_t>& load, std::size
     auto least = k.var(std::int64_t{0}, "least");
     k.if_(i != 0U, [&] { least = frame.load(load, i - 1U); });
     frame.write(out)[i] = start;
-    algo::enforce(k, least <= start && start <= frame.value(end),
-                  "the starts of the segments never fall, and lie from 0 to the keys' end", i);
+    k.enforce(least <= start && start <= frame.value(end),
+              "the starts of the segments never fall, and lie from 0 to the keys' end, but start {} does "
+              "not, so the order is wrong",
+              i);
   });
   return starts;
 }

@@ -24,10 +24,17 @@ std::string what_happened(const KernelFault& fault) {
       return "integer division by zero";
     case Fault::assertion:
       if (fault.subject.empty()) return "an assertion failed";
-      return join("assertion '", fault.subject, "' failed",
-                  fault.length != 0 ? join(" at index ", fault.index) : "");
+      return join("assertion '", fault.subject, "' failed");
     case Fault::too_deep:
       return join("recursive function '", fault.subject, "' went past its stated depth of ", fault.length);
+    case Fault::bad_input: {
+      std::string text = fault.subject;
+      for (const std::int64_t number : {fault.index, fault.length}) {
+        if (const std::size_t at = text.find("{}"); at != std::string::npos)
+          text.replace(at, 2, join(number));
+      }
+      return text;
+    }
   }
   return {};
 }
@@ -83,12 +90,15 @@ void ReportBuffer::throw_if_reported(const QueueState& queue, int dimensions) co
                           .work_item = {found.work_item[0], found.work_item[1], found.work_item[2]},
                           .file = site.origin.file != nullptr ? site.origin.file : "",
                           .line = site.origin.line};
-  const std::string message = join(
-      fault.file.empty() ? "" : join(fault.file, ":", fault.line, ": "), "kernel '", kernel_, "', work-item ",
-      work_item_text(fault, dimensions), ": ", what_happened(fault),
-      dimensions == 0
-          ? "; that launch did not wait, and its results are wrong; KILN_CHECK=1 throws at the launch itself"
-          : "");
+  std::string message =
+      join(fault.file.empty() ? "" : join(fault.file, ":", fault.line, ": "), "kernel '", kernel_,
+           "', work-item ", work_item_text(fault, dimensions), ": ", what_happened(fault));
+  if (dimensions == 0) {
+    // A kernel that expects bad input says itself what became of its results.
+    message += join("; that launch did not wait",
+                    fault.kind == Fault::bad_input ? "" : ", and its results are wrong",
+                    "; KILN_CHECK=1 throws at the launch itself");
+  }
   throw KernelError(message, fault);
 }
 

@@ -11,6 +11,7 @@ enum class Fault : std::uint8_t {
   division_by_zero,  ///< Has no subject.
   assertion,         ///< The subject is the user's message.
   too_deep,          ///< The subject is the recursive function, and the length its stated depth.
+  bad_input,         ///< From `k.enforce`: the subject is its message, and the index and length its numbers.
 };
 
 namespace detail {

@@ -340,6 +340,20 @@ class Builder {
                   {checks.check(Fault::assertion, holds, subject, checks.number(0), checks.number(0))});
   }
 
+  /// Reports `message` in any mode if `condition` fails, and goes on. Outside checked mode, the queue's next
+  /// wait throws. `first` and `second` take the places of up to two `{}` in the message.
+  template <detail::Operand Condition, detail::Offset First = int, detail::Offset Second = int>
+  constexpr void enforce(const Condition& condition, std::string_view message, const First& first = 0,
+                         const Second& second = 0, Where where = Where::current()) {
+    recorder_.locate(where);
+    const detail::CheckBuilder checks(recorder_);
+    const Id holds = detail::read_condition(recorder_, condition);
+    const Id index = wide(first);
+    const Id length = wide(second);
+    const Id subject = checks.subject(recorder_.module().keep(message));
+    recorder_.add({Op::discard}, {checks.check(Fault::bad_input, holds, subject, index, length)});
+  }
+
   /// `index`. In checked mode, one outside [0, `length`) gives 0, and a fault that names `name`.
   template <std::integral T, detail::Offset Length>
   constexpr Val<T> checked_index(const Val<T>& index, const Length& length, std::string_view name,
@@ -354,9 +368,6 @@ class Builder {
                                   Where where = Where::current()) {
     recorder_.locate(where);
     const detail::CheckBuilder checks(recorder_);
-    const auto wide = [&](const auto& x) {
-      return detail::Access::of(detail::as<std::int64_t>(x))->read(recorder_);
-    };
     const Id position = wide(index);
     const Id end = wide(length);
     const Id subject = checks.subject(recorder_.module().keep(name));
@@ -400,6 +411,11 @@ class Builder {
   constexpr void add(const detail::Node& node, const Where& where) {
     recorder_.locate(where);
     recorder_.add(node);
+  }
+
+  template <detail::Offset X>
+  constexpr Id wide(const X& x) {
+    return detail::Access::of(detail::as<std::int64_t>(x))->read(recorder_);
   }
 
   constexpr void leave(Op op, const Where& where) {

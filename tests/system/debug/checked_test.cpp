@@ -195,6 +195,26 @@ TEST_CASE("a zero divisor and a failed assertion are reported, with the work-ite
   CHECK(out.to_vector() == std::vector{0, 0, 0, 0, 0, 1});
 }
 
+TEST_CASE("bad input is reported in any mode, with its numbers, and the kernel goes on") {
+  const Queue queue;
+  const auto body = [](Builder& k, Span<int> counts) {
+    const auto row = k.global_id(0);
+    const Val<int> count = counts[row];
+    k.enforce(count >= 0, "row {} has {} entries", row, count);
+    counts[row] = count + 1;
+  };
+  Array<int> counts(queue, {1, -5, 2});
+  queue.launch(kernel("counts", body), grid(3), counts);
+  check_error<KernelError>([&] { queue.finish(); },
+                           {"row 1 has -5 entries; that launch did not wait; KILN_CHECK=1"});
+  CHECK(counts.to_vector() == std::vector{2, -4, 3});
+  const KernelFault fault = fault_of([&] {
+    queue.launch(kernel("counts", body), grid(3), counts);
+    queue.finish();
+  });
+  CHECK((fault.kind == Fault::bad_input && fault.index == 1 && fault.length == -4));
+}
+
 TEST_CASE("checks leave no trace in the source when they are off") {
   const auto scale = [](bool asserts) {
     return kernel("scale", {"x", "d"}, [asserts](Builder& k, Global<int> x, Val<int> d) {

@@ -64,13 +64,10 @@ Val<Result> result_of(Builder& k, const Val<T>& total) {
         return as<T>(result) == total;
       }
     }();
-    Recorder& recorder = Access::recorder(k);
-    const CheckBuilder checker(recorder);
-    const Id subject = checker.subject(
-        "the sum fits its output; give it integers of 64 bits, or let it wrap by reducing with Plus(), as in "
-        "reduce(x, out, 0, Plus())");
-    recorder.add({Op::discard}, {checker.check(Fault::assertion, read_condition(recorder, fits), subject,
-                                               checker.number(0), checker.number(0))});
+    k.enforce(
+        fits,
+        "a sum does not fit its output; give it integers of 64 bits, or let it wrap by reducing with Plus(), "
+        "as in reduce(x, out, 0, Plus())");
   }
   return result;
 }
