@@ -83,7 +83,7 @@ void multiply_in_items(const Product<T>& product, const Matrices& left, const Ma
     const auto tile = [&] {
       if constexpr (std::floating_point<Sum>) {
         const auto in_vectors = [&]<class Lanes>(std::type_identity<Lanes>) {
-          return sum_panels<Lanes>(f, p, work, padding, x, y, product.zero(), matrix::add_product<Lanes>);
+          return sum_panels<Lanes>(f, p, work, padding, x, y, product.zero(), add_product<Lanes>);
         };
         const auto suits = [&](int bytes) {
           return product.traits.in_vectors && bytes <= p.vector_bytes &&

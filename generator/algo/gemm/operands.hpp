@@ -38,7 +38,7 @@ struct Product {
   }
 
   [[nodiscard]] Val<Sum> step(const Val<Sum>& sum, const Val<Sum>& a, const Val<Sum>& b) const {
-    if (semiring == nullptr) return matrix::add_product(sum, a, b);
+    if (semiring == nullptr) return add_product(sum, a, b);
     return add(sum, problem.is_swapped ? semiring->multiply(b, a) : semiring->multiply(a, b));
   }
 

@@ -2,7 +2,6 @@
 #include "algo/gemm/problem.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <utility>
 
@@ -32,20 +31,6 @@ Matrices matrices_of(const StridedLayout& view, bool is_batched) {
           .column_stride = columns.stride};
 }
 
-/// Whether each stride exceeds the span of the smaller ones, so that no two elements coincide.
-bool has_nested_strides(const Matrices& m) {
-  std::array<std::pair<Long, int>, 3> dimensions{{{std::abs(m.batch_stride), m.batches},
-                                                  {std::abs(m.row_stride), m.rows},
-                                                  {std::abs(m.column_stride), m.columns}}};
-  std::ranges::sort(dimensions);
-  Long reach = 0;
-  for (const auto& [stride, extent] : dimensions) {
-    if (extent > 1 && stride <= reach) return false;
-    reach += stride * (extent - 1);
-  }
-  return true;
-}
-
 }  // namespace
 
 Matrices Matrices::transposed() const {
@@ -73,7 +58,7 @@ Problem problem_of(const Views& views, bool conjugate_a, bool conjugate_b) {
     throw UsageError(join("gemm: A, B and C have ", a.batches, ", ", b.batches, " and ", c.batches,
                           " matrices; give all the same number, with a stride of 0 to repeat a factor"));
   }
-  if (views.c.size() != 0 && !has_nested_strides(c)) {
+  if (!views.c.has_nested_strides()) {
     throw UsageError("gemm: the rows, columns or matrices of C run into each other; give it larger strides");
   }
   a.conjugate = conjugate_a;

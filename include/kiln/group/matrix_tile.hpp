@@ -51,13 +51,15 @@ void repeat(Builder& k, int count, const auto& body) {
   }
 }
 
+}  // namespace detail::matrix
+
 /// `sum + a * b`, in a form that contracts to fused operations alone.
 template <class T>
 constexpr Val<T> add_product(const Val<T>& sum, const Val<T>& a, const Val<T>& b) {
   if constexpr (requires { a.imag(); }) {
     // Intel's CPU compiler gets some real parts wrong when it does the contraction itself. It also plays
     // other vendors' GPUs in the tests, and those all have fused operations.
-    const Target& target = current_recorder()->module().target;
+    const Target& target = detail::current_recorder()->module().target;
     if (target.math != Math::strict && target.ptx == 0 &&
         (target.vendor == Vendor::intel || target.kind == DeviceKind::gpu)) {
       return {fma(-a.imag(), b.imag(), fma(a.real(), b.real(), sum.real())),
@@ -69,8 +71,6 @@ constexpr Val<T> add_product(const Val<T>& sum, const Val<T>& a, const Val<T>& b
     return sum + a * b;
   }
 }
-
-}  // namespace detail::matrix
 
 /// Sums of products of `T`, in the registers of a *team*: 32 work-items whose `local_id(0) / 32` is the same.
 /// The group's first dimension must be a multiple of 32, and a team makes each call together.
@@ -204,7 +204,7 @@ class MatrixTile {
 
   /// Adds the product of one slice, with `sum = step(sum, a, b)` for each term if a step is given.
   void multiply_add(const Factors& slice) {
-    if (!on_tensor_cores_) return add_products(slice, detail::matrix::add_product<Sum>);
+    if (!on_tensor_cores_) return add_products(slice, add_product<Sum>);
     if constexpr (detail::matrix::TensorElement<T>) {
       check_shape(slice.left_fragments_.size() * 16, slice.right_fragments_.size() * 16);
       Val<Sum>* sums = sums_.data();

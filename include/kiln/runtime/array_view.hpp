@@ -71,6 +71,12 @@ class ArrayView {
   /// The product of the extents.
   [[nodiscard]] std::size_t size() const noexcept { return layout_.size(); }
   [[nodiscard]] const Queue& queue() const { return layout_.footprint().queue(); }  ///< The array's queue.
+  /// The array's elements from this view's lowest to its highest, for a `Call` that computes the addresses.
+  [[nodiscard]] Slice<T> footprint() const { return Slice<T>(layout_.footprint()); }
+  /// The place in the footprint of the element whose indices are all 0.
+  [[nodiscard]] std::size_t origin() const noexcept { return layout_.origin(); }
+  /// Whether each stride steps over all that the smaller ones reach, so that no two elements coincide.
+  [[nodiscard]] bool has_nested_strides() const noexcept { return layout_.has_nested_strides(); }
 
   /// The same elements, with this view's dimensions `D...` in that order.
   template <std::size_t... D>

@@ -72,6 +72,12 @@ class Elements {
   /// The whole buffer, without a new reference. Null for an array of no elements.
   [[nodiscard]] NativeBuffer native() const noexcept { return region_.native(); }
 
+  /// Whether this shares a byte with another array or slice.
+  template <class U>
+  [[nodiscard]] bool overlaps(const Elements<U>& other) const {
+    return region_.overlaps(region_of(other));
+  }
+
   /// Waits for earlier work and copies the elements to `host`, which must have as many.
   template <class Values>
     requires HostRange<Values> && std::same_as<HostElement<Values>, T>

@@ -33,6 +33,21 @@ class StridedLayout {
   [[nodiscard]] std::size_t origin() const noexcept { return origin_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] const Dimension& dimension(std::size_t d) const;
+  /// Whether each stride steps over all that the smaller ones reach, so that no two elements coincide.
+  [[nodiscard]] bool has_nested_strides() const noexcept {
+    const auto step = [](const Dimension& d) {
+      return static_cast<std::size_t>(d.stride < 0 ? -d.stride : d.stride);
+    };
+    for (const Dimension& outer : dimensions()) {
+      if (size_ == 0 || outer.extent == 1) continue;
+      std::size_t reach = 0;
+      for (const Dimension& inner : dimensions()) {
+        if (&inner != &outer && step(inner) <= step(outer)) reach += step(inner) * (inner.extent - 1);
+      }
+      if (step(outer) <= reach) return false;
+    }
+    return true;
+  }
 
   [[nodiscard]] StridedLayout permuted(std::span<const std::size_t> order) const;
   [[nodiscard]] StridedLayout slice(std::size_t d, Count begin, Count end, Count step) const;
