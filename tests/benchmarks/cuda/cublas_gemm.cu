@@ -2,17 +2,12 @@
 
 #include <cublas_v2.h>
 
+#include "handles.hpp"
+
 namespace bench::cuda {
 namespace {
 
-cublasHandle_t handle() {
-  static const cublasHandle_t shared = [] {
-    cublasHandle_t made = nullptr;
-    check(cublasCreate(&made), "cublasCreate");
-    return made;
-  }();
-  return shared;
-}
+cublasHandle_t handle() { return shared_handle<cublasHandle_t, cublasCreate>("cublasCreate"); }
 
 cublasOperation_t operation(const BlasMatrix& matrix) {
   return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;

@@ -4,10 +4,6 @@
 #include "../cuda/cublas_gemm.hpp"
 #include "trial.hpp"
 
-#ifdef KILN_BENCH_OPENBLAS
-#include <cblas.h>
-#endif
-
 namespace bench::survey {
 namespace {
 
@@ -41,20 +37,6 @@ void openblas_product(const Product& p, T* c, const T* a, const T* b) {
   if constexpr (std::same_as<T, std::complex<float>>) multiply(cblas_cgemm, cblas_cgemv, &one, &zero);
   if constexpr (std::same_as<T, std::complex<double>>) multiply(cblas_zgemm, cblas_zgemv, &one, &zero);
 }
-
-template <class T>
-void openblas_batch(const Product& p, T* c, const T* a, const T* b) {
-  if (p.batch == 1) return openblas_product(p, c, a, b);
-  // Small products are faster with a thread for each than with all threads on each.
-  const int threads = openblas_get_num_threads();
-  openblas_set_num_threads(1);
-  const auto multiply = [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i)
-      openblas_product(p, c + i * p.m * p.n, a + i * p.m * p.k, b + i * p.k * p.n);
-  };
-  in_parallel(p.batch, multiply, 1);
-  openblas_set_num_threads(threads);
-}
 #endif
 
 template <class T>
@@ -76,7 +58,11 @@ Trial gemm_trial_of(const kiln::Queue& queue, const Shape& shape, [[maybe_unused
   if (peers == Peers::host) {
     Contender& peer = trial.peers.emplace_back("OpenBLAS");
     T* const c = as_writable<T>(peer.add_host_output(results * sizeof(T))).data();
-    peer.enqueue = [=] { openblas_batch(p, c, as<T>(*a).data(), as<T>(*b).data()); };
+    peer.enqueue = [=] {
+      openblas_batch(p.batch, [&](std::size_t i) {
+        openblas_product(p, c + i * p.m * p.n, &as<T>(*a)[i * p.m * p.k], &as<T>(*b)[i * p.k * p.n]);
+      });
+    };
     trial.needs_rests = true;
   }
 #endif

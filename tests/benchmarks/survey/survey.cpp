@@ -12,7 +12,7 @@
 namespace bench::survey {
 namespace {
 
-constexpr int shape_width = 72;
+constexpr int shape_width = 80;
 
 /// The least geometric mean and the least single ratio that a family should have.
 struct Targets {
@@ -36,6 +36,17 @@ constexpr bool has_fftw = true;
 #else
 constexpr bool has_fftw = false;
 #endif
+#ifdef KILN_BENCH_EIGEN
+constexpr bool has_eigen = true;
+#else
+constexpr bool has_eigen = false;
+#endif
+
+/// A family whose portable kernels may be 15% slower than those for NVIDIA.
+constexpr FamilyPlan linalg_plan(Family family, decltype(FamilyPlan::make_trial) make_trial,
+                                 bool has_host_peer, Targets targets) {
+  return {family, make_trial, has_host_peer, targets, Targets{0.85 * targets.mean, 0.85 * targets.worst}};
+}
 
 constexpr FamilyPlan family_plans[] = {
     {Family::gemm, gemm_trial, has_openblas, Targets{1.0, 0.8}, Targets{0.85, 0.6}},
@@ -44,7 +55,13 @@ constexpr FamilyPlan family_plans[] = {
     {Family::statements, statement_trial, true, Targets{1.0, 0.85}, std::nullopt},
     {Family::segments, segment_trial, true, Targets{1.0, 0.8}, std::nullopt},
     // Its targets are against PyTorch, in against_pytorch.py.
-    {Family::reductions, reduction_trial, true, std::nullopt, std::nullopt}};
+    {Family::reductions, reduction_trial, true, std::nullopt, std::nullopt},
+    linalg_plan(Family::batched, factorization_trial, has_openblas, {2.0, 1.0}),
+    linalg_plan(Family::cholesky, factorization_trial, has_openblas, {0.8, 0.8}),
+    linalg_plan(Family::lu, factorization_trial, has_openblas, {0.7, 0.7}),
+    linalg_plan(Family::sparse, sparse_trial, has_eigen, {1.3, 1.0}),
+    {Family::analysis, analysis_trial, true, Targets{1.0, 1.0}, Targets{1.0, 1.0}},
+    linalg_plan(Family::cg, cg_trial, has_eigen, {1.5, 1.0})};
 
 Peers peers_for(const kiln::Device& device) {
 #ifdef KILN_BENCH_CUDA
@@ -106,7 +123,8 @@ class Survey {
   /// Returns whether no shape failed.
   bool run_family(const FamilyPlan& plan, const std::vector<Shape>& shapes) {
     const bool has_peer = plan.family == Family::statements || plan.family == Family::reductions ||
-                          peers_ == Peers::nvidia || (peers_ == Peers::host && plan.has_host_peer);
+                          plan.family == Family::analysis || peers_ == Peers::nvidia ||
+                          (peers_ == Peers::host && plan.has_host_peer);
     Tally tally;
     for (const Shape& shape : shapes) {
       if (shape.family != plan.family) continue;

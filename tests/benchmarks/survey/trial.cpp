@@ -32,6 +32,8 @@ namespace {
 /// comes first, which pays for the GPU's switch between OpenCL's context and CUDA's.
 std::function<double()> timed_calls(const Contender& side, int calls, bool warms_up) {
   return [&side, warms_up, timed = batched(calls, side.enqueue, side.wait)] {
+    // A Cholesky factorization would fail on its own result.
+    if (warms_up && side.restore) side.restore();
     if (warms_up) side.enqueue();
     if (side.restore) side.restore();
     side.wait();

@@ -9,6 +9,10 @@
 #include "../reference.hpp"
 #include "draw.hpp"
 
+#ifdef KILN_BENCH_OPENBLAS
+#include <cblas.h>
+#endif
+
 namespace bench::survey {
 
 using Bytes = std::vector<std::byte>;
@@ -101,6 +105,26 @@ Trial primitive_trial(const kiln::Queue& queue, const Shape& shape, Peers peers)
 Trial statement_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial segment_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial reduction_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial factorization_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial sparse_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial analysis_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial cg_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+
+#ifdef KILN_BENCH_OPENBLAS
+/// Calls `solve`, which uses OpenBLAS, for each problem of a batch, and keeps all cores busy.
+template <class Solve>
+void openblas_batch(std::size_t batch, const Solve& solve) {
+  if (batch == 1) return solve(0);
+  // Small problems are faster with a thread for each than with all threads on each.
+  const int threads = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+  const auto solve_range = [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) solve(i);
+  };
+  in_parallel(batch, solve_range, 1);
+  openblas_set_num_threads(threads);
+}
+#endif
 
 /// Makes copies of `bytes` a trial's peers.
 void add_copies(Trial& trial, const kiln::Queue& queue, std::size_t bytes, Peers peers);
