@@ -94,11 +94,13 @@ class BatchSlot {
     return cast<std::size_t>(f.value(layout_)[6]);
   }
 
+  [[nodiscard]] Val<std::int64_t> matrix_stride(const Frame& f) const { return f.value(layout_)[1]; }
+
   [[nodiscard]] InMemory<T> at(Frame& f, const Val<std::size_t>& matrix) const {
     const Val<Layout> layout = f.value(layout_);
     const Val<std::int64_t> one = 1;
     return {f.builder(),
-            data(f) + (layout[0] + cast<std::int64_t>(matrix) * layout[1]),
+            data(f) + f.builder().var(layout[0] + cast<std::int64_t>(matrix) * layout[1]),
             has_dense_columns_ ? one : layout[2],
             has_dense_rows_ ? one : layout[3],
             cast<int>(layout[4]),

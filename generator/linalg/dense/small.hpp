@@ -16,6 +16,27 @@ struct Factorization {
   [[nodiscard]] Method method() const { return pivots ? Method::lu : Method::cholesky; }
 };
 
+/// The lowest `place` from `column` on with the largest `key`, where the team has a lane for each row. Every lane
+/// reads all `live` candidates from `keys`, which needs no collective.
+template <class Key>
+Val<int> largest_in_team(const Team& team, const Local<Key>& keys, const Val<Key>& key, const Val<int>& place,
+                         const Val<int>& column, int live) {
+  Builder& k = team.k;
+  // The finished rows go behind the others, where their keys of 0 cannot win.
+  k.if_(place >= 0, [&] { keys[place - column + select(place < column, team.size, 0)] = key; });
+  k.barrier();
+  Registers<Key> best = read_line(k, keys, live);
+  Registers<int> at(k, live, [](int i) { return i; });
+  for (int distance = 1; distance < live; distance *= 2) {
+    for (int i = 0; i + distance < live; i += 2 * distance) {
+      const auto is_larger = k.var(best[i + distance] > best[i]);
+      at[i] = select(is_larger, at[i + distance], at[i]);
+      best[i] = select(is_larger, best[i + distance], best[i]);
+    }
+  }
+  return k.var(column + at[0]);
+}
+
 template <class T>
 class SmallFactorization {
  public:
@@ -111,32 +132,35 @@ class SmallFactorization {
     return info;
   }
 
-  /// The factors stay in the tile's rows that they came from, and are put in order on their way out.
-  Val<int> lu_by_team(const Team& team, const Staging<T>& tile, const Registers<T>& row,
-                      const InMemory<int>& pivots, const Val<bool>& exists) const {
+  /// Rows stay in their lanes, and an interchange only exchanges their places. The factors go to the tile's
+  /// rows that they came from, and are put in order on their way out.
+  Val<int> lu_by_team(const Team& team, const Staging<T>& tile, Registers<T>& row, const InMemory<int>& pivots,
+                      const Val<bool>& exists) const {
     Builder& k = team.k;
-    const auto sources = k.local<int>(static_cast<std::size_t>(team.count * n_), "sources");
-    const auto sizes = team.local<RealPart<T>>(n_);
-    HeldRows<T> held{{row}, {k, 1, [&](int /*r*/) { return select(team.lane < n_, team.lane, -1); }}};
+    const auto sources = k.local<int>(static_cast<std::size_t>(team.count) * static_cast<std::size_t>(n_), "sources");
+    const auto keys = team.local<PivotKey<T>>(n_);
     // A warp reduces in a few instructions. Without those, or with several teams, a collective costs more.
     const bool reduces = team.count == 1 && Subgroup::fixed(k).is_independent();
-    auto own_pivot = k.var(0, "own_pivot");
-    const auto info = team_lu(
-        team, held, n_,
-        [&](const Val<int>& column, int live) {
-          const Val<int> place =
-              reduces ? held.pivot_in_group(k, column)
-                      : largest_in_team(team, sizes, magnitude(held.row(0)[0]), held.places[0], column, live);
-          own_pivot = select(team.lane == column, place, own_pivot);
-          return place;
-        },
-        [&](int /*r*/, const Val<int>& column, const Val<int>& /*place*/) {
-          sources[team.id * n_ + column] = team.lane;
-        },
-        [&](const Val<int>& i, const Val<int>& j, const Val<T>& x) {
-          tile(team.id, sources[team.id * n_ + i], j) = x;
-        },
-        [&](int /*r*/, const Val<int>& column, const Val<T>& x) { tile(team.id, team.lane, column) = x; });
+    auto place = k.var(select(team.lane < n_, team.lane, -1), "place");
+    auto own_pivot = k.var(0, "own_pivot"), info = k.var(0, "info");
+    for_each_step<T>(team, n_, n_, [&](const Val<int>& column, int live, const Local<T>& line) {
+      const auto key = k.var(select(place >= column, pivot_key(row[0]), PivotKey<T>{0}), "key");
+      const auto chosen = k.var(reduces ? largest_in_group(k, key, select(place >= column, place, n_))
+                                        : largest_in_team(team, keys, key, place, column, live), "chosen");
+      Val<int>& source = sources[team.id * n_ + column];
+      k.if_(place == chosen, [&] {
+        write_line(line, row, live);
+        source = team.lane;
+      });
+      place = select(place == chosen, column, select(place == column, chosen, place));
+      own_pivot = select(team.lane == column, chosen, own_pivot);
+      k.barrier();
+      // Finished rows go on too, since a branch would cost more. Their registers are never used again.
+      const Val<T> multiplier = pivot_divisor(k, info, column, k.var(line[0])).divide(row[0]);
+      k.if_(column + team.lane < n_, [&] { tile(team.id, source, column + team.lane) = line[team.lane]; });
+      k.if_(place > column, [&] { tile(team.id, team.lane, column) = multiplier; });
+      eliminate(k, row, multiplier, read_line(k, line, live));
+    });
     k.if_(exists, [&] { pivots(team.lane, 0) = own_pivot; });
     tile.store([&](const Val<int>& matrix, const Val<int>& i) { return sources[matrix * n_ + i]; });
     return info;

@@ -42,17 +42,15 @@ class Staging {
  public:
   /// Loads them, and waits. What is beyond the batch or not to be read becomes zero.
   Staging(Frame& f, const BatchSlot<T>& batch, const StagingPlan& plan)
-      : f_(f),
-        k_(f.builder()),
-        batch_(batch),
+      : k_(f.builder()),
         plan_(plan),
         // An odd distance between the work-items' elements keeps them in different banks.
         row_pitch_(plan.matrices == plan.group ? plan.n : plan.n | 1),
         matrix_pitch_(plan.matrices == plan.group ? (plan.n * plan.n) | 1 : plan.n * row_pitch_),
         tile_(k_.local<Element>(static_cast<std::size_t>(plan.matrices * matrix_pitch_), "tile")),
-        first_(k_.var(k_.group_id(0) * static_cast<std::size_t>(plan.matrices), "first")),
-        count_(k_.var(cast<int>(min(batch.count(f) - first_, static_cast<std::size_t>(plan.matrices))),
-                      "matrices")) {
+        first_(batch.at(f, k_.group_id(0) * static_cast<std::size_t>(plan.matrices))),
+        matrix_stride_(batch.matrix_stride(f)),
+        elements_(k_.var(cast<int>(min(batch.count(f) - k_.group_id(0) * static_cast<std::size_t>(plan.matrices), static_cast<std::size_t>(plan.matrices))) * (plan.n * plan.n), "elements")) {
     // All loads start before any is waited for.
     const Registers<Element> loaded(k_, turns(), [&](int turn) {
       const Place at = place(turn);
@@ -98,23 +96,22 @@ class Staging {
     const Val<int> line = index / n, matrix = plan_.matrices == 1 ? Val<int>(0) : index / (n * n);
     const Val<int> slow = line - matrix * n, fast = index - line * n;
     const Val<int> row = plan_.by_columns ? fast : slow, column = plan_.by_columns ? slow : fast;
-    const Val<bool> exists = index < (plan_.matrices == 1 ? Val<int>(n * n) : count_ * (n * n));
+    const Val<bool> exists = index < (plan_.matrices == 1 ? Val<int>(n * n) : elements_);
     return {index, matrix, row, column, plan_.only_lower ? exists && column <= row : exists};
   }
 
   [[nodiscard]] auto& in_batch(const Place& at) const {
-    if (plan_.is_packed) return batch_.at(f_, first_).first[at.index];
-    return batch_.at(f_, first_ + cast<std::size_t>(at.matrix))(at.row, at.column);
+    if (plan_.is_packed) return first_.first[at.index];
+    return first_.first[at.matrix * matrix_stride_ + at.row * first_.row_stride + at.column * first_.column_stride];
   }
 
-  Frame& f_;
   Builder& k_;
-  const BatchSlot<T>& batch_;
   StagingPlan plan_;
   int row_pitch_, matrix_pitch_;
   Local<Element> tile_;
-  Val<std::size_t> first_;
-  Val<int> count_;
+  InMemory<T> first_;  ///< The group's first matrix.
+  Val<std::int64_t> matrix_stride_;
+  Val<int> elements_;  ///< Of the group's matrices that exist.
 };
 
 /// The group of a kernel with a work-item for each matrix. A CPU's is small, so that few matrices use all

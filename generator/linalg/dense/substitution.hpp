@@ -10,15 +10,20 @@
 
 namespace kiln::detail::linalg::dense {
 
-/// The row that the interchanges bring to `row`. Following them backwards lets all rows do so at once.
-inline Val<int> source_of_row(const InMemory<const int>& pivots, const Val<std::size_t>& matrix,
-                              const Val<int>& row) {
-  auto source = pivots.k.var(row, "source");
-  for (auto j : pivots.k.range(pivots.rows - 1, -1, -1)) {
-    const Val<int> other = checked_pivot(pivots, matrix, j);
-    source = select(source == j, other, select(source == other, j, source));
+/// Where `row` comes from, or with `is_forward` where it goes, if the first `count` rows are exchanged in turn with
+/// `other(j)`. Each row is followed by itself, so all can then move at once.
+Val<int> follow_row(Builder& k, const Val<int>& row, const Val<int>& count, bool is_forward, const auto& other) {
+  auto place = k.var(row, "place");
+  for (auto step : k.range(count)) {
+    const auto j = k.var(is_forward ? step : count - 1 - step);
+    const auto with = k.var(other(j));
+    place = select(place == j, with, select(place == with, j, place));
   }
-  return source;
+  return place;
+}
+
+inline Val<int> source_of_row(const InMemory<const int>& pivots, const Val<std::size_t>& matrix, const Val<int>& row) {
+  return follow_row(pivots.k, row, pivots.rows, false, [&](const Val<int>& j) { return checked_pivot(pivots, matrix, j); });
 }
 
 /// One launch that makes any interchanges in `b`, and then solves with one triangle, or with both of a

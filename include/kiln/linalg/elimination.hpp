@@ -50,15 +50,23 @@ Val<T> minus_product(Builder& k, const Val<T>& x, const Val<T>& a, const Val<T>&
   }
 }
 
-/// What LAPACK chooses a pivot by. A NaN counts as infinite, so that it is chosen, and then reported.
+/// What LAPACK chooses a pivot by.
 template <class T>
 Val<RealPart<T>> magnitude(const Val<T>& x) {
-  constexpr auto infinity = std::numeric_limits<RealPart<T>>::infinity();
   if constexpr (std::floating_point<T>) {
-    return fmin(fabs(x), infinity);
+    return fabs(x);
   } else {
-    return fmin(fabs(x.real()) + fabs(x.imag()), infinity);
+    return fabs(x.real()) + fabs(x.imag());
   }
+}
+
+template <class T>
+using PivotKey = std::conditional_t<sizeof(RealPart<T>) == 4, std::uint32_t, std::uint64_t>;
+
+/// The bits of a magnitude are in the same order. A NaN's are the largest, so it is chosen, and then reported.
+template <class T>
+Val<PivotKey<T>> pivot_key(const Val<T>& x) {
+  return bit_cast<PivotKey<T>>(magnitude(x));
 }
 
 /// LAPACK's `info`: 0, or 1 more than the first column whose pivot is not positive and finite.
@@ -214,9 +222,9 @@ Val<int> factor_lu(const Matrix& a, const auto& pivots) {
   auto info = k.var(0, "info");
   a.each(0, a.rows, [&](const Index& j) {
     auto chosen = k.var(j, "chosen");
-    auto largest = k.var(magnitude<T>(a(j, j)), "largest");
+    auto largest = k.var(pivot_key<T>(a(j, j)), "largest");
     a.each(j + 1, a.rows, [&](const Index& i) {
-      const auto size = k.var(magnitude<T>(a(i, j)));
+      const auto size = k.var(pivot_key<T>(a(i, j)));
       chosen = select(size > largest, i, chosen);
       largest = select(size > largest, size, largest);
     });
