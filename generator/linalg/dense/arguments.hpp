@@ -29,6 +29,12 @@ inline int group_up_to(const Call& call, int wanted) {
 
 inline bool is_cpu(const Call& call) { return call.target().kind == DeviceKind::cpu; }
 
+/// The most rows that one work-item should work through in memory. Beyond them `gemm` is faster, or the
+/// driver would end the loops early.
+inline int serial_limit(const Call& call) {
+  return call.queue().device().limits().loop_passes == SIZE_MAX ? 256 : 48;
+}
+
 /// The 32-bit registers that an element takes.
 template <class T>
 inline constexpr int words_of = static_cast<int>(sizeof(T)) / 4;

@@ -9,8 +9,8 @@
 
 namespace kiln::detail::linalg::dense {
 
-/// Copies the panel's part of L back. For each of its first rows, `moves` gets the row that the interchanges bring there,
-/// and the place that they take it to.
+/// Copies the panel's part of L back. For each of its first rows, `moves` gets the row that the interchanges
+/// bring there, and the place that they take it to.
 template <class T>
 void close_lu_panel(const LuPanel<T>& panel, const Batch<T>& columns, const Batch<int>& moves) {
   Call call(columns.queue(), "lu_close_panel");
@@ -34,7 +34,8 @@ void close_lu_panel(const LuPanel<T>& panel, const Batch<T>& columns, const Batc
 /// Makes the panel's interchanges in the other columns of its `rows`, and leaves a copy of the pivots' rows
 /// in `band`. Only those rows and the ones that they displace move, each once.
 template <class T>
-void interchange_beside_panel(const LuPanel<T>& panel, const Batch<const int>& moves, const Batch<T>& rows, const Batch<T>& band) {
+void interchange_beside_panel(const LuPanel<T>& panel, const Batch<const int>& moves, const Batch<T>& rows,
+                              const Batch<T>& band) {
   Call gather(rows.queue(), "lu_gather_rows");
   const BatchSlot<const int> sources(gather, moves, "moves");
   const BatchSlot<const T> from(gather, rows, "rows");
@@ -64,7 +65,7 @@ template <class T>
 void blocked_lu(const Batch<T>& a, const Batch<int>& pivots, const Slice<int>& info) {
   const Queue& queue = a.queue();
   const std::size_t count = a.extent(0);
-  const int n = rows_of(a), widest = std::min(n, queue.target().kind == DeviceKind::cpu ? 32 : 128);
+  const int n = rows_of(a), widest = std::min(n, 128);
   const Batch<T> panels = scratch_batch<T>(queue, count, n, widest);
   const Batch<T> bands = scratch_batch<T>(queue, count, widest, widest < n ? n : 0);
   const Batch<int> moves = scratch_batch<int>(queue, count, widest, 2);
@@ -72,17 +73,15 @@ void blocked_lu(const Batch<T>& a, const Batch<int>& pivots, const Slice<int>& i
   for (int begin = 0; begin < n; begin += widest) {
     const int end = std::min(begin + widest, n), width = end - begin;
     const Interval before{0, begin}, own{begin, end}, after{end, n}, below{begin, n}, all{0, n};
-    const LuPanel<T> panel{block_of(panels, {0, n - begin}, {0, width}),
-                           block_of(a, own, own),
-                           
-                           block_of(pivots, own, {0, 1}),
-                           info,
-                           begin};
+    const LuPanel<T> panel{block_of(panels, {0, n - begin}, {0, width}), block_of(a, own, own),
+
+                           block_of(pivots, own, {0, 1}), info, begin};
     copy_batch(panel.work, block_of(a, below, own));
     if (begin > 0) gemm(panel.work, block_of(a, below, before), block_of(a, before, own), subtract);
     factor_lu_panel(panel);
     close_lu_panel(panel, block_of(a, below, own), moves);
-    if (width < n) interchange_beside_panel(panel, moves, block_of(a, below, all), block_of(bands, {0, width}, all));
+    if (width < n)
+      interchange_beside_panel(panel, moves, block_of(a, below, all), block_of(bands, {0, width}, all));
     if (end == n) return;
 
     const Batch<T> band = block_of(bands, {0, width}, after);

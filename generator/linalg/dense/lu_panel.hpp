@@ -47,10 +47,12 @@ class HeldStrip {
       : k_(team.k), lane_(team.lane), shape_(shape), a_(a), left_(k_.var(a.rows - lane_, "rows_left")) {
     rows_.reserve(static_cast<std::size_t>(shape.rows));
     for (int r = 0; r < shape.rows; ++r)
-      rows_.emplace_back(k_, shape.width, [&](int c) { return select(exists(r) && c < steps, stored(r, c), Val<T>()); });
+      rows_.emplace_back(k_, shape.width,
+                         [&](int c) { return select(exists(r) && c < steps, stored(r, c), Val<T>()); });
   }
 
-  /// The row of the pivot of `column`. A NaN is passed over, but spreads along its row, and so ends as a pivot.
+  /// The row of the pivot of `column`. A NaN is passed over, but spreads along its row, and so ends as a
+  /// pivot.
   [[nodiscard]] Val<int> find_pivot(const Val<int>& column) {
     auto largest = k_.var(RealPart<T>{0}, "largest");
     auto slot = k_.var(-1, "slot");
@@ -68,7 +70,8 @@ class HeldStrip {
   void interchange(const Val<int>& column, const Val<int>& chosen, const Local<T>& line, int live) {
     k_.if_(lane_ == column, [&] { write_line(line, row(0), live); });
     k_.barrier();
-    k_.if_(lane_ == (chosen & (shape_.group - 1)), [&] { exchange(k_.var(chosen / shape_.group), {0, shape_.rows}, line, live); });
+    k_.if_(lane_ == (chosen & (shape_.group - 1)),
+           [&] { exchange(k_.var(chosen / shape_.group), {0, shape_.rows}, line, live); });
     k_.barrier();
   }
 
@@ -93,7 +96,9 @@ class HeldStrip {
   /// Exchanges a row with `line`. The whole group waits for this, so it finds the row by bisection.
   void exchange(const Val<int>& slot, Interval among, const Local<T>& line, int live) {
     if (const int middle = (among.begin + among.end) / 2; middle > among.begin) {
-      k_.if_(slot < middle, [&] { exchange(slot, {among.begin, middle}, line, live); }).else_([&] { exchange(slot, {middle, among.end}, line, live); });
+      k_.if_(slot < middle, [&] { exchange(slot, {among.begin, middle}, line, live); }).else_([&] {
+        exchange(slot, {middle, among.end}, line, live);
+      });
       return;
     }
     const Registers<T> other = read_line(k_, line, live);
@@ -109,7 +114,8 @@ class HeldStrip {
   std::vector<Registers<T>> rows_;
 };
 
-/// Factors the columns from `first` on, makes their interchanges in the whole panel, and returns how many they are.
+/// Factors the columns from `first` on, makes their interchanges in the whole panel, and returns how many
+/// they are.
 template <class T>
 int factor_lu_strip(const LuPanel<T>& panel, int first) {
   const int rows = rows_of(panel.work), columns = columns_of(panel.work);
@@ -118,7 +124,8 @@ int factor_lu_strip(const LuPanel<T>& panel, int first) {
   const BatchSlot square(call, block_of(panel.square, {first, columns}, {first, columns}), "square");
   const BatchSlot pivots(call, panel.pivots, "pivots");
   const auto info = call.write(panel.info, "info");
-  const auto first_slot = call.value(first, "first"), offset_slot = call.value(panel.offset + first, "offset");
+  const auto first_slot = call.value(first, "first"),
+             offset_slot = call.value(panel.offset + first, "offset");
   StripShape shape{};
   call.fit_groups([&] {
     shape = strip_shape<T>(call, rows - first, panel.offset + rows);
@@ -131,7 +138,9 @@ int factor_lu_strip(const LuPanel<T>& panel, int first) {
       const Val<int> start = f.value(first_slot), offset = f.value(offset_slot);
       const InMemory<T> a = work.at(f, m), u = square.at(f, m);
       const auto steps = k.var(min(a.columns - start, shape.width), "steps");
-      HeldStrip<T> strip(team, shape, {k, a.first + start * a.column_stride, a.row_stride, a.column_stride, a.rows, steps}, steps);
+      HeldStrip<T> strip(team, shape,
+                         {k, a.first + start * a.column_stride, a.row_stride, a.column_stride, a.rows, steps},
+                         steps);
       auto found = k.var(0, "found");
       for_each_step<T>(team, shape.width, steps, [&](const Val<int>& column, int live, const Local<T>& line) {
         const Val<int> chosen = strip.find_pivot(column);
@@ -139,10 +148,13 @@ int factor_lu_strip(const LuPanel<T>& panel, int first) {
         // Each lane interchanges a column that is not in registers. Its loads arrive during the elimination.
         const auto beside = [&](int turn) { return team.lane + turn * shape.group; };
         const Registers<bool> moves(k, turns, [&](int t) {
-          return chosen != column && beside(t) < a.columns && (beside(t) < start + column || beside(t) >= start + steps);
+          return chosen != column && beside(t) < a.columns &&
+                 (beside(t) < start + column || beside(t) >= start + steps);
         });
-        const Registers<T> upper(k, turns, [&](int t) { return select(moves[t], a(column, beside(t)), Val<T>()); });
-        const Registers<T> lower(k, turns, [&](int t) { return select(moves[t], a(chosen, beside(t)), Val<T>()); });
+        const Registers<T> upper(k, turns,
+                                 [&](int t) { return select(moves[t], a(column, beside(t)), Val<T>()); });
+        const Registers<T> lower(k, turns,
+                                 [&](int t) { return select(moves[t], a(chosen, beside(t)), Val<T>()); });
 
         const Registers<T> pivot_row = read_line(k, line, live);
         strip.eliminate_below(column, pivot_divisor(k, found, column, pivot_row[0]), pivot_row);
@@ -161,8 +173,8 @@ int factor_lu_strip(const LuPanel<T>& panel, int first) {
   return std::min(shape.width, columns - first);
 }
 
-/// Finishes U's rows of the strip `done`, and subtracts its product from the rest of the panel. A group takes a tile, and
-/// solves anew for its columns of U.
+/// Finishes U's rows of the strip `done`, and subtracts its product from the rest of the panel. A group takes
+/// a tile, and solves anew for its columns of U.
 template <class T>
 void subtract_lu_strip(const LuPanel<T>& panel, Interval done) {
   constexpr int across = 8;
@@ -177,36 +189,46 @@ void subtract_lu_strip(const LuPanel<T>& panel, Interval done) {
     const auto strips = static_cast<std::size_t>(parts_of(rest.end - done.end, across));
     const auto down_slot = call.value(down, "down"), strips_slot = call.value(strips, "strips");
     call.key(group, width);
-    call.launch_by_key(grid(panel.work.extent(0) * strips * down * static_cast<std::size_t>(group)), [&](Frame& f) {
-      Builder& k = f.builder();
-      const Team team(k, group, group);
-      const auto strip = k.var(k.group_id(0) / f.value(down_slot)), m = k.var(strip / f.value(strips_slot), "matrix");
-      const auto i = k.var(width + cast<int>(k.group_id(0) - strip * f.value(down_slot)) * group + team.lane, "row");
-      const auto skipped = k.var(cast<int>(strip - m * f.value(strips_slot)) * across, "skipped");
-      const InMemory<T> a = work.at(f, m), u = square.at(f, m);
-      // The strip's columns, and then the tile's.
-      const auto column = [&](const Val<int>& c) { return select(c < width, c, c + skipped); };
-      const auto exists = [&](const Val<int>& r, const Val<int>& c) { return r < a.rows && column(c) < a.columns; };
-      const auto element = [&](const Val<int>& r, const Val<int>& c) { return select(exists(r, c), a(r, column(c)), Val<T>()); };
-      Registers<T> own(k, length, [&](int c) { return element(i, c); });
+    call.launch_by_key(
+        grid(panel.work.extent(0) * strips * down * static_cast<std::size_t>(group)), [&](Frame& f) {
+          Builder& k = f.builder();
+          const Team team(k, group, group);
+          const auto strip = k.var(k.group_id(0) / f.value(down_slot)),
+                     m = k.var(strip / f.value(strips_slot), "matrix");
+          const auto i =
+              k.var(width + cast<int>(k.group_id(0) - strip * f.value(down_slot)) * group + team.lane, "row");
+          const auto skipped = k.var(cast<int>(strip - m * f.value(strips_slot)) * across, "skipped");
+          const InMemory<T> a = work.at(f, m), u = square.at(f, m);
+          // The strip's columns, and then the tile's.
+          const auto column = [&](const Val<int>& c) { return select(c < width, c, c + skipped); };
+          const auto exists = [&](const Val<int>& r, const Val<int>& c) {
+            return r < a.rows && column(c) < a.columns;
+          };
+          const auto element = [&](const Val<int>& r, const Val<int>& c) {
+            return select(exists(r, c), a(r, column(c)), Val<T>());
+          };
+          Registers<T> own(k, length, [&](int c) { return element(i, c); });
 
-      const auto top = team.local<T>(width * length);
-      for (auto e : k.range(team.lane, width * length, group)) top[e % width * length + e / width] = element(e % width, e / width);
-      k.barrier();
-      for (auto c : k.range(width + team.lane, length, group)) {
-        Registers<T> x(k, width, [&](int j) { return top[j * length + c]; });
-        substitute(Triangle::unit_lower, [&](int r, int j) { return top[r * length + j]; }, InRegisters<Val<T>>{k, x.values.data(), width, 1});
-        for (int j = 0; j < width; ++j) top[j * length + c] = x[j];
-        k.if_(i < width + group && exists(0, c), [&] {
-          for (int j = 0; j < width; ++j) u(j, column(c)) = x[j];
+          const auto top = team.local<T>(width * length);
+          for (auto e : k.range(team.lane, width * length, group))
+            top[e % width * length + e / width] = element(e % width, e / width);
+          k.barrier();
+          for (auto c : k.range(width + team.lane, length, group)) {
+            Registers<T> x(k, width, [&](int j) { return top[j * length + c]; });
+            substitute(
+                Triangle::unit_lower, [&](int r, int j) { return top[r * length + j]; },
+                InRegisters<Val<T>>{k, x.values.data(), width, 1});
+            for (int j = 0; j < width; ++j) top[j * length + c] = x[j];
+            k.if_(i < width + group && exists(0, c), [&] {
+              for (int j = 0; j < width; ++j) u(j, column(c)) = x[j];
+            });
+          }
+          k.barrier();
+          for (int c = width; c < length; ++c) {
+            for (int j = 0; j < width; ++j) own[c] = minus_product<T>(k, own[c], own[j], top[j * length + c]);
+            k.if_(exists(i, c), [&] { a(i, column(c)) = own[c]; });
+          }
         });
-      }
-      k.barrier();
-      for (int c = width; c < length; ++c) {
-        for (int j = 0; j < width; ++j) own[c] = minus_product<T>(k, own[c], own[j], top[j * length + c]);
-        k.if_(exists(i, c), [&] { a(i, column(c)) = own[c]; });
-      }
-    });
   });
 }
 

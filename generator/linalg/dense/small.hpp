@@ -16,8 +16,8 @@ struct Factorization {
   [[nodiscard]] Method method() const { return pivots ? Method::lu : Method::cholesky; }
 };
 
-/// The lowest `place` from `column` on with the largest `key`, where the team has a lane for each row. Every lane
-/// reads all `live` candidates from `keys`, which needs no collective.
+/// The lowest `place` from `column` on with the largest `key`, where the team has a lane for each row. Every
+/// lane reads all `live` candidates from `keys`, which needs no collective.
 template <class Key>
 Val<int> largest_in_team(const Team& team, const Local<Key>& keys, const Val<Key>& key, const Val<int>& place,
                          const Val<int>& column, int live) {
@@ -53,8 +53,7 @@ class SmallFactorization {
     bool fits = true;
     call_.fit_groups([&] {
       const bool in_registers = fits_one_item<T>(call_.target(), n_);
-      // Above this size a CPU gains from `gemm`, and Mesa's would end the loops too early.
-      if (is_cpu(call_) && n_ <= 48) return in_place(in_registers);
+      if (is_cpu(call_) && n_ <= serial_limit(call_)) return in_place(in_registers);
       if (in_registers) return by_items();
       fits = !is_cpu(call_) && n_ <= group_up_to(call_, 32);
       if (fits) by_teams();
@@ -134,10 +133,11 @@ class SmallFactorization {
 
   /// Rows stay in their lanes, and an interchange only exchanges their places. The factors go to the tile's
   /// rows that they came from, and are put in order on their way out.
-  Val<int> lu_by_team(const Team& team, const Staging<T>& tile, Registers<T>& row, const InMemory<int>& pivots,
-                      const Val<bool>& exists) const {
+  Val<int> lu_by_team(const Team& team, const Staging<T>& tile, Registers<T>& row,
+                      const InMemory<int>& pivots, const Val<bool>& exists) const {
     Builder& k = team.k;
-    const auto sources = k.local<int>(static_cast<std::size_t>(team.count) * static_cast<std::size_t>(n_), "sources");
+    const auto sources =
+        k.local<int>(static_cast<std::size_t>(team.count) * static_cast<std::size_t>(n_), "sources");
     const auto keys = team.local<PivotKey<T>>(n_);
     // A warp reduces in a few instructions. Without those, or with several teams, a collective costs more.
     const bool reduces = team.count == 1 && Subgroup::fixed(k).is_independent();
@@ -146,7 +146,8 @@ class SmallFactorization {
     for_each_step<T>(team, n_, n_, [&](const Val<int>& column, int live, const Local<T>& line) {
       const auto key = k.var(select(place >= column, pivot_key(row[0]), PivotKey<T>{0}), "key");
       const auto chosen = k.var(reduces ? largest_in_group(k, key, select(place >= column, place, n_))
-                                        : largest_in_team(team, keys, key, place, column, live), "chosen");
+                                        : largest_in_team(team, keys, key, place, column, live),
+                                "chosen");
       Val<int>& source = sources[team.id * n_ + column];
       k.if_(place == chosen, [&] {
         write_line(line, row, live);

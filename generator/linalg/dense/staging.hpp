@@ -50,7 +50,11 @@ class Staging {
         tile_(k_.local<Element>(static_cast<std::size_t>(plan.matrices * matrix_pitch_), "tile")),
         first_(batch.at(f, k_.group_id(0) * static_cast<std::size_t>(plan.matrices))),
         matrix_stride_(batch.matrix_stride(f)),
-        elements_(k_.var(cast<int>(min(batch.count(f) - k_.group_id(0) * static_cast<std::size_t>(plan.matrices), static_cast<std::size_t>(plan.matrices))) * (plan.n * plan.n), "elements")) {
+        elements_(
+            k_.var(cast<int>(min(batch.count(f) - k_.group_id(0) * static_cast<std::size_t>(plan.matrices),
+                                 static_cast<std::size_t>(plan.matrices))) *
+                       (plan.n * plan.n),
+                   "elements")) {
     // All loads start before any is waited for.
     const Registers<Element> loaded(k_, turns(), [&](int turn) {
       const Place at = place(turn);
@@ -102,7 +106,8 @@ class Staging {
 
   [[nodiscard]] auto& in_batch(const Place& at) const {
     if (plan_.is_packed) return first_.first[at.index];
-    return first_.first[at.matrix * matrix_stride_ + at.row * first_.row_stride + at.column * first_.column_stride];
+    return first_
+        .first[at.matrix * matrix_stride_ + at.row * first_.row_stride + at.column * first_.column_stride];
   }
 
   Builder& k_;

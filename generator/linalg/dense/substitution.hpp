@@ -10,9 +10,10 @@
 
 namespace kiln::detail::linalg::dense {
 
-/// Where `row` comes from, or with `is_forward` where it goes, if the first `count` rows are exchanged in turn with
-/// `other(j)`. Each row is followed by itself, so all can then move at once.
-Val<int> follow_row(Builder& k, const Val<int>& row, const Val<int>& count, bool is_forward, const auto& other) {
+/// Where `row` comes from, or with `is_forward` where it goes, if the first `count` rows are exchanged in
+/// turn with `other(j)`. Each row is followed by itself, so all can then move at once.
+Val<int> follow_row(Builder& k, const Val<int>& row, const Val<int>& count, bool is_forward,
+                    const auto& other) {
   auto place = k.var(row, "place");
   for (auto step : k.range(count)) {
     const auto j = k.var(is_forward ? step : count - 1 - step);
@@ -22,8 +23,10 @@ Val<int> follow_row(Builder& k, const Val<int>& row, const Val<int>& count, bool
   return place;
 }
 
-inline Val<int> source_of_row(const InMemory<const int>& pivots, const Val<std::size_t>& matrix, const Val<int>& row) {
-  return follow_row(pivots.k, row, pivots.rows, false, [&](const Val<int>& j) { return checked_pivot(pivots, matrix, j); });
+inline Val<int> source_of_row(const InMemory<const int>& pivots, const Val<std::size_t>& matrix,
+                              const Val<int>& row) {
+  return follow_row(pivots.k, row, pivots.rows, false,
+                    [&](const Val<int>& j) { return checked_pivot(pivots, matrix, j); });
 }
 
 /// One launch that makes any interchanges in `b`, and then solves with one triangle, or with both of a
@@ -52,7 +55,7 @@ class SmallSolve {
       const bool in_registers = triangles_.size() == 2 && fits_one_item<T>(call_.target(), n_);
       if (in_registers && !is_cpu(call_) && sides_ == 1) return by_staged_items();
       const bool has_teams = !is_cpu(call_) && group_up_to(call_, 32) == 32;
-      fits = n_ <= (has_teams ? group_up_to(call_, 128) : 48);
+      fits = n_ <= (has_teams ? group_up_to(call_, 128) : sides_ <= 4 ? serial_limit(call_) : 32);
       if (fits) has_teams && !in_registers ? by_teams() : by_items(in_registers);
     });
     return fits;

@@ -39,7 +39,7 @@ struct Team {
 template <class T>
 Registers<T> read_line(Builder& k, const Local<T>& line, int count) {
   if constexpr (std::is_arithmetic_v<T>) {
- using Run = Vec<T, copy_width<T>>;
+    using Run = Vec<T, copy_width<T>>;
     const Registers<Run> runs(k, parts_of(count, copy_width<T>),
                               [&](int i) { return line.template reinterpret<Run>()[i]; });
     return {k, count, [&](int i) { return runs[i / copy_width<T>][i % copy_width<T>]; }};
@@ -83,8 +83,8 @@ void eliminate(Builder& k, Registers<T>& row, const Val<T>& multiplier, const Re
   for (int c = 1; c < pivot_row.size(); ++c) row[c - 1] = minus_product(k, row[c], multiplier, pivot_row[c]);
 }
 
-/// Cholesky's factorization of `steps` columns, with row `row_number` in each lane. The first lanes hold the diagonal
-/// block, in order. `store(column, x)` gets each element of the lane's row. Returns the `info`.
+/// Cholesky's factorization of `steps` columns, with row `row_number` in each lane. The first lanes hold the
+/// diagonal block, in order. `store(column, x)` gets each element of the lane's row. Returns the `info`.
 template <class T>
 Val<int> team_cholesky(const Team& team, Registers<T>& row, const Val<int>& steps, const Val<int>& row_number,
                        const auto& store) {
@@ -113,8 +113,8 @@ Val<int> team_cholesky(const Team& team, Registers<T>& row, const Val<int>& step
   return info;
 }
 
-/// The lowest `place` among the lanes with the largest `key`, where the team is the whole group. It goes word by
-/// word, since integers of 32 bits reduce fastest.
+/// The lowest `place` among the lanes with the largest `key`, where the team is the whole group. It goes word
+/// by word, since integers of 32 bits reduce fastest.
 template <class Key>
 Val<int> largest_in_group(Builder& k, const Val<Key>& key, const Val<int>& place) {
   const WorkGroup group(k);

@@ -63,7 +63,8 @@ Val<RealPart<T>> magnitude(const Val<T>& x) {
 template <class T>
 using PivotKey = std::conditional_t<sizeof(RealPart<T>) == 4, std::uint32_t, std::uint64_t>;
 
-/// The bits of a magnitude are in the same order. A NaN's are the largest, so it is chosen, and then reported.
+/// The bits of a magnitude are in the same order. A NaN's are the largest, so it is chosen, and then
+/// reported.
 template <class T>
 Val<PivotKey<T>> pivot_key(const Val<T>& x) {
   return bit_cast<PivotKey<T>>(magnitude(x));

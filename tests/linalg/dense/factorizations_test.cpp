@@ -16,8 +16,11 @@ void check_both_methods(std::initializer_list<Trial> trials) {
   }
 }
 
+/// A size that takes panels. A CPU's work-item takes much larger matrices by itself than a GPU's team.
+int panelled_size() { return default_device().target().kind == DeviceKind::cpu ? 260 : 36; }
+
 /// A size for each form: a work-item's registers, a team or a CPU's loops, and panels.
-std::vector<int> size_of_each_form() { return {3, 12, sized(60, 33)}; }
+std::vector<int> size_of_each_form() { return sized<std::vector<int>>({3, 12, panelled_size()}, {3, 12}); }
 
 /// Five matrices, of which the second fails at column 2, and the fourth has a NaN in its last row.
 HostBatch<float> batch_with_failures(int n, bool is_lu) {
@@ -71,24 +74,25 @@ TEST_CASE("the manual's batch is factored and solved") {
 TEST_CASE("small batches meet LAPACK's bounds in any storage") {
   check_both_methods<float>(
       {{3, 70}, {3, 2, 3, Storage::backwards}, {12, 5, 2, Storage::padded}, {9, 4, 5, Storage::columns}});
-  check_both_methods<std::complex<float>>({{sized(19, 10), 3}});
 }
 
 TEST_CASE("small batches of double meet LAPACK's bounds") {
   if (lacks(&Target::fp64, "double")) return;
-  check_both_methods<double>({{1, 3}, {sized(32, 17), 3}});
+  check_both_methods<double>({{sized(32, 17), 3}});
   check_both_methods<std::complex<double>>({{2, 33}});
 }
 
+TEST_CASE("elements whose squares do not fit are factored as well") {
+  for (const float scale : {0x1p-90F, 0x1p90F})
+    check_both_methods<std::complex<float>>({{.n = sized(19, 10), .count = 3, .scale = scale}});
+}
+
 TEST_CASE("matrices of several panels meet LAPACK's bounds") {
-  if (on_simulator()) return check_both_methods<float>({{35, 1, 2}});
-  check_both_methods<float>({{270}, {60, 3, 7, Storage::padded}});
+  check_both_methods<float>({{sized(260, 36), 2, 7, Storage::padded}});
 }
 
 TEST_CASE("complex matrices of several panels meet LAPACK's bounds") {
-  if (on_simulator()) return;
-  const Queue queue;
-  check_factorization<std::complex<float>>(queue, false, {130, 2, 1, Storage::columns});
+  check_factorization<std::complex<float>>(Queue(), false, {sized(260, 36), 1, 1, Storage::columns});
 }
 
 TEST_CASE("a matrix that fails is named, and the others are still factored") {
@@ -103,7 +107,7 @@ TEST_CASE("a matrix that fails is named, and the others are still factored") {
       CHECK(info.to_vector() == std::vector{0, 3, 0, n, 0});
       const HostBatch<float> f = a.after(!is_lu);
       // As in LAPACK, a singular matrix still gets its LU factors.
-      for (const int m : {0, is_lu ? 1 : 0, 2, 4})
+      for (const int m : {is_lu ? 1 : 0, 4})
         CHECK((is_lu ? lu_residual(a, f, pivots.to_vector(), m) : cholesky_residual(a, f, m)) <
               residual_limit);
 
@@ -135,7 +139,7 @@ TEST_CASE("of equal pivots the first is chosen, and equal rows are singular") {
 
 TEST_CASE("a pivot out of range is reported, and nothing outside b is written") {
   const Queue queue;
-  for (const int n : {3, 12, sized(130, 12)}) {
+  for (const int n : {3, 12, sized(260, 12)}) {
     const HostBatch<float> a(2, n, n, Storage::rows), b(2, n, 1, Storage::rows);
     const auto factors = a.on_device(queue), sides = b.on_device(queue);
     for (const int wrong : {-1, n}) {

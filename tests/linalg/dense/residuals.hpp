@@ -168,6 +168,7 @@ struct Trial {
   int count = 1;
   int sides = 1;
   Storage storage = Storage::rows;
+  float scale = 1;  ///< Of the matrices' elements.
 };
 
 /// Factors a random batch, solves with the factors, and checks both residuals of each matrix.
@@ -178,6 +179,7 @@ void check_factorization(const Queue& queue, bool is_lu, const Trial& trial) {
   HostBatch<T> a(trial.count, trial.n, trial.n, trial.storage);
   const HostBatch<T> b(trial.count, trial.n, trial.sides, trial.storage);
   if (!is_lu) a.make_definite();
+  a.each([&](int m, int i, int j) { a(m, i, j) *= trial.scale; });
   const auto factors = a.on_device(queue), sides = b.on_device(queue);
   Array<int> pivots(queue, trial.count * trial.n);
   is_lu ? lu(factors, pivots) : cholesky(factors);

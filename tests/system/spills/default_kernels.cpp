@@ -2,6 +2,7 @@
 #include <kiln/algo/fft.hpp>
 #include <kiln/algo/gemm.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/linalg/factorizations.hpp>
 
 #include <array>
 #include <complex>
@@ -90,6 +91,23 @@ void save_transforms(const Queue& queue, const char* type) {
   }
 }
 
+/// The largest sizes that a work-item and a team take, and a batch of panels.
+template <class T>
+void save_factorizations(const Queue& queue, const char* type) {
+  constexpr std::size_t count = 100;
+  for (const std::size_t n : {4U, 5U, 8U, 16U, 32U, 48U}) {
+    Array<T> m(queue, count * n * n, uninitialized), b(queue, count * n, uninitialized);
+    Array<int> pivots(queue, count * n, uninitialized);
+    const auto a = view(m, {count, n, n});
+    save(queue, join("dense_", type, "_", n), [&] {
+      cholesky(a);
+      cholesky_solve(a, b);
+      lu(a, pivots);
+      lu_solve(a, pivots, b);
+    });
+  }
+}
+
 /// Rows that stay in registers, whole and ragged, and rows that are read again, whole and in parts.
 template <class T>
 void save_rows(const Queue& queue, const char* type) {
@@ -159,12 +177,14 @@ int main(int count, char** arguments) {
   save_products<float>(queue, "float");
   save_products<std::complex<float>>(queue, "complex_float");
   save_transforms<float>(queue, "float");
+  save_factorizations<float>(queue, "float");
   save_rows<float>(queue, "float");
   save_primitives<float>(queue, "float");
   if (!queue.target().fp64) return 0;
   save_products<double>(queue, "double");
   save_products<std::complex<double>>(queue, "complex_double");
   save_transforms<double>(queue, "double");
+  save_factorizations<double>(queue, "double");
   save_rows<double>(queue, "double");
   save_primitives<double>(queue, "double");
 }
