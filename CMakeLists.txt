@@ -54,6 +54,15 @@ find_package(MPI QUIET COMPONENTS CXX)
 
 add_subdirectory(generator)
 
+# For the tests and the examples: runs a target on several ranks, with any arguments that follow.
+function(kiln_add_mpi_test name ranks target)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  # For Open MPI in a small container: any user, more ranks than cores, no spinning and no network.
+  set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl=self,vader OMPI_MCA_plm=isolated)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${open_mpi}" TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endfunction()
+
 if(KILN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

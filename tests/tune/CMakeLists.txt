@@ -16,13 +16,7 @@ set_tests_properties("tune: workers get the whole list of drivers" PROPERTIES
 if(TARGET kiln::mpi)
   target_link_libraries(test_tune PRIVATE kiln::mpi)
   target_compile_definitions(test_tune PRIVATE KILN_TEST_MPI)
-  add_test(NAME "tune: one search spreads over MPI ranks"
-    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test_tune> --no-skip "-tc=subject: two ranks")
-  # For Open MPI in a small container: any user, more ranks than cores, and no network.
-  set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    OMPI_MCA_btl=self,vader OMPI_MCA_plm=isolated)
-  set_tests_properties("tune: one search spreads over MPI ranks" PROPERTIES
-    ENVIRONMENT "${open_mpi}" TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  kiln_add_mpi_test("tune: one search spreads over MPI ranks" 2 test_tune --no-skip "-tc=subject: two ranks")
 else()
   message(STATUS "Leaving out the test of tuning over MPI, which was not found")
 endif()

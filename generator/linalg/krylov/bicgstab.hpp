@@ -115,6 +115,7 @@ class Bicgstab final : public Iteration {
       const auto is_too_long = epsilon<T> * magnitude(alpha) * sqrt(vv) >= sqrt(old[&State::squares]);
       stop_if(status, magnitude(dot) == 0 || is_too_long, SolverStatus::breakdown);
       stop_if(status, !isfinite(tt) || !isfinite(squares), SolverStatus::not_finite);
+      stop_if(status, squares > lost_squares<T>, SolverStatus::breakdown);
       const auto counts = k.var(status == running, "counts");
       stop_if(status, squares <= frame.value(goal), SolverStatus::converged);
       stop_if(status, magnitude(omega) == 0 || magnitude(rho) <= epsilon<T> * epsilon<T> * sqrt(squares),

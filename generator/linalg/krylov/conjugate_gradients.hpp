@@ -31,7 +31,11 @@ class ConjugateGradients final : public Iteration {
   }
 
   void step() override {
-    multiply_with_dot(system_.a, p_, system_.q, pq_);
+    if (product_) {
+      fuse(product_->store, product_->dot);
+    } else {
+      multiply_with_dot(system_.a, p_, system_.q, pq_);
+    }
     system_.share(Slice<R>(pq_));
     update_residual();
     system_.share(sums_);
@@ -43,6 +47,12 @@ class ConjugateGradients final : public Iteration {
   [[nodiscard]] State state() const { return states_.current()[0]; }
 
  private:
+  using Sum = decltype(assign_sum(std::declval<Slice<R>>(), std::declval<Expression<R>>()));
+  struct Product {
+    Assignment store;
+    Sum dot;
+  };
+
   static Expression<R> real_dot(const Expression<T>& u, const Expression<T>& v) {
     return real_part(conjugate(u) * v);
   }
@@ -54,15 +64,19 @@ class ConjugateGradients final : public Iteration {
     });
   }
 
+  /// The statements of `multiply_with_dot`, if there is an operator and they stay the same.
+  static std::optional<Product> kept_product(const Operator<T>* a, const Slice<T>& u, const Slice<T>& product,
+                                             const Slice<R>& dot) {
+    const auto result = a != nullptr && a->is_lazy ? a->apply(u, product) : std::nullopt;
+    if (!result) return std::nullopt;
+    return Product{assign(product, *result), assign_sum(dot, real_dot(u, product))};
+  }
+
   void update_residual() const {
-    const Operator<T>* const m = system_.m;
-    const Slice<T>& r = system_.r;
-    if (m != nullptr && m->is_elementwise) {
-      if (const auto z = m->apply(r, z_))
-        return fuse(new_r_, new_squares_, assign(z_, *z), assign_sum(rz_, real_dot(r, z_)));
-    }
+    if (preconditioning_ && system_.m->is_diagonal)
+      return fuse(new_r_, new_squares_, preconditioning_->store, preconditioning_->dot);
     fuse(new_r_, new_squares_);
-    if (m != nullptr) multiply_with_dot(*m, r, z_, rz_);
+    if (system_.m != nullptr) multiply_with_dot(*system_.m, system_.r, z_, rz_);
   }
 
   void update_solution() {
@@ -84,6 +98,8 @@ class ConjugateGradients final : public Iteration {
       auto status = k.var(old[&State::status], "status");
       stop_if(status, pq <= 0, SolverStatus::indefinite_matrix);
       stop_if(status, !isfinite(pq) || !isfinite(squares), SolverStatus::not_finite);
+      // The residual can rise only by the root of the condition number.
+      stop_if(status, squares > lost_squares<T>, SolverStatus::indefinite_matrix);
       const auto counts = k.var(status == running, "counts");
       stop_if(status, squares <= frame.value(goal), SolverStatus::converged);
       stop_if(status, !isfinite(rho), SolverStatus::not_finite);
@@ -114,7 +130,8 @@ class ConjugateGradients final : public Iteration {
   R goal_ = 0;
 
   // These are the same in every step, so the host builds them once.
-  using Sum = decltype(assign_sum(rz_, std::declval<Expression<R>>()));
+  std::optional<Product> product_ = kept_product(&system_.a, p_, system_.q, pq_);
+  std::optional<Product> preconditioning_ = kept_product(system_.m, system_.r, z_, rz_);
   Assignment new_r_ =
       assign(system_.r, Expression<T>(system_.r) -
                             Expression<T>(system_.q) * (Expression<R>(rho_) / Expression<R>(pq_)));

@@ -77,8 +77,10 @@ SolverStatus verdict_on(const Progress& cycle, double ratio, const Settings& set
   switch (cycle.status) {
     case SolverStatus::converged:  // The recurrence has drifted from the truth.
       return ratio < 0.9 ? running : SolverStatus::stagnated;
-    case SolverStatus::breakdown:  // BiCGStab gets a new shadow residual, which usually cures that.
-      return (settings.method == Method::gmres ? has_fallen : cycle.steps > 0) ? running : cycle.status;
+    case SolverStatus::breakdown:
+      if (settings.method == Method::gmres) return has_fallen ? running : cycle.status;
+      // BiCGStab gets a new shadow residual, which usually helps unless it was diverging.
+      return cycle.steps > 0 && ratio * std::sqrt(settings.epsilon) < 1 ? running : cycle.status;
     case running:
       return settings.method == Method::gmres && cycle.steps == settings.cycle_length && !has_fallen
                  ? SolverStatus::stagnated

@@ -29,9 +29,7 @@ class System {
  public:
   System(const Operator<T>& matrix, const Operator<T>* preconditioner, const Slice<const T>& right_side,
          const Slice<T>& solution)
-      : a(matrix), m(preconditioner), x(solution), b_(vector()) {
-    b_.write(right_side);  // It may overlap x.
-  }
+      : a(matrix), m(preconditioner), x(solution), b_(apart_from_x(right_side)) {}
 
   [[nodiscard]] const Queue& queue() const { return x.queue(); }
   template <class U = T>
@@ -87,6 +85,13 @@ class System {
   Real<T> unit = 1;       ///< The true residual is `unit * r`.
 
  private:
+  [[nodiscard]] Slice<const T> apart_from_x(const Slice<const T>& b) const {
+    if (!b.overlaps(x)) return b;
+    const Slice<T> copy = vector();
+    copy.write(b);
+    return copy;
+  }
+
   void scale_difference(int exponent) const {
     const Expression<T> scaled = (Expression<T>(b_) - Expression<T>(q)) * std::ldexp(Real<T>{1}, exponent);
     fuse(assign(r, scaled), assign_sum(squares_, squared(scaled)));
@@ -107,7 +112,7 @@ class System {
     return std::ldexp(std::sqrt(squares_at(exponent)), -exponent);
   }
 
-  Slice<T> b_;
+  Slice<const T> b_;
   Slice<Real<T>> squares_ = scratch<Real<T>>(1);
 };
 
@@ -165,6 +170,10 @@ class Recurrences {
   Slice<State> both_;
   std::size_t current_ = 0;
 };
+
+/// A squared residual this large has risen so far from a cycle's start that no digit of that is left.
+template <class T>
+inline constexpr Real<T> lost_squares = 4 / (epsilon<T> * epsilon<T>);
 
 /// Gives a cycle that is still running the status `reason`, if `condition` holds.
 inline void stop_if(Val<SolverStatus>& status, const Val<bool>& condition, SolverStatus reason) {

@@ -2,5 +2,6 @@
 #pragma once
 
 #include <kiln/linalg/factorizations.hpp>
+#include <kiln/linalg/preconditioners.hpp>
 #include <kiln/linalg/solvers.hpp>
 #include <kiln/linalg/sparse_matrix.hpp>

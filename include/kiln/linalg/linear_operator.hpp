@@ -3,6 +3,7 @@
 
 #include <kiln/array/expression.hpp>
 #include <kiln/ir/function_ref.hpp>
+#include <kiln/linalg/sparse_matrix.hpp>
 
 #include <complex>
 #include <concepts>
@@ -18,14 +19,6 @@ namespace kiln {
 template <class T>
 concept SolverNumber = std::same_as<T, float> || std::same_as<T, double> ||
                        std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
-
-/// A matrix, such as a `SparseMatrix`, whose product with a vector of `T` is an expression.
-template <class A, class T>
-concept MatrixOf = requires(const A& a, const Slice<const T>& x) {
-  { a.rows() } -> std::convertible_to<std::size_t>;
-  { a.columns() } -> std::convertible_to<std::size_t>;
-  { a* x } -> std::convertible_to<Expression<T>>;
-};
 
 /// A callable that applies an operator: `f(x)` returns an expression of `T`, or `f(x, y)` writes `y`.
 template <class F, class T>
@@ -66,8 +59,9 @@ class Operator {
 
   std::optional<std::size_t> rows, columns;  ///< On this rank. A callable has none.
   std::shared_ptr<const Ranks> ranks;        ///< Null unless it is distributed.
-  /// Whether `apply` queues nothing, and returns an expression that reads each element only for itself.
-  bool is_elementwise = false;
+  /// Whether `apply` only returns an expression, which may then be kept. A callable might also queue work.
+  bool is_lazy = false;
+  bool is_diagonal = false;  ///< Whether that expression reads each element only for itself.
 };
 
 template <class T, class F>
@@ -104,18 +98,19 @@ class LinearOperator {
  public:
   using value_type = T;  ///< The type of a vector's elements.
 
-  /// Keeps a copy of `matrix`, which for a `SparseMatrix` is a handle.
-  template <MatrixOf<T> Matrix>
-  LinearOperator(const Matrix& matrix) {
+  /// Keeps a handle to `matrix`, and so sees its new values.
+  template <class Stored>
+  LinearOperator(const SparseMatrix<T, Stored>& matrix) {
     auto made =
         detail::linalg::function_operator<T>([matrix](const Slice<const T>& x) { return matrix * x; });
     made->rows = matrix.rows();
     made->columns = matrix.columns();
+    made->is_lazy = true;
     body_ = std::move(made);
   }
   /// Keeps `function`.
   template <class F>
-    requires(!std::derived_from<F, LinearOperator> && !MatrixOf<F, T> && OperatorFunction<F, T>)
+    requires(!std::derived_from<F, LinearOperator> && OperatorFunction<F, T>)
   LinearOperator(F function) : body_(detail::linalg::function_operator<T>(std::move(function))) {}
 
   /// Queues `y = A x`. Throws a `UsageError` if the sizes disagree.

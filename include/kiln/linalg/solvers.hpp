@@ -46,8 +46,8 @@ struct [[nodiscard]] SolverResult {
 
 /// What a solver takes as a matrix or a preconditioner, if its solution is an `X`.
 template <class A, class X>
-concept OperatorFor = MatrixOf<A, typename std::remove_cvref_t<X>::value_type> ||
-                      OperatorFunction<A, typename std::remove_cvref_t<X>::value_type>;
+concept OperatorFor = OperatorFunction<A, typename std::remove_cvref_t<X>::value_type> ||
+                      std::convertible_to<A, LinearOperator<typename std::remove_cvref_t<X>::value_type>>;
 
 namespace detail::linalg {
 
@@ -66,10 +66,10 @@ template <class T, class A>
 LinearOperator<T> borrowed(A& a) {
   if constexpr (std::derived_from<A, LinearOperator<T>>) {
     return static_cast<const LinearOperator<T>&>(a);
-  } else if constexpr (MatrixOf<A, T>) {
-    return a;
-  } else {
+  } else if constexpr (OperatorFunction<A, T>) {
     return std::ref(a);
+  } else {
+    return a;
   }
 }
 
