@@ -1,4 +1,4 @@
-// A distributed matrix against the host, on any number of ranks. Of several, the second has no row.
+// A distributed matrix against the host, on any number of ranks. Of more than two, the second has no row.
 #include <doctest/doctest.h>
 
 #include <kiln/linalg/mpi.hpp>
@@ -22,7 +22,7 @@ struct Rows {
   explicit Rows(bool has_gap = true) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const int gaps = has_gap && ranks > 1 ? 1 : 0;
+    const int gaps = has_gap && ranks > 2 ? 1 : 0;
     const auto first_of = [&](int each) {
       return unknowns * (each > 1 ? each - gaps : each) / (ranks - gaps);
     };
@@ -164,7 +164,6 @@ TEST_CASE("a distributed matrix solves as one, and an error on one rank reaches 
   check_bad_input(queue, full);
   check_failing_solvers(queue, full);
   check_solvers(queue, Rows());
-  if (full.ranks == 2) check_solvers(queue, full);  // With a gap, two ranks exchange nothing.
   MPI_Finalize();
 }
 

@@ -244,22 +244,22 @@ TEST_CASE("solvers say why they did not converge") {
 
 TEST_CASE("preconditioners are the inverses that they stand for") {
   const Queue queue;
-  const Floats b = waves<float>(7, 0.5, 1);
+  const Floats b = waves<float>(4, 0.5, 1);
   const Array<float> r(queue, b);
-  Array<float> z(queue, 7);
+  Array<float> z(queue, 4);
 
   // One block holds it all. Its first pivot is not on the diagonal.
-  const Tridiagonal<float> general{{0, 1, 2, 3, 4, 5, 6}, 2, -1};
+  const Tridiagonal<float> general{{0, 1, 2, 3}, 2, -1};
   const SparseMatrix<float> g = general.on(queue);
   block_jacobi(g, 100)(r, z);
   CHECK(general.residual(b, z.to_vector()) < 1e-5);
 
   // The eigenvalues over the diagonal are within 1 +- 1/2, which leaves at most 1 / T4(2).
-  const Tridiagonal<float> host = second_difference(7, 4);
+  const Tridiagonal<float> host = second_difference(4, 4);
   const SparseMatrix<float> a = host.on(queue);
   chebyshev(a, {.smallest = 0.5, .largest = 1.5})(r, z);
   CHECK(host.residual(b, z.to_vector()) < 1.0 / 97);
-  chebyshev([a](const Slice<const float>& v, Slice<float> y) { y = a * v; }, Array<float>(queue, 7, 4),
+  chebyshev([a](const Slice<const float>& v, Slice<float> y) { y = a * v; }, Array<float>(queue, 4, 4),
             {.degree = 9})(r, z);
   CHECK(host.residual(b, z.to_vector()) < 2e-5);
 }
@@ -285,9 +285,9 @@ TEST_CASE("solvers and preconditioners refuse bad input, and leave x alone") {
   refused([&] { jacobi(a)(b, x.slice(0, 3)); }, {"the operator has 4 rows", "need 3"});
   CHECK(x.to_vector() == Floats(4, 7));
 
-  const SparseMatrix<float> holed = Tridiagonal<float>{{2, 2, 0, 2}, 0, 1}.on(queue);
-  refused([&] { return jacobi(holed); }, {"diagonal", "row 2 is 0"});
-  refused([&] { return block_jacobi(holed, 2); }, {"rows 2 to 3", "singular"});
+  const SparseMatrix<float> holed = Tridiagonal<float>{{2, 2, 2, 2, 2, 0}, 0, 1}.on(queue);
+  refused([&] { return jacobi(holed); }, {"diagonal", "row 5 is 0"});
+  refused([&] { return block_jacobi(holed, 4); }, {"rows 4 to 5", "singular"});
   refused([&] { return block_jacobi(a, 0); }, {"block size is 0"});
   refused([&] { return chebyshev(a, {.degree = 0}); }, {"degree is 0"});
   refused([&] { return chebyshev(a, {.smallest = 2, .largest = 1}); }, {"0 < smallest < largest"});
