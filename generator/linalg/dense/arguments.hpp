@@ -39,6 +39,21 @@ inline int serial_limit(const Call& call) {
 template <class T>
 inline constexpr int words_of = static_cast<int>(sizeof(T)) / 4;
 
+/// The registers of a work-item that matrix elements may fill. Operands and addresses take the rest, of 255
+/// on NVIDIA's GPUs and 128 on Intel's.
+inline int element_registers(const Target& target) {
+  if (target.ptx != 0) return 192;
+  return target.kind == DeviceKind::gpu && target.vendor == Vendor::intel ? 32 : 64;
+}
+
+/// Requires groups of `items`. Intel's GPUs whose narrowest subgroups have 16 lanes give only those all
+/// registers.
+inline void require_group(Builder& k, int items) {
+  k.require_local_size(items);
+  if (element_registers(k.target()) == 32 && (k.target().subgroup_sizes & (8 | 16)) == 16 && items % 16 == 0)
+    k.require_subgroup_size(16);
+}
+
 /// A row of traced values, by a signed index. Assigning to an element works in device loops.
 template <class T>
 struct Registers {

@@ -23,8 +23,10 @@ int factor_cholesky_strip(const Batch<T>& factor, const Batch<const T>& panel, i
   const auto offset_slot = call.value(offset, "offset");
   int width = 0;
   call.fit_groups([&] {
-    const bool is_wide = call.target().ptx != 0 && words_of<T> <= 2;
-    const int group = group_up_to(call, is_wide ? 128 : is_cpu(call) || words_of<T> > 2 ? 32 : 64);
+    // NVIDIA's have the local memory for a tile of 64 rows.
+    const int most = is_cpu(call) ? 16 : call.target().ptx != 0 ? 64 : 32;
+    const auto held = std::bit_floor(static_cast<unsigned>(element_registers(call.target()) / words_of<T>));
+    const int group = group_up_to(call, 2 * std::min(most, static_cast<int>(held)));
     width = std::max(group / 2, 1);
     const auto blocks = static_cast<std::size_t>(parts_of(rows_of(panel), width));
     const auto blocks_slot = call.value(blocks, "blocks");

@@ -33,9 +33,9 @@ StripShape strip_shape(const Call& call, int rows, int matrix_rows) {
   const int needed = parts_of(rows, group), power = power_from(needed);
   if (is_cpu(call)) return {group, needed == 1 ? 1 : std::max(power, 4), std::min(group, 8)};
   const int each = power >= 8 && 4 * needed <= 3 * power ? power / 4 * 3 : power;
-  const int registers = call.target().ptx != 0 ? 192 : 64;  // Only NVIDIA's work-items are known to have 255.
-  const int widest = words_of<T> > 2 ? 8 : 16;
-  return {group, each, std::min(group, std::clamp(registers / each / words_of<T>, 2, widest))};
+  const int elements = element_registers(call.target()) / words_of<T>,
+            widest = std::clamp(elements / 3, 2, 16);
+  return {group, each, std::min(group, std::clamp(elements / each, 2, widest))};
 }
 
 /// A strip in a group's registers. Lane `i` holds the rows `i`, `i + group` and so on.

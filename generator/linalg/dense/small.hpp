@@ -55,7 +55,8 @@ class SmallFactorization {
       const bool in_registers = fits_one_item<T>(call_.target(), n_);
       if (is_cpu(call_) && n_ <= serial_limit(call_)) return in_place(in_registers);
       if (in_registers) return by_items();
-      fits = !is_cpu(call_) && n_ <= group_up_to(call_, 32);
+      fits = !is_cpu(call_) && n_ <= group_up_to(call_, 32) &&
+             n_ * words_of<T> <= element_registers(call_.target());
       if (fits) by_teams();
     });
     return fits;
@@ -94,7 +95,7 @@ class SmallFactorization {
     const StagingPlan plan(call_, job_.a, job_.method(), item_group<T>(call_, n_), 1);
     call_.launch_by_key(grid(job_.a.extent(0)), [&](Frame& f) {
       Builder& k = f.builder();
-      k.require_local_size(plan.group);
+      require_group(k, plan.group);
       const Staging<T> tile(f, a_, plan);
       k.if_(k.global_id(0) < a_.count(f), [&] {
         factor_in_registers(f, k.global_id(0),

@@ -6,10 +6,11 @@
 
 namespace kiln::detail::linalg::dense {
 
-/// Whether one work-item holds a whole matrix in its registers. Only NVIDIA's are known to have 255.
+/// Whether one work-item holds a whole matrix in its registers.
 template <class T>
 bool fits_one_item(const Target& target, int n) {
-  return n <= 8 && n * n * words_of<T> <= (target.ptx != 0 ? 128 : 64);
+  const int registers = std::min(element_registers(target), 128);
+  return n <= std::min(registers / 8, 8) && n * n * words_of<T> <= registers;
 }
 
 /// What a `Staging` bakes into its kernel.

@@ -93,7 +93,7 @@ class SmallSolve {
     const StagingPlan plan(call_, host_factors_, method(), item_group<T>(call_, n_), 1);
     call_.launch_by_key(grid(count_), [&](Frame& f) {
       Builder& k = f.builder();
-      k.require_local_size(plan.group);
+      require_group(k, plan.group);
       const Staging<const T> tile(f, factors_, plan);
       k.if_(k.global_id(0) < b_.count(f), [&] {
         solve_in_registers(f, k.global_id(0), 0,
@@ -109,7 +109,7 @@ class SmallSolve {
     call_.key(group, in_registers ? n_ : 0);
     call_.launch_by_key(grid(count_ * sides_), [&](Frame& f) {
       Builder& k = f.builder();
-      k.require_local_size(group);
+      require_group(k, group);
       const auto m = k.var(k.global_id(0) / f.value(sides), "matrix");
       const auto side = k.var(cast<int>(k.global_id(0) - m * f.value(sides)), "side");
       k.if_(m < b_.count(f), [&] {

@@ -20,7 +20,7 @@ struct Team {
   Val<int> id, lane;
 
   Team(Builder& builder, int group, int lanes) : k(builder), size(lanes), count(group / lanes) {
-    k.require_local_size(group);
+    require_group(k, group);
     const auto item = k.local_id<int>(0) & (group - 1);
     id = k.var(count == 1 ? Val<int>(0) : min(item / size, count - 1), "team");
     lane = k.var(item - id * size, "lane");

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <optional>
 #include <random>
+#include <string>
 #include <vector>
 
 namespace kiln::test {
@@ -174,7 +175,7 @@ struct Trial {
 /// Factors a random batch, solves with the factors, and checks both residuals of each matrix.
 template <class T>
 void check_factorization(const Queue& queue, bool is_lu, const Trial& trial) {
-  INFO((is_lu ? "lu of " : "cholesky of "), trial.count, " x ", trial.n, ", storage ",
+  INFO(std::string(is_lu ? "lu of " : "cholesky of "), trial.count, " x ", trial.n, ", storage ",
        static_cast<int>(trial.storage), ", ", trial.sides, " sides, elements of ", sizeof(T), " bytes");
   HostBatch<T> a(trial.count, trial.n, trial.n, trial.storage);
   const HostBatch<T> b(trial.count, trial.n, trial.sides, trial.storage);
