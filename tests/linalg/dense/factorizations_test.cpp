@@ -92,7 +92,9 @@ TEST_CASE("matrices of several panels meet LAPACK's bounds") {
 }
 
 TEST_CASE("complex matrices of several panels meet LAPACK's bounds") {
-  check_factorization<std::complex<float>>(Queue(), false, {sized(260, 36), 1, 1, Storage::columns});
+  const Queue queue;
+  check_factorization<std::complex<float>>(queue, false, {sized(260, 36), 1, 1, Storage::columns});
+  check_factorization<std::complex<float>>(queue, true, {36, 1, 1, Storage::columns});
 }
 
 TEST_CASE("a matrix that fails is named, and the others are still factored") {
