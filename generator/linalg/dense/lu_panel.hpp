@@ -31,7 +31,11 @@ template <class T>
 StripShape strip_shape(const Call& call, int rows, int matrix_rows) {
   const int group = group_up_to(call, std::clamp(power_from(matrix_rows), 32, 256));
   const int needed = parts_of(rows, group), power = power_from(needed);
-  if (is_cpu(call)) return {group, needed == 1 ? 1 : std::max(power, 4), std::min(group, 8)};
+  if (is_cpu(call)) {
+    // Its compiler takes long over the unrolled rows, so a strip of many is narrow.
+    const int held = needed == 1 ? 1 : std::max(power, 4);
+    return {group, held, std::min(group, std::clamp(64 / held, 2, 8))};
+  }
   const int each = power >= 8 && 4 * needed <= 3 * power ? power / 4 * 3 : power;
   const int elements = element_registers(call.target()) / words_of<T>,
             widest = std::clamp(elements / 3, 2, 16);
