@@ -41,7 +41,7 @@ if(WIN32)
 endif()
 
 # The suites of kernels, whose cases may share a process.
-set(device_suites algo array debug ext fft fuzz gemm group lang sort sparse)
+set(device_suites algo array debug dense ext fft fuzz gemm group krylov lang sort sparse)
 option(KILN_TEST_WHOLE_SUITES "Run each suite of kernels as one test, which is quicker than a test for each case" OFF)
 
 function(kiln_discover_tests folder)
