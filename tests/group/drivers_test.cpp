@@ -90,6 +90,18 @@ TEST_CASE("a value that was loaded before a barrier survives a store after it") 
   check_row("element", out.to_vector(), 0, 8, [](int i) { return 17 - i; });
 }
 
+TEST_CASE("a collective that is too large for an array of its own finds its total") {
+  const Queue queue;
+  const auto size = std::min<std::size_t>(queue.target().max_group_size, 256);
+  const auto total = kernel("total", [size](Builder& k, Span<std::size_t> out) {
+    k.require_local_size(size);
+    out[k.global_id(0)] = WorkGroup(k).reduce(k.local_id(0) + 1U);
+  });
+  Array<std::size_t> out(queue, size);
+  queue.launch(total, grid(size), out);
+  CHECK(out.to_vector() == std::vector(size, size * (size + 1) / 2));
+}
+
 TEST_CASE("without optimization a function still knows its work-item") {
   static constexpr auto own_id = device_function("own_id", [](Builder& k) { return k.global_id<int>(0); });
   static constexpr auto next_id = device_function("next_id", [](Builder& k) { return own_id(k) + 1; });

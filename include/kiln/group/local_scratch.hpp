@@ -50,7 +50,11 @@ constexpr Local<T> local_scratch(Builder& k, int count, Reuse reuse = Reuse::nee
   }
   const LocalPool<Unit> pool(k, "group_scratch");
   if (pool.repeats() || pool.has_shared()) k.barrier();
-  return pool.shared((bytes + sizeof(Unit) - 1) / sizeof(Unit)).template reinterpret<T>();
+  const Local<Unit> units = pool.shared((bytes + sizeof(Unit) - 1) / sizeof(Unit));
+  // Mesa 22, which has no subgroups, takes a constant index into these for a lane of the first unit, and
+  // drops what depends on one beyond it. An offset of 0 that it cannot see prevents that.
+  const bool may_be_mesa = k.target().ptx == 0 && !k.target().subgroups;
+  return (may_be_mesa ? units + k.work_dim() / 4U : units).template reinterpret<T>();
 }
 
 }  // namespace kiln::detail::collective

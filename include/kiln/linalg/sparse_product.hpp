@@ -33,7 +33,8 @@ struct RowProduct {
                     const Span<const T>& long_sums) const {
     auto sum = k.var(Val<T>(), "sum");
     // Padding is skipped and not multiplied by 0, which would spread an infinity to rows that do not use it.
-    const auto add = [&](const Val<std::size_t>& place, const Val<std::size_t>& column, const Val<bool>& exists) {
+    const auto add = [&](const Val<std::size_t>& place, const Val<std::size_t>& column,
+                         const Val<bool>& exists) {
       const auto value = k.var(cast<T>(values[place]), "value");
       const auto factor = k.var(operand_element(x, has_sides, column, side, sides), "factor");
       sum = select(exists, sum + value * factor, sum);

@@ -84,7 +84,8 @@ Words diagonal_entries(const SparsePattern& pattern);
 
 /// Gets an entry's place among the values, its column, and whether it exists. If not, both are still in
 /// bounds.
-using EntryVisitor = FunctionRef<void(const Val<std::size_t>& place, const Val<std::size_t>& column, const Val<bool>& exists)>;
+using EntryVisitor =
+    FunctionRef<void(const Val<std::size_t>& place, const Val<std::size_t>& column, const Val<bool>& exists)>;
 
 /// Records a visit to each entry of a row that is not long, and returns `not_long`, or the row's number among
 /// the long ones.
