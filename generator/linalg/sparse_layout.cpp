@@ -1,6 +1,6 @@
 // Chooses the layout of a sparse matrix from its pattern, and builds it on the device.
 //
-// `diagonals` has a value for each row of each diagonal, and `words` is a mask of bits for each row.
+// `diagonals` has a value for each row of each diagonal, and `words` has whole bytes of bits for each row.
 //
 // The others store *items*: runs of `block` entries in neighbouring columns. An item's column is stored
 // whole, or as the gap from the row's last item, which starts from the row's word in the section `firsts`. In
@@ -9,18 +9,14 @@
 // items. Their words in `firsts` give their numbers instead, and in `balanced` every row counts as long.
 #include "linalg/sparse_layout.hpp"
 
-#include <kiln/algo/copy_if.hpp>
 #include <kiln/algo/scan.hpp>
-#include <kiln/algo/scatter.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/indexing.hpp>
-#include <kiln/array/reductions.hpp>
 #include <kiln/array/search.hpp>
+#include <kiln/lang/builtins/atomic.hpp>
 #include <kiln/lang/builtins/common.hpp>
 
 #include <algorithm>
-#include <bit>
-#include <optional>
 
 namespace kiln::detail::linalg {
 namespace {
@@ -55,39 +51,57 @@ std::vector<int> sampled_offsets(const SparsePattern& pattern, const ConstWords&
   return offsets;
 }
 
+/// Writes the masks and the places. Returns whether all entries lie on these diagonals.
+bool place_on_diagonals(SparseStructure& structure, const std::vector<int>& offsets) {
+  const SparsePattern& pattern = structure.pattern;
+  const Queue& queue = pattern.starts.queue();
+  const auto known = make_scratch<int>(queue, offsets.size(), uninitialized);
+  known.write(offsets);
+  const auto strays = make_scratch<std::uint32_t>(queue, 1);
+  structure.words =
+      Words(queue, whole_parts(pattern.rows * whole_parts(offsets.size(), 8), 4), uninitialized);
+  Call call(queue, "place_on_diagonals");
+  const auto starts = call.read(pattern.starts, "starts"), columns = call.read(pattern.indices, "columns");
+  const auto diagonals = call.read(known, "offsets");
+  const auto masks = call.write(structure.words, "masks"), places = call.write(structure.places, "places"),
+             has_strays = call.write(strays, "has_strays");
+  call.launch(grid(whole_parts(pattern.rows, 256) * 256), [&](Frame& frame) {
+    Builder& k = frame.builder();
+    const auto row = k.global_id<std::uint32_t>(0);
+    k.if_(row + 1U >= frame.read(starts).size(), [&] { k.return_(); });
+    const Word count = cast<std::uint32_t>(frame.read(diagonals).size()), end = frame.read(starts)[row + 1U];
+    const std::uint32_t tile = structure.tile;
+    auto entry = k.var(frame.read(starts)[row], "entry");
+    for (auto byte : k.range((count + 7U) / 8U).named("byte")) {
+      auto mask = k.var(0U, "mask");
+      for (auto d : k.range(8U * byte, min(8U * byte + 8U, count)).named("d")) {
+        k.if_(entry < end && cast<int>(frame.read(columns)[entry] - row) == frame.read(diagonals)[d], [&] {
+          frame.write(places)[entry++] = (row / tile * count + d) * tile + row % tile;
+          mask |= 1U << d % 8U;
+        });
+      }
+      frame.write(masks).data().reinterpret<std::uint8_t>()[row * ((count + 7U) / 8U) + byte] =
+          cast<std::uint8_t>(mask);
+    }
+    k.if_(entry != end, [&] { atomic_or(frame.write(has_strays)[0], 1U); });
+  });
+  return strays[0] == 0;
+}
+
 bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_wanted) {
   const SparsePattern& pattern = structure.pattern;
   const Queue& queue = rows.queue();
   std::vector<int> offsets = sampled_offsets(pattern, rows);
-  const std::uint32_t tile = diagonal_tile(queue.target());
+  // Mesa's CPU device, whose loops are limited, runs work-items side by side as a GPU does.
+  const bool is_serial =
+      queue.target().kind == DeviceKind::cpu && queue.device().limits().loop_passes == SIZE_MAX;
+  const std::uint32_t tile = structure.tile = is_serial ? 1 : slice_rows;
   const std::size_t stored = whole_parts(pattern.rows, tile) * tile * offsets.size();
   // Below this share of entries, the padding costs more than indices would.
   const bool is_filled = 10 * rows.size() >= 7 * stored;
   if (offsets.size() > most_diagonals || stored > UINT32_MAX || !(is_filled || is_wanted)) return false;
 
-  const auto locate = [](const Word& row, const Word& column, const Val<std::size_t>& found,
-                         const Span<const int>& known, const Word& height) {
-    const Word count = cast<std::uint32_t>(known.size()),
-               diagonal = min(cast<std::uint32_t>(found), count - 1U);
-    return std::pair(((row & -height) * count + diagonal * height) + (row & (height - 1U)),
-                     select(known[diagonal] == cast<int>(column - row), std::int64_t{1}, std::int64_t{0}));
-  };
-  const auto known = make_scratch<int>(queue, offsets.size(), uninitialized);
-  known.write(offsets);
-  const auto diagonal = lower_bound(known, cast<int>(pattern.indices - rows));
-  const auto [place, is_known] = map(locate, rows, pattern.indices, diagonal, whole(known, unchecked), tile);
-  const auto are_known = make_scratch<std::int64_t>(queue, 1, uninitialized);
-  fuse(assign(structure.places, place), assign_min(are_known, is_known));
-  if (are_known[0] == 0) return false;
-
-  const auto mask_bit = [](const Word& row, const Val<std::size_t>& found, const Val<std::size_t>& pitch) {
-    const auto bit = row * pitch + found;
-    return std::pair(1U << cast<std::uint32_t>(bit % 32U), cast<std::uint32_t>(bit / 32U));
-  };
-  const std::size_t pitch = std::bit_ceil(offsets.size());
-  const auto [bit, word] = map(mask_bit, rows, diagonal, pitch);
-  structure.words = Words(queue, whole_parts(pattern.rows * pitch, 32));
-  scatter_add(bit, word, structure.words);
+  if (!place_on_diagonals(structure, offsets)) return false;
   structure.layout = SparseLayout::diagonals;
   structure.offsets = std::move(offsets);
   structure.stored = stored;
@@ -118,14 +132,16 @@ void find_blocks(SparseStructure& structure, const ConstWords& rows) {
   structure.has_gaps = (bits & 1U) == 0 && rows.size() / structure.block > 3 * structure.pattern.rows;
 }
 
-/// The most entries that one work-item takes. On a GPU, a row must not outlast its neighbours or the whole
-/// launch by far.
+/// The most entries that one work-item takes. The short rows must be enough to fill the device, and on a GPU
+/// none may outlast its neighbours by far.
 std::size_t short_row_limit(const SparseStructure& structure, const Target& target) {
-  if (target.kind == DeviceKind::cpu) return longest_short_row;
   const std::size_t items = structure.places.size() / structure.block;
   const std::size_t share = items / (512 * static_cast<std::size_t>(std::max(target.compute_units, 1)));
-  const std::size_t usual = 4 * items / std::max<std::size_t>(structure.pattern.rows, 1);
-  return std::min(std::max<std::size_t>(std::min(share, usual), 48) * structure.block, longest_short_row);
+  const std::size_t usual = target.kind == DeviceKind::cpu
+                                ? longest_short_row
+                                : 4 * items / std::max<std::size_t>(structure.pattern.rows, 1);
+  const std::size_t least = target.kind == DeviceKind::cpu ? 256 : 48;
+  return std::min(std::max(std::min(share, usual), least) * structure.block, longest_short_row);
 }
 
 /// Builds the layouts that have items.

@@ -15,9 +15,4 @@ inline constexpr std::uint32_t step_batch = 4;
 /// In the section `firsts`, marks the number of a long row.
 inline constexpr std::uint32_t long_row_mark = 1U << 31U;
 
-/// The rows whose diagonals are interleaved. A CPU reads one row's together.
-inline std::uint32_t diagonal_tile(const Target& target) {
-  return target.kind == DeviceKind::cpu ? 1 : slice_rows;
-}
-
 }  // namespace kiln::detail::linalg

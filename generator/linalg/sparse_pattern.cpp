@@ -7,6 +7,7 @@
 #include <kiln/array/search.hpp>
 #include <kiln/lang/builtins/common.hpp>
 
+#include <algorithm>
 #include <string>
 
 #include "linalg/sparse_layout.hpp"

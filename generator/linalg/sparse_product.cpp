@@ -3,7 +3,6 @@
 #include <kiln/lang/builtins/common.hpp>
 
 #include <array>
-#include <bit>
 #include <string>
 
 #include "linalg/sparse_layout.hpp"
@@ -23,41 +22,48 @@ class RowWalk {
         visit_(visit) {}
 
   void along_diagonals() const {
-    const auto count = static_cast<std::uint32_t>(structure_.offsets.size()), pitch = std::bit_ceil(count);
-    const std::uint32_t tile = diagonal_tile(k_.target());
+    const std::vector<int>& offsets = structure_.offsets;
+    const auto count = static_cast<std::uint32_t>(offsets.size()), tile = structure_.tile;
     const auto first = k_.var(wide(row_ / tile * (tile * count) + row_ % tile), "first");
-    for (std::uint32_t begin = 0; begin < count; begin += 32) {
-      const std::uint32_t bits = std::min(count - begin, 32U), all = UINT32_MAX >> (32 - bits);
-      const auto mask = k_.var(pitch < 32 ? words_[row_ / (32 / pitch)] >> row_ % (32 / pitch) * pitch
-                                          : Word(words_[row_ * (pitch / 32) + begin / 32]),
-                               "mask");
-      const auto visit_all = [&](bool is_full) {
-        for (std::uint32_t d = begin; d < begin + bits; ++d) {
-          const int offset = structure_.offsets[d];
-          const Val<bool> exists = is_full ? Val<bool>(true) : (mask & 1U << d % 32) != 0U;
-          visit_(first + d * tile,
-                 is_full ? wide(row_) + static_cast<std::size_t>(offset)
-                         : wide(select(exists, row_ + static_cast<std::uint32_t>(offset), 0U)),
-                 exists);
-        }
-      };
-      // Most rows are full, which a CPU predicts. On a GPU the others would make their neighbours wait.
-      if (k_.target().kind == DeviceKind::cpu) {
-        k_.if_((mask & all) == all, [&] { visit_all(true); }).else_([&] { visit_all(false); });
-      } else {
-        visit_all(false);
+    const auto masks = words_.reinterpret<std::uint8_t>() + wide(row_) * ((count + 7) / 8);
+    if (tile != 1) {
+      for (std::uint32_t d = 0; d < count; ++d) {
+        const Val<bool> exists = (masks[d / 8] & 1U << d % 8) != 0U;
+        visit_(first + d * tile, select(exists, row_ + static_cast<std::uint32_t>(offsets[d]), 0U), exists);
       }
+      return;
     }
+    // Most rows are full, which a CPU predicts. The loop for the others also keeps its compiler from
+    // vectorizing over rows, whose gathers would be several times slower.
+    Word missing = 0U;
+    for (std::uint32_t d = 0; d < count; d += 8)
+      missing = missing | (masks[d / 8] ^ (255U >> (8 - std::min(count - d, 8U))));
+    k_.if_(missing == 0U, [&] {
+        for (std::uint32_t d = 0; d < count; ++d)
+          visit_(first + d, wide(row_) + static_cast<std::size_t>(offsets[d]), true);
+      }).else_([&] {
+      for (auto d : k_.range(count).named("d").unroll(1)) {
+        k_.if_((masks[d / 8U] & 1U << d % 8U) != 0U,
+               [&] { visit_(first + d, row_ + cast<std::uint32_t>(k_.constants(offsets)[d]), true); });
+      }
+    });
   }
 
   /// Returns the row's number among the long ones, or `not_long`.
   [[nodiscard]] Word along_items() const {
-    const bool has_longs = structure_.long_rows() != 0;
-    const auto first = k_.var(
-        structure_.has_gaps || has_longs ? Word(section(&SparseSections::firsts)[row_]) : Word(0U), "first");
-    auto column = k_.var(first, "column");
-    structure_.layout == SparseLayout::slices ? along_slice(column) : along_row(column);
-    return select(has_longs && first >= long_row_mark, first - long_row_mark, not_long);
+    const bool is_sliced = structure_.layout == SparseLayout::slices;
+    const std::uint32_t height = is_sliced ? slice_rows : 1;
+    const auto firsts = section(&SparseSections::firsts);
+    auto column = k_.var(structure_.has_gaps ? Word(firsts[row_]) : Word(0U), "column");
+    const auto begin = k_.var(words_[wide(row_) / height], "begin"),
+               end = k_.var(words_[wide(row_) / height + 1U], "end");
+    is_sliced ? along_slice(begin, end, column) : along_row(begin, end, column);
+    auto number = k_.var(not_long, "number");
+    if (structure_.long_rows() != 0) {
+      k_.if_(is_sliced || begin == end,
+             [&] { number = select(firsts[row_] >= long_row_mark, firsts[row_] - long_row_mark, not_long); });
+    }
+    return number;
   }
 
  private:
@@ -74,8 +80,8 @@ class RowWalk {
     return structure_.has_gaps ? last + stored.reinterpret<std::uint16_t>()[item] : Word(stored[item]);
   }
 
-  void along_row(Word& column) const {
-    for (auto item : k_.range(wide(words_[row_]), wide(words_[wide(row_) + 1U])).named("item")) {
+  void along_row(const Word& begin, const Word& end, Word& column) const {
+    for (auto item : k_.range(wide(begin), wide(end)).named("item")) {
       column = column_of(item, column);
       for (unsigned i = 0; i < structure_.block; ++i)
         visit_(item * structure_.block + i, wide(column) + i, true);
@@ -83,9 +89,7 @@ class RowWalk {
   }
 
   // An idle row reads a neighbour's item and column 0, so that a batch has no branch between its loads.
-  void along_slice(Word& column) const {
-    const auto begin = k_.var(words_[row_ / slice_rows], "begin"),
-               end = k_.var(words_[row_ / slice_rows + 1U], "end");
+  void along_slice(const Word& begin, const Word& end, Word& column) const {
     const auto own = k_.var(1U << row_ % slice_rows, "own");
     const auto batches = section(&SparseSections::masks).reinterpret<Vec<std::uint32_t, step_batch>>();
     auto before = k_.var(section(&SparseSections::step_items)[begin], "before");
@@ -127,7 +131,7 @@ Word visit_row(Builder& k, const SparseStructure& structure, const Span<const st
 }
 
 void key_structure(Call& call, const SparseStructure& structure) {
-  call.key(structure.layout, structure.block, structure.has_gaps, structure.long_rows() != 0,
+  call.key(structure.layout, structure.tile, structure.block, structure.has_gaps, structure.long_rows() != 0,
            structure.offsets.size());
   for (const int offset : structure.offsets) call.key(offset);
 }

@@ -41,6 +41,10 @@ Traversal::Traversal(Call& call, Traversed purpose, std::size_t size, std::size_
       groups_(std::max(groups_for(call.queue(), size, group(), policy_.groups_per_unit, tile_),
                        group() == 1 ? size / longest_chunk : 0)),
       size_(call.value(size, "size")) {
+  // One tile of such elements is worth a thread.
+  if (group() == 1 && call.has_long_function())
+    groups_ = std::max(groups_,
+                       std::min(size / tile_, static_cast<std::size_t>(call.queue().target().compute_units)));
   if (group() > 1 && least_share != 0) {
     const std::size_t fewest = groups_for(call.queue(), size, group(), 1, tile_);
     groups_ = std::clamp(size / least_share / fewest * fewest, fewest, groups_);

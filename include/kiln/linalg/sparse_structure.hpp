@@ -51,6 +51,7 @@ struct SparseStructure {
   SparsePattern pattern;
   SparseLayout layout = SparseLayout::rows;
   std::vector<int> offsets;  ///< Of the diagonals.
+  unsigned tile = 1;         ///< Rows whose diagonals are interleaved.
   unsigned block = 1;        ///< Entries in neighbouring columns that share an index.
   bool has_gaps = false;     ///< Whether an index is a difference of 16 bits.
   Words words;
