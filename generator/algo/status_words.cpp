@@ -40,15 +40,14 @@ Val<unsigned> StatusWords::count_group(Frame& frame) const {
   return earlier;
 }
 
-// Without PTX, only atomic operations pass between groups. If they have 32 bits, each half of a word gets the
+// Only atomic operations pass between groups. If they have 32 bits, each half of a word gets the
 // epoch.
 void StatusWords::publish(Frame& frame, const Val<std::size_t>& index, const Val<Word>& word) const {
   Builder& k = frame.builder();
   const Global<std::uint64_t> address = frame.write(slot_).data() + (1U + index);
   const auto epoch = frame.value(epoch_);
-  if (has_scoped_memory(k.target()))
-    return ptx(k, "st.relaxed.gpu.global.u64 [%0], %1;", address, upsample(epoch, word));
-  if (k.target().int64_atomics) return static_cast<void>(atomic_xchg(*address, upsample(epoch, word)));
+  if (has_scoped_memory(k.target()) || k.target().int64_atomics)
+    return atomic_store(*address, upsample(epoch, word));
   const Global<Word> halves = address.reinterpret<Word>();
   atomic_xchg(halves[0], epoch << 16 | (word & 0xFFFFU));
   atomic_xchg(halves[1], epoch << 16 | word >> 16);
@@ -58,9 +57,8 @@ void StatusWords::publish(Frame& frame, const Val<std::size_t>& index, const Val
 void StatusWords::read(Frame& frame, const Val<std::size_t>& index, Stamped& word) const {
   Builder& k = frame.builder();
   const Global<std::uint64_t> address = frame.write(slot_).data() + (1U + index);
-  if (has_scoped_memory(k.target()))
-    return ptx(k, "ld.relaxed.gpu.global.u64 %0, [%1];", ptx_out(word), address);
-  if (k.target().int64_atomics) return static_cast<void>(word = atomic_add(*address, std::uint64_t{0}));
+  if (has_scoped_memory(k.target()) || k.target().int64_atomics)
+    return static_cast<void>(word = atomic_load(*address));
   const Global<Word> halves = address.reinterpret<Word>();
   const Val<Word> low = atomic_or(halves[0], 0U);
   const Val<Word> high = atomic_or(halves[1], 0U);

@@ -2,7 +2,9 @@
 #include <kiln/algo/gemm.hpp>
 
 #include <array>
+#include <cmath>
 #include <complex>
+#include <cstdint>
 #include <utility>
 
 #include "c/handle.hpp"
@@ -53,6 +55,8 @@ Sum number_of(const char* name, const KilnScalar& given) {
     return Sum(std::complex(given.real, given.imag));
   } else {
     if (given.imag != 0) refuse_argument(name, "has an imaginary part, but the type is real; set that to 0");
+    if (std::integral<Sum> && (std::abs(given.real) > INT32_MAX || given.real != std::trunc(given.real)))
+      refuse_argument(name, "is ", given.real, ", but the sums are integers; pass a whole number of 32 bits");
     return static_cast<Sum>(given.real);
   }
 }
@@ -87,7 +91,8 @@ void multiply(const KilnHandle* handle, const Product& product, Events& events) 
   require_one_of(
       "type", product.type,
       {KILN_CHOICE(KILN_HALF), KILN_CHOICE(KILN_HALF_TO_FLOAT), KILN_CHOICE(KILN_FLOAT),
-       KILN_CHOICE(KILN_DOUBLE), KILN_CHOICE(KILN_COMPLEX_FLOAT), KILN_CHOICE(KILN_COMPLEX_DOUBLE)});
+       KILN_CHOICE(KILN_DOUBLE), KILN_CHOICE(KILN_COMPLEX_FLOAT), KILN_CHOICE(KILN_COMPLEX_DOUBLE),
+       KILN_CHOICE(KILN_BFLOAT16), KILN_CHOICE(KILN_BFLOAT16_TO_FLOAT), KILN_CHOICE(KILN_INT8_TO_INT32)});
   require_arithmetic(queue, product.type);
   require_one_of("layout", product.layout, {KILN_CHOICE(KILN_ROW_MAJOR), KILN_CHOICE(KILN_COLUMN_MAJOR)});
   require_transpose("transpose_a", product.a.transpose);
@@ -97,6 +102,12 @@ void multiply(const KilnHandle* handle, const Product& product, Events& events) 
       return multiply_as<half>(*handle, product, events);
     case KILN_HALF_TO_FLOAT:
       return multiply_as<half, float>(*handle, product, events);
+    case KILN_BFLOAT16:
+      return multiply_as<bfloat16>(*handle, product, events);
+    case KILN_BFLOAT16_TO_FLOAT:
+      return multiply_as<bfloat16, float>(*handle, product, events);
+    case KILN_INT8_TO_INT32:
+      return multiply_as<std::int8_t, std::int32_t>(*handle, product, events);
     case KILN_FLOAT:
       return multiply_as<float>(*handle, product, events);
     case KILN_DOUBLE:

@@ -11,11 +11,12 @@ namespace kiln::detail::c {
 namespace {
 
 sorting::KeyKind kind_of(int type) {
-  require_one_of(
-      "type", type,
-      {KILN_CHOICE(KILN_INT8), KILN_CHOICE(KILN_UINT8), KILN_CHOICE(KILN_INT16), KILN_CHOICE(KILN_UINT16),
-       KILN_CHOICE(KILN_INT32), KILN_CHOICE(KILN_UINT32), KILN_CHOICE(KILN_INT64), KILN_CHOICE(KILN_UINT64),
-       KILN_CHOICE(KILN_HALF), KILN_CHOICE(KILN_FLOAT), KILN_CHOICE(KILN_DOUBLE)});
+  require_one_of("type", type,
+                 {KILN_CHOICE(KILN_INT8), KILN_CHOICE(KILN_UINT8), KILN_CHOICE(KILN_INT16),
+                  KILN_CHOICE(KILN_UINT16), KILN_CHOICE(KILN_INT32), KILN_CHOICE(KILN_UINT32),
+                  KILN_CHOICE(KILN_INT64), KILN_CHOICE(KILN_UINT64), KILN_CHOICE(KILN_HALF),
+                  KILN_CHOICE(KILN_FLOAT), KILN_CHOICE(KILN_DOUBLE), KILN_CHOICE(KILN_BFLOAT16)});
+  if (type == KILN_BFLOAT16) return sorting::KeyKind::bfloat16;
   if (type >= KILN_HALF) return sorting::KeyKind::floating;
   const bool is_signed = type == KILN_INT8 || type == KILN_INT16 || type == KILN_INT32 || type == KILN_INT64;
   return is_signed ? sorting::KeyKind::signed_integer : sorting::KeyKind::unsigned_integer;

@@ -12,8 +12,9 @@
 
 namespace kiln::detail::c {
 
-/// The size of an element of a valid type, other than `KILN_HALF_TO_FLOAT`.
+/// The size of an element of a valid type, other than those for products alone.
 inline std::size_t bytes_of(int type) {
+  if (type == KILN_BFLOAT16) return 2;
   constexpr std::array<std::size_t, 13> bytes{1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 8, 16};
   return bytes.at(static_cast<std::size_t>(type - KILN_INT8));
 }

@@ -15,9 +15,10 @@ class Digester {
   std::string bytes;
 
   void add(const Function& function) {
-    const auto& [kind, name, source, graph, declared, result, local_size, subgroup_size, has_effects,
-                 has_barrier, writes] = function;
-    plain(kind, declared, local_size, subgroup_size, has_effects, has_barrier, writes, graph.nodes.size);
+    const auto& [kind, name, source, graph, declared, result, local_size, subgroup_size, restricts_inputs,
+                 has_effects, has_barrier, writes] = function;
+    plain(kind, declared, local_size, subgroup_size, restricts_inputs, has_effects, has_barrier, writes,
+          graph.nodes.size);
     text(name);
     text(source);
     add(result);

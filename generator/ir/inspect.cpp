@@ -17,7 +17,8 @@ constexpr std::string_view op_words =
     "field lane_at item copy move variable assign anchor atomic call invoke print discard assembly barrier "
     "break continue return loop_test if else for loop end ";
 static_assert(std::ranges::count(op_words, ' ') == static_cast<int>(Op::end) + 1, "name each Op here");
-constexpr std::string_view scalar_words = "void bool i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64 struct image ";
+constexpr std::string_view scalar_words =
+    "void bool i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 struct image ";
 constexpr std::string_view space_words = "private global constant local ";
 
 std::string_view word_for(auto enumerator, std::string_view words) {

@@ -190,6 +190,7 @@ void find_launch_needs(const Module& module, const Function& function, const Low
     needs.queries.push_back({item, static_cast<unsigned>(node.bits % 4), (std::uint64_t{1} << digits) - 1,
                              module.origins[node.origin]});
   }
+  if (function.restricts_inputs) needs.restricts_inputs = true;
   if (&function != module.functions[module.entry] || module.is_library) return;
   find_alignments(module, body, needs);
   // Checked mode has a better report of its own.

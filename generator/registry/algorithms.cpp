@@ -24,7 +24,7 @@ std::span<const RegisteredAlgorithm> registered_algorithms() {
       {"gemm",
        "kiln.gemm",
        tune_gemm,
-       {"half", "tf32", "float", "double", "complex_float", "complex_double"},
+       {"int8", "half", "tf32", "float", "double", "complex_float", "complex_double"},
        {4096, 4096, 4096},
        {1024, 1024, 1024}},
       {"fft", "kiln.fft", tune_fft, {"float", "double"}, {1024}, {1024}},

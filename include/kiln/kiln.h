@@ -51,20 +51,23 @@ enum KilnFlag {
 
 /// The type of an element. No two kinds of constants from here on share a value, so a swap is refused.
 enum KilnType {
-  KILN_INT8 = 11,            ///< `cl_char`
-  KILN_UINT8 = 12,           ///< `cl_uchar`
-  KILN_INT16 = 13,           ///< `cl_short`
-  KILN_UINT16 = 14,          ///< `cl_ushort`
-  KILN_INT32 = 15,           ///< `cl_int`
-  KILN_UINT32 = 16,          ///< `cl_uint`
-  KILN_INT64 = 17,           ///< `cl_long`
-  KILN_UINT64 = 18,          ///< `cl_ulong`
-  KILN_HALF = 19,            ///< `cl_half`
-  KILN_FLOAT = 20,           ///< `cl_float`
-  KILN_DOUBLE = 21,          ///< `cl_double`
-  KILN_COMPLEX_FLOAT = 22,   ///< `cl_float2`, with the real part first.
-  KILN_COMPLEX_DOUBLE = 23,  ///< `cl_double2`, likewise.
-  KILN_HALF_TO_FLOAT = 24    ///< For products: A and B of `cl_half`, and C of `cl_float`.
+  KILN_INT8 = 11,               ///< `cl_char`
+  KILN_UINT8 = 12,              ///< `cl_uchar`
+  KILN_INT16 = 13,              ///< `cl_short`
+  KILN_UINT16 = 14,             ///< `cl_ushort`
+  KILN_INT32 = 15,              ///< `cl_int`
+  KILN_UINT32 = 16,             ///< `cl_uint`
+  KILN_INT64 = 17,              ///< `cl_long`
+  KILN_UINT64 = 18,             ///< `cl_ulong`
+  KILN_HALF = 19,               ///< `cl_half`
+  KILN_FLOAT = 20,              ///< `cl_float`
+  KILN_DOUBLE = 21,             ///< `cl_double`
+  KILN_COMPLEX_FLOAT = 22,      ///< `cl_float2`, with the real part first.
+  KILN_COMPLEX_DOUBLE = 23,     ///< `cl_double2`, likewise.
+  KILN_HALF_TO_FLOAT = 24,      ///< For products: A and B of `cl_half`, and C of `cl_float`.
+  KILN_BFLOAT16 = 25,           ///< The upper 16 bits of a `cl_float`.
+  KILN_BFLOAT16_TO_FLOAT = 26,  ///< For products: A and B of those, and C of `cl_float`.
+  KILN_INT8_TO_INT32 = 27       ///< For products: A and B of `cl_char`, and C of `cl_int`.
 };
 
 /// How the matrices of a product are stored. The values are those of CBLAS.

@@ -18,9 +18,11 @@ static double complex element(Data data, ptrdiff_t first, int layout, int transp
 // B is the same for the whole batch.
 static void multiply_batch(int type, int layout, int transpose_a, int transpose_b) {
   if (!can_compute(type)) return;
-  const bool is_mixed = type == KILN_HALF_TO_FLOAT;
-  const Data a = make_with(is_mixed ? KILN_HALF : type, SIZE, CL_MEM_READ_ONLY), b = make(a.type, SIZE);
-  const Data c = make(is_mixed ? KILN_FLOAT : type, SIZE);
+  int factors = type, sums = type;
+  if (type == KILN_HALF_TO_FLOAT) factors = KILN_HALF, sums = KILN_FLOAT;
+  if (type == KILN_BFLOAT16_TO_FLOAT) factors = KILN_BFLOAT16, sums = KILN_FLOAT;
+  if (type == KILN_INT8_TO_INT32) factors = KILN_INT8, sums = KILN_INT32;
+  const Data a = make_with(factors, SIZE, CL_MEM_READ_ONLY), b = make(factors, SIZE), c = make(sums, SIZE);
   const KilnScalar alpha = {2, is_complex(type) ? 1 : 0}, beta = {-1, is_complex(type) ? 3 : 0};
   OK(kiln_gemm_strided_batched(handle, type, layout, transpose_a, transpose_b, M, N, K, alpha, a.memory, 1,
                                LD, STRIDE, b.memory, 2, LD, 0, beta, c.memory, 3, LD, STRIDE, BATCH,
@@ -66,8 +68,9 @@ static void square_in_place_and_into_write_only_memory(void) {
 }
 
 void test_gemm(void) {
-  static const int types[] = {KILN_COMPLEX_FLOAT, KILN_HALF_TO_FLOAT, KILN_FLOAT,
-                              KILN_HALF,          KILN_DOUBLE,        KILN_COMPLEX_DOUBLE};
+  static const int types[] = {
+      KILN_COMPLEX_FLOAT,  KILN_HALF_TO_FLOAT,     KILN_FLOAT,        KILN_HALF, KILN_DOUBLE,
+      KILN_COMPLEX_DOUBLE, KILN_BFLOAT16_TO_FLOAT, KILN_INT8_TO_INT32};
   for (size_t t = 0; t < COUNT(types); ++t) {
     for (int form = 0; form < (is_sweep || t == 0 ? 32 : 1); ++form) {
       multiply_batch(types[t], KILN_ROW_MAJOR + form % 2, KILN_NO_TRANSPOSE + form / 2 % 4,

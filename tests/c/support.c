@@ -26,7 +26,7 @@ bool has_message(const char* text) { return strstr(kiln_message(), text) != NULL
 
 size_t bytes_of(int type) {
   static const size_t bytes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 8, 16};
-  return bytes[type - KILN_INT8];
+  return type == KILN_BFLOAT16 ? 2 : bytes[type - KILN_INT8];
 }
 
 bool is_complex(int type) { return type == KILN_COMPLEX_FLOAT || type == KILN_COMPLEX_DOUBLE; }
@@ -43,6 +43,11 @@ static double from_half(cl_half bits) {
   const double size = (bits & 0x7fff) == 0 ? 0 : ldexp(1024 + (bits & 1023), (bits >> 10 & 31) - 25);
   return bits >> 15 ? -size : size;
 }
+
+union Single {
+  float number;
+  cl_uint bits;
+};
 
 #define EACH_PLAIN_TYPE(F)              \
   F(KILN_INT8, cl_char);                \
@@ -62,6 +67,8 @@ double complex get(Data data, ptrdiff_t index) {
 #define GET(constant, Type) \
   if (data.type == (constant)) return ((const Type*)data.host)[index]
   EACH_PLAIN_TYPE(GET);
+  if (data.type == KILN_BFLOAT16)
+    return (union Single){.bits = (cl_uint)((const cl_ushort*)data.host)[index] << 16}.number;
   return from_half(((const cl_half*)data.host)[index]);
 }
 
@@ -70,6 +77,8 @@ void set(Data data, ptrdiff_t index, double complex value) {
   if (data.type == (constant)) ((Type*)data.host)[index] = (Type)value
   EACH_PLAIN_TYPE(SET);
   if (data.type == KILN_HALF) ((cl_half*)data.host)[index] = to_half(creal(value));
+  if (data.type == KILN_BFLOAT16)
+    ((cl_ushort*)data.host)[index] = (cl_ushort)((union Single){(float)creal(value)}.bits >> 16);
 }
 
 static int random_below(int end) {

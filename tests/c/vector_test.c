@@ -52,6 +52,7 @@ void test_sort(void) {
   sort_apart(KILN_UINT32, KILN_DESCENDING, -3, 0);
   sort_apart(KILN_INT32, KILN_DESCENDING, 2, 6);
   sort_apart(KILN_HALF, KILN_DESCENDING, 1, 0);
+  sort_apart(KILN_BFLOAT16, KILN_DESCENDING, 1, 0);
   const Data pairs = make(KILN_FLOAT, SIZE);
   sort_pairs(pairs, pairs, KILN_ASCENDING, 2, sizeof(float), 1);
   drop(pairs);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -74,6 +75,44 @@ TEST_CASE("atomics on 64-bit numbers") {
   check_atomics<double>();
   CHECK(source(contend<std::int64_t>).find("cl_khr_int64_base_atomics : enable") != std::string::npos);
   CHECK(source(contend<int>).find("#pragma") == std::string::npos);
+}
+
+TEST_CASE("atomic loads and stores move whole values, and a barrier may fence local memory alone") {
+  constexpr auto rotate = kernel("rotate", [](Builder& k, Global<float> data) {
+    k.require_local_size(4);
+    const auto i = k.local_id(0);
+    auto shared = k.local<float, 4>();
+    atomic_store(shared[i], atomic_load(data[i]));
+    k.local_barrier();
+    atomic_store(data[i], atomic_load(shared[(i + 1) % 4]));
+  });
+  const auto result = run(rotate, grid(4), std::vector{1.5F, -0.0F, 3.0F, 1e-40F});
+  CHECK(result == std::vector{0.0F, 3.0F, 1e-40F, 1.5F});
+  CHECK(std::signbit(result[0]));
+  CHECK(source(rotate).find("barrier(CLK_LOCAL_MEM_FENCE);") != std::string::npos);
+  require_valid(rotate, {.ptx = 90});
+  CHECK(source(rotate, {.ptx = 90}).find("ld.relaxed.gpu.global.u32") != std::string::npos);
+
+  const auto divergent =
+      kernel("divergent", [](Builder& k) { k.if_(k.local_id(0) == 0, [&] { k.local_barrier(); }); });
+  CHECK_THROWS_WITH_AS(source(divergent), doctest::Contains("barrier"), UsageError);
+}
+
+TEST_CASE("restricted inputs may overlap each other, and nothing that is written") {
+  constexpr auto add =
+      kernel("add", {"sum", "a", "b"}, [](Builder& k, Span<int> sum, Span<const int> a, Span<const int> b) {
+        k.restrict_inputs();
+        sum[k.global_id(0)] = a[k.global_id(0)] + b[k.global_id(0)];
+      });
+  CHECK(source(add).find("global const int* restrict a") != std::string::npos);
+  CHECK(source(add).find("global int* sum") != std::string::npos);
+  const Queue queue;
+  Array<int> x(queue, {1, 2, 3, 0, 0});
+  queue.launch(add, grid(2), x.slice(3, 5), x.slice(0, 2), x.slice(1, 3));
+  CHECK_THROWS_WITH_AS(queue.launch(add, grid(2), x.slice(2, 4), x.slice(0, 2), x.slice(1, 3)),
+                       doctest::Contains("restricts its inputs, but 'b' (argument 3) overlaps 'sum'"),
+                       UsageError);
+  CHECK(x.to_vector() == std::vector{1, 2, 3, 3, 5});
 }
 
 TEST_CASE("an atomic operation on a copy is refused") {

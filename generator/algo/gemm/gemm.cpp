@@ -7,6 +7,7 @@
 #include "algo/gemm/groups.hpp"
 #include "algo/gemm/items.hpp"
 #include "algo/gemm/vectors.hpp"
+#include "runtime/text.hpp"
 
 namespace kiln::detail::product {
 namespace {
@@ -82,6 +83,10 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
   const Problem problem =
       problem_of(views, Complex<T> && options.conjugate_a, Complex<T> && options.conjugate_b);
   if (views.c.size() == 0) return options.policy.value_or(GemmPolicy{});
+  if (constexpr int deepest = INT32_MAX / (128 * 128); std::integral<T> && problem.depth() > deepest) {
+    throw LimitError(join("gemm: sums of K = ", problem.depth(),
+                          " products of bytes may not fit in 32 bits; multiply slices of up to ", deepest));
+  }
 
   const TensorCores allowed =
       semiring != nullptr ? TensorCores::never : allowed_tensor_cores<T>(options.tf32);
@@ -103,7 +108,9 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
 template <class T>
 using Signature = GemmPolicy(const Views&, const GemmOptions<SumOf<T>>&, const ErasedSemiring<SumOf<T>>*,
                              const Epilogue<SumOf<T>>&);
+template Signature<std::int8_t> multiply<std::int8_t>;
 template Signature<half> multiply<half>;
+template Signature<bfloat16> multiply<bfloat16>;
 template Signature<float> multiply<float>;
 template Signature<double> multiply<double>;
 template Signature<std::complex<float>> multiply<std::complex<float>>;

@@ -81,7 +81,7 @@ void multiply_in_items(const Product<T>& product, const Matrices& left, const Ma
     const auto x = a.address(f, {work.first.batch, work.first.row, work.begin * p.depth});
     const auto y = b.address(f, {work.first.batch, work.first.column, work.begin * p.depth});
     const auto tile = [&] {
-      if constexpr (std::floating_point<Sum>) {
+      if constexpr (Number<Sum>) {
         const auto in_vectors = [&]<class Lanes>(std::type_identity<Lanes>) {
           return sum_panels<Lanes>(f, p, work, padding, x, y, product.zero(), add_product<Lanes>);
         };

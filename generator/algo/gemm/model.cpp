@@ -209,7 +209,7 @@ std::span<const TileKind> tile_kinds(const ElementTraits& traits, const Target& 
 
 GemmPolicy policy_of(const TileKind& kind, const ElementTraits& traits, const Target& target) {
   // Small tiles have shallow steps too, or else local memory would limit the groups that run at once.
-  const int deepest = algo::prefers_small_tiles(target) ? (traits.element_bytes == 2 ? 16 : 8) : kind.depth;
+  const int deepest = algo::prefers_small_tiles(target) ? (traits.element_bytes <= 2 ? 16 : 8) : kind.depth;
   return {.rows = kind.rows,
           .columns = kind.columns,
           .depth = std::min(kind.depth, deepest),

@@ -29,7 +29,7 @@ struct TileSums {
 template <class T, Space In>
 void store_run(const Pointer<T, In>& to, const std::vector<Val<T>>& run) {
   if constexpr (Number<T>) {
-    using Bits = std::conditional_t<std::same_as<T, half>, std::uint16_t, T>;
+    using Bits = std::conditional_t<ShortFloat<T>, std::uint16_t, T>;
     const auto bits = [&](std::size_t i) { return bit_cast<Bits>(run[i]); };
     if (run.size() == 2) *to.template reinterpret<Vec<Bits, 2>>() = Val<Vec<Bits, 2>>(bits(0), bits(1));
     if (run.size() == 4)

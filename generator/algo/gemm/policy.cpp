@@ -51,8 +51,8 @@ const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
   if (!is_multiple(p.team_columns, 16, 128)) return "team_columns are a multiple of 16 up to 128";
   if (!is_multiple(p.rows, p.team_rows, 256)) return "rows are a multiple of team_rows up to 256";
   if (!is_multiple(p.columns, p.team_columns, 256)) return "columns are a multiple of team_columns up to 256";
-  if (!is_power_within(p.depth, traits.element_bytes == 2 ? 16 : 8, 128)) {
-    return "depth is a power of two from 8 (16 for half) to 128";
+  if (!is_power_within(p.depth, traits.element_bytes <= 2 ? 16 : 8, 128)) {
+    return "depth is a power of two from 8 (16 for elements of 1 or 2 bytes) to 128";
   }
   return is_within(p.stages, 2, 8) ? nullptr : "stages are 2 to 8";
 }

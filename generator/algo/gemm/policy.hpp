@@ -27,13 +27,13 @@ struct ElementTraits {
   bool may_leave_unsplit = false;  ///< Whether two kernels may each write some of C.
 
   /// Whether teams can efficiently read a tile that is stored by rows. They always can by columns.
-  [[nodiscard]] bool reads_rows() const { return on_tensor_cores || element_bytes == 2; }
+  [[nodiscard]] bool reads_rows() const { return on_tensor_cores || element_bytes <= 2; }
   /// The unused elements after each column of a tile in local memory, which avoid bank conflicts.
   [[nodiscard]] int padding() const {
     return on_tensor_cores ? std::min(32 / element_bytes, 8) : 16 / element_bytes;
   }
   /// The same for a tile that is stored row by row.
-  [[nodiscard]] int row_padding() const { return element_bytes == 2 ? 8 : 4; }
+  [[nodiscard]] int row_padding() const { return std::max(16 / element_bytes, 4); }
   /// The neighbouring sums of a `MatrixTile` that one access stores.
   [[nodiscard]] int sum_run(const GemmPolicy& p) const {
     if (element_bytes == 16) return 1;
@@ -59,7 +59,8 @@ constexpr TensorCores allowed_tensor_cores(bool tf32) {
 template <class T>
 ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semiring) {
   const bool on_tensor_cores = matrix::uses_tensor_cores<T>(target, allowed);
-  std::string_view records = "kiln.gemm_half";
+  std::string_view records = "kiln.gemm_half";  // `bfloat16` suits the same policies.
+  if (std::integral<T>) records = "kiln.gemm_int8";
   if (std::same_as<T, float>) records = on_tensor_cores ? "kiln.gemm_tf32" : "kiln.gemm_float";
   if (std::same_as<T, double>) records = "kiln.gemm_double";
   if (Complex<T>) records = sizeof(T) == 8 ? "kiln.gemm_complex_float" : "kiln.gemm_complex_double";

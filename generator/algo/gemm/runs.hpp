@@ -11,7 +11,7 @@ namespace kiln::detail::product {
 template <class T, int Width>
 struct Runs {
   using Sum = SumOf<T>;
-  using Real = decltype(std::real(Sum{}));
+  using Real = std::conditional_t<Complex<T>, decltype(std::real(Sum{})), Sum>;
   static constexpr int parts = Complex<T> ? 2 : 1;
   using Run = Vec<Real, Width * parts>;
 

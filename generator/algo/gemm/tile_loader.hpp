@@ -86,8 +86,7 @@ class TileLoader {
         has_edges_(!in_chunks_ || m.rows % width != 0 || m.columns % depth_ != 0),
         along_rows_(m.panel == 0 && m.column_stride == 1 && !m.transposed().has_whole_runs(copy_width<T>)),
         keeps_rows_(along_rows_ && team_width != 0 && product.traits.reads_rows()),
-        is_swizzled_(std::same_as<T, half> && team_width != 0 &&
-                     (keeps_rows_ ? depth_ : team_width) % 64 == 0),
+        is_swizzled_(ShortFloat<T> && team_width != 0 && (keeps_rows_ ? depth_ : team_width) % 64 == 0),
         pitch_(keeps_rows_ ? depth_ : width) {
     if (!is_swizzled_) pitch_ += keeps_rows_ ? product.traits.row_padding() : product.traits.padding();
     call.key(width, in_chunks_, has_edges_, along_rows_, is_swizzled_);

@@ -78,7 +78,8 @@ template <class T>
 TuneResult tune_product(TuningRequest request) {
   const Queue& queue = request.queue;
   const std::size_t m = request.shape[0], n = request.shape[1], k = request.shape[2];
-  Array<T> a(queue, m * k, uninitialized), b(queue, k * n, uninitialized), c(queue, m * n);
+  Array<T> a(queue, m * k, uninitialized), b(queue, k * n, uninitialized);
+  Array<std::conditional_t<std::integral<T>, SumOf<T>, T>> c(queue, m * n);
   a = small_integers<T>(a.size(), 1);
   b = small_integers<T>(b.size(), 2);
   const auto multiply = [&](const std::optional<GemmPolicy>& policy) {
@@ -120,6 +121,7 @@ TuneResult tune_gemm(const TuningRequest& request) {
         join("the type tf32 needs NVIDIA's tensor cores of compute capability 8.0 or later, which ",
              device_text(request.queue.device()), " lacks; its products use the records of float"));
   }
+  if (type == "int8") return tune_product<std::int8_t>(request);
   if (type == "half") return tune_product<half>(request);
   if (type == "double") return tune_product<double>(request);
   if (type == "complex_float") return tune_product<std::complex<float>>(request);

@@ -29,6 +29,7 @@ template void scatter_sums<std::uint16_t>(const Scattering&, FunctionRef<Parts<s
 template void scatter_sums<std::uint32_t>(const Scattering&, FunctionRef<Parts<std::uint32_t>(const At&)>);
 template void scatter_sums<std::uint64_t>(const Scattering&, FunctionRef<Parts<std::uint64_t>(const At&)>);
 template void scatter_sums<half>(const Scattering&, FunctionRef<Parts<float>(const At&)>);
+template void scatter_sums<bfloat16>(const Scattering&, FunctionRef<Parts<float>(const At&)>);
 template void scatter_sums<float>(const Scattering&, FunctionRef<Parts<float>(const At&)>);
 template void scatter_sums<double>(const Scattering&, FunctionRef<Parts<double>(const At&)>);
 

@@ -14,9 +14,12 @@ struct KeyFormat {
   KeyKind kind;
   SortOrder order;
 
+  [[nodiscard]] bool is_floating() const { return kind == KeyKind::floating || kind == KeyKind::bfloat16; }
   [[nodiscard]] std::uint64_t sign() const { return std::uint64_t{1} << (8 * bytes - 1); }
+  /// The bits of an infinity, or 0 for integers. It is all that `rank` bakes in.
   [[nodiscard]] std::uint64_t infinity() const {
-    if (bytes == 2) return 0x7c00;
+    if (!is_floating()) return 0;
+    if (bytes == 2) return kind == KeyKind::bfloat16 ? 0x7f80 : 0x7c00;
     return bytes == 4 ? 0x7f80'0000 : 0x7ff0'0000'0000'0000;
   }
   /// The bits to invert for an ascending order of unsigned numbers. As an argument, it saves builds.
@@ -26,14 +29,14 @@ struct KeyFormat {
   }
   /// A key whose digits are all the greatest.
   [[nodiscard]] std::uint64_t last() const {
-    const bool is_floating_down = kind == KeyKind::floating && order == SortOrder::descending;
+    const bool is_floating_down = is_floating() && order == SortOrder::descending;
     return is_floating_down ? sign() | infinity() : ~flip() & (2 * sign() - 1);
   }
   /// What `flip` applies to. Floating keys count up from minus infinity, with one rank for both zeros and the
   /// top one for all NaNs.
   template <class T>
   [[nodiscard]] Val<T> rank(const Val<T>& key) const {
-    if (kind != KeyKind::floating) return key;
+    if (!is_floating()) return key;
     const auto minus = static_cast<T>(sign());
     const auto largest = static_cast<T>(infinity());
     const Val<T> magnitude = key & (minus - 1);
@@ -46,7 +49,7 @@ class DigitArguments {
  public:
   DigitArguments(Call& call, const KeyFormat& format, int pass)
       : format_(format), flip_(call.value(format.flip(), "flip")), pass_(call.value(pass, "pass")) {
-    call.key(format.kind == KeyKind::floating);
+    call.key(format.infinity());
   }
 
   [[nodiscard]] Val<int> pass(const Frame& frame) const { return frame.value(pass_); }

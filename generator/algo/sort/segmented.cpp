@@ -60,7 +60,7 @@ void sort_short_lines(const Pairs& pairs, const algo::Segments& lines, const Key
   const MoveArguments move(call, buffers.from(), buffers.to());
   const LineArguments line(call, lines);
   const auto flip = call.value(static_cast<Rank>(format.flip()), "flip");
-  call.key(format.kind == KeyKind::floating);
+  call.key(format.infinity());
   algo::for_each_index(call, pairs.keys->size(), [&](Frame& frame, const Place& i) {
     Builder& k = frame.builder();
     const auto rank_at = [&](const Place& j) {

@@ -88,6 +88,7 @@ void append_generated(std::string& bytes, const Type& type, std::size_t size, co
 std::optional<Type> type_named(std::string_view name) {
   for (auto scalar = Scalar::i8; scalar <= Scalar::f64;
        scalar = static_cast<Scalar>(static_cast<int>(scalar) + 1)) {
+    if (scalar == Scalar::bf16) continue;  // Neither OpenCL C nor T1 has it.
     for (const int lanes : {1, 2, 4, 8, 16}) {
       const Type type{scalar, static_cast<std::uint8_t>(lanes)};
       // To T1, "int8" and "int16" are no vectors, and their scalars come first.

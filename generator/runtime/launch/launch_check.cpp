@@ -108,6 +108,20 @@ void check_alignments(const LaunchNeeds& needs, std::span<const Argument> argume
   }
 }
 
+void check_inputs_apart(std::span<const Argument> arguments, const std::string& kernel,
+                        FunctionRef<std::string(std::size_t)> named) {
+  for (std::size_t in = 0; in < arguments.size(); ++in) {
+    if (arguments[in].region == nullptr || arguments[in].writable) continue;
+    for (std::size_t out = 0; out < arguments.size(); ++out) {
+      if (arguments[out].region == nullptr || !arguments[out].writable ||
+          !arguments[in].region->overlaps(*arguments[out].region))
+        continue;
+      throw UsageError(join("kernel '", kernel, "' restricts its inputs, but ", named(in), " overlaps ",
+                            named(out), "; pass a copy, or views of separate slices"));
+    }
+  }
+}
+
 }  // namespace
 
 void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::size_t largest_group,
@@ -115,6 +129,7 @@ void check_launch(const LaunchNeeds& needs, const LaunchShape& shape, std::size_
                   FunctionRef<std::string(std::size_t)> named) {
   check_queries(needs, shape, kernel);
   check_alignments(needs, arguments, kernel, named);
+  if (needs.restricts_inputs) check_inputs_apart(arguments, kernel, named);
 
   // Where the driver chooses the groups, the subscripts must suit the longest that it may choose.
   LaunchShape assumed = shape;

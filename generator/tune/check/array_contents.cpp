@@ -31,6 +31,7 @@ void store_as(T value, std::byte* at) {
 
 double real_at(Scalar scalar, const std::byte* at) {
   if (scalar == Scalar::f16) return static_cast<float>(load_as<half>(at));
+  if (scalar == Scalar::bf16) return static_cast<float>(load_as<bfloat16>(at));
   return scalar == Scalar::f32 ? load_as<float>(at) : load_as<double>(at);
 }
 
@@ -57,6 +58,7 @@ void store_bits(Scalar scalar, std::uint64_t bits, std::byte* at) {
 /// For an integer type, `value` must be small and not negative.
 void store_number(Scalar scalar, double value, std::byte* at) {
   if (scalar == Scalar::f16) return store_as(half(static_cast<float>(value)), at);
+  if (scalar == Scalar::bf16) return store_as(bfloat16(value), at);
   if (scalar == Scalar::f32) return store_as(static_cast<float>(value), at);
   if (scalar == Scalar::f64) return store_as(value, at);
   store_bits(scalar, static_cast<std::uint64_t>(value), at);
@@ -70,6 +72,7 @@ std::string text_at(Scalar scalar, const std::byte* at) {
 
 double epsilon_of(Scalar scalar) {
   if (scalar == Scalar::f16) return 0x1p-10;
+  if (scalar == Scalar::bf16) return 0x1p-7;
   return scalar == Scalar::f32 ? 0x1p-23 : 0x1p-52;
 }
 

@@ -35,6 +35,8 @@ std::string stem_of(const Type& type) {
 std::string CTypes::name_of(const Type& type) {
   if (type.scalar == Scalar::boolean) return "cl_uchar";
   if (type.scalar == Scalar::f16 && type.lanes == 1) return prefix_ + "half";
+  if (type.scalar == Scalar::bf16)
+    return type.lanes == 1 ? prefix_ + "bfloat16" : join("cl_ushort", int{type.lanes});
   if (type.scalar != Scalar::struct_) return "cl_" + stem_of(type);
   if (!names_.contains(type.structure)) {
     names_[type.structure] = globals_.take(prefix_ + stem_of(type));

@@ -75,4 +75,9 @@ typedef struct bundle_view {
 typedef struct bundle_half {
   cl_half bits;
 } bundle_half;
+
+/* Likewise. These are the upper 16 bits of a float. */
+typedef struct bundle_bfloat16 {
+  cl_ushort bits;
+} bundle_bfloat16;
 )c"

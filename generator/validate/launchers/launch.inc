@@ -263,6 +263,50 @@ static cl_int check_arguments(const bundle_launcher* self, const struct variant*
   return error;
 }
 
+/* The bytes that an argument covers, in the buffer that is no other's part. */
+struct footprint {
+  cl_mem buffer;
+  size_t begin, end;
+};
+
+static struct footprint footprint_of(const struct parameter* parameter, const struct argument* argument,
+                                     cl_int* error) {
+  struct footprint result = {NULL, 0, 0};
+  cl_mem buffer = NULL;
+  size_t first = 0;
+  if (parameter->kind == span_kind) {
+    buffer = ((const bundle_span*)argument->value)->buffer;
+    first = ((const bundle_span*)argument->value)->offset;
+  } else if (parameter->kind == view_kind) {
+    buffer = ((const bundle_view*)argument->value)->buffer;
+    first = ((const bundle_view*)argument->value)->offset - (size_t)argument->origin;
+  } else if (parameter->kind == global_kind) {
+    buffer = *(const cl_mem*)argument->value;
+  }
+  if (buffer == NULL || argument->length == 0) return result;
+  ask_memory(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &result.buffer, error);
+  ask_memory(buffer, CL_MEM_OFFSET, sizeof result.begin, &result.begin, error);
+  if (result.buffer == NULL) result.buffer = buffer;
+  result.begin += first * parameter->bytes;
+  result.end = result.begin + (size_t)argument->length * parameter->bytes;
+  return result;
+}
+
+static cl_int check_inputs_apart(const struct variant* variant, const struct argument* arguments) {
+  const struct parameter* parameters = variant->parameters;
+  cl_int error = CL_SUCCESS;
+  for (unsigned out = 0; out < variant->parameter_count; ++out) {
+    for (unsigned in = 0; in < variant->parameter_count && parameters[out].writable; ++in) {
+      if (!parameters[in].writable) {
+        const struct footprint a = footprint_of(&parameters[in], &arguments[in], &error);
+        const struct footprint b = footprint_of(&parameters[out], &arguments[out], &error);
+        if (a.buffer == b.buffer && a.begin < b.end && b.begin < a.end) return BUNDLE_ERROR_ACCESS;
+      }
+    }
+  }
+  return error;
+}
+
 static cl_ulong integer_at(const void* value, unsigned bytes) {
   union {
     cl_uchar u8;
@@ -442,6 +486,7 @@ static cl_int launch(bundle_launcher* self, size_t k, cl_command_queue queue, co
   } else if (error == CL_SUCCESS) {
     cl_kernel kernel = self->states[k].built[self->states[k].chosen].kernel;
     error = check_bounds(self, variant, grid, arguments);
+    if (error == CL_SUCCESS && variant->restricts_inputs) error = check_inputs_apart(variant, arguments);
     if (error == CL_SUCCESS && variant->reports) {
       char zeros[48] = {0};
       report = clCreateBuffer(self->context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, &error);

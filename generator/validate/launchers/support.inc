@@ -133,6 +133,7 @@ struct variant {
   size_t local_size[3];
   cl_ulong local_bytes;
   size_t argument_bytes;
+  int restricts_inputs;
   int takes_sizes; /* Whether the bytes of each bare pointer follow the arguments. */
   int reports;     /* Whether a buffer for faults comes last. */
   const struct parameter* parameters;

@@ -248,6 +248,7 @@ class TableWriter {
         .set("local_size", generated.local_size[0] != 0 ? join("{", join_each(local_size, ", "), "}") : "")
         .set("local_bytes", generated.local_bytes)
         .set("argument_bytes", argument_bytes)
+        .set("restricts_inputs", generated.needs.restricts_inputs)
         .set("takes_sizes", !generated.measured.empty())
         .set("reports", generated.reports);
     set_table(row, "parameter", parameters);

@@ -9,17 +9,18 @@
 
 #include <complex>
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <optional>
 
 namespace kiln {
 
-/// What `gemm` multiplies: `half`, `float`, `double`, or a `std::complex` of the last two.
+/// What `gemm` multiplies: `half`, `bfloat16`, `float`, `double`, or a `std::complex` of the last two.
 template <class T>
-concept GemmElement = std::same_as<T, half> || std::same_as<T, float> || std::same_as<T, double> ||
+concept GemmElement = detail::ShortFloat<T> || std::same_as<T, float> || std::same_as<T, double> ||
                       std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
-/// The options of `gemm`. `Sum` is the type of the sums: `float` for `half`, and else the elements' own.
+/// The options of `gemm`. `Sum` is the type of the sums, `SumOf` the factors' type.
 template <class Sum>
 struct GemmOptions {
   Sum alpha = 1;             ///< Multiplies the product. If it is 0, A and B are not read.
@@ -84,7 +85,7 @@ struct Views {
   bool is_batched;
 };
 
-/// Compiled in the library for each `GemmElement`. C holds `T` or `SumOf<T>`. The semiring may be null.
+/// Compiled in the library for each type of factors. C holds `T` or `SumOf<T>`. The semiring may be null.
 // `Sum` is a parameter because GCC and Clang would spell `SumOf<T>` differently in the symbol.
 template <class T, class Sum>
 GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const ErasedSemiring<Sum>* semiring,
@@ -108,15 +109,17 @@ GemmPolicy gemm(const ArrayView<T, Rank>& c, const detail::product::Factor<T, Ra
                                                 detail::product::epilogue_of<SumOf<T>>(fused...));
 }
 
-/// Multiplies factors of `half` into a C of `float`, so that the sums are not rounded to `half`.
-template <std::size_t Rank, class... Fused>
-  requires(Rank == 2 || Rank == 3)
-GemmPolicy gemm(const ArrayView<float, Rank>& c, const detail::product::Factor<half, Rank>& a,
-                const detail::product::Factor<half, Rank>& b, const GemmOptions<float>& options = {},
-                const Fused&... fused) {
-  return detail::product::multiply<half, float>({layout_of(c), layout_of(a), layout_of(b), Rank == 3},
+/// Multiplies narrow factors into a C that holds their sums: `half` or `bfloat16` into `float`, or
+/// `std::int8_t` into `std::int32_t`.
+template <class Narrow, std::size_t Rank, class... Fused, class T = std::remove_const_t<Narrow>>
+  requires((detail::ShortFloat<T> || std::same_as<T, std::int8_t>) && (Rank == 2 || Rank == 3))
+GemmPolicy gemm(const ArrayView<SumOf<std::remove_const_t<Narrow>>, Rank>& c,
+                const ArrayView<Narrow, Rank>& a,
+                const detail::product::Factor<std::remove_const_t<Narrow>, Rank>& b,
+                const GemmOptions<SumOf<std::remove_const_t<Narrow>>>& options = {}, const Fused&... fused) {
+  return detail::product::multiply<T, SumOf<T>>({layout_of(c), layout_of(a), layout_of(b), Rank == 3},
                                                 options, nullptr,
-                                                detail::product::epilogue_of<float>(fused...));
+                                                detail::product::epilogue_of<SumOf<T>>(fused...));
 }
 
 /// Multiplies in a semiring. `alpha` and `beta` keep their ordinary meaning.

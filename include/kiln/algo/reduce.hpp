@@ -75,9 +75,9 @@ struct Indexed {
   BOOST_HANA_DEFINE_STRUCT(Indexed, (T, value), (std::uint64_t, index));
 };
 
-/// Compares `half` as `float`, since an expression of `half` is not rounded until it is stored.
+/// Compares short floats as `float`, since an expression of them is not rounded until it is stored.
 template <class T>
-using Compared = std::conditional_t<std::same_as<T, half>, float, T>;
+using Compared = std::conditional_t<ShortFloat<T>, float, T>;
 
 /// The element whose value `Op` chooses, and of two equals the earlier.
 template <class Op>

@@ -24,7 +24,7 @@ enum class SortOrder : std::uint8_t {
 
 namespace detail::sorting {
 
-enum class KeyKind : std::uint8_t { unsigned_integer, signed_integer, floating };
+enum class KeyKind : std::uint8_t { unsigned_integer, signed_integer, floating, bfloat16 };
 
 template <class T>
 constexpr KeyKind key_kind() {
@@ -33,7 +33,7 @@ constexpr KeyKind key_kind() {
   } else if constexpr (std::integral<T>) {
     return std::is_signed_v<T> ? KeyKind::signed_integer : KeyKind::unsigned_integer;
   } else {
-    return KeyKind::floating;
+    return std::same_as<T, bfloat16> ? KeyKind::bfloat16 : KeyKind::floating;
   }
 }
 
@@ -168,7 +168,7 @@ Ordering ordering_of(const Order& order) {
     return {key_kind<Key>(), order};
   } else if constexpr (Number<Key> && Floating<Key> && (is_less || is_greater)) {
     // With NaNs these are not strict weak orders. Without NaNs, the radix sort gives the same result.
-    return {KeyKind::floating, is_less ? SortOrder::ascending : SortOrder::descending};
+    return {key_kind<Key>(), is_less ? SortOrder::ascending : SortOrder::descending};
   } else {
     return {.comparison = comparison_of<Key>(order)};
   }

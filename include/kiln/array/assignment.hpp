@@ -55,7 +55,7 @@ Assignment assign(Target&& target, const Source& source) {
   Term value = converted<T>(source);
   // A later statement gets this value in place of a load, so it must be rounded as the store rounds it.
   if constexpr (detail::Numeric<T> && !StoredElements<Source, T>) {
-    if constexpr (std::same_as<detail::Lane<T>, half>) value = kiln::cast<T>(Expression<T>(value)).term();
+    if constexpr (detail::ShortFloat<detail::Lane<T>>) value = kiln::cast<T>(Expression<T>(value)).term();
   }
   return {Statement::assignment(target_term(target), std::move(value))};
 }

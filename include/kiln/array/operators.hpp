@@ -122,10 +122,11 @@ constexpr auto passed_type() {
 template <class Rule, class X, class Other>
 using Passed = typename decltype(passed_type<Rule, X, Other>())::type;
 
-/// The operand that gives elements of type `T`. A host number beside `half`s keeps the digits of a `float`.
+/// The operand that gives elements of type `T`. A host number beside short floats keeps the digits of a
+/// `float`.
 template <class T, class X>
 decltype(auto) passed(const X& x) {
-  if constexpr (std::same_as<T, half> && !std::same_as<ElementOf<X>, half>) {
+  if constexpr (ShortFloat<T> && !std::same_as<ElementOf<X>, T>) {
     const auto function = pure([](const Val<float>& wide) { return unrounded<T>(wide); });
     return MapOperation<std::remove_const_t<decltype(function)>, float>::over(function, x);
   } else {

@@ -87,9 +87,9 @@ void sort_by_key(Keys&& keys, Values&& values, const Order& order = SortOrder::a
 /// Orders `values` by keys that are computed first, and not kept.
 template <class Key, detail::sorting::Sortable Values, class Order = SortOrder>
 void sort_by_key(const Expression<Key>& keys, Values&& values, const Order& order = SortOrder::ascending) {
-  // An expression of `half` is not rounded until it is stored, so it is compared as `float`.
+  // An expression of short floats is not rounded until it is stored, so it is compared as `float`.
   constexpr bool has_own_order = std::same_as<detail::sorting::PlainOrder<Order>, SortOrder>;
-  using Wide = std::conditional_t<std::same_as<Key, half> && has_own_order, float, Key>;
+  using Wide = std::conditional_t<detail::ShortFloat<Key> && has_own_order, float, Key>;
   detail::lazy::sort_term<Wide>(detail::lazy::converted<Wide>(keys),
                                 &detail::sorting::writable_region(values), nullptr, order);
 }

@@ -128,7 +128,9 @@ class BodyWriter : WriterContext {
         assembly(id);
         return end_line(id);
       case Op::barrier:
-        begin_line() << (graph_[id].bits == 0 ? "barrier" : "mem_fence");
+        begin_line() << (is_group_barrier(graph_[id]) ? "barrier" : "mem_fence");
+        if (graph_[id].bits == static_cast<unsigned>(BarrierKind::local_memory))
+          return end_line(id, "(CLK_LOCAL_MEM_FENCE);");
         return end_line(id, "(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
       case Op::break_:
       case Op::continue_:

@@ -219,7 +219,7 @@ class ExpressionWriter : WriterContext {
     if (!is_scalar) cast_to(node.type);
     const Brackets lane(out_, !is_scalar && !node.type.pointer);
     const Scalar scalar = node.type.pointer || is_mask(node.type) ? Scalar::i32 : node.type.scalar;
-    if (is_initializer_ && is_floating(scalar) && (scalar != Scalar::f16 || target_.fp16))
+    if (is_initializer_ && is_floating(scalar) && !is_emulated(scalar, target_.fp16))
       return write_floating_initializer(out_, node.bits, scalar);
     write_literal(out_, node.bits, scalar, target_, is_converted || !is_scalar);
   }
@@ -302,7 +302,7 @@ class ExpressionWriter : WriterContext {
 
   constexpr void cast(Id operand, const Type& to, Precedence context) {
     const Type& from = graph_[operand].type;
-    if (!target_.fp16 && (from.scalar == Scalar::f16 || to.scalar == Scalar::f16)) {
+    if (is_emulated(from.scalar, target_.fp16) || is_emulated(to.scalar, target_.fp16)) {
       prelude_.use_conversion(out_, from, to);
       const Brackets call(out_, true);
       value(operand);

@@ -109,6 +109,10 @@ class HeadingWriter : WriterContext {
       write_.set_name(id, names_.add_given(graph_[id].name));
       Text parameter;
       prelude_.types.write(parameter, graph_[id].type);
+      // Other work-items may write a writable array, and compilers move restricted loads past barriers.
+      const Type& type = graph_[id].type;
+      if (function_.restricts_inputs && type.pointer && type.read_only && type.space == Space::global)
+        parameter << " restrict";
       names_.write(parameter << ' ', write_.name_of(id));
       if (id != graph_.parameters[0]) separate(parameter.chars.size + 4, indent);
       out_ << parameter;

@@ -153,8 +153,10 @@ constexpr void write_literal(Text& out, std::uint64_t bits, Scalar scalar, const
                              bool is_converted) {
   if (scalar == Scalar::boolean) {
     out << (bits != 0 ? "true" : "false");
+  } else if (is_emulated(scalar, target.fp16)) {
+    (out << "(ushort)0x").number(bits, 16);
   } else if (scalar == Scalar::f16) {
-    (out << (target.fp16 ? "as_half((ushort)0x" : "(ushort)0x")).number(bits, 16) << (target.fp16 ? ")" : "");
+    (out << "as_half((ushort)0x").number(bits, 16) << ')';
   } else if (is_floating(scalar)) {
     write_floating(out, bits, scalar == Scalar::f32);
   } else {

@@ -41,10 +41,13 @@ class Prelude {
     if (*function.source != '\0') sources_.push(function.source);
   }
 
-  /// Writes the name of the function that converts between the bits of a `half` and a wider float.
+  /// Writes the name of the function that converts between the bits of a short float and a wider number.
   constexpr void use_conversion(Text& out, const Type& from, const Type& to) {
-    const bool widens = from.scalar == Scalar::f16;
-    use_helper(out, {widens ? HelperKind::widen : HelperKind::narrow, widens ? to : from});
+    if (is_short_float(from.scalar)) {
+      use_helper(out, {from.scalar == Scalar::f16 ? HelperKind::from_half : HelperKind::from_bfloat16, to});
+    } else {
+      use_helper(out, {to.scalar == Scalar::f16 ? HelperKind::to_half : HelperKind::to_bfloat16, from});
+    }
   }
 
   /// Writes the name of the function that reports a zero divisor, and replaces it.
@@ -96,10 +99,10 @@ class Prelude {
   }
 
  private:
-  enum class HelperKind : std::uint8_t { widen, narrow, nonzero };
+  enum class HelperKind : std::uint8_t { from_half, to_half, from_bfloat16, to_bfloat16, nonzero };
 
   struct Helper {
-    HelperKind kind = HelperKind::widen;
+    HelperKind kind = HelperKind::from_half;
     Type type;
   };
 
@@ -153,7 +156,8 @@ class Prelude {
   }
 
   constexpr void write_name(Text& out, const Helper& helper) const {
-    constexpr const char* prefixes[] = {"kiln_half_to_", "kiln_half_from_", "kiln_nonzero_"};
+    constexpr const char* prefixes[] = {"kiln_half_to_", "kiln_half_from_", "kiln_bfloat16_to_",
+                                        "kiln_bfloat16_from_", "kiln_nonzero_"};
     types.write(out << prefixes[static_cast<unsigned>(helper.kind)], helper.type);
   }
 
@@ -161,15 +165,20 @@ class Prelude {
     const Type bits{Scalar::u16, helper.type.lanes};
     Text lanes;
     if (bits.lanes > 1) lanes.number(bits.lanes);
+    const bool widens = helper.kind == HelperKind::from_half || helper.kind == HelperKind::from_bfloat16;
     if (helper.kind == HelperKind::nonzero) out << helper_linkage();
-    types.write(out, helper.kind == HelperKind::narrow ? bits : helper.type);
+    types.write(out, !widens && helper.kind != HelperKind::nonzero ? bits : helper.type);
     write_name(out << ' ', helper);
-    types.write(out << '(', helper.kind == HelperKind::widen ? bits : helper.type);
-    if (helper.kind == HelperKind::widen) {
+    types.write(out << '(', widens ? bits : helper.type);
+    if (helper.kind == HelperKind::from_half) {
       out << " bits) {\n  return vload_half" << lanes << "(0, (private const half*)&bits);\n";
-    } else if (helper.kind == HelperKind::narrow) {
+    } else if (helper.kind == HelperKind::to_half) {
       out << " value) {\n  ushort" << lanes << " bits;\n  vstore_half" << lanes;
       out << "_rte(value, 0, (private half*)&bits);\n  return bits;\n";
+    } else if (helper.kind == HelperKind::from_bfloat16) {
+      out << " bits) {\n  return as_float" << lanes << "(convert_uint" << lanes << "(bits) << 16);\n";
+    } else if (helper.kind == HelperKind::to_bfloat16) {
+      write_rounding(out << " value) {\n", helper.type, lanes);
     } else {
       types.write(out << " divisor, global long* report, uint site) {\n  const ", helper.type);
       out << " zero = 0, one = 1;\n  return kiln_check("
@@ -177,6 +186,24 @@ class Prelude {
       out << ", report, 0, 0, 0, site) ? divisor : one;\n";
     }
     out << "}\n\n";
+  }
+
+  // Rounds `value` to a `bfloat16`. A wider number first becomes the `float` beside it whose last bit is set,
+  // which rounds as the number itself does.
+  constexpr void write_rounding(Text& out, const Type& type, const Text& lanes) const {
+    out << "  uint" << lanes << " bits = as_uint" << lanes << "(convert_float" << lanes << "(value));\n";
+    if (type.scalar != Scalar::f32) {
+      const char* const magnitude = is_floating(type.scalar) ? "fabs" : "abs";
+      types.write(out << "  const ", type);
+      types.write(out << " back = convert_", type);
+      out << (is_floating(type.scalar) ? "" : "_sat") << "(as_float" << lanes << "(bits));\n";
+      out << "  bits = select(bits, bits - 1U, convert_int" << lanes << '(' << magnitude << "(back) > "
+          << magnitude << "(value)));\n";
+      out << "  bits = select(bits, bits | 1U, convert_int" << lanes << "(back != value));\n";
+    }
+    out << "  bits = select(bits + 0x7fffU + (bits >> 16 & 1U), bits | 0x400000U, (bits & 0x7fffffffU) > "
+           "0x7f800000U);\n";
+    out << "  return convert_ushort" << lanes << "(bits >> 16);\n";
   }
 
   const Target& target_;

@@ -43,8 +43,9 @@ constexpr Infix infix_of(Op op) {
   return binary_operators[static_cast<unsigned>(op) - static_cast<unsigned>(Op::add)];
 }
 
-inline constexpr const char* scalar_names[] = {"void", "bool", "char",  "uchar", "short", "ushort", "int",
-                                               "uint", "long", "ulong", "half",  "float", "double"};
+inline constexpr const char* scalar_names[] = {"void",   "bool",     "char",  "uchar", "short",
+                                               "ushort", "int",      "uint",  "long",  "ulong",
+                                               "half",   "bfloat16", "float", "double"};
 inline constexpr const char* space_names[] = {"private", "global", "constant", "local"};
 inline constexpr const char* edge_names[] = {"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
 inline constexpr const char* work_item_functions[] = {"get_global_id",     "get_local_id",   "get_group_id",
@@ -56,9 +57,9 @@ constexpr char ptx_constraint(Scalar scalar) {
   return "hrl"[bytes_of(scalar) / 4];
 }
 
-/// The type that holds a value of `type`. A mask is a vector of `int`, and a `half` without support its bits.
+/// The type that holds a value of `type`. A mask is a vector of `int`, and an emulated number its bits.
 constexpr Type representation(Type type, const Target& target) {
-  if (type.scalar == Scalar::f16 && !target.fp16) type.scalar = Scalar::u16;
+  if (is_emulated(type.scalar, target.fp16)) type.scalar = Scalar::u16;
   if (is_mask(type)) type.scalar = Scalar::i32;
   if (type.scalar == Scalar::boolean && type.pointer) type.scalar = Scalar::u8;
   return type;

@@ -8,18 +8,20 @@
 
 #include <kiln/group/async_copy.hpp>
 #include <kiln/group/local_matrix.hpp>
+#include <kiln/group/team_tile.hpp>
 #include <kiln/group/tensor_core.hpp>
 
 namespace kiln {
 
-/// The type in which products of `T` are summed.
+/// The type in which products of `T` are summed: `float` for `half` and `bfloat16`, and 32 bits for bytes.
 template <class T>
-using SumOf = std::conditional_t<std::same_as<T, half>, float, T>;
+using SumOf =
+    std::conditional_t<detail::ShortFloat<T>, float, std::conditional_t<sizeof(T) == 1, std::int32_t, T>>;
 
 /// Where a `MatrixTile` may use tensor cores, if the device has them.
 enum class TensorCores : std::uint8_t {
   never,  ///< Ordinary arithmetic only.
-  exact,  ///< For `half`, whose products lose nothing there.
+  exact,  ///< For `half` and `bfloat16`, whose products lose nothing there.
   tf32,   ///< Also for `float`, whose factors are then rounded to 11 significant bits.
   fp64,   ///< As `exact`, and from compute capability 9.0 also for real and complex `double`, with no loss.
 };
@@ -34,7 +36,7 @@ concept TensorElement = Floating<T> || Float64<T>;
 
 template <class T>
 constexpr bool uses_tensor_cores(const Target& target, TensorCores allowed) {
-  return has_ampere_ptx(target) && ((std::same_as<T, half> && allowed != TensorCores::never) ||
+  return has_ampere_ptx(target) && ((ShortFloat<T> && allowed != TensorCores::never) ||
                                     (std::same_as<T, float> && allowed == TensorCores::tf32) ||
                                     (Float64<T> && allowed == TensorCores::fp64 && target.ptx >= 90));
 }
@@ -75,12 +77,15 @@ constexpr Val<T> add_product(const Val<T>& sum, const Val<T>& a, const Val<T>& b
 /// Sums of products of `T`, in the registers of a *team*: 32 work-items whose `local_id(0) / 32` is the same.
 /// The group's first dimension must be a multiple of 32, and a team makes each call together.
 template <class T>
-class MatrixTile {
+class MatrixTile : public TeamTile<SumOf<T>> {
+  using Base = TeamTile<SumOf<T>>;
+  friend detail::TileAccess;
+  using Base::k_, Base::lane_, Base::layout_, Base::values_;
   using Fragments = std::vector<detail::matrix::Fragment<T>>;
 
  public:
-  using Sum = SumOf<T>;                 ///< The type of the tile's elements.
-  static constexpr int team_size = 32;  ///< The work-items that share a tile.
+  using Sum = SumOf<T>;  ///< The type of the tile's elements.
+  using Base::rows, Base::columns;
 
   /// A work-item's share of one slice of both factors, in registers.
   class Factors {
@@ -100,61 +105,45 @@ class MatrixTile {
   };
 
   /// A tile of zeros. Both extents must be multiples of 16, from 16 to 256.
-  MatrixTile(Builder& k, int rows, int columns, TensorCores allowed = TensorCores::exact)
-      : k_(k),
-        lane_(k.local_id<int>(0) & (team_size - 1)),
-        rows_(rows),
-        columns_(columns),
-        on_tensor_cores_(detail::matrix::uses_tensor_cores<T>(k.target(), allowed)) {
-    if (rows < 16 || columns < 16 || rows % 16 != 0 || columns % 16 != 0 || rows > 256 || columns > 256) {
-      detail::refuse("a matrix tile's rows and columns must be multiples of 16, from 16 to 256");
-    }
-    if (k.required_local_size()[0] == 0 || k.required_local_size()[0] % team_size != 0) {
-      detail::refuse(
-          "a matrix tile needs whole teams: first call k.require_local_size with a multiple of 32");
-    }
-    sums_.reserve(static_cast<std::size_t>(size()));
-    for (int i = 0; i < size(); ++i) sums_.push_back(k.var(Sum{}));
-  }
+  MatrixTile(Builder& k, int height, int width, TensorCores allowed = TensorCores::exact)
+      : Base(k, layout_for(k, height, width, allowed), [&](int /*i*/) { return k.var(Sum{}); }) {}
 
-  /// How many elements each work-item holds. Which they are depends on the target, but an element with an
-  /// even number has an even column, and the next is its right neighbour.
-  [[nodiscard]] int size() const { return rows_ * columns_ / team_size; }
-  /// How many elements, from a number that is a multiple of it on, lie side by side in a row: 2 or 4.
-  [[nodiscard]] int run() const { return on_tensor_cores_ ? 2 : across().run; }
-  /// This work-item's element `i`, from 0 to `size() - 1`.
-  [[nodiscard]] Val<Sum>& operator[](int i) {
-    if (i < 0 || i >= size()) detail::refuse("a matrix tile's elements are numbered from 0 to size() - 1");
-    return sums_[static_cast<std::size_t>(i)];
-  }
-  /// The row of the tile in which element `i` lies.
-  [[nodiscard]] Val<int> row(int i) const {
-    return (on_tensor_cores_ ? lane_ >> 2 : (lane_ >> 3) * down().run) + distance(i)[0];
-  }
-  /// The column of the tile in which element `i` lies.
-  [[nodiscard]] Val<int> column(int i) const {
-    return (lane_ & (on_tensor_cores_ ? 3 : 7)) * run() + distance(i)[1];
-  }
-  /// The rows and columns from element 0 to element `i`, which are the same in all work-items.
-  [[nodiscard]] std::array<int, 2> distance(int i) const {
-    if (on_tensor_cores_)
-      return {i / (columns_ / 2) * 16 + i % 4 / 2 * 8, i % (columns_ / 2) / 4 * 8 + i % 2};
-    return {down().offset(i / across().count), across().offset(i % across().count)};
-  }
+  using Base::operator=;
 
-  /// Reads the tile from anything that has elements `m(row, column)`, such as a view.
-  void load(const auto& m) {
-    for (int i = 0; i < size(); ++i) (*this)[i] = detail::as<Sum>(m(row(i), column(i)));
-  }
-  /// Writes the tile to anything that has elements `m(row, column)`.
-  void store(const auto& m) {
-    for (int i = 0; i < size(); ++i) m(row(i), column(i)) = (*this)[i];
-  }
-
-  /// Adds the product of `a`, which has `depth` columns, and `b`. For `half`, `depth` is a multiple of 16,
-  /// and for other types on tensor cores of 8.
+  /// Adds the product of `a`, which has `depth` columns, and `b`. For `half` and `bfloat16`, `depth` is a
+  /// multiple of 16, and for other types on tensor cores of 8.
   void multiply_add(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth) {
     for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first)); });
+  }
+
+  /// Adds the product of a tile, such as `cast<half>` of other sums, and `b`. On tensor cores, a tile of
+  /// `half` or `bfloat16` stays in its registers. The whole group makes the call together.
+  void multiply_add(const TeamTile<T>& a, const LocalMatrix<T>& b,
+                    detail::Where where = detail::Where::current()) {
+    if (a.rows() != rows() || a.columns() == 1)
+      detail::refuse("a tile that is a factor needs as many rows as the product, and more than one column");
+    if constexpr (detail::ShortFloat<T>) {
+      if (layout_.on_tensor_cores && a.layout_.on_tensor_cores) {
+        check(b);
+        for (int first = 0; first < a.columns(); first += slice_depth()) {
+          Factors slice(k_, true);
+          slice.left_fragments_ = fragments_of(a, first);
+          slice.right_fragments_ =
+              load_fragments(b.transposed(), detail::matrix::Side::right, columns(), first);
+          multiply_add(slice);
+        }
+        return;
+      }
+    }
+    using namespace detail::collective;
+    const Scope scope(k_, "a product with a tile", where);
+    const int pitch = a.columns() + copy_width<T>, chunks = rows() * pitch / copy_width<T>;
+    const auto shared = local_scratch<detail::matrix::Chunk>(k_, group_size(k_) / Base::team_size * chunks);
+    const LocalMatrix<T> left{
+        (shared + index_in_group(k_) / Base::team_size * chunks).template reinterpret<T>(), pitch, 1};
+    a.store([&](const Val<int>& i, const Val<int>& j) -> Val<T>& { return *left.from(i, j).data; });
+    k_.barrier();
+    multiply_add(left, b, a.columns());
   }
 
   /// Adds the product with `sum = step(sum, a, b)` for each term. The tile needs `TensorCores::never`.
@@ -164,7 +153,9 @@ class MatrixTile {
 
   /// A product is a sum of slices, each of this many columns of `a` and rows of `b`. A kernel that takes them
   /// one by one can load the next while it multiplies, even across a barrier.
-  [[nodiscard]] int slice_depth() const { return on_tensor_cores_ ? detail::matrix::fragment_depth<T> : 1; }
+  [[nodiscard]] int slice_depth() const {
+    return layout_.on_tensor_cores ? detail::matrix::fragment_depth<T> : 1;
+  }
 
   /// Loads the slice that starts at column `first` of `a`, which is a multiple of `slice_depth()`.
   [[nodiscard]] Factors factors(const LocalMatrix<T>& a, const LocalMatrix<T>& b,
@@ -173,15 +164,15 @@ class MatrixTile {
     check(b);
     Factors loaded(k_, true);
     if constexpr (detail::matrix::TensorElement<T>) {
-      if (on_tensor_cores_) {
+      if (layout_.on_tensor_cores) {
         loaded.right_fragments_ =
-            load_fragments(b.transposed(), detail::matrix::Side::right, columns_, first);
-        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows_, first);
+            load_fragments(b.transposed(), detail::matrix::Side::right, columns(), first);
+        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows(), first);
         return loaded;
       }
     }
-    loaded.left_ = load_share(a, down(), lane_ >> 3, first);
-    loaded.right_ = load_share(b.transposed(), across(), lane_ & 7, first);
+    loaded.left_ = load_share(a, layout_.down, lane_ >> 3, first);
+    loaded.right_ = load_share(b.transposed(), layout_.across, lane_ & 7, first);
     return loaded;
   }
 
@@ -192,22 +183,22 @@ class MatrixTile {
       values.reserve(static_cast<std::size_t>(count));
       for (int i = 0; i < count; ++i) values.push_back(make());
     };
-    if (on_tensor_cores_) {
-      fill(zeros.left_fragments_, rows_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
-      fill(zeros.right_fragments_, columns_ / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
+    if (layout_.on_tensor_cores) {
+      fill(zeros.left_fragments_, rows() / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
+      fill(zeros.right_fragments_, columns() / 16, [&] { return detail::matrix::zero_fragment<T>(k_); });
     } else {
-      fill(zeros.left_, down().count, [&] { return k_.var(Sum{}); });
-      fill(zeros.right_, across().count, [&] { return k_.var(Sum{}); });
+      fill(zeros.left_, layout_.down.count(), [&] { return k_.var(Sum{}); });
+      fill(zeros.right_, layout_.across.count(), [&] { return k_.var(Sum{}); });
     }
     return zeros;
   }
 
   /// Adds the product of one slice, with `sum = step(sum, a, b)` for each term if a step is given.
   void multiply_add(const Factors& slice) {
-    if (!on_tensor_cores_) return add_products(slice, add_product<Sum>);
+    if (!layout_.on_tensor_cores) return add_products(slice, add_product<Sum>);
     if constexpr (detail::matrix::TensorElement<T>) {
       check_shape(slice.left_fragments_.size() * 16, slice.right_fragments_.size() * 16);
-      Val<Sum>* sums = sums_.data();
+      Val<Sum>* sums = values_.data();
       for (const auto& x : slice.left_fragments_) {
         for (const auto& y : slice.right_fragments_) {
           for (std::size_t part = 0; part < 2; ++part, sums += 4)
@@ -217,21 +208,36 @@ class MatrixTile {
     }
   }
   void multiply_add(const Factors& slice, const auto& step) {
-    if (on_tensor_cores_) detail::refuse("a tile with a step of its own needs TensorCores::never");
+    if (layout_.on_tensor_cores) detail::refuse("a tile with a step of its own needs TensorCores::never");
     k_.if_(slice.exists_, [&] { add_products(slice, step); });
   }
 
  private:
-  /// A lane's rows or columns without tensor cores. The lanes form 4 x 8, and each reads runs of elements.
-  struct Share {
-    int lanes;
-    int count;
-    int run = sizeof(T) == 4 && count % 4 == 0 ? 4 : 2;
+  static detail::matrix::TileLayout layout_for(const Builder& k, int rows, int columns, TensorCores allowed) {
+    if (rows < 16 || columns < 16 || rows % 16 != 0 || columns % 16 != 0 || rows > 256 || columns > 256) {
+      detail::refuse("a matrix tile's rows and columns must be multiples of 16, from 16 to 256");
+    }
+    if (k.required_local_size()[0] == 0 || k.required_local_size()[0] % Base::team_size != 0) {
+      detail::refuse(
+          "a matrix tile needs whole teams: first call k.require_local_size with a multiple of 32");
+    }
+    return detail::matrix::TileLayout::of_product(
+        rows, columns, detail::matrix::uses_tensor_cores<T>(k.target(), allowed), sizeof(T) == 4);
+  }
 
-    [[nodiscard]] int offset(int i) const { return i / run * run * lanes + i % run; }
-  };
-  [[nodiscard]] Share down() const { return {4, rows_ / 4}; }
-  [[nodiscard]] Share across() const { return {8, columns_ / 8}; }
+  /// The sums of two neighbouring `mma`s lie in the lanes just as the left factor of another does.
+  [[nodiscard]] Fragments fragments_of(const TeamTile<T>& a, int first) const {
+    Fragments fragments;
+    fragments.reserve(static_cast<std::size_t>(rows() / 16));
+    for (int row = 0; row < rows() / 8; row += 2) {
+      const auto pair = [&](int down, int across) {
+        const int i = a.layout_.index(row + down, first / 4 + across);
+        return k_.var(bit_cast<std::uint32_t>(Val<Vec<T, 2>>(a[i], a[i + 1])));
+      };
+      fragments.push_back({pair(0, 0), pair(1, 0), pair(0, 2), pair(1, 2)});
+    }
+    return fragments;
+  }
 
   static void check(const LocalMatrix<T>& m) {
     const bool has_unit_stride = m.row_stride == 1 || m.column_stride == 1;
@@ -242,8 +248,8 @@ class MatrixTile {
     }
   }
 
-  void check_shape(std::size_t rows, std::size_t columns) const {
-    if (static_cast<int>(rows) != rows_ || static_cast<int>(columns) != columns_) {
+  void check_shape(std::size_t height, std::size_t width) const {
+    if (static_cast<int>(height) != rows() || static_cast<int>(width) != columns()) {
       detail::refuse(
           "a matrix tile takes only factors that were loaded by a tile of the same shape and kind");
     }
@@ -251,7 +257,7 @@ class MatrixTile {
 
   void add_products(const Factors& slice, const auto& step) {
     check_shape(slice.left_.size() * 4, slice.right_.size() * 8);
-    auto sum = sums_.begin();
+    auto sum = values_.begin();
     for (const auto& x : slice.left_) {
       for (const auto& y : slice.right_) {
         *sum = k_.var(step(*sum, x, y));  // In place, so that the factors are not all held at once.
@@ -274,11 +280,11 @@ class MatrixTile {
     for (int i = 0; i < Run; ++i) values.push_back(run[i]);
   }
 
-  [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const Share& share,
+  [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const detail::matrix::Share& share,
                                                  const Val<int>& rank, const Val<int>& column) const {
     std::vector<Val<Sum>> values;
-    values.reserve(static_cast<std::size_t>(share.count));
-    while (std::ssize(values) < share.count) {
+    values.reserve(static_cast<std::size_t>(share.count()));
+    while (std::ssize(values) < share.count()) {
       const Local<T> first = m.at(rank * share.run, 0, share.offset(static_cast<int>(values.size())), column);
       if constexpr (std::floating_point<T>) {
         if (m.row_stride == 1) {
@@ -303,21 +309,20 @@ class MatrixTile {
     return values;
   }
 
-  [[nodiscard]] Fragments load_fragments(const LocalMatrix<T>& m, detail::matrix::Side side, int rows,
+  [[nodiscard]] Fragments load_fragments(const LocalMatrix<T>& m, detail::matrix::Side side, int extent,
                                          const Val<int>& first) const {
     Fragments fragments;
-    fragments.reserve(static_cast<std::size_t>(rows / 16));
-    for (int i = 0; i < rows; i += 16)
+    fragments.reserve(static_cast<std::size_t>(extent / 16));
+    for (int i = 0; i < extent; i += 16)
       fragments.push_back(detail::matrix::load_fragment(k_, m, side, lane_, i, first));
     return fragments;
   }
-
-  Builder& k_;
-  Val<int> lane_;
-  int rows_;
-  int columns_;
-  bool on_tensor_cores_;
-  std::vector<Val<Sum>> sums_;
 };
 
+namespace detail {
+
+template <class T>
+inline constexpr bool is_tile<MatrixTile<T>> = true;
+
+}  // namespace detail
 }  // namespace kiln

@@ -48,7 +48,7 @@ struct Accumulation {
 };
 
 template <Floating T>
-  requires std::same_as<Lane<T>, half>
+  requires ShortFloat<Lane<T>>
 struct Accumulation<T, Plus> {
   using type = WithLanes<float, lanes_of<T>>;
 };

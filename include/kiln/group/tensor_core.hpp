@@ -27,7 +27,7 @@ constexpr Fragment<T> zero_fragment(Builder& k) {
 
 /// The columns of a fragment.
 template <class T>
-inline constexpr int fragment_depth = std::same_as<T, half> ? 16 : 8;
+inline constexpr int fragment_depth = ShortFloat<T> ? 16 : 8;
 
 /// The left factor's quarters go down first, and the right factor's across. Then the operands of one `mma`
 /// are loaded into adjacent registers. Any other order costs two moves for each `mma`.
@@ -93,6 +93,7 @@ constexpr void mma(Builder& k, Val<Sum>* sums, const Fragment<T>& a, const Fragm
   Text text;
   text << "mma.sync.aligned.";
   if (std::same_as<T, half>) text << "m16n8k16.row.col.f32.f16.f16.f32";
+  if (std::same_as<T, bfloat16>) text << "m16n8k16.row.col.f32.bf16.bf16.f32";
   if (std::same_as<T, float>) text << "m16n8k8.row.col.f32.tf32.tf32.f32";
   if (std::same_as<T, double>) text << "m16n8k8.row.col.f64.f64.f64.f64";
   text << " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};";

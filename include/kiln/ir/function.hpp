@@ -23,7 +23,8 @@ struct Function {
   Id declared = 0;  ///< How many parameters are not hidden.
   Type result{};
   std::array<std::size_t, 3> local_size{};
-  int subgroup_size = 0;     ///< That a kernel requires; 0 where the driver chooses.
+  int subgroup_size = 0;  ///< That a kernel requires; 0 where the driver chooses.
+  bool restricts_inputs = false;
   bool has_effects = false;  ///< It does more than compute its result from values.
   bool has_barrier = false;
   bool writes = false;  ///< It may change memory that its caller sees, or print.

@@ -46,7 +46,7 @@ enum class Op : std::uint8_t {
   select,
 
   // Other values.
-  cast,  // bits: 1 if it is to `half`, and arithmetic goes on with its operand, a `float`
+  cast,  // bits: 1 if it is to a short float, and arithmetic goes on with its operand, a `float`
   saturate,
   bit_cast,
   construct,      // the parts of a vector or a struct, or one scalar for all lanes
@@ -84,7 +84,7 @@ enum class Op : std::uint8_t {
   print,     // arguments; text: the format
   discard,   // a value to compute for its check
   assembly,  // results, inputs; text: PTX; bits: 1 if it touches memory, plus twice the write-only results
-  barrier,   // bits: 1 if it only orders this work-item's memory accesses
+  barrier,   // bits: a BarrierKind
   break_,
   continue_,
   return_,    // the result, if any
@@ -107,6 +107,9 @@ enum class WorkItem : std::uint8_t {
   dimensions,
 };
 
+/// What a barrier waits for and orders. A `fence` orders only one work-item's own accesses.
+enum class BarrierKind : std::uint8_t { all_memory, fence, local_memory };
+
 /// The unroll hint that asks for the whole loop.
 inline constexpr std::uint64_t unroll_fully = ~std::uint64_t{0};
 
@@ -127,6 +130,11 @@ struct Node {
 };
 
 constexpr Id callee_index(const Node& node) { return static_cast<Id>(node.bits / 2); }
+
+/// Whether it is a barrier at which the group waits.
+constexpr bool is_group_barrier(const Node& node) {
+  return node.op == Op::barrier && node.bits != static_cast<unsigned>(BarrierKind::fence);
+}
 
 constexpr bool is_statement(Op op) { return op >= Op::assign; }
 

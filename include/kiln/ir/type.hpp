@@ -30,6 +30,7 @@ enum class Scalar : std::uint8_t {
   i64,
   u64,
   f16,
+  bf16,
   f32,
   f64,
   struct_,
@@ -75,11 +76,18 @@ constexpr bool is_integer(Scalar scalar) { return scalar >= Scalar::i8 && scalar
 
 constexpr bool is_floating(Scalar scalar) { return scalar >= Scalar::f16 && scalar <= Scalar::f64; }
 
+constexpr bool is_short_float(Scalar scalar) { return scalar == Scalar::f16 || scalar == Scalar::bf16; }
+
+/// Whether the device holds such a number as a `ushort`, and computes it as a `float`.
+constexpr bool is_emulated(Scalar scalar, bool has_fp16) {
+  return scalar == Scalar::bf16 || (scalar == Scalar::f16 && !has_fp16);
+}
+
 constexpr bool is_signed_integer(Scalar scalar) {
   return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
 }
 
-inline constexpr unsigned scalar_bytes[] = {1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 1, 1};  // By `Scalar`.
+inline constexpr unsigned scalar_bytes[] = {1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1, 1};  // By `Scalar`.
 
 constexpr unsigned bytes_of(Scalar scalar) { return scalar_bytes[static_cast<unsigned>(scalar)]; }
 

@@ -164,8 +164,8 @@ class Builder {
     const detail::Node node{
         .op = Op::copy, .type = detail::type_of<Stored>, .name = recorder_.keep_name(name)};
     Id initial_id = detail::Access::of(converted)->read(recorder_);
-    // A variable that is declared as `half` holds no more digits than one.
-    if constexpr (std::same_as<detail::Lane<T>, half>)
+    // A variable that is declared as a short float holds no more digits than one.
+    if constexpr (detail::ShortFloat<detail::Lane<T>>)
       initial_id = recorder_.add({Op::cast, node.type}, {initial_id});
     const Id id = recorder_.add(node, {initial_id});
     recorder_.add({Op::anchor}, {id});
@@ -217,6 +217,16 @@ class Builder {
     recorder_.function().has_barrier = true;
   }
 
+  /// Waits for the whole work-group, and fences only local memory, which costs some devices less.
+  constexpr void local_barrier(Where where = Where::current()) {
+    add({.op = Op::barrier, .bits = static_cast<unsigned>(detail::BarrierKind::local_memory)}, where);
+    recorder_.function().has_barrier = true;
+  }
+
+  /// Marks the kernel's const arrays `restrict`, so that the driver may move their loads past stores. A
+  /// launch in which one of them overlaps a writable array is then refused.
+  constexpr void restrict_inputs() { recorder_.kernel().restricts_inputs = true; }
+
   /// Promises that `x` is the same in the whole work-group, so that a barrier may depend on it.
   template <class T>
   constexpr Val<T> uniform(const Val<T>& x) {
@@ -225,7 +235,9 @@ class Builder {
   }
 
   /// Orders this work-item's own loads and stores, without waiting.
-  constexpr void mem_fence(Where where = Where::current()) { add({.op = Op::barrier, .bits = 1}, where); }
+  constexpr void mem_fence(Where where = Where::current()) {
+    add({.op = Op::barrier, .bits = static_cast<unsigned>(detail::BarrierKind::fence)}, where);
+  }
 
   /// A device branch. `body` runs once while recording, whatever the condition.
   template <detail::Operand Condition, std::invocable Body>

@@ -33,7 +33,7 @@ struct WithComponent;
 
 template <template <class> class Z, class Old, class Real>
 struct WithComponent<Z<Old>, Real>
-    : std::type_identity<Z<std::conditional_t<std::same_as<Real, half>, float, Real>>> {};
+    : std::type_identity<Z<std::conditional_t<ShortFloat<Real>, float, Real>>> {};
 
 template <class A, class B>
 using CommonComplex = typename WithComponent<Plain<std::conditional_t<ComplexOperand<A>, A, B>>,

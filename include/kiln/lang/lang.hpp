@@ -6,6 +6,7 @@
 #include <kiln/lang/builtins/cache.hpp>
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/builtins/host.hpp>
+#include <kiln/lang/builtins/packed.hpp>
 #include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/functions/external.hpp>
 #include <kiln/lang/functions/function.hpp>

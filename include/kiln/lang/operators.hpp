@@ -108,7 +108,7 @@ constexpr Val<T>& update(Val<T>& target, const B& b) {
   using Working = typename Rule::template Working<Val<T>, B>;
   static_assert(std::same_as<Working, T> || Converts<B, T> || (is_shift(Operation) && !Vector<Working>),
                 "kiln: this compound assignment narrows its right side; say so with cast<T>(x)");
-  if constexpr (std::same_as<Working, T> && !std::same_as<Lane<T>, half>) {
+  if constexpr (std::same_as<Working, T> && !ShortFloat<Lane<T>>) {
     Access::of(target)->assign(*Access::of(Rule::template right_side<Val<T>>(b)), Operation);
   } else {
     target = as<T>(Rule::record(target, b));

@@ -9,7 +9,7 @@
 
 namespace kiln::detail {
 
-/// C++'s integer promotion. Vectors, as in OpenCL, and `half` keep their type.
+/// C++'s integer promotion. Vectors, as in OpenCL, and short floats keep their type.
 template <class T>
 using Promoted = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int), int, T>;
 
@@ -79,7 +79,7 @@ concept Converts = Casts<X, T> && (Lossless<Lane<Plain<X>>, Lane<T>> ||
 /// A constant as a node holds it.
 template <Number T>
 constexpr std::uint64_t bits_of(T value) {
-  if constexpr (std::same_as<T, half>) {
+  if constexpr (ShortFloat<T>) {
     return std::bit_cast<std::uint16_t>(value);
   } else if constexpr (std::same_as<T, float>) {
     return std::bit_cast<std::uint32_t>(value);
@@ -93,8 +93,8 @@ constexpr std::uint64_t bits_of(T value) {
 /// Converts a host number as `static_cast` does.
 template <Number T, Host X>
 constexpr T host_cast(const X& x) {
-  if constexpr (std::same_as<T, half> && !std::same_as<X, half>) {
-    return half(static_cast<double>(static_cast<Plain<X>>(x)));
+  if constexpr (ShortFloat<T> && !std::same_as<X, T>) {
+    return T(static_cast<double>(static_cast<Plain<X>>(x)));
   } else {
     return static_cast<T>(static_cast<Plain<X>>(x));
   }
@@ -107,8 +107,8 @@ constexpr bool keeps_magnitude(double value) {
     return true;
   } else {
     // These round to 0 and to infinity.
-    constexpr double tiny = std::same_as<T, half> ? 0x1p-25 : 0x1p-150;
-    constexpr double huge = std::same_as<T, half> ? 65520.0 : 0x1.ffffffp127;
+    constexpr double tiny = std::same_as<T, half> ? 0x1p-25 : ShortFloat<T> ? 0x1p-134 : 0x1p-150;
+    constexpr double huge = std::same_as<T, half> ? 65520.0 : ShortFloat<T> ? 0x1.ffp127 : 0x1.ffffffp127;
     const double magnitude = value < 0 ? -value : value;
     const bool is_finite = magnitude <= 0x1.fffffffffffffp1023;
     return !is_finite || value == 0 || (magnitude > tiny && magnitude < huge);

@@ -64,8 +64,10 @@ constexpr Scalar scalar_of() {
     return Scalar::boolean;
   } else if constexpr (Integral<T>) {
     return integer_scalar(sizeof(T), std::is_signed_v<T>);
+  } else if constexpr (ShortFloat<T>) {
+    return std::same_as<T, half> ? Scalar::f16 : Scalar::bf16;
   } else {
-    return sizeof(T) == 2 ? Scalar::f16 : sizeof(T) == 4 ? Scalar::f32 : Scalar::f64;
+    return sizeof(T) == 4 ? Scalar::f32 : Scalar::f64;
   }
 }
 
@@ -137,9 +139,16 @@ inline constexpr bool is_scalar_operand = false;
 template <class... T>
 concept ElementwiseOperands = (Elementwise<T> || ...) && ((Elementwise<T> || is_scalar_operand<T>) && ...);
 
+/// Set in group/, for the tiles that a team holds. An operation on one is recorded for each of its elements.
+template <class T>
+inline constexpr bool is_tile = false;
+
+template <class... T>
+concept TileOperands = (is_tile<T> || ...) && ((is_tile<T> || Operand<T>) && ...);
+
 /// What operators and built-ins take.
 template <class... T>
-concept Operands = TracedOperands<T...> || ElementwiseOperands<T...>;
+concept Operands = TracedOperands<T...> || TileOperands<T...> || ElementwiseOperands<T...>;
 
 }  // namespace detail
 }  // namespace kiln

@@ -11,7 +11,7 @@ namespace kiln {
 namespace detail {
 
 template <class T>
-concept Number = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::same_as<T, half>;
+concept Number = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || ShortFloat<T>;
 
 constexpr std::size_t padded_lanes(int lanes) { return lanes == 3 ? 4 : static_cast<std::size_t>(lanes); }
 

@@ -51,9 +51,9 @@ GivenIndices given_indices(const Queue& queue, const X& x) {
 }
 
 template <class Stored, class T>
-concept Stores = (std::same_as<T, float> && (std::same_as<Stored, half> || std::same_as<Stored, float>)) ||
-                 (std::same_as<T, double> && (std::same_as<Stored, half> || std::same_as<Stored, float> ||
-                                              std::same_as<Stored, double>)) ||
+concept Stores = (std::same_as<T, float> && (ShortFloat<Stored> || std::same_as<Stored, float>)) ||
+                 (std::same_as<T, double> &&
+                  (ShortFloat<Stored> || std::same_as<Stored, float> || std::same_as<Stored, double>)) ||
                  (std::same_as<T, std::complex<double>> && std::same_as<Stored, T>) ||
                  ((std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>) &&
                   std::same_as<Stored, std::complex<float>>);

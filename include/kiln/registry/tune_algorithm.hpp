@@ -11,8 +11,8 @@ namespace kiln {
 
 /// The element type and the budget of `tune_algorithm`.
 struct AlgorithmTuneOptions {
-  /// For `fft`, "float" or "double". `gemm` also takes "half", "tf32", "complex_float" and "complex_double".
-  /// The others have one record for all types.
+  /// For `fft`, "float" or "double". `gemm` also takes "int8", "half", "tf32", "complex_float" and
+  /// "complex_double". The others have one record for all types.
   std::string type = "float";
   /// The most configurations to try. With neither limit it is all of them, but `gemm` stops after a minute,
   /// or with priors as `TuneOptions::quick` says.

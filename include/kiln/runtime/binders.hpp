@@ -96,7 +96,10 @@ void require_in_range([[maybe_unused]] const X& x, [[maybe_unused]] const auto& 
       throw_out_of_range(name(), std::cmp_less(+x, 0), static_cast<std::uint64_t>(+x), lowest, highest);
   } else if constexpr (std::is_arithmetic_v<X> && Number<T> && Floating<T> && !std::same_as<X, T>) {
     if (!keeps_magnitude<T>(static_cast<double>(x)))
-      throw_out_of_range(name(), static_cast<double>(x), sizeof(T) == 2 ? "half" : "float");
+      throw_out_of_range(name(), static_cast<double>(x),
+                         std::same_as<T, half> ? "half"
+                         : ShortFloat<T>       ? "bfloat16"
+                                               : "float");
   }
 }
 
@@ -114,7 +117,7 @@ struct Binder<Val<T>> {
     using From = std::remove_const_t<Arg>;
     constexpr bool is_real = std::floating_point<From> || HostInteger<From>;
     constexpr bool rounds =
-        Complex<T> ? is_real || Complex<From> : is_real && (std::floating_point<T> || std::same_as<T, half>);
+        Complex<T> ? is_real || Complex<From> : is_real && (std::floating_point<T> || ShortFloat<T>);
     if (std::same_as<From, T> || Lossless<From, T> || rounds || (HostInteger<From> && HostInteger<T>)) {
       return Mismatch::none;
     }

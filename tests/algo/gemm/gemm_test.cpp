@@ -267,6 +267,45 @@ TEST_CASE("half, double and complex elements") {
   check_product<std::complex<double>>(queue, p, {.alpha = {0, 1}, .beta = 1, .conjugate_b = true});
 }
 
+TEST_CASE("bfloat16 sums in float, in every form") {
+  const Queue queue;
+  check_product<kiln::bfloat16>(queue, {19, 21, 37, 1, padded_rows}, {.beta = 1});
+  check_product<kiln::bfloat16, float>(queue, {40, 24, 48}, {.policy = small_groups});
+  check_product<kiln::bfloat16, float>(queue, {40, 1, 64});
+}
+
+TEST_CASE("bytes give exact sums of 32 bits") {
+  const Queue queue;
+  const auto check = [&](int m, int n, int k, bool by_columns, const std::optional<GemmPolicy>& policy) {
+    std::mt19937 random(3);
+    std::vector<std::int8_t> a(static_cast<std::size_t>(m * k)), b(static_cast<std::size_t>(k * n));
+    // Sums of so many extreme bytes are beyond what a float holds.
+    for (auto* factor : {&a, &b})
+      std::ranges::generate(*factor,
+                            [&] { return static_cast<std::int8_t>(random() % 8 == 0 ? random() : 128); });
+    std::vector<int> expected(static_cast<std::size_t>(m * n), -7);
+    for (int i = 0; i < m * n; ++i) {
+      for (int l = 0; l < k; ++l)
+        expected[i] += 3 * a[i / n * k + l] * b[by_columns ? i % n * k + l : l * n + i % n];
+    }
+    const Array<std::int8_t> left(queue, a), right(queue, b);
+    Array<int> c(queue, expected.size(), 7);
+    gemm(view(c, {m, n}), view(left, {m, k}),
+         by_columns ? view(right, {n, k}).transposed() : view(right, {k, n}),
+         {.alpha = 3, .beta = -1, .policy = policy});
+    CHECK(c.to_vector() == expected);
+  };
+  check(7, 18, test::sized(1001, 21), false, std::nullopt);
+  check(33, 17, 45, false, small_groups);
+  check(32, 16, 48, true, small_groups);
+  check(40, 1, test::sized(1008, 48), false, std::nullopt);
+
+  const Array<std::int8_t> long_line(queue, 131'072);
+  Array<int> sum(queue, 1);
+  CHECK_THROWS_WITH_AS(gemm(view(sum, {1, 1}), view(long_line, {1, 131'072}), view(long_line, {131'072, 1})),
+                       Contains("may not fit in 32 bits; multiply slices of up to 131071"), LimitError);
+}
+
 TEST_CASE("large: complex sums in tiles that Intel's CPU compiler would contract wrongly") {
   const GemmPolicy policy{.rows = 16, .columns = 64, .depth = 8, .team_rows = 16, .pack = false};
   check_product<std::complex<float>>(Queue(), {13, 41, 64, 1, {true}}, {.policy = policy});
@@ -439,8 +478,8 @@ TEST_CASE("large: 2000 x 2000 in tiles of 128") {
 }
 
 // Each of these products builds kernels of its own, which takes minutes on a CPU. Run them with --no-skip.
-TEST_CASE_TEMPLATE("sweep: every layout of " * doctest::skip(), T, half, float, double, std::complex<float>,
-                   std::complex<double>) {
+TEST_CASE_TEMPLATE("sweep: every layout of " * doctest::skip(), T, half, kiln::bfloat16, float, double,
+                   std::complex<float>, std::complex<double>) {
   sweep<T>(Queue());
 }
 

@@ -100,7 +100,9 @@ GemmPolicy check_product(const Queue& queue, const Product& p, const GemmOptions
   const std::vector<C> result = c.matrices.to_vector();
   int wrong = 0;
   for (std::size_t i = 0; i < result.size(); ++i) {
-    const double rounding = std::same_as<C, half> ? 0x1p-11 * std::abs(expected[i]) + 0x1p-25 : 0;
+    const double rounding = std::same_as<C, half>       ? 0x1p-11 * std::abs(expected[i]) + 0x1p-25
+                            : std::same_as<C, bfloat16> ? 0x1p-8 * std::abs(expected[i])
+                                                        : 0;
     const double error = std::abs(Operand<C>::widened(result[i]) - expected[i]);
     wrong += error <= relative * scale[i].real() + rounding ? 0 : 1;
   }

@@ -16,17 +16,17 @@ template <class T>
 using WideSum = std::conditional_t<
     Integral<T> && (sizeof(Lane<T>) < 8),
     WithLanes<std::conditional_t<std::is_signed_v<Lane<T>>, std::int64_t, std::uint64_t>, lanes_of<T>>,
-    std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<float, lanes_of<T>>, T>>;
+    std::conditional_t<ShortFloat<Lane<T>>, WithLanes<float, lanes_of<T>>, T>>;
 
 /// The operator of `sum` and its kin, under which integers do not wrap as they do under `Plus`.
 struct Summing : Plus {};
 
 /// The type in which `Op` works towards results of `T`.
 template <class T, class Op>
-using Accumulator = std::conditional_t<std::same_as<Op, Summing> ||
-                                           (std::same_as<Lane<T>, half> &&
-                                            (std::same_as<Op, Plus> || std::same_as<Op, std::plus<>>)),
-                                       WideSum<T>, T>;
+using Accumulator =
+    std::conditional_t<std::same_as<Op, Summing> ||
+                           (ShortFloat<Lane<T>> && (std::same_as<Op, Plus> || std::same_as<Op, std::plus<>>)),
+                       WideSum<T>, T>;
 
 /// Adds an input whose elements convert to `T` without narrowing, and returns a function that loads them.
 template <class T, Input X>

@@ -65,7 +65,7 @@ class DivergenceFinder {
       if (node.op == Op::uniform) return varies(graph_.operand(id, 0));
       if (is_statement(node.op)) return is_split(node.block);
     }
-    if (node.op == Op::barrier) return node.bits == 0 && is_split(node.block);
+    if (node.op == Op::barrier) return is_group_barrier(node) && is_split(node.block);
     if (node.op != Op::invoke || !module_.callee(node).has_barrier) return false;
     for (Id i = 0; i < node.count && i < 64; ++i) {
       if ((callees_[callee_index(node)].guarding_arguments >> i & 1U) != 0 && varies(graph_.operand(id, i)))

@@ -56,8 +56,11 @@ struct LaunchNeeds {
   std::vector<Step> steps;
   std::vector<Subscript> subscripts;
   std::vector<Alignment> alignments;
+  bool restricts_inputs = false;  ///< Whether no const array may overlap a writable one.
 
-  [[nodiscard]] bool empty() const { return queries.empty() && subscripts.empty() && alignments.empty(); }
+  [[nodiscard]] bool empty() const {
+    return queries.empty() && subscripts.empty() && alignments.empty() && !restricts_inputs;
+  }
 };
 
 /// Adds what `function`, which `body` is lowered from, needs.

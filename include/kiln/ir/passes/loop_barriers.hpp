@@ -10,7 +10,7 @@ namespace kiln::detail {
 /// does, LLVM joins the two into a jump that PoCL compiles to an endless loop. A barrier keeps them apart.
 /// GPUs need none, and a counted loop has its test between the two.
 constexpr void open_loops_with_barriers(const Module& module, Graph& graph, EmitPlan& plan) {
-  const auto is_barrier = [&](Id id) { return graph[id].op == Op::barrier && graph[id].bits == 0; };
+  const auto is_barrier = [&](Id id) { return is_group_barrier(graph[id]); };
   List<bool> waits(graph.nodes.size);
   for (const Id id : plan.order) {
     const bool calls_barrier = graph[id].op == Op::invoke && module.callee(graph[id]).has_barrier;

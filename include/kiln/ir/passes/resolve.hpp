@@ -49,7 +49,7 @@ class Resolver {
     Id variable = 0;             // Replaces `value` once it is declared.
     Id load = 0;                 // A load of the variable that is still current.
     const char* name = nullptr;  // From `k.var`, for each value that the register takes.
-    bool is_float = false;  // A register of `half` that began unrounded, and so would be a `float` in C++.
+    bool is_float = false;       // A short float that began unrounded, and so would be a `float` in C++.
   };
 
   [[nodiscard]] constexpr Node here(Id id) const {
@@ -65,7 +65,7 @@ class Resolver {
     if (state.load == 0 || out_[state.load].block != block_) {
       const Node load{.op = Op::load, .type = out_[state.variable].type, .block = block_};
       state.load = out_.add(load, {state.variable});
-      if (state.is_float) state.load = add_cast(out_, load, state.load, Scalar::f16, true);
+      if (state.is_float) state.load = add_cast(out_, load, state.load, in_[id].type.scalar, true);
     }
     return state.load;
   }
@@ -80,7 +80,7 @@ class Resolver {
     return out_[id].place || out_[id].op == Op::variable;
   }
 
-  // Whether `id` is, or is a part of, a variable of `half` that is declared as `float`.
+  // Whether `id` is, or is a part of, a short float that is declared as `float`.
   [[nodiscard]] constexpr bool is_in_float(Id id) const {
     if (!has_unrounded_) return false;
     const State& state = states_[registers_[in_.root(id)].alias];
@@ -134,7 +134,7 @@ class Resolver {
     has_unrounded_ = has_unrounded_ || is_unrounded(node);
     if (has_unrounded_ && takes_unrounded(out_, node, ids, count))
       return add_widened(out_, node, ids, count, true);
-    if (!native_half_ && computes_with_half(out_, node, ids))
+    if (computes_with_emulated(out_, node, ids, native_half_))
       return add_widened(out_, node, ids, count, false);
     return folder_.add(node, ids, count);
   }
@@ -170,7 +170,7 @@ class Resolver {
         const Id place = resolve_place(in_.operand(id, 0));
         if (is_in_float(in_.operand(id, 0))) {
           const Node load{.op = Op::load, .type = out_[place].type, .block = block_};
-          return add_cast(out_, load, out_.add(load, {place}), Scalar::f16, true);
+          return add_cast(out_, load, out_.add(load, {place}), in_[id].type.scalar, true);
         }
         return is_storage(place) ? out_.add(here(id), {place}) : place;
       }
@@ -194,18 +194,18 @@ class Resolver {
     if (registers_.data[id].alias == id) set(id, value(id), id);
   }
 
-  // What a register of `half` holds once it is given `value`.
+  // What a short float's register holds once it is given `value`.
   constexpr Id as_stored_in(Id target, Id value, Id position) {
     State& state = states_[target];
     if (position == target) state.is_float = is_unrounded(out_[value]);
     if (is_unrounded(out_[value]) == state.is_float) return value;
     const Node beside = here(position);
-    return add_cast(out_, beside, widened(out_, beside, value), Scalar::f16, state.is_float);
+    return add_cast(out_, beside, widened(out_, beside, value), in_[target].type.scalar, state.is_float);
   }
 
   constexpr void set(Id target, Id value, Id position) {
     const Node& node = in_.nodes.data[target];
-    if (has_unrounded_ && node.type.scalar == Scalar::f16 && !node.type.pointer)
+    if (has_unrounded_ && is_short_float(node.type.scalar) && !node.type.pointer)
       value = as_stored_in(target, value, position);
     if (registers_.data[target].variable && registers_.data[target].declared_at == position) {
       const bool is_float = states_[target].is_float;

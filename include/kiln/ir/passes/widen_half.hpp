@@ -1,23 +1,25 @@
-// Computes `half` in `float` where the target only stores it, and where it meets a number of another type.
-// C++ gives a `float` for the latter. Here the type stays `half`, but the value is rounded only when it is
-// stored or cast to `half`, so that `h * 1e-8f` is not lost on its way into a `float`.
+// Computes the short floats, `half` and `bfloat16`, in `float` where the target only stores them, and where
+// they meet a number of another type. C++ gives a `float` for the latter. Here the type stays, but the value
+// is rounded only when it is stored or cast, so that `h * 1e-8f` is not lost on its way into a `float`.
 #pragma once
 
 #include <kiln/ir/graph.hpp>
 
 namespace kiln::detail {
 
-/// Whether `node` computes with `half`, beyond moving it or converting it to and from wider floats.
-constexpr bool computes_with_half(const Graph& graph, const Node& node, const Id* ids) {
+/// Whether `node` computes with an emulated number, beyond the conversions that the prelude has.
+constexpr bool computes_with_emulated(const Graph& graph, const Node& node, const Id* ids, bool has_fp16) {
   if (node.op < Op::negate || (node.op > Op::builtin && node.op != Op::cast && node.op != Op::saturate)) {
     return false;
   }
   if (graph.nodes.data[ids[0]].type.pointer) return false;
   const Scalar from = graph.nodes.data[ids[0]].type.scalar;
   const Scalar to = node.type.scalar;
-  if (from != Scalar::f16 && to != Scalar::f16) return false;
+  if (!is_emulated(from, has_fp16) && !is_emulated(to, has_fp16)) return false;
   if (node.op != Op::cast) return true;
-  return from == Scalar::f16 ? to != Scalar::f32 : !is_floating(from);
+  if (is_short_float(from)) return to != Scalar::f32;
+  // A `float` holds every integer in the range of a `half`, but would round a wide one for a `bfloat16`.
+  return !is_floating(from) && (to == Scalar::f16 || bytes_of(from) < 4);
 }
 
 constexpr bool is_unrounded(const Node& node) { return node.op == Op::cast && node.bits != 0; }
@@ -44,21 +46,22 @@ constexpr Id add_cast(Graph& graph, const Node& beside, Id id, Scalar scalar, bo
                    {id});
 }
 
-/// The `half` `id` as a `float`.
+/// The short float `id` as a `float`.
 constexpr Id widened(Graph& graph, const Node& beside, Id id) {
   return is_unrounded(graph[id]) ? graph.operand(id, 0) : add_cast(graph, beside, id, Scalar::f32);
 }
 
-/// Adds `node`, computed in `float`. A result of `half` is rounded, unless it `defers_rounding`.
+/// Adds `node`, computed in `float`. A short result is rounded, unless it `defers_rounding`.
 constexpr Id add_widened(Graph& graph, Node node, Id* ids, Id count, bool defers_rounding) {
   for (Id i = 0; i < count; ++i) {
-    if (graph[ids[i]].type.scalar == Scalar::f16) ids[i] = widened(graph, node, ids[i]);
+    if (is_short_float(graph[ids[i]].type.scalar)) ids[i] = widened(graph, node, ids[i]);
   }
   if (defers_rounding && node.op == Op::cast)
     return graph[ids[0]].type == node.type ? ids[0] : graph.add(node, ids, count);
-  if (node.type.scalar != Scalar::f16) return graph.add(node, ids, count);
+  const Scalar result = node.type.scalar;
+  if (!is_short_float(result)) return graph.add(node, ids, count);
   node.type.scalar = Scalar::f32;
-  return add_cast(graph, node, graph.add(node, ids, count), Scalar::f16, defers_rounding);
+  return add_cast(graph, node, graph.add(node, ids, count), result, defers_rounding);
 }
 
 }  // namespace kiln::detail

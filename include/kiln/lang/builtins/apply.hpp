@@ -1,4 +1,4 @@
-// Sends an operator or a built-in to its rule, for values or for whole arrays.
+// Sends an operator or a built-in to its rule, for values, tiles or whole arrays.
 #pragma once
 
 #include <kiln/lang/val.hpp>
@@ -19,17 +19,24 @@ struct FixedString {
 template <class Rule>
 struct ForEachElement;
 
+/// The same for tiles, in group/.
+template <class Rule>
+struct ForEachInTile;
+
 /// Every operator and built-in goes through here, with its typing rule as `Rule::record`.
 template <class Rule, class... X>
 constexpr auto apply(const X&... operands) {
   if constexpr ((Elementwise<X> || ...)) {
     return ForEachElement<Rule>::make(operands...);
+  } else if constexpr ((is_tile<X> || ...)) {
+    return ForEachInTile<Rule>::make(operands...);
   } else {
     return Rule::record(operands...);
   }
 }
 
-/// `x` as the `half`s of a `T`, which are rounded only when they are stored; see ir/passes/widen_half.hpp.
+/// `x` as the short floats of a `T`, which are rounded only when they are stored; see
+/// ir/passes/widen_half.hpp.
 template <class T, class X>
 constexpr Val<T> unrounded(const X& x) {
   const auto& wide = as<WithLanes<float, lanes_of<T>>>(require_fit<float>(x));
@@ -39,7 +46,7 @@ constexpr Val<T> unrounded(const X& x) {
 /// An operand of an operation on `T`. A host number that does not fit the lanes is refused.
 template <class T, class X>
 constexpr decltype(auto) operand(const X& x) {
-  if constexpr (std::same_as<Lane<T>, half> && !std::same_as<Lane<Plain<X>>, half>) {
+  if constexpr (ShortFloat<Lane<T>> && !std::same_as<Lane<Plain<X>>, Lane<T>>) {
     return unrounded<T>(x);
   } else {
     if constexpr (sizeof(Plain<X>) > sizeof(Lane<T>)) require_fit<Lane<T>>(x);

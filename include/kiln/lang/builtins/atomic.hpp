@@ -58,6 +58,24 @@ class AtomicTarget {
             node, {address_, Access::of(compute<AtomicBits<T>>(Op::bit_cast, values))->read(recorder_)...})};
   }
 
+  /// OpenCL C 1.2 has no atomic load, so without PTX this adds nothing to the element's bits.
+  [[nodiscard]] constexpr Val<AtomicBits<T>> load() const {
+    if (!has_relaxed_access()) return apply("add", Val<AtomicBits<T>>(0));
+    const char* const text =
+        sizeof(T) == 8 ? "ld.relaxed.gpu.global.u64 %0, [%1];" : "ld.relaxed.gpu.global.u32 %0, [%1];";
+    const Id seen = recorder_.add({Op::constant, type_of<AtomicBits<T>>});
+    recorder_.add({.op = Op::assembly, .bits = 3, .text = text, .targets = 1}, {seen, address_bits()});
+    return {Raw{}, recorder_, seen};
+  }
+
+  constexpr void store(const Val<T>& value) const {
+    if (!has_relaxed_access()) return static_cast<void>(apply("xchg", value));
+    const char* const text =
+        sizeof(T) == 8 ? "st.relaxed.gpu.global.u64 [%0], %1;" : "st.relaxed.gpu.global.u32 [%0], %1;";
+    recorder_.add({.op = Op::assembly, .bits = 1, .text = text},
+                  {address_bits(), Access::of(bit_cast<AtomicBits<T>>(value))->read(recorder_)});
+  }
+
   /// Replaces the element by `change` of it, trying until no other work-item came between.
   template <class Change>
   constexpr Val<T> retry(const Change& change) const {
@@ -81,12 +99,18 @@ class AtomicTarget {
                     .text = instructions[space_ == Space::local ? 1 : 0][sizeof(T) / 8],
                     .targets = 1};
     const Id old = recorder_.add({Op::constant, type_of<T>});
-    recorder_.add(node, {old, recorder_.add({Op::bit_cast, {Scalar::u64}}, {address_}),
-                         Access::of(value)->read(recorder_)});
+    recorder_.add(node, {old, address_bits(), Access::of(value)->read(recorder_)});
     return {Raw{}, recorder_, old};
   }
 
  private:
+  [[nodiscard]] constexpr bool has_relaxed_access() const {
+    return recorder_.module().target.ptx >= 70 && space_ == Space::global;
+  }
+  [[nodiscard]] constexpr Id address_bits() const {
+    return recorder_.add({Op::bit_cast, {Scalar::u64}}, {address_});
+  }
+
   Recorder& recorder_;
   Space space_ = Space::global;
   Id address_ = 0;
@@ -162,6 +186,22 @@ constexpr Val<T> atomic_max(Val<T>& element, detail::AtomicOperand<T> value,
 }
 KILN_DETAIL_ATOMIC(atomic_xchg, "xchg", AtomicNumber)
 ///@}
+
+/// Reads an element in one step, and sees other work-items' atomic changes. It orders no other access.
+template <detail::AtomicNumber T>
+constexpr Val<T> atomic_load(Val<T>& element, detail::SideEffect&& effect = detail::Where::current()) {
+  return detail::atomically(effect, element, [](const auto& target) { return target.load(); });
+}
+
+/// Writes an element in one step. It orders no other access.
+template <detail::AtomicNumber T>
+constexpr void atomic_store(Val<T>& element, detail::AtomicOperand<T> value,
+                            detail::SideEffect&& effect = detail::Where::current()) {
+  detail::atomically(effect, element, [&](const auto& target) {
+    target.store(value);
+    return Val<T>(0);
+  });
+}
 
 /// Stores `value` if the element has the bits of `expected`, in one step, and returns its old value.
 template <detail::AtomicNumber T>

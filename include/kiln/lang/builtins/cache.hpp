@@ -39,8 +39,7 @@ template <class T>
 constexpr void store_streaming(Builder& k, const std::type_identity_t<Val<T>>& value,
                                const Pointer<T, Space::global>& address,
                                detail::Where where = detail::Where::current()) {
-  if (k.target().checked || k.target().kind != DeviceKind::cpu ||
-      detail::type_of<T>.scalar == detail::Scalar::f16) {
+  if (k.target().checked || k.target().kind != DeviceKind::cpu || detail::ShortFloat<detail::Lane<T>>) {
     address[detail::Index(0, where)] = value;
   } else {
     External<void(Val<T>, Global<T>)>("kiln_store_streaming", detail::streaming_source)(k, value, address);

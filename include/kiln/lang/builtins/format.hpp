@@ -11,7 +11,7 @@ namespace kiln::detail {
 
 /// The type that `printf` passes for an operand: a `half` goes as a `float`, and a boolean as an `int`.
 template <class X>
-using Printable = WithLanes<std::conditional_t<std::same_as<Lane<Plain<X>>, half>, float,
+using Printable = WithLanes<std::conditional_t<ShortFloat<Lane<Plain<X>>>, float,
                                                std::conditional_t<Boolean<Plain<X>>, int, Lane<Plain<X>>>>,
                             lanes_of<Plain<X>>>;
 

@@ -11,7 +11,7 @@ constexpr Val<Vec<T, M>> shuffle(const char* name, const Val<Vec<I, M>>& lanes, 
   static_assert(N != 3 && M != 3 && !Boolean<T>,
                 "kiln: shuffle takes numbers in 2, 4, 8 or 16 lanes; use swizzle for 3");
   using Bits = UnsignedOfSize<sizeof(T)>;
-  using Moved = std::conditional_t<std::same_as<T, half>, Bits, T>;
+  using Moved = std::conditional_t<ShortFloat<T>, Bits, T>;
   const auto moved =
       builtin<Vec<Moved, M>>(name, compute<Vec<Moved, N>>(Op::bit_cast, vectors)..., as<Vec<Bits, M>>(lanes));
   return compute<Vec<T, M>>(Op::bit_cast, moved);

@@ -21,7 +21,7 @@ template <class T, bool IsRead>
 inline constexpr int ptx_rank<PtxResult<T, IsRead>> = IsRead ? 1 : 0;
 
 template <class T>
-concept PtxRegister = Number<T> && sizeof(T) >= 2 && !std::same_as<T, half>;
+concept PtxRegister = Number<T> && sizeof(T) >= 2 && !ShortFloat<T>;
 
 template <class X>
 constexpr Id ptx_operand(Recorder& recorder, const X& x) {

@@ -35,7 +35,7 @@ struct ScaleRule {
   static constexpr auto record(const X& x, const N& n) {
     using T = RealOf<X>;
     const Val<IntOf<T>>& exponent = n;
-    if constexpr (std::same_as<Lane<T>, half>) {
+    if constexpr (ShortFloat<Lane<T>>) {
       return unrounded<T>(record(as<WithLanes<float, lanes_of<T>>>(x), exponent));
     } else {
       return builtin<T>(Name.text, as<T>(x), exponent);
@@ -198,7 +198,7 @@ struct BitSelectRule {
   static constexpr auto record(const X&... x) {
     using T = IntegerOf<X...>;
     static_assert(!Boolean<T>, "kiln: bitselect takes numbers; use select for booleans");
-    if constexpr (std::same_as<Lane<T>, half>) {  // Computed through `float`, it would pick other bits.
+    if constexpr (ShortFloat<Lane<T>>) {  // Computed through `float`, it would pick other bits.
       return compute<T>(Op::bit_cast,
                         record(compute<WithLanes<std::uint16_t, lanes_of<T>>>(Op::bit_cast, as<T>(x))...));
     } else {
@@ -219,12 +219,12 @@ struct ReduceRule {
   }
 };
 
-/// Records a built-in that has a second result. A `half` goes through `float`.
+/// Records a built-in that has a second result. A short float goes through `float`.
 template <class T, class Out, class... X>
 constexpr Val<T> with_output(const char* name, Val<Out>& out, const X&... x) {
   using Wide = WithLanes<float, lanes_of<T>>;
-  using Real = std::conditional_t<std::same_as<Lane<T>, half>, Wide, T>;
-  using Second = std::conditional_t<std::same_as<Lane<Out>, half>, Wide, Out>;
+  using Real = std::conditional_t<ShortFloat<Lane<T>>, Wide, T>;
+  using Second = std::conditional_t<ShortFloat<Lane<Out>>, Wide, Out>;
   Recorder& recorder = Value::need_recorder({Access::of(x)..., Access::of(out)});
   const Val<Second> second(Raw{}, recorder, recorder.add({Op::constant, type_of<Second>}));
   const Val<Real> first(Raw{}, Node{.op = Op::call, .type = type_of<Real>, .text = name, .targets = 1},

@@ -19,7 +19,7 @@ concept KernelParameter = requires { &Parameter<P>::declare; };
 template <Storable T>
 struct Parameter<Val<T>> {
   // A signature may hold neither a `bool` nor, without an extension, a `half`.
-  using Bits = std::conditional_t<std::same_as<Lane<T>, half>, WithLanes<std::uint16_t, lanes_of<T>>, T>;
+  using Bits = std::conditional_t<ShortFloat<Lane<T>>, WithLanes<std::uint16_t, lanes_of<T>>, T>;
   static constexpr bool is_boolean = type_of<T>.scalar == Scalar::boolean;  // Or an enum over `bool`.
   using Passed = std::conditional_t<is_boolean, std::uint8_t, Bits>;
 
