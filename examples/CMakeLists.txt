@@ -32,7 +32,9 @@ if(KILN_BUILD_TESTS AND TARGET kiln_cli)
 endif()
 
 # These spend their time in the compiler and the driver, so optimizing them would only slow the build.
+target_compile_options(attention PRIVATE -O0)
 target_compile_options(derivatives PRIVATE -O0)
+target_compile_options(quantized_matvec PRIVATE -O0)
 target_compile_options(lorenz PRIVATE -O0)
 target_compile_options(tutorial PRIVATE -O0)
 if(Eigen3_FOUND)

@@ -1,0 +1,89 @@
+// Tunes the attention kernel, and checks the winner against the host. Usage: attention [LENGTH]
+#include "attention.hpp"
+
+#include <kiln/kiln.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <vector>
+
+using namespace kiln;
+
+namespace {
+
+std::vector<half> random_halves(std::size_t count, unsigned seed) {
+  std::mt19937 engine(seed);
+  std::normal_distribution<double> normal;
+  std::vector<half> numbers(count);
+  for (half& x : numbers) x = half(normal(engine));
+  return numbers;
+}
+
+/// One row of the result in `double`, from its query and the first `seen` keys and values of its head.
+std::vector<double> attend(const half* query, const half* keys, const half* values, std::size_t seen,
+                           std::size_t width) {
+  std::vector<double> row(width);
+  double total = 0;
+  for (std::size_t j = 0; j < seen; ++j) {
+    double score = 0;
+    for (std::size_t d = 0; d < width; ++d) score += double{query[d]} * keys[j * width + d];
+    const double weight = std::exp(score / std::sqrt(width));
+    total += weight;
+    for (std::size_t d = 0; d < width; ++d) row[d] += weight * values[j * width + d];
+  }
+  for (double& x : row) x /= total;
+  return row;
+}
+
+template <int Width, bool Causal>
+bool tune_and_check(const Queue& queue, std::size_t heads, std::size_t length, int trials) {
+  const std::size_t size = heads * length * Width;
+  const auto q = random_halves(size, 1), k = random_halves(size, 2), v = random_halves(size, 3);
+  const Array<half> queries(queue, q), keys(queue, k), values(queue, v);
+  Array<half> out(queue, size);
+
+  const auto space =
+      search_space(param<"teams", 2, 4, 8>(), param<"rows", 16, 32>(), param<"block", 32, 64, 128>());
+  const auto make = [&](auto teams, auto rows, auto block) {
+    const std::size_t groups = (length - 1) / (teams() * rows()) + 1;
+    return candidate(attention<Width, Causal, teams(), rows(), block()>, grid(groups * teams() * 32, heads),
+                     out, queries, keys, values, length);
+  };
+  const TuneResult best = tune(queue, space, make, {.trials = trials});
+  best.launch();
+
+  const std::vector<half> result = out.to_vector();
+  bool is_right = true;
+  for (std::size_t row = 0; row < heads * length; row += 1 + heads * length / 500) {
+    const std::size_t head = row / length * length * Width;
+    const auto expected =
+        attend(&q[row * Width], &k[head], &v[head], Causal ? row % length + 1 : length, Width);
+    for (std::size_t d = 0; d < Width; ++d)
+      is_right = is_right && std::abs(result[row * Width + d] - expected[d]) < 4e-3;
+  }
+  const double operations = (Causal ? 2.0 : 4.0) * static_cast<double>(size * length);
+  std::printf("%d wide%s: %s, %.1f GFLOP/s, %s\n", Width, Causal ? ", causal" : "",
+              best.winner().configuration.to_string().c_str(), operations / best.winner().seconds * 1e-9,
+              is_right ? "right" : "WRONG");
+  return is_right;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Queue queue;
+  const bool is_gpu = queue.target().kind == DeviceKind::gpu;
+  long length = is_gpu ? 4000 : 150;
+  char* rest = nullptr;
+  if (argc > 1) length = std::strtol(argv[1], &rest, 10);
+  if (argc > 2 || (rest && *rest != '\0') || length < 1 || length > 100'000) {
+    std::fputs("usage: attention [LENGTH], where LENGTH is from 1 to 100000\n", stderr);
+    return 2;
+  }
+  const std::size_t heads = is_gpu ? 16 : 2;
+  const int trials = is_gpu ? 18 : 1;  // A CPU's driver takes seconds to build each.
+  const bool is_right = tune_and_check<64, true>(queue, heads, length, trials);
+  return tune_and_check<128, false>(queue, heads, length, trials) && is_right ? 0 : 1;
+}
