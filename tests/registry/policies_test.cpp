@@ -184,7 +184,8 @@ TEST_CASE("tune_algorithm refuses a wrong name, shape or type") {
           "gemm cannot be tuned for the shape {64 x 64}; give 3 sizes from 1 to 2^30");
   refuses("sort", {100}, "float", "give 1 size from 4096 to 2^30");
   refuses("sort", {4096}, "double", "sort has no type 'double' to tune; give float");
-  refuses("gemm", {64, 64, 64}, "int", "give half, tf32, float, double, complex_float or complex_double");
+  refuses("gemm", {64, 64, 64}, "int",
+          "give int8, half, tf32, float, double, complex_float or complex_double");
 }
 
 TEST_CASE("the library's shipped records are all readable") {

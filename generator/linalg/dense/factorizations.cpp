@@ -60,6 +60,8 @@ template <class Int, class T>
 std::optional<Batch<Int>> pivot_columns(const DenseChecks& check, const std::optional<Slice<Int>>& pivots,
                                         const Batch<T>& a) {
   if (!pivots) return std::nullopt;
+  if (a.stride(0) == 0 && pivots->size() == a.extent(1))
+    return view(*pivots, {a.extent(0), a.extent(1), 1}, {0, 1, 1});
   check.size(pivots->size(), a.extent(0) * a.extent(1), "pivots", "row of each matrix");
   return view(*pivots, {a.extent(0), a.extent(1), 1});
 }

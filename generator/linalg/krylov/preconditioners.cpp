@@ -28,7 +28,7 @@ class Jacobi final : public Operator<T> {
     const auto is_bad = [](const T& each) { return each == T{} || !std::isfinite(std::abs(each)); };
     throw UsageError("a preconditioner cannot divide by the diagonal, which in row " +
                      std::to_string(std::ranges::find_if(found, is_bad) - found.begin()) +
-                     " is 0 or not finite; reorder the rows, or use block_jacobi");
+                     " is 0, tiny or not finite; reorder the rows, or use block_jacobi");
   }
 
   [[nodiscard]] std::optional<Expression<T>> apply(const Slice<const T>& x, Slice<T> /*y*/) const override {

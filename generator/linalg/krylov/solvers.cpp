@@ -111,7 +111,8 @@ SolverResult run_cycles(System<T>& system, const Settings& settings) {
   SolverStatus status = running;
   bool has_drifted = false;
   for (;;) {
-    if (norm <= goal) status = SolverStatus::converged;
+    if (norm <= goal)
+      status = system.has_finite_solution() ? SolverStatus::converged : SolverStatus::not_finite;
     if (!std::isfinite(norm) || !std::isfinite(b_norm)) status = SolverStatus::not_finite;
     if (status != running || steps == settings.max_iterations) break;
 

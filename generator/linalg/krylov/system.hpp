@@ -67,13 +67,21 @@ class System {
     return difference_norm();
   }
 
+  /// The residual does not show a NaN in x where the matrix has an empty column. Waits.
+  [[nodiscard]] bool has_finite_solution() {
+    q.fill(T{});
+    scale_difference(x, 0);
+    share(squares_);
+    return squares_[0] == 0;
+  }
+
   /// Sets `r` to what was measured last, scaled by a power of two to a norm near 1. So the methods' sums of
   /// squares neither overflow nor vanish, whatever the scale of b. Returns the new norm.
   double normalize(double norm) {
     constexpr int limit = std::numeric_limits<Real<T>>::max_exponent - 2;
     const int exponent = std::clamp(std::ilogb(norm), -limit, limit);
     unit = std::ldexp(Real<T>{1}, exponent);
-    scale_difference(-exponent);
+    scale_difference(b_, std::ldexp(Real<T>{1}, -exponent));
     return std::ldexp(norm, -exponent);
   }
 
@@ -92,8 +100,8 @@ class System {
     return copy;
   }
 
-  void scale_difference(int exponent) const {
-    const Expression<T> scaled = (Expression<T>(b_) - Expression<T>(q)) * std::ldexp(Real<T>{1}, exponent);
+  void scale_difference(const Slice<const T>& from, Real<T> factor) const {
+    const Expression<T> scaled = (Expression<T>(from) - Expression<T>(q)) * factor;
     fuse(assign(r, scaled), assign_sum(squares_, squared(scaled)));
   }
 
@@ -101,7 +109,7 @@ class System {
   double difference_norm() {
     using Limits = std::numeric_limits<Real<T>>;
     const auto squares_at = [&](int exponent) -> double {
-      scale_difference(exponent);
+      scale_difference(b_, std::ldexp(Real<T>{1}, exponent));
       share(squares_);
       return squares_[0];
     };

@@ -55,9 +55,8 @@ const char* bundle_error_text(cl_int error) {
       return "an extent, a stride or an offset is not what the kernel assumes; see its comment in the "
              "header";
     case BUNDLE_ERROR_ACCESS:
-      return "the kernel writes read-only memory, reads write-only memory, or reads and writes one "
-             "image; "
-             "use CL_MEM_READ_WRITE, or a second image";
+      return "the kernel writes read-only memory, reads write-only memory, or writes an image or a "
+             "restricted input that it reads; use CL_MEM_READ_WRITE, or a second image or buffer";
     case BUNDLE_ERROR_MEMORY:
       return "a cl_mem is null, from another context, or not the kind of buffer or image that the kernel "
              "takes; "

@@ -36,7 +36,6 @@ template <class T>
 struct SplitRows {
   /// The rank's own columns start at `first`, and the matrix has `size`.
   SplitRows(const HostRows<T>& given, std::int64_t first, std::int64_t size) {
-    check_starts(given);
     const auto count = static_cast<std::int64_t>(given.size());
     for (std::size_t row = 0; row < given.size(); ++row) {
       const auto end = static_cast<std::size_t>(given.starts[row + 1]);
@@ -66,11 +65,7 @@ struct SplitRows {
   std::vector<std::uint32_t> border;  ///< The rows that need other ranks' elements.
   std::vector<std::int64_t> halo;     ///< Those elements, in rising order.
 
- private:
-  [[noreturn]] static void refuse(const std::string& fault) {
-    throw UsageError("in a DistributedMatrix, " + fault);
-  }
-
+  /// Comes before the ranks count their rows, so that the right one is blamed for a wrong count.
   static void check_starts(const HostRows<T>& given) {
     const auto& starts = given.starts;
     if (starts.front() != 0)
@@ -83,6 +78,11 @@ struct SplitRows {
              std::to_string(given.columns.size()) + " columns and " + std::to_string(given.values.size()) +
              " values; give one of each for each entry");
     }
+  }
+
+ private:
+  [[noreturn]] static void refuse(const std::string& fault) {
+    throw UsageError("in a DistributedMatrix, " + fault);
   }
 };
 
@@ -195,6 +195,7 @@ class DistributedMatrix : public LinearOperator<T> {
     ranks->together([&] {
       HostRows<T> given = copy_rows();
       if (given.starts.empty()) given.starts = {0};
+      SplitRows<T>::check_starts(given);
       const std::vector<std::int64_t> firsts = ranks->first_rows(given.size());
       if (firsts.back() != size) {
         throw UsageError("a DistributedMatrix has the size " + std::to_string(size) +

@@ -189,6 +189,15 @@ TEST_CASE("misshapen and overlapping arguments are refused by name, before anyth
   CHECK(b.to_vector() == std::vector<float>(6, 1));
 }
 
+TEST_CASE("one matrix and its pivots serve a batch of right sides") {
+  const Queue queue;
+  Array<float> a(queue, {0, 2, 0, 0, 0, 4, 1, 1, 1}), x(queue, {4, 12, 6, 2, 0, 1});
+  Array<int> pivots(queue, 3);
+  lu(view(a, {3, 3}), pivots);
+  lu_solve(view(a, {2, 3, 3}, {0, 3, 1}), pivots, view(x, {2, 3}));
+  CHECK(x.to_vector() == std::vector<float>{1, 2, 3, 0, 1, 0});
+}
+
 TEST_CASE("a user's kernel factors and solves in its registers") {
   const Queue queue;
   const Array<float> a(queue, {0, 2, 0, 0, 0, 4, 1, 1, 1, 1, 2, 3, 2, 4, 6, 0, 0, 1});

@@ -233,6 +233,13 @@ TEST_CASE("solvers say why they did not converge") {
   const SparseMatrix<float> singular = Tridiagonal<float>{{1, 1, 1, 0, 1, 1, 1, 1}}.on(queue);
   CHECK(status_of(Solver::cg, singular) == SolverStatus::indefinite_matrix);
   CHECK(status_of(Solver::gmres, singular) != SolverStatus::not_finite);
+  // No residual shows what lies at an empty column.
+  x = 0.0F;
+  x.set(3, not_a_number);
+  const auto first_row =
+      SparseMatrix<float>::from_triplets(queue, 8, 8, std::vector{0}, std::vector{0}, Floats{1});
+  CHECK(gmres(first_row, Array<float>(queue, {1, 0, 0, 0, 0, 0, 0, 0}), x).status ==
+        SolverStatus::not_finite);
 
   // A skew matrix takes each vector to one at right angles, so no single step gains anything.
   const SparseMatrix<float> skew = Tridiagonal<float>{Floats(8), -1, 1}.on(queue);

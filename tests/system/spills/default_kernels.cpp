@@ -174,6 +174,7 @@ int main(int count, char** arguments) {
   detail::algo::algorithm_state(queue).set_records({std::nullopt, false});
 
   save_products<half>(queue, "half");
+  save_products<bfloat16>(queue, "bfloat16");
   save_products<float>(queue, "float");
   save_products<std::complex<float>>(queue, "complex_float");
   save_transforms<float>(queue, "float");

@@ -96,6 +96,21 @@ TEST_CASE("a C launcher passes spans, rounds the grid, and refuses memory that d
                  SAMPLES_ERROR_LAYOUT, "an offset"));
 }
 
+TEST_CASE("a C launcher keeps restricted inputs apart from outputs, also through a sub-buffer") {
+  const CHost host;
+  Array<float> x(host.queue, {1, 2, 3});
+  const samples_bfloat16 two{0x4000};
+  const auto scale = [&](samples_span to, samples_span from) {
+    return host(samples_launch_restricted, samples_grid_1d(1), to, from, two);
+  };
+  CHECK(scale({x.native(), 0, 2}, {x.native(), 2, 1}) == CL_SUCCESS);
+  const cl_buffer_region region{0, 2 * sizeof(float)};
+  cl_mem part = clCreateSubBuffer(x.native(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+  CHECK(is_error(scale({part, 0, 2}, {x.native(), 1, 2}), SAMPLES_ERROR_ACCESS, "restricted input"));
+  clReleaseMemObject(part);
+  CHECK(x.to_vector() == std::vector<float>{6, 2, 3});
+}
+
 TEST_CASE("a C launcher passes every kind of value, and its structs have the kernel's layout") {
   const CHost host;
   std::array<samples_Mixed, 2> mixed{};

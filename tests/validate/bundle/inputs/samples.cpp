@@ -87,6 +87,10 @@ void define_kernels(Bundle& bundle) {
   bundle.add(
       kernel("vectors", [](Builder&, Span<float> data) { data.data().reinterpret<Vec<float, 4>>()[0] = 1; }));
   bundle.add(kernel("doubles", [](Builder&, Global<double> data) { data[0] *= 2; }), {.math = Math::fast});
+  bundle.add(kernel("restricted", [](Builder& k, Span<float> to, Span<const float> from, Val<bfloat16> a) {
+    k.restrict_inputs();
+    to[0] = from[0] * a;
+  }));
   bundle.add(kernel("nothing", [](Builder&) {}));
   // Clang accepts it, but no driver can link it. Its one line is too long for a literal.
   static const std::string declaration = "float absent(float x);" + std::string(5000, ' ');
