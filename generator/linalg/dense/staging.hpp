@@ -48,7 +48,8 @@ class Staging {
         // An odd distance between the work-items' elements keeps them in different banks.
         row_pitch_(plan.matrices == plan.group ? plan.n : plan.n | 1),
         matrix_pitch_(plan.matrices == plan.group ? (plan.n * plan.n) | 1 : plan.n * row_pitch_),
-        tile_(k_.local<Element>(static_cast<std::size_t>(plan.matrices * matrix_pitch_), "tile")),
+        tile_(k_.local<Element>(
+            static_cast<std::size_t>(plan.matrices) * static_cast<std::size_t>(matrix_pitch_), "tile")),
         first_(batch.at(f, k_.group_id(0) * static_cast<std::size_t>(plan.matrices))),
         matrix_stride_(batch.matrix_stride(f)),
         elements_(

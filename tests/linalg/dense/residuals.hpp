@@ -42,9 +42,8 @@ struct HostBatch {
     if (storage == Storage::padded) strides = {rows * (columns + 3) + 5, columns + 3, 1};
     if (storage == Storage::backwards) strides = {2, -2 * count * columns, 2 * count};
     origin = storage == Storage::backwards ? -strides[1] * (rows - 1) : storage == Storage::padded ? 1 : 0;
-    memory.assign(static_cast<std::size_t>(
-                      count * (storage == Storage::backwards ? 2 * rows * columns : strides[0]) + 1),
-                  T(filler));
+    const auto size = count * (storage == Storage::backwards ? 2 * rows * columns : strides[0]) + 1;
+    memory.assign(static_cast<std::size_t>(size), T(filler));
     std::mt19937 random(static_cast<unsigned>(rows + 1000 * columns));
     const auto draw = [&] { return static_cast<float>(random() % 65536) / 32768 - 1; };
     each([&](int m, int i, int j) {

@@ -94,7 +94,7 @@ define_driver(gpu_pvc DEVICE gpu LIBRARIES KILN_INTEL_ICD WITH ${disguise} KILN_
 define_gpu(small_gpu ARM 16 KILN_TEST_KERNEL_ITEMS=64)
 define_driver(small_cpu DEVICE pocl LIBRARIES KILN_POCL_ICD WITH ${disguise} KILN_TEST_KERNEL_ITEMS=16)
 
-set(KILN_TEST_SKIPPED_RUNS "" CACHE STRING "Runs on further drivers to leave out, such as intel:sort;rusticl:sort")
+set(KILN_TEST_SKIPPED_RUNS "" CACHE STRING "Slow runs to leave out, such as intel:sort;rusticl:sort;subproject")
 
 function(add_run driver name folder)
   if(${driver}_command AND NOT "${driver}:${name}" IN_LIST KILN_TEST_SKIPPED_RUNS)

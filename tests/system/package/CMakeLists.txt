@@ -27,7 +27,9 @@ if(KILN_INSTALL)
   endif()
 endif()
 # It compiles the library, so its cost makes it start first.
-add_package_test(subproject "subproject: FetchContent and add_subdirectory leave the host as it was" COST 1000)
+if(NOT "subproject" IN_LIST KILN_TEST_SKIPPED_RUNS)
+  add_package_test(subproject "subproject: FetchContent and add_subdirectory leave the host as it was" COST 1000)
+endif()
 
 # Also a target here, so that the warnings and the linter see it.
 add_library(package_consumer OBJECT EXCLUDE_FROM_ALL inputs/consumer/baked.cpp inputs/consumer/tuned.cpp)
