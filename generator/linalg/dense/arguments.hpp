@@ -29,11 +29,14 @@ inline int group_up_to(const Call& call, int wanted) {
 
 inline bool is_cpu(const Call& call) { return call.target().kind == DeviceKind::cpu; }
 
+/// Whether the driver runs a loop of any length to its end.
+inline bool finishes_long_loops(const Call& call) {
+  return call.queue().device().limits().loop_passes == SIZE_MAX;
+}
+
 /// The most rows that one work-item should work through in memory. Beyond them `gemm` is faster, or the
 /// driver would end the loops early.
-inline int serial_limit(const Call& call) {
-  return call.queue().device().limits().loop_passes == SIZE_MAX ? 256 : 48;
-}
+inline int serial_limit(const Call& call) { return finishes_long_loops(call) ? 256 : 48; }
 
 /// The 32-bit registers that an element takes.
 template <class T>

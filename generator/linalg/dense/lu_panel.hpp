@@ -32,7 +32,7 @@ StripShape strip_shape(const Call& call, int rows, int matrix_rows) {
   const int group = group_up_to(call, std::clamp(power_from(matrix_rows), 32, 256));
   const int needed = parts_of(rows, group), power = power_from(needed);
   if (is_cpu(call)) {
-    // Its compiler takes long over the unrolled rows, so a strip of many is narrow.
+    // Mesa's compiler takes long over the unrolled rows, so a strip of many is narrow.
     const int held = needed == 1 ? 1 : std::max(power, 4);
     return {group, held, std::min(group, std::clamp(64 / held, 2, 8))};
   }
@@ -236,8 +236,50 @@ void subtract_lu_strip(const LuPanel<T>& panel, Interval done) {
   });
 }
 
+/// Subtracts `count` finished columns, from `first` on, from column `j`, in one pass over it.
+template <class T>
+void subtract_columns(const InMemory<T>& a, const Val<int>& first, int count, const Val<int>& j) {
+  const auto remainder = [&](const Val<int>& i, int columns, const Registers<T>& u) {
+    Val<T> x = a(i, j);
+    for (int c = 0; c < columns; ++c) x = minus_product<T>(a.k, x, a(i, first + c), u[c]);
+    a(i, j) = x;
+    return x;
+  };
+  Registers<T> u(a.k, count, [](int /*c*/) { return T{}; });
+  for (int c = 0; c < count; ++c) u[c] = remainder(first + c, c, u);
+  a.each(first + count, a.rows, [&](const Val<int>& i) { remainder(i, count, u); });
+}
+
+/// A CPU's work-item factors a whole panel in its cache, in loops down the columns, which become vectors.
+template <class T>
+void factor_lu_panel_serially(Call& call, const LuPanel<T>& panel) {
+  const BatchSlot work(call, panel.work, "work"), square(call, panel.square, "square");
+  const BatchSlot pivots(call, panel.pivots, "pivots");
+  const auto info = call.write(panel.info, "info");
+  const auto offset = call.value(panel.offset, "offset");
+  call.launch_by_key(grid(panel.work.extent(0)), [&](Frame& f) {
+    Builder& k = f.builder();
+    k.require_local_size(1);
+    const auto m = k.global_id(0);
+    const InMemory<T> a = work.at(f, m);
+    auto found = k.var(0, "found");
+    for (auto j : k.range(a.columns).named("j")) {
+      for (auto first : k.range(0, j / 8 * 8, 8)) subtract_columns(a, first, 8, j);
+      for (auto first : k.range(j / 8 * 8, j)) subtract_columns(a, first, 1, j);
+      const Val<int> chosen = swap_in_pivot(a, j);
+      pivots.at(f, m)(j, 0) = f.value(offset) + chosen;
+      const Divisor<T> pivot = pivot_divisor(k, found, j, k.var(a(j, j)));
+      a.each(j + 1, a.rows, [&](const Val<int>& i) { a(i, j) = pivot.divide(a(i, j)); });
+      a.each(0, j + 1, [&](const Val<int>& i) { square.at(f, m)(i, j) = a(i, j); });
+    }
+    note_failure(k, f.write(info)[m], f.value(offset), found);
+  });
+}
+
 template <class T>
 void factor_lu_panel(const LuPanel<T>& panel) {
+  if (Call call(panel.work.queue(), "lu_panel"); is_cpu(call) && finishes_long_loops(call))
+    return factor_lu_panel_serially(call, panel);
   for (int j = 0, end = columns_of(panel.work); j < end;) {
     const int next = j + factor_lu_strip(panel, j);
     if (next < end) subtract_lu_strip(panel, {j, next});

@@ -216,21 +216,28 @@ Divisor<T> pivot_divisor(Builder& k, Val<int>& info, const Val<int>& column, con
   return {k, k.var(select(size == 0, Val<T>(T{1}), pivot))};
 }
 
+/// Exchanges row `j` with the row of its column's pivot, and returns that.
+template <class Matrix, class T = typename Matrix::value_type, class Index = typename Matrix::Index>
+Val<int> swap_in_pivot(const Matrix& a, const std::type_identity_t<Index>& j) {
+  Builder& k = a.k;
+  auto chosen = k.var(j, "chosen");
+  auto largest = k.var(pivot_key<T>(a(j, j)), "largest");
+  a.each(j + 1, a.rows, [&](const Index& i) {
+    const auto size = k.var(pivot_key<T>(a(i, j)));
+    chosen = select(size > largest, i, chosen);
+    largest = select(size > largest, size, largest);
+  });
+  a.swap_rows(j, chosen, j);
+  return chosen;
+}
+
 /// LU with partial pivoting, whose interchanges go to the one column of `pivots`. Returns the `info`.
 template <class Matrix, class T = typename Matrix::value_type, class Index = typename Matrix::Index>
 Val<int> factor_lu(const Matrix& a, const auto& pivots) {
   Builder& k = a.k;
   auto info = k.var(0, "info");
   a.each(0, a.rows, [&](const Index& j) {
-    auto chosen = k.var(j, "chosen");
-    auto largest = k.var(pivot_key<T>(a(j, j)), "largest");
-    a.each(j + 1, a.rows, [&](const Index& i) {
-      const auto size = k.var(pivot_key<T>(a(i, j)));
-      chosen = select(size > largest, i, chosen);
-      largest = select(size > largest, size, largest);
-    });
-    pivots(j, 0) = chosen;
-    a.swap_rows(j, chosen, j);
+    pivots(j, 0) = swap_in_pivot(a, j);
     const Divisor<T> pivot = pivot_divisor(k, info, j, k.var(a(j, j)));
     a.each(j + 1, a.rows, [&](const Index& i) {
       const Val<T> multiplier = pivot.divide(a(i, j));

@@ -6,6 +6,7 @@
 #include <kiln/linalg/sparse_structure.hpp>
 
 #include <memory>
+#include <utility>
 
 namespace kiln::detail::linalg {
 
@@ -31,15 +32,19 @@ struct RowProduct {
                     const Val<SparseSections>& sections, const Span<const std::uint32_t>& words,
                     const Span<const Stored>& values, const Span<const T>& x,
                     const Span<const T>& long_sums) const {
-    auto sum = k.var(Val<T>(), "sum");
+    // A CPU would wait for each addition, so there the entries go to two sums in turn.
+    const bool has_two = k.target().kind == DeviceKind::cpu;
+    auto sum = k.var(Val<T>(), "sum"), other = k.var(Val<T>(), "other");
     // Padding is skipped and not multiplied by 0, which would spread an infinity to rows that do not use it.
     const auto add = [&](const Val<std::size_t>& place, const Val<std::size_t>& column,
                          const Val<bool>& exists) {
       const auto value = k.var(cast<T>(values[place]), "value");
       const auto factor = k.var(operand_element(x, has_sides, column, side, sides), "factor");
       sum = select(exists, sum + value * factor, sum);
+      if (has_two) std::swap(sum, other);
     };
     const Word number = visit_row(k, *structure, words, sections, row, add);
+    if (has_two) sum = sum + other;
     if (structure->long_rows() != 0) {
       k.if_(number != not_long, [&] {
         sum = has_sides ? long_sums[long_sums.size() / sides * side + number] : long_sums[number];
