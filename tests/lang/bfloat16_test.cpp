@@ -53,6 +53,10 @@ TEST_CASE("bfloat16 converts and computes on the device as on the host") {
         p.equal(cast<bfloat16>(p.input(half(1 + 0x1p-10))), bfloat16(1));
         p.equal(x + p.input(half(0x1p-10)), 1 + 0x1p-7F + 0x1p-10F);
         p.equal(x < big, true);
+        Val<bfloat16> whole;
+        p.equal(fract(p.input(bfloat16(-0.001)), &whole), bfloat16(1 - 0x1p-8));
+        Val<Vec<half, 2>> wholes;
+        p.equal(fract(p.input(Vec<half, 2>(-1e-4, 1.5)), &wholes), Vec<half, 2>(1 - 0x1p-11, 0.5));
         auto sum = k.var<bfloat16>(256);
         for (auto i : k.range(p.input(2))) sum += cast<bfloat16>(i);
         p.equal(sum, bfloat16(256));

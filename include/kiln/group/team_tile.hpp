@@ -9,6 +9,7 @@
 
 #include <kiln/group/subgroup.hpp>
 #include <kiln/group/tile_layout.hpp>
+#include <kiln/lang/memory/view.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `symbol` is an operator
 #define KILN_DETAIL_TILE_UPDATE(update, symbol) \
@@ -21,6 +22,13 @@ template <class T>
 class TeamTile;
 
 namespace detail {
+
+/// The rows and columns of what a tile loads or stores, as far as its type tells.
+template <class M>
+inline constexpr std::array<std::ptrdiff_t, 2> known_extents{dynamic, dynamic};
+template <class T, auto Rows, auto Columns, class Order, Space In>
+inline constexpr std::array<std::ptrdiff_t, 2> known_extents<View<T, Extents<Rows, Columns>, Order, In>>{
+    Rows, Columns};
 
 /// Treats tiles and single values alike, as the operands of one operation.
 struct TileAccess {
@@ -128,17 +136,15 @@ class TeamTile {
     return {k_, {{}, layout_.across, layout_.on_tensor_cores}, [&](int /*i*/) { return k_.var(x); }};
   }
 
-  /// A tile of one column, with each row's elements combined by an associative and commutative `op`. The
-  /// whole group makes the call together.
+  /// A tile of one column, with each row's elements combined by an associative and commutative `op`. `Plus`
+  /// promotes booleans and small integers, as `+` does. The whole group makes the call together.
   template <OperatorOn<T> Op = Plus>
-  [[nodiscard]] TeamTile reduce_rows(const Op& op = {},
-                                     detail::Where where = detail::Where::current()) const {
+  [[nodiscard]] auto reduce_rows(const Op& op = {}, detail::Where where = detail::Where::current()) const {
     return reduced({layout_.down, {}, layout_.on_tensor_cores}, 1, op, where);
   }
   /// The same for each column, as a tile of one row.
   template <OperatorOn<T> Op = Plus>
-  [[nodiscard]] TeamTile reduce_columns(const Op& op = {},
-                                        detail::Where where = detail::Where::current()) const {
+  [[nodiscard]] auto reduce_columns(const Op& op = {}, detail::Where where = detail::Where::current()) const {
     return reduced({{}, layout_.across, layout_.on_tensor_cores}, 1 << layout_.column_bits(), op, where);
   }
 
@@ -162,14 +168,21 @@ class TeamTile {
     return {layout_.down.offset(down), layout_.across.offset(across)};
   }
 
-  /// Reads the tile from anything that has elements `m(row, column)`, such as a view.
-  void load(const auto& m) {
-    for (int i = 0; i < size(); ++i) (*this)[i] = detail::as<T>(m(row(i), column(i)));
+  /// Reads the tile from anything that has elements `m(row, column)`, such as a view. A view whose type has
+  /// one row or one column is repeated.
+  template <class M>
+  void load(const M& m) {
+    constexpr auto extents = detail::known_extents<M>;
+    require_room(extents[0] == 1 ? dynamic : extents[0], extents[1] == 1 ? dynamic : extents[1]);
+    for (int i = 0; i < size(); ++i)
+      (*this)[i] =
+          detail::as<T>(m(extents[0] == 1 ? Val<int>(0) : row(i), extents[1] == 1 ? Val<int>(0) : column(i)));
   }
   /// Writes the tile to anything that has elements `m(row, column)`, where `mask` holds. That is a boolean,
   /// or a tile of them.
-  template <class Mask = bool>
-  void store(const auto& m, const Mask& mask = true) const {
+  template <class M, class Mask = bool>
+  void store(const M& m, const Mask& mask = true) const {
+    if (!detail::is_tile<Mask>) require_room(detail::known_extents<M>[0], detail::known_extents<M>[1]);
     require_within(mask);
     // Several lanes hold each element of a single row or column, and the first of them writes it.
     const int bits = layout_.column_bits();
@@ -197,6 +210,11 @@ class TeamTile {
     return columns() == 1 ? Val<int>(0) : (lane_ & (layout_.across.lanes - 1)) * run();
   }
 
+  void require_room(std::ptrdiff_t height, std::ptrdiff_t width) const {
+    if ((height != dynamic && height < rows()) || (width != dynamic && width < columns()))
+      detail::refuse("this view is smaller than the tile: give it the tile's extents, or store with a mask");
+  }
+
   void require_within(const auto& x) const {
     if (detail::TileAccess::joined(layout_, x) != layout_)
       detail::refuse("a tile of one row or column cannot take a larger one: reduce that first");
@@ -209,17 +227,18 @@ class TeamTile {
 
   /// The lanes that share an element of the result lie `stride` apart.
   template <class Op>
-  [[nodiscard]] TeamTile reduced(const Layout& result, int stride, const Op& op,
-                                 const detail::Where& where) const {
+  [[nodiscard]] auto reduced(const Layout& result, int stride, const Op& op,
+                             const detail::Where& where) const {
     using namespace detail::collective;
-    using Sum = Accumulator<T, Op>;
+    using Result = std::conditional_t<std::same_as<Op, Plus>, detail::Promoted<T>, T>;
+    using Sum = Accumulator<Result, Op>;
     const bool of_rows = stride == 1;
     const detail::matrix::Share along = of_rows ? layout_.across : layout_.down;
     const Subgroup team = Subgroup::fixed(k_);
     const Scope scope(k_, team.is_independent() ? nullptr : "a tile's reduction", where);
     TeamTile<Sum> sums(k_, result, [&](int i) {
       const auto element = [&](int j) {
-        return widened<Op>((*this)[of_rows ? layout_.index(i, j) : layout_.index(j, i)]);
+        return converted<Sum>((*this)[of_rows ? layout_.index(i, j) : layout_.index(j, i)]);
       };
       auto sum = k_.var(element(0));
       for (int j = 1; j < along.count(); ++j) sum = combine(k_, op, sum, element(j));
@@ -240,7 +259,7 @@ class TeamTile {
           sums[i] = combine(k_, op, sums[i], k_.var(shared[i * items + j * stride + first]));
       }
     }
-    return {k_, result, [&](int i) { return converted<T>(sums[i]); }};
+    return TeamTile<Result>(k_, result, [&](int i) { return converted<Result>(sums[i]); });
   }
 
   Builder& k_;

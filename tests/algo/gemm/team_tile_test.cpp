@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <random>
 #include <string>
 #include <vector>
@@ -44,6 +46,21 @@ TEST_CASE("the manual's tile is reduced, broadcast and masked") {
   queue.launch(centre, grid(32), on_device, found);
   CHECK(on_device.to_vector() == expected);
   CHECK(found.to_vector() == peaks);
+}
+
+TEST_CASE("a tile repeats a view of one row, and counts booleans") {
+  constexpr auto count = kernel("count", [](Builder& k, Global<int> counts, Global<const int> bias) {
+    k.require_local_size(32);
+    MatrixTile<std::int8_t> tile(k, 16, 16);
+    tile.load(view<1, 16>(bias));
+    (tile < tile.row_numbers()).reduce_rows().store(view<16, 1>(counts));
+  });
+  std::vector<int> numbers(16);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Queue queue;
+  Array<int> counts(queue, 16);
+  queue.launch(count, grid(32), counts, Array<int>(queue, numbers));
+  CHECK(counts.to_vector() == numbers);
 }
 
 TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond it") {
@@ -93,6 +110,8 @@ TEST_CASE("tiles that do not go together are refused") {
           [](Builder& k, auto& tile) { tile += MatrixTile<half>(k, 16, 16); });
   refused("lie differently in the registers",
           [](Builder& k, auto& tile) { tile += MatrixTile<float>(k, 16, 32); });
+  refused("smaller than the tile",
+          [](Builder& k, auto& tile) { tile.store(view<8, 32>(k.local<float>(512))); });
   refused("reduce that first", [](Builder& /*k*/, auto& tile) {
     auto sums = tile.per_row(0.0F);
     sums += tile;

@@ -47,8 +47,9 @@ template <FixedString Name>
 struct NextAfterRule {
   template <class X, class Y>
   static constexpr auto record(const X& x, const Y& y) {
-    static_assert(sizeof(Lane<RealOf<X, Y>>) > 2,
-                  "kiln: nextafter takes float or double; step a half's bits with bit_cast");
+    static_assert(
+        sizeof(Lane<RealOf<X, Y>>) > 2,
+        "kiln: nextafter takes float or double; step the bits of a half or a bfloat16 with bit_cast");
     return RealRule<Name>::record(x, y);
   }
 };
@@ -187,7 +188,8 @@ struct NormalRule {
   template <class X>
   static constexpr auto record(const X& x) {
     static_assert(sizeof(Lane<RealOf<X>>) > 2,
-                  "kiln: isnormal takes float or double; compare a half's magnitude with 0x1p-14");
+                  "kiln: isnormal takes float or double; compare a half's magnitude with 0x1p-14, or cast a "
+                  "bfloat16 to float");
     return TestRule<Name>::record(x);
   }
 };
@@ -230,6 +232,12 @@ constexpr Val<T> with_output(const char* name, Val<Out>& out, const X&... x) {
   const Val<Real> first(Raw{}, Node{.op = Op::call, .type = type_of<Real>, .text = name, .targets = 1},
                         Values{Access::of(second), Access::of(as<Real>(x))...});
   out = as<Out>(second);
+  if constexpr (ShortFloat<Lane<T>>) {
+    // A fraction must not round up to 1.
+    const Val<Real> most(std::same_as<Lane<T>, half> ? 1 - 0x1p-11F : 1 - 0x1p-8F);
+    if (same_text(name, "fract"))
+      return as<T>(compute<Real>(Op::select, compute<MaskOf<T>>(Op::greater, first, most), most, first));
+  }
   return as<T>(first);
 }
 
