@@ -8,6 +8,12 @@
 #include <string>
 #include <vector>
 
+// It has a `bfloat16` of its own, so it comes before any `using namespace kiln`, also where sources are
+// joined.
+#ifdef KILN_BENCH_OPENBLAS
+#include <cblas.h>
+#endif
+
 namespace bench {
 
 // NOLINTBEGIN(readability-redundant-member-init): callers name only some fields.

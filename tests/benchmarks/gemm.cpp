@@ -4,9 +4,6 @@
 #include "cuda/cublas_gemm.hpp"
 #include "reference.hpp"
 
-#ifdef KILN_BENCH_OPENBLAS
-#include <cblas.h>
-#endif
 #ifdef KILN_BENCH_CLBLAST
 #include <clblast_c.h>
 #endif

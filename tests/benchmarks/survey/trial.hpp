@@ -9,10 +9,6 @@
 #include "../reference.hpp"
 #include "draw.hpp"
 
-#ifdef KILN_BENCH_OPENBLAS
-#include <cblas.h>
-#endif
-
 namespace bench::survey {
 
 using Bytes = std::vector<std::byte>;
