@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include <kiln/ir/error.hpp>
+#include <kiln/lang/recorder.hpp>
 
 namespace kiln::detail::matrix {
 
