@@ -15,6 +15,7 @@
 #include <kiln/array/search.hpp>
 #include <kiln/lang/builtins/atomic.hpp>
 #include <kiln/lang/builtins/common.hpp>
+#include <kiln/linalg/numbers.hpp>
 
 #include <algorithm>
 
@@ -30,8 +31,6 @@ constexpr std::size_t least_specialized = 1U << 14U;
 constexpr std::size_t longest_short_row = 512;
 constexpr std::size_t most_diagonals = 64;
 constexpr unsigned largest_block = 5;
-
-std::size_t whole_parts(std::size_t count, std::size_t part) { return (count + part - 1) / part; }
 
 /// The diagonals of some entries, which are all of them in a small matrix.
 std::vector<int> sampled_offsets(const SparsePattern& pattern, const ConstWords& rows) {
@@ -58,14 +57,13 @@ bool place_on_diagonals(SparseStructure& structure, const std::vector<int>& offs
   const auto known = make_scratch<int>(queue, offsets.size(), uninitialized);
   known.write(offsets);
   const auto strays = make_scratch<std::uint32_t>(queue, 1);
-  structure.words =
-      Words(queue, whole_parts(pattern.rows * whole_parts(offsets.size(), 8), 4), uninitialized);
+  structure.words = Words(queue, parts_of(pattern.rows * parts_of(offsets.size(), 8), 4), uninitialized);
   Call call(queue, "place_on_diagonals");
   const auto starts = call.read(pattern.starts, "starts"), columns = call.read(pattern.indices, "columns");
   const auto diagonals = call.read(known, "offsets");
   const auto masks = call.write(structure.words, "masks"), places = call.write(structure.places, "places"),
              has_strays = call.write(strays, "has_strays");
-  call.launch(grid(whole_parts(pattern.rows, 256) * 256), [&](Frame& frame) {
+  call.launch(grid(parts_of(pattern.rows, 256) * 256), [&](Frame& frame) {
     Builder& k = frame.builder();
     const auto row = k.global_id<std::uint32_t>(0);
     k.if_(row + 1U >= frame.read(starts).size(), [&] { k.return_(); });
@@ -96,7 +94,7 @@ bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_w
   const bool is_serial =
       queue.target().kind == DeviceKind::cpu && queue.device().limits().loop_passes == SIZE_MAX;
   const std::uint32_t tile = structure.tile = is_serial ? 1 : slice_rows;
-  const std::size_t stored = whole_parts(pattern.rows, tile) * tile * offsets.size();
+  const std::size_t stored = parts_of(pattern.rows, tile) * tile * offsets.size();
   // Below this share of entries, the padding costs more than indices would.
   const bool is_filled = 10 * rows.size() >= 7 * stored;
   if (offsets.size() > most_diagonals || stored > UINT32_MAX || !(is_filled || is_wanted)) return false;
@@ -155,7 +153,7 @@ class ItemLayout {
         rows_(rows),
         row_items_(scratch(pattern_.rows + 1)),
         row_longs_(scratch(pattern_.rows + 1)),
-        slice_steps_(scratch(whole_parts(pattern_.rows, slice_rows) + 1)) {
+        slice_steps_(scratch(parts_of(pattern_.rows, slice_rows) + 1)) {
     const auto counts = [](const Word& start, const Word& end, const Word& block, const Word& first_long) {
       return std::pair(select(end - start < first_long, (end - start) / block, 0U),
                        select(end - start < first_long, 0U, 1U));
@@ -188,7 +186,7 @@ class ItemLayout {
     // An empty slice at the end reads one step too far, and idle rows one item.
     const std::size_t steps = is_sliced ? steps_ + step_batch : 0;
     SparseSections& sections = structure_.sections;
-    sections.masks = whole_parts(starts.size(), step_batch) * step_batch;
+    sections.masks = parts_of(starts.size(), step_batch) * step_batch;
     sections.step_items = sections.masks + steps;
     sections.firsts = sections.step_items + steps;
     sections.columns = sections.firsts + (has_firsts ? pattern_.rows : 0);
@@ -271,7 +269,7 @@ class ItemLayout {
     const auto words = call.write(structure_.words, "words"),
                places = call.write(structure_.places, "places"),
                long_columns = call.write(structure_.long_columns, "long_columns");
-    call.launch(grid(whole_parts(rows_.size(), 256) * 256), [&](Frame& frame) {
+    call.launch(grid(parts_of(rows_.size(), 256) * 256), [&](Frame& frame) {
       Builder& k = frame.builder();
       const auto entry = k.global_id<std::uint32_t>(0);
       k.if_(entry >= frame.read(rows).size(), [&] { k.return_(); });

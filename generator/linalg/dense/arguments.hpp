@@ -14,11 +14,6 @@ namespace kiln::detail::linalg::dense {
 
 enum class Method : std::uint8_t { cholesky, lu };
 
-template <std::integral N>
-constexpr N parts_of(N size, std::type_identity_t<N> part) {
-  return (size + part - 1) / part;
-}
-
 inline int power_from(int least) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(least))); }
 
 /// `wanted`, a power of two, or the largest one that the call can launch.

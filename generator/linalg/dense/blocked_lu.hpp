@@ -74,7 +74,6 @@ void blocked_lu(const Batch<T>& a, const Batch<int>& pivots, const Slice<int>& i
     const int end = std::min(begin + widest, n), width = end - begin;
     const Interval before{0, begin}, own{begin, end}, after{end, n}, below{begin, n}, all{0, n};
     const LuPanel<T> panel{block_of(panels, {0, n - begin}, {0, width}), block_of(a, own, own),
-
                            block_of(pivots, own, {0, 1}), info, begin};
     copy_batch(panel.work, block_of(a, below, own));
     if (begin > 0) gemm(panel.work, block_of(a, below, before), block_of(a, before, own), subtract);

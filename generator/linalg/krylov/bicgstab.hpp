@@ -8,7 +8,7 @@ namespace kiln::detail::linalg::krylov {
 /// The names are van der Vorst's. Only a step's last kernel judges the scalars and changes x.
 template <class T>
 class Bicgstab final : public Iteration {
-  using R = Real<T>;
+  using R = RealPart<T>;
   using State = Recurrence<R, T>;
 
  public:
@@ -49,15 +49,6 @@ class Bicgstab final : public Iteration {
                                     assign_sum(squares, squared(result)));
                 });
     system_.share(dot, squares);
-  }
-
-  /// Within a factor of 2 of the absolute value, with no square that could vanish.
-  static Val<R> magnitude(const Val<T>& z) {
-    if constexpr (std::floating_point<T>) {
-      return fabs(z);
-    } else {
-      return fabs(real(z)) + fabs(imag(z));
-    }
   }
 
   /// 0 for a divisor of 0, so that a breakdown makes no NaN.

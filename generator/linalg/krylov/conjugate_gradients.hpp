@@ -9,7 +9,7 @@ namespace kiln::detail::linalg::krylov {
 /// Only the last reads the direction to change it, so updating x there saves a pass over that vector.
 template <class T>
 class ConjugateGradients final : public Iteration {
-  using R = Real<T>;
+  using R = RealPart<T>;
 
  public:
   using State = Recurrence<R, R>;

@@ -60,7 +60,7 @@ class HessenbergProblem {
 /// so the host solves that, from the dots that it reads when it polls.
 template <class T>
 class Gmres final : public Iteration {
-  using R = Real<T>;
+  using R = RealPart<T>;
 
  public:
   /// A cycle has at most `length` steps.

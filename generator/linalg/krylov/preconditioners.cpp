@@ -22,7 +22,7 @@ class Jacobi final : public Operator<T> {
     // An element times its inverse is finite only if both are.
     const Shaped<T> shaped(diagonal.shape());
     const Slice<T> check = make_scratch<T>(diagonal.queue(), 1, uninitialized);
-    fuse(shaped.store(inverse, Real<T>{1} / diagonal), assign_sum(check, diagonal * shaped(inverse)));
+    fuse(shaped.store(inverse, RealPart<T>{1} / diagonal), assign_sum(check, diagonal * shaped(inverse)));
     if (std::isfinite(std::abs(check[0]))) return;
     const std::vector<T> found = inverse.to_vector();
     const auto is_bad = [](const T& each) { return each == T{} || !std::isfinite(std::abs(each)); };
@@ -48,7 +48,7 @@ class BlockJacobi final : public Operator<T> {
               std::size_t block_size)
       : size_(starts.size() - 1),
         block_(static_cast<Word>(std::max<std::size_t>(std::min(block_size, size_), 1))),
-        count_((size_ + block_ - 1) / block_),
+        count_(parts_of(size_, block_)),
         inverses_(starts.queue(), count_ * block_ * block_, uninitialized) {
     this->rows = this->columns = size_;
     Array<T> blocks(starts.queue(), inverses_.size(), uninitialized);
@@ -127,7 +127,7 @@ class BlockJacobi final : public Operator<T> {
 /// The Chebyshev iteration from 0, with the three-term recurrence, whose steps are one launch each.
 template <class T>
 class Chebyshev final : public Operator<T> {
-  using R = Real<T>;
+  using R = RealPart<T>;
 
  public:
   Chebyshev(const LinearOperator<T>& a, const Expression<T>& diagonal, const ChebyshevOptions& options)

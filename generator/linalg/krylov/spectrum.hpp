@@ -55,7 +55,8 @@ std::optional<std::pair<double, double>> ritz_range(const Operator<T>& a, const 
   const Slice<T> start = make_scratch<T>(queue, x.size(), uninitialized);
   // The root makes it random for the symmetrically scaled matrix. Equal parts on all ranks would not be.
   const auto seed = static_cast<std::uint64_t>(a.ranks ? a.ranks->rank() : 0);
-  const Expression<Real<T>> random = cast<Real<T>>(random_uniform(indices(queue, x.size()), seed) - 0.5F);
+  const Expression<RealPart<T>> random =
+      cast<RealPart<T>>(random_uniform(indices(queue, x.size()), seed) - 0.5F);
   start.write(random / sqrt(real_part(Expression<T>(inverse_diagonal))));
 
   System<T> system(a, &jacobi, start, x);

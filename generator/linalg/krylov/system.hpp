@@ -44,14 +44,14 @@ class System {
     if (!a.ranks) return;
     std::vector<double> all;
     const auto parts = []<class V>(std::vector<V>& host) {
-      return std::span(reinterpret_cast<Real<T>*>(host.data()),
-                       host.size() * (std::same_as<V, Real<T>> ? 1 : 2));
+      return std::span(reinterpret_cast<RealPart<T>*>(host.data()),
+                       host.size() * (std::same_as<V, RealPart<T>> ? 1 : 2));
     };
     [&](std::vector<U>... host) {
       (all.insert(all.end(), parts(host).begin(), parts(host).end()), ...);
       a.ranks->sum(all);
       auto total = all.begin();
-      (std::ranges::generate(parts(host), [&] { return static_cast<Real<T>>(*total++); }), ...);
+      (std::ranges::generate(parts(host), [&] { return static_cast<RealPart<T>>(*total++); }), ...);
       (sums.write(host), ...);
     }(sums.to_vector()...);
   }
@@ -78,10 +78,10 @@ class System {
   /// Sets `r` to what was measured last, scaled by a power of two to a norm near 1. So the methods' sums of
   /// squares neither overflow nor vanish, whatever the scale of b. Returns the new norm.
   double normalize(double norm) {
-    constexpr int limit = std::numeric_limits<Real<T>>::max_exponent - 2;
+    constexpr int limit = std::numeric_limits<RealPart<T>>::max_exponent - 2;
     const int exponent = std::clamp(std::ilogb(norm), -limit, limit);
-    unit = std::ldexp(Real<T>{1}, exponent);
-    scale_difference(b_, std::ldexp(Real<T>{1}, -exponent));
+    unit = std::ldexp(RealPart<T>{1}, exponent);
+    scale_difference(b_, std::ldexp(RealPart<T>{1}, -exponent));
     return std::ldexp(norm, -exponent);
   }
 
@@ -90,7 +90,7 @@ class System {
   Slice<T> x;
   Slice<T> r = vector();
   Slice<T> q = vector();  ///< The methods may use it within a cycle.
-  Real<T> unit = 1;       ///< The true residual is `unit * r`.
+  RealPart<T> unit = 1;   ///< The true residual is `unit * r`.
 
  private:
   [[nodiscard]] Slice<const T> apart_from_x(const Slice<const T>& b) const {
@@ -100,16 +100,16 @@ class System {
     return copy;
   }
 
-  void scale_difference(const Slice<const T>& from, Real<T> factor) const {
+  void scale_difference(const Slice<const T>& from, RealPart<T> factor) const {
     const Expression<T> scaled = (Expression<T>(from) - Expression<T>(q)) * factor;
     fuse(assign(r, scaled), assign_sum(squares_, squared(scaled)));
   }
 
   // Where the squares leave the range of their type, one of two other scales brings them back.
   double difference_norm() {
-    using Limits = std::numeric_limits<Real<T>>;
+    using Limits = std::numeric_limits<RealPart<T>>;
     const auto squares_at = [&](int exponent) -> double {
-      scale_difference(b_, std::ldexp(Real<T>{1}, exponent));
+      scale_difference(b_, std::ldexp(RealPart<T>{1}, exponent));
       share(squares_);
       return squares_[0];
     };
@@ -121,7 +121,7 @@ class System {
   }
 
   Slice<const T> b_;
-  Slice<Real<T>> squares_ = scratch<Real<T>>(1);
+  Slice<RealPart<T>> squares_ = scratch<RealPart<T>>(1);
 };
 
 /// A Krylov method. The host queues several steps before it polls, so those that follow the end of a cycle
@@ -181,7 +181,7 @@ class Recurrences {
 
 /// A squared residual this large has risen so far from a cycle's start that no digit of that is left.
 template <class T>
-inline constexpr Real<T> lost_squares = 4 / (epsilon<T> * epsilon<T>);
+inline constexpr RealPart<T> lost_squares = 4 / (epsilon<T> * epsilon<T>);
 
 /// Gives a cycle that is still running the status `reason`, if `condition` holds.
 inline void stop_if(Val<SolverStatus>& status, const Val<bool>& condition, SolverStatus reason) {

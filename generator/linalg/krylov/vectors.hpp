@@ -3,6 +3,7 @@
 
 #include <kiln/array/fuse.hpp>
 #include <kiln/linalg/linear_operator.hpp>
+#include <kiln/linalg/numbers.hpp>
 
 #include <algorithm>
 #include <array>
@@ -14,32 +15,7 @@
 namespace kiln::detail::linalg::krylov {
 
 template <class T>
-using Real = decltype(std::abs(T()));
-
-template <class T>
-inline constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
-
-// These take traced values and expressions, real or complex.
-template <class X>
-inline constexpr bool has_real_elements = std::floating_point<typename X::value_type>;
-
-template <class X>
-auto conjugate(const X& x) {
-  if constexpr (has_real_elements<X>) {
-    return x;
-  } else {
-    return conj(x);
-  }
-}
-
-template <class X>
-auto real_part(const X& x) {
-  if constexpr (has_real_elements<X>) {
-    return x;
-  } else {
-    return real(x);
-  }
-}
+inline constexpr RealPart<T> epsilon = std::numeric_limits<RealPart<T>>::epsilon();
 
 template <class X>
 auto squared(const X& x) {
@@ -139,7 +115,7 @@ class Tiling {
     call.fit_groups([&] {
       const Tiling tiling(call.target(), elements_loop);
       call.key(tiling.group_, tiling.items_);
-      const std::size_t groups = std::max<std::size_t>((size + tiling.tile() - 1) / tiling.tile(), 1);
+      const std::size_t groups = std::max<std::size_t>(parts_of(size, tiling.tile()), 1);
       call.launch_by_key(grid(groups * tiling.group_), [&](Frame& frame) {
         frame.builder().require_local_size(tiling.group_);
         body(frame, tiling);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <kiln/group/matrix_tile.hpp>
-#include <kiln/lang/lang.hpp>
+#include <kiln/linalg/numbers.hpp>
 
 #include <complex>
 #include <concepts>
@@ -19,27 +19,6 @@ concept Factorable = std::same_as<T, float> || std::same_as<T, double> ||
 
 namespace detail::linalg::dense {
 
-template <Factorable T>
-using RealPart = decltype(std::real(T{}));
-
-template <class T>
-Val<RealPart<T>> real_part(const Val<T>& x) {
-  if constexpr (std::floating_point<T>) {
-    return x;
-  } else {
-    return x.real();
-  }
-}
-
-template <class T>
-Val<T> conjugate(const Val<T>& x) {
-  if constexpr (std::floating_point<T>) {
-    return x;
-  } else {
-    return conj(x);
-  }
-}
-
 /// `x - a * b`, with each operand read once.
 template <class T>
 Val<T> minus_product(Builder& k, const Val<T>& x, const Val<T>& a, const Val<T>& b) {
@@ -47,16 +26,6 @@ Val<T> minus_product(Builder& k, const Val<T>& x, const Val<T>& a, const Val<T>&
     return k.var(x - a * b);
   } else {
     return k.var(add_product<T>(k.var(x), k.var(-a), k.var(b)));
-  }
-}
-
-/// What LAPACK chooses a pivot by.
-template <class T>
-Val<RealPart<T>> magnitude(const Val<T>& x) {
-  if constexpr (std::floating_point<T>) {
-    return fabs(x);
-  } else {
-    return fabs(x.real()) + fabs(x.imag());
   }
 }
 
@@ -196,7 +165,7 @@ Val<int> factor_cholesky(const Matrix& a) {
   a.each(0, a.rows, [&](const Index& j) {
     const auto remainder = [&](const Index& i) {
       auto x = k.var(a(i, j));
-      a.each(0, j, [&](const Index& c) { x = minus_product<T>(k, x, a(i, c), conjugate<T>(a(j, c))); });
+      a.each(0, j, [&](const Index& c) { x = minus_product<T>(k, x, a(i, c), conjugate(a(j, c))); });
       return x;
     };
     const auto pivot = k.var(real_part(remainder(j)), "pivot");
@@ -263,7 +232,7 @@ constexpr bool is_upper(Triangle triangle) {
 
 template <class T>
 Val<T> element_of(Triangle triangle, const auto& factors, const auto& i, const auto& j) {
-  return triangle == Triangle::adjoint ? conjugate<T>(factors(j, i)) : Val<T>(factors(i, j));
+  return triangle == Triangle::adjoint ? conjugate(factors(j, i)) : Val<T>(factors(i, j));
 }
 
 /// Forward or back substitution, which overwrites the one column of `b`.
