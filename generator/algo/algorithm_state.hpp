@@ -38,7 +38,7 @@ class AlgorithmState {
 
   /// Memory for fewer than `status_words`, with an epoch that it has not had before.
   StatusWords::Memory next_epoch();
-  static constexpr std::size_t status_words = 6000;
+  static constexpr std::size_t status_words = 1U << 16U;
   static constexpr std::uint32_t last_epoch = 0xFFFF;
 
   [[nodiscard]] RecordSources records();
