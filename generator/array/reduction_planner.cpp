@@ -83,6 +83,14 @@ bool is_of_rows(const TermNode& node, const Use& use, const RowProblem& rows) {
          use.dimensions == use_of_whole(node.shape).dimensions;
 }
 
+/// Whether two reductions of the same rows are plainly the same.
+bool repeats(const TermNode& a, const TermNode& b) {
+  const Operation* const operation = std::get<Reduced>(a.what).combine.operation;
+  const TermNode &x = a.operands[0].node(), &y = b.operands[0].node();
+  return operation->is_pure && operation == std::get<Reduced>(b.what).combine.operation &&
+         (&x == &y || is_same_elements(x, y));
+}
+
 /// Visits each node of a term once, with the first of its uses. It goes on to the operands if `visit` says
 /// so.
 class TermWalk {
@@ -275,33 +283,50 @@ class ReductionPlanner::Rewriter {
   std::map<std::pair<const TermNode*, Use>, Term> done_;
 };
 
-std::optional<RowProblem> ReductionPlanner::find_rows(const Statement& statement) const {
+const Term& ReductionPlanner::current(const Term& term) const {
+  const Term* last = &term;
+  for (auto other = replacements_.find(&last->node()); other != replacements_.end();
+       other = replacements_.find(&last->node()))
+    last = &other->second.second;
+  return *last;
+}
+
+std::optional<RowProblem> ReductionPlanner::find_rows(const Statement& statement) {
   const TermShape& target = statement.target.node().shape;
   std::optional<RowProblem> found;
-  // NOLINTNEXTLINE(misc-no-recursion)
-  const auto consider = [&](const Term& term, const Use& use) {
-    const TermNode* node = &term.node();
-    for (auto other = replacements_.find(node); other != replacements_.end();
-         other = replacements_.find(node))
-      node = &other->second.second.node();
-    const auto* reduced = std::get_if<Reduced>(&node->what);
-    if (found || reduced == nullptr) return !found && node->has_reductions;
-    const RowProblem rows{.domain = node->operands[0].node().shape, .axes = reduced->axes, .commutes = false};
+  SmallVector<const Term*, 4> own_reductions;
+  const auto note_own = [&](const Term& term) {
+    const auto is_repeated = [&](const Term* other) { return repeats(term.node(), other->node()); };
+    const auto first = std::ranges::find_if(own_reductions, is_repeated);
+    if (first == own_reductions.end()) return own_reductions.push_back(&term);
+    if (&(*first)->node() != &term.node()) replacements_.emplace(&term.node(), std::pair(term, **first));
+  };
+  const auto note_inner = [&](const Term& given, const Use& use) {
+    const Term& term = current(given);
+    const bool is_reduction = std::holds_alternative<Reduced>(term.node().what);
+    if (is_reduction && is_of_rows(term.node(), use, *found)) {
+      found->revisits = true;
+      note_own(term);
+    }
+    return !is_reduction && term.node().has_reductions;
+  };
+  const auto consider = [&](const Term& given, const Use& use) {
+    const Term& term = current(given);
+    const TermNode& node = term.node();
+    const auto* reduced = std::get_if<Reduced>(&node.what);
+    if (reduced == nullptr) return node.has_reductions;
+    const RowProblem rows = found.value_or(
+        RowProblem{.domain = node.operands[0].node().shape, .axes = reduced->axes, .commutes = false});
     const std::optional<Use> root = use_by(target, rows);
     if (!root) return false;
     Use own = use;
     for (std::int8_t& d : own.dimensions)
       d = d == unmapped ? unmapped : root->dimensions[static_cast<unsigned char>(d)];
-    if (!is_of_rows(*node, own, rows)) return false;
-    found = rows_of(*node);
-    found->revisits = target == rows.domain;
-    const auto note_inner = [&](const Term& inner, const Use& its_use) {
-      const bool is_reduction = std::holds_alternative<Reduced>(inner.node().what);
-      if (is_reduction && !replacements_.contains(&inner.node()) && is_of_rows(inner.node(), its_use, *found))
-        found->revisits = true;
-      return !is_reduction && inner.node().has_reductions;
-    };
-    TermWalk{note_inner}(node->operands[0], use_of_whole(rows.domain));
+    if (!is_of_rows(node, own, rows)) return false;
+    if (!found) found = rows_of(node);
+    found->revisits = found->revisits || target == rows.domain;
+    note_own(term);
+    TermWalk{note_inner}(node.operands[0], use_of_whole(rows.domain));
     found->is_pairwise = found->is_pairwise && !(found->revisits && found->has_rectangles());
     return false;
   };

@@ -36,14 +36,18 @@ class ReductionPlanner {
  private:
   class Rewriter;
 
-  [[nodiscard]] std::optional<RowProblem> find_rows(const Statement& statement) const;
+  /// It also lets one reduction stand for those that repeat it, as the two maxima of a log-sum-exp do.
+  [[nodiscard]] std::optional<RowProblem> find_rows(const Statement& statement);
+  /// What stands for a term by now.
+  [[nodiscard]] const Term& current(const Term& term) const;
   /// The term's elements in scratch memory.
   Term computed(const Term& term);
   /// The reduction of the totals of its rows' parts, which are in scratch memory.
   Term reduction_of_parts(const Term& reduction);
 
   const Queue& queue_;
-  /// What stands for each reduction that earlier kernels have worked on. The first term keeps the key alive.
+  /// What stands for each reduction that repeats another, or that earlier kernels have worked on. The first
+  /// term keeps the key alive.
   std::map<const TermNode*, std::pair<Term, Term>> replacements_;
 };
 

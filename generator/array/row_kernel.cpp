@@ -46,22 +46,27 @@ template <class Number>
 class RowKernel {
  public:
   RowKernel(Frame& frame, const Schedule& schedule, const RowProblem& problem, const RowTiling& tiling,
-            const RowCounts& counts)
+            const RowCounts& counts, const algo::TileStatus* status)
       : frame_(frame),
         k_(frame.builder()),
         schedule_(schedule),
         problem_(problem),
         tiling_(tiling),
-        counts_(counts) {
+        counts_(counts),
+        status_(status) {
     for (std::size_t d = 0; d < problem.domain.rank; ++d) kept_[d] = !problem.axes[d];
   }
 
   void record() {
     algo::require_tile_group(k_, tiling_.group());
-    const auto item = k_.local_id<Number>(0), group = k_.group_id<Number>(0);
+    const auto item = k_.local_id<Number>(0);
+    if (status_ != nullptr) ticket_ = status_->draw_ticket(frame_);
+    const auto sharing = static_cast<unsigned>(tiling_.groups);
+    const auto group = status_ != nullptr ? cast<Number>(ticket_ / sharing) : k_.group_id<Number>(0);
     const bool is_split = problem_.parts > 1;
     const auto team = static_cast<Number>(tiling_.team), teams = static_cast<Number>(tiling_.teams);
     lane_ = tiling_.has_adjacent_lanes ? item % team : item / teams % team;
+    if (status_ != nullptr) lane_ = lane_ + ticket_ % sharing * team;
     if (is_split) part_ = group / count(counts_.groups);
     const auto slot = tiling_.has_adjacent_lanes ? item / team : item % teams;
     const auto tile = is_split ? group % count(counts_.groups) : group;
@@ -96,7 +101,7 @@ class RowKernel {
   }
   [[nodiscard]] Integer extent(std::size_t d) const { return extent_in(frame_, schedule_, d); }
   [[nodiscard]] Number step() const {
-    return static_cast<Number>(tiling_.team) * static_cast<Number>(tiling_.points);
+    return static_cast<Number>(tiling_.lanes()) * static_cast<Number>(tiling_.points);
   }
 
   void spread(std::span<Integer> indices, Dimensions dimensions, const Val<Number>& number) const {
@@ -173,7 +178,9 @@ class RowKernel {
   /// The work-item's next `points` elements from `first` on, of which `whole` are known to come before `end`.
   void fill(Batch& batch, const Val<Number>& first, int points, int whole, const Val<Number>& end) const {
     const auto stride = dense_stride();
-    const auto distance = [&](int p) { return static_cast<Number>(p) * static_cast<Number>(tiling_.team); };
+    const auto distance = [&](int p) {
+      return static_cast<Number>(p) * static_cast<Number>(tiling_.lanes());
+    };
     batch.exists = algo::tabulate(points, [&](int p) {
       return p < whole ? std::nullopt : std::optional<Val<bool>>(first + distance(p) < end);
     });
@@ -202,9 +209,9 @@ class RowKernel {
       Batch batch;
       fill(batch, next, points, whole, end);
       visit(batch);
-      next += static_cast<Number>(points) * static_cast<Number>(tiling_.team);
+      next += static_cast<Number>(points) * static_cast<Number>(tiling_.lanes());
     };
-    k_.while_([&] { return next + (step() - static_cast<Number>(tiling_.team)) < end; },
+    k_.while_([&] { return next + (step() - static_cast<Number>(tiling_.lanes())) < end; },
               [&] { take(tiling_.points, tiling_.points); });
     if (tiling_.points == 1) return;
     // A GPU would wait for each load of a loop alone.
@@ -269,13 +276,13 @@ class RowKernel {
     Batch first;
     fill(first, begin + lane_, 1, 1, end);
     const RunningTotals totals(*this, pass, totals_of(first, pass));
-    stream(begin + lane_ + static_cast<Number>(tiling_.team), end,
+    stream(begin + lane_ + static_cast<Number>(tiling_.lanes()), end,
            [&](Batch& batch) { totals.add(totals_of(batch, pass)); });
     return totals.read();
   }
 
   std::vector<Id> stream_subtotals(std::span<const Schedule::Index> pass) const {
-    const Number length = step() * Number{RowTiling::subtotal_steps} + static_cast<Number>(tiling_.team);
+    const Number length = step() * Number{RowTiling::subtotal_steps} + static_cast<Number>(tiling_.lanes());
     const auto count = k_.var((end_ - begin_) / length, "subtotals");
     const auto rest = k_.var(end_ - (count - 1U) * length, "rest");
     const RunningTotals totals(*this, pass, stream_totals(pass, begin_, rest));
@@ -284,7 +291,7 @@ class RowKernel {
   }
 
   void run_passes() {
-    TeamReducer team(k_, tiling_);
+    TeamReducer team(frame_, tiling_, status_, ticket_);
     Batch whole_rows;
     if (!tiling_.streams)
       fill(whole_rows, lane_, tiling_.points,
@@ -352,6 +359,8 @@ class RowKernel {
   const RowProblem& problem_;
   const RowTiling& tiling_;
   const RowCounts& counts_;
+  const algo::TileStatus* status_;  ///< Null, unless groups share a team.
+  Val<unsigned> ticket_;            ///< Their numbers are consecutive in the order of starting.
   Dimensions kept_;
   std::vector<Row> rows_;
   Val<Number> lane_, part_, begin_, end_;
@@ -371,7 +380,8 @@ std::size_t groups_for_rows(const RowProblem& problem, const RowTiling& tiling) 
 std::string form_of(const RowProblem& problem, const RowTiling& tiling) {
   return join("reduces ", problem.rows(), " rows of ", problem.length(),
               problem.parts > 1 ? join(" in ", problem.parts, " parts") : "", ", ", tiling.rows,
-              " to each team of ", tiling.team,
+              " to each team of ", tiling.lanes(),
+              tiling.groups > 1 ? join(" in ", tiling.groups, " groups") : "",
               problem.has_rectangles() ? ", in rectangles that share their loads" : "",
               !problem.revisits ? ""
               : tiling.streams  ? ", and reads them again for each use, since they do not fit the registers"
@@ -391,17 +401,22 @@ void launch_rows(Call& call, const Schedule& schedule, const RowProblem& problem
   const bool has_rectangles = problem.has_rectangles();
   call.key(problem.axes.to_ulong(), problem.fastest, problem.parts > 1, is_narrow,
            has_rectangles ? problem.across() : 0, has_rectangles ? problem.down() : 0, tiling.team,
-           tiling.teams, tiling.rows, tiling.points, tiling.streams, tiling.has_subtotals,
+           tiling.groups, tiling.teams, tiling.rows, tiling.points, tiling.streams, tiling.has_subtotals,
            tiling.has_adjacent_lanes, tiling.teams_down, tiling.rows_down);
+  std::size_t words = 0;
   for (const Step& step : schedule.steps()) {
+    if (step.reduces_rows()) words += std::get<Reduced>(step.node->what).combiner.words;
     if (step.kind == Step::Kind::store) call.key(step.node->shape == problem.domain);
   }
   if (is_explained([&] { return form_of(problem, tiling); })) return;
-  call.launch_by_key(grid(groups * problem.parts * static_cast<std::size_t>(tiling.group())),
-                     [&](Frame& frame) {
-                       is_narrow ? RowKernel<unsigned>(frame, schedule, problem, tiling, counts).record()
-                                 : RowKernel<std::size_t>(frame, schedule, problem, tiling, counts).record();
-                     });
+  const std::size_t all_groups = groups * problem.parts * static_cast<std::size_t>(tiling.groups);
+  std::optional<algo::TileStatus> status;
+  if (tiling.groups > 1) status.emplace(call, all_groups, words * static_cast<std::size_t>(tiling.teams));
+  const algo::TileStatus* const shared = status ? &*status : nullptr;
+  call.launch_by_key(grid(all_groups * static_cast<std::size_t>(tiling.group())), [&](Frame& frame) {
+    is_narrow ? RowKernel<unsigned>(frame, schedule, problem, tiling, counts, shared).record()
+              : RowKernel<std::size_t>(frame, schedule, problem, tiling, counts, shared).record();
+  });
 }
 
 }  // namespace kiln::detail::lazy

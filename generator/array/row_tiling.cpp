@@ -21,6 +21,9 @@ int most_in_flight(const Target& target, std::size_t element_bytes) {
   return target.vendor == Vendor::amd && element_bytes >= 8 ? 4 : 8;
 }
 
+/// Up to this size, launches cost more than passes through a GPU's memory, most of which its cache serves.
+constexpr std::size_t small_bytes = std::size_t{48} << 20U;
+
 class RowTiler {
  public:
   RowTiler(const RowProblem& problem, const Target& target)
@@ -34,7 +37,9 @@ class RowTiler {
                                             algo::prefers_small_tiles(target) ? 256 : 1024))),
         usual_(std::min(largest_, 256)),
         held_(algo::elements_in(algo::prefers_small_tiles(target) ? 64 : 128, problem.widest, 32)),
-        in_flight_(std::min(held_, most_in_flight(target, problem.widest))) {}
+        in_flight_(std::min(held_, most_in_flight(target, problem.widest))),
+        // Those that wait for each other must all fit the device at once, even beside another such kernel.
+        most_groups_(algo::may_wait(target) ? static_cast<int>(std::bit_floor(units_ / 2)) : 1) {}
 
   /// One work-item takes whole rows. Where those lie side by side, it takes enough to fill a vector.
   [[nodiscard]] RowTiling for_cpu() const {
@@ -67,6 +72,39 @@ class RowTiler {
            (fills_device(tiling.team, 2 * tiling.rows) || problem_.is_pairwise) &&
            std::cmp_less(tiling.rows, problem_.rows()))
       tiling.rows *= 2;
+    return tiling;
+  }
+
+  /// Teams that span several groups, where those pay. They keep long rows in registers, and spare a small
+  /// problem the launches of its parts. `is_cut` tells whether it would have those.
+  [[nodiscard]] std::optional<RowTiling> across_groups(bool is_cut) const {
+    if (most_groups_ < 2 || largest_ < 256 || !problem_.commutes || problem_.is_pairwise ||
+        problem_.parts > 1)
+      return std::nullopt;
+    const bool is_along = problem_.axes[problem_.fastest];
+    const bool is_small = problem_.domain.size() * problem_.widest <= small_bytes;
+    int teams = is_along ? 1 : power_up_to(problem_.rows(), 32), group = 256;
+    const auto groups_to_hold = [&] {
+      return divide_up(length_, static_cast<std::size_t>(held_ * group / teams));
+    };
+    // Each group reads the totals of all others, which for many teams outweighs another pass through memory.
+    const bool saves_reads =
+        problem_.revisits && groups_to_hold() > 4 && (is_along || groups_to_hold() <= 32);
+    if (!saves_reads && !(is_cut && is_small)) return std::nullopt;
+
+    const int sector = std::min(teams, algo::elements_in(32, problem_.widest, 8));
+    const auto is_held = [&] { return std::cmp_less_equal(groups_to_hold(), most_groups_); };
+    if (!is_held()) group = std::min(largest_, 512);
+    while (!is_held() && teams > sector) teams /= 2;
+    if (!is_held()) group = largest_;
+    if (!is_held() && !is_small) return std::nullopt;
+    RowTiling tiling{.team = group / teams,
+                     .groups = power_up_to(groups_to_hold(), most_groups_),
+                     .teams = teams,
+                     .streams = !is_held(),
+                     .has_adjacent_lanes = is_along};
+    tiling.points = is_held() ? static_cast<int>(divide_up(length_, static_cast<std::size_t>(tiling.lanes())))
+                              : 2 * in_flight_;
     return tiling;
   }
 
@@ -112,6 +150,12 @@ class RowTiler {
     }
     while (team * across < usual_ && !fills_device(team) && length_ > 4 * static_cast<std::size_t>(team))
       team *= 2;
+    // The totals of parts are few rows, whose loads should all be in flight at once.
+    while (!problem_.revisits && problem_.parts == 1 && !fills_device(4 * team) && length_ <= 8192 &&
+           std::cmp_greater(length_, held_ / 2 * team) && team * narrowest < largest_) {
+      team *= 2;
+      across = std::max(std::min(across, usual_ / team), narrowest);
+    }
     team = at_most_length(team);
     return {.team = team, .teams = std::max(usual_ / team, across)};
   }
@@ -138,10 +182,11 @@ class RowTiler {
   int largest_, usual_;  ///< Of a group.
   int held_;             ///< The elements that a work-item's registers can hold.
   int in_flight_;
+  int most_groups_;  ///< That may share a team.
 };
 
 std::size_t step_of(const RowTiling& tiling) {
-  return static_cast<std::size_t>(tiling.team) * static_cast<std::size_t>(tiling.points);
+  return static_cast<std::size_t>(tiling.lanes()) * static_cast<std::size_t>(tiling.points);
 }
 
 }  // namespace
@@ -161,15 +206,9 @@ std::optional<std::size_t> RowProblem::row_dimension_before(std::size_t end) con
 
 bool RowProblem::has_rectangles() const { return is_pairwise && row_dimension_before(across()); }
 
-RowTiling row_tiling(const RowProblem& problem, const Target& target) {
-  const RowTiler tiler(problem, target);
-  RowTiling tiling = target.kind == DeviceKind::cpu ? tiler.for_cpu() : tiler.for_gpu();
-  tiling.has_subtotals = problem.length() / problem.parts > 2 * RowTiling::subtotal_steps * step_of(tiling);
-  return tiling;
-}
+namespace {
 
-std::size_t parts_for(const RowProblem& problem, const Target& target) {
-  const RowTiling tiling = row_tiling(problem, target);
+std::size_t parts_with(const RowTiling& tiling, const RowProblem& problem, const Target& target) {
   if (!tiling.streams) return 1;
   const bool is_cpu = target.kind == DeviceKind::cpu;
   const std::size_t length = problem.length(), steps = length / step_of(tiling);
@@ -181,6 +220,7 @@ std::size_t parts_for(const RowProblem& problem, const Target& target) {
   std::size_t parts = 1;
   // Parts cost further launches, and rows that are revisited are then read again.
   if (groups * (problem.revisits ? 4 : 2) <= wanted &&
+      (!problem.has_rectangles() || is_cpu || steps >= 128) &&
       (is_cpu ? problem.domain.size() >= 1U << 17U : steps >= 8))
     parts = std::min(wanted / groups, steps / (is_cpu ? 16 : 2));
   // A CPU prefetches only a few dozen streams, so its work-items go across all rows before they go on along
@@ -189,6 +229,21 @@ std::size_t parts_for(const RowProblem& problem, const Target& target) {
     parts = std::max(parts, length / std::max<std::size_t>(32, 8192 / problem.rows()));
   return std::max(
       {parts, divide_up(steps, RowTiling::subtotal_steps * RowTiling::most_subtotals), std::size_t{1}});
+}
+
+}  // namespace
+
+RowTiling row_tiling(const RowProblem& problem, const Target& target) {
+  const RowTiler tiler(problem, target);
+  RowTiling tiling = target.kind == DeviceKind::cpu ? tiler.for_cpu() : tiler.for_gpu();
+  tiling = tiler.across_groups(parts_with(tiling, problem, target) > 1).value_or(tiling);
+  tiling.has_subtotals = problem.length() / problem.parts > 2 * RowTiling::subtotal_steps * step_of(tiling);
+  return tiling;
+}
+
+std::size_t parts_for(const RowProblem& problem, const Target& target) {
+  const RowTiling tiling = row_tiling(problem, target);
+  return tiling.groups > 1 ? 1 : parts_with(tiling, problem, target);
 }
 
 }  // namespace kiln::detail::lazy

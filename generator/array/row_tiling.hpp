@@ -31,7 +31,8 @@ struct RowProblem {
 
 /// A *team* of work-items takes turns along each of its rows.
 struct RowTiling {
-  int team = 1;
+  int team = 1;          ///< Its work-items in one group.
+  int groups = 1;        ///< Those that share a team. They wait for each other's totals.
   int teams = 1;         ///< In a group.
   int rows = 1;          ///< For each team.
   int points = 1;        ///< The elements of a row that a work-item takes at once.
@@ -46,6 +47,7 @@ struct RowTiling {
   static constexpr std::size_t subtotal_steps = 32, most_subtotals = 48;
 
   [[nodiscard]] int group() const { return team * teams; }
+  [[nodiscard]] int lanes() const { return team * groups; }
 };
 
 RowTiling row_tiling(const RowProblem& problem, const Target& target);

@@ -16,13 +16,6 @@ constexpr std::size_t narrow_limit = std::size_t{1} << 31U;
 
 const Stored& stored_of(const TermNode& node) { return *std::get_if<Stored>(&node.what); }
 
-bool is_same_elements(const TermNode& a, const TermNode& b) {
-  const Stored& x = stored_of(a);
-  const Stored& y = stored_of(b);
-  return x.footprint.offset() == y.footprint.offset() && x.footprint.native() == y.footprint.native() &&
-         x.origin == y.origin && a.type->type == b.type->type && a.shape == b.shape && x.strides == y.strides;
-}
-
 }  // namespace
 
 Schedule::Schedule(Call& call, const TermShape& shape, std::size_t budget, bool by_rows)

@@ -128,6 +128,14 @@ struct TermNode {
   std::size_t argument_bytes = 0;
 };
 
+/// Whether both are stored, and in the same places.
+inline bool is_same_elements(const TermNode& a, const TermNode& b) {
+  const auto *x = std::get_if<Stored>(&a.what), *y = std::get_if<Stored>(&b.what);
+  return x != nullptr && y != nullptr && x->footprint.offset() == y->footprint.offset() &&
+         x->footprint.native() == y->footprint.native() && x->origin == y->origin &&
+         a.type->type == b.type->type && a.shape == b.shape && x->strides == y->strides;
+}
+
 /// How many elements go into each result of a `Reduced` node.
 inline std::size_t length_of(const TermNode& reduction) {
   return reduction.operands[0].size() / std::max<std::size_t>(reduction.shape.size(), 1);

@@ -78,13 +78,30 @@ TEST_CASE("a softmax is right in place, for rows of any length on either axis") 
   }
 }
 
-TEST_CASE("large: rows that are few and long are cut into parts") {
+TEST_CASE("a log-sum-exp is one kernel, with one maximum") {
+  const Queue queue;
+  const Array<float> elements(queue, {0, 0, 0, 0, 100, 100, 100, 100});
+  const auto x = view(elements, {2, 4});
+  Array<float> y(queue, 2);
+  const auto statement = assign(y, max(x, axis(1)) + log(sum(exp(x - max(x, axis(1).keep())), axis(1))));
+  CHECK(explain(statement).find("keeps them in registers") != std::string::npos);
+  fuse(statement);
+  CHECK(are_close(y.to_vector(), {std::log(4.0F), 100 + std::log(4.0F)}));
+  // These reduce other elements of the same array, or by another operator.
+  y = max(x.slice<1>(0, 2), axis(1)) - max(view(elements.slice(2, 6), {2, 2}), axis(1)) +
+      sum(x.slice<1>(0, 2), axis(1));
+  CHECK(y.to_vector() == Floats{0, 200});
+}
+
+TEST_CASE("large: rows that are few and long are cut into parts, or shared by groups") {
   const Queue queue;
   check_softmax(queue, 2, 200'003, 1);
   check_softmax(queue, 100'003, 3, 0);
   const Array<float> tenths(queue, 3'000'000, 0.1F);
   for (const float total : sum(tenths, axis(1, {2, 1'500'000})).to_vector())
     CHECK(total == doctest::Approx(1'500'000 * double{0.1F}).epsilon(4e-6));
+  const Array<int> peaks(queue, tabulate(150'000, [](int i) { return i % 70'001; }));
+  CHECK(argmax(peaks, axis(0, {50'000, 3})).to_vector() == std::vector<std::size_t>{46'667, 23'333, 46'666});
 }
 
 TEST_CASE("fused statements share the reductions of their rows") {

@@ -28,14 +28,17 @@ template <OwnOperator Op, class T>
 inline constexpr bool is_pure<Combining<Op, T>, T, T> = true;
 
 template <class T>
-Id shuffle_among_lanes(Builder& k, Id value, int bits) {
-  return register_of<T>(k, Subgroup::fixed(k).shuffle_xor(value_in<T>(k, value), bits));
+Id with_words_moved(Builder& k, Id value, FunctionRef<Val<std::uint32_t>(const Val<std::uint32_t>&)> move) {
+  auto moved = k.var(value_in<T>(k, value));
+  collective::move_words(moved, move);
+  return register_of<T>(k, moved);
 }
 
 template <class T, class Op>
 Expression<T> reduced(const Expression<T>& x, const Op& op, const Axis& along) {
   const Expression<T> pair = MapOperation<Combining<Op, T>, T, T>::over({op}, x, x);
-  return Expression<T>(x.term().reduced(along, pair.term(), {OwnOperator<Op>, &shuffle_among_lanes<T>}));
+  return Expression<T>(
+      x.term().reduced(along, pair.term(), {OwnOperator<Op>, algo::word_bound<T>, &with_words_moved<T>}));
 }
 
 template <Elementwise X>

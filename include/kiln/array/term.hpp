@@ -33,8 +33,9 @@ struct Operation {
 /// What a reduction knows of its operator, beyond what it records.
 struct Combiner {
   bool commutes;
-  /// The value of the lane whose number differs in `bits`, among 32 neighbouring work-items.
-  Id (*shuffle)(Builder&, Id value, int bits);
+  std::size_t words;  ///< At least as many as a value has, of 32 bits.
+  /// The value with each of those replaced by `move(word)`, which is how it passes between work-items.
+  Id (*move_words)(Builder&, Id value, FunctionRef<Val<std::uint32_t>(const Val<std::uint32_t>&)> move);
 };
 
 /// What a shifted expression has beyond its edges.
