@@ -164,6 +164,17 @@ TEST_CASE("inline PTX runs where the target has it, and is refused elsewhere") {
                        doctest::Contains("k.target().ptx != 0"), UsageError);
 }
 
+TEST_CASE("a streaming load sees earlier stores, and is a subscript in checked mode") {
+  constexpr auto follow = kernel("follow", [](Builder& k, Global<int> data) {
+    data[1] = load_streaming(k, data) + 1;
+    data[0] = load_streaming(k, data + 1) * 2;
+  });
+  CHECK(run(follow, grid(1), std::vector{3, 0}) == std::vector{8, 4});
+  require_valid(follow, {.ptx = 90});
+  CHECK(source(follow, {.ptx = 90}).find("ld.global.cs.b32") != std::string::npos);
+  CHECK(source(follow, {.ptx = 90, .checked = true}).find("ld.global.cs") == std::string::npos);
+}
+
 TEST_CASE("a runaway recording stops at a limit that the body can change") {
 #ifndef _WIN32
   const auto recursing = kernel("recursing", [](Builder&, Global<int> p) { p[0] = never_ends(p[0]); });

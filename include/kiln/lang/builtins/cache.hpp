@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/lang/builder.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/functions/external.hpp>
 
 namespace kiln {
@@ -30,6 +31,22 @@ template <class T>
 constexpr void prefetch(Builder& k, const Pointer<T, Space::global>& address) {
   External<void(Global<const std::uint8_t>)>("kiln_prefetch", detail::prefetch_source)(
       k, address.template reinterpret<std::uint8_t>());
+}
+
+/// `*address`, for an element that will not be read again soon. Where the driver can, the caches drop it
+/// first, and so keep what is read often.
+template <class T>
+constexpr Val<std::remove_const_t<T>> load_streaming(Builder& k, const Pointer<T, Space::global>& address,
+                                                     detail::Where where = detail::Where::current()) {
+  if constexpr (detail::PtxRegister<std::remove_const_t<T>> && sizeof(T) >= 4) {
+    if (k.target().ptx != 0 && !detail::Access::bounds(address)) {  // Only a subscript checks those.
+      auto value = k.var(T{});
+      ptx(k, sizeof(T) == 4 ? "ld.global.cs.b32 %0, [%1];" : "ld.global.cs.b64 %0, [%1];", ptx_out(value),
+          address);
+      return value;
+    }
+  }
+  return address[detail::Index(0, where)];
 }
 
 /// Does `*address = value` for a number or a vector that will not be read soon. Where the driver can, the
