@@ -255,8 +255,10 @@ void Call::fit_groups(FunctionRef<void()> work) {
 }
 
 Frame::Frame(detail::Recorder& recorder, const Call& call) : call_(call), builder_(recorder) {
+  // An address that is summed once takes two registers, which a long function cannot spare.
   for (const std::string& name : call.names())
-    parameters_.push_back(call.entries_[parameters_.size()].declare(recorder, name));
+    parameters_.push_back(
+        call.entries_[parameters_.size()].declare(recorder, name, !call.has_long_function()));
 }
 
 void Frame::require_own(const algo::Slot& slot) const {

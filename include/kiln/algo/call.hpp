@@ -279,7 +279,7 @@ class Call {
 
  private:
   friend class Frame;
-  using Declare = std::shared_ptr<const void> (*)(detail::Recorder&, std::string_view);
+  using Declare = std::shared_ptr<const void> (*)(detail::Recorder&, std::string_view, bool sums_once);
 
   struct Entry {
     const Region* region;  // Null for a value.
@@ -299,8 +299,11 @@ class Call {
   }
   // A parameter is bound once, outside all blocks, and the body gets copies.
   template <class P>
-  static std::shared_ptr<const void> declare(detail::Recorder& recorder, std::string_view name) {
-    return std::shared_ptr<const P>(new P(detail::algo::summed_once(recorder, bind<P>(recorder, name))));
+  static std::shared_ptr<const void> declare(detail::Recorder& recorder, std::string_view name,
+                                             bool sums_once) {
+    const P parameter = bind<P>(recorder, name);
+    return std::shared_ptr<const P>(
+        new P(sums_once ? detail::algo::summed_once(recorder, parameter) : parameter));
   }
 
   template <class T>
