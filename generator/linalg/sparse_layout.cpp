@@ -6,9 +6,15 @@
 // whole, or as the gap from the row's last item, which starts from the row's word in the section `firsts`. In
 // `rows`, the items follow each other as in CSR. In `slices`, a *step* holds the next item of each of 32 rows
 // that has one, with a mask of those rows, and `step_items` counts the items before it. Long rows have no
-// items. Their words in `firsts` give their numbers instead, and in `balanced` every row counts as long.
+// items, and in `balanced` every row with an entry is long.
+//
+// The entries of long rows follow each other as in CSR. An earlier kernel sums them in *pieces*, which
+// `row_pieces` counts. On a CPU a piece is a row, and `piece_ends` holds a 0 and where each ends. On a GPU
+// a piece also ends with a group's tile. There the first half of `piece_ends` has a bit for each entry, which
+// is set for a piece's last, and the second half counts the bits before each word.
 #include "linalg/sparse_layout.hpp"
 
+#include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/indexing.hpp>
@@ -18,21 +24,24 @@
 #include <kiln/linalg/numbers.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace kiln::detail::linalg {
 namespace {
 
 using ConstWords = Slice<const std::uint32_t>;
-using WordSpan = Span<const std::uint32_t>;
 
 /// Smaller matrices share one kernel, since they would never repay the build of their own.
 constexpr std::size_t least_specialized = 1U << 14U;
 /// One running sum over more entries would lose too much accuracy.
 constexpr std::size_t longest_short_row = 512;
+/// A tile grows with the longest row, since one work-item adds up a row's pieces, but not so far that its own
+/// running sum would lose accuracy.
+constexpr std::size_t usual_pieces = 128, longest_tile = std::size_t{256} * least_tile;
 constexpr std::size_t most_diagonals = 64;
 constexpr unsigned largest_block = 5;
 
-/// The diagonals of some entries, which are all of them in a small matrix.
+/// The diagonals of some entries, which are all of them in a small matrix. It stops at one too many.
 std::vector<int> sampled_offsets(const SparsePattern& pattern, const ConstWords& rows) {
   static constexpr std::uint32_t samples = 4096;
   // Multiples of the golden ratio spread evenly, and fall in step with no period of the matrix.
@@ -41,49 +50,57 @@ std::vector<int> sampled_offsets(const SparsePattern& pattern, const ConstWords&
         select(row.size() <= samples, i, mul_hi(i * 0x9E3779B9U, cast<std::uint32_t>(row.size())));
     return cast<int>(column[entry] - row[entry]);
   };
-  std::vector<int> offsets =
+  const std::vector<int> found =
       map(offset, indices<std::uint32_t>(rows.queue(), std::min<std::size_t>(rows.size(), samples)),
           whole(rows, unchecked), whole(pattern.indices, unchecked))
           .to_vector();
-  std::ranges::sort(offsets);
-  offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
-  return offsets;
+  std::set<int> offsets;
+  for (auto each = found.begin(); each != found.end() && offsets.size() <= most_diagonals; ++each)
+    offsets.insert(*each);
+  return {offsets.begin(), offsets.end()};
 }
 
 /// Writes the masks and the places. Returns whether all entries lie on these diagonals.
-bool place_on_diagonals(SparseStructure& structure, const std::vector<int>& offsets) {
+bool place_on_diagonals(SparseStructure& structure, const ConstWords& rows, const std::vector<int>& offsets) {
   const SparsePattern& pattern = structure.pattern;
-  const Queue& queue = pattern.starts.queue();
+  const Queue& queue = rows.queue();
   const auto known = make_scratch<int>(queue, offsets.size(), uninitialized);
   known.write(offsets);
-  const auto strays = make_scratch<std::uint32_t>(queue, 1);
-  structure.words = Words(queue, parts_of(pattern.rows * parts_of(offsets.size(), 8), 4), uninitialized);
-  Call call(queue, "place_on_diagonals");
-  const auto starts = call.read(pattern.starts, "starts"), columns = call.read(pattern.indices, "columns");
-  const auto diagonals = call.read(known, "offsets");
-  const auto masks = call.write(structure.words, "masks"), places = call.write(structure.places, "places"),
-             has_strays = call.write(strays, "has_strays");
+  const auto place_of = [](const Word& row, const Val<int>& offset, const Val<std::size_t>& diagonal,
+                           const Span<const int>& all, const Word& tile) {
+    const Word count = cast<std::uint32_t>(all.size()), d = min(cast<std::uint32_t>(diagonal), count - 1U);
+    return select(all[d] == offset, (row / tile * count + d) * tile + row % tile, UINT32_MAX);
+  };
+  const auto offset = cast<int>(pattern.indices - rows);
+  const auto place =
+      map(place_of, rows, offset, lower_bound(known, offset), whole(known, unchecked), structure.tile);
+  const auto last = make_scratch<std::uint32_t>(queue, 1, uninitialized);
+  fuse(assign(structure.places, place), assign_max(last, place));
+  if (last[0] == UINT32_MAX) return false;
+
+  const std::size_t bytes = parts_of(offsets.size(), 8);
+  structure.words = Words(queue, parts_of(pattern.rows * bytes, 4), uninitialized);
+  Call call(queue, "mask_diagonals");
+  const auto starts = call.read(pattern.starts, "starts"), places = call.read(structure.places, "places");
+  const auto count = call.value(static_cast<std::uint32_t>(offsets.size()), "count");
+  const auto masks = call.write(structure.words, "masks");
   call.launch(grid(parts_of(pattern.rows, 256) * 256), [&](Frame& frame) {
     Builder& k = frame.builder();
     const auto row = k.global_id<std::uint32_t>(0);
     k.if_(row + 1U >= frame.read(starts).size(), [&] { k.return_(); });
-    const Word count = cast<std::uint32_t>(frame.read(diagonals).size()), end = frame.read(starts)[row + 1U];
-    const std::uint32_t tile = structure.tile;
-    auto entry = k.var(frame.read(starts)[row], "entry");
-    for (auto byte : k.range((count + 7U) / 8U).named("byte")) {
-      auto mask = k.var(0U, "mask");
-      for (auto d : k.range(8U * byte, min(8U * byte + 8U, count)).named("d")) {
-        k.if_(entry < end && cast<int>(frame.read(columns)[entry] - row) == frame.read(diagonals)[d], [&] {
-          frame.write(places)[entry++] = (row / tile * count + d) * tile + row % tile;
-          mask |= 1U << d % 8U;
-        });
-      }
-      frame.write(masks).data().reinterpret<std::uint8_t>()[row * ((count + 7U) / 8U) + byte] =
-          cast<std::uint8_t>(mask);
-    }
-    k.if_(entry != end, [&] { atomic_or(frame.write(has_strays)[0], 1U); });
+    const Word begin = frame.read(starts)[row], end = frame.read(starts)[row + 1U];
+    // Most rows are full, and need no look at their entries.
+    auto mask = k.var(UINT64_MAX >> (64U - frame.value(count)), "mask");
+    k.if_(end - begin != frame.value(count), [&] {
+      mask = std::uint64_t{0};
+      for (auto entry : k.range(begin, end))
+        mask |= std::uint64_t{1} << frame.read(places)[entry] / structure.tile % frame.value(count);
+    });
+    for (std::size_t byte = 0; byte < bytes; ++byte)
+      frame.write(masks).data().reinterpret<std::uint8_t>()[row * bytes + byte] =
+          cast<std::uint8_t>(mask >> 8 * byte);
   });
-  return strays[0] == 0;
+  return true;
 }
 
 bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_wanted) {
@@ -99,7 +116,7 @@ bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_w
   const bool is_filled = 10 * rows.size() >= 7 * stored;
   if (offsets.size() > most_diagonals || stored > UINT32_MAX || !(is_filled || is_wanted)) return false;
 
-  if (!place_on_diagonals(structure, offsets)) return false;
+  if (!place_on_diagonals(structure, rows, offsets)) return false;
   structure.layout = SparseLayout::diagonals;
   structure.offsets = std::move(offsets);
   structure.stored = stored;
@@ -152,55 +169,65 @@ class ItemLayout {
         queue_(rows.queue()),
         rows_(rows),
         row_items_(scratch(pattern_.rows + 1)),
-        row_longs_(scratch(pattern_.rows + 1)),
         slice_steps_(scratch(parts_of(pattern_.rows, slice_rows) + 1)) {
-    const auto counts = [](const Word& start, const Word& end, const Word& block, const Word& first_long) {
-      return std::pair(select(end - start < first_long, (end - start) / block, 0U),
-                       select(end - start < first_long, 0U, 1U));
+    const auto items_of = [](const Word& start, const Word& end, const Word& block, const Word& first_long) {
+      return select(end - start < first_long, (end - start) / block, 0U);
     };
-    const auto [items, is_long] = map(counts, pattern_.starts, neighbour(pattern_.starts, {1}, clamped_edges),
-                                      structure.block, static_cast<std::uint32_t>(bound));
-    count_before(items, row_items_);
-    count_before(is_long, row_longs_);
+    count_before(map(items_of, pattern_.starts, neighbour(pattern_.starts, {1}, clamped_edges),
+                     structure.block, static_cast<std::uint32_t>(bound)),
+                 row_items_);
     if (structure.layout == SparseLayout::slices) {
-      count_before(map(steps_of_slice, indices<std::uint32_t>(queue_, slice_steps_.size()),
-                       whole(row_items_, unchecked)),
-                   slice_steps_);
+      // A scan would give each work-item many of these loops.
+      slice_steps_.write(map(steps_of_slice, indices<std::uint32_t>(queue_, slice_steps_.size()),
+                             whole(row_items_, unchecked)));
+      count_before(slice_steps_, slice_steps_);
       steps_ = slice_steps_[slice_steps_.size() - 1];
     }
     items_ = row_items_[pattern_.rows];
-    long_rows_ = row_longs_[pattern_.rows];
   }
 
   /// Whether most work-items would mostly wait for others of their slice, or most entries are in long rows.
   [[nodiscard]] bool is_uneven() const {
-    return 4 * items_ + slice_steps_.size() * step_batch * slice_rows < steps_ * slice_rows ||
+    return 2 * items_ + slice_steps_.size() * step_batch * slice_rows < steps_ * slice_rows ||
            8 * items_ * structure_.block < rows_.size();
   }
 
   void build() {
     const bool is_sliced = structure_.layout == SparseLayout::slices;
-    const bool has_firsts =
-        structure_.layout != SparseLayout::balanced && (structure_.has_gaps || long_rows_ != 0);
-    const ConstWords& starts = is_sliced ? slice_steps_ : row_items_;
-    // An empty slice at the end reads one step too far, and idle rows one item.
-    const std::size_t steps = is_sliced ? steps_ + step_batch : 0;
+    const std::size_t long_entries = rows_.size() - items_ * structure_.block;
+    const ConstWords row_pieces = long_entries != 0 ? count_pieces() : scratch(0);
+    const ConstWords& starts = is_sliced                                 ? slice_steps_
+                               : structure_.layout == SparseLayout::rows ? row_items_
+                                                                         : scratch(0);
+    // A slice reads up to two batches too far, and idle rows one item.
+    const std::size_t steps = is_sliced ? steps_ + std::size_t{2} * step_batch : 0;
     SparseSections& sections = structure_.sections;
     sections.masks = parts_of(starts.size(), step_batch) * step_batch;
     sections.step_items = sections.masks + steps;
     sections.firsts = sections.step_items + steps;
-    sections.columns = sections.firsts + (has_firsts ? pattern_.rows : 0);
+    sections.row_pieces = sections.firsts + (structure_.has_gaps ? pattern_.rows : 0);
+    sections.columns = sections.row_pieces + row_pieces.size();
+    const std::size_t end_words = structure_.long_tile != 0 ? parts_of(long_entries, 32) : 0;
+    structure_.first_piece_end = sections.columns + (structure_.has_gaps ? items_ / 2 : items_) + 1;
+    structure_.first_long_column =
+        structure_.first_piece_end + (end_words != 0 ? 2 * end_words : structure_.pieces + 1);
     Words& words = structure_.words;
-    words = Words(queue_, sections.columns + (structure_.has_gaps ? items_ / 2 : items_) + 1, uninitialized);
+    words = Words(queue_, structure_.first_long_column + long_entries, uninitialized);
     words.slice(0, starts.size()) = starts;
     if (is_sliced)
       write_steps(words.slice(sections.masks, sections.step_items),
                   words.slice(sections.step_items, sections.firsts));
-    if (has_firsts) write_firsts(words.slice(sections.firsts, sections.columns));
+    if (structure_.has_gaps) write_firsts(words.slice(sections.firsts, sections.row_pieces));
+    words.slice(sections.row_pieces, sections.columns) = row_pieces;
     structure_.stored = rows_.size() + 1;
-    structure_.long_columns = Words(queue_, rows_.size() - items_ * structure_.block, uninitialized);
-    if (long_rows_ != 0) write_long_starts();
+    const auto ends = words.slice(structure_.first_piece_end, structure_.first_long_column);
+    if (end_words != 0) ends.fill(0);
     if (!rows_.empty()) place_entries();
+    if (end_words != 0) {
+      count_before(popcount(ends.slice(0, end_words)), ends.slice(end_words, ends.size()));
+    } else if (long_entries != 0) {
+      write_piece_starts(row_pieces, ends);
+    }
   }
 
  private:
@@ -241,23 +268,38 @@ class ItemLayout {
   }
 
   void write_firsts(Slice<std::uint32_t> firsts) const {
-    const auto first_of = [](const Word& row, const WordSpan& starts, const WordSpan& columns,
-                             const WordSpan& longs) {
-      return select(longs[row + 1U] != longs[row], longs[row] | long_row_mark,
-                    select(starts[row + 1U] != starts[row], columns[starts[row]], 0U));
+    const auto first_of = [](const Word& start, const Word& end, const WordSpan& columns) {
+      return select(end != start, columns[start], 0U);
     };
-    firsts = map(first_of, indices<std::uint32_t>(queue_, pattern_.rows), whole(pattern_.starts, unchecked),
-                 whole(pattern_.indices, unchecked), whole(row_longs_, unchecked));
+    firsts = map(first_of, pattern_.starts.slice(0, pattern_.rows),
+                 pattern_.starts.slice(1, pattern_.rows + 1), whole(pattern_.indices, unchecked));
   }
 
-  // Long row `n` starts where the row after long row `n - 1` does, once the short rows' entries are left out.
-  void write_long_starts() const {
-    const auto start_of = [](const Val<std::size_t>& row, const WordSpan& starts, const WordSpan& row_items,
-                             const Word& block) { return starts[row] - row_items[row] * block; };
-    structure_.long_starts =
-        map(start_of, lower_bound(row_longs_, indices<std::uint32_t>(queue_, long_rows_ + 1)),
-            whole(pattern_.starts, unchecked), whole(row_items_, unchecked), structure_.block)
-            .to_array();
+  /// For each row and for the end, the entries of long rows before it.
+  [[nodiscard]] Expression<std::uint32_t> long_starts() const {
+    return pattern_.starts - row_items_ * structure_.block;
+  }
+
+  /// Cuts the long rows, and returns the pieces before each row and before the end.
+  Slice<std::uint32_t> count_pieces() const {
+    const auto starts = long_starts(), ends = neighbour(starts, {1}, clamped_edges);
+    if (queue_.target().kind != DeviceKind::cpu) {
+      const std::size_t length =
+          parts_of(std::size_t{max(ends - starts)}, usual_pieces * least_tile) * least_tile;
+      structure_.long_tile = static_cast<std::uint32_t>(std::min(length, longest_tile));
+    }
+    const auto pieces_of = [](const Word& start, const Word& end, const Word& tile) {
+      return select(start == end, 0U, select(tile == 0U, 1U, (end - 1U) / tile - start / tile + 1U));
+    };
+    const auto row_pieces = scratch(pattern_.rows + 1);
+    count_before(map(pieces_of, starts, ends, structure_.long_tile), row_pieces);
+    structure_.pieces = row_pieces[pattern_.rows];
+    return row_pieces;
+  }
+
+  /// For pieces that are whole rows.
+  void write_piece_starts(const ConstWords& row_pieces, Slice<std::uint32_t> starts) const {
+    starts = gather(long_starts(), lower_bound(row_pieces, indices<std::uint32_t>(queue_, starts.size())));
   }
 
   void place_entries() const {
@@ -266,9 +308,11 @@ class ItemLayout {
                columns = call.read(pattern_.indices, "columns"),
                row_items = call.read(row_items_, "row_items");
     const auto sections = call.value(structure_.sections, "sections");
+    const auto ends = call.value(structure_.first_piece_end, "ends"),
+               long_columns = call.value(structure_.first_long_column, "long_columns");
+    const auto tile = call.value(structure_.long_tile, "tile");
     const auto words = call.write(structure_.words, "words"),
-               places = call.write(structure_.places, "places"),
-               long_columns = call.write(structure_.long_columns, "long_columns");
+               places = call.write(structure_.places, "places");
     call.launch(grid(parts_of(rows_.size(), 256) * 256), [&](Frame& frame) {
       Builder& k = frame.builder();
       const auto entry = k.global_id<std::uint32_t>(0);
@@ -276,13 +320,17 @@ class ItemLayout {
       const WordSpan column = frame.read(columns), items = frame.read(row_items);
       const auto row = k.var(frame.read(rows)[entry], "row");
       const unsigned block = structure_.block;
+      const Span<std::uint32_t> word = frame.write(words);
       k.if_(items[row + 1U] == items[row], [&] {
         const Word number = entry - items[row] * block;
-        frame.write(long_columns)[number] = column[entry];
+        word[frame.value(long_columns) + number] = column[entry];
+        if (structure_.long_tile != 0) {
+          k.if_(entry + 1U == frame.read(starts)[row + 1U] || (number + 1U) % frame.value(tile) == 0U,
+                [&] { atomic_or(word[frame.value(ends) + number / 32U], 1U << number % 32U); });
+        }
         frame.write(places)[entry] = items[items.size() - 1U] * block + 1U + number;
         k.return_();
       });
-      const Span<std::uint32_t> word = frame.write(words);
       const Val<SparseSections> section = frame.value(sections);
       const auto own = k.var(entry - frame.read(starts)[row], "own");
       Word item = items[row] + own / block, place = items[row] * block + own;
@@ -311,11 +359,9 @@ class ItemLayout {
   const SparsePattern& pattern_;
   Queue queue_;
   ConstWords rows_;
-  Slice<std::uint32_t> row_items_;    ///< For each row and for the end, the items before it,
-  Slice<std::uint32_t> row_longs_;    ///< and the long rows.
+  Slice<std::uint32_t> row_items_;    ///< For each row and for the end, the items before it.
   Slice<std::uint32_t> slice_steps_;  ///< For each slice and for the end, the steps before it.
   std::size_t items_ = 0;
-  std::size_t long_rows_ = 0;
   std::size_t steps_ = 0;
 };
 
@@ -335,9 +381,9 @@ SparseStructure lay_out(SparsePattern pattern, const ConstWords& rows, SparseLay
   // Where loops are limited, a work-item that takes many elements cannot afford one for each.
   if (wanted != SparseLayout::balanced && queue.device().limits().loop_passes == SIZE_MAX) {
     if (is_specialized) find_blocks(structure, rows);
-    // Rows of about one entry are read in order as they are.
-    const bool suits_slices =
-        is_specialized && queue.target().kind != DeviceKind::cpu && rows.size() >= 2 * structure.pattern.rows;
+    // Short rows lie so close together that they are read well as they are.
+    const bool suits_slices = is_specialized && queue.target().kind != DeviceKind::cpu &&
+                              2 * rows.size() >= 9 * structure.pattern.rows;
     structure.layout = !is_free ? wanted : suits_slices ? SparseLayout::slices : SparseLayout::rows;
     ItemLayout layout(structure, rows, short_row_limit(structure, queue.target()) + 1);
     if (!is_free || !layout.is_uneven()) {

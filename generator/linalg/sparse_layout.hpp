@@ -12,7 +12,7 @@ SparseStructure lay_out(SparsePattern pattern, const Slice<const std::uint32_t>&
 inline constexpr std::uint32_t slice_rows = 32;
 /// The steps of a slice whose loads are in flight together.
 inline constexpr std::uint32_t step_batch = 4;
-/// In the section `firsts`, marks the number of a long row.
-inline constexpr std::uint32_t long_row_mark = 1U << 31U;
+/// The entries of long rows that a GPU's group takes, or a multiple of it.
+inline constexpr std::size_t least_tile = 2048;
 
 }  // namespace kiln::detail::linalg

@@ -2,7 +2,6 @@
 #include <kiln/array/indexing.hpp>
 #include <kiln/lang/builtins/common.hpp>
 
-#include <array>
 #include <string>
 
 #include "linalg/sparse_layout.hpp"
@@ -49,21 +48,14 @@ class RowWalk {
     });
   }
 
-  /// Returns the row's number among the long ones, or `not_long`.
-  [[nodiscard]] Word along_items() const {
+  void along_items() const {
     const bool is_sliced = structure_.layout == SparseLayout::slices;
     const std::uint32_t height = is_sliced ? slice_rows : 1;
-    const auto firsts = section(&SparseSections::firsts);
-    auto column = k_.var(structure_.has_gaps ? Word(firsts[row_]) : Word(0U), "column");
+    auto column =
+        k_.var(structure_.has_gaps ? Word(section(&SparseSections::firsts)[row_]) : Word(0U), "column");
     const auto begin = k_.var(words_[wide(row_) / height], "begin"),
                end = k_.var(words_[wide(row_) / height + 1U], "end");
     is_sliced ? along_slice(begin, end, column) : along_row(begin, end, column);
-    auto number = k_.var(not_long, "number");
-    if (structure_.long_rows() != 0) {
-      k_.if_(is_sliced || begin == end,
-             [&] { number = select(firsts[row_] >= long_row_mark, firsts[row_] - long_row_mark, not_long); });
-    }
-    return number;
   }
 
  private:
@@ -74,40 +66,57 @@ class RowWalk {
     return words_ + sections_[which];
   }
 
-  /// The column of an item, given that of the row's last one.
-  [[nodiscard]] Word column_of(const Val<std::size_t>& item, const Word& last) const {
+  /// What is stored of an item's column.
+  [[nodiscard]] Word index_of(const Val<std::size_t>& item) const {
     const auto stored = section(&SparseSections::columns);
-    return structure_.has_gaps ? last + stored.reinterpret<std::uint16_t>()[item] : Word(stored[item]);
+    return structure_.has_gaps ? Word(stored.reinterpret<std::uint16_t>()[item]) : Word(stored[item]);
+  }
+
+  /// The column that an index stands for, given that of the row's last item.
+  [[nodiscard]] Word column_of(const Word& index, const Word& last) const {
+    return structure_.has_gaps ? last + index : index;
   }
 
   void along_row(const Word& begin, const Word& end, Word& column) const {
     for (auto item : k_.range(wide(begin), wide(end)).named("item")) {
-      column = column_of(item, column);
+      column = column_of(index_of(item), column);
       for (unsigned i = 0; i < structure_.block; ++i)
         visit_(item * structure_.block + i, wide(column) + i, true);
     }
   }
 
-  // An idle row reads a neighbour's item and column 0, so that a batch has no branch between its loads.
+  // A column needs its index, and that its mask. So those are loaded one and two batches early, and a batch
+  // waits for memory only once. An idle row reads a neighbour's item and column 0, which saves a branch.
   void along_slice(const Word& begin, const Word& end, Word& column) const {
+    using Batch = Vec<std::uint32_t, step_batch>;
     const auto own = k_.var(1U << row_ % slice_rows, "own");
-    const auto batches = section(&SparseSections::masks).reinterpret<Vec<std::uint32_t, step_batch>>();
+    const auto batches = section(&SparseSections::masks).reinterpret<Batch>();
     auto before = k_.var(section(&SparseSections::step_items)[begin], "before");
+    auto masks = k_.var(batches[begin / step_batch], "masks");
+    auto next_masks = k_.var(batches[begin / step_batch + 1U], "next_masks");
+    auto next_indices = k_.var(Val<Batch>(), "next_indices"),
+         next_places = k_.var(Val<Batch>(), "next_places");
+    const auto load_indices = [&](const Val<Batch>& of) {
+      for (int step = 0; step < static_cast<int>(step_batch); ++step) {
+        const Word rank = popcount(of[step] & (own - 1U));
+        next_indices[step] = index_of(before + rank);
+        next_places[step] = before * structure_.block + rank;
+        before += popcount(of[step]);
+      }
+    };
+    load_indices(masks);
     for (auto batch : k_.range(begin / step_batch, end / step_batch).named("batch").unroll(1)) {
-      const auto masks = k_.var(batches[batch], "masks");
-      std::array<Word, step_batch> columns, places;
+      const Val<Batch> indices = next_indices, places = next_places,
+                       later_masks = k_.var(batches[batch + 2U]);
+      load_indices(next_masks);
       for (int step = 0; step < static_cast<int>(step_batch); ++step) {
-        const Word rank = popcount(masks[step] & (own - 1U));
-        column = select((masks[step] & own) != 0U, k_.var(column_of(before + rank, column), "found"), 0U);
-        columns.at(step) = column;
-        places.at(step) = before * structure_.block + rank;
-        before += popcount(masks[step]);
-      }
-      for (int step = 0; step < static_cast<int>(step_batch); ++step) {
+        const Val<bool> exists = (masks[step] & own) != 0U;
+        column = select(exists, column_of(indices[step], column), 0U);
         for (unsigned i = 0; i < structure_.block; ++i)
-          visit_(places.at(step) + i * popcount(masks[step]), wide(columns.at(step)) + i,
-                 (masks[step] & own) != 0U);
+          visit_(places[step] + i * popcount(masks[step]), wide(column) + i, exists);
       }
+      masks = next_masks;
+      next_masks = later_masks;
     }
   }
 
@@ -121,18 +130,16 @@ class RowWalk {
 
 }  // namespace
 
-Word visit_row(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
+void visit_row(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
                const Val<SparseSections>& sections, const Word& row, EntryVisitor visit) {
-  if (structure.layout == SparseLayout::balanced) return row;
+  if (structure.layout == SparseLayout::balanced) return;
   const RowWalk walk(k, structure, words, sections, row, visit);
-  if (structure.layout != SparseLayout::diagonals) return walk.along_items();
-  walk.along_diagonals();
-  return not_long;
+  structure.layout == SparseLayout::diagonals ? walk.along_diagonals() : walk.along_items();
 }
 
 void key_structure(Call& call, const SparseStructure& structure) {
-  call.key(structure.layout, structure.tile, structure.block, structure.has_gaps, structure.long_rows() != 0,
-           structure.offsets.size());
+  call.key(structure.layout, structure.tile, structure.block, structure.has_gaps, structure.pieces != 0,
+           structure.long_tile != 0, structure.offsets.size());
   for (const int offset : structure.offsets) call.key(offset);
 }
 
@@ -158,23 +165,13 @@ ProductIndices result_indices(const SparsePattern& pattern, std::span<const std:
 
 ProductIndices long_term_indices(const SparseStructure& structure, std::size_t sides) {
   const Queue& queue = structure.words.queue();
-  const std::size_t entries = structure.long_columns.size();
+  const std::size_t entries = structure.long_columns().size();
   if (sides == 1) {
     const auto entry = indices<std::uint32_t>(queue, entries);
     return {entry, entry};
   }
   return {indices<std::uint32_t>(queue, {sides, entries}, 1),
           indices<std::uint32_t>(queue, {sides, entries}, 0)};
-}
-
-GivenIndices long_sum_starts(const SparseStructure& structure, std::size_t sides) {
-  if (sides == 1) return cast<std::int64_t>(structure.long_starts);
-  const auto start_of = [](const Val<std::size_t>& sum, const Span<const std::uint32_t>& starts) {
-    const auto rows = starts.size() - 1U;
-    return cast<std::int64_t>(sum / rows * starts[rows] + starts[sum % rows]);
-  };
-  return map(start_of, indices(structure.words.queue(), sides * structure.long_rows() + 1),
-             whole(structure.long_starts, unchecked));
 }
 
 }  // namespace kiln::detail::linalg

@@ -1,6 +1,7 @@
 // SparseMatrix, whose product with a vector is an array expression.
 #pragma once
 
+#include <kiln/algo/segmented_reduce.hpp>
 #include <kiln/array/fuse.hpp>
 #include <kiln/array/indexing.hpp>
 #include <kiln/linalg/sparse_product.hpp>

@@ -1,8 +1,8 @@
 // The product of a sparse matrix and dense vectors, as an array expression.
 #pragma once
 
-#include <kiln/algo/segmented_reduce.hpp>
 #include <kiln/array/map.hpp>
+#include <kiln/lang/builtins/cache.hpp>
 #include <kiln/linalg/sparse_structure.hpp>
 
 #include <memory>
@@ -15,6 +15,16 @@ template <class T>
 Val<T> operand_element(const Span<const T>& x, bool has_sides, const Val<std::size_t>& row, const Word& side,
                        const Val<std::size_t>& sides) {
   return has_sides ? x[row * sides + side] : x[row];
+}
+
+/// The sum of `parts` from `first` on, in a tree. Those at `end` or beyond count as zero.
+template <std::uint32_t Count, class T>
+Val<T> tree_sum(const Global<const T>& parts, const Word& first, const Word& end) {
+  if constexpr (Count == 1) {
+    return select(first < end, parts[first], Val<T>());
+  } else {
+    return tree_sum<Count / 2>(parts, first, end) + tree_sum<Count / 2>(parts, first + Count / 2, end);
+  }
 }
 
 /// One element of a product.
@@ -35,20 +45,31 @@ struct RowProduct {
     // A CPU would wait for each addition, so there the entries go to two sums in turn.
     const bool has_two = k.target().kind == DeviceKind::cpu;
     auto sum = k.var(Val<T>(), "sum"), other = k.var(Val<T>(), "other");
+    // Otherwise other work-items, or this one's next steps, need the same lines of the cache.
+    const bool is_read_once = !has_sides && structure->layout != SparseLayout::rows;
     // Padding is skipped and not multiplied by 0, which would spread an infinity to rows that do not use it.
     const auto add = [&](const Val<std::size_t>& place, const Val<std::size_t>& column,
                          const Val<bool>& exists) {
-      const auto value = k.var(cast<T>(values[place]), "value");
+      const auto value =
+          k.var(cast<T>(is_read_once ? load_streaming(k, values.data() + place) : Val<Stored>(values[place])),
+                "value");
       const auto factor = k.var(operand_element(x, has_sides, column, side, sides), "factor");
       sum = select(exists, sum + value * factor, sum);
       if (has_two) std::swap(sum, other);
     };
-    const Word number = visit_row(k, *structure, words, sections, row, add);
+    visit_row(k, *structure, words, sections, row, add);
     if (has_two) sum = sum + other;
-    if (structure->long_rows() != 0) {
-      k.if_(number != not_long, [&] {
-        sum = has_sides ? long_sums[long_sums.size() / sides * side + number] : long_sums[number];
-      });
+    if (structure->pieces == 0) return sum;
+
+    const auto pieces = words.data() + sections[&SparseSections::row_pieces] + row;
+    const auto begin = k.var(pieces[0], "first_piece"), end = k.var(pieces[1], "end_piece");
+    const auto sums = has_sides ? long_sums.data() + long_sums.size() / sides * side : long_sums.data();
+    sum = select(begin != end, sums[begin], sum);
+    if (structure->long_tile != 0) {
+      // Other work-items wait for this one, so it has many loads in flight.
+      constexpr std::uint32_t batch = 128 / std::max(sizeof(T), sizeof(double));
+      for (auto piece : k.range(begin + 1U, end, batch).named("piece").unroll(1))
+        sum = sum + tree_sum<batch>(sums, piece, end);
     }
     return sum;
   }
@@ -59,10 +80,13 @@ template <class T, class Stored>
 struct LongTerm {
   bool has_sides = false;
 
-  Val<T> operator()(const Word& entry, const Word& side, const Val<std::size_t>& sides,
+  void key(Call& call) const { call.key(has_sides); }
+
+  Val<T> operator()(Builder& k, const Word& entry, const Word& side, const Val<std::size_t>& sides,
                     const Span<const std::uint32_t>& columns, const Span<const Stored>& values,
                     const Span<const T>& x) const {
-    return cast<T>(values[entry]) * operand_element(x, has_sides, columns[entry], side, sides);
+    return cast<T>(load_streaming(k, values.data() + entry)) *
+           operand_element(x, has_sides, load_streaming(k, columns.data() + entry), side, sides);
   }
 };
 
@@ -73,14 +97,14 @@ Expression<T> sparse_product(const std::shared_ptr<const SparseStructure>& struc
   const std::size_t sides = x.shape().size() == 2 ? x.shape()[1] : 1;
   const auto sum_long_rows = [=](const Slice<T>& sums) {
     const ProductIndices term = long_term_indices(*structure, sides);
-    const Words& columns = structure->long_columns;
-    segmented_sum(
-        map(LongTerm<T, Stored>{sides != 1}, term.place, term.side, sides, whole(columns, unchecked),
-            whole(values.slice(values.size() - columns.size(), values.size()), unchecked),
-            whole(x, unchecked)),
-        long_sum_starts(*structure, sides), sums);
+    const auto columns = structure->long_columns();
+    sum_pieces(*structure, sides,
+               map(LongTerm<T, Stored>{sides != 1}, term.place, term.side, sides, whole(columns, unchecked),
+                   whole(values.slice(values.size() - columns.size(), values.size()), unchecked),
+                   whole(x, unchecked)),
+               sums);
   };
-  const std::size_t sums = structure->long_rows() * sides;
+  const std::size_t sums = structure->pieces * sides;
   // Without long rows no kernel reads their sums, so any array can stand for them.
   const auto all_of_x = whole(x, unchecked);
   return map(RowProduct<T, Stored>{structure, sides != 1}, result.place, result.side, sides,

@@ -26,6 +26,7 @@ namespace detail::linalg {
 using GivenIndices = Expression<std::int64_t>;
 using Words = Array<std::uint32_t>;
 using Word = Val<std::uint32_t>;
+using WordSpan = Span<const std::uint32_t>;
 
 /// The positions of a matrix's entries as CSR, sorted and without repeats.
 struct SparsePattern {
@@ -42,7 +43,7 @@ struct SparsePattern {
 /// slices.
 struct SparseSections {
   BOOST_HANA_DEFINE_STRUCT(SparseSections, (std::size_t, masks), (std::size_t, step_items),
-                           (std::size_t, firsts), (std::size_t, columns));
+                           (std::size_t, firsts), (std::size_t, row_pieces), (std::size_t, columns));
 };
 
 /// A pattern in the layout that was chosen for it. `generator/linalg/sparse_layout.cpp` describes the
@@ -60,11 +61,17 @@ struct SparseStructure {
   std::size_t stored = 0;  ///< The size of the array of values.
   Words places;            ///< Of each entry, in that array.
 
-  /// Rows that are too long for a work-item, as CSR. Their values come last.
-  Words long_starts;
-  Words long_columns;
+  // Rows that are too long for a work-item are summed in pieces. Their values and their words come last.
+  std::size_t pieces = 0;
+  std::uint32_t long_tile = 0;  ///< No piece passes a multiple of this many entries, unless it is 0.
+  std::size_t first_piece_end = 0, first_long_column = 0;
 
-  [[nodiscard]] std::size_t long_rows() const { return long_starts.empty() ? 0 : long_starts.size() - 1; }
+  [[nodiscard]] Slice<const std::uint32_t> piece_ends() const {
+    return words.slice(first_piece_end, first_long_column);
+  }
+  [[nodiscard]] Slice<const std::uint32_t> long_columns() const {
+    return words.slice(first_long_column, words.size());
+  }
 };
 
 /// Checks a pattern in CSR, and lays it out.
@@ -88,11 +95,9 @@ Words diagonal_entries(const SparsePattern& pattern);
 using EntryVisitor =
     FunctionRef<void(const Val<std::size_t>& place, const Val<std::size_t>& column, const Val<bool>& exists)>;
 
-/// Records a visit to each entry of a row that is not long, and returns `not_long`, or the row's number among
-/// the long ones.
-Word visit_row(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
+/// Records a visit to each entry of a row, unless that is long.
+void visit_row(Builder& k, const SparseStructure& structure, const Span<const std::uint32_t>& words,
                const Val<SparseSections>& sections, const Word& row, EntryVisitor visit);
-inline constexpr std::uint32_t not_long = UINT32_MAX;
 /// Adds to the key all that `visit_row` bakes in.
 void key_structure(Call& call, const SparseStructure& structure);
 
@@ -103,9 +108,12 @@ struct ProductIndices {
 };
 /// Those of the result. Throws unless the matrix can multiply an operand of this shape.
 ProductIndices result_indices(const SparsePattern& pattern, std::span<const std::size_t> operand);
-/// Those of the long rows' terms, one side after the other, and where each sum starts among them.
+/// Those of the long rows' terms, one side after the other.
 ProductIndices long_term_indices(const SparseStructure& structure, std::size_t sides);
-GivenIndices long_sum_starts(const SparseStructure& structure, std::size_t sides);
+/// Queues the sum of those terms for each piece of each side.
+template <class T>
+void sum_pieces(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
+                const Slice<T>& sums);
 
 }  // namespace detail::linalg
 }  // namespace kiln

@@ -128,6 +128,9 @@ TEST_CASE("large: the layout suits the pattern") {
         SparseLayout::automatic);
   CHECK(layout_of([](int r) { return run_of(r / 2, 5 + r % 4, 1 + r % 97); }) == usual);
   CHECK(layout_of([](int r) { return run_of(0, r % 50 == 0 ? 2000 : 1, 3); }) == SparseLayout::balanced);
+  // A GPU cuts the longest row into many pieces, of several batches each.
+  const HostMatrix skewed(90, 300'000, [](int r) { return run_of(r, r == 40 ? 290'000 : r % 3 * r); });
+  CHECK(check_product(queue, skewed, SparseLayout::automatic, 2) == SparseLayout::balanced);
 }
 
 TEST_CASE("entries may be unsorted or repeated, and take new values in the same order") {
