@@ -188,6 +188,13 @@ Device::Device(NativeDevice device) {
   if (detail::driver_traits(device).reloads_after_barriers) detail::stop_pocl_reloading();
 }
 
+Device detail::with_sm_90a(const Device& device) {
+  Device extended(device.native());
+  // Nobody else has seen these properties yet.
+  std::const_pointer_cast<Device::Properties>(extended.properties_)->target.sm_90a = true;
+  return extended;
+}
+
 const std::string& Device::name() const noexcept { return properties_->name; }
 const std::string& Device::platform() const noexcept { return properties_->platform; }
 const std::string& Device::driver() const noexcept { return properties_->driver; }

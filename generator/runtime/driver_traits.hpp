@@ -30,10 +30,4 @@ DriverTraits driver_traits(NativeDevice device);
 bool has_64_bit_integers(const Device& device);  ///< They are optional in OpenCL's embedded profile.
 bool is_sub_device(NativeDevice device);
 
-/// The bytes of local arrays that a kernel may declare. NVIDIA's driver reports 48 KiB and holds `Local`
-/// arguments to that, but on compute capability 9.0 it lets declared arrays fill the multiprocessor.
-inline std::size_t declared_local_limit(const Target& target) {
-  return target.ptx == 90 ? std::size_t{227} * 1024 : target.local_memory;
-}
-
 }  // namespace kiln::detail

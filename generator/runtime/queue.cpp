@@ -9,6 +9,7 @@
 #include "runtime/log.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/queue_state.hpp"
+#include "runtime/sm_90a_check.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln {
@@ -38,7 +39,7 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
   Reference<cl_context> context = create(("making a context on " + device_text(device)).c_str(),
                                          clCreateContext, properties, 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
-  return make_queue_state(std::make_shared<Context>(std::move(context), device, options),
+  return make_queue_state(std::make_shared<Context>(std::move(context), after_sm_90a_check(device, options), options),
                           with_environment(options.build), options.profiling);
 }
 
@@ -54,7 +55,7 @@ std::pair<cl_context, cl_device_id> context_and_device(cl_command_queue queue, c
 std::shared_ptr<QueueState> in_adopted_context(cl_context context, const Device& device,
                                                const QueueOptions& options, auto profiling_or_adopted) {
   check(clRetainContext(context), "clRetainContext");
-  return make_queue_state(std::make_shared<Context>(Reference<cl_context>(context), device, options),
+  return make_queue_state(std::make_shared<Context>(Reference<cl_context>(context), after_sm_90a_check(device, options), options),
                           with_environment(options.build), profiling_or_adopted);
 }
 

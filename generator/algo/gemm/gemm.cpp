@@ -6,6 +6,7 @@
 #include "algo/gemm/finish.hpp"
 #include "algo/gemm/groups.hpp"
 #include "algo/gemm/items.hpp"
+#include "algo/gemm/pipelined.hpp"
 #include "algo/gemm/vectors.hpp"
 #include "runtime/text.hpp"
 
@@ -30,17 +31,41 @@ Matrices panels_of(const Matrices& m, int width, int step) {
 
 /// Gives `m` its memory.
 void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std::size_t element_bytes) {
-  const double size = 1.0 * m.batches * m.rows * m.columns;
+  const double size = m.batches * std::max(1.0 * m.rows * static_cast<double>(m.row_stride),
+                                           m.panel != 0 ? 0 : 1.0 * m.columns * static_cast<double>(m.column_stride));
   if (size > 0x1p50) throw LimitError("gemm: a copy of a factor fits no device; multiply slices of it");
   m.region = &scratch.emplace(algo::scratch_region(queue, static_cast<std::size_t>(size), element_bytes));
 }
 
+/// The shape of a copy of `m` that suits a pipeline, with no region yet. It keeps the dense side where it can.
+Matrices aligned_copy_of(const Matrices& m, int width, int element_bytes, bool is_right) {
+  const bool by_rows = is_read_by_rows(m, width, element_bytes) || (is_right && element_bytes != 2);
+  Matrices copy = by_rows ? m : m.transposed();
+  const int span = 128 / element_bytes;
+  copy.origin = 0;
+  copy.column_stride = 1;
+  copy.row_stride = Long{divide_up(copy.columns, span)} * span;
+  copy.batch_stride = m.batch_stride == 0 ? 0 : copy.rows * copy.row_stride;
+  if (m.batch_stride == 0) copy.batches = 1;
+  return by_rows ? copy : copy.transposed();
+}
+
 /// The factor as the product kernel reads it. For tiles, one that overlaps C is always copied first.
 template <class T>
-Matrices prepared(const Product<T>& product, const Matrices& m, int width, std::optional<Region>& scratch) {
+Matrices prepared(const Product<T>& product, const Matrices& m, bool is_right, std::optional<Region>& scratch) {
+  const int width = is_right ? product.policy.columns : product.policy.rows;
   if (product.policy.form == GemmForm::vectors) return m;
   const bool in_groups = product.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
+  if constexpr (matrix::WgmmaElement<T>) {
+    if (product.policy.form == GemmForm::pipeline) {
+      if (!is_overwritten && (!product.policy.pack || suits_pipeline(m, width, sizeof(T), is_right))) return m;
+      Matrices copy = aligned_copy_of(m, width, sizeof(T), is_right);
+      place(copy, scratch, product.problem.queue(), sizeof(T));
+      pack_for_pipeline(product, m, copy);
+      return copy;
+    }
+  }
   if (in_groups && !is_overwritten && (!product.policy.pack || product.traits.moves_in_chunks(m))) return m;
   Matrices panels = panels_of(m, width, product.policy.depth);
   panels.conjugate = in_groups && m.conjugate;  // Teams conjugate what they read.
@@ -57,12 +82,12 @@ void launch_product(const Product<T>& product) {
   if (problem.depth() == 0 || product.has_no_product()) return finish_empty(product);
 
   std::optional<Region> for_a, for_b, for_sums;
-  const Matrices a = prepared(product, problem.a, policy.rows, for_a);
-  const Matrices b = prepared(product, problem.b, policy.columns, for_b);
+  const Matrices a = prepared(product, problem.a, false, for_a);
+  const Matrices b = prepared(product, problem.b, true, for_b);
   const Matrices& c = problem.c;
   // Teams store whole runs, so their parts have the tile's width.
   const int rows = std::min(policy.rows, c.rows);
-  const int columns = policy.form == GemmForm::groups ? policy.columns : std::min(policy.columns, c.columns);
+  const int columns = has_teams(policy) ? policy.columns : std::min(policy.columns, c.columns);
   const auto count = static_cast<int>(problem.parts(policy) - policy.unsplit);
   Matrices parts{nullptr, 0, count, rows, columns, Long{rows} * columns, columns, 1};
   const bool reads_c = a.region->overlaps(*c.region) || b.region->overlaps(*c.region);
@@ -70,6 +95,9 @@ void launch_product(const Product<T>& product) {
   if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
 
   if (policy.form == GemmForm::groups) multiply_in_groups(product, a, b, partial);
+  if constexpr (matrix::WgmmaElement<T>) {
+    if (policy.form == GemmForm::pipeline) multiply_in_pipeline(product, a, b, partial);
+  }
   if (policy.form == GemmForm::items) multiply_in_items(product, a, b, partial);
   if (policy.form == GemmForm::vectors) multiply_vectors(product, partial);
   if (partial != nullptr) finish_parts(product, parts);
@@ -98,8 +126,7 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
   GemmPolicy policy;
   const auto run = [&] {
     policy = choose_policy(problem, traits, options.policy, all.target());
-    const Problem oriented = policy.form == GemmForm::vectors ? problem.upright() : problem;
-    launch_product(Product<T>{oriented, options, semiring, epilogue, allowed, traits, policy});
+    launch_product(Product<T>{oriented(problem, policy, traits), options, semiring, epilogue, allowed, traits, policy});
   };
   options.policy ? run() : all.fit_groups(run);
   return policy;

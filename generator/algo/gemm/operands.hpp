@@ -3,6 +3,7 @@
 
 #include <kiln/lang/builtins/common.hpp>
 #include <kiln/lang/builtins/complex.hpp>
+#include <kiln/lang/memory/view.hpp>
 #include <kiln/lang/struct.hpp>
 
 #include <boost/hana/define_struct.hpp>
@@ -91,7 +92,7 @@ class MatrixLayout {
   /// In panels, the row must be the first of one.
   [[nodiscard]] Val<Long> offset(const Frame& f, const GemmIndex& at) const {
     return f.value(numbers_)[&LayoutNumbers::origin] +
-           at.batch * f.value(numbers_)[&LayoutNumbers::batch_stride] + at.row * row_stride(f) +
+           at.batch * batch_stride(f) + at.row * row_stride(f) +
            at.column * column_stride(f);
   }
   /// The distance from a tile's first element to another.
@@ -106,7 +107,8 @@ class MatrixLayout {
     return address + distance(f, rows, 0) + distance(f, 0, columns);
   }
 
- private:
+ protected:
+  [[nodiscard]] Val<Long> batch_stride(const Frame& f) const { return f.value(numbers_)[&LayoutNumbers::batch_stride]; }
   [[nodiscard]] Val<Long> row_stride(const Frame& f) const {
     if (m_.row_stride == 1) return Long{1};
     return f.value(numbers_)[&LayoutNumbers::row_stride];
@@ -116,6 +118,7 @@ class MatrixLayout {
     return f.value(numbers_)[&LayoutNumbers::column_stride];
   }
 
+ private:
   Matrices m_;
   ValueSlot<LayoutNumbers> numbers_;
 };
@@ -129,6 +132,9 @@ struct MatrixInput : MatrixLayout {
 
   [[nodiscard]] Global<const T> address(const Frame& f, const GemmIndex& at) const {
     return f.read(slot).data() + offset(f, at);
+  }
+  [[nodiscard]] auto view(const Frame& f, const Val<int>& batches) const {
+    return kiln::view(address(f, {0, 0, 0}), {batches, rows(f), columns(f)}, {batch_stride(f), row_stride(f), column_stride(f)});
   }
   /// The element, or 0 beyond the edges.
   [[nodiscard]] Val<T> element(Frame& f, const GemmIndex& at) const {
@@ -212,9 +218,12 @@ class TileScheduler {
             k.var(cast<int>(within / height) * policy_.columns, "column")};
   }
 
-  [[nodiscard]] WorkTile work(Frame& f) const {
+  [[nodiscard]] WorkTile work(Frame& f) const { return work(f, f.builder().group_id<int>(0)); }
+
+  /// The share of the group with this number.
+  [[nodiscard]] WorkTile work(Frame& f, const Val<int>& group) const {
     Builder& k = f.builder();
-    const auto part = k.var(k.group_id<int>(0) - f.value(numbers_)[&TileNumbers::unsplit], "part");
+    const auto part = k.var(group - f.value(numbers_)[&TileNumbers::unsplit], "part");
     const auto split =
         k.var(cast<int>(cast<unsigned>(max(part, 0)) / cast<unsigned>(split_tiles(f))), "split");
     const Val<int> steps = f.value(numbers_)[&TileNumbers::steps],

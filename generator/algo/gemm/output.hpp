@@ -25,7 +25,7 @@ struct TileSums {
   int run = 1;
 };
 
-/// Stores 1, 2 or 4 elements at a multiple of their size, in as few accesses as possible.
+/// Stores 1, 2 or 4 elements, or 8 of 16 bits, at a multiple of their size, in as few accesses as possible.
 template <class T, Space In>
 void store_run(const Pointer<T, In>& to, const std::vector<Val<T>>& run) {
   if constexpr (Number<T>) {
@@ -34,6 +34,10 @@ void store_run(const Pointer<T, In>& to, const std::vector<Val<T>>& run) {
     if (run.size() == 2) *to.template reinterpret<Vec<Bits, 2>>() = Val<Vec<Bits, 2>>(bits(0), bits(1));
     if (run.size() == 4)
       *to.template reinterpret<Vec<Bits, 4>>() = Val<Vec<Bits, 4>>(bits(0), bits(1), bits(2), bits(3));
+    if constexpr (ShortFloat<T>) {
+      const auto pair = [&](std::size_t i) { return bit_cast<std::uint32_t>(Val<Vec<T, 2>>(run[i], run[i + 1])); };
+      if (run.size() == 8) *to.template reinterpret<matrix::Chunk>() = Val<matrix::Chunk>(pair(0), pair(2), pair(4), pair(6));
+    }
     if (run.size() != 1) return;
   } else if constexpr (sizeof(T) == 8) {
     if (run.size() == 2) {
@@ -60,6 +64,7 @@ class ResultWriter {
         beta_(call.value(product.options.beta, "beta")),
         is_covered_(is_covered),
         run_(product.policy.form == GemmForm::groups ? product.traits.sum_run(product.policy) : 1) {
+    if (product.policy.form == GemmForm::pipeline) run_ = holds_sums_ ? 2 : 8;
     while (run_ > 1 && !product.problem.c.has_whole_runs(run_)) run_ /= 2;
     if (holds_sums_) {
       sums_ = call.write<Sum>(*product.problem.c.region, algo::Reach::anywhere, "c");
@@ -75,6 +80,8 @@ class ResultWriter {
 
   /// Whether a work-item must store the sums that it holds side by side one by one.
   [[nodiscard]] bool splits_runs() const { return run_ < product_.traits.sum_run(product_.policy); }
+
+  [[nodiscard]] int longest_run() const { return run_; }
 
   /// Stores sums of the tile at `corner`.
   void store(Frame& f, const GemmIndex& corner, const TileSums<Sum>& sums) const {
@@ -155,18 +162,21 @@ class SumDestination {
     if (partial != nullptr && p.unsplit == 0) return;
     // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
     const Matrices& c = product.problem.c;
-    const bool is_covered = p.form == GemmForm::groups && c.rows % p.rows == 0 && c.columns % p.columns == 0;
+    const bool is_covered = has_teams(p) && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }
 
   [[nodiscard]] bool splits_runs() const { return result_ && result_->splits_runs(); }
+
+  /// The most neighbouring sums that one store can take. Parts are always aligned for 4.
+  [[nodiscard]] int longest_run() const { return result_ ? result_->longest_run() : 2; }
 
   void store(Frame& f, const WorkTile& work, const TileSums<Sum>& sums) const {
     const auto store_result = [&] { result_->store(f, work.first, sums); };
     const auto store_part = [&] {
       const GemmIndex first{work.part, sums.row, sums.column};
       const auto start = partial_->address(f, first);
-      const auto run = static_cast<std::size_t>(sums.run);
+      const auto run = static_cast<std::size_t>(std::min(sums.run, 4));
       for (std::size_t i = 0; i < sums.sums.size(); i += run) {
         const TileSum<Sum>* const x = &sums.sums[i];
         const auto address = partial_->moved(f, start, x->down, x->across);

@@ -2,10 +2,12 @@
 #include "algo/gemm/policy.hpp"
 
 #include <kiln/algo/sizing.hpp>
+#include <kiln/group/pipeline.hpp>
 
 #include <algorithm>
 
 #include "algo/gemm/model.hpp"
+#include "algo/gemm/pipeline_policy.hpp"
 #include "algo/gemm/vector_policy.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
@@ -20,6 +22,8 @@ std::string to_string(const GemmPolicy& p) {
   if (p.form == GemmForm::items) return join("items", common, " vector_bytes=", p.vector_bytes);
   if (p.form == GemmForm::vectors)
     return join("vectors", common, " vector_bytes=", p.vector_bytes, " group=", p.group, " lanes=", p.lanes);
+  if (p.form == GemmForm::pipeline)
+    return join("pipeline", common, " team_rows=", p.team_rows, " stages=", p.stages, " pack=", p.pack ? 1 : 0);
   return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
               " stages=", p.stages, " pack=", p.pack ? 1 : 0);
 }
@@ -33,11 +37,12 @@ bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 
 /// The rule that a policy breaks, or null. Each starts with the one field that it is about.
 const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
-  if (p.form > GemmForm::vectors) return "form is groups, items or vectors";
+  if (p.form > GemmForm::pipeline) return "form is groups, items, vectors or pipeline";
   if (!is_within(p.band, 1, 1024)) return "band is 1 to 1024";
   if (!is_within(p.splits, 1, 1024)) return "splits are 1 to 1024";
   if (p.unsplit < 0) return "unsplit is 0 or more";
   if (p.form == GemmForm::vectors) return broken_vector_rule(p, traits);
+  if (p.form == GemmForm::pipeline) return broken_pipeline_rule(p, traits);
   if (p.form == GemmForm::items) {
     if (!is_within(p.rows, 1, 32)) return "rows are 1 to 32";
     if (!is_within(p.columns, 1, 64)) return "columns are 1 to 64";
@@ -119,6 +124,8 @@ GemmPolicy tensor_policy(const Problem& problem, const ElementTraits& traits, in
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
   if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
   if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
+  if (traits.on_tensor_cores && target.sm_90a)
+    return pipeline_policy(oriented_for_pipeline(problem, traits.element_bytes), traits, target);
   const int units = target.compute_units;
   const Matrices& c = problem.c;
   const auto keeps_busy = [&](const GemmPolicy& other) {
@@ -143,8 +150,17 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
 
 }  // namespace
 
+Problem oriented(const Problem& problem, const GemmPolicy& p, const ElementTraits& traits) {
+  if (p.form == GemmForm::pipeline) return oriented_for_pipeline(problem, traits.element_bytes);
+  return p.form == GemmForm::vectors ? problem.upright() : problem;
+}
+
 bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   if (p.form == GemmForm::items) return true;
+  if (p.form == GemmForm::pipeline) {
+    return std::cmp_less_equal(pipeline_bytes(p, traits, target), declared_local_limit(target)) &&
+           Pipeline::group_size(target, p.rows / p.team_rows) <= target.max_group_size;
+  }
   const int pad = traits.padding();
   const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
   const int bytes = p.form == GemmForm::vectors
@@ -179,10 +195,10 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                           " runs to their end; raise splits to ", least, " or more"));
   }
   constexpr Long tile_limit = Long{1} << 30;
-  if ((p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p) > tile_limit / p.splits) {
+  const Long tiles = oriented(problem, p, traits).tiles(p);
+  if (tiles > tile_limit / p.splits) {
     throw LimitError(join("gemm: the product has more than ", tile_limit, " tiles; multiply slices of it"));
   }
-  const Long tiles = (p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p);
   if (!traits.may_leave_unsplit || p.splits == 1 || p.unsplit >= tiles || least_splits(problem, p) > 1)
     p.unsplit = 0;
   return p;

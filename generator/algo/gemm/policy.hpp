@@ -73,10 +73,18 @@ ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semi
           has_semiring};
 }
 
+/// Whether matrix tiles hold its sums.
+constexpr bool has_teams(const GemmPolicy& p) { return p.form == GemmForm::groups || p.form == GemmForm::pipeline; }
+
+/// The work-items that compute.
 constexpr int group_size(const GemmPolicy& p) {
+  if (p.form == GemmForm::pipeline) return 32 * (p.rows / p.team_rows);
   if (p.form != GemmForm::groups) return p.form == GemmForm::vectors ? p.group : 1;
   return 32 * (p.rows / p.team_rows) * (p.columns / p.team_columns);
 }
+
+/// The problem as the policy's kernel takes it, which may be transposed.
+Problem oriented(const Problem& problem, const GemmPolicy& p, const ElementTraits& traits);
 
 /// Whether its groups and their local memory are within the target's limits.
 bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target);

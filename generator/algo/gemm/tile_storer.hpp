@@ -32,6 +32,39 @@ struct TileStorer {
     });
   }
 
+  /// On tensor cores, four lanes hold a row's sums in pairs, whose stores of 16 bits would fill only half a
+  /// sector of the cache. So the lanes exchange them until each has `run` neighbours: up to 8.
+  void store_in_runs(int run) const {
+    const int columns = sums.columns(), count = columns / 4;
+    if (columns % 32 != 0) run = std::min(run, 4);
+    if (run <= 2) return store();
+    Builder& k = f.builder();
+    const Subgroup team = Subgroup::fixed(k);
+    const Val<int> lane = k.local_id<int>(0) & 3;
+    const auto own_column = run == 8 ? lane * 8 : (lane & 1) * 8 + (lane >> 1) * 4;
+    std::vector<Val<Sum>> held;
+    store_each(sums.row(0), own_column, sums.size(), run, [&](int i) {
+      const int line = i / count, first = i % count / run * run;
+      if (i % run == 0) {
+        held.clear();
+        held = algo::tabulate(run, [&](int j) -> Val<Sum> {
+          return sums[line / 2 * 2 * count + (first + j) / 2 * 4 + line % 2 * 2 + j % 2];
+        });
+        for (std::size_t width = 2; width < held.size(); width *= 2) {
+          const auto distance = static_cast<int>(width / 2);
+          const Val<bool> is_upper = (lane & distance) != 0;
+          for (std::size_t j = 0; j < held.size(); ++j) {
+            if ((j & width) != 0) continue;
+            const auto got = k.var(team.shuffle_xor(select(is_upper, held[j], held[j + width]), distance));
+            held[j] = select(is_upper, got, held[j]);
+            held[j + width] = select(is_upper, held[j + width], got);
+          }
+        }
+      }
+      return TileSum<Sum>{held[static_cast<std::size_t>(i % run)], line * 8, first * 4 + i % run};
+    });
+  }
+
   /// Where rows of C are not aligned, those stores would each touch a part of many sectors of the cache. So
   /// the sums pass through `slab`, some rows at a time, and neighbouring work-items store neighbouring ones.
   void store_through(const Local<Sum>& slab, int columns) const {

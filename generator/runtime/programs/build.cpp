@@ -14,6 +14,7 @@
 #include "runtime/log.hpp"
 #include "runtime/programs/build_log.hpp"
 #include "runtime/programs/driver_signature.hpp"
+#include "runtime/programs/retarget.hpp"
 #include "runtime/text.hpp"
 
 namespace kiln::detail {
@@ -78,6 +79,14 @@ cl_int run_compiler(cl_program program, const Device& device, const std::string&
   return clBuildProgram(program, 1, &id, all_flags.c_str(), nullptr, nullptr);
 }
 
+Reference<cl_program> program_from(const char* action, cl_context context, const Device& device,
+                                   std::string_view binary) {
+  cl_device_id id = device.native();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t length = binary.size();
+  return create(action, clCreateProgramWithBinary, context, 1U, &id, &length, &bytes, nullptr);
+}
+
 /// Intel's compiler for GPUs silently takes 16 lanes in place of 32 if a function is not inlined.
 void check_subgroup_size(cl_kernel kernel, const Device& device, const Generated& generated) {
   constexpr const char* name = "clGetKernelSubGroupInfoKHR";
@@ -127,6 +136,7 @@ void require_features(const Generated& generated, const Device& device) {
                    "use pointers and ids of type int in place of spans and std::size_t");
   }
   require(uses.ptx, offers.ptx != 0, "inline PTX", "ptx");
+  require(uses.ptx && needs_retargeting(generated.text), offers.sm_90a, "instructions of sm_90a", "sm_90a");
 }
 
 std::string build_flags(const Generated& generated, const BuildOptions& options, const DriverTraits& driver) {
@@ -152,7 +162,11 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   const char* text = generated.text.c_str();
   const std::size_t length = generated.text.size();
   auto program = create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
-  const cl_int code = run_compiler(program.get(), device, flags);
+  cl_int code = run_compiler(program.get(), device, flags);
+  if (code == CL_SUCCESS && needs_retargeting(generated.text)) {
+    program = program_from("loading the PTX for sm_90a", context, device, retargeted(binary_of(program.get(), device)));
+    code = run_compiler(program.get(), device, flags);
+  }
   const std::string log = build_log_of(program.get(), device);
   if (code != CL_SUCCESS) {
     const std::string message = join("building ", subject, " failed with ", code_name(code),
@@ -174,10 +188,7 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
 std::shared_ptr<BuiltKernel> load_kernel(cl_context context, const Device& device, const Generated& generated,
                                          const std::string& flags, std::string_view binary) {
   constexpr const char* action = "loading the cached binary";
-  cl_device_id id = device.native();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  const std::size_t length = binary.size();
-  auto program = create(action, clCreateProgramWithBinary, context, 1U, &id, &length, &bytes, nullptr);
+  auto program = program_from(action, context, device, binary);
   check(run_compiler(program.get(), device, flags), action);
   auto built = kernel_of(std::move(program), device, generated);
   built->is_loaded = true;

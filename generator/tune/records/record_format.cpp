@@ -32,8 +32,8 @@ std::span<const std::string_view> names_of(Vendor /*value*/) { return vendor_nam
 template <class AnyTarget, class Visit>
 void for_each_field(AnyTarget& target, const Visit& visit) {
   auto& [kind, vendor, fp16, fp64, int64_atomics, images, subgroups, subgroup_shuffles, subgroup_ballots,
-         subgroup_sizes, ptx, compute_units, vector_bytes, max_group_size, local_memory, math, checked] =
-      target;
+         subgroup_sizes, ptx, sm_90a, compute_units, vector_bytes, max_group_size, local_memory, math,
+         checked] = target;
   visit("kind", kind);
   visit("vendor", vendor);
   visit("fp16", fp16);
@@ -45,6 +45,7 @@ void for_each_field(AnyTarget& target, const Visit& visit) {
   visit("subgroup_ballots", subgroup_ballots);
   visit("subgroup_sizes", subgroup_sizes);
   visit("ptx", ptx);
+  visit("sm_90a", sm_90a);
   visit("compute_units", compute_units);
   visit("vector_bytes", vector_bytes);
   visit("max_group_size", max_group_size);

@@ -3,13 +3,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <vector>
 
 #include <kiln/group/async_copy.hpp>
 #include <kiln/group/local_matrix.hpp>
+#include <kiln/group/stage.hpp>
 #include <kiln/group/team_tile.hpp>
 #include <kiln/group/tensor_core.hpp>
+#include <kiln/group/wgmma.hpp>
 
 namespace kiln {
 
@@ -120,8 +123,7 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   /// `half` or `bfloat16` stays in its registers. The whole group makes the call together.
   void multiply_add(const TeamTile<T>& a, const LocalMatrix<T>& b,
                     detail::Where where = detail::Where::current()) {
-    if (a.rows() != rows() || a.columns() == 1)
-      detail::refuse("a tile that is a factor needs as many rows as the product, and more than one column");
+    check_factor(a);
     if constexpr (detail::ShortFloat<T>) {
       if (layout_.on_tensor_cores && a.layout_.on_tensor_cores) {
         check(b);
@@ -146,6 +148,40 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     multiply_add(left, b, a.columns());
   }
 
+  /// Adds a product of two stages of a `Pipeline`. Its teams share out the rows of `a` in their order, and each
+  /// takes all of `b`. The whole group makes the call together.
+  void multiply_add(const Stage<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
+    using namespace detail::matrix;
+    const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
+    check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
+    const detail::collective::Scope scope(k_, "a product of stages", where);
+    const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
+    const Val<int> team = uniform_team(k_);
+    if constexpr (WgmmaElement<T>) {
+      if (suits_wgmma(b)) {
+        if (rows() == 16 && suits_wgmma(a.transposed()))
+          return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)), operand_of(right.transposed()), depth);
+        return add_by_wgmma(right, depth, [&](int first) {
+          return load_fragments(left, Side::left, rows(), first, team * rows());
+        });
+      }
+    }
+    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
+  }
+
+  /// Adds the product of a tile and a stage. The whole group makes the call together.
+  void multiply_add(const TeamTile<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
+    check_factor(a);
+    detail::matrix::check_product(a.rows(), a.columns(), b.rows(), b.columns(), rows(), columns());
+    if constexpr (detail::ShortFloat<T>) {
+      if (a.layout_.on_tensor_cores && suits_wgmma(b)) {
+        const detail::collective::Scope scope(k_, "a product with a stage", where);
+        return add_by_wgmma(b.matrix(), a.columns(), [&](int first) { return fragments_of(a, first); });
+      }
+    }
+    multiply_add(a, b.matrix(), where);
+  }
+
   /// Adds the product with `sum = step(sum, a, b)` for each term. The tile needs `TensorCores::never`.
   void multiply_add(const LocalMatrix<T>& a, const LocalMatrix<T>& b, int depth, const auto& step) {
     for_slices(depth, [&](const Val<int>& first) { multiply_add(factors(a, b, first), step); });
@@ -160,20 +196,7 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   /// Loads the slice that starts at column `first` of `a`, which is a multiple of `slice_depth()`.
   [[nodiscard]] Factors factors(const LocalMatrix<T>& a, const LocalMatrix<T>& b,
                                 const Val<int>& first) const {
-    check(a);
-    check(b);
-    Factors loaded(k_, true);
-    if constexpr (detail::matrix::TensorElement<T>) {
-      if (layout_.on_tensor_cores) {
-        loaded.right_fragments_ =
-            load_fragments(b.transposed(), detail::matrix::Side::right, columns(), first);
-        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows(), first);
-        return loaded;
-      }
-    }
-    loaded.left_ = load_share(a, layout_.down, lane_ >> 3, first);
-    loaded.right_ = load_share(b.transposed(), layout_.across, lane_ & 7, first);
-    return loaded;
+    return factors_at(a, b, first, 0);
   }
 
   /// A slice that adds nothing, whatever the step, to start a loop that loads one slice ahead.
@@ -223,6 +246,54 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     }
     return detail::matrix::TileLayout::of_product(
         rows, columns, detail::matrix::uses_tensor_cores<T>(k.target(), allowed), sizeof(T) == 4);
+  }
+
+  /// The tile's rows are those of `a` from `top` on.
+  [[nodiscard]] Factors factors_at(const LocalMatrix<T>& a, const LocalMatrix<T>& b, const Val<int>& first,
+                                   const Val<int>& top) const {
+    check(a);
+    check(b);
+    Factors loaded(k_, true);
+    if constexpr (detail::matrix::TensorElement<T>) {
+      if (layout_.on_tensor_cores) {
+        loaded.right_fragments_ =
+            load_fragments(b.transposed(), detail::matrix::Side::right, columns(), first);
+        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows(), first, top);
+        return loaded;
+      }
+    }
+    loaded.left_ = load_share(a, layout_.down, lane_ >> 3, first, top);
+    loaded.right_ = load_share(b.transposed(), layout_.across, lane_ & 7, first, 0);
+    return loaded;
+  }
+
+  /// Whether `wgmma` can read `b` as a right factor. It cannot transpose elements of 32 bits, and would cut
+  /// their digits off in place of rounding them.
+  [[nodiscard]] bool suits_wgmma(const Stage<T>& b) const {
+    return layout_.on_tensor_cores && detail::matrix::has_sm_90a(k_.target()) &&
+           detail::collective::group_size(k_) % detail::matrix::warpgroup_size == 0 &&
+           (detail::ShortFloat<T> || (b.is_tf32() && b.matrix().row_stride == 1));
+  }
+
+  /// `slice(first)` gives the left factor's fragments from that column on.
+  void add_by_wgmma(const LocalMatrix<T>& b, int depth, const auto& slice) {
+    std::vector<std::vector<Val<std::uint32_t>>> bands(static_cast<std::size_t>(rows() / 16));
+    for (int first = 0; first < depth; first += slice_depth()) {
+      for (auto band = bands.begin(); const auto& fragment : slice(first)) {
+        for (const auto& word : fragment) band->push_back(word);
+        ++band;
+      }
+    }
+    const std::size_t count = values_.size() / bands.size();
+    for (std::size_t i = 0; i < bands.size(); ++i) {
+      detail::matrix::wgmma(k_, std::span(values_).subspan(i * count, count), bands[i],
+                            detail::matrix::operand_of(b.transposed()));
+    }
+  }
+
+  void check_factor(const TeamTile<T>& a) const {
+    if (a.rows() != rows() || a.columns() == 1)
+      detail::refuse("a tile that is a factor needs as many rows as the product, and more than one column");
   }
 
   /// The sums of two neighbouring `mma`s lie in the lanes just as the left factor of another does.
@@ -281,11 +352,11 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   }
 
   [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const detail::matrix::Share& share,
-                                                 const Val<int>& rank, const Val<int>& column) const {
+                                                 const Val<int>& rank, const Val<int>& column, const Val<int>& top) const {
     std::vector<Val<Sum>> values;
     values.reserve(static_cast<std::size_t>(share.count()));
     while (std::ssize(values) < share.count()) {
-      const Local<T> first = m.at(rank * share.run, 0, share.offset(static_cast<int>(values.size())), column);
+      const Local<T> first = m.at(rank * share.run, 0, top + share.offset(static_cast<int>(values.size())), column);
       if constexpr (std::floating_point<T>) {
         if (m.row_stride == 1) {
           share.run == 4 ? load_run<copy_width<T>>(values, first) : load_run<2>(values, first);
@@ -310,11 +381,11 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   }
 
   [[nodiscard]] Fragments load_fragments(const LocalMatrix<T>& m, detail::matrix::Side side, int extent,
-                                         const Val<int>& first) const {
+                                         const Val<int>& first, const Val<int>& top = 0) const {
     Fragments fragments;
     fragments.reserve(static_cast<std::size_t>(extent / 16));
     for (int i = 0; i < extent; i += 16)
-      fragments.push_back(detail::matrix::load_fragment(k_, m, side, lane_, i, first));
+      fragments.push_back(detail::matrix::load_fragment(k_, m, side, lane_, top + i, first));
     return fragments;
   }
 };

@@ -59,7 +59,7 @@ constexpr std::array<Val<int>, 2> lane_origin(const LocalMatrix<T>& m, Side side
 /// The fragment of `m` that starts at `top` and `left`.
 template <class T>
 constexpr Fragment<T> load_fragment(Builder& k, const LocalMatrix<T>& m, Side side, const Val<int>& lane,
-                                    int top, const Val<int>& left) {
+                                    const Val<int>& top, const Val<int>& left) {
   const auto [row, column] = lane_origin(m, side, lane);
   Fragment<T> f = zero_fragment<T>(k);
   if constexpr (sizeof(T) <= 4) {

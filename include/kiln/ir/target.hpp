@@ -43,6 +43,7 @@ struct Target {
   bool subgroup_ballots = false;   ///< Ballots among them.
   int subgroup_sizes = 0;          ///< The powers of two that `require_subgroup_size` takes, as in `16 | 32`.
   int ptx = 0;                     ///< Compute capability (90 for 9.0) where inline PTX works, else 0.
+  bool sm_90a = false;  ///< Hopper's `wgmma` and tensor maps, which have passed a check on the device.
 
   int compute_units = 1;             ///< Cores, or multiprocessors.
   int vector_bytes = 16;             ///< The width of the device's preferred vector of floats.
@@ -55,4 +56,13 @@ struct Target {
   friend constexpr bool operator==(const Target&, const Target&) = default;
 };
 
+namespace detail {
+
+/// The bytes of local arrays that a kernel may declare. NVIDIA's driver reports 48 KiB and holds `Local`
+/// arguments to that, but on compute capability 9.0 it lets declared arrays fill the multiprocessor.
+constexpr std::size_t declared_local_limit(const Target& target) {
+  return target.ptx == 90 ? std::size_t{227} * 1024 : target.local_memory;
+}
+
+}  // namespace detail
 }  // namespace kiln

@@ -31,6 +31,13 @@ struct DeviceLimits {
   std::size_t loop_passes = SIZE_MAX;
 };
 
+class Device;
+
+namespace detail {
+/// The same device, with `Target::sm_90a` set.
+Device with_sm_90a(const Device& device);
+}  // namespace detail
+
 /// An OpenCL device and what its driver says about it. Immutable, and cheap to copy.
 class Device {
  public:
@@ -41,7 +48,8 @@ class Device {
   [[nodiscard]] const std::string& platform() const noexcept;  ///< The name of its OpenCL platform.
   [[nodiscard]] const std::string& driver() const noexcept;    ///< The driver's version.
   [[nodiscard]] const DeviceLimits& limits() const noexcept;   ///< The most that it takes.
-  /// What a kernel body sees in `k.target()` when it is built for this device.
+  /// What a kernel body sees in `k.target()` when it is built for this device. Only a queue's device can have
+  /// `sm_90a`, since opening a queue is what checks it.
   [[nodiscard]] const Target& target() const noexcept;
   /// Takes a whole name, as "cl_khr_fp64".
   [[nodiscard]] bool has_extension(std::string_view extension) const;
@@ -51,6 +59,7 @@ class Device {
   friend bool operator==(const Device& a, const Device& b) noexcept { return a.native() == b.native(); }
 
  private:
+  friend Device detail::with_sm_90a(const Device& device);
   struct Properties;
   std::shared_ptr<const Properties> properties_;
 };

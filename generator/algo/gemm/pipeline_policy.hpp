@@ -1,0 +1,30 @@
+// The rules and the default of the policies whose form is `pipeline`.
+#pragma once
+
+#include <span>
+
+#include "algo/gemm/policy.hpp"
+
+namespace kiln::detail::product {
+
+/// Whether a feed's tiles are `width` rows of `m`, and not rows of its transpose. It reads along the dense
+/// side, but its lines are whole multiples of 128 bytes.
+bool is_read_by_rows(const Matrices& m, int width, int element_bytes);
+
+/// Whether the copy engine can bring such tiles of `m` in a layout that `wgmma` reads. Of 32 bits, it takes the
+/// right factor only by rows.
+bool suits_pipeline(const Matrices& m, int width, int element_bytes, bool is_right);
+
+/// The problem, or its transpose if that spares a copy.
+Problem oriented_for_pipeline(const Problem& problem, int element_bytes);
+
+/// The rule that a policy breaks, or null.
+const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& traits);
+
+/// The local memory that it needs.
+int pipeline_bytes(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
+
+/// The tile and the splits that a model of Hopper finds fastest.
+GemmPolicy pipeline_policy(const Problem& problem, const ElementTraits& traits, const Target& target);
+
+}  // namespace kiln::detail::product

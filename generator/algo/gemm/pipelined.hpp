@@ -1,0 +1,117 @@
+// The product kernel for Hopper, in which a pipeline feeds groups that compute one tile of C after another.
+#pragma once
+
+#include <kiln/algo/run.hpp>
+#include <kiln/group/pipeline.hpp>
+
+#include <cstdlib>
+
+#include "algo/gemm/pipeline_policy.hpp"
+#include "algo/gemm/tile_storer.hpp"
+
+namespace kiln::detail::product {
+
+/// Copies `m` to `copy`, whose lines are aligned and padded to 32 bytes. A work-item writes that many.
+template <class T>
+void pack_for_pipeline(const Product<T>& product, const Matrices& m, const Matrices& copy) {
+  const bool by_rows = copy.column_stride == 1;
+  const Matrices from = by_rows ? m : m.transposed(), to = by_rows ? copy : copy.transposed();
+  constexpr int width = copy_width<T>;
+  // Neighbouring work-items read neighbouring elements.
+  const bool transposes = std::abs(from.row_stride) < std::abs(from.column_stride);
+  const int length = transposes ? 2 * width : width, runs = divide_up(from.columns, length);
+  Call call(product.problem.queue(), "gemm_align");
+  const MatrixInput<T> source(call, from, "matrix");
+  const MatrixOutput<T> sink(call, to, "copy");
+  const int fastest = transposes ? from.rows : runs, slower = transposes ? runs : from.rows;
+  const int group = fastest > 512 ? 256 : 64, groups = divide_up(fastest, group);
+  const auto groups_slot = call.value(static_cast<unsigned>(groups), "groups"), slower_slot = call.value(static_cast<unsigned>(slower), "lines");
+  call.key(transposes, group);
+  call.launch_by_key(grid(Long{groups} * group * slower * copy.batches), [&](Frame& f) {
+    Builder& k = f.builder();
+    k.require_local_size(group);
+    const auto line = k.var(k.group_id<unsigned>(0) / f.value(groups_slot), "line");
+    const auto i = cast<int>(k.group_id<unsigned>(0) - line * f.value(groups_slot)) * group + k.local_id<int>(0);
+    const auto j = cast<int>(line % f.value(slower_slot));
+    const GemmIndex at{cast<int>(line / f.value(slower_slot)), transposes ? i : j, (transposes ? j : i) * length};
+    k.if_(source.contains(f, at), [&] {
+      const auto first = source.address(f, at);
+      const auto elements = algo::tabulate(length, [&](int e) {
+        return k.var(select(source.contains(f, at, 0, e), *source.moved(f, first, 0, e), Val<T>(T{})));
+      });
+      for (auto run = elements.begin(); run != elements.end(); run += width)
+        store_run(sink.address(f, at) + (run - elements.begin()), std::vector(run, run + width));
+    });
+  });
+}
+
+/// A factor's feed, whose tiles have `width` rows of the factor. It is read along its dense side.
+template <class T>
+class FactorFeed {
+ public:
+  FactorFeed(Call& call, const Product<T>& product, const Matrices& m, int width, const char* name)
+      : by_rows_(is_read_by_rows(m, width, sizeof(T))),
+        source_(call, by_rows_ ? m : m.transposed(), name),
+        options_{by_rows_ ? width : product.policy.depth, by_rows_ ? product.policy.depth : width, product.policy.stages,
+                 by_rows_ ? Direction::across : Direction::down, std::same_as<T, float> && product.traits.on_tensor_cores} {
+    call.key(by_rows_);
+  }
+
+  /// `run_of(job)` gives a run across the factor's own rows and columns.
+  [[nodiscard]] Feed<T> add_to(Pipeline& pipeline, const Frame& f, const Val<int>& batches, const auto& run_of) const {
+    return pipeline.feed(source_.view(f, batches), options_, [this, run_of](const Val<int>& job) {
+      const TileRun run = run_of(job);
+      return by_rows_ ? run : TileRun{run.matrix, run.column, run.row, run.count};
+    });
+  }
+
+  [[nodiscard]] Stage<T> next(const Feed<T>& feed) const { return by_rows_ ? feed.next() : feed.next().transposed(); }
+
+ private:
+  bool by_rows_;
+  MatrixInput<T> source_;
+  FeedOptions options_;
+};
+
+template <class T>
+void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const Matrices& right, const Matrices* partial) {
+  const GemmPolicy& p = product.policy;
+  Call call = product.call("gemm");
+  const FactorFeed<T> a(call, product, left, p.rows, "a"), b(call, product, right, p.columns, "b");
+  const TileScheduler scheduler(call, product.problem, p);
+  const SumDestination<T> output(call, product, partial);
+  const auto parts = static_cast<int>(product.problem.parts(p));
+  const int teams = p.rows / p.team_rows;
+  const auto counts = call.value(Vec<int, 2>{parts, product.problem.c.batches}, "counts");
+  const std::size_t items = Pipeline::grid_size(call.queue().target(), teams, static_cast<std::size_t>(parts));
+  const int shuffles = std::getenv("DEV_SHUFFLES") ? std::atoi(std::getenv("DEV_SHUFFLES")) : 8;
+  call.key(shuffles);
+
+  call.launch_by_key(grid(items), [&](Frame& f) {
+    Builder& k = f.builder();
+    Pipeline pipeline(k, teams, f.value(counts)[0]);
+    const Feed<T> from_a = a.add_to(pipeline, f, f.value(counts)[1], [&](const Val<int>& job) {
+      const WorkTile work = scheduler.work(f, job);
+      return TileRun{work.first.batch, work.first.row / p.rows, work.begin, work.end - work.begin};
+    });
+    const Feed<T> from_b = b.add_to(pipeline, f, f.value(counts)[1], [&](const Val<int>& job) {
+      const WorkTile work = scheduler.work(f, job);
+      return TileRun{work.first.batch, work.first.column / p.columns, work.begin, work.end - work.begin};
+    });
+    pipeline.run([&](const Val<int>& job) {
+      const WorkTile work = scheduler.work(f, job);
+      MatrixTile<T> sums(k, p.team_rows, p.columns, product.tensor_cores);
+      for ([[maybe_unused]] auto step : k.range(work.begin, work.end).unroll(1)) {
+        const Stage<T> x = a.next(from_a);
+        sums.multiply_add(x, b.next(from_b).transposed());
+        from_a.release();
+        from_b.release();
+      }
+      const TileStorer<T> storer{f, output, work, sums, (k.local_id<int>(0) >> 5) * p.team_rows, 0};
+      if (shuffles == 0) return static_cast<void>(k.if_(sums[0] == 12345.678F, [&] { storer.store(); }));
+      product.traits.on_tensor_cores ? storer.store_in_runs(std::min(shuffles, output.longest_run())) : storer.store();
+    });
+  });
+}
+
+}  // namespace kiln::detail::product

@@ -1,0 +1,173 @@
+// Checks a pipeline's feeds against the device, and gives the group's work-items their roles.
+#include <kiln/group/pipeline.hpp>
+
+#include <algorithm>
+
+#include "group/ring.hpp"
+#include "io/text.hpp"
+
+namespace kiln {
+namespace detail::pipeline {
+
+struct State {
+  Builder& k;
+  int teams;
+  Jobs jobs;
+  std::vector<std::shared_ptr<Ring>> rings;
+  bool has_run = false;
+};
+
+namespace {
+
+using matrix::has_sm_90a, matrix::team_size, matrix::warpgroup_size;
+
+void refuse_with(const auto&... parts) { refuse(join(parts...).c_str()); }
+
+void require_top_level(Builder& k, const Where& where) {
+  Recorder& recorder = Access::recorder(k);
+  recorder.locate(where);
+  if (recorder.function().kind != Function::Kind::kernel || recorder.block() != 0)
+    refuse("a pipeline spans its kernel: make it, add its feeds and run it outside all branches, loops and functions");
+}
+
+std::size_t declared_bytes(Builder& k) {
+  std::size_t bytes = 0;
+  for (const Node& node : Access::recorder(k).graph().nodes) {
+    if (node.op == Op::array && node.type.space == Space::local) bytes += node.bits * size_of(node.type);
+  }
+  return bytes;
+}
+
+void check_options(const FeedOptions& options, int element_bytes) {
+  if (options.rows < 8 || options.rows > 256 || options.rows % 8 != 0)
+    refuse_with("a feed's tiles have ", options.rows, " rows: give a multiple of 8, up to 256");
+  const int span = line_bytes / element_bytes;
+  if (options.columns < span || options.columns > 16 * span || options.columns % span != 0) {
+    refuse_with("a feed's tiles have ", options.columns, " columns: give a multiple of ", span,
+                ", which are 128 bytes, up to ", 16 * span);
+  }
+  if (options.stages < 1 || options.stages > 16) refuse_with("a feed has ", options.stages, " stages: give 1 to 16");
+}
+
+/// Refuses what would leave the copies waiting for teams that are gone. On Hopper, it makes the body's barriers
+/// wait for those teams alone.
+void confine_body(State& state, Id loop, Id first, Id end) {
+  Recorder& recorder = Access::recorder(state.k);
+  const char* const barrier = recorder.module().keep(join("bar.sync 1, ", state.teams * team_size, ";"));
+  for (Id id = first; id < end; ++id) {
+    Node& node = recorder.function().graph.nodes[id];
+    const bool jumps = node.op == Op::break_ || node.op == Op::continue_;
+    if (node.op == Op::return_ || (jumps && recorder.graph().loop_of(node.block) == loop))
+      refuse("a pipeline's job runs to its end: put the rest of it in a k.if_ in place of the jump");
+    if (node.op == Op::invoke && recorder.module().callee(node).has_barrier)
+      refuse("a pipeline's job cannot call a device function that has a barrier: call it as a C++ function");
+    if (!is_group_barrier(node) || !has_sm_90a(state.k.target())) continue;
+    node.op = Op::assembly;
+    node.bits = 1;
+    node.text = barrier;
+  }
+}
+
+void consume(State& state, FunctionRef<void(const Val<int>&)> body) {
+  Recorder& recorder = Access::recorder(state.k);
+  // Collectives ask for the group's size, and the work-items that copy take no part in them.
+  std::size_t& items = recorder.kernel().local_size[0];
+  const std::size_t all = std::exchange(items, static_cast<std::size_t>(state.teams) * team_size);
+  Id loop = 0;
+  for (auto round : state.k.range(0, state.jobs.rounds()).unroll(1)) {
+    loop = recorder.graph().loop_of(recorder.block());
+    const auto job = state.k.var(state.jobs.of_round(round), "job");
+    for (const auto& ring : state.rings) ring->begin_job(job);
+    body(job);
+    for (const auto& ring : state.rings) ring->end_job();
+  }
+  items = all;
+  confine_body(state, loop, loop, recorder.graph().nodes.size);
+}
+
+/// The last warpgroup copies, with one team for each feed, and leaves most of its registers to the others.
+void specialize(State& state, FunctionRef<void(const Val<int>&)> body) {
+  Builder& k = state.k;
+  const int warpgroups = state.teams / 4;
+  const bool moves_registers = state.teams % 4 == 0 && warpgroups >= 2 && warpgroups <= 4;
+  const int each_at_first = 512 / (warpgroups + 1) / 8 * 8, kept = warpgroups == 2 ? 40 : 32;
+  const auto set_registers = [&](const char* change, int count) {
+    if (moves_registers) ptx(k, matrix::on_sm_90a(join("setmaxnreg.", change, ".sync.aligned.u32 ", count, ";")));
+  };
+  k.local_barrier();
+  const Val<int> feed = matrix::uniform_team(k) - state.teams;
+  // All that compute agree on this, and only they reach the barriers and collectives behind it.
+  k.if_(k.uniform(feed >= 0), [&] {
+     set_registers("dec", kept);
+     for (int i = 0; const auto& ring : state.rings) k.if_(feed == i++, [&] { ring->produce(); });
+     k.nothing();
+   }).else_([&] {
+    set_registers("inc", (each_at_first + (each_at_first - kept) / std::max(warpgroups, 1)) / 8 * 8);
+    consume(state, body);
+  });
+}
+
+}  // namespace
+}  // namespace detail::pipeline
+
+Pipeline::Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where where) {
+  using namespace detail::pipeline;
+  require_top_level(k, where);
+  if (teams < 1 || teams > 28) refuse_with("a pipeline has ", teams, " teams: give 1 to 28");
+  const std::size_t items = group_size(k.target(), teams);
+  if (items > k.target().max_group_size) {
+    refuse_with("a pipeline of ", teams, " teams needs groups of ", items, " work-items, and the device allows ",
+                k.target().max_group_size, ": take fewer teams");
+  }
+  k.require_local_size(items);
+  state_ = std::make_shared<State>(State{k, teams, Jobs(k, jobs), {}});
+}
+
+std::size_t Pipeline::group_size(const Target& target, int teams) {
+  using namespace detail::matrix;
+  return static_cast<std::size_t>(teams) * team_size + (has_sm_90a(target) ? warpgroup_size : 0);
+}
+
+std::size_t Pipeline::grid_size(const Target& target, int teams, std::size_t jobs) {
+  // A group that stays has its next job's tiles ready when it ends one, and makes its tensor maps only once.
+  const auto units = static_cast<std::size_t>(target.compute_units);
+  return group_size(target, teams) * (detail::matrix::has_sm_90a(target) ? std::min(jobs, units) : jobs);
+}
+
+std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipeline::Source& source, const FeedOptions& options,
+                                                           detail::pipeline::RunOf run_of, const detail::Where& where) {
+  using namespace detail::pipeline;
+  Builder& k = state_->k;
+  require_top_level(k, where);
+  check_options(options, source.element_bytes);
+  if (state_->has_run || state_->rings.size() == 4) detail::refuse("a pipeline takes up to four feeds, before it runs");
+  RingShape shape{options, source, std::move(run_of)};
+  // Further stages serve only asynchronous copies.
+  if (!detail::matrix::has_ampere_ptx(k.target())) shape.options.stages = 1;
+  const bool has_engine = has_sm_90a(k.target());
+  const int bytes = shape.options.stages * shape.stage_bytes() + (has_engine ? engine_ring_overhead : 0);
+  const std::size_t before = declared_bytes(k), limit = detail::declared_local_limit(k.target());
+  if (before + static_cast<std::size_t>(bytes) > limit) {
+    refuse_with("a feed of ", shape.options.stages, " x ", options.rows, " x ", options.columns, " elements needs ", bytes,
+                " bytes of local memory beside the kernel's other ", before, ", and the device has ", limit,
+                ": take smaller tiles or fewer stages");
+  }
+  return state_->rings.emplace_back(has_engine ? make_engine_ring(k, state_->jobs, std::move(shape), state_->teams)
+                                               : make_team_ring(k, state_->jobs, std::move(shape)));
+}
+
+void Pipeline::run(FunctionRef<void(const Val<int>&)> body, detail::Where where) {
+  using namespace detail::pipeline;
+  Builder& k = state_->k;
+  require_top_level(k, where);
+  if (std::exchange(state_->has_run, true)) detail::refuse("a pipeline runs once: put all the work in its one body");
+  if (has_sm_90a(k.target())) {
+    specialize(*state_, body);
+  } else {
+    for (const auto& ring : state_->rings) ring->produce();
+    consume(*state_, body);
+  }
+  k.return_(where);
+}
+
+}  // namespace kiln

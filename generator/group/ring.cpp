@@ -1,0 +1,131 @@
+// What all rings share: the count of a job's tiles, and the copies that work-items make themselves.
+#include "group/ring.hpp"
+
+namespace kiln::detail::pipeline {
+
+Jobs::Jobs(Builder& k, const Val<int>& count)
+    : group_(k.group_id<int>(0)), groups_(k.num_groups<int>(0)), rounds_(k.var(max(count, 0) / groups_, "rounds")) {
+  rounds_ += select(of_round(rounds_) < count, 1, 0);
+}
+
+Val<int> Jobs::of_round(const Val<int>& round) const {
+  return round * groups_ + select((round & 1) == 0, group_, groups_ - 1 - group_);
+}
+
+Ring::Ring(Builder& k, const Jobs& jobs, RingShape shape, const Local<std::uint8_t>& stages)
+    : k_(k), jobs_(jobs), shape_(std::move(shape)), run_{k.var(0), k.var(0), k.var(0), k.var(0)}, stages_(stages) {}
+
+void Ring::begin_job(const Val<int>& job) {
+  is_in_job_ = true;
+  const TileRun run = run_of(job);
+  run_ = run;
+}
+
+Local<std::uint8_t> Ring::take(const Where& where) {
+  require_job();
+  const collective::Scope scope(k_, "Feed::next", where);
+  ++*releases_;
+  taken_in_ = Access::recorder(k_).block();
+  k_.assert_(run_.count > 0, "the job takes more tiles than its TileRun counts", where);
+  give_back();
+  const Val<int> index = wait();
+  advance(run_);
+  return stage(index);
+}
+
+void Ring::release(const Where& where) {
+  require_job();
+  const collective::Scope scope(k_, "Feed::release", where);
+  const Recorder& recorder = Access::recorder(k_);
+  if (recorder.graph().loop_of(recorder.block()) != recorder.graph().loop_of(taken_in_))
+    refuse("a tile is given back in the loop that took it: put release() in the same loop as next()");
+  ++*releases_;
+  k_.nothing();
+  give_back();
+}
+
+void Ring::end_job() {
+  give_back();
+  if (looks_ahead()) {
+    k_.while_([&] { return run_.count > 0; }, [&] {
+      wait();
+      advance(run_);
+      give_back();
+    });
+  }
+  ++*releases_;
+  is_in_job_ = false;
+}
+
+void Ring::require_job() const {
+  if (!is_in_job_) refuse("a feed gives tiles only to a job: use it in the body that Pipeline::run gets");
+}
+
+TileRun Ring::run_of(const Val<int>& job) const {
+  const TileRun run = shape_.run_of(job);
+  return {k_.var(run.matrix), k_.var(run.row), k_.var(run.column), k_.var(run.count)};
+}
+
+void Ring::advance(TileRun& run) const {
+  (shape_.options.direction == Direction::down ? run.row : run.column) += 1;
+  run.count -= 1;
+}
+
+Local<std::uint8_t> Ring::stage(const Val<int>& index) const { return stages_ + index * shape_.stage_bytes(); }
+
+Val<bool> Ring::is_aligned() const {
+  const Source& from = shape_.source;
+  const auto bytes = cast<std::int64_t>(bit_cast<std::uint64_t>(from.data)) | (from.strides[0] | from.strides[1]) * from.element_bytes;
+  return from.strides[2] == 1 && (bytes & 15) == 0;
+}
+
+/// `visit` gets a chunk's place in the stage, its offset in the source, and how many elements its row has from
+/// there on. That is 0 or less for a chunk outside the source.
+void Ring::each_chunk(const Val<int>& to, const TileRun& run, const Val<int>& item, int items, int unrolled,
+                      ChunkVisit visit) const {
+  using Long = std::int64_t;
+  const Source& from = shape_.source;
+  const int rows = shape_.options.rows, columns = shape_.options.columns;
+  const int width = 16 / from.element_bytes, across = columns / width;
+  const auto has_tile = k_.var(run.matrix >= 0 && run.matrix < from.extents[0] && run.row >= 0 && run.column >= 0);
+  for (auto chunk : k_.range(item, rows * across, items).unroll(k_.target().ptx != 0 ? unrolled : 1)) {
+    const auto line = cast<int>(cast<unsigned>(chunk) / static_cast<unsigned>(across)), place = chunk - line * across;
+    const auto row = cast<Long>(run.row) * rows + line, column = cast<Long>(run.column) * columns + place * width;
+    visit(stage(to) + (((place >> 3) * rows + line) * line_bytes + ((place ^ line) & 7) * 16),
+          run.matrix * from.strides[0] + row * from.strides[1] + column * from.strides[2],
+          select(has_tile && row < from.extents[1], from.extents[2] - column, Long{0}));
+  }
+}
+
+void Ring::copy_chunks(const Val<int>& to, const TileRun& run, const Val<int>& item, int items) const {
+  each_chunk(to, run, item, items, 4, [&](const auto& chunk, const auto& offset, const auto& elements) {
+    copy_async(k_, chunk, shape_.source.data + offset * shape_.source.element_bytes, elements > 0);
+  });
+}
+
+void Ring::copy_elements(const Val<int>& to, const TileRun& run, const Val<int>& item, int items) const {
+  const Source& from = shape_.source;
+  const auto copy_as = [&]<class Bits>(Bits zero) {
+    if (from.element_bytes != sizeof(Bits)) return;
+    each_chunk(to, run, item, items, 1, [&](const auto& chunk, const auto& offset, const auto& elements) {
+      matrix::repeat(k_, copy_width<Bits>, [&](const Val<int>& i) {
+        auto x = k_.var(select(i < elements, from.data.reinterpret<Bits>()[offset + i * from.strides[2]], zero));
+        if constexpr (sizeof(Bits) == 4) {
+          if (shape_.options.tf32 && matrix::has_sm_90a(k_.target()))
+            x = ptx<Bits>(k_, "cvt.rna.tf32.f32 %0, %1;", bit_cast<float>(x));
+        }
+        chunk.template reinterpret<Bits>()[i] = x;
+      });
+    });
+  };
+  copy_as(std::uint8_t{});
+  copy_as(std::uint16_t{});
+  copy_as(std::uint32_t{});
+  copy_as(std::uint64_t{});
+}
+
+Local<std::uint8_t> take(Ring& ring, const Where& where) { return ring.take(where); }
+void release(Ring& ring, const Where& where) { ring.release(where); }
+std::shared_ptr<const int> releases_of(const Ring& ring) { return ring.releases(); }
+
+}  // namespace kiln::detail::pipeline

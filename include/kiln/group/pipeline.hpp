@@ -1,0 +1,131 @@
+// Pipeline, which brings tiles from global to local memory while a group computes on earlier ones.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <kiln/group/matrix_tile.hpp>
+#include <kiln/ir/shared_function.hpp>
+#include <kiln/lang/memory/view.hpp>
+
+namespace kiln {
+
+/// Where each tile of a `TileRun` lies from the one before.
+enum class Direction : std::uint8_t {
+  down,    ///< Below it.
+  across,  ///< On its right.
+};
+
+/// The tiles that a feed brings for one job. Their places are counted in tiles, and not in elements.
+struct TileRun {
+  Val<int> matrix = 0;  ///< The view's first index.
+  Val<int> row = 0;     ///< The tiles above the first.
+  Val<int> column = 0;  ///< The tiles on the left of the first.
+  Val<int> count = 1;   ///< How many there are. Less than 0 counts as 0.
+};
+
+/// The tiles of a feed.
+struct FeedOptions {
+  int rows;                               ///< Of a tile: a multiple of 8, up to 256.
+  int columns;                            ///< Of a tile: a multiple of 128 bytes.
+  int stages = 2;                         ///< The most tiles in local memory at once, from 1 to 16.
+  Direction direction = Direction::down;  ///< In which its runs go.
+  bool tf32 = false;  ///< Whether `float` may be rounded to 11 significant bits, which `wgmma` needs.
+};
+
+/// What a feed can bring: numbers of 1, 2, 4 or 8 bytes.
+template <class T>
+concept FeedElement = detail::Number<T> && !std::same_as<T, bool>;
+
+namespace detail::pipeline {
+
+/// A batch of matrices, whatever their elements. Strides count elements.
+struct Source {
+  Global<const std::uint8_t> data;
+  int element_bytes;
+  std::array<Val<std::int64_t>, 3> extents;
+  std::array<Val<std::int64_t>, 3> strides;
+};
+
+using RunOf = SharedFunction<TileRun(const Val<int>&)>;
+
+class Ring;
+struct State;
+
+/// Waits for the ring's next tile, and gives its address.
+Local<std::uint8_t> take(Ring& ring, const Where& where);
+void release(Ring& ring, const Where& where);
+std::shared_ptr<const int> releases_of(const Ring& ring);
+
+}  // namespace detail::pipeline
+
+/// The tiles of one view, in the order in which a pipeline's body takes them. The whole group makes each call.
+template <FeedElement T>
+class Feed {
+ public:
+  /// Waits for the job's next tile, and gives the one before back. Elements beyond the view's edges are 0.
+  [[nodiscard]] Stage<T> next(detail::Where where = detail::Where::current()) const {
+    constexpr int span = 128 / sizeof(T);
+    const auto first = detail::pipeline::take(*ring_, where).template reinterpret<T>();
+    return {{first, span, 1, true, false, options_.rows * span}, options_.rows, options_.columns, options_.tf32,
+            detail::pipeline::releases_of(*ring_)};
+  }
+
+  /// Gives the last tile back early, so that its stage can be filled again sooner.
+  void release(detail::Where where = detail::Where::current()) const { detail::pipeline::release(*ring_, where); }
+
+ private:
+  friend class Pipeline;
+  Feed(std::shared_ptr<detail::pipeline::Ring> ring, const FeedOptions& options)
+      : ring_(std::move(ring)), options_(options) {}
+
+  std::shared_ptr<detail::pipeline::Ring> ring_;
+  FeedOptions options_;
+};
+
+/// Shares out a kernel's *jobs* among its groups, and feeds each group the tiles of its jobs ahead of their use.
+/// On Hopper a further warpgroup does that with the tensor copy engine. Before it, the teams use `cp.async`, and
+/// elsewhere plain loads.
+class Pipeline {
+ public:
+  /// Requires the kernel's local size: `teams` of 32 work-items that compute, from 1 to 28, and any that copy.
+  Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where where = detail::Where::current());
+
+  /// The work-items in a group of such a kernel.
+  [[nodiscard]] static std::size_t group_size(const Target& target, int teams);
+  /// The work-items of a grid that suits it. Any other number of groups, in one dimension, does the jobs too.
+  [[nodiscard]] static std::size_t grid_size(const Target& target, int teams, std::size_t jobs);
+
+  /// Adds one of up to four feeds, from a batch of matrices. `run_of(job)` gives the tiles of a job. It is
+  /// recorded several times, and may only compute. Any strides do, but it is fast if the last is 1, and the
+  /// others and the address are multiples of 16 bytes.
+  template <class T, class Sizes, class Order, std::invocable<const Val<int>&> RunOf>
+    requires(FeedElement<std::remove_const_t<T>> && View<T, Sizes, Order>::rank == 3)
+  [[nodiscard]] Feed<std::remove_const_t<T>> feed(const View<T, Sizes, Order>& from, const FeedOptions& options,
+                                                  RunOf run_of, detail::Where where = detail::Where::current()) {
+    if (options.tf32 && !std::same_as<const T, const float>)
+      detail::refuse("only a feed of float can be rounded to TF32: leave that option out");
+    const detail::pipeline::Source source{Global<const T>(from.data()).template reinterpret<std::uint8_t>(),
+                                          sizeof(T),
+                                          {from.extent(0), from.extent(1), from.extent(2)},
+                                          {from.stride(0), from.stride(1), from.stride(2)}};
+    return {add_ring(source, options, std::move(run_of), where), options};
+  }
+
+  /// Runs `body(job)` for each of the group's jobs, and ends the kernel. Only the teams that compute run it, so
+  /// its barriers and collectives are theirs. Tiles that it does not take are skipped.
+  void run(FunctionRef<void(const Val<int>& job)> body, detail::Where where = detail::Where::current());
+
+ private:
+  std::shared_ptr<detail::pipeline::Ring> add_ring(const detail::pipeline::Source& source, const FeedOptions& options,
+                                                   detail::pipeline::RunOf run_of, const detail::Where& where);
+
+  std::shared_ptr<detail::pipeline::State> state_;
+};
+
+}  // namespace kiln
