@@ -44,12 +44,13 @@ bool tune_and_check(const Queue& queue, std::size_t heads, std::size_t length, i
   const Array<half> queries(queue, q), keys(queue, k), values(queue, v);
   Array<half> out(queue, size);
 
-  const auto space =
-      search_space(param<"teams", 2, 4, 8>(), param<"rows", 16, 32>(), param<"block", 32, 64, 128>());
-  const auto make = [&](auto teams, auto rows, auto block) {
-    const std::size_t groups = (length - 1) / (teams() * rows()) + 1;
-    return candidate(attention<Width, Causal, teams(), rows(), block()>, grid(groups * teams() * 32, heads),
-                     out, queries, keys, values, length);
+  // Those that do not fit the device are refused while they are recorded, and the search passes over them.
+  const auto space = search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>(), param<"stages", 2, 3>());
+  const auto heads_of = [&](auto& array) { return view(array, {heads, length, Width}); };
+  const auto make = [&](auto teams, auto block, auto stages) {
+    const std::size_t jobs = heads * ((length - 1) / (16 * teams()) + 1);
+    return candidate(attention<Width, Causal, teams(), block(), stages()>, grid(Pipeline::grid_size(queue.target(), teams(), jobs)),
+                     heads_of(out), heads_of(queries), heads_of(keys), heads_of(values));
   };
   const TuneResult best = tune(queue, space, make, {.trials = trials});
   best.launch();

@@ -60,6 +60,8 @@ inline constexpr auto attention = kiln::kernel(
           sums.multiply_add(cast<half>(weights), value_feed.next());
           value_feed.release();
         }
-        cast<half>(sums * (1 / total)).store(view(out.at<0>(own.matrix).data() + top * Width, {16, Width}), query < length);
+        const auto head = out.at<0>(own.matrix);
+        const auto result = view(head.data() + top * head.stride(0), {16, Width}, {head.stride(0), 1});
+        cast<half>(sums * (1 / total)).store(result, query < length);
       });
     });

@@ -11,16 +11,16 @@
 
 namespace bench {
 
-enum class Type : std::uint8_t { u8, u16, u32, u64, f16, f32, f64, complex_f32, complex_f64 };
+enum class Type : std::uint8_t { u8, u16, u32, u64, f16, f32, f64, complex_f32, complex_f64, bf16, tf32 };
 
 inline const char* name_of(Type type) {
   constexpr const char* names[] = {"uint8", "uint16", "uint32",        "uint64",        "half",
-                                   "float", "double", "complex float", "complex double"};
+                                   "float", "double", "complex float", "complex double", "bfloat16", "TF32"};
   return names[static_cast<int>(type)];
 }
 
 inline std::size_t size_of(Type type) {
-  constexpr std::size_t sizes[] = {1, 2, 4, 8, 2, 4, 8, 8, 16};
+  constexpr std::size_t sizes[] = {1, 2, 4, 8, 2, 4, 8, 8, 16, 2, 4};
   return sizes[static_cast<int>(type)];
 }
 
@@ -88,6 +88,9 @@ struct Product {
             transposed};
   }
 };
+
+/// GELU's usual approximation is x / (1 + 2^(linear x + cubic x^3)).
+constexpr float gelu_linear = -2.3022082F, gelu_cubic = -0.10294324F;
 
 /// `batch` forward transforms of row-major data of one to three dimensions.
 struct Transform {

@@ -1,7 +1,7 @@
 // The rules and the default of the policies whose form is `pipeline`.
 #pragma once
 
-#include <span>
+#include <optional>
 
 #include "algo/gemm/policy.hpp"
 
@@ -24,7 +24,7 @@ const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& trait
 /// The local memory that it needs.
 int pipeline_bytes(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
 
-/// The tile and the splits that a model of Hopper finds fastest.
-GemmPolicy pipeline_policy(const Problem& problem, const ElementTraits& traits, const Target& target);
+/// The tile and the splits that a model of Hopper finds fastest. A `tuned` policy sets the tile.
+GemmPolicy pipeline_policy(const Problem& problem, const std::optional<GemmPolicy>& tuned, const ElementTraits& traits, const Target& target);
 
 }  // namespace kiln::detail::product

@@ -85,13 +85,14 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
 }
 
 /// On a GPU, a record serves only shapes close to its own. The model knows better what suits the others.
+std::optional<GemmPolicy> close_record(const Problem& problem, GemmForm form, const ElementTraits& traits, const Target& target) {
+  const auto is_valid = [&](const GemmPolicy& p) { return p.form == form && is_usable(p, traits, target); };
+  const ProblemShape shape{problem.c.rows, problem.c.columns, problem.depth()};
+  return algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
+}
+
 GemmPolicy modelled_policy(const Problem& problem, const ElementTraits& traits, const Target& target) {
-  const Matrices& c = problem.c;
-  const auto is_valid = [&](const GemmPolicy& p) {
-    return p.form == GemmForm::groups && is_usable(p, traits, target);
-  };
-  const ProblemShape shape{c.rows, c.columns, problem.depth()};
-  const auto tuned = algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
+  const auto tuned = close_record(problem, GemmForm::groups, traits, target);
   return tuned ? with_fastest_splits(*tuned, problem, traits, target)
                : fastest_policy(problem, traits, target).value_or(items_policy(target, traits));
 }
@@ -124,15 +125,17 @@ GemmPolicy tensor_policy(const Problem& problem, const ElementTraits& traits, in
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
   if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
   if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
-  if (traits.on_tensor_cores && target.sm_90a)
-    return pipeline_policy(oriented_for_pipeline(problem, traits.element_bytes), traits, target);
+  if (traits.on_tensor_cores && target.sm_90a) {
+    const Problem turned = oriented_for_pipeline(problem, traits.element_bytes);
+    return pipeline_policy(turned, close_record(problem, GemmForm::pipeline, traits, target), traits, target);
+  }
   const int units = target.compute_units;
   const Matrices& c = problem.c;
   const auto keeps_busy = [&](const GemmPolicy& other) {
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
   const auto fills_device = [&](const GemmPolicy& other) {
-    return other.form != GemmForm::vectors && is_usable(other, traits, target) && other.rows <= c.rows &&
+    return other.form <= GemmForm::items && is_usable(other, traits, target) && other.rows <= c.rows &&
            other.columns <= c.columns && keeps_busy(other);
   };
   GemmPolicy p = tuned_policy(problem.queue(), traits.records, {c.rows, c.columns, problem.depth()},

@@ -74,6 +74,19 @@ auto modelled_space(const GemmPolicy& chosen, std::span<const product::TileKind>
           });
 }
 
+/// For Hopper: the tiles whose sums fit in registers, starting with the one that the model has chosen.
+auto pipeline_space(const GemmPolicy& chosen, const product::ElementTraits& traits, const Target& target) {
+  const int line = 128 / traits.element_bytes;
+  return search_space(param<"form">(GemmForm::pipeline), param<"team_rows">(16),
+                      param<"rows">(with_default(chosen.rows, {64, 128, 192, 256})),
+                      param<"columns">(with_default(chosen.columns, {64, 128, 192, 256})),
+                      param<"depth">(with_default(chosen.depth, {line, 2 * line})),
+                      param<"stages">(with_default(chosen.stages, {4, 6, 8})))
+      .where<"rows", "columns", "depth", "stages">([=](int rows, int columns, int depth, int stages) {
+        return rows * columns <= 192 * 192 && fits({GemmForm::pipeline, rows, columns, depth, 16, 0, stages}, traits, target);
+      });
+}
+
 template <class T>
 TuneResult tune_product(TuningRequest request) {
   const Queue& queue = request.queue;
@@ -101,6 +114,9 @@ TuneResult tune_product(TuningRequest request) {
   if (traits.is_modelled(target) && chosen.form == GemmForm::groups) {
     return request.search(modelled_space(chosen, tile_kinds(traits, target)),
                           {{last_rows, last_rows.to_vector()}}, [&] { multiply(std::nullopt); });
+  }
+  if (chosen.form == GemmForm::pipeline) {
+    return request.search(pipeline_space(chosen, traits, target), {{last_rows, last_rows.to_vector()}}, [&] { multiply(std::nullopt); });
   }
   // The policy is given, since `gemm` itself would pass over one whose tiles leave some of the device idle.
   const auto search = [&](const auto& space) {

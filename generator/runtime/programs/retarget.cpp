@@ -1,7 +1,7 @@
 // Rewrites the driver's PTX for sm_90a.
 #include "runtime/programs/retarget.hpp"
 
-#include <kiln/group/sm_90a.hpp>
+#include <kiln/ir/sm_90a.hpp>
 #include <kiln/runtime/errors.hpp>
 
 #include "runtime/opencl.hpp"

@@ -96,6 +96,7 @@ class VariantBundler {
     Target target = record.target;
     target.math = options_.target.math;
     target.checked = options_.target.checked;
+    target.sm_90a = false;  // Only Kiln's own build can retarget a kernel.
     const std::size_t index = add_variant(record.configuration, variant, target);
     // As in a `Tuned`, the default needs no proof, and a record whose grid has changed has lost its own.
     const bool is_default = kernel_.variants[index].configuration == kernel_.variants[0].configuration;

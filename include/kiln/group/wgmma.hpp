@@ -5,7 +5,7 @@
 #include <span>
 
 #include <kiln/group/local_matrix.hpp>
-#include <kiln/group/sm_90a.hpp>
+#include <kiln/ir/sm_90a.hpp>
 #include <kiln/lang/builder.hpp>
 #include <kiln/lang/cast.hpp>
 

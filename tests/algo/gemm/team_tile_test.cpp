@@ -1,5 +1,6 @@
 #include <kiln/group/matrix_tile.hpp>
 #include <kiln/lang/lang.hpp>
+#include <kiln/runtime/array_view.hpp>
 #include <kiln/runtime/queue.hpp>
 #include <kiln/validate/validate.hpp>
 
@@ -64,16 +65,17 @@ TEST_CASE("a tile repeats a view of one row, and counts booleans") {
 }
 
 TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond it") {
-  constexpr std::size_t length = 37, width = 16, size = length * width;
-  constexpr auto& small = attention<width, true, 2, 16, 16>;
+  constexpr std::size_t length = 37, width = 64, size = length * width;
+  constexpr auto& small = attention<width, true, 2, 16, 2>;
   std::mt19937 random(5);
   std::normal_distribution<double> normal;
   const Queue queue;
   std::vector<std::vector<half>> inputs(3, std::vector(2 * size, half(NAN)));
   for (auto& input : inputs) std::generate_n(input.begin(), size, [&] { return half(normal(random)); });
   Array<half> out(queue, 2 * size, half(7));
-  queue.launch(small, grid(128), out, Array<half>(queue, inputs[0]), Array<half>(queue, inputs[1]),
-               Array<half>(queue, inputs[2]), length);
+  const Array<half> q(queue, inputs[0]), keys(queue, inputs[1]), v(queue, inputs[2]);
+  const auto head = [](auto& array) { return view(array.slice(0, size), {1, length, width}); };
+  queue.launch(small, grid(Pipeline::grid_size(queue.target(), 2, 2)), head(out), head(q), head(keys), head(v));
 
   const std::vector<half> result = out.to_vector();
   int wrong = 0;
@@ -83,15 +85,15 @@ TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond 
       double score = 0;
       for (std::size_t d = 0; d < width; ++d)
         score += double{inputs[0][i / width * width + d]} * inputs[1][key * width + d];
-      total += std::exp(score / 4);
-      sum += std::exp(score / 4) * inputs[2][key * width + i % width];
+      total += std::exp(score / 8);
+      sum += std::exp(score / 8) * inputs[2][key * width + i % width];
     }
     wrong += std::abs(result[i] - sum / total) < 3e-3 && result[size + i] == 7 ? 0 : 1;
   }
   CHECK(wrong == 0);
 
   // On tensor cores, neither the weights nor the reductions pass through local memory.
-  const Target hopper{.kind = DeviceKind::gpu, .ptx = 90};
+  const Target hopper{.kind = DeviceKind::gpu, .ptx = 90, .sm_90a = true};
   CHECK(validate(small, hopper).diagnostics.empty());
   CHECK(source(small, hopper).find("partials") == std::string::npos);
   CHECK(source(small).find("partials") != std::string::npos);

@@ -81,6 +81,16 @@ void draw_batched(Dice& dice, Shape& shape, std::size_t variant) {
   draw_batch(dice, shape, rows * rows);
 }
 
+void draw_few_rows(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_product<Range{64, 64}, Range{2048, 16384}, Range{2048, 16384}, 64>(dice, shape, variant);
+  shape.extents[0] = dice.log_uniform(1, 256);
+}
+
+void draw_tile_batch(Dice& dice, Shape& shape, std::size_t variant) {
+  draw_product<Range{64, 1024}, Range{64, 1024}, Range{64, 1024}, 32>(dice, shape, variant);
+  draw_batch(dice, shape, shape.extents[0] * shape.extents[1]);
+}
+
 /// `Factor` is the range of the length's largest prime factor.
 template <Range Factor>
 void draw_line(Dice& dice, Shape& shape, std::size_t /*variant*/) {
@@ -233,6 +243,9 @@ constexpr Types blas_types{Type::f32, Type::f64, Type::complex_f32, Type::comple
 constexpr ShapeClass products(std::string_view name, DrawSizes* draw) {
   return {Family::gemm, name, Operation::gemm, blas_types, draw};
 }
+constexpr ShapeClass on_tensor_cores(std::string_view name, DrawSizes* draw) {
+  return {Family::tensor, name, Operation::gemm, {Type::f16, Type::bf16, Type::tf32, Type::f16}, draw};
+}
 constexpr ShapeClass transforms(std::string_view name, DrawSizes* draw) {
   return {Family::fft, name, Operation::fft, blas_types, draw};
 }
@@ -257,6 +270,8 @@ constexpr ShapeClass sparse(std::string_view name, DrawSizes* draw) {
 }
 
 constexpr Range general{256, 8192}, single{1, 1}, beside_vector{256, 16384}, narrow{8, 256};
+
+constexpr Range tiled{512, 8192};
 
 constexpr ShapeClass shape_classes[] = {
     products("multiples of 64", draw_product<general, general, general, 64>),
@@ -309,11 +324,16 @@ constexpr ShapeClass shape_classes[] = {
     sparse("arrow", draw_arrow),
     sparse("long rows", draw_long_rows),
     sparse("prolongation", draw_on_grid<transfers>),
-    sparse("restriction", draw_on_grid<transfers, true>)};
+    sparse("restriction", draw_on_grid<transfers, true>),
+    on_tensor_cores("tiles of 64", draw_product<tiled, tiled, tiled, 64>),
+    on_tensor_cores("aligned rows", draw_product<tiled, tiled, tiled, 8>),
+    on_tensor_cores("any rows", draw_product<tiled, tiled, tiled>),
+    on_tensor_cores("few rows", draw_few_rows),
+    on_tensor_cores("many matrices", draw_tile_batch)};
 
 bool fits(const Shape& shape, std::size_t bytes) {
   const std::size_t size = shape.size() * shape.batch, element = size_of(shape.type);
-  if (shape.family == Family::gemm) {
+  if (shape.operation == Operation::gemm) {
     // The largest limit allows 8192^3 multiplications.
     return size / std::ranges::min(shape.extents) * element <= bytes && size <= 128 * bytes;
   }
@@ -336,9 +356,12 @@ std::string to_string(const Sparsity& sparsity) {
   return text + (sparsity.has_popular_columns ? ", popular columns" : "");
 }
 
-/// Adds the matrices of the family `sparse` to the others that use them.
+/// Adds the matrices of the families `tensor` and `sparse` to the others that use them.
 void share_matrices(std::vector<Shape>& shapes) {
   const std::vector<Shape> drawn = shapes;
+  for (const Shape& shape : drawn) {
+    if (shape.family == Family::tensor) shapes.emplace_back(shape).family = Family::fused;
+  }
   for (const Family family : {Family::analysis, Family::cg}) {
     for (const Shape& shape : drawn) {
       const bool is_definite = shape.sparsity.rank > 1 && shape.sparsity.coarsening == 1;
@@ -353,7 +376,7 @@ void share_matrices(std::vector<Shape>& shapes) {
 const char* name_of(Family family) {
   constexpr const char* names[] = {"gemm",     "fft",        "primitives", "statements",
                                    "segments", "reductions", "batched",    "cholesky",
-                                   "lu",       "sparse",     "analysis",   "cg"};
+                                   "lu",       "sparse",     "analysis",   "cg", "tensor", "fused"};
   return names[static_cast<int>(family)];
 }
 
@@ -361,7 +384,7 @@ std::string to_string(const Shape& shape) {
   std::string text = std::string(shape.class_name) + ": " + name_of(shape.type);
   for (std::size_t d = 0; d < shape.extents.size(); ++d)
     text += (d == 0 ? " " : " x ") + std::to_string(shape.extents[d]);
-  if (shape.family == Family::gemm)
+  if (shape.operation == Operation::gemm)
     text += {' ', shape.transposed_a ? 'T' : 'N', shape.transposed_b ? 'T' : 'N'};
   if (shape.batch != 1) text += ", batch " + std::to_string(shape.batch);
   if (shape.distinct != 0) text += ", " + std::to_string(shape.distinct) + " values";
@@ -370,6 +393,7 @@ std::string to_string(const Shape& shape) {
   if (shape.family == Family::reductions) text += ", axis " + std::to_string(shape.axis);
   if (shape.operation == Operation::sparse) text += to_string(shape.sparsity);
   if (shape.family == Family::analysis) text += ", analysis";
+  if (shape.family == Family::fused) text += ", GELU";
   if (shape.family == Family::cg) text += ", " + std::to_string(cg_steps) + " steps";
   if (shape.bins != 0) text += ", " + std::to_string(shape.bins) + " bins";
   if (shape.operation == Operation::permutation) {

@@ -21,7 +21,9 @@ enum class Family : std::uint8_t {
   lu,
   sparse,
   analysis,
-  cg
+  cg,
+  tensor,
+  fused
 };
 
 /// What a class times, where a family has several operations.
@@ -125,6 +127,7 @@ constexpr std::size_t least_array_mib = 16, most_array_mib = 4096;
 /// Four shapes of each class, in the order of the families. One is drawn again until its arrays fit in
 /// `array_mib`, and a product's arithmetic in a like limit. A large factorization has one shape. The families
 /// `analysis` and `cg` have the matrices of `sparse`, the latter only those that are positive definite.
+/// The family `fused` has the products of `tensor`.
 std::vector<Shape> draw_shapes(std::uint64_t seed, std::size_t array_mib);
 
 }  // namespace bench::survey

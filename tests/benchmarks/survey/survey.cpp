@@ -61,7 +61,9 @@ constexpr FamilyPlan family_plans[] = {
     linalg_plan(Family::lu, factorization_trial, has_openblas, {0.7, 0.7}),
     linalg_plan(Family::sparse, sparse_trial, has_eigen, {1.3, 1.0}),
     {Family::analysis, analysis_trial, true, Targets{1.0, 1.0}, Targets{1.0, 1.0}},
-    linalg_plan(Family::cg, cg_trial, has_eigen, {1.5, 1.0})};
+    linalg_plan(Family::cg, cg_trial, has_eigen, {1.5, 1.0}),
+    {Family::tensor, tensor_trial, false, Targets{0.95, 0.75}, std::nullopt},
+    {Family::fused, tensor_trial, false, Targets{1.1, 0.75}, std::nullopt}};
 
 Peers peers_for(const kiln::Device& device) {
 #ifdef KILN_BENCH_CUDA

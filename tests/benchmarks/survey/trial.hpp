@@ -96,6 +96,7 @@ struct Trial {
 enum class Peers : std::uint8_t { none, host, nvidia };
 
 Trial gemm_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
+Trial tensor_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial fft_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial primitive_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);
 Trial statement_trial(const kiln::Queue& queue, const Shape& shape, Peers peers);

@@ -35,7 +35,7 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
       variants[shape.class_name].insert(
           {shape.transposed_a, shape.transposed_b, shape.distinct != 0 || shape.is_uneven});
       std::size_t elements = shape.size();
-      if (shape.family == Family::gemm) elements /= std::ranges::min(shape.extents);
+      if (shape.operation == Operation::gemm) elements /= std::ranges::min(shape.extents);
       if (shape.operation == Operation::distances) elements /= shape.extents[2];
       CHECK(shape.batch * elements * size_of(shape.type) <= mib << 20U);
     }
@@ -47,13 +47,16 @@ TEST_CASE("every class is drawn, in each of its types and layouts, and fits the 
     CHECK(classes[Family::reductions].size() == 5);
     CHECK(classes[Family::batched].size() == 2);
     CHECK(classes[Family::sparse].size() == 9);
+    CHECK(classes[Family::tensor].size() == 5);
+    CHECK(classes[Family::fused] == classes[Family::tensor]);
     CHECK(classes[Family::analysis] == classes[Family::sparse]);
     CHECK(classes[Family::cg] == std::set<std::string_view>{"2-D grid", "3-D grid", "3 x 3 blocks", "mesh"});
     for (const Shape& shape : shapes) {
       const bool has_runs = shape.family == Family::segments;
       const bool has_one_type = shape.family == Family::statements || shape.family >= Family::reductions;
-      CHECK(types[shape.class_name].size() == (has_one_type ? 1 : has_runs ? 2 : 4));
-      if (shape.family == Family::gemm) CHECK(variants[shape.class_name].size() == 4);
+      const bool has_three = shape.family == Family::tensor || shape.family == Family::fused;
+      CHECK(types[shape.class_name].size() == (has_three ? 3 : has_one_type ? 1 : has_runs ? 2 : 4));
+      if (shape.operation == Operation::gemm) CHECK(variants[shape.class_name].size() == 4);
       if (shape.family == Family::primitives || has_runs) CHECK(variants[shape.class_name].size() == 2);
     }
   }

@@ -12,7 +12,7 @@ namespace kiln::detail::matrix {
 inline constexpr int warpgroup_size = 128;
 
 /// Checked mode cannot see into PTX, so it takes the portable path.
-constexpr bool has_sm_90a(const Target& target) { return target.sm_90a && !target.checked; }
+constexpr bool has_sm_90a(const Target& target) { return target.sm_90a && target.ptx == 90 && !target.checked; }
 
 /// That compiler targets sm_90, so they are printed as comments, and the build removes this mark from its PTX.
 /// A kernel that is built in any other way stops at the trap, and does not go on without them.
