@@ -89,8 +89,7 @@ class EngineRing final : public Ring {
       : Ring(k, jobs, std::move(shape), stages),
         header_(header),
         lane_(k.local_id<int>(0) & 31),
-        turn_{k.var(0), k.var(0)},
-        is_held_(k.var(false)) {
+        turn_{k.var(0), k.var(0)} {
     const Val<int> item = k.local_id<int>(0);
     k.if_(item < shape_.options.stages, [&] {
       ptx(k, join("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.init.shared::cta.b64 [%1], ", teams, "; fence.proxy.async.shared::cta;"),
@@ -117,19 +116,13 @@ class EngineRing final : public Ring {
   }
 
   Val<int> wait() override {
-    // A body that takes too many tiles would otherwise wait for ever.
-    is_held_ = run_.count > 0;
-    k_.if_(is_held_, [&] { await(full(turn_.stage), turn_.parity); });
-    return k_.var(turn_.stage);
+    const auto index = k_.var(turn_.stage);
+    await(full(index), turn_.parity);
+    turn_.advance(shape_.options.stages);
+    return index;
   }
 
-  void give_back() override {
-    k_.if_(is_held_, [&] {
-      arrive(empty(turn_.stage));
-      turn_.advance(shape_.options.stages);
-    });
-    is_held_ = false;
-  }
+  void give_back(const Val<int>& index) override { arrive(empty(index)); }
 
   [[nodiscard]] Val<bool> suits_engine() const {
     const Source& from = shape_.source;
@@ -185,7 +178,6 @@ class EngineRing final : public Ring {
   Local<std::uint64_t> header_;
   Val<int> lane_;
   Turn turn_;  // That of the teams that compute.
-  Val<bool> is_held_;
 };
 
 }  // namespace

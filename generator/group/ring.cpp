@@ -13,7 +13,7 @@ Val<int> Jobs::of_round(const Val<int>& round) const {
 }
 
 Ring::Ring(Builder& k, const Jobs& jobs, RingShape shape, const Local<std::uint8_t>& stages)
-    : k_(k), jobs_(jobs), shape_(std::move(shape)), run_{k.var(0), k.var(0), k.var(0), k.var(0)}, stages_(stages) {}
+    : k_(k), jobs_(jobs), shape_(std::move(shape)), run_{k.var(0), k.var(0), k.var(0), k.var(0)}, stages_(stages), held_(k.var(-1)) {}
 
 void Ring::begin_job(const Val<int>& job) {
   is_in_job_ = true;
@@ -27,10 +27,49 @@ Local<std::uint8_t> Ring::take(const Where& where) {
   ++*releases_;
   taken_in_ = Access::recorder(k_).block();
   k_.assert_(run_.count > 0, "the job takes more tiles than its TileRun counts", where);
-  give_back();
-  const Val<int> index = wait();
+  give_back_held();
+  const auto take_next = [&] { held_ = next_stage(); };
+  if (matrix::has_sm_90a(k_.target())) {
+    k_.if_(run_.count > 0, take_next);  // A job that takes too many would otherwise wait for ever.
+  } else {
+    take_next();
+  }
+  return stage(max(held_, 0));
+}
+
+void Ring::take_pairs(Ring& other, PairUse use, const FunctionRef<void()>* finish, const Where& where) {
+  if (&other == this) refuse("a product of feeds takes two different ones: add the view to the pipeline twice");
+  const collective::Scope scope(k_, "a product of feeds", where);
+  const auto give_both_back = [&] {
+    give_back_held();
+    other.give_back_held();
+  };
+  for (Ring* const ring : {this, &other}) {
+    ring->require_job();
+    ++*ring->releases_;
+  }
+  give_both_back();
+  for ([[maybe_unused]] auto pair : k_.range(0, min(run_.count, other.run_.count)).unroll(1)) {
+    const Val<int> own = next_stage(), others = other.next_stage();
+    use(stage(own), other.stage(others));
+    if (finish != nullptr) give_both_back();
+    held_ = own;
+    other.held_ = others;
+    if (finish == nullptr) give_both_back();
+  }
+  if (finish != nullptr) (*finish)();
+  give_both_back();
+}
+
+Val<int> Ring::next_stage() {
+  const auto index = k_.var(wait());
   advance(run_);
-  return stage(index);
+  return index;
+}
+
+void Ring::give_back_held() {
+  if (matrix::has_sm_90a(k_.target())) k_.if_(held_ >= 0, [&] { give_back(held_); });
+  held_ = -1;
 }
 
 void Ring::release(const Where& where) {
@@ -41,18 +80,12 @@ void Ring::release(const Where& where) {
     refuse("a tile is given back in the loop that took it: put release() in the same loop as next()");
   ++*releases_;
   k_.nothing();
-  give_back();
+  give_back_held();
 }
 
 void Ring::end_job() {
-  give_back();
-  if (looks_ahead()) {
-    k_.while_([&] { return run_.count > 0; }, [&] {
-      wait();
-      advance(run_);
-      give_back();
-    });
-  }
+  give_back_held();
+  if (looks_ahead()) k_.while_([&] { return run_.count > 0; }, [&] { give_back(next_stage()); });
   ++*releases_;
   is_in_job_ = false;
 }
@@ -126,6 +159,9 @@ void Ring::copy_elements(const Val<int>& to, const TileRun& run, const Val<int>&
 
 Local<std::uint8_t> take(Ring& ring, const Where& where) { return ring.take(where); }
 void release(Ring& ring, const Where& where) { ring.release(where); }
+void take_pairs(Ring& a, Ring& b, PairUse use, const FunctionRef<void()>* finish, const Where& where) {
+  a.take_pairs(b, use, finish, where);
+}
 std::shared_ptr<const int> releases_of(const Ring& ring) { return ring.releases(); }
 
 }  // namespace kiln::detail::pipeline

@@ -29,6 +29,8 @@ struct RingShape {
   [[nodiscard]] int stage_bytes() const { return options.rows * options.columns * source.element_bytes; }
 };
 
+using PairUse = FunctionRef<void(const StageAddress&, const StageAddress&)>;
+
 class Ring {
  public:
   Ring(Builder& k, const Jobs& jobs, RingShape shape, const Local<std::uint8_t>& stages);
@@ -43,14 +45,15 @@ class Ring {
   Local<std::uint8_t> take(const Where& where);
   void release(const Where& where);
   void end_job();
+  void take_pairs(Ring& other, PairUse use, const FunctionRef<void()>* finish, const Where& where);
 
   [[nodiscard]] std::shared_ptr<const int> releases() const { return releases_; }
 
  protected:
-  /// Waits for the next tile of `run_`, which may have none left, and gives its stage.
+  /// Waits for the next tile of `run_`, and gives its stage.
   virtual Val<int> wait() = 0;
-  /// The teams have read the last tile, if there was one.
-  virtual void give_back() {}
+  /// The teams have read that stage.
+  virtual void give_back(const Val<int>& /*index*/) { k_.nothing(); }
   /// Whether tiles are on their way that the body has not asked for.
   [[nodiscard]] virtual bool looks_ahead() const { return true; }
 
@@ -75,9 +78,12 @@ class Ring {
   void each_chunk(const Val<int>& to, const TileRun& run, const Val<int>& item, int items, int unrolled,
                   ChunkVisit visit) const;
   void require_job() const;
+  Val<int> next_stage();
+  void give_back_held();
 
   Local<std::uint8_t> stages_;
   std::shared_ptr<int> releases_ = std::make_shared<int>(0);
+  Val<int> held_;  // The stage of the last `take`, or -1 once it is given back.
   bool is_in_job_ = false;
   Id taken_in_ = 0;  // The block of the last `take`.
 };

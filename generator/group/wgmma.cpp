@@ -1,7 +1,7 @@
-// Prints a whole product as one statement of inline PTX, so that nothing touches its sums while it runs.
+// Prints a whole product of two tiles as one statement of inline PTX.
 #include <kiln/group/wgmma.hpp>
 
-#include <kiln/group/stage.hpp>
+#include <kiln/group/feed.hpp>
 #include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/lang/operators.hpp>
 
@@ -36,9 +36,20 @@ std::string set_descriptor(const char* name, std::size_t operand, const WgmmaOpe
   return join("add.u32 low, %", operand, ", ", bytes / 16, "; mov.b64 ", name, ", {low, 0x40000040}; ");
 }
 
+/// As `ptx`, but for any number of operands.
+void record_on_sums(Builder& k, const std::string& text, std::span<Val<float>> sums, const std::vector<Val<std::uint32_t>>& inputs) {
+  Recorder& recorder = Access::recorder(k);
+  std::vector<Id> operands;
+  operands.reserve(sums.size() + inputs.size());
+  for (Val<float>& sum : sums) operands.push_back(ptx_operand(recorder, ptx_inout(sum)));
+  for (const Val<std::uint32_t>& input : inputs) operands.push_back(ptx_operand(recorder, input));
+  recorder.add({.op = Op::assembly, .bits = 1, .text = recorder.module().keep(text), .targets = static_cast<std::uint16_t>(sums.size())},
+               operands.data(), static_cast<Id>(operands.size()));
+}
+
 /// The left factor is `a`, or if that is null the fragments among the `inputs`. The last input describes `b`.
 void record_wgmma(Builder& k, std::span<Val<float>> sums, const std::vector<Val<std::uint32_t>>& inputs,
-                  const WgmmaOperand* a, const WgmmaOperand& b, int slices) {
+                  const WgmmaOperand* a, const WgmmaOperand& b, int slices, int pending) {
   const std::size_t count = sums.size();
   std::string text = on_sm_90a("{ .reg .b32 low; .reg .b64 a, b; wgmma.fence.sync.aligned;");
   for (int slice = 0; slice < slices; ++slice) {
@@ -51,15 +62,8 @@ void record_wgmma(Builder& k, std::span<Val<float>> sums, const std::vector<Val<
     if (b.element_bytes == 2) line += b.is_transposed ? ", 1" : ", 0";
     text += on_sm_90a(line + ";");
   }
-  text += on_sm_90a("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; }");
-
-  Recorder& recorder = Access::recorder(k);
-  std::vector<Id> operands;
-  operands.reserve(count + inputs.size());
-  for (Val<float>& sum : sums) operands.push_back(ptx_operand(recorder, ptx_inout(sum)));
-  for (const Val<std::uint32_t>& input : inputs) operands.push_back(ptx_operand(recorder, input));
-  recorder.add({.op = Op::assembly, .bits = 1, .text = recorder.module().keep(text), .targets = static_cast<std::uint16_t>(count)},
-               operands.data(), static_cast<Id>(operands.size()));
+  text += on_sm_90a(join("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned ", pending, "; }"));
+  record_on_sums(k, text, sums, inputs);
 }
 
 }  // namespace
@@ -77,14 +81,18 @@ Val<int> uniform_team(Builder& k) {
   return team;
 }
 
-void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth) {
-  record_wgmma(k, sums, {descriptor_of(a), descriptor_of(b)}, &a, b, depth * b.element_bytes / slice_bytes);
+void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth, int pending) {
+  record_wgmma(k, sums, {descriptor_of(a), descriptor_of(b)}, &a, b, depth * b.element_bytes / slice_bytes, pending);
+}
+
+void await_wgmma(Builder& k, std::span<Val<float>> sums) {
+  record_on_sums(k, on_sm_90a("wgmma.wait_group.sync.aligned 0;"), sums, {});
 }
 
 void wgmma(Builder& k, std::span<Val<float>> sums, std::span<const Val<std::uint32_t>> a, const WgmmaOperand& b) {
   std::vector<Val<std::uint32_t>> inputs(a.begin(), a.end());
   inputs.push_back(descriptor_of(b));
-  record_wgmma(k, sums, inputs, nullptr, b, static_cast<int>(a.size() / 4));
+  record_wgmma(k, sums, inputs, nullptr, b, static_cast<int>(a.size() / 4), 0);
 }
 
 }  // namespace kiln::detail::matrix

@@ -162,7 +162,9 @@ class SumDestination {
     if (partial != nullptr && p.unsplit == 0) return;
     // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
     const Matrices& c = product.problem.c;
-    const bool is_covered = has_teams(p) && c.rows % p.rows == 0 && c.columns % p.columns == 0;
+    // So do those of a pipeline, unless they keep an epilogue's loads apart.
+    const bool spares_tests = p.form == GemmForm::groups || (p.form == GemmForm::pipeline && product.epilogue);
+    const bool is_covered = spares_tests && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }
 

@@ -21,8 +21,13 @@ bool suits_pipeline(const Matrices& m, int width, int element_bytes, bool is_rig
 }
 
 Problem oriented_for_pipeline(const Problem& problem, int element_bytes) {
-  if (element_bytes == 2 || problem.b.column_stride == 1 || problem.a.column_stride != 1) return problem;
-  return {problem.c.transposed(), problem.b, problem.a, !problem.is_swapped};
+  const auto& [c, a, b, is_swapped] = problem;
+  // A tile has at least 64 rows, but may have as few as 16 columns.
+  bool turns = c.rows < 64 && c.rows < c.columns;
+  // The right factor of TF32 is dense along K, or else copied. So then it had better be the smaller.
+  if (element_bytes == 4 && (a.column_stride != 1 || b.column_stride != 1))
+    turns = b.column_stride != 1 && (a.column_stride == 1 || c.rows < c.columns);
+  return turns ? Problem{c.transposed(), b, a, !is_swapped} : problem;
 }
 
 const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& traits) {
@@ -41,7 +46,13 @@ int pipeline_bytes(const GemmPolicy& p, const ElementTraits& traits, const Targe
          (matrix::has_sm_90a(target) ? 2 * pipeline::engine_ring_overhead : 0);
 }
 
-GemmPolicy pipeline_policy(const Problem& /*problem*/, const ElementTraits& traits, const Target& /*target*/) {
+int resident_groups(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
+  // Larger groups take all the registers. The driver keeps 1 KiB for each group.
+  const auto room = static_cast<int>(declared_local_limit(target)) + 1024;
+  return p.rows / p.team_rows > 4 ? 1 : std::clamp(room / (pipeline_bytes(p, traits, target) + 1024), 1, 3);
+}
+
+GemmPolicy pipeline_policy(const Problem& /*problem*/, const std::optional<GemmPolicy>& /*tuned*/, const ElementTraits& traits, const Target& /*target*/) {
   return {GemmForm::pipeline, 128, 256, 128 / traits.element_bytes, 16, 256, 4};
 }
 

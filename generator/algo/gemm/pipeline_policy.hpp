@@ -24,6 +24,9 @@ const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& trait
 /// The local memory that it needs.
 int pipeline_bytes(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
 
+/// How many of its groups a compute unit runs at once.
+int resident_groups(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
+
 /// The tile and the splits that a model of Hopper finds fastest. A `tuned` policy sets the tile.
 GemmPolicy pipeline_policy(const Problem& problem, const std::optional<GemmPolicy>& tuned, const ElementTraits& traits, const Target& target);
 

@@ -59,13 +59,12 @@ class FactorFeed {
 
   /// `run_of(job)` gives a run across the factor's own rows and columns.
   [[nodiscard]] Feed<T> add_to(Pipeline& pipeline, const Frame& f, const Val<int>& batches, const auto& run_of) const {
-    return pipeline.feed(source_.view(f, batches), options_, [this, run_of](const Val<int>& job) {
+    const Feed<T> feed = pipeline.feed(source_.view(f, batches), options_, [this, run_of](const Val<int>& job) {
       const TileRun run = run_of(job);
       return by_rows_ ? run : TileRun{run.matrix, run.column, run.row, run.count};
     });
+    return by_rows_ ? feed : feed.transposed();
   }
-
-  [[nodiscard]] Stage<T> next(const Feed<T>& feed) const { return by_rows_ ? feed.next() : feed.next().transposed(); }
 
  private:
   bool by_rows_;
@@ -83,9 +82,9 @@ void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const
   const auto parts = static_cast<int>(product.problem.parts(p));
   const int teams = p.rows / p.team_rows;
   const auto counts = call.value(Vec<int, 2>{parts, product.problem.c.batches}, "counts");
-  const std::size_t items = Pipeline::grid_size(call.queue().target(), teams, static_cast<std::size_t>(parts));
-  const int shuffles = std::getenv("DEV_SHUFFLES") ? std::atoi(std::getenv("DEV_SHUFFLES")) : 8;
-  call.key(shuffles);
+  Target target = call.queue().target();
+  target.compute_units *= resident_groups(p, product.traits, target);
+  const std::size_t items = Pipeline::grid_size(target, teams, static_cast<std::size_t>(parts));
 
   call.launch_by_key(grid(items), [&](Frame& f) {
     Builder& k = f.builder();
@@ -101,15 +100,9 @@ void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const
     pipeline.run([&](const Val<int>& job) {
       const WorkTile work = scheduler.work(f, job);
       MatrixTile<T> sums(k, p.team_rows, p.columns, product.tensor_cores);
-      for ([[maybe_unused]] auto step : k.range(work.begin, work.end).unroll(1)) {
-        const Stage<T> x = a.next(from_a);
-        sums.multiply_add(x, b.next(from_b).transposed());
-        from_a.release();
-        from_b.release();
-      }
+      sums.multiply_add(from_a, from_b.transposed());
       const TileStorer<T> storer{f, output, work, sums, (k.local_id<int>(0) >> 5) * p.team_rows, 0};
-      if (shuffles == 0) return static_cast<void>(k.if_(sums[0] == 12345.678F, [&] { storer.store(); }));
-      product.traits.on_tensor_cores ? storer.store_in_runs(std::min(shuffles, output.longest_run())) : storer.store();
+      product.traits.on_tensor_cores ? storer.store_in_runs(output.longest_run()) : storer.store();
     });
   });
 }

@@ -50,16 +50,7 @@ struct TileStorer {
         held = algo::tabulate(run, [&](int j) -> Val<Sum> {
           return sums[line / 2 * 2 * count + (first + j) / 2 * 4 + line % 2 * 2 + j % 2];
         });
-        for (std::size_t width = 2; width < held.size(); width *= 2) {
-          const auto distance = static_cast<int>(width / 2);
-          const Val<bool> is_upper = (lane & distance) != 0;
-          for (std::size_t j = 0; j < held.size(); ++j) {
-            if ((j & width) != 0) continue;
-            const auto got = k.var(team.shuffle_xor(select(is_upper, held[j], held[j + width]), distance));
-            held[j] = select(is_upper, got, held[j]);
-            held[j + width] = select(is_upper, held[j + width], got);
-          }
-        }
+        gather_neighbours(team, held, 2);
       }
       return TileSum<Sum>{held[static_cast<std::size_t>(i % run)], line * 8, first * 4 + i % run};
     });

@@ -9,7 +9,7 @@
 
 #include <kiln/group/async_copy.hpp>
 #include <kiln/group/local_matrix.hpp>
-#include <kiln/group/stage.hpp>
+#include <kiln/group/feed.hpp>
 #include <kiln/group/team_tile.hpp>
 #include <kiln/group/tensor_core.hpp>
 #include <kiln/group/wgmma.hpp>
@@ -151,22 +151,26 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   /// Adds a product of two stages of a `Pipeline`. Its teams share out the rows of `a` in their order, and each
   /// takes all of `b`. The whole group makes the call together.
   void multiply_add(const Stage<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
-    using namespace detail::matrix;
-    const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
-    check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
     const detail::collective::Scope scope(k_, "a product of stages", where);
-    const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
-    const Val<int> team = uniform_team(k_);
-    if constexpr (WgmmaElement<T>) {
-      if (suits_wgmma(b)) {
-        if (rows() == 16 && suits_wgmma(a.transposed()))
-          return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)), operand_of(right.transposed()), depth);
-        return add_by_wgmma(right, depth, [&](int first) {
-          return load_fragments(left, Side::left, rows(), first, team * rows());
-        });
-      }
-    }
-    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
+    add_stages(a, b, detail::matrix::uniform_team(k_), 0);
+  }
+
+  /// Adds such a product for each pair of the tiles that the job has left in two feeds. On Hopper, each product
+  /// starts before the last has ended.
+  template <std::same_as<T> U>
+  void multiply_add(const Feed<U>& a, const Feed<U>& b, detail::Where where = detail::Where::current()) {
+    using detail::pipeline::StageAddress;
+    const bool overlaps = rows() == 16 && suits_wgmma(a.options_.tf32, !a.is_transposed_) &&
+                          suits_wgmma(b.options_.tf32, b.is_transposed_) && a.options_.stages > 1 && b.options_.stages > 1;
+    const Val<int> team = detail::matrix::uniform_team(k_);
+    const auto await = [&] {
+      if constexpr (detail::matrix::WgmmaElement<T>) detail::matrix::await_wgmma(k_, values_);
+    };
+    const FunctionRef<void()> finish(await);
+    detail::pipeline::take_pairs(
+        *a.ring_, *b.ring_,
+        [&](const StageAddress& x, const StageAddress& y) { add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0); },
+        overlaps ? &finish : nullptr, where);
   }
 
   /// Adds the product of a tile and a stage. The whole group makes the call together.
@@ -174,7 +178,7 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     check_factor(a);
     detail::matrix::check_product(a.rows(), a.columns(), b.rows(), b.columns(), rows(), columns());
     if constexpr (detail::ShortFloat<T>) {
-      if (a.layout_.on_tensor_cores && suits_wgmma(b)) {
+      if (a.layout_.on_tensor_cores && suits_wgmma(false, false)) {
         const detail::collective::Scope scope(k_, "a product with a stage", where);
         return add_by_wgmma(b.matrix(), a.columns(), [&](int first) { return fragments_of(a, first); });
       }
@@ -267,12 +271,30 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     return loaded;
   }
 
-  /// Whether `wgmma` can read `b` as a right factor. It cannot transpose elements of 32 bits, and would cut
-  /// their digits off in place of rounding them.
-  [[nodiscard]] bool suits_wgmma(const Stage<T>& b) const {
+  /// Whether `wgmma` can read a factor in a stage. It cannot transpose elements of 32 bits, and would cut their
+  /// digits off in place of rounding them.
+  [[nodiscard]] bool suits_wgmma(bool is_tf32, bool is_dense_along_sums) const {
     return layout_.on_tensor_cores && detail::matrix::has_sm_90a(k_.target()) &&
            detail::collective::group_size(k_) % detail::matrix::warpgroup_size == 0 &&
-           (detail::ShortFloat<T> || (b.is_tf32() && b.matrix().row_stride == 1));
+           (detail::ShortFloat<T> || (is_tf32 && is_dense_along_sums));
+  }
+
+  /// `pending` products may go on afterwards, if `wgmma` reads both factors itself.
+  void add_stages(const Stage<T>& a, const Stage<T>& b, const Val<int>& team, int pending) {
+    using namespace detail::matrix;
+    const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
+    check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
+    const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
+    if constexpr (WgmmaElement<T>) {
+      if (suits_wgmma(b.is_tf32(), right.row_stride == 1)) {
+        if (rows() == 16 && suits_wgmma(a.is_tf32(), left.column_stride == 1))
+          return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)), operand_of(right.transposed()), depth, pending);
+        return add_by_wgmma(right, depth, [&](int first) {
+          return load_fragments(left, Side::left, rows(), first, team * rows());
+        });
+      }
+    }
+    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
   }
 
   /// `slice(first)` gives the left factor's fragments from that column on.

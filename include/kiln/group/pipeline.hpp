@@ -15,12 +15,6 @@
 
 namespace kiln {
 
-/// Where each tile of a `TileRun` lies from the one before.
-enum class Direction : std::uint8_t {
-  down,    ///< Below it.
-  across,  ///< On its right.
-};
-
 /// The tiles that a feed brings for one job. Their places are counted in tiles, and not in elements.
 struct TileRun {
   Val<int> matrix = 0;  ///< The view's first index.
@@ -28,19 +22,6 @@ struct TileRun {
   Val<int> column = 0;  ///< The tiles on the left of the first.
   Val<int> count = 1;   ///< How many there are. Less than 0 counts as 0.
 };
-
-/// The tiles of a feed.
-struct FeedOptions {
-  int rows;                               ///< Of a tile: a multiple of 8, up to 256.
-  int columns;                            ///< Of a tile: a multiple of 128 bytes.
-  int stages = 2;                         ///< The most tiles in local memory at once, from 1 to 16.
-  Direction direction = Direction::down;  ///< In which its runs go.
-  bool tf32 = false;  ///< Whether `float` may be rounded to 11 significant bits, which `wgmma` needs.
-};
-
-/// What a feed can bring: numbers of 1, 2, 4 or 8 bytes.
-template <class T>
-concept FeedElement = detail::Number<T> && !std::same_as<T, bool>;
 
 namespace detail::pipeline {
 
@@ -54,39 +35,9 @@ struct Source {
 
 using RunOf = SharedFunction<TileRun(const Val<int>&)>;
 
-class Ring;
 struct State;
 
-/// Waits for the ring's next tile, and gives its address.
-Local<std::uint8_t> take(Ring& ring, const Where& where);
-void release(Ring& ring, const Where& where);
-std::shared_ptr<const int> releases_of(const Ring& ring);
-
 }  // namespace detail::pipeline
-
-/// The tiles of one view, in the order in which a pipeline's body takes them. The whole group makes each call.
-template <FeedElement T>
-class Feed {
- public:
-  /// Waits for the job's next tile, and gives the one before back. Elements beyond the view's edges are 0.
-  [[nodiscard]] Stage<T> next(detail::Where where = detail::Where::current()) const {
-    constexpr int span = 128 / sizeof(T);
-    const auto first = detail::pipeline::take(*ring_, where).template reinterpret<T>();
-    return {{first, span, 1, true, false, options_.rows * span}, options_.rows, options_.columns, options_.tf32,
-            detail::pipeline::releases_of(*ring_)};
-  }
-
-  /// Gives the last tile back early, so that its stage can be filled again sooner.
-  void release(detail::Where where = detail::Where::current()) const { detail::pipeline::release(*ring_, where); }
-
- private:
-  friend class Pipeline;
-  Feed(std::shared_ptr<detail::pipeline::Ring> ring, const FeedOptions& options)
-      : ring_(std::move(ring)), options_(options) {}
-
-  std::shared_ptr<detail::pipeline::Ring> ring_;
-  FeedOptions options_;
-};
 
 /// Shares out a kernel's *jobs* among its groups, and feeds each group the tiles of its jobs ahead of their use.
 /// On Hopper a further warpgroup does that with the tensor copy engine. Before it, the teams use `cp.async`, and

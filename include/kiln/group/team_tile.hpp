@@ -3,12 +3,15 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <kiln/group/subgroup.hpp>
 #include <kiln/group/tile_layout.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
+#include <kiln/lang/builtins/table.hpp>
 #include <kiln/lang/memory/view.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `symbol` is an operator
@@ -29,6 +32,26 @@ inline constexpr std::array<std::ptrdiff_t, 2> known_extents{dynamic, dynamic};
 template <class T, auto Rows, auto Columns, class Order, Space In>
 inline constexpr std::array<std::ptrdiff_t, 2> known_extents<View<T, Extents<Rows, Columns>, Order, In>>{
     Rows, Columns};
+
+template <class M, class T>
+inline constexpr bool is_global_matrix_of = false;
+template <class T, auto Rows, auto Columns, class Order>
+inline constexpr bool is_global_matrix_of<View<T, Extents<Rows, Columns>, Order, Space::global>, T> = true;
+
+/// On tensor cores, four lanes take turns along a row, with `width` of these `items` each. This exchanges them
+/// until a lane has neighbours alone. If that takes two rounds, the lanes then follow each other in order.
+template <class T>
+void gather_neighbours(const Subgroup& team, std::vector<Val<T>>& items, std::size_t width) {
+  for (int distance = 1; width < items.size(); width *= 2, distance *= 2) {
+    const Val<bool> is_upper = (team.lane() & distance) != 0;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if ((i & width) != 0) continue;
+      const Val<T> got = team.shuffle_xor(Val<T>(select(is_upper, items[i], items[i + width])), distance);
+      items[i] = select(is_upper, got, items[i]);
+      items[i + width] = select(is_upper, items[i + width], got);
+    }
+  }
+}
 
 /// Treats tiles and single values alike, as the operands of one operation.
 struct TileAccess {
@@ -73,6 +96,21 @@ template <class Rule>
 struct ForEachInTile {
   static auto make(const auto&... operands) { return TileAccess::apply<Rule>(operands...); }
 };
+
+/// A softmax spends most of its time here, and NVIDIA's own takes four instructions to keep denormal results.
+struct TileExp2 {
+  template <class X>
+  static auto record(const X& x) {
+    if constexpr (std::same_as<X, Val<float>>) {
+      Builder k(*current_recorder());
+      if (k.target().ptx != 0) return ptx<float>(k, "ex2.approx.ftz.f32 %0, %1;", x);
+    }
+    return native_exp2(x);
+  }
+};
+
+template <>
+struct ForEachInTile<ApproximateRule<"native_exp2">> : ForEachInTile<TileExp2> {};
 
 }  // namespace detail
 
@@ -184,6 +222,42 @@ class TeamTile {
   void store(const M& m, const Mask& mask = true) const {
     if (!detail::is_tile<Mask>) require_room(detail::known_extents<M>[0], detail::known_extents<M>[1]);
     require_within(mask);
+    if constexpr (detail::ShortFloat<T> && detail::is_global_matrix_of<M, T>) {
+      if (layout_.on_tensor_cores && rows() != 1 && columns() % 32 == 0 && detail::TileAccess::joined({{}, {}, true}, mask).across.extent == 1) {
+        const auto is_aligned = (bit_cast<std::uint64_t>(m.data()) & 15U) == 0U && (m.stride(0) & 7) == 0 && m.stride(1) == 1;
+        return k_.if_(is_aligned, [&] { store_chunks(m, mask); }).else_([&] { store_elements(m, mask); });
+      }
+    }
+    store_elements(m, mask);
+  }
+
+ private:
+  friend detail::TileAccess;
+  template <class>
+  friend class MatrixTile;
+
+  /// A lane's own pairs would each fill an eighth of a sector of the cache.
+  void store_chunks(const auto& m, const auto& mask) const {
+    const Subgroup team = Subgroup::fixed(k_);
+    for (int line = 0; line < layout_.down.count(); ++line) {
+      for (int first = 0; first < layout_.across.count(); first += 8) {
+        std::vector<Val<std::uint32_t>> pairs;
+        for (int j = first; j < first + 8; j += 2) {
+          const int i = layout_.index(line, j);
+          pairs.push_back(k_.var(bit_cast<std::uint32_t>(Val<Vec<T, 2>>((*this)[i], (*this)[i + 1]))));
+        }
+        detail::gather_neighbours(team, pairs, 1);
+        const int i = layout_.index(line, first);
+        k_.if_(detail::TileAccess::element(mask, layout_, i), [&] {
+          using Chunk = Vec<std::uint32_t, 4>;
+          *(m.data() + row(i) * m.stride(0) + ((lane_ & 3) * 8 + first * 4)).template reinterpret<Chunk>() =
+              Val<Chunk>(pairs[0], pairs[1], pairs[2], pairs[3]);
+        });
+      }
+    }
+  }
+
+  void store_elements(const auto& m, const auto& mask) const {
     // Several lanes hold each element of a single row or column, and the first of them writes it.
     const int bits = layout_.column_bits();
     const int sharers = (rows() == 1 ? team_size - (1 << bits) : 0) | (columns() == 1 ? (1 << bits) - 1 : 0);
@@ -192,11 +266,6 @@ class TeamTile {
       k_.if_(is_first && detail::TileAccess::element(mask, layout_, i),
              [&] { m(row(i), column(i)) = (*this)[i]; });
   }
-
- private:
-  friend detail::TileAccess;
-  template <class>
-  friend class MatrixTile;
 
   [[nodiscard]] std::size_t checked(int i) const {
     if (i < 0 || i >= size()) detail::refuse("a matrix tile's elements are numbered from 0 to size() - 1");

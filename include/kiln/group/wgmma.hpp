@@ -34,10 +34,12 @@ WgmmaOperand operand_of(const LocalMatrix<T>& m) {
 /// what follows from it in the registers that the lanes share.
 Val<int> uniform_team(Builder& k);
 
-/// Adds 64 rows of `a` times `b` to the sums, of which each team has 16 rows, and waits for the result.
-void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth);
+/// Adds 64 rows of `a` times `b` to the sums, of which each team has 16 rows, and waits for all but the latest `pending` products.
+/// Only further ones and `await_wgmma` may touch the sums of those.
+void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth, int pending);
+void await_wgmma(Builder& k, std::span<Val<float>> sums);
 
-/// The same, with each team's rows of the left factor in fragments.
+/// A product with each team's rows of the left factor in fragments. It waits for the result.
 void wgmma(Builder& k, std::span<Val<float>> sums, std::span<const Val<std::uint32_t>> a, const WgmmaOperand& b);
 
 }  // namespace kiln::detail::matrix

@@ -27,10 +27,7 @@ constexpr auto fed_product = kernel("fed_product", [](Builder& k, View3<float> c
                                    [&](Val<int> job) { return TileRun{.matrix = job, .count = steps}; });
   pipeline.run([&](Val<int> job) {
     MatrixTile<half> sums(k, 16, 64);
-    for ([[maybe_unused]] auto step : k.range(steps)) {
-      const auto x = left.next();
-      sums.multiply_add(x, right.next());
-    }
+    sums.multiply_add(left, right);
     const auto top = k.local_id<int>(0) / 32 * 16;
     sums.store([&](Val<int> i, Val<int> j) -> auto& { return c(job, top + i, j); },
                sums.row_numbers() + top < c.extent(1) && sums.column_numbers() < c.extent(2));

@@ -3,6 +3,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include <kiln/ir/sm_90a.hpp>
+#include <kiln/lang/builtins/ptx.hpp>
 #include <kiln/validate/bundle.hpp>
 
 #include "support/documents.hpp"
