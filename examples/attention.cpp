@@ -45,12 +45,14 @@ bool tune_and_check(const Queue& queue, std::size_t heads, std::size_t length, i
   Array<half> out(queue, size);
 
   // Those that do not fit the device are refused while they are recorded, and the search passes over them.
-  const auto space = search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>(), param<"stages", 2, 3>());
+  const auto space =
+      search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>(), param<"stages", 2, 3>());
   const auto heads_of = [&](auto& array) { return view(array, {heads, length, Width}); };
   const auto make = [&](auto teams, auto block, auto stages) {
     const std::size_t jobs = heads * ((length - 1) / (16 * teams()) + 1);
-    return candidate(attention<Width, Causal, teams(), block(), stages()>, grid(Pipeline::grid_size(queue.target(), teams(), jobs)),
-                     heads_of(out), heads_of(queries), heads_of(keys), heads_of(values));
+    return candidate(attention<Width, Causal, teams(), block(), stages()>,
+                     grid(Pipeline::grid_size(queue.target(), teams(), jobs)), heads_of(out),
+                     heads_of(queries), heads_of(keys), heads_of(values));
   };
   const TuneResult best = tune(queue, space, make, {.trials = trials});
   best.launch();

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numbers>
 
-// Each view is heads x length x Width. A job is 16 queries for each of `Teams`, which walk through the keys and
-// values, `Block` at a time.
+// Each view is heads x length x Width. A job is 16 queries for each of `Teams`, which walk through the keys
+// and values, `Block` at a time.
 template <int Width, bool Causal, int Teams, int Block, int Stages>
 inline constexpr auto attention = kiln::kernel(
     "attention", {"out", "queries", "keys", "values"},
@@ -47,7 +47,7 @@ inline constexpr auto attention = kiln::kernel(
           scores.multiply_add(q, key_feed.next().transposed());
           key_feed.release();
           k.if_((block + 1) * Block > (Causal ? top : length), [&] {
-            const auto last = Causal ? query : query * 0 + (length - 1);
+            const auto last = min(query + (Causal ? 0 : length), length - 1);
             scores = select(scores.column_numbers() <= last - block * Block, scores, -INFINITY);
           });
 
@@ -60,8 +60,6 @@ inline constexpr auto attention = kiln::kernel(
           sums.multiply_add(cast<half>(weights), value_feed.next());
           value_feed.release();
         }
-        const auto head = out.at<0>(own.matrix);
-        const auto result = view(head.data() + top * head.stride(0), {16, Width}, {head.stride(0), 1});
-        cast<half>(sums * (1 / total)).store(result, query < length);
+        cast<half>(sums * (1 / total)).store(out.at<0>(own.matrix).block<16, Width>(top, 0), query < length);
       });
     });

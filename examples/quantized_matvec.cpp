@@ -12,7 +12,8 @@
 #include <random>
 #include <vector>
 
-/// Weight `j` is the low half of byte `j` of `nibbles`, and weight `16 + j` the high half. Each counts from -8.
+/// Weight `j` is the low half of byte `j` of `nibbles`, and weight `16 + j` the high half. Each counts from
+/// -8.
 struct Weights {
   kiln::half scale;
   std::array<std::uint16_t, 8> nibbles;
@@ -30,44 +31,46 @@ using namespace kiln;
 
 namespace {
 
-// A group takes a band of rows, which is whole chunks of 16 bytes. Each work-item takes one block of each row.
+// A group takes a band of rows, which is whole chunks of 16 bytes. Each work-item takes one block of each
+// row.
 constexpr int blocks = 172, band = 8, group = 192;
-constexpr auto matvec =
-    kernel("matvec", {"y", "matrix", "x"},
-           [](Builder& k, Global<float> y, Global<const Weights> matrix, Global<const Activations> x) {
-             k.require_local_size(group);
-             k.restrict_inputs();
-             const auto item = k.local_id<int>(0), block = min(item, blocks - 1);
+constexpr auto matvec = kernel(
+    "matvec", {"y", "matrix", "x"},
+    [](Builder& k, Global<float> y, Global<const Weights> matrix, Global<const Activations> x) {
+      k.require_local_size(group);
+      k.restrict_inputs();
+      const auto item = k.local_id<int>(0), block = min(item, blocks - 1);
 
-             // Blocks of 18 bytes would be read in small pieces, so the band passes through local memory.
-             constexpr int bytes = band * blocks * sizeof(Weights);
-             const auto room = aligned_local<std::uint8_t>(k, bytes);
-             const auto first = (matrix + k.group_id(0) * (band * blocks)).reinterpret<std::uint8_t>();
-             for (auto i : k.range(16 * item, bytes, 16 * group)) copy_async(k, room + i, first + i);
-             commit_copies(k);
-             const auto inputs = k.var(x[block]);
-             await_copies(k);
+      // Blocks of 18 bytes would be read in small pieces, so the band passes through local memory.
+      constexpr int bytes = band * blocks * sizeof(Weights);
+      const auto room = aligned_local<std::uint8_t>(k, bytes);
+      const auto first = (matrix + k.group_id(0) * (band * blocks)).reinterpret<std::uint8_t>();
+      for (auto i : k.range(16 * item, bytes, 16 * group)) copy_async(k, room + i, first + i);
+      commit_copies(k);
+      const auto inputs = k.var(x[block]);
+      await_copies(k);
 
-             const auto shares = k.local<float>(band * group);
-             for (int row = 0; row < band; ++row) {
-               const auto& weights = room.reinterpret<Weights>()[row * blocks + block];
-               Val<int> sum = -8 * inputs.sum;
-               for (int j = 0; j < 8; ++j) {
-                 const auto nibbles = bit_cast<std::uint32_t>(vload<2>(weights.nibbles, j % 4 * 2)) >> (j / 4 * 4);
-                 sum = packed_dot(k, bit_cast<Vec<std::uint8_t, 4>>(nibbles & 0x0F0F0F0FU), bit_cast<Vec<std::int8_t, 4>>(inputs.numbers[j]), sum);
-               }
-               shares[row * group + item] = cast<float>(weights.scale) * inputs.scale * cast<float>(sum);
-             }
-             k.local_barrier();
+      const auto shares = k.local<float>(band * group);
+      for (int row = 0; row < band; ++row) {
+        const auto& weights = room.reinterpret<Weights>()[row * blocks + block];
+        Val<int> sum = -8 * inputs.sum;
+        for (int j = 0; j < 8; ++j) {
+          const auto nibbles = bit_cast<std::uint32_t>(vload<2>(weights.nibbles, j % 4 * 2)) >> (j / 4 * 4);
+          sum = packed_dot(k, bit_cast<Vec<std::uint8_t, 4>>(nibbles & 0x0F0F0F0FU),
+                           bit_cast<Vec<std::int8_t, 4>>(inputs.numbers[j]), sum);
+        }
+        shares[row * group + item] = cast<float>(weights.scale) * inputs.scale * cast<float>(sum);
+      }
+      k.local_barrier();
 
-             // Sixteen lanes add up a row.
-             const auto row = min(item / 16, band - 1);
-             auto total = k.var(0.0F, "total");
-             for (auto i : k.range(item % 16, blocks, 16)) total += shares[row * group + i];
-             const auto lanes = Subgroup::fixed(k);
-             for (int distance = 1; distance < 16; distance *= 2) total += lanes.shuffle_xor(total, distance);
-             k.if_(item == 16 * row, [&] { y[k.group_id(0) * band + row] = total; });
-           });
+      // Sixteen lanes add up a row.
+      const auto row = min(item / 16, band - 1);
+      auto total = k.var(0.0F, "total");
+      for (auto i : k.range(item % 16, blocks, 16)) total += shares[row * group + i];
+      const auto lanes = Subgroup::fixed(k);
+      for (int distance = 1; distance < 16; distance *= 2) total += lanes.shuffle_xor(total, distance);
+      k.if_(item == 16 * row, [&] { y[k.group_id(0) * band + row] = total; });
+    });
 
 double product(const Weights& weights, const Activations& inputs) {
   const auto nibbles = std::bit_cast<std::array<std::uint8_t, 16>>(weights.nibbles);
@@ -100,7 +103,9 @@ int main() {
   const Array<Weights> weights(queue, matrix);
   const Array<Activations> inputs(queue, x);
   double seconds = INFINITY;
-  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, queue.launch(matvec, grid(rows / band * group), y, weights, inputs).seconds());
+  for (int i = 0; i < 5; ++i)
+    seconds =
+        std::min(seconds, queue.launch(matvec, grid(rows / band * group), y, weights, inputs).seconds());
   const std::vector<float> result = y.to_vector();
   std::size_t wrong = 0;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -109,6 +114,7 @@ int main() {
       expected += product(matrix[row * blocks + block], x[block]);
     wrong += std::abs(result[row] - expected) < 1e-5 ? 0 : 1;
   }
-  std::printf("%zu of %zu rows are wrong; the matrix is read at %.1f GB/s\n", wrong, rows, 1e-9 * static_cast<double>(matrix.size() * sizeof(Weights)) / seconds);
+  std::printf("%zu of %zu rows are wrong; the matrix is read at %.1f GB/s\n", wrong, rows,
+              1e-9 * static_cast<double>(matrix.size() * sizeof(Weights)) / seconds);
   return wrong == 0 ? 0 : 1;
 }

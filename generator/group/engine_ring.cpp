@@ -1,6 +1,6 @@
 // Hopper's ring. One team has the tensor copy engine fill it, and two `mbarrier`s guard each stage.
-#include <bit>
-#include <cstdlib>
+#include <array>
+#include <string>
 
 #include "group/ring.hpp"
 #include "io/text.hpp"
@@ -23,11 +23,16 @@ class TensorMap {
       describe(shape, draft);
       lock();
     });
-    ptx(k, "{ .reg .b32 low, high; mov.b64 {low, high}, %0; shfl.sync.idx.b32 low, low, 0, 31, -1; "
-           "shfl.sync.idx.b32 high, high, 0, 31, -1; mov.b64 %0, {low, high}; }", ptx_inout(slot_));
+    ptx(k,
+        "{ .reg .b32 low, high; mov.b64 {low, high}, %0; shfl.sync.idx.b32 low, low, 0, 31, -1; "
+        "shfl.sync.idx.b32 high, high, 0, 31, -1; mov.b64 %0, {low, high}; }",
+        ptx_inout(slot_));
     ptx(k, "bar.warp.sync -1;");
-    ptx(k, on_sm_90a("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;") +
-               on_sm_90a("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"), slot_, draft);
+    ptx(k,
+        on_sm_90a("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned "
+                  "[%0], [%1], 128;") +
+            on_sm_90a("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"),
+        slot_, draft);
   }
 
   [[nodiscard]] const Val<std::uint64_t>& address() const { return slot_; }
@@ -38,7 +43,8 @@ class TensorMap {
  private:
   void describe(const RingShape& shape, const Local<std::uint32_t>& draft) const {
     const auto set = [&](const char* field, const std::string& rest, const auto&... value) {
-      ptx(k_, on_sm_90a(join("tensormap.replace.tile.", field, ".shared::cta.b1024.", rest, ";")), draft, value...);
+      ptx(k_, on_sm_90a(join("tensormap.replace.tile.", field, ".shared::cta.b1024.", rest, ";")), draft,
+          value...);
     };
     const Source& from = shape.source;
     // The engine's numbers for unsigned integers of 1, 2, 4 and 8 bytes, and for `float` that it rounds.
@@ -52,16 +58,18 @@ class TensorMap {
       set("box_dim", join("b32 [%0], ", d, ", ", box[d]));
       set("element_stride", join("b32 [%0], ", d, ", 1"));
       set("global_dim", join("b32 [%0], ", d, ", %1"), cast<int>(from.extents[2 - d]));
-      if (d < 2) set("global_stride", join("b64 [%0], ", d, ", %1"), from.strides[1 - d] * from.element_bytes);
+      if (d < 2)
+        set("global_stride", join("b64 [%0], ", d, ", %1"), from.strides[1 - d] * from.element_bytes);
     }
   }
 
   /// A slot is a map and its lock. The search starts at the multiprocessor's number, which seldom fails.
   void lock() {
-    ptx(k_, "{ .global .align 128 .b8 kiln_maps[131072]; .reg .b32 i, taken; .reg .b64 table; .reg .pred p; "
-            "mov.u64 table, kiln_maps; mov.u32 i, %%smid; "
-            "search: and.b32 i, i, 511; mad.wide.u32 %0, i, 256, table; add.u32 i, i, 149; "
-            "atom.relaxed.gpu.global.exch.b32 taken, [%0 + 128], 1; setp.ne.u32 p, taken, 0; @p bra search; }",
+    ptx(k_,
+        "{ .global .align 128 .b8 kiln_maps[131072]; .reg .b32 i, taken; .reg .b64 table; .reg .pred p; "
+        "mov.u64 table, kiln_maps; mov.u32 i, %%smid; "
+        "search: and.b32 i, i, 511; mad.wide.u32 %0, i, 256, table; add.u32 i, i, 149; "
+        "atom.relaxed.gpu.global.exch.b32 taken, [%0 + 128], 1; setp.ne.u32 p, taken, 0; @p bra search; }",
         ptx_out(slot_));
   }
 
@@ -92,7 +100,9 @@ class EngineRing final : public Ring {
         turn_{k.var(0), k.var(0)} {
     const Val<int> item = k.local_id<int>(0);
     k.if_(item < shape_.options.stages, [&] {
-      ptx(k, join("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.init.shared::cta.b64 [%1], ", teams, "; fence.proxy.async.shared::cta;"),
+      ptx(k,
+          join("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.init.shared::cta.b64 [%1], ", teams,
+               "; fence.proxy.async.shared::cta;"),
           full(item), empty(item));
     });
   }
@@ -106,18 +116,31 @@ class EngineRing final : public Ring {
   [[nodiscard]] Local<std::uint64_t> empty(const Val<int>& index) const { return header_ + 32 + index; }
 
   void await(const Local<std::uint64_t>& barrier, const Val<int>& parity) const {
-    if (std::getenv("DEV_BOUND")) return ptx(k_, "{ .reg .pred p; .reg .u64 t, u; mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @p bra done; mov.u64 t, %%globaltimer; add.u64 t, t, 1000000000; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @p bra done; mov.u64 u, %%globaltimer; setp.lt.u64 p, u, t; @p bra again; trap; done: }", barrier, parity);
-    ptx(k_, "{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }", barrier, parity);
+    ptx(k_, "{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }",
+        barrier, parity);
+  }
+
+  /// OpenCL cannot cancel a kernel. So if a driver loses a copy, this ends the kernel after 20 seconds.
+  void await_tile(const Val<int>& index) const {
+    const char* const test = "mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @p bra done; ";
+    ptx(k_,
+        join("{ .reg .pred p; .reg .u64 end, now; ", test,
+             "mov.u64 end, %%globaltimer; add.u64 end, end, 20000000000; again: ", test,
+             "mov.u64 now, %%globaltimer; setp.lt.u64 p, now, end; @p bra again; trap; done: }"),
+        full(index), turn_.parity);
   }
 
   /// The team arrives once, after all its lanes.
   void arrive(const Local<std::uint64_t>& barrier) const {
-    ptx(k_, "{ .reg .pred p; bar.warp.sync -1; setp.eq.s32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }", barrier, lane_);
+    ptx(k_,
+        "{ .reg .pred p; bar.warp.sync -1; setp.eq.s32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; "
+        "}",
+        barrier, lane_);
   }
 
   Val<int> wait() override {
     const auto index = k_.var(turn_.stage);
-    await(full(index), turn_.parity);
+    await_tile(index);
     turn_.advance(shape_.options.stages);
     return index;
   }
@@ -150,12 +173,16 @@ class EngineRing final : public Ring {
     k_.if_(lane_ == 0, [&] {
       Turn turn{k_.var(0), k_.var(0)};
       each_tile(turn, [&](const TileRun& run) {
-        ptx(k_, join("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ", shape_.stage_bytes(), ";"), full(turn.stage));
+        ptx(k_, join("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ", shape_.stage_bytes(), ";"),
+            full(turn.stage));
         const int span = line_bytes / shape_.source.element_bytes;
-        for (int panel = 0; panel < options.columns / span; ++panel) {
-          ptx(k_, "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];",
-              stage(turn.stage) + panel * options.rows * line_bytes, map.address(), run.column * options.columns + panel * span,
-              run.row * options.rows, run.matrix, full(turn.stage));
+        for (int panel = 0; panel < shape_.panels(); ++panel) {
+          ptx(k_,
+              "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
+              "%3, %4}], [%5];",
+              stage(turn.stage) + panel * options.rows * line_bytes, map.address(),
+              run.column * options.columns + panel * span, run.row * options.rows, run.matrix,
+              full(turn.stage));
         }
       });
       for ([[maybe_unused]] auto last : k_.range(0, options.stages).unroll(1)) {
@@ -187,7 +214,8 @@ std::shared_ptr<Ring> make_engine_ring(Builder& k, const Jobs& jobs, RingShape s
   const int bytes = shape.options.stages * shape.stage_bytes();
   const auto room = aligned_local<std::uint8_t>(k, bytes + engine_ring_overhead);
   const auto stages = room + (-cast<int>(bit_cast<std::uint64_t>(room)) & 1023);
-  return std::make_shared<EngineRing>(k, jobs, std::move(shape), stages, (stages + bytes).reinterpret<std::uint64_t>(), teams);
+  return std::make_shared<EngineRing>(k, jobs, std::move(shape), stages,
+                                      (stages + bytes).reinterpret<std::uint64_t>(), teams);
 }
 
 }  // namespace kiln::detail::pipeline

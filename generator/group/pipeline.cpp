@@ -27,7 +27,9 @@ void require_top_level(Builder& k, const Where& where) {
   Recorder& recorder = Access::recorder(k);
   recorder.locate(where);
   if (recorder.function().kind != Function::Kind::kernel || recorder.block() != 0)
-    refuse("a pipeline spans its kernel: make it, add its feeds and run it outside all branches, loops and functions");
+    refuse(
+        "a pipeline spans its kernel: make it, add its feeds and run it outside all branches, loops and "
+        "functions");
 }
 
 std::size_t declared_bytes(Builder& k) {
@@ -41,16 +43,17 @@ std::size_t declared_bytes(Builder& k) {
 void check_options(const FeedOptions& options, int element_bytes) {
   if (options.rows < 8 || options.rows > 256 || options.rows % 8 != 0)
     refuse_with("a feed's tiles have ", options.rows, " rows: give a multiple of 8, up to 256");
-  const int span = line_bytes / element_bytes;
-  if (options.columns < span || options.columns > 16 * span || options.columns % span != 0) {
-    refuse_with("a feed's tiles have ", options.columns, " columns: give a multiple of ", span,
-                ", which are 128 bytes, up to ", 16 * span);
+  const int run = 16 / element_bytes;
+  if (options.columns < run || options.columns > 128 * run || options.columns % run != 0) {
+    refuse_with("a feed's tiles have ", options.columns, " columns: give a multiple of ", run,
+                ", which are 16 bytes, up to ", 128 * run);
   }
-  if (options.stages < 1 || options.stages > 16) refuse_with("a feed has ", options.stages, " stages: give 1 to 16");
+  if (options.stages < 1 || options.stages > 16)
+    refuse_with("a feed has ", options.stages, " stages: give 1 to 16");
 }
 
-/// Refuses what would leave the copies waiting for teams that are gone. On Hopper, it makes the body's barriers
-/// wait for those teams alone.
+/// Refuses what would leave the copies waiting for teams that are gone. On Hopper, it makes the body's
+/// barriers wait for those teams alone.
 void confine_body(State& state, Id loop, Id first, Id end) {
   Recorder& recorder = Access::recorder(state.k);
   const char* const barrier = recorder.module().keep(join("bar.sync 1, ", state.teams * team_size, ";"));
@@ -92,7 +95,8 @@ void specialize(State& state, FunctionRef<void(const Val<int>&)> body) {
   const bool moves_registers = state.teams % 4 == 0 && warpgroups >= 2 && warpgroups <= 4;
   const int each_at_first = 512 / (warpgroups + 1) / 8 * 8, kept = warpgroups == 2 ? 40 : 32;
   const auto set_registers = [&](const char* change, int count) {
-    if (moves_registers) ptx(k, matrix::on_sm_90a(join("setmaxnreg.", change, ".sync.aligned.u32 ", count, ";")));
+    if (moves_registers)
+      ptx(k, matrix::on_sm_90a(join("setmaxnreg.", change, ".sync.aligned.u32 ", count, ";")));
   };
   k.local_barrier();
   const Val<int> feed = matrix::uniform_team(k) - state.teams;
@@ -116,8 +120,8 @@ Pipeline::Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where wh
   if (teams < 1 || teams > 28) refuse_with("a pipeline has ", teams, " teams: give 1 to 28");
   const std::size_t items = group_size(k.target(), teams);
   if (items > k.target().max_group_size) {
-    refuse_with("a pipeline of ", teams, " teams needs groups of ", items, " work-items, and the device allows ",
-                k.target().max_group_size, ": take fewer teams");
+    refuse_with("a pipeline of ", teams, " teams needs groups of ", items,
+                " work-items, and the device allows ", k.target().max_group_size, ": take fewer teams");
   }
   k.require_local_size(items);
   state_ = std::make_shared<State>(State{k, teams, Jobs(k, jobs), {}});
@@ -134,13 +138,16 @@ std::size_t Pipeline::grid_size(const Target& target, int teams, std::size_t job
   return group_size(target, teams) * (detail::matrix::has_sm_90a(target) ? std::min(jobs, units) : jobs);
 }
 
-std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipeline::Source& source, const FeedOptions& options,
-                                                           detail::pipeline::RunOf run_of, const detail::Where& where) {
+std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipeline::Source& source,
+                                                           const FeedOptions& options,
+                                                           detail::pipeline::RunOf run_of,
+                                                           const detail::Where& where) {
   using namespace detail::pipeline;
   Builder& k = state_->k;
   require_top_level(k, where);
   check_options(options, source.element_bytes);
-  if (state_->has_run || state_->rings.size() == 4) detail::refuse("a pipeline takes up to four feeds, before it runs");
+  if (state_->has_run || state_->rings.size() == 4)
+    detail::refuse("a pipeline takes up to four feeds, before it runs");
   RingShape shape{options, source, std::move(run_of)};
   // Further stages serve only asynchronous copies.
   if (!detail::matrix::has_ampere_ptx(k.target())) shape.options.stages = 1;
@@ -148,19 +155,21 @@ std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipelin
   const int bytes = shape.options.stages * shape.stage_bytes() + (has_engine ? engine_ring_overhead : 0);
   const std::size_t before = declared_bytes(k), limit = detail::declared_local_limit(k.target());
   if (before + static_cast<std::size_t>(bytes) > limit) {
-    refuse_with("a feed of ", shape.options.stages, " x ", options.rows, " x ", options.columns, " elements needs ", bytes,
-                " bytes of local memory beside the kernel's other ", before, ", and the device has ", limit,
-                ": take smaller tiles or fewer stages");
+    refuse_with("a feed of ", shape.options.stages, " x ", options.rows, " x ", options.columns,
+                " elements needs ", bytes, " bytes of local memory beside the kernel's other ", before,
+                ", and the device has ", limit, ": take smaller tiles or fewer stages");
   }
-  return state_->rings.emplace_back(has_engine ? make_engine_ring(k, state_->jobs, std::move(shape), state_->teams)
-                                               : make_team_ring(k, state_->jobs, std::move(shape)));
+  return state_->rings.emplace_back(has_engine
+                                        ? make_engine_ring(k, state_->jobs, std::move(shape), state_->teams)
+                                        : make_team_ring(k, state_->jobs, std::move(shape)));
 }
 
 void Pipeline::run(FunctionRef<void(const Val<int>&)> body, detail::Where where) {
   using namespace detail::pipeline;
   Builder& k = state_->k;
   require_top_level(k, where);
-  if (std::exchange(state_->has_run, true)) detail::refuse("a pipeline runs once: put all the work in its one body");
+  if (std::exchange(state_->has_run, true))
+    detail::refuse("a pipeline runs once: put all the work in its one body");
   if (has_sm_90a(k.target())) {
     specialize(*state_, body);
   } else {

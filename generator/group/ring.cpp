@@ -4,7 +4,9 @@
 namespace kiln::detail::pipeline {
 
 Jobs::Jobs(Builder& k, const Val<int>& count)
-    : group_(k.group_id<int>(0)), groups_(k.num_groups<int>(0)), rounds_(k.var(max(count, 0) / groups_, "rounds")) {
+    : group_(k.group_id<int>(0)),
+      groups_(k.num_groups<int>(0)),
+      rounds_(k.var(max(count, 0) / groups_, "rounds")) {
   rounds_ += select(of_round(rounds_) < count, 1, 0);
 }
 
@@ -13,7 +15,12 @@ Val<int> Jobs::of_round(const Val<int>& round) const {
 }
 
 Ring::Ring(Builder& k, const Jobs& jobs, RingShape shape, const Local<std::uint8_t>& stages)
-    : k_(k), jobs_(jobs), shape_(std::move(shape)), run_{k.var(0), k.var(0), k.var(0), k.var(0)}, stages_(stages), held_(k.var(-1)) {}
+    : k_(k),
+      jobs_(jobs),
+      shape_(std::move(shape)),
+      run_{k.var(0), k.var(0), k.var(0), k.var(0)},
+      stages_(stages),
+      held_(k.var(-1)) {}
 
 void Ring::begin_job(const Val<int>& job) {
   is_in_job_ = true;
@@ -38,7 +45,8 @@ Local<std::uint8_t> Ring::take(const Where& where) {
 }
 
 void Ring::take_pairs(Ring& other, PairUse use, const FunctionRef<void()>* finish, const Where& where) {
-  if (&other == this) refuse("a product of feeds takes two different ones: add the view to the pipeline twice");
+  if (&other == this)
+    refuse("a product of feeds takes two different ones: add the view to the pipeline twice");
   const collective::Scope scope(k_, "a product of feeds", where);
   const auto give_both_back = [&] {
     give_back_held();
@@ -104,26 +112,32 @@ void Ring::advance(TileRun& run) const {
   run.count -= 1;
 }
 
-Local<std::uint8_t> Ring::stage(const Val<int>& index) const { return stages_ + index * shape_.stage_bytes(); }
+Local<std::uint8_t> Ring::stage(const Val<int>& index) const {
+  return stages_ + index * shape_.stage_bytes();
+}
 
 Val<bool> Ring::is_aligned() const {
   const Source& from = shape_.source;
-  const auto bytes = cast<std::int64_t>(bit_cast<std::uint64_t>(from.data)) | (from.strides[0] | from.strides[1]) * from.element_bytes;
+  const auto bytes = cast<std::int64_t>(bit_cast<std::uint64_t>(from.data)) |
+                     (from.strides[0] | from.strides[1]) * from.element_bytes;
   return from.strides[2] == 1 && (bytes & 15) == 0;
 }
 
-/// `visit` gets a chunk's place in the stage, its offset in the source, and how many elements its row has from
-/// there on. That is 0 or less for a chunk outside the source.
+/// `visit` gets a chunk's place in the stage, its offset in the source, and how many elements its row has
+/// from there on. That is 0 or less for a chunk outside the source.
 void Ring::each_chunk(const Val<int>& to, const TileRun& run, const Val<int>& item, int items, int unrolled,
                       ChunkVisit visit) const {
   using Long = std::int64_t;
   const Source& from = shape_.source;
   const int rows = shape_.options.rows, columns = shape_.options.columns;
   const int width = 16 / from.element_bytes, across = columns / width;
-  const auto has_tile = k_.var(run.matrix >= 0 && run.matrix < from.extents[0] && run.row >= 0 && run.column >= 0);
+  const auto has_tile =
+      k_.var(run.matrix >= 0 && run.matrix < from.extents[0] && run.row >= 0 && run.column >= 0);
   for (auto chunk : k_.range(item, rows * across, items).unroll(k_.target().ptx != 0 ? unrolled : 1)) {
-    const auto line = cast<int>(cast<unsigned>(chunk) / static_cast<unsigned>(across)), place = chunk - line * across;
-    const auto row = cast<Long>(run.row) * rows + line, column = cast<Long>(run.column) * columns + place * width;
+    const auto line = cast<int>(cast<unsigned>(chunk) / static_cast<unsigned>(across)),
+               place = chunk - line * across;
+    const auto row = cast<Long>(run.row) * rows + line,
+               column = cast<Long>(run.column) * columns + place * width;
     visit(stage(to) + (((place >> 3) * rows + line) * line_bytes + ((place ^ line) & 7) * 16),
           run.matrix * from.strides[0] + row * from.strides[1] + column * from.strides[2],
           select(has_tile && row < from.extents[1], from.extents[2] - column, Long{0}));
@@ -142,7 +156,8 @@ void Ring::copy_elements(const Val<int>& to, const TileRun& run, const Val<int>&
     if (from.element_bytes != sizeof(Bits)) return;
     each_chunk(to, run, item, items, 1, [&](const auto& chunk, const auto& offset, const auto& elements) {
       matrix::repeat(k_, copy_width<Bits>, [&](const Val<int>& i) {
-        auto x = k_.var(select(i < elements, from.data.reinterpret<Bits>()[offset + i * from.strides[2]], zero));
+        auto x =
+            k_.var(select(i < elements, from.data.reinterpret<Bits>()[offset + i * from.strides[2]], zero));
         if constexpr (sizeof(Bits) == 4) {
           if (shape_.options.tf32 && matrix::has_sm_90a(k_.target()))
             x = ptx<Bits>(k_, "cvt.rna.tf32.f32 %0, %1;", bit_cast<float>(x));

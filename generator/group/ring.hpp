@@ -26,7 +26,8 @@ struct RingShape {
   Source source;
   RunOf run_of;
 
-  [[nodiscard]] int stage_bytes() const { return options.rows * options.columns * source.element_bytes; }
+  [[nodiscard]] int panels() const { return (options.columns * source.element_bytes - 1) / line_bytes + 1; }
+  [[nodiscard]] int stage_bytes() const { return panels() * options.rows * line_bytes; }
 };
 
 using PairUse = FunctionRef<void(const StageAddress&, const StageAddress&)>;

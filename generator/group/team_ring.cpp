@@ -39,11 +39,12 @@ class TeamRing final : public Ring {
 
   /// Starts to copy the next tile of all the group's jobs, if there is one.
   void start_next(const Val<int>& index) {
-    k_.while_([&] { return ahead_.count <= 0 && round_ < jobs_.rounds(); }, [&] {
-      const TileRun run = run_of(jobs_.of_round(round_));
-      ahead_ = run;
-      round_ += 1;
-    });
+    k_.while_([&] { return ahead_.count <= 0 && round_ < jobs_.rounds(); },
+              [&] {
+                const TileRun run = run_of(jobs_.of_round(round_));
+                ahead_ = run;
+                round_ += 1;
+              });
     k_.if_(ahead_.count > 0, [&] {
       fill(index, ahead_);
       advance(ahead_);

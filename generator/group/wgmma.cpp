@@ -24,7 +24,8 @@ std::string operand_list(std::size_t first, std::size_t count) {
 
 /// The low word of the first slice's descriptor: its address, and the distance between panels, in 16 bytes.
 Val<std::uint32_t> descriptor_of(const WgmmaOperand& m) {
-  return (m.address >> 4U & 0x3FFFU) | static_cast<std::uint32_t>(m.is_transposed ? m.panel_bytes / 16 : 1) << 16U;
+  return (m.address >> 4U & 0x3FFFU) | static_cast<std::uint32_t>(m.is_transposed ? m.panel_bytes / 16 : 1)
+                                           << 16U;
 }
 
 /// Sets the register `name` to the descriptor of a slice, from that low word in an operand.
@@ -37,13 +38,17 @@ std::string set_descriptor(const char* name, std::size_t operand, const WgmmaOpe
 }
 
 /// As `ptx`, but for any number of operands.
-void record_on_sums(Builder& k, const std::string& text, std::span<Val<float>> sums, const std::vector<Val<std::uint32_t>>& inputs) {
+void record_on_sums(Builder& k, const std::string& text, std::span<Val<float>> sums,
+                    const std::vector<Val<std::uint32_t>>& inputs) {
   Recorder& recorder = Access::recorder(k);
   std::vector<Id> operands;
   operands.reserve(sums.size() + inputs.size());
   for (Val<float>& sum : sums) operands.push_back(ptx_operand(recorder, ptx_inout(sum)));
   for (const Val<std::uint32_t>& input : inputs) operands.push_back(ptx_operand(recorder, input));
-  recorder.add({.op = Op::assembly, .bits = 1, .text = recorder.module().keep(text), .targets = static_cast<std::uint16_t>(sums.size())},
+  recorder.add({.op = Op::assembly,
+                .bits = 1,
+                .text = recorder.module().keep(text),
+                .targets = static_cast<std::uint16_t>(sums.size())},
                operands.data(), static_cast<Id>(operands.size()));
 }
 
@@ -55,9 +60,10 @@ void record_wgmma(Builder& k, std::span<Val<float>> sums, const std::vector<Val<
   for (int slice = 0; slice < slices; ++slice) {
     std::string line = set_descriptor("b", count + inputs.size() - 1, b, slice);
     if (a != nullptr) line += set_descriptor("a", count, *a, slice);
-    line += join("wgmma.mma_async.sync.aligned.m64n", 2 * count, "k", slice_bytes / b.element_bytes, ".f32.", b.type,
-                 ".", b.type, " ", operand_list(0, count), ", ",
-                 a != nullptr ? "a" : operand_list(count + 4 * static_cast<std::size_t>(slice), 4), ", b, 1, 1, 1");
+    line += join("wgmma.mma_async.sync.aligned.m64n", 2 * count, "k", slice_bytes / b.element_bytes, ".f32.",
+                 b.type, ".", b.type, " ", operand_list(0, count), ", ",
+                 a != nullptr ? "a" : operand_list(count + 4 * static_cast<std::size_t>(slice), 4),
+                 ", b, 1, 1, 1");
     if (b.element_bytes == 2 && a != nullptr) line += a->is_transposed ? ", 1" : ", 0";
     if (b.element_bytes == 2) line += b.is_transposed ? ", 1" : ", 0";
     text += on_sm_90a(line + ";");
@@ -68,11 +74,13 @@ void record_wgmma(Builder& k, std::span<Val<float>> sums, const std::vector<Val<
 
 }  // namespace
 
-void check_product(int left_rows, int left_columns, int right_rows, int right_columns, int rows, int columns) {
+void check_product(int left_rows, int left_columns, int right_rows, int right_columns, int rows,
+                   int columns) {
   if (left_rows == rows && left_columns == right_rows && right_columns == columns) return;
   refuse(join("factors of ", left_rows, " x ", left_columns, " and ", right_rows, " x ", right_columns,
               " do not make these sums of ", rows, " x ", columns,
-              ": change the tiles' extents; the rows of a stage on the left are those of all teams together").c_str());
+              ": change the tiles' extents; the rows of a stage on the left are those of all teams together")
+             .c_str());
 }
 
 Val<int> uniform_team(Builder& k) {
@@ -81,15 +89,18 @@ Val<int> uniform_team(Builder& k) {
   return team;
 }
 
-void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth, int pending) {
-  record_wgmma(k, sums, {descriptor_of(a), descriptor_of(b)}, &a, b, depth * b.element_bytes / slice_bytes, pending);
+void wgmma(Builder& k, std::span<Val<float>> sums, const WgmmaOperand& a, const WgmmaOperand& b, int depth,
+           int pending) {
+  record_wgmma(k, sums, {descriptor_of(a), descriptor_of(b)}, &a, b, depth * b.element_bytes / slice_bytes,
+               pending);
 }
 
 void await_wgmma(Builder& k, std::span<Val<float>> sums) {
   record_on_sums(k, on_sm_90a("wgmma.wait_group.sync.aligned 0;"), sums, {});
 }
 
-void wgmma(Builder& k, std::span<Val<float>> sums, std::span<const Val<std::uint32_t>> a, const WgmmaOperand& b) {
+void wgmma(Builder& k, std::span<Val<float>> sums, std::span<const Val<std::uint32_t>> a,
+           const WgmmaOperand& b) {
   std::vector<Val<std::uint32_t>> inputs(a.begin(), a.end());
   inputs.push_back(descriptor_of(b));
   record_wgmma(k, sums, inputs, nullptr, b, static_cast<int>(a.size() / 4), 0);

@@ -39,8 +39,9 @@ std::shared_ptr<QueueState> open_queue(const Device& device, const QueueOptions&
   Reference<cl_context> context = create(("making a context on " + device_text(device)).c_str(),
                                          clCreateContext, properties, 1U, &id, nullptr, nullptr);
   write_log(LogLevel::info, join("new queue on ", device_text(device), ", driver ", device.driver()));
-  return make_queue_state(std::make_shared<Context>(std::move(context), after_sm_90a_check(device, options), options),
-                          with_environment(options.build), options.profiling);
+  return make_queue_state(
+      std::make_shared<Context>(std::move(context), after_sm_90a_check(device, options), options),
+      with_environment(options.build), options.profiling);
 }
 
 /// The context and the device of the caller's queue.
@@ -55,8 +56,9 @@ std::pair<cl_context, cl_device_id> context_and_device(cl_command_queue queue, c
 std::shared_ptr<QueueState> in_adopted_context(cl_context context, const Device& device,
                                                const QueueOptions& options, auto profiling_or_adopted) {
   check(clRetainContext(context), "clRetainContext");
-  return make_queue_state(std::make_shared<Context>(Reference<cl_context>(context), after_sm_90a_check(device, options), options),
-                          with_environment(options.build), profiling_or_adopted);
+  return make_queue_state(
+      std::make_shared<Context>(Reference<cl_context>(context), after_sm_90a_check(device, options), options),
+      with_environment(options.build), profiling_or_adopted);
 }
 
 }  // namespace

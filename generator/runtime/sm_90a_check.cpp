@@ -23,18 +23,20 @@ namespace {
 constexpr int checked_rows = 120, checked_columns = 56;
 
 /// The second matrix times the first rows of the first. Its 128 x 64 sums go to `out`.
-constexpr auto checked_product = kernel("sm_90a_check", [](Builder& k, Global<float> out, Global<const half> in) {
-  Pipeline pipeline(k, 8, 1);
-  const auto matrices = view(in, {2, checked_rows, checked_columns});
-  const auto a = pipeline.feed(matrices, {128, 64, 1}, [](const Val<int>& /*job*/) { return TileRun{1}; });
-  const auto b = pipeline.feed(matrices, {64, 64, 1}, [](const Val<int>& /*job*/) { return TileRun{0}; });
-  pipeline.run([&](const Val<int>& /*job*/) {
-    MatrixTile<half> sums(k, 16, 64);
-    const auto left = a.next();
-    sums.multiply_add(left, b.next());
-    sums.store(view<16, 64>(out + k.local_id<int>(0) / 32 * (16 * 64)));
-  });
-});
+constexpr auto checked_product =
+    kernel("sm_90a_check", [](Builder& k, Global<float> out, Global<const half> in) {
+      Pipeline pipeline(k, 8, 1);
+      const auto matrices = view(in, {2, checked_rows, checked_columns});
+      const auto a =
+          pipeline.feed(matrices, {128, 64, 1}, [](const Val<int>& /*job*/) { return TileRun{1}; });
+      const auto b = pipeline.feed(matrices, {64, 64, 1}, [](const Val<int>& /*job*/) { return TileRun{0}; });
+      pipeline.run([&](const Val<int>& /*job*/) {
+        MatrixTile<half> sums(k, 16, 64);
+        const auto left = a.next();
+        sums.multiply_add(left, b.next());
+        sums.store(view<16, 64>(out + k.local_id<int>(0) / 32 * (16 * 64)));
+      });
+    });
 
 /// Throws an `Error` that says what went wrong. A context of its own keeps a fault from the caller's.
 void run_sm_90a_check(const Device& extended) {
@@ -48,8 +50,10 @@ void run_sm_90a_check(const Device& extended) {
     const std::size_t row = i / 64, column = i % 64;
     float expected = 0;
     for (std::size_t j = 0; j < checked_columns && row < checked_rows && column < checked_columns; ++j)
-      expected += float{in[(checked_rows + row) * checked_columns + j]} * float{in[j * checked_columns + column]};
-    if (sums[i] != expected) throw Error(join("element ", i, " of a product is ", sums[i], " and not ", expected));
+      expected +=
+          float{in[(checked_rows + row) * checked_columns + j]} * float{in[j * checked_columns + column]};
+    if (sums[i] != expected)
+      throw Error(join("element ", i, " of a product is ", sums[i], " and not ", expected));
   }
 }
 
@@ -62,8 +66,9 @@ bool passes_sm_90a_check(const Device& extended, bool uses_disk) {
   try {
     run_sm_90a_check(extended);
   } catch (const Error& error) {
-    write_log(LogLevel::warn, join(device_text(extended), " gets mma.sync in place of wgmma, because the check of sm_90a failed: ",
-                                   error.what()));
+    write_log(LogLevel::warn,
+              join(device_text(extended),
+                   " gets mma.sync in place of wgmma, because the check of sm_90a failed: ", error.what()));
     return false;
   }
   try {
@@ -81,7 +86,8 @@ Device after_sm_90a_check(const Device& device, const QueueOptions& options) {
   if (!setting.empty() && setting != "0" && setting != "1")
     throw UsageError(join("KILN_SM_90A is '", setting, "'; set it to 0 to do without wgmma, or to 1"));
   // A process in which every kernel is checked neither uses these instructions, nor could try them.
-  if (device.target().ptx != 90 || device.target().sm_90a || setting == "0" || os::environment_text("KILN_CHECK") == "1")
+  if (device.target().ptx != 90 || device.target().sm_90a || setting == "0" ||
+      os::environment_text("KILN_CHECK") == "1")
     return device;
 
   static std::mutex mutex;

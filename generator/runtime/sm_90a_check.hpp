@@ -6,8 +6,8 @@
 
 namespace kiln::detail {
 
-/// The device, with `Target::sm_90a` if a kernel that was retargeted gives the right result on it. Otherwise the
-/// log says why not. The program cache remembers a success.
+/// The device, with `Target::sm_90a` if a kernel that was retargeted gives the right result on it. Otherwise
+/// the log says why not. The program cache remembers a success.
 Device after_sm_90a_check(const Device& device, const QueueOptions& options);
 
 }  // namespace kiln::detail

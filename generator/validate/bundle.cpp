@@ -133,8 +133,9 @@ void Bundle::add_variants(detail::BundledKernel kernel, const std::source_locati
   for (detail::BundledVariant& variant : kernel.variants) {
     detail::Generated& generated = variant.generated;
     if (generated.text.find(detail::matrix::sm_90a_mark) != std::string::npos) {
-      throw UsageError(here + "kernel '" + name +
-                       "' has instructions of sm_90a, which only a Queue can build: give a target without sm_90a");
+      throw UsageError(
+          here + "kernel '" + name +
+          "' has instructions of sm_90a, which only a Queue can build: give a target without sm_90a");
     }
     if (const Validation verdict = detail::validate_generated(generated); !verdict.ok()) {
       const Diagnostic& first =

@@ -14,8 +14,8 @@ namespace bench {
 enum class Type : std::uint8_t { u8, u16, u32, u64, f16, f32, f64, complex_f32, complex_f64, bf16, tf32 };
 
 inline const char* name_of(Type type) {
-  constexpr const char* names[] = {"uint8", "uint16", "uint32",        "uint64",        "half",
-                                   "float", "double", "complex float", "complex double", "bfloat16", "TF32"};
+  constexpr const char* names[] = {"uint8",  "uint16",        "uint32",         "uint64",   "half", "float",
+                                   "double", "complex float", "complex double", "bfloat16", "TF32"};
   return names[static_cast<int>(type)];
 }
 

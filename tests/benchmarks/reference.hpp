@@ -66,7 +66,8 @@ std::vector<Precise<T>> times_vector(const T* matrix, std::size_t rows, bool tra
 /// of reading the matrices once. The factors are from `value_from`. `rounding` allows for factors or results
 /// that have fewer digits than the sums.
 template <class T>
-bool is_product(const Product& p, const T* a, const T* b, const T* c, double rounding = sizeof(T) == 2 ? 2e-3 : 0) {
+bool is_product(const Product& p, const T* a, const T* b, const T* c,
+                double rounding = sizeof(T) == 2 ? 2e-3 : 0) {
   constexpr double epsilon = std::numeric_limits<RealOf<T>>::epsilon();
   const auto depth = static_cast<double>(p.k);
   const double tolerance = (std::max(rounding, 100 * epsilon) * std::sqrt(depth) + epsilon * depth) *

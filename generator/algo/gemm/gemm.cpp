@@ -31,15 +31,17 @@ Matrices panels_of(const Matrices& m, int width, int step) {
 
 /// Gives `m` its memory.
 void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std::size_t element_bytes) {
-  const double size = m.batches * std::max(1.0 * m.rows * static_cast<double>(m.row_stride),
-                                           m.panel != 0 ? 0 : 1.0 * m.columns * static_cast<double>(m.column_stride));
+  const double size =
+      m.batches * std::max(1.0 * m.rows * static_cast<double>(m.row_stride),
+                           m.panel != 0 ? 0 : 1.0 * m.columns * static_cast<double>(m.column_stride));
   if (size > 0x1p50) throw LimitError("gemm: a copy of a factor fits no device; multiply slices of it");
   m.region = &scratch.emplace(algo::scratch_region(queue, static_cast<std::size_t>(size), element_bytes));
 }
 
-/// The shape of a copy of `m` that suits a pipeline, with no region yet. It keeps the dense side where it can.
-Matrices aligned_copy_of(const Matrices& m, int width, int element_bytes, bool is_right) {
-  const bool by_rows = is_read_by_rows(m, width, element_bytes) || (is_right && element_bytes != 2);
+/// The shape of a copy of `m` that suits a pipeline, with no region yet. It keeps the dense side where it
+/// can.
+Matrices aligned_copy_of(const Matrices& m, int element_bytes, bool is_right) {
+  const bool by_rows = is_read_by_rows(m) || (is_right && element_bytes != 2);
   Matrices copy = by_rows ? m : m.transposed();
   const int span = 128 / element_bytes;
   copy.origin = 0;
@@ -52,15 +54,16 @@ Matrices aligned_copy_of(const Matrices& m, int width, int element_bytes, bool i
 
 /// The factor as the product kernel reads it. For tiles, one that overlaps C is always copied first.
 template <class T>
-Matrices prepared(const Product<T>& product, const Matrices& m, bool is_right, std::optional<Region>& scratch) {
+Matrices prepared(const Product<T>& product, const Matrices& m, bool is_right,
+                  std::optional<Region>& scratch) {
   const int width = is_right ? product.policy.columns : product.policy.rows;
   if (product.policy.form == GemmForm::vectors) return m;
   const bool in_groups = product.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
   if constexpr (matrix::WgmmaElement<T>) {
     if (product.policy.form == GemmForm::pipeline) {
-      if (!is_overwritten && (!product.policy.pack || suits_pipeline(m, width, sizeof(T), is_right))) return m;
-      Matrices copy = aligned_copy_of(m, width, sizeof(T), is_right);
+      if (!is_overwritten && (!product.policy.pack || suits_pipeline(m, sizeof(T), is_right))) return m;
+      Matrices copy = aligned_copy_of(m, sizeof(T), is_right);
       place(copy, scratch, product.problem.queue(), sizeof(T));
       pack_for_pipeline(product, m, copy);
       return copy;
@@ -126,7 +129,8 @@ GemmPolicy multiply(const Views& views, const GemmOptions<Sum>& options, const E
   GemmPolicy policy;
   const auto run = [&] {
     policy = choose_policy(problem, traits, options.policy, all.target());
-    launch_product(Product<T>{oriented(problem, policy, traits), options, semiring, epilogue, allowed, traits, policy});
+    launch_product(
+        Product<T>{oriented(problem, policy, traits), options, semiring, epilogue, allowed, traits, policy});
   };
   options.policy ? run() : all.fit_groups(run);
   return policy;

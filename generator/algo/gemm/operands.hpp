@@ -91,8 +91,7 @@ class MatrixLayout {
 
   /// In panels, the row must be the first of one.
   [[nodiscard]] Val<Long> offset(const Frame& f, const GemmIndex& at) const {
-    return f.value(numbers_)[&LayoutNumbers::origin] +
-           at.batch * batch_stride(f) + at.row * row_stride(f) +
+    return f.value(numbers_)[&LayoutNumbers::origin] + at.batch * batch_stride(f) + at.row * row_stride(f) +
            at.column * column_stride(f);
   }
   /// The distance from a tile's first element to another.
@@ -108,7 +107,9 @@ class MatrixLayout {
   }
 
  protected:
-  [[nodiscard]] Val<Long> batch_stride(const Frame& f) const { return f.value(numbers_)[&LayoutNumbers::batch_stride]; }
+  [[nodiscard]] Val<Long> batch_stride(const Frame& f) const {
+    return f.value(numbers_)[&LayoutNumbers::batch_stride];
+  }
   [[nodiscard]] Val<Long> row_stride(const Frame& f) const {
     if (m_.row_stride == 1) return Long{1};
     return f.value(numbers_)[&LayoutNumbers::row_stride];
@@ -134,7 +135,8 @@ struct MatrixInput : MatrixLayout {
     return f.read(slot).data() + offset(f, at);
   }
   [[nodiscard]] auto view(const Frame& f, const Val<int>& batches) const {
-    return kiln::view(address(f, {0, 0, 0}), {batches, rows(f), columns(f)}, {batch_stride(f), row_stride(f), column_stride(f)});
+    return kiln::view(address(f, {0, 0, 0}), {batches, rows(f), columns(f)},
+                      {batch_stride(f), row_stride(f), column_stride(f)});
   }
   /// The element, or 0 beyond the edges.
   [[nodiscard]] Val<T> element(Frame& f, const GemmIndex& at) const {

@@ -35,8 +35,11 @@ void store_run(const Pointer<T, In>& to, const std::vector<Val<T>>& run) {
     if (run.size() == 4)
       *to.template reinterpret<Vec<Bits, 4>>() = Val<Vec<Bits, 4>>(bits(0), bits(1), bits(2), bits(3));
     if constexpr (ShortFloat<T>) {
-      const auto pair = [&](std::size_t i) { return bit_cast<std::uint32_t>(Val<Vec<T, 2>>(run[i], run[i + 1])); };
-      if (run.size() == 8) *to.template reinterpret<matrix::Chunk>() = Val<matrix::Chunk>(pair(0), pair(2), pair(4), pair(6));
+      const auto pair = [&](std::size_t i) {
+        return bit_cast<std::uint32_t>(Val<Vec<T, 2>>(run[i], run[i + 1]));
+      };
+      if (run.size() == 8)
+        *to.template reinterpret<matrix::Chunk>() = Val<matrix::Chunk>(pair(0), pair(2), pair(4), pair(6));
     }
     if (run.size() != 1) return;
   } else if constexpr (sizeof(T) == 8) {
@@ -163,7 +166,8 @@ class SumDestination {
     // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
     const Matrices& c = product.problem.c;
     // So do those of a pipeline, unless they keep an epilogue's loads apart.
-    const bool spares_tests = p.form == GemmForm::groups || (p.form == GemmForm::pipeline && product.epilogue);
+    const bool spares_tests =
+        p.form == GemmForm::groups || (p.form == GemmForm::pipeline && product.epilogue);
     const bool is_covered = spares_tests && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }

@@ -1,7 +1,6 @@
 // The product kernel for Hopper, in which a pipeline feeds groups that compute one tile of C after another.
 #pragma once
 
-#include <kiln/algo/run.hpp>
 #include <kiln/group/pipeline.hpp>
 
 #include <cstdlib>
@@ -25,15 +24,18 @@ void pack_for_pipeline(const Product<T>& product, const Matrices& m, const Matri
   const MatrixOutput<T> sink(call, to, "copy");
   const int fastest = transposes ? from.rows : runs, slower = transposes ? runs : from.rows;
   const int group = fastest > 512 ? 256 : 64, groups = divide_up(fastest, group);
-  const auto groups_slot = call.value(static_cast<unsigned>(groups), "groups"), slower_slot = call.value(static_cast<unsigned>(slower), "lines");
+  const auto groups_slot = call.value(static_cast<unsigned>(groups), "groups"),
+             slower_slot = call.value(static_cast<unsigned>(slower), "lines");
   call.key(transposes, group);
   call.launch_by_key(grid(Long{groups} * group * slower * copy.batches), [&](Frame& f) {
     Builder& k = f.builder();
     k.require_local_size(group);
     const auto line = k.var(k.group_id<unsigned>(0) / f.value(groups_slot), "line");
-    const auto i = cast<int>(k.group_id<unsigned>(0) - line * f.value(groups_slot)) * group + k.local_id<int>(0);
+    const auto i =
+        cast<int>(k.group_id<unsigned>(0) - line * f.value(groups_slot)) * group + k.local_id<int>(0);
     const auto j = cast<int>(line % f.value(slower_slot));
-    const GemmIndex at{cast<int>(line / f.value(slower_slot)), transposes ? i : j, (transposes ? j : i) * length};
+    const GemmIndex at{cast<int>(line / f.value(slower_slot)), transposes ? i : j,
+                       (transposes ? j : i) * length};
     k.if_(source.contains(f, at), [&] {
       const auto first = source.address(f, at);
       const auto elements = algo::tabulate(length, [&](int e) {
@@ -50,19 +52,22 @@ template <class T>
 class FactorFeed {
  public:
   FactorFeed(Call& call, const Product<T>& product, const Matrices& m, int width, const char* name)
-      : by_rows_(is_read_by_rows(m, width, sizeof(T))),
+      : by_rows_(is_read_by_rows(m)),
         source_(call, by_rows_ ? m : m.transposed(), name),
-        options_{by_rows_ ? width : product.policy.depth, by_rows_ ? product.policy.depth : width, product.policy.stages,
-                 by_rows_ ? Direction::across : Direction::down, std::same_as<T, float> && product.traits.on_tensor_cores} {
+        options_{by_rows_ ? width : product.policy.depth, by_rows_ ? product.policy.depth : width,
+                 product.policy.stages, by_rows_ ? Direction::across : Direction::down,
+                 std::same_as<T, float> && product.traits.on_tensor_cores} {
     call.key(by_rows_);
   }
 
   /// `run_of(job)` gives a run across the factor's own rows and columns.
-  [[nodiscard]] Feed<T> add_to(Pipeline& pipeline, const Frame& f, const Val<int>& batches, const auto& run_of) const {
-    const Feed<T> feed = pipeline.feed(source_.view(f, batches), options_, [this, run_of](const Val<int>& job) {
-      const TileRun run = run_of(job);
-      return by_rows_ ? run : TileRun{run.matrix, run.column, run.row, run.count};
-    });
+  [[nodiscard]] Feed<T> add_to(Pipeline& pipeline, const Frame& f, const Val<int>& batches,
+                               const auto& run_of) const {
+    const Feed<T> feed =
+        pipeline.feed(source_.view(f, batches), options_, [this, run_of](const Val<int>& job) {
+          const TileRun run = run_of(job);
+          return by_rows_ ? run : TileRun{run.matrix, run.column, run.row, run.count};
+        });
     return by_rows_ ? feed : feed.transposed();
   }
 
@@ -73,7 +78,8 @@ class FactorFeed {
 };
 
 template <class T>
-void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const Matrices& right, const Matrices* partial) {
+void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const Matrices& right,
+                          const Matrices* partial) {
   const GemmPolicy& p = product.policy;
   Call call = product.call("gemm");
   const FactorFeed<T> a(call, product, left, p.rows, "a"), b(call, product, right, p.columns, "b");
@@ -83,7 +89,7 @@ void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const
   const int teams = p.rows / p.team_rows;
   const auto counts = call.value(Vec<int, 2>{parts, product.problem.c.batches}, "counts");
   Target target = call.queue().target();
-  target.compute_units *= resident_groups(p, product.traits, target);
+  target.compute_units *= resident_groups(p, product.problem, product.traits, target);
   const std::size_t items = Pipeline::grid_size(target, teams, static_cast<std::size_t>(parts));
 
   call.launch_by_key(grid(items), [&](Frame& f) {

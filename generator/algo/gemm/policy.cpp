@@ -23,7 +23,8 @@ std::string to_string(const GemmPolicy& p) {
   if (p.form == GemmForm::vectors)
     return join("vectors", common, " vector_bytes=", p.vector_bytes, " group=", p.group, " lanes=", p.lanes);
   if (p.form == GemmForm::pipeline)
-    return join("pipeline", common, " team_rows=", p.team_rows, " stages=", p.stages, " pack=", p.pack ? 1 : 0);
+    return join("pipeline", common, " team_rows=", p.team_rows, " stages=", p.stages,
+                " pack=", p.pack ? 1 : 0);
   return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
               " stages=", p.stages, " pack=", p.pack ? 1 : 0);
 }
@@ -85,7 +86,8 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
 }
 
 /// On a GPU, a record serves only shapes close to its own. The model knows better what suits the others.
-std::optional<GemmPolicy> close_record(const Problem& problem, GemmForm form, const ElementTraits& traits, const Target& target) {
+std::optional<GemmPolicy> close_record(const Problem& problem, GemmForm form, const ElementTraits& traits,
+                                       const Target& target) {
   const auto is_valid = [&](const GemmPolicy& p) { return p.form == form && is_usable(p, traits, target); };
   const ProblemShape shape{problem.c.rows, problem.c.columns, problem.depth()};
   return algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
@@ -161,7 +163,7 @@ Problem oriented(const Problem& problem, const GemmPolicy& p, const ElementTrait
 bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   if (p.form == GemmForm::items) return true;
   if (p.form == GemmForm::pipeline) {
-    return std::cmp_less_equal(pipeline_bytes(p, traits, target), declared_local_limit(target)) &&
+    return std::cmp_less_equal(pipeline_bytes(p, traits, target, true), declared_local_limit(target)) &&
            Pipeline::group_size(target, p.rows / p.team_rows) <= target.max_group_size;
   }
   const int pad = traits.padding();

@@ -74,7 +74,9 @@ ElementTraits traits_of(const Target& target, TensorCores allowed, bool has_semi
 }
 
 /// Whether matrix tiles hold its sums.
-constexpr bool has_teams(const GemmPolicy& p) { return p.form == GemmForm::groups || p.form == GemmForm::pipeline; }
+constexpr bool has_teams(const GemmPolicy& p) {
+  return p.form == GemmForm::groups || p.form == GemmForm::pipeline;
+}
 
 /// The work-items that compute.
 constexpr int group_size(const GemmPolicy& p) {

@@ -83,7 +83,8 @@ auto pipeline_space(const GemmPolicy& chosen, const product::ElementTraits& trai
                       param<"depth">(with_default(chosen.depth, {line, 2 * line})),
                       param<"stages">(with_default(chosen.stages, {4, 6, 8})))
       .where<"rows", "columns", "depth", "stages">([=](int rows, int columns, int depth, int stages) {
-        return rows * columns <= 192 * 192 && fits({GemmForm::pipeline, rows, columns, depth, 16, 0, stages}, traits, target);
+        return rows * columns <= 192 * 192 &&
+               fits({GemmForm::pipeline, rows, columns, depth, 16, 0, stages}, traits, target);
       });
 }
 
@@ -116,7 +117,8 @@ TuneResult tune_product(TuningRequest request) {
                           {{last_rows, last_rows.to_vector()}}, [&] { multiply(std::nullopt); });
   }
   if (chosen.form == GemmForm::pipeline) {
-    return request.search(pipeline_space(chosen, traits, target), {{last_rows, last_rows.to_vector()}}, [&] { multiply(std::nullopt); });
+    return request.search(pipeline_space(chosen, traits, target), {{last_rows, last_rows.to_vector()}},
+                          [&] { multiply(std::nullopt); });
   }
   // The policy is given, since `gemm` itself would pass over one whose tiles leave some of the device idle.
   const auto search = [&](const auto& space) {

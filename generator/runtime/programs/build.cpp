@@ -164,7 +164,8 @@ std::shared_ptr<BuiltKernel> build_kernel(cl_context context, const Device& devi
   auto program = create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
   cl_int code = run_compiler(program.get(), device, flags);
   if (code == CL_SUCCESS && needs_retargeting(generated.text)) {
-    program = program_from("loading the PTX for sm_90a", context, device, retargeted(binary_of(program.get(), device)));
+    program = program_from("loading the PTX for sm_90a", context, device,
+                           retargeted(binary_of(program.get(), device)));
     code = run_compiler(program.get(), device, flags);
   }
   const std::string log = build_log_of(program.get(), device);

@@ -23,12 +23,14 @@ std::string retargeted(std::string_view ptx) {
   constexpr std::string_view target = "\n.target sm_90";
   const std::size_t at = text.find(target);
   if (at == std::string::npos) {
-    throw DeviceError("the driver's binary is not PTX for sm_90, so it cannot be retargeted; set KILN_SM_90A=0",
-                      CL_INVALID_BINARY);
+    throw DeviceError(
+        "the driver's binary is not PTX for sm_90, so it cannot be retargeted; set KILN_SM_90A=0",
+        CL_INVALID_BINARY);
   }
   if (text[at + target.size()] != 'a') text.insert(at + target.size(), "a");
   // Warpgroups can pass registers on only if the assembler knows how many they start with.
-  if (const std::size_t size = text.find(".reqntid"); size != std::string::npos && text.find("setmaxnreg") != std::string::npos)
+  if (const std::size_t size = text.find(".reqntid");
+      size != std::string::npos && text.find("setmaxnreg") != std::string::npos)
     text.insert(size, ".minnctapersm 1\n");
   return text;
 }

@@ -19,9 +19,9 @@ enum class Direction : std::uint8_t {
 
 /// The tiles of a feed.
 struct FeedOptions {
-  int rows;                               ///< Of a tile: a multiple of 8, up to 256.
-  int columns;                            ///< Of a tile: a multiple of 128 bytes.
-  int stages = 2;                         ///< The most tiles in local memory at once, from 1 to 16.
+  int rows;        ///< Of a tile: a multiple of 8, up to 256.
+  int columns;     ///< Of a tile: a multiple of 16 bytes. They take room in units of 128.
+  int stages = 2;  ///< The most tiles in local memory at once, from 1 to 16.
   Direction direction = Direction::down;  ///< In which its runs go.
   bool tf32 = false;  ///< Whether `float` may be rounded to 11 significant bits, which `wgmma` needs.
 };
@@ -40,8 +40,8 @@ StageAddress take(Ring& ring, const Where& where);
 void release(Ring& ring, const Where& where);
 std::shared_ptr<const int> releases_of(const Ring& ring);
 
-/// Calls `use` for each pair of the tiles that the job has left in both rings. With a `finish`, each use may go on
-/// until the next one, or `finish`, has ended. That takes Hopper's rings, of two stages or more.
+/// Calls `use` for each pair of the tiles that the job has left in both rings. With a `finish`, each use may
+/// go on until the next one, or `finish`, has ended. That takes Hopper's rings, of two stages or more.
 void take_pairs(Ring& a, Ring& b, FunctionRef<void(const StageAddress&, const StageAddress&)> use,
                 const FunctionRef<void()>* finish, const Where& where);
 
@@ -52,12 +52,17 @@ template <class T>
 class Stage {
  public:
   /// For Kiln's own layers. The stage lasts while `*releases` keeps its value.
-  Stage(const LocalMatrix<T>& elements, int height, int width, bool has_tf32, std::shared_ptr<const int> releases)
-      : matrix_(elements), rows_(height), columns_(width), is_tf32_(has_tf32), releases_(std::move(releases)),
+  Stage(const LocalMatrix<T>& elements, int height, int width, bool has_tf32,
+        std::shared_ptr<const int> releases)
+      : matrix_(elements),
+        rows_(height),
+        columns_(width),
+        is_tf32_(has_tf32),
+        releases_(std::move(releases)),
         taken_at_(*releases_) {}
 
-  [[nodiscard]] int rows() const { return rows_; }        ///< The number of rows.
-  [[nodiscard]] int columns() const { return columns_; }  ///< The number of columns.
+  [[nodiscard]] int rows() const { return rows_; }         ///< The number of rows.
+  [[nodiscard]] int columns() const { return columns_; }   ///< The number of columns.
   [[nodiscard]] bool is_tf32() const { return is_tf32_; }  ///< Whether its feed has the option `tf32`.
 
   /// The same memory, with rows and columns exchanged.
@@ -73,7 +78,8 @@ class Stage {
   /// Where the elements are. They are only to be read.
   [[nodiscard]] const LocalMatrix<T>& matrix() const {
     if (*releases_ != taken_at_)
-      detail::refuse("this stage has been given back to its feed: use it before that feed's next() or release()");
+      detail::refuse(
+          "this stage has been given back to its feed: use it before that feed's next() or release()");
     return matrix_;
   }
 
@@ -86,7 +92,8 @@ class Stage {
   int taken_at_;
 };
 
-/// The tiles of one view, in the order in which a pipeline's body takes them. The whole group makes each call.
+/// The tiles of one view, in the order in which a pipeline's body takes them. The whole group makes each
+/// call.
 template <FeedElement T>
 class Feed {
  public:
@@ -96,7 +103,9 @@ class Feed {
   }
 
   /// Gives the last tile back early, so that its stage can be filled again sooner.
-  void release(detail::Where where = detail::Where::current()) const { detail::pipeline::release(*ring_, where); }
+  void release(detail::Where where = detail::Where::current()) const {
+    detail::pipeline::release(*ring_, where);
+  }
 
   /// The same feed, with the rows and columns of each tile exchanged.
   [[nodiscard]] Feed transposed() const { return {ring_, options_, !is_transposed_}; }
@@ -111,8 +120,9 @@ class Feed {
 
   [[nodiscard]] Stage<T> stage_at(const detail::pipeline::StageAddress& address) const {
     constexpr int span = 128 / sizeof(T);
-    const Stage<T> stage({address.reinterpret<T>(), span, 1, true, false, options_.rows * span}, options_.rows,
-                         options_.columns, options_.tf32, detail::pipeline::releases_of(*ring_));
+    const Stage<T> stage({address.reinterpret<T>(), span, 1, true, false, options_.rows * span},
+                         options_.rows, options_.columns, options_.tf32,
+                         detail::pipeline::releases_of(*ring_));
     return is_transposed_ ? stage.transposed() : stage;
   }
 

@@ -22,7 +22,8 @@ struct LocalMatrix {
   /// The part that starts at this element. If swizzled, that is at multiples of 8 lines and of 128 bytes.
   [[nodiscard]] constexpr LocalMatrix from(const Val<int>& row, const Val<int>& column) const {
     const int panels = panel_stride / span;
-    const auto offset = row * (row_stride == 1 ? panels : row_stride) + column * (column_stride == 1 ? panels : column_stride);
+    const auto offset = row * (row_stride == 1 ? panels : row_stride) +
+                        column * (column_stride == 1 ? panels : column_stride);
     return {data + offset, row_stride, column_stride, swizzled, conjugate, panel_stride};
   }
   /// The same memory, with rows and columns exchanged.

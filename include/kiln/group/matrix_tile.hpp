@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <kiln/group/async_copy.hpp>
-#include <kiln/group/local_matrix.hpp>
 #include <kiln/group/feed.hpp>
+#include <kiln/group/local_matrix.hpp>
 #include <kiln/group/team_tile.hpp>
 #include <kiln/group/tensor_core.hpp>
 #include <kiln/group/wgmma.hpp>
@@ -148,20 +148,21 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     multiply_add(left, b, a.columns());
   }
 
-  /// Adds a product of two stages of a `Pipeline`. Its teams share out the rows of `a` in their order, and each
-  /// takes all of `b`. The whole group makes the call together.
+  /// Adds a product of two stages of a `Pipeline`. Its teams share out the rows of `a` in their order, and
+  /// each takes all of `b`. The whole group makes the call together.
   void multiply_add(const Stage<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
     const detail::collective::Scope scope(k_, "a product of stages", where);
     add_stages(a, b, detail::matrix::uniform_team(k_), 0);
   }
 
-  /// Adds such a product for each pair of the tiles that the job has left in two feeds. On Hopper, each product
-  /// starts before the last has ended.
+  /// Adds such a product for each pair of the tiles that the job has left in two feeds. On Hopper, each
+  /// product starts before the last has ended.
   template <std::same_as<T> U>
   void multiply_add(const Feed<U>& a, const Feed<U>& b, detail::Where where = detail::Where::current()) {
     using detail::pipeline::StageAddress;
     const bool overlaps = rows() == 16 && suits_wgmma(a.options_.tf32, !a.is_transposed_) &&
-                          suits_wgmma(b.options_.tf32, b.is_transposed_) && a.options_.stages > 1 && b.options_.stages > 1;
+                          suits_wgmma(b.options_.tf32, b.is_transposed_) && a.options_.stages > 1 &&
+                          b.options_.stages > 1;
     const Val<int> team = detail::matrix::uniform_team(k_);
     const auto await = [&] {
       if constexpr (detail::matrix::WgmmaElement<T>) detail::matrix::await_wgmma(k_, values_);
@@ -169,7 +170,9 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     const FunctionRef<void()> finish(await);
     detail::pipeline::take_pairs(
         *a.ring_, *b.ring_,
-        [&](const StageAddress& x, const StageAddress& y) { add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0); },
+        [&](const StageAddress& x, const StageAddress& y) {
+          add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0);
+        },
         overlaps ? &finish : nullptr, where);
   }
 
@@ -271,8 +274,8 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     return loaded;
   }
 
-  /// Whether `wgmma` can read a factor in a stage. It cannot transpose elements of 32 bits, and would cut their
-  /// digits off in place of rounding them.
+  /// Whether `wgmma` can read a factor in a stage. It cannot transpose elements of 32 bits, and would cut
+  /// their digits off in place of rounding them.
   [[nodiscard]] bool suits_wgmma(bool is_tf32, bool is_dense_along_sums) const {
     return layout_.on_tensor_cores && detail::matrix::has_sm_90a(k_.target()) &&
            detail::collective::group_size(k_) % detail::matrix::warpgroup_size == 0 &&
@@ -284,17 +287,20 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     using namespace detail::matrix;
     const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
     check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
+    check_depth(depth);
     const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
     if constexpr (WgmmaElement<T>) {
       if (suits_wgmma(b.is_tf32(), right.row_stride == 1)) {
         if (rows() == 16 && suits_wgmma(a.is_tf32(), left.column_stride == 1))
-          return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)), operand_of(right.transposed()), depth, pending);
+          return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)),
+                       operand_of(right.transposed()), depth, pending);
         return add_by_wgmma(right, depth, [&](int first) {
           return load_fragments(left, Side::left, rows(), first, team * rows());
         });
       }
     }
-    for_slices(depth, [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
+    for_slices(depth,
+               [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
   }
 
   /// `slice(first)` gives the left factor's fragments from that column on.
@@ -359,11 +365,15 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     }
   }
 
-  void for_slices(int depth, const auto& body) const {
+  void check_depth(int depth) const {
     if (depth < 0 || depth % slice_depth() != 0) {
       detail::refuse(
           "a product's depth must be 0 or more, and on tensor cores a multiple of 16 for half, else of 8");
     }
+  }
+
+  void for_slices(int depth, const auto& body) const {
+    check_depth(depth);
     detail::matrix::repeat(k_, depth / slice_depth(), [&](const Val<int>& i) { body(i * slice_depth()); });
   }
 
@@ -374,11 +384,13 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   }
 
   [[nodiscard]] std::vector<Val<Sum>> load_share(const LocalMatrix<T>& m, const detail::matrix::Share& share,
-                                                 const Val<int>& rank, const Val<int>& column, const Val<int>& top) const {
+                                                 const Val<int>& rank, const Val<int>& column,
+                                                 const Val<int>& top) const {
     std::vector<Val<Sum>> values;
     values.reserve(static_cast<std::size_t>(share.count()));
     while (std::ssize(values) < share.count()) {
-      const Local<T> first = m.at(rank * share.run, 0, top + share.offset(static_cast<int>(values.size())), column);
+      const Local<T> first =
+          m.at(rank * share.run, 0, top + share.offset(static_cast<int>(values.size())), column);
       if constexpr (std::floating_point<T>) {
         if (m.row_stride == 1) {
           share.run == 4 ? load_run<copy_width<T>>(values, first) : load_run<2>(values, first);

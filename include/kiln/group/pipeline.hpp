@@ -39,12 +39,13 @@ struct State;
 
 }  // namespace detail::pipeline
 
-/// Shares out a kernel's *jobs* among its groups, and feeds each group the tiles of its jobs ahead of their use.
-/// On Hopper a further warpgroup does that with the tensor copy engine. Before it, the teams use `cp.async`, and
-/// elsewhere plain loads.
+/// Shares out a kernel's *jobs* among its groups, and feeds each group the tiles of its jobs ahead of their
+/// use. On Hopper a further warpgroup does that with the tensor copy engine. Before it, the teams use
+/// `cp.async`, and elsewhere plain loads.
 class Pipeline {
  public:
-  /// Requires the kernel's local size: `teams` of 32 work-items that compute, from 1 to 28, and any that copy.
+  /// Requires the kernel's local size: `teams` of 32 work-items that compute, from 1 to 28, and any that
+  /// copy.
   Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where where = detail::Where::current());
 
   /// The work-items in a group of such a kernel.
@@ -57,8 +58,9 @@ class Pipeline {
   /// others and the address are multiples of 16 bytes.
   template <class T, class Sizes, class Order, std::invocable<const Val<int>&> RunOf>
     requires(FeedElement<std::remove_const_t<T>> && View<T, Sizes, Order>::rank == 3)
-  [[nodiscard]] Feed<std::remove_const_t<T>> feed(const View<T, Sizes, Order>& from, const FeedOptions& options,
-                                                  RunOf run_of, detail::Where where = detail::Where::current()) {
+  [[nodiscard]] Feed<std::remove_const_t<T>> feed(const View<T, Sizes, Order>& from,
+                                                  const FeedOptions& options, RunOf run_of,
+                                                  detail::Where where = detail::Where::current()) {
     if (options.tf32 && !std::same_as<const T, const float>)
       detail::refuse("only a feed of float can be rounded to TF32: leave that option out");
     const detail::pipeline::Source source{Global<const T>(from.data()).template reinterpret<std::uint8_t>(),
@@ -68,13 +70,14 @@ class Pipeline {
     return {add_ring(source, options, std::move(run_of), where), options};
   }
 
-  /// Runs `body(job)` for each of the group's jobs, and ends the kernel. Only the teams that compute run it, so
-  /// its barriers and collectives are theirs. Tiles that it does not take are skipped.
+  /// Runs `body(job)` for each of the group's jobs, and ends the kernel. Only the teams that compute run it,
+  /// so its barriers and collectives are theirs. Tiles that it does not take are skipped.
   void run(FunctionRef<void(const Val<int>& job)> body, detail::Where where = detail::Where::current());
 
  private:
-  std::shared_ptr<detail::pipeline::Ring> add_ring(const detail::pipeline::Source& source, const FeedOptions& options,
-                                                   detail::pipeline::RunOf run_of, const detail::Where& where);
+  std::shared_ptr<detail::pipeline::Ring> add_ring(const detail::pipeline::Source& source,
+                                                   const FeedOptions& options, detail::pipeline::RunOf run_of,
+                                                   const detail::Where& where);
 
   std::shared_ptr<detail::pipeline::State> state_;
 };

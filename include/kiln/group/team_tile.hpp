@@ -38,8 +38,9 @@ inline constexpr bool is_global_matrix_of = false;
 template <class T, auto Rows, auto Columns, class Order>
 inline constexpr bool is_global_matrix_of<View<T, Extents<Rows, Columns>, Order, Space::global>, T> = true;
 
-/// On tensor cores, four lanes take turns along a row, with `width` of these `items` each. This exchanges them
-/// until a lane has neighbours alone. If that takes two rounds, the lanes then follow each other in order.
+/// On tensor cores, four lanes take turns along a row, with `width` of these `items` each. This exchanges
+/// them until a lane has neighbours alone. If that takes two rounds, the lanes then follow each other in
+/// order.
 template <class T>
 void gather_neighbours(const Subgroup& team, std::vector<Val<T>>& items, std::size_t width) {
   for (int distance = 1; width < items.size(); width *= 2, distance *= 2) {
@@ -223,8 +224,10 @@ class TeamTile {
     if (!detail::is_tile<Mask>) require_room(detail::known_extents<M>[0], detail::known_extents<M>[1]);
     require_within(mask);
     if constexpr (detail::ShortFloat<T> && detail::is_global_matrix_of<M, T>) {
-      if (layout_.on_tensor_cores && rows() != 1 && columns() % 32 == 0 && detail::TileAccess::joined({{}, {}, true}, mask).across.extent == 1) {
-        const auto is_aligned = (bit_cast<std::uint64_t>(m.data()) & 15U) == 0U && (m.stride(0) & 7) == 0 && m.stride(1) == 1;
+      if (layout_.on_tensor_cores && rows() != 1 && columns() % 32 == 0 &&
+          detail::TileAccess::joined({{}, {}, true}, mask).across.extent == 1) {
+        const auto is_aligned =
+            (bit_cast<std::uint64_t>(m.data()) & 15U) == 0U && (m.stride(0) & 7) == 0 && m.stride(1) == 1;
         return k_.if_(is_aligned, [&] { store_chunks(m, mask); }).else_([&] { store_elements(m, mask); });
       }
     }

@@ -75,7 +75,8 @@ TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond 
   Array<half> out(queue, 2 * size, half(7));
   const Array<half> q(queue, inputs[0]), keys(queue, inputs[1]), v(queue, inputs[2]);
   const auto head = [](auto& array) { return view(array.slice(0, size), {1, length, width}); };
-  queue.launch(small, grid(Pipeline::grid_size(queue.target(), 2, 2)), head(out), head(q), head(keys), head(v));
+  queue.launch(small, grid(Pipeline::grid_size(queue.target(), 2, 2)), head(out), head(q), head(keys),
+               head(v));
 
   const std::vector<half> result = out.to_vector();
   int wrong = 0;

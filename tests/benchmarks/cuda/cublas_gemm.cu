@@ -35,7 +35,8 @@ __global__ void bias_and_gelu(T* c, const float* __restrict__ bias, unsigned siz
     for (unsigned i = 0; i < width; i += 4)
       *reinterpret_cast<float4*>(offsets + i) = *reinterpret_cast<const float4*>(bias + column + i);
   } else {
-    for (unsigned i = 0; i < width; ++i) offsets[i] = bias[column + i < columns ? column + i : column + i - columns];
+    for (unsigned i = 0; i < width; ++i)
+      offsets[i] = bias[column + i < columns ? column + i : column + i - columns];
   }
   for (unsigned i = 0; i < width; ++i) run[i] = T(finished(float(run[i]) + offsets[i]));
   *reinterpret_cast<uint4*>(c + first) = *reinterpret_cast<const uint4*>(run);
@@ -45,8 +46,8 @@ __global__ void bias_and_gelu(T* c, const float* __restrict__ bias, unsigned siz
 
 void add_bias_and_gelu(Type type, const Memory& c, const Memory& bias) {
   const auto launch = [&](auto* elements) {
-    bias_and_gelu<<<c.bytes() / (16 * 256) + 1, 256>>>(elements, bias.data<float>(), c.bytes() / sizeof *elements,
-                                                      bias.bytes() / sizeof(float));
+    bias_and_gelu<<<c.bytes() / (16 * 256) + 1, 256>>>(
+        elements, bias.data<float>(), c.bytes() / sizeof *elements, bias.bytes() / sizeof(float));
     check(cudaGetLastError(), "launching bias_and_gelu");
   };
   if (type == Type::f16) return launch(c.data<__half>());

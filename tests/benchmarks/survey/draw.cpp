@@ -374,9 +374,9 @@ void share_matrices(std::vector<Shape>& shapes) {
 }  // namespace
 
 const char* name_of(Family family) {
-  constexpr const char* names[] = {"gemm",     "fft",        "primitives", "statements",
-                                   "segments", "reductions", "batched",    "cholesky",
-                                   "lu",       "sparse",     "analysis",   "cg", "tensor", "fused"};
+  constexpr const char* names[] = {"gemm",       "fft",     "primitives", "statements", "segments",
+                                   "reductions", "batched", "cholesky",   "lu",         "sparse",
+                                   "analysis",   "cg",      "tensor",     "fused"};
   return names[static_cast<int>(family)];
 }
 

@@ -83,14 +83,16 @@ Trial gemm_trial_of(const kiln::Queue& queue, const Shape& shape, [[maybe_unused
   return trial;
 }
 
-constexpr auto bias_and_gelu = [](kiln::Val<float> sum, const kiln::GemmIndex& at, kiln::Span<const float> bias) {
+constexpr auto bias_and_gelu = [](kiln::Val<float> sum, const kiln::GemmIndex& at,
+                                  kiln::Span<const float> bias) {
   const auto x = sum + bias[at.column];
   return native_divide(x, 1 + native_exp2(x * (gelu_linear + gelu_cubic * x * x)));
 };
 
 /// Whether all of `c` is written, and a sample of it is what `bias_and_gelu` makes of the product.
 template <class T>
-bool is_fused_product(const Product& p, const T* a, const T* b, const float* bias, std::span<const T> c, double rounding) {
+bool is_fused_product(const Product& p, const T* a, const T* b, const float* bias, std::span<const T> c,
+                      double rounding) {
   bool is_right = std::ranges::none_of(c, [](float x) { return std::isnan(x); });
   for (std::size_t sample = 0; sample < 500; ++sample) {
     const std::size_t index = c.size() - 1 - scrambled(sample) % c.size();
@@ -100,7 +102,8 @@ bool is_fused_product(const Product& p, const T* a, const T* b, const float* bia
       x += double{a[matrix * p.m * p.k + (p.transposed_a ? l * p.m + i : i * p.k + l)]} *
            b[matrix * p.k * p.n + (p.transposed_b ? j * p.k + l : l * p.n + j)];
     }
-    const double expected = x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    const double expected =
+        x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
     is_right = is_right && std::abs(c[index] - expected) <= rounding * std::sqrt(p.k);
   }
   return is_right;
@@ -110,24 +113,28 @@ template <class T>
 Trial tensor_trial_of(const kiln::Queue& queue, const Shape& shape, [[maybe_unused]] Peers peers) {
   const Product p = shape.product();
   const bool is_fused = shape.family == Family::fused;
-  const HostInput a = random_input<T>(p.batch * p.m * p.k, shape.seed), b = random_input<T>(p.batch * p.k * p.n, shape.seed + 1),
+  const HostInput a = random_input<T>(p.batch * p.m * p.k, shape.seed),
+                  b = random_input<T>(p.batch * p.k * p.n, shape.seed + 1),
                   bias = random_input<float>(p.n, shape.seed + 2);
   const std::size_t results = p.batch * p.m * p.n;
   Trial trial(queue);
   trial.is_right = [=, rounding = shape.type == Type::bf16 ? 1.6e-2 : 2e-3](const Outputs& c) {
     if (!is_fused) return is_product(p, as<T>(*a).data(), as<T>(*b).data(), as<T>(c[0]).data(), rounding);
-    return is_fused_product(p, as<T>(*a).data(), as<T>(*b).data(), as<float>(*bias).data(), as<T>(c[0]), rounding);
+    return is_fused_product(p, as<T>(*a).data(), as<T>(*b).data(), as<float>(*bias).data(), as<T>(c[0]),
+                            rounding);
   };
   trial.kiln.enqueue = [is_fused, c = matrices(trial.kiln.add_output<T>(queue, results), p.m, p.n, false),
                         left = matrices(upload<T>(queue, *a), p.m, p.k, p.transposed_a),
-                        right = matrices(upload<T>(queue, *b), p.k, p.n, p.transposed_b), offsets = upload<float>(queue, *bias)] {
-    is_fused ? kiln::gemm(c, left, right, {.tf32 = true}, bias_and_gelu, offsets) : kiln::gemm(c, left, right, {.tf32 = true});
+                        right = matrices(upload<T>(queue, *b), p.k, p.n, p.transposed_b),
+                        offsets = upload<float>(queue, *bias)] {
+    is_fused ? kiln::gemm(c, left, right, {.tf32 = true}, bias_and_gelu, offsets)
+             : kiln::gemm(c, left, right, {.tf32 = true});
   };
 #ifdef KILN_BENCH_CUDA
   if (peers == Peers::nvidia) {
     Contender& peer = trial.peers.emplace_back(is_fused ? "cuBLAS, a kernel" : "cuBLAS gemm");
-    peer.enqueue = [=, type = shape.type, c = peer.add_cuda_output(results * sizeof(T)), left = cuda::Memory(*a),
-                    right = cuda::Memory(*b), offsets = cuda::Memory(*bias)] {
+    peer.enqueue = [=, type = shape.type, c = peer.add_cuda_output(results * sizeof(T)),
+                    left = cuda::Memory(*a), right = cuda::Memory(*b), offsets = cuda::Memory(*bias)] {
       cuda::gemm(type, p, c, left, right);
       if (is_fused) cuda::add_bias_and_gelu(type, c, offsets);
     };

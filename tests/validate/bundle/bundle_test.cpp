@@ -100,8 +100,10 @@ TEST_CASE("a bundle refuses names that clash or are not C's, and a folder that i
   bundle.add(saxpy);
   CHECK_THROWS_WITH_AS(bundle.add(saxpy), doctest::Contains("give this one a name"), UsageError);
   CHECK_THROWS_WITH_AS(bundle.add("../saxpy", saxpy), doctest::Contains("only letters, digits"), UsageError);
-  constexpr auto hopper_only = kernel("hopper_only", [](Builder& k) { ptx(k, detail::matrix::on_sm_90a("exit;")); });
-  CHECK_THROWS_WITH_AS(bundle.add(hopper_only, Target{.ptx = 90, .sm_90a = true}), doctest::Contains("only a Queue can build"), UsageError);
+  constexpr auto hopper_only =
+      kernel("hopper_only", [](Builder& k) { ptx(k, detail::matrix::on_sm_90a("exit;")); });
+  CHECK_THROWS_WITH_AS(bundle.add(hopper_only, Target{.ptx = 90, .sm_90a = true}),
+                       doctest::Contains("only a Queue can build"), UsageError);
   CHECK_THROWS_WITH_AS(bundle.write("/dev/null/folder", "mine"), doctest::Contains("cannot write"), Error);
 }
 

@@ -8,9 +8,9 @@ namespace kiln {
 
 /// Which of its kernels `gemm` uses.
 enum class GemmForm : std::uint8_t {
-  groups,   ///< For GPUs: a work-group computes a tile through local memory.
-  items,    ///< For CPUs: one work-item computes a tile in vector registers.
-  vectors,  ///< For a matrix times a few vectors, on any device: the matrix is read once, in place.
+  groups,    ///< For GPUs: a work-group computes a tile through local memory.
+  items,     ///< For CPUs: one work-item computes a tile in vector registers.
+  vectors,   ///< For a matrix times a few vectors, on any device: the matrix is read once, in place.
   pipeline,  ///< For Hopper's tensor cores: a `Pipeline` feeds groups that compute one tile after another.
 };
 
