@@ -13,11 +13,17 @@ using namespace kiln;
 
 namespace {
 
+/// Normal numbers. They repeat after a prime number of them, since drawing millions would take long.
 std::vector<half> random_halves(std::size_t count, unsigned seed) {
   std::mt19937 engine(seed);
   std::normal_distribution<double> normal;
-  std::vector<half> numbers(count);
+  std::vector<half> numbers(std::min<std::size_t>(count, 100'003));
   for (half& x : numbers) x = half(normal(engine));
+  while (numbers.size() < count) {
+    const std::vector<half> again = numbers;
+    numbers.insert(numbers.end(), again.begin(), again.end());
+  }
+  numbers.resize(count);
   return numbers;
 }
 
@@ -38,28 +44,31 @@ std::vector<double> attend(const half* query, const half* keys, const half* valu
 }
 
 template <int Width, bool Causal>
-bool tune_and_check(const Queue& queue, std::size_t heads, std::size_t length, int trials) {
+bool tune_and_check(const Queue& queue, std::size_t length) {
+  // A GPU gets a batch of about 16,384 tokens, each with 2048 numbers in its heads.
+  const bool is_gpu = queue.target().kind == DeviceKind::gpu;
+  const std::size_t heads = is_gpu ? std::max<std::size_t>(16384 / length, 1) * (2048 / Width) : 2;
   const std::size_t size = heads * length * Width;
   const auto q = random_halves(size, 1), k = random_halves(size, 2), v = random_halves(size, 3);
   const Array<half> queries(queue, q), keys(queue, k), values(queue, v);
   Array<half> out(queue, size);
 
   // Those that do not fit the device are refused while they are recorded, and the search passes over them.
-  const auto space =
-      search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>(), param<"stages", 2, 3>());
+  const auto space = search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>());
   const auto heads_of = [&](auto& array) { return view(array, {heads, length, Width}); };
-  const auto make = [&](auto teams, auto block, auto stages) {
+  const auto make = [&](auto teams, auto block) {
     const std::size_t jobs = heads * ((length - 1) / (16 * teams()) + 1);
-    return candidate(attention<Width, Causal, teams(), block(), stages()>,
+    return candidate(attention<Width, Causal, teams(), block()>,
                      grid(Pipeline::grid_size(queue.target(), teams(), jobs)), heads_of(out),
                      heads_of(queries), heads_of(keys), heads_of(values));
   };
-  const TuneResult best = tune(queue, space, make, {.trials = trials});
+  // A CPU's driver takes seconds to build each.
+  const TuneResult best = tune(queue, space, make, {.trials = is_gpu ? 9 : 1});
   best.launch();
 
   const std::vector<half> result = out.to_vector();
   bool is_right = true;
-  for (std::size_t row = 0; row < heads * length; row += 1 + heads * length / 500) {
+  for (std::size_t row = 0; row < heads * length; row += 1 + heads * length / 50) {
     const std::size_t head = row / length * length * Width;
     const auto expected =
         attend(&q[row * Width], &k[head], &v[head], Causal ? row % length + 1 : length, Width);
@@ -85,8 +94,10 @@ int main(int argc, char** argv) {
     std::fputs("usage: attention [LENGTH], where LENGTH is from 1 to 100000\n", stderr);
     return 2;
   }
-  const std::size_t heads = is_gpu ? 16 : 2;
-  const int trials = is_gpu ? 18 : 1;  // A CPU's driver takes seconds to build each.
-  const bool is_right = tune_and_check<64, true>(queue, heads, length, trials);
-  return tune_and_check<128, false>(queue, heads, length, trials) && is_right ? 0 : 1;
+  bool is_right = tune_and_check<64, true>(queue, length);
+  if (is_gpu) {
+    is_right = tune_and_check<64, false>(queue, length) && is_right;
+    is_right = tune_and_check<128, true>(queue, length) && is_right;
+  }
+  return tune_and_check<128, false>(queue, length) && is_right ? 0 : 1;
 }

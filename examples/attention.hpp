@@ -9,7 +9,7 @@
 
 // Each view is heads x length x Width. A job is 16 queries for each of `Teams`, which walk through the keys
 // and values, `Block` at a time.
-template <int Width, bool Causal, int Teams, int Block, int Stages>
+template <int Width, bool Causal, int Teams, int Block>
 inline constexpr auto attention = kiln::kernel(
     "attention", {"out", "queries", "keys", "values"},
     [](kiln::Builder& k, kiln::View3<kiln::half> out, kiln::View3<const kiln::half> queries,
@@ -30,9 +30,9 @@ inline constexpr auto attention = kiln::kernel(
         return TileRun{.matrix = own.matrix, .count = (seen + Block - 1) / Block};
       };
       Pipeline pipeline(k, Teams, heads * bands);
-      const auto query_feed = pipeline.feed(queries, {height, Width, 2}, own_queries);
-      const auto key_feed = pipeline.feed(keys, {Block, Width, Stages}, seen_keys);
-      const auto value_feed = pipeline.feed(values, {Block, Width, Stages}, seen_keys);
+      const auto query_feed = pipeline.feed(queries, {height, Width}, own_queries);
+      const auto key_feed = pipeline.feed(keys, {Block, Width}, seen_keys);
+      const auto value_feed = pipeline.feed(values, {Block, Width}, seen_keys);
 
       pipeline.run([&](const Val<int>& job) {
         const TileRun own = own_queries(job);

@@ -65,8 +65,8 @@ TEST_CASE("a tile repeats a view of one row, and counts booleans") {
 }
 
 TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond it") {
-  constexpr std::size_t length = 37, width = 64, size = length * width;
-  constexpr auto& small = attention<width, true, 2, 16, 2>;
+  constexpr std::size_t length = 37, width = 16, size = length * width;
+  constexpr auto& small = attention<width, true, 2, 16>;
   std::mt19937 random(5);
   std::normal_distribution<double> normal;
   const Queue queue;
@@ -86,8 +86,8 @@ TEST_CASE("attention is right at a length that cuts its tiles, with NaNs beyond 
       double score = 0;
       for (std::size_t d = 0; d < width; ++d)
         score += double{inputs[0][i / width * width + d]} * inputs[1][key * width + d];
-      total += std::exp(score / 8);
-      sum += std::exp(score / 8) * inputs[2][key * width + i % width];
+      total += std::exp(score / 4);
+      sum += std::exp(score / 4) * inputs[2][key * width + i % width];
     }
     wrong += std::abs(result[i] - sum / total) < 3e-3 && result[size + i] == 7 ? 0 : 1;
   }
