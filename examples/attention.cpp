@@ -54,7 +54,7 @@ bool tune_and_check(const Queue& queue, std::size_t length) {
   Array<half> out(queue, size);
 
   // Those that do not fit the device are refused while they are recorded, and the search passes over them.
-  const auto space = search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 64, 128>());
+  const auto space = search_space(param<"teams", 4, 8, 12>(), param<"block", 32, 128, 256>());
   const auto heads_of = [&](auto& array) { return view(array, {heads, length, Width}); };
   const auto make = [&](auto teams, auto block) {
     const std::size_t jobs = heads * ((length - 1) / (16 * teams()) + 1);

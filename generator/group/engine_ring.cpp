@@ -1,81 +1,12 @@
 // Hopper's ring. One team has the tensor copy engine fill it, and two `mbarrier`s guard each stage.
-#include <array>
 #include <string>
 
 #include "group/ring.hpp"
+#include "group/tensor_maps.hpp"
 #include "io/text.hpp"
 
 namespace kiln::detail::pipeline {
 namespace {
-
-using matrix::on_sm_90a;
-
-/// The engine reads a tensor map from global memory, and OpenCL hides from the host the addresses that one
-/// holds. So the team writes it, into a slot of a table in the program, which it locks while it copies.
-class TensorMap {
- public:
-  /// The whole team makes it. `draft` is 128 aligned bytes.
-  TensorMap(Builder& k, const RingShape& shape, const Local<std::uint32_t>& draft, const Val<int>& lane)
-      : k_(k), slot_(k.var(std::uint64_t{0}, "tensor_map")) {
-    draft[lane] = 0U;
-    ptx(k, "bar.warp.sync -1;");
-    k.if_(lane == 0, [&] {
-      describe(shape, draft);
-      lock();
-    });
-    ptx(k,
-        "{ .reg .b32 low, high; mov.b64 {low, high}, %0; shfl.sync.idx.b32 low, low, 0, 31, -1; "
-        "shfl.sync.idx.b32 high, high, 0, 31, -1; mov.b64 %0, {low, high}; }",
-        ptx_inout(slot_));
-    ptx(k, "bar.warp.sync -1;");
-    ptx(k,
-        on_sm_90a("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned "
-                  "[%0], [%1], 128;") +
-            on_sm_90a("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"),
-        slot_, draft);
-  }
-
-  [[nodiscard]] const Val<std::uint64_t>& address() const { return slot_; }
-
-  /// One lane calls it, once the last copy has ended.
-  void unlock() const { ptx(k_, "st.relaxed.gpu.global.u32 [%0 + 128], 0;", slot_); }
-
- private:
-  void describe(const RingShape& shape, const Local<std::uint32_t>& draft) const {
-    const auto set = [&](const char* field, const std::string& rest, const auto&... value) {
-      ptx(k_, on_sm_90a(join("tensormap.replace.tile.", field, ".shared::cta.b1024.", rest, ";")), draft,
-          value...);
-    };
-    const Source& from = shape.source;
-    // The engine's numbers for unsigned integers of 1, 2, 4 and 8 bytes, and for `float` that it rounds.
-    const int type = shape.options.tf32 ? 11 : from.element_bytes / 2;
-    set("global_address", "b64 [%0], %1", from.data);
-    set("rank", "b32 [%0], 2");  // One less than it has.
-    set("elemtype", join("b32 [%0], ", type));
-    set("swizzle_mode", "b32 [%0], 3");  // Over 128 bytes.
-    const std::array box{line_bytes / from.element_bytes, shape.options.rows, 1};
-    for (std::size_t d = 0; d < 3; ++d) {
-      set("box_dim", join("b32 [%0], ", d, ", ", box[d]));
-      set("element_stride", join("b32 [%0], ", d, ", 1"));
-      set("global_dim", join("b32 [%0], ", d, ", %1"), cast<int>(from.extents[2 - d]));
-      if (d < 2)
-        set("global_stride", join("b64 [%0], ", d, ", %1"), from.strides[1 - d] * from.element_bytes);
-    }
-  }
-
-  /// A slot is a map and its lock. The search starts at the multiprocessor's number, which seldom fails.
-  void lock() {
-    ptx(k_,
-        "{ .global .align 128 .b8 kiln_maps[131072]; .reg .b32 i, taken; .reg .b64 table; .reg .pred p; "
-        "mov.u64 table, kiln_maps; mov.u32 i, %%smid; "
-        "search: and.b32 i, i, 511; mad.wide.u32 %0, i, 256, table; add.u32 i, i, 149; "
-        "atom.relaxed.gpu.global.exch.b32 taken, [%0 + 128], 1; setp.ne.u32 p, taken, 0; @p bra search; }",
-        ptx_out(slot_));
-  }
-
-  Builder& k_;
-  Val<std::uint64_t> slot_;
-};
 
 /// A place in the ring: a stage, and the parity of the passes around it.
 struct Turn {
@@ -87,6 +18,13 @@ struct Turn {
     parity ^= select(wraps, 1, 0);
     stage = select(wraps, 0, stage + 1);
   }
+};
+
+/// How much of a tile is inside its matrix, and how many tiles of its run, from it on, are cut alike.
+struct Cut {
+  Val<int> rows;
+  Val<int> panels;
+  Val<int> tiles;
 };
 
 class EngineRing final : public Ring {
@@ -108,12 +46,17 @@ class EngineRing final : public Ring {
   }
 
   void produce() override {
-    k_.if_(suits_engine(), [&] { produce_by_engine(); }).else_([&] { produce_by_lanes(); });
+    k_.if_(is_aligned() && TensorMaps::can_describe(shape_.source), [&] { produce_by_engine(); }).else_([&] {
+      produce_by_lanes();
+    });
   }
 
  private:
   [[nodiscard]] Local<std::uint64_t> full(const Val<int>& index) const { return header_ + 16 + index; }
   [[nodiscard]] Local<std::uint64_t> empty(const Val<int>& index) const { return header_ + 32 + index; }
+
+  /// The elements in a line of a panel.
+  [[nodiscard]] int span() const { return line_bytes / shape_.source.element_bytes; }
 
   void await(const Local<std::uint64_t>& barrier, const Val<int>& parity) const {
     ptx(k_, "{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }",
@@ -147,59 +90,108 @@ class EngineRing final : public Ring {
 
   void give_back(const Val<int>& index) override { arrive(empty(index)); }
 
-  [[nodiscard]] Val<bool> suits_engine() const {
-    const Source& from = shape_.source;
-    const auto& [matrices, rows, columns] = from.extents;
-    const auto bytes = (from.strides[0] | from.strides[1]) * from.element_bytes;
-    return is_aligned() && bytes >> 40 == 0 && ((matrices - 1) | (rows - 1) | (columns - 1)) >> 30 == 0;
-  }
-
-  /// Calls `fill` for each tile of the group's jobs, once the teams have given its stage back.
-  void each_tile(Turn& turn, FunctionRef<void(const TileRun&)> fill) const {
-    for (auto round : k_.range(0, jobs_.rounds()).unroll(1)) {
-      TileRun run = run_of(jobs_.of_round(round));
-      for ([[maybe_unused]] auto tile : k_.range(0, run.count).unroll(1)) {
-        await(empty(turn.stage), turn.parity ^ 1);
-        fill(run);
-        advance(run);
-        turn.advance(shape_.options.stages);
-      }
+  /// Calls `fill` for the first `count` tiles of `run`, each once the teams have given its stage back.
+  void fill_tiles(TileRun& run, const Val<int>& count, Turn& turn, FunctionRef<void()> fill) const {
+    for ([[maybe_unused]] auto tile : k_.range(0, count).unroll(1)) {
+      await(empty(turn.stage), turn.parity ^ 1);
+      fill();
+      advance(run);
+      turn.advance(shape_.options.stages);
     }
   }
 
+  [[nodiscard]] Cut cut_of(const TileRun& run) const {
+    const FeedOptions& options = shape_.options;
+    const auto extent = [&](std::size_t d) { return cast<int>(shape_.source.extents[d]); };
+    const auto rows = extent(1) - run.row * options.rows, columns = extent(2) - run.column * options.columns;
+    const Val<bool> exists =
+        (run.matrix | run.row | run.column) >= 0 && run.matrix < extent(0) && rows > 0 && columns > 0;
+    const auto whole = options.direction == Direction::down ? rows / options.rows : columns / options.columns;
+    return {k_.var(select(exists, min(rows, options.rows), 0), "rows"),
+            k_.var(select(exists, min((columns - 1) / span() + 1, shape_.panels()), 0), "panels"),
+            k_.var(select(exists, max(min(whole, run.count), 1), 1), "tiles")};
+  }
+
+  /// The engine would write zeros beyond the edges itself, but takes five times as long for such a line. So
+  /// it gets only the rows and panels that are inside, and the lanes clear the rest.
   void produce_by_engine() const {
     const FeedOptions& options = shape_.options;
-    const TensorMap map(k_, shape_, header_.reinterpret<std::uint32_t>(), lane_);
-    k_.if_(lane_ == 0, [&] {
-      Turn turn{k_.var(0), k_.var(0)};
-      each_tile(turn, [&](const TileRun& run) {
-        ptx(k_, join("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ", shape_.stage_bytes(), ";"),
-            full(turn.stage));
-        const int span = line_bytes / shape_.source.element_bytes;
-        for (int panel = 0; panel < shape_.panels(); ++panel) {
-          ptx(k_,
-              "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
-              "%3, %4}], [%5];",
-              stage(turn.stage) + panel * options.rows * line_bytes, map.address(),
-              run.column * options.columns + panel * span, run.row * options.rows, run.matrix,
-              full(turn.stage));
-        }
-      });
-      for ([[maybe_unused]] auto last : k_.range(0, options.stages).unroll(1)) {
-        await(full(turn.stage), turn.parity ^ 1);
-        turn.advance(options.stages);
-      }
-      map.unlock();
-    });
+    TensorMaps maps(k_, shape_, header_.reinterpret<std::uint32_t>());
+    Turn turn{k_.var(0), k_.var(0)};
+    // A stage keeps its zeros for as long as the tiles are cut alike.
+    auto last_rows = k_.var(-1), last_panels = k_.var(-1), uncleared = k_.var(0);
+    for (auto round : k_.range(0, jobs_.rounds()).unroll(1)) {
+      TileRun run = run_of(jobs_.of_round(round));
+      k_.while_(
+          [&] { return run.count > 0; },
+          [&] {
+            const Cut cut = cut_of(run);
+            const Val<bool> is_whole = cut.rows == options.rows && cut.panels == shape_.panels();
+            uncleared =
+                select(is_whole, 0,
+                       select(cut.rows == last_rows && cut.panels == last_panels, uncleared, options.stages));
+            last_rows = cut.rows;
+            last_panels = cut.panels;
+            auto map = k_.var(maps.of_whole_tiles());
+            k_.if_(cut.rows != options.rows && cut.rows != 0, [&] { map = maps.of_cut_tiles(cut.rows); });
+            fill_tiles(run, cut.tiles, turn, [&] {
+              k_.if_(uncleared > 0, [&] {
+                clear_beyond(turn.stage, cut);
+                uncleared -= 1;
+              });
+              start_copy(turn.stage, run, cut, map);
+            });
+          });
+    }
+    for ([[maybe_unused]] auto last : k_.range(0, options.stages).unroll(1)) {
+      await(full(turn.stage), turn.parity ^ 1);
+      turn.advance(options.stages);
+    }
+    maps.unlock();
   }
+
+  /// One lane tells the stage's barrier how many bytes to expect, and asks the engine for each panel.
+  void start_copy(const Val<int>& index, const TileRun& run, const Cut& cut,
+                  const Val<std::uint64_t>& map) const {
+    const FeedOptions& options = shape_.options;
+    std::string text =
+        "{ .reg .pred p, q; .reg .b32 x; elect.sync _|p, -1; @p mbarrier.arrive.expect_tx.shared::cta.b64 _, "
+        "[%0], %1; ";
+    for (int panel = 0; panel < shape_.panels(); ++panel) {
+      text += join("setp.gt.and.s32 q, %2, ", panel, ", p; add.s32 x, %5, ", panel * span(),
+                   "; @q cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%3 + ",
+                   panel * options.rows * line_bytes, "], [%4, {x, %6, %7}], [%0]; ");
+    }
+    ptx(k_, matrix::on_sm_90a(text + "}"), full(index), cut.rows * cut.panels * line_bytes, cut.panels,
+        stage(index), map, run.column * options.columns, run.row * options.rows, run.matrix);
+  }
+
+  void clear_beyond(const Val<int>& index, const Cut& cut) const {
+    const int chunks = shape_.options.rows * line_bytes / 16;
+    for (auto panel : k_.range(0, shape_.panels()).unroll(1)) {
+      const auto first = stage(index).reinterpret<matrix::Chunk>() + panel * chunks;
+      for (auto i : k_.range(select(panel < cut.panels, cut.rows * (line_bytes / 16), 0) + lane_, chunks,
+                             matrix::team_size)
+                        .unroll(4))
+        first[i] = Val<matrix::Chunk>(0U);
+    }
+    publish_stores();
+    ptx(k_, "bar.warp.sync -1;");
+  }
+
+  /// `wgmma` would not see ordinary stores without it.
+  void publish_stores() const { ptx(k_, "fence.proxy.async.shared::cta;"); }
 
   void produce_by_lanes() const {
     Turn turn{k_.var(0), k_.var(0)};
-    each_tile(turn, [&](const TileRun& run) {
-      copy_elements(turn.stage, run, lane_, matrix::team_size);
-      ptx(k_, "fence.proxy.async.shared::cta;");  // `wgmma` would not see ordinary stores without it.
-      arrive(full(turn.stage));
-    });
+    for (auto round : k_.range(0, jobs_.rounds()).unroll(1)) {
+      TileRun run = run_of(jobs_.of_round(round));
+      fill_tiles(run, k_.var(run.count), turn, [&] {
+        copy_elements(turn.stage, run, lane_, matrix::team_size);
+        publish_stores();
+        arrive(full(turn.stage));
+      });
+    }
   }
 
   Local<std::uint64_t> header_;

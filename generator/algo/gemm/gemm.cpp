@@ -38,32 +38,19 @@ void place(Matrices& m, std::optional<Region>& scratch, const Queue& queue, std:
   m.region = &scratch.emplace(algo::scratch_region(queue, static_cast<std::size_t>(size), element_bytes));
 }
 
-/// The shape of a copy of `m` that suits a pipeline, with no region yet. It keeps the dense side where it
-/// can.
-Matrices aligned_copy_of(const Matrices& m, int element_bytes, bool is_right) {
-  const bool by_rows = is_read_by_rows(m) || (is_right && element_bytes != 2);
-  Matrices copy = by_rows ? m : m.transposed();
-  const int span = 128 / element_bytes;
-  copy.origin = 0;
-  copy.column_stride = 1;
-  copy.row_stride = Long{divide_up(copy.columns, span)} * span;
-  copy.batch_stride = m.batch_stride == 0 ? 0 : copy.rows * copy.row_stride;
-  if (m.batch_stride == 0) copy.batches = 1;
-  return by_rows ? copy : copy.transposed();
-}
-
 /// The factor as the product kernel reads it. For tiles, one that overlaps C is always copied first.
 template <class T>
-Matrices prepared(const Product<T>& product, const Matrices& m, bool is_right,
-                  std::optional<Region>& scratch) {
+Matrices prepared(const Product<T>& product, bool is_right, std::optional<Region>& scratch) {
+  const Matrices& m = is_right ? product.problem.b : product.problem.a;
   const int width = is_right ? product.policy.columns : product.policy.rows;
   if (product.policy.form == GemmForm::vectors) return m;
   const bool in_groups = product.policy.form == GemmForm::groups;
   const bool is_overwritten = m.region->overlaps(*product.problem.c.region);
   if constexpr (matrix::WgmmaElement<T>) {
     if (product.policy.form == GemmForm::pipeline) {
-      if (!is_overwritten && (!product.policy.pack || suits_pipeline(m, sizeof(T), is_right))) return m;
-      Matrices copy = aligned_copy_of(m, sizeof(T), is_right);
+      if (!is_overwritten && (!product.policy.pack || !wants_copy(product.problem, is_right, sizeof(T))))
+        return m;
+      Matrices copy = aligned_copy_of(product.problem, is_right, sizeof(T));
       place(copy, scratch, product.problem.queue(), sizeof(T));
       pack_for_pipeline(product, m, copy);
       return copy;
@@ -85,8 +72,8 @@ void launch_product(const Product<T>& product) {
   if (problem.depth() == 0 || product.has_no_product()) return finish_empty(product);
 
   std::optional<Region> for_a, for_b, for_sums;
-  const Matrices a = prepared(product, problem.a, false, for_a);
-  const Matrices b = prepared(product, problem.b, true, for_b);
+  const Matrices a = prepared(product, false, for_a);
+  const Matrices b = prepared(product, true, for_b);
   const Matrices& c = problem.c;
   // Teams store whole runs, so their parts have the tile's width.
   const int rows = std::min(policy.rows, c.rows);

@@ -1,19 +1,37 @@
-// Checks and chooses the policies whose form is `pipeline`.
+// What a policy whose form is `pipeline` asks of its fields, its factors and the device.
 #include "algo/gemm/pipeline_policy.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "group/ring.hpp"
 
 namespace kiln::detail::product {
 
-bool suits_pipeline(const Matrices& m, int element_bytes, bool is_right) {
-  const bool by_rows = is_read_by_rows(m);
-  Matrices lines = by_rows ? m : m.transposed();
-  lines.columns = 0;  // The engine fills a line up with zeros.
-  return (by_rows || !is_right || element_bytes == 2) && lines.row_stride >= 0 && lines.batch_stride >= 0 &&
-         lines.has_whole_runs(16 / element_bytes);
+bool wants_copy(const Problem& problem, bool is_right, int element_bytes) {
+  const Matrices &m = is_right ? problem.b : problem.a, &other = is_right ? problem.a : problem.b;
+  // `wgmma` cannot transpose a right factor of 32 bits.
+  if (is_right && element_bytes == 4 && !is_read_by_rows(m)) return true;
+  Matrices lines = is_read_by_rows(m) ? m : m.transposed();
+  lines.columns = 0;  // They may end anywhere.
+  if (lines.row_stride < 0 || lines.batch_stride < 0 || !lines.has_whole_runs(16 / element_bytes))
+    return true;
+  // Lines that straddle those of the cache cost up to a quarter of the product's speed.
+  return lines.row_stride * element_bytes % 64 != 0 && other.rows >= 3500 &&
+         Long{m.rows} * m.columns >= 1 << 21;
+}
+
+Matrices aligned_copy_of(const Problem& problem, bool is_right, int element_bytes) {
+  const Matrices& m = is_right ? problem.b : problem.a;
+  const bool by_rows = is_read_by_rows(m) || (is_right && element_bytes == 4);
+  Matrices copy = by_rows ? m : m.transposed();
+  // Short lines are padded only as far as the copy's stores need.
+  const int unit = (copy.columns > 128 ? pipeline::line_bytes : 32) / element_bytes;
+  copy.origin = 0;
+  copy.column_stride = 1;
+  copy.row_stride = Long{divide_up(copy.columns, unit)} * unit;
+  copy.batch_stride = m.batch_stride == 0 ? 0 : copy.rows * copy.row_stride;
+  if (m.batch_stride == 0) copy.batches = 1;
+  return by_rows ? copy : copy.transposed();
 }
 
 Problem oriented_for_pipeline(const Problem& problem, int element_bytes) {
@@ -40,26 +58,19 @@ const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& trait
 }
 
 int pipeline_bytes(const GemmPolicy& p, const ElementTraits& traits, const Target& target,
-                   bool are_dense_along_k) {
-  const int unit = are_dense_along_k ? 1 : pipeline::line_bytes / traits.element_bytes;
-  const int lines = (divide_up(p.rows, unit) + divide_up(p.columns, unit)) * unit;
+                   bool has_right_by_rows) {
+  const int unit = has_right_by_rows ? 1 : pipeline::line_bytes / traits.element_bytes;
+  const int lines = p.rows + divide_up(p.columns, unit) * unit;
   return lines * p.depth * traits.element_bytes * (matrix::has_ampere_ptx(target) ? p.stages : 1) +
          (matrix::has_sm_90a(target) ? 2 * pipeline::engine_ring_overhead : 0);
 }
 
-int resident_groups(const GemmPolicy& p, const Problem& problem, const ElementTraits& traits,
-                    const Target& target) {
-  // Larger groups take all the registers. The driver keeps 1 KiB for each group.
-  const auto room = static_cast<int>(declared_local_limit(target)) + 1024;
-  return p.rows / p.team_rows > 4
-             ? 1
-             : std::clamp(room / (pipeline_bytes(p, traits, target, is_read_by_rows(problem.b)) + 1024), 1,
-                          3);
-}
-
-GemmPolicy pipeline_policy(const Problem& /*problem*/, const std::optional<GemmPolicy>& /*tuned*/,
-                           const ElementTraits& traits, const Target& /*target*/) {
-  return {GemmForm::pipeline, 128, 256, 128 / traits.element_bytes, 16, 256, 4};
+int resident_groups(const GemmPolicy& p, const ElementTraits& traits, const Target& target,
+                    bool has_right_by_rows) {
+  if (p.rows / p.team_rows > 4) return 1;  // Larger groups take all the registers.
+  constexpr int reserved = 1024;           // By the driver, for each group.
+  const int room = static_cast<int>(declared_local_limit(target)) + reserved;
+  return std::clamp(room / (pipeline_bytes(p, traits, target, has_right_by_rows) + reserved), 1, 3);
 }
 
 }  // namespace kiln::detail::product

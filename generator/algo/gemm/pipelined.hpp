@@ -89,7 +89,7 @@ void multiply_in_pipeline(const Product<T>& product, const Matrices& left, const
   const int teams = p.rows / p.team_rows;
   const auto counts = call.value(Vec<int, 2>{parts, product.problem.c.batches}, "counts");
   Target target = call.queue().target();
-  target.compute_units *= resident_groups(p, product.problem, product.traits, target);
+  target.compute_units *= resident_groups(p, product.traits, target, is_read_by_rows(right));
   const std::size_t items = Pipeline::grid_size(target, teams, static_cast<std::size_t>(parts));
 
   call.launch_by_key(grid(items), [&](Frame& f) {
