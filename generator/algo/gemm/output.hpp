@@ -1,6 +1,7 @@
 // Writes a product's sums to C, or to scratch memory if K is split.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -75,7 +76,8 @@ class ResultWriter {
       elements_ = call.write<T>(*product.problem.c.region, algo::Reach::anywhere, "c");
     }
     call.key(product.has_no_product(), keeps_old(), product.options.alpha == Sum{1},
-             product.options.beta == Sum{}, run_, is_covered, product.epilogue && product.problem.is_swapped);
+             product.options.beta == Sum{}, run_, is_covered, product.epilogue && product.problem.is_swapped,
+             batches_epilogue());
     epilogue_ = product.epilogue.bind(call, *product.problem.c.region);
   }
 
@@ -90,18 +92,32 @@ class ResultWriter {
   void store(Frame& f, const GemmIndex& corner, const TileSums<Sum>& sums) const {
     const GemmIndex first{corner.batch, corner.row + sums.row, corner.column + sums.column};
     const auto run = static_cast<std::size_t>(std::min(sums.run, run_));
-    holds_sums_ ? store(f, first, sums.sums, run, f.write(sums_).data())
-                : store(f, first, sums.sums, run, f.write(elements_).data());
+    const auto store_all = [&](bool are_inside) {
+      holds_sums_ ? store(f, first, sums.sums, run, f.write(sums_).data(), are_inside)
+                  : store(f, first, sums.sums, run, f.write(elements_).data(), are_inside);
+    };
+    if (is_covered_ || !batches_epilogue()) return store_all(is_covered_);
+    const int down = std::ranges::max(sums.sums, {}, &TileSum<Sum>::down).down;
+    const int across = std::ranges::max(sums.sums, {}, &TileSum<Sum>::across).across;
+    f.builder().if_(c_.contains(f, first, down, across), [&] { store_all(true); }).else_([&] {
+      store_all(false);
+    });
   }
 
  private:
+  /// No other group hides the wait for an epilogue's loads in a pipeline. So they are not kept apart by tests
+  /// or stores, where all the sums are inside C.
+  [[nodiscard]] bool batches_epilogue() const {
+    return product_.policy.form == GemmForm::pipeline && product_.epilogue;
+  }
+
   template <class C>
   void store(Frame& f, const GemmIndex& first, const std::vector<TileSum<Sum>>& sums, std::size_t run,
-             const Global<C>& c) const {
+             const Global<C>& c, bool are_inside) const {
     const auto start = c + c_.offset(f, first);
     const auto if_inside = [&](const TileSum<Sum>& x, FunctionRef<void(const Global<C>&)> body) {
       const auto address = c_.moved(f, start, x.down, x.across);
-      if (is_covered_) return body(address);
+      if (are_inside) return body(address);
       f.builder().if_(c_.contains(f, first, x.down, x.across), [&] { body(address); });
     };
     // All loads come first. No compiler moves one past a store to C, so each would be waited for alone.
@@ -112,9 +128,12 @@ class ResultWriter {
       const GemmIndex at{first.batch, first.row + sums[i].down, first.column + sums[i].across};
       return as<C>(finished(f, at, sums[i].sum, as<Sum>(old[i])));
     };
+    const bool is_batched = are_inside && batches_epilogue();
+    for (std::size_t i = 0; i < sums.size() && is_batched; ++i) old[i] = f.builder().var(result(i));
     for (std::size_t i = 0; i < sums.size(); i += run) {
       if_inside(sums[i], [&](const Global<C>& to) {
-        store_run(to, algo::tabulate(run, [&](std::size_t j) { return result(i + j); }));
+        store_run(
+            to, algo::tabulate(run, [&](std::size_t j) { return is_batched ? old[i + j] : result(i + j); }));
       });
     }
   }
@@ -163,18 +182,15 @@ class SumDestination {
     call.key(partial != nullptr, p.unsplit != 0);
     if (partial != nullptr) partial_ = std::make_unique<MatrixOutput<Sum>>(call, *partial, "partial");
     if (partial != nullptr && p.unsplit == 0) return;
-    // For items the tests cost little, and a kernel of its own for some sizes would cost a build.
+    // For other forms the tests cost little, and a kernel of its own for some sizes would cost a build.
     const Matrices& c = product.problem.c;
-    // So do those of a pipeline, unless they keep an epilogue's loads apart.
-    const bool spares_tests =
-        p.form == GemmForm::groups || (p.form == GemmForm::pipeline && product.epilogue);
-    const bool is_covered = spares_tests && c.rows % p.rows == 0 && c.columns % p.columns == 0;
+    const bool is_covered = p.form == GemmForm::groups && c.rows % p.rows == 0 && c.columns % p.columns == 0;
     result_ = std::make_unique<ResultWriter<T>>(call, product, is_covered);
   }
 
   [[nodiscard]] bool splits_runs() const { return result_ && result_->splits_runs(); }
 
-  /// The most neighbouring sums that one store can take. Parts are always aligned for 4.
+  /// The most neighbouring sums that one store should take.
   [[nodiscard]] int longest_run() const { return result_ ? result_->longest_run() : 2; }
 
   void store(Frame& f, const WorkTile& work, const TileSums<Sum>& sums) const {

@@ -44,7 +44,8 @@ struct TileStorer {
     const auto own_column = run == 8 ? lane * 8 : (lane & 1) * 8 + (lane >> 1) * 4;
     std::vector<Val<Sum>> held;
     store_each(sums.row(0), own_column, sums.size(), run, [&](int i) {
-      const int line = i / count, first = i % count / run * run;
+      // The rows take turns, so that an epilogue's loads for a column serve them all.
+      const int lines = sums.size() / count, line = i / run % lines, first = i / run / lines * run;
       if (i % run == 0) {
         held.clear();
         held = algo::tabulate(run, [&](int j) -> Val<Sum> {

@@ -174,4 +174,23 @@ TEST_CASE_TEMPLATE("sweep: every layout in pipelines of " * doctest::skip(), T, 
   }
 }
 
+TEST_CASE("sweep: an epilogue on a pipeline sees each element's place" * doctest::skip()) {
+  const Queue queue;
+  const auto placed = [](const Val<float>& x, const GemmIndex& at, Span<const float> bias) {
+    return x + bias[at.column] + at.row;
+  };
+  // The first has its factors exchanged, and the last has lines that are not aligned.
+  for (const auto& [m, n] : {std::pair<std::size_t, std::size_t>(9, 200), {150, 200}, {70, 99}}) {
+    std::vector<float> bias(n);
+    std::vector<half> expected(m * n);
+    for (std::size_t j = 0; j < n; ++j) bias[j] = static_cast<float>(3 * j);
+    for (std::size_t i = 0; i < m * n; ++i) expected[i] = half(static_cast<float>(72 + i / n) + bias[i % n]);
+    const Array<half> ones(queue, std::size_t{200} * 72, half(1));
+    Array<half> c(queue, m * n);
+    gemm(view(c, {m, n}), view(ones.slice(0, m * 72), {m, 72}), view(ones.slice(0, 72 * n), {72, n}),
+         {.policy = pipelined(64, 96, 64)}, placed, Array<float>(queue, bias));
+    CHECK(c.to_vector() == expected);
+  }
+}
+
 }  // namespace kiln::test
