@@ -194,6 +194,16 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                               ? "; lower group"
                               : "; lower rows or columns, or raise team_rows or team_columns"));
   }
+  if (p.form == GemmForm::pipeline) {
+    const bool by_rows =
+        is_read_by_rows(oriented(problem, p, traits).b) || (p.pack && traits.element_bytes == 4);
+    if (const int bytes = pipeline_bytes(p, traits, target, by_rows);
+        std::cmp_greater(bytes, declared_local_limit(target))) {
+      throw LimitError(join("gemm: the policy '", to_string(p), "' needs ", bytes,
+                            " bytes of local memory, and the device has ", declared_local_limit(target),
+                            "; lower stages, depth, rows or columns"));
+    }
+  }
   if (const Long least = least_splits(problem, p); p.splits < least) {
     throw LimitError(join("gemm: with K = ", problem.depth(), " the policy '", to_string(p),
                           "' needs longer loops than ", problem.queue().device().name(),

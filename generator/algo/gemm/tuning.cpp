@@ -83,8 +83,7 @@ auto pipeline_space(const GemmPolicy& chosen, const product::ElementTraits& trai
                       param<"depth">(with_default(chosen.depth, {line, 2 * line})),
                       param<"stages">(with_default(chosen.stages, {4, 6, 8})))
       .where<"rows", "columns", "depth", "stages">([=](int rows, int columns, int depth, int stages) {
-        return rows * columns <= 192 * 192 &&
-               fits({GemmForm::pipeline, rows, columns, depth, 16, 0, stages}, traits, target);
+        return is_usable({GemmForm::pipeline, rows, columns, depth, 16, 0, stages}, traits, target);
       });
 }
 

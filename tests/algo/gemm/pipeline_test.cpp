@@ -158,6 +158,29 @@ TEST_CASE("gemm runs on a pipeline, with a copy of a factor that does not suit i
       Contains("pipeline only for half, bfloat16 and float"), UsageError);
 }
 
+TEST_CASE("a pipeline's model fits tiles to the shape, and copies only what pays") {
+  using namespace detail::product;
+  const Queue queue;
+  const Array<half> memory(queue, 8);
+  const auto dense = [&](int rows, int columns) {
+    return Matrices{&detail::region_of(memory), 0, 1, rows, columns, 0, columns, 1};
+  };
+  const auto problem = [&](int m, int n, int k) {
+    return oriented_for_pipeline({dense(m, n), dense(m, k), dense(n, k)}, 2);
+  };
+  const auto chosen = [&](int m, int n, int k) {
+    return pipeline_policy(problem(m, n, k), {}, traits_of<half>(hopper_target, TensorCores::exact, false),
+                           hopper_target);
+  };
+  CHECK(chosen(4096, 4096, 4096).rows * chosen(4096, 4096, 4096).columns == 128 * 256);
+  CHECK(chosen(512, 512, 512).rows == 64);
+  CHECK(chosen(8, 8192, 8192).columns == 16);
+  CHECK(chosen(128, 128, 65536).splits > 1);
+  CHECK(wants_copy(problem(512, 512, 511), false, 2));
+  CHECK(!wants_copy(problem(512, 512, 520), false, 2));
+  CHECK(wants_copy(problem(8192, 8192, 520), false, 2));
+}
+
 TEST_CASE_TEMPLATE("sweep: every layout in pipelines of " * doctest::skip(), T, half, bfloat16, float) {
   const Queue queue;
   constexpr int depth = 128 / sizeof(T);
