@@ -26,12 +26,13 @@ constexpr PipelineTile pipeline_tiles[] = {
     {64, 32, 2, 8},   {64, 16, 2, 5}};
 
 // For a line's depth: of each sum on the tensor cores, and of each line that they read from local memory.
-constexpr double sum_time = 0.019, read_time = 0.7;
+constexpr double sum_time = 0.0197, read_time = 0.79;
 // Of each line that the engine fetches: alone, and beyond that if all compute units fetch at once.
-constexpr double fetch_time = 0.45, crowded_fetch_time = 0.6;
-constexpr double least_step_time = 180, stored_sum_time = 0.041, job_time = 650;
-constexpr double memory_bytes_a_time = 3730, cached_bytes = 36e6;
-constexpr double finish_time = 4100, finished_bytes_a_time = 1790;
+constexpr double fetch_time = 0.24, crowded_fetch_time = 0.69;
+constexpr double least_step_time = 180, stored_sum_time = 0.04, job_time = 640;
+// Rates are bytes in a nanosecond. Operands that stay in the cache come twice as fast.
+constexpr double operand_rate = 3730, cached_bytes = 36e6;
+constexpr double finish_time = 4170, part_rate = 1810;
 
 /// The largest, and more where others are close to it.
 double slowest_of(auto... times) { return std::sqrt(std::sqrt((... + (times * times * times * times)))); }
@@ -43,7 +44,7 @@ class PipelineModel {
     const Matrices& c = problem.c;
     const double bytes = (problem.depth() * (1.0 * c.rows + c.columns) + 1.0 * c.rows * c.columns) *
                          c.batches * traits.element_bytes;
-    memory_time_ = bytes / memory_bytes_a_time / (bytes < cached_bytes ? 2 : 1);
+    memory_time_ = bytes / operand_rate / (bytes < cached_bytes ? 2 : 1);
   }
 
   /// Tries the tile as it is, and with those split that would leave most of the last wave idle.
@@ -99,8 +100,8 @@ class PipelineModel {
             real(divide_up(parts - p.unsplit, units)) * (divide_up(steps, p.splits) * step + ending),
         memory_time_);
     if (p.splits > 1)
-      time += finish_time + real((problem_.tiles(p) - p.unsplit) * (p.splits + 1)) * sums * sizeof(float) /
-                                finished_bytes_a_time;
+      time += finish_time +
+              real((problem_.tiles(p) - p.unsplit) * (p.splits + 1)) * sums * sizeof(float) / part_rate;
     if (time >= best_time_) return;
     best_ = p;
     best_time_ = time;

@@ -1,6 +1,7 @@
 // The product kernel for Hopper, in which a pipeline feeds groups that compute one tile of C after another.
 #pragma once
 
+#include <kiln/algo/run.hpp>
 #include <kiln/group/pipeline.hpp>
 
 #include <cstdlib>
@@ -10,7 +11,8 @@
 
 namespace kiln::detail::product {
 
-/// Copies `m` to `copy`, whose lines are aligned and padded to 32 bytes. A work-item writes that many.
+/// Copies `m` to `copy`, whose lines are aligned and padded to 32 bytes. A work-item writes 16 of them, or a
+/// whole sector of 32 if it transposes.
 template <class T>
 void pack_for_pipeline(const Product<T>& product, const Matrices& m, const Matrices& copy) {
   const bool by_rows = copy.column_stride == 1;
@@ -22,29 +24,29 @@ void pack_for_pipeline(const Product<T>& product, const Matrices& m, const Matri
   Call call(product.problem.queue(), "gemm_align");
   const MatrixInput<T> source(call, from, "matrix");
   const MatrixOutput<T> sink(call, to, "copy");
-  const int fastest = transposes ? from.rows : runs, slower = transposes ? runs : from.rows;
-  const int group = fastest > 512 ? 256 : 64, groups = divide_up(fastest, group);
-  const auto groups_slot = call.value(static_cast<unsigned>(groups), "groups"),
-             slower_slot = call.value(static_cast<unsigned>(slower), "lines");
-  call.key(transposes, group);
-  call.launch_by_key(grid(Long{groups} * group * slower * copy.batches), [&](Frame& f) {
-    Builder& k = f.builder();
-    k.require_local_size(group);
-    const auto line = k.var(k.group_id<unsigned>(0) / f.value(groups_slot), "line");
-    const auto i =
-        cast<int>(k.group_id<unsigned>(0) - line * f.value(groups_slot)) * group + k.local_id<int>(0);
-    const auto j = cast<int>(line % f.value(slower_slot));
-    const GemmIndex at{cast<int>(line / f.value(slower_slot)), transposes ? i : j,
-                       (transposes ? j : i) * length};
-    k.if_(source.contains(f, at), [&] {
-      const auto first = source.address(f, at);
-      const auto elements = algo::tabulate(length, [&](int e) {
-        return k.var(select(source.contains(f, at, 0, e), *source.moved(f, first, 0, e), Val<T>(T{})));
-      });
-      for (auto run = elements.begin(); run != elements.end(); run += width)
-        store_run(sink.address(f, at) + (run - elements.begin()), std::vector(run, run + width));
+  const Vec<int, 2> counts{transposes ? from.rows : runs, transposes ? runs : from.rows};
+  const auto counts_slot = call.value(counts, "counts");
+  const bool in_chunks = !transposes && from.has_whole_runs(width);
+  call.key(transposes, in_chunks);
+  const auto move = [&](Frame& f, const Val<std::size_t>& index) {
+    const auto fastest = f.value(counts_slot)[0], slower = f.value(counts_slot)[1];
+    const auto line = f.builder().var(cast<Long>(index) / fastest, "line"), batch = line / slower;
+    const auto i = cast<int>(cast<Long>(index) - line * fastest), j = cast<int>(line - batch * slower);
+    const GemmIndex at{cast<int>(batch), transposes ? i : j, (transposes ? j : i) * length};
+    const auto first = source.address(f, at);
+    if (in_chunks) {
+      *sink.address(f, at).template reinterpret<matrix::Chunk>() =
+          *first.template reinterpret<matrix::Chunk>();
+      return;
+    }
+    const auto elements = algo::tabulate(length, [&](int e) {
+      return f.builder().var(
+          select(e < source.columns(f) - at.column, *source.moved(f, first, 0, e), Val<T>(T{})));
     });
-  });
+    for (auto run = elements.begin(); run != elements.end(); run += width)
+      store_run(sink.address(f, at) + (run - elements.begin()), std::vector(run, run + width));
+  };
+  algo::for_each_index(call, static_cast<std::size_t>(Long{from.rows} * runs * copy.batches), move);
 }
 
 /// A factor's feed, whose tiles have `width` rows of the factor. It is read along its dense side.

@@ -178,23 +178,26 @@ TEST_CASE("a pipeline's model fits tiles to the shape, and copies only what pays
   CHECK(chosen(128, 128, 65536).splits > 1);
   CHECK(wants_copy(problem(512, 512, 511), false, 2));
   CHECK(!wants_copy(problem(512, 512, 520), false, 2));
-  CHECK(wants_copy(problem(8192, 8192, 520), false, 2));
+  CHECK(wants_copy(problem(8192, 8192, 2056), false, 2));
 }
 
 TEST_CASE_TEMPLATE("sweep: every layout in pipelines of " * doctest::skip(), T, half, bfloat16, float) {
   const Queue queue;
   constexpr int depth = 128 / sizeof(T);
-  for (int layout = 0; layout < 4; ++layout) {
-    const bool a = layout % 2 != 0, b = layout / 2 != 0;
-    GemmPolicy in_place = pipelined(64, 64, 2 * depth, layout == 3 ? 32 : 16, 1 + layout % 2);
-    in_place.pack = false;
-    check_product<T>(queue, {72, 136, 104, 2, {a, 8, 8}, {b, 16}, {false, 8}},
-                     {.tf32 = true, .policy = pipelined(128, 64, depth, layout == 1 ? 32 : 16)});
-    check_product<T, float>(queue, {67, 130, 145, 2, {a, 1, 1}, {b, 2, 3}, {a != b, 1, 2}},
-                            {.beta = -1, .tf32 = true, .policy = in_place});
-    check_product<T>(queue, {24, 200, 264, 1, {a, 8}, {b, 8}},
-                     {.tf32 = true, .policy = pipelined(64, 48, depth)});
-  }
+  int layout = -1;
+  SUBCASE("NN") { layout = 0; }
+  SUBCASE("TN") { layout = 1; }
+  SUBCASE("NT") { layout = 2; }
+  SUBCASE("TT") { layout = 3; }
+  const bool a = layout % 2 != 0, b = layout / 2 != 0;
+  GemmPolicy in_place = pipelined(64, 64, 2 * depth, layout == 3 ? 32 : 16, 1 + layout % 2);
+  in_place.pack = false;
+  check_product<T>(queue, {72, 136, 104, 2, {a, 8, 8}, {b, 16}, {false, 8}},
+                   {.tf32 = true, .policy = pipelined(128, 64, depth, layout == 1 ? 32 : 16)});
+  check_product<T, float>(queue, {67, 130, 145, 2, {a, 1, 1}, {b, 2, 3}, {a != b, 1, 2}},
+                          {.beta = -1, .tf32 = true, .policy = in_place});
+  check_product<T>(queue, {24, 200, 264, 1, {a, 8}, {b, 8}},
+                   {.tf32 = true, .policy = pipelined(64, 48, depth)});
 }
 
 TEST_CASE("sweep: an epilogue on a pipeline sees each element's place" * doctest::skip()) {
@@ -207,7 +210,9 @@ TEST_CASE("sweep: an epilogue on a pipeline sees each element's place" * doctest
     std::vector<float> bias(n);
     std::vector<half> expected(m * n);
     for (std::size_t j = 0; j < n; ++j) bias[j] = static_cast<float>(3 * j);
-    for (std::size_t i = 0; i < m * n; ++i) expected[i] = half(static_cast<float>(72 + i / n) + bias[i % n]);
+    for (std::size_t i = 0; i < m; ++i) {
+      for (std::size_t j = 0; j < n; ++j) expected[i * n + j] = half(static_cast<float>(72 + i) + bias[j]);
+    }
     const Array<half> ones(queue, std::size_t{200} * 72, half(1));
     Array<half> c(queue, m * n);
     gemm(view(c, {m, n}), view(ones.slice(0, m * 72), {m, 72}), view(ones.slice(0, 72 * n), {72, n}),
