@@ -2,10 +2,12 @@
 #include "algo/gemm/policy.hpp"
 
 #include <kiln/algo/sizing.hpp>
+#include <kiln/group/pipeline.hpp>
 
 #include <algorithm>
 
 #include "algo/gemm/model.hpp"
+#include "algo/gemm/pipeline_policy.hpp"
 #include "algo/gemm/vector_policy.hpp"
 #include "runtime/driver_traits.hpp"
 #include "runtime/text.hpp"
@@ -20,6 +22,9 @@ std::string to_string(const GemmPolicy& p) {
   if (p.form == GemmForm::items) return join("items", common, " vector_bytes=", p.vector_bytes);
   if (p.form == GemmForm::vectors)
     return join("vectors", common, " vector_bytes=", p.vector_bytes, " group=", p.group, " lanes=", p.lanes);
+  if (p.form == GemmForm::pipeline)
+    return join("pipeline", common, " team_rows=", p.team_rows, " stages=", p.stages,
+                " pack=", p.pack ? 1 : 0);
   return join("groups", common, " team_rows=", p.team_rows, " team_columns=", p.team_columns,
               " stages=", p.stages, " pack=", p.pack ? 1 : 0);
 }
@@ -33,11 +38,12 @@ bool is_within(int x, int least, int most) { return least <= x && x <= most; }
 
 /// The rule that a policy breaks, or null. Each starts with the one field that it is about.
 const char* broken_rule(const GemmPolicy& p, const ElementTraits& traits) {
-  if (p.form > GemmForm::vectors) return "form is groups, items or vectors";
+  if (p.form > GemmForm::pipeline) return "form is groups, items, vectors or pipeline";
   if (!is_within(p.band, 1, 1024)) return "band is 1 to 1024";
   if (!is_within(p.splits, 1, 1024)) return "splits are 1 to 1024";
   if (p.unsplit < 0) return "unsplit is 0 or more";
   if (p.form == GemmForm::vectors) return broken_vector_rule(p, traits);
+  if (p.form == GemmForm::pipeline) return broken_pipeline_rule(p, traits);
   if (p.form == GemmForm::items) {
     if (!is_within(p.rows, 1, 32)) return "rows are 1 to 32";
     if (!is_within(p.columns, 1, 64)) return "columns are 1 to 64";
@@ -80,13 +86,15 @@ Long least_splits(const Problem& problem, const GemmPolicy& p) {
 }
 
 /// On a GPU, a record serves only shapes close to its own. The model knows better what suits the others.
+std::optional<GemmPolicy> close_record(const Problem& problem, GemmForm form, const ElementTraits& traits,
+                                       const Target& target) {
+  const auto is_valid = [&](const GemmPolicy& p) { return p.form == form && is_usable(p, traits, target); };
+  const ProblemShape shape{problem.c.rows, problem.c.columns, problem.depth()};
+  return algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
+}
+
 GemmPolicy modelled_policy(const Problem& problem, const ElementTraits& traits, const Target& target) {
-  const Matrices& c = problem.c;
-  const auto is_valid = [&](const GemmPolicy& p) {
-    return p.form == GemmForm::groups && is_usable(p, traits, target);
-  };
-  const ProblemShape shape{c.rows, c.columns, problem.depth()};
-  const auto tuned = algo::find_policy(problem.queue(), traits.records, shape, GemmPolicy(), is_valid, 1);
+  const auto tuned = close_record(problem, GemmForm::groups, traits, target);
   return tuned ? with_fastest_splits(*tuned, problem, traits, target)
                : fastest_policy(problem, traits, target).value_or(items_policy(target, traits));
 }
@@ -119,13 +127,17 @@ GemmPolicy tensor_policy(const Problem& problem, const ElementTraits& traits, in
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
   if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
   if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
+  if (traits.on_tensor_cores && target.sm_90a) {
+    const Problem turned = oriented_for_pipeline(problem, traits.element_bytes);
+    return pipeline_policy(turned, close_record(problem, GemmForm::pipeline, traits, target), traits, target);
+  }
   const int units = target.compute_units;
   const Matrices& c = problem.c;
   const auto keeps_busy = [&](const GemmPolicy& other) {
     return 4 * problem.tiles(other) >= 3 * Long{units};
   };
   const auto fills_device = [&](const GemmPolicy& other) {
-    return other.form != GemmForm::vectors && is_usable(other, traits, target) && other.rows <= c.rows &&
+    return other.form <= GemmForm::items && is_usable(other, traits, target) && other.rows <= c.rows &&
            other.columns <= c.columns && keeps_busy(other);
   };
   GemmPolicy p = tuned_policy(problem.queue(), traits.records, {c.rows, c.columns, problem.depth()},
@@ -143,8 +155,17 @@ GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const
 
 }  // namespace
 
+Problem oriented(const Problem& problem, const GemmPolicy& p, const ElementTraits& traits) {
+  if (p.form == GemmForm::pipeline) return oriented_for_pipeline(problem, traits.element_bytes);
+  return p.form == GemmForm::vectors ? problem.upright() : problem;
+}
+
 bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   if (p.form == GemmForm::items) return true;
+  if (p.form == GemmForm::pipeline) {
+    return std::cmp_less_equal(pipeline_bytes(p, traits, target, true), declared_local_limit(target)) &&
+           Pipeline::group_size(target, p.rows / p.team_rows) <= target.max_group_size;
+  }
   const int pad = traits.padding();
   const auto tile = [&](int width) { return width * p.depth + pad * std::max(width, p.depth); };
   const int bytes = p.form == GemmForm::vectors
@@ -173,16 +194,26 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
                               ? "; lower group"
                               : "; lower rows or columns, or raise team_rows or team_columns"));
   }
+  if (p.form == GemmForm::pipeline) {
+    const bool by_rows =
+        is_read_by_rows(oriented(problem, p, traits).b) || (p.pack && traits.element_bytes == 4);
+    if (const int bytes = pipeline_bytes(p, traits, target, by_rows);
+        std::cmp_greater(bytes, declared_local_limit(target))) {
+      throw LimitError(join("gemm: the policy '", to_string(p), "' needs ", bytes,
+                            " bytes of local memory, and the device has ", declared_local_limit(target),
+                            "; lower stages, depth, rows or columns"));
+    }
+  }
   if (const Long least = least_splits(problem, p); p.splits < least) {
     throw LimitError(join("gemm: with K = ", problem.depth(), " the policy '", to_string(p),
                           "' needs longer loops than ", problem.queue().device().name(),
                           " runs to their end; raise splits to ", least, " or more"));
   }
   constexpr Long tile_limit = Long{1} << 30;
-  if ((p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p) > tile_limit / p.splits) {
+  const Long tiles = oriented(problem, p, traits).tiles(p);
+  if (tiles > tile_limit / p.splits) {
     throw LimitError(join("gemm: the product has more than ", tile_limit, " tiles; multiply slices of it"));
   }
-  const Long tiles = (p.form == GemmForm::vectors ? problem.upright() : problem).tiles(p);
   if (!traits.may_leave_unsplit || p.splits == 1 || p.unsplit >= tiles || least_splits(problem, p) > 1)
     p.unsplit = 0;
   return p;
