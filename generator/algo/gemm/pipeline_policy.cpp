@@ -35,13 +35,22 @@ Matrices aligned_copy_of(const Problem& problem, bool is_right, int element_byte
 }
 
 Problem oriented_for_pipeline(const Problem& problem, int element_bytes) {
-  const auto& [c, a, b, is_swapped] = problem;
+  auto [c, a, b, is_swapped] = problem;
+  for (Matrices* const factor : {&a, &b}) {
+    if (factor->rows == 1) factor->row_stride = 0;  // Whatever it was, it must not count as unaligned.
+  }
   // A tile has at least 64 rows, but may have as few as 16 columns.
   bool turns = c.rows < 64 && c.rows < c.columns;
   // The right factor of TF32 is dense along K, or else copied. So then it had better be the smaller.
   if (element_bytes == 4 && (a.column_stride != 1 || b.column_stride != 1))
     turns = b.column_stride != 1 && (a.column_stride == 1 || c.rows < c.columns);
-  return turns ? Problem{c.transposed(), b, a, !is_swapped} : problem;
+  return turns ? Problem{c.transposed(), b, a, !is_swapped} : Problem{c, a, b, is_swapped};
+}
+
+bool outruns_vectors(const Problem& problem, int element_bytes) {
+  // Those keep up with memory only for one vector of 32 bits, but start sooner, and copy nothing.
+  return (element_bytes == 2 || problem.c.columns > 1) && problem.c.rows >= 2048 && problem.depth() >= 1024 &&
+         !wants_copy(problem, false, element_bytes);
 }
 
 const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& traits) {

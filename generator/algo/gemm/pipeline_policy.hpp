@@ -20,6 +20,9 @@ Matrices aligned_copy_of(const Problem& problem, bool is_right, int element_byte
 /// The problem, or its transpose if that spares a copy or suits the tiles.
 Problem oriented_for_pipeline(const Problem& problem, int element_bytes);
 
+/// Whether a pipeline is faster than the form `vectors`, on a problem that is oriented for it.
+bool outruns_vectors(const Problem& problem, int element_bytes);
+
 /// The rule that a policy breaks, or null.
 const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& traits);
 

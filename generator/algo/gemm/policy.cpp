@@ -125,12 +125,15 @@ GemmPolicy tensor_policy(const Problem& problem, const ElementTraits& traits, in
 }
 
 GemmPolicy policy_for(const Problem& problem, const ElementTraits& traits, const Target& target) {
-  if (const auto for_vectors = vector_policy(problem, traits, target)) return *for_vectors;
-  if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
-  if (traits.on_tensor_cores && target.sm_90a) {
+  const auto for_vectors = vector_policy(problem, traits, target);
+  if (traits.on_tensor_cores && traits.sum_bytes == 4 && target.sm_90a) {
     const Problem turned = oriented_for_pipeline(problem, traits.element_bytes);
-    return pipeline_policy(turned, close_record(problem, GemmForm::pipeline, traits, target), traits, target);
+    if (!for_vectors || outruns_vectors(turned, traits.element_bytes))
+      return pipeline_policy(turned, close_record(problem, GemmForm::pipeline, traits, target), traits,
+                             target);
   }
+  if (for_vectors) return *for_vectors;
+  if (traits.is_modelled(target)) return modelled_policy(problem, traits, target);
   const int units = target.compute_units;
   const Matrices& c = problem.c;
   const auto keeps_busy = [&](const GemmPolicy& other) {

@@ -176,6 +176,8 @@ TEST_CASE("a pipeline's model fits tiles to the shape, and copies only what pays
   CHECK(chosen(512, 512, 512).rows == 64);
   CHECK(chosen(8, 8192, 8192).columns == 16);
   CHECK(chosen(128, 128, 65536).splits > 1);
+  CHECK(outruns_vectors(problem(1, 4096, 4096), 2));
+  CHECK(!outruns_vectors(problem(1, 4096, 4095), 2));
   CHECK(wants_copy(problem(512, 512, 511), false, 2));
   CHECK(!wants_copy(problem(512, 512, 520), false, 2));
   CHECK(wants_copy(problem(8192, 8192, 2056), false, 2));
