@@ -24,8 +24,22 @@ void finish_empty(const Product<T>& product) {
   algo::for_each_index(call, static_cast<std::size_t>(Long{c.batches} * c.rows * c.columns), write, 64);
 }
 
+/// One sum, or four of 4 bytes in one access. They are `zero` unless they exist.
+template <class Sum>
+std::vector<Val<Sum>> load_run(Builder& k, const Global<const Sum>& from, int run, const Val<bool>& exists,
+                               Sum zero) {
+  if constexpr (sizeof(Sum) == 4) {
+    if (run == 4) {
+      const auto all =
+          k.var(select(exists, *from.template reinterpret<Vec<Sum, 4>>(), Val<Vec<Sum, 4>>(zero)));
+      return algo::tabulate(run, [&](int i) { return Val<Sum>(all[i]); });
+    }
+  }
+  return {k.var(select(exists, *from, Val<Sum>(zero)))};
+}
+
 /// Adds up the parts of each split tile in a fixed order, and writes them to C. Where sums are few and their
-/// parts many, several lanes share each sum.
+/// parts many, several lanes share each sum. Where sums are many, a work-item takes a run of them.
 template <class T>
 void finish_parts(const Product<T>& product, const Matrices& partial) {
   using Sum = SumOf<T>;
@@ -44,12 +58,14 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
     while (4 * lanes <= group && 16 * lanes <= p.splits && size * lanes < 512 * Long{target.compute_units})
       lanes *= 4;
     const int sums = group / lanes;
-    call.key(group, lanes);
-    call.launch_by_key(grid(divide_up(size, sums) * group), [&](Frame& f) {
+    const bool has_runs = sizeof(Sum) == 4 && has_teams(p) && size >= 2048 * Long{target.compute_units};
+    const int run = has_runs ? 4 : 1;
+    call.key(group, lanes, run);
+    call.launch_by_key(grid(divide_up(size / run, sums) * group), [&](Frame& f) {
       Builder& k = f.builder();
       k.require_local_size(group);
       const auto item = k.local_id<int>(0), lane = item / sums;
-      const auto index = k.group_id<Long>(0) * sums + item % sums;
+      const auto index = (k.group_id<Long>(0) * sums + item % sums) * run;
       const auto area = parts.rows(f) * parts.columns(f), tiles = scheduler.split_tiles(f);
       const auto tile = k.var(cast<int>(index / area), "tile");
       const auto within = cast<int>(index - cast<Long>(tile) * area);
@@ -58,19 +74,22 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
       const auto exists =
           k.var(tile < tiles && result.contains(f, {0, corner.row + row, corner.column + column}));
 
-      auto sum = k.var(product.zero(), "sum");
+      auto totals = algo::tabulate(run, [&](int /*i*/) { return k.var(product.zero(), "sum"); });
       const auto add_parts = [&](const Val<int>& first, int count) {
         const auto loaded = algo::tabulate(count, [&](int i) {
           const auto split = first + i * lanes;
-          return k.var(select(split < f.value(splits), *parts.address(f, {split * tiles + tile, row, column}),
-                              Val<Sum>(product.zero())));
+          return load_run(k, parts.address(f, {split * tiles + tile, row, column}), run,
+                          split < f.value(splits), product.zero());
         });
-        for (const auto& part : loaded) sum = product.add(sum, part);
+        for (const auto& part : loaded) {
+          for (std::size_t i = 0; i < part.size(); ++i) totals[i] = product.add(totals[i], part[i]);
+        }
       };
-      const int at_once = is_cpu ? 1 : algo::elements_in(64, sizeof(Sum), 8);
+      const int at_once = is_cpu ? 1 : algo::elements_in(64, run * sizeof(Sum), 8);
       for (auto first : k.range(lane, select(exists, f.value(splits), 0), at_once * lanes))
         add_parts(first, at_once);
       if (lanes > 1) {
+        Val<Sum>& sum = totals[0];
         const auto of_lane = k.local<Sum>(static_cast<std::size_t>(group), "of_lane");
         of_lane[item] = sum;
         k.barrier();
@@ -79,7 +98,11 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
             sum = product.add(sum, of_lane[item + other * sums]);
         });
       }
-      k.if_(exists && lane == 0, [&] { result.store(f, corner, {row, column, {{sum}}}); });
+      k.if_(exists && lane == 0, [&] {
+        const auto finished = algo::tabulate(
+            run, [&](int i) { return TileSum<Sum>{totals[static_cast<std::size_t>(i)], 0, i}; });
+        result.store(f, corner, {row, column, finished, run});
+      });
     });
   });
 }
