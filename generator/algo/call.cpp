@@ -142,13 +142,11 @@ void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
     module.entry = recorder.finish();
   }
   punned_ |= module.punned;
-  const std::string bytes = digest(module);
+  std::string bytes = digest(module);
   key(bytes.size());
-  for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes.data() + done, std::min(sizeof(word), bytes.size() - done));
-    key_.push_back(word);
-  }
+  const std::size_t words = (bytes.size() + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t);
+  bytes.resize(words * sizeof(std::uint64_t));
+  key_.append(reinterpret_cast<const std::uint64_t*>(bytes.data()), words);
 }
 
 bool Call::conflicts_with(const Region& target, Reach reach) const {

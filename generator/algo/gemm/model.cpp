@@ -67,10 +67,6 @@ bool may_pack(const Problem& problem, const ElementTraits& traits) {
          4 * bytes <= static_cast<double>(problem.queue().device().limits().allocation);
 }
 
-/// All that a choice depends on.
-using Question = std::tuple<int, int, int, int, double, double, bool, bool, bool, const char*, bool, bool,
-                            Vendor, int, int, std::size_t, std::size_t>;
-
 struct Prediction {
   GemmPolicy policy;
   double time = std::numeric_limits<double>::infinity();
@@ -220,38 +216,18 @@ GemmPolicy policy_of(const TileKind& kind, const ElementTraits& traits, const Ta
 
 std::optional<GemmPolicy> fastest_policy(const Problem& problem, const ElementTraits& traits,
                                          const Target& target) {
-  // Choosing takes half as long as a launch, and programs repeat their shapes.
-  const Matrices& c = problem.c;
-  const Question question{c.batches,
-                          c.rows,
-                          c.columns,
-                          problem.depth(),
-                          copy_cost(problem.a, traits),
-                          copy_cost(problem.b, traits),
-                          problem.a.has_whole_runs(4),
-                          problem.b.has_whole_runs(4),
-                          may_pack(problem, traits),
-                          traits.records.data(),
-                          traits.on_tensor_cores,
-                          traits.may_leave_unsplit,
-                          target.vendor,
-                          target.ptx,
-                          target.compute_units,
-                          target.max_group_size,
-                          target.local_memory};
-  thread_local std::array<std::pair<Question, std::optional<GemmPolicy>>, 7> answers;
-  auto& [known, answer] =
-      answers[static_cast<std::size_t>(Long{c.rows} + 2 * Long{c.columns} + 3 * Long{problem.depth()}) %
-              answers.size()];
-  if (known == question) return answer;
-  Prediction best;
-  for (const TileKind& kind : tile_kinds(traits, target)) {
-    const GemmPolicy p = policy_of(kind, traits, target);
-    if (fits_registers(p, traits, target) && fits(p, traits, target))
-      try_tile(best, kind, p, problem, traits, target);
-  }
-  known = question;
-  return answer = std::isinf(best.time) ? std::nullopt : std::optional(best.policy);
+  const std::tuple factors{copy_cost(problem.a, traits), copy_cost(problem.b, traits),
+                           problem.a.has_whole_runs(4), problem.b.has_whole_runs(4),
+                           may_pack(problem, traits)};
+  return remembered(problem, factors, traits, target, [&] {
+    Prediction best;
+    for (const TileKind& kind : tile_kinds(traits, target)) {
+      const GemmPolicy p = policy_of(kind, traits, target);
+      if (fits_registers(p, traits, target) && fits(p, traits, target))
+        try_tile(best, kind, p, problem, traits, target);
+    }
+    return std::isinf(best.time) ? std::nullopt : std::optional(best.policy);
+  });
 }
 
 GemmPolicy with_fastest_splits(const GemmPolicy& tuned, const Problem& problem, const ElementTraits& traits,

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "algo/gemm/model.hpp"
 #include "algo/gemm/pipeline_policy.hpp"
 
 namespace kiln::detail::product {
@@ -32,7 +33,7 @@ constexpr double fetch_time = 0.24, crowded_fetch_time = 0.69;
 constexpr double least_step_time = 180, stored_sum_time = 0.04, job_time = 640;
 // Rates are bytes in a nanosecond. Operands that stay in the cache come twice as fast.
 constexpr double operand_rate = 3730, cached_bytes = 36e6;
-constexpr double finish_time = 4170, part_rate = 1810;
+constexpr double finish_time = 4170, part_rate = 2600;
 
 /// The largest, and more where others are close to it.
 double slowest_of(auto... times) { return std::sqrt(std::sqrt((... + (times * times * times * times)))); }
@@ -70,12 +71,14 @@ class PipelineModel {
     return is_right ? problem_.b : problem_.a;
   }
 
-  /// The lines of the cache that a tile touches in a line's depth.
+  /// The lines of the cache that a tile touches in a line's depth. Those that start within a sector of 32
+  /// bytes take the engine longer still.
   [[nodiscard]] double fetches(const Matrices& m, int width) const {
     const bool by_rows = is_read_by_rows(m);
     const int span = 128 / traits_.element_bytes, lines = std::min(width, m.rows);
     const Long step = (by_rows ? m.row_stride : m.column_stride | width) | span;
-    return (by_rows ? lines : divide_up(lines, span) * span) * (2 - static_cast<double>(step & -step) / span);
+    const double alignment = static_cast<double>(step & -step) / span;
+    return (by_rows ? lines : divide_up(lines, span) * span) * (alignment < 0.25 ? 2.7 : 2 - alignment);
   }
 
   void keep_if_faster(const GemmPolicy& p) {
@@ -120,17 +123,20 @@ class PipelineModel {
 
 GemmPolicy pipeline_policy(const Problem& problem, const std::optional<GemmPolicy>& tuned,
                            const ElementTraits& traits, const Target& target) {
-  PipelineModel model(problem, traits, target);
-  if (tuned) {
-    model.consider(*tuned);
-    return model.best();
-  }
-  for (const auto& [rows, columns, lines, stages] : pipeline_tiles) {
-    const GemmPolicy p{
-        GemmForm::pipeline, rows, columns, lines * 128 / traits.element_bytes, 16, columns, stages};
-    if (fits(p, traits, target)) model.consider(p);
-  }
-  return model.best();
+  const auto layout = [&](const Matrices& m, bool is_right) {
+    return std::tuple(m.row_stride, m.column_stride, wants_copy(problem, is_right, traits.element_bytes));
+  };
+  return remembered(
+      problem, std::tuple(layout(problem.a, false), layout(problem.b, true), tuned), traits, target, [&] {
+        PipelineModel model(problem, traits, target);
+        if (tuned) model.consider(*tuned);
+        for (const auto& [rows, columns, lines, stages] : pipeline_tiles) {
+          const GemmPolicy p{
+              GemmForm::pipeline, rows, columns, lines * 128 / traits.element_bytes, 16, columns, stages};
+          if (!tuned && fits(p, traits, target)) model.consider(p);
+        }
+        return model.best();
+      });
 }
 
 }  // namespace kiln::detail::product
