@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -80,6 +81,19 @@ double product(const Weights& weights, const Activations& inputs) {
   return double{weights.scale} * inputs.scale * sum;
 }
 
+/// The time of one call, in the fastest of several batches.
+double seconds_of(const Queue& queue, const auto& call) {
+  const int calls = queue.target().kind == DeviceKind::gpu ? 100 : 1;
+  std::chrono::duration<double> best(INFINITY);
+  for (int batch = 0; batch < 5; ++batch) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls; ++i) call();
+    queue.finish();
+    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+  }
+  return best.count() / calls;
+}
+
 }  // namespace
 
 int main() {
@@ -102,10 +116,15 @@ int main() {
   Array<float> y(queue, rows);
   const Array<Weights> weights(queue, matrix);
   const Array<Activations> inputs(queue, x);
-  double seconds = INFINITY;
-  for (int i = 0; i < 5; ++i)
-    seconds =
-        std::min(seconds, queue.launch(matvec, grid(rows / band * group), y, weights, inputs).seconds());
+  const auto multiply = queue.compile(matvec);
+  const double seconds = seconds_of(queue, [&] { multiply(grid(rows / band * group), y, weights, inputs); });
+
+  // A copy that moves as many bytes reads half of them, and writes the other half.
+  const std::size_t bytes = matrix.size() * sizeof(Weights);
+  const Array<std::uint32_t> from(queue, bytes / 2 / sizeof(std::uint32_t));
+  Array<std::uint32_t> to(queue, from.size());
+  const double copy_seconds = seconds_of(queue, [&] { to = from + 0U; });
+
   const std::vector<float> result = y.to_vector();
   std::size_t wrong = 0;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -114,7 +133,7 @@ int main() {
       expected += product(matrix[row * blocks + block], x[block]);
     wrong += std::abs(result[row] - expected) < 1e-5 ? 0 : 1;
   }
-  std::printf("%zu of %zu rows are wrong; the matrix is read at %.1f GB/s\n", wrong, rows,
-              1e-9 * static_cast<double>(matrix.size() * sizeof(Weights)) / seconds);
+  std::printf("%zu of %zu rows are wrong; the matrix is read at %.1f GB/s, or %.2f of a copy's rate\n", wrong,
+              rows, 1e-9 * static_cast<double>(bytes) / seconds, copy_seconds / seconds);
   return wrong == 0 ? 0 : 1;
 }
