@@ -87,8 +87,11 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const bool is_widest = traits.element_bytes == 16;
   if (!is_small && !is_widest && tiles(teams) <= units && teams * run_bytes >= 2 * cache_line) teams /= 2;
   if (!is_small && is_widest && tiles(teams) > 2 * units) teams *= 2;
-  const bool is_one_launch = (teams * run_bytes >= cache_line && tiles(teams) > units) ||
-                             bytes < 700'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3));
+  // Loads of 4 bytes or fewer keep up only with the cache.
+  const bool keeps_up = run_bytes > 4 || bytes < 200'000.0 * static_cast<double>(units);
+  const bool is_one_launch =
+      keeps_up && ((teams * run_bytes >= cache_line && tiles(teams) > units) ||
+                   bytes < 700'000.0 * static_cast<double>(std::min(tiles(teams), units * 2 / 3)));
   const bool has_room = p.columns == 1 && !algo::prefers_small_tiles(target);
   // Where loads are of single elements, a team's rows share those of the vector.
   const int team_rows = !is_one_launch && has_room && run_bytes < 16 && width == 1 && runs >= 256 ? 4 : width;
