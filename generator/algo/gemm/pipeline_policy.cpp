@@ -15,9 +15,11 @@ bool wants_copy(const Problem& problem, bool is_right, int element_bytes) {
   lines.columns = 0;  // They may end anywhere.
   if (lines.row_stride < 0 || lines.batch_stride < 0 || !lines.has_whole_runs(16 / element_bytes))
     return true;
-  // Lines that straddle those of the cache cost up to a quarter of the product's speed.
-  return lines.row_stride * element_bytes % 64 != 0 && other.rows >= 4096 && m.rows >= 2048 &&
-         m.columns >= 1024;
+  // Lines that straddle those of the cache cost up to a quarter of the product's speed, and more if they
+  // start within a sector.
+  const Long pitch = lines.row_stride * element_bytes;
+  return (pitch % 64 != 0 && other.rows >= 4096 && m.rows >= 2048 && m.columns >= 1024) ||
+         (pitch % 32 != 0 && other.rows >= 2560 && Long{m.rows} * m.columns >= 1 << 22);
 }
 
 Matrices aligned_copy_of(const Problem& problem, bool is_right, int element_bytes) {
