@@ -82,7 +82,8 @@ class RowTiler {
         problem_.parts > 1)
       return std::nullopt;
     const bool is_along = problem_.axes[problem_.fastest];
-    const bool is_small = problem_.domain.size() * problem_.widest <= small_bytes;
+    const std::size_t bytes = problem_.domain.size() * problem_.widest;
+    const bool is_small = bytes <= small_bytes;
     int teams = is_along ? 1 : power_up_to(problem_.rows(), 32), group = 256;
     const auto groups_to_hold = [&] {
       return divide_up(length_, static_cast<std::size_t>(held_ * group / teams));
@@ -98,6 +99,8 @@ class RowTiler {
     while (!is_held() && teams > sector) teams /= 2;
     if (!is_held()) group = largest_;
     if (!is_held() && !is_small) return std::nullopt;
+    // Strips that are one sector wide are read at half the speed.
+    if (!saves_reads && !is_along && teams == sector && 2 * bytes > small_bytes) return std::nullopt;
     RowTiling tiling{.team = group / teams,
                      .groups = power_up_to(groups_to_hold(), most_groups_),
                      .teams = teams,
