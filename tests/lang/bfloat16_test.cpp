@@ -10,6 +10,11 @@
 
 namespace kiln::test {
 
+// The integers beside a tie, which a `double` would round onto it.
+static_assert(bfloat16((std::int64_t{257} << 45) + 1) == 258 * 0x1p45F);
+static_assert(bfloat16((std::int64_t{-257} << 45) - 1) == -258 * 0x1p45F);
+static_assert(bfloat16((std::uint64_t{259} << 55U) - 1) == 258 * 0x1p55F);
+
 TEST_CASE("a bfloat16 on the host is the nearest, and the even one at a tie") {
   const auto value = [](unsigned bits) {
     return double{std::bit_cast<bfloat16>(static_cast<std::uint16_t>(bits))};
@@ -42,6 +47,8 @@ TEST_CASE("bfloat16 converts and computes on the device as on the host") {
           p.equal(cast<bfloat16>(p.input(x)), bfloat16(x));
         p.equal(cast<bfloat16>(p.input(Vec<std::uint64_t, 2>(0x101'0001, ~std::uint64_t{0}))),
                 Vec<bfloat16, 2>(0x102'0000, 0x1p64));
+        for (const std::int64_t x : {0x101'0001LL, 0x101'0002LL, 0x102'fffeLL, -0x20'2000'0000'0001LL})
+          p.equal(cast<bfloat16>(p.input(x)), bfloat16(x));
         p.equal(cast<bfloat16>(p.input(short{-259})), bfloat16(-260));
 
         const auto x = p.input(bfloat16(1 + 0x1p-7)), big = p.input(bfloat16(0x1p100));

@@ -196,7 +196,10 @@ class Prelude {
       const char* const magnitude = is_floating(type.scalar) ? "fabs" : "abs";
       types.write(out << "  const ", type);
       types.write(out << " back = convert_", type);
-      out << (is_floating(type.scalar) ? "" : "_sat") << "(as_float" << lanes << "(bits));\n";
+      // Mesa would take an integer's way there and back for exact. An odd `float` stays as it is either way.
+      const bool is_whole = !is_floating(type.scalar);
+      out << (is_whole ? "_sat" : "") << "(as_float" << lanes
+          << (is_whole ? "(bits & ~1U));\n" : "(bits));\n");
       out << "  bits = select(bits, bits - 1U, convert_int" << lanes << '(' << magnitude << "(back) > "
           << magnitude << "(value)));\n";
       out << "  bits = select(bits, bits | 1U, convert_int" << lanes << "(back != value));\n";

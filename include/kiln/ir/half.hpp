@@ -31,6 +31,15 @@ constexpr std::uint16_t nearest_short_float(double value, int digits) {
   return static_cast<std::uint16_t>(sign | result);
 }
 
+/// A `double` that rounds to fewer digits as `value` itself does: one bit stands for all that it cannot hold.
+template <std::integral T>
+constexpr double rounded_to_odd(T value) {
+  const auto rounded = static_cast<double>(value);
+  if (rounded > -0x1p53 && rounded < 0x1p53) return rounded;
+  constexpr T low = 0x7ff;
+  return static_cast<double>((value & low) == 0 ? value : (value & ~low) | (low + 1));
+}
+
 }  // namespace detail
 
 /// An IEEE 754 binary16 number on the host. It rounds to nearest even, and computes as a `float`.
@@ -62,6 +71,10 @@ class bfloat16 {
   bfloat16() = default;  ///< Leaves the number uninitialized.
   /// The nearest `bfloat16`.
   constexpr explicit bfloat16(double value) : bits_(detail::nearest_short_float(value, 7)) {}
+  /// The same for an integer that a `double` may not hold.
+  template <std::integral T>
+    requires(sizeof(T) == 8)
+  constexpr explicit bfloat16(T value) : bfloat16(detail::rounded_to_odd(value)) {}
 
   /// The exact value.
   constexpr operator float() const { return std::bit_cast<float>(std::uint32_t{bits_} << 16); }
