@@ -18,6 +18,11 @@ inline constexpr auto attention = kiln::kernel(
       constexpr int height = 16 * Teams;
       const auto scale = static_cast<float>(std::numbers::log2e / std::sqrt(Width));
       const auto heads = cast<int>(out.extent(0)), length = cast<int>(out.extent(1));
+      for (const auto& x : {queries, keys, values}) {
+        k.enforce(
+            x.extent(0) == heads && x.extent(1) == length && x.extent(2) == Width && out.extent(2) == Width,
+            "attention takes four views of the same heads x length x Width");
+      }
       const auto bands = (length + height - 1) / height;
 
       // Causal jobs further down have more to do, so they come first.

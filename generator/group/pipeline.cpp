@@ -2,6 +2,7 @@
 #include <kiln/group/pipeline.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include "group/ring.hpp"
 #include "io/text.hpp"
@@ -52,6 +53,27 @@ void check_options(const FeedOptions& options, int element_bytes) {
     refuse_with("a feed has ", options.stages, " stages: give 1 to 16");
 }
 
+void refuse_node(Recorder& recorder, const Node& node, const char* message) {
+  refuse_at(message, recorder.function().name, recorder.module().origins[node.origin]);
+}
+
+/// The nodes from `first` on find the job's tiles, and those from `body` on are the job. Copies run ahead of
+/// the jobs, so they would miss a change that one makes to a variable.
+void require_fixed_runs(Recorder& recorder, Id first, Id body) {
+  const Graph& graph = recorder.graph();
+  std::set<Id> read;
+  for (Id id = first; id < graph.nodes.size; ++id) {
+    const Node& node = graph[id];
+    for (Id i = node.targets; id < body && i < node.count; ++i) read.insert(graph.operand(id, i));
+    for (Id i = 0; id >= body && i < node.targets; ++i) {
+      if (const Id target = graph.root(graph.operand(id, i)); target < first && read.contains(target))
+        refuse_node(
+            recorder, node,
+            "a job changes a variable on which a feed's tiles depend: compute them from the job's number");
+    }
+  }
+}
+
 /// Refuses what would leave the copies waiting for teams that are gone. On Hopper, it makes the body's
 /// barriers wait for those teams alone.
 void confine_body(State& state, Id loop, Id first, Id end) {
@@ -61,9 +83,12 @@ void confine_body(State& state, Id loop, Id first, Id end) {
     Node& node = recorder.function().graph.nodes[id];
     const bool jumps = node.op == Op::break_ || node.op == Op::continue_;
     if (node.op == Op::return_ || (jumps && recorder.graph().loop_of(node.block) == loop))
-      refuse("a pipeline's job runs to its end: put the rest of it in a k.if_ in place of the jump");
+      refuse_node(recorder, node,
+                  "a pipeline's job runs to its end: put the rest of it in a k.if_ in place of the jump");
     if (node.op == Op::invoke && recorder.module().callee(node).has_barrier)
-      refuse("a pipeline's job cannot call a device function that has a barrier: call it as a C++ function");
+      refuse_node(
+          recorder, node,
+          "a pipeline's job cannot call a device function that has a barrier: call it as a C++ function");
     if (!is_group_barrier(node) || !has_sm_90a(state.k.target())) continue;
     node.op = Op::assembly;
     node.bits = 1;
@@ -80,8 +105,11 @@ void consume(State& state, FunctionRef<void(const Val<int>&)> body) {
   for (auto round : state.k.range(0, state.jobs.rounds()).unroll(1)) {
     loop = recorder.graph().loop_of(recorder.block());
     const auto job = state.k.var(state.jobs.of_round(round), "job");
+    const Id first = recorder.graph().nodes.size;
     for (const auto& ring : state.rings) ring->begin_job(job);
+    const Id first_of_body = recorder.graph().nodes.size;
     body(job);
+    require_fixed_runs(recorder, first, first_of_body);
     for (const auto& ring : state.rings) ring->end_job();
   }
   items = all;
@@ -123,8 +151,12 @@ Pipeline::Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where wh
     refuse_with("a pipeline of ", teams, " teams needs groups of ", items,
                 " work-items, and the device allows ", k.target().max_group_size, ": take fewer teams");
   }
+  detail::Audit& audit = detail::Access::recorder(k).audit;
+  if (audit.has_pipeline) detail::refuse("a kernel has one pipeline: give the second a kernel of its own");
+  audit.has_pipeline = true;
   k.require_local_size(items);
-  state_ = std::make_shared<State>(State{k, teams, Jobs(k, jobs), {}});
+  const detail::collective::Scope scope(k, "a pipeline's number of jobs", where);
+  state_ = std::make_shared<State>(State{k, teams, Jobs(k, scope.agreed(jobs)), {}});
 }
 
 std::size_t Pipeline::group_size(const Target& target, int teams) {
@@ -148,7 +180,7 @@ std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipelin
   check_options(options, source.element_bytes);
   if (state_->has_run || state_->rings.size() == 4)
     detail::refuse("a pipeline takes up to four feeds, before it runs");
-  RingShape shape{options, source, std::move(run_of)};
+  RingShape shape{options, source, std::move(run_of), where};
   // Further stages serve only asynchronous copies.
   if (!detail::matrix::has_ampere_ptx(k.target())) shape.options.stages = 1;
   const bool has_engine = has_sm_90a(k.target());
@@ -157,7 +189,8 @@ std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipelin
   if (before + static_cast<std::size_t>(bytes) > limit) {
     refuse_with("a feed of ", shape.options.stages, " x ", options.rows, " x ", options.columns,
                 " elements needs ", bytes, " bytes of local memory beside the kernel's other ", before,
-                ", and the device has ", limit, ": take smaller tiles or fewer stages");
+                ", and the device has ", limit, ": take smaller tiles",
+                shape.options.stages > 1 ? " or fewer stages" : "");
   }
   return state_->rings.emplace_back(has_engine
                                         ? make_engine_ring(k, state_->jobs, std::move(shape), state_->teams)
@@ -177,6 +210,8 @@ void Pipeline::run(FunctionRef<void(const Val<int>&)> body, detail::Where where)
     consume(*state_, body);
   }
   k.return_(where);
+  detail::Recorder& recorder = detail::Access::recorder(k);
+  recorder.audit.pipeline_end = recorder.last_statement();
 }
 
 }  // namespace kiln

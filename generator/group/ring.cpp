@@ -4,8 +4,10 @@
 namespace kiln::detail::pipeline {
 
 Jobs::Jobs(Builder& k, const Val<int>& count)
-    : group_(k.group_id<int>(0)),
-      groups_(k.num_groups<int>(0)),
+    : group_(k.var((k.group_id<int>(2) * k.num_groups<int>(1) + k.group_id<int>(1)) * k.num_groups<int>(0) +
+                       k.group_id<int>(0),
+                   "group")),
+      groups_(k.var(k.num_groups<int>(0) * k.num_groups<int>(1) * k.num_groups<int>(2), "groups")),
       rounds_(k.var(max(count, 0) / groups_, "rounds")) {
   rounds_ += select(of_round(rounds_) < count, 1, 0);
 }
@@ -29,8 +31,8 @@ void Ring::begin_job(const Val<int>& job) {
 }
 
 Local<std::uint8_t> Ring::take(const Where& where) {
-  require_job();
   const collective::Scope scope(k_, "Feed::next", where);
+  require_job();
   ++*releases_;
   taken_in_ = Access::recorder(k_).block();
   k_.assert_(run_.count > 0, "the job takes more tiles than its TileRun counts", where);
@@ -45,9 +47,9 @@ Local<std::uint8_t> Ring::take(const Where& where) {
 }
 
 void Ring::take_pairs(Ring& other, PairUse use, const FunctionRef<void()>* finish, const Where& where) {
+  const collective::Scope scope(k_, "a product of feeds", where);
   if (&other == this)
     refuse("a product of feeds takes two different ones: add the view to the pipeline twice");
-  const collective::Scope scope(k_, "a product of feeds", where);
   const auto give_both_back = [&] {
     give_back_held();
     other.give_back_held();
@@ -81,11 +83,11 @@ void Ring::give_back_held() {
 }
 
 void Ring::release(const Where& where) {
-  require_job();
   const collective::Scope scope(k_, "Feed::release", where);
+  require_job();
   const Recorder& recorder = Access::recorder(k_);
   if (recorder.graph().loop_of(recorder.block()) != recorder.graph().loop_of(taken_in_))
-    refuse("a tile is given back in the loop that took it: put release() in the same loop as next()");
+    refuse("release() and the next() that took its tile are in different loops: put them in the same one");
   ++*releases_;
   k_.nothing();
   give_back_held();
@@ -104,7 +106,9 @@ void Ring::require_job() const {
 
 TileRun Ring::run_of(const Val<int>& job) const {
   const TileRun run = shape_.run_of(job);
-  return {k_.var(run.matrix), k_.var(run.row), k_.var(run.column), k_.var(run.count)};
+  const collective::Scope scope(k_, "a feed's TileRun", shape_.where);
+  const auto agreed = [&](const Val<int>& x) { return k_.var(scope.agreed(x)); };
+  return {agreed(run.matrix), agreed(run.row), agreed(run.column), agreed(run.count)};
 }
 
 void Ring::advance(TileRun& run) const {

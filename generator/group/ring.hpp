@@ -25,6 +25,7 @@ struct RingShape {
   FeedOptions options;  ///< With the stages that it really has.
   Source source;
   RunOf run_of;
+  Where where;
 
   [[nodiscard]] int panels() const { return (options.columns * source.element_bytes - 1) / line_bytes + 1; }
   [[nodiscard]] int stage_bytes() const { return panels() * options.rows * line_bytes; }

@@ -65,7 +65,7 @@ const char* broken_pipeline_rule(const GemmPolicy& p, const ElementTraits& trait
     return "columns are a multiple of 16 up to 256";
   if (p.rows * p.columns > 192 * 192) return "rows times columns are at most 36864, which registers can hold";
   if (p.depth < 1 || p.depth > 256 || p.depth * traits.element_bytes % pipeline::line_bytes != 0)
-    return "depth is a multiple of 128 bytes, up to 256 elements";
+    return "depth is a multiple of 64 (32 for float) up to 256";
   return p.stages >= 1 && p.stages <= 16 ? nullptr : "stages are 1 to 16";
 }
 

@@ -70,9 +70,12 @@ class Stage {
     return {matrix().transposed(), columns_, rows_, is_tf32_, releases_};
   }
 
-  /// The value of an element. So a `TeamTile` can `load` a stage.
-  [[nodiscard]] Val<T> operator()(const Val<int>& row, const Val<int>& column) const {
-    return *matrix().at(0, 0, row, column);
+  /// The value of an element, whose place checked mode tests. So a `TeamTile` can `load` a stage.
+  [[nodiscard]] Val<T> operator()(const Val<int>& row, const Val<int>& column,
+                                  detail::Where where = detail::Where::current()) const {
+    Builder k(detail::Value::need_recorder({detail::Access::of(matrix_.data)}));
+    const auto i = k.checked_index(row, rows_, "a stage's rows", where);
+    return *matrix().at(0, 0, i, k.checked_index(column, columns_, "a stage's columns", where));
   }
 
   /// Where the elements are. They are only to be read.

@@ -152,11 +152,11 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   /// each takes all of `b`. The whole group makes the call together.
   void multiply_add(const Stage<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
     const detail::collective::Scope scope(k_, "a product of stages", where);
-    add_stages(a, b, detail::matrix::uniform_team(k_), 0);
+    add_stages(a, b, detail::matrix::uniform_team(k_), 0, where);
   }
 
-  /// Adds such a product for each pair of the tiles that the job has left in two feeds. On Hopper, each
-  /// product starts before the last has ended.
+  /// Adds such a product for each pair of the tiles that the job has left in two feeds, until either has
+  /// none. On Hopper, each product starts before the last has ended.
   template <std::same_as<T> U>
   void multiply_add(const Feed<U>& a, const Feed<U>& b, detail::Where where = detail::Where::current()) {
     using detail::pipeline::StageAddress;
@@ -171,13 +171,14 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     detail::pipeline::take_pairs(
         *a.ring_, *b.ring_,
         [&](const StageAddress& x, const StageAddress& y) {
-          add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0);
+          add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0, where);
         },
         overlaps ? &finish : nullptr, where);
   }
 
   /// Adds the product of a tile and a stage. The whole group makes the call together.
   void multiply_add(const TeamTile<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
+    detail::Access::recorder(k_).locate(where);
     check_factor(a);
     detail::matrix::check_product(a.rows(), a.columns(), b.rows(), b.columns(), rows(), columns());
     if constexpr (detail::ShortFloat<T>) {
@@ -283,8 +284,10 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   }
 
   /// `pending` products may go on afterwards, if `wgmma` reads both factors itself.
-  void add_stages(const Stage<T>& a, const Stage<T>& b, const Val<int>& team, int pending) {
+  void add_stages(const Stage<T>& a, const Stage<T>& b, const Val<int>& team, int pending,
+                  const detail::Where& where) {
     using namespace detail::matrix;
+    detail::Access::recorder(k_).locate(where);
     const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
     check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
     check_depth(depth);

@@ -15,7 +15,8 @@
 
 namespace kiln {
 
-/// The tiles that a feed brings for one job. Their places are counted in tiles, and not in elements.
+/// The tiles that a feed brings to the whole group for one job. Their places are counted in tiles, and not in
+/// elements.
 struct TileRun {
   Val<int> matrix = 0;  ///< The view's first index.
   Val<int> row = 0;     ///< The tiles above the first.
@@ -50,7 +51,7 @@ class Pipeline {
 
   /// The work-items in a group of such a kernel.
   [[nodiscard]] static std::size_t group_size(const Target& target, int teams);
-  /// The work-items of a grid that suits it. Any other number of groups, in one dimension, does the jobs too.
+  /// The work-items of a grid that suits it. Any other number of groups does the jobs too.
   [[nodiscard]] static std::size_t grid_size(const Target& target, int teams, std::size_t jobs);
 
   /// Adds one of up to four feeds, from a batch of matrices. `run_of(job)` gives the tiles of a job. It is

@@ -221,6 +221,10 @@ class Recorder {
   KILN_DETAIL_NOINLINE constexpr Id finish() {
     refuse(deferred_error_);
     if (block_ != 0) refuse(unclosed_message);
+    if (audit.has_pipeline && audit.pipeline_end != last_statement_)
+      refuse(
+          "a kernel with a pipeline ends with its run: call that last, and put later work in its body or in "
+          "another kernel");
     if (audit.empty_block != 0) {
       origin_ = graph_[audit.empty_block].origin;
       refuse(

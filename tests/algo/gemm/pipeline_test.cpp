@@ -71,7 +71,7 @@ TEST_CASE("a job may skip tiles, have none, and use collectives") {
       for ([[maybe_unused]] auto i : k.range(min(job, 2))) sum += tiles.next()(0, k.local_id<int>(0));
       const auto total = WorkGroup(k).reduce(sum);
       k.barrier();
-      k.if_(k.local_id(0) == 0, [&] { sums[job] = total; });
+      k.if_(k.local_id(0) == 0, [&] { atomic_add(sums[job], total); });
     });
   });
   const Queue queue;
@@ -79,8 +79,9 @@ TEST_CASE("a job may skip tiles, have none, and use collectives") {
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<int>(i / 160);
   const Array<int> x(queue, numbers);
   Array<int> sums(queue, 7, -1);
-  queue.launch(first_rows, grid(2 * Pipeline::group_size(queue.target(), 1)), sums, view(x, {1, 56, 20}));
-  CHECK(sums.to_vector() == std::vector{0, 20, 100, 140, 180, 220, 120});
+  // Groups in further dimensions share the jobs too.
+  queue.launch(first_rows, grid(Pipeline::group_size(queue.target(), 1), 2), sums, view(x, {1, 56, 20}));
+  CHECK(sums.to_vector() == std::vector{-1, 19, 99, 139, 179, 219, 119});
   CHECK(source(first_rows, hopper_target).find("bar.sync 1, 32;") != std::string::npos);
 }
 
@@ -147,6 +148,49 @@ TEST_CASE("a pipeline that cannot work is refused while recording") {
           });
 }
 
+TEST_CASE("what a pipeline would drop, or would do otherwise on Hopper, is refused") {
+  using Body = FunctionRef<void(Builder&, Pipeline&, const View3<const int>&)>;
+  const auto refused = [](const char* message, Body body) {
+    const auto fed = kernel("fed", [&](Builder& k, View3<const int> x) {
+      Pipeline pipeline(k, 2, 3);
+      body(k, pipeline, x);
+    });
+    for (const Target& target : {Target{}, hopper_target}) {
+      CHECK_THROWS_WITH_AS(source(fed, target), Contains(message), UsageError);
+      CHECK_THROWS_WITH(source(fed, target), Contains("pipeline_test.cpp"));
+    }
+  };
+  refused("ends with its run", [](Builder& /*k*/, Pipeline& /*pipeline*/, const auto& /*x*/) {});
+  refused("ends with its run", [](Builder& k, Pipeline& pipeline, const auto& /*x*/) {
+    pipeline.run([&](const Val<int>& /*job*/) { k.nothing(); });
+    k.barrier();
+  });
+  refused("has one pipeline",
+          [](Builder& k, Pipeline& /*pipeline*/, const auto& /*x*/) { const Pipeline second(k, 2, 1); });
+  refused("TileRun", [](Builder& k, Pipeline& pipeline, const auto& x) {
+    const auto feed = pipeline.feed(
+        x, {8, 32}, [&](const Val<int>& /*job*/) { return TileRun{.row = k.local_id<int>(0) / 32}; });
+    pipeline.run([&](const Val<int>& /*job*/) { static_cast<void>(feed.next()); });
+  });
+  refused("changes a variable on which", [](Builder& k, Pipeline& pipeline, const auto& x) {
+    auto row = k.var(0);
+    const auto feed = pipeline.feed(x, {8, 32}, [&](const Val<int>& /*job*/) { return TileRun{.row = row}; });
+    pipeline.run([&](const Val<int>& /*job*/) { k.if_(feed.next()(0, 0) > 0, [&] { row += 1; }); });
+  });
+}
+
+TEST_CASE("checked mode tests the place of a stage's element") {
+  constexpr auto beyond = kernel("beyond", [](Builder& k, Global<int> out, View3<const int> x) {
+    Pipeline pipeline(k, 1, 1);
+    const auto feed = pipeline.feed(x, {8, 16}, [](const Val<int>& /*job*/) { return TileRun{}; });
+    pipeline.run([&](const Val<int>& /*job*/) { out[k.local_id(0)] = feed.next()(0, 16); });
+  });
+  const Queue queue(default_device(), {.build = {.checked = true}});
+  Array<int> out(queue, 32);
+  CHECK_THROWS_WITH(queue.launch(beyond, grid(32), out, view(Array<int>(queue, 128), {1, 8, 16})).wait(),
+                    Contains("a stage's columns"));
+}
+
 TEST_CASE("gemm runs on a pipeline, with a copy of a factor that does not suit it") {
   const Queue queue;
   check_product<half>(queue, {21, 16, 67, 1, {false, 3, 1}, {false, 8}},
@@ -181,6 +225,8 @@ TEST_CASE("a pipeline's model fits tiles to the shape, and copies only what pays
   CHECK(wants_copy(problem(512, 512, 511), false, 2));
   CHECK(!wants_copy(problem(512, 512, 520), false, 2));
   CHECK(wants_copy(problem(8192, 8192, 2056), false, 2));
+  CHECK(wants_copy(problem(1024, 3072, 4104), false, 2));
+  CHECK(!wants_copy(problem(1024, 3072, 4112), false, 2));
 }
 
 TEST_CASE_TEMPLATE("sweep: every layout in pipelines of " * doctest::skip(), T, half, bfloat16, float) {

@@ -25,7 +25,7 @@ struct GemmPolicy {
   int stages = 2;                    ///< The steps whose factors a group holds in local memory at once.
   int band = 8;                      ///< The rows of tiles that advance together, and share the cache.
   int splits = 1;                    ///< The parts into which K is cut, which are computed in parallel.
-  bool pack = true;                  ///< Whether `groups` copies factors that it cannot read in vectors.
+  bool pack = true;                  ///< Whether `groups` and `pipeline` copy factors that are not aligned.
   int vector_bytes = 64;             ///< The widest vectors that `items` and `vectors` compute on.
   int group = 1;                     ///< The work-items in a group of `vectors`.
   int lanes = 1;                     ///< Those of them that share each sum.

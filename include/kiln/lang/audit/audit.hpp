@@ -26,8 +26,10 @@ struct Audit {
   List<Effect> effects;
   List<Effect> subscripts;  ///< The traced ones in such expressions, each with its index for `result`.
   List<Jump> jumps;
-  Id statements = 0;          ///< Includes those that only checked mode records.
-  Id empty_block = 0;         ///< The first branch or loop whose body had none.
+  Id statements = 0;    ///< Includes those that only checked mode records.
+  Id empty_block = 0;   ///< The first branch or loop whose body had none.
+  Id pipeline_end = 0;  ///< The last statement of `Pipeline::run`.
+  bool has_pipeline = false;
   bool is_repeating = false;  ///< Whether a loop's body is running for a second time.
 
   /// Returns false if this line of C++ has jumped out of this loop before.
