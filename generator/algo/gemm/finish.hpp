@@ -38,6 +38,19 @@ std::vector<Val<Sum>> load_run(Builder& k, const Global<const Sum>& from, int ru
   return {k.var(select(exists, *from, Val<Sum>(zero)))};
 }
 
+/// Gives the first of each sum's `lanes`, which are `sums` work-items apart, the total of them all.
+template <class T>
+void add_lanes(Builder& k, const Product<T>& product, Val<SumOf<T>>& sum, int lanes, int sums) {
+  const auto item = k.local_id<int>(0);
+  const auto of_lane = k.local<SumOf<T>>(k.required_local_size()[0], "of_lane");
+  of_lane[item] = sum;
+  k.barrier();
+  k.if_(item < sums, [&] {
+    for (auto other : k.range(1, lanes).unroll(k.target().kind == DeviceKind::cpu ? 1 : 16))
+      sum = product.add(sum, of_lane[item + other * sums]);
+  });
+}
+
 /// Adds up the parts of each split tile in a fixed order, and writes them to C. Where sums are few and their
 /// parts many, several lanes share each sum. Where sums are many, a work-item takes a run of them.
 template <class T>
@@ -88,16 +101,7 @@ void finish_parts(const Product<T>& product, const Matrices& partial) {
       const int at_once = is_cpu ? 1 : algo::elements_in(64, run * sizeof(Sum), 8);
       for (auto first : k.range(lane, select(exists, f.value(splits), 0), at_once * lanes))
         add_parts(first, at_once);
-      if (lanes > 1) {
-        Val<Sum>& sum = totals[0];
-        const auto of_lane = k.local<Sum>(static_cast<std::size_t>(group), "of_lane");
-        of_lane[item] = sum;
-        k.barrier();
-        k.if_(lane == 0, [&] {
-          for (auto other : k.range(1, lanes).unroll(is_cpu ? 1 : 16))
-            sum = product.add(sum, of_lane[item + other * sums]);
-        });
-      }
+      if (lanes > 1) add_lanes(k, product, totals[0], lanes, sums);
       k.if_(exists && lane == 0, [&] {
         const auto finished = algo::tabulate(
             run, [&](int i) { return TileSum<Sum>{totals[static_cast<std::size_t>(i)], 0, i}; });
