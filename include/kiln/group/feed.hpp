@@ -8,6 +8,7 @@
 
 #include <kiln/group/local_matrix.hpp>
 #include <kiln/ir/function_ref.hpp>
+#include <kiln/lang/builder.hpp>
 
 namespace kiln {
 
