@@ -10,7 +10,9 @@ namespace kiln::detail::linalg::dense {
 template <class T>
 bool fits_one_item(const Target& target, int n) {
   const int registers = std::min(element_registers(target), 128);
-  return n <= std::min(registers / 8, 8) && n * n * words_of<T> <= registers;
+  // AMD's compiler spills registers for larger ones.
+  const int most = target.kind == DeviceKind::gpu && target.vendor == Vendor::amd ? 5 : 8;
+  return n <= std::min(registers / 8, most) && n * n * words_of<T> <= registers;
 }
 
 /// What a `Staging` bakes into its kernel.
