@@ -3,11 +3,11 @@
 
 #include <kiln/algo/output.hpp>
 #include <kiln/algo/run.hpp>
+#include <kiln/algo/sizing.hpp>
 #include <kiln/ir/origin.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "algo/capture.hpp"
 #include "ir/digest.hpp"
@@ -144,7 +144,7 @@ void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
   punned_ |= module.punned;
   std::string bytes = digest(module);
   key(bytes.size());
-  const std::size_t words = (bytes.size() + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t);
+  const std::size_t words = algo::divide_up(bytes.size(), sizeof(std::uint64_t));
   bytes.resize(words * sizeof(std::uint64_t));
   key_.append(reinterpret_cast<const std::uint64_t*>(bytes.data()), words);
 }

@@ -62,10 +62,12 @@ void refuse_node(Recorder& recorder, const Node& node, const char* message) {
 void require_fixed_runs(Recorder& recorder, Id first, Id body) {
   const Graph& graph = recorder.graph();
   std::set<Id> read;
-  for (Id id = first; id < graph.nodes.size; ++id) {
+  for (Id id = first; id < body; ++id) {
+    for (Id i = graph[id].targets; i < graph[id].count; ++i) read.insert(graph.operand(id, i));
+  }
+  for (Id id = body; id < graph.nodes.size; ++id) {
     const Node& node = graph[id];
-    for (Id i = node.targets; id < body && i < node.count; ++i) read.insert(graph.operand(id, i));
-    for (Id i = 0; id >= body && i < node.targets; ++i) {
+    for (Id i = 0; i < node.targets; ++i) {
       if (const Id target = graph.root(graph.operand(id, i)); target < first && read.contains(target))
         refuse_node(
             recorder, node,

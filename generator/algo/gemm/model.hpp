@@ -30,7 +30,8 @@ auto remembered(const Problem& problem, const Factors& factors, const ElementTra
   auto& [known, answer] =
       answers[static_cast<std::size_t>(Long{c.rows} + 2 * Long{c.columns} + 3 * Long{problem.depth()}) %
               answers.size()];
-  if (known != question) answer = choose();
+  if (known == question) return answer;
+  answer = choose();
   known = question;
   return answer;
 }

@@ -129,11 +129,14 @@ GemmPolicy pipeline_policy(const Problem& problem, const std::optional<GemmPolic
   return remembered(
       problem, std::tuple(layout(problem.a, false), layout(problem.b, true), tuned), traits, target, [&] {
         PipelineModel model(problem, traits, target);
-        if (tuned) model.consider(*tuned);
+        if (tuned) {
+          model.consider(*tuned);
+          return model.best();
+        }
         for (const auto& [rows, columns, lines, stages] : pipeline_tiles) {
           const GemmPolicy p{
               GemmForm::pipeline, rows, columns, lines * 128 / traits.element_bytes, 16, columns, stages};
-          if (!tuned && fits(p, traits, target)) model.consider(p);
+          if (fits(p, traits, target)) model.consider(p);
         }
         return model.best();
       });

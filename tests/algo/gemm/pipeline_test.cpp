@@ -71,7 +71,7 @@ TEST_CASE("a job may skip tiles, have none, and use collectives") {
       for ([[maybe_unused]] auto i : k.range(min(job, 2))) sum += tiles.next()(0, k.local_id<int>(0));
       const auto total = WorkGroup(k).reduce(sum);
       k.barrier();
-      k.if_(k.local_id(0) == 0, [&] { atomic_add(sums[job], total); });
+      k.if_(k.local_id(0) == 0, [&] { atomic_add(sums[job], total + 1); });
     });
   });
   const Queue queue;
@@ -79,9 +79,9 @@ TEST_CASE("a job may skip tiles, have none, and use collectives") {
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<int>(i / 160);
   const Array<int> x(queue, numbers);
   Array<int> sums(queue, 7, -1);
-  // Groups in further dimensions share the jobs too.
+  // Groups in further dimensions share the jobs too. The 1 cancels the -1 only if a job runs exactly once.
   queue.launch(first_rows, grid(Pipeline::group_size(queue.target(), 1), 2), sums, view(x, {1, 56, 20}));
-  CHECK(sums.to_vector() == std::vector{-1, 19, 99, 139, 179, 219, 119});
+  CHECK(sums.to_vector() == std::vector{0, 20, 100, 140, 180, 220, 120});
   CHECK(source(first_rows, hopper_target).find("bar.sync 1, 32;") != std::string::npos);
 }
 
