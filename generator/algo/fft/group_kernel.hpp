@@ -19,7 +19,7 @@ class GroupKernel {
       if (first == 1) kernel.run_wide_stage();
       if (first < layout.stages.size()) kernel.run_from_tile(first);
     } else {
-      const Role first = kernel.role(pass.shape.loads_across());
+      const Role first = kernel.role(layout.stages.front().is_across);
       kernel.run(0, first, kernel.load(first), false);
     }
     if (layout.copies_out) pass.shape.unpacks ? kernel.unpack() : kernel.copy_out();
@@ -110,7 +110,7 @@ class GroupKernel {
     for_points(layout_.lines, shape.length, shape.loads_across(),
                [&](const auto& row, const auto& j, const auto& exists) {
                  k_.if_(exists, [&] {
-                   tiles_[cast<int>(row) * layout_.pitch + padded(j)] = Val<Complex>(z->re, z->im);
+                   tiles_[cast<int>(row) * layout_.pitch + layout_.padded(j)] = Val<Complex>(z->re, z->im);
                  });
                  ++z;
                });
@@ -123,7 +123,7 @@ class GroupKernel {
                [&](const auto& number, const auto& j, const auto& exists) {
                  const Row row = row_at(number);
                  k_.if_(exists && row.is_live,
-                        [&] { row.line.store(j, parts_of<T>(k_.var(row.tile[padded(j)]))); });
+                        [&] { row.line.store(j, parts_of<T>(k_.var(row.tile[layout_.padded(j)]))); });
                });
   }
 
@@ -142,9 +142,10 @@ class GroupKernel {
                  k_.if_(exists && row.is_live && !is_repeated, [&] {
                    const Local<Complex> other = row.tile + (is_paired ? lines * layout_.pitch : 0);
                    const Val<int> mirror = select(part != 0, n - 1 - j, select(j == 0, 0, n - j));
-                   const auto [low, high] = unpacked(
-                       parts_of<T>(k_.var(row.tile[padded(j)])), parts_of<T>(k_.var(other[padded(mirror)])),
-                       root_of(pass_.factors(frame_, pass_.table.real_roots), index, h));
+                   const auto [low, high] =
+                       unpacked(parts_of<T>(k_.var(row.tile[layout_.padded(j)])),
+                                parts_of<T>(k_.var(other[layout_.padded(mirror)])),
+                                root_of(pass_.factors(frame_, pass_.table.real_roots), index, h));
                    row.line.store_on_axis(index, {low.re * T{0.5}, low.im * T{0.5}});
                    k_.if_(2 * index != h,
                           [&] { row.line.store_on_axis(h - index, {high.re * T{0.5}, high.im * T{0.5}}); });
@@ -222,13 +223,6 @@ class GroupKernel {
     }
   }
 
-  /// Only powers of two are padded. There a base and an offset share no bits, and can be padded apart.
-  template <class Index>
-  [[nodiscard]] Index padded(const Index& i) const {
-    if (layout_.period == 0) return i;
-    return i + (i >> std::countr_zero(static_cast<unsigned>(layout_.period)));
-  }
-
   [[nodiscard]] Butterflies load(const Role& role) const {
     const Stage& stage = layout_.stages.front();
     Butterflies loaded;
@@ -274,13 +268,13 @@ class GroupKernel {
     if (stores != has_swapped) k_.barrier();
     for_rounds(count(stage), role, [&](std::size_t round, const Val<int>& b, const Val<bool>& exists) {
       k_.if_(stores ? exists && role.is_live : exists, [&] {
-        const Val<int> first = stores ? b : padded(first_result(stage, b));
+        const Val<int> first = stores ? b : layout_.padded(first_result(stage, b));
         for (int q = 0; q < stage.radix && (!is_last || q * stage.span < pass_.shape.results()); ++q) {
           const SplitComplex<T>& z = y[round][static_cast<std::size_t>(q)];
           if (stores)
             role.line.store(first + q * stage.span, z);
           else
-            role.tile[first + padded(q * stage.span)] = Val<Complex>(z.re, z.im);
+            role.tile[first + layout_.padded(q * stage.span)] = Val<Complex>(z.re, z.im);
         }
       });
     });
@@ -291,17 +285,16 @@ class GroupKernel {
 
   /// Roles can change at any exchange. A filter's factors lie as the loaded points do.
   void run_from_tile(std::size_t s) const {
-    const bool is_before_filter = pass_.filter && 2 * s < layout_.stages.size();
-    const Role next = role(is_before_filter ? pass_.shape.loads_across() : pass_.shape.stores_across());
+    const Role next = role(layout_.stages[s].is_across);
     run(s, next, read_tile(layout_.stages[s], next), true);
   }
 
   [[nodiscard]] Butterflies read_tile(const Stage& stage, const Role& role) const {
     Butterflies x;
     for_rounds(count(stage), role, [&](std::size_t, const Val<int>& b, const Val<bool>&) {
-      const auto first = role.tile + padded(b);
-      x.push_back(
-          tabulate(stage.radix, [&](int q) { return parts_of<T>(k_.var(first[padded(q * count(stage))])); }));
+      const auto first = role.tile + layout_.padded(b);
+      x.push_back(tabulate(
+          stage.radix, [&](int q) { return parts_of<T>(k_.var(first[layout_.padded(q * count(stage))])); }));
     });
     return x;
   }

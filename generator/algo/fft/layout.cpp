@@ -6,6 +6,7 @@
 #include <boost/container/static_vector.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <functional>
 #include <limits>
@@ -108,7 +109,7 @@ int line_items(const Target& target, int butterflies, int lines, int most) {
   return (butterflies - 1) / rounds + 1;
 }
 
-/// Sets the lines of a group, their work-items, and their places in local memory.
+/// Sets the lines of a group, their work-items, and the padding within a line.
 void fit_group(KernelLayout& layout, const Planner& planner, const PassShape& shape, int butterflies,
                std::size_t largest_group) {
   const FftPolicy& policy = planner.policy;
@@ -127,7 +128,6 @@ void fit_group(KernelLayout& layout, const Planner& planner, const PassShape& sh
   const int room = local_room(planner) / (padded + banks);
   layout.lines = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min({room, wanted, most}))));
   layout.items = line_items(planner.target, butterflies, layout.lines, most);
-  layout.pitch = padded + std::max(1, banks / layout.lines);
 }
 
 void choose_copies(KernelLayout& layout, const PassShape& shape, std::size_t element_bytes) {
@@ -141,6 +141,52 @@ void choose_copies(KernelLayout& layout, const PassShape& shape, std::size_t ele
   // Without an exchange, work-items that have loaded across lines would store across them too.
   const bool is_scattered = (is_one_stage && shape.loads_across()) || is_short(layout.stages.back(), 64);
   layout.copies_out = shape.unpacks || (is_wide && is_one_stage) || (!shape.stores_across() && is_scattered);
+}
+
+/// A stage that touches global memory follows its order. The others go across lines if those fill the banks.
+void choose_directions(KernelLayout& layout, const PassShape& shape, int lanes) {
+  for (std::size_t s = 0, count = layout.stages.size(); s < count; ++s) {
+    const bool is_local = !shape.convolves && (layout.copies_out || s + 1 < count);
+    const bool loads = shape.convolves ? 2 * s <= count : s == 0 && !layout.copies_in;
+    layout.stages[s].is_across =
+        loads ? shape.loads_across() : shape.stores_across() || (is_local && layout.lines >= lanes);
+  }
+}
+
+/// The turns that local memory takes for one point of each work-item, over all exchanges. A turn serves
+/// `lanes` neighbours if they ask for different banks.
+int exchange_turns(const KernelLayout& layout, const PassShape& shape, int lanes, int pitch) {
+  int turns = 0;
+  // `width` work-items share a line, and `point` gives the place of each.
+  const auto count = [&](bool is_across, int width, const auto& point) {
+    constexpr int sampled = 64;
+    for (int first = 0; first < sampled; first += lanes) {
+      std::array<int, banks> asked{};
+      for (int item = first; item < first + lanes; ++item) {
+        const int line = (is_across ? item : item / width) % layout.lines;
+        const int j = point((is_across ? item / layout.lines : item) % width);
+        ++asked[static_cast<std::size_t>((line * pitch + layout.padded(j)) % lanes)];
+      }
+      turns += std::ranges::max(asked);
+    }
+  };
+  if (layout.copies_in) count(shape.loads_across(), shape.length, std::identity());
+  if (layout.copies_out) count(shape.stores_across(), shape.length, std::identity());
+  for (const Stage& stage : layout.stages) {
+    const auto result = [&](int b) { return b / stage.span * stage.span * stage.radix + b % stage.span; };
+    if (&stage != &layout.stages.front() || layout.copies_in)
+      count(stage.is_across, layout.items, std::identity());
+    if (&stage != &layout.stages.back() || layout.copies_out) count(stage.is_across, layout.items, result);
+  }
+  return turns;
+}
+
+/// The shortest distance between lines that takes the fewest turns.
+int fastest_pitch(const KernelLayout& layout, const PassShape& shape, int lanes) {
+  const int least = layout.padded(shape.length - 1) + 1;
+  if (layout.pairs != 0) return divide_up(least, banks) * banks + std::max(1, banks / layout.lines);
+  return std::ranges::min(algo::tabulate(lanes, [&](int gap) { return least + gap; }), {},
+                          [&](int pitch) { return exchange_turns(layout, shape, lanes, pitch); });
 }
 
 }  // namespace
@@ -202,7 +248,9 @@ std::vector<int> Planner::passes(int n, bool is_strided, bool is_convolution) co
 KernelLayout Planner::layout(const PassShape& shape, std::size_t largest_group) const {
   const int n = shape.length, points = item_points(*this, shape.convolves);
   const int wide = fits_registers(n) ? 1 : prime_factors(n).front();
-  std::vector<int> radices = balanced_factors(n / wide, std::min(policy.radix, points));
+  // Real points take half the registers, so a short line of them may need no exchange.
+  const int largest = shape.loads_real() && n <= 2 * points && target.ptx != 0 ? n : points;
+  std::vector<int> radices = balanced_factors(n / wide, std::min(policy.radix, largest));
   const bool is_binary = std::has_single_bit(static_cast<unsigned>(n));
   // Without padding, an odd first radix is what spreads the first exchange over the banks.
   if (!is_binary) {
@@ -234,6 +282,9 @@ KernelLayout Planner::layout(const PassShape& shape, std::size_t largest_group) 
 
   fit_group(layout, *this, shape, butterflies, largest_group);
   choose_copies(layout, shape, element_bytes);
+  const int lanes = banks * 8 / static_cast<int>(element_bytes);
+  choose_directions(layout, shape, lanes);
+  layout.pitch = fastest_pitch(layout, shape, lanes);
   return layout;
 }
 

@@ -3,6 +3,7 @@
 
 #include <kiln/algo/fft.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <vector>
 
@@ -56,6 +57,7 @@ struct PassShape {
 struct Stage {
   int radix = 1;
   int span = 1;
+  bool is_across = false;  ///< Whether neighbouring work-items take neighbouring lines, and not butterflies.
 };
 
 /// How one kernel transforms lines of one length.
@@ -71,6 +73,14 @@ struct KernelLayout {
   int shares = 1;
   bool copies_in = false;   ///< Whether the points are first copied to local memory, in their own order.
   bool copies_out = false;  ///< The same for the results.
+
+  /// A point's place in local memory. Only powers of two are padded. There a base and an offset share no
+  /// bits, and can be padded apart.
+  template <class Index>
+  [[nodiscard]] Index padded(const Index& i) const {
+    if (period == 0) return i;
+    return i + (i >> std::countr_zero(static_cast<unsigned>(period)));
+  }
 };
 
 /// A policy, for one device and one precision.

@@ -34,10 +34,12 @@ FftPolicy default_policy(const Target& target, std::size_t size, std::size_t ele
   if (target.kind == DeviceKind::cpu) return {.radix = 8, .simd = true};
   // Eight points fill a small tile in `double`. In `float` they halve a work-item's share of local memory.
   if (target.ptx == 0) return {.radix = algo::prefers_small_tiles(target) ? 8 : 16, .pass_length = 2048};
-  // The longest lines of one kernel save an exchange with the largest radix.
+  // With the largest radix, the longest lines of one kernel save an exchange, and so do many short ones.
+  const bool is_binary = std::has_single_bit(size);
   const bool is_long_line = element_bytes == 8 && size > 2048 && size <= 32768;
-  return {.radix = is_long_line ? 32 : 16,
-          .group = std::has_single_bit(size) ? 128 : 64,
+  const bool is_short_line = !is_binary && size <= (size % 2 == 0 ? 64 : 256);
+  return {.radix = is_long_line || is_short_line ? 32 : 16,
+          .group = is_binary || (element_bytes == 8 && size <= 1024) ? 128 : 64,
           .pass_length = 2048,
           .prefetch = 16};
 }
