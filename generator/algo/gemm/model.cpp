@@ -123,9 +123,10 @@ class TileModel {
       }
     };
     try_splits(0);
-    // Within one wave, it pays to split only a few tiles beyond an equal number for each compute unit.
-    const Long round =
-        tiles_ < units_ * resident_ && 4 * (tiles_ % units_) <= units_ ? units_ : units_ * resident_;
+    // Within one wave, it pays to split only a few tiles beyond an equal number for each compute unit. But
+    // groups of fewer teams than schedulers would leave it to chance which scheduler gets the long ones.
+    const bool has_few_more = tiles_ < units_ * resident_ && 4 * (tiles_ % units_) <= units_;
+    const Long round = has_few_more && teams_ >= schedulers ? units_ : units_ * resident_;
     const Long whole = tiles_ / round * round;
     if (traits_.may_leave_unsplit && whole != 0 && whole != tiles_ && whole <= 1 << 20) try_splits(whole);
   }

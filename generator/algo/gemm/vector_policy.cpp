@@ -101,6 +101,9 @@ void fit_across_rows(GemmPolicy& p, const Matrices& a, int width, const ElementT
   const int largest = largest_group(target, static_cast<std::size_t>(wanted));
   p.lanes = power_up_to(a.columns / 4, std::max(largest / teams, 1));
   teams = power_up_to(runs, std::min(largest, std::max(256, teams * p.lanes)) / p.lanes);
+  // Adding up the lanes costs several loads for each vector, so a device that is full anyway takes fewer.
+  while (p.lanes > 1 && a.columns < 4 * p.columns * p.lanes && runs * a.batches * p.lanes > 8192 * units)
+    p.lanes /= 2;
   p.group = teams * p.lanes;
   p.rows = teams * team_rows;
   if (const Long count = Long{divide_up(a.rows, p.rows)} * a.batches; !is_one_launch && count < 3 * units) {
