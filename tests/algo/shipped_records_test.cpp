@@ -18,10 +18,9 @@ namespace {
 
 using records::TuningRecord;
 
-/// Only array statements have records. They take powers of two up to these.
+/// Only transposes have records. They take powers of two up to these.
 void check_record(const TuningRecord& record) {
-  REQUIRE_MESSAGE((record.kernel == "kiln.elementwise" || record.kernel == "kiln.transpose"),
-                  "add the limits of this policy to the test");
+  REQUIRE_MESSAGE(record.kernel == "kiln.transpose", "add the limits of this policy to the test");
   CHECK(record.shape.sizes().size() == 1);
   CHECK(record.configuration.settings().size() == 3);
   for (const auto& [name, most] : {std::pair{"group", 256}, {"bytes", 512}, {"runs", 16}}) {
