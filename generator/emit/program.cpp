@@ -87,6 +87,7 @@ Generated print(const Module& module) {
                                module.origins[has_lines ? site.origin : 0]});
   }
   generated.is_library = module.is_library;
+  generated.packs_numbers = module.packs_numbers();
   generated.reports_later = !module.target.checked;
   for (const Id id : kernel.graph.parameters)
     generated.signature.push_back(slot_of(kernel.graph[id], printed.prelude.types));

@@ -45,6 +45,24 @@ TEST_CASE("a call's body is recorded anew when a number that it bakes in changes
   }
 }
 
+TEST_CASE("values of every size reach a kernel whose numbers are packed, as on NVIDIA's driver") {
+  const Queue queue;
+  auto& vendor = const_cast<Vendor&>(queue.device().target().vendor);
+  const auto restore = [own = vendor](Vendor* posed) { *posed = own; };
+  const std::unique_ptr<Vendor, decltype(restore)> posing(&(vendor = Vendor::nvidia), restore);
+
+  const Array<int> x(queue, {1, 2, 3, 4});
+  const auto weigh = [](const Val<int>& own, const Val<std::int8_t>& byte, const Val<Vec<int, 4>>& wide,
+                        const Val<float>& real, const Val<Vec<std::int16_t, 2>>& pair,
+                        const Val<std::int64_t>& large) {
+    return own + byte + wide[3] + cast<int>(real) + pair[1] + cast<int>(large >> 32);
+  };
+  const auto all = map(weigh, x.slice(1, 3), std::int8_t{-10}, Vec<int, 4>{0, 0, 0, 100}, 1000.0F,
+                       Vec<std::int16_t, 2>{7, 10'000}, std::int64_t{100'000} << 32);
+  CHECK(all.to_vector() == Ints{111'092, 111'093});
+  CHECK_THROWS_WITH((void)gather(x, x).to_vector(), doctest::Contains("out of bounds"));
+}
+
 TEST_CASE("a call's output may overlap its input") {
   const Queue queue;
   Array<int> x = indices<int>(queue, 3001).to_array();

@@ -3,6 +3,8 @@
 
 #include <kiln/emit/program.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <algorithm>
 #include <cstring>
 #include <vector>
@@ -28,6 +30,7 @@ class Launcher {
         measured_(generated.measured),
         reports_(generated.reports),
         is_library_(generated.is_library),
+        packs_numbers_(generated.packs_numbers),
         sites_(generated.sites),
         needs_(generated.needs),
         has_needs_(!needs_.empty()) {
@@ -126,7 +129,7 @@ class Launcher {
       slots += slots_of(argument) - 1;
       signature_bytes += (slots_of(argument) - 1) * sizeof(cl_ulong);
     }
-    if (slots != built_->slots)
+    if (slots != built_->slots && !packs_numbers_)
       refuse("its signature has ", built_->slots, " parameters, but the arguments fill ", slots);
     if (local_bytes != 0) rules_.check_local_memory(local_bytes);
     check_limit(signature_bytes, limits_.argument_bytes, "bytes of arguments",
@@ -184,11 +187,16 @@ class Launcher {
   }
 
   void set_arguments(std::span<const Argument> arguments) const {
-    cl_uint slot = 0;
+    cl_uint slot = packs_numbers_ ? 1 : 0;
+    boost::container::small_vector<cl_ulong, 64> numbers;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-      const auto set = [&](std::size_t bytes, const void* value) {
+      const auto pass = [&](std::size_t bytes, const void* value) {
         const cl_int code = clSetKernelArg(built_->kernel.get(), slot++, bytes, value);
         if (code != CL_SUCCESS) explain_refusal(code, index);
+      };
+      const auto set = [&](std::size_t bytes, const void* value) {
+        if (!packs_numbers_ || bytes > sizeof(cl_ulong)) return pass(bytes, value);
+        std::memcpy(&numbers.emplace_back(), value, bytes);
       };
       const Argument& argument = arguments[index];
       if (argument.kind == Kind::value || argument.kind == Kind::local) {
@@ -196,7 +204,7 @@ class Launcher {
         continue;
       }
       cl_mem memory = argument.region->buffer()->memory.get();
-      set(sizeof(cl_mem), static_cast<const void*>(&memory));
+      pass(sizeof(cl_mem), static_cast<const void*>(&memory));
       if (argument.kind == Kind::span) {
         const cl_ulong offset = argument.region->offset();
         const cl_ulong size = argument.region->size();
@@ -211,6 +219,9 @@ class Launcher {
         }
       }
     }
+    if (packs_numbers_)
+      check(clSetKernelArg(built_->kernel.get(), 0, numbers.size() * sizeof(cl_ulong), numbers.data()),
+            "passing a kernel's numbers");
   }
 
   /// Passes what a checked kernel has after its own parameters: the sizes of its pointers, and the report.
@@ -264,6 +275,7 @@ class Launcher {
   std::vector<unsigned> measured_;
   bool reports_;
   bool is_library_;
+  bool packs_numbers_;
   std::vector<FaultSite> sites_;  // Not in `built_`: the same text may come from other lines of C++.
   LaunchNeeds needs_;
   bool has_needs_;

@@ -104,9 +104,10 @@ class Wire {
     // A launch does not read the parameters. A worker waits for each report, and has guard regions for
     // bounds.
     auto& [text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-           signature, parameters, reports_later, is_library, needs, is_handwritten, source_files] = generated;
+           signature, parameters, reports_later, is_library, packs_numbers, needs, is_handwritten,
+           source_files] = generated;
     pass_all(text, entry, local_size, local_bytes, features, fast_math, origins, measured, reports, sites,
-             signature, is_handwritten);
+             signature, packs_numbers, is_handwritten);
   }
 
   template <class... Values>

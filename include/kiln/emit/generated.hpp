@@ -74,6 +74,7 @@ struct Generated {
   std::vector<DeclaredParameter> parameters;  ///< Only from a kernel's `generate`.
   bool reports_later = false;  ///< Whether a launch may leave the report to the queue's next wait.
   bool is_library = false;     ///< As for `Module`.
+  bool packs_numbers = false;  ///< Likewise. `signature` lists the numbers as if they came alone.
   LaunchNeeds needs;
 
   /// Whether a person wrote `text`. Then `signature` is only a claim, which the build checks, and only a

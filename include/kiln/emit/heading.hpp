@@ -2,18 +2,21 @@
 #pragma once
 
 #include <kiln/emit/expression.hpp>
+#include <kiln/ir/module.hpp>
 
 namespace kiln::detail {
 
 class HeadingWriter : WriterContext {
  public:
-  constexpr HeadingWriter(const WriterContext& context, const Function& function, ExpressionWriter& write)
-      : WriterContext(context), function_(function), write_(write) {}
+  constexpr HeadingWriter(const WriterContext& context, const Function& function, ExpressionWriter& write,
+                          bool packs_numbers)
+      : WriterContext(context), function_(function), write_(write), packs_numbers_(packs_numbers) {}
 
   /// Takes the global names that the function needs, so that its own names can avoid them.
   constexpr void name_globals() {
     prelude_.use(function_.result);
     for (const Id id : graph_.parameters) prelude_.use(graph_[id].type);
+    if (packs_numbers_) numbers_type_ = prelude_.globals.add_given("Numbers");
     for (const Id id : plan_.order) {
       const Node& node = graph_.nodes.data[id];
       if (node.type.scalar >= Scalar::f16 || node.type.pointer) prelude_.use(node.type);
@@ -35,6 +38,8 @@ class HeadingWriter : WriterContext {
   constexpr void write(Id name) {
     for (const Id id : constants_) constant(id);
     if (constants_.size != 0) listing_.end_line();
+    for (const Id id : graph_.parameters) write_.set_name(id, names_.add_given(graph_[id].name));
+    if (packs_numbers_) numbers_struct();
     if (const auto& size = function_.local_size; function_.kind == Function::Kind::kernel && size[0] != 0) {
       (out_ << "__attribute__((reqd_work_group_size(").number(size[0]) << ", ";
       (out_.number(size[1]) << ", ").number(size[2]) << ")))";
@@ -102,11 +107,48 @@ class HeadingWriter : WriterContext {
     listing_.end_line(node.origin);
   }
 
+  [[nodiscard]] constexpr bool is_packed(Id parameter) const {
+    return packs_numbers_ && is_small_value(graph_[parameter].type);
+  }
+
+  constexpr void numbers_struct() {
+    out_ << "typedef struct {";
+    listing_.end_line();
+    for (const Id id : graph_.parameters) {
+      if (!is_packed(id)) continue;
+      prelude_.types.write(out_ << "  ", graph_[id].type);
+      names_.write(out_ << ' ', write_.name_of(id));
+      out_ << " __attribute__((aligned(8)));";
+      listing_.end_line();
+    }
+    prelude_.globals.write(out_ << "} ", numbers_type_);
+    out_ << ';';
+    listing_.end_line();
+    listing_.end_line();
+  }
+
+  constexpr void unpack_numbers(Id numbers) {
+    for (const Id id : graph_.parameters) {
+      if (!is_packed(id)) continue;
+      prelude_.types.write(out_ << "  ", graph_[id].type);
+      names_.write(out_ << ' ', write_.name_of(id));
+      names_.write(out_ << " = ", numbers);
+      names_.write(out_ << '.', write_.name_of(id));
+      out_ << ';';
+      listing_.end_line();
+    }
+  }
+
   constexpr void parameters() {
     out_ << '(';
     const Id indent = out_.chars.size - listing_.line_start;
+    const Id numbers = packs_numbers_ ? names_.add_given("numbers") : 0;
+    if (packs_numbers_) {
+      prelude_.globals.write(out_, numbers_type_);
+      names_.write(out_ << ' ', numbers);
+    }
     for (const Id id : graph_.parameters) {
-      write_.set_name(id, names_.add_given(graph_[id].name));
+      if (is_packed(id)) continue;
       Text parameter;
       prelude_.types.write(parameter, graph_[id].type);
       // Other work-items may write a writable array, and compilers move restricted loads past barriers.
@@ -114,15 +156,18 @@ class HeadingWriter : WriterContext {
       if (function_.restricts_inputs && type.pointer && type.read_only && type.space == Space::global)
         parameter << " restrict";
       names_.write(parameter << ' ', write_.name_of(id));
-      if (id != graph_.parameters[0]) separate(parameter.chars.size + 4, indent);
+      if (packs_numbers_ || id != graph_.parameters[0]) separate(parameter.chars.size + 4, indent);
       out_ << parameter;
     }
     out_ << (graph_.parameters.size == 0 ? "void) {" : ") {");
     listing_.end_line();
+    unpack_numbers(numbers);
   }
 
   const Function& function_;
   ExpressionWriter& write_;
+  bool packs_numbers_;  // As for `Module`.
+  Id numbers_type_ = 0;
   List<Id> constants_;
 };
 

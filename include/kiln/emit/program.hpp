@@ -60,7 +60,7 @@ class ProgramPrinter {
     Names names;
     const WriterContext context{body.graph, body.plan, prelude, names, code, code.text};
     ExpressionWriter expressions(context, names_);
-    HeadingWriter heading(context, function, expressions);
+    HeadingWriter heading(context, function, expressions, index == module_.entry && module_.packs_numbers());
     heading.name_globals();
     names.inherit(prelude.globals);
     heading.write(names_[index]);

@@ -18,6 +18,8 @@ struct RecordingLimits {
   std::size_t stack_limit = std::size_t{4} << 20;
 };
 
+constexpr bool is_small_value(const Type& type) { return !type.pointer && size_of(type) <= 8; }
+
 class Module {
  public:
   Target target;
@@ -28,6 +30,16 @@ class Module {
   /// Whether it is one of Kiln's own kernels. Their users' functions are audited when they enter a key.
   bool is_library = false;
   unsigned punned = 0;  ///< The `alias_class` of each type that a pointer was reinterpreted from or to.
+
+  /// Whether the kernel's small values come first, in one struct with 8 bytes for each. NVIDIA's driver takes
+  /// as long to queue that as one number. No host but Kiln launches such a kernel.
+  [[nodiscard]] constexpr bool packs_numbers() const {
+    if (!is_library || target.vendor != Vendor::nvidia || target.checked) return false;
+    const Graph& graph = functions[entry]->graph;
+    bool has_number = false;
+    for (const Id id : graph.parameters) has_number = has_number || is_small_value(graph[id].type);
+    return has_number;
+  }
 
   constexpr explicit Module(const Target& device) : target(device) { origins.push({}); }
   Module(const Module&) = delete;
