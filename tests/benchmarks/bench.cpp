@@ -59,7 +59,10 @@ std::function<double()> batched(int count, std::function<void()> enqueue, std::f
 std::function<double()> after_a_rest(const std::function<double()>& timed) {
   return [timed] {
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return std::min(timed(), timed());
+    const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+    double best = std::min(timed(), timed());
+    while (std::chrono::steady_clock::now() < end) best = std::min(best, timed());
+    return best;
   };
 }
 

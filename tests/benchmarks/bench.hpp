@@ -67,7 +67,8 @@ double host_seconds(const std::function<void()>& work);
 std::function<double()> batched(int count, std::function<void()> enqueue, std::function<void()> wait);
 
 /// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs. So each on a
-/// CPU starts after a pause, and is given the better of two runs.
+/// CPU starts after a pause, and is given the best of its runs in a tenth of a second, or of two. Threads
+/// that have slept often wake on one core, and the system takes some time to spread them.
 std::function<double()> after_a_rest(const std::function<double()>& timed);
 
 /// Cuts [0, count) into a range for each of the host's threads, and calls `work(begin, end)` on all at once.
