@@ -3,6 +3,7 @@
 
 #include "group/ring.hpp"
 #include "group/tensor_maps.hpp"
+#include "group/tile_copier.hpp"
 #include "io/text.hpp"
 
 namespace kiln::detail::pipeline {
@@ -32,10 +33,12 @@ class EngineRing final : public Ring {
   /// `header` has room for the draft of a tensor map, and after it for the barriers.
   EngineRing(Builder& k, const Jobs& jobs, RingShape shape, const Local<std::uint8_t>& stages,
              const Local<std::uint64_t>& header, int teams)
-      : Ring(k, jobs, std::move(shape), stages),
+      : Ring(k, std::move(shape)),
+        jobs_(jobs),
         header_(header),
         lane_(k.local_id<int>(0) & 31),
         turn_{k.var(0), k.var(0)} {
+    stages_ = std::make_unique<StageAddress>(stages);
     const Val<int> item = k.local_id<int>(0);
     k.if_(item < shape_.options.stages, [&] {
       ptx(k,
@@ -46,9 +49,10 @@ class EngineRing final : public Ring {
   }
 
   void produce() override {
-    k_.if_(is_aligned() && TensorMaps::can_describe(shape_.source), [&] { produce_by_engine(); }).else_([&] {
-      produce_by_lanes();
-    });
+    if (shape_.source.element_bytes == 16) return produce_by_lanes();
+    k_.if_(is_aligned(shape_.source) && TensorMaps::can_describe(shape_.source), [&] {
+        produce_by_engine();
+      }).else_([&] { produce_by_lanes(); });
   }
 
  private:
@@ -187,13 +191,15 @@ class EngineRing final : public Ring {
     for (auto round : k_.range(0, jobs_.rounds()).unroll(1)) {
       TileRun run = run_of(jobs_.of_round(round));
       fill_tiles(run, k_.var(run.count), turn, [&] {
-        copy_elements(turn.stage, run, lane_, matrix::team_size);
+        const SourceRun first(k_, shape_, {run.matrix, run.row, run.column});
+        copy_in_loop(k_, shape_, stage(turn.stage), first.tile(0), lane_, matrix::team_size);
         publish_stores();
         arrive(full(turn.stage));
       });
     }
   }
 
+  Jobs jobs_;
   Local<std::uint64_t> header_;
   Val<int> lane_;
   Turn turn_;  // That of the teams that compute.
@@ -203,7 +209,7 @@ class EngineRing final : public Ring {
 
 std::shared_ptr<Ring> make_engine_ring(Builder& k, const Jobs& jobs, RingShape shape, int teams) {
   // The engine swizzles by the bits of an address, so stages start at multiples of 1024 bytes.
-  const int bytes = shape.options.stages * shape.stage_bytes();
+  const int bytes = shape.bytes();
   const auto room = aligned_local<std::uint8_t>(k, bytes + engine_ring_overhead);
   const auto stages = room + (-cast<int>(bit_cast<std::uint64_t>(room)) & 1023);
   return std::make_shared<EngineRing>(k, jobs, std::move(shape), stages,

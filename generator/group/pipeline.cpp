@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "group/ring.hpp"
+#include "group/team_ring.hpp"
 #include "io/text.hpp"
 
 namespace kiln {
@@ -13,14 +13,19 @@ namespace detail::pipeline {
 struct State {
   Builder& k;
   int teams;
-  Jobs jobs;
-  std::vector<std::shared_ptr<Ring>> rings;
+  std::optional<Jobs> jobs;  ///< None if each group has one.
+  std::vector<std::shared_ptr<Ring>> rings{};
+  std::vector<std::shared_ptr<TeamRing>> team_rings{};  ///< The same rings, unless it has the engine.
+  std::size_t team_bytes = 0;                           ///< The local memory of those.
+  std::optional<StageAddress> team_memory{};
   bool has_run = false;
+
+  [[nodiscard]] bool has_engine() const { return jobs && matrix::has_sm_90a(k.target()); }
 };
 
 namespace {
 
-using matrix::has_sm_90a, matrix::team_size, matrix::warpgroup_size;
+using matrix::team_size;
 
 void refuse_with(const auto&... parts) { refuse(join(parts...).c_str()); }
 
@@ -31,6 +36,19 @@ void require_top_level(Builder& k, const Where& where) {
     refuse(
         "a pipeline spans its kernel: make it, add its feeds and run it outside all branches, loops and "
         "functions");
+}
+
+/// Makes the kernel one of a pipeline, with groups of `items`.
+void claim_kernel(Builder& k, int teams, std::size_t items, const Where& where) {
+  require_top_level(k, where);
+  if (items > k.target().max_group_size) {
+    refuse_with("a pipeline of ", teams, " teams needs groups of ", items,
+                " work-items, and the device allows ", k.target().max_group_size, ": take fewer teams");
+  }
+  Audit& audit = Access::recorder(k).audit;
+  if (audit.has_pipeline) refuse("a kernel has one pipeline: give the second a kernel of its own");
+  audit.has_pipeline = true;
+  k.require_local_size(items);
 }
 
 std::size_t declared_bytes(Builder& k) {
@@ -44,11 +62,17 @@ std::size_t declared_bytes(Builder& k) {
 void check_options(const FeedOptions& options, int element_bytes) {
   if (options.rows < 8 || options.rows > 256 || options.rows % 8 != 0)
     refuse_with("a feed's tiles have ", options.rows, " rows: give a multiple of 8, up to 256");
-  const int run = 16 / element_bytes;
-  if (options.columns < run || options.columns > 128 * run || options.columns % run != 0) {
+  const int run = 16 / element_bytes, most = std::max(128 * run, 256);
+  if (options.columns < run || options.columns > most || options.columns % run != 0) {
     refuse_with("a feed's tiles have ", options.columns, " columns: give a multiple of ", run,
-                ", which are 16 bytes, up to ", 128 * run);
+                ", which are 16 bytes, up to ", most);
   }
+  if (options.layout == StageLayout::columns && options.rows % run != 0) {
+    refuse_with("a feed's tiles have ", options.rows, " rows and are stored by columns: give a multiple of ",
+                run, ", which are 16 bytes");
+  }
+  if (options.padding_bytes < 0 || options.padding_bytes > 128 || options.padding_bytes % 16 != 0)
+    refuse_with("a feed has ", options.padding_bytes, " bytes of padding: give a multiple of 16, up to 128");
   if (options.stages < 1 || options.stages > 16)
     refuse_with("a feed has ", options.stages, " stages: give 1 to 16");
 }
@@ -91,35 +115,43 @@ void confine_body(State& state, Id loop, Id first, Id end) {
       refuse_node(
           recorder, node,
           "a pipeline's job cannot call a device function that has a barrier: call it as a C++ function");
-    if (!is_group_barrier(node) || !has_sm_90a(state.k.target())) continue;
+    if (!is_group_barrier(node) || !state.has_engine()) continue;
     node.op = Op::assembly;
     node.bits = 1;
     node.text = barrier;
   }
 }
 
-void consume(State& state, FunctionRef<void(const Val<int>&)> body) {
+void do_job(State& state, const Val<int>& job, FunctionRef<void(const Val<int>&)> body) {
+  Recorder& recorder = Access::recorder(state.k);
+  const Id first = recorder.graph().nodes.size;
+  for (const auto& ring : state.rings) ring->begin_job(job);
+  const Id after_runs = recorder.graph().nodes.size;
+  TeamRing::start_job(state.k, state.team_rings);
+  body(job);
+  require_fixed_runs(recorder, first, after_runs);
+  for (const auto& ring : state.rings) ring->end_job();
+  if (state.team_rings.empty() || !matrix::has_ampere_ptx(state.k.target())) return;
+  // No copy may outlast its job, whose stages go to the next job or to another group.
+  state.jobs ? await_copies(state.k) : ptx(state.k, "cp.async.wait_all;");
+}
+
+void consume(State& state, const Jobs& jobs, FunctionRef<void(const Val<int>&)> body) {
   Recorder& recorder = Access::recorder(state.k);
   // Collectives ask for the group's size, and the work-items that copy take no part in them.
   std::size_t& items = recorder.kernel().local_size[0];
   const std::size_t all = std::exchange(items, static_cast<std::size_t>(state.teams) * team_size);
   Id loop = 0;
-  for (auto round : state.k.range(0, state.jobs.rounds()).unroll(1)) {
+  for (auto round : state.k.range(0, jobs.rounds()).unroll(1)) {
     loop = recorder.graph().loop_of(recorder.block());
-    const auto job = state.k.var(state.jobs.of_round(round), "job");
-    const Id first = recorder.graph().nodes.size;
-    for (const auto& ring : state.rings) ring->begin_job(job);
-    const Id first_of_body = recorder.graph().nodes.size;
-    body(job);
-    require_fixed_runs(recorder, first, first_of_body);
-    for (const auto& ring : state.rings) ring->end_job();
+    do_job(state, state.k.var(jobs.of_round(round), "job"), body);
   }
   items = all;
   confine_body(state, loop, loop, recorder.graph().nodes.size);
 }
 
 /// The last warpgroup copies, with one team for each feed, and leaves most of its registers to the others.
-void specialize(State& state, FunctionRef<void(const Val<int>&)> body) {
+void specialize(State& state, const Jobs& jobs, FunctionRef<void(const Val<int>&)> body) {
   Builder& k = state.k;
   const int warpgroups = state.teams / 4;
   const bool moves_registers = state.teams % 4 == 0 && warpgroups >= 2 && warpgroups <= 4;
@@ -137,7 +169,7 @@ void specialize(State& state, FunctionRef<void(const Val<int>&)> body) {
      k.nothing();
    }).else_([&] {
     set_registers("inc", (each_at_first + (each_at_first - kept) / std::max(warpgroups, 1)) / 8 * 8);
-    consume(state, body);
+    consume(state, jobs, body);
   });
 }
 
@@ -146,19 +178,19 @@ void specialize(State& state, FunctionRef<void(const Val<int>&)> body) {
 
 Pipeline::Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where where) {
   using namespace detail::pipeline;
-  require_top_level(k, where);
+  detail::Access::recorder(k).locate(where);
   if (teams < 1 || teams > 28) refuse_with("a pipeline has ", teams, " teams: give 1 to 28");
-  const std::size_t items = group_size(k.target(), teams);
-  if (items > k.target().max_group_size) {
-    refuse_with("a pipeline of ", teams, " teams needs groups of ", items,
-                " work-items, and the device allows ", k.target().max_group_size, ": take fewer teams");
-  }
-  detail::Audit& audit = detail::Access::recorder(k).audit;
-  if (audit.has_pipeline) detail::refuse("a kernel has one pipeline: give the second a kernel of its own");
-  audit.has_pipeline = true;
-  k.require_local_size(items);
+  claim_kernel(k, teams, group_size(k.target(), teams), where);
   const detail::collective::Scope scope(k, "a pipeline's number of jobs", where);
-  state_ = std::make_shared<State>(State{k, teams, Jobs(k, scope.agreed(jobs)), {}});
+  state_ = std::make_shared<State>(State{k, teams, Jobs(k, scope.agreed(jobs))});
+}
+
+Pipeline::Pipeline(Builder& k, int teams, detail::Where where) {
+  using namespace detail::pipeline;
+  detail::Access::recorder(k).locate(where);
+  if (teams < 1) refuse_with("a pipeline has ", teams, " teams: give 1 or more");
+  claim_kernel(k, teams, static_cast<std::size_t>(teams) * team_size, where);
+  state_ = std::make_shared<State>(State{k, teams, std::nullopt});
 }
 
 std::size_t Pipeline::group_size(const Target& target, int teams) {
@@ -182,21 +214,39 @@ std::shared_ptr<detail::pipeline::Ring> Pipeline::add_ring(const detail::pipelin
   check_options(options, source.element_bytes);
   if (state_->has_run || state_->rings.size() == 4)
     detail::refuse("a pipeline takes up to four feeds, before it runs");
-  RingShape shape{options, source, std::move(run_of), where};
-  // Further stages serve only asynchronous copies.
-  if (!detail::matrix::has_ampere_ptx(k.target())) shape.options.stages = 1;
-  const bool has_engine = has_sm_90a(k.target());
-  const int bytes = shape.options.stages * shape.stage_bytes() + (has_engine ? engine_ring_overhead : 0);
-  const std::size_t before = declared_bytes(k), limit = detail::declared_local_limit(k.target());
+  const bool has_engine = state_->has_engine();
+  RingShape shape{options, stage_form(options, source.element_bytes, has_engine), source, std::move(run_of),
+                  where};
+  // Tiles that are sized for Hopper's local memory should fit other devices too.
+  if (state_->jobs && !detail::matrix::has_ampere_ptx(k.target())) shape.options.stages = 1;
+  const int bytes = shape.bytes() + (has_engine ? engine_ring_overhead : 0);
+  const std::size_t before = declared_bytes(k) + state_->team_bytes,
+                    limit = detail::declared_local_limit(k.target());
   if (before + static_cast<std::size_t>(bytes) > limit) {
     refuse_with("a feed of ", shape.options.stages, " x ", options.rows, " x ", options.columns,
                 " elements needs ", bytes, " bytes of local memory beside the kernel's other ", before,
                 ", and the device has ", limit, ": take smaller tiles",
                 shape.options.stages > 1 ? " or fewer stages" : "");
   }
-  return state_->rings.emplace_back(has_engine
-                                        ? make_engine_ring(k, state_->jobs, std::move(shape), state_->teams)
-                                        : make_team_ring(k, state_->jobs, std::move(shape)));
+  if (const auto& jobs = state_->jobs; jobs && has_engine)
+    return state_->rings.emplace_back(make_engine_ring(k, *jobs, std::move(shape), state_->teams));
+  state_->team_bytes += static_cast<std::size_t>(bytes);
+  return state_->rings.emplace_back(
+      state_->team_rings.emplace_back(std::make_shared<TeamRing>(k, std::move(shape))));
+}
+
+std::optional<detail::pipeline::StageAddress> Pipeline::take_memory(std::size_t bytes,
+                                                                    const detail::Where& where) {
+  Builder& k = state_->k;
+  if (state_->jobs) return std::nullopt;
+  const detail::collective::Scope scope(k, "Pipeline::reuse_stages", where);
+  if (!state_->has_run || detail::Access::recorder(k).block() != 0)
+    detail::refuse(
+        "reuse_stages ends a job's use of its feeds: call it in the job, outside its branches and loops");
+  if (bytes > state_->team_bytes) return std::nullopt;
+  for (const auto& ring : state_->rings) ring->end_job();
+  await_copies(k, 0, where);
+  return state_->team_memory;
 }
 
 void Pipeline::run(FunctionRef<void(const Val<int>&)> body, detail::Where where) {
@@ -205,14 +255,16 @@ void Pipeline::run(FunctionRef<void(const Val<int>&)> body, detail::Where where)
   require_top_level(k, where);
   if (std::exchange(state_->has_run, true))
     detail::refuse("a pipeline runs once: put all the work in its one body");
-  if (has_sm_90a(k.target())) {
-    specialize(*state_, body);
+  detail::Recorder& recorder = detail::Access::recorder(k);
+  if (!state_->team_rings.empty()) state_->team_memory.emplace(TeamRing::place(k, state_->team_rings));
+  if (const auto& jobs = state_->jobs) {
+    state_->has_engine() ? specialize(*state_, *jobs, body) : consume(*state_, *jobs, body);
   } else {
-    for (const auto& ring : state_->rings) ring->produce();
-    consume(*state_, body);
+    const detail::Id first = recorder.graph().nodes.size;
+    do_job(*state_, k.group_id<int>(0), body);
+    confine_body(*state_, 0, first, recorder.graph().nodes.size);
   }
   k.return_(where);
-  detail::Recorder& recorder = detail::Access::recorder(k);
   recorder.audit.pipeline_end = recorder.last_statement();
 }
 

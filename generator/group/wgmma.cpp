@@ -79,7 +79,7 @@ void check_product(int left_rows, int left_columns, int right_rows, int right_co
   if (left_rows == rows && left_columns == right_rows && right_columns == columns) return;
   refuse(join("factors of ", left_rows, " x ", left_columns, " and ", right_rows, " x ", right_columns,
               " do not make these sums of ", rows, " x ", columns,
-              ": change the tiles' extents; the rows of a stage on the left are those of all teams together")
+              ": change the tiles' extents; a product of two stages has the sums of all teams together")
              .c_str());
 }
 

@@ -6,7 +6,7 @@
 #include "algo/gemm/finish.hpp"
 #include "algo/gemm/groups.hpp"
 #include "algo/gemm/items.hpp"
-#include "algo/gemm/pipelined.hpp"
+#include "algo/gemm/packing.hpp"
 #include "algo/gemm/vectors.hpp"
 #include "runtime/text.hpp"
 
@@ -84,10 +84,7 @@ void launch_product(const Product<T>& product) {
   const Matrices* const partial = policy.splits > 1 || reads_c ? &parts : nullptr;
   if (partial != nullptr) place(parts, for_sums, problem.queue(), sizeof(SumOf<T>));
 
-  if (policy.form == GemmForm::groups) multiply_in_groups(product, a, b, partial);
-  if constexpr (matrix::WgmmaElement<T>) {
-    if (policy.form == GemmForm::pipeline) multiply_in_pipeline(product, a, b, partial);
-  }
+  if (has_teams(policy)) multiply_in_groups(product, a, b, partial);
   if (policy.form == GemmForm::items) multiply_in_items(product, a, b, partial);
   if (policy.form == GemmForm::vectors) multiply_vectors(product, partial);
   if (partial != nullptr) finish_parts(product, parts);

@@ -9,6 +9,7 @@
 #include <boost/hana/define_struct.hpp>
 
 #include <bit>
+#include <optional>
 
 #include "algo/gemm/policy.hpp"
 
@@ -100,6 +101,11 @@ class MatrixLayout {
     return rows * row_stride(f) + columns * column_stride(f);
   }
 
+  /// How many panels come before those of a batch.
+  [[nodiscard]] Val<int> first_panel(const Frame& f, const Val<int>& batch) const {
+    return select(batch_stride(f) == 0, 0, batch) * (rows(f) / m_.panel);
+  }
+
   /// An address, moved by rows and columns. Elements of one row then differ only by constants.
   template <class T>
   [[nodiscard]] Global<T> moved(const Frame& f, const Global<T>& address, int rows, int columns) const {
@@ -134,7 +140,12 @@ struct MatrixInput : MatrixLayout {
   [[nodiscard]] Global<const T> address(const Frame& f, const GemmIndex& at) const {
     return f.read(slot).data() + offset(f, at);
   }
+  /// Each panel counts as a matrix of its own, and is transposed.
   [[nodiscard]] auto view(const Frame& f, const Val<int>& batches) const {
+    if (const int panel = matrices().panel; panel != 0) {
+      return kiln::view(address(f, {0, 0, 0}), {batches, columns(f), panel},
+                        {row_stride(f) * panel, panel, 1});
+    }
     return kiln::view(address(f, {0, 0, 0}), {batches, rows(f), columns(f)},
                       {batch_stride(f), row_stride(f), column_stride(f)});
   }
@@ -170,6 +181,12 @@ class Padding {
       : is_skipped_(product.semiring != nullptr && product.problem.depth() % product.policy.depth != 0) {
     call.key(is_skipped_);
     if (is_skipped_) depth_ = call.value(product.problem.depth(), "depth");
+  }
+
+  /// How many products count from this index along K on, if some are left out.
+  [[nodiscard]] std::optional<Val<int>> terms_from(const Frame& f, const Val<int>& index) const {
+    if (!is_skipped_) return std::nullopt;
+    return f.value(depth_) - index;
   }
 
   /// Calls `multiply` for the products with this index along K, unless they are left out.

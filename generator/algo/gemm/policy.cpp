@@ -178,6 +178,13 @@ bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target
          std::cmp_less_equal(group_size(p), target.max_group_size);
 }
 
+void require_local_memory(const GemmPolicy& p, int bytes, const Target& target) {
+  if (std::cmp_less_equal(bytes, declared_local_limit(target))) return;
+  throw LimitError(join("gemm: the policy '", to_string(p), "' needs ", bytes,
+                        " bytes of local memory, and the device has ", declared_local_limit(target),
+                        "; lower stages, depth, rows or columns"));
+}
+
 bool is_usable(const GemmPolicy& p, const ElementTraits& traits, const Target& target) {
   return broken_rule(p, traits) == nullptr && fits(p, traits, target);
 }
@@ -200,12 +207,7 @@ GemmPolicy choose_policy(const Problem& problem, const ElementTraits& traits,
   if (p.form == GemmForm::pipeline) {
     const bool by_rows =
         is_read_by_rows(oriented(problem, p, traits).b) || (p.pack && traits.element_bytes == 4);
-    if (const int bytes = pipeline_bytes(p, traits, target, by_rows);
-        std::cmp_greater(bytes, declared_local_limit(target))) {
-      throw LimitError(join("gemm: the policy '", to_string(p), "' needs ", bytes,
-                            " bytes of local memory, and the device has ", declared_local_limit(target),
-                            "; lower stages, depth, rows or columns"));
-    }
+    require_local_memory(p, pipeline_bytes(p, traits, target, by_rows), target);
   }
   if (const Long least = least_splits(problem, p); p.splits < least) {
     throw LimitError(join("gemm: with K = ", problem.depth(), " the policy '", to_string(p),

@@ -78,11 +78,15 @@ constexpr bool has_teams(const GemmPolicy& p) {
   return p.form == GemmForm::groups || p.form == GemmForm::pipeline;
 }
 
+/// The columns of C that one of those tiles holds.
+constexpr int team_columns(const GemmPolicy& p) {
+  return p.form == GemmForm::pipeline ? p.columns : p.team_columns;
+}
+
 /// The work-items that compute.
 constexpr int group_size(const GemmPolicy& p) {
-  if (p.form == GemmForm::pipeline) return 32 * (p.rows / p.team_rows);
-  if (p.form != GemmForm::groups) return p.form == GemmForm::vectors ? p.group : 1;
-  return 32 * (p.rows / p.team_rows) * (p.columns / p.team_columns);
+  if (!has_teams(p)) return p.form == GemmForm::vectors ? p.group : 1;
+  return 32 * (p.rows / p.team_rows) * (p.columns / team_columns(p));
 }
 
 /// The problem as the policy's kernel takes it, which may be transposed.
@@ -90,6 +94,9 @@ Problem oriented(const Problem& problem, const GemmPolicy& p, const ElementTrait
 
 /// Whether its groups and their local memory are within the target's limits.
 bool fits(const GemmPolicy& p, const ElementTraits& traits, const Target& target);
+
+/// Throws unless the target has the `bytes` that a kernel of the policy needs.
+void require_local_memory(const GemmPolicy& p, int bytes, const Target& target);
 
 /// Whether the policy keeps the rules, and is within the target's limits.
 bool is_usable(const GemmPolicy& p, const ElementTraits& traits, const Target& target);

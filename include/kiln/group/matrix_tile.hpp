@@ -1,10 +1,15 @@
 // MatrixTile, the part of a matrix product that 32 work-items compute together.
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <kiln/group/async_copy.hpp>
@@ -148,32 +153,47 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     multiply_add(left, b, a.columns());
   }
 
-  /// Adds a product of two stages of a `Pipeline`. Its teams share out the rows of `a` in their order, and
-  /// each takes all of `b`. The whole group makes the call together.
+  /// Adds a product of two stages of a `Pipeline`. The teams' tiles cover it in their order, row after
+  /// row. The whole group makes the call together.
   void multiply_add(const Stage<T>& a, const Stage<T>& b, detail::Where where = detail::Where::current()) {
     const detail::collective::Scope scope(k_, "a product of stages", where);
-    add_stages(a, b, detail::matrix::uniform_team(k_), 0, where);
+    add_stages(a, b, team_for(a.is_for_engine_), 0, where);
   }
 
   /// Adds such a product for each pair of the tiles that the job has left in two feeds, until either has
-  /// none. On Hopper, each product starts before the last has ended.
+  /// none. The products overlap the copies, and each other.
   template <std::same_as<T> U>
   void multiply_add(const Feed<U>& a, const Feed<U>& b, detail::Where where = detail::Where::current()) {
-    using detail::pipeline::StageAddress;
+    if (!a.form().is_for_engine)
+      return add_slices(
+          a, b, [&](const Factors& slice, const Val<int>& /*term*/) { multiply_add(slice); }, where);
     const bool overlaps = rows() == 16 && suits_wgmma(a.options_.tf32, !a.is_transposed_) &&
                           suits_wgmma(b.options_.tf32, b.is_transposed_) && a.options_.stages > 1 &&
-                          b.options_.stages > 1;
-    const Val<int> team = detail::matrix::uniform_team(k_);
-    const auto await = [&] {
-      if constexpr (detail::matrix::WgmmaElement<T>) detail::matrix::await_wgmma(k_, values_);
+                          b.options_.stages > 1 &&
+                          (b.is_transposed_ ? b.options_.rows : b.options_.columns) == columns();
+    const Val<int> team = team_for(true);
+    const auto use = [&](const detail::pipeline::Pair& pair) {
+      add_stages(a.stage_at(pair.left), b.stage_at(pair.right), team, overlaps ? 1 : 0, where);
     };
-    const FunctionRef<void()> finish(await);
-    detail::pipeline::take_pairs(
-        *a.ring_, *b.ring_,
-        [&](const StageAddress& x, const StageAddress& y) {
-          add_stages(a.stage_at(x), b.stage_at(y), team, overlaps ? 1 : 0, where);
-        },
-        overlaps ? &finish : nullptr, where);
+    const auto finish = [&] {
+      if constexpr (detail::matrix::WgmmaElement<T>) {
+        if (overlaps) detail::matrix::await_wgmma(k_, values_);
+      }
+    };
+    detail::pipeline::take_pairs(*a.ring_, *b.ring_, {use, finish, 1, overlaps}, where);
+  }
+
+  /// Adds those products with `sum = step(sum, a, b)` for each term, or for each of the first `terms`. That
+  /// leaves out the zeros beyond the views' edges. The tile needs `TensorCores::never`.
+  template <std::same_as<T> U, std::invocable<const Val<Sum>&, const Val<Sum>&, const Val<Sum>&> Step>
+  void multiply_add(const Feed<U>& a, const Feed<U>& b, const Step& step,
+                    const std::optional<Val<int>>& terms = {},
+                    detail::Where where = detail::Where::current()) {
+    const auto add = [&](const Factors& slice, const Val<int>& term) {
+      if (!terms) return multiply_add(slice, step);
+      k_.if_(term < *terms, [&] { multiply_add(slice, step); });
+    };
+    add_slices(a, b, add, where);
   }
 
   /// Adds the product of a tile and a stage. The whole group makes the call together.
@@ -182,7 +202,7 @@ class MatrixTile : public TeamTile<SumOf<T>> {
     check_factor(a);
     detail::matrix::check_product(a.rows(), a.columns(), b.rows(), b.columns(), rows(), columns());
     if constexpr (detail::ShortFloat<T>) {
-      if (a.layout_.on_tensor_cores && suits_wgmma(false, false)) {
+      if (a.layout_.on_tensor_cores && b.is_for_engine_ && suits_wgmma(false, false)) {
         const detail::collective::Scope scope(k_, "a product with a stage", where);
         return add_by_wgmma(b.matrix(), a.columns(), [&](int first) { return fragments_of(a, first); });
       }
@@ -204,7 +224,7 @@ class MatrixTile : public TeamTile<SumOf<T>> {
   /// Loads the slice that starts at column `first` of `a`, which is a multiple of `slice_depth()`.
   [[nodiscard]] Factors factors(const LocalMatrix<T>& a, const LocalMatrix<T>& b,
                                 const Val<int>& first) const {
-    return factors_at(a, b, first, 0);
+    return factors_at({a, 0}, {b.transposed(), 0}, first);
   }
 
   /// A slice that adds nothing, whatever the step, to start a loop that loads one slice ahead.
@@ -256,29 +276,91 @@ class MatrixTile : public TeamTile<SumOf<T>> {
         rows, columns, detail::matrix::uses_tensor_cores<T>(k.target(), allowed), sizeof(T) == 4);
   }
 
-  /// The tile's rows are those of `a` from `top` on.
-  [[nodiscard]] Factors factors_at(const LocalMatrix<T>& a, const LocalMatrix<T>& b, const Val<int>& first,
-                                   const Val<int>& top) const {
-    check(a);
-    check(b);
+  /// The rows of a factor from `top` on, with the summed index as its column.
+  struct Band {
+    LocalMatrix<T> matrix;
+    Val<int> top;
+  };
+
+  /// Each factor's band for a team, of those that cover the product of two stages.
+  [[nodiscard]] std::pair<Band, Band> bands_of(const Stage<T>& a, const Stage<T>& b,
+                                               const Val<int>& team) const {
+    const auto band = [](const LocalMatrix<T>& m, const Val<int>& index, int height) {
+      // Moving the address costs the loads nothing, but a swizzled line can start only at a whole panel.
+      if (m.swizzled && m.row_stride == 1 && height % (8 * copy_width<T>) != 0)
+        return Band{m, index * height};
+      return Band{m.from(index * height, 0), 0};
+    };
+    const int across = teams_across(a, b);
+    return {band(a.matrix(), team / across, rows()),
+            band(b.matrix().transposed(), across == 1 ? Val<int>(0) : team % across, columns())};
+  }
+
+  /// Refuses stages whose product the teams' tiles do not cover.
+  [[nodiscard]] int teams_across(const Stage<T>& a, const Stage<T>& b) const {
+    const int teams = detail::collective::group_size(k_) / Base::team_size;
+    const int across = std::gcd(teams, std::max(b.columns() / columns(), 1));
+    detail::matrix::check_product(a.rows(), a.columns(), b.rows(), b.columns(), teams / across * rows(),
+                                  across * columns());
+    check_depth(a.columns());
+    return across;
+  }
+
+  [[nodiscard]] Val<int> team_for(bool is_for_engine) const {
+    return is_for_engine ? detail::matrix::uniform_team(k_) : k_.template local_id<int>(0) >> 5;
+  }
+
+  [[nodiscard]] Factors factors_at(const Band& a, const Band& b, const Val<int>& first) const {
+    check(a.matrix);
+    check(b.matrix);
     Factors loaded(k_, true);
     if constexpr (detail::matrix::TensorElement<T>) {
       if (layout_.on_tensor_cores) {
         loaded.right_fragments_ =
-            load_fragments(b.transposed(), detail::matrix::Side::right, columns(), first);
-        loaded.left_fragments_ = load_fragments(a, detail::matrix::Side::left, rows(), first, top);
+            load_fragments(b.matrix, detail::matrix::Side::right, columns(), first, b.top);
+        loaded.left_fragments_ = load_fragments(a.matrix, detail::matrix::Side::left, rows(), first, a.top);
         return loaded;
       }
     }
-    loaded.left_ = load_share(a, layout_.down, lane_ >> 3, first, top);
-    loaded.right_ = load_share(b.transposed(), layout_.across, lane_ & 7, first, 0);
+    loaded.left_ = load_share(a.matrix, layout_.down, lane_ >> 3, first, a.top);
+    loaded.right_ = load_share(b.matrix, layout_.across, lane_ & 7, first, b.top);
     return loaded;
   }
 
-  /// Whether `wgmma` can read a factor in a stage. It cannot transpose elements of 32 bits, and would cut
-  /// their digits off in place of rounding them.
+  /// Calls `add` for each slice of the pairs of tiles, with the number of its first term. It lags one slice
+  /// behind the loads, so there is work to do while those are under way, even across a barrier.
+  template <class U>
+  void add_slices(const Feed<U>& a, const Feed<U>& b, FunctionRef<void(const Factors&, const Val<int>&)> add,
+                  const detail::Where& where) {
+    const int depth = a.is_transposed_ ? a.options_.rows : a.options_.columns, slices = depth / slice_depth();
+    const Val<int> team = team_for(a.form().is_for_engine);
+    const bool lags = std::max(rows(), columns()) <= 128;  // Else the registers cannot hold two slices.
+    Factors pending = zero_factors();
+    Val<int> term = k_.var(0);
+    const auto use = [&](const detail::pipeline::Pair& pair) {
+      const auto bands = bands_of(a.stage_at(pair.left), b.stage_at(pair.right), team);
+      const auto take = [&](const Val<int>& slice, std::optional<int> portion) {
+        const Factors next = factors_at(bands.first, bands.second, slice * slice_depth());
+        if (portion) pair.copy(*portion);
+        if (lags) add(pending, term);
+        pending = next;
+        term = pair.number * depth + slice * slice_depth();
+        if (!lags) add(pending, term);
+      };
+      for (int i = 0; i < pair.portions; ++i) take(i, i);
+      detail::matrix::repeat(k_, slices - pair.portions,
+                             [&](const Val<int>& i) { take(pair.portions + i, {}); });
+    };
+    const auto finish = [&] {
+      if (lags) add(pending, term);
+    };
+    detail::pipeline::take_pairs(*a.ring_, *b.ring_, {use, finish, slices}, where);
+  }
+
+  /// Whether `wgmma` can read a factor in one of Hopper's rings. It cannot transpose elements of 32 bits, and
+  /// would cut their digits off in place of rounding them.
   [[nodiscard]] bool suits_wgmma(bool is_tf32, bool is_dense_along_sums) const {
-    return layout_.on_tensor_cores && detail::matrix::has_sm_90a(k_.target()) &&
+    return layout_.on_tensor_cores &&
            detail::collective::group_size(k_) % detail::matrix::warpgroup_size == 0 &&
            (detail::ShortFloat<T> || (is_tf32 && is_dense_along_sums));
   }
@@ -288,12 +370,10 @@ class MatrixTile : public TeamTile<SumOf<T>> {
                   const detail::Where& where) {
     using namespace detail::matrix;
     detail::Access::recorder(k_).locate(where);
-    const int depth = a.columns(), teams = detail::collective::group_size(k_) / Base::team_size;
-    check_product(a.rows(), depth, b.rows(), b.columns(), teams * rows(), columns());
-    check_depth(depth);
-    const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
+    const int depth = a.columns();
     if constexpr (WgmmaElement<T>) {
-      if (suits_wgmma(b.is_tf32(), right.row_stride == 1)) {
+      const LocalMatrix<T>&left = a.matrix(), &right = b.matrix();
+      if (teams_across(a, b) == 1 && b.is_for_engine_ && suits_wgmma(b.is_tf32(), right.row_stride == 1)) {
         if (rows() == 16 && suits_wgmma(a.is_tf32(), left.column_stride == 1))
           return wgmma(k_, values_, operand_of(left.from((team >> 2) * 64, 0)),
                        operand_of(right.transposed()), depth, pending);
@@ -302,8 +382,9 @@ class MatrixTile : public TeamTile<SumOf<T>> {
         });
       }
     }
+    const auto bands = bands_of(a, b, team);
     for_slices(depth,
-               [&](const Val<int>& first) { multiply_add(factors_at(left, right, first, team * rows())); });
+               [&](const Val<int>& first) { multiply_add(factors_at(bands.first, bands.second, first)); });
   }
 
   /// `slice(first)` gives the left factor's fragments from that column on.

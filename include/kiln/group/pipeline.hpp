@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -42,14 +43,18 @@ struct State;
 
 /// Shares out a kernel's *jobs* among its groups, and feeds each group the tiles of its jobs ahead of their
 /// use. On Hopper a further warpgroup does that with the tensor copy engine. Before it, the teams use
-/// `cp.async`, and elsewhere plain loads.
+/// `cp.async`, and elsewhere plain loads. Where each group has one job, the teams copy on Hopper too.
 class Pipeline {
  public:
   /// Requires the kernel's local size: `teams` of 32 work-items that compute, from 1 to 28, and any that
   /// copy.
   Pipeline(Builder& k, int teams, const Val<int>& jobs, detail::Where where = detail::Where::current());
 
-  /// The work-items in a group of such a kernel.
+  /// A pipeline in which each group has one job, its `group_id(0)`. The teams copy for themselves on every
+  /// target, so the local size that it requires is 32 times `teams`.
+  Pipeline(Builder& k, int teams, detail::Where where = detail::Where::current());
+
+  /// The work-items in a group of a kernel whose pipeline has a number of jobs.
   [[nodiscard]] static std::size_t group_size(const Target& target, int teams);
   /// The work-items of a grid that suits it. Any other number of groups does the jobs too.
   [[nodiscard]] static std::size_t grid_size(const Target& target, int teams, std::size_t jobs);
@@ -75,7 +80,19 @@ class Pipeline {
   /// so its barriers and collectives are theirs. Tiles that it does not take are skipped.
   void run(FunctionRef<void(const Val<int>& job)> body, detail::Where where = detail::Where::current());
 
+  /// Ends the job's use of all feeds, and gives their stages' memory as `count` uninitialized elements. It
+  /// does nothing, and gives none, if that is too small or the pipeline has a number of jobs. The whole group
+  /// makes the call, outside the job's branches and loops.
+  template <Storable T>
+  [[nodiscard]] std::optional<Local<T>> reuse_stages(std::size_t count,
+                                                     detail::Where where = detail::Where::current()) {
+    const auto memory = take_memory(count * sizeof(T), where);
+    if (!memory) return std::nullopt;
+    return memory->template reinterpret<T>();
+  }
+
  private:
+  std::optional<detail::pipeline::StageAddress> take_memory(std::size_t bytes, const detail::Where& where);
   std::shared_ptr<detail::pipeline::Ring> add_ring(const detail::pipeline::Source& source,
                                                    const FeedOptions& options, detail::pipeline::RunOf run_of,
                                                    const detail::Where& where);

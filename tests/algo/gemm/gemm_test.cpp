@@ -462,6 +462,17 @@ TEST_CASE("bad shapes and policies are refused, and C is kept") {
   const GemmPolicy crowded{.rows = 256, .columns = 256, .team_rows = 16, .team_columns = 16};
   CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = crowded}), Contains("needs groups of 8192"), LimitError);
   CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = crowded}), Contains("raise team_rows"), LimitError);
+  const GemmPolicy deep{.rows = 256,
+                        .columns = 256,
+                        .depth = 128,
+                        .team_rows = 128,
+                        .team_columns = 128,
+                        .stages = 8,
+                        .pack = false};
+  if (queue.target().local_memory <= std::size_t{2} << 20U) {
+    CHECK_THROWS_WITH_AS(gemm(square, a, b, {.policy = deep}),
+                         Contains("lower stages, depth, rows or columns"), LimitError);
+  }
   CHECK_THROWS_WITH_AS(gemm(square, view(x, {3, 1U << 31U}, {1, 0}), b), Contains("over the limit"),
                        LimitError);
   CHECK(c.to_vector() == std::vector<float>(12, 1));

@@ -32,6 +32,22 @@ constexpr auto fed_product =
       });
     });
 
+constexpr auto two_hops = kernel("two_hops", [](Builder& k, View3<float> c, View3<const float> a,
+                                                View3<const float> b) {
+  Pipeline pipeline(k, 2);
+  const auto terms = cast<int>(a.extent(2));
+  const auto run = [&](const Val<int>& job) { return TileRun{.matrix = job, .count = (terms + 7) / 8}; };
+  const auto left = pipeline.feed(
+      a, {.rows = 16, .columns = 8, .direction = Direction::across, .layout = StageLayout::columns}, run);
+  const auto right = pipeline.feed(b, {.rows = 8, .columns = 32, .layout = StageLayout::rows}, run);
+  pipeline.run([&](const Val<int>& job) {
+    MatrixTile<float> shortest(k, 16, 16);
+    shortest += INFINITY;
+    shortest.multiply_add(left, right, [](auto least, auto x, auto y) { return fmin(least, x + y); }, terms);
+    shortest.store(c.at<0>(job).block<16, 16>(0, k.local_id<int>(0) / 32 * 16));
+  });
+});
+
 GemmPolicy pipelined(int rows, int columns, int depth, int team_rows = 16, int splits = 1) {
   return {.form = GemmForm::pipeline,
           .rows = rows,
@@ -85,6 +101,139 @@ TEST_CASE("a job may skip tiles, have none, and use collectives") {
   CHECK(source(first_rows, hopper_target).find("bar.sync 1, 32;") != std::string::npos);
 }
 
+TEST_CASE("the manual's pipeline of one job for each group leaves out the terms beyond its views") {
+  const Queue queue;
+  for (const std::size_t pitch : {32U, 33U}) {
+    constexpr std::size_t terms = 20;
+    // A term of the zeros beyond the edges would be shorter than any path.
+    std::vector<float> lengths(2048), expected(1024, INFINITY);
+    for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = static_cast<float>(i * i % 101 + 1);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      for (std::size_t j = 0; j < terms; ++j) {
+        const float* const first = &lengths[i / 512 * 1024];
+        expected[i] = std::min(expected[i], first[i / 32 % 16 * pitch + j] + first[j * pitch + i % 32]);
+      }
+    }
+    const Array<float> x(queue, lengths);
+    Array<float> c(queue, 1024);
+    queue.launch(two_hops, grid(128), view(c, {2, 16, 32}), view(x, {2, 16, terms}, {1024, pitch, 1}),
+                 view(x, {2, terms, 32}, {1024, pitch, 1}));
+    CHECK(c.to_vector() == expected);
+  }
+  CHECK(source(two_hops, hopper_target).find("reqd_work_group_size(64") != std::string::npos);
+}
+
+TEST_CASE("a job may take tiles before and after a product of feeds, and then reuse their stages") {
+  // Tile t of 5 holds t + 1, and the left run starts one tile before the view.
+  const auto mixed = [](bool takes_first) {
+    return kernel("mixed", [takes_first](Builder& k, Global<float> out, View3<const float> x) {
+      Pipeline pipeline(k, 1);
+      const auto left =
+          pipeline.feed(x, {.rows = 16, .columns = 16, .stages = 3, .alignment = Alignment::elements},
+                        [](const Val<int>& /*job*/) { return TileRun{0, -1, 0, 6}; });
+      const auto right = pipeline.feed(x,
+                                       {.rows = 16,
+                                        .columns = 16,
+                                        .stages = 3,
+                                        .layout = StageLayout::rows,
+                                        .padding_bytes = 32,
+                                        .alignment = Alignment::chunks,
+                                        .whole_tiles = true},
+                                       [](const Val<int>& /*job*/) { return TileRun{.count = 3}; });
+      pipeline.run([&](const Val<int>& /*job*/) {
+        const auto item = k.local_id<int>(0);
+        auto sum = k.var(0.0F);
+        if (takes_first) sum += left.next()(item / 2, 15);
+        MatrixTile<float> sums(k, 16, 16);
+        sums.multiply_add(left, right);
+        for ([[maybe_unused]] auto i : k.range(2)) sum += 1000 * left.next()(item / 2, 15);
+        CHECK(!pipeline.reuse_stages<float>(4096));
+        const Local<float> reused = pipeline.reuse_stages<float>(2048).value_or(k.local<float>(1));
+        reused[item * 64] = sum + sums[0];
+        k.barrier();
+        out[item] = reused[(31 - item) * 64];
+      });
+    });
+  };
+  const Queue queue;
+  std::vector<float> numbers;
+  for (const float x : {1.0F, 2.0F, 3.0F, 4.0F, 5.0F}) numbers.insert(numbers.end(), 256, x);
+  const Array<float> x(queue, numbers);
+  Array<float> out(queue, 32);
+  queue.launch(mixed(false), grid(32), out, view(x, {1, 80, 16}));
+  CHECK(out.to_vector() == std::vector<float>(32, 7000 + 16 * (1 * 2 + 2 * 3)));
+  queue.launch(mixed(true), grid(32), out, view(x, {1, 80, 16}));
+  CHECK(out.to_vector() == std::vector<float>(32, 9000 + 16 * (1 + 2 * 2 + 3 * 3)));
+}
+
+TEST_CASE_TEMPLATE("a pipeline's feed conjugates ", T, std::complex<float>, std::complex<double>) {
+  const Queue queue;
+  if (sizeof(T) == 16 && !queue.target().fp64) return;
+  const auto conjugated = kernel("conjugated", [](Builder& k, Global<T> out, View3<const T> x) {
+    Pipeline pipeline(k, 1, 1);
+    const auto feed = pipeline.feed(x, {.rows = 8, .columns = 32, .conjugate = true},
+                                    [](const Val<int>& /*job*/) { return TileRun{}; });
+    pipeline.run([&](const Val<int>& /*job*/) { out[k.local_id(0)] = feed.next()(3, k.local_id<int>(0)); });
+  });
+  std::mt19937 random(1);
+  const Operand<T> x(queue, 1, 4, 30, {}, random);
+  std::vector<T> expected(32);
+  for (std::size_t i = 0; i < 30; ++i) expected[i] = T(std::conj(x.values[90 + i]));
+  Array<T> out(queue, 32);
+  queue.launch(conjugated, grid(Pipeline::group_size(queue.target(), 1)), out, x.matrices);
+  CHECK(out.to_vector() == expected);
+}
+
+TEST_CASE("checked mode tests what a pipeline's feed promises") {
+  constexpr auto promising = kernel("promising", [](Builder& k, Global<int> out, View3<const int> x) {
+    Pipeline pipeline(k, 1);
+    const auto feed =
+        pipeline.feed(x, {.rows = 8, .columns = 8, .alignment = Alignment::chunks, .whole_tiles = true},
+                      [](const Val<int>& /*job*/) { return TileRun{}; });
+    pipeline.run([&](const Val<int>& /*job*/) { out[k.local_id(0)] = feed.next()(7, 7); });
+  });
+  const Queue queue(default_device(), {.build = {.checked = true}});
+  const Array<int> x(queue, 128);
+  Array<int> out(queue, 32);
+  const auto feed = [&](int rows, int pitch) {
+    queue.launch(promising, grid(32), out, view(x, {1, rows, 8}, {128, pitch, 1})).wait();
+  };
+  CHECK_NOTHROW(feed(8, 12));
+  CHECK_THROWS_WITH(feed(8, 9), Contains("leave out Alignment::chunks"));
+  CHECK_THROWS_WITH(feed(7, 8), Contains("not all inside its view: leave out whole_tiles"));
+}
+
+TEST_CASE("a pipeline's stages are reused only where no tile can follow") {
+  using Body = FunctionRef<void(Builder&, Pipeline&, const Feed<int>&)>;
+  const auto refused = [](const char* message, Body body) {
+    const auto fed = kernel("fed", [&](Builder& k, View3<const int> x) {
+      Pipeline pipeline(k, 1);
+      const auto feed = pipeline.feed(x, {8, 32}, [](const Val<int>& /*job*/) { return TileRun{}; });
+      pipeline.run([&](const Val<int>& /*job*/) { body(k, pipeline, feed); });
+    });
+    CHECK_THROWS_WITH_AS(source(fed), Contains(message), UsageError);
+  };
+  refused("before any reuse_stages", [](Builder& /*k*/, Pipeline& pipeline, const Feed<int>& feed) {
+    static_cast<void>(pipeline.reuse_stages<int>(1));
+    static_cast<void>(feed.next());
+  });
+  refused("outside its branches and loops", [](Builder& k, Pipeline& pipeline, const Feed<int>& /*feed*/) {
+    k.if_(k.group_id(0) == 0, [&] { static_cast<void>(pipeline.reuse_stages<int>(1)); });
+  });
+}
+
+TEST_CASE("a pipeline of one job needs a team, and columns of whole chunks") {
+  const auto refused = [](const char* message, int teams) {
+    const auto fed = kernel("fed", [&](Builder& k, View3<const std::int8_t> x) {
+      static_cast<void>(Pipeline(k, teams).feed(x, {.rows = 8, .columns = 16, .layout = StageLayout::columns},
+                                                [](const Val<int>& /*job*/) { return TileRun{}; }));
+    });
+    CHECK_THROWS_WITH_AS(source(fed), Contains(message), UsageError);
+  };
+  refused("has 0 teams: give 1 or more", 0);
+  refused("8 rows and are stored by columns: give a multiple of 16", 1);
+}
+
 TEST_CASE("a pipeline takes the form that its target has") {
   const auto has = [](Target target, const char* text) {
     return source(fed_product, target).find(text) != std::string::npos;
@@ -131,6 +280,8 @@ TEST_CASE("a pipeline that cannot work is refused while recording") {
   refused("have 60 rows: give a multiple of 8", 4, {60, 64}, idle);
   refused("have 36 columns: give a multiple of 8", 4, {64, 36}, idle);
   refused("has 0 stages", 4, {64, 64, 0}, idle);
+  refused("has 8 bytes of padding: give a multiple of 16", 4, {.rows = 64, .columns = 64, .padding_bytes = 8},
+          idle);
   refused("only a feed of float", 4, {.rows = 64, .columns = 64, .tf32 = true}, idle);
   refused("runs to its end", 4, {64, 64}, [](Builder& k, const Feed<half>& /*feed*/) { k.continue_(); });
   refused("Feed::next", 4, {64, 64}, [](Builder& k, const Feed<half>& feed) {
@@ -246,6 +397,36 @@ TEST_CASE_TEMPLATE("sweep: every layout in pipelines of " * doctest::skip(), T, 
                           {.beta = -1, .tf32 = true, .policy = in_place});
   check_product<T>(queue, {24, 200, 264, 1, {a, 8}, {b, 8}},
                    {.tf32 = true, .policy = pipelined(64, 48, depth)});
+}
+
+TEST_CASE("sweep: the teams of both kinds of pipeline share out columns, also with a step" *
+          doctest::skip()) {
+  const Queue queue;
+  const Product p{32, 64, 72, 3};
+  std::mt19937 random(1);
+  const Operand<half> a(queue, p.batches, p.m, p.k, {}, random), b(queue, p.batches, p.k, p.n, {}, random);
+  for (int kind = 0; kind < 4; ++kind) {
+    const bool has_jobs = kind % 2 != 0, has_step = kind / 2 != 0;
+    const auto shared =
+        kernel("shared", [&](Builder& k, View3<float> c, View3<const half> x, View3<const half> y) {
+          Pipeline pipeline = has_jobs ? Pipeline(k, 4, 3) : Pipeline(k, 4);
+          const auto run = [](const Val<int>& job) { return TileRun{.matrix = job, .count = 3}; };
+          const auto left = pipeline.feed(x, {32, 32, 2, Direction::across}, run),
+                     right = pipeline.feed(y, {32, 64, 2}, run);
+          pipeline.run([&](const Val<int>& job) {
+            MatrixTile<half> sums(k, 16, 32, has_step ? TensorCores::never : TensorCores::exact);
+            has_step ? sums.multiply_add(left, right, add_product<float>, 72)
+                     : sums.multiply_add(left, right);
+            const auto team = k.local_id<int>(0) / 32;
+            sums.store(c.at<0>(job).block<16, 32>(team / 2 * 16, team % 2 * 32));
+          });
+        });
+    const Operand<float> c(queue, p.batches, p.m, p.n, {}, random);
+    queue.launch(shared, grid(has_jobs ? 2 * Pipeline::group_size(queue.target(), 4) : 384), c.matrices,
+                 a.matrices, b.matrices);
+    CHECK(std::ranges::equal(c.matrices.to_vector(), blas_product(p, 1, a.values, b.values, 0, c.values),
+                             [](float x, Exact y) { return std::abs(x - y.real()) < 1e-4; }));
+  }
 }
 
 TEST_CASE("sweep: an epilogue on a pipeline sees each element's place" * doctest::skip()) {
