@@ -56,13 +56,17 @@ class BlockJacobi final : public Operator<T> {
     extract(starts, indices, values, blocks);
     lu(view(blocks, {count_, block_, block_}), pivots, faults);
     const std::vector<int> found = faults.to_vector();
-    if (const auto fault = std::ranges::find_if(found, std::identity()); fault != found.end()) {
-      const std::size_t first = static_cast<std::size_t>(fault - found.begin()) * block_;
-      throw UsageError("block_jacobi cannot invert the block of rows " + std::to_string(first) + " to " +
-                       std::to_string(std::min(first + block_, size_) - 1) +
-                       ", which is singular or not finite; reorder the rows, or choose another size");
-    }
+    if (const auto fault = std::ranges::find_if(found, std::identity()); fault != found.end())
+      refuse_block(static_cast<std::size_t>(fault - found.begin()));
     lu_solve(view(blocks, {count_, block_, block_}), pivots, view(inverses_, {count_, block_, block_}));
+    // Tiny pivots pass, but their inverses overflow. Only a finite number minus itself is 0.
+    const auto overflow_at = [](const Val<std::size_t>& i, const Val<T>& x) {
+      return select(x - x != Val<T>(), i, SIZE_MAX);  // NOLINT(misc-redundant-expression)
+    };
+    if (size_ == 0) return;
+    const std::size_t first =
+        min(map(overflow_at, kiln::indices(starts.queue(), inverses_.size()), inverses_));
+    if (first != SIZE_MAX) refuse_block(first / block_ / block_);
   }
 
   [[nodiscard]] std::optional<Expression<T>> apply(const Slice<const T>& x, Slice<T> y) const override {
@@ -84,6 +88,13 @@ class BlockJacobi final : public Operator<T> {
   }
 
  private:
+  [[noreturn]] void refuse_block(std::size_t number) const {
+    const std::size_t first = number * block_;
+    throw UsageError("block_jacobi cannot invert the block of rows " + std::to_string(first) + " to " +
+                     std::to_string(std::min(first + block_, size_) - 1) +
+                     ", which is singular, tiny or not finite; reorder the rows, or choose another size");
+  }
+
   /// Writes the transposed blocks, and identities for their inverses to replace. The identity pads the last
   /// block.
   void extract(const Slice<const Word>& starts, const Slice<const Word>& indices, const Expression<T>& values,

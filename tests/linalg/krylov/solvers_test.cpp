@@ -295,6 +295,8 @@ TEST_CASE("solvers and preconditioners refuse bad input, and leave x alone") {
   const SparseMatrix<float> holed = Tridiagonal<float>{{2, 2, 2, 2, 2, 0}, 0, 1}.on(queue);
   refused([&] { return jacobi(holed); }, {"diagonal", "row 5 is 0"});
   refused([&] { return block_jacobi(holed, 4); }, {"rows 4 to 5", "singular"});
+  const SparseMatrix<float> tiny = Tridiagonal<float>{{2, 2, 2, 2, 1e-42F, 1e-42F}, 0, 0}.on(queue);
+  refused([&] { return block_jacobi(tiny, 2); }, {"rows 4 to 5", "tiny"});
   refused([&] { return block_jacobi(a, 0); }, {"block size is 0"});
   refused([&] { return chebyshev(a, {.degree = 0}); }, {"degree is 0"});
   refused([&] { return chebyshev(a, {.smallest = 2, .largest = 1}); }, {"0 < smallest < largest"});
