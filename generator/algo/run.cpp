@@ -33,7 +33,10 @@ Run::AnyLanes& Run::add(std::unique_ptr<AnyLanes> lanes) { return *arrays_.empla
 
 bool Run::moves_as_vectors(int length, bool is_aligned) const {
   const Target& target = frame_->builder().target();
-  return width_ >= length && !target.checked && (is_aligned || target.kind == DeviceKind::cpu);
+  // PoCL takes vectors of 1 or 2 bytes a lane apart in scalar code, but vectorizes the separate elements
+  // well.
+  return width_ >= length && !target.checked &&
+         (is_aligned || (target.kind == DeviceKind::cpu && length <= 4));
 }
 
 void for_each_index(Call& call, std::size_t size, FunctionRef<void(Frame&, const Val<std::size_t>&)> visit,
