@@ -38,6 +38,8 @@ class AlgorithmState {
 
   /// Memory for fewer than `status_words`, with an epoch that it has not had before.
   StatusWords::Memory next_epoch();
+  /// The same for one word that no other `StatusWords` of the launch shares.
+  StatusWords::Memory next_spare_epoch();
   static constexpr std::size_t status_words = 1U << 16U;
   static constexpr std::uint32_t last_epoch = 0xFFFF;
 

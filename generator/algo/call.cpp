@@ -2,6 +2,7 @@
 #include <kiln/algo/call.hpp>
 
 #include <kiln/algo/output.hpp>
+#include <kiln/algo/prologue.hpp>
 #include <kiln/algo/run.hpp>
 #include <kiln/algo/sizing.hpp>
 #include <kiln/ir/origin.hpp>
@@ -149,6 +150,28 @@ void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
   key_.append(reinterpret_cast<const std::uint64_t*>(bytes.data()), words);
 }
 
+void Call::follow(const std::shared_ptr<Prologue>& prologue) {
+  if (!prologue->is_queued_ && std::ranges::count(prologues_, prologue) == 0) prologues_.push_back(prologue);
+}
+
+void Call::join_prologue() { joins_ = !prologues_.empty() && prologues_.back()->can_join(*this); }
+
+std::size_t Call::joined_group() const {
+  const std::size_t group = joins_ && !prologues_.empty() ? prologues_.back()->group_ : 0;
+  return group <= largest_group_ ? group : 0;
+}
+
+void Call::append(const Call& other) {
+  for (Entry entry : other.entries_) {
+    entry.value_offset += values_.size();
+    entries_.push_back(entry);
+  }
+  values_.append(other.values_.begin(), other.values_.size());
+  key_.append(other.key_.begin(), other.key_.size());
+  outputs_.append(other.outputs_.begin(), other.outputs_.size());
+  punned_ |= other.punned_;
+}
+
 bool Call::conflicts_with(const Region& target, Reach reach) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     if (entry.region == nullptr || !entry.region->overlaps(target)) return false;
@@ -190,7 +213,11 @@ void Call::record(detail::Module& module, FunctionRef<void(Frame&)> body, bool i
 
 void Call::launch(const Grid& grid, FunctionRef<void(Frame&)> body) const { run(grid, body, false); }
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than deferred operands nest
 void Call::run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const {
+  for (const auto& prologue : std::span(prologues_).first(separate_prologues())) prologue->launch();
+  if (joined_group() != 0) return prologues_.back()->launch_with(*this, grid, body);
+
   using detail::Argument;
   algo::ShortList<Argument, 16> arguments;
   for (const Entry& entry : entries_) {
@@ -258,6 +285,12 @@ Frame::Frame(detail::Recorder& recorder, const Call& call) : call_(call), builde
     parameters_.push_back(
         call.entries_[parameters_.size()].declare(recorder, name, !call.has_long_function()));
 }
+
+Frame::Frame(Frame& whole, const Call& last)
+    : call_(last),
+      builder_(detail::Access::recorder(whole.builder_)),
+      parameters_(whole.parameters_.end() - static_cast<std::ptrdiff_t>(last.entries_.size()),
+                  whole.parameters_.end()) {}
 
 void Frame::require_own(const algo::Slot& slot) const {
   if (slot.serial != 0 ? std::ranges::count(call_.serials_, slot.serial) == 0

@@ -28,14 +28,24 @@ StatusWords::Memory memory_for(const Queue& queue, std::size_t count) {
 }  // namespace
 
 StatusWords::StatusWords(Call& call, std::size_t count)
-    : memory_(memory_for(call.queue(), count)),
+    : StatusWords(call, memory_for(call.queue(), count)) {}
+
+StatusWords::StatusWords(Call& call, Memory memory)
+    : memory_(std::move(memory)),
       slot_(call.write<std::uint64_t>(memory_.region, Reach::anywhere, "status")),
       epoch_(call.value(memory_.epoch, "epoch")) {}
 
-Val<unsigned> StatusWords::count_group(Frame& frame) const {
+Val<unsigned> StatusWords::count_group(Frame& frame, bool release) const {
   Builder& k = frame.builder();
-  const Global<Word> counter = frame.write(slot_).data().reinterpret<Word>();
-  auto earlier = k.var(atomic_inc(*counter), "earlier");
+  const Global<Word> counter = frame.write(slot_).data().reinterpret<Word>() + (release ? 1 : 0);
+  auto earlier = k.var(0U, "earlier");
+  if (release && has_scoped_memory(k.target())) {
+    // A whole fence would also empty the first cache, which the compute unit's other groups are using.
+    ptx(k, "atom.release.gpu.global.add.u32 %0, [%1], 1;", ptx_out(earlier), counter);
+  } else {
+    if (release) k.mem_fence();
+    earlier = atomic_inc(*counter);
+  }
   k.if_(earlier + 1U == k.num_groups<Word>(0), [&] { atomic_xchg(*counter, 0U); });
   return earlier;
 }

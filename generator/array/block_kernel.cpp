@@ -130,8 +130,9 @@ bool try_launch_blocks(Call& call, const Schedule& schedule, std::size_t row) {
   const std::optional<Blocking> blocking = choose_blocking(schedule, row, policy);
   if (!blocking) return false;
 
-  if (is_explained(
-          [&] { return join("computes ", shape.text(), " in blocks of ", blocking->size(shape.rank)); }))
+  if (is_explained(call, [&] {
+        return join("computes ", shape.text(), " in blocks of ", blocking->size(shape.rank));
+      }))
     return true;
   std::size_t blocks = 1;
   call.key(row, blocking->group);

@@ -1,4 +1,5 @@
 // Operands that earlier kernels compute into scratch memory, each time that a statement uses them.
+#include <kiln/algo/prologue.hpp>
 #include <kiln/algo/scratch.hpp>
 
 #include <unordered_map>
@@ -20,10 +21,18 @@ Term deferred_term(const ElementType& type, const TermShape& shape, Deferred def
 
 Term computed_now(const TermNode& node, const Deferred& deferred) {
   const Region elements = algo::scratch_region(deferred.queue, deferred.size, deferred.element_bytes);
+  // An address reaches a kernel only through a `Schedule`, which hands the prologue to its call.
+  if (deferred.make_prologue && deferred.size != 0 && node.type->type.pointer) {
+    const Term address = dense_term(*node.type, elements, node.shape);
+    Stored stored = std::get<Stored>(address.node().what);
+    stored.prologue = deferred.make_prologue(elements);
+    return with_operands(address.node(), {}, stored);
+  }
   const auto text = [&] {
     return join("stands for those of a deferred operand of ", deferred.size, " elements");
   };
-  if (deferred.size != 0 && !is_explained(text)) deferred.compute(elements);
+  if (deferred.size != 0 && !is_explained(text))
+    deferred.compute ? deferred.compute(elements) : deferred.make_prologue(elements)->launch();
   return dense_term(*node.type, elements, node.shape);
 }
 
@@ -43,9 +52,11 @@ Term replace_deferred(const Term& term, std::unordered_map<const TermNode*, Term
 }  // namespace
 
 Term Term::deferred(const ElementType& type, const Queue& queue, Count size,
-                    SharedFunction<void(const Region&)> compute) {
+                    SharedFunction<void(const Region&)> compute,
+                    SharedFunction<std::shared_ptr<Prologue>(const Region&)> make_prologue) {
   const TermShape shape = shape_from({&size, 1});
-  return deferred_term(type, shape, {queue, shape.size(), type.bytes, std::move(compute)});
+  return deferred_term(type, shape,
+                       {queue, shape.size(), type.bytes, std::move(compute), std::move(make_prologue)});
 }
 
 Term Term::address(const ElementType& pointer) const {
@@ -53,7 +64,7 @@ Term Term::address(const ElementType& pointer) const {
     return element(pointer, stored->footprint);
   if (const auto* own = std::get_if<Deferred>(&node().what)) return deferred_term(pointer, {}, *own);
   const auto compute = [term = *this](const Region& out) { evaluate_into(out, term); };
-  return deferred_term(pointer, {}, {queue(), size(), node().type->bytes, compute});
+  return deferred_term(pointer, {}, {queue(), size(), node().type->bytes, compute, {}});
 }
 
 Term with_deferred_computed(const Term& term) {

@@ -54,10 +54,15 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
       call, is_contiguous ? ElementwiseForm::contiguous : ElementwiseForm::indexed, schedule.shape().size());
   Tiling tiling{.group = static_cast<std::size_t>(policy.group)};
   if (is_contiguous) tiling.width = static_cast<std::size_t>(algo::elements_in(policy.bytes, widest, 16));
-  if (!schedule.is_long()) tiling.runs = static_cast<std::size_t>(policy.runs);
+  // Each group pays for its wait for a prologue, whose registers also leave room for few groups.
+  if (!schedule.is_long() || call.joined_group() != 0) tiling.runs = static_cast<std::size_t>(policy.runs);
   tiling.is_alone = policy.group == 1 && !is_contiguous;
   if (tiling.is_alone)
     tiling.runs = 256 * static_cast<std::size_t>(call.has_long_function() ? 1 : policy.runs);
+  // After a prologue, groups go to a CPU's threads in turn, and short tiles would defeat their prefetching.
+  constexpr std::size_t long_tile = 16384;
+  const auto units = static_cast<std::size_t>(call.target().compute_units);
+  if (call.joined_group() == 1 && schedule.shape().size() >= 4 * units * long_tile) tiling.runs = long_tile;
   // Rows save each element a division, but short ones would leave most of a group idle.
   const std::size_t long_row = tiling.is_alone ? 8 : 128;
   if (schedule.needs_indices() && schedule.shape().extents[fastest_dimension(schedule)] >= long_row) {
@@ -169,13 +174,14 @@ void launch_elementwise(Call& call, const Schedule& schedule) {
     const std::size_t row = fastest_dimension(schedule);
     if (try_launch_transposing(call, schedule, row) || try_launch_blocks(call, schedule, row)) return;
   }
+  call.join_prologue();
   const Tiling tiling = choose_tiling(schedule, call);
   const std::size_t size = schedule.shape().size();
   const std::size_t length = tiling.is_by_rows ? schedule.shape().extents[tiling.row_dimension] : size;
   const std::size_t groups = (tiling.is_by_rows ? size / length : 1) * ((length - 1) / tiling.tile() + 1);
   const auto length_slot = call.value(length, "length");
   call.key(tiling.key());
-  if (is_explained([&] {
+  if (is_explained(call, [&] {
         return join("computes ", schedule.shape().text(), tiling.width > 1 ? " in vectors" : " one by one");
       }))
     return;

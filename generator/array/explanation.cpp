@@ -25,6 +25,14 @@ bool is_explained(FunctionRef<std::string()> kernel) {
   return explanation != nullptr;
 }
 
+bool is_explained(const Call& call, FunctionRef<std::string()> kernel) {
+  for (std::size_t i = 0; i < call.separate_prologues(); ++i)
+    is_explained([] { return "computes a deferred operand"; });
+  return is_explained([&] {
+    return join(call.joined_group() != 0 ? "computes a deferred operand, and then " : "", kernel());
+  });
+}
+
 void explain_split(FunctionRef<std::string()> reason) {
   if (explanation_of_thread != nullptr) explanation_of_thread->text += join("split: ", reason(), "\n");
 }

@@ -37,7 +37,7 @@ ElementwisePolicy default_elementwise_policy(const Device& device, ElementwiseFo
   if (is_cpu && !algo::is_llvmpipe(device))
     return is_indexed ? ElementwisePolicy{1, 1, 8} : ElementwisePolicy{1, 512, 4};
   const int runs = is_cpu ? 1 : 4;  // On a GPU, one narrow run keeps too few bytes in flight.
-  return is_indexed ? ElementwisePolicy{is_cpu ? 128 : 256, 1, runs} : ElementwisePolicy{256, 128, runs};
+  return is_indexed ? ElementwisePolicy{128, 1, runs} : ElementwisePolicy{256, 128, runs};
 }
 
 ElementwisePolicy elementwise_policy(const Call& call, ElementwiseForm form, std::size_t size) {
@@ -58,6 +58,7 @@ ElementwisePolicy elementwise_policy(const Call& call, ElementwiseForm form, std
   }
   ElementwisePolicy policy = unpack_policy(packed);
   policy.group = static_cast<int>(std::min(static_cast<std::size_t>(policy.group), call.largest_group()));
+  if (call.joined_group() != 0) policy.group = static_cast<int>(call.joined_group());
   return policy;
 }
 

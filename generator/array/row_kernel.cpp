@@ -408,7 +408,7 @@ void launch_rows(Call& call, const Schedule& schedule, const RowProblem& problem
     if (step.reduces_rows()) words += std::get<Reduced>(step.node->what).combiner.words;
     if (step.kind == Step::Kind::store) call.key(step.node->shape == problem.domain);
   }
-  if (is_explained([&] { return form_of(problem, tiling); })) return;
+  if (is_explained(call, [&] { return form_of(problem, tiling); })) return;
   const std::size_t all_groups = groups * problem.parts * static_cast<std::size_t>(tiling.groups);
   std::optional<algo::TileStatus> status;
   if (tiling.groups > 1) status.emplace(call, all_groups, words * static_cast<std::size_t>(tiling.teams));

@@ -83,6 +83,7 @@ Schedule::Index Schedule::visit(const Term& term, Index index_step) {
 }
 
 Schedule::Index Schedule::add(const TermNode& node, const Stored& stored, Index index_step) {
+  if (stored.prologue) call_.follow(stored.prologue);
   for (const Region* result : results_) reads_result_ = reads_result_ || result->overlaps(stored.footprint);
   for (auto step = static_cast<Index>(steps_.size()); step-- != 0;) {
     const Step& earlier = steps_[step];

@@ -327,7 +327,8 @@ bool Fusion::is_one_launch() const { return bound_ != nullptr; }
 
 void Fusion::launch(FunctionRef<void(Call&, std::size_t)> fold) const {
   const TermShape& shape = bound_->schedule.shape();
-  if (!is_explained([&] { return join("computes ", shape.text(), " and reduces them all"); }))
+  bound_->call.join_prologue();
+  if (!is_explained(bound_->call, [&] { return join("computes ", shape.text(), " and reduces them all"); }))
     fold(bound_->call, shape.size());
 }
 

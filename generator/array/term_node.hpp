@@ -43,6 +43,8 @@ struct Stored {
   std::size_t origin = 0;
   PerDimension<std::int64_t> strides{};
   bool is_dense = true;  ///< Whether the footprint is the elements, with the last index running fastest.
+  std::shared_ptr<Prologue>
+      prologue;  ///< If not null, it computes the elements, and may not have been queued.
 };
 
 struct HostValue {
@@ -99,6 +101,7 @@ struct Deferred {
   std::size_t size;
   std::size_t element_bytes;
   SharedFunction<void(const Region&)> compute;
+  SharedFunction<std::shared_ptr<Prologue>(const Region&)> make_prologue;  ///< One of the two is empty.
 };
 
 struct TermNode {

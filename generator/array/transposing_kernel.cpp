@@ -256,7 +256,8 @@ bool try_launch_transposing(Call& call, const Schedule& schedule, std::size_t ro
       (policy.group < 32 || std::cmp_less(height, 4 * tile.height) || transposed.bytes * tile.slots() > room))
     return false;
 
-  if (is_explained([&] { return join("computes ", shape.text(), " in tiles that transpose an operand"); }))
+  if (is_explained(call,
+                   [&] { return join("computes ", shape.text(), " in tiles that transpose an operand"); }))
     return true;
   if (!is_strip && policy.group == 1 &&
       try_launch_transposing_copy(call, schedule, row, transposed.column, tile.width))

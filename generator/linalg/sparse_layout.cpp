@@ -8,10 +8,9 @@
 // that has one, with a mask of those rows, and `step_items` counts the items before it. Long rows have no
 // items, and in `balanced` every row with an entry is long.
 //
-// The entries of long rows follow each other as in CSR. An earlier kernel sums them in *pieces*, which
-// `row_pieces` counts. On a CPU a piece is a row, and `piece_ends` holds a 0 and where each ends. On a GPU
-// a piece also ends with a group's tile. There the first half of `piece_ends` has a bit for each entry, which
-// is set for a piece's last, and the second half counts the bits before each word.
+// The entries of long rows follow each other as in CSR. A prologue sums them in *pieces*, which `row_pieces`
+// counts. A piece ends with its row or with a group's tile. The first half of `piece_ends` has a bit for each
+// entry, which is set for a piece's last, and the second half counts the bits before each word.
 #include "linalg/sparse_layout.hpp"
 
 #include <kiln/algo/reduce.hpp>
@@ -24,6 +23,8 @@
 #include <kiln/linalg/numbers.hpp>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <set>
 
 namespace kiln::detail::linalg {
@@ -35,9 +36,6 @@ using ConstWords = Slice<const std::uint32_t>;
 constexpr std::size_t least_specialized = 1U << 14U;
 /// One running sum over more entries would lose too much accuracy.
 constexpr std::size_t longest_short_row = 512;
-/// A tile grows with the longest row, since one work-item adds up a row's pieces, but not so far that its own
-/// running sum would lose accuracy.
-constexpr std::size_t usual_pieces = 128, longest_tile = std::size_t{256} * least_tile;
 constexpr std::size_t most_diagonals = 64;
 constexpr unsigned largest_block = 5;
 
@@ -107,10 +105,7 @@ bool try_diagonals(SparseStructure& structure, const ConstWords& rows, bool is_w
   const SparsePattern& pattern = structure.pattern;
   const Queue& queue = rows.queue();
   std::vector<int> offsets = sampled_offsets(pattern, rows);
-  // Mesa's CPU device, whose loops are limited, runs work-items side by side as a GPU does.
-  const bool is_serial =
-      queue.target().kind == DeviceKind::cpu && queue.device().limits().loop_passes == SIZE_MAX;
-  const std::uint32_t tile = structure.tile = is_serial ? 1 : slice_rows;
+  const std::uint32_t tile = structure.tile = works_serially(queue) ? 1 : slice_rows;
   const std::size_t stored = parts_of(pattern.rows, tile) * tile * offsets.size();
   // Below this share of entries, the padding costs more than indices would.
   const bool is_filled = 10 * rows.size() >= 7 * stored;
@@ -157,6 +152,18 @@ std::size_t short_row_limit(const SparseStructure& structure, const Target& targ
                                 : 4 * items / std::max<std::size_t>(structure.pattern.rows, 1);
   const std::size_t least = target.kind == DeviceKind::cpu ? 256 : 48;
   return std::min(std::max(std::min(share, usual), least) * structure.block, longest_short_row);
+}
+
+/// The entries of long rows that one group sums. One work-item then adds up a row's pieces, so a tile grows
+/// with the longest row, but no faster than its own time, nor so far that its running sum would lose
+/// accuracy.
+std::size_t tile_for(std::size_t longest_row, const Queue& queue) {
+  constexpr std::size_t usual_pieces = 128, longest_tile = 256 * least_tile;
+  const auto balanced = static_cast<std::size_t>(6 * std::sqrt(static_cast<double>(longest_row)));
+  const std::size_t wanted =
+      std::min(longest_row / usual_pieces, has_limited_loops(queue) ? longest_tile : balanced);
+  // A CPU's threads prefetch only along a long stretch.
+  return std::max<std::size_t>(parts_of(wanted, least_tile), works_serially(queue) ? 8 : 1) * least_tile;
 }
 
 /// Builds the layouts that have items.
@@ -207,10 +214,9 @@ class ItemLayout {
     sections.firsts = sections.step_items + steps;
     sections.row_pieces = sections.firsts + (structure_.has_gaps ? pattern_.rows : 0);
     sections.columns = sections.row_pieces + row_pieces.size();
-    const std::size_t end_words = structure_.long_tile != 0 ? parts_of(long_entries, 32) : 0;
+    const std::size_t end_words = parts_of(long_entries, 32);
     structure_.first_piece_end = sections.columns + (structure_.has_gaps ? items_ / 2 : items_) + 1;
-    structure_.first_long_column =
-        structure_.first_piece_end + (end_words != 0 ? 2 * end_words : structure_.pieces + 1);
+    structure_.first_long_column = structure_.first_piece_end + 2 * end_words;
     Words& words = structure_.words;
     words = Words(queue_, structure_.first_long_column + long_entries, uninitialized);
     words.slice(0, starts.size()) = starts;
@@ -223,11 +229,7 @@ class ItemLayout {
     const auto ends = words.slice(structure_.first_piece_end, structure_.first_long_column);
     if (end_words != 0) ends.fill(0);
     if (!rows_.empty()) place_entries();
-    if (end_words != 0) {
-      count_before(popcount(ends.slice(0, end_words)), ends.slice(end_words, ends.size()));
-    } else if (long_entries != 0) {
-      write_piece_starts(row_pieces, ends);
-    }
+    if (end_words != 0) count_before(popcount(ends.slice(0, end_words)), ends.slice(end_words, ends.size()));
   }
 
  private:
@@ -275,31 +277,21 @@ class ItemLayout {
                  pattern_.starts.slice(1, pattern_.rows + 1), whole(pattern_.indices, unchecked));
   }
 
-  /// For each row and for the end, the entries of long rows before it.
-  [[nodiscard]] Expression<std::uint32_t> long_starts() const {
-    return pattern_.starts - row_items_ * structure_.block;
-  }
-
   /// Cuts the long rows, and returns the pieces before each row and before the end.
   Slice<std::uint32_t> count_pieces() const {
-    const auto starts = long_starts(), ends = neighbour(starts, {1}, clamped_edges);
-    if (queue_.target().kind != DeviceKind::cpu) {
-      const std::size_t length =
-          parts_of(std::size_t{max(ends - starts)}, usual_pieces * least_tile) * least_tile;
-      structure_.long_tile = static_cast<std::uint32_t>(std::min(length, longest_tile));
-    }
-    const auto pieces_of = [](const Word& start, const Word& end, const Word& tile) {
-      return select(start == end, 0U, select(tile == 0U, 1U, (end - 1U) / tile - start / tile + 1U));
+    const Expression<std::uint32_t> starts = pattern_.starts - row_items_ * structure_.block;
+    const auto ends = neighbour(starts, {1}, clamped_edges);
+    const std::size_t longest = max(ends - starts), tile = tile_for(longest, queue_);
+    structure_.long_tile = static_cast<std::uint32_t>(tile);
+    if (has_limited_loops(queue_))
+      structure_.unrolled_pieces = static_cast<std::uint32_t>(std::bit_ceil(longest / tile + 2));
+    const auto pieces_of = [](const Word& start, const Word& end, const Word& length) {
+      return select(start == end, 0U, (end - 1U) / length - start / length + 1U);
     };
     const auto row_pieces = scratch(pattern_.rows + 1);
     count_before(map(pieces_of, starts, ends, structure_.long_tile), row_pieces);
     structure_.pieces = row_pieces[pattern_.rows];
     return row_pieces;
-  }
-
-  /// For pieces that are whole rows.
-  void write_piece_starts(const ConstWords& row_pieces, Slice<std::uint32_t> starts) const {
-    starts = gather(long_starts(), lower_bound(row_pieces, indices<std::uint32_t>(queue_, starts.size())));
   }
 
   void place_entries() const {
@@ -324,10 +316,8 @@ class ItemLayout {
       k.if_(items[row + 1U] == items[row], [&] {
         const Word number = entry - items[row] * block;
         word[frame.value(long_columns) + number] = column[entry];
-        if (structure_.long_tile != 0) {
-          k.if_(entry + 1U == frame.read(starts)[row + 1U] || (number + 1U) % frame.value(tile) == 0U,
-                [&] { atomic_or(word[frame.value(ends) + number / 32U], 1U << number % 32U); });
-        }
+        k.if_(entry + 1U == frame.read(starts)[row + 1U] || (number + 1U) % frame.value(tile) == 0U,
+              [&] { atomic_or(word[frame.value(ends) + number / 32U], 1U << number % 32U); });
         frame.write(places)[entry] = items[items.size() - 1U] * block + 1U + number;
         k.return_();
       });
@@ -379,11 +369,11 @@ SparseStructure lay_out(SparsePattern pattern, const ConstWords& rows, SparseLay
     return structure;
 
   // Where loops are limited, a work-item that takes many elements cannot afford one for each.
-  if (wanted != SparseLayout::balanced && queue.device().limits().loop_passes == SIZE_MAX) {
+  if (wanted != SparseLayout::balanced && !has_limited_loops(queue)) {
     if (is_specialized) find_blocks(structure, rows);
     // Short rows lie so close together that they are read well as they are.
     const bool suits_slices = is_specialized && queue.target().kind != DeviceKind::cpu &&
-                              2 * rows.size() >= 9 * structure.pattern.rows;
+                              2 * rows.size() >= 5 * structure.pattern.rows;
     structure.layout = !is_free ? wanted : suits_slices ? SparseLayout::slices : SparseLayout::rows;
     ItemLayout layout(structure, rows, short_row_limit(structure, queue.target()) + 1);
     if (!is_free || !layout.is_uneven()) {

@@ -1,7 +1,6 @@
 // Sums the terms of a sparse matrix's long rows, piece by piece. `sparse_layout.cpp` describes the pieces.
-#include <kiln/algo/segmented_reduce.hpp>
-#include <kiln/array/indexing.hpp>
 #include <kiln/group/work_group.hpp>
+#include <kiln/lang/builtins/common.hpp>
 #include <kiln/linalg/numbers.hpp>
 
 #include <boost/hana/define_struct.hpp>
@@ -102,66 +101,75 @@ class TileSums {
   Val<Open> carry_;  ///< Of the earlier batches.
 };
 
+/// The same for a group of one work-item, as on a CPU. Most words of `ends` are 0, and their terms go to four
+/// sums in turn, since each addition would wait for the last.
 template <class T>
-void sum_tiles(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
-               const Slice<T>& sums) {
-  constexpr std::size_t run = TileSums<T>::run;
-  const std::size_t length = structure.long_tile, entries = structure.long_columns().size();
-  const std::size_t tiles = parts_of(entries, length);
-  Call call(sums.queue(), "sum_long_rows");
-  const auto term = call.input(terms);
-  const auto ends = call.read(structure.piece_ends(), "ends");
-  const auto counts = call.value(TileCounts{length, tiles, entries, structure.pieces}, "counts");
-  const auto out = call.write(sums, "sums");
-  call.fit_groups([&] {
-    const Target target = call.target();
-    const std::size_t fitting = target.local_memory / ((run + 4) * sizeof(T) + 16);
-    const auto group = static_cast<std::uint32_t>(
-        std::bit_floor(std::min({target.max_group_size, fitting, length / run, std::size_t{256}})));
-    call.key(group, sides == 1);
-    call.launch_by_key(grid(sides * tiles * group), [&](Frame& frame) {
-      Builder& k = frame.builder();
-      k.require_local_size(group);
-      const Val<TileCounts> count = frame.value(counts);
-      const auto side =
-          k.var(sides == 1 ? Val<std::size_t>(0U) : k.group_id(0) / count[&TileCounts::tiles], "side");
-      const auto begin =
-          k.var((k.group_id(0) - side * count[&TileCounts::tiles]) * count[&TileCounts::length], "begin");
-      const auto end = k.var(
-          cast<std::uint32_t>(min(begin + count[&TileCounts::length], count[&TileCounts::entries])), "end");
-      const auto load = [&](const Word& entry) {
-        return frame.load(term, side * count[&TileCounts::entries] + entry);
-      };
-      TileSums<T> tile(k, group, frame.read(ends), end);
-      for (auto first :
-           k.range(cast<std::uint32_t>(begin), end, group * TileSums<T>::run).named("first").unroll(1))
-        tile.add_batch(first, load, frame.write(out).data() + side * count[&TileCounts::pieces]);
+void sum_serially(Builder& k, const WordSpan& ends, const Word& begin, const Word& end,
+                  FunctionRef<Val<T>(const Word&)> term, const Global<T>& sums) {
+  auto piece = k.var(ends[ends.size() / 2U + begin / 32U], "piece");
+  auto sum = k.var(Val<T>(), "sum");
+  for (auto first : k.range(begin, end, 32U).named("first")) {
+    const auto mask = k.var(ends[first / 32U], "mask");
+    k.if_(mask == 0U, [&] {
+       auto parts = make_items<4>([&](std::size_t /*i*/) { return k.var(Val<T>(), "part"); });
+       for (auto entry : k.range(first, first + 32U, 4U).named("entry").unroll(1)) {
+         for (std::uint32_t i = 0; i < 4; ++i) parts[i] = parts[i] + term(entry + i);
+       }
+       sum = sum + ((parts[0] + parts[1]) + (parts[2] + parts[3]));
+     }).else_([&] {
+      for (auto entry : k.range(first, min(first + 32U, end)).named("entry")) {
+        sum = sum + term(entry);
+        k.if_((mask >> entry % 32U & 1U) != 0U, [&] {
+          sums[piece++] = sum;
+          sum = Val<T>();
+        });
+      }
     });
-  });
-}
-
-/// Where each piece starts among the terms of all sides.
-GivenIndices piece_starts(const SparseStructure& structure, std::size_t sides) {
-  if (sides == 1) return cast<std::int64_t>(structure.piece_ends());
-  const auto start_of = [](const Val<std::size_t>& sum, const WordSpan& starts) {
-    const auto rows = starts.size() - 1U;
-    return cast<std::int64_t>(sum / rows * starts[rows] + starts[sum % rows]);
-  };
-  return map(start_of, indices(structure.words.queue(), sides * structure.pieces + 1),
-             whole(structure.piece_ends(), unchecked));
+  }
 }
 
 }  // namespace
 
 template <class T>
-void sum_pieces(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
-                const Slice<T>& sums) {
-  if (structure.long_tile != 0) return sum_tiles(structure, sides, terms, sums);
-  segmented_sum(terms, piece_starts(structure, sides), sums);
+Prologue sum_pieces(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
+                    const Slice<T>& sums) {
+  constexpr std::uint32_t run = TileSums<T>::run;
+  const std::size_t length = structure.long_tile, entries = structure.long_columns().size();
+  const std::size_t tiles = parts_of(entries, length);
+  const Queue& queue = sums.queue();
+  Call call(queue, "sum_long_rows");
+  const auto term = call.input(terms);
+  const auto ends = call.read(structure.piece_ends(), "ends");
+  const auto counts = call.value(TileCounts{length, tiles, entries, structure.pieces}, "counts");
+  const auto out = call.write(sums, "sums");
+  call.key(sides == 1);
+  const std::size_t fitting = queue.target().local_memory / ((run + 4) * sizeof(T) + 16);
+  const std::size_t wanted = works_serially(queue) ? 1 : std::bit_floor(std::min<std::size_t>(fitting, 128));
+  return {
+      std::move(call), sides * tiles, wanted, [=](Frame& frame) {
+        Builder& k = frame.builder();
+        const auto group = static_cast<std::uint32_t>(k.required_local_size()[0]);
+        const Val<TileCounts> count = frame.value(counts);
+        const auto side =
+            k.var(sides == 1 ? Val<std::size_t>(0U) : k.group_id(0) / count[&TileCounts::tiles], "side");
+        const auto begin =
+            k.var((k.group_id(0) - side * count[&TileCounts::tiles]) * count[&TileCounts::length], "begin");
+        const auto end = k.var(
+            cast<std::uint32_t>(min(begin + count[&TileCounts::length], count[&TileCounts::entries])), "end");
+        const auto load = [&](const Word& entry) {
+          return frame.load(term, side * count[&TileCounts::entries] + entry);
+        };
+        const Global<T> of_side = frame.write(out).data() + side * count[&TileCounts::pieces];
+        if (group == 1)
+          return sum_serially<T>(k, frame.read(ends), cast<std::uint32_t>(begin), end, load, of_side);
+        TileSums<T> tile(k, group, frame.read(ends), end);
+        for (auto first : k.range(cast<std::uint32_t>(begin), end, group * run).named("first").unroll(1))
+          tile.add_batch(first, load, of_side);
+      }};
 }
 
 template <class T>
-using SumPieces = void(const SparseStructure&, std::size_t, const Expression<T>&, const Slice<T>&);
+using SumPieces = Prologue(const SparseStructure&, std::size_t, const Expression<T>&, const Slice<T>&);
 template SumPieces<float> sum_pieces<float>;
 template SumPieces<double> sum_pieces<double>;
 template SumPieces<std::complex<float>> sum_pieces<std::complex<float>>;

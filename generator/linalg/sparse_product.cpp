@@ -78,7 +78,8 @@ class RowWalk {
   }
 
   void along_row(const Word& begin, const Word& end, Word& column) const {
-    for (auto item : k_.range(wide(begin), wide(end)).named("item")) {
+    for (auto item :
+         k_.range(wide(begin), wide(end)).named("item").unroll(k_.target().kind == DeviceKind::cpu ? 1 : 4)) {
       column = column_of(index_of(item), column);
       for (unsigned i = 0; i < structure_.block; ++i)
         visit_(item * structure_.block + i, wide(column) + i, true);
@@ -139,7 +140,7 @@ void visit_row(Builder& k, const SparseStructure& structure, const Span<const st
 
 void key_structure(Call& call, const SparseStructure& structure) {
   call.key(structure.layout, structure.tile, structure.block, structure.has_gaps, structure.pieces != 0,
-           structure.long_tile != 0, structure.offsets.size());
+           structure.unrolled_pieces, structure.offsets.size());
   for (const int offset : structure.offsets) call.key(offset);
 }
 

@@ -18,6 +18,7 @@
 #include <kiln/algo/merge.hpp>
 #include <kiln/algo/partition.hpp>
 #include <kiln/algo/policy.hpp>
+#include <kiln/algo/prologue.hpp>
 #include <kiln/algo/reduce.hpp>
 #include <kiln/algo/scan.hpp>
 #include <kiln/algo/scatter.hpp>

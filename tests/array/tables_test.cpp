@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "array/support.hpp"
+#include "support/drivers.hpp"
 
 namespace {
 
@@ -73,6 +74,58 @@ TEST_CASE("a deferred operand is computed for each statement, after those before
   const auto last = [](const Val<int>& own, const Span<const int>& all) { return own + all[2]; };
   simultaneously(assign(x, y), assign(y, map(last, y, whole(running - x))));
   CHECK((x.to_vector() == Ints{1, 4, 10} && y.to_vector() == Ints{5, 8, 14}));
+}
+
+TEST_CASE("a prologue has ended before any element reads it, in its own launch or in the statement's") {
+  const Queue queue;
+  constexpr std::size_t n = 1000;
+  Array<int> x = counting(queue, n), y(queue, n);
+  const std::size_t group = queue.target().kind == DeviceKind::cpu ? 1 : 64;
+  const auto doubled = deferred<int>(queue, n, [&](const Slice<int>& out) {
+    Call call(queue, "doubled");
+    const auto from = call.read(x), to = call.write(out);
+    return Prologue(call, 7, group, [=](Frame& frame) {
+      Builder& k = frame.builder();
+      for (auto i : k.range(k.global_id(0), n, k.global_size(0)))
+        frame.write(to)[i] = 2 * frame.read(from)[i];
+    });
+  });
+  const auto mirrored =
+      map([](const Val<std::size_t>& i, const Span<const int>& all) { return all[n - 1 - i]; },
+          indices(queue, n), whole(doubled));
+  const std::string kernels = explain(assign(y, mirrored));
+  CHECK(std::ranges::count(kernels, '\n') == (joins_prologues(queue) ? 1 : 2));
+
+  const Ints wanted = tabulate(int{n}, [](int i) { return 2 * (int{n} - 1 - i); });
+  CHECK(mirrored.to_vector() == wanted);
+  CHECK(sum(mirrored) == n * (n - 1));
+  CHECK(doubled.reversed<0>().to_vector() == wanted);
+  inclusive_scan(mirrored, y);
+  CHECK(y[1] == wanted[0] + wanted[1]);
+  x = mirrored;
+  CHECK(x.to_vector() == wanted);
+}
+
+TEST_CASE("a prologue may neither return early, nor ask for ids in a device function") {
+  const Queue queue;
+  const auto run = [&](const auto& body) {
+    const auto made = deferred<int>(queue, 1, [&](const Slice<int>& out) {
+      Call call(queue, "refused");
+      return Prologue(call, 1, 1, [body, to = call.write(out)](Frame& frame) {
+        frame.write(to)[0] = body(frame.builder());
+      });
+    });
+    return map([](const Val<int>& i, const Span<const int>& all) { return all[i]; }, indices<int>(queue, 1),
+               whole(made))
+        .to_vector();
+  };
+  const auto jump = [](Builder& k) {
+    k.if_(k.global_id(0) > 0U, [&] { k.return_(); });
+    return 1;
+  };
+  CHECK_THROWS_WITH(run(jump), Contains("a prologue runs to its end"));
+  static constexpr auto own_id = device_function("own_id", [](Builder& k) { return k.global_id<int>(0); });
+  CHECK_THROWS_WITH(run([](Builder& k) { return own_id(k); }), Contains("pass them as arguments"));
 }
 
 TEST_CASE("simultaneous assignments read every source first") {

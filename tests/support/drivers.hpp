@@ -18,6 +18,13 @@ inline bool on_simulator() { return default_device().platform() == "Oclgrind"; }
 /// as a GPU's.
 inline bool on_disguised_cpu() { return std::getenv("KILN_TEST_GPU_VENDOR") != nullptr; }
 
+/// Whether a `Prologue` shares the launch of the statement that reads it.
+inline bool joins_prologues(const Queue& queue) {
+  const Target& target = queue.target();
+  if (target.kind != DeviceKind::cpu) return target.ptx >= 70;
+  return !on_simulator() && queue.device().limits().loop_passes == SIZE_MAX;
+}
+
 /// A size, or a list of them: `small` under the simulator, and else `full`.
 template <class T>
 T sized(T full, T small) {

@@ -167,6 +167,7 @@ void run_fold(Call& call, std::size_t size, std::span<Reducer* const> reducers,
     element_bytes = std::max(element_bytes, reducer->element_bytes);
     words += reducer->words;
   }
+  call.join_prologue();
   call.fit_groups([&] {
     const Traversal traversal(call, Traversed::to_reduce, size, element_bytes);
     const StatusWords status(call, traversal.groups() * words);

@@ -22,13 +22,15 @@ TraversalPolicy traversal_policy(const Call& call, Traversed purpose, std::size_
   if (is_cpu(queue)) usual = {1, 1024, 16};
   const char* const records = purpose == Traversed::to_reduce ? "kiln.reduce" : "kiln.histogram";
   TraversalPolicy policy = tuned_policy(queue, records, {size}, usual, any_policy);
-  policy.group = group_for(call, policy.group, size, element_bytes);
+  policy.group = call.joined_group() != 0 ? static_cast<int>(call.joined_group())
+                                          : group_for(call, policy.group, size, element_bytes);
   // With fewer bytes of chains, a CPU's compiler unrolls the loop over them and no longer vectorizes it.
   // llvmpipe's vectorizes none, and takes seconds over a long private array.
   if (policy.group == 1) policy.bytes = is_llvmpipe(queue.device()) ? 4 : std::max(policy.bytes, 512);
   policy.groups_per_unit = std::clamp(policy.groups_per_unit, 1, 1024);
   // Such elements have loads enough in flight, but take many registers and uneven times.
-  if (policy.group > 1 && call.has_long_function()) return {policy.group, 1, 32};
+  if (policy.group > 1 && call.has_long_function())
+    return {policy.group, 1, call.joined_group() != 0 ? 16 : 32};
   return policy;
 }
 

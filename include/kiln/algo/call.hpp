@@ -15,6 +15,9 @@
 #include <vector>
 
 namespace kiln {
+
+class Prologue;
+
 namespace detail::algo {
 
 struct At;
@@ -126,8 +129,11 @@ class Frame {
 
  private:
   friend class Call;
+  friend class Prologue;
 
   Frame(detail::Recorder& recorder, const Call& call);
+  // For the call that was appended to that of `whole`.
+  Frame(Frame& whole, const Call& last);
 
   template <class P, class T>
   [[nodiscard]] const P& bound(const detail::algo::Slot& slot, bool to_write) const {
@@ -275,10 +281,21 @@ class Call {
   // Whether an input has a `LongFunction`, so that a work-item should take one element at a time.
   [[nodiscard]] bool has_long_function() const { return has_long_function_; }
   void note_long_function() { has_long_function_ = true; }
+  // Has the prologue run before this call's kernel reads anything.
+  void follow(const std::shared_ptr<Prologue>& prologue);
+  // Makes the last prologue a part of this call's kernel, if it can be. That then has one dimension, and
+  // groups of `joined_group`, which is 0 if it has no such part.
+  void join_prologue();
+  [[nodiscard]] std::size_t joined_group() const;
+  // The prologues that get launches of their own.
+  [[nodiscard]] std::size_t separate_prologues() const {
+    return prologues_.size() - (joined_group() != 0 ? 1 : 0);
+  }
   /// @endcond
 
  private:
   friend class Frame;
+  friend class Prologue;
   using Declare = std::shared_ptr<const void> (*)(detail::Recorder&, std::string_view, bool sums_once);
 
   struct Entry {
@@ -323,6 +340,7 @@ class Call {
   Slot slot_for(std::size_t index);
   Slot add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
                  const char* name);
+  void append(const Call& other);
   void run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   void record(detail::Module& module, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   [[nodiscard]] std::vector<std::string> names() const;
@@ -336,6 +354,8 @@ class Call {
   detail::algo::ShortList<std::uint64_t, 64> key_;
   detail::algo::ShortList<const detail::algo::StagedOutput*, 2> outputs_;  // Those of the typed `write`.
   std::shared_ptr<const void> kept_;  // A linked list of what the call keeps alive.
+  std::vector<std::shared_ptr<Prologue>> prologues_;
+  bool joins_ = false;
   bool has_long_function_ = false;
   unsigned punned_ = 0;  // `Module::punned` of the users' callables.
 };

@@ -20,14 +20,22 @@ class StatusWords {
   /// A word in the low half, and the epoch that it was found with in the high half.
   using Stamped = Val<std::uint64_t>;
 
+  /// Two counts of groups, which every launch leaves zero, and then the words.
+  struct Memory {
+    Region region;
+    std::uint32_t epoch;
+  };
+
   /// Adds `count` words to the call, which borrows them.
   StatusWords(Call& call, std::size_t count);
+  StatusWords(Call& call, Memory memory);
   StatusWords(const StatusWords&) = delete;
   StatusWords& operator=(const StatusWords&) = delete;
   ~StatusWords() = default;
 
-  /// The number of groups that have called it before. One work-item of every group calls it once.
-  [[nodiscard]] Val<unsigned> count_group(Frame& frame) const;
+  /// The number of groups that have called it before. One work-item of every group calls it once. Those that
+  /// `release` have a count of their own, and their earlier stores are visible to whoever sees it and fences.
+  [[nodiscard]] Val<unsigned> count_group(Frame& frame, bool release = false) const;
 
   void publish(Frame& frame, const Val<std::size_t>& index, const Val<std::uint32_t>& word) const;
   void read(Frame& frame, const Val<std::size_t>& index, Stamped& word) const;
@@ -36,12 +44,6 @@ class StatusWords {
   [[nodiscard]] Stamped stamped(const Frame& frame, const Val<std::uint32_t>& word,
                                 const Val<bool>& is_published) const;
   [[nodiscard]] Val<bool> is_any_missing(const Frame& frame, std::span<const Stamped> words) const;
-
-  /// The count of groups, which every launch leaves zero, and then the words.
-  struct Memory {
-    Region region;
-    std::uint32_t epoch;
-  };
 
  private:
   Memory memory_;

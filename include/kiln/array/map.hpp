@@ -41,12 +41,22 @@ template <detail::Elementwise X>
 }
 
 /// An expression of `size` elements that an algorithm computes. Before each kernel that reads them, Kiln
-/// calls `compute(out)`, which queues work that writes all of `out`, a `Slice<T>` of scratch memory.
+/// calls `compute(out)`, which queues work that writes all of `out`, a `Slice<T>` of scratch memory. Or it
+/// returns a `Prologue` that does.
 template <Storable T, std::invocable<const Slice<T>&> Compute>
 Expression<T> deferred(const Queue& queue, detail::Count size, Compute compute) {
-  return Expression<T>(detail::lazy::Term::deferred(
-      detail::lazy::element_type<T>, queue, size,
-      [compute = std::move(compute)](const detail::Region& out) { compute(Slice<T>(out)); }));
+  using detail::Region, detail::lazy::Term, detail::lazy::element_type;
+  using Result = std::invoke_result_t<Compute, const Slice<T>&>;
+  if constexpr (std::same_as<Result, Prologue>) {
+    return Expression<T>(
+        Term::deferred(element_type<T>, queue, size, {}, [compute = std::move(compute)](const Region& out) {
+          return std::make_shared<Result>(compute(Slice<T>(out)));
+        }));
+  } else {
+    return Expression<T>(
+        Term::deferred(element_type<T>, queue, size,
+                       [compute = std::move(compute)](const Region& out) { compute(Slice<T>(out)); }, {}));
+  }
 }
 
 /// A function of `map` that is too long to record for every statement, or to unroll over several elements.

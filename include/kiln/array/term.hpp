@@ -55,9 +55,11 @@ class Term {
   static Term value(const ElementType& type, const void* bytes);
   /// Each element's index in one dimension, as `std::int64_t`.
   static Term indices(const Queue& queue, std::span<const Count> extents, Count dimension);
-  /// Elements that `compute` writes to scratch memory before each kernel that reads them.
+  /// Elements that `compute` writes to scratch memory before each kernel that reads them, or else a prologue
+  /// does.
   static Term deferred(const ElementType& type, const Queue& queue, Count size,
-                       SharedFunction<void(const Region&)> compute);
+                       SharedFunction<void(const Region&)> compute,
+                       SharedFunction<std::shared_ptr<Prologue>(const Region&)> make_prologue);
   /// Moves from `operands`, whose shapes and contexts must agree. `owner` keeps `function` alive.
   static Term apply(const Operation& operation, std::span<Term> operands, ElementFunction function,
                     std::shared_ptr<const void> owner = {});

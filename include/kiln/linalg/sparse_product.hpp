@@ -45,6 +45,7 @@ struct RowProduct {
     // A CPU would wait for each addition, so there the entries go to two sums in turn.
     const bool has_two = k.target().kind == DeviceKind::cpu;
     auto sum = k.var(Val<T>(), "sum"), other = k.var(Val<T>(), "other");
+    auto has_entries = k.var(false, "has_entries");
     // Otherwise other work-items, or this one's next steps, need the same lines of the cache.
     const bool is_read_once = !has_sides && structure->layout != SparseLayout::rows;
     // Padding is skipped and not multiplied by 0, which would spread an infinity to rows that do not use it.
@@ -56,21 +57,32 @@ struct RowProduct {
       const auto factor = k.var(operand_element(x, has_sides, column, side, sides), "factor");
       sum = select(exists, sum + value * factor, sum);
       if (has_two) std::swap(sum, other);
+      if (structure->pieces != 0) has_entries = has_entries || exists;
     };
     visit_row(k, *structure, words, sections, row, add);
     if (has_two) sum = sum + other;
     if (structure->pieces == 0) return sum;
+    // A long row has no entries but those in its pieces.
+    k.if_(!has_entries, [&] {
+      sum = sum_of_pieces(k, words.data() + sections[&SparseSections::row_pieces] + row,
+                          has_sides ? long_sums.data() + long_sums.size() / sides * side : long_sums.data());
+    });
+    return sum;
+  }
 
-    const auto pieces = words.data() + sections[&SparseSections::row_pieces] + row;
+  /// `pieces` points to the number of the row's first piece, which that of the next row follows.
+  Val<T> sum_of_pieces(Builder& k, const Global<const std::uint32_t>& pieces,
+                       const Global<const T>& sums) const {
     const auto begin = k.var(pieces[0], "first_piece"), end = k.var(pieces[1], "end_piece");
-    const auto sums = has_sides ? long_sums.data() + long_sums.size() / sides * side : long_sums.data();
-    sum = select(begin != end, sums[begin], sum);
-    if (structure->long_tile != 0) {
-      // Other work-items wait for this one, so it has many loads in flight.
-      constexpr std::uint32_t batch = 128 / std::max(sizeof(T), sizeof(double));
-      for (auto piece : k.range(begin + 1U, end, batch).named("piece").unroll(1))
-        sum = sum + tree_sum<batch>(sums, piece, end);
+    auto sum = k.var(select(begin != end, sums[begin], Val<T>()), "long_sum");
+    // Other work-items wait for this one, so it has many loads in flight.
+    constexpr std::uint32_t batch = 128 / std::max(sizeof(T), sizeof(double));
+    const auto add_batch = [&](const Word& piece) { sum = sum + tree_sum<batch>(sums, piece, end); };
+    if (structure->unrolled_pieces == 0) {
+      for (auto piece : k.range(begin + 1U, end, batch).named("piece").unroll(1)) add_batch(piece);
     }
+    for (std::uint32_t i = 1; i < structure->unrolled_pieces; i += batch)
+      k.if_(begin + i < end, [&] { add_batch(begin + i); });
     return sum;
   }
 };
@@ -98,11 +110,12 @@ Expression<T> sparse_product(const std::shared_ptr<const SparseStructure>& struc
   const auto sum_long_rows = [=](const Slice<T>& sums) {
     const ProductIndices term = long_term_indices(*structure, sides);
     const auto columns = structure->long_columns();
-    sum_pieces(*structure, sides,
-               map(LongTerm<T, Stored>{sides != 1}, term.place, term.side, sides, whole(columns, unchecked),
-                   whole(values.slice(values.size() - columns.size(), values.size()), unchecked),
-                   whole(x, unchecked)),
-               sums);
+    return sum_pieces(
+        *structure, sides,
+        map(LongTerm<T, Stored>{sides != 1}, term.place, term.side, sides, whole(columns, unchecked),
+            whole(values.slice(values.size() - columns.size(), values.size()), unchecked),
+            whole(x, unchecked)),
+        sums);
   };
   const std::size_t sums = structure->pieces * sides;
   // Without long rows no kernel reads their sums, so any array can stand for them.

@@ -1,6 +1,7 @@
 // Where the entries of a sparse matrix are, and how they are stored. None of it depends on their type.
 #pragma once
 
+#include <kiln/algo/prologue.hpp>
 #include <kiln/array/expression.hpp>
 #include <kiln/lang/struct.hpp>
 
@@ -63,7 +64,8 @@ struct SparseStructure {
 
   // Rows that are too long for a work-item are summed in pieces. Their values and their words come last.
   std::size_t pieces = 0;
-  std::uint32_t long_tile = 0;  ///< No piece passes a multiple of this many entries, unless it is 0.
+  std::uint32_t long_tile = 0;        ///< No piece passes a multiple of this many entries.
+  std::uint32_t unrolled_pieces = 0;  ///< The most of one row, where loops are limited. Otherwise 0.
   std::size_t first_piece_end = 0, first_long_column = 0;
 
   [[nodiscard]] Slice<const std::uint32_t> piece_ends() const {
@@ -110,10 +112,10 @@ struct ProductIndices {
 ProductIndices result_indices(const SparsePattern& pattern, std::span<const std::size_t> operand);
 /// Those of the long rows' terms, one side after the other.
 ProductIndices long_term_indices(const SparseStructure& structure, std::size_t sides);
-/// Queues the sum of those terms for each piece of each side.
+/// The launch that sums those terms for each piece of each side.
 template <class T>
-void sum_pieces(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
-                const Slice<T>& sums);
+Prologue sum_pieces(const SparseStructure& structure, std::size_t sides, const Expression<T>& terms,
+                    const Slice<T>& sums);
 
 }  // namespace detail::linalg
 }  // namespace kiln

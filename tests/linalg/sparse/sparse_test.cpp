@@ -187,12 +187,16 @@ TEST_CASE("a product fuses with its statement, and reads its operand first") {
     Array<float> p(queue, operand(n)), q(queue, n);
     DeviceScalar<float> pq(queue);
     const std::string kernels = explain(assign(q, a * p), assign_sum(pq, p * q));
-    CHECK(std::ranges::count(kernels, '\n') ==
-          (has_long_row || a.layout() == SparseLayout::balanced ? 2 : 1));
+    const bool has_pieces = has_long_row || a.layout() == SparseLayout::balanced;
+    const int launches = has_pieces && !test::joins_prologues(queue) ? 2 : 1;
+    CHECK(std::ranges::count(kernels, '\n') == launches);
+    CHECK(std::ranges::count(explain(assign(q, p - a * p)), '\n') == launches);
     fuse(assign(q, a * p), assign_sum(pq, p * q));
     const Floats x = operand(n), once = host.times(x);
     CHECK(q.to_vector() == once);
     CHECK(pq.get() == std::inner_product(x.begin(), x.end(), once.begin(), 0.0F));
+    q = 3.0F * (a * p) - a * (2.0F * p);
+    CHECK(q.to_vector() == once);
     p = a * (a * p);
     CHECK(p.to_vector() == host.times(once));
   }
