@@ -70,7 +70,11 @@ class RowKernel {
     if (is_split) part_ = group / count(counts_.groups);
     const auto slot = tiling_.has_adjacent_lanes ? item / team : item % teams;
     const auto tile = is_split ? group % count(counts_.groups) : group;
-    problem_.has_rectangles() ? find_rectangle(tile, slot) : find_rows(tile, slot);
+    if (tiling_.has_runs) {
+      find_run(tile);
+    } else {
+      problem_.has_rectangles() ? find_rectangle(tile, slot) : find_rows(tile, slot);
+    }
     // The last part takes the remainder.
     begin_ = part_ * count(counts_.part_length);
     end_ = is_split ? select(part_ + 1U == count(counts_.parts), count(counts_.length),
@@ -124,6 +128,22 @@ class RowKernel {
       }
       spread(indices, others, number);
       rows_.push_back({std::move(indices), exists});
+    }
+  }
+
+  /// A CPU's compiler makes vector loads only of addresses that it sees to be consecutive. So a line's last
+  /// run is whole too, and starts with rows of the one before. It goes backwards, since its last row always
+  /// exists.
+  void find_run(const Val<Number>& tile) {
+    const std::size_t d = problem_.fastest;
+    const auto length = static_cast<Number>(tiling_.rows);
+    const auto end = cast<Number>(extent(d)), runs = (end + (length - 1)) / length;
+    const auto own = k_.var(tile % runs * length, "own"), first = k_.var(min(own, end - length), "first");
+    std::vector<Integer> indices(problem_.domain.rank);
+    spread(indices, Dimensions(kept_).reset(d), tile / runs);
+    for (Number r = length; r-- != 0;) {
+      indices[d] = cast<std::int64_t>(first + r);
+      rows_.push_back({indices, first + r >= own});
     }
   }
 
@@ -367,14 +387,12 @@ class RowKernel {
   std::map<Schedule::Index, std::vector<Id>> totals_;  ///< For each reduction that is done, and each row.
 };
 
-/// The groups for one part of all rows.
-std::size_t groups_for_rows(const RowProblem& problem, const RowTiling& tiling) {
-  const auto all = static_cast<std::size_t>(tiling.teams) * static_cast<std::size_t>(tiling.rows);
-  if (!problem.has_rectangles()) return divide_up(problem.rows(), all);
-  const std::size_t width = problem.domain.extents[problem.across()];
-  const std::size_t height = problem.domain.extents[problem.down()];
-  const auto down = static_cast<std::size_t>(tiling.teams_down) * static_cast<std::size_t>(tiling.rows_down);
-  return problem.rows() / width / height * divide_up(width, all / down) * divide_up(height, down);
+bool reads_a_target(const Schedule& schedule) {
+  return std::ranges::any_of(schedule.steps(), [&](const Step& store) {
+    return store.kind == Step::Kind::store && std::ranges::any_of(schedule.steps(), [&](const Step& load) {
+             return load.kind == Step::Kind::load && is_same_elements(*load.node, *store.node);
+           });
+  });
 }
 
 std::string form_of(const RowProblem& problem, const RowTiling& tiling) {
@@ -391,7 +409,9 @@ std::string form_of(const RowProblem& problem, const RowTiling& tiling) {
 }  // namespace
 
 void launch_rows(Call& call, const Schedule& schedule, const RowProblem& problem) {
-  const RowTiling tiling = row_tiling(problem, call.target());
+  RowTiling tiling = row_tiling(problem, call.target());
+  // Where two runs overlap, one work-item would read what another writes.
+  tiling.has_runs = tiling.has_runs && !reads_a_target(schedule);
   const std::size_t groups = groups_for_rows(problem, tiling), length = problem.length();
   const RowCounts counts{call.value(length, "row_length"), call.value(problem.rows(), "rows"),
                          call.value(length / problem.parts, "part_length"),
@@ -402,7 +422,7 @@ void launch_rows(Call& call, const Schedule& schedule, const RowProblem& problem
   call.key(problem.axes.to_ulong(), problem.fastest, problem.parts > 1, is_narrow,
            has_rectangles ? problem.across() : 0, has_rectangles ? problem.down() : 0, tiling.team,
            tiling.groups, tiling.teams, tiling.rows, tiling.points, tiling.streams, tiling.has_subtotals,
-           tiling.has_adjacent_lanes, tiling.teams_down, tiling.rows_down);
+           tiling.has_adjacent_lanes, tiling.has_runs, tiling.teams_down, tiling.rows_down);
   std::size_t words = 0;
   for (const Step& step : schedule.steps()) {
     if (step.reduces_rows()) words += std::get<Reduced>(step.node->what).combiner.words;

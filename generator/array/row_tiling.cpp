@@ -46,14 +46,16 @@ class RowTiler {
     const int lanes = algo::elements_in(64, problem_.widest, 16);
     if (problem_.has_rectangles()) return {.rows = 2 * lanes, .streams = true, .rows_down = 2};
     if (!problem_.axes[problem_.fastest]) {
-      const std::size_t extent = problem_.domain.extents[problem_.fastest];
-      return {.rows = extent <= 16 && extent == problem_.rows() ? static_cast<int>(extent) : 16,
-              .points = 4,
-              .streams = true};
+      const int rows = static_cast<int>(std::min<std::size_t>(problem_.domain.extents[problem_.fastest], 32));
+      return {.rows = rows, .points = rows > 16 ? 2 : 4, .streams = true, .has_runs = true};
     }
-    if (length_ <= 16 && problem_.parts == 1)
+    // Starting a group costs as much as a short row. Without a loop along the row, the compiler vectorizes
+    // across a group's rows, with gathers, which only several passes repay.
+    if (length_ <= 16 && problem_.parts == 1 && problem_.revisits)
       return {.teams = std::min(usual_, 64), .points = static_cast<int>(length_)};
-    return {.rows = length_ < 64 ? 4 : 1, .points = length_ < 64 ? 4 : 16, .streams = true};
+    if (length_ < 256)
+      return {.teams = std::min(usual_, 64), .points = length_ < 64 ? 4 : 8, .streams = true};
+    return {.points = 16, .streams = true};
   }
 
   [[nodiscard]] RowTiling for_gpu() const {
@@ -211,6 +213,17 @@ std::optional<std::size_t> RowProblem::row_dimension_before(std::size_t end) con
 
 bool RowProblem::has_rectangles() const { return is_pairwise && row_dimension_before(across()); }
 
+std::size_t groups_for_rows(const RowProblem& problem, const RowTiling& tiling) {
+  const auto all = static_cast<std::size_t>(tiling.teams) * static_cast<std::size_t>(tiling.rows);
+  if (const std::size_t extent = problem.domain.extents[problem.fastest]; tiling.has_runs)
+    return problem.rows() / extent * divide_up(extent, all);
+  if (!problem.has_rectangles()) return divide_up(problem.rows(), all);
+  const std::size_t width = problem.domain.extents[problem.across()];
+  const std::size_t height = problem.domain.extents[problem.down()];
+  const auto down = static_cast<std::size_t>(tiling.teams_down) * static_cast<std::size_t>(tiling.rows_down);
+  return problem.rows() / width / height * divide_up(width, all / down) * divide_up(height, down);
+}
+
 namespace {
 
 std::size_t parts_with(const RowTiling& tiling, const RowProblem& problem, const Target& target) {
@@ -218,8 +231,7 @@ std::size_t parts_with(const RowTiling& tiling, const RowProblem& problem, const
   const bool is_cpu = target.kind == DeviceKind::cpu;
   const std::size_t length = problem.length(), steps = length / step_of(tiling);
   const auto units = static_cast<std::size_t>(std::max(target.compute_units, 1));
-  const std::size_t groups = divide_up(
-      problem.rows(), static_cast<std::size_t>(tiling.teams) * static_cast<std::size_t>(tiling.rows));
+  const std::size_t groups = groups_for_rows(problem, tiling);
   const std::size_t wanted =
       is_cpu ? 4 * units : units * std::max(2048 / static_cast<std::size_t>(tiling.group()), std::size_t{1});
   std::size_t parts = 1;

@@ -39,6 +39,8 @@ struct RowTiling {
   bool streams = false;  ///< Whether it loops. Otherwise `points` covers the row, which stays in registers.
   bool has_subtotals = false;  ///< Whether the loop is so long that one running total would lose accuracy.
   bool has_adjacent_lanes = false;  ///< Whether a team's work-items are neighbours. Otherwise the teams' are.
+  bool has_runs =
+      false;  ///< Whether a work-item's rows lie side by side, in one line of the fastest dimension.
   // For rectangles: how many of `teams` and of `rows` lie along the slower of the two dimensions.
   int teams_down = 1;
   int rows_down = 1;
@@ -51,6 +53,9 @@ struct RowTiling {
 };
 
 RowTiling row_tiling(const RowProblem& problem, const Target& target);
+
+/// The groups for one part of all rows.
+std::size_t groups_for_rows(const RowProblem& problem, const RowTiling& tiling);
 
 /// Into how many parts rows must be cut, to keep the device busy and the sums accurate.
 std::size_t parts_for(const RowProblem& problem, const Target& target);

@@ -78,6 +78,21 @@ TEST_CASE("a softmax is right in place, for rows of any length on either axis") 
   }
 }
 
+TEST_CASE("each column is summed and stored once, though a CPU's runs of them overlap") {
+  const Queue queue;
+  constexpr int planes = 2, rows = 5, columns = 37;
+  Array<int> elements = counting(queue, planes * rows * columns), sums(queue, planes * columns, -1);
+  const auto x = view(elements, {planes, rows, columns});
+  const auto wanted = [](int times) {
+    return tabulate(planes * columns,
+                    [=](int i) { return times * rows * ((i / columns * rows + 2) * columns + i % columns); });
+  };
+  view(sums, {planes, columns}) = cast<int>(sum(x, axis(1)));
+  CHECK(sums.to_vector() == wanted(1));
+  view(sums, {planes, columns}) = view(sums, {planes, columns}) + cast<int>(sum(x, axis(1)));
+  CHECK(sums.to_vector() == wanted(2));
+}
+
 TEST_CASE("a log-sum-exp is one kernel, with one maximum") {
   const Queue queue;
   const Array<float> elements(queue, {0, 0, 0, 0, 100, 100, 100, 100});
