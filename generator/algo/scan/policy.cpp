@@ -21,12 +21,14 @@ bool can_fall_back(std::size_t size, std::size_t element_bytes, const ScanInput&
 
 // Falling back saves a launch, but its polls are atomic operations, which many tiles queue up for. `copy_if`
 // has few tiles for its bytes.
-ScanPolicy default_scan_policy(const Target& target, std::size_t bytes, const ScanInput& input) {
+ScanPolicy default_scan_policy(const Target& target, std::size_t size, std::size_t element_bytes,
+                               const ScanInput& input) {
   if (target.kind == DeviceKind::cpu) return {1, 32, 1};
-  if (may_wait(target)) return {128, 256, 0};
+  if (may_wait(target) && (!input.selects || element_bytes > 2)) return {128, 256, 0};
   if (input.selects) return {256, 128, 0};
-  return bytes <= std::size_t{65536} * static_cast<std::size_t>(target.compute_units) ? ScanPolicy{256, 64, 0}
-                                                                                      : two_passes;
+  return size * element_bytes <= std::size_t{65536} * static_cast<std::size_t>(target.compute_units)
+             ? ScanPolicy{256, 64, 0}
+             : two_passes;
 }
 
 ShareShape one_pass_share(int bytes, std::size_t element_bytes, const ScanInput& input) {
@@ -39,7 +41,7 @@ ScanPolicy scan_policy(const Call& call, std::size_t size, std::size_t element_b
   const Queue& queue = call.queue();
   const Target& target = queue.device().target();
   ScanPolicy policy = tuned_policy(queue, input.selects ? "kiln.copy_if" : "kiln.scan", {size},
-                                   default_scan_policy(target, size * element_bytes, input), any_policy);
+                                   default_scan_policy(target, size, element_bytes, input), any_policy);
   if (policy.groups_per_unit <= 0 && may_fall_back(target) && !can_fall_back(size, element_bytes, input))
     policy = two_passes;
   policy.group = group_for(call, policy.group, size, element_bytes);

@@ -13,7 +13,7 @@ TuneResult search_scan(const TuningRequest& request, const ScanInput& input, con
                        FunctionRef<void()> work) {
   const Target& target = request.queue.target();
   if (may_fall_back(target)) {
-    const ScanPolicy usual = default_scan_policy(target, request.shape[0] * sizeof(float), input);
+    const ScanPolicy usual = default_scan_policy(target, request.shape[0], sizeof(float), input);
     const auto space =
         search_space(param<"group">(256, 128), param<"bytes">(with_default(usual.bytes, {16, 32, 64, 128})),
                      param<"groups_per_unit">(with_default(usual.groups_per_unit, {8, 0, 2, 4})),

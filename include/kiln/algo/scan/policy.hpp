@@ -39,7 +39,8 @@ struct ShareShape {
 
 ShareShape one_pass_share(int bytes, std::size_t element_bytes, const ScanInput& input);
 
-ScanPolicy default_scan_policy(const Target& target, std::size_t bytes, const ScanInput& input);
+ScanPolicy default_scan_policy(const Target& target, std::size_t size, std::size_t element_bytes,
+                               const ScanInput& input);
 
 /// The closest record's values, or else defaults, reduced to what the call can launch.
 ScanPolicy scan_policy(const Call& call, std::size_t size, std::size_t element_bytes,
