@@ -187,7 +187,7 @@ SourceRun::SourceRun(Builder& k, const RingShape& shape, const TileRun& run)
   const Val<Long> length = inside(along, (cast<Long>(count_) - skipped_) * size[along]);
   k.assert_(length <= INT_MAX, "a TileRun spans 2^31 rows or columns, or more: cut it into several jobs",
             shape.where);
-  // Mesa gets a signed comparison of a widened `int` with a constant wrong.
+  // As an unsigned number, a negative one is beyond the extent too.
   const Val<bool> exists =
       cast<std::uint64_t>(first(0)) < cast<std::uint64_t>(from.extents[0]) && at[beside] >= 0;
   length_ = k.var(cast<int>(length), "length");

@@ -115,6 +115,10 @@ TEST_CASE("conversions are those of C++, with the stated exceptions") {
     p.equal(select(p.input(true), 1, 2.5f), 1.0f);
     const Val<std::int64_t> widened = p.input(-5);
     p.equal(widened, std::int64_t{-5});
+    p.equal(widened < std::int64_t{3}, true);
+    p.equal(std::int64_t{-4} <= widened, false);
+    p.equal(widened >= std::int64_t{1} << 31, false);
+    p.equal(std::int64_t{1} << 31 > widened, true);
 
     // A host floating number is rounded to a traced floating operand's type.
     p.equal(p.input(3.0f) * 0.1, 3.0f * 0.1f);

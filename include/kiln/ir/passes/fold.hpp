@@ -82,7 +82,25 @@ class ConstantFolder {
 
   constexpr Id fold_binary(const Node& node, Id a, Id b) {
     if (!is_exact(graph_.nodes.data[a].type)) return 0;
-    return is_known(a) && is_known(b) ? evaluate(node, a, b) : fold_identity(node.op, a, b);
+    if (is_known(a) && is_known(b)) return evaluate(node, a, b);
+    return node.op >= Op::less && node.op <= Op::greater_equal ? narrow_order(node, a, b)
+                                                               : fold_identity(node.op, a, b);
+  }
+
+  // Mesa gets the order of a constant and an `int` that is widened to 64 bits wrong, so this compares `int`s.
+  constexpr Id narrow_order(const Node& node, Id a, Id b) {
+    const Id number = is_known(a) ? a : b, wide = is_known(a) ? b : a;
+    if (!is_known(number) || graph_[wide].op != Op::cast || graph_[wide].type != Type{Scalar::i64}) return 0;
+    const Id narrow = graph_.operand(wide, 0);
+    const Type type = graph_[narrow].type;
+    if (type.scalar != Scalar::i32) return 0;
+    // Every `int` lies on the same side of a number that is none.
+    if (const Bits bits = graph_[number].bits; wrap(bits, Scalar::i32) != bits) {
+      const Id zero = constant(Type(graph_[number].type), 0);
+      return number == a ? evaluate(node, a, zero) : evaluate(node, zero, b);
+    }
+    const Id limit = constant(type, graph_[number].bits);
+    return number == a ? graph_.add(node, {limit, narrow}) : graph_.add(node, {narrow, limit});
   }
 
   [[nodiscard]] constexpr Id fold_select(const Node& node, const Id* ids) const {
