@@ -38,10 +38,12 @@ SharePlan::SharePlan(const Call& call, std::size_t size, std::size_t segments, s
     // With only a few long segments, most of the device would be idle.
     if (segments <= 16 * units && size <= std::min(most_tiles_in_share, 4 * segments) * tile()) {
       groups = segments;
+      while (group > 64 && size <= 8 * tile() && segments > units) group /= 2;
       return;
     }
     // The smaller a group is, the shorter are the segments that keep it busy. Its shares fill whole waves.
     group = fitting(target.vendor == Vendor::amd ? 64 : 32);
+    if (size < 1024 * segments) loads = std::min(loads, 8);  // More would mostly be beyond a segment's end.
     const std::size_t wave = 32 * units * tile();
     const std::size_t waves = divide_up(path, most_tiles_in_share * wave);
     steps = divide_up(path, waves * wave) * tile();
@@ -88,6 +90,10 @@ SegmentPiece SegmentShares::own_segment(Frame& frame) const {
   return {k.group_id(0), own.begin, k.uniform(k.var(cast<int>(own.end - own.begin), "count")),
           true,          true,      true,
           false,         false};
+}
+
+Val<std::size_t> SegmentShares::share_of(Frame& frame, const Val<std::size_t>& segment) const {
+  return (start(frame, segment) + segment) / steps(frame);
 }
 
 // How many segments begin before each of two steps. Every work-item probes one start for each, so a round

@@ -13,7 +13,8 @@ namespace kiln::detail::algo {
 /// work-item's loops after 65535 iterations in all.
 inline bool is_llvmpipe(const Device& device) { return device.limits().loop_passes != SIZE_MAX; }
 
-/// From Volta on, NVIDIA's GPUs promise progress to every group that has started.
+/// From Volta on, NVIDIA's GPUs promise progress to every group that has started. They also start groups in
+/// the order of their ids, which NVIDIA's own library of scans relies on too.
 constexpr bool may_wait(const Target& target) { return target.ptx >= 70; }
 
 /// Whether PTX has relaxed loads and stores, and fences, whose scope is the device.

@@ -3,9 +3,12 @@
 
 #include <kiln/algo/scan/marked.hpp>
 #include <kiln/algo/scan/shares.hpp>
+#include <kiln/algo/status_words.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace kiln::detail::algo {
@@ -33,11 +36,12 @@ class SegmentedReduction {
 
   void run() const {
     if (plan_.is_direct()) return by_segments();
-    may_wait(call_.queue().target()) && plan_.group == Subgroup::fixed_size ? with_look_back() : with_scan();
+    may_wait(call_.queue().target()) ? with_waiting() : with_scan();
   }
 
  private:
   using Carry = Marked<T>;
+  using Indices = std::span<const Val<std::size_t>>;
   static constexpr std::size_t no_segment = SIZE_MAX;
   static constexpr int longest_for_an_item = 48;
 
@@ -72,32 +76,58 @@ class SegmentedReduction {
     });
   }
 
-  void finish(Frame& frame, const Val<std::size_t>& segment, const Val<Carry>& before,
-              const Val<T>& rest) const {
-    Builder& k = frame.builder();
-    k.if_(segment != no_segment, [&] { store_(frame, segment, op_(k, k.var(before[&Carry::value]), rest)); });
-  }
-
-  void with_look_back() const {
-    const TileStatus status(call_, plan_.groups, word_bound<Carry>);
-    const WithinSegments<T, std::uint32_t> joining{op_, false};
+  // The share that has a segment's end waits for those from its beginning on, which have started before it.
+  void with_waiting() const {
+    const StatusWords status(call_, plan_.groups * word_bound<T>);
     call_.launch_by_key(groups(), [&](Frame& frame) {
       Builder& k = frame.builder();
       k.require_local_size(plan_.group);
-      const LookBack<Carry> look_back(frame, Combine<Carry>(joining), status, 0);
-      const auto carry = k.local<Carry>(1, "carry");
+      const auto share = k.group_id(0);
       auto owner = k.var(no_segment, "owner");
       auto rest = k.var(Val<T>(), "rest");
       const auto keep = [&](const Val<std::size_t>& segment, const Val<T>& value) {
         owner = segment;
         rest = value;
       };
-      reduce_share(frame, cast<std::size_t>(look_back.tile()),
-                   {keep, [&](const Val<Carry>& own) { *carry = own; }});
-      k.barrier();
-      finish(frame, owner, look_back.before_warp(k.var(*carry), {k.var(Val<Carry>()), k.var(false)}).value,
-             rest);
+      const auto pass_on = [&](const Val<Carry>& own) {
+        auto value = k.var(own[&Carry::value], "passed");
+        std::size_t word = 0;
+        collective::move_words(value, [&](const Val<std::uint32_t>& bits) {
+          status.publish(frame, share * word_bound<T> + word++, bits);
+          return bits;
+        });
+      };
+      reduce_share(frame, share, {keep, pass_on});
+      const auto segment = k.var(WorkGroup(k).broadcast(owner), "segment");
+      k.if_(segment != no_segment, [&] {
+        const auto first = k.uniform(k.var(kiln::min(shares_.share_of(frame, segment), share - 1U), "first"));
+        const Val<T> before = by_group(k, first, cast<int>(share - first), std::min(plan_.loads, 4),
+                                       [&](Indices shares) { return passed_on(frame, status, shares); });
+        k.if_(k.local_id(0) == 0U, [&] { store_(frame, segment, op_(k, before, rest)); });
+      });
     });
+  }
+
+  /// Waits for what each of `shares` passes on.
+  static std::vector<Val<T>> passed_on(Frame& frame, const StatusWords& status, Indices shares) {
+    Builder& k = frame.builder();
+    auto values = tabulate(shares.size(), [&](std::size_t /*i*/) { return k.var(Val<T>(), "passed"); });
+    auto is_missing = k.var(true, "is_missing");
+    k.while_([&] { return is_missing; },
+             [&] {
+               std::vector<StatusWords::Stamped> found;
+               found.reserve(shares.size() * word_bound<T>);
+               for (std::size_t i = 0; i < shares.size(); ++i) {
+                 std::size_t word = 0;
+                 collective::move_words(values[i], [&](const Val<std::uint32_t>& /*old*/) {
+                   status.read(frame, shares[i] * word_bound<T> + word++,
+                               found.emplace_back(k.var(std::uint64_t{0})));
+                   return cast<std::uint32_t>(found.back());
+                 });
+               }
+               is_missing = status.is_any_missing(frame, found);
+             });
+    return values;
   }
 
   void with_scan() const {
@@ -123,7 +153,10 @@ class SegmentedReduction {
 
     const auto emit = [&](const At& at, const Val<Carry>& before) {
       const auto segment = at.builder().var(at.element(owner), "segment");
-      finish(at.frame(), segment, before, at.builder().var(at.element(rest), "rest"));
+      const auto own = at.builder().var(at.element(rest), "rest");
+      at.builder().if_(segment != no_segment, [&] {
+        store_(at.frame(), segment, op_(at.builder(), at.builder().var(before[&Carry::value]), own));
+      });
     };
     const Carry none{initial_, 0U};
     scan_marked<T, std::uint32_t>(joining, plan_.groups, {op_, false}, as_input(carry), emit, &none, {});
@@ -164,18 +197,25 @@ class SegmentedReduction {
     return total;
   }
 
-  // The last element stands in for those that a tile lacks, so that all loads are in flight together.
   [[nodiscard]] Val<T> by_group(Frame& frame, const Val<std::size_t>& first, const Val<int>& count) const {
-    Builder& k = frame.builder();
+    return by_group(frame.builder(), first, count, plan_.loads, [&](Indices places) {
+      return tabulate(places.size(),
+                      [&](std::size_t j) { return frame.builder().var(frame.load(load_, places[j])); });
+    });
+  }
+
+  // The last element stands in for those that a tile lacks, so that all `loads` are in flight together.
+  [[nodiscard]] Val<T> by_group(Builder& k, const Val<std::size_t>& first, const Val<int>& count, int loads,
+                                FunctionRef<std::vector<Val<T>>(Indices)> load) const {
     const WorkGroup group(k);
-    const int tile = plan_.group * plan_.loads;
-    const int item_pitch = op_.commutes() ? 1 : plan_.loads, pitch = op_.commutes() ? plan_.group : 1;
+    const int tile = plan_.group * loads;
+    const int item_pitch = op_.commutes() ? 1 : loads, pitch = op_.commutes() ? plan_.group : 1;
     auto total = k.var(Val<T>(), "joint");
     for (auto done : k.range(0, count, tile).named("done")) {
       const auto own_first = k.var(done + group.index() * item_pitch, "own_first");
-      std::vector<Val<T>> own = tabulate(plan_.loads, [&](int j) {
-        return k.var(frame.load(load_, first + cast<unsigned>(kiln::min(own_first + j * pitch, count - 1))));
-      });
+      std::vector<Val<T>> own = load(tabulate(loads, [&](int j) -> Val<std::size_t> {
+        return first + cast<unsigned>(kiln::min(own_first + j * pitch, count - 1));
+      }));
       for (std::size_t half = 1; half < own.size(); half *= 2) {
         for (std::size_t j = half; j < own.size(); j += 2 * half) {
           k.if_(own_first + static_cast<int>(j) * pitch < count,

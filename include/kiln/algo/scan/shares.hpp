@@ -48,6 +48,9 @@ class SegmentShares {
   /// The segment of a group in a direct plan.
   [[nodiscard]] SegmentPiece own_segment(Frame& frame) const;
 
+  /// The share in which a segment begins, if the starts are right.
+  [[nodiscard]] Val<std::size_t> share_of(Frame& frame, const Val<std::size_t>& segment) const;
+
   /// Gives each work-item a piece of a share at a time. The whole group calls it, and `visit`.
   void for_each_piece(Frame& frame, const Val<std::size_t>& share,
                       FunctionRef<void(const SegmentPiece&)> visit) const;
