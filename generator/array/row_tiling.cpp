@@ -131,8 +131,9 @@ class RowTiler {
   // Up to 32 work-items combine their totals with no barrier, and 8 touch whole sectors of the cache. Fewer
   // take a short row, which would otherwise cost more shuffles than loads.
   [[nodiscard]] RowTiling along_rows() const {
+    const int each = problem_.revisits ? std::max(held_ / 2, in_flight_) : in_flight_;
     int team = std::max(
-        {team_for(in_flight_, std::min(usual_, 32)), team_for(5, std::min(usual_, 8)), std::min(usual_, 2)});
+        {team_for(each, std::min(usual_, 32)), team_for(5, std::min(usual_, 8)), std::min(usual_, 2)});
     if (problem_.revisits) {
       team = std::max({team, team_for(held_ / 2, usual_), team_for(held_, largest_)});
     } else {
