@@ -9,13 +9,15 @@ namespace {
 using namespace kiln;
 using namespace kiln::test;
 
-TEST_CASE("a host number fills an array, a slice or a view") {
+TEST_CASE("a scalar fills an array, a slice or a view") {
   const Queue queue;
   Array<float> x(queue, 4);
   x = 1.0F;
   x.slice(0, 1) = 2;
   view(x, {2, 2}).at<1>(1) = 0.5;
   CHECK(x.to_vector() == Floats{2, 0.5, 1, 0.5});
+  x.slice(1, 4) = DeviceScalar(queue, 7.0F);
+  CHECK(x.to_vector() == Floats{2, 7, 7, 7});
   Array<std::complex<float>> z(queue, 1);
   z = 3.0;
   CHECK(z[0] == 3.0F);

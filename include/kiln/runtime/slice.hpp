@@ -19,6 +19,8 @@ template <class T>
 class Slice;
 template <class T>
 class PinnedArray;
+template <class T>
+class DeviceScalar;
 
 struct Uninitialized {};  ///< The type of `uninitialized`.
 /// Asks for an array, or a mapping, whose elements are not set.
@@ -173,7 +175,10 @@ class Slice : public detail::Elements<std::remove_const_t<T>> {
   template <ElementSource<Value> Source>
   void write(const Source& source) const {
     const detail::Region& target = written();
-    if constexpr (std::derived_from<Source, detail::Elements<Value>>) {
+    if constexpr (std::same_as<Source, DeviceScalar<Value>>) {
+      target.size() == 1 ? target.copy_from(detail::region_of(source))
+                         : detail::ViewAsExpression<Slice>::write(*this, source);
+    } else if constexpr (std::derived_from<Source, detail::Elements<Value>>) {
       target.copy_from(detail::region_of(source));
     } else if constexpr (AssignsTo<Source, Value>) {
       source.assign_to(Slice<Value>(target));
