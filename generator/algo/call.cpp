@@ -142,6 +142,10 @@ void Call::key_recording(FunctionRef<detail::Id(Builder&)> body) {
     algo::require_self_contained(recorder);
     module.entry = recorder.finish();
   }
+  key_module(module);
+}
+
+void Call::key_module(const detail::Module& module) {
   punned_ |= module.punned;
   std::string bytes = digest(module);
   key(bytes.size());

@@ -56,8 +56,7 @@ void record_as_group(Builder& k, const Val<std::size_t>& number, const Val<std::
   }
 }
 
-/// The group's place in the order of starting. NVIDIA's GPUs start groups in the order of their ids, on which
-/// its own library of scans relies too. Drawing tickets there would cost a sparse product 7% of its speed.
+/// The group's place in the order of starting. Tickets would cost a sparse product on a GPU 7% of its speed.
 Val<std::size_t> starting_place(Frame& frame, const StatusWords& status) {
   Builder& k = frame.builder();
   if (k.target().kind != DeviceKind::cpu) return k.group_id(0);
@@ -94,6 +93,27 @@ void report_done(Frame& frame, const StatusWords& status) {
 
 }  // namespace
 }  // namespace detail::algo
+
+Prologue::Prologue(detail::SharedFunction<void(Frame&)> body, Call call, detail::Count groups,
+                   detail::Count group)
+    : call_(std::move(call)),
+      groups_(groups.checked("a prologue's number of groups")),
+      group_(
+          std::bit_floor(std::min(group.checked("a prologue's local size"), call_.target().max_group_size))),
+      body_(std::move(body)) {
+  if (group_ == 0 || groups_ > Grid::max_items / group_)
+    throw UsageError("a prologue needs groups of 1 or more work-items, and at most 2^48 of those in all");
+}
+
+void Prologue::key_by_recording() {
+  detail::Module module(call_.queue().target());
+  const auto whole = [&](Frame& frame) {
+    frame.builder().require_local_size(group_);
+    record(frame);
+  };
+  call_.record(module, whole, false);
+  call_.key_module(module);
+}
 
 // Either would go wrong only in a joined launch, but is refused on every device.
 void Prologue::record(Frame& frame) const {

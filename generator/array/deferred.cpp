@@ -37,12 +37,16 @@ Term computed_now(const TermNode& node, const Deferred& deferred) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the expression
-Term replace_deferred(const Term& term, std::unordered_map<const TermNode*, Term>& done) {
+Term replace_deferred(const Term& term, std::unordered_map<const void*, Term>& done) {
   const TermNode& node = term.node();
   if (!node.has_deferred) return term;
-  if (const auto found = done.find(&node); found != done.end()) return found->second;
-  if (const auto* deferred = std::get_if<Deferred>(&node.what))
-    return done.emplace(&node, computed_now(node, *deferred)).first->second;
+  // All addresses of one term share its elements. They are known by a place within it, since it may be in
+  // `done` too.
+  const auto* const deferred = std::get_if<Deferred>(&node.what);
+  const void* key = &node;
+  if (deferred != nullptr && deferred->addressed) key = &deferred->addressed->node().what;
+  if (const auto found = done.find(key); found != done.end()) return found->second;
+  if (deferred != nullptr) return done.emplace(key, computed_now(node, *deferred)).first->second;
   std::vector<Term> operands;
   operands.reserve(node.operands.size());
   for (const Term& operand : node.operands) operands.push_back(replace_deferred(operand, done));
@@ -56,20 +60,26 @@ Term Term::deferred(const ElementType& type, const Queue& queue, Count size,
                     SharedFunction<std::shared_ptr<Prologue>(const Region&)> make_prologue) {
   const TermShape shape = shape_from({&size, 1});
   return deferred_term(type, shape,
-                       {queue, shape.size(), type.bytes, std::move(compute), std::move(make_prologue)});
+                       {queue, shape.size(), type.bytes, std::move(compute), std::move(make_prologue), {}});
+}
+
+bool Term::is_stored() const {
+  const auto* stored = std::get_if<Stored>(&node().what);
+  return stored != nullptr && stored->is_dense;
 }
 
 Term Term::address(const ElementType& pointer) const {
-  if (const auto* stored = std::get_if<Stored>(&node().what); stored != nullptr && stored->is_dense)
-    return element(pointer, stored->footprint);
-  if (const auto* own = std::get_if<Deferred>(&node().what)) return deferred_term(pointer, {}, *own);
+  if (is_stored()) return element(pointer, std::get<Stored>(node().what).footprint);
+  if (const auto* own = std::get_if<Deferred>(&node().what))
+    return deferred_term(
+        pointer, {}, {own->queue, own->size, own->element_bytes, own->compute, own->make_prologue, *this});
   const auto compute = [term = *this](const Region& out) { evaluate_into(out, term); };
-  return deferred_term(pointer, {}, {queue(), size(), node().type->bytes, compute, {}});
+  return deferred_term(pointer, {}, {queue(), size(), node().type->bytes, compute, {}, *this});
 }
 
 Term with_deferred_computed(const Term& term) {
   if (!term.node().has_deferred) return term;
-  std::unordered_map<const TermNode*, Term> done;
+  std::unordered_map<const void*, Term> done;
   return replace_deferred(term, done);
 }
 

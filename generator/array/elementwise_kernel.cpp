@@ -62,7 +62,8 @@ Tiling choose_tiling(const Schedule& schedule, const Call& call) {
   // After a prologue, groups go to a CPU's threads in turn, and short tiles would defeat their prefetching.
   constexpr std::size_t long_tile = 16384;
   const auto units = static_cast<std::size_t>(call.target().compute_units);
-  if (call.joined_group() == 1 && schedule.shape().size() >= 4 * units * long_tile) tiling.runs = long_tile;
+  if (tiling.is_alone && call.joined_group() != 0 && schedule.shape().size() >= 4 * units * long_tile)
+    tiling.runs = long_tile;
   // Rows save each element a division, but short ones would leave most of a group idle.
   const std::size_t long_row = tiling.is_alone ? 8 : 128;
   if (schedule.needs_indices() && schedule.shape().extents[fastest_dimension(schedule)] >= long_row) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -102,6 +103,7 @@ struct Deferred {
   std::size_t element_bytes;
   SharedFunction<void(const Region&)> compute;
   SharedFunction<std::shared_ptr<Prologue>(const Region&)> make_prologue;  ///< One of the two is empty.
+  std::optional<Term> addressed;  ///< For an address, whose elements it stands for.
 };
 
 struct TermNode {

@@ -145,27 +145,27 @@ Prologue sum_pieces(const SparseStructure& structure, std::size_t sides, const E
   call.key(sides == 1);
   const std::size_t fitting = queue.target().local_memory / ((run + 4) * sizeof(T) + 16);
   const std::size_t wanted = works_serially(queue) ? 1 : std::bit_floor(std::min<std::size_t>(fitting, 128));
-  return {
-      std::move(call), sides * tiles, wanted, [=](Frame& frame) {
-        Builder& k = frame.builder();
-        const auto group = static_cast<std::uint32_t>(k.required_local_size()[0]);
-        const Val<TileCounts> count = frame.value(counts);
-        const auto side =
-            k.var(sides == 1 ? Val<std::size_t>(0U) : k.group_id(0) / count[&TileCounts::tiles], "side");
-        const auto begin =
-            k.var((k.group_id(0) - side * count[&TileCounts::tiles]) * count[&TileCounts::length], "begin");
-        const auto end = k.var(
-            cast<std::uint32_t>(min(begin + count[&TileCounts::length], count[&TileCounts::entries])), "end");
-        const auto load = [&](const Word& entry) {
-          return frame.load(term, side * count[&TileCounts::entries] + entry);
-        };
-        const Global<T> of_side = frame.write(out).data() + side * count[&TileCounts::pieces];
-        if (group == 1)
-          return sum_serially<T>(k, frame.read(ends), cast<std::uint32_t>(begin), end, load, of_side);
-        TileSums<T> tile(k, group, frame.read(ends), end);
-        for (auto first : k.range(cast<std::uint32_t>(begin), end, group * run).named("first").unroll(1))
-          tile.add_batch(first, load, of_side);
-      }};
+  const auto body = [=](Frame& frame) {
+    Builder& k = frame.builder();
+    const auto group = static_cast<std::uint32_t>(k.required_local_size()[0]);
+    const Val<TileCounts> count = frame.value(counts);
+    const auto side =
+        k.var(sides == 1 ? Val<std::size_t>(0U) : k.group_id(0) / count[&TileCounts::tiles], "side");
+    const auto begin =
+        k.var((k.group_id(0) - side * count[&TileCounts::tiles]) * count[&TileCounts::length], "begin");
+    const auto end = k.var(
+        cast<std::uint32_t>(min(begin + count[&TileCounts::length], count[&TileCounts::entries])), "end");
+    const auto load = [&](const Word& entry) {
+      return frame.load(term, side * count[&TileCounts::entries] + entry);
+    };
+    const Global<T> of_side = frame.write(out).data() + side * count[&TileCounts::pieces];
+    if (group == 1)
+      return sum_serially<T>(k, frame.read(ends), cast<std::uint32_t>(begin), end, load, of_side);
+    TileSums<T> tile(k, group, frame.read(ends), end);
+    for (auto first : k.range(cast<std::uint32_t>(begin), end, group * run).named("first").unroll(1))
+      tile.add_batch(first, load, of_side);
+  };
+  return Prologue::by_key(std::move(call), sides * tiles, wanted, body);
 }
 
 template <class T>

@@ -76,10 +76,8 @@ TEST_CASE("a deferred operand is computed for each statement, after those before
   CHECK((x.to_vector() == Ints{1, 4, 10} && y.to_vector() == Ints{5, 8, 14}));
 }
 
-TEST_CASE("a prologue has ended before any element reads it, in its own launch or in the statement's") {
-  const Queue queue;
-  constexpr std::size_t n = 1000;
-  Array<int> x = counting(queue, n), y(queue, n);
+void check_prologue(const Queue& queue, std::size_t n) {
+  Array<int> x = counting(queue, static_cast<int>(n)), y(queue, n);
   const std::size_t group = queue.target().kind == DeviceKind::cpu ? 1 : 64;
   const auto doubled = deferred<int>(queue, n, [&](const Slice<int>& out) {
     Call call(queue, "doubled");
@@ -91,14 +89,14 @@ TEST_CASE("a prologue has ended before any element reads it, in its own launch o
     });
   });
   const auto mirrored =
-      map([](const Val<std::size_t>& i, const Span<const int>& all) { return all[n - 1 - i]; },
+      map([](const Val<std::size_t>& i, const Span<const int>& all) { return all[all.size() - 1U - i]; },
           indices(queue, n), whole(doubled));
   const std::string kernels = explain(assign(y, mirrored));
   CHECK(std::ranges::count(kernels, '\n') == (joins_prologues(queue) ? 1 : 2));
 
-  const Ints wanted = tabulate(int{n}, [](int i) { return 2 * (int{n} - 1 - i); });
+  const Ints wanted = tabulate(static_cast<int>(n), [&](int i) { return 2 * (static_cast<int>(n) - 1 - i); });
   CHECK(mirrored.to_vector() == wanted);
-  CHECK(sum(mirrored) == n * (n - 1));
+  CHECK(std::cmp_equal(sum(mirrored), n * (n - 1)));
   CHECK(doubled.reversed<0>().to_vector() == wanted);
   inclusive_scan(mirrored, y);
   CHECK(y[1] == wanted[0] + wanted[1]);
@@ -106,7 +104,13 @@ TEST_CASE("a prologue has ended before any element reads it, in its own launch o
   CHECK(x.to_vector() == wanted);
 }
 
-TEST_CASE("a prologue may neither return early, nor ask for ids in a device function") {
+TEST_CASE("a prologue has ended before any element reads it, in its own launch or in the statement's") {
+  const Queue queue;
+  check_prologue(queue, 300);
+  check_prologue(queue, sized(200'000U, 400U));  // The body bakes the size in.
+}
+
+TEST_CASE("a prologue is refused for a negative size, an early return, or ids in a device function") {
   const Queue queue;
   const auto run = [&](const auto& body) {
     const auto made = deferred<int>(queue, 1, [&](const Slice<int>& out) {
@@ -119,6 +123,8 @@ TEST_CASE("a prologue may neither return early, nor ask for ids in a device func
                whole(made))
         .to_vector();
   };
+  CHECK_THROWS_WITH(Prologue(Call(queue, "none"), -1, 1, [](Frame& /*frame*/) {}),
+                    Contains("number of groups"));
   const auto jump = [](Builder& k) {
     k.if_(k.global_id(0) > 0U, [&] { k.return_(); });
     return 1;

@@ -340,6 +340,7 @@ class Call {
   Slot slot_for(std::size_t index);
   Slot add_value(const void* value, std::size_t bytes, const detail::Type& type, Declare declarer,
                  const char* name);
+  void key_module(const detail::Module& module);
   void append(const Call& other);
   void run(const Grid& grid, FunctionRef<void(Frame&)> body, bool is_by_key) const;
   void record(detail::Module& module, FunctionRef<void(Frame&)> body, bool is_by_key) const;

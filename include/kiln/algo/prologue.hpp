@@ -4,8 +4,6 @@
 #include <kiln/algo/call.hpp>
 #include <kiln/ir/shared_function.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <utility>
@@ -18,15 +16,19 @@ namespace kiln {
 class Prologue {
  public:
   /// `groups` groups of up to `group` work-items. `body` finds their size, a power of two, in
-  /// `required_local_size`. It is kept, and is recorded as for `Call::launch_by_key`. Kiln refuses one that
-  /// returns early, or whose device functions ask for ids.
+  /// `required_local_size`. It is recorded each time, as for `Call::launch`, but is kept until its launch.
+  /// Kiln refuses one that returns early, or whose device functions ask for ids.
   template <std::invocable<Frame&> Body>
-  Prologue(Call call, std::size_t groups, std::size_t group, Body body)
-      : call_(std::move(call)),
-        groups_(groups),
-        group_(std::bit_floor(std::max<std::size_t>(group, 1))),
-        body_(std::move(body)) {
-    call_.key_type<Body>();
+  Prologue(Call call, detail::Count groups, detail::Count group, Body body)
+      : Prologue(std::move(body), std::move(call), groups, group) {
+    key_by_recording();
+  }
+
+  /// The same, but the call's key stands for the body, as for `Call::launch_by_key`.
+  template <std::invocable<Frame&> Body>
+  [[nodiscard]] static Prologue by_key(Call call, detail::Count groups, detail::Count group, Body body) {
+    call.key_type<Body>();
+    return {std::move(body), std::move(call), groups, group};
   }
 
   /// Queues it alone, unless it has been queued.
@@ -35,6 +37,9 @@ class Prologue {
  private:
   friend class Call;
 
+  Prologue(detail::SharedFunction<void(Frame&)> body, Call call, detail::Count groups, detail::Count group);
+
+  void key_by_recording();
   void record(Frame& frame) const;
   [[nodiscard]] bool can_join(const Call& next) const;
   void launch_with(const Call& next, const Grid& items, FunctionRef<void(Frame&)> body);

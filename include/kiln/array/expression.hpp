@@ -121,6 +121,8 @@ class [[nodiscard]] Expression {
   [[nodiscard]] std::span<const std::size_t> shape() const { return term_.shape(); }
   /// The number of elements.
   [[nodiscard]] std::size_t size() const { return term_.size(); }
+  /// Whether its elements lie in memory, densely and by rows, so that `whole` need not compute them.
+  [[nodiscard]] bool is_stored() const { return term_.is_stored(); }
   /// The queue of its first array, on which `to_array` and the algorithms run.
   [[nodiscard]] const Queue& queue() const { return term_.queue(); }
 

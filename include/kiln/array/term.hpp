@@ -91,6 +91,7 @@ class Term {
   [[nodiscard]] std::span<const std::size_t> shape() const;
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] const Queue& queue() const;
+  [[nodiscard]] bool is_stored() const;
 
   explicit Term(std::shared_ptr<const TermNode> node) noexcept : node_(std::move(node)) {}
   [[nodiscard]] const TermNode& node() const {

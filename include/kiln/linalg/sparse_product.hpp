@@ -1,6 +1,7 @@
 // The product of a sparse matrix and dense vectors, as an array expression.
 #pragma once
 
+#include <kiln/array/assignment.hpp>
 #include <kiln/array/map.hpp>
 #include <kiln/lang/builtins/cache.hpp>
 #include <kiln/linalg/sparse_structure.hpp>
@@ -40,8 +41,8 @@ struct RowProduct {
 
   Val<T> operator()(Builder& k, const Word& row, const Word& side, const Val<std::size_t>& sides,
                     const Val<SparseSections>& sections, const Span<const std::uint32_t>& words,
-                    const Span<const Stored>& values, const Span<const T>& x,
-                    const Span<const T>& long_sums) const {
+                    const Span<const Stored>& values, const Span<const T>& x, const Span<const T>& long_sums,
+                    const Val<std::size_t>& first_sum) const {
     // A CPU would wait for each addition, so there the entries go to two sums in turn.
     const bool has_two = k.target().kind == DeviceKind::cpu;
     auto sum = k.var(Val<T>(), "sum"), other = k.var(Val<T>(), "other");
@@ -64,8 +65,9 @@ struct RowProduct {
     if (structure->pieces == 0) return sum;
     // A long row has no entries but those in its pieces.
     k.if_(!has_entries, [&] {
+      const auto sums = long_sums.data() + first_sum;
       sum = sum_of_pieces(k, words.data() + sections[&SparseSections::row_pieces] + row,
-                          has_sides ? long_sums.data() + long_sums.size() / sides * side : long_sums.data());
+                          has_sides ? sums + (long_sums.size() - first_sum) / sides * side : sums);
     });
     return sum;
   }
@@ -107,22 +109,32 @@ Expression<T> sparse_product(const std::shared_ptr<const SparseStructure>& struc
                              const Slice<const Stored>& values, const Expression<T>& x) {
   const ProductIndices result = result_indices(structure->pattern, x.shape());
   const std::size_t sides = x.shape().size() == 2 ? x.shape()[1] : 1;
-  const auto sum_long_rows = [=](const Slice<T>& sums) {
+  const auto product = [&](const Expression<T>& factor, const Expression<T>& long_sums,
+                           std::size_t first_sum) {
+    return map(RowProduct<T, Stored>{structure, sides != 1}, result.place, result.side, sides,
+               structure->sections, whole(structure->words, unchecked), whole(values, unchecked),
+               whole(factor, unchecked), whole(long_sums, unchecked), first_sum);
+  };
+  const std::size_t sums = structure->pieces * sides;
+  // Without long rows no kernel reads their sums, so any array can stand for them.
+  if (sums == 0) return product(x, x, 0);
+
+  // Both parts read the operand. One that is not stored goes in front of the sums, so that it is computed
+  // once.
+  const std::size_t copied = x.is_stored() ? 0 : x.size();
+  const auto scratch = deferred<T>(values.queue(), copied + sums, [=](const Slice<T>& out) {
+    const Slice<T> copy = out.slice(0, copied);
+    if (copied != 0) x.shape().size() == 2 ? view(copy, {x.shape()[0], sides}).write(x) : copy.write(x);
     const ProductIndices term = long_term_indices(*structure, sides);
     const auto columns = structure->long_columns();
     return sum_pieces(
         *structure, sides,
         map(LongTerm<T, Stored>{sides != 1}, term.place, term.side, sides, whole(columns, unchecked),
             whole(values.slice(values.size() - columns.size(), values.size()), unchecked),
-            whole(x, unchecked)),
-        sums);
-  };
-  const std::size_t sums = structure->pieces * sides;
-  // Without long rows no kernel reads their sums, so any array can stand for them.
-  const auto all_of_x = whole(x, unchecked);
-  return map(RowProduct<T, Stored>{structure, sides != 1}, result.place, result.side, sides,
-             structure->sections, whole(structure->words, unchecked), whole(values, unchecked), all_of_x,
-             sums == 0 ? all_of_x : whole(deferred<T>(values.queue(), sums, sum_long_rows), unchecked));
+            whole(copied != 0 ? Expression<T>(copy) : x, unchecked)),
+        out.slice(copied, out.size()));
+  });
+  return product(copied != 0 ? scratch : x, scratch, copied);
 }
 
 }  // namespace kiln::detail::linalg

@@ -131,6 +131,10 @@ TEST_CASE("large: the layout suits the pattern") {
   // A GPU cuts the longest row into many pieces, of several batches each.
   const HostMatrix skewed(90, 300'000, [](int r) { return run_of(r, r == 40 ? 290'000 : r % 3 * r); });
   CHECK(check_product(queue, skewed, SparseLayout::automatic, 2) == SparseLayout::balanced);
+  const Floats two_sides = operand(2 * skewed.columns);
+  const Array on_device(queue, two_sides);
+  CHECK((skewed.on(queue) * (1.0F * view(on_device, {skewed.columns, 2}))).to_vector() ==
+        skewed.times(two_sides, 2));
 }
 
 TEST_CASE("entries may be unsorted or repeated, and take new values in the same order") {
@@ -197,6 +201,13 @@ TEST_CASE("a product fuses with its statement, and reads its operand first") {
     CHECK(pq.get() == std::inner_product(x.begin(), x.end(), once.begin(), 0.0F));
     q = 3.0F * (a * p) - a * (2.0F * p);
     CHECK(q.to_vector() == once);
+    int runs = 0;
+    const auto counted = deferred<float>(queue, n, [&](const Slice<float>& out) {
+      ++runs;
+      out.write(p);
+    });
+    q = a * counted;
+    CHECK((runs == 1 && q.to_vector() == once));
     p = a * (a * p);
     CHECK(p.to_vector() == host.times(once));
   }
