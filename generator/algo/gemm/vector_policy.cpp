@@ -66,8 +66,8 @@ void fit_along_k(GemmPolicy& p, const Matrices& a, int width, const ElementTrait
   const int room = most_sum_bytes / (largest * power_up_to(p.columns, most_vectors) * traits.sum_bytes);
   int team_rows = power_up_to(a.rows, std::clamp(room, 1, 4));
   // Loads of 4 bytes are worth more idle room, since a team's rows share those of the vector.
-  const int halved = width * traits.element_bytes <= 4 ? 2 : 1;
-  while (team_rows > 1 && is_idle(std::max(team_rows / halved, 1))) team_rows /= 2;
+  const int tolerance = width * traits.element_bytes <= 4 ? 2 : 1;
+  while (team_rows > 1 && is_idle(std::max(team_rows / tolerance, 1))) team_rows /= 2;
   const int filled = traits.element_bytes == 16 ? std::min(largest, 128) : largest;
   const int teams = p.lanes >= 128 ? 1 : power_up_to(divide_up(a.rows, team_rows), filled / p.lanes);
   p.group = teams * p.lanes;
