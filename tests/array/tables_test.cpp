@@ -92,7 +92,7 @@ void check_prologue(const Queue& queue, std::size_t n) {
       map([](const Val<std::size_t>& i, const Span<const int>& all) { return all[all.size() - 1U - i]; },
           indices(queue, n), whole(doubled));
   const std::string kernels = explain(assign(y, mirrored));
-  CHECK(std::ranges::count(kernels, '\n') == (joins_prologues(queue) ? 1 : 2));
+  CHECK(std::ranges::count(kernels, '\n') == (joins_prologues(queue.device()) ? 1 : 2));
 
   const Ints wanted = tabulate(static_cast<int>(n), [&](int i) { return 2 * (static_cast<int>(n) - 1 - i); });
   CHECK(mirrored.to_vector() == wanted);

@@ -19,10 +19,10 @@ inline bool on_simulator() { return default_device().platform() == "Oclgrind"; }
 inline bool on_disguised_cpu() { return std::getenv("KILN_TEST_GPU_VENDOR") != nullptr; }
 
 /// Whether a `Prologue` shares the launch of the statement that reads it.
-inline bool joins_prologues(const Queue& queue) {
-  const Target& target = queue.target();
+inline bool joins_prologues(const Device& device) {
+  const Target& target = device.target();
   if (target.kind != DeviceKind::cpu) return target.ptx >= 70;
-  return !on_simulator() && queue.device().limits().loop_passes == SIZE_MAX;
+  return !on_simulator() && device.limits().loop_passes == SIZE_MAX;
 }
 
 /// A size, or a list of them: `small` under the simulator, and else `full`.

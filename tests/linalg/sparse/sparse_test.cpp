@@ -192,7 +192,7 @@ TEST_CASE("a product fuses with its statement, and reads its operand first") {
     DeviceScalar<float> pq(queue);
     const std::string kernels = explain(assign(q, a * p), assign_sum(pq, p * q));
     const bool has_pieces = has_long_row || a.layout() == SparseLayout::balanced;
-    const int launches = has_pieces && !test::joins_prologues(queue) ? 2 : 1;
+    const int launches = has_pieces && !test::joins_prologues(queue.device()) ? 2 : 1;
     CHECK(std::ranges::count(kernels, '\n') == launches);
     CHECK(std::ranges::count(explain(assign(q, p - a * p)), '\n') == launches);
     fuse(assign(q, a * p), assign_sum(pq, p * q));
