@@ -32,14 +32,14 @@ StatusWords::Memory AlgorithmState::next_epoch() {
   const std::scoped_lock lock(mutex_);
   // Clearing the old memory would not do: another thread may have an epoch that it is yet to launch with.
   if (!status_ || status_->epoch == last_epoch)
-    status_ = {zeroed(queue, status_words + 2, sizeof(std::uint64_t)), 0};
+    status_ = {zeroed(queue, status_words, sizeof(std::uint64_t)), 0};
   ++status_->epoch;
   return *status_;
 }
 
 StatusWords::Memory AlgorithmState::next_spare_epoch() {
   const auto [region, epoch] = next_epoch();
-  return {region.slice(status_words, status_words + 2), epoch};
+  return {region.slice(status_words - spare_words, status_words), epoch};
 }
 
 RecordSources AlgorithmState::records() {

@@ -36,11 +36,11 @@ class AlgorithmState {
   const Region& zeros();
   static constexpr std::size_t zero_words = 4096 + 32;
 
-  /// Memory for fewer than `status_words`, with an epoch that it has not had before.
+  /// Memory of `status_words`, with an epoch that it has not had before. Its last `spare_words` are reserved.
   StatusWords::Memory next_epoch();
-  /// The same for one word that no other `StatusWords` of the launch shares.
+  /// Those: counts and one word that no other `StatusWords` of the launch shares.
   StatusWords::Memory next_spare_epoch();
-  static constexpr std::size_t status_words = 1U << 16U;
+  static constexpr std::size_t status_words = 1U << 16U, spare_words = 2;
   static constexpr std::uint32_t last_epoch = 0xFFFF;
 
   [[nodiscard]] RecordSources records();

@@ -19,7 +19,8 @@ using Word = std::uint32_t;
 StatusWords::Memory memory_for(const Queue& queue, std::size_t count) {
   AlgorithmState& state = algorithm_state(queue);
   // The tuner repeats a launch with the same arguments, so its epoch would not be new.
-  if (count < AlgorithmState::status_words && state.capture == nullptr) return state.next_epoch();
+  if (count < AlgorithmState::status_words - AlgorithmState::spare_words && state.capture == nullptr)
+    return state.next_epoch();
   const Region scratch = scratch_region(queue, 1 + count, sizeof(std::uint64_t));
   clear_words(queue, scratch.reinterpreted(sizeof(Word)));
   return {scratch, 1};

@@ -1,6 +1,7 @@
 // Sets up and applies the preconditioners.
 #include <kiln/linalg/preconditioners.hpp>
 
+#include <kiln/algo/reduce.hpp>
 #include <kiln/linalg/factorizations.hpp>
 
 #include "linalg/krylov/ranks.hpp"
